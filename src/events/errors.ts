@@ -1,0 +1,36 @@
+/** What `extensions.code` can be, on every transport. */
+export type ErrorCode =
+  | 'BAD_USER_INPUT'
+  | 'ID_CONFLICT'
+  | 'UNKNOWN_CURSOR'
+  | 'CURSOR_EXPIRED'
+  | 'LIMIT_EXCEEDED'
+  | 'UNAUTHENTICATED'
+  | 'FORBIDDEN'
+  | 'STORE_UNAVAILABLE'
+  | 'INTERNAL_SERVER_ERROR';
+
+/** An expected failure. Its message is shown to clients; any other error is masked. */
+export class EventailError extends Error {
+  override readonly name = 'EventailError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+export function badInput(message: string): EventailError {
+  return new EventailError('BAD_USER_INPUT', message);
+}
+
+/** A short, escaped rendering of a user's value for an error message. */
+export function quote(value: unknown): string {
+  if (Array.isArray(value)) return 'an array';
+  if (typeof value === 'object' && value !== null) return 'an object';
+  if (typeof value !== 'string') return String(value);
+  return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
+}

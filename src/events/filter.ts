@@ -1,0 +1,105 @@
+import { isDeepStrictEqual } from 'node:util';
+import { badInput, quote } from './errors.js';
+import type { Body } from './event.js';
+import { shortName } from './facts.js';
+import { isObject, type JsonObject, type JsonValue } from './json.js';
+
+/** Fields combine with AND. A null, an empty string or an empty list does not filter. */
+export interface EventFilter {
+  /** Any of: an exact type, `*`, or a glob such as `tool_*`. */
+  types?: readonly string[] | null | undefined;
+  excludeTypes?: readonly string[] | null | undefined;
+  agentName?: string | null | undefined;
+  runId?: string | null | undefined;
+  threadId?: string | null | undefined;
+  toolName?: string | null | undefined;
+  /** Inclusive, in microseconds since 1970. */
+  since?: number | null | undefined;
+  /** Exclusive. */
+  until?: number | null | undefined;
+  /** Each given key equals the event's. */
+  metadata?: unknown;
+  /** A case-insensitive substring of any value in the details. */
+  text?: string | null | undefined;
+}
+
+/** A filter made ready for matching. Queries and subscriptions both use it, so they agree. */
+export interface CompiledFilter {
+  /** Null if every type passes. */
+  matchesType: ((type: string) => boolean) | null;
+  agentName: string | null;
+  runId: string | null;
+  threadId: string | null;
+  toolName: string | null;
+  since: number;
+  until: number;
+  /** Null if the filter reads no bodies. */
+  matchesBody: ((body: Body) => boolean) | null;
+}
+
+/** `*` stands for any text. Searching for each part in turn takes linear time, unlike a regular expression. */
+export function globMatcher(glob: string): (type: string) => boolean {
+  const [first = '', ...parts] = glob.split(/\*+/);
+  const last = parts.pop();
+  if (last === undefined) return (type) => type === glob;
+  return (type) => {
+    if (!type.startsWith(first)) return false;
+    let at = first.length;
+    for (const part of parts) {
+      at = type.indexOf(part, at);
+      if (at < 0) return false;
+      at += part.length;
+    }
+    return type.length - last.length >= at && type.endsWith(last);
+  };
+}
+
+function anyOf(patterns: EventFilter['types']): ((type: string) => boolean) | null {
+  const given = patterns?.filter(Boolean) ?? [];
+  if (given.length === 0) return null;
+  const exact = new Set(given);
+  const globs = [...exact].filter((pattern) => pattern.includes('*')).map(globMatcher);
+  return (type) => exact.has(type) || globs.some((matches) => matches(type));
+}
+
+/** Lower case, and the same for a letter wherever it stands in a word. */
+function fold(text: string): string {
+  return text.toLowerCase().replaceAll('ς', 'σ');
+}
+
+function containsText(value: JsonValue, needle: string): boolean {
+  if (value === null) return false;
+  if (typeof value !== 'object') return fold(String(value)).includes(needle);
+  return Object.values(value).some((item) => containsText(item, needle));
+}
+
+/** Null if `wanted` asks for nothing. */
+export function metadataMatcher(wanted: unknown): ((metadata: JsonObject) => boolean) | null {
+  if (wanted == null) return null;
+  if (!isObject(wanted)) throw badInput(`The "metadata" filter must be a JSON object, not ${quote(wanted)}.`);
+  // The round trip gives objects from GraphQL literals the prototype that stored ones have.
+  const entries = Object.entries(JSON.parse(JSON.stringify(wanted)) as JsonObject);
+  if (entries.length === 0) return null;
+  return (metadata) => entries.every(([key, value]) => isDeepStrictEqual(metadata[key], value));
+}
+
+export function compileFilter(filter: EventFilter | null | undefined): CompiledFilter {
+  const included = anyOf(filter?.types);
+  const excluded = anyOf(filter?.excludeTypes);
+  const matchesMetadata = metadataMatcher(filter?.metadata);
+  const needle = filter?.text ? fold(filter.text) : null;
+  return {
+    matchesType: excluded ? (type) => (!included || included(type)) && !excluded(type) : included,
+    agentName: filter?.agentName || null,
+    runId: filter?.runId || null,
+    threadId: filter?.threadId || null,
+    toolName: filter?.toolName ? shortName(filter.toolName) : null,
+    since: filter?.since ?? Number.NEGATIVE_INFINITY,
+    until: filter?.until ?? Number.POSITIVE_INFINITY,
+    matchesBody:
+      matchesMetadata || needle
+        ? ({ details, metadata }) =>
+            (!matchesMetadata || matchesMetadata(metadata)) && (!needle || containsText(details, needle))
+        : null,
+  };
+}

@@ -1,0 +1,61 @@
+import { getHeapStatistics } from 'node:v8';
+import { EventailError } from './errors.js';
+
+const MiB = 1024 * 1024;
+
+export interface Limits {
+  /** Bytes of one event's `details` and `metadata`, as JSON. */
+  eventBytes: number;
+  /** Bytes of one request or websocket frame, also once unzipped. */
+  requestBytes: number;
+  /** Events in one request. */
+  batchEvents: number;
+  /** Levels of nesting in `details` or `metadata`. */
+  jsonDepth: number;
+  /** Characters in an event's type, agent name or one of its ids. */
+  nameLength: number;
+  /** Items in one page. */
+  pageSize: number;
+  /** Lexical tokens in one GraphQL document. */
+  queryTokens: number;
+  /** Levels of nested fields in one operation. */
+  queryDepth: number;
+  /** Fields that one operation, or one delivery of a subscription, may resolve. */
+  queryCost: number;
+  /** Bytes of event bodies that one operation, or one delivery, may read into its answer. */
+  responseBytes: number;
+  /** Operations in flight on one websocket. */
+  socketSubscriptions: number;
+  /** Subscriptions on one server, over all transports. */
+  subscriptions: number;
+  /** Unsent bytes at which a websocket leaves the live stream and continues from its cursor. */
+  socketBufferBytes: number;
+  /** Bytes of the in-memory index, buffers included. Past it, writes are refused. */
+  indexBytes: number;
+  /** Bytes of event bodies kept in memory. */
+  bodyCacheBytes: number;
+}
+
+export const DEFAULT_LIMITS: Readonly<Limits> = {
+  eventBytes: 8 * MiB,
+  requestBytes: 32 * MiB,
+  batchEvents: 10_000,
+  jsonDepth: 128,
+  nameLength: 1024,
+  pageSize: 1000,
+  queryTokens: 10_000,
+  queryDepth: 20,
+  queryCost: 500_000,
+  responseBytes: 128 * MiB,
+  socketSubscriptions: 200,
+  subscriptions: 50_000,
+  socketBufferBytes: MiB,
+  // Most of the index lies outside the heap, so a full index leaves the heap room for requests.
+  indexBytes: Math.floor(getHeapStatistics().heap_size_limit * 0.75),
+  bodyCacheBytes: 64 * MiB,
+};
+
+/** The error for something past a limit. `problem` is a sentence without its full stop. */
+export function limitExceeded(limits: Limits, name: keyof Limits, problem: string): EventailError {
+  return new EventailError('LIMIT_EXCEEDED', `${problem}: the limit "${name}" is ${limits[name]}.`);
+}

@@ -1,0 +1,60 @@
+import { badInput } from './errors.js';
+import { type Limits, limitExceeded } from './limits.js';
+
+/** Levels that a request may wrap around an event's details: a frame, variables, a batch. */
+const ENVELOPE_DEPTH = 16;
+
+const BARE_VALUE = /-?(?:\d+(\.\d+)?([eE][+-]?\d+)?|(Infinity|NaN))/y;
+
+/**
+ * Rewrites JSON text so that `JSON.parse` loses nothing: integers beyond 2^53 and Python's bare
+ * `NaN` and `Infinity` are put in quotes. Refuses deep nesting before any of it is built in memory.
+ */
+export function guardJson(text: string, limits: Limits): string {
+  let rewritten = '';
+  let copied = 0;
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const char = text[at] as string;
+    if (char === '"') {
+      at = endOfString(text, at);
+    } else if (char === '{' || char === '[') {
+      if (++depth > limits.jsonDepth + ENVELOPE_DEPTH) {
+        throw limitExceeded(limits, 'jsonDepth', 'The JSON is nested too deeply');
+      }
+    } else if (char === '}' || char === ']') {
+      depth--;
+    } else if ((char >= '0' && char <= '9') || char === '-' || char === 'N' || char === 'I') {
+      BARE_VALUE.lastIndex = at;
+      const match = BARE_VALUE.exec(text);
+      if (!match) continue;
+      const [token, fraction, exponent, word] = match;
+      if (word || (token.length > 15 && !fraction && !exponent && !Number.isSafeInteger(Number(token)))) {
+        rewritten += `${text.slice(copied, at)}"${token}"`;
+        copied = at + token.length;
+      }
+      at += token.length - 1;
+    }
+  }
+  return copied === 0 ? text : rewritten + text.slice(copied);
+}
+
+/** The index of the quote that closes the string opened at `start`, or the text's length. */
+export function endOfString(text: string, start: number): number {
+  for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text[at - 1 - backslashes] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
+}
+
+/** `JSON.parse` behind {@link guardJson}. */
+export function parseJson(text: string, limits: Limits): unknown {
+  const guarded = guardJson(text, limits);
+  try {
+    return JSON.parse(guarded);
+  } catch (error) {
+    throw badInput(`This is not valid JSON: ${(error as SyntaxError).message}.`);
+  }
+}

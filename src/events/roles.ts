@@ -1,0 +1,35 @@
+import type { EventType } from './catalog.js';
+
+export const SPAN_KINDS = ['RUN', 'AGENT', 'TURN', 'MODEL', 'STREAM', 'TOOL', 'TASK', 'OPERATION'] as const;
+export type SpanKind = (typeof SPAN_KINDS)[number];
+
+/** Starts and ends pair up within a family: a span kind, but with external agents kept apart. */
+export type Family = SpanKind | 'EXTERNAL';
+
+/** The part that an event type plays in a span. */
+export interface SpanRole {
+  family: Family;
+  starts: boolean;
+}
+
+const PAIRS: [Family, starts: EventType[], ends: EventType[]][] = [
+  ['RUN', ['run_start'], ['run_complete']],
+  ['AGENT', ['agent_start'], ['agent_complete', 'agent_end', 'cancellation']],
+  ['EXTERNAL', ['external_agent_start'], ['external_agent_complete']],
+  ['TURN', ['turn_start'], ['turn_end']],
+  ['MODEL', ['model_request'], ['model_response']],
+  ['STREAM', ['stream_start'], ['stream_end']],
+  ['TOOL', ['tool_start', 'tool_call'], ['tool_complete', 'tool_error', 'tool_result']],
+  ['TASK', ['task_created'], ['task_completed']],
+  ['OPERATION', ['operation_start'], ['operation_complete']],
+];
+
+const ROLES = new Map<string, SpanRole>();
+for (const [family, starts, ends] of PAIRS) {
+  for (const type of starts) ROLES.set(type, { family, starts: true });
+  for (const type of ends) ROLES.set(type, { family, starts: false });
+}
+
+export function spanRole(type: string): SpanRole | undefined {
+  return ROLES.get(type);
+}

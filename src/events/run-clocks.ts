@@ -1,0 +1,18 @@
+import { LRUCache } from 'lru-cache';
+import type { EventInput } from './event.js';
+import { monotonicReading, now } from './time.js';
+
+/** Ties each run's monotonic clock to the present at its first reading, for use without a log. */
+export class RunClocks {
+  readonly #zeros = new LRUCache<string, number>({ max: 100_000 });
+
+  /** The instant at which the input's clock read zero; undefined if its timestamp is not a reading. */
+  zeroFor(input: Pick<EventInput, 'timestamp' | 'runId'> | undefined): number | undefined {
+    const reading = monotonicReading(input?.timestamp);
+    if (reading === undefined) return undefined;
+    const run = String(input?.runId ?? '');
+    const zero = this.#zeros.get(run) ?? now() - reading;
+    this.#zeros.set(run, zero);
+    return zero;
+  }
+}

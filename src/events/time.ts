@@ -1,0 +1,82 @@
+import { badInput, quote } from './errors.js';
+import { fromWallClock } from './time-zone.js';
+
+/** A number of seconds below this is a reading of a monotonic clock, not a date. */
+const MONOTONIC_BELOW = 1e9;
+
+const ISO =
+  /^(\d{4})[-/]?(\d\d)[-/]?(\d\d)(?:[T ](\d\d?):?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)? ?(Z|UTC|GMT|[+-]\d\d(?::?[0-5]\d)?)?)?$/i;
+const NUMERIC = /^\d+(?:\.\d*)?(?:e[+-]?\d+)?$/i;
+
+/** The present, in microseconds since 1970. */
+export function now(): number {
+  // The fine clock stands still while the machine sleeps, so it only refines the wall clock.
+  const wall = Date.now();
+  const fine = performance.timeOrigin + performance.now();
+  return Math.round((Math.abs(fine - wall) < 2 ? fine : wall) * 1000);
+}
+
+/** RFC 3339 in UTC with six decimals. */
+export function formatTime(micros: number): string {
+  const millis = Math.floor(micros / 1000);
+  return `${new Date(millis).toISOString().slice(0, -1)}${String(micros - millis * 1000).padStart(3, '0')}Z`;
+}
+
+function asNumber(value: unknown): number | undefined {
+  if (typeof value === 'number' || typeof value === 'bigint') return Number(value);
+  if (typeof value !== 'string') return undefined;
+  const text = value.trim();
+  // Eight digits that spell a date are that date.
+  return NUMERIC.test(text) && !/^(?:19|20)\d{6}$/.test(text) ? Number(text) : undefined;
+}
+
+/** A monotonic clock reading in microseconds, or undefined if the value is anything else. */
+export function monotonicReading(value: unknown): number | undefined {
+  const number = asNumber(value);
+  return number !== undefined && number >= 0 && number < MONOTONIC_BELOW
+    ? Math.round(number * 1e6)
+    : undefined;
+}
+
+function fromEpoch(number: number, value: unknown): number {
+  if (!(number >= MONOTONIC_BELOW)) return Number.NaN;
+  if (number < 1e11) return Math.round(number * 1e6);
+  if (number < 1e14) return Math.round(number * 1e3);
+  if (number < 1e17) return Math.round(number);
+  // Nanoseconds outgrow a double, so their digits are cut as text.
+  const digits = String(value).trim();
+  return /^\d+$/.test(digits) ? Number(digits.slice(0, -3)) : Math.floor(number / 1e3);
+}
+
+function fromText(text: string, timeZone: string | undefined): number {
+  const match = ISO.exec(text.trim());
+  if (!match) return Number.NaN;
+  const [, year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0, fraction = '', zone] = match;
+  const midnight = new Date(Date.UTC(+year, +month - 1, +day));
+  const exists = midnight.getUTCFullYear() === +year && midnight.getUTCMonth() === +month - 1;
+  if (!exists || +hour > 23 || +minute > 59 || +second > 60) return Number.NaN;
+  const wall = midnight.getTime() + (+hour * 3600 + +minute * 60 + +second) * 1000;
+  const millis = zone ? wall - offsetOf(zone) : fromWallClock(wall, timeZone);
+  return millis * 1000 + Number(fraction.slice(0, 6).padEnd(6, '0'));
+}
+
+function offsetOf(zone: string): number {
+  if (zone[0] !== '+' && zone[0] !== '-') return 0;
+  const hours = Number(zone.slice(1, 3));
+  const minutes = hours * 60 + (zone.length > 3 ? Number(zone.slice(-2)) : 0);
+  return hours > 23 ? Number.NaN : (zone[0] === '-' ? -minutes : minutes) * 60_000;
+}
+
+/** An instant in microseconds since 1970, from ISO 8601 text, a `Date` or an epoch number. */
+export function parseTime(value: unknown, timeZone?: string, field = 'timestamp'): number {
+  const number = asNumber(value);
+  let micros = Number.NaN;
+  if (number !== undefined) micros = fromEpoch(number, value);
+  else if (typeof value === 'string') micros = fromText(value, timeZone);
+  else if (value instanceof Date) micros = value.getTime() * 1000;
+  if (Number.isSafeInteger(micros)) return micros;
+  throw badInput(
+    `"${field}" must be a time between the years 1685 and 2255, as ISO 8601 text such as ` +
+      `"2026-01-31T09:30:00Z" or as an epoch number, not ${quote(value)}.`,
+  );
+}
