@@ -1,0 +1,53 @@
+/** The layout of the tables, headers and bodies. A log with a higher version is refused. */
+export const FORMAT_VERSION = 1;
+
+/** A committed entry, without its body. */
+export interface LogEntry {
+  position: number;
+  header: string;
+}
+
+/** Both parts are well-formed JSON text, so they hold no NUL and no lone surrogate. A log never looks inside. */
+export interface NewEntry {
+  header: string;
+  body: string;
+}
+
+/** What one commit does, wholly or not at all. */
+export interface Change {
+  /** These take the positions after the head, in order and without gaps. */
+  entries: readonly NewEntry[];
+  /** Positions to erase, ascending. A change that erases also appends, so the head entry always remains. */
+  erase?: readonly number[];
+}
+
+/**
+ * An append-only, totally ordered list of entries. Positions count from 1, are never reused, and
+ * become visible in order. Any method may reject while the back end is down, and works again after.
+ */
+export interface Log {
+  /** Eight hex digits, chosen when the log was created. Cursors carry it. */
+  readonly id: string;
+
+  /** Whether bodies take up this process's memory. */
+  readonly inMemory: boolean;
+
+  /** Up to `limit` entries after a position, in order. Fewer than `limit` means that the head was reached. */
+  read(after: number, limit: number): Promise<LogEntry[]>;
+
+  /** The bodies at these positions, in the order asked; null for one that was erased. */
+  readBodies(positions: readonly number[]): Promise<(string | null)[]>;
+
+  /**
+   * Takes the write lock, calls `decide` with the head position, and durably commits the change that it
+   * returns. No other writer commits in between, so `decide` can settle which ids are new. It may read
+   * this log; if it throws, nothing is committed and `append` rejects with its error.
+   * A process runs one append at a time. After any other rejection the change may or may not be committed.
+   */
+  append(decide: (head: number) => Promise<Change>): Promise<void>;
+
+  /** Calls `wake` whenever another process may have appended, also after an outage. */
+  follow(wake: () => void): void;
+
+  close(): Promise<void>;
+}

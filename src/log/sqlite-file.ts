@@ -1,0 +1,92 @@
+import { randomBytes } from 'node:crypto';
+import { closeSync, existsSync, mkdirSync, openSync, realpathSync } from 'node:fs';
+import { dirname } from 'node:path';
+import Database from 'better-sqlite3';
+import { EventailError } from '../events/errors.js';
+import { FORMAT_VERSION } from './log.js';
+
+/** "EVTL". SQLite keeps it in the file's header to tell whose file it is. */
+const APPLICATION_ID = 0x4556544c;
+
+export interface SqliteFile {
+  db: Database.Database;
+  logId: string;
+  close(): void;
+}
+
+function refuse(path: string, reason: string): EventailError {
+  return new EventailError('STORE_UNAVAILABLE', `Cannot use ${JSON.stringify(path)} as the store: ${reason}`);
+}
+
+/** SQLite gives its WAL the mode of the main file. */
+function createPrivate(path: string): void {
+  // Closing any descriptor of a file drops this process's locks on it, so one that exists is left alone.
+  if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
+}
+
+/** Returns whether the file is still empty. It writes nothing, so a file that is refused stays as it was. */
+function checkFormat(db: Database.Database, path: string): boolean {
+  const owner = db.pragma('application_id', { simple: true });
+  if (owner === 0 && !db.prepare('SELECT 1 FROM sqlite_schema').get()) return true;
+  if (owner !== APPLICATION_ID) throw refuse(path, 'it is the SQLite database of another program.');
+  const version = db.pragma('user_version', { simple: true }) as number;
+  if (version > FORMAT_VERSION) {
+    throw refuse(
+      path,
+      `it has format ${version}, and this release reads up to ${FORMAT_VERSION}. Upgrade Eventail.`,
+    );
+  }
+  return false;
+}
+
+/** Locks a file beside the store, so that backups can still read the store. The lock ends with the process. */
+function lock(path: string): Database.Database {
+  const lockPath = `${realpathSync(path)}-lock`;
+  createPrivate(lockPath);
+  const db = new Database(lockPath, { timeout: 0 });
+  try {
+    return db.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+  } catch (error) {
+    db.close();
+    if ((error as { code?: string }).code !== 'SQLITE_BUSY') throw error;
+    throw refuse(path, 'another Eventail server has it open. Stop that one, or share a PostgreSQL store.');
+  }
+}
+
+function create(db: Database.Database): void {
+  db.pragma('auto_vacuum = INCREMENTAL');
+  db.transaction(() => {
+    db.exec(`
+      CREATE TABLE log (id TEXT NOT NULL);
+      CREATE TABLE entries (position INTEGER PRIMARY KEY, header TEXT NOT NULL, body TEXT NOT NULL);
+      PRAGMA application_id = ${APPLICATION_ID};
+      PRAGMA user_version = ${FORMAT_VERSION};
+    `);
+    db.prepare('INSERT INTO log VALUES (?)').run(randomBytes(4).toString('hex'));
+  })();
+}
+
+/** Opens or creates a store file for this process alone. */
+export function openSqliteFile(path: string): SqliteFile {
+  const opened: Database.Database[] = [];
+  const close = () => {
+    for (const db of opened) db.close();
+  };
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    createPrivate(path);
+    // The server must not stand still for a backup that is reading.
+    const db = new Database(path, { timeout: 100 });
+    opened.push(db);
+    checkFormat(db, path);
+    opened.push(lock(path));
+    if (checkFormat(db, path)) create(db);
+    db.exec(
+      'PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON',
+    );
+    return { db, logId: db.prepare('SELECT id FROM log').pluck().get() as string, close };
+  } catch (error) {
+    close();
+    throw error instanceof EventailError ? error : refuse(path, `${(error as Error).message}.`);
+  }
+}

@@ -1,0 +1,57 @@
+import type Database from 'better-sqlite3';
+import type { Change, Log, LogEntry } from './log.js';
+import { openSqliteFile, type SqliteFile } from './sqlite-file.js';
+
+/** A log in one SQLite file. Its only index is the position: an index on random ids would slow every append. */
+export class SqliteLog implements Log {
+  readonly id: string;
+  readonly inMemory = false;
+  readonly #file: SqliteFile;
+  readonly #head: Database.Statement<[], number>;
+  readonly #range: Database.Statement<[number, number], LogEntry>;
+  readonly #body: Database.Statement<[number], string>;
+  readonly #commit: (head: number, change: Change) => void;
+
+  constructor(path: string) {
+    this.#file = openSqliteFile(path);
+    this.id = this.#file.logId;
+    const { db } = this.#file;
+    this.#head = db.prepare<[], number>('SELECT coalesce(max(position), 0) FROM entries').pluck();
+    this.#range = db.prepare(
+      'SELECT position, header FROM entries WHERE position > ? ORDER BY position LIMIT ?',
+    );
+    this.#body = db.prepare<[number], string>('SELECT body FROM entries WHERE position = ?').pluck();
+    const insert = db.prepare('INSERT INTO entries VALUES (?, ?, ?)');
+    const remove = db.prepare('DELETE FROM entries WHERE position = ?');
+    this.#commit = db.transaction((head: number, { entries, erase }: Change) => {
+      let position = head;
+      for (const { header, body } of entries) insert.run(++position, header, body);
+      if (!erase) return;
+      for (const erased of erase) remove.run(erased);
+      db.exec('PRAGMA incremental_vacuum');
+    });
+  }
+
+  async read(after: number, limit: number): Promise<LogEntry[]> {
+    return this.#range.all(after, limit);
+  }
+
+  async readBodies(positions: readonly number[]): Promise<(string | null)[]> {
+    return positions.map((position) => this.#body.get(position) ?? null);
+  }
+
+  async append(decide: (head: number) => Promise<Change>): Promise<void> {
+    const head = this.#head.get() as number;
+    const change = await decide(head);
+    if (change.entries.length > 0) this.#commit(head, change);
+    if (change.erase) this.#file.db.pragma('wal_checkpoint(TRUNCATE)');
+  }
+
+  follow(): void {
+    // The file lock keeps other writers out.
+  }
+
+  async close(): Promise<void> {
+    this.#file.close();
+  }
+}
