@@ -1,0 +1,32 @@
+import type { FloatColumn } from './column.js';
+
+/** A place in an order. Unlike a row number, it stays meaningful when events are erased. */
+export interface Key {
+  time: number;
+  position: number;
+}
+
+/** Log order, or, given the timestamps, time order with ties in log order. */
+export class Order {
+  readonly #positions: FloatColumn;
+  readonly #times: FloatColumn | null;
+
+  constructor(positions: FloatColumn, times: FloatColumn | null) {
+    this.#positions = positions;
+    this.#times = times;
+  }
+
+  keyOf(row: number): Key {
+    return { time: this.#times?.get(row) ?? 0, position: this.#positions.get(row) };
+  }
+
+  compareToKey(row: number, key: Key): number {
+    return (
+      (this.#times !== null && this.#times.get(row) - key.time) || this.#positions.get(row) - key.position
+    );
+  }
+
+  readonly compare = (a: number, b: number): number =>
+    (this.#times !== null && this.#times.get(a) - this.#times.get(b)) ||
+    this.#positions.get(a) - this.#positions.get(b);
+}

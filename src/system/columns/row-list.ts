@@ -1,0 +1,130 @@
+import type { Key, Order } from './order.js';
+
+const BLOCK_SIZE = 1024;
+
+/** A block is a plain array while it grows, and packed into half the space once it is full. */
+type Block = number[] | Int32Array;
+
+/**
+ * A sorted list of rows, in blocks, so that an insert or removal anywhere moves only a block's worth.
+ * There is one for every run, so it does not even store its order: callers pass it.
+ */
+export class RowList {
+  size = 0;
+  #blocks: Block[] = [];
+
+  static of(sortedRows: readonly number[]): RowList {
+    const list = new RowList();
+    for (const row of sortedRows) list.push(row);
+    return list;
+  }
+
+  /** 0 if the list is empty. */
+  get first(): number {
+    return this.#blocks[0]?.[0] ?? 0;
+  }
+
+  get last(): number {
+    if (this.size === 0) return 0;
+    const block = this.#blocks[this.#blocks.length - 1] as Block;
+    return block[block.length - 1] as number;
+  }
+
+  /** Adds a row that sorts after all others. */
+  push(row: number): void {
+    if (this.size++ === 0) {
+      this.#blocks = [[row]];
+      return;
+    }
+    const index = this.#blocks.length - 1;
+    const block = this.#blocks[index] as Block;
+    if (Array.isArray(block) && block.length < BLOCK_SIZE) {
+      block.push(row);
+    } else {
+      this.#blocks[index] = new Int32Array(block);
+      this.#blocks.push([row]);
+    }
+  }
+
+  insert(row: number, order: Order): void {
+    if (this.size === 0 || order.compare(this.last, row) < 0) {
+      this.push(row);
+      return;
+    }
+    const [index, offset] = this.#seek(order.keyOf(row), order, true);
+    const found = this.#blocks[index] as Block;
+    const block = Array.isArray(found) ? found : Array.from(found);
+    block.splice(offset, 0, row);
+    this.#blocks[index] = block;
+    this.size++;
+    if (block.length > BLOCK_SIZE)
+      this.#blocks.splice(index, 0, new Int32Array(block.splice(0, BLOCK_SIZE / 2)));
+  }
+
+  remove(row: number, order: Order): void {
+    const [index, offset] = this.#seek(order.keyOf(row), order, true);
+    const block = this.#blocks[index] as Block;
+    if (block.length === 1) {
+      this.#blocks.splice(index, 1);
+    } else if (Array.isArray(block)) {
+      block.splice(offset, 1);
+    } else {
+      const rest = block.copyWithin(offset, offset + 1).subarray(0, -1);
+      this.#blocks[index] = rest.byteLength * 2 < rest.buffer.byteLength ? rest.slice() : rest;
+    }
+    this.size--;
+  }
+
+  /** Up to `count` rows strictly after a key (null: from the start), or before it going backwards. */
+  slice(key: Key | null, order: Order, count: number, backward = false): number[] {
+    const blocks = this.#blocks;
+    const rows: number[] = [];
+    let [index, offset] = key ? this.#seek(key, order, backward) : [backward ? blocks.length : 0, 0];
+    if (backward) {
+      while (rows.length < count && (offset > 0 || index > 0)) {
+        if (offset === 0) offset = (blocks[--index] as Block).length;
+        rows.push((blocks[index] as Block)[--offset] as number);
+      }
+      return rows;
+    }
+    for (; index < blocks.length && rows.length < count; index++, offset = 0) {
+      const block = blocks[index] as Block;
+      while (offset < block.length && rows.length < count) rows.push(block[offset++] as number);
+    }
+    return rows;
+  }
+
+  toArray(): number[] {
+    const rows: number[] = [];
+    for (const block of this.#blocks)
+      for (let at = 0; at < block.length; at++) rows.push(block[at] as number);
+    return rows;
+  }
+
+  /** Gives back the spare room that a growing array keeps. */
+  trim(): void {
+    const only = this.#blocks[0];
+    if (only && this.#blocks.length === 1) this.#blocks[0] = only.slice();
+  }
+
+  /** Where the first row after the key is, or at it if `inclusive`. Past the end, that is [blocks, 0]. */
+  #seek(key: Key, order: Order, inclusive: boolean): [index: number, offset: number] {
+    const blocks = this.#blocks;
+    const least = inclusive ? 0 : Number.MIN_VALUE;
+    let index = 0;
+    for (let end = blocks.length; index < end; ) {
+      const middle = (index + end) >>> 1;
+      const block = blocks[middle] as Block;
+      if (order.compareToKey(block[block.length - 1] as number, key) >= least) end = middle;
+      else index = middle + 1;
+    }
+    let offset = 0;
+    const block = blocks[index];
+    for (let end = block?.length ?? 0; offset < end; ) {
+      const middle = (offset + end) >>> 1;
+      if (order.compareToKey((block as Block)[middle] as number, key) >= least) end = middle;
+      else offset = middle + 1;
+    }
+    return [index, offset];
+  }
+}

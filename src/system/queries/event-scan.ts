@@ -1,0 +1,103 @@
+import type { Key } from '../columns/order.js';
+import type { EventRecord } from '../header.js';
+import type { ReadModel } from '../read-model.js';
+import { eachBody, type Task } from '../task.js';
+import { type Plan, planEvents, type Selection, sizeOf } from './event-plan.js';
+
+const SLICE_ROWS = 4096;
+
+/** A stretch of a selection. Both ends are exclusive; going backward, `from` is the later one. */
+export interface Range {
+  from?: Key | null | undefined;
+  to?: Key | null | undefined;
+  backward?: boolean | undefined;
+}
+
+function nextRows({ lists, order }: Plan, from: Key | null, count: number, backward: boolean): number[] {
+  const slices = lists.map((list) => list.slice(from, order, count, backward));
+  if (slices.length === 1) return slices[0] as number[];
+  const rows = ([] as number[]).concat(...slices).sort(order.compare);
+  return (backward ? rows.reverse() : rows).slice(0, count);
+}
+
+/** In time order, `since` and `until` are ends of the range too. */
+function narrow({ filter, order }: Selection, { from = null, to = null, backward = false }: Range) {
+  if (order !== 'TIMESTAMP') return { from, to, backward };
+  let [low, high] = backward ? [to, from] : [from, to];
+  if (!low || low.time < filter.since) low = { time: filter.since, position: 0 };
+  if (!high || high.time >= filter.until) high = { time: filter.until, position: 0 };
+  return backward ? { from: high, to: low, backward } : { from: low, to: high, backward };
+}
+
+/**
+ * Calls `visit` with the row of each match until it returns false. `expected` says about how many are wanted.
+ */
+export function* scanEvents(
+  model: ReadModel,
+  selection: Selection,
+  range: Range,
+  expected: number,
+  visit: (row: number) => boolean,
+): Task<void> {
+  const { events } = model;
+  const { matchesBody } = selection.filter;
+  let { from, to, backward } = narrow(selection, range);
+  const reach =
+    selection.order === 'RECEIVED' && from && !backward ? selection.head - from.position : undefined;
+  let plan = planEvents(model, selection, reach);
+  let { erasures } = model;
+  for (let count = Math.min(expected, SLICE_ROWS); ; count = Math.min(count * 4, SLICE_ROWS)) {
+    const { order } = plan;
+    const rows = nextRows(plan, from, count, backward);
+    let done = rows.length < count;
+    const candidates = [];
+    if (!done) from = order.keyOf(rows[count - 1] as number);
+    // In log order, all that lies beyond the head is new.
+    if (!backward && order === events.byPosition && from && from.position >= selection.head) done = true;
+    for (const row of rows) {
+      if (to && order.compareToKey(row, to) * (backward ? -1 : 1) >= 0) {
+        done = true;
+        break;
+      }
+      if (!plan.matches(row)) continue;
+      if (matchesBody) {
+        candidates.push({ row, position: events.position.get(row), bodyBytes: events.bodyBytes.get(row) });
+      } else if (!visit(row)) return;
+    }
+    if (matchesBody) {
+      let wanted = true;
+      yield* eachBody(candidates, ({ row, position }, body) => {
+        if (events.position.get(row) === position && matchesBody(body)) wanted = visit(row);
+        return wanted;
+      });
+      if (!wanted) return;
+    }
+    if (done) return;
+    if (count === SLICE_ROWS) yield;
+    if (erasures !== model.erasures) {
+      plan = planEvents(model, selection, reach);
+      erasures = model.erasures;
+    }
+  }
+}
+
+/** The first `limit` matches of a range, in the direction of travel. */
+export function* findEvents(
+  model: ReadModel,
+  selection: Selection,
+  range: Range,
+  limit: number,
+): Task<EventRecord[]> {
+  const found: EventRecord[] = [];
+  if (limit > 0)
+    yield* scanEvents(model, selection, range, limit, (row) => found.push(model.record(row)) < limit);
+  return found;
+}
+
+export function* countEvents(model: ReadModel, selection: Selection): Task<number> {
+  const plan = planEvents(model, selection);
+  if (plan.exact) return sizeOf(plan.lists);
+  let count = 0;
+  yield* scanEvents(model, selection, {}, SLICE_ROWS, () => ++count > 0);
+  return count;
+}

@@ -1,0 +1,63 @@
+import { type Amounts, COST, TOTAL } from '../spans/usage.js';
+
+export type Ranking = 'NEWEST' | 'SLOWEST' | 'COSTLIEST';
+
+/** A place in a ranking: the larger score comes first, then the later position. */
+export interface Rank {
+  score: number;
+  position: number;
+}
+
+export interface RankedPage<T> {
+  items: (Rank & { item: T })[];
+  /** All matches, on any page. */
+  total: number;
+  hasNext: boolean;
+  hasPrevious: boolean;
+}
+
+function compare(a: Rank, b: Rank): number {
+  return b.score - a.score || b.position - a.position;
+}
+
+/** What has no cost comes after all that has one, and among itself ranks by tokens. */
+export function costScore(amounts: Amounts): number {
+  return Number.isNaN(amounts[COST]) ? -1 / (1 + (Math.abs(amounts[TOTAL]) || 0)) : amounts[COST];
+}
+
+/** Keeps one page of the best items offered, in memory proportional to the page. */
+export class TopPage<T> {
+  #items: (Rank & { item: T })[] = [];
+  #worst: Rank | undefined;
+  #total = 0;
+  #before = 0;
+
+  constructor(
+    private readonly size: number,
+    private readonly after: Rank | null,
+  ) {}
+
+  offer(item: T, score: number, position: number): void {
+    const ranked = { item, score, position };
+    this.#total++;
+    if (this.after && compare(ranked, this.after) <= 0) this.#before++;
+    else if (!this.#worst || compare(ranked, this.#worst) < 0) this.#items.push(ranked);
+    if (this.#items.length > this.size * 2) this.#cut();
+  }
+
+  result(): RankedPage<T> {
+    this.#cut();
+    const total = this.#total;
+    return {
+      items: this.#items,
+      total,
+      hasNext: total - this.#before > this.size,
+      hasPrevious: this.#before > 0,
+    };
+  }
+
+  #cut(): void {
+    this.#items = this.#items.sort(compare).slice(0, this.size);
+    this.#worst = this.#items[this.size - 1];
+  }
+}

@@ -1,0 +1,82 @@
+import type { Column } from '../columns/column.js';
+
+/** How many of a run's last events can be undone. A later arrival than that redoes the run. */
+export const JOURNAL_STEPS = 1024;
+
+/** Makes the fold's changes and, during a recorded step, remembers how to take them back. */
+export class Journal {
+  #steps: (() => void)[][] = [];
+  #current: (() => void)[] | null = null;
+
+  get size(): number {
+    return this.#steps.length;
+  }
+
+  /** Begins a step. One that is not recorded puts all earlier ones out of reach. */
+  begin(recorded: boolean): void {
+    if (!recorded) {
+      if (this.#current || this.#steps.length > 0) this.clear();
+      return;
+    }
+    this.#current = [];
+    if (this.#steps.push(this.#current) > JOURNAL_STEPS) this.#steps.shift();
+  }
+
+  /** Takes back the last step. Returns false if there is none. */
+  undo(): boolean {
+    const step = this.#steps.pop();
+    for (const action of step?.reverse() ?? []) action();
+    return step !== undefined;
+  }
+
+  clear(): void {
+    this.#steps = [];
+    this.#current = null;
+  }
+
+  set(column: Column, row: number, value: number): void {
+    if (this.#current) {
+      const old = column.get(row);
+      this.#current.push(() => column.set(row, old));
+    }
+    column.set(row, value);
+  }
+
+  assign<Target, Name extends keyof Target>(target: Target, name: Name, value: Target[Name]): void {
+    if (this.#current) {
+      const old = target[name];
+      this.#current.push(() => {
+        target[name] = old;
+      });
+    }
+    target[name] = value;
+  }
+
+  /** Sets a key, or deletes it if the value is 0. */
+  put(map: Map<number, number>, key: number, value: number): void {
+    const write = (written: number | undefined) => (written ? map.set(key, written) : map.delete(key));
+    const old = map.get(key);
+    this.#current?.push(() => write(old));
+    write(value);
+  }
+
+  push(list: number[], value: number): void {
+    this.#current?.push(() => list.pop());
+    list.push(value);
+  }
+
+  /** Returns whether the value was in the list. */
+  pull(list: number[], value: number): boolean {
+    const index = list.lastIndexOf(value);
+    if (index < 0) return false;
+    this.#current?.push(() => list.splice(index, 0, value));
+    if (index === list.length - 1) list.pop();
+    else list.splice(index, 1);
+    return true;
+  }
+
+  /** Calls `action` if this step is taken back. */
+  onUndo(action: () => void): void {
+    this.#current?.push(action);
+  }
+}

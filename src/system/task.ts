@@ -1,0 +1,48 @@
+import type { Body } from '../events/event.js';
+import type { BodyRef } from './header.js';
+
+/**
+ * Work that may be long or need bodies. The read model does no I/O: a task yields nothing to offer a
+ * pause, or yields references to be given their bodies (null for an erased event). Anything may change
+ * across a yield, so a task keeps its place by keys and never by row numbers.
+ */
+export type Task<T> = Generator<readonly BodyRef[] | undefined, T, (Body | null)[]>;
+
+/** Runs a task to its end without pausing. */
+export function runTask<T>(task: Task<T>, bodyAt: (position: number) => Body | null): T {
+  let step = task.next();
+  while (!step.done) step = task.next(step.value?.map((ref) => bodyAt(ref.position)) ?? []);
+  return step.value;
+}
+
+const BATCH_EVENTS = 500;
+const BATCH_BYTES = 1024 * 1024;
+
+/** Splits references into batches whose bodies are quick to read and small enough to hold at once. */
+export function* bodyBatches<Ref extends BodyRef>(refs: readonly Ref[]): Generator<Ref[]> {
+  let batch: Ref[] = [];
+  let bytes = 0;
+  for (const ref of refs) {
+    batch.push(ref);
+    bytes += ref.bodyBytes;
+    if (batch.length < BATCH_EVENTS && bytes < BATCH_BYTES) continue;
+    yield batch;
+    batch = [];
+    bytes = 0;
+  }
+  if (batch.length > 0) yield batch;
+}
+
+/** Calls `visit` with the body of each event that still exists, until it returns false. */
+export function* eachBody<Ref extends BodyRef>(
+  refs: readonly Ref[],
+  visit: (ref: Ref, body: Body) => unknown,
+): Task<void> {
+  for (const batch of bodyBatches(refs)) {
+    const bodies = yield batch;
+    for (const [index, ref] of batch.entries()) {
+      const body = bodies[index];
+      if (body && visit(ref, body) === false) return;
+    }
+  }
+}
