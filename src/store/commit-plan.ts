@@ -1,0 +1,113 @@
+import { EventailError, quote } from '../events/errors.js';
+import type { AgentEvent } from '../events/event.js';
+import { factsOf } from '../events/facts.js';
+import type { NewEntry } from '../log/log.js';
+import type { EventRecord, Header } from '../system/header.js';
+import type { ReadModel } from '../system/read-model.js';
+import { bodyBatches } from '../system/task.js';
+import { type Admitted, contentHash } from './admission.js';
+import type { Bodies } from './bodies.js';
+import { encodeHeader } from './entry-codec.js';
+import { accepted, type Outcome, rejected } from './outcome.js';
+
+/** An event that has an id already: in the log, or earlier in this commit. */
+interface Holder {
+  record: EventRecord;
+  fingerprint: number;
+  content(): number;
+}
+
+/**
+ * Decides what one commit stores. It is built under the log's write lock, from a read model that
+ * has caught up with the head, so it sees every id and clock that any server has committed.
+ */
+export class CommitPlan {
+  readonly entries: NewEntry[] = [];
+  readonly headers: Header[] = [];
+  readonly events: AgentEvent[] = [];
+  readonly #holders = new Map<string, Holder>();
+  readonly #clockZeros = new Map<string, number>();
+
+  constructor(
+    private readonly model: ReadModel,
+    private readonly head: number,
+    private readonly receivedAt: number,
+  ) {}
+
+  /** Reads what is needed to tell retries from conflicts. Call it before {@link add}. */
+  async loadHolders(items: readonly Admitted[], bodies: Bodies): Promise<void> {
+    const rows = new Set<number>();
+    for (const { event } of items) rows.add(this.model.events.find(event.id));
+    rows.delete(0);
+    for (const batch of bodyBatches([...rows].map((row) => this.model.record(row)))) {
+      const read = await bodies.read(batch);
+      for (const [index, record] of batch.entries()) {
+        const body = read[index];
+        const content = body ? contentHash({ ...record, ...body }) : 0;
+        this.#holders.set(record.id, { record, fingerprint: body?.fingerprint ?? 0, content: () => content });
+      }
+    }
+  }
+
+  isNew({ event }: Admitted): boolean {
+    return !this.#holders.has(event.id);
+  }
+
+  add(item: Admitted): Outcome {
+    const { event } = item;
+    const holder = this.#holders.get(event.id);
+    if (holder) return this.#repeat(item, holder);
+    const clockZero = this.#tieClock(item);
+    const { flags, name, call, cause, usage } = factsOf(event);
+    const header: Header = {
+      id: event.id,
+      type: event.type,
+      timestamp: event.timestamp,
+      agentName: event.agentName,
+      runId: event.runId,
+      threadId: event.threadId,
+      parentEventId: event.parentEventId,
+      position: this.head + this.entries.length + 1,
+      receivedAt: this.receivedAt,
+      bodyBytes: item.bodyBytes,
+      name,
+      flags,
+      call,
+      usage,
+      cause,
+      clockZero,
+    };
+    this.entries.push({ header: encodeHeader(header), body: item.body });
+    this.headers.push(header);
+    this.events.push(event);
+    this.#holders.set(event.id, {
+      record: header,
+      fingerprint: item.fingerprint,
+      content: () => contentHash(event),
+    });
+    return accepted('STORED', header);
+  }
+
+  #repeat(item: Admitted, { record, fingerprint, content }: Holder): Outcome {
+    if (
+      item.fingerprint === fingerprint ||
+      (item.inputTime === record.timestamp && item.content === content())
+    ) {
+      return accepted('DUPLICATE', record);
+    }
+    const message = `The id ${quote(record.id)} is stored already, with other content. Give each event its own id.`;
+    return rejected(new EventailError('ID_CONFLICT', message));
+  }
+
+  /** Puts a monotonic reading on its run's clock. Returns the clock's zero if this event is the one that ties it. */
+  #tieClock({ event, clockZero }: Admitted): number | null {
+    if (clockZero === null || event.runId === null) return null;
+    const tied = this.model.runs.get(event.runId)?.clockZero ?? this.#clockZeros.get(event.runId);
+    if (tied === undefined) {
+      this.#clockZeros.set(event.runId, clockZero);
+      return clockZero;
+    }
+    event.timestamp += tied - clockZero;
+    return null;
+  }
+}

@@ -1,0 +1,79 @@
+import type { Body } from '../events/event.js';
+import type { Header } from '../system/header.js';
+
+// The text that logs store. docs/architecture.md describes it, and changing it needs a new FORMAT_VERSION.
+
+/** Tells every server what was erased, without keeping anything of it. */
+export interface Tombstone {
+  position: number;
+  /** The first position of each erased run. A server that has any of a run's events has that one. */
+  runs: number[];
+  /** Events without a run are erased up to this position. */
+  runlessThrough: number;
+  /** If retention did the erasing, the highest position that it took; else 0. */
+  expiredThrough: number;
+}
+
+export function encodeHeader(header: Header): string {
+  const fields = [
+    header.id,
+    header.type,
+    header.timestamp,
+    header.receivedAt,
+    header.bodyBytes,
+    header.agentName,
+    header.runId,
+    header.threadId,
+    header.parentEventId,
+    header.name,
+    header.flags,
+    header.call,
+    header.usage,
+    header.cause,
+    header.clockZero,
+  ];
+  let length = fields.length;
+  while (length > 5 && !fields[length - 1]) length--;
+  return JSON.stringify(fields.slice(0, length));
+}
+
+export function encodeTombstone({ runs, runlessThrough, expiredThrough }: Tombstone): string {
+  return JSON.stringify({ runs, runlessThrough, expiredThrough });
+}
+
+export function decodeEntry(position: number, text: string): Header | Tombstone {
+  const fields = JSON.parse(text);
+  if (!Array.isArray(fields)) return { ...fields, position };
+  return {
+    id: fields[0],
+    type: fields[1],
+    timestamp: fields[2],
+    agentName: fields[5] ?? null,
+    runId: fields[6] ?? null,
+    threadId: fields[7] ?? null,
+    parentEventId: fields[8] ?? null,
+    position,
+    receivedAt: fields[3],
+    bodyBytes: fields[4],
+    name: fields[9] ?? null,
+    flags: fields[10] ?? 0,
+    call: fields[11] ?? 0,
+    usage: fields[12] ?? null,
+    cause: fields[13] ?? 0,
+    clockZero: fields[14] ?? null,
+  };
+}
+
+export interface StoredBody extends Body {
+  /** A hash of the input before defaults and middleware, to know a retry; 0 if no retry could name this event. */
+  fingerprint: number;
+}
+
+export function encodeBody({ details, metadata }: Body, fingerprint: number): string {
+  return JSON.stringify([details, metadata, fingerprint]);
+}
+
+export function decodeBody(text: string): StoredBody {
+  const [details, metadata, fingerprint] = JSON.parse(text);
+  return { details, metadata, fingerprint };
+}

@@ -1,0 +1,157 @@
+import type { EventBus } from '../bus/event-bus.js';
+import { EventailError } from '../events/errors.js';
+import { type Limits, limitExceeded } from '../events/limits.js';
+import type { Log } from '../log/log.js';
+import type { ReadModel } from '../system/read-model.js';
+import type { Task } from '../system/task.js';
+import { type Admitted, admit, type PublishOptions } from './admission.js';
+import { Bodies } from './bodies.js';
+import { Cursors } from './cursors.js';
+import { eraseExpired, eraseRun } from './erasing.js';
+import type { Outcome } from './outcome.js';
+import { Replica } from './replica.js';
+import { pause } from './scheduler.js';
+import { Writer } from './writer.js';
+
+/** Spans are worked out this long after a commit, unless a reader wants them sooner. */
+const SETTLE_MS = 200;
+
+export interface StoreOptions {
+  log: Log;
+  bus: EventBus;
+  limits: Limits;
+  /** The zone of times that name none. Default: the process's. */
+  timeZone?: string | undefined;
+  /** Told of a middleware that threw something other than an `EventailError`. */
+  onMiddlewareError(error: unknown): void;
+}
+
+/** The log, its read model and the way from one to the other. Nothing is visible before it is committed. */
+export class Store {
+  readonly limits: Limits;
+  readonly timeZone: string | undefined;
+  readonly replica: Replica;
+  readonly model: ReadModel;
+  readonly bodies: Bodies;
+  readonly writer: Writer;
+  readonly cursors: Cursors;
+  readonly #options: StoreOptions;
+  #settling: NodeJS.Timeout | undefined;
+  #closing = false;
+
+  private constructor(options: StoreOptions) {
+    const { log, bus, limits } = options;
+    this.#options = options;
+    this.limits = limits;
+    this.timeZone = options.timeZone;
+    this.replica = new Replica(log);
+    this.model = this.replica.model;
+    this.bodies = new Bodies(log, limits.bodyCacheBytes);
+    this.writer = new Writer(log, this.replica, this.bodies, limits);
+    this.cursors = new Cursors(log.id);
+    this.replica.on('erased', () => this.bodies.cache.clear());
+    this.writer.on('committed', (events) => {
+      for (const event of events) bus.dispatch(event);
+    });
+  }
+
+  /** Reads the log's headers into memory, then follows it. */
+  static async open(options: StoreOptions): Promise<Store> {
+    const store = new Store(options);
+    await store.replica.catchUp();
+    options.log.follow(() => store.replica.wake());
+    store.replica.on('applied', () => store.#settleSoon());
+    store.#settleSoon();
+    // Another server may have committed between the last read and the start of following.
+    await store.replica.catchUp();
+    return store;
+  }
+
+  /**
+   * Validates events, runs them through the middleware and commits them. A bad event rejects only itself.
+   * Throws, having acknowledged nothing, if the request is too large, the index is full or the log fails.
+   */
+  async publish(inputs: readonly unknown[], options: PublishOptions = {}): Promise<Outcome[]> {
+    const { limits } = this;
+    if (inputs.length > limits.batchEvents) {
+      throw limitExceeded(limits, 'batchEvents', `The request holds ${inputs.length} events`);
+    }
+    const admission = admit(
+      inputs,
+      { ...options, timeZone: options.timeZone ?? this.timeZone },
+      {
+        limits,
+        middleware: this.#options.bus.middleware,
+        clockZeroOf: (runId) => this.model.runs.get(runId)?.clockZero,
+        onMiddlewareError: this.#options.onMiddlewareError,
+      },
+    );
+    // Not waiting where there is nothing to wait for keeps requests in the order in which they came.
+    const items = admission instanceof Promise ? await admission : admission;
+    this.#checkOpen();
+    const admitted = items.filter((item): item is Admitted => !('status' in item));
+    const written = admitted.length > 0 ? await this.writer.write(admitted) : [];
+    let next = 0;
+    return items.map((item) => ('status' in item ? item : (written[next++] as Outcome)));
+  }
+
+  /** Erases a run everywhere, and returns how many events it had. */
+  async deleteRun(id: string): Promise<number> {
+    this.#checkOpen();
+    return eraseRun(this.writer, this.model, id);
+  }
+
+  /** Erases what has received nothing since `cutoff`, in microseconds since 1970. Returns how many events. */
+  expire(cutoff: number): Promise<number> {
+    return eraseExpired(this.writer, this.model, cutoff, () => this.#closing);
+  }
+
+  /** Waits until a cursor's position, which another server may have given out, is visible here. */
+  async reach(position: number): Promise<void> {
+    await this.replica.catchUp(position);
+    if (position <= this.model.head) return;
+    const message = 'This cursor lies past the end of the log, which may have been restored from a backup.';
+    throw new EventailError('UNKNOWN_CURSOR', `${message} Query again and use the new headCursor.`);
+  }
+
+  /** Runs a task of the read model: gives it bodies, and pauses it for other work. It stops once `signal` aborts. */
+  async run<T>(task: Task<T>, signal?: { readonly aborted: boolean }): Promise<T> {
+    let step = task.next();
+    for (let first = true; !step.done; first = false) {
+      const paused = first && step.value ? undefined : pause();
+      if (paused) await paused;
+      if (signal?.aborted) throw new EventailError('STORE_UNAVAILABLE', 'The operation was cancelled.');
+      step = task.next(step.value ? await this.bodies.read(step.value) : []);
+    }
+    return step.value;
+  }
+
+  /** Refuses further writes, and waits for those under way. */
+  async drain(): Promise<void> {
+    this.#closing = true;
+    await this.writer.idle();
+  }
+
+  async close(): Promise<void> {
+    await this.drain();
+    clearTimeout(this.#settling);
+    this.replica.close();
+    await this.#options.log.close();
+  }
+
+  #checkOpen(): void {
+    if (this.#closing)
+      throw new EventailError('STORE_UNAVAILABLE', 'The server is shutting down. Try again.');
+  }
+
+  #settleSoon(): void {
+    this.#settling ??= setTimeout(async () => {
+      const { head } = this.model;
+      for (const task = this.model.settler.settleAll(); !task.next().done; await pause()) {
+        if (this.#closing) return;
+      }
+      this.#settling = undefined;
+      if (this.model.head > head) this.#settleSoon();
+    }, SETTLE_MS).unref();
+  }
+}
