@@ -1,0 +1,116 @@
+import { now } from '../events/time.js';
+import { pause } from '../store/scheduler.js';
+import type { Store } from '../store/store.js';
+import type { RunFilter } from '../system/queries/run-search.js';
+import { isUnfinished, lastReceived, withAncestors } from '../system/queries/runs.js';
+import { type Run, SILENCE } from '../system/run.js';
+import { EventFeed, type EventRequest } from './event-feed.js';
+import { Router } from './router.js';
+import { RunFeed } from './run-feed.js';
+import { SpanFeed } from './span-feed.js';
+
+/** How often to look for runs that have fallen silent. */
+const SILENCE_CHECK_MS = 30_000;
+
+/** Opens feeds, and tells each of the commits that concern it. */
+export class Feeds {
+  readonly #store: Store;
+  readonly #router = new Router();
+  readonly #eventFeeds = new Set<EventFeed>();
+  /** By the id of the run that they follow; '' for those that follow any. */
+  readonly #runFeeds = new Map<string, Set<RunFeed | SpanFeed>>();
+  readonly #changedRuns = new Set<Run>();
+  #announcing = false;
+  readonly #timer: NodeJS.Timeout;
+  #checkedUntil = now();
+
+  constructor(store: Store) {
+    this.#store = store;
+    const { replica, model } = store;
+    model.onRunChange = (run) => {
+      if (this.#runFeeds.size > 0) this.#changedRuns.add(run);
+    };
+    replica.on('applied', (events) => {
+      this.#router.route(events);
+      if (this.#changedRuns.size > 0) void this.#announce();
+    });
+    replica.on('erased', (expiredThrough, unseen) => {
+      if (expiredThrough) for (const feed of this.#eventFeeds) feed.expire(expiredThrough, unseen);
+    });
+    this.#timer = setInterval(() => this.checkSilence(), SILENCE_CHECK_MS).unref();
+  }
+
+  /** How many positions the slowest reader of events is behind the head. */
+  get maxLag(): number {
+    let lag = 0;
+    for (const feed of this.#eventFeeds) lag = Math.max(lag, feed.lag);
+    return lag;
+  }
+
+  events(request: EventRequest): EventFeed {
+    const feed: EventFeed = new EventFeed(this.#store, request, () => {
+      this.#eventFeeds.delete(feed);
+      unroute();
+    });
+    const unroute = this.#router.add(request.filter, feed.wake);
+    this.#eventFeeds.add(feed);
+    return feed;
+  }
+
+  runs(filter: RunFilter, after: number | null): RunFeed {
+    return this.#follow(filter.id || '', (onClose) => new RunFeed(this.#store, filter, after, onClose));
+  }
+
+  spans(runId: string): SpanFeed {
+    return this.#follow(runId, (onClose) => new SpanFeed(this.#store, runId, onClose));
+  }
+
+  /** Announces the runs that time alone has changed since the last check. */
+  async checkSilence(): Promise<void> {
+    const { model } = this.#store;
+    const [from, until] = [this.#checkedUntil, now()];
+    this.#checkedUntil = until;
+    if (this.#runFeeds.size === 0) return;
+    let seen = 0;
+    for (const run of model.runs.values()) {
+      const silentAt = lastReceived(model, run) + SILENCE;
+      if (silentAt > from && silentAt <= until && isUnfinished(model, run)) this.#changedRuns.add(run);
+      if (++seen % 1024 === 0) await pause();
+    }
+    await this.#announce();
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+  }
+
+  #follow<Follower extends RunFeed | SpanFeed>(
+    id: string,
+    open: (onClose: () => void) => Follower,
+  ): Follower {
+    const feeds = this.#runFeeds.get(id) ?? new Set();
+    const feed = open(() => {
+      if (feeds.delete(feed) && feeds.size === 0) this.#runFeeds.delete(id);
+    });
+    this.#runFeeds.set(id, feeds.add(feed));
+    return feed;
+  }
+
+  /** A delegate's usage counts for the runs above it, so they are announced with it. */
+  async #announce(): Promise<void> {
+    if (this.#announcing) return;
+    this.#announcing = true;
+    const { model } = this.#store;
+    for (const run of this.#changedRuns) {
+      this.#changedRuns.delete(run);
+      if (run.id === null) continue;
+      while (!model.settler.settle(run, 2048)) await pause();
+      for (const each of withAncestors(model, run)) {
+        for (const id of ['', each.id as string])
+          for (const feed of this.#runFeeds.get(id) ?? []) feed.changed(each);
+      }
+      await pause();
+    }
+    this.#announcing = false;
+  }
+}

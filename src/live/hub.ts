@@ -1,0 +1,153 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { pause, SLICE_MS } from '../store/scheduler.js';
+import type { Store } from '../store/store.js';
+import type { EventRecord } from '../system/header.js';
+import type { EventFeed, EventRequest } from './event-feed.js';
+import type { Feeds } from './feeds.js';
+
+/** Results are sent once they add up to this many characters. */
+const BATCH_LENGTH = 256 * 1024;
+
+/** Where one subscription's results go. */
+export interface Sink {
+  /** Whether so much is unsent that it should be given no more for now. */
+  readonly full: boolean;
+  /** Resolves when it can take more, or is closed. */
+  drained(): Promise<void>;
+  /** Takes serialised results. A group's members get the same array, so its frames need be built only once. */
+  send(results: readonly string[]): void;
+  fail(error: unknown): void;
+}
+
+export interface Subscription extends EventRequest {
+  /** Equal for subscriptions whose results for any event are equal. */
+  key: string;
+  /** Executes the subscription for an event and serialises the result. */
+  render: (event: EventRecord) => string | Promise<string>;
+  sink: Sink;
+}
+
+interface Member extends Subscription {
+  /** Leaves its group, or closes its own feed. */
+  leave(): void;
+}
+
+interface Group {
+  feed: EventFeed;
+  members: Set<Member>;
+}
+
+type Render = Subscription['render'];
+type Deliver = (events: EventRecord[], results: string[]) => void;
+
+/**
+ * Fans events out. Subscribers that have caught up share one feed, one execution and one serialisation
+ * per key. One whose socket is full leaves its group, reads on from its own position, and rejoins.
+ */
+export class Hub {
+  readonly #groups = new Map<string, Group>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly feeds: Feeds,
+  ) {}
+
+  get groupCount(): number {
+    return this.#groups.size;
+  }
+
+  /** Returns the function that unsubscribes. */
+  subscribe(subscription: Subscription): () => void {
+    const member = { ...subscription, leave() {} };
+    void this.#catchUp(member);
+    return () => member.leave();
+  }
+
+  async #catchUp(member: Member): Promise<void> {
+    const { sink } = member;
+    const feed = this.feeds.events({ ...member });
+    member.leave = () => feed.close();
+    try {
+      while (!feed.caughtUp && !feed.aborted) {
+        await pause();
+        while (sink.full && !feed.aborted) await sink.drained();
+        await this.#pass(feed, member.render, (_, results) => sink.send(results));
+      }
+      if (!feed.aborted) this.#join(member);
+    } catch (error) {
+      if (!feed.aborted) sink.fail(error);
+    } finally {
+      feed.close();
+    }
+  }
+
+  /** The member has had all up to the head. Its group may be further back, so it skips what it has. */
+  #join(member: Member): void {
+    member.after = this.store.model.head;
+    const group = this.#groups.get(member.key) ?? this.#openGroup(member);
+    group.members.add(member);
+    member.leave = () => {
+      if (!group.members.delete(member) || group.members.size > 0) return;
+      this.#groups.delete(member.key);
+      group.feed.close();
+    };
+  }
+
+  #openGroup({ key, filter, after, withBodies, render }: Member): Group {
+    const group = { feed: this.feeds.events({ filter, after, withBodies }), members: new Set<Member>() };
+    this.#groups.set(key, group);
+    void this.#serve(group, render);
+    return group;
+  }
+
+  async #serve({ feed, members }: Group, render: Render): Promise<void> {
+    const deliver: Deliver = (events, results) => {
+      const [first, last] = [(events[0] as EventRecord).position, (events.at(-1) as EventRecord).position];
+      for (const member of members) {
+        if (member.after >= last) continue;
+        if (member.sink.full) {
+          member.leave();
+          member.after = Math.max(member.after, first - 1);
+          void this.#catchUp(member);
+        } else if (member.after < first) {
+          member.sink.send(results);
+        } else {
+          member.sink.send(results.slice(events.findIndex((event) => event.position > member.after)));
+        }
+      }
+    };
+    try {
+      while (!feed.aborted) {
+        await this.#pass(feed, render, deliver);
+        if (!feed.caughtUp) await pause();
+      }
+    } catch (error) {
+      for (const member of members) {
+        member.leave();
+        member.sink.fail(error);
+      }
+    }
+  }
+
+  /** Reads once from a feed, and delivers the results in batches of bounded size. */
+  async #pass(feed: EventFeed, render: Render, deliver: Deliver): Promise<void> {
+    const events = (await feed.next()) ?? [];
+    let results: string[] = [];
+    let length = 0;
+    let deadline = performance.now() + SLICE_MS;
+    for (let index = 0; index < events.length; index++) {
+      const rendered = render(events[index] as EventRecord);
+      const result = typeof rendered === 'string' ? rendered : await rendered;
+      if (feed.aborted) return;
+      results.push(result);
+      length += result.length;
+      if (length >= BATCH_LENGTH || index === events.length - 1) {
+        deliver(events.slice(index + 1 - results.length, index + 1), results);
+        [results, length] = [[], 0];
+      }
+      if (index === events.length - 1 || performance.now() < deadline) continue;
+      await nextTurn();
+      deadline = performance.now() + SLICE_MS;
+    }
+  }
+}
