@@ -1,0 +1,26 @@
+import { readFileSync } from 'node:fs';
+import type { CodegenConfig } from '@graphql-codegen/cli';
+
+const typedDocuments = (folder: string) => ({
+  documents: [`${folder}/**/*.graphql`],
+  preset: 'client',
+  presetConfig: { fragmentMasking: false },
+  config: {
+    scalars: JSON.parse(readFileSync('schema/scalars.json', 'utf8')),
+    strictScalars: true,
+    // Documents as strings keep graphql's parser and printer out of browser bundles.
+    documentMode: 'string',
+    enumsAsTypes: true,
+    useTypeImports: true,
+  },
+});
+
+export default {
+  schema: 'schema/schema.graphql',
+  ignoreNoDocuments: true,
+  importExtension: '.js',
+  generates: {
+    'src/client/generated/': typedDocuments('src/client'),
+    'src/viewer/generated/': typedDocuments('src/viewer'),
+  },
+} satisfies CodegenConfig;

@@ -1,0 +1,115 @@
+import {
+  type DocumentNode,
+  type FieldNode,
+  type FragmentDefinitionNode,
+  type GraphQLNamedType,
+  getNamedType,
+  getNullableType,
+  isListType,
+  isObjectType,
+  Kind,
+  type OperationDefinitionNode,
+  SchemaMetaFieldDef,
+  type SelectionSetNode,
+  TypeMetaFieldDef,
+  valueFromASTUntyped,
+} from 'graphql';
+import { type Limits, limitExceeded } from '../events/limits.js';
+import { DEFAULT_PAGE_SIZE } from './connection.js';
+import type { OperationInfo } from './context.js';
+import { schema } from './schema.js';
+
+/** What a field costs that looks through all runs, spans or failures. */
+const SCAN_COST = 5000;
+const BODY_FIELDS = new Set(['details', 'metadata', 'payload', 'formatted']);
+
+interface Size {
+  /** Fields resolved once. */
+  once: number;
+  /** On a connection, fields resolved for each item of the page. */
+  perItem: number;
+  depth: number;
+}
+
+/** Measures a valid operation, and refuses it if it is too deep or costly. Each fragment is measured once. */
+export function measureOperation(
+  document: DocumentNode,
+  operation: OperationDefinitionNode,
+  variables: Readonly<Record<string, unknown>>,
+  limits: Limits,
+): OperationInfo {
+  const itemCosts = new Map<FieldNode, number>();
+  const fragmentSizes = new Map<string, Size>();
+  let readsBodies = false;
+
+  function argument(node: FieldNode, name: string): unknown {
+    const value = node.arguments?.find((each) => each.name.value === name)?.value;
+    if (value?.kind !== Kind.VARIABLE) return value && valueFromASTUntyped(value);
+    const declared = operation.variableDefinitions?.find(
+      (each) => each.variable.name.value === value.name.value,
+    );
+    return variables[value.name.value] === undefined
+      ? declared?.defaultValue && valueFromASTUntyped(declared.defaultValue)
+      : variables[value.name.value];
+  }
+
+  function measureField(node: FieldNode, parent: GraphQLNamedType): Size {
+    const name = node.name.value;
+    readsBodies ||= BODY_FIELDS.has(name);
+    const own = isObjectType(parent) ? parent.getFields()[name] : undefined;
+    const field = own ?? [SchemaMetaFieldDef, TypeMetaFieldDef].find((meta) => meta.name === name);
+    if (!node.selectionSet || !field) return { once: 1, perItem: 0, depth: 1 };
+    const inner = measure(node.selectionSet, getNamedType(field.type));
+    const depth = inner.depth + 1;
+    if (isListType(getNullableType(field.type))) {
+      if (parent.name.endsWith('Connection')) return { once: 1, perItem: inner.once, depth };
+      itemCosts.set(node, inner.once);
+    }
+    const asked = Number(argument(node, 'first') ?? argument(node, 'last') ?? DEFAULT_PAGE_SIZE);
+    // A size out of range gets its own error from the field.
+    const items = Math.min(Math.max(asked || 0, 0), limits.pageSize);
+    return {
+      once: (field.extensions.scans ? SCAN_COST : 1) + inner.once + items * inner.perItem,
+      perItem: 0,
+      depth,
+    };
+  }
+
+  function measureFragment(name: string): Size {
+    let size = fragmentSizes.get(name);
+    if (!size) {
+      const { selectionSet, typeCondition } = document.definitions.find(
+        (each) => each.kind === Kind.FRAGMENT_DEFINITION && each.name.value === name,
+      ) as FragmentDefinitionNode;
+      size = measure(selectionSet, schema.getType(typeCondition.name.value) as GraphQLNamedType);
+      fragmentSizes.set(name, size);
+    }
+    return size;
+  }
+
+  function measure({ selections }: SelectionSetNode, parent: GraphQLNamedType): Size {
+    const total = { once: 0, perItem: 0, depth: 0 };
+    for (const node of selections) {
+      let size: Size;
+      if (node.kind === Kind.FIELD) size = measureField(node, parent);
+      else if (node.kind === Kind.FRAGMENT_SPREAD) size = measureFragment(node.name.value);
+      else size = measure(node.selectionSet, schema.getType(node.typeCondition?.name.value ?? '') ?? parent);
+      total.once += size.once;
+      total.perItem += size.perItem;
+      total.depth = Math.max(total.depth, size.depth);
+    }
+    return total;
+  }
+
+  const { once: cost, depth } = measure(
+    operation.selectionSet,
+    schema.getRootType(operation.operation) as GraphQLNamedType,
+  );
+  if (depth > limits.queryDepth)
+    throw limitExceeded(limits, 'queryDepth', `The operation nests fields ${depth} deep`);
+  if (!(cost <= limits.queryCost)) {
+    const problem = `The operation could resolve ${cost} fields. Ask for smaller pages or fewer nested ones`;
+    throw limitExceeded(limits, 'queryCost', problem);
+  }
+  return { isQuery: operation.operation === 'query', cost, itemCosts, readsBodies };
+}

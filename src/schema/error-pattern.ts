@@ -1,0 +1,58 @@
+import { compileFilter } from '../events/filter.js';
+import { errorPatterns, type ErrorPattern as Pattern } from '../system/queries/error-patterns.js';
+import { builder } from './builder.js';
+import { pageArgs, pageSize } from './connection.js';
+import { EventConnection, eventPage } from './event-connection.js';
+import { EventFilter } from './event-filter.js';
+
+const ErrorPattern = builder.objectRef<Pattern>('ErrorPattern').implement({
+  description:
+    'Failures whose messages read alike: errors, tool errors and failed results. ' +
+    'A failed result and the error that repeats it count once.',
+  fields: (t) => ({
+    pattern: t.exposeString('pattern', {
+      description: 'The message with numbers, ids, paths and quoted values masked.',
+    }),
+    count: t.field({
+      type: 'SafeInt',
+      description: 'How often it occurred.',
+      resolve: (each) => each.positions.length,
+    }),
+    firstSeenAt: t.expose('firstSeenAt', { type: 'DateTime', description: 'Its earliest timestamp.' }),
+    lastSeenAt: t.expose('lastSeenAt', { type: 'DateTime', description: 'Its latest timestamp.' }),
+    agentNames: t.stringList({
+      description: 'The agents that met it.',
+      resolve: (each) => [...each.agentNames].sort(),
+    }),
+    toolNames: t.stringList({
+      description: 'The tools that it came from.',
+      resolve: (each) => [...each.toolNames].sort(),
+    }),
+    events: t.field({
+      type: EventConnection,
+      description: 'The failures, newest first.',
+      args: pageArgs(t.arg),
+      resolve({ positions }, args, context) {
+        const within = () => positions.map((position) => context.model.rowAt(position)).filter(Boolean);
+        return eventPage(context, args, { order: 'TIMESTAMP', within, newestFirst: true });
+      },
+    }),
+  }),
+});
+
+builder.queryField('errorPatterns', (t) =>
+  t.field({
+    type: [ErrorPattern],
+    description: 'What goes wrong, most frequent first.',
+    extensions: { scans: true },
+    args: {
+      filter: t.arg({ type: EventFilter, description: 'Which failures to look at.' }),
+      first: t.arg.int({ defaultValue: 20, description: 'How many patterns to return.' }),
+    },
+    async resolve(_, { filter, first }, context, info) {
+      const size = pageSize(context, first ?? 20);
+      const patterns = await context.run(errorPatterns(context.model, compileFilter(filter), context.head));
+      return context.list(patterns.slice(0, size), info);
+    },
+  }),
+);

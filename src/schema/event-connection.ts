@@ -1,0 +1,111 @@
+import { badInput, EventailError } from '../events/errors.js';
+import { compileFilter, type EventFilter as Filter } from '../events/filter.js';
+import type { Key } from '../system/columns/order.js';
+import type { EventRecord } from '../system/header.js';
+import type { EventOrder, Selection } from '../system/queries/event-plan.js';
+import { countEvents, findEvents } from '../system/queries/event-scan.js';
+import { builder } from './builder.js';
+import { connectionOf, type Page, pageArgs, pageSize } from './connection.js';
+import type { Context } from './context.js';
+import { EventFilter } from './event-filter.js';
+import { Event } from './refs.js';
+
+export const EventConnection = connectionOf(Event);
+
+interface EventPageArgs {
+  filter?: Filter | null | undefined;
+  first?: number | null | undefined;
+  after?: string | null | undefined;
+  last?: number | null | undefined;
+  before?: string | null | undefined;
+}
+
+interface EventList {
+  order: EventOrder;
+  /** The rows to choose from, if not all. */
+  within?: () => number[];
+  newestFirst?: boolean;
+}
+
+async function keyOf({ store, model }: Context, cursor: string, order: EventOrder): Promise<Key> {
+  const { position, score } = store.cursors.decode(cursor);
+  await store.reach(position);
+  if (order === 'RECEIVED' || score !== null) return { position, time: score ?? 0 };
+  const row = model.rowAt(position);
+  if (row) return model.events.byTime.keyOf(row);
+  throw new EventailError(
+    'CURSOR_EXPIRED',
+    'This cursor names no stored event, so it has no place in time order.',
+  );
+}
+
+export async function eventPage(
+  context: Context,
+  args: EventPageArgs,
+  list: EventList,
+): Promise<Page<EventRecord>> {
+  const { model, store } = context;
+  const { order, within, newestFirst = false } = list;
+  if (args.first != null && args.last != null) throw badInput('Pass "first" or "last", not both.');
+  const fromEnd = args.last != null || (args.first == null && args.before != null && args.after == null);
+  const size = fromEnd ? pageSize(context, args.last, 'last') : pageSize(context, args.first);
+  const after = args.after == null ? null : await keyOf(context, args.after, order);
+  const before = args.before == null ? null : await keyOf(context, args.before, order);
+  // A cursor from a server that was further on must not lie beyond this page's head.
+  const head = Math.max(context.head, after?.position ?? 0, before?.position ?? 0);
+  const selection: Selection = { filter: compileFilter(args.filter), order, head };
+  if (within) selection.within = () => context.gather(within);
+
+  const [from, to] = fromEnd ? [before, after] : [after, before];
+  const backward = fromEnd !== newestFirst;
+  const found = await context.run(findEvents(model, selection, { from, to, backward }, size + 1));
+  const nodes = found.slice(0, size);
+  if (fromEnd) nodes.reverse();
+  /** Whether anything matches at a key or beyond it. */
+  const anyFrom = async (key: Key | null, back: boolean) => {
+    if (!key) return false;
+    const range = { from: { ...key, position: key.position + (back ? 1 : -1) }, backward: back };
+    return (await context.run(findEvents(model, selection, range, 1))).length > 0;
+  };
+  const ahead = () => found.length > size || anyFrom(to, backward);
+  const behind = () => anyFrom(from, !backward);
+  return {
+    nodes,
+    head,
+    cursorAt(index) {
+      const { position, timestamp } = nodes[index] as EventRecord;
+      return store.cursors.encode(position, order === 'TIMESTAMP' ? timestamp : null);
+    },
+    hasNext: fromEnd ? behind : ahead,
+    hasPrevious: fromEnd ? ahead : behind,
+    total: () => context.run(countEvents(model, selection)),
+  };
+}
+
+const Order = builder.enumType('EventOrder', {
+  description: 'The order of a list of events, oldest first.',
+  values: {
+    RECEIVED: { description: 'As they were stored, which is the order of subscriptions.' },
+    TIMESTAMP: { description: 'As they happened, with ties in the order stored.' },
+  },
+});
+
+builder.queryFields((t) => ({
+  events: t.field({
+    type: EventConnection,
+    description: 'The events that match a filter, oldest first. Use `last` for the newest.',
+    args: {
+      filter: t.arg({ type: EventFilter, description: 'Which events.' }),
+      orderBy: t.arg({ type: Order, required: true, defaultValue: 'RECEIVED', description: 'Their order.' }),
+      ...pageArgs(t.arg),
+      last: t.arg.int({ description: 'How many to return from the end, instead of `first`.' }),
+      before: t.arg({ type: 'Cursor', description: 'End before this cursor.' }),
+    },
+    resolve: (_, args, context) => eventPage(context, args, { order: args.orderBy }),
+  }),
+  headCursor: t.field({
+    type: 'Cursor',
+    description: 'The newest position. It is valid on an empty log too.',
+    resolve: (_, __, { store, head }) => store.cursors.encode(head),
+  }),
+}));

@@ -1,0 +1,124 @@
+import { descendantsOf } from '../system/queries/chains.js';
+import { viewRun } from '../system/queries/runs.js';
+import { spanOfEvent, viewSpan } from '../system/queries/spans.js';
+import { builder } from './builder.js';
+import { EventChain, formatted, loadChain, TIME_ZONE } from './chain.js';
+import { pageArgs } from './connection.js';
+import { andThen } from './context.js';
+import { EventConnection, eventPage } from './event-connection.js';
+import { EventPayload } from './payload.js';
+import { Event, Run, Span } from './refs.js';
+
+Event.implement({
+  description: 'Something that an agent did.',
+  fields: (t) => ({
+    id: t.exposeID('id', { description: "The producer's own id, else a UUIDv7." }),
+    cursor: t.field({
+      type: 'Cursor',
+      description: 'Its place in the log. Subscribe after it to resume.',
+      resolve: (event, _, { store }) => store.cursors.encode(event.position),
+    }),
+    type: t.exposeString('type', {
+      description: 'A type from the catalog, such as "tool_call", or any other.',
+    }),
+    timestamp: t.expose('timestamp', { type: 'DateTime', description: 'When it happened.' }),
+    receivedAt: t.expose('receivedAt', { type: 'DateTime', description: 'When it was stored.' }),
+    agentName: t.exposeString('agentName', { nullable: true, description: 'The agent that it concerns.' }),
+    runId: t.exposeID('runId', { nullable: true, description: 'The run that it belongs to.' }),
+    threadId: t.exposeID('threadId', { nullable: true, description: 'The conversation that it belongs to.' }),
+    parentEventId: t.exposeID('parentEventId', { nullable: true, description: 'The event that led to it.' }),
+    details: t.field({
+      type: 'JSON',
+      description: 'What happened, as sent.',
+      resolve: (event, _, context, info) => andThen(context.body(event, info), (body) => body.details),
+    }),
+    metadata: t.field({
+      type: 'JSON',
+      description: "The producer's own labels, as sent.",
+      resolve: (event, _, context, info) => andThen(context.body(event, info), (body) => body.metadata),
+    }),
+    payload: t.field({
+      type: EventPayload,
+      description: 'The details, typed.',
+      resolve: (event, _, context, info) => andThen(context.body(event, info), () => event),
+    }),
+    parent: t.field({
+      type: Event,
+      nullable: true,
+      description: 'The event that led to it, once that has arrived.',
+      resolve({ parentEventId }, _, { model }) {
+        const row = parentEventId === null ? 0 : model.events.find(parentEventId);
+        return row ? model.record(row) : null;
+      },
+    }),
+    children: t.field({
+      type: EventConnection,
+      description: 'The events that name it as their parent, by timestamp.',
+      args: pageArgs(t.arg),
+      resolve(event, args, context) {
+        const { model } = context;
+        return eventPage(context, args, {
+          order: 'TIMESTAMP',
+          within: () => model.events.childrenOf(model.rowOf(event)),
+        });
+      },
+    }),
+    descendants: t.field({
+      type: EventConnection,
+      description: 'All events below it, in any run, by timestamp.',
+      args: pageArgs(t.arg),
+      resolve(event, args, context) {
+        const { model } = context;
+        return eventPage(context, args, {
+          order: 'TIMESTAMP',
+          within: () => descendantsOf(model, model.rowOf(event)),
+        });
+      },
+    }),
+    chain: t.field({
+      type: EventChain,
+      description: 'Its ancestors and itself.',
+      resolve: (event, _, context) => loadChain(context, context.model.rowOf(event)),
+    }),
+    formatted: t.string({
+      description: 'The event as text for people.',
+      args: { timeZone: t.arg.string({ description: TIME_ZONE }) },
+      resolve: (event, { timeZone }, context, info) => formatted(context, [event], timeZone, info),
+    }),
+    span: t.field({
+      type: Span,
+      nullable: true,
+      description: 'The span that it starts or ends, else the innermost one that it lies in.',
+      resolve: (event, _, { model }) => viewSpan(model, spanOfEvent(model, model.rowOf(event))),
+    }),
+    run: t.field({
+      type: Run,
+      nullable: true,
+      description: 'Its run, as it is now.',
+      resolve: (event, _, { model }) => viewRun(model, model.runs.get(event.runId)),
+    }),
+  }),
+});
+
+builder.queryFields((t) => ({
+  event: t.field({
+    type: Event,
+    nullable: true,
+    description: 'One event. Null for an unknown id.',
+    args: { id: t.arg.id({ required: true, description: "The event's id." }) },
+    resolve(_, { id }, { model }) {
+      const row = model.events.find(id);
+      return row ? model.record(row) : null;
+    },
+  }),
+  durationMs: t.float({
+    nullable: true,
+    description: 'Milliseconds from one event to another. Null if either is unknown.',
+    args: {
+      startEventId: t.arg.id({ required: true, description: 'The earlier event.' }),
+      endEventId: t.arg.id({ required: true, description: 'The later event.' }),
+    },
+    resolve: (_, { startEventId, endEventId }, { model }) =>
+      model.events.millisBetween(startEventId, endEventId),
+  }),
+}));

@@ -1,0 +1,75 @@
+import { metadataMatcher } from '../events/filter.js';
+import { Stream } from '../live/stream.js';
+import { rankRuns } from '../system/queries/run-search.js';
+import { viewRun } from '../system/queries/runs.js';
+import { builder } from './builder.js';
+import { connectionOf, pageArgs } from './connection.js';
+import { Status } from './outcome-types.js';
+import { Ranking, rankedPage } from './ranking.js';
+import { Run } from './refs.js';
+import { resumePosition } from './subscribe.js';
+
+const RunConnection = connectionOf(Run);
+
+const RunFilter = builder.inputType('RunFilter', {
+  description: 'Fields combine with AND; an empty string or list does not filter.',
+  fields: (t) => ({
+    id: t.id({ description: 'Only this run.' }),
+    agentName: t.string({ description: 'With this among its agents.' }),
+    threadId: t.id({ description: 'In this thread.' }),
+    status: t.field({ type: [Status], description: 'With any of these statuses.' }),
+    hasErrors: t.boolean({ description: 'With or without failures inside it, whatever its status.' }),
+    isRoot: t.boolean({ description: 'True for runs that no other delegated to; false for delegates.' }),
+    metadata: t.field({
+      type: 'JSON',
+      description: "An object. Each of its keys equals that of the run's first event.",
+    }),
+    since: t.field({ type: 'DateTime', description: 'Started at or after this.' }),
+    until: t.field({ type: 'DateTime', description: 'Started before this.' }),
+  }),
+});
+
+builder.queryField('runs', (t) =>
+  t.field({
+    type: RunConnection,
+    description: 'The runs that match a filter, ranked.',
+    extensions: { scans: true },
+    args: {
+      filter: t.arg({ type: RunFilter, description: 'Which runs.' }),
+      orderBy: t.arg({ type: Ranking, required: true, defaultValue: 'NEWEST', description: 'Their order.' }),
+      ...pageArgs(t.arg),
+    },
+    resolve(_, args, context) {
+      const { model } = context;
+      return rankedPage(
+        context,
+        args,
+        (size, after) => rankRuns(model, args.filter ?? {}, args.orderBy, size, after),
+        (run) => viewRun(model, run),
+      );
+    },
+  }),
+);
+
+builder.subscriptionField('runUpdated', (t) =>
+  t.field({
+    type: Run,
+    description:
+      'The state of each matching run when it changes. Changes may be merged; the last is never lost. ' +
+      'A run that leaves the filter is sent once more.',
+    args: {
+      filter: t.arg({ type: RunFilter, description: 'Which runs.' }),
+      after: t.arg({
+        type: 'Cursor',
+        description: 'First send every run that has changed since this head cursor.',
+      }),
+    },
+    subscribe(_, { filter, after }, context) {
+      metadataMatcher(filter?.metadata); // refuses a bad filter now, not at the first change
+      return new Stream(
+        context.feeds.runs(filter ?? {}, after == null ? null : resumePosition(context, after)),
+      );
+    },
+    resolve: (run) => run,
+  }),
+);

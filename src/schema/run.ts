@@ -1,0 +1,135 @@
+import {
+  childRunsOf,
+  delegatingEvent,
+  parentRunOf,
+  runError,
+  runTitle,
+  totalUsageOf,
+  viewRun,
+  withDelegates,
+} from '../system/queries/runs.js';
+import { spanOfEvent, viewSpan } from '../system/queries/spans.js';
+import { builder } from './builder.js';
+import { pageArgs } from './connection.js';
+import { EventConnection, eventPage } from './event-connection.js';
+import { EventFilter } from './event-filter.js';
+import { Status, Usage } from './outcome-types.js';
+import { Run, Span } from './refs.js';
+import { SpanConnection, SpanFilter, spanPage } from './span-connection.js';
+
+Run.implement({
+  description: 'The events that share a run id: usually the work on one request.',
+  fields: (t) => ({
+    id: t.exposeID('id', { description: 'The run id of its events.' }),
+    title: t.string({
+      nullable: true,
+      description: 'The start of its first message or task.',
+      resolve: ({ run }, _, context) => context.run(runTitle(context.model, run)),
+    }),
+    threadId: t.exposeID('threadId', {
+      nullable: true,
+      description: 'The first thread that its events name.',
+    }),
+    agentNames: t.exposeStringList('agentNames', { description: 'Its agents, in order of appearance.' }),
+    status: t.expose('status', {
+      type: Status,
+      description:
+        'That of its top spans: RUNNING, else FAILED, else CANCELLED, else ABANDONED, else SUCCEEDED.',
+    }),
+    error: t.string({
+      nullable: true,
+      description: 'Why it did not succeed, if it said. A `loop_detected` as its last event counts.',
+      resolve: (run, _, context) => context.text(runError(context.model, run)),
+    }),
+    errorCount: t.exposeInt('errorCount', { description: 'The failures inside it, also if it succeeded.' }),
+    startedAt: t.expose('startedAt', { type: 'DateTime', description: 'The timestamp of its first event.' }),
+    endedAt: t.expose('endedAt', {
+      type: 'DateTime',
+      nullable: true,
+      description: 'When its last top span ended; null while it is running or abandoned.',
+    }),
+    durationMs: t.float({
+      nullable: true,
+      description: 'Milliseconds from `startedAt` to `endedAt`.',
+      resolve: ({ startedAt, endedAt }) => (endedAt === null ? null : (endedAt - startedAt) / 1000),
+    }),
+    eventCount: t.expose('eventCount', { type: 'SafeInt', description: 'How many events it has.' }),
+    usage: t.expose('usage', { type: Usage, description: 'Its own tokens and cost.' }),
+    totalUsage: t.field({
+      type: Usage,
+      description: "Its tokens and cost, with its delegates'.",
+      resolve({ run }, _, context) {
+        const { model } = context;
+        return totalUsageOf(
+          model,
+          context.gather(() => [...withDelegates(model, run)]),
+        );
+      },
+    }),
+    events: t.field({
+      type: EventConnection,
+      description: 'Its trace: its events by timestamp.',
+      args: { filter: t.arg({ type: EventFilter, description: 'Which of them.' }), ...pageArgs(t.arg) },
+      resolve({ id }, { filter, ...page }, context) {
+        const another = filter?.runId && filter.runId !== id;
+        const list = { order: 'TIMESTAMP', ...(another && { within: () => [] }) } as const;
+        return eventPage(context, { ...page, filter: { ...filter, runId: id } }, list);
+      },
+    }),
+    spans: t.field({
+      type: SpanConnection,
+      description: 'Its spans, depth first, so a flat page with `depth` draws the tree.',
+      args: { filter: t.arg({ type: SpanFilter, description: 'Which of them.' }), ...pageArgs(t.arg) },
+      resolve({ run }, args, context) {
+        const { settler, spans } = context.model;
+        settler.settle(run);
+        return spanPage(context, args, () => (run.erased ? [] : spans.descendantsOf(run.root)));
+      },
+    }),
+    parentRun: t.field({
+      type: Run,
+      nullable: true,
+      description: 'The run that delegated to it.',
+      resolve: ({ run }, _, { model }) => viewRun(model, parentRunOf(model, run)),
+    }),
+    parentSpan: t.field({
+      type: Span,
+      nullable: true,
+      description: 'The span that delegated to it.',
+      resolve: ({ run }, _, { model }) => viewSpan(model, spanOfEvent(model, delegatingEvent(model, run))),
+    }),
+    childRuns: t.field({
+      type: [Run],
+      description: 'The runs that it delegated to, oldest first.',
+      resolve: ({ run }, _, context, info) =>
+        context
+          .list(childRunsOf(context.model, run), info)
+          .flatMap((child) => viewRun(context.model, child) ?? []),
+    }),
+  }),
+});
+
+builder.queryField('run', (t) =>
+  t.field({
+    type: Run,
+    nullable: true,
+    description: 'One run. Null for an unknown id.',
+    args: { id: t.arg.id({ required: true, description: "The run's id." }) },
+    async resolve(_, { id }, context) {
+      const { model } = context;
+      const run = model.runs.get(id);
+      if (run) await context.run(model.settler.settleInSlices(run));
+      return viewRun(model, run);
+    },
+  }),
+);
+
+builder.mutationField('deleteRun', (t) =>
+  t.field({
+    type: 'SafeInt',
+    description:
+      'Erases a run, but not its delegates, from the store and all servers. Returns how many events it had.',
+    args: { id: t.arg.id({ required: true, description: "The run's id." }) },
+    resolve: (_, { id }, { store }) => store.deleteRun(id),
+  }),
+);

@@ -1,0 +1,19 @@
+import { builder } from './builder.js';
+import './scalars.js';
+import './event.js';
+import './inventory.js';
+import './publish.js';
+import './subscribe.js';
+import './run.js';
+import './run-connection.js';
+import './span.js';
+import './span-stats.js';
+import './error-pattern.js';
+
+builder.queryType({ description: 'Read events, chains, runs, spans and statistics.' });
+builder.mutationType({
+  description: 'Publish and erase. These need the write token, if the server has tokens.',
+});
+builder.subscriptionType({ description: 'Follow what happens, over a websocket or server-sent events.' });
+
+export const schema = builder.toSchema();
