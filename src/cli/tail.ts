@@ -1,0 +1,5 @@
+import { Command } from 'commander';
+
+export function tailCommand(): Command {
+  return new Command('tail');
+}

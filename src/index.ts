@@ -1,0 +1,15 @@
+export { EventBus, type EventBusOptions, type Handler } from './bus/event-bus.js';
+export { FilterMiddleware } from './bus/filter-middleware.js';
+export { LoggingMiddleware } from './bus/logging-middleware.js';
+export type { Middleware, Next } from './bus/middleware.js';
+export { RedactionMiddleware, type RedactionOptions } from './bus/redaction-middleware.js';
+export { CATALOG, type EventType } from './events/catalog.js';
+export { type ErrorCode, EventailError } from './events/errors.js';
+export type { AgentEvent, EventInput, Payload, TypedEvent } from './events/event.js';
+export { formatEvent } from './events/format.js';
+export type { JsonObject, JsonValue } from './events/json.js';
+export { DEFAULT_LIMITS, type Limits } from './events/limits.js';
+export type { ServerOptions } from './server/options.js';
+export { createServer, type EventailServer, type PublishResult } from './server/server.js';
+export { type EventQuery, EventSystem, type EventSystemOptions } from './system/event-system.js';
+export type { SpanFilter } from './system/queries/span-search.js';

@@ -1,0 +1,43 @@
+import { EventBus } from '../bus/event-bus.js';
+import { FilterMiddleware } from '../bus/filter-middleware.js';
+import { RedactionMiddleware } from '../bus/redaction-middleware.js';
+import { openLog } from '../log/open-log.js';
+import { Store } from '../store/store.js';
+import { type Logger, withoutMessage } from './logger.js';
+import type { Settings } from './options.js';
+
+export function createBus({ redact, only, middleware, handlers }: Settings, logger: Logger): EventBus {
+  const bus = new EventBus({
+    onHandlerError: (error, { type }) =>
+      logger.error({ error: withoutMessage(error), type }, 'A handler failed'),
+  });
+  // Redaction is innermost, so that no middleware can add a secret behind it.
+  if (redact) bus.use(new RedactionMiddleware(redact === true ? {} : redact));
+  if (only) bus.use(new FilterMiddleware(only));
+  for (const each of middleware) bus.use(each);
+  for (const [type, handler] of Object.entries(handlers)) bus.subscribe(type, handler);
+  return bus;
+}
+
+export async function openStore(settings: Settings, bus: EventBus, logger: Logger): Promise<Store> {
+  const { limits, timeZone } = settings;
+  const log = await openLog(settings.store);
+  try {
+    const store = await Store.open({
+      log,
+      bus,
+      limits,
+      timeZone,
+      onMiddlewareError: (error) => logger.error({ error: withoutMessage(error) }, 'A middleware failed'),
+    });
+    // A driver's message says what failed, such as a full disk, and quotes no values.
+    store.writer.on('failed', (cause) => {
+      const { code, message } = ((cause as Error).cause ?? cause) as NodeJS.ErrnoException;
+      logger.error({ error: { code, message } }, 'A commit failed');
+    });
+    return store;
+  } catch (error) {
+    await log.close();
+    throw error;
+  }
+}

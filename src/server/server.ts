@@ -1,0 +1,133 @@
+import { once } from 'node:events';
+import { createServer as createHttpServer, type Server, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { EventBus } from '../bus/event-bus.js';
+import { badInput, type ErrorCode } from '../events/errors.js';
+import type { EventInput } from '../events/event.js';
+import { Feeds } from '../live/feeds.js';
+import { Hub } from '../live/hub.js';
+import type { PublishStatus } from '../store/outcome.js';
+import { Access } from './access.js';
+import { createLogger } from './logger.js';
+import { createBus, openStore } from './open-store.js';
+import { Operations } from './operations.js';
+import { readOptions, type ServerOptions, type Settings } from './options.js';
+import { createProtocol } from './protocol.js';
+import { startRetention } from './retention.js';
+import { requestListener, upgradeListener } from './router.js';
+import { createRoutes } from './routes.js';
+import { WebSockets } from './websockets.js';
+
+/** How long a shutdown waits for answers to go out before it cuts the connections. */
+const GRACE_MS = 5000;
+
+/** What became of one published event. */
+export interface PublishResult {
+  status: PublishStatus;
+  /** These two are null when it was dropped or rejected. */
+  id: string | null;
+  cursor: string | null;
+  /** These two are null unless it was rejected. */
+  code: ErrorCode | null;
+  reason: string | null;
+}
+
+export interface EventailServer {
+  /** Such as `http://127.0.0.1:4000`. GraphQL is at `/graphql` below it. */
+  readonly url: string;
+  /** Add middleware and handlers at any time. To store an event, use {@link publish}. */
+  readonly bus: Pick<EventBus, 'subscribe' | 'on' | 'use'>;
+  /** Open subscriptions, on all transports. */
+  readonly subscriptionCount: number;
+  /** Publishes events as `publishBatch` does, and resolves once they are durable. */
+  publish(events: readonly EventInput[]): Promise<PublishResult[]>;
+  /** Finishes the commits under way, closes sockets so that clients reconnect, and closes the store. */
+  close(): Promise<void>;
+}
+
+async function listen(server: Server, { host, port }: Settings): Promise<string> {
+  try {
+    await once(server.listen({ host: host.replace(/^\[|\]$/g, ''), port, backlog: 4096 }), 'listening');
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw badInput(
+      code === 'EADDRINUSE'
+        ? `Port ${port} is in use. Choose another with --port.`
+        : `Cannot listen: ${message}.`,
+    );
+  }
+  const address = server.address() as AddressInfo;
+  return `http://${address.family === 'IPv6' ? `[${address.address}]` : address.address}:${address.port}`;
+}
+
+/** Opens the store and starts to listen. Resolves when the server is ready. */
+export async function createServer(options: ServerOptions = {}): Promise<EventailServer> {
+  const settings = readOptions(options);
+  const { limits } = settings;
+  const logger = createLogger(settings.logLevel);
+  const bus = createBus(settings, logger);
+  const store = await openStore(settings, bus, logger);
+  const access = new Access(settings);
+  const feeds = new Feeds(store);
+  const hub = new Hub(store, feeds);
+  const operations = new Operations(store, feeds, logger);
+  const webSockets = new WebSockets(createProtocol(operations, hub, access, limits), limits, logger);
+  const streams = new Set<ServerResponse>();
+  const routes = createRoutes({ store, feeds, hub, operations, webSockets, streams });
+  // Longer than the idle time of common proxies, which would otherwise reuse a connection as it closes.
+  const http = createHttpServer({ keepAliveTimeout: 75_000 }, requestListener(routes, access, store, logger));
+  http.on('upgrade', upgradeListener(webSockets, access, logger));
+  const stopRetention = settings.retain ? startRetention(store, settings.retain, logger) : undefined;
+
+  async function shutDown(): Promise<void> {
+    const deadline = Date.now() + GRACE_MS;
+    let closed = false;
+    http.close(() => {
+      closed = true;
+    });
+    stopRetention?.();
+    await store.drain();
+    while (webSockets.busy && Date.now() < deadline) await sleep(10);
+    await sleep(0);
+    webSockets.close();
+    // Ending a stream properly would tell its client that the subscription is over.
+    for (const stream of streams) stream.destroy();
+    for (; !closed && Date.now() < deadline; await sleep(10)) http.closeIdleConnections();
+    http.closeAllConnections();
+    webSockets.terminate();
+    feeds.close();
+    await store.close();
+    logger.info('Stopped');
+  }
+
+  const url = await listen(http, settings).catch(async (error) => {
+    await shutDown();
+    throw error;
+  });
+  logger.info({ url, events: store.model.indexes.all.size }, 'Ready');
+  let closing: Promise<void> | undefined;
+  return {
+    url,
+    bus,
+    get subscriptionCount() {
+      return operations.subscriptions;
+    },
+    async publish(events) {
+      if (!Array.isArray(events)) throw badInput('publish takes an array of events.');
+      return (await store.publish(events)).map(({ status, event, code, reason }) => {
+        return {
+          status,
+          id: event?.id ?? null,
+          cursor: event && store.cursors.encode(event.position),
+          code,
+          reason,
+        };
+      });
+    },
+    close() {
+      closing ??= shutDown();
+      return closing;
+    },
+  };
+}

@@ -1,0 +1,5 @@
+import type { Routes } from './route.js';
+
+export function viewerRoutes(): Routes {
+  return {};
+}

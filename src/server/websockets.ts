@@ -1,0 +1,105 @@
+import type { IncomingMessage } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { handleProtocols, type Server } from 'graphql-ws';
+import { type WebSocket, WebSocketServer } from 'ws';
+import { EventailError } from '../events/errors.js';
+import type { Limits } from '../events/limits.js';
+import { guardJson } from '../events/parse-json.js';
+import { Connection } from './connection.js';
+import { expose } from './format-error.js';
+import type { Logger } from './logger.js';
+import type { Peer } from './protocol.js';
+
+/** A peer that gives no sign of life for one whole interval is dropped, and resumes by cursor. */
+const PING_MS = 30_000;
+
+/** Accepts websockets, joins them to the protocol and keeps watch on them. */
+export class WebSockets {
+  readonly #server: WebSocketServer;
+  /** Each connection, and whether it has shown life since the last ping. */
+  readonly #alive = new Map<Connection, boolean>();
+  readonly #timer = setInterval(() => this.#ping(), PING_MS).unref();
+
+  constructor(
+    private readonly protocol: Server<Peer>,
+    private readonly limits: Limits,
+    private readonly logger: Logger,
+  ) {
+    // Compression must stay off: the hub writes its own frames between those of `ws`.
+    this.#server = new WebSocketServer({
+      noServer: true,
+      clientTracking: false,
+      perMessageDeflate: false,
+      maxPayload: limits.requestBytes,
+      handleProtocols,
+    });
+  }
+
+  get count(): number {
+    return this.#alive.size;
+  }
+
+  /** Whether a query or mutation is under way on any socket. */
+  get busy(): boolean {
+    return [...this.#alive.keys()].some((connection) => connection.operations > 0);
+  }
+
+  upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
+    this.#server.handleUpgrade(request, socket, head, (webSocket) => this.#open(webSocket, socket, request));
+  }
+
+  /** Closes every socket with "going away", upon which clients reconnect. */
+  close(): void {
+    clearInterval(this.#timer);
+    this.#server.close();
+    for (const { webSocket } of this.#alive.keys()) webSocket.close(1001, 'The server is shutting down');
+  }
+
+  terminate(): void {
+    for (const { webSocket } of this.#alive.keys()) webSocket.terminate();
+  }
+
+  #open(webSocket: WebSocket, socket: Duplex, request: IncomingMessage): void {
+    const connection = new Connection(webSocket, socket, this.limits.socketBufferBytes);
+    const showsLife = () => this.#alive.has(connection) && this.#alive.set(connection, true);
+    this.#alive.set(connection, true);
+    // A pong may wait behind much data, so taking data counts too.
+    socket.on('data', showsLife).on('drain', showsLife);
+    // `ws` has closed the socket with the fitting code by the time that it reports a bad frame.
+    webSocket.on('error', (error) =>
+      this.logger.debug({ code: (error as NodeJS.ErrnoException).code }, 'Bad websocket frame'),
+    );
+    const closed = this.protocol.opened(
+      {
+        protocol: webSocket.protocol,
+        send: (data) => new Promise((resolve) => webSocket.send(data, () => resolve())),
+        close: (code, reason) => webSocket.close(code, reason?.slice(0, 40)),
+        onMessage: (handle) =>
+          webSocket.on('message', async (data) => {
+            try {
+              if (!connection.aborted) await handle(guardJson(String(data), this.limits));
+            } catch (error) {
+              const { code, message } = expose(error, this.logger);
+              webSocket.close(
+                error instanceof EventailError ? 4400 : 4500,
+                `${code}: ${message}`.slice(0, 120),
+              );
+            }
+          }),
+      },
+      { connection, authorization: request.headers.authorization },
+    );
+    webSocket.once('close', (code, reason) => {
+      this.#alive.delete(connection);
+      void closed(code, String(reason));
+    });
+  }
+
+  #ping(): void {
+    for (const [connection, alive] of this.#alive) {
+      this.#alive.set(connection, false);
+      if (alive) connection.webSocket.ping();
+      else connection.webSocket.terminate();
+    }
+  }
+}
