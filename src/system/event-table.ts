@@ -52,6 +52,11 @@ export class EventTable {
     return this.names.text(this.type.get(row)) as string;
   }
 
+  /** The name that the event itself gives. A borrowed one depends on the order of arrival, which spans must not. */
+  ownName(row: number): number {
+    return this.flags.get(row) & BORROWED_NAME ? 0 : this.name.get(row);
+  }
+
   /** Null if either event is unknown. */
   millisBetween(startId: string, endId: string): number | null {
     const [start, end] = [this.find(startId), this.find(endId)];

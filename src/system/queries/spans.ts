@@ -36,7 +36,7 @@ export function spanName(model: ReadModel, span: number, kind = spanKind(model, 
   const name =
     kind === 'AGENT'
       ? events.name.get(start) || events.agent.get(start)
-      : events.name.get(start) || events.name.get(spans.end.get(span));
+      : events.name.get(start) || events.ownName(spans.end.get(span));
   return events.names.text(name) ?? kind.toLowerCase();
 }
 

@@ -1,6 +1,6 @@
 import { AWAITS_PARENT, FAILURE, FATAL } from '../../events/facts.js';
 import { type Family, spanRole } from '../../events/roles.js';
-import { BORROWED_NAME, type EventTable } from '../event-table.js';
+import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
 import type { Journal } from './journal.js';
 import { AWAITED, CANCELLED, DELEGATED_START, FAILED, type SpanTable, SUCCEEDED } from './span-table.js';
@@ -132,7 +132,7 @@ export class SpanBuilder {
     if (span && this.#tree.familyOf(span) === family) {
       if (!this.#unended.has(span, family)) return span;
     } else {
-      const name = events.flags.get(row) & BORROWED_NAME ? 0 : events.name.get(row);
+      const name = events.ownName(row);
       span = this.#unended.match(family, call, name, family === 'EXTERNAL' ? name : events.agent.get(row));
     }
     if (span === 0) {
