@@ -1,5 +1,7 @@
+import { getEvents } from './get-events.js';
+import { postEvents } from './post-events.js';
 import type { Routes } from './route.js';
 
 export function ingestRoutes(): Routes {
-  return {};
+  return { '/events': { GET: getEvents, POST: postEvents } };
 }
