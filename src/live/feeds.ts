@@ -2,7 +2,7 @@ import { now } from '../events/time.js';
 import { pause } from '../store/scheduler.js';
 import type { Store } from '../store/store.js';
 import type { RunFilter } from '../system/queries/run-search.js';
-import { isUnfinished, lastReceived, withAncestors } from '../system/queries/runs.js';
+import { isUnfinished, lastReceived, withDelegators } from '../system/queries/runs.js';
 import { type Run, SILENCE } from '../system/run.js';
 import { EventFeed, type EventRequest } from './event-feed.js';
 import { Router } from './router.js';
@@ -20,7 +20,6 @@ export class Feeds {
   /** By the id of the run that they follow; '' for those that follow any. */
   readonly #runFeeds = new Map<string, Set<RunFeed | SpanFeed>>();
   readonly #changedRuns = new Set<Run>();
-  #announcing = false;
   readonly #timer: NodeJS.Timeout;
   #checkedUntil = now();
 
@@ -32,7 +31,7 @@ export class Feeds {
     };
     replica.on('applied', (events) => {
       this.#router.route(events);
-      if (this.#changedRuns.size > 0) void this.#announce();
+      if (this.#changedRuns.size > 0) this.#announce();
     });
     replica.on('erased', (expiredThrough, unseen) => {
       if (expiredThrough) for (const feed of this.#eventFeeds) feed.expire(expiredThrough, unseen);
@@ -77,7 +76,7 @@ export class Feeds {
       if (silentAt > from && silentAt <= until && isUnfinished(model, run)) this.#changedRuns.add(run);
       if (++seen % 1024 === 0) await pause();
     }
-    await this.#announce();
+    this.#announce();
   }
 
   close(): void {
@@ -97,20 +96,13 @@ export class Feeds {
   }
 
   /** A delegate's usage counts for the runs above it, so they are announced with it. */
-  async #announce(): Promise<void> {
-    if (this.#announcing) return;
-    this.#announcing = true;
-    const { model } = this.#store;
-    for (const run of this.#changedRuns) {
-      this.#changedRuns.delete(run);
-      if (run.id === null) continue;
-      while (!model.settler.settle(run, 2048)) await pause();
-      for (const each of withAncestors(model, run)) {
-        for (const id of ['', each.id as string])
-          for (const feed of this.#runFeeds.get(id) ?? []) feed.changed(each);
+  #announce(): void {
+    for (const origin of this.#changedRuns) {
+      for (const run of origin.id === null ? [] : withDelegators(origin)) {
+        for (const feed of this.#runFeeds.get('') ?? []) feed.changed(run, origin);
+        for (const feed of this.#runFeeds.get(run.id as string) ?? []) feed.changed(run, origin);
       }
-      await pause();
     }
-    this.#announcing = false;
+    this.#changedRuns.clear();
   }
 }

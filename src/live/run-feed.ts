@@ -1,7 +1,7 @@
 import { now } from '../events/time.js';
 import type { Store } from '../store/store.js';
 import { candidateRuns, type RunFilter, scanRuns } from '../system/queries/run-search.js';
-import { isUnfinished, lastReceived, type RunView, viewRun, withAncestors } from '../system/queries/runs.js';
+import { isUnfinished, lastReceived, type RunView, viewRun, withDelegators } from '../system/queries/runs.js';
 import { type Run, SILENCE } from '../system/run.js';
 import type { Task } from '../system/task.js';
 import { despiteOutages, type Feed } from './feed.js';
@@ -76,7 +76,7 @@ export class RunFeed implements Feed<RunView> {
     let seen = 0;
     for (const run of model.runs.values()) {
       if (run.changedAt > this.#since || fellSilent(run))
-        for (const each of withAncestors(model, run)) changed.add(each);
+        for (const each of withDelegators(run)) changed.add(each);
       if (++seen % 256 === 0) yield;
     }
     // Their state at the cursor is not kept, so any that existed then may have matched.

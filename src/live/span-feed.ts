@@ -16,8 +16,9 @@ export class SpanFeed implements Feed<SpanView> {
   #run: Run | undefined;
   #unwatch: (() => void) | undefined;
   readonly #changed = new Set<number>();
-  /** The delegates whose spans have been sent since they appeared. */
-  readonly #delegates = new Set<Run>();
+  /** The span that each delegate was last seen under, and the runs for which that may have changed. */
+  readonly #delegatedBy = new WeakMap<Run, number>();
+  readonly #changedDelegates = new Set<Run>();
   #silent = false;
   #stale = true;
   readonly #signal = new Signal();
@@ -28,8 +29,10 @@ export class SpanFeed implements Feed<SpanView> {
     private readonly onClose: () => void,
   ) {}
 
-  changed(run: Run): void {
+  /** @param origin The run itself, or a delegate whose change concerns it. */
+  changed(run: Run, origin: Run): void {
     if (run.id !== this.runId) return;
+    if (origin !== run) this.#changedDelegates.add(origin);
     this.#stale = true;
     this.#signal.raise();
   }
@@ -62,7 +65,8 @@ export class SpanFeed implements Feed<SpanView> {
     const views: SpanView[] = [];
     for (const span of this.#changed) {
       this.#changed.delete(span);
-      const view = viewSpan(model, span);
+      // The row may have gone to another run's span since an erasure.
+      const view = model.events.run.get(model.spans.start.get(span)) === run.root && viewSpan(model, span);
       if (view && views.push(view) === READ_SPANS) break;
     }
     return views;
@@ -75,6 +79,7 @@ export class SpanFeed implements Feed<SpanView> {
     this.#unwatch = settler.watch(run, (span) => this.#changed.add(span));
     this.#changed.clear();
     for (const span of spans.descendantsOf(run.root)) this.#changed.add(span);
+    for (const delegate of run.delegates ?? []) this.#changedDelegates.add(delegate);
   }
 
   /** Open spans read as abandoned when the run falls silent, and as running when it goes on. */
@@ -88,16 +93,15 @@ export class SpanFeed implements Feed<SpanView> {
     }
   }
 
-  /** A span's `childRuns` change when a delegate appears, though none of its own events do. */
+  /** A span's `childRuns` change with its delegates, though none of its own events do. */
   #noteDelegates(run: Run): void {
     const { model } = this.store;
-    if ((run.delegates?.size ?? 0) === this.#delegates.size) return;
-    for (const delegate of this.#delegates) if (delegate.erased) this.#delegates.delete(delegate);
-    for (const delegate of run.delegates ?? []) {
-      if (this.#delegates.has(delegate)) continue;
-      this.#delegates.add(delegate);
+    for (const delegate of this.#changedDelegates) {
       const row = delegatingEvent(model, delegate);
-      if (row && model.runOf(row) === run) this.#changed.add(spanOfEvent(model, row));
+      const span = row && model.runOf(row) === run ? spanOfEvent(model, row) : 0;
+      this.#changed.add(span).add(this.#delegatedBy.get(delegate) ?? 0);
+      this.#delegatedBy.set(delegate, span);
     }
+    this.#changedDelegates.clear();
   }
 }

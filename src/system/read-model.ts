@@ -112,8 +112,6 @@ export class ReadModel {
       for (const child of events.childrenOf(row)) {
         if (this.runOf(child) !== run) this.#changed(this.runOf(child), child);
       }
-      const parentRun = this.#runByRoot.get(events.run.get(events.parent.get(row)));
-      if (parentRun?.delegates?.delete(run)) this.#announce(parentRun);
       this.bodyBytes -= events.bodyBytes.get(row);
       this.indexes.remove(row);
       run.remove(row, events);
@@ -122,6 +120,14 @@ export class ReadModel {
     events.remove(rows);
     if (run.byTime.size > 0) return;
     run.erased = true;
+    this.#announce(run);
+    for (const delegator of run.delegators ?? []) {
+      delegator.delegates?.delete(run);
+      delegator.changedAt = this.head;
+    }
+    for (const delegate of run.delegates ?? []) {
+      delegate.delegators = delegate.delegators?.filter((each) => each !== run) ?? null;
+    }
     this.settler.forget(run);
     this.runs.delete(run.id);
     this.#runByRoot.set(run.root, undefined);
@@ -153,7 +159,9 @@ export class ReadModel {
     const [parentRun, childRun] = [this.runOf(parent), this.runOf(child)];
     if (parentRun.id === null || childRun.id === null) return;
     parentRun.delegates ??= new Set();
+    if (parentRun.delegates.has(childRun)) return;
     parentRun.delegates.add(childRun);
+    childRun.delegators = [...(childRun.delegators ?? []), parentRun];
   }
 
   /**

@@ -12,8 +12,10 @@ export class Run {
   changedAt = 0;
   /** When its monotonic clock read zero. */
   clockZero: number | null = null;
-  /** Runs that have a start whose parent is here. Some may since have found an earlier parent. */
+  /** Runs that have an event whose parent is here. Each has only one of its `delegators` as its parent run. */
   delegates: Set<Run> | null = null;
+  /** The runs that have this one among their `delegates`. */
+  delegators: Run[] | null = null;
   /** The rows of tool calls that have no result yet, by call. */
   unanswered: Map<number, number> | null = null;
   erased = false;

@@ -109,10 +109,10 @@ export function withDelegates(model: ReadModel, run: Run): Set<Run> {
   return runs;
 }
 
-/** A run, the run that delegated to it, and so on. */
-export function withAncestors(model: ReadModel, run: Run): Set<Run> {
+/** A run and all whose delegates or total usage can change with it. */
+export function withDelegators(run: Run): Set<Run> {
   const runs = new Set([run]);
-  for (const each of runs) runs.add(parentRunOf(model, each) ?? run);
+  for (const each of runs) for (const delegator of each.delegators ?? []) runs.add(delegator);
   return runs;
 }
 
