@@ -12,6 +12,8 @@ export interface Limits {
   batchEvents: number;
   /** Levels of nesting in `details` or `metadata`. */
   jsonDepth: number;
+  /** Objects and arrays in one piece of JSON. Each takes far more memory than its two characters. */
+  jsonContainers: number;
   /** Characters in an event's type, agent name or one of its ids. */
   nameLength: number;
   /** Items in one page. */
@@ -41,6 +43,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   requestBytes: 32 * MiB,
   batchEvents: 10_000,
   jsonDepth: 128,
+  jsonContainers: 1_000_000,
   nameLength: 1024,
   pageSize: 1000,
   queryTokens: 10_000,

@@ -8,12 +8,13 @@ const BARE_VALUE = /-?(?:\d+(\.\d+)?([eE][+-]?\d+)?|(Infinity|NaN))/y;
 
 /**
  * Rewrites JSON text so that `JSON.parse` loses nothing: integers beyond 2^53 and Python's bare
- * `NaN` and `Infinity` are put in quotes. Refuses deep nesting before any of it is built in memory.
+ * `NaN` and `Infinity` are put in quotes. Refuses what is too deep or wide before any of it is built.
  */
 export function guardJson(text: string, limits: Limits): string {
   let rewritten = '';
   let copied = 0;
   let depth = 0;
+  let containers = 0;
   for (let at = 0; at < text.length; at++) {
     const char = text[at] as string;
     if (char === '"') {
@@ -21,6 +22,9 @@ export function guardJson(text: string, limits: Limits): string {
     } else if (char === '{' || char === '[') {
       if (++depth > limits.jsonDepth + ENVELOPE_DEPTH) {
         throw limitExceeded(limits, 'jsonDepth', 'The JSON is nested too deeply');
+      }
+      if (++containers > limits.jsonContainers) {
+        throw limitExceeded(limits, 'jsonContainers', 'The JSON holds too many objects and arrays');
       }
     } else if (char === '}' || char === ']') {
       depth--;

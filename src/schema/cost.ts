@@ -21,6 +21,8 @@ import { schema } from './schema.js';
 
 /** What a field costs that looks through all runs, spans or failures. */
 const SCAN_COST = 5000;
+/** About how many items the lists of introspection have, but for that of all types. */
+const INTROSPECTION_LIST = 3;
 const BODY_FIELDS = new Set(['details', 'metadata', 'payload', 'formatted']);
 
 interface Size {
@@ -63,6 +65,10 @@ export function measureOperation(
     const depth = inner.depth + 1;
     if (isListType(getNullableType(field.type))) {
       if (parent.name.endsWith('Connection')) return { once: 1, perItem: inner.once, depth };
+      if (parent.name.startsWith('__')) {
+        const length = name === 'types' ? Object.keys(schema.getTypeMap()).length : INTROSPECTION_LIST;
+        return { once: 1 + length * inner.once, perItem: 0, depth };
+      }
       itemCosts.set(node, inner.once);
     }
     const asked = Number(argument(node, 'first') ?? argument(node, 'last') ?? DEFAULT_PAGE_SIZE);

@@ -1,5 +1,6 @@
 import { type DocumentNode, GraphQLError, parse, validate } from 'graphql';
 import { LRUCache } from 'lru-cache';
+import { EventailError } from '../events/errors.js';
 import { type Limits, limitExceeded } from '../events/limits.js';
 import { schema } from '../schema/schema.js';
 
@@ -21,6 +22,15 @@ export class Documents {
     try {
       const document = parse(text, { maxTokens: this.limits.queryTokens });
       const errors = validate(schema, document, undefined, { maxErrors: 20 });
+      // graphql-js gives up, without saying why, when comparing the fields of one name would take too long.
+      if (errors[0]?.message === 'Validation aborted.') {
+        return [
+          new EventailError(
+            'LIMIT_EXCEEDED',
+            'The document repeats fields or fragments too often to be checked.',
+          ),
+        ];
+      }
       if (errors.length > 0) return errors;
       this.#valid.set(text, document);
       return document;

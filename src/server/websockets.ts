@@ -12,12 +12,14 @@ import type { Peer } from './protocol.js';
 
 /** A peer that gives no sign of life for one whole interval is dropped, and resumes by cursor. */
 const PING_MS = 30_000;
+/** It gets one more interval for each this many unsent bytes, so that a large event can cross a slow link. */
+const BYTES_PER_PING = 256 * 1024;
 
 /** Accepts websockets, joins them to the protocol and keeps watch on them. */
 export class WebSockets {
   readonly #server: WebSocketServer;
-  /** Each connection, and whether it has shown life since the last ping. */
-  readonly #alive = new Map<Connection, boolean>();
+  /** Each connection, and how many pings it has let pass without a sign of life. */
+  readonly #missed = new Map<Connection, number>();
   readonly #timer = setInterval(() => this.#ping(), PING_MS).unref();
 
   constructor(
@@ -36,12 +38,12 @@ export class WebSockets {
   }
 
   get count(): number {
-    return this.#alive.size;
+    return this.#missed.size;
   }
 
   /** Whether a query or mutation is under way on any socket. */
   get busy(): boolean {
-    return [...this.#alive.keys()].some((connection) => connection.operations > 0);
+    return [...this.#missed.keys()].some((connection) => connection.operations > 0);
   }
 
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
@@ -52,17 +54,17 @@ export class WebSockets {
   close(): void {
     clearInterval(this.#timer);
     this.#server.close();
-    for (const { webSocket } of this.#alive.keys()) webSocket.close(1001, 'The server is shutting down');
+    for (const { webSocket } of this.#missed.keys()) webSocket.close(1001, 'The server is shutting down');
   }
 
   terminate(): void {
-    for (const { webSocket } of this.#alive.keys()) webSocket.terminate();
+    for (const { webSocket } of this.#missed.keys()) webSocket.terminate();
   }
 
   #open(webSocket: WebSocket, socket: Duplex, request: IncomingMessage): void {
     const connection = new Connection(webSocket, socket, this.limits.socketBufferBytes);
-    const showsLife = () => this.#alive.has(connection) && this.#alive.set(connection, true);
-    this.#alive.set(connection, true);
+    const showsLife = () => this.#missed.has(connection) && this.#missed.set(connection, 0);
+    this.#missed.set(connection, 0);
     // A pong may wait behind much data, so taking data counts too.
     socket.on('data', showsLife).on('drain', showsLife);
     // `ws` has closed the socket with the fitting code by the time that it reports a bad frame.
@@ -77,6 +79,7 @@ export class WebSockets {
         onMessage: (handle) =>
           webSocket.on('message', async (data) => {
             try {
+              connection.holdInputWhileFull();
               if (!connection.aborted) await handle(guardJson(String(data), this.limits));
             } catch (error) {
               const { code, message } = expose(error, this.logger);
@@ -90,15 +93,15 @@ export class WebSockets {
       { connection, authorization: request.headers.authorization },
     );
     webSocket.once('close', (code, reason) => {
-      this.#alive.delete(connection);
+      this.#missed.delete(connection);
       void closed(code, String(reason));
     });
   }
 
   #ping(): void {
-    for (const [connection, alive] of this.#alive) {
-      this.#alive.set(connection, false);
-      if (alive) connection.webSocket.ping();
+    for (const [connection, missed] of this.#missed) {
+      this.#missed.set(connection, missed + 1);
+      if (missed <= connection.socket.writableLength / BYTES_PER_PING) connection.webSocket.ping();
       else connection.webSocket.terminate();
     }
   }
