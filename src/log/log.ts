@@ -32,6 +32,9 @@ export interface Log {
   /** Whether bodies take up this process's memory. */
   readonly inMemory: boolean;
 
+  /** Whether erased text may still lie in a file that this log has yet to wipe. */
+  readonly wipePending?: boolean;
+
   /** Up to `limit` entries after a position, in order. Fewer than `limit` means that the head was reached. */
   read(after: number, limit: number): Promise<LogEntry[]>;
 
@@ -46,8 +49,12 @@ export interface Log {
    */
   append(decide: (head: number) => Promise<Change>): Promise<void>;
 
+  /** Makes a durable write that changes nothing, to learn whether appending works. It counts as an append. */
+  probe(): Promise<void>;
+
   /** Calls `wake` whenever another process may have appended, also after an outage. */
   follow(wake: () => void): void;
 
+  /** Calling it again does nothing. */
   close(): Promise<void>;
 }

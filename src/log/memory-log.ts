@@ -27,6 +27,10 @@ export class MemoryLog implements Log {
     for (const position of erase) this.#entries.delete(position);
   }
 
+  async probe(): Promise<void> {
+    // Nothing here can be down.
+  }
+
   follow(): void {
     // No other process can write here.
   }

@@ -1,5 +1,5 @@
 import type Database from 'better-sqlite3';
-import type { Change, Log, LogEntry } from './log.js';
+import { type Change, FORMAT_VERSION, type Log, type LogEntry } from './log.js';
 import { openSqliteFile, type SqliteFile } from './sqlite-file.js';
 
 /** A log in one SQLite file. Its only index is the position: an index on random ids would slow every append. */
@@ -45,6 +45,10 @@ export class SqliteLog implements Log {
     const change = await decide(head);
     if (change.entries.length > 0) this.#commit(head, change);
     if (change.erase) this.#file.db.pragma('wal_checkpoint(TRUNCATE)');
+  }
+
+  async probe(): Promise<void> {
+    this.#file.db.pragma(`user_version = ${FORMAT_VERSION}`);
   }
 
   follow(): void {

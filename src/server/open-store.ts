@@ -31,9 +31,16 @@ export async function openStore(settings: Settings, bus: EventBus, logger: Logge
       onMiddlewareError: (error) => logger.error({ error: withoutMessage(error) }, 'A middleware failed'),
     });
     // A driver's message says what failed, such as a full disk, and quotes no values.
-    store.writer.on('failed', (cause) => {
+    const report = (what: string) => (cause: unknown) => {
       const { code, message } = ((cause as Error).cause ?? cause) as NodeJS.ErrnoException;
-      logger.error({ error: { code, message } }, 'A commit failed');
+      logger.error({ error: { code, message } }, what);
+    };
+    store.writer.on('failed', report('A commit failed'));
+    store.replica.on('failed', report('Reading the store failed'));
+    store.replica.on('diverged', ({ message }) => {
+      logger.error(message);
+      // Positions now mean other events, so no body may be read by them.
+      void log.close();
     });
     return store;
   } catch (error) {

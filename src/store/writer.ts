@@ -7,6 +7,7 @@ import type { Change, Log } from '../log/log.js';
 import type { Admitted } from './admission.js';
 import type { Bodies } from './bodies.js';
 import { CommitPlan } from './commit-plan.js';
+import { decodeEntry } from './entry-codec.js';
 import type { Outcome } from './outcome.js';
 import type { Replica } from './replica.js';
 import { unavailable } from './unavailable.js';
@@ -31,7 +32,7 @@ interface WriterEvents {
 
 /** Runs this server's appends one at a time. Requests that wait together share a commit. */
 export class Writer extends EventEmitter<WriterEvents> {
-  /** False from a failed append until the next that succeeds. */
+  /** False from a failed append until the next write that succeeds. */
   healthy = true;
   readonly #waiting: Request[] = [];
   #tail: Promise<unknown> = Promise.resolve();
@@ -51,6 +52,10 @@ export class Writer extends EventEmitter<WriterEvents> {
     return model.bytes + (this.log.inMemory ? model.indexes.all.size * 400 + model.bodyBytes * 2 : 0);
   }
 
+  get wipePending(): boolean {
+    return this.log.wipePending ?? false;
+  }
+
   /** Resolves, with an outcome for each event, once the new ones are durable and visible. */
   write(items: readonly Admitted[]): Promise<Outcome[]> {
     return new Promise((resolve, reject) => {
@@ -61,9 +66,17 @@ export class Writer extends EventEmitter<WriterEvents> {
   /** Commits one change that `decide` works out from a current read model, and applies it. */
   change(decide: (head: number) => Change): Promise<void> {
     return this.#enqueue(async () => {
-      await this.#append(async (head) => decide(head));
-      await this.replica.catchUp();
+      const { head, entries } = await this.#append(async (head) => ({ ...decide(head), head }));
+      this.replica.apply(entries.map(({ header }, index) => decodeEntry(head + 1 + index, header)));
     });
+  }
+
+  /** Resolves if the log can be read and, where the last append failed, written again. */
+  async check(): Promise<void> {
+    await this.replica.catchUp();
+    if (this.healthy) return;
+    await this.#enqueue(() => this.log.probe());
+    this.healthy = true;
   }
 
   /** Resolves when all that has been submitted is done. */
@@ -77,20 +90,25 @@ export class Writer extends EventEmitter<WriterEvents> {
     return done;
   }
 
-  async #append(decide: (head: number) => Promise<Change>): Promise<void> {
+  async #append<Decided extends Change>(decide: (head: number) => Promise<Decided>): Promise<Decided> {
+    const { replica } = this;
     try {
+      // The backlog of an outage is read first, or other servers would wait for the lock all that time.
+      if (!replica.healthy) await replica.catchUp();
+      let change!: Decided;
       await this.log.append(async (head) => {
-        await this.replica.catchUp(head);
-        if (this.replica.model.head !== head)
-          throw new Error('The log has lost entries that this server has read.');
-        return decide(head);
+        if (replica.model.head !== head) await replica.catchUp();
+        if (replica.model.head !== head) throw new Error('The head of the log is not its last entry.');
+        change = await decide(head);
+        return change;
       });
-      this.healthy = true;
+      if (change.entries.length > 0) this.healthy = true;
+      return change;
     } catch (error) {
       this.healthy = false;
       this.emit('failed', error);
       // The commit may have gone through with only its answer lost.
-      void this.replica.wake();
+      void replica.wake();
       throw unavailable(error);
     }
   }
@@ -113,10 +131,9 @@ export class Writer extends EventEmitter<WriterEvents> {
     const requests = this.#takeRequests();
     const started = performance.now();
     try {
-      let plan!: CommitPlan;
       let answers!: (() => void)[];
-      await this.#append(async (head) => {
-        plan = new CommitPlan(this.replica.model, head, Math.max(now(), this.replica.receivedAt));
+      const plan = await this.#append(async (head) => {
+        const plan = new CommitPlan(this.replica.model, head, Math.max(now(), this.replica.receivedAt));
         await plan.loadHolders(
           requests.flatMap((request) => request.items),
           this.bodies,
