@@ -1,9 +1,27 @@
+import { badInput } from '../events/errors.js';
 import type { Log } from './log.js';
 import { MemoryLog } from './memory-log.js';
+
+/** Whether it is more likely a mistyped URL, connection string or keyword than the name of a file. */
+function isMistyped(store: string): boolean {
+  if (/:\/\/|:.*@/.test(store)) return true;
+  if (/^(?:\.{0,2}|[a-z]:)[\\/]/i.test(store)) return false;
+  return /[:=]|^\s*(?:memory|sqlite3?|postgres(?:ql)?)\s*$|^postgres(?:ql)?\/\//i.test(store);
+}
 
 /** Opens the log that a `--store` value names. Drivers load only when they are used. */
 export async function openLog(store: string): Promise<Log> {
   if (store === 'memory') return new MemoryLog();
+  if (/^postgres(?:ql)?:\/\//i.test(store)) {
+    const { PostgresLog } = await import('./postgres-log.js');
+    return PostgresLog.open(store);
+  }
+  if (isMistyped(store)) {
+    // The value is not quoted, since it may hold a password.
+    throw badInput(
+      'The store must be "memory", a postgres:// URL or the path of a SQLite file, such as ./eventail.db. If it is a file with an unusual name, begin it with "./".',
+    );
+  }
   const { SqliteLog } = await import('./sqlite-log.js');
   return new SqliteLog(store);
 }

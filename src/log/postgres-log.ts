@@ -1,0 +1,152 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import type pg from 'pg';
+import { type Change, FORMAT_VERSION, type Log, type LogEntry, type NewEntry } from './log.js';
+import { explain, PostgresConnections, refuse } from './postgres-connections.js';
+
+/** "EVTL". Servers that start at once take this advisory lock, so that one creates the tables. */
+const SETUP_LOCK = 0x4556544c;
+const LOCK_NOT_AVAILABLE = '55P03';
+/** Positions erased by one statement, so that each ends well within the timeout. */
+const ERASE_POSITIONS = 10_000;
+
+// Bytes, not text: the database's encoding may lack characters that events have.
+const CREATE = `
+  CREATE TABLE eventail_log (id text PRIMARY KEY, format integer NOT NULL, head bigint NOT NULL);
+  CREATE TABLE eventail_entries (position bigint PRIMARY KEY, header bytea NOT NULL, body bytea NOT NULL)`;
+
+// All the text travels as one binary value, which the statement cuts up. An array would travel as hex.
+const INSERT = `
+  WITH added AS (
+    INSERT INTO eventail_entries
+    SELECT $1::bigint + n, substr($2::bytea, start, header), substr($2::bytea, start + header, body)
+    FROM unnest($3::int[], $4::int[], $5::int[]) WITH ORDINALITY AS cuts (start, header, body, n)
+  )
+  UPDATE eventail_log SET head = $1::bigint + cardinality($3::int[]) RETURNING pg_notify($6, $7)`;
+
+// The database's own timeouts do not end a session whose client froze halfway through sending a statement.
+const EVICT = `
+  SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+  WHERE backend_xid = (SELECT xmax FROM eventail_log) AND application_name = current_setting('application_name')
+    AND wait_event = 'ClientRead' AND state_change < now() - $1 * interval '1 millisecond'`;
+
+function pack(entries: readonly NewEntry[]): [Buffer, number[], number[], number[]] {
+  const headers = entries.map(({ header }) => Buffer.byteLength(header));
+  const bodies = entries.map(({ body }) => Buffer.byteLength(body));
+  const bytes = Buffer.allocUnsafe([...headers, ...bodies].reduce((sum, length) => sum + length, 0));
+  let offset = 0;
+  const starts = entries.map(({ header, body }) => {
+    const start = offset + 1;
+    offset += bytes.write(header, offset);
+    offset += bytes.write(body, offset);
+    return start;
+  });
+  return [bytes, starts, headers, bodies];
+}
+
+/** Creates the tables if they are missing, and returns the log's id. */
+async function setUp(client: pg.PoolClient): Promise<string> {
+  const found = await client.query(`SELECT to_regclass('eventail_log') AS name`);
+  if (!found.rows[0].name) {
+    await client.query(CREATE);
+    const id = randomBytes(4).toString('hex');
+    await client.query('INSERT INTO eventail_log VALUES ($1, $2, 0)', [id, FORMAT_VERSION]);
+  }
+  const [log] = (await client.query('SELECT * FROM eventail_log')).rows;
+  if (!log?.format) throw refuse('its table eventail_log is empty, or belongs to another program.');
+  if (log.format > FORMAT_VERSION) {
+    throw refuse(
+      `it has format ${log.format}, and this release reads up to ${FORMAT_VERSION}. Upgrade Eventail.`,
+    );
+  }
+  return log.id;
+}
+
+/**
+ * A log that any number of servers share. Writers take turns by locking the one row that holds the head:
+ * positions from a sequence would become visible out of order, and a follower would pass over the late ones.
+ */
+export class PostgresLog implements Log {
+  readonly inMemory = false;
+  readonly #connections: PostgresConnections;
+  readonly #channel: string;
+  /** Sent with each commit's notification, so that this server need not wake for its own. */
+  #signature = randomUUID();
+
+  private constructor(
+    readonly id: string,
+    connections: PostgresConnections,
+  ) {
+    this.#connections = connections;
+    this.#channel = `eventail_${id}`;
+  }
+
+  static async open(url: string): Promise<PostgresLog> {
+    const connections = new PostgresConnections(url);
+    try {
+      const id = await connections.transaction(`SELECT pg_advisory_xact_lock(${SETUP_LOCK})`, setUp);
+      return new PostgresLog(id, connections);
+    } catch (error) {
+      connections.close();
+      throw explain(error);
+    }
+  }
+
+  async read(after: number, limit: number): Promise<LogEntry[]> {
+    const { rows } = await this.#connections.readers.query(
+      'SELECT position, header FROM eventail_entries WHERE position > $1 ORDER BY position LIMIT $2',
+      [after, limit],
+    );
+    return rows.map((row) => ({ position: Number(row.position), header: row.header.toString() }));
+  }
+
+  async readBodies(positions: readonly number[]): Promise<(string | null)[]> {
+    const { rows } = await this.#connections.readers.query(
+      'SELECT position, body FROM eventail_entries WHERE position = ANY($1::bigint[])',
+      [positions],
+    );
+    const bodies = new Map<number, string>(rows.map((row) => [Number(row.position), row.body.toString()]));
+    return positions.map((position) => bodies.get(position) ?? null);
+  }
+
+  append(decide: (head: number) => Promise<Change>): Promise<void> {
+    return this.#withLock(async (client, head) => {
+      const { entries, erase = [] } = await decide(head);
+      if (entries.length === 0) return;
+      await client.query(INSERT, [head, ...pack(entries), this.#channel, this.#signature]);
+      for (let from = 0; from < erase.length; from += ERASE_POSITIONS) {
+        const positions = erase.slice(from, from + ERASE_POSITIONS);
+        await client.query('DELETE FROM eventail_entries WHERE position = ANY($1::bigint[])', [positions]);
+      }
+    });
+  }
+
+  probe(): Promise<void> {
+    return this.#withLock((client) => client.query('UPDATE eventail_log SET head = head'));
+  }
+
+  follow(wake: () => void): void {
+    void this.#connections.listen(this.#channel, (payload) => {
+      if (payload !== this.#signature) wake();
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#connections.close();
+  }
+
+  async #withLock(work: (client: pg.PoolClient, head: number) => Promise<unknown>): Promise<void> {
+    const connections = this.#connections;
+    try {
+      await connections.transaction('SELECT head FROM eventail_log FOR UPDATE', (client, [log]) =>
+        work(client, Number(log?.head)),
+      );
+    } catch (error) {
+      // If the commit goes through after all, its notification is news.
+      this.#signature = randomUUID();
+      if ((error as pg.DatabaseError).code === LOCK_NOT_AVAILABLE) {
+        await connections.readers.query(EVICT, [connections.timeoutMs]).catch(() => {});
+      }
+      throw error;
+    }
+  }
+}

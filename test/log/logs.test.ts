@@ -1,0 +1,107 @@
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { openLog } from '../../src/log/open-log.js';
+import { STORES } from '../support/postgres.js';
+
+async function open(store) {
+  const log = await openLog(store);
+  onTestFinished(() => log.close());
+  return log;
+}
+
+const entry = (name) => ({ header: JSON.stringify([name]), body: JSON.stringify({ of: name }) });
+const append = (log, names, erase = undefined) =>
+  log.append(async () => ({ entries: names.map(entry), erase }));
+const positions = async (log, after = 0, limit = 100) =>
+  (await log.read(after, limit)).map((e) => e.position);
+
+async function headOf(log) {
+  let found: number;
+  await log.append(async (head) => {
+    found = head;
+    return { entries: [] };
+  });
+  return found;
+}
+
+for (const { name, skip, create } of STORES) {
+  describe.skipIf(skip)(`the ${name} log`, () => {
+    it('begins empty, with an id of its own', async () => {
+      const [log, other] = [await open(await create()), await open(await create())];
+      expect(log.id).toMatch(/^[\da-f]{8}$/);
+      expect(log.id).not.toBe(other.id);
+      expect(await headOf(log)).toBe(0);
+      expect(await log.read(0, 10)).toEqual([]);
+    });
+
+    it('numbers entries without gaps, and reads ranges and bodies', async () => {
+      const log = await open(await create());
+      await append(log, ['a', 'b']);
+      await append(log, []);
+      await log.probe();
+      await append(log, ['c', 'd', 'e']);
+      expect(await headOf(log)).toBe(5);
+      expect(await log.read(1, 2)).toEqual([
+        { position: 2, header: '["b"]' },
+        { position: 3, header: '["c"]' },
+      ]);
+      expect(await positions(log, 3)).toEqual([4, 5]);
+      expect(await positions(log, 5)).toEqual([]);
+      expect(await log.readBodies([4, 9, 1, 4])).toEqual(['{"of":"d"}', null, '{"of":"a"}', '{"of":"d"}']);
+      expect(await log.readBodies([])).toEqual([]);
+    });
+
+    it('gives back any JSON text, of any size', async () => {
+      const log = await open(await create());
+      const texts = ['a\u0000b', '\ud83e', '🦊 é 中', `'; --\\x00 $1 {"`, '', 'é'.repeat(3_000_000), 'last'];
+      await append(log, texts);
+      expect((await log.read(0, 10)).map(({ header }) => JSON.parse(header)[0])).toEqual(texts);
+      const bodies = await log.readBodies(texts.map((_, index) => index + 1));
+      expect(bodies.map((body) => JSON.parse(body).of)).toEqual(texts);
+    });
+
+    it('lets `decide` read, and commits nothing if it throws', async () => {
+      const log = await open(await create());
+      await append(log, ['a']);
+      const refusal = new Error('no');
+      const attempt = log.append(async (head) => {
+        expect(await log.readBodies([head])).toEqual(['{"of":"a"}']);
+        throw refusal;
+      });
+      await expect(attempt).rejects.toBe(refusal);
+      await append(log, ['b']);
+      expect(await positions(log)).toEqual([1, 2]);
+    });
+
+    it('erases, fills a page across the gaps, and never uses a position again', async () => {
+      const log = await open(await create());
+      await append(log, ['a', 'b', 'c', 'd', 'e']);
+      await append(log, ['tombstone'], [1, 2, 4, 5]);
+      expect(await positions(log, 0, 2)).toEqual([3, 6]);
+      expect(await log.readBodies([2, 3, 5])).toEqual([null, '{"of":"c"}', null]);
+      await append(log, ['f']);
+      expect(await positions(log)).toEqual([3, 6, 7]);
+    });
+
+    it('appends and erases 25,000 entries in one commit each', async () => {
+      const log = await open(await create());
+      const all = Array.from({ length: 25_000 }, (_, index) => index + 1);
+      await append(log, all);
+      expect(await positions(log, 0, 30_000)).toEqual(all);
+      await append(log, ['tombstone'], all);
+      expect(await positions(log)).toEqual([25_001]);
+    });
+
+    it.skipIf(name === 'memory')('is the same when it is opened again', async () => {
+      const store = await create();
+      const first = await open(store);
+      await append(first, ['a', 'b', 'c']);
+      await append(first, ['tombstone'], [2, 3]);
+      await first.close();
+      const second = await open(store);
+      await append(second, ['d']);
+      expect(second.id).toBe(first.id);
+      expect(await positions(second)).toEqual([1, 4, 5]);
+      expect(await second.readBodies([1, 5])).toEqual(['{"of":"a"}', '{"of":"d"}']);
+    });
+  });
+}
