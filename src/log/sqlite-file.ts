@@ -4,13 +4,24 @@ import { dirname } from 'node:path';
 import Database from 'better-sqlite3';
 import { EventailError } from '../events/errors.js';
 import { FORMAT_VERSION } from './log.js';
+import { SqliteWiper } from './sqlite-wiper.js';
 
 /** "EVTL". SQLite keeps it in the file's header to tell whose file it is. */
 const APPLICATION_ID = 0x4556544c;
 
+// Only a checkpoint can be kept waiting, by a backup that is reading, and the server must not stand still for it.
+const SETTINGS = `
+  PRAGMA journal_mode = WAL;
+  PRAGMA journal_size_limit = ${64 * 1024 * 1024};
+  PRAGMA synchronous = FULL;
+  PRAGMA fullfsync = ON;
+  PRAGMA secure_delete = ON;
+  PRAGMA busy_timeout = 10`;
+
 export interface SqliteFile {
   db: Database.Database;
   logId: string;
+  wiper: SqliteWiper;
   close(): void;
 }
 
@@ -57,34 +68,34 @@ function create(db: Database.Database): void {
   db.pragma('auto_vacuum = INCREMENTAL');
   db.transaction(() => {
     db.exec(`
-      CREATE TABLE log (id TEXT NOT NULL);
+      CREATE TABLE log (id TEXT NOT NULL, unwiped INTEGER NOT NULL);
       CREATE TABLE entries (position INTEGER PRIMARY KEY, header TEXT NOT NULL, body TEXT NOT NULL);
       PRAGMA application_id = ${APPLICATION_ID};
       PRAGMA user_version = ${FORMAT_VERSION};
     `);
-    db.prepare('INSERT INTO log VALUES (?)').run(randomBytes(4).toString('hex'));
+    db.prepare('INSERT INTO log VALUES (?, 0)').run(randomBytes(4).toString('hex'));
   })();
 }
 
 /** Opens or creates a store file for this process alone. */
 export function openSqliteFile(path: string): SqliteFile {
-  const opened: Database.Database[] = [];
+  const opened: { close(): unknown }[] = [];
   const close = () => {
-    for (const db of opened) db.close();
+    for (const each of opened.splice(0)) each.close();
   };
   try {
     mkdirSync(dirname(path), { recursive: true });
     createPrivate(path);
-    // The server must not stand still for a backup that is reading.
-    const db = new Database(path, { timeout: 100 });
+    const db = new Database(path, { timeout: 1000 });
     opened.push(db);
     checkFormat(db, path);
     opened.push(lock(path));
     if (checkFormat(db, path)) create(db);
-    db.exec(
-      'PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON',
-    );
-    return { db, logId: db.prepare('SELECT id FROM log').pluck().get() as string, close };
+    db.exec(SETTINGS);
+    const logId = db.prepare('SELECT id FROM log').pluck().get() as string;
+    const wiper = new SqliteWiper(db, path);
+    opened.unshift(wiper);
+    return { db, logId, wiper, close };
   } catch (error) {
     close();
     throw error instanceof EventailError ? error : refuse(path, `${(error as Error).message}.`);

@@ -15,7 +15,7 @@ export class SqliteLog implements Log {
   constructor(path: string) {
     this.#file = openSqliteFile(path);
     this.id = this.#file.logId;
-    const { db } = this.#file;
+    const { db, wiper } = this.#file;
     this.#head = db.prepare<[], number>('SELECT coalesce(max(position), 0) FROM entries').pluck();
     this.#range = db.prepare(
       'SELECT position, header FROM entries WHERE position > ? ORDER BY position LIMIT ?',
@@ -28,8 +28,13 @@ export class SqliteLog implements Log {
       for (const { header, body } of entries) insert.run(++position, header, body);
       if (!erase) return;
       for (const erased of erase) remove.run(erased);
+      wiper.expect();
       db.exec('PRAGMA incremental_vacuum');
     });
+  }
+
+  get wipePending(): boolean {
+    return this.#file.wiper.pending;
   }
 
   async read(after: number, limit: number): Promise<LogEntry[]> {
@@ -44,7 +49,7 @@ export class SqliteLog implements Log {
     const head = this.#head.get() as number;
     const change = await decide(head);
     if (change.entries.length > 0) this.#commit(head, change);
-    if (change.erase) this.#file.db.pragma('wal_checkpoint(TRUNCATE)');
+    if (change.erase) this.#file.wiper.wipe();
   }
 
   async probe(): Promise<void> {
