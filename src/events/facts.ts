@@ -48,7 +48,9 @@ function usageOf(details: JsonObject): Measures | null {
     readField(details, 'total_tokens'),
     readField(details, 'total_cost') ?? readField(details, 'cost'),
   ];
-  return usage.some((measure) => measure !== null) ? usage : null;
+  if (usage.every((measure) => measure === null)) return null;
+  // Some producers say "unknown" with -1, and one absurd figure must not overflow every sum that includes it.
+  return usage.map((measure) => (measure !== null && measure >= 0 && measure < 2 ** 53 ? measure : null));
 }
 
 /** Wrappers put their own words in front ("Error: …"), so the text after the last colon is the cause. */

@@ -54,9 +54,14 @@ export function globMatcher(glob: string): (type: string) => boolean {
   };
 }
 
+/** A subscription's globs are tried at every commit. */
+const MAX_PATTERNS = 1000;
+
 function anyOf(patterns: EventFilter['types']): ((type: string) => boolean) | null {
   const given = patterns?.filter(Boolean) ?? [];
   if (given.length === 0) return null;
+  if (given.length > MAX_PATTERNS)
+    throw badInput(`A filter takes at most ${MAX_PATTERNS} types, not ${given.length}.`);
   const exact = new Set(given);
   const globs = [...exact].filter((pattern) => pattern.includes('*')).map(globMatcher);
   return (type) => exact.has(type) || globs.some((matches) => matches(type));

@@ -22,8 +22,8 @@ export class Documents {
     try {
       const document = parse(text, { maxTokens: this.limits.queryTokens });
       const errors = validate(schema, document, undefined, { maxErrors: 20 });
-      // graphql-js gives up, without saying why, when comparing the fields of one name would take too long.
-      if (errors[0]?.message === 'Validation aborted.') {
+      // graphql-js has bounds of its own on how long validation may take, and tells of them only in words.
+      if (/^(?:Validation aborted|Maximum fragment reuse)/.test(errors[0]?.message ?? '')) {
         return [
           new EventailError(
             'LIMIT_EXCEEDED',

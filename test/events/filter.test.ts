@@ -15,6 +15,10 @@ test('a glob that would make a regular expression backtrack for ever is answered
   expect(globMatcher(`${'*a'.repeat(500)}*b`)('a'.repeat(1000))).toBe(false);
 });
 
+test('refuses more than 1,000 types', () => {
+  expect(() => compileFilter({ types: Array(1001).fill('a*') })).toThrow(/at most 1000/);
+});
+
 test('text looks in values at any depth, in any case, and not in keys', () => {
   const matches = (text) =>
     compileFilter({ text }).matchesBody({ details: { key: [{ deep: 'Grüße ΟΔΟΣ' }, 105] }, metadata: {} });

@@ -199,6 +199,11 @@ describe('usage', () => {
 
   test.each([
     [
+      'leaves out what cannot be true',
+      [...model({ input_tokens: -1, cost: 1e308 }), ...model({ input_tokens: 4, cost: 1e308 })],
+      [4, null, 4, null],
+    ],
+    [
       'that an agent repeats counts once',
       [
         ['agent_start'],

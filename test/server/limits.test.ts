@@ -57,7 +57,6 @@ test('input past each limit is refused by a server with 200 MB of heap, which th
         ),
     ],
     ['queryCost', () => post(url, `{ ${repeat(200, (n) => `a${n}: spanStats { count }`)} }`)],
-    ['queryCost', () => post(url, `{ event(id: "a") { ...F0 } } ${doubling} fragment F40 on Event { id }`)],
     [
       'queryCost',
       () =>
@@ -70,10 +69,15 @@ test('input past each limit is refused by a server with 200 MB of heap, which th
     ['queryTokens', () => post(url, `{ ${'headCursor '.repeat(1e6)} }`)],
   ];
   for (const [limit, send] of cases) expect(limitOf(await send())).toBe(limit);
-  const repetitive = await post(url, `{ ${'agents { name } '.repeat(2000)} }`);
-  expect(repetitive.errors).toMatchObject([
-    { message: expect.stringContaining('too often'), extensions: { code: 'LIMIT_EXCEEDED' } },
-  ]);
+  const repetitive = [
+    `{ ${'agents { name } '.repeat(2000)} }`,
+    `{ event(id: "a") { ...F0 } } ${doubling} fragment F40 on Event { id }`,
+  ];
+  for (const document of repetitive) {
+    expect((await post(url, document)).errors).toMatchObject([
+      { message: expect.stringContaining('too often'), extensions: { code: 'LIMIT_EXCEEDED' } },
+    ]);
+  }
 
   const socket = new WebSocket(`${url.replace('http', 'ws')}/graphql`, 'graphql-transport-ws');
   await once(socket, 'open');
