@@ -4,6 +4,8 @@ import { monotonicReading, now } from '../events/time.js';
 import { toJson } from '../events/to-json.js';
 import { type RawEvent, readEventRecord, toJsonLine } from '../ingest/event-record.js';
 import { FileIds } from '../ingest/file-ids.js';
+import { findRequest, readGroups } from '../ingest/otlp/request.js';
+import { convertSpans } from '../ingest/otlp/span-events.js';
 import type { JsonRecord } from '../ingest/record-splitter.js';
 import { readRecords } from '../ingest/records.js';
 import type { Source } from './import-source.js';
@@ -23,7 +25,10 @@ export interface FileOptions {
 function* eventsIn(record: JsonRecord): Generator<RawEvent | string> {
   if (record.error !== undefined) return yield record.error;
   try {
-    yield readEventRecord(toJson(record.value, 'The record', LIMITS));
+    if (!findRequest(record.value)) return yield readEventRecord(toJson(record.value, 'The record', LIMITS));
+    for (const span of convertSpans(readGroups([record.value], LIMITS), DEFAULT_LIMITS)) {
+      yield* span.error === undefined ? span.events : [span.error];
+    }
   } catch (error) {
     if (!(error instanceof EventailError)) throw error;
     yield error.message;
