@@ -1,0 +1,105 @@
+import type { AnyType, EventInput } from '../events/event.js';
+import { type Document, documentText, type OperationRequest } from './documents.js';
+import { ClientError } from './errors.js';
+import { endpointOf, Http } from './http.js';
+import { iterate, type SubscriptionIterator } from './iterate.js';
+import { type Observer, observe, type Subscription } from './observe.js';
+import { Publisher, type PublisherOptions } from './publisher.js';
+import { type SubscriptionOptions, Subscriptions } from './subscriptions.js';
+
+export interface ClientOptions extends SubscriptionOptions, PublisherOptions {
+  /** The server's base URL, or its `/graphql`. */
+  url: string | URL;
+  token?: string | null | undefined;
+  /** Milliseconds that a query, or one attempt to publish a batch, may take. Default: 60,000. */
+  timeoutMs?: number | undefined;
+}
+
+/** Variables may be left out if none is required. */
+type VariablesArgument<Variables> =
+  Record<never, never> extends Variables ? [variables?: Variables] : [variables: Variables];
+
+export interface Client {
+  /**
+   * Queues an event and returns its id, adding an id and a time if it has none. It never throws and never
+   * waits: `flush` tells when events are stored, and `onPublishError` which were not.
+   */
+  publish<Type extends AnyType>(event: EventInput<Type>): string;
+  /**
+   * Resolves when the server has confirmed every event published so far, waiting through outages until
+   * `signal` aborts. Rejects if any event since the last flush was given up on.
+   */
+  flush(options?: { signal?: AbortSignal }): Promise<void>;
+  /** Runs a query or mutation, once, and resolves to its data. */
+  query<Data = unknown, Variables = Record<string, unknown>>(
+    document: Document<Data, Variables>,
+    ...variables: VariablesArgument<NoInfer<Variables>>
+  ): Promise<Data>;
+  /** Subscribes, and resumes through any outage. It sees all that this client publishes afterwards. */
+  subscribe<Data = unknown, Variables = Record<string, unknown>>(
+    document: Document<Data, Variables>,
+    variables: NoInfer<Variables>,
+    observer: Observer<NoInfer<Data>>,
+  ): Subscription;
+  /** As `subscribe`, for `for await`. It subscribes at once, and a slow reader costs bounded memory. */
+  iterate<Data = unknown, Variables = Record<string, unknown>>(
+    document: Document<Data, Variables>,
+    ...variables: VariablesArgument<NoInfer<Variables>>
+  ): SubscriptionIterator<Data>;
+  /** As `subscribe`, in the shape of a transport for Apollo Client or urql. */
+  subscribeOperation(
+    request: OperationRequest,
+    observer: Observer<{ data: Record<string, unknown> }>,
+  ): Subscription;
+  /** Ends all subscriptions at once, and gives unsent events `graceMs` (default 5,000) before it reports them. */
+  close(options?: { graceMs?: number }): Promise<void>;
+}
+
+function authorizationOf(token: ClientOptions['token']): string | undefined {
+  const trimmed = token?.trim();
+  if (!trimmed) return undefined;
+  if (/^[ -~]+$/.test(trimmed)) return `Bearer ${trimmed}`;
+  throw new ClientError(
+    'UNAUTHENTICATED',
+    'This token is not valid: a header can carry only printable ASCII.',
+  );
+}
+
+/** A client for one server. It connects when it is first used. */
+export function createClient(options: ClientOptions): Client {
+  const http = new Http(endpointOf(options.url), authorizationOf(options.token));
+  const subscriptions = new Subscriptions(http, options);
+  const post = async <Data>(body: string) => {
+    await subscriptions.pin();
+    return http.post<Data>(body, options.timeoutMs ?? 60_000);
+  };
+  const publisher = new Publisher(post, options);
+  const subscribe = <Data>(
+    request: OperationRequest,
+    observer: Observer<Data>,
+    wrap: (data: never) => Data,
+  ) =>
+    observe(subscriptions, request, {
+      next: (data) => observer.next(wrap(data as never)),
+      error: observer.error?.bind(observer),
+      complete: observer.complete?.bind(observer),
+    }).subscription;
+
+  return {
+    publish: (event) => publisher.publish(event),
+    flush: ({ signal } = {}) => publisher.flush(signal),
+    query: async (document, ...[variables]) =>
+      post(JSON.stringify({ query: documentText(document), variables })),
+    subscribe: (query, variables, observer) =>
+      subscribe({ query, variables: variables as object }, observer, (data) => data),
+    iterate: (query, ...[variables]) => iterate(subscriptions, { query, variables: variables as object }),
+    subscribeOperation: (request, observer) => subscribe(request, observer, (data) => ({ data })),
+    async close({ graceMs = 5000 } = {}) {
+      subscriptions.close();
+      // What is lost has been reported by then, event by event.
+      await publisher.flush(AbortSignal.timeout(graceMs)).catch(() => {});
+      publisher.close();
+      http.close();
+    },
+  };
+}

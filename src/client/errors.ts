@@ -1,0 +1,48 @@
+import type { ErrorCode } from '../events/errors.js';
+
+/**
+ * The server's codes, and the client's own: `UNREACHABLE` (no answer), `BAD_RESPONSE` (an answer, but not
+ * Eventail's), `BUFFER_FULL` and `CLOSED`.
+ */
+export type ClientErrorCode = ErrorCode | 'UNREACHABLE' | 'BAD_RESPONSE' | 'BUFFER_FULL' | 'CLOSED';
+
+export class ClientError extends Error {
+  override readonly name = 'ClientError';
+
+  constructor(
+    readonly code: ClientErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+export interface ServerError {
+  message: string;
+  extensions?: { code?: unknown };
+}
+
+export function fromServer(errors: readonly ServerError[]): ClientError {
+  const code = (errors[0]?.extensions?.code ?? 'BAD_RESPONSE') as ClientErrorCode;
+  const messages = new Set(errors.map((error) => error.message));
+  return new ClientError(code, [...messages].join(' '), { cause: errors });
+}
+
+export function closedError(): ClientError {
+  return new ClientError('CLOSED', 'This client has been closed. Create a new one.');
+}
+
+/** Whether waiting and trying again can help. */
+export function isOutage(error: Error): boolean {
+  return error instanceof ClientError && (error.code === 'UNREACHABLE' || error.code === 'STORE_UNAVAILABLE');
+}
+
+/** Runs a caller's listener. What it throws becomes an unhandled rejection, and leaves the client's state whole. */
+export function isolate(listener: () => void): void {
+  try {
+    listener();
+  } catch (error) {
+    void Promise.reject(error);
+  }
+}

@@ -1,0 +1,101 @@
+import { ClientError, type ClientErrorCode, closedError, fromServer, type ServerError } from './errors.js';
+
+/** What a proxy means by a status, when it answers in the server's place. */
+const PROXY_CODES: Record<number, ClientErrorCode> = {
+  401: 'UNAUTHENTICATED',
+  403: 'FORBIDDEN',
+  408: 'UNREACHABLE',
+  413: 'LIMIT_EXCEEDED',
+  429: 'UNREACHABLE',
+};
+
+/** The GraphQL endpoint for a base URL, or for the endpoint itself. In a page, the URL may be relative. */
+export function endpointOf(url: string | URL): URL {
+  const base = globalThis.location?.href;
+  let endpoint: URL | undefined;
+  try {
+    endpoint = new URL(url, base);
+  } catch {}
+  if (url === undefined || !endpoint || !/^(?:http|ws)s?:$/.test(endpoint.protocol)) {
+    throw new ClientError('BAD_USER_INPUT', '"url" must be a URL such as http://127.0.0.1:4000.');
+  }
+  if (endpoint.username || endpoint.password) {
+    throw new ClientError('BAD_USER_INPUT', '"url" must not hold a user or password. Pass "token" instead.');
+  }
+  endpoint.protocol = endpoint.protocol.replace('ws', 'http');
+  endpoint.pathname = endpoint.pathname.replace(/(?:\/graphql)?\/?$/, '/graphql');
+  endpoint.hash = '';
+  return endpoint;
+}
+
+function readResult(text: string): { data?: unknown; errors?: ServerError[] } | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Queries and mutations, each tried once. */
+export class Http {
+  readonly #underWay = new Set<AbortController>();
+  #closed = false;
+  /** Once Eventail has answered here, any other answer is a proxy's, standing in during an outage. */
+  #proven = false;
+
+  constructor(
+    readonly endpoint: URL,
+    readonly authorization: string | undefined,
+  ) {}
+
+  /** Resolves to the result's data. */
+  async post<Data>(body: string, timeoutMs: number): Promise<Data> {
+    const { status, text } = await this.#exchange(body, timeoutMs);
+    const result = readResult(text);
+    const failed = result?.errors?.[0]?.extensions?.code;
+    this.#proven ||= Boolean(failed || result?.data);
+    if (failed) throw fromServer(result?.errors ?? []);
+    if (result?.data && !result.errors) return result.data as Data;
+    const code = PROXY_CODES[status] ?? (status >= 500 || this.#proven ? 'UNREACHABLE' : 'BAD_RESPONSE');
+    throw new ClientError(
+      code,
+      `${this.endpoint.origin}${this.endpoint.pathname} answered with status ${status}, and not as Eventail does. Check the URL and any proxy.`,
+    );
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const request of this.#underWay) request.abort();
+  }
+
+  async #exchange(body: string, timeoutMs: number): Promise<{ status: number; text: string }> {
+    if (this.#closed) throw closedError();
+    const { authorization, endpoint } = this;
+    const request = new AbortController();
+    const timer = setTimeout(() => request.abort(), timeoutMs);
+    this.#underWay.add(request);
+    try {
+      const response = await fetch(endpoint, {
+        method: 'POST',
+        headers: { 'content-type': 'application/json', ...(authorization && { authorization }) },
+        body,
+        signal: request.signal,
+      });
+      return { status: response.status, text: await response.text() };
+    } catch (cause) {
+      if (this.#closed) throw closedError();
+      const { message, cause: inner } = cause as Error & { cause?: { code?: string; message?: string } };
+      const reason = request.signal.aborted
+        ? `no answer in ${timeoutMs} ms`
+        : (inner?.code ?? inner?.message ?? message);
+      throw new ClientError(
+        'UNREACHABLE',
+        `Cannot reach ${endpoint.origin} (${reason}). Check that the server is running there.`,
+        { cause },
+      );
+    } finally {
+      clearTimeout(timer);
+      this.#underWay.delete(request);
+    }
+  }
+}

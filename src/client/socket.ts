@@ -1,0 +1,110 @@
+import { type Client, createClient, type SubscribePayload } from 'graphql-ws/client';
+import NodeWebSocket from 'ws';
+import { ClientError, type ClientErrorCode, fromServer, type ServerError } from './errors.js';
+
+// Node 20 has no WebSocket, and that of later versions cannot drop a dead connection.
+// In a browser bundle, `ws` is a stub of one line.
+const IN_NODE = 'OPEN' in NodeWebSocket;
+
+/** Close codes that another attempt would only meet again. */
+const REFUSALS: Record<number, ClientErrorCode> = {
+  1009: 'LIMIT_EXCEEDED',
+  4400: 'BAD_USER_INPUT',
+  4401: 'UNAUTHENTICATED',
+  4403: 'FORBIDDEN',
+  4406: 'BAD_RESPONSE',
+};
+
+/** Heartbeats without any message, after which the connection counts as dead. */
+const SILENT_BEATS = 3;
+
+export interface SocketOptions {
+  endpoint: URL;
+  authorization: string | undefined;
+  heartbeatMs: number;
+  onOpen(): void;
+  /** Called once, unless `close` comes first. The socket's operations hear nothing more. */
+  onLost(error: ClientError, wasSilent: boolean): void;
+}
+
+export interface SocketSink {
+  next(data: Record<string, unknown>): void;
+  error(error: ClientError): void;
+}
+
+/** One websocket, for as long as it lasts. graphql-ws would reconnect with the first variables, so it never does. */
+export class Socket {
+  readonly #client: Client;
+  readonly #watchdog: ReturnType<typeof setInterval>;
+  #raw: WebSocket | NodeWebSocket | undefined;
+  #ended = false;
+
+  constructor({ endpoint, authorization, heartbeatMs, onOpen, onLost }: SocketOptions) {
+    const lose = (code: ClientErrorCode, reason: string, wasSilent = false) => {
+      if (this.#ended) return;
+      this.close();
+      onLost(new ClientError(code, `The websocket to ${endpoint.origin} was lost: ${reason}.`), wasSilent);
+    };
+    // Beats are counted, not timed, so a process that was busy or asleep does not blame the connection.
+    let silentBeats = 0;
+    this.#watchdog = setInterval(() => {
+      if (++silentBeats > SILENT_BEATS) lose('UNREACHABLE', 'it fell silent', true);
+    }, heartbeatMs);
+
+    const keep = (raw: WebSocket | NodeWebSocket) => {
+      this.#raw = raw;
+    };
+    this.#client = createClient({
+      url: endpoint.href.replace('http', 'ws'),
+      connectionParams: { authorization },
+      webSocketImpl: class extends (IN_NODE ? NodeWebSocket : (WebSocket as never)) {
+        constructor(url: string, protocol: string) {
+          super(url, protocol, ...(IN_NODE ? [{ maxPayload: 0 }] : []));
+          keep(this);
+        }
+      },
+      lazy: false,
+      onNonLazyError() {},
+      retryAttempts: 0,
+      keepAlive: heartbeatMs,
+      on: {
+        connected: () => this.#ended || onOpen(),
+        message() {
+          silentBeats = 0;
+        },
+        error: (error) => lose('UNREACHABLE', (error as Error).message || 'the connection failed'),
+        closed(event) {
+          const { code, reason } = event as CloseEvent;
+          lose(REFUSALS[code] ?? 'UNREACHABLE', `${reason || 'it was closed'} (${code})`);
+        },
+      },
+    });
+  }
+
+  /** A result with errors counts as an error: to pass over it would be to miss an event. */
+  subscribe(payload: SubscribePayload, sink: SocketSink): () => void {
+    let stopped = false;
+    const fail = (error: ClientError) => stopped || this.#ended || sink.error(error);
+    const stop = this.#client.subscribe<Record<string, unknown>>(payload, {
+      next: ({ data, errors }) => {
+        if (errors || !data) fail(fromServer(errors ?? []));
+        else if (!this.#ended) sink.next(data);
+      },
+      error: (errors) => fail(fromServer(errors as ServerError[])),
+      complete: () => fail(new ClientError('UNREACHABLE', 'The server ended the subscription.')),
+    });
+    return () => {
+      stopped = true;
+      stop();
+    };
+  }
+
+  close(): void {
+    this.#ended = true;
+    clearInterval(this.#watchdog);
+    Promise.resolve(this.#client.dispose()).catch(() => {});
+    // A closing handshake with a dead peer would keep a Node process waiting.
+    if (this.#raw && 'terminate' in this.#raw) this.#raw.terminate();
+    else this.#raw?.close();
+  }
+}
