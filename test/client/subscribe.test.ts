@@ -223,7 +223,10 @@ describe('errors that no retry can mend', () => {
     const { url } = await startServer({ limits: { responseBytes: 1000 } });
     const large = { id: 'large', type: 'note', details: { text: 'x'.repeat(2000) } };
     await publish(url, [...notes('a'), large, ...notes('b')]);
-    const box = watch(openClient(url), 'subscription { events(from: BEGINNING) { id details again: details } }');
+    const box = watch(
+      openClient(url),
+      'subscription { events(from: BEGINNING) { id details again: details } }',
+    );
     await expect.poll(() => box.error?.code).toBe('LIMIT_EXCEEDED');
     expect(box.ids()).toEqual(['a']);
   });
