@@ -1,0 +1,21 @@
+import assert from 'node:assert/strict';
+import { graphql, post } from './http.mjs';
+
+// Each takes a list of events as JSON texts, and fails unless the server says that it stored them all.
+
+export async function publishBatch(server, events) {
+  const mutation = 'mutation ($events: [EventInput!]!) { publishBatch(events: $events) { stored } }';
+  const { publishBatch } = await graphql(server, mutation, `{"events":[${events.join(',')}]}`);
+  assert.equal(publishBatch.stored, events.length);
+}
+
+export async function publishOne(server, [event]) {
+  const mutation = 'mutation ($event: EventInput!) { publish(event: $event) { status } }';
+  const { publish } = await graphql(server, mutation, `{"event":${event}}`);
+  assert.equal(publish.status, 'STORED');
+}
+
+export async function postLines(server, events) {
+  const { stored } = await post(server, '/events', events.join('\n'), 'application/x-ndjson');
+  assert.equal(stored, events.length);
+}

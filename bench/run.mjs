@@ -1,0 +1,59 @@
+import { availableParallelism, cpus, totalmem } from 'node:os';
+import { parseArgs } from 'node:util';
+import { stopAll } from './harness/processes.mjs';
+import { settings } from './harness/settings.mjs';
+
+const SCENARIOS = ['fan-out', 'latency', 'routing', 'ingest', 'stalled', 'long-run', 'scale', 'ten-million'];
+const USAGE = `Usage: npm run bench -- [--quick] [--profile] [SCENARIO…]
+
+Scenarios: ${SCENARIOS.join(', ')}. Default: all.
+  --quick    small sizes and one round, to check that everything runs
+  --profile  write a CPU profile of each Eventail process to bench/profiles`;
+
+function readArguments() {
+  try {
+    const flag = { type: 'boolean', default: false };
+    const { values, positionals } = parseArgs({
+      options: { quick: flag, profile: flag, help: flag },
+      allowPositionals: true,
+    });
+    const unknown = positionals.find((name) => !SCENARIOS.includes(name));
+    if (unknown) throw new Error(`There is no scenario ${JSON.stringify(unknown)}.`);
+    return { ...values, names: positionals.length > 0 ? positionals : SCENARIOS };
+  } catch (error) {
+    console.error(`${error.message}\n\n${USAGE}`);
+    process.exit(2);
+  }
+}
+
+const { names, quick, profile, help } = readArguments();
+if (help) {
+  console.log(USAGE);
+  process.exit();
+}
+Object.assign(settings, { quick, profile });
+// Leaving through `exit` stops the servers and removes the stores.
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
+
+const memory = Math.round(totalmem() / 2 ** 30);
+console.log(
+  `${cpus()[0].model.trim()}, ${availableParallelism()} cores, ${memory} GiB, ${process.platform} ${process.arch}, Node ${process.versions.node}.`,
+);
+if (quick) console.log('\nA quick run: the sizes are not those of the targets.');
+if (profile) console.log('\nEventail ran under the profiler, which slows it.');
+
+for (const name of names) {
+  const started = performance.now();
+  settings.scenario = name;
+  try {
+    const { default: scenario } = await import(`./scenarios/${name}.mjs`);
+    await scenario();
+  } catch (error) {
+    console.log(`\n**The scenario \`${name}\` failed:** ${error.message}`);
+    console.error(error);
+    process.exitCode = 1;
+  }
+  await stopAll();
+  console.error(`\n(${name} took ${Math.round((performance.now() - started) / 1000)} s)`);
+}
+process.exit();

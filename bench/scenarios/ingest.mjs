@@ -1,0 +1,56 @@
+import assert from 'node:assert/strict';
+import { interleave, medians, throughput } from '../harness/measure.mjs';
+import { startEventail, startServer } from '../harness/processes.mjs';
+import { atLeast, figure, heading, reported, table } from '../harness/report.mjs';
+import { size } from '../harness/settings.mjs';
+import { EventSource } from '../load/events.mjs';
+import { graphql } from '../load/http.mjs';
+import { postLines, publishBatch, publishOne } from '../load/publish.mjs';
+
+const CASES = [
+  { name: '`publishBatch` of 100', send: publishBatch, batch: 100, publishers: 1, target: 0.4 },
+  { name: '`publishBatch` of 100', send: publishBatch, batch: 100, publishers: 8, target: 0.4 },
+  { name: '`POST /events` of 100', send: postLines, peerSend: publishBatch, batch: 100, publishers: 8 },
+  { name: '`publish`', send: publishOne, batch: 1, publishers: 1 },
+  { name: '`publish`', send: publishOne, batch: 1, publishers: 32 },
+];
+
+/** Each publisher sends its next request when the last is acknowledged. Returns how many events they sent. */
+async function publishFor(ms, { server, send, sources }, batch) {
+  const end = performance.now() + ms;
+  let count = 0;
+  const publish = async (source) => {
+    for (; performance.now() < end; count += batch) await send(server, source.take(batch));
+  };
+  await Promise.all(sources.map(publish));
+  return count;
+}
+
+async function compare({ name, send, peerSend = send, batch, publishers, target }) {
+  const contenders = [
+    { send, server: await startEventail(`${send.name}-${publishers}`) },
+    { send: peerSend, server: await startServer('yoga-array') },
+  ].map((each) => ({ ...each, sources: Array.from({ length: publishers }, () => new EventSource()) }));
+  const samples = await interleave(contenders, (contender) =>
+    throughput(contender.server, () => publishFor(size(1500, 300), contender, batch)),
+  );
+  for (const { server, sources } of contenders) {
+    const { events } = await graphql(server, '{ events { totalCount } }');
+    const sent = sources.reduce((sum, { count }) => sum + count, 0);
+    assert.equal(events.totalCount, sent);
+    await server.stop();
+  }
+  const [eventail, yoga] = samples.map((each) => medians(each).rate);
+  const ratio = target ? atLeast(eventail / yoga, target) : reported(eventail / yoga);
+  return [name, publishers, figure(eventail), figure(yoga), ...ratio];
+}
+
+export default async function ingest() {
+  const rows = [];
+  for (const each of CASES) rows.push(await compare(each));
+  heading(
+    'Durable ingest',
+    'Eventail syncs each commit to disk; stock Yoga appends to an array. `POST /events` is set against its `publishBatch`.',
+  );
+  table(['request', 'publishers', 'Eventail, events/s', 'stock Yoga, events/s', 'ratio'], rows);
+}

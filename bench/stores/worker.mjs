@@ -1,0 +1,89 @@
+import assert from 'node:assert/strict';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import Database from 'better-sqlite3';
+import { createLogger } from '../../dist/server/logger.js';
+import { createBus, openStore } from '../../dist/server/open-store.js';
+import { readOptions } from '../../dist/server/options.js';
+import { expose } from '../harness/child.mjs';
+import { agentRun, shortRun, take, traffic } from '../load/agent-runs.mjs';
+
+// Work on a store without a server around it. Each function is called once, in a fresh process.
+
+const BATCH = 2000;
+const SAMPLES = 2000;
+/** Samples come from this first share of a store, so that a page after any of them is full. */
+const SAMPLED = 0.75;
+
+function open(path) {
+  const settings = readOptions({ store: path });
+  const logger = createLogger(settings.logLevel);
+  return openStore(settings, createBus(settings, logger), logger);
+}
+
+async function liveBytes() {
+  // Buffers are freed some time after the collection that finds them dead.
+  for (let pass = 0; pass < 3; pass++) {
+    globalThis.gc();
+    await nextTurn();
+  }
+  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  return heapUsed + arrayBuffers;
+}
+
+/** Fills a store. Returns some of its tool results, for queries to start from. */
+async function build(path, count, short) {
+  const store = await open(path);
+  const source = traffic(short ? shortRun : agentRun);
+  const samples = [];
+  let eventBytes;
+  for (let done = 0; done < count; done += BATCH) {
+    const events = take(source, Math.min(BATCH, count - done));
+    eventBytes ??= JSON.stringify(events).length / events.length;
+    for (const { status, reason, event } of await store.publish(events)) {
+      assert.equal(status, 'STORED', reason ?? status);
+      const { type, id, runId, agentName, timestamp, position } = event;
+      if (type !== 'tool_result' || samples.length >= SAMPLES) continue;
+      if (position < (samples.length / SAMPLES) * count * SAMPLED || position > count * SAMPLED) continue;
+      const since = new Date(timestamp / 1000).toISOString();
+      samples.push({ id, runId, agentName, since, cursor: store.cursors.encode(position) });
+    }
+  }
+  await store.close();
+  return { samples, eventBytes };
+}
+
+/** Opens a store as the server does, works out all spans, and weighs what that left in memory. */
+async function start(path) {
+  const before = await liveBytes();
+  const started = performance.now();
+  const store = await open(path);
+  const readyMs = performance.now() - started;
+  const { model } = store;
+  await store.run(model.settler.settleAll());
+  const settledMs = performance.now() - started;
+  for (const run of model.runs.values()) assert(run.settled, 'A run was left unsettled.');
+  assert.equal(store.bodies.cache.bytes, 0, 'Start-up filled the body cache.');
+  const bytes = (await liveBytes()) - before;
+  const events = model.indexes.all.size;
+  await store.close();
+  return { readyMs, settledMs, events, bytes: bytes / events, estimate: model.bytes / events };
+}
+
+/** Reads every header in pages, as start-up does, and keeps nothing. */
+function scan(path, parse) {
+  const started = performance.now();
+  const db = new Database(path);
+  const page = db.prepare(
+    'SELECT position, header FROM entries WHERE position > ? ORDER BY position LIMIT ?',
+  );
+  let events = 0;
+  for (let rows = page.all(0, BATCH); rows.length > 0; rows = page.all(rows.at(-1).position, BATCH)) {
+    if (parse) for (const { header } of rows) JSON.parse(header);
+    events += rows.length;
+  }
+  const ms = performance.now() - started;
+  db.close();
+  return { ms, events };
+}
+
+expose({ build, start, scan });
