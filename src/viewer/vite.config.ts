@@ -3,5 +3,6 @@ import { defineConfig } from 'vite';
 export default defineConfig({
   base: './',
   logLevel: 'warn',
-  build: { outDir: '../../dist/viewer', emptyOutDir: true },
+  // The content security policy allows files from the server, and nothing inlined.
+  build: { outDir: '../../dist/viewer', emptyOutDir: true, assetsInlineLimit: 0 },
 });

@@ -1,0 +1,72 @@
+import { useEffect } from 'preact/hooks';
+import type { ConnectionState } from '../client/index.js';
+import { href, route } from './data/route.js';
+import { session } from './data/session.js';
+import { useQuery } from './data/use-query.js';
+import { TailPage } from './events/tail-page.js';
+import { AccessDocument } from './generated/graphql.js';
+import logo from './logo.svg';
+import { OverviewPage } from './overview/overview-page.js';
+import { RunsPage } from './runs/runs-page.js';
+import { TokenPrompt } from './token-prompt.js';
+import { GraphiQLLink } from './ui/graphiql-link.js';
+
+const PAGES = [
+  { name: 'runs', label: 'Runs', Page: RunsPage },
+  { name: 'tail', label: 'Live tail', Page: TailPage },
+  { name: 'overview', label: 'Overview', Page: OverviewPage },
+] as const;
+
+const CONNECTION: Record<ConnectionState, string> = {
+  connecting: 'Connecting',
+  connected: 'Live',
+  reconnecting: 'Reconnecting',
+  closed: 'Not live',
+};
+
+/** GraphiQL sends those without a token here, and gets them back once the server accepts one. */
+function ReturnToGraphiQL() {
+  const { data } = useQuery(AccessDocument, {});
+  useEffect(() => {
+    if (data) location.replace(`graphql#${new URLSearchParams(route.params)}`);
+  }, [data]);
+  return null;
+}
+
+export function App() {
+  if (session.locked) return <TokenPrompt />;
+  if (route.page === 'graphiql') return <ReturnToGraphiQL />;
+  const current = PAGES.find(({ name }) => name === route.page) ?? PAGES[0];
+  return (
+    <div class="app">
+      <header class="top">
+        <a class="brand" href={href('runs')}>
+          <img src={logo} alt="" width="20" height="20" />
+          <span>Eventail</span>
+        </a>
+        <nav>
+          {PAGES.map((page, index) => (
+            <a
+              key={page.name}
+              href={href(page.name)}
+              aria-current={page === current && 'page'}
+              aria-keyshortcuts={String(index + 1)}
+            >
+              {page.label}
+            </a>
+          ))}
+        </nav>
+        <GraphiQLLink>GraphiQL</GraphiQLLink>
+        {session.hasToken && (
+          <button type="button" class="link" onClick={() => session.signIn('')}>
+            Forget token
+          </button>
+        )}
+        <output class={`connection ${session.connection}`} aria-label="Connection">
+          <span>{CONNECTION[session.connection]}</span>
+        </output>
+      </header>
+      <current.Page key={session.epoch} />
+    </div>
+  );
+}

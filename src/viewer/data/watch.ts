@@ -1,0 +1,99 @@
+import { useLayoutEffect, useMemo, useReducer } from 'preact/hooks';
+import { type ClientError, isOutage } from '../../client/errors.js';
+import type { TypedDocumentString } from '../generated/graphql.js';
+import { session } from './session.js';
+
+export type Variables = Record<string, unknown>;
+
+const RETRY_MS = 1500;
+
+export const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** The queries and subscriptions of one view. They end with it, and their changes are drawn once a frame. */
+export class Watch {
+  stopped = false;
+  error: string | undefined;
+  /** Goes up with each drawn change, for memoising. */
+  version = 0;
+  #frame = 0;
+  readonly #stops = new Set<() => void>();
+
+  constructor(private readonly draw: () => void) {}
+
+  changed(): void {
+    this.#frame ||= requestAnimationFrame(() => {
+      this.#frame = 0;
+      this.version++;
+      if (!this.stopped) this.draw();
+    });
+  }
+
+  /** Runs some loading, and then draws its result or its failure. */
+  run(work: () => Promise<unknown>): Promise<void> {
+    return work().then(
+      () => this.changed(),
+      (error) => this.#fail(error),
+    );
+  }
+
+  /** Waits out any outage. Call it within {@link run}. */
+  async query<Data, V extends Variables>(
+    document: TypedDocumentString<Data, V>,
+    variables: V,
+  ): Promise<Data> {
+    while (!this.stopped) {
+      try {
+        const data = await session.client.query(document, variables);
+        if (!this.stopped) return data;
+      } catch (error) {
+        if (!isOutage(error as Error)) throw error;
+        await sleep(RETRY_MS);
+      }
+    }
+    throw new Error('The view has closed.');
+  }
+
+  subscribe<Data, V extends Variables>(
+    document: TypedDocumentString<Data, V>,
+    variables: V,
+    next: (data: Data) => void,
+  ): void {
+    if (this.stopped) return;
+    this.#stops.add(
+      session.client.subscribe(document, variables, {
+        next: (data) => {
+          next(data);
+          this.changed();
+        },
+        error: (error) => this.#fail(error),
+      }),
+    );
+  }
+
+  stop(): void {
+    this.stopped = true;
+    for (const stop of this.#stops) stop();
+  }
+
+  #fail(error: unknown): void {
+    if (this.stopped) return;
+    const { code, message } = error as ClientError;
+    if (code === 'UNAUTHENTICATED') session.lock();
+    else if (code === 'UNKNOWN_CURSOR' || code === 'CURSOR_EXPIRED') session.startOver();
+    else {
+      this.error = message;
+      this.changed();
+    }
+  }
+}
+
+/** Makes a live model, anew whenever `inputs` change, and redraws the component when the model changes. */
+export function useWatch<Model>(start: (watch: Watch) => Model, inputs: unknown[]): [Model, Watch] {
+  const [, draw] = useReducer<number, void>((count) => count + 1, 0);
+  const live = useMemo((): [Model, Watch] => {
+    const watch = new Watch(draw);
+    return [start(watch), watch];
+  }, inputs);
+  useLayoutEffect(() => () => live[1].stop(), [live]);
+  return live;
+}

@@ -1,0 +1,71 @@
+import { href, hrefWith } from '../data/route.js';
+import { useQuery } from '../data/use-query.js';
+import { EventType } from '../events/event-list.js';
+import { EventDocument, type EventQuery } from '../generated/graphql.js';
+import { duration, fullTime, plural, toMs } from '../ui/format.js';
+import { GraphiQLLink } from '../ui/graphiql-link.js';
+import { Facts, Note, Problem } from '../ui/parts.js';
+import { Fields, Panel } from './panel.js';
+
+const CHAIN_LINKS = 50;
+
+function Chain({ chain: { events, complete } }: Pick<NonNullable<EventQuery['event']>, 'chain'>) {
+  const shown = events.slice(-CHAIN_LINKS);
+  const since = (time: string) => toMs(time) - toMs(events[0]?.timestamp ?? time);
+  return (
+    <ol class="chain" aria-label="Chain">
+      {!complete && <li class="gap">The beginning is missing, or the links form a cycle</li>}
+      {events.length > shown.length && (
+        <li class="gap">{plural(events.length - shown.length, 'earlier event')}</li>
+      )}
+      {shown.map((event) => (
+        <li key={event.id}>
+          <a href={hrefWith({ event: event.id })} aria-current={event === shown.at(-1)}>
+            <EventType type={event.type} />
+            <span class="clip">{event.agentName}</span>
+            <span class="figure">{since(event.timestamp) > 0 && `+${duration(since(event.timestamp))}`}</span>
+          </a>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+export function EventInspector({ id }: { id: string }) {
+  const { data, error } = useQuery(EventDocument, { id });
+  const event = data?.event;
+  const bodies = Object.entries({ Details: event?.details, Metadata: event?.metadata });
+  return (
+    <Panel param="event" title={event && <EventType type={event.type} />}>
+      <Problem error={error} />
+      {event === null && <Note>This server has no event “{id}”.</Note>}
+      {event && (
+        <>
+          <Facts
+            class="facts"
+            of={{
+              Time: fullTime(event.timestamp),
+              Agent: event.agentName,
+              Run: event.runId && (
+                <a href={href('runs', { run: event.runId, span: event.span?.id })}>{event.runId}</a>
+              ),
+              Thread: event.threadId,
+              Id: id,
+            }}
+          />
+          {bodies
+            .filter(([, body]) => Object.keys(body ?? {}).length > 0)
+            .map(([title, body]) => (
+              <section key={title}>
+                <h3>{title}</h3>
+                <Fields of={body} />
+              </section>
+            ))}
+          <h3>Chain</h3>
+          <Chain chain={event.chain} />
+          <GraphiQLLink document={EventDocument} variables={{ id }} />
+        </>
+      )}
+    </Panel>
+  );
+}

@@ -1,0 +1,17 @@
+import { render } from 'preact';
+import { App } from './app.js';
+import { onRouteChange } from './data/route.js';
+import { session } from './data/session.js';
+import { listenForShortcuts } from './shortcuts.js';
+import './styles/base.css';
+import './styles/layout.css';
+import './styles/lists.css';
+import './styles/inspector.css';
+import './styles/overview.css';
+
+const draw = () => render(<App />, document.body);
+
+onRouteChange(draw);
+session.onChange = draw;
+listenForShortcuts();
+draw();

@@ -1,0 +1,55 @@
+const number = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat('en', options).format;
+const threeDigits = number({ maximumSignificantDigits: 3 });
+const clock = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
+const day = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });
+const date = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium' });
+
+export const whole = number({});
+export const compact = number({ notation: 'compact', maximumSignificantDigits: 3 });
+/** Costs have no currency sign: they are in the producer's. */
+export const cost = number({
+  maximumSignificantDigits: 3,
+  maximumFractionDigits: 2,
+  roundingPriority: 'morePrecision',
+});
+/** Rounded down, so that 100% means no failure. */
+export const percent = number({ style: 'percent', maximumFractionDigits: 1, roundingMode: 'floor' });
+
+export const plural = (count: number, noun: string) => `${whole(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export const capitalized = (word: string) => word.charAt(0) + word.slice(1).toLowerCase();
+
+/** Epoch milliseconds of a DateTime, with the microseconds that `Date` drops. */
+export function toMs(time: string): number {
+  return Date.parse(time) + Number(time.slice(-4, -1)) / 1000;
+}
+
+export function duration(ms: number): string {
+  if (ms === 0) return '0';
+  if (ms < 0.9995) return `${Math.round(ms * 1000)} µs`;
+  if (ms < 999.5) return `${threeDigits(ms)} ms`;
+  if (ms < 59_950) return `${threeDigits(ms / 1000)} s`;
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+  const minutes = Math.round(seconds / 60);
+  return `${whole(Math.floor(minutes / 60))}h ${minutes % 60}m`;
+}
+
+/** The local time of day, to the millisecond. */
+export const timeOfDay = (time: string) => `${clock.format(new Date(time))}${time.slice(-8, -4)}`;
+
+export const fullTime = (time: string) => `${date.format(new Date(time))}, ${timeOfDay(time)}`;
+
+/** As short as it can be: the time alone today, and the date alone in another year. */
+export function shortTime(time: string): string {
+  const [then, now] = [new Date(time), new Date()];
+  if (then.toDateString() === now.toDateString()) return clock.format(then);
+  if (then.getFullYear() !== now.getFullYear()) return date.format(then);
+  return `${day.format(then)}, ${clock.format(then).slice(0, 5)}`;
+}
+
+/** The start of a text. It is a copy, so it does not keep a large original in memory. */
+export function cut(text: string, length: number): string {
+  if (text.length <= length) return text;
+  return `${[...text.slice(0, length + 1)].slice(0, -1).join('')}…`;
+}

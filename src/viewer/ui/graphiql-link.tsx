@@ -1,0 +1,27 @@
+import type { ComponentChildren } from 'preact';
+import type { Variables } from '../data/watch.js';
+import type { TypedDocumentString } from '../generated/graphql.js';
+import { Icon } from './icon.js';
+
+interface Props<V> {
+  document?: TypedDocumentString<unknown, V>;
+  variables?: NoInfer<V>;
+  children?: ComponentChildren;
+}
+
+/** Opens GraphiQL in a new tab, on an operation if one is given. */
+export function GraphiQLLink<V extends Variables>({ document, variables, children }: Props<V>) {
+  const operation = { query: String(document).trim(), variables: JSON.stringify(variables, null, 2) };
+  // A tab gets a copy of its opener's session storage, and with it the token.
+  return (
+    <a
+      class="link graphiql"
+      href={document ? `graphql#${new URLSearchParams(operation)}` : 'graphql'}
+      target="_blank"
+      rel="noopener opener"
+    >
+      {children ?? 'Open in GraphiQL'}
+      <Icon name="out" />
+    </a>
+  );
+}

@@ -1,0 +1,116 @@
+import type { ComponentChildren } from 'preact';
+import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+
+/** Rows drawn beyond each edge, so that scrolling shows no gap. */
+const SPARE_ROWS = 8;
+
+interface Props<Item> {
+  label: string;
+  class: string;
+  /** A new array whenever the rows change. */
+  items: readonly Item[];
+  rowHeight: number;
+  selected: string | undefined;
+  /** Whether a list that is scrolled to its end stays there as it grows. */
+  follows?: boolean;
+  onSelect(item: Item, by: 'pointer' | 'key'): void;
+  /** Gets the keys that the list does not use, with the selected item. */
+  onKey?(key: string, item: Item): void;
+  onNearEnd?(): void;
+  children(item: Item): ComponentChildren;
+}
+
+/** A list box of any length that draws only the rows in view, and holds them still as others arrive. */
+export function WindowedList<Item extends { id: string }>(props: Props<Item>) {
+  const { items, rowHeight, selected } = props;
+  const id = useId();
+  const box = useRef<HTMLDivElement>(null);
+  const [, redraw] = useState({});
+  const drawn = useRef(items);
+  const revealed = useRef<string | undefined>(undefined);
+  const index = selected === undefined ? -1 : items.findIndex((item) => item.id === selected);
+  const height = box.current?.clientHeight ?? 0;
+
+  const scrolled = box.current?.scrollTop ?? 0;
+  let top = scrolled;
+  if (drawn.current !== items && top > 0) {
+    const was = Math.floor(top / rowHeight);
+    const anchor = drawn.current[was]?.id;
+    const is = items.findIndex((item) => item.id === anchor);
+    if (props.follows && top + height >= drawn.current.length * rowHeight - 1) top = Number.POSITIVE_INFINITY;
+    else if (is >= 0) top += (is - was) * rowHeight;
+  }
+  drawn.current = items;
+  if (revealed.current !== selected && height > 0 && (index >= 0 || selected === undefined)) {
+    revealed.current = selected;
+    if (index >= 0) top = Math.min(Math.max(top, (index + 1) * rowHeight - height), index * rowHeight);
+  }
+  top = Math.max(0, Math.min(top, items.length * rowHeight - height));
+  const first = Math.max(0, Math.floor(top / rowHeight) - SPARE_ROWS);
+  const end = Math.ceil((top + height) / rowHeight) + SPARE_ROWS;
+
+  useLayoutEffect(() => {
+    if (box.current && Math.abs(top - scrolled) >= 1) box.current.scrollTop = top;
+    if (height > 0 && end >= items.length) props.onNearEnd?.();
+  });
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => redraw({}));
+    observer.observe(box.current as Element);
+    return () => observer.disconnect();
+  }, []);
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const page = Math.floor(height / rowHeight);
+    const moves: Record<string, number> = {
+      ArrowDown: index + 1,
+      j: index + 1,
+      ArrowUp: index - 1,
+      k: index - 1,
+      PageDown: index + page,
+      PageUp: index - page,
+      Home: 0,
+      End: items.length,
+    };
+    const to = moves[event.key];
+    const item = items[to === undefined ? index : Math.max(0, Math.min(to, items.length - 1))];
+    if (!item) return;
+    if (to === undefined) props.onKey?.(event.key, item);
+    else {
+      event.preventDefault();
+      props.onSelect(item, 'key');
+    }
+  }
+
+  return (
+    <div
+      ref={box}
+      class={`list ${props.class}`}
+      role="listbox"
+      tabIndex={0}
+      aria-label={props.label}
+      aria-activedescendant={index >= first && index < end ? `${id}-${index}` : undefined}
+      onScroll={() => redraw({})}
+      onKeyDown={onKeyDown}
+    >
+      <div style={{ height: `${items.length * rowHeight}px`, paddingTop: `${first * rowHeight}px` }}>
+        {items.slice(first, end).map((item, offset) => (
+          // biome-ignore lint/a11y/useFocusableInteractive lint/a11y/useKeyWithClickEvents: the list has the focus and takes the keys
+          <div
+            key={item.id}
+            id={`${id}-${first + offset}`}
+            class="row"
+            role="option"
+            aria-selected={item.id === selected}
+            aria-posinset={first + offset + 1}
+            aria-setsize={items.length}
+            style={{ height: `${rowHeight}px` }}
+            onClick={() => props.onSelect(item, 'pointer')}
+          >
+            {props.children(item)}
+          </div>
+        ))}
+      </div>
+    </div>
+  );
+}
