@@ -12,7 +12,12 @@ import type { Source } from './import-source.js';
 import type { Uploader } from './import-uploader.js';
 
 /** What this process can hold of one record. The server, whose limits may have been raised, judges the events. */
-const LIMITS: Limits = { ...DEFAULT_LIMITS, requestBytes: 256 * 1024 * 1024, jsonDepth: 1000 };
+const LIMITS: Limits = {
+  ...DEFAULT_LIMITS,
+  requestBytes: 256 * 1024 * 1024,
+  jsonDepth: 1000,
+  jsonContainers: 16_000_000,
+};
 
 export interface FileOptions {
   runId?: string | undefined;

@@ -1,4 +1,5 @@
 import { badInput, quote } from './errors.js';
+import { isAmbiguousDate, respellTime } from './time-spelling.js';
 import { fromWallClock } from './time-zone.js';
 
 /** A number of seconds below this is a reading of a monotonic clock, not a date. */
@@ -49,7 +50,7 @@ function fromEpoch(number: number, value: unknown): number {
 }
 
 function fromText(text: string, timeZone: string | undefined): number {
-  const match = ISO.exec(text.trim());
+  const match = ISO.exec(text.trim()) ?? (text.length < 200 && ISO.exec(respellTime(text.trim())));
   if (!match) return Number.NaN;
   const [, year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0, fraction = '', zone] = match;
   const midnight = new Date(Date.UTC(+year, +month - 1, +day));
@@ -75,6 +76,11 @@ export function parseTime(value: unknown, timeZone?: string, field = 'timestamp'
   else if (typeof value === 'string') micros = fromText(value, timeZone);
   else if (value instanceof Date) micros = value.getTime() * 1000;
   if (Number.isSafeInteger(micros)) return micros;
+  if (typeof value === 'string' && isAmbiguousDate(value)) {
+    throw badInput(
+      `"${field}" is ${quote(value)}, which may have the day or the month first. Write the year first.`,
+    );
+  }
   throw badInput(
     `"${field}" must be a time between the years 1685 and 2255, as ISO 8601 text such as ` +
       `"2026-01-31T09:30:00Z" or as an epoch number, not ${quote(value)}.`,

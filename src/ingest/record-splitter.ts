@@ -8,13 +8,16 @@ export interface Place {
   item?: number | undefined;
 }
 
-export type JsonRecord = Place & ({ value: unknown; error?: undefined } | { error: string });
+export type JsonRecord = Place &
+  ({ value: unknown; containers: number; error?: undefined } | { error: string });
 
 interface OpenRecord extends Place {
   /** The indentation of its first line. */
   indent: number;
   isObject: boolean;
   depth: number;
+  /** The objects and arrays in it. */
+  containers: number;
   inString: boolean;
   escaped: boolean;
   /** The last character outside strings that is not blank. */
@@ -25,7 +28,7 @@ interface OpenRecord extends Place {
   rival?: { offset: number; line: number; indent: number };
 }
 
-const BLANK = ' \t\r\uFEFF';
+const BLANK = ' \t\uFEFF';
 const CONTINUES = '}]",';
 const CUT_OFF = 'This is not valid JSON: it ends before all its strings and brackets are closed.';
 
@@ -38,6 +41,7 @@ export class RecordSplitter {
   #line = 1;
   #indent = 0;
   #atLineStart = true;
+  #afterReturn = false;
   #array: { line: number; items: number } | undefined;
   #open: OpenRecord | undefined;
   /** After a bad record, lines indented further than this are the rest of it. */
@@ -45,8 +49,10 @@ export class RecordSplitter {
 
   constructor(private readonly limits: Limits) {}
 
-  push(text: string): Generator<JsonRecord> {
-    return this.#scan(text, false);
+  push(chunk: string): Generator<JsonRecord> {
+    const text = this.#afterReturn && chunk[0] === '\n' ? chunk.slice(1) : chunk;
+    if (chunk) this.#afterReturn = chunk.endsWith('\r');
+    return this.#scan(text.replace(/\r\n?/g, '\n'), false);
   }
 
   *end(): Generator<JsonRecord> {
@@ -83,12 +89,20 @@ export class RecordSplitter {
     for (let at = start; at < text.length; at++) {
       const char = text[at] as string;
       if (this.#takeBlank(char)) continue;
-      const resumes = this.#atLineStart && this.#indent <= this.#skipAbove && !CONTINUES.includes(char);
+      const first = this.#atLineStart;
       this.#atLineStart = false;
-      if (this.#skipAbove >= 0 && !resumes) continue;
-      this.#skipAbove = -1;
-      if (char === '[' && !this.#array) this.#array = { line: this.#line, items: 0 };
-      else if (char === ']' && this.#array) this.#array = undefined;
+      if (this.#skipAbove >= 0) {
+        if (!first || this.#indent > this.#skipAbove || char === '"') continue;
+        this.#skipAbove = -1;
+        if (char === '}') continue;
+        // The bad record took its array's closing bracket with it.
+        if (char === '[') this.#array = undefined;
+      }
+      if (char === '[' && !this.#array) {
+        this.#array = { line: this.#line, items: 0 };
+        // An item on the bracket's line has its fellows one column further in.
+        this.#indent++;
+      } else if (char === ']' && this.#array) this.#array = undefined;
       else if (char !== ',') {
         this.#open = {
           line: this.#line,
@@ -96,6 +110,7 @@ export class RecordSplitter {
           indent: this.#indent,
           isObject: char === '{',
           depth: 0,
+          containers: 0,
           inString: false,
           escaped: false,
           previous: '',
@@ -140,8 +155,10 @@ export class RecordSplitter {
       if (this.#array && open.depth <= 0 && (char === ',' || char === ']')) return { end: at, broken: false };
       open.previous = char;
       if (char === '"') open.inString = true;
-      else if (char === '{' || char === '[') open.depth++;
-      else if ((char === '}' || char === ']') && --open.depth === 0 && open.isObject) {
+      else if (char === '{' || char === '[') {
+        open.depth++;
+        open.containers++;
+      } else if ((char === '}' || char === ']') && --open.depth === 0 && open.isObject) {
         return { end: at + 1, broken: false };
       }
     }
@@ -149,13 +166,15 @@ export class RecordSplitter {
   }
 
   *#finish(open: OpenRecord, tail: string): Generator<JsonRecord> {
-    const { line, item } = open;
+    const { line, item, containers } = open;
     const result = parse(open.text + tail, line, this.limits);
     if (result.error !== undefined && open.rival) return yield* this.#fail(open, tail, CUT_OFF);
     this.#open = undefined;
     // A stray bracket ends a pretty-printed record early, and its remains must not pass for records.
     if (result.error !== undefined && this.#line > line) this.#skipAbove = open.indent;
-    yield { line, item, ...result };
+    yield result.error === undefined
+      ? { line, item, containers, value: result.value }
+      : { line, item, error: result.error };
   }
 
   *#fail(open: OpenRecord, tail: string, error: string): Generator<JsonRecord> {

@@ -3,6 +3,7 @@ import { type Limits, limitExceeded } from '../events/limits.js';
 import { checkTimeZone } from '../events/time-zone.js';
 import { readName } from '../events/validate.js';
 import { type RawEvent, readEventRecord } from '../ingest/event-record.js';
+import { findRequest } from '../ingest/otlp/request.js';
 import type { JsonRecord, Place } from '../ingest/record-splitter.js';
 import { type IngestReport, lineError, readRecords } from '../ingest/records.js';
 import type { PublishOptions } from '../store/admission.js';
@@ -30,6 +31,8 @@ function publishOptions(url: URL, limits: Limits): PublishOptions {
 function toEntry(record: JsonRecord): Entry {
   if (record.error !== undefined) return record;
   const { line, item } = record;
+  if (findRequest(record.value))
+    return { line, item, error: 'This is an OTLP request. Send it to /v1/traces.' };
   try {
     return { line, item, event: readEventRecord(record.value) };
   } catch (error) {
@@ -44,8 +47,13 @@ export async function postEvents({ request, response, url, store, authorize }: E
   const { limits } = store;
   const options = publishOptions(url, limits);
   const entries: Entry[] = [];
+  let containers = 0;
   for await (const records of readRecords([await readBody(request, limits)], limits)) {
     for (const record of records) {
+      if (record.error === undefined) containers += record.containers;
+      if (containers > limits.jsonContainers) {
+        throw limitExceeded(limits, 'jsonContainers', 'The request holds too many objects and arrays');
+      }
       if (entries.push(toEntry(record)) <= limits.batchEvents) continue;
       throw limitExceeded(limits, 'batchEvents', 'The request holds too many events');
     }
