@@ -80,13 +80,3 @@ export async function startEventail(label, path) {
     },
   };
 }
-
-/** The servers that fan-out is compared across, in the order of the tables. */
-export async function startFanOutServers() {
-  return [
-    { name: 'Eventail', ...(await startEventail('server')) },
-    { name: 'stock Yoga', ...(await startServer('yoga')) },
-    { name: 'Mercurius', ...(await startServer('mercurius')) },
-    { name: 'raw broadcast', sharesIds: true, ...(await startServer('broadcast')) },
-  ];
-}

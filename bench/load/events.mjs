@@ -20,7 +20,7 @@ export class EventSource {
    */
   constructor({ runId, bytes = 300 } = {}) {
     this.runId = runId;
-    this.#text = ''.padEnd(bytes - 275, SENTENCE);
+    this.#text = ''.padEnd(bytes - 264, SENTENCE);
   }
 
   next(timestamp = new Date().toISOString()) {

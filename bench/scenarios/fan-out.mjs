@@ -1,21 +1,12 @@
+import { fanOutContenders } from '../harness/contenders.mjs';
 import { interleave, medians, throughput } from '../harness/measure.mjs';
-import { startFanOutServers } from '../harness/processes.mjs';
 import { atLeast, figure, heading, percent, reported, table, whole } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
-import { Audience, during } from '../load/audience.mjs';
-import { EventSource } from '../load/events.mjs';
+import { during } from '../load/audience.mjs';
 
 export default async function fanOut() {
   const subscribers = size(1000, 50);
-  const contenders = [];
-  for (const server of await startFanOutServers()) {
-    const source = new EventSource();
-    contenders.push({
-      server,
-      source,
-      audience: await Audience.gather(server, Array(subscribers).fill(source)),
-    });
-  }
+  const contenders = await fanOutContenders(subscribers);
   const samples = await interleave(contenders, ({ server, source, audience }, warmUp) => {
     // A slow server takes seconds over a whole batch, and a small one warms it as well.
     const nextBatch = () => source.take(warmUp ? 10 : 100);

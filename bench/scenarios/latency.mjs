@@ -1,10 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { fanOutContenders } from '../harness/contenders.mjs';
 import { interleave, median, quantile } from '../harness/measure.mjs';
-import { startFanOutServers } from '../harness/processes.mjs';
 import { atMost, duration, heading, reported, table, whole } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
-import { Audience } from '../load/audience.mjs';
-import { EventSource } from '../load/events.mjs';
 
 const INTERVAL_MS = 50;
 
@@ -21,15 +19,7 @@ async function timeEvents({ source, audience }, warmUp) {
 
 export default async function latency() {
   const subscribers = size(1000, 50);
-  const contenders = [];
-  for (const server of await startFanOutServers()) {
-    const source = new EventSource();
-    contenders.push({
-      server,
-      source,
-      audience: await Audience.gather(server, Array(subscribers).fill(source)),
-    });
-  }
+  const contenders = await fanOutContenders(subscribers);
   const samples = (await interleave(contenders, timeEvents)).map((rounds) => rounds.flat());
   for (const { audience } of contenders) await audience.dismiss();
 

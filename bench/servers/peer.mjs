@@ -34,6 +34,8 @@ export function mutations(accept) {
 
 /** Listens on a free port of loopback, and returns it. */
 export async function listen(server) {
+  // After a batch that takes longer than the default of 5 s, a connection would be closed under its next request.
+  server.keepAliveTimeout = 75_000;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return server.address().port;
 }
