@@ -13,6 +13,8 @@ export interface EventRequest {
   filter: CompiledFilter;
   /** The position after which events are wanted. */
   after: number;
+  /** The stamp of the cursor that named that position, if one did. */
+  stamp?: number | undefined;
   /** Whether deliveries will read bodies. They are then loaded first, so that no outage can spoil one. */
   withBodies: boolean;
 }
@@ -85,7 +87,7 @@ export class EventFeed implements Feed<EventRecord> {
 
   async #read(): Promise<EventRecord[]> {
     const { store } = this;
-    if (this.#ahead) await store.reach(this.#ahead);
+    if (this.#ahead) await store.reach(this.#ahead, this.request.stamp);
     this.#ahead = 0;
     this.#reading = this.#unread;
     this.#unread = Number.POSITIVE_INFINITY;

@@ -28,8 +28,8 @@ interface EventList {
 }
 
 async function keyOf({ store, model }: Context, cursor: string, order: EventOrder): Promise<Key> {
-  const { position, score } = store.cursors.decode(cursor);
-  await store.reach(position);
+  const { position, stamp, score } = store.cursors.decode(cursor);
+  await store.reach(position, stamp);
   if (order === 'RECEIVED' || score !== null) return { position, time: score ?? 0 };
   const row = model.rowAt(position);
   if (row) return model.events.byTime.keyOf(row);
@@ -73,8 +73,8 @@ export async function eventPage(
     nodes,
     head,
     cursorAt(index) {
-      const { position, timestamp } = nodes[index] as EventRecord;
-      return store.cursors.encode(position, order === 'TIMESTAMP' ? timestamp : null);
+      const { position, timestamp, receivedAt } = nodes[index] as EventRecord;
+      return store.cursors.encode(position, order === 'TIMESTAMP' ? timestamp : null, receivedAt);
     },
     hasNext: fromEnd ? behind : ahead,
     hasPrevious: fromEnd ? ahead : behind,

@@ -47,6 +47,7 @@ builder.subscriptionField('events', (t) =>
       const request = {
         filter: compileFilter(args.filter),
         after,
+        stamp: args.after == null ? undefined : context.store.cursors.decode(args.after).stamp,
         withBodies: context.operation.readsBodies,
       };
       return new Stream(context.feeds.events(request), request);

@@ -6,7 +6,7 @@ import type { ReadModel } from '../system/read-model.js';
 import type { Task } from '../system/task.js';
 import { type Admitted, admit, type PublishOptions } from './admission.js';
 import { Bodies } from './bodies.js';
-import { Cursors } from './cursors.js';
+import { Cursors, unknownCursor } from './cursors.js';
 import { eraseExpired, eraseRun } from './erasing.js';
 import type { Outcome } from './outcome.js';
 import { Replica } from './replica.js';
@@ -48,7 +48,7 @@ export class Store {
     this.model = this.replica.model;
     this.bodies = new Bodies(log, limits.bodyCacheBytes);
     this.writer = new Writer(log, this.replica, this.bodies, limits);
-    this.cursors = new Cursors(log.id);
+    this.cursors = new Cursors(log.id, this.replica);
     this.replica.on('erased', () => this.bodies.cache.clear());
     this.writer.on('committed', (events) => {
       for (const event of events) bus.dispatch(event);
@@ -107,11 +107,13 @@ export class Store {
   }
 
   /** Waits until a cursor's position, which another server may have given out, is visible here. */
-  async reach(position: number): Promise<void> {
+  async reach(position: number, stamp = Number.POSITIVE_INFINITY): Promise<void> {
     await this.replica.catchUp(position);
-    if (position <= this.model.head) return;
-    const message = 'This cursor lies past the end of the log, which may have been restored from a backup.';
-    throw new EventailError('UNKNOWN_CURSOR', `${message} Query again and use the new headCursor.`);
+    if (position > this.model.head)
+      throw unknownCursor(
+        'This cursor lies past the end of the log, which may have been restored from a backup',
+      );
+    this.cursors.checkStamp(position, stamp);
   }
 
   /** Runs a task of the read model: gives it bodies, and pauses it for other work. It stops once `signal` aborts. */
