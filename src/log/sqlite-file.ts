@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { closeSync, existsSync, mkdirSync, openSync, realpathSync } from 'node:fs';
+import { chmodSync, closeSync, existsSync, mkdirSync, openSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Database from 'better-sqlite3';
 import { EventailError } from '../events/errors.js';
@@ -64,7 +64,9 @@ function lock(path: string): Database.Database {
   }
 }
 
-function create(db: Database.Database): void {
+function create(db: Database.Database, path: string): void {
+  // The empty file may have been made by someone else.
+  chmodSync(path, 0o600);
   db.pragma('auto_vacuum = INCREMENTAL');
   db.transaction(() => {
     db.exec(`
@@ -86,11 +88,18 @@ export function openSqliteFile(path: string): SqliteFile {
   try {
     mkdirSync(dirname(path), { recursive: true });
     createPrivate(path);
+    // A connection that can write would, on closing, fold another program's WAL into its file.
+    if (existsSync(`${realpathSync(path)}-wal`)) {
+      const reader = new Database(path, { readonly: true, timeout: 1000 });
+      opened.push(reader);
+      checkFormat(reader, path);
+      close();
+    }
     const db = new Database(path, { timeout: 1000 });
     opened.push(db);
     checkFormat(db, path);
     opened.push(lock(path));
-    if (checkFormat(db, path)) create(db);
+    if (checkFormat(db, path)) create(db, path);
     db.exec(SETTINGS);
     const logId = db.prepare('SELECT id FROM log').pluck().get() as string;
     const wiper = new SqliteWiper(db, path);
