@@ -17,7 +17,7 @@ const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) 
 export const POSTGRES_BIN = [
   ...process.env.PATH.split(delimiter),
   ...versions.map((version) => join(DEBIAN, version, 'bin')),
-].find((dir) => existsSync(join(dir, 'initdb')) && existsSync(join(dir, 'postgres')));
+].find((dir) => ['initdb', 'postgres', 'pg_dump', 'pg_restore'].every((name) => existsSync(join(dir, name))));
 
 /** For `describe.skipIf`. In CI nothing is skipped. */
 export const NO_POSTGRES = !POSTGRES_BIN && !process.env.EVENTAIL_TEST_ALL;
@@ -126,7 +126,7 @@ export const STORES = [{ name: 'memory', skip: false, create: async () => 'memor
 
 /**
  * A network between a server and its database, at `url`. `onSend(link, bytes)` sees what the server sends before
- * it is passed on. A link that is `silent` drops all, even a close; one that is `deaf` drops the answers.
+ * it is passed on. A link that is `silent` drops all, even a close; one that is `deaf` is cut at the next answer.
  */
 export async function startNetwork(database) {
   const { hostname, port } = new URL(database);
@@ -146,6 +146,7 @@ export async function startNetwork(database) {
     const link = {
       silent: network.silent,
       deaf: false,
+      listens: false,
       cut() {
         links.delete(link);
         near.destroy();
@@ -154,6 +155,7 @@ export async function startNetwork(database) {
     };
     links.add(link);
     near.on('data', (bytes) => {
+      link.listens ||= bytes.includes('LISTEN ');
       network.onSend(link, bytes);
       if (!link.silent) far.write(bytes);
     });

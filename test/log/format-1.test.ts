@@ -1,0 +1,92 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import Database from 'better-sqlite3';
+import { expect, test } from 'vitest';
+import { TAIL } from '../faults/load.js';
+import { query, subscribeWs } from '../support/clients.js';
+import { createDatabase, NO_POSTGRES, sql } from '../support/postgres.js';
+import { fixture, startServer, tempDir } from '../support/servers.js';
+
+// A server with --redact stored inputs.json. Retention took the run "expired", and deleteRun the run "erased".
+// If this fails, the stores that people have no longer read the same: change the code, not the fixture.
+const DUMP = readFileSync(fixture('format-1/store.sql'), 'utf8');
+const INPUTS = JSON.parse(readFileSync(fixture('format-1/inputs.json'), 'utf8'));
+const KEPT = INPUTS.filter(({ id }) => id !== 'expired' && id !== 'erased');
+
+async function inSqlite() {
+  const path = join(tempDir(), 'events.db');
+  new Database(path).exec(DUMP).close();
+  return path;
+}
+
+async function inPostgres() {
+  const url = await createDatabase();
+  await sql(
+    url,
+    `CREATE TABLE eventail_log (id text PRIMARY KEY, format integer NOT NULL, head bigint NOT NULL);
+     CREATE TABLE eventail_entries (position bigint PRIMARY KEY, header bytea NOT NULL, body bytea NOT NULL);
+     INSERT INTO eventail_log VALUES ('e52e1013', 1, 12)`,
+  );
+  const db = new Database(':memory:').exec(DUMP);
+  for (const { position, header, body } of db.prepare('SELECT * FROM entries').all())
+    await sql(url, 'INSERT INTO eventail_entries VALUES ($1, $2, $3)', [
+      position,
+      Buffer.from(header),
+      Buffer.from(body),
+    ]);
+  db.close();
+  return url;
+}
+
+for (const [name, skip, create] of [
+  ['SQLite', false, inSqlite],
+  ['PostgreSQL', NO_POSTGRES, inPostgres],
+]) {
+  test.skipIf(skip)(`a ${name} store of format 1 opens whole`, async () => {
+    const server = await startServer({ store: await create() });
+    const { url } = server;
+    const { headCursor, events, run, errorPatterns } = await query(
+      url,
+      `{
+        headCursor
+        events { nodes { id type timestamp agentName runId threadId parentEventId details metadata } }
+        run(id: "r") { usage { inputTokens outputTokens cost } spans { nodes { name status durationMs } } }
+        errorPatterns { pattern count }
+      }`,
+    );
+    expect(headCursor).toBe('e52e1013-00000000000c-myb9fr59');
+    const redacted = JSON.parse(JSON.stringify(KEPT).replace('not kept', '[REDACTED]'));
+    expect(events.nodes).toMatchObject(redacted.map(({ timestamp, ...rest }) => rest));
+    expect(events.nodes.at(-1).timestamp).toBe('2025-03-04T05:06:07.123456Z');
+    expect(run.usage).toEqual({ inputTokens: 120, outputTokens: 30, cost: 0.25 });
+    expect(run.spans.nodes.filter(({ durationMs }) => durationMs)).toEqual([
+      { name: 'search', status: 'FAILED', durationMs: 2000 },
+      { name: 'm', status: 'SUCCEEDED', durationMs: 1000 },
+    ]);
+    expect(errorPatterns).toEqual([{ pattern: 'Timeout after <n> s', count: 1 }]);
+
+    const retries = await server.publish([...KEPT, { ...KEPT[0], agentName: 'other' }]);
+    expect(retries.map(({ status, code }) => code ?? status)).toEqual([
+      ...KEPT.map(() => 'DUPLICATE'),
+      'ID_CONFLICT',
+    ]);
+
+    // The run's clock is still tied, and its open call is still known by its id.
+    await server.publish([
+      { id: 'late', type: 'tool_result', runId: 'r', timestamp: 160.5, details: { call_id: 'c2' } },
+    ]);
+    const late = await query(
+      url,
+      '{ events(filter: { toolName: "read" }, last: 1) { nodes { id timestamp } } }',
+    );
+    expect(events.nodes[0].timestamp).toBe('2026-12-31T07:46:24.533919Z');
+    expect(late.events.nodes).toEqual([{ id: 'late', timestamp: '2026-12-31T07:47:24.533919Z' }]);
+
+    const [resumed, expired] = ['e52e1013-00000000000a-myb9fr59', 'e52e1013-000000000000'].map((after) =>
+      subscribeWs(url, TAIL, { after }),
+    );
+    await expect.poll(() => resumed.items.map(({ id }) => id)).toEqual(['dated', 'late']);
+    expect(resumed.items[1].cursor).toMatch(/^e52e1013-00000000000d-/);
+    await expect.poll(() => expired.errors?.[0].extensions.code).toBe('CURSOR_EXPIRED');
+  });
+}
