@@ -39,4 +39,4 @@ export function setParams(changes: Params): void {
 }
 
 /** The parameters that show another run, with nothing in it selected. */
-export const openRun = (run: string | null) => ({ run, span: null, event: null, find: null });
+export const openRun = (run: string | null) => ({ run, span: null, event: null, zoom: null, find: null });

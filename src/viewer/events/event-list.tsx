@@ -1,8 +1,10 @@
 import { route, setParams } from '../data/route.js';
-import type { EventRowFragment } from '../generated/graphql.js';
+import type { Watch } from '../data/watch.js';
+import { EventDetailsDocument, type EventRowFragment } from '../generated/graphql.js';
 import { timeOfDay } from '../ui/format.js';
+import { LazyText } from '../ui/lazy-text.js';
 import { WindowedList } from '../ui/windowed-list.js';
-import { Summary } from './summary.js';
+import { summarize } from './summarize.js';
 
 /** Each type takes the colour of the spans that it belongs to. */
 const TONES = Object.entries({
@@ -11,6 +13,10 @@ const TONES = Object.entries({
   MODEL: /^(?:model_|stream_|text_delta$)/,
   AGENT: /^(?:agent|external_agent|run)_/,
 });
+
+async function readSummary(watch: Watch, id: string): Promise<string> {
+  return summarize((await watch.query(EventDetailsDocument, { id })).event?.details);
+}
 
 export function EventType({ type }: { type: string }) {
   const [tone = ''] = TONES.find(([, pattern]) => pattern.test(type)) ?? [];
@@ -40,7 +46,7 @@ export function EventList(props: {
           <time>{timeOfDay(event.timestamp)}</time>
           <EventType type={event.type} />
           <span class="agent clip">{event.agentName}</span>
-          <Summary id={event.id} />
+          <LazyText id={event.id} read={readSummary} />
         </>
       )}
     </WindowedList>

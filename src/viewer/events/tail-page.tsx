@@ -69,14 +69,14 @@ export function TailPage() {
     <main class="panes">
       <section class="tail">
         <search class="toolbar">
-          <ParamInput param="types" label="Types, such as tool_*, error" shortcut="t" list="types" />
+          <ParamInput param="types" label="Types: tool_*, error" shortcut="t" list="types" />
           <datalist id="types">
             {known.map(({ type }) => (
               <option key={type} value={type} />
             ))}
           </datalist>
           <ParamInput param="q" label="Search events" shortcut="/" />
-          <button type="button" class="pause" aria-keyshortcuts="p" onClick={() => tail.pause(!tail.paused)}>
+          <button type="button" class="hold" aria-keyshortcuts="p" onClick={() => tail.pause(!tail.paused)}>
             <Icon name={tail.paused ? 'play' : 'pause'} />
             {tail.paused ? 'Resume' : 'Pause'}
           </button>

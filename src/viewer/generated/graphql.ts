@@ -166,7 +166,7 @@ export type ActivitySubscriptionVariables = Exact<{
 
 export type ActivitySubscription = { runUpdated: { id: string } };
 
-export type RunRowFragment = { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, startedAt: string, durationMs: number | null, parentRun: { id: string } | null };
+export type RunRowFragment = { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, parentRun: { id: string } | null };
 
 export type RunsQueryVariables = Exact<{
   filter?: RunFilter | null | undefined;
@@ -174,7 +174,7 @@ export type RunsQueryVariables = Exact<{
 }>;
 
 
-export type RunsQuery = { runs: { headCursor: string, pageInfo: { endCursor: string | null, hasNextPage: boolean }, nodes: Array<{ id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, startedAt: string, durationMs: number | null, parentRun: { id: string } | null }> } };
+export type RunsQuery = { runs: { headCursor: string, pageInfo: { endCursor: string | null, hasNextPage: boolean }, nodes: Array<{ id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, parentRun: { id: string } | null }> } };
 
 export type RunChangesSubscriptionVariables = Exact<{
   filter?: RunFilter | null | undefined;
@@ -182,14 +182,14 @@ export type RunChangesSubscriptionVariables = Exact<{
 }>;
 
 
-export type RunChangesSubscription = { runUpdated: { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, startedAt: string, durationMs: number | null, parentRun: { id: string } | null } };
+export type RunChangesSubscription = { runUpdated: { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, parentRun: { id: string } | null } };
 
 export type RunRowQueryVariables = Exact<{
   id: string | number;
 }>;
 
 
-export type RunRowQuery = { run: { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, startedAt: string, durationMs: number | null, parentRun: { id: string } | null } | null };
+export type RunRowQuery = { run: { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, parentRun: { id: string } | null } | null };
 
 export type MatchesQueryVariables = Exact<{
   text: string;
@@ -212,14 +212,14 @@ export type AgentsQueryVariables = Exact<{ [key: string]: never; }>;
 
 export type AgentsQuery = { agents: Array<{ name: string }> };
 
-export type RunHeadFragment = { error: string | null, eventCount: number, id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, startedAt: string, durationMs: number | null, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, childRuns: Array<{ id: string }>, parentRun: { id: string } | null };
+export type RunHeadFragment = { error: string | null, id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, childRuns: Array<{ id: string }>, parentRun: { id: string } | null };
 
 export type RunHeadQueryVariables = Exact<{
   id: string | number;
 }>;
 
 
-export type RunHeadQuery = { headCursor: string, run: { error: string | null, eventCount: number, id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, startedAt: string, durationMs: number | null, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, childRuns: Array<{ id: string }>, parentRun: { id: string } | null } | null };
+export type RunHeadQuery = { headCursor: string, run: { error: string | null, id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, childRuns: Array<{ id: string }>, parentRun: { id: string } | null } | null };
 
 export type RunHeadChangesSubscriptionVariables = Exact<{
   id: string | number;
@@ -227,7 +227,7 @@ export type RunHeadChangesSubscriptionVariables = Exact<{
 }>;
 
 
-export type RunHeadChangesSubscription = { runUpdated: { error: string | null, eventCount: number, id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, startedAt: string, durationMs: number | null, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, childRuns: Array<{ id: string }>, parentRun: { id: string } | null } };
+export type RunHeadChangesSubscription = { runUpdated: { error: string | null, id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, childRuns: Array<{ id: string }>, parentRun: { id: string } | null } };
 
 export type SpansSubscriptionVariables = Exact<{
   runId: string | number;
@@ -242,6 +242,13 @@ export type WaterfallQueryVariables = Exact<{
 
 
 export type WaterfallQuery = { run: { title: string | null, status: Status, durationMs: number | null, totalUsage: { totalTokens: number | null, cost: number | null }, childRuns: Array<{ id: string }>, spans: { nodes: Array<{ depth: number, kind: SpanKind, name: string, status: Status, durationMs: number | null, error: string | null }> } } | null };
+
+export type SpanErrorQueryVariables = Exact<{
+  id: string | number;
+}>;
+
+
+export type SpanErrorQuery = { span: { error: string | null } | null };
 
 export class TypedDocumentString<TResult, TVariables>
   extends String
@@ -277,6 +284,7 @@ export const RunRowFragmentDoc = new TypedDocumentString(`
   agentNames
   status
   errorCount
+  eventCount
   startedAt
   durationMs
   parentRun {
@@ -288,7 +296,6 @@ export const RunHeadFragmentDoc = new TypedDocumentString(`
     fragment RunHead on Run {
   ...RunRow
   error
-  eventCount
   totalUsage {
     inputTokens
     outputTokens
@@ -305,6 +312,7 @@ export const RunHeadFragmentDoc = new TypedDocumentString(`
   agentNames
   status
   errorCount
+  eventCount
   startedAt
   durationMs
   parentRun {
@@ -522,6 +530,7 @@ export const RunsDocument = new TypedDocumentString(`
   agentNames
   status
   errorCount
+  eventCount
   startedAt
   durationMs
   parentRun {
@@ -540,6 +549,7 @@ export const RunChangesDocument = new TypedDocumentString(`
   agentNames
   status
   errorCount
+  eventCount
   startedAt
   durationMs
   parentRun {
@@ -558,6 +568,7 @@ export const RunRowDocument = new TypedDocumentString(`
   agentNames
   status
   errorCount
+  eventCount
   startedAt
   durationMs
   parentRun {
@@ -606,6 +617,7 @@ export const RunHeadDocument = new TypedDocumentString(`
   agentNames
   status
   errorCount
+  eventCount
   startedAt
   durationMs
   parentRun {
@@ -615,7 +627,6 @@ export const RunHeadDocument = new TypedDocumentString(`
 fragment RunHead on Run {
   ...RunRow
   error
-  eventCount
   totalUsage {
     inputTokens
     outputTokens
@@ -638,6 +649,7 @@ export const RunHeadChangesDocument = new TypedDocumentString(`
   agentNames
   status
   errorCount
+  eventCount
   startedAt
   durationMs
   parentRun {
@@ -647,7 +659,6 @@ export const RunHeadChangesDocument = new TypedDocumentString(`
 fragment RunHead on Run {
   ...RunRow
   error
-  eventCount
   totalUsage {
     inputTokens
     outputTokens
@@ -712,3 +723,10 @@ export const WaterfallDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<WaterfallQuery, WaterfallQueryVariables>;
+export const SpanErrorDocument = new TypedDocumentString(`
+    query SpanError($id: ID!) {
+  span(id: $id) {
+    error
+  }
+}
+    `) as unknown as TypedDocumentString<SpanErrorQuery, SpanErrorQueryVariables>;

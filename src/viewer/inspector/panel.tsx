@@ -48,7 +48,9 @@ export function LongText({
     <>
       {streaming && more}
       <pre class={`${kind} ${streaming ? 'streaming' : ''}`}>
-        {streaming && hidden > 0 ? `…${text.slice(hidden)}` : cut(text, length)}
+        {streaming && hidden > 0
+          ? `…${text.slice(hidden).replace(/^\p{Surrogate}/u, '')}`
+          : cut(text, length)}
       </pre>
       {!streaming && more}
     </>
@@ -56,7 +58,7 @@ export function LongText({
 }
 
 /** The keys and values of `details` or `metadata`. Strings show as they read, and other values as JSON. */
-export function Fields({ of, except = [] }: { of: unknown; except?: unknown[] }) {
+export function Fields({ of }: { of: unknown }) {
   const fields = useMemo(() => {
     const entries = Object.entries(of ?? {});
     const rest = entries.splice(FIRST_FIELDS);
@@ -68,16 +70,14 @@ export function Fields({ of, except = [] }: { of: unknown; except?: unknown[] })
   }, [of]);
   return (
     <dl class="fields">
-      {fields
-        .filter(({ text }) => !except.includes(text))
-        .map(({ key, prose, text }) => (
-          <div key={key} class={text.length < 28 && !text.includes('\n') ? 'short' : ''}>
-            <dt class="clip">{cut(key, 200)}</dt>
-            <dd>
-              <LongText text={text} class={prose ? 'prose' : ''} />
-            </dd>
-          </div>
-        ))}
+      {fields.map(({ key, prose, text }) => (
+        <div key={key} class={text.length < 28 && !text.includes('\n') ? 'short' : ''}>
+          <dt class="clip">{cut(key, 200)}</dt>
+          <dd>
+            <LongText text={text} class={prose ? 'prose' : ''} />
+          </dd>
+        </div>
+      ))}
     </dl>
   );
 }

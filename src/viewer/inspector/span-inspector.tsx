@@ -1,46 +1,58 @@
-import { LiveAnswer } from '../data/live-answer.js';
+import { useMemo } from 'preact/hooks';
 import { hrefWith, openRun, route } from '../data/route.js';
 import { useQuery } from '../data/use-query.js';
-import { useWatch, type Watch } from '../data/watch.js';
-import {
-  EventDetailsDocument,
-  RunGrowthDocument,
-  SpanDocument,
-  SpanOutcomeDocument,
-} from '../generated/graphql.js';
+import { EventDetailsDocument, SpanDocument } from '../generated/graphql.js';
 import type { Span } from '../runs/span-tree.js';
 import { cost, duration, fullTime, whole } from '../ui/format.js';
 import { GraphiQLLink } from '../ui/graphiql-link.js';
-import { Facts, Problem, StatusBadge } from '../ui/parts.js';
+import { Facts, KindTag, Problem, StatusBadge } from '../ui/parts.js';
 import { Fields, LongText, Panel } from './panel.js';
+import { useOutcome } from './use-outcome.js';
 
-/** A span's text grows without the span changing, so it is read again whenever its run does. */
-function followOutcome(watch: Watch, { id, runId }: Span) {
-  return new LiveAnswer(watch, {
-    restMs: 100,
-    ask: () => watch.query(SpanOutcomeDocument, { id }),
-    follow: (after, refresh) => watch.subscribe(RunGrowthDocument, { id: runId, after }, refresh),
-  });
+const NOTHING = {};
+
+function useDetails(id: string) {
+  const { data, error } = useQuery(EventDetailsDocument, { id });
+  return { id, error, details: (data?.event?.details ?? NOTHING) as Record<string, unknown> };
 }
 
-/** The details of a span's start or end, without any that `shown` repeats. */
-function Boundary({ title, id, shown }: { title: string; id: string; shown: unknown[] }) {
-  const { data, error } = useQuery(EventDetailsDocument, { id });
+function Boundary({ title, id, error, details }: { title: string } & ReturnType<typeof useDetails>) {
   return (
-    <section>
+    <section aria-label={title}>
       <h3>
         {title}
         <a href={hrefWith({ event: id })}>Event and chain</a>
       </h3>
       <Problem error={error} />
-      <Fields of={data?.event?.details} except={shown} />
+      <Fields of={details} />
     </section>
   );
 }
 
+/** Ends repeat much of their starts, and hold the span's text or error. This shows only what is new. */
+function End({
+  id,
+  start,
+  text,
+  error,
+}: {
+  id: string;
+  start: Record<string, unknown>;
+  text: unknown;
+  error: unknown;
+}) {
+  const end = useDetails(id);
+  const news = useMemo(() => {
+    const isNew = ([key, value]: [string, unknown]) =>
+      !(value && [text, error].includes(value)) && JSON.stringify(value) !== JSON.stringify(start[key]);
+    return Object.fromEntries(Object.entries(end.details).filter(isNew));
+  }, [end.details, start, text, error]);
+  return <Boundary title="End" {...end} details={news} />;
+}
+
 export function SpanInspector({ span }: { span: Span }) {
-  const [{ data }, watch] = useWatch((watch) => followOutcome(watch, span), [span.id]);
-  const outcome = data?.span;
+  const { outcome, error } = useOutcome(span);
+  const start = useDetails(span.id);
   const { inputTokens, outputTokens } = outcome?.usage ?? {};
   const { totalTokens, cost: spent } = span.usage;
   const split = inputTokens != null && outputTokens != null && (
@@ -48,16 +60,15 @@ export function SpanInspector({ span }: { span: Span }) {
       {whole(inputTokens)} in, {whole(outputTokens)} out
     </small>
   );
-  const shown = [outcome?.text, outcome?.error].filter(Boolean);
   const title = (
     <>
-      <span class={`kind ${span.kind}`}>{span.kind.toLowerCase()}</span>
+      <KindTag kind={span.kind} />
       <span class="clip">{span.name}</span>
     </>
   );
   return (
     <Panel param="span" title={title}>
-      <Problem error={watch.error} />
+      <Problem error={error} />
       <Facts
         class="facts"
         of={{
@@ -82,8 +93,16 @@ export function SpanInspector({ span }: { span: Span }) {
           <LongText text={outcome.text} class="prose boxed" streaming={span.status === 'RUNNING'} />
         </section>
       )}
-      <Boundary title="Start" id={span.id} shown={[]} />
-      {span.end && <Boundary key={span.end.id} title="End" id={span.end.id} shown={shown} />}
+      <Boundary title="Start" {...start} />
+      {span.end && (
+        <End
+          key={span.end.id}
+          id={span.end.id}
+          start={start.details}
+          text={outcome?.text}
+          error={outcome?.error}
+        />
+      )}
       <GraphiQLLink document={SpanDocument} variables={{ id: span.id }} />
     </Panel>
   );

@@ -30,7 +30,9 @@ function Tile({ label, value, note }: { label: string; value: string | false; no
 function Tiles({ agents, tools, all: { usage, unpriced } }: OverviewQuery) {
   const rates = Object.entries({ 'Agent success': agents, 'Tool success': tools });
   const tokens = `${compact(usage.inputTokens ?? 0)} in, ${compact(usage.outputTokens ?? 0)} out`;
-  const priced = unpriced ? `Without ${plural(unpriced, 'unpriced span')}` : "In the producer's currency";
+  const priced = unpriced
+    ? `Leaves out ${plural(unpriced, 'span')} with no price`
+    : "In the producer's currency";
   return (
     <div class="tiles">
       {rates.map(([label, { successRate, succeeded, failed }]) => (

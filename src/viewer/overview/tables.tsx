@@ -4,7 +4,7 @@ import type { OverviewQuery } from '../generated/graphql.js';
 import { duration, percent, shortTime, whole } from '../ui/format.js';
 import { Note } from '../ui/parts.js';
 
-const ROWS = 10;
+const ROWS = 8;
 
 function Table(props: { title: string; columns: string[]; rows: ComponentChildren[][]; empty: string }) {
   return (
@@ -22,7 +22,7 @@ function Table(props: { title: string; columns: string[]; rows: ComponentChildre
             </tr>
           </thead>
           <tbody>
-            {props.rows.slice(0, ROWS).map((cells, row) => (
+            {props.rows.map((cells, row) => (
               <tr key={row}>
                 {cells.map((cell, column) => (
                   <td key={column}>{cell}</td>
@@ -45,12 +45,14 @@ function meter(kind: string, share: number, label: string) {
 }
 
 export function AgentTable({ groups }: { groups: OverviewQuery['byAgent'] }) {
-  const rows = groups.map(({ name, stats: { count, durationMs, successRate } }) => [
-    name,
-    whole(count),
-    durationMs && duration(durationMs.p50),
-    successRate !== null && meter('rate', successRate, percent(successRate)),
-  ]);
+  const rows = groups
+    .slice(0, ROWS)
+    .map(({ name, stats: { count, durationMs, successRate } }) => [
+      name,
+      whole(count),
+      durationMs && duration(durationMs.p50),
+      successRate !== null && meter('rate', successRate, percent(successRate)),
+    ]);
   const columns = ['Agent', 'Starts', 'Median', 'Success'];
   return <Table title="Busiest agents" columns={columns} rows={rows} empty="No agent started." />;
 }
@@ -59,7 +61,7 @@ export function ToolTable({ groups }: { groups: OverviewQuery['byTool'] }) {
   const timed = groups
     .flatMap(({ name, stats }) => (stats.durationMs ? { name, ...stats, ...stats.durationMs } : []))
     .sort((a, b) => b.p95 - a.p95);
-  const rows = timed.map(({ name, count, failed, p50, p95 }) => [
+  const rows = timed.slice(0, ROWS).map(({ name, count, failed, p50, p95 }) => [
     name,
     whole(count),
     <span key="failed" class={failed ? 'danger' : ''}>

@@ -9,6 +9,9 @@ import {
   type Status,
 } from '../generated/graphql.js';
 
+/** Runs that a list may gain live, beyond the pages that were asked for. */
+const LIVE_RUNS = 5000;
+
 export interface RunCriteria {
   text: string;
   agentName: string;
@@ -23,11 +26,17 @@ export abstract class RunSource {
   hasMore = true;
   protected readonly known = new Map<string, RunRowFragment>();
   #loading = false;
+  #sizeWhenLoaded = 0;
 
   constructor(
     protected readonly watch: Watch,
     protected readonly criteria: RunCriteria,
   ) {}
+
+  /** Whether it is time to begin again, so that a page left open does not grow without end. */
+  get overgrown(): boolean {
+    return this.known.size > this.#sizeWhenLoaded + LIVE_RUNS;
+  }
 
   /** Newest first. */
   runs(): RunRowFragment[] {
@@ -42,6 +51,7 @@ export abstract class RunSource {
     void this.watch.run(async () => {
       await this.loadPage();
       this.ready = true;
+      this.#sizeWhenLoaded = this.known.size;
       this.#loading = false;
     });
   }

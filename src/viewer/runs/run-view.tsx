@@ -4,7 +4,7 @@ import { RunEvents } from '../events/run-events.js';
 import { type RunHeadFragment, WaterfallDocument } from '../generated/graphql.js';
 import { EventInspector } from '../inspector/event-inspector.js';
 import { SpanInspector } from '../inspector/span-inspector.js';
-import { cost, cut, duration, shortTime, whole } from '../ui/format.js';
+import { cost, cut, duration, runName, shortTime, whole } from '../ui/format.js';
 import { GraphiQLLink } from '../ui/graphiql-link.js';
 import { Icon } from '../ui/icon.js';
 import { Facts, Note, Problem, StatusBadge } from '../ui/parts.js';
@@ -17,7 +17,7 @@ function RunHeader({ run }: { run: RunHeadFragment }) {
     <header class="run-head">
       <div class="heading">
         <h1 class="clip" title={run.title ?? undefined}>
-          {run.title || run.id}
+          {runName(run)}
         </h1>
         <StatusBadge status={run.status} />
       </div>

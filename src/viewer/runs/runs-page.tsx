@@ -1,9 +1,9 @@
-import { useMemo } from 'preact/hooks';
+import { useMemo, useRef } from 'preact/hooks';
 import { hrefWith, openRun, route, setParams } from '../data/route.js';
 import { useQuery } from '../data/use-query.js';
 import { useWatch } from '../data/watch.js';
 import { AgentsDocument, type RunRowFragment } from '../generated/graphql.js';
-import { capitalized, duration, plural, shortTime } from '../ui/format.js';
+import { capitalized, duration, plural, runName, shortTime } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
 import { Note, ParamInput, ParamSelect, Problem } from '../ui/parts.js';
 import { WindowedList } from '../ui/windowed-list.js';
@@ -23,11 +23,11 @@ function RunRow({ run }: { run: RunRowFragment }) {
   return (
     <>
       <Icon name={run.status} label={capitalized(run.status)} />
-      <span class="title clip">{run.title || run.id}</span>
+      <span class="title clip">{runName(run)}</span>
       <span class="figure">{run.durationMs !== null && duration(run.durationMs)}</span>
       <span class="by">
         {run.parentRun && <Icon name="delegate" label="Delegate" />}
-        <span class="clip">{run.agentNames.join(', ')}</span>
+        <span class="clip">{run.agentNames.join(', ') || plural(run.eventCount, 'event')}</span>
         {run.errorCount > 0 && <span class="danger">{plural(run.errorCount, 'error')}</span>}
       </span>
       <time class="figure">{shortTime(run.startedAt)}</time>
@@ -45,11 +45,13 @@ function AgentSelect({ revision }: { revision: number }) {
 export function RunsPage() {
   const { q = '', agent = '', status = '', run: selected } = route.params;
   const text = q.trim();
+  const restarts = useRef(0);
   const [source, watch] = useWatch(
     (watch) => findRuns(watch, { text, agentName: agent, status }),
-    [text, agent, status],
+    [text, agent, status, restarts.current],
   );
   const runs = useMemo(() => source.runs(), [source, source.ready, source.hasMore, watch.version]);
+  if (source.overgrown) restarts.current++;
   const none = runs.length === 0 && !source.hasMore;
   if (none && !text && !agent && !status && !selected) return <Welcome />;
   return (

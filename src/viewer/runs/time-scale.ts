@@ -8,8 +8,8 @@ export interface TimeScale {
   lengthMs: number;
 }
 
-/** From the first start to the last end, or to the present while something runs. */
-export function timeScale(spans: Iterable<Span>, now: number): TimeScale {
+/** From the first start to the last end, or to the present while something runs. `zoomed` narrows it to one span. */
+export function timeScale(spans: Iterable<Span>, zoomed: Span | undefined, now: number): TimeScale {
   let [start, end, running] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY, false];
   for (const { startMs, durationMs, status } of spans) {
     start = Math.min(start, startMs);
@@ -17,6 +17,10 @@ export function timeScale(spans: Iterable<Span>, now: number): TimeScale {
     running ||= status === 'RUNNING';
   }
   if (running && now > end && now - end < SILENCE_MS) end = now;
+  if (zoomed) {
+    start = zoomed.startMs;
+    if (zoomed.durationMs !== null) end = start + zoomed.durationMs;
+  }
   return { startMs: start, lengthMs: Math.max(end - start, 0.001) };
 }
 

@@ -1,11 +1,13 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import { hrefWith, openRun, route, setParams } from '../data/route.js';
-import { Summary } from '../events/summary.js';
-import type { RunHeadFragment } from '../generated/graphql.js';
-import { capitalized, compact, cost, duration } from '../ui/format.js';
+import type { Watch } from '../data/watch.js';
+import { type RunHeadFragment, SpanErrorDocument } from '../generated/graphql.js';
+import { capitalized, compact, cost, cut, duration } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
-import { Note } from '../ui/parts.js';
+import { LazyText } from '../ui/lazy-text.js';
+import { KindTag, Note } from '../ui/parts.js';
 import { WindowedList } from '../ui/windowed-list.js';
+import { RunText } from './run-text.js';
 import type { Line, Span, SpanTree } from './span-tree.js';
 import { type TimeScale, ticks, timeScale } from './time-scale.js';
 
@@ -14,19 +16,24 @@ const INDENTS = 10;
 
 const share = (ms: number, { lengthMs }: TimeScale) => `${(100 * ms) / lengthMs}%`;
 
+async function readError(watch: Watch, id: string): Promise<string> {
+  return cut((await watch.query(SpanErrorDocument, { id })).span?.error ?? '', 200);
+}
+
 function SpanCells({ span, scale }: { span: Span; scale: TimeScale }) {
-  const offset = span.startMs - scale.startMs;
+  const from = span.startMs - scale.startMs;
+  const to = span.durationMs === null ? scale.lengthMs : from + span.durationMs;
+  const left = Math.max(from, 0);
   const { totalTokens, cost: spent } = span.usage;
   return (
     <>
       <span class="track">
-        <span
-          class={`bar ${span.kind} ${span.status}`}
-          style={{
-            left: share(offset, scale),
-            width: share(span.durationMs ?? scale.lengthMs - offset, scale),
-          }}
-        />
+        {to >= 0 && from <= scale.lengthMs && (
+          <span
+            class={`bar ${span.kind} ${span.status}`}
+            style={{ left: share(left, scale), width: share(Math.min(to, scale.lengthMs) - left, scale) }}
+          />
+        )}
       </span>
       <span class="figure time">{span.durationMs !== null && duration(span.durationMs)}</span>
       <span class="figure tokens">{totalTokens !== null && compact(totalTokens)}</span>
@@ -54,17 +61,16 @@ function Name({ line, folded, onFold }: { line: Line; folded: boolean; onFold():
       >
         <Icon name="fold" />
       </button>
-      {line.delegated && <Icon name="delegate" label="Delegate" />}
       {span ? (
         <>
-          <span class={`kind ${span.kind}`}>{span.kind.toLowerCase()}</span>
+          <KindTag kind={span.kind} delegated={line.delegated} />
           <span class="clip label">{span.name !== span.kind.toLowerCase() && span.name}</span>
           {span.status !== 'SUCCEEDED' && <Icon name={span.status} label={capitalized(span.status)} />}
-          {span.status === 'FAILED' && span.end && <Summary id={span.end.id} />}
+          {span.status === 'FAILED' && <LazyText id={span.id} read={readError} />}
         </>
       ) : (
         <a class="clip" href={hrefWith(openRun(line.runId))}>
-          Open run {line.runId}
+          Open the delegate {line.runId}
         </a>
       )}
     </span>
@@ -74,13 +80,16 @@ function Name({ line, folded, onFold }: { line: Line; folded: boolean; onFold():
 export function Waterfall({ run, tree, version }: { run: RunHeadFragment; tree: SpanTree; version: number }) {
   const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
   const [, tick] = useState({});
-  const { lines, running, metered } = useMemo(() => {
+  const { lines, running, columns } = useMemo(() => {
     const spans = [...tree.spans.values()];
     const delegates = run.childRuns.map(({ id }) => id);
     return {
       lines: tree.lines(run.id, delegates, folded),
       running: spans.some(({ status }) => status === 'RUNNING'),
-      metered: spans.some(({ usage }) => usage.totalTokens !== null || usage.cost !== null),
+      columns: [
+        spans.some(({ usage }) => usage.totalTokens !== null) && 'with-tokens',
+        spans.some(({ usage }) => usage.cost !== null) && 'with-cost',
+      ],
     };
   }, [tree, version, folded]);
   useEffect(() => {
@@ -95,7 +104,9 @@ export function Waterfall({ run, tree, version }: { run: RunHeadFragment; tree: 
       </Note>
     );
   }
-  const scale = timeScale(tree.spans.values(), Date.now());
+  const zoomed = tree.spans.get(route.params.zoom ?? '');
+  const scale = timeScale(tree.spans.values(), zoomed, Date.now());
+  const top = lines.findLast(({ depth, delegated }) => depth === 0 && !delegated)?.span;
   const fold = (id: string, shut: boolean) =>
     setFolded(new Set(shut ? [...folded, id] : [...folded].filter((each) => each !== id)));
   const onKey = (key: string, line: Line) => {
@@ -103,9 +114,21 @@ export function Waterfall({ run, tree, version }: { run: RunHeadFragment; tree: 
     if (key === 'Enter' && line.delegated) location.assign(hrefWith(openRun(line.runId)));
   };
   return (
-    <div class={`waterfall ${metered ? 'metered' : ''}`}>
-      <div class="row columns" aria-hidden="true">
-        <span>Span</span>
+    <div class={['waterfall', ...columns].filter(Boolean).join(' ')}>
+      <div class="row columns">
+        <span class="zoom">
+          Span
+          {(zoomed || tree.spans.has(route.params.span ?? '')) && (
+            <button
+              type="button"
+              class="link"
+              aria-keyshortcuts="z"
+              onClick={() => setParams({ zoom: zoomed ? null : route.params.span })}
+            >
+              {zoomed ? 'Show the whole run' : 'Zoom to selection'}
+            </button>
+          )}
+        </span>
         <span class="track">
           {ticks(scale.lengthMs).map((offset) => (
             <span key={offset} class="tick" style={{ left: share(offset, scale) }}>
@@ -113,7 +136,7 @@ export function Waterfall({ run, tree, version }: { run: RunHeadFragment; tree: 
             </span>
           ))}
         </span>
-        <span class="figure">Time</span>
+        <span class="figure time">Time</span>
         <span class="figure tokens">Tokens</span>
         <span class="figure cost">Cost</span>
       </div>
@@ -138,6 +161,7 @@ export function Waterfall({ run, tree, version }: { run: RunHeadFragment; tree: 
           </>
         )}
       </WindowedList>
+      {top && !route.params.span && !route.params.event && <RunText key={top.id} span={top} />}
     </div>
   );
 }

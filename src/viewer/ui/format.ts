@@ -1,5 +1,6 @@
 const number = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat('en', options).format;
 const threeDigits = number({ maximumSignificantDigits: 3 });
+const twoDecimals = number({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const clock = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
 const day = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });
 const date = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium' });
@@ -7,11 +8,10 @@ const date = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium' });
 export const whole = number({});
 export const compact = number({ notation: 'compact', maximumSignificantDigits: 3 });
 /** Costs have no currency sign: they are in the producer's. */
-export const cost = number({
-  maximumSignificantDigits: 3,
-  maximumFractionDigits: 2,
-  roundingPriority: 'morePrecision',
-});
+export function cost(amount: number): string {
+  if (amount > 0 && amount < 0.001) return threeDigits(amount);
+  return amount >= 1 ? twoDecimals(amount) : amount.toFixed(4);
+}
 /** Rounded down, so that 100% means no failure. */
 export const percent = number({ style: 'percent', maximumFractionDigits: 1, roundingMode: 'floor' });
 
@@ -53,3 +53,6 @@ export function cut(text: string, length: number): string {
   if (text.length <= length) return text;
   return `${[...text.slice(0, length + 1)].slice(0, -1).join('')}…`;
 }
+
+export const runName = (run: { id: string; title: string | null }) =>
+  run.title || `Run ${run.id.replace(/^([\da-f]{8})-[\da-f-]{23}([\da-f]{4})$/i, '$1…$2')}`;

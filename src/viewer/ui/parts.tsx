@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { route, setParams } from '../data/route.js';
 import { session } from '../data/session.js';
-import type { Status } from '../generated/graphql.js';
+import type { SpanKind, Status } from '../generated/graphql.js';
 import { capitalized } from './format.js';
 import { Icon } from './icon.js';
 
@@ -11,6 +11,15 @@ export function StatusBadge({ status }: { status: Status }) {
     <span class={`badge ${status}`}>
       <Icon name={status} />
       {capitalized(status)}
+    </span>
+  );
+}
+
+export function KindTag({ kind, delegated }: { kind: SpanKind; delegated?: boolean }) {
+  return (
+    <span class={`kind ${kind}`}>
+      {delegated && <Icon name="delegate" label="Delegate" />}
+      {kind === 'OPERATION' ? 'op' : kind.toLowerCase()}
     </span>
   );
 }

@@ -43,7 +43,10 @@ export function WindowedList<Item extends { id: string }>(props: Props<Item>) {
   drawn.current = items;
   if (revealed.current !== selected && height > 0 && (index >= 0 || selected === undefined)) {
     revealed.current = selected;
-    if (index >= 0) top = Math.min(Math.max(top, (index + 1) * rowHeight - height), index * rowHeight);
+    const at = index * rowHeight;
+    const nearest = index < 0 ? top : Math.min(Math.max(top, at + rowHeight - height), at);
+    // A step scrolls as little as it can. A jump brings the row to the middle.
+    top = Math.abs(nearest - top) > rowHeight ? at - (height - rowHeight) / 2 : nearest;
   }
   top = Math.max(0, Math.min(top, items.length * rowHeight - height));
   const first = Math.max(0, Math.floor(top / rowHeight) - SPARE_ROWS);

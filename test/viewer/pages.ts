@@ -1,0 +1,54 @@
+import { expect } from 'vitest';
+import { openPage } from '../support/browser.js';
+import { fixture, runCli } from '../support/servers.js';
+
+export const DELEGATING_RUN = '29873b2e-63e8-421d-ba58-380098405f16';
+
+export async function importBedrock(url) {
+  const { code } = await runCli([
+    'import',
+    '--url',
+    url,
+    '--time-zone',
+    'UTC',
+    fixture('bedrock/events.jsonl'),
+  ]);
+  expect(code).toBe(0);
+}
+
+/** Opens a page. `expectClean` checks that it threw nothing, broke no policy and asked no other host. */
+export async function visit(url, options = {}) {
+  const { page, outside, errors } = await openPage({ timezoneId: 'UTC', ...options });
+  page.on('console', (message) => {
+    if (/Content.Security.Policy|TrustedHTML/i.test(message.text())) errors.push(message.text());
+  });
+  await page.goto(url);
+  return { page, expectClean: () => expect({ outside, errors }).toEqual({ outside: [], errors: [] }) };
+}
+
+/** Waits for the texts of the elements that a selector finds. */
+export const texts = (page, selector) => expect.poll(() => page.locator(selector).allTextContents());
+
+/** Waits for the length of a windowed list, drawn or not. */
+export const length = (page, list) =>
+  expect.poll(() => page.locator(`${list} .row`).evaluateAll(([row]) => Number(row?.ariaSetSize ?? 0)));
+
+/** Follows a link that opens a new tab. */
+export async function openTab(link) {
+  const [tab] = await Promise.all([link.page().waitForEvent('popup'), link.click()]);
+  return tab;
+}
+
+export function agentRun(runId, message, end = {}, envelope = {}) {
+  const base = { runId, agentName: 'worker', ...envelope };
+  const start = { ...base, id: `${runId}-start`, type: 'agent_start', details: { message } };
+  return end ? [start, { ...base, type: 'agent_complete', parentEventId: start.id, ...end }] : [start];
+}
+
+export function toolCall(runId, name, result = 'done') {
+  const [id, details] = [`${runId}-${name}`, { tool_name: name }];
+  return [
+    { id, runId, type: 'tool_start', parentEventId: `${runId}-start`, details },
+    { id: `${id}-end`, runId, type: 'tool_complete', parentEventId: id, details: { ...details, result } },
+  ];
+}
