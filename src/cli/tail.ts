@@ -67,6 +67,8 @@ async function tail({ url, token, last, after, all, json, ...filter }: Flags): P
   const interrupt = () => {
     interrupted = true;
     void client.close();
+    // A reader that has stopped reading must not hold the command.
+    setTimeout(() => process.exit(1), 1000).unref();
   };
   try {
     // Even with no history to show: at the start, a server that is not there is a mistake, not an outage.

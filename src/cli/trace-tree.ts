@@ -36,7 +36,7 @@ export function formatDuration(milliseconds: number): string {
 
 function describe({ depth, kind, name, status, error, usage: { totalTokens, cost } }: TraceRow): string {
   return [
-    `${paint('dim', kind)} ${paint('bold', excerpt(name, 120))}`,
+    paint('dim', kind) + (name === kind ? '' : ` ${paint('bold', excerpt(name, 120))}`),
     depth > DRAWN_DEPTH && paint('dim', `depth ${depth}`),
     totalTokens !== null && `${totalTokens.toLocaleString('en')} tokens`,
     cost !== null && `cost ${Number(cost.toPrecision(6))}`,

@@ -56,7 +56,8 @@ export async function startRelay(url) {
     },
   };
   const server = createServer((near) => {
-    if (relay.down) return near.destroy();
+    // Node 20's first fetch does not notice a connection that ends before the request, and waits for its timeout.
+    if (relay.down) return near.on('error', () => {}).once('data', () => near.destroy());
     const far = connect(Number(new URL(relay.target).port), '127.0.0.1');
     for (const socket of [near, far]) {
       sockets.add(socket);
