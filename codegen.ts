@@ -20,6 +20,7 @@ export default {
   ignoreNoDocuments: true,
   importExtension: '.js',
   generates: {
+    'schema/possible-types.json': { plugins: ['./scripts/possible-types.mjs'] },
     'src/cli/generated/': typedDocuments('src/cli'),
     'src/client/generated/': typedDocuments('src/client'),
     'src/viewer/generated/': typedDocuments('src/viewer'),

@@ -1,0 +1,24 @@
+// Types for your own operations. Run `npx graphql-codegen` in this folder.
+
+import { createRequire } from 'node:module';
+import type { CodegenConfig } from '@graphql-codegen/cli';
+
+const require = createRequire(import.meta.url);
+
+export default {
+  schema: require.resolve('eventail/schema.graphql'),
+  documents: ['*.graphql'],
+  importExtension: '.js',
+  generates: {
+    'generated/': {
+      preset: 'client',
+      presetConfig: { fragmentMasking: false },
+      config: {
+        scalars: require('eventail/scalars.json'),
+        strictScalars: true,
+        enumsAsTypes: true,
+        useTypeImports: true,
+      },
+    },
+  },
+} satisfies CodegenConfig;

@@ -1,0 +1,254 @@
+"""Forwards a Python agent's events to Eventail, in the background. Copy this file: it needs only Python 3.9.
+
+    from eventail_forwarder import Forwarder
+
+    forwarder = Forwarder("http://127.0.0.1:4000", agent_name="coder")
+    forwarder.attach(bus)                  # a Chimera EventBus
+    forwarder.follow(event_system.events)  # a Bedrock Swarm event list
+    forwarder.send({"type": "note", "text": "anything else"})
+    forwarder.flush()
+
+Run as a program, it publishes one small run.
+"""
+
+import atexit
+import collections
+import contextvars
+import dataclasses
+import enum
+import http.client
+import json
+import logging
+import os
+import random
+import threading
+import time
+import urllib.parse
+import uuid
+from collections.abc import Mapping
+from datetime import datetime
+
+log = logging.getLogger("eventail")
+
+BATCH_EVENTS = 1000
+BATCH_BYTES = 512 * 1024
+POLL_SECONDS = 0.1
+RUN_ENDS = ("agent_end", "agent_complete", "cancellation")
+
+
+def _plain(value):
+    """What JSON has no form for."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, (set, frozenset)):
+        return list(value)
+    if isinstance(value, enum.Enum):
+        return value.value
+    return value.isoformat() if isinstance(value, datetime) else str(value)
+
+
+class Forwarder:
+    """Sends events in order, retries through outages, and logs each event that it gives up on.
+
+    Events without a run get `run_id`, or else a new run at each agent_start.
+    """
+
+    def __init__(self, url=None, token=None, agent_name=None, thread_id=None, run_id=None,
+                 buffer_bytes=64 * 1024 * 1024):
+        self._url = urllib.parse.urlsplit(url or os.environ.get("EVENTAIL_URL", "http://127.0.0.1:4000"))
+        if self._url.scheme not in ("http", "https") or not self._url.hostname:
+            raise ValueError("The URL must be like http://127.0.0.1:4000.")
+        defaults = {"agentName": agent_name, "threadId": thread_id, "runId": run_id}
+        query = urllib.parse.urlencode({key: value for key, value in defaults.items() if value})
+        self._path = f"{self._url.path.rstrip('/').removesuffix('/graphql')}/events?{query}"
+        self._headers = {"Content-Type": "application/x-ndjson"}
+        if token := (token or os.environ.get("EVENTAIL_TOKEN", "")).strip():
+            self._headers["Authorization"] = f"Bearer {token}"
+        self._run_id = run_id
+        self._buffer_bytes = buffer_bytes
+
+        self.lost = 0  # how many events were given up on
+        self._lost_at_flush = 0
+        self._queue = collections.deque()
+        self._queued_bytes = 0
+        self._sent = 0
+        self._followed = []
+        self._changed = threading.Condition()
+        self._closed = False
+        # Each thread and task has its own runs under way, so agents that share a bus stay apart.
+        self._open_runs = contextvars.ContextVar("open_runs", default=())
+        self._latest_run = str(uuid.uuid4())
+        self._clock_zero = time.time() - time.monotonic()
+        threading.Thread(target=self._work, name="eventail", daemon=True).start()
+        atexit.register(self.close)
+
+    def attach(self, bus):
+        """Forwards all that a Chimera-style bus publishes. Returns the function that stops it."""
+        return bus.subscribe("*", self.send)
+
+    def follow(self, events):
+        """Forwards what a Bedrock Swarm-style list holds, and all that is appended to it."""
+        with self._changed:
+            self._followed.append({"events": events, "count": 0, "last": None})
+
+    def send(self, event):
+        """Queues a dict or an object with attributes. It never waits for the network, and never raises."""
+        with self._changed:
+            try:
+                line = json.dumps(self._complete(event), default=_plain).encode()
+            except Exception as error:
+                return self._lose(1, f"It cannot be written as JSON: {error}")
+            if self._closed:
+                return self._lose(1, "The forwarder is closed.")
+            if self._queued_bytes + len(line) > self._buffer_bytes:
+                return self._lose(1, f"Unsent events may take {self._buffer_bytes} bytes (buffer_bytes).")
+            self._queue.append(line)
+            self._queued_bytes += len(line)
+            self._changed.notify_all()
+
+    def flush(self, timeout=None):
+        """Waits for all events so far. False if time ran out, or if any was lost since the last flush."""
+        deadline = None if timeout is None else time.monotonic() + timeout
+        with self._changed:
+            done = self._changed.wait_for(lambda: self._closed or self._sweep(), timeout)
+            through = self._sent + len(self._queue)
+            left = None if deadline is None else deadline - time.monotonic()
+            done = done and self._changed.wait_for(lambda: self._closed or self._sent >= through, left)
+            whole, self._lost_at_flush = self.lost == self._lost_at_flush, self.lost
+            return done and whole
+
+    def close(self, timeout=5):
+        """Gives unsent events some seconds, then logs how many are left. It also runs at exit."""
+        atexit.unregister(self.close)
+        self.flush(timeout)
+        with self._changed:
+            left = len(self._queue) + sum(max(0, len(f["events"]) - f["count"]) for f in self._followed)
+            if left and not self._closed:
+                self._lose(left, "The forwarder was closed before the server confirmed them.")
+            self._closed = True
+            self._changed.notify_all()
+
+    def _complete(self, event):
+        if dataclasses.is_dataclass(event):
+            event = _plain(event)
+        record = dict(event if isinstance(event, Mapping) else vars(event))
+        record["id"] = record.get("id") or str(uuid.uuid4())
+        record["timestamp"] = self._wall_time(record.get("timestamp"))
+        if not (self._run_id or record.get("run_id") or record.get("runId")):
+            record["run_id"] = self._run_of(record.get("type"))
+        return record
+
+    def _run_of(self, kind):
+        runs = self._open_runs.get()
+        if kind == "agent_start":
+            runs = (*runs[-31:], str(uuid.uuid4()))  # an agent that crashed never ends its run
+        if runs:
+            self._latest_run = runs[-1]
+        self._open_runs.set(runs[:-1] if kind in RUN_ENDS else runs)
+        return self._latest_run
+
+    def _wall_time(self, stamp):
+        """Only this process knows its time zone, and when its monotonic clock began."""
+        if isinstance(stamp, (int, float)) and stamp < 1e9:
+            zero = time.time() - time.monotonic()
+            if abs(zero - self._clock_zero) > 1:  # the machine has slept; smaller changes would reorder events
+                self._clock_zero = zero
+            return self._clock_zero + stamp
+        if isinstance(stamp, str):
+            try:
+                stamp = datetime.fromisoformat(stamp)
+            except ValueError:
+                return stamp  # the server reads more forms, and names what it cannot
+        if isinstance(stamp, datetime):
+            return stamp.astimezone().isoformat()
+        return time.time() if stamp is None else stamp
+
+    def _sweep(self):
+        """Queues what is new in the followed lists, while there is room. True if nothing is left."""
+        for place in self._followed:
+            events, count = place["events"], place["count"]
+            if count and next(iter(events[count - 1:count]), None) is not place["last"]:
+                place["count"] = 0  # the list was cleared or trimmed; the server knows repeats by their ids
+            for event in events[place["count"]:]:
+                if self._queued_bytes > self._buffer_bytes / 4:
+                    return False
+                self.send(event)
+                place.update(count=place["count"] + 1, last=event)
+        return True
+
+    def _work(self):
+        most, failures = BATCH_EVENTS, 0
+        while batch := self._next_batch(most):
+            try:
+                status, answer = self._post(batch)
+            except (OSError, http.client.HTTPException) as error:
+                status, answer = 503, {"errors": [{"message": str(error)}]}
+            errors = answer.get("errors") or [{}]
+            reason = errors[0].get("message", f"Status {status} is not an answer of Eventail's. Check the URL.")
+            if status >= 500 or status in (408, 429):
+                if failures == 0:
+                    log.warning("Events are waiting to be sent to Eventail: %s", reason)
+                time.sleep(min(0.1 * 2 ** min(failures, 6), 5) * random.uniform(0.5, 1))
+                failures += 1
+                continue
+            failures = 0
+            if status in (400, 413) and len(batch) > 1:
+                most = len(batch) // 2
+                continue
+            most = min(most * 2, BATCH_EVENTS)
+            with self._changed:
+                if "stored" in answer:
+                    for error in answer["errors"]:
+                        self._lose(1, error["reason"])
+                else:
+                    self._lose(len(batch), reason)
+                for _ in batch:
+                    self._queued_bytes -= len(self._queue.popleft())
+                self._sent += len(batch)
+                self._changed.notify_all()
+
+    def _next_batch(self, most):
+        """Waits for events. They stay in the queue until the server has answered for them."""
+        with self._changed:
+            while not self._closed:
+                self._sweep()
+                batch, size = [], 0
+                for line in self._queue:
+                    size += len(line)
+                    if batch and (len(batch) == most or size > BATCH_BYTES):
+                        break
+                    batch.append(line)
+                if batch:
+                    return batch
+                self._changed.wait(POLL_SECONDS)
+            return None
+
+    def _post(self, batch):
+        # Not urllib, which follows a redirect with a GET and takes the token along.
+        kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
+        connection = kind(self._url.netloc, timeout=60)
+        try:
+            connection.request("POST", self._path, b"\n".join(batch), self._headers)
+            response = connection.getresponse()
+            body = response.read()
+        finally:
+            connection.close()
+        try:
+            return response.status, dict(json.loads(body))
+        except (ValueError, TypeError):
+            return response.status, {}
+
+    def _lose(self, count, reason):
+        self.lost += count
+        log.error("%d event(s) did not reach Eventail. %s", count, reason)
+
+
+if __name__ == "__main__":
+    forwarder = Forwarder(agent_name="calculator")
+    forwarder.send({"type": "agent_start", "message": "What is 15 * 7?"})
+    forwarder.send({"type": "tool_call", "tool_name": "multiply", "call_id": "1", "arguments": {"a": 15, "b": 7}})
+    forwarder.send({"type": "tool_result", "call_id": "1", "output": str(15 * 7), "success": True})
+    forwarder.send({"type": "agent_end", "steps": 1, "success": True})
+    raise SystemExit(0 if forwarder.flush(timeout=30) else 1)

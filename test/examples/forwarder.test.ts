@@ -1,0 +1,165 @@
+import { execFile, spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { range, startRelay } from '../client/support.js';
+import { ROOT } from '../package/support.js';
+import { query } from '../support/clients.js';
+import { fixture, startServer } from '../support/servers.js';
+
+const NO_PYTHON = spawnSync('python3', ['--version']).status !== 0 && !process.env.EVENTAIL_TEST_ALL;
+if (NO_PYTHON) console.warn('Skipping the Python forwarder: python3 is not on PATH.');
+
+const PRELUDE = `
+import dataclasses, json, os, sys, threading, time
+from eventail_forwarder import Forwarder
+
+class Bus:
+    def subscribe(self, pattern, handler):
+        assert pattern == "*"
+        self.publish = handler
+
+def event(type, **fields):
+    fields = {"type": type, "timestamp": time.monotonic(), "metadata": {}, **fields}
+    return dataclasses.make_dataclass("Event", fields)(**fields)
+`;
+
+function python(url, args, env = {}) {
+  const running = promisify(execFile)('python3', ['-B', ...args], {
+    cwd: join(ROOT, 'examples'),
+    env: { ...process.env, EVENTAIL_URL: url, ...env },
+  });
+  onTestFinished(() => void running.child.kill());
+  return running;
+}
+
+const script = (url, code, env = {}) => python(url, ['-c', PRELUDE + code], env);
+
+async function stored(url, fields) {
+  return (await query(url, `{ events(first: 1000) { nodes { ${fields} } } }`)).events.nodes;
+}
+
+describe.skipIf(NO_PYTHON)('the Python forwarder', () => {
+  it('publishes a run as a program, with a token', async () => {
+    const token = 'a-token-of-some-length';
+    const { url } = await startServer({ token });
+    await expect(python(url, ['eventail_forwarder.py'])).rejects.toThrow(/needs a token/);
+    await python(url, ['eventail_forwarder.py'], { EVENTAIL_TOKEN: token });
+    const document = '{ runs { nodes { status agentNames eventCount } } }';
+    expect((await query(url, document, {}, { authorization: `Bearer ${token}` })).runs.nodes).toEqual([
+      { status: 'SUCCEEDED', agentNames: ['calculator'], eventCount: 4 },
+    ]);
+  });
+
+  it("gives a bus's events ids, runs and wall times, and sends the rest at exit", async () => {
+    const { url } = await startServer();
+    const before = Date.now();
+    await script(
+      url,
+      `
+bus = Bus()
+Forwarder(agent_name="coder").attach(bus)
+bus.publish(event("agent_start", who="outer", timestamp=time.monotonic() - 2))
+def other():
+    bus.publish(event("agent_start", who="thread"))
+thread = threading.Thread(target=other); thread.start(); thread.join()
+bus.publish(event("agent_start", who="inner"))
+bus.publish(event("agent_end", who="inner", success=False))
+bus.publish(event("note", who="outer", odd=[float("nan"), 2**60, {1}, "\\ud83e", event("x", timestamp=1)]))
+bus.publish(event("agent_end", who="outer", success=True))`,
+    );
+    const { runs } = await query(
+      url,
+      '{ runs { nodes { status agentNames startedAt durationMs events { nodes { details } } } } }',
+    );
+    const owners = runs.nodes.map((run) => [run.status, ...run.events.nodes.map((each) => each.details.who)]);
+    expect(owners).toEqual([
+      ['FAILED', 'inner', 'inner'],
+      ['RUNNING', 'thread'],
+      ['SUCCEEDED', 'outer', 'outer', 'outer'],
+    ]);
+    const outer = runs.nodes[2];
+    expect(outer.agentNames).toEqual(['coder']);
+    expect(outer.durationMs).toBeGreaterThanOrEqual(2000);
+    expect(Date.parse(outer.startedAt)).toBeGreaterThanOrEqual(before - 2001);
+    expect(Date.parse(outer.startedAt)).toBeLessThan(Date.now() - 2000);
+    expect(outer.events.nodes[1].details.odd).toEqual([
+      ...['NaN', '1152921504606846976', [1], '\ud83e'],
+      { type: 'x', timestamp: 1, metadata: {} },
+    ]);
+  });
+
+  it("follows a list that grows and is cleared, in the producer's time zone", async () => {
+    const { url } = await startServer();
+    const { stdout } = await script(
+      url,
+      `
+recorded = [json.loads(line) for line in open(os.environ["EVENTS"])]
+events = recorded[:3]
+forwarder = Forwarder(buffer_bytes=4000)
+forwarder.follow(events)
+assert forwarder.flush()
+events.clear()
+events.extend(recorded[3:])
+assert forwarder.flush()
+print(json.dumps([{"id": each["id"], "runId": each["run_id"]} for each in recorded]))`,
+      { EVENTS: fixture('bedrock/events.jsonl'), TZ: 'JST-9' },
+    );
+    expect(await stored(url, 'id runId')).toEqual(JSON.parse(stdout));
+    expect((await stored(url, 'timestamp'))[0].timestamp).toBe('2026-12-30T21:25:25.046585Z');
+  });
+
+  it('retries without doubling, and splits what the server finds too large', async () => {
+    const { url } = await startServer({ limits: { batchEvents: 40 } });
+    const relay = await startRelay(url);
+    relay.losesAnswers = true;
+    const running = script(
+      relay.url,
+      `
+forwarder = Forwarder()
+forwarder.send({"type": "note", "n": "e0"})
+sys.stdin.readline()
+for n in range(1, 200):
+    forwarder.send({"type": "note", "n": f"e{n}"})
+assert forwarder.flush()`,
+    );
+    await expect.poll(() => relay.bytesDown).toBeGreaterThan(0);
+    relay.losesAnswers = false;
+    running.child.stdin.end('\n');
+    expect((await running).stderr).toMatch(/waiting to be sent/);
+    expect((await stored(url, 'details')).map((each) => each.details.n)).toEqual(range(200));
+  });
+
+  it('logs each bad event, and loses no other', async () => {
+    const { url } = await startServer({ limits: { requestBytes: 100_000, eventBytes: 50_000 } });
+    const { stdout, stderr } = await script(
+      url,
+      `
+forwarder = Forwarder()
+loop = {"type": "note"}; loop["self"] = loop
+bad = [loop, 7, {"type": "model_response", "input_tokens": "lots"}, {"type": "note", "text": "x" * 20_000_000}]
+for each in [{"type": "first"}, *bad, {"type": "last"}]:
+    forwarder.send(each)
+print(forwarder.flush(), forwarder.lost, forwarder.flush())`,
+    );
+    expect(stdout.trim()).toBe('False 4 True');
+    expect(stderr).toMatch(/Circular.*input_tokens.*requestBytes/s);
+    expect(await stored(url, 'type')).toEqual([{ type: 'first' }, { type: 'last' }]);
+  });
+
+  it('reports what a full buffer refuses and what is unsent at the end', async () => {
+    const relay = await startRelay((await startServer()).url);
+    relay.cut();
+    const { stdout, stderr } = await script(
+      relay.url,
+      `
+forwarder = Forwarder(buffer_bytes=1000)
+for n in range(20):
+    forwarder.send({"type": "note"})
+forwarder.close(timeout=0.1)
+print(forwarder.lost)`,
+    );
+    expect(stdout.trim()).toBe('20');
+    expect(stderr).toMatch(/buffer_bytes.*was closed before/s);
+  });
+});
