@@ -105,7 +105,7 @@ export class SqliteWiper {
     if (pages === 'all') for (let number = 1; number <= count; number++) wipePage(number);
     else for (const number of pages) wipePage(number);
     fsyncSync(this.#file);
-    // SQLite's cache holds the pages as they were, and would write them back.
+    // A page that SQLite still had in its cache would be written back as it was.
     this.#db.exec('PRAGMA shrink_memory; UPDATE log SET unwiped = 0');
     this.#pages = null;
   }
