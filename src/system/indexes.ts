@@ -1,5 +1,6 @@
 import { FAILURE, namesTool } from '../events/facts.js';
 import { RowList } from './columns/row-list.js';
+import { TimeRanges } from './columns/time-ranges.js';
 import type { EventTable } from './event-table.js';
 
 /** Rows in log order, by the number of a name. */
@@ -9,6 +10,7 @@ export type NameIndex = Map<number, RowList>;
 export class Indexes {
   readonly all = new RowList();
   readonly byTime = new RowList();
+  readonly timeRanges = new TimeRanges();
   readonly failures = new RowList();
   readonly byType: NameIndex = new Map();
   readonly byAgent: NameIndex = new Map();
@@ -43,6 +45,7 @@ export class Indexes {
     const agent = events.agent.get(row);
     this.all.push(row);
     this.byTime.insert(row, events.byTime);
+    this.timeRanges.add(events.position.get(row), events.timestamp.get(row));
     if (events.flags.get(row) & FAILURE) this.failures.push(row);
     this.#push(this.byType, events.type.get(row), row);
     this.#push(this.byAgent, agent, row);

@@ -13,9 +13,26 @@ function hashWords(a: number, b: number, c: number, d: number): number {
   return scramble(scramble(scramble(scramble(scramble(SEED, a), b), c), d), 0);
 }
 
+/** Each slot is a row and its hash, so that probing and growing need not visit the rows. */
 interface Shard {
   slots: Int32Array;
   used: number;
+}
+
+function place(slots: Int32Array, row: number, hash: number): void {
+  const mask = slots.length - 2;
+  let slot = hash & mask;
+  while (slots[slot]) slot = (slot + 2) & mask;
+  slots[slot] = row;
+  slots[slot + 1] = hash;
+}
+
+function grown(old: Int32Array): Int32Array {
+  const slots = new Int32Array(old.length * 2);
+  for (let slot = 0; slot < old.length; slot += 2) {
+    if (old[slot]) place(slots, old[slot] as number, old[slot + 1] as number);
+  }
+  return slots;
 }
 
 /**
@@ -58,7 +75,8 @@ export class IdTable {
       this.textBytes += 32 + id.length * 2;
     }
     shard.slots[slot] = row;
-    if (++shard.used > shard.slots.length * 0.6) this.#grow(shard);
+    shard.slots[slot + 1] = hash;
+    if (++shard.used > shard.slots.length * 0.375) shard.slots = grown(shard.slots);
     return row;
   }
 
@@ -72,18 +90,17 @@ export class IdTable {
   }
 
   remove(row: number): void {
-    const hash = this.#hashOf(row);
+    const hash = this.#setKey(this.get(row));
     const shard = this.#shard(hash);
     const { slots } = shard;
-    const mask = slots.length - 1;
-    let slot = hash & mask;
-    while (slots[slot] !== row) slot = (slot + 1) & mask;
+    const mask = slots.length - 2;
+    let slot = this.#probe(slots, hash);
     slots[slot] = 0;
     // Rows that had probed past the freed slot must find their place again.
-    for (slot = (slot + 1) & mask; slots[slot]; slot = (slot + 1) & mask) {
+    for (slot = (slot + 2) & mask; slots[slot]; slot = (slot + 2) & mask) {
       const moved = slots[slot] as number;
       slots[slot] = 0;
-      this.#place(slots, moved);
+      place(slots, moved, slots[slot + 1] as number);
     }
     shard.used--;
     const text = this.#texts.get(row);
@@ -103,12 +120,6 @@ export class IdTable {
     return hashWords(key[0] as number, key[1] as number, key[2] as number, key[3] as number);
   }
 
-  #hashOf(row: number): number {
-    const words = this.#words;
-    const at = row * 4;
-    return hashWords(words.get(at), words.get(at + 1), words.get(at + 2), words.get(at + 3));
-  }
-
   #shard(hash: number): Shard {
     const shard = this.#shards[hash >>> 24] ?? { slots: new Int32Array(8), used: 0 };
     this.#shards[hash >>> 24] = shard;
@@ -117,15 +128,16 @@ export class IdTable {
 
   /** The slot that holds the key, else the empty one where it belongs. */
   #probe(slots: Int32Array, hash: number): number {
-    const mask = slots.length - 1;
+    const mask = slots.length - 2;
     const words = this.#words;
     const key = this.#key;
-    for (let slot = hash & mask; ; slot = (slot + 1) & mask) {
+    for (let slot = hash & mask; ; slot = (slot + 2) & mask) {
       const row = slots[slot] as number;
       const at = row * 4;
       if (
         row === 0 ||
-        (words.get(at + 3) === key[3] &&
+        (slots[slot + 1] === hash &&
+          words.get(at + 3) === key[3] &&
           words.get(at + 2) === key[2] &&
           words.get(at + 1) === key[1] &&
           words.get(at) === key[0] &&
@@ -134,18 +146,5 @@ export class IdTable {
         return slot;
       }
     }
-  }
-
-  #place(slots: Int32Array, row: number): void {
-    const mask = slots.length - 1;
-    let slot = this.#hashOf(row) & mask;
-    while (slots[slot]) slot = (slot + 1) & mask;
-    slots[slot] = row;
-  }
-
-  #grow(shard: Shard): void {
-    const old = shard.slots;
-    shard.slots = new Int32Array(old.length * 2);
-    for (const row of old) if (row) this.#place(shard.slots, row);
   }
 }

@@ -87,13 +87,6 @@ function indexed(model: ReadModel, filter: CompiledFilter): RowList[][] {
   return choices;
 }
 
-/** The rows in the filter's range of time, if they are few. */
-function timeRange({ events, indexes }: ReadModel, { since, until }: CompiledFilter): number[] | null {
-  const rows = indexes.byTime.slice({ time: since, position: 0 }, events.byTime, SORTABLE + 1);
-  const inRange = rows.filter((row) => events.timestamp.get(row) < until);
-  return inRange.length <= SORTABLE ? inRange : null;
-}
-
 /** @param reach At most how many positions the scan will cover, if that is known. */
 export function planEvents(model: ReadModel, selection: Selection, reach = Number.POSITIVE_INFINITY): Plan {
   const { events, indexes } = model;
@@ -115,10 +108,7 @@ export function planEvents(model: ReadModel, selection: Selection, reach = Numbe
   const timed = Number.isFinite(filter.since) || Number.isFinite(filter.until);
   const covered = choices.length === 0 || (choices.length === 1 && best[0] !== indexes.all);
   const exact = covered && !timed && !filter.matchesBody && head === model.head;
-  if (!byTime) {
-    const range = timed && sizeOf(best) > SORTABLE ? timeRange(model, filter) : null;
-    return range ? sorted(range) : plan(best, exact);
-  }
+  if (!byTime) return plan(best, exact);
   if (run && (best[0] === run.byPosition || sizeOf(best) > SORTABLE)) return plan([run.byTime], exact);
   if (sizeOf(best) <= SORTABLE && best[0] !== indexes.all)
     return sorted(best.flatMap((list) => list.toArray()));

@@ -29,6 +29,22 @@ function narrow({ filter, order }: Selection, { from = null, to = null, backward
   return backward ? { from: high, to: low, backward } : { from: low, to: high, backward };
 }
 
+/** In log order, moves a scan past the stretches that hold nothing of the filter's range of time. */
+function skipInTime(
+  { events, indexes }: ReadModel,
+  selection: Selection,
+  from: Key | null,
+  backward: boolean,
+) {
+  const { since, until } = selection.filter;
+  if (selection.order !== 'RECEIVED' || (since === -Infinity && until === Infinity)) return from;
+  const [first, last] = [events.position.get(indexes.all.first), selection.head];
+  const position = backward
+    ? indexes.timeRanges.seek(Math.min((from?.position ?? Infinity) - 1, last), first, -1, since, until) + 1
+    : indexes.timeRanges.seek(Math.max((from?.position ?? 0) + 1, first), last, 1, since, until) - 1;
+  return { time: 0, position };
+}
+
 /**
  * Calls `visit` with the row of each match until it returns false. `expected` says about how many are wanted.
  */
@@ -48,6 +64,7 @@ export function* scanEvents(
   let { erasures } = model;
   for (let count = Math.min(expected, SLICE_ROWS); ; count = Math.min(count * 4, SLICE_ROWS)) {
     const { order } = plan;
+    from = skipInTime(model, selection, from, backward);
     const rows = nextRows(plan, from, count, backward);
     let done = rows.length < count;
     const candidates = [];
