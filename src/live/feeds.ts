@@ -1,4 +1,5 @@
 import { now } from '../events/time.js';
+import type { CursorValue } from '../store/cursors.js';
 import { pause } from '../store/scheduler.js';
 import type { Store } from '../store/store.js';
 import type { RunFilter } from '../system/queries/run-search.js';
@@ -56,7 +57,7 @@ export class Feeds {
     return feed;
   }
 
-  runs(filter: RunFilter, after: number | null): RunFeed {
+  runs(filter: RunFilter, after: CursorValue | null): RunFeed {
     return this.#follow(filter.id || '', (onClose) => new RunFeed(this.#store, filter, after, onClose));
   }
 

@@ -1,4 +1,5 @@
 import { now } from '../events/time.js';
+import type { CursorValue } from '../store/cursors.js';
 import type { Store } from '../store/store.js';
 import { candidateRuns, type RunFilter, scanRuns } from '../system/queries/run-search.js';
 import { isUnfinished, lastReceived, type RunView, viewRun, withDelegators } from '../system/queries/runs.js';
@@ -19,14 +20,14 @@ export class RunFeed implements Feed<RunView> {
   readonly #since: number;
   #begun = false;
 
-  /** @param after A position whose later changes are wanted too; null for only those to come. */
+  /** @param after A cursor whose later changes are wanted too; null for only those to come. */
   constructor(
     private readonly store: Store,
     private readonly filter: RunFilter,
-    private readonly after: number | null,
+    private readonly after: CursorValue | null,
     private readonly onClose: () => void,
   ) {
-    this.#since = after ?? store.model.head;
+    this.#since = after?.position ?? store.model.head;
   }
 
   changed(run: Run): void {
@@ -39,7 +40,7 @@ export class RunFeed implements Feed<RunView> {
     while (this.#begun && this.#changed.size === 0 && !this.aborted) await this.#signal.wait();
     return despiteOutages(async () => {
       if (this.#begun) return this.#read();
-      await this.store.reach(this.#since);
+      await this.store.reach(this.#since, this.after?.stamp);
       await this.store.run(this.#begin(), this);
       this.#begun = true;
       return [];
@@ -61,13 +62,7 @@ export class RunFeed implements Feed<RunView> {
     if (canLeave)
       yield* scanRuns(model, candidateRuns(model, this.filter), this.filter, (run) => this.#shown.add(run));
 
-    const [last = 0] = model.indexes.all.slice(
-      { time: 0, position: this.#since + 1 },
-      model.events.byPosition,
-      1,
-      true,
-    );
-    const cursorTime = this.after === null ? now() : model.events.receivedAt.get(last);
+    const cursorTime = this.after === null ? now() : this.store.replica.receivedAtOf(this.#since);
     const fellSilent = (run: Run) => {
       const silentAt = lastReceived(model, run) + SILENCE;
       return silentAt > cursorTime && silentAt <= now() && isUnfinished(model, run);

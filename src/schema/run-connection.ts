@@ -7,7 +7,7 @@ import { connectionOf, pageArgs } from './connection.js';
 import { Status } from './outcome-types.js';
 import { Ranking, rankedPage } from './ranking.js';
 import { Run } from './refs.js';
-import { resumePosition } from './subscribe.js';
+import { resumePoint } from './subscribe.js';
 
 const RunConnection = connectionOf(Run);
 
@@ -66,9 +66,7 @@ builder.subscriptionField('runUpdated', (t) =>
     },
     subscribe(_, { filter, after }, context) {
       metadataMatcher(filter?.metadata); // refuses a bad filter now, not at the first change
-      return new Stream(
-        context.feeds.runs(filter ?? {}, after == null ? null : resumePosition(context, after)),
-      );
+      return new Stream(context.feeds.runs(filter ?? {}, resumePoint(context, after)));
     },
     resolve: (run) => run,
   }),

@@ -2,15 +2,16 @@ import { badInput } from '../events/errors.js';
 import { compileFilter } from '../events/filter.js';
 import { cursorExpired } from '../live/event-feed.js';
 import { Stream } from '../live/stream.js';
+import type { CursorValue } from '../store/cursors.js';
 import { builder } from './builder.js';
 import type { Context } from './context.js';
 import { EventFilter } from './event-filter.js';
 import { Event } from './refs.js';
 
-/** The position of an event or head cursor. */
-export function resumePosition({ store }: Context, cursor: string): number {
-  const { position, score } = store.cursors.decode(cursor);
-  if (score === null) return position;
+/** Reads an event or head cursor. */
+export function resumePoint({ store }: Context, cursor: string | null | undefined): CursorValue | null {
+  const value = cursor == null ? null : store.cursors.decode(cursor);
+  if (!value || value.score === null) return value;
   throw badInput(
     "This cursor is a place in a sorted page. Subscribe after a headCursor or an event's own cursor.",
   );
@@ -39,15 +40,12 @@ builder.subscriptionField('events', (t) =>
       }),
     },
     subscribe(_, args, context) {
-      let after = args.from === 'NOW' ? context.head : 0;
-      if (args.after != null) {
-        after = resumePosition(context, args.after);
-        if (after < context.store.replica.expiredThrough) throw cursorExpired();
-      }
+      const cursor = resumePoint(context, args.after);
+      if (cursor && cursor.position < context.store.replica.expiredThrough) throw cursorExpired();
       const request = {
         filter: compileFilter(args.filter),
-        after,
-        stamp: args.after == null ? undefined : context.store.cursors.decode(args.after).stamp,
+        after: cursor?.position ?? (args.from === 'NOW' ? context.head : 0),
+        stamp: cursor?.stamp,
         withBodies: context.operation.readsBodies,
       };
       return new Stream(context.feeds.events(request), request);

@@ -81,13 +81,13 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
   const stopRetention = settings.retain ? startRetention(store, settings.retain, logger) : undefined;
 
   async function shutDown(): Promise<void> {
-    const deadline = Date.now() + GRACE_MS;
     let closed = false;
     http.close(() => {
       closed = true;
     });
     stopRetention?.();
     await store.drain();
+    const deadline = Date.now() + GRACE_MS;
     while (webSockets.busy && Date.now() < deadline) await sleep(10);
     await sleep(0);
     webSockets.close();

@@ -16,6 +16,12 @@ import { Writer } from './writer.js';
 /** Spans are worked out this long after a commit, unless a reader wants them sooner. */
 const SETTLE_MS = 200;
 
+/** About what a waiting event takes beside its body. */
+const ENVELOPE_BYTES = 500;
+const SMALL_BODY = 64 * 1024;
+/** Requests are turned away while this many times the largest possible one are waiting for the log. */
+const WAITING_REQUESTS = 8;
+
 export interface StoreOptions {
   log: Log;
   bus: EventBus;
@@ -38,6 +44,7 @@ export class Store {
   readonly #options: StoreOptions;
   #settling: NodeJS.Timeout | undefined;
   #closing = false;
+  #waitingBytes = 0;
 
   private constructor(options: StoreOptions) {
     const { log, bus, limits } = options;
@@ -90,7 +97,7 @@ export class Store {
     const items = admission instanceof Promise ? await admission : admission;
     this.#checkOpen();
     const admitted = items.filter((item): item is Admitted => !('status' in item));
-    const written = admitted.length > 0 ? await this.writer.write(admitted) : [];
+    const written = admitted.length > 0 ? await this.#write(admitted) : [];
     let next = 0;
     return items.map((item) => ('status' in item ? item : (written[next++] as Outcome)));
   }
@@ -120,7 +127,9 @@ export class Store {
   async run<T>(task: Task<T>, signal?: { readonly aborted: boolean }): Promise<T> {
     let step = task.next();
     for (let first = true; !step.done; first = false) {
-      const paused = first && step.value ? undefined : pause();
+      // A first small read goes ahead at once, so that live delivery never queues behind long work.
+      const urgent = first && step.value?.every((ref) => ref.bodyBytes < SMALL_BODY);
+      const paused = urgent ? undefined : pause();
       if (paused) await paused;
       if (signal?.aborted) throw new EventailError('STORE_UNAVAILABLE', 'The operation was cancelled.');
       step = task.next(step.value ? await this.bodies.read(step.value) : []);
@@ -139,6 +148,20 @@ export class Store {
     clearTimeout(this.#settling);
     this.replica.close();
     await this.#options.log.close();
+  }
+
+  /** A log that is slow or stuck must not let waiting requests fill the memory. */
+  async #write(items: readonly Admitted[]): Promise<Outcome[]> {
+    if (this.#waitingBytes > this.limits.requestBytes * WAITING_REQUESTS) {
+      throw new EventailError('STORE_UNAVAILABLE', 'Too many events are waiting for the store. Try again.');
+    }
+    const bytes = items.reduce((sum, item) => sum + item.bodyBytes + ENVELOPE_BYTES, 0);
+    this.#waitingBytes += bytes;
+    try {
+      return await this.writer.write(items);
+    } finally {
+      this.#waitingBytes -= bytes;
+    }
   }
 
   #checkOpen(): void {
