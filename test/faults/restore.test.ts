@@ -22,7 +22,8 @@ function backUpSqlite(store) {
 
 function backUpPostgres(store) {
   const input = execFileSync(join(POSTGRES_BIN, 'pg_dump'), ['-Fc', '-t', 'eventail_*', store]);
-  return () => execFileSync(join(POSTGRES_BIN, 'pg_restore'), ['--clean', '-1', '-d', store], { input });
+  return () =>
+    execFileSync(join(POSTGRES_BIN, 'pg_restore'), ['--clean', '--if-exists', '-1', '-d', store], { input });
 }
 
 for (const [name, skip, create, backUp] of [
