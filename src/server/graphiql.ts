@@ -33,6 +33,9 @@ const OPEN = `(async (root, options) => {
   });
 })(`;
 
+/** GraphiQL's drag library displaces tabs once they have the focus, so the first click on one would miss it. */
+const STYLE = '<style>.graphiql-tab { transform: none !important }</style>';
+
 async function render(): Promise<Buffer> {
   const { renderGraphiQL } = await import('@graphql-yoga/render-graphiql');
   const names = (await readdir(EXAMPLES)).filter((name) => name.endsWith('.graphql')).sort();
@@ -46,7 +49,9 @@ async function render(): Promise<Buffer> {
   });
   const at = html.lastIndexOf(START);
   if (at < 0) throw new Error(`The page of @graphql-yoga/render-graphiql no longer calls ${START}).`);
-  return Buffer.from(html.slice(0, at) + OPEN + html.slice(at + START.length));
+  return Buffer.from(
+    html.slice(0, at).replace('</head>', `${STYLE}$&`) + OPEN + html.slice(at + START.length),
+  );
 }
 
 let page: Promise<Buffer> | undefined;

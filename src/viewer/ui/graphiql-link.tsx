@@ -12,13 +12,13 @@ interface Props<V> {
 /** Opens GraphiQL in a new tab, on an operation if one is given. */
 export function GraphiQLLink<V extends Variables>({ document, variables, children }: Props<V>) {
   const operation = { query: String(document).trim(), variables: JSON.stringify(variables, null, 2) };
-  // A tab gets a copy of its opener's session storage, and with it the token.
   return (
     <a
       class="link graphiql"
       href={document ? `graphql#${new URLSearchParams(operation)}` : 'graphql'}
+      // biome-ignore lint/security/noBlankTarget: it is our own page, and gets the token with its opener's session storage
       target="_blank"
-      rel="noopener opener"
+      rel="opener"
     >
       {children ?? 'Open in GraphiQL'}
       <Icon name="out" />
