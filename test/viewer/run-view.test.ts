@@ -81,7 +81,9 @@ describe.skipIf(NO_BROWSER)('a run in the viewer', () => {
     await texts(page, '.run-text pre').toEqual(['one two three four ']);
     await texts(page, '.run-head .badge, .run-head .problem').toEqual(['Failed', 'Out of numbers']);
     await texts(page, '.span-list .summary').toEqual(['Out of numbers']);
-    await texts(page, '.figures div').toEqual(expect.arrayContaining(['Tokens1,234', 'Cost0.2500']));
+    await texts(page, '.figures div').toEqual(
+      expect.arrayContaining(['Total tokens1,234', 'Total cost0.2500']),
+    );
     await texts(page, '.run-list .title').toEqual(['Count']);
     await texts(events, '.event-list .summary').toEqual([
       'Count',

@@ -6,26 +6,31 @@ import { session } from './session.js';
 export type Variables = Record<string, unknown>;
 
 const RETRY_MS = 1500;
+/** The least time between two draws, so that a flood of changes leaves time to scroll. */
+const DRAW_MS = 100;
 
 export const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** The queries and subscriptions of one view. They end with it, and their changes are drawn once a frame. */
+/** The queries and subscriptions of one view. They end with it, and their changes are drawn in batches. */
 export class Watch {
   stopped = false;
   error: string | undefined;
   /** Goes up with each drawn change, for memoising. */
   version = 0;
-  #frame = 0;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #drawnAt = -DRAW_MS;
   readonly #stops = new Set<() => void>();
 
   constructor(private readonly draw: () => void) {}
 
   changed(): void {
-    this.#frame ||= requestAnimationFrame(() => {
-      this.#frame = 0;
+    const draw = () => {
+      this.#timer = undefined;
+      this.#drawnAt = performance.now();
       this.version++;
       if (!this.stopped) this.draw();
-    });
+    };
+    this.#timer ??= setTimeout(draw, this.#drawnAt + DRAW_MS - performance.now());
   }
 
   /** Runs some loading, and then draws its result or its failure. */

@@ -83,7 +83,7 @@ export function ErrorTable({ patterns }: { patterns: OverviewQuery['errorPattern
     return [
       <a key="pattern" class="pattern" href={link}>
         <code class="clip">{pattern || '(no message)'}</code>
-        <small class="clip">{[...toolNames, ...agentNames].join(', ')}</small>
+        <small class="clip">{[...new Set([...toolNames, ...agentNames])].join(', ')}</small>
       </a>,
       whole(count),
       shortTime(lastSeenAt),

@@ -26,8 +26,8 @@ function RunHeader({ run }: { run: RunHeadFragment }) {
         of={{
           Started: shortTime(run.startedAt),
           Duration: run.durationMs !== null && duration(run.durationMs),
-          Tokens: usage.totalTokens !== null && whole(usage.totalTokens),
-          Cost: usage.cost !== null && cost(usage.cost),
+          'Total tokens': usage.totalTokens !== null && whole(usage.totalTokens),
+          'Total cost': usage.cost !== null && cost(usage.cost),
           Errors: run.errorCount > 0 && <span class="danger">{whole(run.errorCount)}</span>,
           'Delegated by': run.parentRun && (
             <a href={hrefWith(openRun(run.parentRun.id))}>{run.parentRun.id}</a>

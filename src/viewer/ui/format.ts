@@ -1,4 +1,5 @@
 const number = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat('en', options).format;
+const twoDigits = number({ maximumSignificantDigits: 2 });
 const threeDigits = number({ maximumSignificantDigits: 3 });
 const twoDecimals = number({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const clock = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
@@ -9,7 +10,7 @@ export const whole = number({});
 export const compact = number({ notation: 'compact', maximumSignificantDigits: 3 });
 /** Costs have no currency sign: they are in the producer's. */
 export function cost(amount: number): string {
-  if (amount > 0 && amount < 0.001) return threeDigits(amount);
+  if (amount > 0 && amount < 0.001) return twoDigits(amount);
   return amount >= 1 ? twoDecimals(amount) : amount.toFixed(4);
 }
 /** Rounded down, so that 100% means no failure. */
