@@ -18,6 +18,9 @@ const SETTINGS = `
   PRAGMA secure_delete = ON;
   PRAGMA busy_timeout = 10`;
 
+const NOT_BUILT =
+  'SQLite is not built for this Node. Allow the install script of better-sqlite3 and run "npm rebuild better-sqlite3", or use --store memory.';
+
 export interface SqliteFile {
   db: Database.Database;
   logId: string;
@@ -107,6 +110,8 @@ export function openSqliteFile(path: string): SqliteFile {
     return { db, logId, wiper, close };
   } catch (error) {
     close();
-    throw error instanceof EventailError ? error : refuse(path, `${(error as Error).message}.`);
+    if (error instanceof EventailError) throw error;
+    const { message } = error as Error;
+    throw refuse(path, /bindings file|NODE_MODULE_VERSION/.test(message) ? NOT_BUILT : `${message}.`);
   }
 }
