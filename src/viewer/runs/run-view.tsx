@@ -28,7 +28,9 @@ function RunHeader({ run }: { run: RunHeadFragment }) {
           Duration: run.durationMs !== null && duration(run.durationMs),
           'Total tokens': usage.totalTokens !== null && whole(usage.totalTokens),
           'Total cost': usage.cost !== null && cost(usage.cost),
-          Errors: run.errorCount > 0 && <span class="danger">{whole(run.errorCount)}</span>,
+          [run.childRuns.length > 0 ? 'Own errors' : 'Errors']: run.errorCount > 0 && (
+            <span class="danger">{whole(run.errorCount)}</span>
+          ),
           'Delegated by': run.parentRun && (
             <a href={hrefWith(openRun(run.parentRun.id))}>{run.parentRun.id}</a>
           ),
