@@ -37,7 +37,7 @@ async function write(body: AsyncIterable<Uint8Array>, output: string | undefined
 async function exportEvents({ runId, output, ...flags }: Flags): Promise<void> {
   const { store } = flags;
   if (store !== undefined && !store.includes('://')) {
-    if (!existsSync(store)) throw new Error(`There is no store at ${store}.`);
+    if (!existsSync(store)) throw new Error('There is no store at the path given to --store.');
     if (output && resolve(output) === resolve(store)) throw new Error('--output would overwrite the store.');
   }
   await withEndpoint(flags, async (endpoint) => {
