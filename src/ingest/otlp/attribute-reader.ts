@@ -47,6 +47,16 @@ function lastSaid(value: JsonValue | undefined, side: Side): string | undefined 
   return undefined;
 }
 
+function spreadMessages(attributes: JsonObject, prefix: string): JsonValue[] {
+  const messages: JsonValue[] = [];
+  for (let index = 0; ; index++) {
+    const role = attributes[`${prefix}${index}.message.role`] ?? null;
+    const content = attributes[`${prefix}${index}.message.content`] ?? null;
+    if (role === null && content === null) return messages;
+    messages.push({ role, content });
+  }
+}
+
 function convert(name: SourceName, value: JsonValue, limits: Limits): JsonValue | undefined {
   switch (SOURCES[name][0]) {
     case 'name':
@@ -65,7 +75,7 @@ function convert(name: SourceName, value: JsonValue, limits: Limits): JsonValue 
 /** A value of the mapping. An attribute that does not fit its field is passed over, and stays in the metadata. */
 export function readSource(attributes: JsonObject, name: SourceName, limits: Limits): JsonValue | undefined {
   for (const key of SOURCES[name].slice(1)) {
-    const given = attributes[key];
+    const given = key.endsWith('.*') ? spreadMessages(attributes, key.slice(0, -1)) : attributes[key];
     const value = given == null || given === '' ? undefined : convert(name, given, limits);
     if (value !== undefined) return value;
   }

@@ -22,6 +22,7 @@ export const KINDS: [attribute: string, values: string[], Kind][] = [
 /**
  * The attributes that give each value. The first that holds something readable is taken. A name
  * is text, `json` is parsed if it is JSON, and `said` is what was last said in a prompt or an answer.
+ * A final `.*` stands for a list of messages that is spread over numbered attributes.
  */
 // biome-ignore format: a table reads best with one entry a line
 export const SOURCES = {
@@ -34,8 +35,8 @@ export const SOURCES = {
   model: ['name', 'gen_ai.request.model', 'gen_ai.response.model', 'llm.model_name', 'embedding.model_name', 'ai.model.id'],
   arguments: ['json', 'gen_ai.tool.call.arguments', 'ai.toolCall.args', 'input.value'],
   result: ['json', 'gen_ai.tool.call.result', 'ai.toolCall.result', 'output.value'],
-  message: ['said', 'gen_ai.input.messages', 'ai.prompt', 'ai.prompt.messages', 'input.value'],
-  response: ['said', 'gen_ai.output.messages', 'ai.response.text', 'llm.output_messages.0.message.content', 'output.value'],
+  message: ['said', 'gen_ai.input.messages', 'ai.prompt', 'ai.prompt.messages', 'llm.input_messages.*', 'input.value'],
+  response: ['said', 'gen_ai.output.messages', 'ai.response.text', 'llm.output_messages.*', 'output.value'],
   input_tokens: ['amount', 'gen_ai.usage.input_tokens', 'gen_ai.usage.prompt_tokens', 'llm.token_count.prompt', 'ai.usage.inputTokens', 'ai.usage.promptTokens', 'ai.usage.tokens'],
   output_tokens: ['amount', 'gen_ai.usage.output_tokens', 'gen_ai.usage.completion_tokens', 'llm.token_count.completion', 'ai.usage.outputTokens', 'ai.usage.completionTokens'],
   total_tokens: ['amount', 'gen_ai.usage.total_tokens', 'llm.token_count.total', 'ai.usage.totalTokens'],

@@ -64,6 +64,18 @@ describe('the mapping', () => {
     expect(await latestRun(url)).toMatchObject({ title: 'Tea?', spans: [{ name: 'host', text: 'Yes.' }] });
   });
 
+  test("prefers OpenInference's numbered messages to a framework's dump of them", async () => {
+    const { url } = await startServer();
+    const attributes = { 'input.value': `{"messages": ["content='Tea?' additional_kwargs={}"]}` };
+    for (const [index, message] of ['system Be kind', 'user Tea?', 'tool 42'].entries()) {
+      const [role, ...words] = message.split(' ');
+      attributes[`llm.input_messages.${index}.message.role`] = role;
+      attributes[`llm.input_messages.${index}.message.content`] = words.join(' ');
+    }
+    await postTraces(url, request([span(1, attributes)]));
+    expect((await latestRun(url)).title).toBe('Tea?');
+  });
+
   test('stores a span whose attributes fit no field, and keeps them', async () => {
     const { url } = await startServer();
     const attributes = {
