@@ -17,6 +17,7 @@ beforeAll(async () => {
     '@graphql-codegen/client-preset',
     '@types/node',
     '@urql/core',
+    '@graphql-typed-document-node/core',
     'rxjs',
     'tsx',
   ];

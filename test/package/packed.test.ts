@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { publint } from 'publint';
@@ -14,8 +14,11 @@ const write = (name, text) => writeFileSync(join(project, name), text);
 let installed = '';
 
 beforeAll(async () => {
-  installed = await installPacked(project, ['@types/node']);
-});
+  installed = await installPacked(project, ['@types/node', '@graphql-typed-document-node/core']);
+  // npm would share a project's own graphql with Pothos and Yoga, and two versions cannot serve one schema.
+  mkdirSync(join(project, 'node_modules/graphql'));
+  write('node_modules/graphql/index.js', 'throw new Error("The wrong graphql was loaded.");');
+}, 120_000);
 afterAll(() => rmSync(project, { recursive: true, force: true }));
 
 it('satisfies publint', async () => {

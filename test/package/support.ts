@@ -1,12 +1,14 @@
 import { execFile, spawn } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { onTestFinished } from 'vitest';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-const manifest = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+const [manifest, lock] = ['package.json', 'package-lock.json'].map((name) =>
+  JSON.parse(readFileSync(join(ROOT, name), 'utf8')),
+);
 
 /** Runs a program to its end and returns its output. A failure carries that output too. */
 export async function run(program, args, options = {}) {
@@ -42,7 +44,8 @@ export function startNode(args, { env = {}, ...options } = {}) {
 export async function installPacked(project, extras = []) {
   // Packing a copy without scripts keeps npm from rebuilding the dist that other tests are running.
   const copy = join(project, 'packing');
-  for (const entry of [...manifest.files, 'README.md', 'LICENSE'])
+  const bundled = Object.keys(lock.packages).filter((path) => lock.packages[path].inBundle);
+  for (const entry of [...manifest.files, ...bundled, 'README.md', 'LICENSE'])
     if (existsSync(join(ROOT, entry))) cpSync(join(ROOT, entry), join(copy, entry), { recursive: true });
   writeFileSync(join(copy, 'package.json'), JSON.stringify({ ...manifest, scripts: {} }));
   const tarball = (await run('npm', ['pack', '--silent'], { cwd: copy })).trim();
@@ -50,7 +53,11 @@ export async function installPacked(project, extras = []) {
   const installed = join(project, 'node_modules/eventail');
   mkdirSync(installed, { recursive: true });
   await run('tar', ['-xzf', join(copy, tarball), '-C', installed, '--strip-components=1']);
-  for (const name of [...Object.keys(manifest.dependencies), ...extras]) {
+  rmSync(copy, { recursive: true });
+  const unbundled = Object.keys(manifest.dependencies).filter(
+    (name) => !existsSync(join(installed, 'node_modules', name)),
+  );
+  for (const name of [...unbundled, ...extras]) {
     const link = join(project, 'node_modules', name);
     mkdirSync(dirname(link), { recursive: true });
     symlinkSync(join(ROOT, 'node_modules', name), link, 'junction');
