@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import './production.js';
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { exportCommand } from './export.js';

@@ -17,10 +17,20 @@ export function now(): number {
   return Math.round((Math.abs(fine - wall) < 2 ? fine : wall) * 1000);
 }
 
+const MINUTE = 60_000_000;
+// Times are mostly written in runs that lie close together, and Date is slow to format.
+let lastMinute = Number.NaN;
+let lastMinuteText = '';
+
 /** RFC 3339 in UTC with six decimals. */
 export function formatTime(micros: number): string {
-  const millis = Math.floor(micros / 1000);
-  return `${new Date(millis).toISOString().slice(0, -1)}${String(micros - millis * 1000).padStart(3, '0')}Z`;
+  const rest = ((micros % MINUTE) + MINUTE) % MINUTE;
+  if (micros - rest !== lastMinute) {
+    lastMinute = micros - rest;
+    lastMinuteText = new Date(lastMinute / 1000).toISOString().slice(0, 17);
+  }
+  const digits = String(rest).padStart(8, '0');
+  return `${lastMinuteText}${digits.slice(0, 2)}.${digits.slice(2)}Z`;
 }
 
 function asNumber(value: unknown): number | undefined {

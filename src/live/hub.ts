@@ -8,14 +8,20 @@ import type { Feeds } from './feeds.js';
 /** Results are sent once they add up to this many characters. */
 const BATCH_LENGTH = 256 * 1024;
 
+/** Serialised results. A group's members all get the same object. */
+export interface Batch {
+  results: readonly string[];
+  /** Sinks may keep their encoding of it here, so that it is built once. */
+  encoded: unknown;
+}
+
 /** Where one subscription's results go. */
 export interface Sink {
   /** Whether so much is unsent that it should be given no more for now. */
   readonly full: boolean;
   /** Resolves when it can take more, or is closed. */
   drained(): Promise<void>;
-  /** Takes serialised results. A group's members get the same array, so its frames need be built only once. */
-  send(results: readonly string[]): void;
+  send(batch: Batch): void;
   fail(error: unknown): void;
 }
 
@@ -71,7 +77,7 @@ export class Hub {
       while (!feed.caughtUp && !feed.aborted) {
         await pause();
         while (sink.full && !feed.aborted) await sink.drained();
-        await this.#pass(feed, member.render, (_, results) => sink.send(results));
+        await this.#pass(feed, member.render, (_, results) => sink.send({ results, encoded: undefined }));
       }
       if (!feed.aborted) this.#join(member);
     } catch (error) {
@@ -103,6 +109,7 @@ export class Hub {
   async #serve({ feed, members }: Group, render: Render): Promise<void> {
     const deliver: Deliver = (events, results) => {
       const [first, last] = [(events[0] as EventRecord).position, (events.at(-1) as EventRecord).position];
+      const batch = { results, encoded: undefined };
       for (const member of members) {
         if (member.after >= last) continue;
         if (member.sink.full) {
@@ -110,9 +117,10 @@ export class Hub {
           member.after = Math.max(member.after, first - 1);
           void this.#catchUp(member);
         } else if (member.after < first) {
-          member.sink.send(results);
+          member.sink.send(batch);
         } else {
-          member.sink.send(results.slice(events.findIndex((event) => event.position > member.after)));
+          const from = events.findIndex((event) => event.position > member.after);
+          member.sink.send({ results: results.slice(from), encoded: undefined });
         }
       }
     };

@@ -1,8 +1,8 @@
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
-import type { Sink } from '../live/hub.js';
+import type { Batch, Sink } from '../live/hub.js';
 import type { Role } from './access.js';
-import { writeResults } from './frames.js';
+import { writeBatch } from './frames.js';
 
 /** One websocket: who it is, and how much it has yet to send. */
 export class Connection {
@@ -68,7 +68,7 @@ class OperationSink implements Sink {
     return this.connection.drained();
   }
 
-  send(results: readonly string[]): void {
-    if (!this.connection.aborted) writeResults(this.connection.socket, this.id, results);
+  send(batch: Batch): void {
+    if (!this.connection.aborted) writeBatch(this.connection.socket, this.id, batch);
   }
 }

@@ -1,4 +1,5 @@
 import type { Duplex } from 'node:stream';
+import type { Batch } from '../live/hub.js';
 
 const OPENING = '{"id":';
 const MIDDLE = ',"type":"next","payload":';
@@ -14,7 +15,10 @@ class Frames {
   /** Whether a socket still holds the buffer, so that it must not be changed. */
   #lent = false;
 
-  constructor(results: readonly string[], idBytes: number) {
+  constructor(
+    results: readonly string[],
+    readonly idBytes: number,
+  ) {
     const lengths = results.map(
       (result) => OPENING.length + idBytes + MIDDLE.length + Buffer.byteLength(result) + 1,
     );
@@ -47,19 +51,14 @@ class Frames {
   }
 }
 
-const framed = new WeakMap<readonly string[], Map<number, Frames>>();
-
-/** Sends serialised results to one operation in a single write. `id` is the operation's id as JSON. */
-export function writeResults(socket: Duplex, id: Buffer, results: readonly string[]): void {
-  let byIdLength = framed.get(results);
-  if (!byIdLength) {
-    byIdLength = new Map();
-    framed.set(results, byIdLength);
-  }
-  let frames = byIdLength.get(id.length);
+/** Sends a batch to one operation in a single write. `id` is the operation's id as JSON. */
+export function writeBatch(socket: Duplex, id: Buffer, batch: Batch): void {
+  batch.encoded ??= [];
+  const built = batch.encoded as Frames[];
+  let frames = built.find(({ idBytes }) => idBytes === id.length);
   if (!frames) {
-    frames = new Frames(results, id.length);
-    byIdLength.set(id.length, frames);
+    frames = new Frames(batch.results, id.length);
+    built.push(frames);
   }
   frames.writeTo(socket, id);
 }

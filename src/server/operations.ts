@@ -14,8 +14,10 @@ import { andThen, Context, type OperationInfo } from '../schema/context.js';
 import { measureOperation } from '../schema/cost.js';
 import { schema } from '../schema/schema.js';
 import type { Store } from '../store/store.js';
+import type { EventRecord } from '../system/header.js';
 import { type Role, requireWrite } from './access.js';
 import { Documents } from './documents.js';
+import { compileFlatDelivery } from './flat-delivery.js';
 import { formatError } from './format-error.js';
 import type { Logger } from './logger.js';
 
@@ -96,6 +98,21 @@ export class Operations {
       if (context.exceeded) return { ...this.refuse(context.exceeded), data: null };
       return result.errors ? { ...result, ...this.refuse(...result.errors.slice(0, 100)) } : result;
     });
+  }
+
+  /** The hub's path: a function that gives the serialised result of a subscription for an event. */
+  renderer(operation: Operation): (event: EventRecord) => string | Promise<string> {
+    // Only one member of a group is ever asked, so nothing is compiled before that.
+    let flat: ReturnType<typeof compileFlatDelivery> | undefined;
+    return (event) => {
+      try {
+        if (flat === undefined) flat = compileFlatDelivery(operation);
+        if (flat) return flat(event, new Context(this.store, this.feeds, operation.info));
+      } catch {
+        // Resolvers change nothing, so graphql-js can meet the same error and report it properly.
+      }
+      return andThen(this.execute(operation, event), JSON.stringify);
+    };
   }
 
   async subscribe(operation: Operation): Promise<OpenSubscription | Refusal> {

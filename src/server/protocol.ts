@@ -5,7 +5,6 @@ import { isObject } from '../events/json.js';
 import { type Limits, limitExceeded } from '../events/limits.js';
 import type { EventRequest } from '../live/event-feed.js';
 import type { Hub } from '../live/hub.js';
-import { andThen } from '../schema/context.js';
 import { schema } from '../schema/schema.js';
 import type { Access } from './access.js';
 import type { Connection } from './connection.js';
@@ -86,7 +85,7 @@ export function createProtocol(
       const unsubscribe = hub.subscribe({
         ...request,
         key: groupKey(operation.document, operation, connection.role),
-        render: (event) => andThen(operations.execute(operation, event), JSON.stringify),
+        render: operations.renderer(operation),
         sink: connection.sinkFor(id, fail),
       });
       return () => {

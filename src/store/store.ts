@@ -13,8 +13,8 @@ import { Replica } from './replica.js';
 import { pause } from './scheduler.js';
 import { Writer } from './writer.js';
 
-/** Spans are worked out this long after a commit, unless a reader wants them sooner. */
-const SETTLE_MS = 200;
+/** A run's spans are worked out once it has been quiet this long, unless a reader wants them sooner. */
+const SETTLE_MS = 3000;
 
 /** About what a waiting event takes beside its body. */
 const ENVELOPE_BYTES = 500;
@@ -68,7 +68,7 @@ export class Store {
     await store.replica.catchUp();
     options.log.follow(() => store.replica.wake());
     store.replica.on('applied', () => store.#settleSoon());
-    store.#settleSoon();
+    store.#settleSoon(0);
     // Another server may have committed between the last read and the start of following.
     await store.replica.catchUp();
     return store;
@@ -169,14 +169,14 @@ export class Store {
       throw new EventailError('STORE_UNAVAILABLE', 'The server is shutting down. Try again.');
   }
 
-  #settleSoon(): void {
+  #settleSoon(delay = SETTLE_MS): void {
+    const { head, settler } = this.model;
     this.#settling ??= setTimeout(async () => {
-      const { head } = this.model;
-      for (const task = this.model.settler.settleAll(); !task.next().done; await pause()) {
+      for (const task = settler.settleAll(head); !task.next().done; await pause()) {
         if (this.#closing) return;
       }
       this.#settling = undefined;
-      if (this.model.head > head) this.#settleSoon();
-    }, SETTLE_MS).unref();
+      if (settler.hasUnsettled) this.#settleSoon();
+    }, delay).unref();
   }
 }

@@ -1,5 +1,10 @@
+import { getNullableType, isLeafType, parse } from 'graphql';
 import { expect, test } from 'vitest';
+import { schema } from '../../src/schema/schema.js';
+import { compileFlatDelivery } from '../../src/server/flat-delivery.js';
 import { connect, subscribeSse, subscribeWith, TRANSPORTS } from '../support/clients.js';
+import { seeded } from '../support/random.js';
+import { randomEvents } from '../support/random-events.js';
 import { startServer } from '../support/servers.js';
 
 const DOCUMENT = `subscription Tail($after: Cursor, $withType: Boolean!, $zone: String, $filter: EventFilter) {
@@ -60,6 +65,34 @@ test('the hub gives websocket clients what the plain path gives over SSE, in fra
       .toEqual(events.map(({ details }) => details.content));
 });
 
+test('compiled deliveries equal those of graphql-js, for every field of an event and its payload', async () => {
+  const server = await startServer();
+  const isLeaf = (field) => isLeafType(getNullableType(field.type)) && field.args.length === 0;
+  const leaves = (type) =>
+    Object.values(type.getFields())
+      .filter(isLeaf)
+      .map(({ name }) => name)
+      .join(' ');
+  const members = schema
+    .getType('EventPayload')
+    .getTypes()
+    .map((type) => `... on ${type.name} { ${leaves(type)} }`);
+  const query = `subscription ($no: Boolean = true) {
+    ... on Subscription { e: events { ...All again: id kind: __typename hidden: type @skip(if: $no) payload { __typename } } }
+  }
+  fragment All on Event { ${leaves(schema.getType('Event'))} payload { ${members.join(' ')} } }`;
+  expect(compileFlatDelivery({ document: parse(query) })).toBeTypeOf('function');
+  const inboxes = TRANSPORTS.map(({ subscribe }) => subscribe(server.url, query));
+  await expect.poll(() => server.subscriptionCount).toBe(2);
+  await server.publish([
+    ...randomEvents(seeded(1), 300),
+    { type: 'step', id: '\ud83e"', details: { content: { a: '\u2028' } } },
+  ]);
+  await expect.poll(() => inboxes.map(({ results }) => results.length)).toEqual([301, 301]);
+  const [compiled, plain] = inboxes.map(({ results }) => results.map((result) => JSON.stringify(result)));
+  expect(compiled).toEqual(plain);
+});
+
 test('completing one operation leaves the others on its socket and in its group', async () => {
   const server = await startServer();
   const client = connect(server.url);
@@ -97,7 +130,6 @@ test('a reader that stalls holds up no other, and then gets every event', async 
 });
 
 test.each(TRANSPORTS)('an unexpected error in a delivery is masked over $name', async ({ subscribe }) => {
-  const { schema } = await import('../../src/schema/schema.js');
   const field = schema.getType('Event').getFields().threadId;
   const { resolve } = field;
   field.resolve = () => {

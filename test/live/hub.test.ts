@@ -20,7 +20,7 @@ async function setUp() {
       full: false,
       drain() {},
       drained: () => new Promise((resolve) => Object.assign(sink, { drain: resolve })),
-      send: (results) => sink.got.push(...results),
+      send: ({ results }) => sink.got.push(...results),
       fail: (error) => sink.got.push(error.code),
     };
     const render = (event) => {

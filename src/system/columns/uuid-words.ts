@@ -3,21 +3,33 @@ const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(
 const DIGIT = new Int8Array(128).fill(-1);
 for (let value = 0; value < 16; value++) DIGIT[value.toString(16).charCodeAt(0)] = value;
 
+/** Four hex digits as a number, or a negative one if they are not. */
+function readHex16(text: string, at: number): number {
+  const a = text.charCodeAt(at);
+  const b = text.charCodeAt(at + 1);
+  const c = text.charCodeAt(at + 2);
+  const d = text.charCodeAt(at + 3);
+  if ((a | b | c | d) > 127) return -1;
+  return (
+    ((DIGIT[a] as number) << 12) |
+    ((DIGIT[b] as number) << 8) |
+    ((DIGIT[c] as number) << 4) |
+    (DIGIT[d] as number)
+  );
+}
+
+/** Where each group of four digits begins. */
+const GROUPS = [0, 4, 9, 14, 19, 24, 28, 32];
+
 /** Packs a lower-case UUID of any version into four words. Returns false for other text. */
 export function packUuid(text: string, words: Int32Array): boolean {
-  if (text.length !== 36) return false;
-  let word = 0;
-  let digits = 0;
-  for (let at = 0; at < 36; at++) {
-    const code = text.charCodeAt(at);
-    if (at === 8 || at === 13 || at === 18 || at === 23) {
-      if (code !== 45) return false;
-      continue;
-    }
-    const digit = code < 128 ? (DIGIT[code] as number) : -1;
-    if (digit < 0) return false;
-    word = (word << 4) | digit;
-    if ((++digits & 7) === 0) words[(digits >> 3) - 1] = word;
+  if (text.length !== 36 || text[8] !== '-' || text[13] !== '-' || text[18] !== '-' || text[23] !== '-')
+    return false;
+  for (let word = 0; word < 4; word++) {
+    const high = readHex16(text, GROUPS[word * 2] as number);
+    const low = readHex16(text, GROUPS[word * 2 + 1] as number);
+    if ((high | low) < 0) return false;
+    words[word] = (high << 16) | low;
   }
   return true;
 }

@@ -72,12 +72,19 @@ export class Settler {
     while (!this.settle(run, SLICE_EVENTS)) yield;
   }
 
-  /** Settles the runs that are unsettled now. Others may become so meanwhile. */
-  *settleAll(): Task<void> {
+  get hasUnsettled(): boolean {
+    return this.#unsettled.size > 0;
+  }
+
+  /**
+   * Settles the runs that are unsettled now. Others may become so meanwhile.
+   * @param quietSince Short runs that have changed after this position are left, as they would soon be redone.
+   */
+  *settleAll(quietSince = Number.POSITIVE_INFINITY): Task<void> {
     let left = this.#unsettled.size;
     for (const run of this.#unsettled) {
       if (left-- === 0) return;
-      yield* this.settleInSlices(run);
+      if (run.changedAt <= quietSince || run.byTime.size >= LONG_RUN) yield* this.settleInSlices(run);
       if (left % 16 === 15) yield;
     }
   }
