@@ -1,0 +1,82 @@
+import { execFile } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { getOperationAST, parse } from 'graphql';
+import { expect, test } from 'vitest';
+import { DEFAULT_LIMITS } from '../src/index.js';
+import { query, subscribeWs } from './support/clients.js';
+import { bedrockEvents } from './support/samples.js';
+import { startServer } from './support/servers.js';
+
+const ROOT = fileURLToPath(new URL('..', import.meta.url));
+const read = (path) => readFileSync(join(ROOT, path), 'utf8');
+const filesIn = (folder, ending) =>
+  readdirSync(join(ROOT, folder))
+    .filter((name) => name.endsWith(ending))
+    .map((name) => `${folder}/${name}`);
+const pages = ['README.md', ...filesIn('docs', '.md')];
+
+function blocks(page, language) {
+  const found = read(page).matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'));
+  return [...found].map(([, text], index) => ({ name: `${page} ${index + 1}`, text }));
+}
+
+const operations = [
+  ...pages.flatMap((page) => blocks(page, 'graphql')),
+  ...filesIn('schema/examples', '.graphql').map((name) => ({ name, text: read(name) })),
+];
+
+test.each(operations)('$name runs, on a quarter of the cost limit', async ({ text }) => {
+  const server = await startServer({ limits: { queryCost: DEFAULT_LIMITS.queryCost / 4 } });
+  await server.publish(bedrockEvents());
+  const { operation, variableDefinitions } = getOperationAST(parse(text));
+  const required = variableDefinitions.filter(({ type }) => type.kind === 'NonNullType');
+  const variables = Object.fromEntries(required.map(({ variable }) => [variable.name.value, 'run-1']));
+  if (operation !== 'subscription') {
+    expect(Object.keys(await query(server.url, text, variables))).not.toEqual([]);
+    return;
+  }
+  const inbox = subscribeWs(server.url, text, variables);
+  await expect.poll(() => inbox.errors ?? server.subscriptionCount).toBe(1);
+  await server.publish(
+    ['agent_start', 'tool_call', 'tool_error', 'error'].map((type) => ({ type, runId: 'run-1' })),
+  );
+  await server.publish([{ type: 'agent_start', runId: 'run-2' }]);
+  await expect.poll(() => inbox.items.length).toBeGreaterThan(0);
+  expect(inbox.results.filter(({ errors }) => errors)).toEqual([]);
+});
+
+test('the programs of docs/library.md print what they should', async () => {
+  const run = ({ text }) =>
+    promisify(execFile)(process.execPath, ['--input-type=module', '--eval', text], { cwd: ROOT });
+  const outputs = await Promise.all(blocks('docs/library.md', 'js').map(run));
+  expect(outputs.map(({ stdout }) => stdout)).toEqual([
+    'bash\ntool_call\n',
+    expect.stringMatching(/AGENT_START.*AGENT_COMPLETE.*response: 105\n\S+ \S*1\S*\n$/s),
+    expect.stringMatching(/^Run run-1 reported an error.*STORED/s),
+  ]);
+});
+
+test('every limit is documented', () => {
+  const page = read('docs/configuration.md');
+  expect(Object.keys(DEFAULT_LIMITS).filter((name) => !page.includes(`| \`${name}\` |`))).toEqual([]);
+});
+
+test.each(pages)('the links in %s lead somewhere', (page) => {
+  const anchorsOf = (path) =>
+    [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(
+    ([, file, anchor]) => {
+      const target = file ? join(dirname(page), file) : page;
+      return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
+    },
+  );
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
