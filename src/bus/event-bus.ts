@@ -4,7 +4,7 @@ import { globMatcher } from '../events/filter.js';
 import { DEFAULT_LIMITS } from '../events/limits.js';
 import { RunClocks } from '../events/run-clocks.js';
 import { revalidateEvent, validateEvent } from '../events/validate.js';
-import { type Middleware, runMiddleware } from './middleware.js';
+import { isThenable, type Middleware, runMiddleware } from './middleware.js';
 
 /** A glob can match any type, so its handler gets an event of any type. */
 export type Handler<Type extends string = string> = (
@@ -12,7 +12,7 @@ export type Handler<Type extends string = string> = (
 ) => unknown;
 
 export interface EventBusOptions {
-  /** Told of a handler that threw or rejected. Default: `console.error`. */
+  /** Told of a handler that threw or rejected, and of a middleware that called `next` too late. Default: `console.error`. */
   onHandlerError?: (error: unknown, event: AgentEvent) => void;
   /** The zone of timestamps that name none. Default: the process's. */
   timeZone?: string;
@@ -78,10 +78,11 @@ export class EventBus {
     const clockZero = this.#clocks.zeroFor(input);
     const event = validateEvent(input, { limits: DEFAULT_LIMITS, timeZone, clockZero });
     let delivered: AgentEvent | null = null;
-    await runMiddleware(this.#middleware, event, (passed) => {
+    const deliver = (passed: AgentEvent) => {
       delivered = this.#middleware.length > 0 ? revalidateEvent(passed, DEFAULT_LIMITS) : passed;
       this.dispatch(delivered);
-    });
+    };
+    await runMiddleware(this.#middleware, event, deliver, (error) => this.#report(error, event));
     return delivered;
   }
 
@@ -98,7 +99,7 @@ export class EventBus {
       typed ??= withPayload(event);
       try {
         const result = handler(typed);
-        if (result instanceof Promise) result.catch((error) => this.#report(error, event));
+        if (isThenable(result)) result.then(undefined, (error) => this.#report(error, event));
       } catch (error) {
         this.#report(error, event);
       }
@@ -107,6 +108,6 @@ export class EventBus {
 
   #report(error: unknown, event: AgentEvent): void {
     if (this.#options.onHandlerError) this.#options.onHandlerError(error, event);
-    else console.error(`A handler failed on event ${JSON.stringify(event.id)}:`, error);
+    else console.error(`A handler or middleware failed on event ${JSON.stringify(event.id)}:`, error);
   }
 }

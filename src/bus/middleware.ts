@@ -1,6 +1,6 @@
 import type { AgentEvent } from '../events/event.js';
 
-/** Passes an event inwards. It returns a promise only if something further in is asynchronous. */
+/** Passes an event inwards. It never throws, and returns a promise if something further in is asynchronous or fails. */
 export type Next = (event: AgentEvent) => void | Promise<void>;
 
 export interface Middleware {
@@ -8,28 +8,51 @@ export interface Middleware {
   process(event: AgentEvent, next: Next): unknown;
 }
 
+/** The event has been answered for by then, so this can only be reported. */
+export class LateNextError extends Error {
+  override readonly name = 'LateNextError';
+
+  constructor() {
+    super(
+      'A middleware called next() after it had finished. Return or await the promise that leads to the call.',
+    );
+  }
+}
+
+export function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | undefined)?.then === 'function';
+}
+
 /** Runs an event through `layers`, last first, and into `end`. It stays synchronous if they all are. */
 export function runMiddleware(
   layers: readonly Middleware[],
   event: AgentEvent,
   end: Next,
+  onLate: (error: LateNextError) => void,
   index = layers.length - 1,
 ): void | Promise<void> {
   const layer = layers[index];
   if (!layer) return end(event);
-  let open = true;
+  let [called, finished] = [false, false];
   let inner: void | Promise<void>;
-  const outer = layer.process(event, (passed) => {
-    if (!open) throw new Error('A middleware must call next() at most once, and before it finishes.');
-    open = false;
-    inner = runMiddleware(layers, passed, end, index - 1);
+  // This may be called from a timer or a callback, where throwing would end the process.
+  const next: Next = (passed) => {
+    if (finished) return onLate(new LateNextError());
+    try {
+      if (called) throw new Error('A middleware must call next() at most once.');
+      called = true;
+      inner = runMiddleware(layers, passed, end, onLate, index - 1);
+    } catch (error) {
+      inner = Promise.reject(error);
+    }
     // The layer may not wait for this; its failure is picked up below, and must not go unhandled meanwhile.
     inner?.catch(() => {});
     return inner;
-  });
+  };
   const finish = () => {
-    open = false;
+    finished = true;
     return inner;
   };
-  return outer instanceof Promise ? outer.then(finish) : finish();
+  const outer = layer.process(event, next);
+  return isThenable(outer) ? Promise.resolve(outer).then(finish) : finish();
 }

@@ -1,5 +1,6 @@
 import { EventBus } from '../bus/event-bus.js';
 import { FilterMiddleware } from '../bus/filter-middleware.js';
+import { LateNextError } from '../bus/middleware.js';
 import { RedactionMiddleware } from '../bus/redaction-middleware.js';
 import { openLog } from '../log/open-log.js';
 import { Store } from '../store/store.js';
@@ -28,7 +29,11 @@ export async function openStore(settings: Settings, bus: EventBus, logger: Logge
       bus,
       limits,
       timeZone,
-      onMiddlewareError: (error) => logger.error({ error: withoutMessage(error) }, 'A middleware failed'),
+      onMiddlewareError: (error) =>
+        logger.error(
+          { error: withoutMessage(error) },
+          error instanceof LateNextError ? error.message : 'A middleware failed',
+        ),
     });
     // A driver's message says what failed, such as a full disk, and quotes no values.
     const report = (what: string) => (cause: unknown) => {

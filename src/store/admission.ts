@@ -101,9 +101,10 @@ function refusal(error: unknown): Outcome {
 async function screen(item: Admitted, context: AdmissionContext): Promise<Admitted | Outcome> {
   let passed: AgentEvent | undefined;
   try {
-    await runMiddleware(context.middleware, item.event, (event) => {
+    const keep = (event: AgentEvent) => {
       passed = revalidateEvent(event, context.limits);
-    });
+    };
+    await runMiddleware(context.middleware, item.event, keep, context.onMiddlewareError);
     return passed ? seal({ ...item, event: passed }, context.limits) : accepted('DROPPED', null);
   } catch (error) {
     if (error instanceof EventailError) return rejected(error);

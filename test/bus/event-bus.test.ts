@@ -92,3 +92,25 @@ test("keeps the differences of a run's monotonic readings", async () => {
   expect(second.timestamp - first.timestamp).toBe(1_500_001);
   expect(first.timestamp).toBeGreaterThan(1.7e15);
 });
+
+test('next never throws into a timer: a late call is reported, and a failure rejects the event', async () => {
+  const errors = [];
+  const busWith = (process) =>
+    new EventBus({ onHandlerError: (error) => errors.push(error.name) }).use({ process });
+  expect(
+    await busWith((event, next) => void setTimeout(() => next(event))).publish({ type: 'step' }),
+  ).toBeNull();
+  await expect.poll(() => errors).toEqual(['LateNextError']);
+  const spoiling = (event, next) =>
+    new Promise((resolve) => setTimeout(() => resolve(next({ ...event, type: '' }))));
+  await expect(busWith(spoiling).publish({ type: 'step' })).rejects.toThrow(/needs a "type"/);
+});
+
+test("waits for a middleware's promise of another library", async () => {
+  const process = (event, next) => {
+    const promise = tick().then(() => next(event));
+    // biome-ignore lint/suspicious/noThenProperty: a thenable is what is tested
+    return { then: (...handlers) => promise.then(...handlers) };
+  };
+  expect(await new EventBus().use({ process }).publish({ type: 'step' })).toMatchObject({ type: 'step' });
+});
