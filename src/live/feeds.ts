@@ -74,7 +74,9 @@ export class Feeds {
     let seen = 0;
     for (const run of model.runs.values()) {
       const silentAt = lastReceived(model, run) + SILENCE;
-      if (silentAt > from && silentAt <= until && isUnfinished(model, run)) this.#changedRuns.add(run);
+      // A span can be running in a run that is not, which concerns those who follow that run.
+      const concerns = () => this.#runFeeds.has(run.id ?? '') || isUnfinished(model, run);
+      if (silentAt > from && silentAt <= until && concerns()) this.#changedRuns.add(run);
       if (++seen % 1024 === 0) await pause();
     }
     this.#announce();

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { pause, SLICE_MS } from '../store/scheduler.js';
 import type { Store } from '../store/store.js';
 import type { EventRecord } from '../system/header.js';
-import type { EventFeed, EventRequest } from './event-feed.js';
+import { cursorExpired, type EventFeed, type EventRequest } from './event-feed.js';
 import type { Feeds } from './feeds.js';
 
 /** Results are sent once they add up to this many characters. */
@@ -115,7 +115,9 @@ export class Hub {
         if (member.sink.full) {
           member.leave();
           member.after = Math.max(member.after, first - 1);
-          void this.#catchUp(member);
+          // The group has these events in hand, but a feed of its own would not find them any more.
+          if (member.after < this.store.replica.expiredThrough) member.sink.fail(cursorExpired());
+          else void this.#catchUp(member);
         } else if (member.after < first) {
           member.sink.send(batch);
         } else {

@@ -8,6 +8,8 @@ import type { EventRecord } from '../system/header.js';
 import type { ReadModel } from '../system/read-model.js';
 import type { Task } from '../system/task.js';
 
+/** What a field costs that looks through all runs, spans, failures or bodies. */
+export const SCAN_COST = 5000;
 /** Looking through this many rows of the index costs as much as one field. */
 const ROWS_PER_FIELD = 20;
 
@@ -29,6 +31,7 @@ export class Context {
   readonly #head: number;
   #cost: number;
   #bytes = 0;
+  #wrote = false;
   #loading: Map<EventRecord, Promise<Body>> | undefined;
 
   constructor(
@@ -49,6 +52,14 @@ export class Context {
 
   run<T>(task: Task<T>): Promise<T> {
     return this.store.run(task, this.signal);
+  }
+
+  /** Runs a mutation's write. A limit that is met later must not read as if nothing had happened. */
+  async write<T>(change: (store: Store) => Promise<T>): Promise<T> {
+    this.spend(0);
+    const result = await change(this.store);
+    this.#wrote = true;
+    return result;
   }
 
   /** Runs a task whose text comes from bodies, and counts those before they are read. */
@@ -107,7 +118,8 @@ export class Context {
   }
 
   #exceed(limit: 'queryCost' | 'responseBytes', problem: string): never {
-    this.exceeded ??= limitExceeded(this.store.limits, limit, problem);
+    const lead = this.#wrote ? 'The mutation was carried out, but its answer is refused. ' : '';
+    this.exceeded ??= limitExceeded(this.store.limits, limit, lead + problem);
     throw this.exceeded;
   }
 }

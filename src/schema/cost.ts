@@ -16,11 +16,9 @@ import {
 } from 'graphql';
 import { type Limits, limitExceeded } from '../events/limits.js';
 import { DEFAULT_PAGE_SIZE } from './connection.js';
-import type { OperationInfo } from './context.js';
+import { type OperationInfo, SCAN_COST } from './context.js';
 import { schema } from './schema.js';
 
-/** What a field costs that looks through all runs, spans or failures. */
-const SCAN_COST = 5000;
 /** About how many items the lists of introspection have, but for that of all types. */
 const INTROSPECTION_LIST = 3;
 const BODY_FIELDS = new Set(['details', 'metadata', 'payload', 'formatted']);
@@ -69,7 +67,12 @@ export function measureOperation(
         const length = name === 'types' ? Object.keys(schema.getTypeMap()).length : INTROSPECTION_LIST;
         return { once: 1 + length * inner.once, perItem: 0, depth };
       }
+      if (parent.name === 'PublishBatchResult') return { once: 1, perItem: inner.once, depth };
       itemCosts.set(node, inner.once);
+    }
+    if (name === 'publishBatch') {
+      itemCosts.set(node, inner.perItem);
+      return { once: 1 + inner.once, perItem: 0, depth };
     }
     const asked = Number(argument(node, 'first') ?? argument(node, 'last') ?? DEFAULT_PAGE_SIZE);
     // A size out of range gets its own error from the field.

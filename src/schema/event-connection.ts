@@ -6,7 +6,7 @@ import type { EventOrder, Selection } from '../system/queries/event-plan.js';
 import { countEvents, findEvents } from '../system/queries/event-scan.js';
 import { builder } from './builder.js';
 import { connectionOf, type Page, pageArgs, pageSize } from './connection.js';
-import type { Context } from './context.js';
+import { type Context, SCAN_COST } from './context.js';
 import { EventFilter } from './event-filter.js';
 import { Event } from './refs.js';
 
@@ -55,6 +55,7 @@ export async function eventPage(
   const head = Math.max(context.head, after?.position ?? 0, before?.position ?? 0);
   const selection: Selection = { filter: compileFilter(args.filter), order, head };
   if (within) selection.within = () => context.gather(within);
+  else if (selection.filter.matchesBody && selection.filter.runId === null) context.spend(SCAN_COST);
 
   const [from, to] = fromEnd ? [before, after] : [after, before];
   const backward = fromEnd !== newestFirst;

@@ -53,7 +53,7 @@ const PublishBatchResult = builder
       results: t.field({
         type: [PublishResult],
         description: 'One for each event, in the order sent.',
-        resolve: ({ results }, _, context, info) => context.list(results, info),
+        resolve: ({ results }) => results,
       }),
       stored: t.exposeInt('stored', { description: 'How many were committed.' }),
       duplicates: t.exposeInt('duplicates', { description: 'How many were stored already.' }),
@@ -67,8 +67,8 @@ builder.mutationFields((t) => ({
     type: PublishResult,
     description: 'Publishes one event and answers once it is durable. A bad event is a GraphQL error.',
     args: { event: t.arg({ type: EventInput, required: true, description: 'The event.' }) },
-    async resolve(_, { event }, { store }) {
-      const outcome = (await store.publish([event]))[0] as Outcome;
+    async resolve(_, { event }, context) {
+      const outcome = (await context.write((store) => store.publish([event])))[0] as Outcome;
       if (outcome.code) throw new EventailError(outcome.code, outcome.reason as string);
       return outcome;
     },
@@ -77,8 +77,10 @@ builder.mutationFields((t) => ({
     type: PublishBatchResult,
     description: 'Publishes events in order, in one commit. A bad value rejects its own event only.',
     args: { events: t.arg({ type: [EventInput], required: true, description: 'Up to 10,000 events.' }) },
-    async resolve(_, { events }, { store }) {
-      const results = await store.publish(events);
+    async resolve(_, { events }, context, info) {
+      // The results are counted first, so that a batch that is refused for them has stored nothing.
+      context.list(events, info);
+      const results = await context.write((store) => store.publish(events));
       return { results, ...countOutcomes(results) };
     },
   }),

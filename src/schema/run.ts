@@ -130,6 +130,6 @@ builder.mutationField('deleteRun', (t) =>
     description:
       'Erases a run, but not its delegates, from the store and all servers. Returns how many events it had.',
     args: { id: t.arg.id({ required: true, description: "The run's id." }) },
-    resolve: (_, { id }, { store }) => store.deleteRun(id),
+    resolve: (_, { id }, context) => context.write((store) => store.deleteRun(id)),
   }),
 );

@@ -1,6 +1,13 @@
 import { Stream } from '../live/stream.js';
 import { spanError, viewRun } from '../system/queries/runs.js';
-import { spanChildRuns, spanRow, spanText, textSources, viewSpan } from '../system/queries/spans.js';
+import {
+  linksFrom,
+  spanChildRuns,
+  spanRow,
+  spanText,
+  textSources,
+  viewSpan,
+} from '../system/queries/spans.js';
 import { builder } from './builder.js';
 import { pageArgs } from './connection.js';
 import { EventConnection, eventPage } from './event-connection.js';
@@ -82,7 +89,8 @@ Span.implement({
       description: 'The runs that it delegated to.',
       resolve(span, _, context, info) {
         const { model } = context;
-        const runs = context.list(spanChildRuns(model, spanRow(model, span)), info);
+        const links = context.gather(() => linksFrom(model, spanRow(model, span)));
+        const runs = context.list(spanChildRuns(model, links), info);
         return runs.flatMap((run) => viewRun(model, run) ?? []);
       },
     }),

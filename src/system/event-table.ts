@@ -30,6 +30,7 @@ export class EventTable {
   readonly parent = new IntColumn();
   readonly #lastChild = new IntColumn();
   readonly #previousSibling = new IntColumn();
+  readonly #nextSibling = new IntColumn();
   // Few events report usage, so it has a table of its own.
   readonly #usageRow = new IntColumn();
   readonly #usageRows = new Rows();
@@ -107,30 +108,29 @@ export class EventTable {
     if (header.parentEventId !== null) {
       const parent = this.ids.add(header.parentEventId);
       this.parent.set(row, parent);
-      this.#previousSibling.set(row, this.#lastChild.get(parent));
-      this.#lastChild.set(parent, row);
+      this.#joinSiblings(parent, this.#lastChild.get(parent), row);
+      this.#joinSiblings(parent, row, 0);
     }
     return row;
   }
 
-  /** Forgets events. One that still has children goes back to being a missing parent. */
-  remove(rows: readonly number[]): void {
-    const touched = new Set(rows);
-    for (const row of rows) {
-      touched.add(this.parent.get(row));
-      for (const column of [this.type, this.agent, this.thread, this.name])
-        this.names.release(column.get(row));
-      if (this.hasUsage(row)) this.#usageRows.free(this.#usageRow.get(row));
-      for (const column of [this.position, this.parent, this.run, this.call, this.#usageRow])
-        column.set(row, 0);
+  /** Forgets an event. If it still has children, it goes back to being a missing parent. */
+  remove(row: number): void {
+    const parent = this.parent.get(row);
+    if (parent) this.#joinSiblings(parent, this.#previousSibling.get(row), this.#nextSibling.get(row));
+    for (const column of [this.type, this.agent, this.thread, this.name]) this.names.release(column.get(row));
+    if (this.hasUsage(row)) this.#usageRows.free(this.#usageRow.get(row));
+    for (const column of [this.position, this.parent, this.run, this.call, this.#usageRow])
+      column.set(row, 0);
+    for (const each of parent && parent !== row ? [row, parent] : [row]) {
+      if (!this.isStored(each) && !this.hasChildren(each)) this.ids.remove(each);
     }
-    touched.delete(0);
-    for (const row of touched) {
-      const children = this.childrenOf(row).filter((child) => this.isStored(child));
-      this.#lastChild.set(row, children[0] ?? 0);
-      for (const [index, child] of children.entries())
-        this.#previousSibling.set(child, children[index + 1] ?? 0);
-      if (children.length === 0 && !this.isStored(row)) this.ids.remove(row);
-    }
+  }
+
+  /** Makes two of a parent's children neighbours. 0 stands for an end of the list. */
+  #joinSiblings(parent: number, earlier: number, later: number): void {
+    if (earlier) this.#nextSibling.set(earlier, later);
+    if (later) this.#previousSibling.set(later, earlier);
+    else this.#lastChild.set(parent, earlier);
   }
 }

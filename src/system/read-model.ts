@@ -1,15 +1,16 @@
 import { spanRole } from '../events/roles.js';
 import { ValueColumn } from './columns/column.js';
 import { detach } from './columns/names.js';
-import { BORROWED_NAME, EventTable } from './event-table.js';
+import { EventTable } from './event-table.js';
 import type { EventRecord, Header } from './header.js';
 import { Indexes } from './indexes.js';
 import { Run } from './run.js';
 import { Settler } from './spans/settler.js';
 import { SpanTable } from './spans/span-table.js';
+import { forgetCall, noteCall, noteResult } from './tool-names.js';
 
 // Measured costs in bytes, rounded up: `npm run bench -- scale` compares the estimate with the truth.
-const EVENT_BYTES = 175;
+const EVENT_BYTES = 180;
 const SPAN_BYTES = 110;
 const RUN_BYTES = 750;
 const NAME_BYTES = 450;
@@ -88,7 +89,7 @@ export class ReadModel {
     const role = spanRole(header.type);
     this.head = header.position;
     this.bodyBytes += header.bodyBytes;
-    if (role?.family === 'TOOL') this.#pairToolName(run, row, role.starts);
+    if (role?.family === 'TOOL') (role.starts ? noteCall : noteResult)(events, run, row);
     if (role?.starts) this.spans.create(row);
     this.indexes.add(row);
     run.add(row, events);
@@ -105,7 +106,9 @@ export class ReadModel {
   /** Forgets a run's events up to a position, and the run itself if none is left. */
   erase(run: Run, through = Number.POSITIVE_INFINITY): void {
     const { events, spans } = this;
-    const rows = run.byPosition.toArray().filter((row) => events.position.get(row) <= through);
+    const rows = run.byPosition
+      .slice({ time: 0, position: through + 1 }, events.byPosition, Infinity, true)
+      .reverse();
     this.erasures++;
     this.settler.restart(run);
     for (const row of rows) {
@@ -113,11 +116,12 @@ export class ReadModel {
         if (this.runOf(child) !== run) this.#changed(this.runOf(child), child);
       }
       this.bodyBytes -= events.bodyBytes.get(row);
+      forgetCall(events, run, row);
       this.indexes.remove(row);
       run.remove(row, events);
       spans.removeEvent(row);
     }
-    events.remove(rows);
+    for (const row of rows) events.remove(row);
     if (run.byTime.size > 0) return;
     run.erased = true;
     this.#announce(run);
@@ -162,27 +166,5 @@ export class ReadModel {
     if (parentRun.delegates.has(childRun)) return;
     parentRun.delegates.add(childRun);
     childRun.delegators = [...(childRun.delegators ?? []), parentRun];
-  }
-
-  /**
-   * Gives a result that names no tool the name of its call. Only calls earlier in the log count,
-   * so a `toolName` filter matches the same events live as it does in a later query.
-   */
-  #pairToolName(run: Run, row: number, isCall: boolean): void {
-    const { events } = this;
-    const call = events.call.get(row);
-    if (isCall) {
-      if (call === 0) return;
-      run.unanswered ??= new Map();
-      run.unanswered.set(call, row);
-      return;
-    }
-    const pending = run.unanswered?.get(call) ?? 0;
-    if (run.unanswered?.delete(call) && run.unanswered.size === 0) run.unanswered = null;
-    if (events.name.get(row)) return;
-    const start = pending && events.call.get(pending) === call ? pending : events.parent.get(row);
-    if (!events.isStored(start) || spanRole(events.typeOf(start))?.family !== 'TOOL') return;
-    events.name.set(row, events.names.use(events.names.text(events.name.get(start))));
-    events.flags.set(row, events.flags.get(row) | BORROWED_NAME);
   }
 }

@@ -17,7 +17,7 @@ export class Run {
   /** The runs that have this one among their `delegates`. */
   delegators: Run[] | null = null;
   /** The rows of tool calls that have no result yet, by call. */
-  unanswered: Map<number, number> | null = null;
+  unanswered: Map<number, number[]> | null = null;
   erased = false;
 
   /** Whether its spans take account of all its events. */
@@ -25,7 +25,7 @@ export class Run {
   /** How far its spans have been worked out; null if that must begin afresh. */
   fold: Fold | null = null;
   /** Its agents, in order of appearance. Valid while it is settled. */
-  agents: readonly number[] = [];
+  agents: number[] = [];
 
   /** Needed only once an event has come out of time order. */
   #byPosition: RowList | null = null;
@@ -36,6 +36,7 @@ export class Run {
     readonly root: number,
   ) {}
 
+  /** Until an event comes out of time order, this is `byTime` itself. Whoever keeps it must check that it still is. */
   get byPosition(): RowList {
     return this.#byPosition ?? this.byTime;
   }

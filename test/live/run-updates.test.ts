@@ -64,18 +64,23 @@ test.each([1, 2, 3, 4])('what a UI builds from updates ends up equal to a query:
   }
 });
 
-test('an hour of silence is announced like any other change', async () => {
+test('an hour of silence is announced like any other change, also for a span in a run that has failed', async () => {
   vi.useFakeTimers({ toFake: ['Date', 'setInterval'], shouldAdvanceTime: true });
   onTestFinished(() => vi.useRealTimers());
   const server = await startServer();
-  const runs = subscribeWs(server.url, RUNS);
-  const spans = subscribeWs(server.url, 'subscription { spanUpdated(runId: "r") { status } }');
+  const runs = subscribeWs(server.url, RUNS, { filter: { id: 'r' } });
+  const spans = subscribeWs(server.url, 'subscription { spanUpdated(runId: "failed") { kind status } }');
   await expect.poll(() => server.subscriptionCount).toBe(2);
-  await server.publish([event('agent_start', 'r')]);
-  await expect.poll(() => [...lines(runs), ...lines(spans)]).toEqual(['r RUNNING', 'RUNNING']);
+  await server.publish([
+    event('agent_start', 'r'),
+    ...['agent_start', 'error', 'tool_call'].map((type) => event(type, 'failed')),
+  ]);
+  await expect
+    .poll(() => [...lines(runs), ...lines(spans)])
+    .toEqual(['r RUNNING', 'AGENT FAILED', 'TOOL RUNNING']);
   vi.setSystemTime(Date.now() + 3_600_000);
   vi.advanceTimersByTime(30_000);
   await expect
-    .poll(() => [...lines(runs), ...lines(spans)])
-    .toEqual(['r RUNNING', 'r ABANDONED', 'RUNNING', 'ABANDONED']);
+    .poll(() => [lines(runs).at(-1), lines(spans).at(-1)])
+    .toEqual(['r ABANDONED', 'TOOL ABANDONED']);
 });

@@ -26,17 +26,19 @@ function randomFilter(random, events) {
 
 /** Each event's tool: its own, else that of the earlier call that it answers. */
 function naiveTools(log) {
-  const [tools, unanswered] = [new Map(), new Map()];
-  for (const { id, type, runId, parentEventId, details } of log) {
+  const [tools, unanswered] = [new Map(), []];
+  for (const { id, type, runId, agentName, parentEventId, details } of log) {
     if (!type.startsWith('tool')) continue;
     const key = details.call_id && `${runId} ${details.call_id}`;
-    const isCall = type === 'tool_call' || type === 'tool_start';
-    tools.set(
-      id,
-      details.tool_name ?? (isCall ? undefined : tools.get(unanswered.get(key) ?? parentEventId)),
-    );
-    if (key && isCall) unanswered.set(key, id);
-    else unanswered.delete(key);
+    if (type === 'tool_call' || type === 'tool_start') {
+      tools.set(id, details.tool_name);
+      if (key) unanswered.push({ id, key, agentName });
+      continue;
+    }
+    const calls = unanswered.filter((call) => call.key === key);
+    const call = calls.findLast((each) => each.agentName === agentName) ?? (runId ? calls.at(-1) : undefined);
+    if (call) unanswered.splice(unanswered.indexOf(call), 1);
+    tools.set(id, details.tool_name ?? tools.get(call?.id ?? parentEventId));
   }
   return tools;
 }

@@ -272,3 +272,55 @@ test('streamed text is joined, with an emoji split over two deltas whole', async
     { text: 'ok 🥳', events: { totalCount: 4 } },
   ]);
 });
+
+test('what names an end as its parent lies beside that span, so usage adds up', async () => {
+  const rows = [0, 2, 4].flatMap((at) => [
+    ['model_request', {}, under(`e${at}`)],
+    ['model_response', { input_tokens: 100 }, under(`e${at + 1}`)],
+  ]);
+  rows.unshift(['agent_start']);
+  expect(await tree(rows)).toEqual(['RUNNING', 'agent RUNNING', ...Array(3).fill('  model SUCCEEDED 1')]);
+  expect(await runOf(rows, 'usage { inputTokens }')).toEqual({ usage: { inputTokens: 300 } });
+});
+
+describe.each(['r', null])('with the run id %s', (runId) => {
+  async function spansOf(rows) {
+    const server = await startServer();
+    await server.publish(script(rows, runId));
+    const data = await query(
+      server.url,
+      '{ spans { nodes { status end { id } } } events(filter: { toolName: "a" }) { nodes { id } } }',
+    );
+    return {
+      spans: data.spans.nodes.reverse().map(({ status, end }) => [status, end?.id]),
+      ofA: data.events.nodes,
+    };
+  }
+
+  test('two agents that use one call id keep their own results', async () => {
+    const result = (success, agent) => ['tool_result', { call_id: '0', success }, by(agent)];
+    expect(
+      await spansOf([
+        [...call('a', '0'), by('ada')],
+        [...call('b', '0'), by('bob')],
+        result(false, 'ada'),
+        result(true, 'bob'),
+      ]),
+    ).toEqual({
+      spans: [
+        ['FAILED', 'e2'],
+        ['SUCCEEDED', 'e3'],
+      ],
+      ofA: [{ id: 'e0' }, { id: 'e2' }],
+    });
+  });
+
+  test("another agent's open tool keeps an agent that starts again open only within a run", async () => {
+    const { spans } = await spansOf([
+      [...call('b'), by('bob')],
+      ['agent_start', {}, by('ada')],
+      ['agent_start', {}, by('ada')],
+    ]);
+    expect(spans.map(([status]) => status)).toEqual(['RUNNING', runId ? 'RUNNING' : 'ABANDONED', 'RUNNING']);
+  });
+});

@@ -65,6 +65,10 @@ test('input past each limit is refused by a server with 200 MB of heap, which th
           `{ ${repeat(500, (n) => `a${n}: __schema { ...S }`)} } fragment S on __Schema { types { fields { name args { name description } } } }`,
         ),
     ],
+    [
+      'queryCost',
+      () => post(url, `{ ${repeat(200, (n) => `a${n}: events(filter: { text: "x" }) { totalCount }`)} }`),
+    ],
     ['queryDepth', () => post(url, `{ event(id: "a") { ${'parent { '.repeat(20)} id ${'}'.repeat(20)} } }`)],
     ['queryTokens', () => post(url, `{ ${'headCursor '.repeat(1e6)} }`)],
   ];
@@ -172,4 +176,20 @@ test('a full index refuses writes, and still starts, answers and erases', async 
     b: 1000,
   });
   expect(await publish(url, [{ type: 'step' }])).toMatchObject({ stored: 1 });
+});
+
+test('a batch that is refused for its answer stores nothing, or says that it did', async () => {
+  const { url } = await startServer({ limits: { queryCost: 1000, responseBytes: 100 } });
+  const send = (count, fields) =>
+    post(
+      url,
+      `mutation ($e: [EventInput!]!) { publishBatch(events: $e) { results { event { ${fields} } } } }`,
+      { e: Array(count).fill({ type: 'x' }) },
+    );
+  const stored = async () => (await query(url, '{ events { totalCount } }')).events.totalCount;
+  expect([limitOf(await send(600, 'id')), await stored()]).toEqual(['queryCost', 0]);
+  expect([(await send(50, 'details')).errors[0].message, await stored()]).toEqual([
+    expect.stringMatching(/^The mutation was carried out/),
+    50,
+  ]);
 });

@@ -1,27 +1,12 @@
 import { expect, test } from 'vitest';
-import { factsOf } from '../../src/events/facts.js';
-import { DEFAULT_LIMITS as limits } from '../../src/events/limits.js';
-import { now } from '../../src/events/time.js';
-import { validateEvent } from '../../src/events/validate.js';
 import { delegatingEvent, viewRun } from '../../src/system/queries/runs.js';
 import { viewSpan } from '../../src/system/queries/spans.js';
 import { ReadModel } from '../../src/system/read-model.js';
 import { Fold } from '../../src/system/spans/fold.js';
+import { addEvent } from '../support/models.js';
 import { seeded } from '../support/random.js';
 import { randomEvents } from '../support/random-events.js';
 import { T0 } from '../support/samples.js';
-
-function add(model, input) {
-  const event = validateEvent(input, { limits });
-  model.add({
-    ...event,
-    ...factsOf(event),
-    position: model.head + 1,
-    receivedAt: now(),
-    bodyBytes: 0,
-    clockZero: null,
-  });
-}
 
 /** All that the fold derives, by ids. */
 function snapshot(model) {
@@ -45,7 +30,7 @@ function snapshot(model) {
 
 function modelOf(events) {
   const model = new ReadModel();
-  for (const event of events) add(model, event);
+  for (const event of events) addEvent(model, event);
   return model;
 }
 
@@ -61,7 +46,7 @@ test.each([
       const events = randomEvents(random, count, { runs });
       const model = new ReadModel();
       for (const event of random.shuffle(events, reach)) {
-        add(model, event);
+        addEvent(model, event);
         if (random.chance(0.5))
           model.settler.settle(model.runs.get(event.runId), random.pick([1, 3, Infinity]));
       }
@@ -77,7 +62,7 @@ test('erasing leaves what never having had the events would, also once their row
     snapshot(model);
     model.erase(model.runs.get('r2'));
     model.erase(model.runs.get(null), 100);
-    for (const event of events.slice(200)) add(model, event);
+    for (const event of events.slice(200)) addEvent(model, event);
     const kept = events.filter(
       ({ runId }, index) => index >= 200 || (runId !== 'r2' && (runId !== null || index >= 100)),
     );
@@ -90,7 +75,7 @@ test('erasing leaves what never having had the events would, also once their row
 test('appending to a long run, in order or a little late, folds only the last few events again', () => {
   const model = new ReadModel();
   const step = (id, second) => {
-    add(model, { id, type: 'step', runId: 'r', timestamp: T0 + second });
+    addEvent(model, { id, type: 'step', runId: 'r', timestamp: T0 + second });
     model.settler.settle(model.runs.get('r'));
   };
   for (let second = 0; second < 5000; second++) step(`a${second}`, second);
@@ -103,4 +88,13 @@ test('appending to a long run, in order or a little late, folds only the last fe
   }
   expect(model.runs.get('r').fold).toBe(fold);
   expect(fold.passed).toBe(5201);
+});
+
+test('a reader gets through a long run although very late events keep coming', () => {
+  const model = new ReadModel();
+  const step = (second) => addEvent(model, { type: 'step', runId: 'r', timestamp: T0 + second });
+  for (let second = 1; second <= 20_000; second++) step(second);
+  const task = model.settler.settleInSlices(model.runs.get('r'));
+  for (let pauses = 0; pauses < 100 && !task.next().done; pauses++) step(0);
+  expect(model.runs.get('r').settled).toBe(true);
 });

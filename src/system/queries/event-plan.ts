@@ -16,13 +16,15 @@ export interface Selection {
   within?: () => number[];
 }
 
-/** How to read a selection. It is valid until the next erasure. */
+/** How to read a selection. */
 export interface Plan {
   order: Order;
   /** Sorted lists that together hold every match, each once. */
   lists: RowList[];
   /** Whether all their rows match. */
   exact: boolean;
+  /** False once rows may mean other events, or a list may have another order. */
+  isCurrent(): boolean;
   /** Tests all but the body. */
   matches(row: number): boolean;
 }
@@ -94,12 +96,14 @@ export function planEvents(model: ReadModel, selection: Selection, reach = Numbe
   const byTime = selection.order === 'TIMESTAMP';
   const order = byTime ? events.byTime : events.byPosition;
   const matches = headerMatcher(model, filter, head);
-  const plan = (lists: RowList[], exact = false) => ({ order, lists, exact, matches });
+  const run = filter.runId === null ? undefined : model.runs.get(filter.runId);
+  const [erasures, runList] = [model.erasures, run?.byPosition];
+  const isCurrent = () => model.erasures === erasures && run?.byPosition === runList;
+  const plan = (lists: RowList[], exact = false) => ({ order, lists, exact, matches, isCurrent });
   const sorted = (rows: number[]) =>
     plan([RowList.of(rows.filter(matches).sort(order.compare))], !filter.matchesBody);
   if (selection.within) return sorted(selection.within());
 
-  const run = filter.runId === null ? undefined : model.runs.get(filter.runId);
   // A live subscriber asks about the last few events, where choosing an index would be most of the work.
   if (reach <= 1024) return plan([run?.byPosition ?? indexes.all]);
 

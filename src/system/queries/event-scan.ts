@@ -61,7 +61,6 @@ export function* scanEvents(
   const reach =
     selection.order === 'RECEIVED' && from && !backward ? selection.head - from.position : undefined;
   let plan = planEvents(model, selection, reach);
-  let { erasures } = model;
   for (let count = Math.min(expected, SLICE_ROWS); ; count = Math.min(count * 4, SLICE_ROWS)) {
     const { order } = plan;
     from = skipInTime(model, selection, from, backward);
@@ -91,10 +90,7 @@ export function* scanEvents(
     }
     if (done) return;
     if (count === SLICE_ROWS) yield;
-    if (erasures !== model.erasures) {
-      plan = planEvents(model, selection, reach);
-      erasures = model.erasures;
-    }
+    if (!plan.isCurrent()) plan = planEvents(model, selection, reach);
   }
 }
 

@@ -41,7 +41,7 @@ export function lastReceived({ events }: ReadModel, run: Run): number {
   return events.receivedAt.get(run.byPosition.last);
 }
 
-/** Whether silence would change the run or one of its spans. */
+/** Whether silence would change the run's status. */
 export function isUnfinished(model: ReadModel, run: Run): boolean {
   if (run.erased) return false;
   model.settler.settle(run);
@@ -95,11 +95,15 @@ export function parentRunOf(model: ReadModel, run: Run): Run | null {
   return row && model.runOf(row).id !== null ? model.runOf(row) : null;
 }
 
-/** Oldest first. */
+export function oldestFirst({ events }: ReadModel, runs: Run[]): Run[] {
+  return runs.sort((a, b) => events.byTime.compare(a.byTime.first, b.byTime.first));
+}
+
 export function childRunsOf(model: ReadModel, run: Run): Run[] {
-  return [...(run.delegates ?? [])]
-    .filter((child) => parentRunOf(model, child) === run)
-    .sort((a, b) => model.events.byTime.compare(a.byTime.first, b.byTime.first));
+  return oldestFirst(
+    model,
+    [...(run.delegates ?? [])].filter((child) => parentRunOf(model, child) === run),
+  );
 }
 
 /** A run, its delegates and theirs. */

@@ -7,7 +7,7 @@ import { type Run, SILENCE } from '../run.js';
 import { RUNNING, STATUSES, type Status } from '../spans/span-table.js';
 import { spanAmounts, toUsage, type Usage } from '../spans/usage.js';
 import { eachBody, type Task } from '../task.js';
-import { childRunsOf, delegatingEvent, lastReceived } from './runs.js';
+import { delegatingEvent, lastReceived, oldestFirst } from './runs.js';
 
 /** A span's state at one moment. */
 export interface SpanView {
@@ -87,11 +87,27 @@ export function spanRow(model: ReadModel, view: SpanView): number {
   return spanOfEvent(model, model.rowOf(view.start));
 }
 
-/** The runs that a span delegated to. */
-export function spanChildRuns(model: ReadModel, span: number): Run[] {
-  if (span === 0) return [];
-  const children = childRunsOf(model, model.runOf(model.spans.start.get(span)));
-  return children.filter((child) => spanOfEvent(model, delegatingEvent(model, child)) === span);
+/** The children of a span's own events, among which {@link spanChildRuns} looks. */
+export function linksFrom(model: ReadModel, span: number): number[] {
+  const { events, spans } = model;
+  const rows = [];
+  if (span === 0 || !model.runOf(spans.start.get(span)).delegates?.size) return [];
+  for (let row = spans.lastEvent.get(span); row; row = spans.previousEvent.get(row)) {
+    for (const child of events.childrenOf(row)) rows.push(child);
+  }
+  return rows;
+}
+
+/** The runs that a span delegated to, oldest first. */
+export function spanChildRuns(model: ReadModel, links: readonly number[]): Run[] {
+  const { events } = model;
+  const delegating = links.filter((row) => {
+    const parent = events.parent.get(row);
+    return (
+      events.run.get(row) !== events.run.get(parent) && delegatingEvent(model, model.runOf(row)) === parent
+    );
+  });
+  return oldestFirst(model, [...new Set(delegating.map((row) => model.runOf(row)))]);
 }
 
 /** Of the rows in a span, the events that {@link spanText} reads. */

@@ -34,7 +34,7 @@ export class RunSummary {
   #addAgent(agent: number): void {
     const { run } = this;
     if (agent === 0 || run.id === null || run.agents.includes(agent)) return;
-    this.journal.assign(run, 'agents', run.agents.concat(agent));
+    this.journal.push(run.agents, agent);
   }
 
   #addFailure(row: number): void {

@@ -7,7 +7,7 @@ import type { SpanTable } from './span-table.js';
 
 /** A run shorter than this is cheap to redo, so it keeps its fold only while it is among the recent ones. */
 const LONG_RUN = 256;
-const SLICE_EVENTS = 2048;
+const SLICE_EVENTS = 512;
 
 /** Works out runs' spans when they are wanted, not when events arrive, and bounds the memory for doing so. */
 export class Settler {
@@ -25,6 +25,7 @@ export class Settler {
       if (run.byTime.size >= LONG_RUN) return;
       run.fold = null;
       run.byTime.trim();
+      run.agents = run.agents.slice();
     },
   });
 
@@ -69,7 +70,11 @@ export class Settler {
   }
 
   *settleInSlices(run: Run): Task<void> {
-    while (!this.settle(run, SLICE_EVENTS)) yield;
+    if (this.settle(run, SLICE_EVENTS)) return;
+    const { fold } = run;
+    // If late events keep making it begin afresh, only going on without a pause gets to the end.
+    do yield;
+    while (!this.settle(run, run.fold === fold ? SLICE_EVENTS : Number.POSITIVE_INFINITY));
   }
 
   get hasUnsettled(): boolean {

@@ -64,10 +64,12 @@ export class SpanBuilder {
     this.#tree.place(row, span || this.#enclose(row, type, role?.family));
   }
 
-  /** The span of the event's parent, if that is in this run. */
+  /** The span of the event's parent, if that is in this run. What follows a span's end lies beside it, not in it. */
   #linkedSpan(row: number): number {
     const parent = this.#events.parent.get(row);
-    return this.#events.run.get(parent) === this.#root ? this.#spans.spanOf.get(parent) : 0;
+    if (this.#events.run.get(parent) !== this.#root) return 0;
+    const span = this.#spans.spanOf.get(parent);
+    return this.#spans.end.get(span) === parent ? this.#spans.parent.get(span) : span;
   }
 
   /** The span that the event's parent starts, if that is in this run. */
@@ -80,13 +82,18 @@ export class SpanBuilder {
     const span = this.#spans.startedBy.get(row);
     const parent = events.parent.get(row) ? this.#linkedParent(row) : this.#inferredParent(row, family);
     if (family === 'TURN') {
-      const previous = this.#unended.open.TURN.findLast((turn) => this.#follows(row, turn, parent));
+      const turns = this.#unended.open('TURN', events.agent.get(row) || this.#spans.agent.get(parent));
+      const previous = turns.findLast((turn) => this.#follows(row, turn, parent));
       if (previous) this.#tree.close(previous);
     }
     const agent = (family === 'EXTERNAL' && events.name.get(row)) || events.agent.get(row);
     this.#tree.open(span, family, parent, agent);
     const early = this.#early.get(events.call.get(row));
-    if (early && spanRole(events.typeOf(early))?.family === family) {
+    if (
+      early &&
+      spanRole(events.typeOf(early))?.family === family &&
+      this.#unended.fitsAgent(span, events.agent.get(early))
+    ) {
       this.#journal.put(this.#early, events.call.get(row), 0);
       this.#tree.end(span, early, this.#outcome(early));
       this.#tree.close(span);
@@ -114,10 +121,10 @@ export class SpanBuilder {
 
   #inferredParent(row: number, family: Family): number {
     const agent = this.#events.agent.get(row);
-    const { open } = this.#unended;
+    const open = (of: Family) => this.#unended.open(of, agent);
     // With a tool open this may be a sub-agent; without one, the agent has begun anew.
-    if (family === 'AGENT' && open.TOOL.length === 0) {
-      const previous = open.AGENT.findLast(
+    if (family === 'AGENT' && open('TOOL').length === 0) {
+      const previous = open('AGENT').findLast(
         (span) => this.#events.agent.get(this.#spans.start.get(span)) === agent,
       );
       if (previous) this.#tree.close(previous);
@@ -130,7 +137,7 @@ export class SpanBuilder {
     const call = events.call.get(row);
     let span = this.#namedSpan(row);
     if (span && this.#tree.familyOf(span) === family) {
-      if (!this.#unended.has(span, family)) return span;
+      if (!this.#unended.has(span)) return span;
     } else {
       const name = events.ownName(row);
       span = this.#unended.match(family, call, name, family === 'EXTERNAL' ? name : events.agent.get(row));

@@ -1,8 +1,8 @@
-import { type Family, spanRole } from '../../events/roles.js';
+import type { Family } from '../../events/roles.js';
 import type { EventTable } from '../event-table.js';
 import type { Journal } from './journal.js';
 import { ABANDONED, LAST_END, RUNNING, type SpanTable } from './span-table.js';
-import type { UnendedSpans } from './unended-spans.js';
+import { familyOf, type UnendedSpans } from './unended-spans.js';
 import { NOTHING, spanAmounts, type UsageLedger } from './usage.js';
 
 /** The changes that can be made to one run's tree, each keeping the run's totals right. */
@@ -18,7 +18,7 @@ export class SpanTree {
   ) {}
 
   familyOf(span: number): Family {
-    return spanRole(this.events.typeOf(this.spans.start.get(span)))?.family as Family;
+    return familyOf(this.events, this.spans, span);
   }
 
   /** Adds to one of the run's totals. */
@@ -37,7 +37,7 @@ export class SpanTree {
     journal.set(spans.lastChild, parent, span);
     this.unended.add(span, family);
     if (parent === this.root) this.count(RUNNING, 1);
-    else if (!this.#isOpen(parent)) this.close(span);
+    else if (!this.unended.isOpen(parent)) this.close(span);
     if (this.events.hasUsage(spans.start.get(span))) this.usage.changed(span, NOTHING);
   }
 
@@ -77,13 +77,6 @@ export class SpanTree {
         if (this.#closeOne(child)) stack.push(child);
       }
     }
-  }
-
-  #isOpen(span: number): boolean {
-    const { spans } = this;
-    if (spans.status.get(span) === RUNNING) return true;
-    // Only an agent stays open past its end, and only if that was an error.
-    return spans.error.get(span) !== 0 && this.unended.open.AGENT.includes(span);
   }
 
   #closeOne(span: number): boolean {

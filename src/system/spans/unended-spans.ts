@@ -1,106 +1,130 @@
-import type { Family } from '../../events/roles.js';
+import { type Family, spanRole } from '../../events/roles.js';
 import type { EventTable } from '../event-table.js';
 import type { Journal } from './journal.js';
 import type { SpanTable } from './span-table.js';
 
-type Lists = Record<Family, number[]>;
+/** It can also hold what starts without a link. */
+const OPEN = 1;
+/** Abandoned, or ended by something that a proper end overrules. */
+const CLOSED = 2;
+const NONE: readonly number[] = [];
 
-function emptyLists(): Lists {
-  return {
-    RUN: [],
-    AGENT: [],
-    EXTERNAL: [],
-    TURN: [],
-    MODEL: [],
-    STREAM: [],
-    TOOL: [],
-    TASK: [],
-    OPERATION: [],
-  };
-}
+const FAMILY_CODES = {
+  RUN: 0,
+  AGENT: 2,
+  EXTERNAL: 4,
+  TURN: 6,
+  MODEL: 8,
+  STREAM: 10,
+  TOOL: 12,
+  TASK: 14,
+  OPERATION: 16,
+};
 
 /** The spans of one run that can still take an end event, oldest first. */
 export class UnendedSpans {
-  /** These can also hold what starts without a link. */
-  readonly open = emptyLists();
-  /** Abandoned, or ended by something that a proper end overrules. */
-  readonly #closed = emptyLists();
-  /** By call or task id. */
-  readonly #byCall = new Map<number, number>();
-  readonly #events: EventTable;
-  readonly #spans: SpanTable;
-  readonly #journal: Journal;
-  /** Events without a run come from anywhere, so there a missing agent name matches only another missing one. */
-  readonly #strictAgents: boolean;
+  readonly #states = new Map<number, number>();
+  /** By family and state; see {@link #key}. */
+  readonly #lists = new Map<number, number[]>();
+  /** By call or task id. Agents that count their calls each from 0 share ids. */
+  readonly #byCall = new Map<number, number[]>();
 
-  constructor(events: EventTable, spans: SpanTable, journal: Journal, strictAgents: boolean) {
-    this.#events = events;
-    this.#spans = spans;
-    this.#journal = journal;
-    this.#strictAgents = strictAgents;
-  }
+  /** @param apart Events without a run come from anywhere, so there each agent's spans are kept apart. */
+  constructor(
+    private readonly events: EventTable,
+    private readonly spans: SpanTable,
+    private readonly journal: Journal,
+    private readonly apart: boolean,
+  ) {}
 
   add(span: number, family: Family): void {
-    this.#journal.push(this.open[family], span);
-    const call = this.#callOf(span);
-    if (call) this.#journal.put(this.#byCall, call, span);
+    this.#move(span, family, OPEN);
+    if (this.#callOf(span)) this.journal.addTo(this.#byCall, this.#callOf(span), span);
   }
 
   /** Stops a span from holding anything new. Returns whether it was open. */
   close(span: number, family: Family): boolean {
-    if (!this.#journal.pull(this.open[family], span)) return false;
-    this.#journal.push(this.#closed[family], span);
+    if (!this.isOpen(span)) return false;
+    this.#move(span, family, CLOSED);
     return true;
   }
 
   remove(span: number, family: Family): void {
-    if (!this.#journal.pull(this.open[family], span)) this.#journal.pull(this.#closed[family], span);
-    const call = this.#callOf(span);
-    if (this.#byCall.get(call) === span) this.#journal.put(this.#byCall, call, 0);
+    this.#move(span, family, 0);
+    if (this.#callOf(span)) this.journal.removeFrom(this.#byCall, this.#callOf(span), span);
   }
 
-  has(span: number, family: Family): boolean {
-    return this.open[family].lastIndexOf(span) >= 0 || this.#closed[family].lastIndexOf(span) >= 0;
+  has(span: number): boolean {
+    return this.#states.has(span);
+  }
+
+  isOpen(span: number): boolean {
+    return this.#states.get(span) === OPEN;
+  }
+
+  /** The open spans of a family that can concern an agent's event. */
+  open(family: Family, agent: number): readonly number[] {
+    return this.#lists.get(this.#key(family, OPEN, agent)) ?? NONE;
   }
 
   /** The innermost open span of these families that an agent's event can lie in, or 0. */
   innermost(families: readonly Family[], agent: number, accepts?: (span: number) => boolean): number {
-    const { start } = this.#spans;
+    const { start } = this.spans;
     let best = 0;
     for (const family of families) {
-      const list = this.open[family];
-      for (let index = list.length - 1; index >= 0; index--) {
-        const span = list[index] as number;
-        // A run's own span holds the work of all its agents.
-        const anyAgent = family === 'RUN' && !this.#strictAgents;
-        if (!(anyAgent || this.#sameAgent(span, agent)) || (accepts && !accepts(span))) continue;
-        if (best === 0 || this.#events.byTime.compare(start.get(span), start.get(best)) > 0) best = span;
-        break;
-      }
+      // A run's own span holds the work of all its agents.
+      const span = this.open(family, agent).findLast(
+        (each) => (family === 'RUN' || this.fitsAgent(each, agent)) && (!accepts || accepts(each)),
+      );
+      if (span && (best === 0 || this.events.byTime.compare(start.get(span), start.get(best)) > 0))
+        best = span;
     }
     return best;
   }
 
   /** The span that an end without a usable parent belongs to, or 0. */
   match(family: Family, call: number, name: number, agent: number): number {
-    const byCall = this.#byCall.get(call);
-    if (byCall && this.has(byCall, family)) return byCall;
+    const calls = this.#byCall.get(call) ?? NONE;
+    const ofFamily = (span: number) => familyOf(this.events, this.spans, span) === family;
+    const byCall =
+      calls.findLast((span) => ofFamily(span) && this.fitsAgent(span, agent)) ??
+      (this.apart ? undefined : calls.findLast(ofFamily));
     const fits = (span: number) => {
-      const own = this.#events.name.get(this.#spans.start.get(span));
       // Two different call ids are two different calls.
-      return (
-        (!call || !this.#callOf(span)) && (!name || !own || name === own) && this.#sameAgent(span, agent)
-      );
+      if (call && this.#callOf(span)) return false;
+      const own = this.events.name.get(this.spans.start.get(span));
+      return (!name || !own || name === own) && this.fitsAgent(span, agent);
     };
-    return this.open[family].findLast(fits) ?? this.#closed[family].findLast(fits) ?? 0;
+    return (
+      byCall ??
+      this.open(family, agent).findLast(fits) ??
+      this.#lists.get(this.#key(family, CLOSED, agent))?.findLast(fits) ??
+      0
+    );
   }
 
-  #sameAgent(span: number, agent: number): boolean {
-    const own = this.#spans.agent.get(span);
-    return own === agent || (!this.#strictAgents && (own === 0 || agent === 0));
+  /** Within a run, a missing agent name matches any. */
+  fitsAgent(span: number, agent: number): boolean {
+    const own = this.spans.agent.get(span);
+    return own === agent || (!this.apart && (own === 0 || agent === 0));
+  }
+
+  #key(family: Family, state: number, agent: number): number {
+    return (this.apart ? agent * 32 : 0) + FAMILY_CODES[family] + state;
+  }
+
+  #move(span: number, family: Family, state: number): void {
+    const [was, agent] = [this.#states.get(span), this.spans.agent.get(span)];
+    if (was) this.journal.removeFrom(this.#lists, this.#key(family, was, agent), span);
+    if (state) this.journal.addTo(this.#lists, this.#key(family, state, agent), span);
+    this.journal.put(this.#states, span, state);
   }
 
   #callOf(span: number): number {
-    return this.#events.call.get(this.#spans.start.get(span));
+    return this.events.call.get(this.spans.start.get(span));
   }
+}
+
+export function familyOf(events: EventTable, spans: SpanTable, span: number): Family {
+  return spanRole(events.typeOf(spans.start.get(span)))?.family as Family;
 }
