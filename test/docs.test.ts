@@ -33,7 +33,13 @@ test.each(operations)('$name runs, on a quarter of the cost limit', async ({ tex
   await server.publish(bedrockEvents());
   const { operation, variableDefinitions } = getOperationAST(parse(text));
   const required = variableDefinitions.filter(({ type }) => type.kind === 'NonNullType');
-  const variables = Object.fromEntries(required.map(({ variable }) => [variable.name.value, 'run-1']));
+  const { headCursor } = await query(server.url, '{ headCursor }');
+  const variables = Object.fromEntries(
+    required.map(({ variable, type }) => [
+      variable.name.value,
+      type.type.name.value === 'Cursor' ? headCursor : 'run-1',
+    ]),
+  );
   if (operation !== 'subscription') {
     expect(Object.keys(await query(server.url, text, variables))).not.toEqual([]);
     return;

@@ -1,3 +1,4 @@
+import { badInput } from '../events/errors.js';
 import type { AgentEvent, AnyType, EventInput, TypedEvent } from '../events/event.js';
 import { withPayload } from '../events/fields.js';
 import { globMatcher } from '../events/filter.js';
@@ -50,7 +51,8 @@ export class EventBus {
   }
 
   /** The decorator form of {@link subscribe}: `bus.on(type)(handler)` returns the handler. */
-  on<Type extends AnyType>(type: Type): (handler: Handler<Type>) => Handler<Type> {
+  on<Type extends AnyType>(type: Type, ...rest: never[]): (handler: Handler<Type>) => Handler<Type> {
+    if (rest.length > 0) throw badInput('Call on(type)(handler), or subscribe(type, handler).');
     return (handler) => {
       this.subscribe(type, handler);
       return handler;
@@ -59,6 +61,8 @@ export class EventBus {
 
   /** Adds a middleware around all earlier ones: the last added sees an event first. */
   use(middleware: Middleware): this {
+    if (typeof middleware?.process !== 'function')
+      throw badInput('A middleware needs a process(event, next) method.');
     this.#middleware = [...this.#middleware, middleware];
     return this;
   }

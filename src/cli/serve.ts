@@ -22,10 +22,10 @@ function list(text: string, earlier: string[] = []): string[] {
 
 function limits(text: string, earlier: Record<string, number> = {}): Record<string, number> {
   const pairs = list(text).map((pair) => {
-    const [name = '', value] = pair.split('=');
-    if (value === undefined)
-      throw new InvalidArgumentError('It must be NAME=NUMBER, such as eventBytes=1048576.');
-    return [name, wholeNumber(value)];
+    const [, name, digits, unit = ''] = /^(\w+)=(\d+) ?([KMG]iB)?$/.exec(pair) ?? [];
+    if (digits === undefined)
+      throw new InvalidArgumentError('It must be NAME=NUMBER, such as eventBytes=16MiB.');
+    return [name, Number(digits) * 1024 ** ['', 'KiB', 'MiB', 'GiB'].indexOf(unit)];
   });
   return { ...earlier, ...Object.fromEntries(pairs) };
 }
@@ -103,7 +103,7 @@ export function serveCommand(): Command {
       option('--store <store>', 'a SQLite file, "memory" or a postgres:// URL (default: ./eventail.db)'),
     )
     .addOption(option('--token <token>', 'token that allows everything'))
-    .addOption(option('--read-token <token>', 'token that allows queries and subscriptions'))
+    .addOption(option('--read-token <token>', 'token that allows only reading'))
     .addOption(option('--allow-origin <origins>', 'web origins that may call the server').argParser(list))
     .addOption(option('--time-zone <zone>', "zone of times that name none (default: this process's)"))
     .addOption(

@@ -75,11 +75,19 @@ export function checkFields(type: string, details: JsonObject): void {
   }
 }
 
+const derivedPayloads = new WeakSet<object>();
+
+/** Whether a value was made by {@link withPayload}, and so says nothing that its event's details do not. */
+export function isDerivedPayload(value: unknown): boolean {
+  return derivedPayloads.has(value as object);
+}
+
 export function withPayload<Type extends string>(event: AgentEvent<Type>): TypedEvent<Type> {
   const fields = catalogEntry(event.type)?.fields;
   const payload = fields
     ? Object.fromEntries(fields.map((name) => [CAMEL.get(name), readField(event.details, name)]))
     : event.details;
+  derivedPayloads.add(payload);
   return { ...event, payload: payload as Payload<Type> };
 }
 

@@ -1,7 +1,7 @@
 import { v7 as uuidv7 } from 'uuid';
 import { badInput, quote } from './errors.js';
 import type { AgentEvent } from './event.js';
-import { checkFields } from './fields.js';
+import { checkFields, isDerivedPayload } from './fields.js';
 import { isObject, type JsonObject } from './json.js';
 import { type Limits, limitExceeded } from './limits.js';
 import { monotonicReading, now, parseTime } from './time.js';
@@ -19,8 +19,6 @@ const KEYS = new Set([
   ...['type', 'id', 'timestamp', 'agentName', 'runId', 'threadId', 'parentEventId', 'details', 'metadata'],
   'parentId',
   'parent_id',
-  // Derived from the details, and present when a handler publishes its event again.
-  'payload',
 ]);
 
 /** A name or id. Numbers read as their digits, and an empty string as absent. */
@@ -55,7 +53,8 @@ export function validateEvent(input: unknown, options: ValidateOptions): AgentEv
   const { limits } = options;
   if (!isObject(input)) throw badInput(`An event must be an object, not ${quote(input)}.`);
   for (const key in input) {
-    if (!KEYS.has(key)) {
+    // A handler's event has a payload, and may be published again.
+    if (!KEYS.has(key) && !(key === 'payload' && isDerivedPayload(input.payload))) {
       throw badInput(
         `An event has no field ${quote(key)}. Its fields are type, id, timestamp, agentName, runId, ` +
           'threadId, parentEventId, details and metadata; put other data in "details".',

@@ -206,6 +206,6 @@ function parse(text: string, firstLine: number, limits: Limits) {
         return line > firstLine ? ` on line ${line}` : '';
       },
     );
-    return { error: `This is not valid JSON: ${problem.replace(/ is not valid JSON$/, '')}.` };
+    return { error: `This is not valid JSON: ${problem.replace(/(?:\.{3})? is not valid JSON$/, '')}.` };
   }
 }

@@ -57,6 +57,9 @@ export class Access {
     const [match] = this.#tokens.filter(([, token]) => timingSafeEqual(token, offered));
     if (match) return match[0];
     const problem = given ? 'This token is not valid.' : 'This server needs a token.';
-    throw new EventailError('UNAUTHENTICATED', `${problem} Send it as "Authorization: Bearer <token>".`);
+    throw new EventailError(
+      'UNAUTHENTICATED',
+      `${problem} Give it as --token, as a client's "token" option, or as "Authorization: Bearer <token>".`,
+    );
   }
 }

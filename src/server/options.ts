@@ -87,7 +87,11 @@ const schema = z.strictObject({
     .default([]),
   handlers: z.record(z.string(), z.custom<Handler>(isFunction, 'must be a function')).default({}),
   limits: z
-    .partialRecord(z.enum(Object.keys(DEFAULT_LIMITS) as (keyof Limits)[]), z.int().positive())
+    .record(z.string(), z.int().positive())
+    .refine(
+      (limits) => Object.keys(limits).every((name) => Object.hasOwn(DEFAULT_LIMITS, name)),
+      `the names are ${Object.keys(DEFAULT_LIMITS).join(', ')}`,
+    )
     .default({})
     .transform((limits): Limits => ({ ...DEFAULT_LIMITS, ...limits })),
   logLevel: z.enum(LOG_LEVELS).default('warn'),

@@ -98,7 +98,6 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
     webSockets.terminate();
     feeds.close();
     await store.close();
-    logger.info('Stopped');
   }
 
   const url = await listen(http, settings).catch(async (error) => {
@@ -126,7 +125,7 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
       });
     },
     close() {
-      closing ??= shutDown();
+      closing ??= shutDown().then(() => logger.info('Stopped'));
       return closing;
     },
   };

@@ -123,8 +123,10 @@ export class EventSystem {
     return agentName ? this.getEvents({ agentName }) : [];
   }
 
-  formatEvent(event: AgentEvent): string {
-    return formatEvent(event, this.#timeZone);
+  /** Takes an event or its id. Empty for an unknown id. */
+  formatEvent(event: AgentEvent | string): string {
+    const found = typeof event === 'string' ? this.getEvent(event) : event;
+    return found ? formatEvent(found, this.#timeZone) : '';
   }
 
   formatEventChain(eventId: string): string {

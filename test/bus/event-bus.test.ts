@@ -114,3 +114,8 @@ test("waits for a middleware's promise of another library", async () => {
   };
   expect(await new EventBus().use({ process }).publish({ type: 'step' })).toMatchObject({ type: 'step' });
 });
+
+test("says so when it is used with another emitter's habits", () => {
+  expect(() => new EventBus().on('step', () => {})).toThrow(/subscribe\(type, handler\)/);
+  expect(() => new EventBus().use((event, next) => next(event))).toThrow(/process\(event, next\)/);
+});

@@ -41,6 +41,12 @@ test('flags win over the environment, and that over the configuration', async ()
   ]);
 });
 
+test('takes a limit with a unit', async () => {
+  const { url } = await spawnServer(['--store', 'memory', '--limit', 'eventBytes=1KiB']);
+  const { results } = await publish(url, [{ type: 'x', details: { a: 'x'.repeat(1024) } }]);
+  expect(results[0].reason).toContain('"eventBytes" is 1024');
+});
+
 test('the demo streams events that say they are simulated, and writes no file', async () => {
   const cwd = tempDir();
   const server = await spawnServer(['--demo'], { cwd });

@@ -63,6 +63,11 @@ test('keeps a key named __proto__ as a key', () => {
   expect(JSON.stringify(validate({ type: 'x', details: JSON.parse(text) }).details)).toBe(text);
 });
 
+test("takes a handler's event again, payload and all", () => {
+  const event = validate({ type: 'step', details: { content: 'a' } });
+  expect(validate(withPayload(event))).toEqual(event);
+});
+
 const cycle = {};
 cycle.self = cycle;
 
@@ -70,6 +75,7 @@ test.each([
   [{}, /needs a "type"/],
   [{ type: 'tool_*' }, /contains "\*"/],
   [{ type: 'x', agent_name: 'a' }, /no field "agent_name"/],
+  [{ type: 'x', payload: { a: 1 } }, /no field "payload"/],
   [{ type: 'x', runId: {} }, /"runId" must be a string/],
   [{ type: 'x', id: 'i'.repeat(1025) }, /"nameLength"/],
   [{ type: 'x', details: [] }, /"details" must be a JSON object/],

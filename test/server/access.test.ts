@@ -136,7 +136,7 @@ test.each([
   [{ allowOrigins: ['*'] }, /must be an origin/],
   [{ retain: '30' }, /such as "30d"/],
   [{ timeZone: 'Mars/Olympus' }, /not a time zone/],
-  [{ limits: { eventbytes: 1 } }, /eventbytes/],
+  [{ limits: { eventbytes: 1 } }, /the names are eventBytes/],
   [{ tokn: 'a' }, /tokn/],
 ])('does not start with %j', async (options, message) => {
   await expect(createServer({ port: 0, store: 'memory', ...options })).rejects.toThrow(message);

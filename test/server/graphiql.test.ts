@@ -30,8 +30,16 @@ async function expectLiveEvent(page, server) {
   const frames = [];
   page.on('websocket', (socket) => socket.on('framereceived', ({ payload }) => frames.push(payload)));
   await page.locator(TABS, { hasText: 'LiveTail' }).click();
-  await execute(page, 'subscription LiveTail');
-  await expect.poll(() => server.subscriptionCount).toBe(1);
+  // For a moment after a change of tab, GraphiQL still looks for the old tab's operation, and gives up.
+  await expect
+    .poll(
+      async () => {
+        if (await page.getByLabel('Execute query').isVisible()) await execute(page, 'subscription LiveTail');
+        return server.subscriptionCount;
+      },
+      { interval: 500 },
+    )
+    .toBe(1);
   await server.publish([{ type: 'steering', details: { content: 'Arrived live' } }]);
   await result(page).toContain('"content": "Arrived live"');
   expect(frames.join()).toContain('Arrived live');

@@ -53,7 +53,7 @@ test('formats other values as JSON, with metadata, in its zone', () => {
     details: { a: [true, null] },
     metadata: { env: 'dev' },
   });
-  expect(system.formatEventChain(id)).toBe('[05:30:00.000] X\n  a: [true,null]\n  Metadata:\n    env: dev');
+  expect(system.formatEvent(id)).toBe('[05:30:00.000] X\n  a: [true,null]\n  Metadata:\n    env: dev');
 });
 
 test('scopes nest, and an explicit parent wins', () => {

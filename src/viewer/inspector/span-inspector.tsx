@@ -57,7 +57,7 @@ export function SpanInspector({ span }: { span: Span }) {
   const { totalTokens, cost: spent } = span.usage;
   const split = inputTokens != null && outputTokens != null && (
     <small>
-      {whole(inputTokens)} in, {whole(outputTokens)} out
+      ({whole(inputTokens)} in, {whole(outputTokens)} out)
     </small>
   );
   const title = (

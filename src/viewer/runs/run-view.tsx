@@ -48,7 +48,7 @@ export function RunView({ id }: { id: string }) {
   const span = spanId ? tree.spans.get(spanId) : undefined;
   return (
     <>
-      <section class="run">
+      <section class="run" data-run={id}>
         <a class="link back" href={hrefWith(openRun(null))}>
           <Icon name="back" />
           All runs

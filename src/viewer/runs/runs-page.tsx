@@ -42,6 +42,14 @@ function AgentSelect({ revision }: { revision: number }) {
   return <ParamSelect param="agent" label="Agent" options={[['', 'Any agent'], ...options]} />;
 }
 
+/** Moves the focus into the selected run once that has loaded, unless the user has moved on by then. */
+function enterRun(from = document.activeElement, id = route.params.run): void {
+  if (!id || route.params.run !== id || document.activeElement !== from) return;
+  const list = document.querySelector<HTMLElement>(`.run[data-run="${CSS.escape(id)}"] .list`);
+  if (list) list.focus();
+  else setTimeout(() => enterRun(from, id), 50);
+}
+
 export function RunsPage() {
   const { q = '', agent = '', status = '', run: selected } = route.params;
   const text = q.trim();
@@ -74,7 +82,7 @@ export function RunsPage() {
           onSelect={({ id }, by) =>
             by === 'key' ? setParams(openRun(id)) : location.assign(hrefWith(openRun(id)))
           }
-          onKey={(key) => key === 'Enter' && document.querySelector<HTMLElement>('.run .list')?.focus()}
+          onKey={(key) => key === 'Enter' && enterRun()}
           onNearEnd={() => source.loadMore()}
         >
           {(run) => <RunRow run={run} />}

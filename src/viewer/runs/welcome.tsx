@@ -20,9 +20,9 @@ export function Welcome() {
         <h2>Publish a run</h2>
         <pre>{curl}</pre>
         <h2>Import a recording</h2>
-        <pre>eventail import events.jsonl --url {url.slice(0, -1)}</pre>
+        <pre>npx eventail import events.jsonl --url {url.slice(0, -1)}</pre>
         <h2>Or restart with simulated agents</h2>
-        <pre>eventail serve --demo</pre>
+        <pre>npx eventail serve --demo</pre>
       </div>
     </main>
   );
