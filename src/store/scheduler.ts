@@ -1,5 +1,5 @@
-/** How long work that can wait may keep the event loop from sockets and commits. */
-export const SLICE_MS = 6;
+/** How long work that can wait may keep the event loop. An event takes about three turns from request to delivery. */
+export const SLICE_MS = 2;
 
 const waiting: (() => void)[] = [];
 let sliceEnd = 0;
