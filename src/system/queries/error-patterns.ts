@@ -2,9 +2,10 @@ import { failureMessage } from '../../events/fields.js';
 import type { CompiledFilter } from '../../events/filter.js';
 import type { Key } from '../columns/order.js';
 import type { ReadModel } from '../read-model.js';
-import { eachBody, type Task } from '../task.js';
+import type { Task } from '../task.js';
 import { maskMessage } from './error-mask.js';
 import { headerMatcher } from './event-plan.js';
+import { eachRowBody } from './event-scan.js';
 import { spanKind, spanName, spanOfEvent } from './spans.js';
 
 export interface ErrorPattern {
@@ -54,11 +55,9 @@ export function* errorPatterns(model: ReadModel, filter: CompiledFilter, head: n
     const rows: number[] = indexes.failures.slice(from, events.byPosition, SLICE_FAILURES);
     if (rows.length === 0) break;
     from = events.byPosition.keyOf(rows.at(-1) as number);
-    const refs = rows
-      .filter(headerMatcher(model, filter, head))
-      .map((row) => ({ row, position: events.position.get(row), bodyBytes: events.bodyBytes.get(row) }));
-    yield* eachBody(refs, ({ row, position }, body) => {
-      if (events.position.get(row) !== position || filter.matchesBody?.(body) === false) return;
+    yield* eachRowBody(model, rows.filter(headerMatcher(model, filter, head)), (row, body) => {
+      if (filter.matchesBody?.(body) === false) return;
+      const position = events.position.get(row);
       settler.settle(model.runOf(row));
       matched.add(position);
       const original = events.position.get(spans.repeats.get(row));

@@ -1,3 +1,4 @@
+import type { Body } from '../../events/event.js';
 import type { Key } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
 import type { ReadModel } from '../read-model.js';
@@ -45,6 +46,23 @@ function skipInTime(
   return { time: 0, position };
 }
 
+/** Calls `visit` with each row's body until it returns false. A row that is erased meanwhile is passed over. */
+export function eachRowBody(
+  { events }: ReadModel,
+  rows: readonly number[],
+  visit: (row: number, body: Body) => unknown,
+): Task<void> {
+  const refs = rows.map((row) => ({
+    row,
+    position: events.position.get(row),
+    bodyBytes: events.bodyBytes.get(row),
+  }));
+  return eachBody(
+    refs,
+    ({ row, position }, body) => events.position.get(row) !== position || visit(row, body),
+  );
+}
+
 /**
  * Calls `visit` with the row of each match until it returns false. `expected` says about how many are wanted.
  */
@@ -76,14 +94,13 @@ export function* scanEvents(
         break;
       }
       if (!plan.matches(row)) continue;
-      if (matchesBody) {
-        candidates.push({ row, position: events.position.get(row), bodyBytes: events.bodyBytes.get(row) });
-      } else if (!visit(row)) return;
+      if (matchesBody) candidates.push(row);
+      else if (!visit(row)) return;
     }
     if (matchesBody) {
       let wanted = true;
-      yield* eachBody(candidates, ({ row, position }, body) => {
-        if (events.position.get(row) === position && matchesBody(body)) wanted = visit(row);
+      yield* eachRowBody(model, candidates, (row, body) => {
+        if (matchesBody(body)) wanted = visit(row);
         return wanted;
       });
       if (!wanted) return;

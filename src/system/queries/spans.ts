@@ -1,10 +1,11 @@
 import { readField } from '../../events/fields.js';
-import { type SpanKind, spanRole } from '../../events/roles.js';
+import type { SpanKind } from '../../events/roles.js';
 import { now } from '../../events/time.js';
 import type { EventRecord } from '../header.js';
 import type { ReadModel } from '../read-model.js';
 import { type Run, SILENCE } from '../run.js';
 import { RUNNING, STATUSES, type Status } from '../spans/span-table.js';
+import { familyOf } from '../spans/unended-spans.js';
 import { spanAmounts, toUsage, type Usage } from '../spans/usage.js';
 import { eachBody, type Task } from '../task.js';
 import { delegatingEvent, lastReceived, oldestFirst } from './runs.js';
@@ -26,12 +27,13 @@ export interface SpanView {
 // The functions that take a span's row need its run to be settled.
 
 export function spanKind({ events, spans }: ReadModel, span: number): SpanKind {
-  const family = spanRole(events.typeOf(spans.start.get(span)))?.family;
-  return family === 'EXTERNAL' ? 'AGENT' : (family as SpanKind);
+  const family = familyOf(events, spans, span);
+  return family === 'EXTERNAL' ? 'AGENT' : family;
 }
 
-export function spanName(model: ReadModel, span: number, kind = spanKind(model, span)): string {
+export function spanName(model: ReadModel, span: number): string {
   const { events, spans } = model;
+  const kind = spanKind(model, span);
   const start = spans.start.get(span);
   const name =
     kind === 'AGENT'

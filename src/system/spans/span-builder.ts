@@ -114,7 +114,7 @@ export class SpanBuilder {
     if (!events.isStored(parent)) {
       if (events.flags.get(row) & AWAITS_PARENT) this.#tree.count(AWAITED, 1);
     } else if (events.run.get(parent) !== this.#root && !this.#spans.total(this.#root, DELEGATED_START)) {
-      this.#tree.count(DELEGATED_START, row);
+      this.#tree.setTotal(DELEGATED_START, row);
     }
     return this.#linkedSpan(row) || this.#root;
   }

@@ -21,11 +21,13 @@ export class SpanTree {
     return familyOf(this.events, this.spans, span);
   }
 
+  setTotal(total: number, value: number): void {
+    this.journal.set(this.spans.totals, this.spans.totalSlot(this.root, total), value);
+  }
+
   /** Adds to one of the run's totals. */
   count(total: number, amount: number): void {
-    const { totals } = this.spans;
-    const slot = this.spans.totalSlot(this.root, total);
-    this.journal.set(totals, slot, totals.get(slot) + amount);
+    this.setTotal(total, this.spans.total(this.root, total) + amount);
   }
 
   open(span: number, family: Family, parent: number, agent: number): void {
@@ -60,7 +62,7 @@ export class SpanTree {
     if (spans.parent.get(span) !== this.root) return;
     const latest = spans.total(this.root, LAST_END);
     if (latest === 0 || events.byTime.compare(row, latest) > 0) {
-      journal.set(spans.totals, spans.totalSlot(this.root, LAST_END), row);
+      this.setTotal(LAST_END, row);
     }
   }
 
