@@ -1,4 +1,6 @@
 import { type DocumentNode, visit } from 'graphql';
+import type { Role } from './access.js';
+import type { Operation } from './operations.js';
 
 const usedVariables = new WeakMap<DocumentNode, string[]>();
 
@@ -29,17 +31,7 @@ function shapingVariables(document: DocumentNode): string[] {
 }
 
 /** Equal for subscriptions that can share one execution of each event. */
-export function groupKey(
-  document: DocumentNode,
-  request: {
-    query: string;
-    operationName?: string | null | undefined;
-    variables?: Record<string, unknown> | null | undefined;
-  },
-  role: string,
-): string {
-  const variables = Object.fromEntries(
-    shapingVariables(document).map((name) => [name, request.variables?.[name]]),
-  );
-  return JSON.stringify([role, request.operationName ?? null, variables, request.query]);
+export function groupKey({ document, query, operationName, variables }: Operation, role: Role): string {
+  const shaping = Object.fromEntries(shapingVariables(document).map((name) => [name, variables?.[name]]));
+  return JSON.stringify([role, operationName ?? null, shaping, query]);
 }

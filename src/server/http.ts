@@ -68,13 +68,18 @@ export function sendJson(response: ServerResponse, status: number, value: unknow
   response.setHeader('content-type', 'application/json; charset=utf-8').end(JSON.stringify(value));
 }
 
+/** The headers that go with an error's status, whatever shape its body has. */
+export function setErrorHeaders(response: ServerResponse, code: ErrorCode): void {
+  if (code === 'UNAUTHENTICATED') response.setHeader('www-authenticate', 'Bearer');
+  if (code === 'STORE_UNAVAILABLE') response.setHeader('retry-after', '1');
+}
+
 /** Errors have GraphQL's shape on every route, so a client needs one way to read them. */
 export function sendError(
   response: ServerResponse,
   { code, message }: EventailError,
   status = STATUS[code],
 ): void {
-  if (code === 'UNAUTHENTICATED') response.setHeader('www-authenticate', 'Bearer');
-  if (code === 'STORE_UNAVAILABLE') response.setHeader('retry-after', '1');
+  setErrorHeaders(response, code);
   sendJson(response, status, { errors: [{ message, extensions: { code } }] });
 }

@@ -9,7 +9,7 @@ import { convertSpans } from '../ingest/otlp/span-events.js';
 import { pause } from '../store/scheduler.js';
 import type { Store } from '../store/store.js';
 import { expose } from './format-error.js';
-import { readBody, readText, STATUS } from './http.js';
+import { readBody, readText, STATUS, setErrorHeaders } from './http.js';
 import type { Exchange } from './route.js';
 
 const PROTOBUF = 'application/x-protobuf';
@@ -89,8 +89,7 @@ export async function postTraces({ request, response, store, logger, authorize }
     send(200, 'Response', successOf(reasons));
   } catch (error) {
     const { code, message } = expose(error, logger);
-    if (code === 'UNAUTHENTICATED') response.setHeader('www-authenticate', 'Bearer');
-    if (code === 'STORE_UNAVAILABLE') response.setHeader('retry-after', '1');
+    setErrorHeaders(response, code);
     send(status ?? STATUS[code], 'Status', { code: RPC_CODES[code] ?? RPC_INTERNAL, message });
   }
 }

@@ -84,7 +84,7 @@ export function createProtocol(
     return standIn((fail) => {
       const unsubscribe = hub.subscribe({
         ...request,
-        key: groupKey(operation.document, operation, connection.role),
+        key: groupKey(operation, connection.role),
         render: operations.renderer(operation),
         sink: connection.sinkFor(id, fail),
       });
