@@ -59,9 +59,9 @@ async function start(path) {
   const store = await open(path);
   const readyMs = performance.now() - started;
   const { model } = store;
-  await store.run(model.settler.settleAll());
+  await store.run(model.updater.updateAll());
   const settledMs = performance.now() - started;
-  for (const run of model.runs.values()) assert(run.settled, 'A run was left unsettled.');
+  for (const run of model.runs.values()) assert(run.upToDate, 'A run was left unsettled.');
   assert.equal(store.bodies.cache.bytes, 0, 'Start-up filled the body cache.');
   const bytes = (await liveBytes()) - before;
   const events = model.indexes.all.size;

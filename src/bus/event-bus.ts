@@ -1,8 +1,8 @@
-import { badInput } from '../events/errors.js';
+import { badInput } from '../core/errors.js';
+import { DEFAULT_LIMITS } from '../core/limits.js';
 import type { AgentEvent, AnyType, EventInput, TypedEvent } from '../events/event.js';
 import { withPayload } from '../events/fields.js';
 import { globMatcher } from '../events/filter.js';
-import { DEFAULT_LIMITS } from '../events/limits.js';
 import { RunClocks } from '../events/run-clocks.js';
 import { revalidateEvent, validateEvent } from '../events/validate.js';
 import { isThenable, type Middleware, runMiddleware } from './middleware.js';

@@ -1,5 +1,5 @@
+import { formatTime } from '../core/time.js';
 import type { AgentEvent } from '../events/event.js';
-import { formatTime } from '../events/time.js';
 import type { Middleware, Next } from './middleware.js';
 
 /** Logs each event's type, time and id, never its body, and passes it on. */

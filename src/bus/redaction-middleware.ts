@@ -1,5 +1,5 @@
+import { type JsonObject, type JsonValue, setKey } from '../core/json.js';
 import type { AgentEvent } from '../events/event.js';
-import { type JsonObject, type JsonValue, setKey } from '../events/json.js';
 import type { Middleware, Next } from './middleware.js';
 
 export interface RedactionOptions {

@@ -2,12 +2,12 @@
 import './production.js';
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
-import { exportCommand } from './export.js';
-import { importCommand } from './import.js';
-import { serveCommand } from './serve.js';
-import { tailCommand } from './tail.js';
-import { printable } from './terminal.js';
-import { traceCommand } from './trace.js';
+import { exportCommand } from './commands/export.js';
+import { importCommand } from './commands/import.js';
+import { serveCommand } from './commands/serve.js';
+import { tailCommand } from './commands/tail.js';
+import { traceCommand } from './commands/trace.js';
+import { printable } from './render/terminal.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json');
 

@@ -1,4 +1,4 @@
-import type { ErrorCode } from '../events/errors.js';
+import type { ErrorCode } from '../core/errors.js';
 
 /**
  * The server's codes, and the client's own: `UNREACHABLE` (no answer), `BAD_RESPONSE` (an answer, but not

@@ -1,4 +1,4 @@
-import type { JsonValue } from './json.js';
+import type { JsonValue } from '../core/json.js';
 
 /** The TypeScript type of each kind of field. */
 export interface FieldValues {

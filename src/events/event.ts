@@ -1,5 +1,5 @@
+import type { JsonObject } from '../core/json.js';
 import type { CATALOG, EventType, FIELDS, FieldName, FieldValues } from './catalog.js';
-import type { JsonObject } from './json.js';
 
 type CamelCase<Name extends string> = Name extends `${infer Head}_${infer Tail}`
   ? `${Head}${Capitalize<CamelCase<Tail>>}`

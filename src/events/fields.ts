@@ -1,3 +1,5 @@
+import { badInput, quote } from '../core/errors.js';
+import { asText, type JsonObject, type JsonValue } from '../core/json.js';
 import {
   camelCase,
   catalogEntry,
@@ -6,9 +8,7 @@ import {
   type FieldName,
   type FieldValues,
 } from './catalog.js';
-import { badInput, quote } from './errors.js';
 import type { AgentEvent, Payload, TypedEvent } from './event.js';
-import { asText, type JsonObject, type JsonValue } from './json.js';
 
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const NO_NUMBER = /^(?:|-?NaN|-?Infinity)$/;

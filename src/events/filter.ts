@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { badInput, quote } from './errors.js';
+import { badInput, quote } from '../core/errors.js';
+import { isObject, type JsonObject, type JsonValue } from '../core/json.js';
 import type { Body } from './event.js';
-import { shortName } from './facts.js';
-import { isObject, type JsonObject, type JsonValue } from './json.js';
+import { shortName } from './short-name.js';
 
 /** Fields combine with AND. A null, an empty string or an empty list does not filter. */
 export interface EventFilter {
@@ -68,13 +68,13 @@ function anyOf(patterns: EventFilter['types']): ((type: string) => boolean) | nu
 }
 
 /** Lower case, and the same for a letter wherever it stands in a word. */
-function fold(text: string): string {
+function caseless(text: string): string {
   return text.toLowerCase().replaceAll('ς', 'σ');
 }
 
 function containsText(value: JsonValue, needle: string): boolean {
   if (value === null) return false;
-  if (typeof value !== 'object') return fold(String(value)).includes(needle);
+  if (typeof value !== 'object') return caseless(String(value)).includes(needle);
   return Object.values(value).some((item) => containsText(item, needle));
 }
 
@@ -92,7 +92,7 @@ export function compileFilter(filter: EventFilter | null | undefined): CompiledF
   const included = anyOf(filter?.types);
   const excluded = anyOf(filter?.excludeTypes);
   const matchesMetadata = metadataMatcher(filter?.metadata);
-  const needle = filter?.text ? fold(filter.text) : null;
+  const needle = filter?.text ? caseless(filter.text) : null;
   return {
     matchesType: excluded ? (type) => (!included || included(type)) && !excluded(type) : included,
     agentName: filter?.agentName || null,

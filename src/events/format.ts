@@ -1,6 +1,6 @@
+import { asText, isObject } from '../core/json.js';
+import { zoneOffset } from '../core/time-zone.js';
 import type { AgentEvent } from './event.js';
-import { asText, isObject } from './json.js';
-import { zoneOffset } from './time-zone.js';
 
 /** An event as text, in Bedrock Swarm's layout. The zone is the process's unless one is given. */
 export function formatEvent(event: AgentEvent, timeZone?: string): string {

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
+import { monotonicReading, now } from '../core/time.js';
 import type { EventInput } from './event.js';
-import { monotonicReading, now } from './time.js';
 
 /** Ties each run's monotonic clock to the present at its first reading, for use without a log. */
 export class RunClocks {

@@ -1,11 +1,11 @@
 import { v7 as uuidv7 } from 'uuid';
-import { badInput, quote } from './errors.js';
+import { badInput, quote } from '../core/errors.js';
+import { isObject, type JsonObject } from '../core/json.js';
+import { type Limits, limitExceeded } from '../core/limits.js';
+import { monotonicReading, now, parseTime } from '../core/time.js';
+import { toJson } from '../core/to-json.js';
 import type { AgentEvent } from './event.js';
 import { checkFields, isDerivedPayload } from './fields.js';
-import { isObject, type JsonObject } from './json.js';
-import { type Limits, limitExceeded } from './limits.js';
-import { monotonicReading, now, parseTime } from './time.js';
-import { toJson } from './to-json.js';
 
 export interface ValidateOptions {
   limits: Limits;

@@ -1,9 +1,9 @@
-import { EventailError } from '../events/errors.js';
+import { EventailError } from '../core/errors.js';
+import type { EventRecord } from '../event-system/header.js';
+import { findEvents } from '../event-system/queries/event-scan.js';
+import { bodyBatches } from '../event-system/task.js';
 import type { CompiledFilter } from '../events/filter.js';
 import type { Store } from '../store/store.js';
-import type { EventRecord } from '../system/header.js';
-import { findEvents } from '../system/queries/event-scan.js';
-import { bodyBatches } from '../system/task.js';
 import { despiteOutages, type Feed } from './feed.js';
 import { Signal } from './signal.js';
 
@@ -112,7 +112,7 @@ export class EventFeed implements Feed<EventRecord> {
 
   async #withBodies(events: EventRecord[]): Promise<EventRecord[]> {
     const bodies = await this.store.bodies.read(events);
-    if (bodies.includes(null)) await this.store.replica.catchUp(); // learn why they are gone
+    if (bodies.includes(null)) await this.store.follower.catchUp(); // learn why they are gone
     for (const [index, event] of events.entries()) event.body = bodies[index] ?? undefined;
     return events.filter((event) => event.body);
   }

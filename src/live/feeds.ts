@@ -1,14 +1,14 @@
-import { now } from '../events/time.js';
+import { pause } from '../core/scheduler.js';
+import { now } from '../core/time.js';
+import type { RunFilter } from '../event-system/queries/run-search.js';
+import { isUnfinished, lastReceived, withDelegators } from '../event-system/queries/runs.js';
+import { type Run, SILENCE } from '../event-system/run.js';
 import type { CursorValue } from '../store/cursors.js';
-import { pause } from '../store/scheduler.js';
 import type { Store } from '../store/store.js';
-import type { RunFilter } from '../system/queries/run-search.js';
-import { isUnfinished, lastReceived, withDelegators } from '../system/queries/runs.js';
-import { type Run, SILENCE } from '../system/run.js';
 import { EventFeed, type EventRequest } from './event-feed.js';
-import { Router } from './router.js';
 import { RunFeed } from './run-feed.js';
 import { SpanFeed } from './span-feed.js';
+import { WakeIndex } from './wake-index.js';
 
 /** How often to look for runs that have fallen silent. */
 const SILENCE_CHECK_MS = 30_000;
@@ -16,7 +16,7 @@ const SILENCE_CHECK_MS = 30_000;
 /** Opens feeds, and tells each of the commits that concern it. */
 export class Feeds {
   readonly #store: Store;
-  readonly #router = new Router();
+  readonly #wakes = new WakeIndex();
   readonly #eventFeeds = new Set<EventFeed>();
   /** By the id of the run that they follow; '' for those that follow any. */
   readonly #runFeeds = new Map<string, Set<RunFeed | SpanFeed>>();
@@ -26,15 +26,15 @@ export class Feeds {
 
   constructor(store: Store) {
     this.#store = store;
-    const { replica, model } = store;
+    const { follower, model } = store;
     model.onRunChange = (run) => {
       if (this.#runFeeds.size > 0) this.#changedRuns.add(run);
     };
-    replica.on('applied', (events) => {
-      this.#router.route(events);
+    follower.on('applied', (events) => {
+      this.#wakes.route(events);
       if (this.#changedRuns.size > 0) this.#announce();
     });
-    replica.on('erased', (expiredThrough, unseen) => {
+    follower.on('erased', (expiredThrough, unseen) => {
       if (expiredThrough) for (const feed of this.#eventFeeds) feed.expire(expiredThrough, unseen);
     });
     this.#timer = setInterval(() => this.checkSilence(), SILENCE_CHECK_MS).unref();
@@ -52,7 +52,7 @@ export class Feeds {
       this.#eventFeeds.delete(feed);
       unroute();
     });
-    const unroute = this.#router.add(request.filter, feed.wake);
+    const unroute = this.#wakes.add(request.filter, feed.wake);
     this.#eventFeeds.add(feed);
     return feed;
   }

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { pause, SLICE_MS } from '../store/scheduler.js';
+import { pause, SLICE_MS } from '../core/scheduler.js';
+import type { EventRecord } from '../event-system/header.js';
 import type { Store } from '../store/store.js';
-import type { EventRecord } from '../system/header.js';
 import { cursorExpired, type EventFeed, type EventRequest } from './event-feed.js';
 import type { Feeds } from './feeds.js';
 
@@ -116,7 +116,7 @@ export class Hub {
           member.leave();
           member.after = Math.max(member.after, first - 1);
           // The group has these events in hand, but a feed of its own would not find them any more.
-          if (member.after < this.store.replica.expiredThrough) member.sink.fail(cursorExpired());
+          if (member.after < this.store.follower.expiredThrough) member.sink.fail(cursorExpired());
           else void this.#catchUp(member);
         } else if (member.after < first) {
           member.sink.send(batch);

@@ -1,10 +1,16 @@
-import { now } from '../events/time.js';
+import { now } from '../core/time.js';
+import { candidateRuns, type RunFilter, scanRuns } from '../event-system/queries/run-search.js';
+import {
+  isUnfinished,
+  lastReceived,
+  type RunView,
+  viewRun,
+  withDelegators,
+} from '../event-system/queries/runs.js';
+import { type Run, SILENCE } from '../event-system/run.js';
+import type { Task } from '../event-system/task.js';
 import type { CursorValue } from '../store/cursors.js';
 import type { Store } from '../store/store.js';
-import { candidateRuns, type RunFilter, scanRuns } from '../system/queries/run-search.js';
-import { isUnfinished, lastReceived, type RunView, viewRun, withDelegators } from '../system/queries/runs.js';
-import { type Run, SILENCE } from '../system/run.js';
-import type { Task } from '../system/task.js';
 import { despiteOutages, type Feed } from './feed.js';
 import { Signal } from './signal.js';
 
@@ -62,7 +68,7 @@ export class RunFeed implements Feed<RunView> {
     if (canLeave)
       yield* scanRuns(model, candidateRuns(model, this.filter), this.filter, (run) => this.#shown.add(run));
 
-    const cursorTime = this.after === null ? now() : this.store.replica.receivedAtOf(this.#since);
+    const cursorTime = this.after === null ? now() : this.store.follower.receivedAtOf(this.#since);
     const fellSilent = (run: Run) => {
       const silentAt = lastReceived(model, run) + SILENCE;
       return silentAt > cursorTime && silentAt <= now() && isUnfinished(model, run);

@@ -1,9 +1,9 @@
-import { now } from '../events/time.js';
+import { now } from '../core/time.js';
+import { delegatingEvent, lastReceived } from '../event-system/queries/runs.js';
+import { type SpanView, spanOfEvent, viewSpan } from '../event-system/queries/spans.js';
+import { type Run, SILENCE } from '../event-system/run.js';
+import { RUNNING } from '../event-system/spans/span-table.js';
 import type { Store } from '../store/store.js';
-import { delegatingEvent, lastReceived } from '../system/queries/runs.js';
-import { type SpanView, spanOfEvent, viewSpan } from '../system/queries/spans.js';
-import { type Run, SILENCE } from '../system/run.js';
-import { RUNNING } from '../system/spans/span-table.js';
 import { despiteOutages, type Feed } from './feed.js';
 import { Signal } from './signal.js';
 
@@ -53,12 +53,12 @@ export class SpanFeed implements Feed<SpanView> {
     const { model } = this.store;
     this.#stale = false;
     const run = model.runs.get(this.runId);
-    if (run) await this.store.run(model.settler.settleInSlices(run), this);
+    if (run) await this.store.run(model.updater.updateInSlices(run), this);
     if (!run || run.erased || this.aborted) {
       this.#changed.clear();
       return [];
     }
-    model.settler.settle(run);
+    model.updater.update(run);
     if (run !== this.#run) this.#watch(run);
     this.#noteSilence(run);
     this.#noteDelegates(run);
@@ -73,10 +73,10 @@ export class SpanFeed implements Feed<SpanView> {
   }
 
   #watch(run: Run): void {
-    const { settler, spans } = this.store.model;
+    const { updater, spans } = this.store.model;
     this.#unwatch?.();
     this.#run = run;
-    this.#unwatch = settler.watch(run, (span) => this.#changed.add(span));
+    this.#unwatch = updater.watch(run, (span) => this.#changed.add(span));
     this.#changed.clear();
     for (const span of spans.descendantsOf(run.root)) this.#changed.add(span);
     for (const delegate of run.delegates ?? []) this.#changedDelegates.add(delegate);

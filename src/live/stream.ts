@@ -1,4 +1,4 @@
-import { pause } from '../store/scheduler.js';
+import { pause } from '../core/scheduler.js';
 import type { EventRequest } from './event-feed.js';
 import type { Feed } from './feed.js';
 

@@ -1,4 +1,4 @@
-import { badInput } from '../events/errors.js';
+import { badInput } from '../core/errors.js';
 import type { Log } from './log.js';
 import { MemoryLog } from './memory-log.js';
 

@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import type pg from 'pg';
 import { type Change, FORMAT_VERSION, type Log, type LogEntry, type NewEntry } from './log.js';
-import { explain, PostgresConnections, refuse } from './postgres-connections.js';
+import { explain, PostgresPools, refuse } from './postgres-pools.js';
 
 /** "EVTL". Servers that start at once take this advisory lock, so that one creates the tables. */
 const SETUP_LOCK = 0x4556544c;
@@ -67,32 +67,32 @@ async function setUp(client: pg.PoolClient): Promise<string> {
  */
 export class PostgresLog implements Log {
   readonly inMemory = false;
-  readonly #connections: PostgresConnections;
+  readonly #pools: PostgresPools;
   readonly #channel: string;
   /** Sent with each commit's notification, so that this server need not wake for its own. */
   #signature = randomUUID();
 
   private constructor(
     readonly id: string,
-    connections: PostgresConnections,
+    pools: PostgresPools,
   ) {
-    this.#connections = connections;
+    this.#pools = pools;
     this.#channel = `eventail_${id}`;
   }
 
   static async open(url: string): Promise<PostgresLog> {
-    const connections = new PostgresConnections(url);
+    const pools = new PostgresPools(url);
     try {
-      const id = await connections.transaction(`SELECT pg_advisory_xact_lock(${SETUP_LOCK})`, setUp);
-      return new PostgresLog(id, connections);
+      const id = await pools.transaction(`SELECT pg_advisory_xact_lock(${SETUP_LOCK})`, setUp);
+      return new PostgresLog(id, pools);
     } catch (error) {
-      connections.close();
+      pools.close();
       throw explain(error);
     }
   }
 
   async read(after: number, limit: number): Promise<LogEntry[]> {
-    const { rows } = await this.#connections.readers.query(
+    const { rows } = await this.#pools.readers.query(
       'SELECT position, header FROM eventail_entries WHERE position > $1 ORDER BY position LIMIT $2',
       [after, limit],
     );
@@ -100,7 +100,7 @@ export class PostgresLog implements Log {
   }
 
   async readBodies(positions: readonly number[]): Promise<(string | null)[]> {
-    const { rows } = await this.#connections.readers.query(
+    const { rows } = await this.#pools.readers.query(
       'SELECT position, body FROM eventail_entries WHERE position = ANY($1::bigint[])',
       [positions],
     );
@@ -125,26 +125,26 @@ export class PostgresLog implements Log {
   }
 
   follow(wake: () => void): void {
-    void this.#connections.listen(this.#channel, (payload) => {
+    void this.#pools.listen(this.#channel, (payload) => {
       if (payload !== this.#signature) wake();
     });
   }
 
   async close(): Promise<void> {
-    this.#connections.close();
+    this.#pools.close();
   }
 
   async #withLock(work: (client: pg.PoolClient, head: number) => Promise<unknown>): Promise<void> {
-    const connections = this.#connections;
+    const pools = this.#pools;
     try {
-      await connections.transaction('SELECT head FROM eventail_log FOR UPDATE', (client, [log]) =>
+      await pools.transaction('SELECT head FROM eventail_log FOR UPDATE', (client, [log]) =>
         work(client, Number(log?.head)),
       );
     } catch (error) {
       // If the commit goes through after all, its notification is news.
       this.#signature = randomUUID();
       if ((error as pg.DatabaseError).code === LOCK_NOT_AVAILABLE) {
-        await connections.readers.query(EVICT, [connections.timeoutMs]).catch(() => {});
+        await pools.readers.query(EVICT, [pools.timeoutMs]).catch(() => {});
       }
       throw error;
     }

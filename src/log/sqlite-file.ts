@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, closeSync, existsSync, mkdirSync, openSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Database from 'better-sqlite3';
-import { EventailError } from '../events/errors.js';
+import { EventailError } from '../core/errors.js';
 import { FORMAT_VERSION } from './log.js';
 import { SqliteWiper } from './sqlite-wiper.js';
 

@@ -1,7 +1,7 @@
 import type { GraphQLResolveInfo } from 'graphql';
+import type { EventRecord } from '../event-system/header.js';
+import { type Chain, chainOf } from '../event-system/queries/chains.js';
 import { formatEvents } from '../events/format.js';
-import type { EventRecord } from '../system/header.js';
-import { type Chain, chainOf } from '../system/queries/chains.js';
 import { builder } from './builder.js';
 import type { Context } from './context.js';
 import { Event } from './refs.js';

@@ -1,6 +1,6 @@
 import type { ArgBuilder, ObjectRef } from '@pothos/core';
-import { badInput } from '../events/errors.js';
-import { limitExceeded } from '../events/limits.js';
+import { badInput } from '../core/errors.js';
+import { limitExceeded } from '../core/limits.js';
 import { builder, type Types } from './builder.js';
 import type { Context } from './context.js';
 

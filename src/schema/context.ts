@@ -1,12 +1,12 @@
 import type { FieldNode, GraphQLResolveInfo } from 'graphql';
-import { EventailError } from '../events/errors.js';
+import { EventailError } from '../core/errors.js';
+import { limitExceeded } from '../core/limits.js';
+import type { EventRecord } from '../event-system/header.js';
+import type { ReadModel } from '../event-system/read-model.js';
+import type { Task } from '../event-system/task.js';
 import type { Body } from '../events/event.js';
-import { limitExceeded } from '../events/limits.js';
 import type { Feeds } from '../live/feeds.js';
 import type { Store } from '../store/store.js';
-import type { EventRecord } from '../system/header.js';
-import type { ReadModel } from '../system/read-model.js';
-import type { Task } from '../system/task.js';
 
 /** What a field costs that looks through all runs, spans, failures or bodies. */
 export const SCAN_COST = 5000;

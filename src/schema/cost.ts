@@ -14,7 +14,7 @@ import {
   TypeMetaFieldDef,
   valueFromASTUntyped,
 } from 'graphql';
-import { type Limits, limitExceeded } from '../events/limits.js';
+import { type Limits, limitExceeded } from '../core/limits.js';
 import { DEFAULT_PAGE_SIZE } from './connection.js';
 import { type OperationInfo, SCAN_COST } from './context.js';
 import { schema } from './schema.js';

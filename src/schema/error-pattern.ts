@@ -1,5 +1,5 @@
+import { errorPatterns, type ErrorPattern as Pattern } from '../event-system/queries/error-patterns.js';
 import { compileFilter } from '../events/filter.js';
-import { errorPatterns, type ErrorPattern as Pattern } from '../system/queries/error-patterns.js';
 import { builder } from './builder.js';
 import { pageArgs, pageSize } from './connection.js';
 import { EventConnection, eventPage } from './event-connection.js';

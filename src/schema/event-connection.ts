@@ -1,9 +1,9 @@
-import { badInput, EventailError } from '../events/errors.js';
+import { badInput, EventailError } from '../core/errors.js';
+import type { Key } from '../event-system/columns/order.js';
+import type { EventRecord } from '../event-system/header.js';
+import type { EventOrder, Selection } from '../event-system/queries/event-plan.js';
+import { countEvents, findEvents } from '../event-system/queries/event-scan.js';
 import { compileFilter, type EventFilter as Filter } from '../events/filter.js';
-import type { Key } from '../system/columns/order.js';
-import type { EventRecord } from '../system/header.js';
-import type { EventOrder, Selection } from '../system/queries/event-plan.js';
-import { countEvents, findEvents } from '../system/queries/event-scan.js';
 import { builder } from './builder.js';
 import { connectionOf, type Page, pageArgs, pageSize } from './connection.js';
 import { type Context, SCAN_COST } from './context.js';

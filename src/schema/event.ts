@@ -1,6 +1,6 @@
-import { descendantsOf } from '../system/queries/chains.js';
-import { viewRun } from '../system/queries/runs.js';
-import { spanOfEvent, viewSpan } from '../system/queries/spans.js';
+import { descendantsOf } from '../event-system/queries/chains.js';
+import { viewRun } from '../event-system/queries/runs.js';
+import { spanOfEvent, viewSpan } from '../event-system/queries/spans.js';
 import { builder } from './builder.js';
 import { EventChain, formatted, loadChain, TIME_ZONE } from './chain.js';
 import { pageArgs } from './connection.js';

@@ -1,4 +1,4 @@
-import { type AgentInfo, agents, type EventTypeInfo, eventTypes } from '../system/queries/inventory.js';
+import { type AgentInfo, agents, type EventTypeInfo, eventTypes } from '../event-system/queries/inventory.js';
 import { builder } from './builder.js';
 
 const TypeInfo = builder.objectRef<EventTypeInfo>('EventTypeInfo').implement({

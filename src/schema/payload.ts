@@ -1,7 +1,7 @@
+import type { EventRecord } from '../event-system/header.js';
 import { CATALOG, camelCase, FIELDS, payloadTypeName } from '../events/catalog.js';
 import type { Body } from '../events/event.js';
 import { readField } from '../events/fields.js';
-import type { EventRecord } from '../system/header.js';
 import { builder } from './builder.js';
 
 const SCALARS = {

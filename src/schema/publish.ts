@@ -1,4 +1,4 @@
-import { EventailError } from '../events/errors.js';
+import { EventailError } from '../core/errors.js';
 import { countOutcomes, type Outcome, type OutcomeCounts } from '../store/outcome.js';
 import { builder } from './builder.js';
 import { Event } from './refs.js';

@@ -1,6 +1,6 @@
-import { badInput } from '../events/errors.js';
-import type { Rank, RankedPage } from '../system/queries/ranking.js';
-import type { Task } from '../system/task.js';
+import { badInput } from '../core/errors.js';
+import type { Rank, RankedPage } from '../event-system/queries/ranking.js';
+import type { Task } from '../event-system/task.js';
 import { builder } from './builder.js';
 import { type Page, pageSize } from './connection.js';
 import type { Context } from './context.js';

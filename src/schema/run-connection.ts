@@ -1,7 +1,7 @@
+import { rankRuns } from '../event-system/queries/run-search.js';
+import { viewRun } from '../event-system/queries/runs.js';
 import { metadataMatcher } from '../events/filter.js';
 import { Stream } from '../live/stream.js';
-import { rankRuns } from '../system/queries/run-search.js';
-import { viewRun } from '../system/queries/runs.js';
 import { builder } from './builder.js';
 import { connectionOf, pageArgs } from './connection.js';
 import { Status } from './outcome-types.js';

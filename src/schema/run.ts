@@ -7,8 +7,8 @@ import {
   totalUsageOf,
   viewRun,
   withDelegates,
-} from '../system/queries/runs.js';
-import { spanOfEvent, viewSpan } from '../system/queries/spans.js';
+} from '../event-system/queries/runs.js';
+import { spanOfEvent, viewSpan } from '../event-system/queries/spans.js';
 import { builder } from './builder.js';
 import { pageArgs } from './connection.js';
 import { EventConnection, eventPage } from './event-connection.js';
@@ -81,8 +81,8 @@ Run.implement({
       description: 'Its spans, depth first, so a flat page with `depth` draws the tree.',
       args: { filter: t.arg({ type: SpanFilter, description: 'Which of them.' }), ...pageArgs(t.arg) },
       resolve({ run }, args, context) {
-        const { settler, spans } = context.model;
-        settler.settle(run);
+        const { updater, spans } = context.model;
+        updater.update(run);
         return spanPage(context, args, () => (run.erased ? [] : spans.descendantsOf(run.root)));
       },
     }),
@@ -118,7 +118,7 @@ builder.queryField('run', (t) =>
     async resolve(_, { id }, context) {
       const { model } = context;
       const run = model.runs.get(id);
-      if (run) await context.run(model.settler.settleInSlices(run));
+      if (run) await context.run(model.updater.updateInSlices(run));
       return viewRun(model, run);
     },
   }),

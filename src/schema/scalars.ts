@@ -1,6 +1,6 @@
 import { GraphQLError, Kind, type ValueNode } from 'graphql';
-import { quote } from '../events/errors.js';
-import { formatTime, parseTime } from '../events/time.js';
+import { quote } from '../core/errors.js';
+import { formatTime, parseTime } from '../core/time.js';
 import { builder } from './builder.js';
 
 /** A literal as the JSON value that a variable would give: an integer beyond 2^53 becomes its digits. */

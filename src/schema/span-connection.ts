@@ -1,6 +1,6 @@
-import { badInput } from '../events/errors.js';
-import { type SpanFilter as Filter, rankSpans, spanMatcher } from '../system/queries/span-search.js';
-import { type SpanView, viewSpan } from '../system/queries/spans.js';
+import { badInput } from '../core/errors.js';
+import { type SpanFilter as Filter, rankSpans, spanMatcher } from '../event-system/queries/span-search.js';
+import { type SpanView, viewSpan } from '../event-system/queries/spans.js';
 import { builder } from './builder.js';
 import { connectionOf, type Page, pageArgs, pageSize } from './connection.js';
 import type { Context } from './context.js';
@@ -39,7 +39,7 @@ export const SpanFilter = builder.inputType('SpanFilter', {
   }),
 });
 
-/** A page of some spans of one settled run, in the order given. */
+/** A page of some spans of one up to date run, in the order given. */
 export function spanPage(
   context: Context,
   args: {

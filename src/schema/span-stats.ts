@@ -1,10 +1,10 @@
-import type { Distribution as Spread } from '../system/queries/distribution.js';
+import type { Distribution as Spread } from '../event-system/queries/distribution.js';
 import {
   type SpanGroup as Group,
   type SpanStats as Stats,
   spanStats,
   spanStatsBy,
-} from '../system/queries/span-stats.js';
+} from '../event-system/queries/span-stats.js';
 import { builder } from './builder.js';
 import { Usage } from './outcome-types.js';
 import { SpanFilter, SpanKind } from './span-connection.js';

@@ -1,5 +1,4 @@
-import { Stream } from '../live/stream.js';
-import { spanError, viewRun } from '../system/queries/runs.js';
+import { spanError, viewRun } from '../event-system/queries/runs.js';
 import {
   linksFrom,
   spanChildRuns,
@@ -7,7 +6,8 @@ import {
   spanText,
   textSources,
   viewSpan,
-} from '../system/queries/spans.js';
+} from '../event-system/queries/spans.js';
+import { Stream } from '../live/stream.js';
 import { builder } from './builder.js';
 import { pageArgs } from './connection.js';
 import { EventConnection, eventPage } from './event-connection.js';

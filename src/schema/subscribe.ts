@@ -1,4 +1,4 @@
-import { badInput } from '../events/errors.js';
+import { badInput } from '../core/errors.js';
 import { compileFilter } from '../events/filter.js';
 import { cursorExpired } from '../live/event-feed.js';
 import { Stream } from '../live/stream.js';
@@ -41,7 +41,7 @@ builder.subscriptionField('events', (t) =>
     },
     subscribe(_, args, context) {
       const cursor = resumePoint(context, args.after);
-      if (cursor && cursor.position < context.store.replica.expiredThrough) throw cursorExpired();
+      if (cursor && cursor.position < context.store.follower.expiredThrough) throw cursorExpired();
       const request = {
         filter: compileFilter(args.filter),
         after: cursor?.position ?? (args.from === 'NOW' ? context.head : 0),

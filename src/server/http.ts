@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import { badInput, type ErrorCode, type EventailError, quote } from '../events/errors.js';
-import { type Limits, limitExceeded } from '../events/limits.js';
+import { badInput, type ErrorCode, type EventailError, quote } from '../core/errors.js';
+import { type Limits, limitExceeded } from '../core/limits.js';
 
 /** The HTTP status for each error code. */
 export const STATUS: Record<ErrorCode, number> = {

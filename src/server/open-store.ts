@@ -41,8 +41,8 @@ export async function openStore(settings: Settings, bus: EventBus, logger: Logge
       logger.error({ error: { code, message } }, what);
     };
     store.writer.on('failed', report('A commit failed'));
-    store.replica.on('failed', report('Reading the store failed'));
-    store.replica.on('diverged', ({ message }) => {
+    store.follower.on('failed', report('Reading the store failed'));
+    store.follower.on('diverged', ({ message }) => {
       logger.error(message);
       // Positions now mean other events, so no body may be read by them.
       void log.close();

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import type { Handler } from '../bus/event-bus.js';
 import type { Middleware } from '../bus/middleware.js';
 import type { RedactionOptions } from '../bus/redaction-middleware.js';
-import { badInput } from '../events/errors.js';
-import { DEFAULT_LIMITS, type Limits } from '../events/limits.js';
-import { checkTimeZone } from '../events/time-zone.js';
-import { isLoopbackName } from './access.js';
+import { badInput } from '../core/errors.js';
+import { DEFAULT_LIMITS, type Limits } from '../core/limits.js';
+import { checkTimeZone } from '../core/time-zone.js';
+import { isLoopbackName } from './access/access.js';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 

@@ -1,4 +1,4 @@
-import { now } from '../events/time.js';
+import { now } from '../core/time.js';
 import type { Store } from '../store/store.js';
 import { type Logger, withoutMessage } from './logger.js';
 

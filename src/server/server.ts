@@ -3,21 +3,21 @@ import { createServer as createHttpServer, type Server, type ServerResponse } fr
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventBus } from '../bus/event-bus.js';
-import { badInput, type ErrorCode } from '../events/errors.js';
+import { badInput, type ErrorCode } from '../core/errors.js';
 import type { EventInput } from '../events/event.js';
 import { Feeds } from '../live/feeds.js';
 import { Hub } from '../live/hub.js';
 import type { PublishStatus } from '../store/outcome.js';
-import { Access } from './access.js';
+import { Access } from './access/access.js';
+import { Operations } from './graphql/operations.js';
+import { requestListener, upgradeListener } from './listeners.js';
 import { createLogger } from './logger.js';
 import { createBus, openStore } from './open-store.js';
-import { Operations } from './operations.js';
 import { readOptions, type ServerOptions, type Settings } from './options.js';
-import { createProtocol } from './protocol.js';
 import { startRetention } from './retention.js';
-import { requestListener, upgradeListener } from './router.js';
-import { createRoutes } from './routes.js';
-import { WebSockets } from './websockets.js';
+import { createRoutes } from './routes/routes.js';
+import { createProtocol } from './websocket/protocol.js';
+import { WebSockets } from './websocket/websockets.js';
 
 /** How long a shutdown waits for answers to go out before it cuts the connections. */
 const GRACE_MS = 5000;

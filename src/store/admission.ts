@@ -1,9 +1,9 @@
 import { type Middleware, runMiddleware } from '../bus/middleware.js';
-import { EventailError } from '../events/errors.js';
+import { EventailError } from '../core/errors.js';
+import { hashJson } from '../core/hash.js';
+import { type Limits, limitExceeded } from '../core/limits.js';
+import { monotonicReading, now } from '../core/time.js';
 import type { AgentEvent, EventInput } from '../events/event.js';
-import { hashJson } from '../events/hash.js';
-import { type Limits, limitExceeded } from '../events/limits.js';
-import { monotonicReading, now } from '../events/time.js';
 import { readName, revalidateEvent, validateEvent } from '../events/validate.js';
 import { encodeBody } from './entry-codec.js';
 import { accepted, type Outcome, rejected } from './outcome.js';

@@ -1,9 +1,9 @@
+import { pause } from '../core/scheduler.js';
+import type { BodyRef } from '../event-system/header.js';
+import { bodyBatches } from '../event-system/task.js';
 import type { Log } from '../log/log.js';
-import type { BodyRef } from '../system/header.js';
-import { bodyBatches } from '../system/task.js';
 import { BodyCache } from './body-cache.js';
 import { decodeBody, type StoredBody } from './entry-codec.js';
-import { pause } from './scheduler.js';
 import { unavailable } from './unavailable.js';
 
 /** Events' bodies: from a cache bounded in bytes, else from the log. Null means erased. */

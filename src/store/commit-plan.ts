@@ -1,10 +1,10 @@
-import { EventailError, quote } from '../events/errors.js';
+import { factsOf } from '../conventions/facts.js';
+import { EventailError, quote } from '../core/errors.js';
+import type { EventRecord, Header } from '../event-system/header.js';
+import type { ReadModel } from '../event-system/read-model.js';
+import { bodyBatches } from '../event-system/task.js';
 import type { AgentEvent } from '../events/event.js';
-import { factsOf } from '../events/facts.js';
 import type { NewEntry } from '../log/log.js';
-import type { EventRecord, Header } from '../system/header.js';
-import type { ReadModel } from '../system/read-model.js';
-import { bodyBatches } from '../system/task.js';
 import { type Admitted, contentHash } from './admission.js';
 import type { Bodies } from './bodies.js';
 import { encodeHeader } from './entry-codec.js';

@@ -1,5 +1,5 @@
+import type { Header } from '../event-system/header.js';
 import type { Body } from '../events/event.js';
-import type { Header } from '../system/header.js';
 
 // The text that logs store. docs/architecture.md describes it, and changing it needs a new FORMAT_VERSION.
 

@@ -1,8 +1,8 @@
+import { pause } from '../core/scheduler.js';
+import type { ReadModel } from '../event-system/read-model.js';
+import type { Run } from '../event-system/run.js';
 import type { Change } from '../log/log.js';
-import type { ReadModel } from '../system/read-model.js';
-import type { Run } from '../system/run.js';
 import { encodeTombstone } from './entry-codec.js';
-import { pause } from './scheduler.js';
 import type { Writer } from './writer.js';
 
 /** Retention erases about this many events in one commit, so that publishing goes on in between. */

@@ -1,20 +1,20 @@
 import type { EventBus } from '../bus/event-bus.js';
-import { EventailError } from '../events/errors.js';
-import { type Limits, limitExceeded } from '../events/limits.js';
+import { EventailError } from '../core/errors.js';
+import { type Limits, limitExceeded } from '../core/limits.js';
+import { pause } from '../core/scheduler.js';
+import type { ReadModel } from '../event-system/read-model.js';
+import type { Task } from '../event-system/task.js';
 import type { Log } from '../log/log.js';
-import type { ReadModel } from '../system/read-model.js';
-import type { Task } from '../system/task.js';
 import { type Admitted, admit, type PublishOptions } from './admission.js';
 import { Bodies } from './bodies.js';
 import { Cursors, unknownCursor } from './cursors.js';
 import { eraseExpired, eraseRun } from './erasing.js';
+import { LogFollower } from './log-follower.js';
 import type { Outcome } from './outcome.js';
-import { Replica } from './replica.js';
-import { pause } from './scheduler.js';
 import { Writer } from './writer.js';
 
 /** A run's spans are worked out once it has been quiet this long, unless a reader wants them sooner. */
-const SETTLE_MS = 3000;
+const QUIET_MS = 3000;
 
 /** About what a waiting event takes beside its body. */
 const ENVELOPE_BYTES = 500;
@@ -36,13 +36,13 @@ export interface StoreOptions {
 export class Store {
   readonly limits: Limits;
   readonly timeZone: string | undefined;
-  readonly replica: Replica;
+  readonly follower: LogFollower;
   readonly model: ReadModel;
   readonly bodies: Bodies;
   readonly writer: Writer;
   readonly cursors: Cursors;
   readonly #options: StoreOptions;
-  #settling: NodeJS.Timeout | undefined;
+  #updating: NodeJS.Timeout | undefined;
   #closing = false;
   #waitingBytes = 0;
 
@@ -51,12 +51,12 @@ export class Store {
     this.#options = options;
     this.limits = limits;
     this.timeZone = options.timeZone;
-    this.replica = new Replica(log);
-    this.model = this.replica.model;
+    this.follower = new LogFollower(log);
+    this.model = this.follower.model;
     this.bodies = new Bodies(log, limits.bodyCacheBytes);
-    this.writer = new Writer(log, this.replica, this.bodies, limits);
-    this.cursors = new Cursors(log.id, this.replica);
-    this.replica.on('erased', () => this.bodies.cache.clear());
+    this.writer = new Writer(log, this.follower, this.bodies, limits);
+    this.cursors = new Cursors(log.id, this.follower);
+    this.follower.on('erased', () => this.bodies.cache.clear());
     this.writer.on('committed', (events) => {
       for (const event of events) bus.dispatch(event);
     });
@@ -65,12 +65,12 @@ export class Store {
   /** Reads the log's headers into memory, then follows it. */
   static async open(options: StoreOptions): Promise<Store> {
     const store = new Store(options);
-    await store.replica.catchUp();
-    options.log.follow(() => store.replica.wake());
-    store.replica.on('applied', () => store.#settleSoon());
-    store.#settleSoon(0);
+    await store.follower.catchUp();
+    options.log.follow(() => store.follower.wake());
+    store.follower.on('applied', () => store.#updateSoon());
+    store.#updateSoon(0);
     // Another server may have committed between the last read and the start of following.
-    await store.replica.catchUp();
+    await store.follower.catchUp();
     return store;
   }
 
@@ -115,7 +115,7 @@ export class Store {
 
   /** Waits until a cursor's position, which another server may have given out, is visible here. */
   async reach(position: number, stamp = Number.POSITIVE_INFINITY): Promise<void> {
-    await this.replica.catchUp(position);
+    await this.follower.catchUp(position);
     if (position > this.model.head)
       throw unknownCursor(
         'This cursor lies past the end of the log, which may have been restored from a backup',
@@ -145,8 +145,8 @@ export class Store {
 
   async close(): Promise<void> {
     await this.drain();
-    clearTimeout(this.#settling);
-    this.replica.close();
+    clearTimeout(this.#updating);
+    this.follower.close();
     await this.#options.log.close();
   }
 
@@ -169,14 +169,14 @@ export class Store {
       throw new EventailError('STORE_UNAVAILABLE', 'The server is shutting down. Try again.');
   }
 
-  #settleSoon(delay = SETTLE_MS): void {
-    const { head, settler } = this.model;
-    this.#settling ??= setTimeout(async () => {
-      for (const task = settler.settleAll(head); !task.next().done; await pause()) {
+  #updateSoon(delay = QUIET_MS): void {
+    const { head, updater } = this.model;
+    this.#updating ??= setTimeout(async () => {
+      for (const task = updater.updateAll(head); !task.next().done; await pause()) {
         if (this.#closing) return;
       }
-      this.#settling = undefined;
-      if (settler.hasUnsettled) this.#settleSoon();
+      this.#updating = undefined;
+      if (updater.hasStale) this.#updateSoon();
     }, delay).unref();
   }
 }

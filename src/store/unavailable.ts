@@ -1,4 +1,4 @@
-import { EventailError } from '../events/errors.js';
+import { EventailError } from '../core/errors.js';
 
 /** What clients are told when the log fails. The cause is for the server's own log. */
 export function unavailable(cause: unknown): EventailError {

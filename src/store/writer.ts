@@ -1,15 +1,15 @@
 import { EventEmitter } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { type Limits, limitExceeded } from '../core/limits.js';
+import { now } from '../core/time.js';
 import type { AgentEvent } from '../events/event.js';
-import { type Limits, limitExceeded } from '../events/limits.js';
-import { now } from '../events/time.js';
 import type { Change, Log } from '../log/log.js';
 import type { Admitted } from './admission.js';
 import type { Bodies } from './bodies.js';
 import { CommitPlan } from './commit-plan.js';
 import { decodeEntry } from './entry-codec.js';
+import type { LogFollower } from './log-follower.js';
 import type { Outcome } from './outcome.js';
-import type { Replica } from './replica.js';
 import { unavailable } from './unavailable.js';
 
 /** A commit takes on no further request once it holds this much. */
@@ -39,7 +39,7 @@ export class Writer extends EventEmitter<WriterEvents> {
 
   constructor(
     private readonly log: Log,
-    private readonly replica: Replica,
+    private readonly follower: LogFollower,
     private readonly bodies: Bodies,
     private readonly limits: Limits,
   ) {
@@ -48,7 +48,7 @@ export class Writer extends EventEmitter<WriterEvents> {
 
   /** The estimate that the `indexBytes` limit is held against. */
   get indexBytes(): number {
-    const { model } = this.replica;
+    const { model } = this.follower;
     return model.bytes + (this.log.inMemory ? model.indexes.all.size * 400 + model.bodyBytes * 2 : 0);
   }
 
@@ -67,13 +67,13 @@ export class Writer extends EventEmitter<WriterEvents> {
   change(decide: (head: number) => Change): Promise<void> {
     return this.#enqueue(async () => {
       const { head, entries } = await this.#append(async (head) => ({ ...decide(head), head }));
-      this.replica.apply(entries.map(({ header }, index) => decodeEntry(head + 1 + index, header)));
+      this.follower.apply(entries.map(({ header }, index) => decodeEntry(head + 1 + index, header)));
     });
   }
 
   /** Resolves if the log can be read and, where the last append failed, written again. */
   async check(): Promise<void> {
-    await this.replica.catchUp();
+    await this.follower.catchUp();
     if (this.healthy) return;
     await this.#enqueue(() => this.log.probe());
     this.healthy = true;
@@ -91,14 +91,14 @@ export class Writer extends EventEmitter<WriterEvents> {
   }
 
   async #append<Decided extends Change>(decide: (head: number) => Promise<Decided>): Promise<Decided> {
-    const { replica } = this;
+    const { follower } = this;
     try {
       // The backlog of an outage is read first, or other servers would wait for the lock all that time.
-      if (!replica.healthy) await replica.catchUp();
+      if (!follower.healthy) await follower.catchUp();
       let change!: Decided;
       await this.log.append(async (head) => {
-        if (replica.model.head !== head) await replica.catchUp();
-        if (replica.model.head !== head) throw new Error('The head of the log is not its last entry.');
+        if (follower.model.head !== head) await follower.catchUp();
+        if (follower.model.head !== head) throw new Error('The head of the log is not its last entry.');
         change = await decide(head);
         return change;
       });
@@ -108,7 +108,7 @@ export class Writer extends EventEmitter<WriterEvents> {
       this.healthy = false;
       this.emit('failed', error);
       // The commit may have gone through with only its answer lost.
-      void replica.wake();
+      void follower.wake();
       throw unavailable(error);
     }
   }
@@ -133,7 +133,7 @@ export class Writer extends EventEmitter<WriterEvents> {
     try {
       let answers!: (() => void)[];
       const plan = await this.#append(async (head) => {
-        const plan = new CommitPlan(this.replica.model, head, Math.max(now(), this.replica.receivedAt));
+        const plan = new CommitPlan(this.follower.model, head, Math.max(now(), this.follower.receivedAt));
         await plan.loadHolders(
           requests.flatMap((request) => request.items),
           this.bodies,
@@ -170,9 +170,10 @@ export class Writer extends EventEmitter<WriterEvents> {
 
   #show({ headers, entries }: CommitPlan): void {
     for (const [index, { position }] of headers.entries()) {
-      // If the replica is past it already, it may also have been erased already.
-      if (position > this.replica.model.head) this.bodies.cache.set(position, entries[index]?.body as string);
+      // If the follower is past it already, it may also have been erased already.
+      if (position > this.follower.model.head)
+        this.bodies.cache.set(position, entries[index]?.body as string);
     }
-    this.replica.apply(headers);
+    this.follower.apply(headers);
   }
 }

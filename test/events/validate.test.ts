@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { DEFAULT_LIMITS as limits } from '../../src/core/limits.js';
 import { withPayload } from '../../src/events/fields.js';
-import { DEFAULT_LIMITS as limits } from '../../src/events/limits.js';
 import { validateEvent } from '../../src/events/validate.js';
 
 const validate = (input) => validateEvent(input, { limits });

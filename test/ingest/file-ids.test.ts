@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { FileIds } from '../../src/ingest/file-ids.js';
+import { FileIds } from '../../src/ingest/jsonl/file-ids.js';
 
 function complete(events, file = 'file', runId = undefined) {
   const ids = new FileIds(file, runId);

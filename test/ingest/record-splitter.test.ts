@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { DEFAULT_LIMITS } from '../../src/events/limits.js';
-import { RecordSplitter } from '../../src/ingest/record-splitter.js';
+import { DEFAULT_LIMITS } from '../../src/core/limits.js';
+import { RecordSplitter } from '../../src/ingest/jsonl/record-splitter.js';
 
 function split(text, size = text.length, limits = DEFAULT_LIMITS) {
   const splitter = new RecordSplitter(limits);

@@ -1,7 +1,7 @@
 import { getNullableType, isLeafType, parse } from 'graphql';
 import { expect, test } from 'vitest';
 import { schema } from '../../src/schema/schema.js';
-import { compileFlatDelivery } from '../../src/server/flat-delivery.js';
+import { compileFlatDelivery } from '../../src/server/graphql/flat-delivery.js';
 import { connect, subscribeSse, subscribeWith, TRANSPORTS } from '../support/clients.js';
 import { seeded } from '../support/random.js';
 import { randomEvents } from '../support/random-events.js';

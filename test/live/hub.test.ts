@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { EventBus } from '../../src/bus/event-bus.js';
+import { DEFAULT_LIMITS as limits } from '../../src/core/limits.js';
 import { compileFilter } from '../../src/events/filter.js';
-import { DEFAULT_LIMITS as limits } from '../../src/events/limits.js';
 import { Feeds } from '../../src/live/feeds.js';
 import { Hub } from '../../src/live/hub.js';
 import { MemoryLog } from '../../src/log/memory-log.js';

@@ -2,8 +2,8 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, test } from 'vitest';
 import { EventBus } from '../../src/bus/event-bus.js';
-import { DEFAULT_LIMITS } from '../../src/events/limits.js';
-import { now } from '../../src/events/time.js';
+import { DEFAULT_LIMITS } from '../../src/core/limits.js';
+import { now } from '../../src/core/time.js';
 import { openLog } from '../../src/log/open-log.js';
 import { Store } from '../../src/store/store.js';
 import { metric, note, TAIL } from '../faults/load.js';
@@ -94,7 +94,7 @@ for (const { name, skip, create } of STORES) {
         ...many('a', (at) => `old ${at % 900}`),
         ...many('b', () => null),
       ]);
-      const cutoff = store.replica.receivedAt + 1;
+      const cutoff = store.follower.receivedAt + 1;
       await expect.poll(now).toBeGreaterThan(cutoff);
       await store.publish([
         note('late', { runId: 'long' }),
@@ -102,13 +102,13 @@ for (const { name, skip, create } of STORES) {
       ]);
 
       expect([await store.expire(cutoff), await store.expire(cutoff)]).toEqual([9000, 0]);
-      for (const { model, replica } of [store, await open()]) {
+      for (const { model, follower } of [store, await open()]) {
         expect(model.indexes.all.toArray().map((row) => model.record(row).id)).toEqual([
           'early',
           'late',
           'young',
         ]);
-        expect(replica.expiredThrough).toBe(9001);
+        expect(follower.expiredThrough).toBe(9001);
       }
       await store.close();
     });

@@ -1,6 +1,6 @@
-import { factsOf } from '../../src/events/facts.js';
-import { DEFAULT_LIMITS as limits } from '../../src/events/limits.js';
-import { now } from '../../src/events/time.js';
+import { factsOf } from '../../src/conventions/facts.js';
+import { DEFAULT_LIMITS as limits } from '../../src/core/limits.js';
+import { now } from '../../src/core/time.js';
 import { validateEvent } from '../../src/events/validate.js';
 
 /** Adds an event to a read model, with no store around it. */

@@ -1,8 +1,8 @@
+import { isObject, type JsonObject, type JsonValue } from '../../core/json.js';
+import type { Limits } from '../../core/limits.js';
+import { parseJson } from '../../core/parse-json.js';
+import { toJson } from '../../core/to-json.js';
 import { readField } from '../../events/fields.js';
-import { isObject, type JsonObject, type JsonValue } from '../../events/json.js';
-import type { Limits } from '../../events/limits.js';
-import { parseJson } from '../../events/parse-json.js';
-import { toJson } from '../../events/to-json.js';
 import { SOURCES, type SourceName } from './mapping.js';
 
 interface Side {

@@ -1,6 +1,6 @@
 import protobuf from 'protobufjs';
-import { badInput, EventailError } from '../../events/errors.js';
-import { type Limits, limitExceeded } from '../../events/limits.js';
+import { badInput, EventailError } from '../../core/errors.js';
+import { type Limits, limitExceeded } from '../../core/limits.js';
 
 // OTLP's field numbers, under the names of its JSON form. The wire format is proto3's, but declaring proto2
 // keeps one string that an exporter cut in the middle of a character from failing a whole request.

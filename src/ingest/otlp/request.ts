@@ -1,6 +1,6 @@
-import { badInput } from '../../events/errors.js';
-import { isObject, type JsonObject } from '../../events/json.js';
-import { type Limits, limitExceeded } from '../../events/limits.js';
+import { badInput } from '../../core/errors.js';
+import { isObject, type JsonObject } from '../../core/json.js';
+import { type Limits, limitExceeded } from '../../core/limits.js';
 import {
   asMessage,
   attributes,

@@ -1,10 +1,10 @@
-import { badInput, EventailError, quote } from '../../events/errors.js';
-import { asText, isObject, type JsonObject } from '../../events/json.js';
-import { type Limits, limitExceeded } from '../../events/limits.js';
-import { formatTime } from '../../events/time.js';
-import { toJson } from '../../events/to-json.js';
+import { badInput, EventailError, quote } from '../../core/errors.js';
+import { asText, isObject, type JsonObject } from '../../core/json.js';
+import { type Limits, limitExceeded } from '../../core/limits.js';
+import { formatTime } from '../../core/time.js';
+import { toJson } from '../../core/to-json.js';
 import { derivedId } from '../derived-id.js';
-import type { RawEvent } from '../event-record.js';
+import type { RawEvent } from '../jsonl/event-record.js';
 import { readSource } from './attribute-reader.js';
 import { KINDS, type Kind, SHAPES, type Shape, SOURCES, type SourceName } from './mapping.js';
 import { type OtlpSpan, readSpan, type SpanGroup } from './request.js';

@@ -1,5 +1,5 @@
-import { badInput, quote } from '../../events/errors.js';
-import { isObject, type JsonObject, type JsonValue, setKey } from '../../events/json.js';
+import { badInput, quote } from '../../core/errors.js';
+import { isObject, type JsonObject, type JsonValue, setKey } from '../../core/json.js';
 
 // Readers for OTLP's fields as protobuf decodes them, as the specification writes them in JSON, and as
 // general protobuf tools do: base64 ids, enum names and snake-case keys. All give the same value.

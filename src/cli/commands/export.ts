@@ -1,0 +1,58 @@
+import { createWriteStream, existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { Command } from 'commander';
+import {
+  causeOf,
+  type EndpointFlags,
+  refusalOf,
+  withEndpoint,
+  withEndpointOptions,
+} from '../events-endpoint.js';
+import { printable } from '../render/terminal.js';
+
+interface Flags extends EndpointFlags {
+  runId?: string;
+  output?: string;
+}
+
+/** JSON leaves some control characters bare. Their escapes mean the same, and a terminal obeys none of them. */
+async function* forTerminal(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  for await (const chunk of chunks)
+    yield decoder.decode(chunk, { stream: true }).replace(/[^\n]+/g, printable);
+}
+
+async function write(body: AsyncIterable<Uint8Array>, output: string | undefined): Promise<void> {
+  try {
+    if (output) await pipeline(body, createWriteStream(output, { mode: 0o600 }));
+    else await pipeline(process.stdout.isTTY ? forTerminal(body) : body, process.stdout);
+  } catch (error) {
+    // A reader such as `head` has seen enough.
+    if ((error as NodeJS.ErrnoException).code === 'EPIPE') return;
+    throw new Error(`The export is incomplete: ${causeOf(error)}.`);
+  }
+}
+
+async function exportEvents({ runId, output, ...flags }: Flags): Promise<void> {
+  const { store } = flags;
+  if (store !== undefined && !store.includes('://')) {
+    if (!existsSync(store)) throw new Error('There is no store at the path given to --store.');
+    if (output && resolve(output) === resolve(store)) throw new Error('--output would overwrite the store.');
+  }
+  await withEndpoint(flags, async (endpoint) => {
+    const response = await endpoint.request({ runId }, undefined, async (answer) => answer);
+    if (!response.ok || !response.headers.get('content-type')?.startsWith('application/x-ndjson')) {
+      throw new Error(refusalOf({ status: response.status, text: await response.text() }));
+    }
+    await write(response.body as unknown as AsyncIterable<Uint8Array>, output);
+  });
+}
+
+export function exportCommand(): Command {
+  return withEndpointOptions(new Command('export'))
+    .description('Write the stored events as JSON Lines that import reads back')
+    .option('--run-id <id>', 'only this run')
+    .option('-o, --output <file>', 'write to this file (default: standard output)')
+    .action(exportEvents);
+}

@@ -1,0 +1,22 @@
+import type { Facts } from '../conventions/facts.js';
+import type { Body, Envelope } from '../events/event.js';
+
+/** Where an event's body is, and how large. */
+export interface BodyRef {
+  position: number;
+  bodyBytes: number;
+}
+
+/** A recorded event as queries return it: a copy, which stays valid whatever happens to the index. */
+export interface EventRecord extends Envelope, BodyRef {
+  /** When it was stored, in microseconds since 1970. It never decreases along the log. */
+  receivedAt: number;
+  /** Set once it has been read. */
+  body?: Body | undefined;
+}
+
+/** All that the read model is told about an event. */
+export interface Header extends EventRecord, Facts {
+  /** When its run's monotonic clock read zero, if its timestamp was a reading of that clock. */
+  clockZero: number | null;
+}

@@ -1,0 +1,77 @@
+import { maskMessage } from '../../conventions/error-mask.js';
+import { failureMessage } from '../../events/fields.js';
+import type { CompiledFilter } from '../../events/filter.js';
+import type { Key } from '../columns/order.js';
+import type { ReadModel } from '../read-model.js';
+import type { Task } from '../task.js';
+import { headerMatcher } from './event-plan.js';
+import { eachRowBody } from './event-scan.js';
+import { spanKind, spanName, spanOfEvent } from './spans.js';
+
+export interface ErrorPattern {
+  pattern: string;
+  firstSeenAt: number;
+  lastSeenAt: number;
+  agentNames: Set<string>;
+  toolNames: Set<string>;
+  /** One for each failure counted. */
+  positions: number[];
+}
+
+const SLICE_FAILURES = 256;
+
+/** Groups the failures that match a filter by their masked message, most frequent first. */
+export function* errorPatterns(model: ReadModel, filter: CompiledFilter, head: number): Task<ErrorPattern[]> {
+  const { events, indexes, spans, updater } = model;
+  const patterns = new Map<string, ErrorPattern>();
+  const count = (row: number, message: string | null) => {
+    const text = message ? maskMessage(message) : `${events.typeOf(row)} without a message`;
+    const time = events.timestamp.get(row);
+    const pattern = patterns.get(text) ?? {
+      pattern: text,
+      firstSeenAt: time,
+      lastSeenAt: time,
+      agentNames: new Set(),
+      toolNames: new Set(),
+      positions: [],
+    };
+    patterns.set(text, pattern);
+    pattern.positions.push(events.position.get(row));
+    pattern.firstSeenAt = Math.min(pattern.firstSeenAt, time);
+    pattern.lastSeenAt = Math.max(pattern.lastSeenAt, time);
+    const span = spanOfEvent(model, row);
+    const endsTool = spans.end.get(span) === row && spanKind(model, span) === 'TOOL';
+    const agent = events.names.text(events.agent.get(row) || spans.agent.get(span));
+    const tool = endsTool ? spanName(model, span) : events.names.text(indexes.toolOf(row));
+    if (agent) pattern.agentNames.add(agent);
+    if (tool) pattern.toolNames.add(tool);
+  };
+
+  yield* updater.updateAll();
+  const matched = new Set<number>();
+  // A repeat counts only if the filter leaves out what it repeats, which is known at the end.
+  const repeats: { position: number; original: number; message: string | null }[] = [];
+  for (let from: Key | null = null; ; yield) {
+    const rows: number[] = indexes.failures.slice(from, events.byPosition, SLICE_FAILURES);
+    if (rows.length === 0) break;
+    from = events.byPosition.keyOf(rows.at(-1) as number);
+    yield* eachRowBody(model, rows.filter(headerMatcher(model, filter, head)), (row, body) => {
+      if (filter.matchesBody?.(body) === false) return;
+      const position = events.position.get(row);
+      updater.update(model.runOf(row));
+      matched.add(position);
+      const original = events.position.get(spans.repeats.get(row));
+      if (original === 0) count(row, failureMessage(body.details));
+      else if (!matched.has(original))
+        repeats.push({ position, original, message: failureMessage(body.details) });
+    });
+  }
+  for (const [index, { position, original, message }] of repeats.entries()) {
+    const row = matched.has(original) ? 0 : model.rowAt(position);
+    if (row) count(row, message);
+    if (index % SLICE_FAILURES === 0) yield;
+  }
+  return [...patterns.values()].sort(
+    (a, b) => b.positions.length - a.positions.length || (a.pattern < b.pattern ? -1 : 1),
+  );
+}

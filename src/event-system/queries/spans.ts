@@ -1,0 +1,137 @@
+import { now } from '../../core/time.js';
+import { readField } from '../../events/fields.js';
+import type { SpanKind } from '../../events/roles.js';
+import type { EventRecord } from '../header.js';
+import type { ReadModel } from '../read-model.js';
+import { type Run, SILENCE } from '../run.js';
+import { RUNNING, STATUSES, type Status } from '../spans/span-table.js';
+import { familyOf } from '../spans/unended-spans.js';
+import { spanAmounts, toUsage, type Usage } from '../spans/usage.js';
+import { eachBody, type Task } from '../task.js';
+import { delegatingEvent, lastReceived, oldestFirst } from './runs.js';
+
+/** A span's state at one moment. */
+export interface SpanView {
+  kind: SpanKind;
+  name: string;
+  agentName: string | null;
+  status: Status;
+  /** In microseconds. */
+  duration: number | null;
+  depth: number;
+  usage: Usage;
+  start: EventRecord;
+  end: EventRecord | null;
+}
+
+// The functions that take a span's row need its run to be up to date.
+
+export function spanKind({ events, spans }: ReadModel, span: number): SpanKind {
+  const family = familyOf(events, spans, span);
+  return family === 'EXTERNAL' ? 'AGENT' : family;
+}
+
+export function spanName(model: ReadModel, span: number): string {
+  const { events, spans } = model;
+  const kind = spanKind(model, span);
+  const start = spans.start.get(span);
+  const name =
+    kind === 'AGENT'
+      ? events.name.get(start) || events.agent.get(start)
+      : events.name.get(start) || events.ownName(spans.end.get(span));
+  return events.names.text(name) ?? kind.toLowerCase();
+}
+
+export function spanStatus(model: ReadModel, span: number, at: number): Status {
+  const status = model.spans.status.get(span);
+  if (status !== RUNNING) return STATUSES[status] as Status;
+  const start = model.spans.start.get(span);
+  const run = model.runOf(start);
+  const heard = run.id === null ? model.events.receivedAt.get(start) : lastReceived(model, run);
+  return at - heard < SILENCE ? 'RUNNING' : 'ABANDONED';
+}
+
+/** In microseconds; null without an end. A skewed clock cannot make it negative. */
+export function spanDuration({ events, spans }: ReadModel, span: number): number | null {
+  const end = spans.end.get(span);
+  return end ? Math.max(0, events.timestamp.get(end) - events.timestamp.get(spans.start.get(span))) : null;
+}
+
+/** Null for a run's root, and for row 0. */
+export function viewSpan(model: ReadModel, span: number): SpanView | null {
+  const { events, spans } = model;
+  const start = spans.start.get(span);
+  if (start === 0) return null;
+  model.updater.update(model.runOf(start));
+  const end = spans.end.get(span);
+  return {
+    kind: spanKind(model, span),
+    name: spanName(model, span),
+    agentName: events.names.text(spans.agent.get(span)),
+    status: spanStatus(model, span, now()),
+    duration: spanDuration(model, span),
+    depth: spans.level.get(span) - 1,
+    usage: toUsage(spanAmounts(events, spans, span)),
+    start: model.record(start),
+    end: end ? model.record(end) : null,
+  };
+}
+
+/** The span that an event starts, ends or lies in, with its run up to date. 0 for row 0. */
+export function spanOfEvent(model: ReadModel, row: number): number {
+  if (row === 0) return 0;
+  model.updater.update(model.runOf(row));
+  return model.spans.spanOf.get(row);
+}
+
+/** The present row of a span that was viewed earlier; 0 if it has been erased. */
+export function spanRow(model: ReadModel, view: SpanView): number {
+  return spanOfEvent(model, model.rowOf(view.start));
+}
+
+/** The children of a span's own events, among which {@link spanChildRuns} looks. */
+export function linksFrom(model: ReadModel, span: number): number[] {
+  const { events, spans } = model;
+  const rows = [];
+  if (span === 0 || !model.runOf(spans.start.get(span)).delegates?.size) return [];
+  for (let row = spans.lastEvent.get(span); row; row = spans.previousEvent.get(row)) {
+    for (const child of events.childrenOf(row)) rows.push(child);
+  }
+  return rows;
+}
+
+/** The runs that a span delegated to, oldest first. */
+export function spanChildRuns(model: ReadModel, links: readonly number[]): Run[] {
+  const { events } = model;
+  const delegating = links.filter((row) => {
+    const parent = events.parent.get(row);
+    return (
+      events.run.get(row) !== events.run.get(parent) && delegatingEvent(model, model.runOf(row)) === parent
+    );
+  });
+  return oldestFirst(model, [...new Set(delegating.map((row) => model.runOf(row)))]);
+}
+
+/** Of the rows in a span, the events that {@link spanText} reads. */
+export function textSources(model: ReadModel, span: number, rows: number[]): EventRecord[] {
+  const { events, spans } = model;
+  const ofType = (type: string) => {
+    const name = events.names.find(type);
+    return rows.filter((row) => events.type.get(row) === name).sort(events.byTime.compare);
+  };
+  const deltas = ofType('text_delta');
+  const sources =
+    deltas.length > 0 ? deltas : [spans.end.get(span), ofType('step').at(-1) ?? 0].filter(Boolean);
+  return sources.map((row) => model.record(row));
+}
+
+/** The streamed text, joined; else the response, or the last step's content. */
+export function* spanText(sources: readonly EventRecord[]): Task<string | null> {
+  let text: string | null = null;
+  yield* eachBody(sources, ({ type }, { details }) => {
+    if (type === 'text_delta') text = (text ?? '') + (readField(details, 'content') ?? '');
+    else if (type === 'step') text ??= readField(details, 'content') || null;
+    else text = readField(details, 'response') ?? readField(details, 'response_text');
+  });
+  return text;
+}

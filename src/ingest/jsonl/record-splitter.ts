@@ -1,0 +1,211 @@
+import { EventailError } from '../../core/errors.js';
+import { type Limits, limitExceeded } from '../../core/limits.js';
+import { guardJson } from '../../core/parse-json.js';
+
+/** Where a record begins: its line, and its number if it is an item of an array. Both count from 1. */
+export interface Place {
+  line: number;
+  item?: number | undefined;
+}
+
+export type JsonRecord = Place &
+  ({ value: unknown; containers: number; error?: undefined } | { error: string });
+
+interface OpenRecord extends Place {
+  /** The indentation of its first line. */
+  indent: number;
+  isObject: boolean;
+  depth: number;
+  /** The objects and arrays in it. */
+  containers: number;
+  inString: boolean;
+  escaped: boolean;
+  /** The last character outside strings that is not blank. */
+  previous: string;
+  /** Its text in earlier chunks. */
+  text: string;
+  /** The first of its later lines that could be the next record instead. */
+  rival?: { offset: number; line: number; indent: number };
+}
+
+const BLANK = ' \t\uFEFF';
+const CONTINUES = '}]",';
+const CUT_OFF = 'This is not valid JSON: it ends before all its strings and brackets are closed.';
+
+/**
+ * Splits text, in chunks of any size, into JSON values: lines, pretty-printed objects and the items of
+ * top-level arrays. Brackets decide where a record ends, so valid JSON reads rightly in any layout. Only
+ * after a record has proved bad does indentation decide where the next begins. No text is scanned more than twice.
+ */
+export class RecordSplitter {
+  #line = 1;
+  #indent = 0;
+  #atLineStart = true;
+  #afterReturn = false;
+  #array: { line: number; items: number } | undefined;
+  #open: OpenRecord | undefined;
+  /** After a bad record, lines indented further than this are the rest of it. */
+  #skipAbove = -1;
+
+  constructor(private readonly limits: Limits) {}
+
+  push(chunk: string): Generator<JsonRecord> {
+    const text = this.#afterReturn && chunk[0] === '\n' ? chunk.slice(1) : chunk;
+    if (chunk) this.#afterReturn = chunk.endsWith('\r');
+    return this.#scan(text.replace(/\r\n?/g, '\n'), false);
+  }
+
+  *end(): Generator<JsonRecord> {
+    yield* this.#scan('\n', false);
+    while (this.#open) yield* this.#fail(this.#open, '', CUT_OFF);
+    if (this.#array && this.#skipAbove < 0) {
+      yield { line: this.#array.line, error: 'This array is never closed, so the text may be cut off.' };
+    }
+  }
+
+  /** On a second pass, which is over text that a bad record swallowed, every rival line begins a record. */
+  *#scan(text: string, secondPass: boolean): Generator<JsonRecord> {
+    let from = 0;
+    for (let at = 0; at < text.length; ) {
+      const open = this.#open;
+      if (!open) {
+        at = from = this.#seek(text, at);
+        continue;
+      }
+      const { end, broken } = this.#follow(open, text, at, from, secondPass);
+      const tail = text.slice(from, end);
+      at = from = end;
+      if (open.text.length + tail.length > this.limits.requestBytes) {
+        const { message } = limitExceeded(this.limits, 'requestBytes', 'This record is too large');
+        yield* this.#fail(open, tail, message);
+      } else if (broken) yield* this.#fail(open, tail, CUT_OFF);
+      else if (broken === false) yield* this.#finish(open, tail);
+      else open.text += tail;
+    }
+  }
+
+  /** Moves past what lies between records, and opens the next one if the text holds its beginning. */
+  #seek(text: string, start: number): number {
+    for (let at = start; at < text.length; at++) {
+      const char = text[at] as string;
+      if (this.#takeBlank(char)) continue;
+      const first = this.#atLineStart;
+      this.#atLineStart = false;
+      if (this.#skipAbove >= 0) {
+        if (!first || this.#indent > this.#skipAbove || char === '"') continue;
+        this.#skipAbove = -1;
+        if (char === '}') continue;
+        // The bad record took its array's closing bracket with it.
+        if (char === '[') this.#array = undefined;
+      }
+      if (char === '[' && !this.#array) {
+        this.#array = { line: this.#line, items: 0 };
+        // An item on the bracket's line has its fellows one column further in.
+        this.#indent++;
+      } else if (char === ']' && this.#array) this.#array = undefined;
+      else if (char !== ',') {
+        this.#open = {
+          line: this.#line,
+          item: this.#array && ++this.#array.items,
+          indent: this.#indent,
+          isObject: char === '{',
+          depth: 0,
+          containers: 0,
+          inString: false,
+          escaped: false,
+          previous: '',
+          text: '',
+        };
+        return at;
+      }
+    }
+    return text.length;
+  }
+
+  #takeBlank(char: string): boolean {
+    if (char === '\n') {
+      this.#line++;
+      this.#indent = 0;
+      this.#atLineStart = true;
+      return true;
+    }
+    if (!BLANK.includes(char)) return false;
+    if (this.#atLineStart && char <= ' ') this.#indent++;
+    return true;
+  }
+
+  /** Reads on in the open record. `broken` is undefined if the text ends first. */
+  #follow(open: OpenRecord, text: string, start: number, from: number, secondPass: boolean) {
+    for (let at = start; at < text.length; at++) {
+      const char = text[at] as string;
+      if (char === '\n' && !open.isObject && (open.depth <= 0 || !this.#array))
+        return { end: at, broken: false };
+      if (open.inString) {
+        if (char === '\n') return { end: at, broken: true };
+        open.inString = open.escaped || char !== '"';
+        open.escaped = !open.escaped && char === '\\';
+        continue;
+      }
+      if (char <= ' ' && this.#takeBlank(char)) continue;
+      if (this.#atLineStart && this.#indent <= open.indent && !CONTINUES.includes(char)) {
+        if (secondPass || (char === '{' && !':[,'.includes(open.previous))) return { end: at, broken: true };
+        open.rival ??= { offset: open.text.length + at - from, line: this.#line, indent: this.#indent };
+      }
+      this.#atLineStart = false;
+      if (this.#array && open.depth <= 0 && (char === ',' || char === ']')) return { end: at, broken: false };
+      open.previous = char;
+      if (char === '"') open.inString = true;
+      else if (char === '{' || char === '[') {
+        open.depth++;
+        open.containers++;
+      } else if ((char === '}' || char === ']') && --open.depth === 0 && open.isObject) {
+        return { end: at + 1, broken: false };
+      }
+    }
+    return { end: text.length, broken: undefined };
+  }
+
+  *#finish(open: OpenRecord, tail: string): Generator<JsonRecord> {
+    const { line, item, containers } = open;
+    const result = parse(open.text + tail, line, this.limits);
+    if (result.error !== undefined && open.rival) return yield* this.#fail(open, tail, CUT_OFF);
+    this.#open = undefined;
+    // A stray bracket ends a pretty-printed record early, and its remains must not pass for records.
+    if (result.error !== undefined && this.#line > line) this.#skipAbove = open.indent;
+    yield result.error === undefined
+      ? { line, item, containers, value: result.value }
+      : { line, item, error: result.error };
+  }
+
+  *#fail(open: OpenRecord, tail: string, error: string): Generator<JsonRecord> {
+    const { line, item, rival } = open;
+    this.#open = undefined;
+    this.#skipAbove = open.indent;
+    yield { line, item, error: rival ? CUT_OFF : error };
+    if (!rival) return;
+    this.#line = rival.line;
+    this.#indent = rival.indent;
+    this.#atLineStart = true;
+    yield* this.#scan((open.text + tail).slice(rival.offset), true);
+  }
+}
+
+function parse(text: string, firstLine: number, limits: Limits) {
+  let guarded = text;
+  try {
+    guarded = guardJson(text, limits);
+    return { value: JSON.parse(guarded) as unknown };
+  } catch (error) {
+    if (error instanceof EventailError) return { error: error.message };
+    // The engine counts from the record's beginning, and people from the file's.
+    const problem = (error as SyntaxError).message.replace(
+      /(?: in JSON)? at position (\d+).*/s,
+      (_, position) => {
+        let line = firstLine;
+        for (let at = 0; at < position; at++) if (guarded[at] === '\n') line++;
+        return line > firstLine ? ` on line ${line}` : '';
+      },
+    );
+    return { error: `This is not valid JSON: ${problem.replace(/(?:\.{3})? is not valid JSON$/, '')}.` };
+  }
+}

@@ -1,0 +1,43 @@
+import { badInput } from '../../core/errors.js';
+import type { Limits } from '../../core/limits.js';
+import { type JsonRecord, type Place, RecordSplitter } from './record-splitter.js';
+
+/** A record that was not stored, as `POST /events` reports it. */
+export interface LineError {
+  line: number;
+  reason: string;
+}
+
+/** The answer of `POST /events`. */
+export interface IngestReport {
+  stored: number;
+  duplicates: number;
+  dropped: number;
+  rejected: number;
+  errors: LineError[];
+}
+
+/** A whole array may stand on one line, so an item is named by its number too. */
+export function lineError({ line, item }: Place, reason: string): LineError {
+  return { line, reason: item ? `Item ${item} of the array: ${reason}` : reason };
+}
+
+/** The JSON records in UTF-8 bytes. They come in one lazy list per chunk, which must be read before the next. */
+export async function* readRecords(
+  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  limits: Limits,
+): AsyncGenerator<Iterable<JsonRecord>> {
+  const splitter = new RecordSplitter(limits);
+  // It is never flushed: half a character at the end is part of a line that is cut off, and is reported as that.
+  const decoder = new TextDecoder('utf-8', { fatal: true });
+  for await (const chunk of chunks) {
+    let text: string;
+    try {
+      text = decoder.decode(chunk, { stream: true });
+    } catch {
+      throw badInput('This is not UTF-8 text. Save it as UTF-8, uncompressed, and try again.');
+    }
+    yield splitter.push(text);
+  }
+  yield splitter.end();
+}

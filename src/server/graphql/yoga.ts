@@ -1,0 +1,148 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { ExecutionResult, GraphQLError } from 'graphql';
+import { createYoga, type GraphQLParams, type Plugin } from 'graphql-yoga';
+import { badInput, type ErrorCode, type EventailError } from '../../core/errors.js';
+import { isObject } from '../../core/json.js';
+import type { Limits } from '../../core/limits.js';
+import { parseJson } from '../../core/parse-json.js';
+import { schema } from '../../schema/schema.js';
+import type { Role } from '../access/access.js';
+import { readText, STATUS } from '../http.js';
+import type { OperationRequest, Operations, Refusal } from './operations.js';
+
+export interface HttpContext {
+  req: IncomingMessage;
+  res: ServerResponse;
+  role: Role;
+}
+
+type HttpPlugin = Plugin<Record<never, never>, HttpContext>;
+
+/** Tells Yoga the status. With `spec`, a client that accepts only application/json gets 200, as the GraphQL spec asks. */
+function withStatus<T extends Refusal>(
+  refusal: T,
+  http: { status: number; spec?: boolean; headers?: object },
+): T {
+  for (const error of refusal.errors) error.extensions.http = http as never;
+  return refusal;
+}
+
+function paramsInUrl(url: string, limits: Limits): GraphQLParams {
+  const search = new URL(url).searchParams;
+  const json = (name: string) =>
+    search.get(name) ? parseJson(search.get(name) as string, limits) : undefined;
+  const [query, operationName] = [search.get('query') || undefined, search.get('operationName') || undefined];
+  return {
+    query,
+    operationName,
+    variables: json('variables'),
+    extensions: json('extensions'),
+  } as GraphQLParams;
+}
+
+/** Reads requests with our JSON reader, which keeps large integers exact. Forms and multipart bodies get 415. */
+function useExactJson(operations: Operations, limits: Limits): HttpPlugin {
+  return {
+    onRequestParse({ request, serverContext, setRequestParser }) {
+      const isJson = /^application\/json\s*(?:;|$)/i.test(request.headers.get('content-type') ?? '');
+      setRequestParser(async () => {
+        let status = 415;
+        try {
+          if (request.method === 'POST' && !isJson) throw badInput('Send the request as application/json.');
+          status = 0;
+          if (request.method === 'GET') return paramsInUrl(request.url, limits);
+          const params = parseJson(await readText(serverContext.req, limits), limits);
+          if (!isObject(params)) throw badInput('The body must be one JSON object with a "query".');
+          return params;
+        } catch (error) {
+          throw withStatus(operations.refuse(error), {
+            status: status || STATUS[(error as EventailError).code],
+          }).errors[0];
+        }
+      });
+    },
+  };
+}
+
+/** Hands every operation to {@link Operations}, in place of Yoga's own pipeline. */
+function useOperations(operations: Operations, streams: Set<ServerResponse>): HttpPlugin {
+  const refuse = (refusal: Refusal) =>
+    withStatus(
+      refusal,
+      refusal.errors[0]?.extensions.code === 'FORBIDDEN' ? { status: 403 } : { status: 400, spec: true },
+    );
+
+  async function handle(params: OperationRequest, { req, res, role }: HttpContext) {
+    if (typeof (params.operationName ?? '') !== 'string') {
+      return withStatus(operations.refuse(badInput('"operationName" must be a string.')), { status: 400 });
+    }
+    const operation = operations.prepare(params, role);
+    if ('errors' in operation) return refuse(operation);
+    if (operation.type === 'mutation' && req.method !== 'POST') {
+      return withStatus(operations.refuse(badInput('Send mutations with POST.')), {
+        status: 405,
+        headers: { allow: 'POST' },
+      });
+    }
+    if (operation.type !== 'subscription') {
+      const signal = {
+        get aborted() {
+          return res.destroyed;
+        },
+      };
+      const result = await operations.execute(operation, undefined, signal);
+      return 'data' in result ? result : refuse(result as Refusal);
+    }
+    if (!req.headers.accept?.includes('text/event-stream')) {
+      const error = badInput('A subscription needs a websocket, or "Accept: text/event-stream".');
+      return withStatus(operations.refuse(error), { status: 406 });
+    }
+    const subscription = await operations.subscribe(operation);
+    if ('errors' in subscription) return refuse(subscription);
+    const close = () => {
+      streams.delete(res);
+      subscription.close();
+    };
+    streams.add(res);
+    res.setHeader('x-accel-buffering', 'no').once('close', close);
+    if (res.destroyed) close();
+    const results = operations.results(operation, subscription);
+    const { next } = results;
+    // SSE has no error message: a last result carries the error, and then the stream completes.
+    results.next = () => next().catch((error) => ({ value: operations.refuse(error) }));
+    return results;
+  }
+
+  return {
+    onParams({ setParamsHandler }) {
+      setParamsHandler(({ params, context }) => handle(params as OperationRequest, context));
+    },
+    // Yoga's own checks of the method and the parameters use another code.
+    onResultProcess({ result }) {
+      for (const error of ((result as ExecutionResult).errors ?? []) as GraphQLError[]) {
+        if (!((error.extensions.code as string) in STATUS))
+          error.extensions.code = 'BAD_USER_INPUT' satisfies ErrorCode;
+      }
+    },
+  };
+}
+
+/**
+ * GraphQL over HTTP and SSE. Access, CORS, GraphiQL and masking are ours, so Yoga's are off.
+ * @param streams Kept filled with the responses that carry a subscription.
+ */
+export function createHttpHandler(operations: Operations, limits: Limits, streams: Set<ServerResponse>) {
+  return createYoga<HttpContext>({
+    schema,
+    plugins: [useExactJson(operations, limits), useOperations(operations, streams)],
+    cors: false,
+    graphiql: false,
+    landingPage: false,
+    logging: false,
+    maskedErrors: false,
+    maxRequestBodySize: false,
+    multipart: false,
+    parserAndValidationCache: false,
+    disposeOnProcessTerminate: false,
+  });
+}

@@ -1,0 +1,21 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Store } from '../../store/store.js';
+import type { Role } from '../access/access.js';
+import type { Logger } from '../logger.js';
+
+/** One HTTP request that has passed the Host and Origin guard. */
+export interface Exchange {
+  request: IncomingMessage;
+  response: ServerResponse;
+  url: URL;
+  store: Store;
+  logger: Logger;
+  /** Checks the token and returns its role; throws if that is less than `needed`. A route with data calls it first. */
+  authorize(needed: Role): Role;
+}
+
+/** What it throws is answered as an error: an `EventailError` with its message, any other masked. */
+export type Route = (exchange: Exchange) => unknown;
+
+/** Routes by path, then by method. A path that ends in `/*` takes everything below it. */
+export type Routes = Record<string, Partial<Record<string, Route>>>;

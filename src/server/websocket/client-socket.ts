@@ -1,0 +1,74 @@
+import type { Duplex } from 'node:stream';
+import type { WebSocket } from 'ws';
+import type { Batch, Sink } from '../../live/hub.js';
+import type { Role } from '../access/access.js';
+import { writeBatch } from './frames.js';
+
+/** One websocket: who it is, and how much it has yet to send. */
+export class ClientSocket {
+  role: Role = 'read';
+  /** Operations under way. */
+  operations = 0;
+  #drained: Promise<void> | undefined;
+
+  /** @param socket The TCP socket under `webSocket`. Without compression, `ws` writes whole frames to it at once. */
+  constructor(
+    readonly webSocket: WebSocket,
+    readonly socket: Duplex,
+    private readonly bufferBytes: number,
+  ) {}
+
+  get aborted(): boolean {
+    return this.webSocket.readyState !== this.webSocket.OPEN;
+  }
+
+  /** A socket that is closing counts as full until it has closed, so that nothing is worked out for it. */
+  get full(): boolean {
+    return this.aborted || (this.socket.writableLength >= this.bufferBytes && this.socket.writableNeedDrain);
+  }
+
+  drained(): Promise<void> {
+    this.#drained ??= new Promise((resolve) => {
+      const done = () => {
+        this.#drained = undefined;
+        this.socket.off('drain', done);
+        this.webSocket.off('close', done);
+        resolve();
+      };
+      this.socket.once('drain', done);
+      this.webSocket.once('close', done);
+    });
+    return this.#drained;
+  }
+
+  /** Every message may need an answer, so a client that does not read is not listened to either. */
+  holdInputWhileFull(): void {
+    if (!this.full || this.aborted || this.webSocket.isPaused) return;
+    this.webSocket.pause();
+    void this.drained().then(() => this.webSocket.resume());
+  }
+
+  sinkFor(operationId: string, fail: (error: unknown) => void): Sink {
+    return new OperationSink(this, Buffer.from(JSON.stringify(operationId)), fail);
+  }
+}
+
+class OperationSink implements Sink {
+  constructor(
+    private readonly client: ClientSocket,
+    private readonly id: Buffer,
+    readonly fail: (error: unknown) => void,
+  ) {}
+
+  get full(): boolean {
+    return this.client.full;
+  }
+
+  drained(): Promise<void> {
+    return this.client.drained();
+  }
+
+  send(batch: Batch): void {
+    if (!this.client.aborted) writeBatch(this.client.socket, this.id, batch);
+  }
+}

@@ -1,0 +1,155 @@
+import type { ExecutionArgs, ExecutionResult, GraphQLError } from 'graphql';
+import { makeServer, type Server } from 'graphql-ws';
+import type { EventailError } from '../../core/errors.js';
+import { isObject } from '../../core/json.js';
+import { type Limits, limitExceeded } from '../../core/limits.js';
+import type { EventRequest } from '../../live/event-feed.js';
+import type { Hub } from '../../live/hub.js';
+import { schema } from '../../schema/schema.js';
+import type { Access } from '../access/access.js';
+import { groupKey } from '../graphql/group-key.js';
+import type { OpenSubscription, Operation, Operations } from '../graphql/operations.js';
+import type { ClientSocket } from './client-socket.js';
+
+export interface Peer {
+  client: ClientSocket;
+  /** From the upgrade request, for clients that can set headers. */
+  authorization: string | undefined;
+}
+
+/** Carried as the context of graphql-ws's execution arguments, from `onSubscribe` to `execute` or `subscribe`. */
+interface Call {
+  id: string;
+  operation: Operation;
+  client: ClientSocket;
+}
+
+/** The longest operation id. Each delivery repeats it. */
+const ID_LENGTH = 256;
+
+/** Fails an operation with errors that are formatted already. */
+class Refused extends Error {
+  constructor(readonly errors: readonly GraphQLError[]) {
+    super('The operation was refused.');
+  }
+}
+
+/** An iterator that yields nothing. It stands for an operation until that fails or graphql-ws ends it. */
+function standIn(start: (fail: (error: unknown) => void) => () => void): AsyncIterableIterator<never> {
+  const done = { done: true, value: undefined } as const;
+  let end!: () => void;
+  const ended = new Promise<typeof done>((resolve, reject) => {
+    let stop: (() => void) | undefined;
+    stop = start((error) => {
+      stop?.();
+      reject(error);
+    });
+    end = () => {
+      stop();
+      resolve(done);
+    };
+  });
+  // graphql-ws never asks an operation that was completed early, and its failure is then nobody's business.
+  ended.catch(() => {});
+  const iterator: AsyncIterableIterator<never> = {
+    [Symbol.asyncIterator]: () => iterator,
+    next: () => ended,
+    async return() {
+      end();
+      return done;
+    },
+  };
+  return iterator;
+}
+
+/** GraphiQL and Apollo put a header's value at the top, under its own spelling, or under `headers`. */
+function tokenIn(params: Readonly<Record<string, unknown>> | undefined): unknown {
+  const entries = Object.entries({ ...(isObject(params?.headers) && params.headers), ...params });
+  return entries.find(([key]) => key.toLowerCase() === 'authorization')?.[1];
+}
+
+/** The graphql-transport-ws protocol. graphql-ws speaks it, except that the hub writes the `next` messages for events. */
+export function createProtocol(
+  operations: Operations,
+  hub: Hub,
+  access: Access,
+  limits: Limits,
+): Server<Peer> {
+  function fanOut({ id, operation, client }: Call, request: EventRequest, subscription: OpenSubscription) {
+    void subscription.stream.return();
+    return standIn((fail) => {
+      const unsubscribe = hub.subscribe({
+        ...request,
+        key: groupKey(operation, client.role),
+        render: operations.renderer(operation),
+        sink: client.sinkFor(id, fail),
+      });
+      return () => {
+        unsubscribe();
+        subscription.close();
+      };
+    });
+  }
+
+  async function subscribe({ contextValue }: ExecutionArgs) {
+    const call = contextValue as Call;
+    const subscription = await operations.subscribe(call.operation);
+    if ('errors' in subscription) {
+      return standIn((fail) => {
+        fail(new Refused(subscription.errors));
+        return () => {};
+      });
+    }
+    const { request } = subscription.stream;
+    return request ? fanOut(call, request, subscription) : operations.results(call.operation, subscription);
+  }
+
+  async function execute({ contextValue }: ExecutionArgs): Promise<ExecutionResult> {
+    const { operation, client } = contextValue as Call;
+    // A client that asks without reading must not pile up answers.
+    while (operation.type === 'query' && client.full && !client.aborted) await client.drained();
+    client.operations++;
+    try {
+      return await operations.execute(operation, undefined, client);
+    } finally {
+      client.operations--;
+    }
+  }
+
+  return makeServer<Record<string, unknown> | undefined, Peer>({
+    connectionInitWaitTimeout: 10_000,
+    onConnect({ connectionParams, extra: { client, authorization } }) {
+      try {
+        client.role = access.roleOf(tokenIn(connectionParams) ?? authorization);
+        return true;
+      } catch (error) {
+        // 4401 is one of the codes that make clients give up rather than try again.
+        client.webSocket.close(4401, (error as EventailError).code);
+        return false;
+      }
+    },
+    onSubscribe({ subscriptions, extra: { client } }, id, payload) {
+      if (id.length > ID_LENGTH)
+        client.webSocket.close(4400, `An operation id has at most ${ID_LENGTH} characters`);
+      const operation =
+        Object.keys(subscriptions).length > limits.socketSubscriptions
+          ? operations.refuse(
+              limitExceeded(limits, 'socketSubscriptions', 'This socket has too many operations'),
+            )
+          : operations.prepare(payload, client.role);
+      if ('errors' in operation) return operation.errors;
+      const { document, operationName } = operation;
+      return { schema, document, operationName, contextValue: { id, operation, client } satisfies Call };
+    },
+    subscribe,
+    execute,
+    // graphql-ws wraps what an iterator throws, with its raw message.
+    onError(_, __, ___, errors) {
+      const thrown = errors[0]?.originalError;
+      if (!thrown) return undefined;
+      return (thrown instanceof Refused ? thrown : operations.refuse(thrown)).errors.map((error) =>
+        error.toJSON(),
+      );
+    },
+  });
+}

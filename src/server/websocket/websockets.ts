@@ -1,0 +1,108 @@
+import type { IncomingMessage } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { handleProtocols, type Server } from 'graphql-ws';
+import { type WebSocket, WebSocketServer } from 'ws';
+import { EventailError } from '../../core/errors.js';
+import type { Limits } from '../../core/limits.js';
+import { guardJson } from '../../core/parse-json.js';
+import { expose } from '../graphql/format-error.js';
+import type { Logger } from '../logger.js';
+import { ClientSocket } from './client-socket.js';
+import type { Peer } from './protocol.js';
+
+/** A peer that gives no sign of life for one whole interval is dropped, and resumes by cursor. */
+const PING_MS = 30_000;
+/** It gets one more interval for each this many unsent bytes, so that a large event can cross a slow link. */
+const BYTES_PER_PING = 256 * 1024;
+
+/** Accepts websockets, joins them to the protocol and keeps watch on them. */
+export class WebSockets {
+  readonly #server: WebSocketServer;
+  /** Each connection, and how many pings it has let pass without a sign of life. */
+  readonly #missed = new Map<ClientSocket, number>();
+  readonly #timer = setInterval(() => this.#ping(), PING_MS).unref();
+
+  constructor(
+    private readonly protocol: Server<Peer>,
+    private readonly limits: Limits,
+    private readonly logger: Logger,
+  ) {
+    // Compression must stay off: the hub writes its own frames between those of `ws`.
+    this.#server = new WebSocketServer({
+      noServer: true,
+      clientTracking: false,
+      perMessageDeflate: false,
+      maxPayload: limits.requestBytes,
+      handleProtocols,
+    });
+  }
+
+  get count(): number {
+    return this.#missed.size;
+  }
+
+  /** Whether a query or mutation is under way on any socket. */
+  get busy(): boolean {
+    return [...this.#missed.keys()].some((client) => client.operations > 0);
+  }
+
+  upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
+    this.#server.handleUpgrade(request, socket, head, (webSocket) => this.#open(webSocket, socket, request));
+  }
+
+  /** Closes every socket with "going away", upon which clients reconnect. */
+  close(): void {
+    clearInterval(this.#timer);
+    this.#server.close();
+    for (const { webSocket } of this.#missed.keys()) webSocket.close(1001, 'The server is shutting down');
+  }
+
+  terminate(): void {
+    for (const { webSocket } of this.#missed.keys()) webSocket.terminate();
+  }
+
+  #open(webSocket: WebSocket, socket: Duplex, request: IncomingMessage): void {
+    const client = new ClientSocket(webSocket, socket, this.limits.socketBufferBytes);
+    const showsLife = () => this.#missed.has(client) && this.#missed.set(client, 0);
+    this.#missed.set(client, 0);
+    // A pong may wait behind much data, so taking data counts too.
+    socket.on('data', showsLife).on('drain', showsLife);
+    // `ws` has closed the socket with the fitting code by the time that it reports a bad frame.
+    webSocket.on('error', (error) =>
+      this.logger.debug({ code: (error as NodeJS.ErrnoException).code }, 'Bad websocket frame'),
+    );
+    const closed = this.protocol.opened(
+      {
+        protocol: webSocket.protocol,
+        send: (data) => new Promise((resolve) => webSocket.send(data, () => resolve())),
+        close: (code, reason) => webSocket.close(code, reason?.slice(0, 40)),
+        onMessage: (handle) =>
+          webSocket.on('message', async (data) => {
+            try {
+              client.holdInputWhileFull();
+              if (!client.aborted) await handle(guardJson(String(data), this.limits));
+            } catch (error) {
+              const { code, message } = expose(error, this.logger);
+              webSocket.close(
+                error instanceof EventailError ? 4400 : 4500,
+                `${code}: ${message}`.slice(0, 120),
+              );
+            }
+          }),
+      },
+      { client, authorization: request.headers.authorization },
+    );
+    webSocket.once('close', (code, reason) => {
+      this.#missed.delete(client);
+      void closed(code, String(reason));
+    });
+  }
+
+  #ping(): void {
+    for (const [client, missed] of this.#missed) {
+      this.#missed.set(client, missed + 1);
+      if (missed <= client.socket.writableLength / BYTES_PER_PING) client.webSocket.ping();
+      else client.webSocket.terminate();
+    }
+  }
+}

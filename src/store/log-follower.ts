@@ -1,0 +1,162 @@
+import { EventEmitter } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { EventailError } from '../core/errors.js';
+import { pause } from '../core/scheduler.js';
+import type { Header } from '../event-system/header.js';
+import { ReadModel } from '../event-system/read-model.js';
+import type { Log } from '../log/log.js';
+import { decodeEntry, type Tombstone } from './entry-codec.js';
+import { unavailable } from './unavailable.js';
+
+const READ_ENTRIES = 2000;
+const RETRY_MS = 250;
+
+interface FollowerEvents {
+  /** Committed entries have become visible. The list holds the events among them. */
+  applied: [events: Header[]];
+  /**
+   * Events were erased. If retention took them, `expiredThrough` is the highest of their positions, and
+   * `unseen` says that some may have gone before this server, cut off from the log, could read them.
+   */
+  erased: [expiredThrough: number, unseen: boolean];
+  /** Reading the log has begun to fail. */
+  failed: [cause: unknown];
+  /** The log no longer holds what was read from it. Only a restart mends that. */
+  diverged: [error: EventailError];
+}
+
+type Entry = Header | Tombstone;
+
+/** Tells an entry from one that has taken its position in a restored log. */
+function markOf(entry: Entry): string {
+  return 'id' in entry ? `${entry.receivedAt}` : `${entry.runs} ${entry.runlessThrough}`;
+}
+
+/** Keeps a read model equal to the log: at start, after this server's commits and after other servers'. */
+export class LogFollower extends EventEmitter<FollowerEvents> {
+  readonly model = new ReadModel();
+  /** Retention has erased events up to this position. */
+  expiredThrough = 0;
+  /** The latest `receivedAt`. */
+  receivedAt = 0;
+  /** False from a failed read until the next that succeeds. */
+  healthy = true;
+  readonly #log: Log;
+  /** The entry at the head. */
+  #last: Entry | undefined;
+  #diverged: EventailError | undefined;
+  #following = false;
+  #woken = false;
+  #closed = false;
+  /** The first gap in the present catch-up. The tombstone that explains it comes before the head. */
+  #skipped = Number.POSITIVE_INFINITY;
+
+  constructor(log: Log) {
+    super();
+    this.#log = log;
+  }
+
+  /** Applies entries in log order. Those applied already are passed over, so readers and the writer may race. */
+  apply(entries: readonly Entry[]): void {
+    const { model } = this;
+    const events: Header[] = [];
+    const before = model.head;
+    for (const entry of entries) {
+      if (entry.position <= model.head) continue;
+      if (entry.position > model.head + 1) this.#skipped = Math.min(this.#skipped, model.head + 1);
+      this.#last = entry;
+      if ('id' in entry) {
+        model.add(entry);
+        this.receivedAt = entry.receivedAt;
+        events.push(entry);
+      } else {
+        // Subscribers must know of these before they can tell whether the erasure took something of theirs.
+        if (events.length > 0) this.emit('applied', events.splice(0));
+        this.#erase(entry);
+      }
+    }
+    if (model.head > before) this.emit('applied', events);
+  }
+
+  /** Reads the log until a position, by default its head, is applied. It ends early at the head. */
+  async catchUp(position = Number.POSITIVE_INFINITY): Promise<void> {
+    while (this.model.head < position) {
+      const entries = await this.#read();
+      this.apply(entries);
+      if (entries.length < READ_ENTRIES) {
+        this.#skipped = Number.POSITIVE_INFINITY;
+        return;
+      }
+      await pause();
+    }
+  }
+
+  /** Catches up in the background, and keeps trying while the log is down. */
+  async wake(): Promise<void> {
+    this.#woken = true;
+    if (this.#following) return;
+    this.#following = true;
+    while (this.#woken && !this.#closed && !this.#diverged) {
+      this.#woken = false;
+      try {
+        await this.catchUp();
+      } catch {
+        this.#woken = true;
+        await sleep(RETRY_MS, undefined, { ref: false });
+      }
+    }
+    this.#following = false;
+  }
+
+  /** When the last event at or before a position was received, of those not erased; 0 if there is none. */
+  receivedAtOf(position: number): number {
+    const { indexes, events } = this.model;
+    const [row] = indexes.all.slice({ time: 0, position: position + 1 }, events.byPosition, 1, true);
+    return row ? events.receivedAt.get(row) : 0;
+  }
+
+  close(): void {
+    this.#closed = true;
+  }
+
+  /** Reads on from the head entry itself, which shows whether the log has been rolled back under this server. */
+  async #read(): Promise<Entry[]> {
+    if (this.#diverged) throw this.#diverged;
+    const last = this.#last;
+    const read = await this.#log.read(last ? last.position - 1 : 0, READ_ENTRIES).catch((error) => {
+      if (this.healthy && !this.#closed) this.emit('failed', error);
+      this.healthy = false;
+      throw unavailable(error);
+    });
+    const entries = read.map((entry) => decodeEntry(entry.position, entry.header));
+    const [first] = entries;
+    if (last && (!first || (first.position === last.position && markOf(first) !== markOf(last))))
+      this.#diverge();
+    if (this.#diverged) throw this.#diverged;
+    this.healthy = true;
+    return entries;
+  }
+
+  #diverge(): void {
+    if (this.#diverged) return;
+    this.healthy = false;
+    this.#diverged = new EventailError(
+      'STORE_UNAVAILABLE',
+      'The store has lost events that this server has read, as after a restore from a backup. Restart the server.',
+    );
+    this.emit('diverged', this.#diverged);
+  }
+
+  #erase({ position, runs, runlessThrough, expiredThrough }: Tombstone): void {
+    const { model } = this;
+    model.head = position;
+    for (const first of runs) {
+      const row = model.rowAt(first);
+      if (row) model.erase(model.runOf(row));
+    }
+    const runless = model.runs.get(null);
+    if (runless && runlessThrough) model.erase(runless, runlessThrough);
+    this.expiredThrough = Math.max(this.expiredThrough, expiredThrough);
+    this.emit('erased', expiredThrough, this.#skipped <= expiredThrough);
+  }
+}

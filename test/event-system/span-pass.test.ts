@@ -1,0 +1,100 @@
+import { expect, test } from 'vitest';
+import { delegatingEvent, viewRun } from '../../src/event-system/queries/runs.js';
+import { viewSpan } from '../../src/event-system/queries/spans.js';
+import { ReadModel } from '../../src/event-system/read-model.js';
+import { SpanPass } from '../../src/event-system/spans/span-pass.js';
+import { addEvent } from '../support/models.js';
+import { seeded } from '../support/random.js';
+import { randomEvents } from '../support/random-events.js';
+import { T0 } from '../support/samples.js';
+
+/** All that the fold derives, by ids. */
+function snapshot(model) {
+  const { events, spans } = model;
+  const id = (row) => (row ? events.ids.get(row) : null);
+  const runs = [...model.runs.values()].sort((a, b) => String(a.id).localeCompare(String(b.id)));
+  return runs.map((run) => {
+    model.updater.update(run);
+    return JSON.stringify({
+      run: { ...viewRun(model, run), run: id(delegatingEvent(model, run)) },
+      spans: spans.descendantsOf(run.root).map((span) => {
+        const { start, end, ...view } = viewSpan(model, span);
+        return { ...view, start: start.id, end: end?.id, events: spans.eventsIn(span).length };
+      }),
+      events: run.byTime
+        .toArray()
+        .map((row) => [id(spans.start.get(spans.spanOf.get(row))), id(spans.repeats.get(row))]),
+    });
+  });
+}
+
+function modelOf(events) {
+  const model = new ReadModel();
+  for (const event of events) addEvent(model, event);
+  return model;
+}
+
+test.each([
+  { count: 60, reach: 600, seeds: 60 },
+  { count: 500, reach: 12, seeds: 25 },
+  { count: 3000, reach: 40, seeds: 2, runs: ['r1'] },
+])(
+  'reading between late arrivals changes nothing: $count events that move $reach places',
+  ({ count, reach, seeds, runs }) => {
+    for (let seed = 1; seed <= seeds; seed++) {
+      const random = seeded(seed);
+      const events = randomEvents(random, count, { runs });
+      const model = new ReadModel();
+      for (const event of random.shuffle(events, reach)) {
+        addEvent(model, event);
+        if (random.chance(0.5))
+          model.updater.update(model.runs.get(event.runId), random.pick([1, 3, Infinity]));
+      }
+      expect(snapshot(model), `seed ${seed}`).toEqual(snapshot(modelOf(events)));
+    }
+  },
+);
+
+test('erasing leaves what never having had the events would, also once their rows are reused', () => {
+  for (let seed = 1; seed <= 30; seed++) {
+    const events = randomEvents(seeded(seed), 300);
+    const model = modelOf(events.slice(0, 200));
+    snapshot(model);
+    model.erase(model.runs.get('r2'));
+    model.erase(model.runs.get(null), 100);
+    for (const event of events.slice(200)) addEvent(model, event);
+    const kept = events.filter(
+      ({ runId }, index) => index >= 200 || (runId !== 'r2' && (runId !== null || index >= 100)),
+    );
+    expect(snapshot(model), `seed ${seed}`).toEqual(snapshot(modelOf(kept)));
+    for (const run of [...model.runs.values()]) model.erase(run);
+    expect(model.bytes).toBe(0);
+  }
+});
+
+test('appending to a long run, in order or a little late, folds only the last few events again', () => {
+  const model = new ReadModel();
+  const step = (id, second) => {
+    addEvent(model, { id, type: 'step', runId: 'r', timestamp: T0 + second });
+    model.updater.update(model.runs.get('r'));
+  };
+  for (let second = 0; second < 5000; second++) step(`a${second}`, second);
+  step('first late', 4990.5);
+  const { pass } = model.runs.get('r');
+  expect(pass).toBeInstanceOf(SpanPass);
+  for (let second = 5000; second < 5100; second++) {
+    step(`b${second}`, second);
+    step(`late${second}`, second - 20.5);
+  }
+  expect(model.runs.get('r').pass).toBe(pass);
+  expect(pass.passed).toBe(5201);
+});
+
+test('a reader gets through a long run although very late events keep coming', () => {
+  const model = new ReadModel();
+  const step = (second) => addEvent(model, { type: 'step', runId: 'r', timestamp: T0 + second });
+  for (let second = 1; second <= 20_000; second++) step(second);
+  const task = model.updater.updateInSlices(model.runs.get('r'));
+  for (let pauses = 0; pauses < 100 && !task.next().done; pauses++) step(0);
+  expect(model.runs.get('r').upToDate).toBe(true);
+});
