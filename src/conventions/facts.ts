@@ -1,92 +1,69 @@
-import { hashJson } from '../core/hash.js';
-import { isObject, type JsonObject } from '../core/json.js';
-import type { FieldName } from '../events/catalog.js';
-import type { AgentEvent } from '../events/event.js';
-import { failureMessage, readField } from '../events/fields.js';
-import { type Family, spanRole } from '../events/roles.js';
-import { shortName } from '../events/short-name.js';
+import type { SpanKind } from '../events/roles.js';
 
-/** The event reports a failure: an `error`, a `tool_error`, or an end with `success: false`. */
-export const FAILURE = 1;
+/** It reports a failure. On the start of a traced span, this and the next two say how the span will have ended. */
+export const FAILURE = 1 << 0;
+/** Its span ended to wait for a person. */
+export const PAUSES = 1 << 1;
+/** Its span was cancelled or aborted. */
+export const CANCELS = 1 << 2;
 /** An `error` that is not recoverable. */
-export const FATAL = 2;
-/** Its parent belongs to the same run, so the run is unfinished while the parent is missing. */
-export const AWAITS_PARENT = 4;
-/** It carries a message or task that can serve as its run's title. */
-export const TITLED = 8;
+export const FATAL = 1 << 3;
+/** It comes from a trace, so its links are complete and nothing about them is guessed. */
+export const TRACED = 1 << 4;
+/** Its parent belongs to the same trace and is not flagged remote, so it can be expected to arrive. */
+export const AWAITS_PARENT = 1 << 5;
+/** An end that describes its whole span better than the start does. Its facts replace the start's. */
+export const COMPLETES = 1 << 6;
+/** It holds a text of the user's that can be its run's title. */
+export const TITLED = 1 << 7;
+/** It holds a text of the assistant's that can be its run's answer. Streamed text does not set this. */
+export const ANSWERS = 1 << 8;
+/** It neither starts nor ends its span, but holds some of its messages, as a log record does. */
+export const CONTENT = 1 << 9;
 
-/** Input tokens, output tokens, total tokens and cost; null where not reported. */
+/** What is reported of tokens and cost, in this order. Input includes the two cache figures, and output the reasoning. */
+export const MEASURES = [
+  'input',
+  'output',
+  'total',
+  'cost',
+  'cachedInput',
+  'cacheWrite',
+  'reasoning',
+] as const;
+
+/** A number for each of {@link MEASURES}, or null where it is not reported. Nulls at the end may be left out. */
 export type Measures = (number | null)[];
 
 /** The little of a body that filters, spans and statistics need, so that they read no bodies. */
 export interface Facts {
   flags: number;
-  /** The tool, model, operation or external agent that the event names. */
+  /** The tool, model, operation or external agent that the event names. For a score, its name. */
   name: string | null;
-  /** A hash of the call or task id; 0 if there is none. */
+  /** A hash of the tool call's or task's id, or of a model's response id; 0 if there is none. */
   call: number;
-  /** A hash of a failure's innermost message, to know an error that only repeats it; else 0. */
+  /** A 31-bit hash of a failure's innermost message, to know one that only repeats it; 0 if it gives none. */
   cause: number;
   usage: Measures | null;
+  /** What few events have; null if there is nothing. */
+  extra: ExtraFacts | null;
 }
 
-const NAME_FIELDS: Partial<Record<Family, FieldName>> = {
-  EXTERNAL: 'agent_name',
-  MODEL: 'model',
-  STREAM: 'model',
-  OPERATION: 'operation',
-};
-
-function usageOf(details: JsonObject): Measures | null {
-  const usage = [
-    readField(details, 'input_tokens'),
-    readField(details, 'output_tokens'),
-    readField(details, 'total_tokens'),
-    readField(details, 'total_cost') ?? readField(details, 'cost'),
-  ];
-  if (usage.every((measure) => measure === null)) return null;
-  // Some producers say "unknown" with -1, and one absurd figure must not overflow every sum that includes it.
-  return usage.map((measure) => (measure !== null && measure >= 0 && measure < 2 ** 53 ? measure : null));
-}
-
-/** Wrappers put their own words in front ("Error: …"), so the text after the last colon is the cause. */
-function causeOf(details: JsonObject): number {
-  const message = failureMessage(details);
-  return message ? (hashJson(message.slice(message.lastIndexOf(':') + 1).trim()) % 0x7fffffff) + 1 : 0;
-}
-
-/** The request or message that an event carries, if any. */
-export function titleOf(type: string, details: JsonObject): string | null {
-  if (spanRole(type)?.starts) {
-    return readField(details, 'message') || readField(details, 'task') || readField(details, 'description');
-  }
-  return type === 'message_sent' || type === 'message_received' ? readField(details, 'content') : null;
-}
-
-export function factsOf({ type, details, metadata }: AgentEvent): Facts {
-  const role = spanRole(type);
-  let flags = 0;
-  if (type === 'error') {
-    flags = readField(details, 'recoverable') ? FAILURE : FAILURE | FATAL;
-  } else if (role?.starts) {
-    flags = isObject(metadata.otel) ? AWAITS_PARENT : 0;
-  } else if (role && (type === 'tool_error' || readField(details, 'success') === false)) {
-    flags = FAILURE;
-  }
-  if (titleOf(type, details)) flags |= TITLED;
-  const name = readField(details, (role && NAME_FIELDS[role.family]) ?? 'tool_name') as string | null;
-  const call = readField(details, role?.family === 'TASK' ? 'task_id' : 'call_id');
-  return {
-    flags,
-    name: name ? shortName(name) : null,
-    call: call ? hashJson(role?.family === 'TASK' ? [call] : call) : 0,
-    cause: flags & FAILURE ? causeOf(details) : 0,
-    usage: role || type === 'step_cost' ? usageOf(details) : null,
-  };
-}
-
-/** Whether the `name` fact of this type is a tool's. */
-export function namesTool(type: string): boolean {
-  const role = spanRole(type);
-  return !role || !(role.family in NAME_FIELDS);
+export interface ExtraFacts {
+  /** The kind of a traced span, where the event's type says another. */
+  kind?: SpanKind;
+  /** The agent of a traced span, where the event's `agentName` differs. An empty string means none. */
+  agent?: string;
+  /** The thread of a traced span, where the event has no `threadId`. */
+  thread?: string;
+  /** Who served a model call, as the producer spells it. */
+  provider?: string;
+  /** The model that answered, where it differs from `name`. */
+  model?: string;
+  /** A 31-bit hash of a tool call's arguments, whatever the order of their keys. */
+  arguments?: number;
+  /** Keys and values, at most 64 and `user`. */
+  labels?: [key: string, value: string][];
+  /** A score's value. */
+  score?: number;
 }

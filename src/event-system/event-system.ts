@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { factsOf } from '../conventions/facts.js';
+import { factsOf } from '../conventions/index.js';
 import { badInput, EventailError, quote } from '../core/errors.js';
 import { DEFAULT_LIMITS } from '../core/limits.js';
 import { now, parseTime } from '../core/time.js';

@@ -1,4 +1,4 @@
-import type { Facts } from '../conventions/facts.js';
+import type { Facts } from '../conventions/index.js';
 import type { Body, Envelope } from '../events/event.js';
 
 /** Where an event's body is, and how large. */

@@ -1,4 +1,4 @@
-import { FAILURE, namesTool } from '../conventions/facts.js';
+import { FAILURE, namesTool } from '../conventions/index.js';
 import { RowList } from './columns/row-list.js';
 import { TimeRanges } from './columns/time-ranges.js';
 import type { EventTable } from './event-table.js';

@@ -1,4 +1,4 @@
-import { factsOf } from '../conventions/facts.js';
+import { factsOf } from '../conventions/index.js';
 import { EventailError, quote } from '../core/errors.js';
 import type { EventRecord, Header } from '../event-system/header.js';
 import type { ReadModel } from '../event-system/read-model.js';
@@ -58,7 +58,7 @@ export class CommitPlan {
     const holder = this.#holders.get(event.id);
     if (holder) return this.#repeat(item, holder);
     const clockZero = this.#tieClock(item);
-    const { flags, name, call, cause, usage } = factsOf(event);
+    const { flags, name, call, cause, usage, extra } = factsOf(event);
     const header: Header = {
       id: event.id,
       type: event.type,
@@ -76,6 +76,7 @@ export class CommitPlan {
       usage,
       cause,
       clockZero,
+      extra,
     };
     this.entries.push({ header: encodeHeader(header), body: item.body });
     this.headers.push(header);

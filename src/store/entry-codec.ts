@@ -31,6 +31,7 @@ export function encodeHeader(header: Header): string {
     header.usage,
     header.cause,
     header.clockZero,
+    header.extra,
   ];
   let length = fields.length;
   while (length > 5 && !fields[length - 1]) length--;
@@ -61,6 +62,7 @@ export function decodeEntry(position: number, text: string): Header | Tombstone 
     usage: fields[12] ?? null,
     cause: fields[13] ?? 0,
     clockZero: fields[14] ?? null,
+    extra: fields[15] ?? null,
   };
 }
 

@@ -1,4 +1,4 @@
-import { factsOf } from '../../src/conventions/facts.js';
+import { factsOf } from '../../src/conventions/index.js';
 import { DEFAULT_LIMITS as limits } from '../../src/core/limits.js';
 import { now } from '../../src/core/time.js';
 import { validateEvent } from '../../src/events/validate.js';

@@ -1,4 +1,4 @@
-import { maskMessage } from '../../conventions/error-mask.js';
+import { errorPattern } from '../../conventions/index.js';
 import { failureMessage } from '../../events/fields.js';
 import type { CompiledFilter } from '../../events/filter.js';
 import type { Key } from '../columns/order.js';
@@ -25,7 +25,7 @@ export function* errorPatterns(model: ReadModel, filter: CompiledFilter, head: n
   const { events, indexes, spans, updater } = model;
   const patterns = new Map<string, ErrorPattern>();
   const count = (row: number, message: string | null) => {
-    const text = message ? maskMessage(message) : `${events.typeOf(row)} without a message`;
+    const text = message ? errorPattern(message) : `${events.typeOf(row)} without a message`;
     const time = events.timestamp.get(row);
     const pattern = patterns.get(text) ?? {
       pattern: text,

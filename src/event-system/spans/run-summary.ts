@@ -1,4 +1,4 @@
-import { FAILURE, FATAL, TITLED } from '../../conventions/facts.js';
+import { FAILURE, FATAL, TITLED } from '../../conventions/index.js';
 import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
 import { ERROR_COUNT, LAST_FATAL, type SpanTable, THREAD, TITLE } from './span-table.js';

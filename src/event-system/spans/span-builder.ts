@@ -1,4 +1,4 @@
-import { AWAITS_PARENT, FAILURE, FATAL } from '../../conventions/facts.js';
+import { AWAITS_PARENT, FAILURE, FATAL } from '../../conventions/index.js';
 import { type Family, spanRole } from '../../events/roles.js';
 import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
