@@ -1,5 +1,7 @@
-/** The layout of the tables, headers and bodies. A log with a higher version is refused. */
-export const FORMAT_VERSION = 1;
+/** The layout of the tables, headers and bodies. A log with a higher version is refused, and a lower one is raised. */
+export const FORMAT_VERSION = 2;
+
+export const SECRET_BYTES = 32;
 
 /** A committed entry, without its body. */
 export interface LogEntry {
@@ -29,6 +31,9 @@ export interface Log {
   /** Eight hex digits, chosen when the log was created. Cursors carry it. */
   readonly id: string;
 
+  /** Random bytes kept in the store, the same for all of its servers. Signing keys are derived from them. */
+  readonly secret: Buffer;
+
   /** Whether bodies take up this process's memory. */
   readonly inMemory: boolean;
 
@@ -48,6 +53,12 @@ export interface Log {
    * A process runs one append at a time. After any other rejection the change may or may not be committed.
    */
   append(decide: (head: number) => Promise<Change>): Promise<void>;
+
+  /**
+   * Replaces the headers at these positions in one durable commit. A position that was erased stays erased.
+   * It counts as an append, but wakes no other server.
+   */
+  rewriteHeaders(entries: readonly LogEntry[]): Promise<void>;
 
   /** Makes a durable write that changes nothing, to learn whether appending works. It counts as an append. */
   probe(): Promise<void>;

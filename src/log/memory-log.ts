@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import type { Change, Log, LogEntry, NewEntry } from './log.js';
+import { type Change, type Log, type LogEntry, type NewEntry, SECRET_BYTES } from './log.js';
 
 /** A log that ends with its process. */
 export class MemoryLog implements Log {
   readonly id = randomBytes(4).toString('hex');
+  readonly secret = randomBytes(SECRET_BYTES);
   readonly inMemory = true;
   readonly #entries = new Map<number, NewEntry>();
   #head = 0;
@@ -25,6 +26,13 @@ export class MemoryLog implements Log {
     const { entries, erase = [] } = await decide(this.#head);
     for (const entry of entries) this.#entries.set(++this.#head, entry);
     for (const position of erase) this.#entries.delete(position);
+  }
+
+  async rewriteHeaders(entries: readonly LogEntry[]): Promise<void> {
+    for (const { position, header } of entries) {
+      const entry = this.#entries.get(position);
+      if (entry) this.#entries.set(position, { header, body: entry.body });
+    }
   }
 
   async probe(): Promise<void> {

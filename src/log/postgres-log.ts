@@ -1,17 +1,17 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import type pg from 'pg';
-import { type Change, FORMAT_VERSION, type Log, type LogEntry, type NewEntry } from './log.js';
+import { type Change, FORMAT_VERSION, type Log, type LogEntry, type NewEntry, SECRET_BYTES } from './log.js';
 import { explain, PostgresPools, refuse } from './postgres-pools.js';
 
 /** "EVTL". Servers that start at once take this advisory lock, so that one creates the tables. */
 const SETUP_LOCK = 0x4556544c;
 const LOCK_NOT_AVAILABLE = '55P03';
-/** Positions erased by one statement, so that each ends well within the timeout. */
-const ERASE_POSITIONS = 10_000;
+/** Positions erased or rewritten by one statement, so that each ends well within the timeout. */
+const STATEMENT_POSITIONS = 10_000;
 
 // Bytes, not text: the database's encoding may lack characters that events have.
 const CREATE = `
-  CREATE TABLE eventail_log (id text PRIMARY KEY, format integer NOT NULL, head bigint NOT NULL);
+  CREATE TABLE eventail_log (id text PRIMARY KEY, format integer NOT NULL, head bigint NOT NULL, secret bytea);
   CREATE TABLE eventail_entries (position bigint PRIMARY KEY, header bytea NOT NULL, body bytea NOT NULL)`;
 
 // All the text travels as one binary value, which the statement cuts up. An array would travel as hex.
@@ -22,6 +22,10 @@ const INSERT = `
     FROM unnest($3::int[], $4::int[], $5::int[]) WITH ORDINALITY AS cuts (start, header, body, n)
   )
   UPDATE eventail_log SET head = $1::bigint + cardinality($3::int[]) RETURNING pg_notify($6, $7)`;
+
+const REWRITE = `
+  UPDATE eventail_entries SET header = substr($2::bytea, start, length)
+  FROM unnest($1::bigint[], $3::int[], $4::int[]) AS cuts (target, start, length) WHERE position = target`;
 
 // The database's own timeouts do not end a session whose client froze halfway through sending a statement.
 const EVICT = `
@@ -43,13 +47,14 @@ function pack(entries: readonly NewEntry[]): [Buffer, number[], number[], number
   return [bytes, starts, headers, bodies];
 }
 
-/** Creates the tables if they are missing, and returns the log's id. */
-async function setUp(client: pg.PoolClient): Promise<string> {
+/** Creates the tables if they are missing, and raises an older format. */
+async function setUp(client: pg.PoolClient): Promise<{ id: string; secret: Buffer }> {
+  const secret = randomBytes(SECRET_BYTES);
   const found = await client.query(`SELECT to_regclass('eventail_log') AS name`);
   if (!found.rows[0].name) {
     await client.query(CREATE);
     const id = randomBytes(4).toString('hex');
-    await client.query('INSERT INTO eventail_log VALUES ($1, $2, 0)', [id, FORMAT_VERSION]);
+    await client.query('INSERT INTO eventail_log VALUES ($1, $2, 0, $3)', [id, FORMAT_VERSION, secret]);
   }
   const [log] = (await client.query('SELECT * FROM eventail_log')).rows;
   if (!log?.format) throw refuse('its table eventail_log is empty, or belongs to another program.');
@@ -58,7 +63,10 @@ async function setUp(client: pg.PoolClient): Promise<string> {
       `it has format ${log.format}, and this release reads up to ${FORMAT_VERSION}. Upgrade Eventail.`,
     );
   }
-  return log.id;
+  if (log.format === FORMAT_VERSION) return log;
+  await client.query('ALTER TABLE eventail_log ADD COLUMN secret bytea');
+  await client.query('UPDATE eventail_log SET format = $1, secret = $2', [FORMAT_VERSION, secret]);
+  return { id: log.id, secret };
 }
 
 /**
@@ -74,6 +82,7 @@ export class PostgresLog implements Log {
 
   private constructor(
     readonly id: string,
+    readonly secret: Buffer,
     pools: PostgresPools,
   ) {
     this.#pools = pools;
@@ -83,8 +92,8 @@ export class PostgresLog implements Log {
   static async open(url: string): Promise<PostgresLog> {
     const pools = new PostgresPools(url);
     try {
-      const id = await pools.transaction(`SELECT pg_advisory_xact_lock(${SETUP_LOCK})`, setUp);
-      return new PostgresLog(id, pools);
+      const { id, secret } = await pools.transaction(`SELECT pg_advisory_xact_lock(${SETUP_LOCK})`, setUp);
+      return new PostgresLog(id, secret, pools);
     } catch (error) {
       pools.close();
       throw explain(error);
@@ -113,9 +122,20 @@ export class PostgresLog implements Log {
       const { entries, erase = [] } = await decide(head);
       if (entries.length === 0) return;
       await client.query(INSERT, [head, ...pack(entries), this.#channel, this.#signature]);
-      for (let from = 0; from < erase.length; from += ERASE_POSITIONS) {
-        const positions = erase.slice(from, from + ERASE_POSITIONS);
+      for (let from = 0; from < erase.length; from += STATEMENT_POSITIONS) {
+        const positions = erase.slice(from, from + STATEMENT_POSITIONS);
         await client.query('DELETE FROM eventail_entries WHERE position = ANY($1::bigint[])', [positions]);
+      }
+    });
+  }
+
+  // Under the write lock, like an erasure, so that no two writers wait for each other's rows.
+  rewriteHeaders(entries: readonly LogEntry[]): Promise<void> {
+    return this.#withLock(async (client) => {
+      for (let from = 0; from < entries.length; from += STATEMENT_POSITIONS) {
+        const some = entries.slice(from, from + STATEMENT_POSITIONS);
+        const [bytes, starts, lengths] = pack(some.map(({ header }) => ({ header, body: '' })));
+        await client.query(REWRITE, [some.map(({ position }) => position), bytes, starts, lengths]);
       }
     });
   }

@@ -3,7 +3,7 @@ import { chmodSync, closeSync, existsSync, mkdirSync, openSync, realpathSync } f
 import { dirname } from 'node:path';
 import Database from 'better-sqlite3';
 import { EventailError } from '../core/errors.js';
-import { FORMAT_VERSION } from './log.js';
+import { FORMAT_VERSION, SECRET_BYTES } from './log.js';
 import { SqliteWiper } from './sqlite-wiper.js';
 
 /** "EVTL". SQLite keeps it in the file's header to tell whose file it is. */
@@ -24,6 +24,7 @@ const NOT_BUILT =
 export interface SqliteFile {
   db: Database.Database;
   logId: string;
+  secret: Buffer;
   wiper: SqliteWiper;
   close(): void;
 }
@@ -76,9 +77,17 @@ function create(db: Database.Database, path: string): void {
       CREATE TABLE log (id TEXT NOT NULL, unwiped INTEGER NOT NULL);
       CREATE TABLE entries (position INTEGER PRIMARY KEY, header TEXT NOT NULL, body TEXT NOT NULL);
       PRAGMA application_id = ${APPLICATION_ID};
-      PRAGMA user_version = ${FORMAT_VERSION};
+      PRAGMA user_version = 1;
     `);
     db.prepare('INSERT INTO log VALUES (?, 0)').run(randomBytes(4).toString('hex'));
+  })();
+}
+
+function upgrade(db: Database.Database): void {
+  if (db.pragma('user_version', { simple: true }) === FORMAT_VERSION) return;
+  db.transaction(() => {
+    db.exec(`ALTER TABLE log ADD COLUMN secret BLOB; PRAGMA user_version = ${FORMAT_VERSION}`);
+    db.prepare('UPDATE log SET secret = ?').run(randomBytes(SECRET_BYTES));
   })();
 }
 
@@ -104,10 +113,11 @@ export function openSqliteFile(path: string): SqliteFile {
     opened.push(lock(path));
     if (checkFormat(db, path)) create(db, path);
     db.exec(SETTINGS);
-    const logId = db.prepare('SELECT id FROM log').pluck().get() as string;
+    upgrade(db);
+    const { id: logId, secret } = db.prepare('SELECT * FROM log').get() as { id: string; secret: Buffer };
     const wiper = new SqliteWiper(db, path);
     opened.unshift(wiper);
-    return { db, logId, wiper, close };
+    return { db, logId, secret, wiper, close };
   } catch (error) {
     close();
     if (error instanceof EventailError) throw error;

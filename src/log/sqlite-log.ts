@@ -5,6 +5,7 @@ import { openSqliteFile, type SqliteFile } from './sqlite-file.js';
 /** A log in one SQLite file. Its only index is the position: an index on random ids would slow every append. */
 export class SqliteLog implements Log {
   readonly id: string;
+  readonly secret: Buffer;
   readonly inMemory = false;
   readonly #file: SqliteFile;
   readonly #head: Database.Statement<[], number>;
@@ -16,6 +17,7 @@ export class SqliteLog implements Log {
   constructor(path: string) {
     this.#file = openSqliteFile(path);
     this.id = this.#file.logId;
+    this.secret = this.#file.secret;
     const { db, wiper } = this.#file;
     this.#head = db.prepare<[], number>('SELECT coalesce(max(position), 0) FROM entries').pluck();
     this.#range = db.prepare(
@@ -59,6 +61,16 @@ export class SqliteLog implements Log {
     const change = await decide(head);
     if (change.entries.length > 0) this.#commit(head, change);
     if (change.erase) this.#file.wiper.wipe();
+  }
+
+  async rewriteHeaders(entries: readonly LogEntry[]): Promise<void> {
+    const { db, wiper } = this.#file;
+    const update = db.prepare('UPDATE entries SET header = ? WHERE position = ?');
+    db.transaction(() => {
+      for (const { position, header } of entries) update.run(header, position);
+      wiper.expect();
+    })();
+    wiper.wipe();
   }
 
   async probe(): Promise<void> {

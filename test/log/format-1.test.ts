@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
+import { openLog } from '../../src/log/open-log.js';
 import { TAIL } from '../faults/load.js';
 import { query, subscribeWs } from '../support/clients.js';
 import { createDatabase, NO_POSTGRES, sql } from '../support/postgres.js';
@@ -42,6 +43,20 @@ for (const [name, skip, create] of [
   ['SQLite', false, inSqlite],
   ['PostgreSQL', NO_POSTGRES, inPostgres],
 ]) {
+  test.skipIf(skip)(`a ${name} store of format 1 is marked 2, and gets a secret once`, async () => {
+    const store = await create();
+    const secrets = [];
+    for (const _ of [1, 2]) {
+      const log = await openLog(store);
+      secrets.push(log.secret);
+      await log.close();
+    }
+    expect(secrets[0]).toHaveLength(32);
+    expect(secrets[1]).toEqual(secrets[0]);
+    if (name === 'SQLite') expect(readFileSync(store).readUInt32BE(60)).toBe(2);
+    else expect(await sql(store, 'SELECT format FROM eventail_log')).toEqual([{ format: 2 }]);
+  });
+
   test.skipIf(skip)(`a ${name} store of format 1 opens whole`, async () => {
     const server = await startServer({ store: await create() });
     const { url } = server;

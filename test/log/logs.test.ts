@@ -29,6 +29,8 @@ for (const { name, skip, create } of STORES) {
       const [log, other] = [await open(await create()), await open(await create())];
       expect(log.id).toMatch(/^[\da-f]{8}$/);
       expect(log.id).not.toBe(other.id);
+      expect(log.secret).toHaveLength(32);
+      expect(log.secret).not.toEqual(other.secret);
       expect(await headOf(log)).toBe(0);
       expect(await log.read(0, 10)).toEqual([]);
     });
@@ -82,11 +84,32 @@ for (const { name, skip, create } of STORES) {
       expect(await positions(log)).toEqual([3, 6, 7]);
     });
 
-    it('appends and erases 25,000 entries in one commit each', async () => {
+    it('rewrites headers, but no body, and brings no erased entry back', async () => {
+      const log = await open(await create());
+      await append(log, ['a', 'b', 'c']);
+      await append(log, ['tombstone'], [2]);
+      const long = JSON.stringify('🦊'.repeat(5000));
+      await log.rewriteHeaders([]);
+      await log.rewriteHeaders(
+        [3, 2, 1, 9].map((position) => ({ position, header: position === 3 ? long : '0' })),
+      );
+      expect(await log.read(0, 10)).toEqual([
+        { position: 1, header: '0' },
+        { position: 3, header: long },
+        { position: 4, header: '["tombstone"]' },
+      ]);
+      expect(await log.readBodies([1, 2, 3])).toEqual(['{"of":"a"}', null, '{"of":"c"}']);
+      expect(await headOf(log)).toBe(4);
+    });
+
+    it('appends, rewrites and erases 25,000 entries in one commit each', async () => {
       const log = await open(await create());
       const all = Array.from({ length: 25_000 }, (_, index) => index + 1);
       await append(log, all);
       expect(await positions(log, 0, 30_000)).toEqual(all);
+      const rewritten = all.map((position) => ({ position, header: `${-position}` }));
+      await log.rewriteHeaders(rewritten);
+      expect(await log.read(0, 30_000)).toEqual(rewritten);
       await append(log, ['tombstone'], all);
       expect(await positions(log)).toEqual([25_001]);
     });
@@ -96,10 +119,12 @@ for (const { name, skip, create } of STORES) {
       const first = await open(store);
       await append(first, ['a', 'b', 'c']);
       await append(first, ['tombstone'], [2, 3]);
+      await first.rewriteHeaders([{ position: 1, header: '"new"' }]);
       await first.close();
       const second = await open(store);
       await append(second, ['d']);
-      expect(second.id).toBe(first.id);
+      expect([second.id, second.secret]).toEqual([first.id, first.secret]);
+      expect(await second.read(0, 1)).toEqual([{ position: 1, header: '"new"' }]);
       expect(await positions(second)).toEqual([1, 4, 5]);
       expect(await second.readBodies([1, 5])).toEqual(['{"of":"a"}', '{"of":"d"}']);
     });

@@ -18,6 +18,7 @@ describe.skipIf(NO_POSTGRES)('the PostgreSQL log', () => {
     const url = await createDatabase();
     const logs = await Promise.all(Array.from({ length: 8 }, () => open(url)));
     expect(new Set(logs.map(({ id }) => id)).size).toBe(1);
+    expect(new Set(logs.map(({ secret }) => secret.toString('hex'))).size).toBe(1);
     expect(await sql(url, 'SELECT id FROM eventail_log')).toEqual([{ id: logs[0].id }]);
   });
 
@@ -40,6 +41,21 @@ describe.skipIf(NO_POSTGRES)('the PostgreSQL log', () => {
     expect(seen).toEqual(Array.from({ length: 300 }, (_, at) => ({ position: at + 1, header: `${at + 1}` })));
   });
 
+  it('lets two servers rewrite headers in opposite orders while a third erases', async () => {
+    const url = await createDatabase();
+    const [one, two, eraser] = await Promise.all([0, 1, 2].map(() => open(url)));
+    const all = Array.from({ length: 1000 }, (_, at) => ({ position: at + 1, header: '"new"' }));
+    await eraser.append(async () => ({ entries: all.map(() => ({ header: '"old"', body: '0' })) }));
+    for (let round = 1; round <= 10; round++) {
+      await Promise.all([
+        one.rewriteHeaders(all),
+        two.rewriteHeaders(all.toReversed()),
+        eraser.append(async () => ({ entries: [{ header: '0', body: '0' }], erase: [round, 1001 - round] })),
+      ]);
+    }
+    expect(await one.read(0, 980)).toEqual(all.slice(10, 990));
+  });
+
   it('keeps text that the encoding of the database lacks', async () => {
     const log = await open(await createDatabase("ENCODING 'LATIN1'"));
     await append(log, '🦊中');
@@ -59,7 +75,7 @@ describe.skipIf(NO_POSTGRES)('the PostgreSQL log', () => {
     const url = await createDatabase();
     await open(url);
     await sql(url, 'UPDATE eventail_log SET format = format + 1');
-    await expect(openLog(url)).rejects.toThrow(/has format 2, and this release reads up to 1. Upgrade/);
+    await expect(openLog(url)).rejects.toThrow(/has format 3, and this release reads up to 2. Upgrade/);
   });
 
   it('says why it cannot connect, and never shows the password', async () => {

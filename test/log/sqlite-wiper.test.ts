@@ -58,6 +58,16 @@ test.each([1, 2, 3, 4, 5])(
           return { header: JSON.stringify([secret(run)]), body: JSON.stringify(text) };
         }),
       }));
+      // Headers that grow and shrink move rows between pages.
+      const moved = [...kept].filter(([position]) => seed > 3 && position % 7 === round % 7);
+      if (moved.length > 0) {
+        await log.rewriteHeaders(
+          moved.map(([position, { run }]) => ({
+            position,
+            header: `"${secret(run).repeat(1 + ((position + round) % 30))}"`,
+          })),
+        );
+      }
       const run = runs.retire();
       const erase = [...kept.keys()].filter((position) => kept.get(position).run === run);
       expect(bytesOnDisk(path).includes(secret(run))).toBe(erase.length > 0);
