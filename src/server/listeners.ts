@@ -1,4 +1,4 @@
-import { type IncomingMessage, type RequestListener, STATUS_CODES } from 'node:http';
+import { IncomingMessage, type RequestListener, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { badInput, quote } from '../core/errors.js';
 import type { Store } from '../store/store.js';
@@ -8,6 +8,25 @@ import { STATUS, sendError } from './http.js';
 import type { Logger } from './logger.js';
 import type { Routes } from './routes/route.js';
 import type { WebSockets } from './websocket/websockets.js';
+
+/**
+ * A request that counts as an upgrade only if it asks for a websocket. Java's HttpClient and `curl --http2`
+ * offer HTTP/2 on every plain request, and Node would hand all those to the upgrade listener, unanswered.
+ */
+export class ServerRequest extends IncomingMessage {
+  // Only declared, since Node's constructor sets `upgrade` before a subclass's fields exist.
+  declare private offersUpgrade: boolean;
+
+  get upgrade(): boolean {
+    return (
+      this.offersUpgrade && (this.method === 'CONNECT' || /^websocket$/i.test(this.headers.upgrade ?? ''))
+    );
+  }
+
+  set upgrade(offered: boolean) {
+    this.offersUpgrade = offered;
+  }
+}
 
 function urlOf({ url = '/' }: IncomingMessage): URL {
   if (url.startsWith('/')) return new URL(`http://eventail${url}`);

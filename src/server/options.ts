@@ -5,7 +5,7 @@ import type { RedactionOptions } from '../bus/redaction-middleware.js';
 import { badInput } from '../core/errors.js';
 import { DEFAULT_LIMITS, type Limits } from '../core/limits.js';
 import { checkTimeZone } from '../core/time-zone.js';
-import { isLoopbackName } from './access/access.js';
+import { isLoopbackAddress } from './access/loopback.js';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 
@@ -112,7 +112,7 @@ export function readOptions(options: ServerOptions): Settings {
   if (settings.token !== undefined && settings.token === settings.readToken) {
     throw badInput('The read token must differ from the token, or it would allow writing too.');
   }
-  if (!isLoopbackName(settings.host) && !settings.token && !settings.readToken) {
+  if (!isLoopbackAddress(settings.host) && !settings.token && !settings.readToken) {
     throw badInput(
       `Listening on ${settings.host} would show events, prompts included, to the network. Set --token or EVENTAIL_TOKEN.`,
     );

@@ -1,5 +1,10 @@
 import { once } from 'node:events';
-import { createServer as createHttpServer, type Server, type ServerResponse } from 'node:http';
+import {
+  createServer as createHttpServer,
+  type IncomingMessage,
+  type Server,
+  type ServerResponse,
+} from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventBus } from '../bus/event-bus.js';
@@ -10,7 +15,7 @@ import { Hub } from '../live/hub.js';
 import type { PublishStatus } from '../store/outcome.js';
 import { Access } from './access/access.js';
 import { Operations } from './graphql/operations.js';
-import { requestListener, upgradeListener } from './listeners.js';
+import { requestListener, ServerRequest, upgradeListener } from './listeners.js';
 import { createLogger } from './logger.js';
 import { createBus, openStore } from './open-store.js';
 import { readOptions, type ServerOptions, type Settings } from './options.js';
@@ -75,8 +80,12 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
   const webSockets = new WebSockets(createProtocol(operations, hub, access, limits), limits, logger);
   const streams = new Set<ServerResponse>();
   const routes = createRoutes({ store, feeds, hub, operations, webSockets, streams });
-  // Longer than the idle time of common proxies, which would otherwise reuse a connection as it closes.
-  const http = createHttpServer({ keepAliveTimeout: 75_000 }, requestListener(routes, access, store, logger));
+  // The timeout is longer than the idle time of common proxies, which would otherwise reuse a connection as it closes.
+  const http: Server = createHttpServer({
+    IncomingMessage: ServerRequest as typeof IncomingMessage,
+    keepAliveTimeout: 75_000,
+  });
+  http.on('request', requestListener(routes, access, store, logger));
   http.on('upgrade', upgradeListener(webSockets, access, logger));
   const stopRetention = settings.retain ? startRetention(store, settings.retain, logger) : undefined;
 

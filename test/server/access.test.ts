@@ -31,6 +31,15 @@ describe('Host and Origin', () => {
     [{}, true],
     [{ host: 'localhost:4000', origin: 'http://localhost:5173' }, true],
     [{ host: '[::1]:4000' }, true],
+    [{ origin: 'http://app.localhost:3000' }, true],
+    [{ host: 'Events.my_app.LOCALHOST:4000', origin: 'https://a.b.localhost' }, true],
+    [{ host: 'localhost.:4000', origin: 'http://app.localhost.:3000' }, true],
+    [{ host: '[::ffff:127.0.0.1]:4000', origin: 'http://[::ffff:7f00:1]:3000' }, true],
+    [{ host: '[0:0:0:0:0:0:0:1]', origin: 'http://127.8.9.10' }, true],
+    [{ origin: 'http://notlocalhost' }, false],
+    [{ origin: 'http://app.localhost.evil.example' }, false],
+    [{ host: 'evil.example/.localhost' }, false],
+    [{ host: '127.0.0.256' }, false],
     [{ origin: 'https://app.example' }, true],
     [{ origin: 'https://evil.example' }, false],
     [{ origin: 'http://app.example' }, false],
@@ -131,6 +140,7 @@ describe('tokens', () => {
 
 test.each([
   [{ host: '0.0.0.0' }, /Set --token/],
+  [{ host: 'app.localhost' }, /Set --token/],
   [{ token: '' }, /not empty/],
   [{ token: 'a', readToken: 'a' }, /must differ/],
   [{ allowOrigins: ['*'] }, /must be an origin/],

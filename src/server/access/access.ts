@@ -1,12 +1,9 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { EventailError, quote } from '../../core/errors.js';
+import { isLoopbackName } from './loopback.js';
 
 export type Role = 'read' | 'write';
-
-export function isLoopbackName(name: string): boolean {
-  return /^(?:localhost|127(?:\.\d{1,3}){3}|::1|\[::1\])$/i.test(name);
-}
 
 interface AccessOptions {
   token?: string | undefined;
