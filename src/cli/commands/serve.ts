@@ -3,6 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { ServerOptions } from '../../server/options.js';
 import { playDemo } from '../demo.js';
+import { onStopRequest } from '../stop-request.js';
 
 interface Flags extends Omit<ServerOptions, 'allowOrigins' | 'limits'> {
   allowOrigin?: string[];
@@ -76,13 +77,12 @@ async function serve({
   const { createServer } = await import('../../server/server.js');
   const server = await createServer(options);
   const stopDemo = demo ? playDemo(server) : undefined;
-  const stop = async () => {
+  onStopRequest(async () => {
     stopDemo?.();
     await server.close();
     // A configuration's own timers or sockets must not keep a stopped server alive.
     process.exit();
-  };
-  process.once('SIGINT', stop).once('SIGTERM', stop);
+  });
   console.log(`Eventail is ready at ${server.url}\nGraphiQL: ${server.url}/graphql`);
   if (demo) console.log('Demo: simulated agents are publishing into a memory store. Nothing is saved.');
 }
