@@ -1,7 +1,7 @@
 import type { AnyType, EventInput } from '../events/event.js';
 import { type Document, documentText, type OperationRequest } from './documents.js';
 import { ClientError } from './errors.js';
-import { endpointOf, Http } from './http.js';
+import { endpointOf, Http, type OperationResult } from './http.js';
 import { iterate, type SubscriptionIterator } from './iterate.js';
 import { type Observer, observe, type Subscription } from './observe.js';
 import { Publisher, type PublisherOptions } from './publisher.js';
@@ -11,6 +11,8 @@ export interface ClientOptions extends SubscriptionOptions, PublisherOptions {
   /** The server's base URL, or its `/graphql`. */
   url: string | URL;
   token?: string | null | undefined;
+  /** Added to each HTTP request. An `Authorization` among them replaces `token`, on the websocket too. */
+  headers?: Record<string, string> | undefined;
   /** Milliseconds that a query, or one attempt to publish a batch, may take. Default: 60,000. */
   timeoutMs?: number | undefined;
 }
@@ -35,6 +37,8 @@ export interface Client {
     document: Document<Data, Variables>,
     ...variables: VariablesArgument<NoInfer<Variables>>
   ): Promise<Data>;
+  /** As `query`, but resolves to the whole result, with any errors and partial data. */
+  execute(request: OperationRequest): Promise<OperationResult>;
   /** Subscribes, and resumes through any outage. It sees all that this client publishes afterwards. */
   subscribe<Data = unknown, Variables = Record<string, unknown>>(
     document: Document<Data, Variables>,
@@ -65,13 +69,22 @@ function authorizationOf(token: ClientOptions['token']): string | undefined {
   );
 }
 
+function headersOf({ token, headers }: ClientOptions): Headers {
+  const all = new Headers(headers);
+  const authorization = all.has('authorization') ? undefined : authorizationOf(token);
+  if (authorization) all.set('authorization', authorization);
+  all.set('content-type', 'application/json');
+  return all;
+}
+
 /** A client for one server. It connects when it is first used. */
 export function createClient(options: ClientOptions): Client {
-  const http = new Http(endpointOf(options.url), authorizationOf(options.token));
+  const http = new Http(endpointOf(options.url), headersOf(options));
+  const timeoutMs = options.timeoutMs ?? 60_000;
   const subscriptions = new Subscriptions(http, options);
   const post = async <Data>(body: string) => {
     await subscriptions.pin();
-    return http.post<Data>(body, options.timeoutMs ?? 60_000);
+    return http.post<Data>(body, timeoutMs);
   };
   const publisher = new Publisher(post, options);
   const subscribe = <Data>(
@@ -90,6 +103,13 @@ export function createClient(options: ClientOptions): Client {
     flush: ({ signal } = {}) => publisher.flush(signal),
     query: async (document, ...[variables]) =>
       post(JSON.stringify({ query: documentText(document), variables })),
+    async execute({ query, variables, operationName }) {
+      await subscriptions.pin();
+      return http.execute(
+        JSON.stringify({ query: documentText(query), variables, operationName }),
+        timeoutMs,
+      );
+    },
     subscribe: (query, variables, observer) =>
       subscribe({ query, variables: variables as object }, observer, (data) => data),
     iterate: (query, ...[variables]) => iterate(subscriptions, { query, variables: variables as object }),

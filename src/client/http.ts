@@ -28,7 +28,13 @@ export function endpointOf(url: string | URL): URL {
   return endpoint;
 }
 
-function readResult(text: string): { data?: unknown; errors?: ServerError[] } | undefined {
+/** A GraphQL result as the server sent it. It has data, errors or both. */
+export interface OperationResult {
+  data?: Record<string, unknown> | null;
+  errors?: ServerError[];
+}
+
+function readResult(text: string): OperationResult | undefined {
   try {
     return JSON.parse(text);
   } catch {
@@ -45,17 +51,27 @@ export class Http {
 
   constructor(
     readonly endpoint: URL,
-    readonly authorization: string | undefined,
+    private readonly headers: Headers,
   ) {}
 
-  /** Resolves to the result's data. */
+  get authorization(): string | undefined {
+    return this.headers.get('authorization') ?? undefined;
+  }
+
+  /** Resolves to the result's data, and rejects if the result has errors. */
   async post<Data>(body: string, timeoutMs: number): Promise<Data> {
+    const { data, errors } = await this.execute(body, timeoutMs);
+    if (errors) throw fromServer(errors);
+    return data as Data;
+  }
+
+  /** Resolves to the whole result, and rejects if the answer is not Eventail's. */
+  async execute(body: string, timeoutMs: number): Promise<OperationResult> {
     const { status, text } = await this.#exchange(body, timeoutMs);
     const result = readResult(text);
     const failed = result?.errors?.[0]?.extensions?.code;
     this.#proven ||= Boolean(failed || result?.data);
-    if (failed) throw fromServer(result?.errors ?? []);
-    if (result?.data && !result.errors) return result.data as Data;
+    if (result && (failed || (result.data && !result.errors))) return result;
     const code = PROXY_CODES[status] ?? (status >= 500 || this.#proven ? 'UNREACHABLE' : 'BAD_RESPONSE');
     throw new ClientError(
       code,
@@ -70,14 +86,14 @@ export class Http {
 
   async #exchange(body: string, timeoutMs: number): Promise<{ status: number; text: string }> {
     if (this.#closed) throw closedError();
-    const { authorization, endpoint } = this;
+    const { headers, endpoint } = this;
     const request = new AbortController();
     const timer = setTimeout(() => request.abort(), timeoutMs);
     this.#underWay.add(request);
     try {
       const response = await fetch(endpoint, {
         method: 'POST',
-        headers: { 'content-type': 'application/json', ...(authorization && { authorization }) },
+        headers,
         body,
         signal: request.signal,
       });

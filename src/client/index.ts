@@ -4,6 +4,7 @@ export { type Client, type ClientOptions, createClient } from './client.js';
 export type { Document, OperationRequest } from './documents.js';
 export { ClientError, type ClientErrorCode } from './errors.js';
 export { forwardTo } from './forward.js';
+export type { OperationResult } from './http.js';
 export type { SubscriptionIterator } from './iterate.js';
 export type { Observer, Subscription } from './observe.js';
 export type { ConnectionState } from './subscriptions.js';

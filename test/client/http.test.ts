@@ -25,6 +25,24 @@ it("resolves a query to its data, or rejects with the server's code", async () =
   await expect(client.query(document, { n: 5000 })).rejects.toMatchObject({ code: 'LIMIT_EXCEEDED' });
 });
 
+it('executes the named operation, and resolves to its errors too', async () => {
+  const client = openClient((await startServer()).url);
+  const query = 'query Good { events { totalCount } } query Bad { events(first: 5000) { totalCount } }';
+  expect(await client.execute({ query, operationName: 'Good' })).toEqual({
+    data: { events: { totalCount: 0 } },
+  });
+  const { errors } = await client.execute({ query, operationName: 'Bad' });
+  expect(errors).toMatchObject([{ extensions: { code: 'LIMIT_EXCEEDED' } }]);
+});
+
+it('lets an Authorization header replace the token, on both transports', async () => {
+  const { url } = await startServer({ token: 'writer-secret' });
+  const client = openClient(url, { token: 'wrong', headers: { Authorization: 'Bearer writer-secret' } });
+  const box = watch(client, 'subscription { events { id } }');
+  client.publish({ id: 'a', type: 'note' });
+  await expect.poll(box.ids).toEqual(['a']);
+});
+
 it.each([404, 502])('waits while a proxy answers %i in place of the server', async (status) => {
   const { url } = await startServer();
   const proxy = createServer((_, response) => response.writeHead(status).end('<html>'));
