@@ -6,8 +6,8 @@ export { RedactionMiddleware, type RedactionOptions } from './bus/redaction-midd
 export { type ErrorCode, EventailError } from './core/errors.js';
 export type { JsonObject, JsonValue } from './core/json.js';
 export { DEFAULT_LIMITS, type Limits } from './core/limits.js';
-export { type EventQuery, EventSystem, type EventSystemOptions } from './event-system/event-system.js';
-export type { SpanFilter } from './event-system/queries/span-search.js';
+export type { SpanFilter } from './event-system/index.js';
+export { type EventQuery, EventSystem, type EventSystemOptions } from './event-system/index.js';
 export { CATALOG, type EventType } from './events/catalog.js';
 export type { AgentEvent, EventInput, Payload, TypedEvent } from './events/event.js';
 export { formatEvent } from './events/format.js';

@@ -59,14 +59,14 @@ async function start(path) {
   const store = await open(path);
   const readyMs = performance.now() - started;
   const { model } = store;
-  await store.run(model.updater.updateAll());
+  await store.run(model.updateSpans());
   const settledMs = performance.now() - started;
-  for (const run of model.runs.values()) assert(run.upToDate, 'A run was left unsettled.');
+  assert(!model.hasStaleSpans, 'A run was left without its spans.');
   assert.equal(store.bodies.cache.bytes, 0, 'Start-up filled the body cache.');
   const bytes = (await liveBytes()) - before;
-  const events = model.indexes.all.size;
+  const { events, indexBytes } = model.size;
   await store.close();
-  return { readyMs, settledMs, events, bytes: bytes / events, estimate: model.bytes / events };
+  return { readyMs, settledMs, events, bytes: bytes / events, estimate: indexBytes / events };
 }
 
 /** Reads every header in pages, as start-up does, and keeps nothing. */

@@ -10,10 +10,7 @@ import { formatEvent, formatEvents } from '../events/format.js';
 import { RunClocks } from '../events/run-clocks.js';
 import { validateEvent } from '../events/validate.js';
 import type { EventRecord } from './header.js';
-import { chainOf } from './queries/chains.js';
-import { findEvents } from './queries/event-scan.js';
 import type { SpanFilter } from './queries/span-search.js';
-import { spanStats } from './queries/span-stats.js';
 import { ReadModel } from './read-model.js';
 import { runTask, type Task } from './task.js';
 
@@ -59,7 +56,7 @@ export class EventSystem {
     const clockZero = this.#clocks.zeroFor(input);
     const event = validateEvent(input, { limits: DEFAULT_LIMITS, timeZone: this.#timeZone, clockZero });
     if (input.parentEventId !== null) event.parentEventId ??= this.currentEventId;
-    if (this.#model.events.find(event.id)) {
+    if (this.#run(this.#model.events.get(event.id))) {
       throw new EventailError('ID_CONFLICT', `An event with the id ${quote(event.id)} exists already.`);
     }
     const body = JSON.stringify({ details: event.details, metadata: event.metadata });
@@ -91,8 +88,8 @@ export class EventSystem {
   }
 
   getEvent(eventId: string): AgentEvent | null {
-    const row = this.#model.events.find(eventId);
-    return row ? this.#event(this.#model.record(row)) : null;
+    const record = this.#run(this.#model.events.get(eventId));
+    return record && this.#event(record);
   }
 
   /** The matching events, by timestamp. */
@@ -107,12 +104,15 @@ export class EventSystem {
       until: until ? parseTime(until, this.#timeZone, 'until') : null,
     });
     const selection = { filter, order: 'TIMESTAMP', head: this.#model.head } as const;
-    return this.#run(findEvents(this.#model, selection, {}, Infinity)).map((record) => this.#event(record));
+    return this.#run(this.#model.events.find(selection, {}, Infinity)).map((record) => this.#event(record));
   }
 
   /** An event and its ancestors, root first. Empty for an unknown id. */
   getEventChain(eventId: string): AgentEvent[] {
-    return chainOf(this.#model, this.#model.events.find(eventId)).events.map((record) => this.#event(record));
+    const { events } = this.#model;
+    const last = this.#run(events.get(eventId));
+    const positions = last ? this.#run(events.chain(last)).positions : [];
+    return this.#run(events.at(positions)).map((record) => this.#event(record));
   }
 
   getTrace(runId: string): AgentEvent[] {
@@ -135,7 +135,7 @@ export class EventSystem {
 
   /** Milliseconds from one event to another; null if either is unknown. */
   calculateDuration(startEventId: string, endEventId: string): number | null {
-    return this.#model.events.millisBetween(startEventId, endEventId);
+    return this.#run(this.#model.events.millisBetween(startEventId, endEventId));
   }
 
   /**
@@ -144,7 +144,7 @@ export class EventSystem {
    */
   calculateSuccessRate(filter: string | SpanFilter = {}): number | null {
     const given = typeof filter === 'string' ? { agentName: filter } : filter;
-    return this.#run(spanStats(this.#model, { ...given, kind: given.kind ?? ['AGENT'] })).successRate;
+    return this.#run(this.#model.spans.stats({ ...given, kind: given.kind ?? ['AGENT'] })).successRate;
   }
 
   get #scopes(): string[] {

@@ -58,12 +58,6 @@ export class EventTable {
     return this.flags.get(row) & BORROWED_NAME ? 0 : this.name.get(row);
   }
 
-  /** Null if either event is unknown. */
-  millisBetween(startId: string, endId: string): number | null {
-    const [start, end] = [this.find(startId), this.find(endId)];
-    return start && end ? (this.timestamp.get(end) - this.timestamp.get(start)) / 1000 : null;
-  }
-
   /** The rows of an event's children, newest first. */
   childrenOf(row: number): number[] {
     const rows = [];

@@ -46,3 +46,30 @@ export function* eachBody<Ref extends BodyRef>(
     }
   }
 }
+
+/** Told how many rows a task has gathered. It may throw, to stop work that has grown too large. */
+export type Meter = (rows: number) => void;
+
+/** A task whose answer is at hand. */
+// biome-ignore lint/correctness/useYield: it has nothing to wait for
+export function* ready<T>(answer: T): Task<T> {
+  return answer;
+}
+
+/**
+ * Runs a walk that holds row numbers across its pauses. An erasure during a pause spoils those, so the
+ * walk then begins again. The third attempt does not pause, so that it ends however much is being erased.
+ */
+export function* despiteErasures<T>(
+  tables: { erasures: number },
+  walk: () => Generator<undefined, T>,
+): Task<T> {
+  for (let attempt = 1; ; attempt++) {
+    const { erasures } = tables;
+    for (const steps = walk(); tables.erasures === erasures; ) {
+      const step = steps.next();
+      if (step.done) return step.value;
+      if (attempt < 3) yield;
+    }
+  }
+}

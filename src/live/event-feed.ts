@@ -1,7 +1,5 @@
 import { EventailError } from '../core/errors.js';
-import type { EventRecord } from '../event-system/header.js';
-import { findEvents } from '../event-system/queries/event-scan.js';
-import { bodyBatches } from '../event-system/task.js';
+import { bodyBatches, type EventRecord } from '../event-system/index.js';
 import type { CompiledFilter } from '../events/filter.js';
 import type { Store } from '../store/store.js';
 import { despiteOutages, type Feed } from './feed.js';
@@ -94,7 +92,7 @@ export class EventFeed implements Feed<EventRecord> {
     try {
       const selection = { filter: this.request.filter, order: 'RECEIVED', head: store.model.head } as const;
       const from = { time: 0, position: this.#reading - 1 };
-      const found = await store.run(findEvents(store.model, selection, { from }, READ_EVENTS), this);
+      const found = await store.run(store.model.events.find(selection, { from }, READ_EVENTS), this);
       const [batch = []] = bodyBatches(found);
       const events = this.request.withBodies && batch.length > 0 ? await this.#withBodies(batch) : batch;
       if (this.#expired) throw cursorExpired();

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { pause, SLICE_MS } from '../core/scheduler.js';
-import type { EventRecord } from '../event-system/header.js';
+import type { EventRecord } from '../event-system/index.js';
 import type { Store } from '../store/store.js';
 import { cursorExpired, type EventFeed, type EventRequest } from './event-feed.js';
 import type { Feeds } from './feeds.js';

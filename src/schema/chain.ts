@@ -1,6 +1,5 @@
 import type { GraphQLResolveInfo } from 'graphql';
-import type { EventRecord } from '../event-system/header.js';
-import { type Chain, chainOf } from '../event-system/queries/chains.js';
+import type { Chain, EventRecord } from '../event-system/index.js';
 import { formatEvents } from '../events/format.js';
 import { builder } from './builder.js';
 import type { Context } from './context.js';
@@ -18,10 +17,10 @@ export async function formatted(
   return formatEvents(await Promise.all(whole), timeZone || context.store.timeZone);
 }
 
-export function loadChain(context: Context, row: number): Chain {
-  context.spend(0);
-  const chain = chainOf(context.model, row);
-  context.spend(chain.events.length);
+export async function loadChain(context: Context, event: EventRecord): Promise<Chain> {
+  context.meter(0);
+  const chain = await context.run(context.model.events.chain(event));
+  context.meter(chain.positions.length);
   return chain;
 }
 
@@ -31,7 +30,8 @@ export const EventChain = builder.objectRef<Chain>('EventChain').implement({
     events: t.field({
       type: [Event],
       description: 'Root first, by `parentEventId` alone.',
-      resolve: (chain, _, context, info) => context.list(chain.events, info),
+      resolve: ({ positions }, _, context, info) =>
+        context.run(context.model.events.at(context.list(positions, info))),
     }),
     complete: t.exposeBoolean('complete', {
       description: 'False while an ancestor is missing, or if the links form a cycle.',
@@ -39,7 +39,10 @@ export const EventChain = builder.objectRef<Chain>('EventChain').implement({
     formatted: t.string({
       description: 'The events as text, with a blank line between them.',
       args: { timeZone: t.arg.string({ description: TIME_ZONE }) },
-      resolve: (chain, { timeZone }, context, info) => formatted(context, chain.events, timeZone, info),
+      async resolve({ positions }, { timeZone }, context, info) {
+        context.spend(positions.length);
+        return formatted(context, await context.run(context.model.events.at(positions)), timeZone, info);
+      },
     }),
   }),
 });
@@ -50,9 +53,9 @@ builder.queryField('chain', (t) =>
     nullable: true,
     description: 'The events that led to one. Null for an unknown id.',
     args: { eventId: t.arg.id({ required: true, description: 'The last event of the chain.' }) },
-    resolve(_, { eventId }, context) {
-      const row = context.model.events.find(eventId);
-      return row ? loadChain(context, row) : null;
+    async resolve(_, { eventId }, context) {
+      const event = await context.run(context.model.events.get(eventId));
+      return event && loadChain(context, event);
     },
   }),
 );

@@ -1,9 +1,7 @@
 import type { FieldNode, GraphQLResolveInfo } from 'graphql';
 import { EventailError } from '../core/errors.js';
 import { limitExceeded } from '../core/limits.js';
-import type { EventRecord } from '../event-system/header.js';
-import type { ReadModel } from '../event-system/read-model.js';
-import type { Task } from '../event-system/task.js';
+import type { EventRecord, Meter, Reader, Task } from '../event-system/index.js';
 import type { Body } from '../events/event.js';
 import type { Feeds } from '../live/feeds.js';
 import type { Store } from '../store/store.js';
@@ -25,7 +23,7 @@ export interface OperationInfo {
 
 /** One execution: a query, a mutation or a single delivery of a subscription. Nothing is cached beyond it. */
 export class Context {
-  readonly model: ReadModel;
+  readonly model: Reader;
   /** The first limit that this execution ran into. */
   exceeded: EventailError | null = null;
   readonly #head: number;
@@ -47,10 +45,10 @@ export class Context {
 
   /** All of a query's events are read at one position, however long it takes. */
   get head(): number {
-    return this.operation.isQuery ? this.#head : this.model.head;
+    return this.operation.isQuery ? this.#head : this.store.model.head;
   }
 
-  run<T>(task: Task<T>): Promise<T> {
+  run<T>(task: Task<T>): T | Promise<T> {
     return this.store.run(task, this.signal);
   }
 
@@ -63,7 +61,7 @@ export class Context {
   }
 
   /** Runs a task whose text comes from bodies, and counts those before they are read. */
-  text(task: Task<string | null>): Promise<string | null> {
+  text<T>(task: Task<T>): T | Promise<T> {
     return this.run(this.#counted(task));
   }
 
@@ -73,12 +71,9 @@ export class Context {
     return items;
   }
 
-  /** Counts rows that were gathered in one go. */
-  gather<T>(collect: () => T[]): T[] {
-    this.spend(0);
-    const rows = collect();
-    this.spend(rows.length / ROWS_PER_FIELD);
-    return rows;
+  /** Counts the rows of the index that a task gathers. */
+  get meter(): Meter {
+    return (rows) => this.spend(rows / ROWS_PER_FIELD);
   }
 
   spend(cost: number): void {

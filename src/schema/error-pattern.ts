@@ -1,4 +1,4 @@
-import { errorPatterns, type ErrorPattern as Pattern } from '../event-system/queries/error-patterns.js';
+import type { ErrorPattern as Pattern } from '../event-system/index.js';
 import { compileFilter } from '../events/filter.js';
 import { builder } from './builder.js';
 import { pageArgs, pageSize } from './connection.js';
@@ -32,10 +32,8 @@ const ErrorPattern = builder.objectRef<Pattern>('ErrorPattern').implement({
       type: EventConnection,
       description: 'The failures, newest first.',
       args: pageArgs(t.arg),
-      resolve({ positions }, args, context) {
-        const within = () => positions.map((position) => context.model.rowAt(position)).filter(Boolean);
-        return eventPage(context, args, { order: 'TIMESTAMP', within, newestFirst: true });
-      },
+      resolve: ({ positions }, args, context) =>
+        eventPage(context, args, { order: 'TIMESTAMP', within: { positions }, newestFirst: true }),
     }),
   }),
 });
@@ -51,7 +49,9 @@ builder.queryField('errorPatterns', (t) =>
     },
     async resolve(_, { filter, first }, context, info) {
       const size = pageSize(context, first ?? 20);
-      const patterns = await context.run(errorPatterns(context.model, compileFilter(filter), context.head));
+      const patterns = await context.run(
+        context.model.events.errorPatterns(compileFilter(filter), context.head),
+      );
       return context.list(patterns.slice(0, size), info);
     },
   }),

@@ -1,8 +1,5 @@
 import { badInput, EventailError } from '../core/errors.js';
-import type { Key } from '../event-system/columns/order.js';
-import type { EventRecord } from '../event-system/header.js';
-import type { EventOrder, Selection } from '../event-system/queries/event-plan.js';
-import { countEvents, findEvents } from '../event-system/queries/event-scan.js';
+import type { EventOrder, EventRecord, Key, Selection, Within } from '../event-system/index.js';
 import { compileFilter, type EventFilter as Filter } from '../events/filter.js';
 import { builder } from './builder.js';
 import { connectionOf, type Page, pageArgs, pageSize } from './connection.js';
@@ -22,8 +19,8 @@ interface EventPageArgs {
 
 interface EventList {
   order: EventOrder;
-  /** The rows to choose from, if not all. */
-  within?: () => number[];
+  /** The events to choose from, if not all. */
+  within?: Within;
   newestFirst?: boolean;
 }
 
@@ -31,8 +28,8 @@ async function keyOf({ store, model }: Context, cursor: string, order: EventOrde
   const { position, stamp, score } = store.cursors.decode(cursor);
   await store.reach(position, stamp);
   if (order === 'RECEIVED' || score !== null) return { position, time: score ?? 0 };
-  const row = model.rowAt(position);
-  if (row) return model.events.byTime.keyOf(row);
+  const [event] = await store.run(model.events.at([position]));
+  if (event) return { position, time: event.timestamp };
   throw new EventailError(
     'CURSOR_EXPIRED',
     'This cursor names no stored event, so it has no place in time order.',
@@ -53,20 +50,25 @@ export async function eventPage(
   const before = args.before == null ? null : await keyOf(context, args.before, order);
   // A cursor from a server that was further on must not lie beyond this page's head.
   const head = Math.max(context.head, after?.position ?? 0, before?.position ?? 0);
-  const selection: Selection = { filter: compileFilter(args.filter), order, head };
-  if (within) selection.within = () => context.gather(within);
-  else if (selection.filter.matchesBody && selection.filter.runId === null) context.spend(SCAN_COST);
+  const selection: Selection = {
+    filter: compileFilter(args.filter),
+    order,
+    head,
+    within,
+    meter: context.meter,
+  };
+  if (!within && selection.filter.matchesBody && selection.filter.runId === null) context.spend(SCAN_COST);
 
   const [from, to] = fromEnd ? [before, after] : [after, before];
   const backward = fromEnd !== newestFirst;
-  const found = await context.run(findEvents(model, selection, { from, to, backward }, size + 1));
+  const found = await context.run(model.events.find(selection, { from, to, backward }, size + 1));
   const nodes = found.slice(0, size);
   if (fromEnd) nodes.reverse();
   /** Whether anything matches at a key or beyond it. */
   const anyFrom = async (key: Key | null, back: boolean) => {
     if (!key) return false;
     const range = { from: { ...key, position: key.position + (back ? 1 : -1) }, backward: back };
-    return (await context.run(findEvents(model, selection, range, 1))).length > 0;
+    return (await context.run(model.events.find(selection, range, 1))).length > 0;
   };
   const ahead = () => found.length > size || anyFrom(to, backward);
   const behind = () => anyFrom(from, !backward);
@@ -79,7 +81,7 @@ export async function eventPage(
     },
     hasNext: fromEnd ? behind : ahead,
     hasPrevious: fromEnd ? ahead : behind,
-    total: () => context.run(countEvents(model, selection)),
+    total: () => context.run(model.events.count(selection)),
   };
 }
 

@@ -1,6 +1,3 @@
-import { descendantsOf } from '../event-system/queries/chains.js';
-import { viewRun } from '../event-system/queries/runs.js';
-import { spanOfEvent, viewSpan } from '../event-system/queries/spans.js';
 import { builder } from './builder.js';
 import { EventChain, formatted, loadChain, TIME_ZONE } from './chain.js';
 import { pageArgs } from './connection.js';
@@ -46,39 +43,27 @@ Event.implement({
       type: Event,
       nullable: true,
       description: 'The event that led to it, once that has arrived.',
-      resolve({ parentEventId }, _, { model }) {
-        const row = parentEventId === null ? 0 : model.events.find(parentEventId);
-        return row ? model.record(row) : null;
-      },
+      resolve: ({ parentEventId }, _, context) =>
+        parentEventId === null ? null : context.run(context.model.events.get(parentEventId)),
     }),
     children: t.field({
       type: EventConnection,
       description: 'The events that name it as their parent, by timestamp.',
       args: pageArgs(t.arg),
-      resolve(event, args, context) {
-        const { model } = context;
-        return eventPage(context, args, {
-          order: 'TIMESTAMP',
-          within: () => model.events.childrenOf(model.rowOf(event)),
-        });
-      },
+      resolve: (event, args, context) =>
+        eventPage(context, args, { order: 'TIMESTAMP', within: { childrenOf: event } }),
     }),
     descendants: t.field({
       type: EventConnection,
       description: 'All events below it, in any run, by timestamp.',
       args: pageArgs(t.arg),
-      resolve(event, args, context) {
-        const { model } = context;
-        return eventPage(context, args, {
-          order: 'TIMESTAMP',
-          within: () => descendantsOf(model, model.rowOf(event)),
-        });
-      },
+      resolve: (event, args, context) =>
+        eventPage(context, args, { order: 'TIMESTAMP', within: { descendantsOf: event } }),
     }),
     chain: t.field({
       type: EventChain,
       description: 'Its ancestors and itself.',
-      resolve: (event, _, context) => loadChain(context, context.model.rowOf(event)),
+      resolve: (event, _, context) => loadChain(context, event),
     }),
     formatted: t.string({
       description: 'The event as text for people.',
@@ -89,13 +74,13 @@ Event.implement({
       type: Span,
       nullable: true,
       description: 'The span that it starts or ends, else the innermost one that it lies in.',
-      resolve: (event, _, { model }) => viewSpan(model, spanOfEvent(model, model.rowOf(event))),
+      resolve: (event, _, context) => context.run(context.model.spans.of(event)),
     }),
     run: t.field({
       type: Run,
       nullable: true,
       description: 'Its run, as it is now.',
-      resolve: (event, _, { model }) => viewRun(model, model.runs.get(event.runId)),
+      resolve: (event, _, context) => context.run(context.model.runs.get(event.runId)),
     }),
   }),
 });
@@ -106,10 +91,7 @@ builder.queryFields((t) => ({
     nullable: true,
     description: 'One event. Null for an unknown id.',
     args: { id: t.arg.id({ required: true, description: "The event's id." }) },
-    resolve(_, { id }, { model }) {
-      const row = model.events.find(id);
-      return row ? model.record(row) : null;
-    },
+    resolve: (_, { id }, context) => context.run(context.model.events.get(id)),
   }),
   durationMs: t.float({
     nullable: true,
@@ -118,7 +100,7 @@ builder.queryFields((t) => ({
       startEventId: t.arg.id({ required: true, description: 'The earlier event.' }),
       endEventId: t.arg.id({ required: true, description: 'The later event.' }),
     },
-    resolve: (_, { startEventId, endEventId }, { model }) =>
-      model.events.millisBetween(startEventId, endEventId),
+    resolve: (_, { startEventId, endEventId }, context) =>
+      context.run(context.model.events.millisBetween(startEventId, endEventId)),
   }),
 }));

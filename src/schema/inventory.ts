@@ -1,4 +1,4 @@
-import { type AgentInfo, agents, type EventTypeInfo, eventTypes } from '../event-system/queries/inventory.js';
+import type { AgentInfo, EventTypeInfo } from '../event-system/index.js';
 import { builder } from './builder.js';
 
 const TypeInfo = builder.objectRef<EventTypeInfo>('EventTypeInfo').implement({
@@ -31,11 +31,13 @@ builder.queryFields((t) => ({
   eventTypes: t.field({
     type: [TypeInfo],
     description: 'The catalog, and every custom type that is stored.',
-    resolve: (_, __, context, info) => context.list(eventTypes(context.model), info),
+    resolve: async (_, __, context, info) =>
+      context.list(await context.run(context.model.events.types()), info),
   }),
   agents: t.field({
     type: [Agent],
     description: 'All agents, by name.',
-    resolve: (_, __, context, info) => context.list(agents(context.model), info),
+    resolve: async (_, __, context, info) =>
+      context.list(await context.run(context.model.events.agents()), info),
   }),
 }));

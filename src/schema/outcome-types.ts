@@ -1,4 +1,4 @@
-import type { Usage as Amounts } from '../event-system/spans/usage.js';
+import type { Usage as Amounts } from '../event-system/index.js';
 import { builder } from './builder.js';
 
 export const Status = builder.enumType('Status', {

@@ -1,4 +1,4 @@
-import type { EventRecord } from '../event-system/header.js';
+import type { EventRecord } from '../event-system/index.js';
 import { CATALOG, camelCase, FIELDS, payloadTypeName } from '../events/catalog.js';
 import type { Body } from '../events/event.js';
 import { readField } from '../events/fields.js';

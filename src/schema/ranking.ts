@@ -1,6 +1,5 @@
 import { badInput } from '../core/errors.js';
-import type { Rank, RankedPage } from '../event-system/queries/ranking.js';
-import type { Task } from '../event-system/task.js';
+import type { Rank, RankedPage, Task } from '../event-system/index.js';
 import { builder } from './builder.js';
 import { type Page, pageSize } from './connection.js';
 import type { Context } from './context.js';
@@ -14,11 +13,10 @@ export const Ranking = builder.enumType('Ranking', {
   },
 });
 
-export async function rankedPage<Item, Node>(
+export async function rankedPage<Node>(
   context: Context,
   args: { first?: number | null | undefined; after?: string | null | undefined },
-  rank: (size: number, after: Rank | null) => Task<RankedPage<Item>>,
-  view: (item: Item, position: number) => Node | null,
+  rank: (size: number, after: Rank | null) => Task<RankedPage<Node>>,
 ): Promise<Page<Node>> {
   const { head, store } = context;
   const { score, position = 0 } =
@@ -27,14 +25,13 @@ export async function rankedPage<Item, Node>(
   const page = await context.run(
     rank(pageSize(context, args.first), score === undefined ? null : { score, position }),
   );
-  const edges = page.items.flatMap(({ item, position, score }) => {
-    const node = view(item, position);
-    return node ? [{ node, cursor: store.cursors.encode(position, score) }] : [];
-  });
   return {
-    nodes: edges.map((edge) => edge.node),
+    nodes: page.items.map(({ item }) => item),
     head,
-    cursorAt: (index) => edges[index]?.cursor as string,
+    cursorAt(index) {
+      const { position, score } = page.items[index] as Rank;
+      return store.cursors.encode(position, score);
+    },
     hasNext: () => page.hasNext,
     hasPrevious: () => page.hasPrevious,
     total: () => page.total,

@@ -1,6 +1,4 @@
-import type { EventRecord } from '../event-system/header.js';
-import type { RunView } from '../event-system/queries/runs.js';
-import type { SpanView } from '../event-system/queries/spans.js';
+import type { EventRecord, RunView, SpanView } from '../event-system/index.js';
 import { builder } from './builder.js';
 
 // These three refer to one another, so they are named here and given their fields in their own files.

@@ -1,5 +1,3 @@
-import { rankRuns } from '../event-system/queries/run-search.js';
-import { viewRun } from '../event-system/queries/runs.js';
 import { metadataMatcher } from '../events/filter.js';
 import { Stream } from '../live/stream.js';
 import { builder } from './builder.js';
@@ -39,15 +37,10 @@ builder.queryField('runs', (t) =>
       orderBy: t.arg({ type: Ranking, required: true, defaultValue: 'NEWEST', description: 'Their order.' }),
       ...pageArgs(t.arg),
     },
-    resolve(_, args, context) {
-      const { model } = context;
-      return rankedPage(
-        context,
-        args,
-        (size, after) => rankRuns(model, args.filter ?? {}, args.orderBy, size, after),
-        (run) => viewRun(model, run),
-      );
-    },
+    resolve: (_, args, context) =>
+      rankedPage(context, args, (size, after) =>
+        context.model.runs.rank(args.filter ?? {}, args.orderBy, size, after),
+      ),
   }),
 );
 

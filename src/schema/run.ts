@@ -1,16 +1,6 @@
-import {
-  childRunsOf,
-  delegatingEvent,
-  parentRunOf,
-  runError,
-  runTitle,
-  totalUsageOf,
-  viewRun,
-  withDelegates,
-} from '../event-system/queries/runs.js';
-import { spanOfEvent, viewSpan } from '../event-system/queries/spans.js';
 import { builder } from './builder.js';
 import { pageArgs } from './connection.js';
+import { andThen } from './context.js';
 import { EventConnection, eventPage } from './event-connection.js';
 import { EventFilter } from './event-filter.js';
 import { Status, Usage } from './outcome-types.js';
@@ -24,7 +14,7 @@ Run.implement({
     title: t.string({
       nullable: true,
       description: 'The start of its first message or task.',
-      resolve: ({ run }, _, context) => context.run(runTitle(context.model, run)),
+      resolve: (run, _, context) => context.run(context.model.runs.title(run)),
     }),
     threadId: t.exposeID('threadId', {
       nullable: true,
@@ -39,7 +29,7 @@ Run.implement({
     error: t.string({
       nullable: true,
       description: 'Why it did not succeed, if it said. A `loop_detected` as its last event counts.',
-      resolve: (run, _, context) => context.text(runError(context.model, run)),
+      resolve: (run, _, context) => context.text(context.model.runs.error(run)),
     }),
     errorCount: t.exposeInt('errorCount', { description: 'The failures inside it, also if it succeeded.' }),
     startedAt: t.expose('startedAt', { type: 'DateTime', description: 'The timestamp of its first event.' }),
@@ -58,13 +48,7 @@ Run.implement({
     totalUsage: t.field({
       type: Usage,
       description: "Its tokens and cost, with its delegates'.",
-      resolve({ run }, _, context) {
-        const { model } = context;
-        return totalUsageOf(
-          model,
-          context.gather(() => [...withDelegates(model, run)]),
-        );
-      },
+      resolve: (run, _, context) => context.run(context.model.runs.totalUsage(run, context.meter)),
     }),
     events: t.field({
       type: EventConnection,
@@ -72,7 +56,7 @@ Run.implement({
       args: { filter: t.arg({ type: EventFilter, description: 'Which of them.' }), ...pageArgs(t.arg) },
       resolve({ id }, { filter, ...page }, context) {
         const another = filter?.runId && filter.runId !== id;
-        const list = { order: 'TIMESTAMP', ...(another && { within: () => [] }) } as const;
+        const list = { order: 'TIMESTAMP', ...(another && { within: { positions: [] } }) } as const;
         return eventPage(context, { ...page, filter: { ...filter, runId: id } }, list);
       },
     }),
@@ -80,31 +64,26 @@ Run.implement({
       type: SpanConnection,
       description: 'Its spans, depth first, so a flat page with `depth` draws the tree.',
       args: { filter: t.arg({ type: SpanFilter, description: 'Which of them.' }), ...pageArgs(t.arg) },
-      resolve({ run }, args, context) {
-        const { updater, spans } = context.model;
-        updater.update(run);
-        return spanPage(context, args, () => (run.erased ? [] : spans.descendantsOf(run.root)));
-      },
+      resolve: (run, args, context) =>
+        spanPage(context, args, (request) => context.model.spans.inRun(run, request)),
     }),
     parentRun: t.field({
       type: Run,
       nullable: true,
       description: 'The run that delegated to it.',
-      resolve: ({ run }, _, { model }) => viewRun(model, parentRunOf(model, run)),
+      resolve: (run, _, context) => context.run(context.model.runs.parent(run)),
     }),
     parentSpan: t.field({
       type: Span,
       nullable: true,
       description: 'The span that delegated to it.',
-      resolve: ({ run }, _, { model }) => viewSpan(model, spanOfEvent(model, delegatingEvent(model, run))),
+      resolve: (run, _, context) => context.run(context.model.runs.parentSpan(run)),
     }),
     childRuns: t.field({
       type: [Run],
       description: 'The runs that it delegated to, oldest first.',
-      resolve: ({ run }, _, context, info) =>
-        context
-          .list(childRunsOf(context.model, run), info)
-          .flatMap((child) => viewRun(context.model, child) ?? []),
+      resolve: (run, _, context, info) =>
+        andThen(context.run(context.model.runs.children(run)), (runs) => context.list(runs, info)),
     }),
   }),
 });
@@ -115,12 +94,7 @@ builder.queryField('run', (t) =>
     nullable: true,
     description: 'One run. Null for an unknown id.',
     args: { id: t.arg.id({ required: true, description: "The run's id." }) },
-    async resolve(_, { id }, context) {
-      const { model } = context;
-      const run = model.runs.get(id);
-      if (run) await context.run(model.updater.updateInSlices(run));
-      return viewRun(model, run);
-    },
+    resolve: (_, { id }, context) => context.run(context.model.runs.get(id)),
   }),
 );
 

@@ -1,9 +1,13 @@
-import { badInput } from '../core/errors.js';
-import { type SpanFilter as Filter, rankSpans, spanMatcher } from '../event-system/queries/span-search.js';
-import { type SpanView, viewSpan } from '../event-system/queries/spans.js';
+import type {
+  SpanFilter as Filter,
+  SpanPage,
+  SpanPageRequest,
+  SpanView,
+  Task,
+} from '../event-system/index.js';
 import { builder } from './builder.js';
 import { connectionOf, type Page, pageArgs, pageSize } from './connection.js';
-import type { Context } from './context.js';
+import { andThen, type Context } from './context.js';
 import { Status } from './outcome-types.js';
 import { Ranking, rankedPage } from './ranking.js';
 import { Span } from './refs.js';
@@ -39,7 +43,7 @@ export const SpanFilter = builder.inputType('SpanFilter', {
   }),
 });
 
-/** A page of some spans of one up to date run, in the order given. */
+/** A page of some spans of one run, in the order in which `read` gives them. */
 export function spanPage(
   context: Context,
   args: {
@@ -47,29 +51,19 @@ export function spanPage(
     first?: number | null | undefined;
     after?: string | null | undefined;
   },
-  collect: () => number[],
-): Page<SpanView> {
-  const { model, store } = context;
+  read: (request: SpanPageRequest) => Task<SpanPage>,
+): Page<SpanView> | Promise<Page<SpanView>> {
+  const { store, meter } = context;
   const size = pageSize(context, args.first);
-  const all = context.gather(collect);
-  let passed = 0;
-  if (args.after != null) {
-    // The cursor is looked up before filtering, since its span may have stopped matching.
-    const start = model.rowAt(store.cursors.decode(args.after).position);
-    passed = all.indexOf(model.spans.startedBy.get(start)) + 1;
-    if (passed === 0) throw badInput('"after" must be a cursor from an earlier page of this list.');
-  }
-  const matches = args.filter ? spanMatcher(model, args.filter).matches : () => true;
-  const [before, rest] = [all.slice(0, passed).filter(matches), all.slice(passed).filter(matches)];
-  const nodes = rest.slice(0, size).map((span) => viewSpan(model, span) as SpanView);
-  return {
-    nodes,
-    head: model.head,
-    cursorAt: (index) => store.cursors.encode((nodes[index] as SpanView).start.position),
-    hasNext: () => rest.length > size,
-    hasPrevious: () => before.length > 0,
-    total: () => before.length + rest.length,
-  };
+  const after = args.after == null ? null : store.cursors.decode(args.after).position;
+  return andThen(context.run(read({ filter: args.filter ?? null, size, after, meter })), (page) => ({
+    nodes: page.spans,
+    head: store.model.head,
+    cursorAt: (index) => store.cursors.encode((page.spans[index] as SpanView).start.position),
+    hasNext: () => page.before + size < page.total,
+    hasPrevious: () => page.before > 0,
+    total: () => page.total,
+  }));
 }
 
 builder.queryField('spans', (t) =>
@@ -82,15 +76,9 @@ builder.queryField('spans', (t) =>
       orderBy: t.arg({ type: Ranking, required: true, defaultValue: 'NEWEST', description: 'Their order.' }),
       ...pageArgs(t.arg),
     },
-    resolve(_, args, context) {
-      const { model } = context;
-      return rankedPage(
-        context,
-        args,
-        (size, after) => rankSpans(model, args.filter ?? {}, args.orderBy, size, after),
-        (span, position) =>
-          model.events.position.get(model.spans.start.get(span)) === position ? viewSpan(model, span) : null,
-      );
-    },
+    resolve: (_, args, context) =>
+      rankedPage(context, args, (size, after) =>
+        context.model.spans.rank(args.filter ?? {}, args.orderBy, size, after),
+      ),
   }),
 );

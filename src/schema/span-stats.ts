@@ -1,10 +1,8 @@
-import type { Distribution as Spread } from '../event-system/queries/distribution.js';
-import {
-  type SpanGroup as Group,
-  type SpanStats as Stats,
-  spanStats,
-  spanStatsBy,
-} from '../event-system/queries/span-stats.js';
+import type {
+  SpanGroup as Group,
+  Distribution as Spread,
+  SpanStats as Stats,
+} from '../event-system/index.js';
 import { builder } from './builder.js';
 import { Usage } from './outcome-types.js';
 import { SpanFilter, SpanKind } from './span-connection.js';
@@ -81,7 +79,7 @@ builder.queryFields((t) => ({
     description: 'Outcomes, durations and usage of the spans that match a filter.',
     extensions: { scans: true },
     args: { filter: t.arg({ type: SpanFilter, description: 'Which spans.' }) },
-    resolve: (_, { filter }, context) => context.run(spanStats(context.model, filter ?? {})),
+    resolve: (_, { filter }, context) => context.run(context.model.spans.stats(filter ?? {})),
   }),
   spanStatsBy: t.field({
     type: [SpanGroup],
@@ -99,7 +97,7 @@ builder.queryFields((t) => ({
     },
     resolve(_, { groupBy, filter, bucketSeconds }, context, info) {
       const grouping = { dimensions: groupBy, bucketSeconds, onGroup: () => context.list([null], info) };
-      return context.run(spanStatsBy(context.model, filter ?? {}, grouping));
+      return context.run(context.model.spans.statsBy(filter ?? {}, grouping));
     },
   }),
 }));

@@ -1,15 +1,7 @@
-import { spanError, viewRun } from '../event-system/queries/runs.js';
-import {
-  linksFrom,
-  spanChildRuns,
-  spanRow,
-  spanText,
-  textSources,
-  viewSpan,
-} from '../event-system/queries/spans.js';
 import { Stream } from '../live/stream.js';
 import { builder } from './builder.js';
 import { pageArgs } from './connection.js';
+import { andThen } from './context.js';
 import { EventConnection, eventPage } from './event-connection.js';
 import { EventFilter } from './event-filter.js';
 import { Status, Usage } from './outcome-types.js';
@@ -49,21 +41,13 @@ Span.implement({
     error: t.string({
       nullable: true,
       description: 'If it failed, what its events say of that.',
-      resolve: (span, _, context) =>
-        span.status === 'FAILED'
-          ? context.text(spanError(context.model, spanRow(context.model, span)))
-          : null,
+      resolve: (span, _, context) => context.text(context.model.spans.error(span)),
     }),
     text: t.string({
       nullable: true,
       description:
         "The `text_delta` events inside it, joined; else its response, or its last step's content.",
-      resolve(span, _, context) {
-        const { model } = context;
-        const row = spanRow(model, span);
-        const inside = context.gather(() => model.spans.eventsIn(row));
-        return context.text(spanText(textSources(model, row, inside)));
-      },
+      resolve: (span, _, context) => context.text(context.model.spans.text(span, context.meter)),
     }),
     usage: t.expose('usage', {
       type: Usage,
@@ -75,42 +59,35 @@ Span.implement({
       type: Span,
       nullable: true,
       description: 'The span around it, within its run.',
-      resolve: (span, _, { model }) => viewSpan(model, model.spans.parent.get(spanRow(model, span))),
+      resolve: (span, _, context) => context.run(context.model.spans.parent(span)),
     }),
     children: t.field({
       type: SpanConnection,
       description: 'The spans directly inside it, in the order of their starts.',
       args: pageArgs(t.arg),
       resolve: (span, args, context) =>
-        spanPage(context, args, () => context.model.spans.childrenOf(spanRow(context.model, span))),
+        spanPage(context, args, (request) => context.model.spans.children(span, request)),
     }),
     childRuns: t.field({
       type: [Run],
       description: 'The runs that it delegated to.',
-      resolve(span, _, context, info) {
-        const { model } = context;
-        const links = context.gather(() => linksFrom(model, spanRow(model, span)));
-        const runs = context.list(spanChildRuns(model, links), info);
-        return runs.flatMap((run) => viewRun(model, run) ?? []);
-      },
+      resolve: (span, _, context, info) =>
+        andThen(context.run(context.model.spans.childRuns(span, context.meter)), (runs) =>
+          context.list(runs, info),
+        ),
     }),
     events: t.field({
       type: EventConnection,
       description: 'The events in it and in the spans inside it, by timestamp.',
       args: { filter: t.arg({ type: EventFilter, description: 'Which of them.' }), ...pageArgs(t.arg) },
-      resolve(span, args, context) {
-        const { model } = context;
-        return eventPage(context, args, {
-          order: 'TIMESTAMP',
-          within: () => model.spans.eventsIn(spanRow(model, span)),
-        });
-      },
+      resolve: ({ start }, args, context) =>
+        eventPage(context, args, { order: 'TIMESTAMP', within: { span: start } }),
     }),
     run: t.field({
       type: Run,
       nullable: true,
       description: 'Its run; null if its events name none.',
-      resolve: (span, _, { model }) => viewRun(model, model.runs.get(span.start.runId)),
+      resolve: (span, _, context) => context.run(context.model.runs.get(span.start.runId)),
     }),
   }),
 });
@@ -121,7 +98,7 @@ builder.queryField('span', (t) =>
     nullable: true,
     description: 'One span. Null for an id that starts none.',
     args: { id: t.arg.id({ required: true, description: "Its start event's id." }) },
-    resolve: (_, { id }, { model }) => viewSpan(model, model.spans.startedBy.get(model.events.find(id))),
+    resolve: (_, { id }, context) => context.run(context.model.spans.get(id)),
   }),
 );
 

@@ -113,7 +113,7 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
     await shutDown();
     throw error;
   });
-  logger.info({ url, events: store.model.indexes.all.size }, 'Ready');
+  logger.info({ url, events: store.model.size.events }, 'Ready');
   let closing: Promise<void> | undefined;
   return {
     url,

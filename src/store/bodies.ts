@@ -1,6 +1,6 @@
 import { pause } from '../core/scheduler.js';
-import type { BodyRef } from '../event-system/header.js';
-import { bodyBatches } from '../event-system/task.js';
+import type { BodyRef } from '../event-system/index.js';
+import { bodyBatches } from '../event-system/index.js';
 import type { Log } from '../log/log.js';
 import { BodyCache } from './body-cache.js';
 import { decodeBody, type StoredBody } from './entry-codec.js';

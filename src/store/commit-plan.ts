@@ -1,14 +1,14 @@
 import { factsOf } from '../conventions/index.js';
 import { EventailError, quote } from '../core/errors.js';
-import type { EventRecord, Header } from '../event-system/header.js';
-import type { ReadModel } from '../event-system/read-model.js';
-import { bodyBatches } from '../event-system/task.js';
+import type { EventRecord, Header, ReadModel } from '../event-system/index.js';
+import { bodyBatches } from '../event-system/index.js';
 import type { AgentEvent } from '../events/event.js';
 import type { NewEntry } from '../log/log.js';
 import { type Admitted, contentHash } from './admission.js';
 import type { Bodies } from './bodies.js';
 import { encodeHeader } from './entry-codec.js';
 import { accepted, type Outcome, rejected } from './outcome.js';
+import { runTask } from './run-task.js';
 
 /** An event that has an id already: in the log, or earlier in this commit. */
 interface Holder {
@@ -36,10 +36,8 @@ export class CommitPlan {
 
   /** Reads what is needed to tell retries from conflicts. Call it before {@link add}. */
   async loadHolders(items: readonly Admitted[], bodies: Bodies): Promise<void> {
-    const rows = new Set<number>();
-    for (const { event } of items) rows.add(this.model.events.find(event.id));
-    rows.delete(0);
-    for (const batch of bodyBatches([...rows].map((row) => this.model.record(row)))) {
+    const stored = await runTask(this.model.events.withIds(items.map(({ event }) => event.id)), bodies);
+    for (const batch of bodyBatches(stored)) {
       const read = await bodies.read(batch);
       for (const [index, record] of batch.entries()) {
         const body = read[index];
@@ -103,7 +101,7 @@ export class CommitPlan {
   /** Puts a monotonic reading on its run's clock. Returns the clock's zero if this event is the one that ties it. */
   #tieClock({ event, clockZero }: Admitted): number | null {
     if (clockZero === null || event.runId === null) return null;
-    const tied = this.model.runs.get(event.runId)?.clockZero ?? this.#clockZeros.get(event.runId);
+    const tied = this.model.clockZeroOf(event.runId) ?? this.#clockZeros.get(event.runId);
     if (tied === undefined) {
       this.#clockZeros.set(event.runId, clockZero);
       return clockZero;

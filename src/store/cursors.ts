@@ -1,5 +1,5 @@
 import { badInput, EventailError, quote } from '../core/errors.js';
-import type { LogFollower } from './log-follower.js';
+import type { ReadModel } from '../event-system/index.js';
 
 export interface CursorValue {
   position: number;
@@ -27,14 +27,14 @@ export class Cursors {
 
   constructor(
     readonly logId: string,
-    private readonly follower: Pick<LogFollower, 'model' | 'receivedAtOf'>,
+    private readonly model: Pick<ReadModel, 'head' | 'receivedAtOf'>,
   ) {}
 
   /** @param receivedAt That of the event at the position, which saves looking it up. */
   encode(
     position: number,
     score: number | null = null,
-    receivedAt = this.follower.receivedAtOf(position),
+    receivedAt = this.model.receivedAtOf(position),
   ): string {
     if (receivedAt !== this.#receivedAt) {
       this.#receivedAt = receivedAt;
@@ -57,12 +57,12 @@ export class Cursors {
       stamp: Number.parseInt(stamp, 36),
       score: score === undefined ? null : Number(score),
     };
-    if (value.position <= this.follower.model.head) this.checkStamp(value.position, value.stamp);
+    if (value.position <= this.model.head) this.checkStamp(value.position, value.stamp);
     return value;
   }
 
   checkStamp(position: number, stamp: number): void {
-    if (Math.floor(this.follower.receivedAtOf(position) / 1000) <= stamp) return;
+    if (Math.floor(this.model.receivedAtOf(position) / 1000) <= stamp) return;
     throw unknownCursor('This cursor names an event that was lost when the store was restored from a backup');
   }
 }

@@ -1,4 +1,4 @@
-import type { Header } from '../event-system/header.js';
+import type { Header } from '../event-system/index.js';
 import type { Body } from '../events/event.js';
 
 // The text that logs store. docs/architecture.md describes it, and changing it needs a new FORMAT_VERSION.

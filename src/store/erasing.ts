@@ -1,6 +1,5 @@
 import { pause } from '../core/scheduler.js';
-import type { ReadModel } from '../event-system/read-model.js';
-import type { Run } from '../event-system/run.js';
+import type { ErasableRun, ReadModel } from '../event-system/index.js';
 import type { Change } from '../log/log.js';
 import { encodeTombstone } from './entry-codec.js';
 import type { Writer } from './writer.js';
@@ -8,15 +7,20 @@ import type { Writer } from './writer.js';
 /** Retention erases about this many events in one commit, so that publishing goes on in between. */
 const SWEEP_EVENTS = 2000;
 
-function erasure(model: ReadModel, head: number, runs: Run[], runless: number[], expires: boolean): Change {
-  const positionOf = (row: number) => model.events.position.get(row);
-  const rows = [...runs.flatMap((run) => run.byPosition.toArray()), ...runless];
-  const erase = rows.map(positionOf).sort((a, b) => a - b);
+function erasure(
+  model: ReadModel,
+  head: number,
+  runIds: string[],
+  runless: number[],
+  expires: boolean,
+): Change {
+  const runs = runIds.map((id) => model.erasing.eventsOf(id).map(({ position }) => position));
+  const erase = [...runs.flat(), ...runless].sort((a, b) => a - b);
   if (erase.length === 0) return { entries: [] };
   const header = encodeTombstone({
     position: head + 1,
-    runs: runs.map((run) => positionOf(run.byPosition.first)),
-    runlessThrough: positionOf(runless.at(-1) ?? 0),
+    runs: runs.flatMap((positions) => positions.slice(0, 1)),
+    runlessThrough: runless.at(-1) ?? 0,
     expiredThrough: expires ? (erase.at(-1) as number) : 0,
   });
   return { entries: [{ header, body: 'null' }], erase };
@@ -26,9 +30,9 @@ function erasure(model: ReadModel, head: number, runs: Run[], runless: number[],
 export async function eraseRun(writer: Writer, model: ReadModel, id: string): Promise<number> {
   let count = 0;
   await writer.change((head) => {
-    const run = model.runs.get(id);
-    count = run?.byTime.size ?? 0;
-    return erasure(model, head, run ? [run] : [], [], false);
+    const change = erasure(model, head, [id], [], false);
+    count = change.erase?.length ?? 0;
+    return change;
   });
   return count;
 }
@@ -43,28 +47,30 @@ export async function eraseExpired(
   cutoff: number,
   stopped: () => boolean,
 ): Promise<number> {
-  const { events } = model;
-  const isOld = (row: number) => row !== 0 && events.receivedAt.get(row) < cutoff;
-  const hasExpired = (run: Run) => run.id !== null && !run.erased && isOld(run.byPosition.last);
+  const hasExpired = (run: ErasableRun | null) => run !== null && run.lastReceivedAt < cutoff;
   const oldRunless = () =>
-    model.runs.get(null)?.byPosition.slice(null, events.byPosition, SWEEP_EVENTS).filter(isOld);
+    model.erasing
+      .eventsOf(null, SWEEP_EVENTS)
+      .filter(({ receivedAt }) => receivedAt < cutoff)
+      .map(({ position }) => position);
   let erased = 0;
-  const sweep = (runs: Run[]) =>
+  const sweep = (runIds: string[]) =>
     writer.change((head) => {
       // A run may have received an event, or been erased by another server, since it was chosen.
-      const change = erasure(model, head, runs.filter(hasExpired), oldRunless() ?? [], true);
+      const expired = runIds.filter((id) => hasExpired(model.erasing.run(id)));
+      const change = erasure(model, head, expired, oldRunless(), true);
       erased += change.erase?.length ?? 0;
       return change;
     });
 
-  let [chosen, size, seen] = [[] as Run[], 0, 0];
+  let [chosen, size, seen] = [[] as string[], 0, 0];
   // Runs are listed in the order of their first events, so those after a young one are young too.
-  for (const run of model.runs.values()) {
+  for (const run of model.erasing.runs()) {
     if (stopped()) return erased;
-    if (run.id !== null && !isOld(run.byPosition.first)) break;
+    if (run.firstReceivedAt >= cutoff) break;
     if (hasExpired(run)) {
-      chosen.push(run);
-      size += run.byTime.size;
+      chosen.push(run.id);
+      size += run.eventCount;
     }
     if (size >= SWEEP_EVENTS) {
       await sweep(chosen);
@@ -72,7 +78,7 @@ export async function eraseExpired(
     }
     if (++seen % 64 === 0) await pause();
   }
-  for (; !stopped() && (chosen.length > 0 || oldRunless()?.length); chosen = []) {
+  for (; !stopped() && (chosen.length > 0 || oldRunless().length > 0); chosen = []) {
     await sweep(chosen);
     await pause();
   }

@@ -2,8 +2,8 @@ import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EventailError } from '../core/errors.js';
 import { pause } from '../core/scheduler.js';
-import type { Header } from '../event-system/header.js';
-import { ReadModel } from '../event-system/read-model.js';
+import type { Header } from '../event-system/index.js';
+import { ReadModel } from '../event-system/index.js';
 import type { Log } from '../log/log.js';
 import { decodeEntry, type Tombstone } from './entry-codec.js';
 import { unavailable } from './unavailable.js';
@@ -75,7 +75,9 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
         this.#erase(entry);
       }
     }
-    if (model.head > before) this.emit('applied', events);
+    if (model.head === before) return;
+    model.announce();
+    this.emit('applied', events);
   }
 
   /** Reads the log until a position, by default its head, is applied. It ends early at the head. */
@@ -106,13 +108,6 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
       }
     }
     this.#following = false;
-  }
-
-  /** When the last event at or before a position was received, of those not erased; 0 if there is none. */
-  receivedAtOf(position: number): number {
-    const { indexes, events } = this.model;
-    const [row] = indexes.all.slice({ time: 0, position: position + 1 }, events.byPosition, 1, true);
-    return row ? events.receivedAt.get(row) : 0;
   }
 
   close(): void {
@@ -148,14 +143,7 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
   }
 
   #erase({ position, runs, runlessThrough, expiredThrough }: Tombstone): void {
-    const { model } = this;
-    model.head = position;
-    for (const first of runs) {
-      const row = model.rowAt(first);
-      if (row) model.erase(model.runOf(row));
-    }
-    const runless = model.runs.get(null);
-    if (runless && runlessThrough) model.erase(runless, runlessThrough);
+    this.model.erase(position, runs, runlessThrough);
     this.expiredThrough = Math.max(this.expiredThrough, expiredThrough);
     this.emit('erased', expiredThrough, this.#skipped <= expiredThrough);
   }

@@ -1,5 +1,5 @@
 import type { ErrorCode, EventailError } from '../core/errors.js';
-import type { EventRecord } from '../event-system/header.js';
+import type { EventRecord } from '../event-system/index.js';
 
 export type PublishStatus = 'STORED' | 'DUPLICATE' | 'DROPPED' | 'REJECTED';
 

@@ -2,8 +2,7 @@ import type { EventBus } from '../bus/event-bus.js';
 import { EventailError } from '../core/errors.js';
 import { type Limits, limitExceeded } from '../core/limits.js';
 import { pause } from '../core/scheduler.js';
-import type { ReadModel } from '../event-system/read-model.js';
-import type { Task } from '../event-system/task.js';
+import type { ReadModel, Task } from '../event-system/index.js';
 import type { Log } from '../log/log.js';
 import { type Admitted, admit, type PublishOptions } from './admission.js';
 import { Bodies } from './bodies.js';
@@ -11,6 +10,7 @@ import { Cursors, unknownCursor } from './cursors.js';
 import { eraseExpired, eraseRun } from './erasing.js';
 import { LogFollower } from './log-follower.js';
 import type { Outcome } from './outcome.js';
+import { runTask } from './run-task.js';
 import { Writer } from './writer.js';
 
 /** A run's spans are worked out once it has been quiet this long, unless a reader wants them sooner. */
@@ -18,7 +18,6 @@ const QUIET_MS = 3000;
 
 /** About what a waiting event takes beside its body. */
 const ENVELOPE_BYTES = 500;
-const SMALL_BODY = 64 * 1024;
 /** Requests are turned away while this many times the largest possible one are waiting for the log. */
 const WAITING_REQUESTS = 8;
 
@@ -55,7 +54,7 @@ export class Store {
     this.model = this.follower.model;
     this.bodies = new Bodies(log, limits.bodyCacheBytes);
     this.writer = new Writer(log, this.follower, this.bodies, limits);
-    this.cursors = new Cursors(log.id, this.follower);
+    this.cursors = new Cursors(log.id, this.model);
     this.follower.on('erased', () => this.bodies.cache.clear());
     this.writer.on('committed', (events) => {
       for (const event of events) bus.dispatch(event);
@@ -89,7 +88,7 @@ export class Store {
       {
         limits,
         middleware: this.#options.bus.middleware,
-        clockZeroOf: (runId) => this.model.runs.get(runId)?.clockZero,
+        clockZeroOf: (runId) => this.model.clockZeroOf(runId),
         onMiddlewareError: this.#options.onMiddlewareError,
       },
     );
@@ -123,18 +122,9 @@ export class Store {
     this.cursors.checkStamp(position, stamp);
   }
 
-  /** Runs a task of the read model: gives it bodies, and pauses it for other work. It stops once `signal` aborts. */
-  async run<T>(task: Task<T>, signal?: { readonly aborted: boolean }): Promise<T> {
-    let step = task.next();
-    for (let first = true; !step.done; first = false) {
-      // A first small read goes ahead at once, so that live delivery never queues behind long work.
-      const urgent = first && step.value?.every((ref) => ref.bodyBytes < SMALL_BODY);
-      const paused = urgent ? undefined : pause();
-      if (paused) await paused;
-      if (signal?.aborted) throw new EventailError('STORE_UNAVAILABLE', 'The operation was cancelled.');
-      step = task.next(step.value ? await this.bodies.read(step.value) : []);
-    }
-    return step.value;
+  /** Runs a task of the read model. See {@link runTask}. */
+  run<T>(task: Task<T>, signal?: { readonly aborted: boolean }): T | Promise<T> {
+    return runTask(task, this.bodies, signal);
   }
 
   /** Refuses further writes, and waits for those under way. */
@@ -170,13 +160,14 @@ export class Store {
   }
 
   #updateSoon(delay = QUIET_MS): void {
-    const { head, updater } = this.model;
+    const { model } = this;
+    const { head } = model;
     this.#updating ??= setTimeout(async () => {
-      for (const task = updater.updateAll(head); !task.next().done; await pause()) {
+      for (const task = model.updateSpans(head); !task.next().done; await pause()) {
         if (this.#closing) return;
       }
       this.#updating = undefined;
-      if (updater.hasStale) this.#updateSoon();
+      if (model.hasStaleSpans) this.#updateSoon();
     }, delay).unref();
   }
 }

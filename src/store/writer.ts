@@ -48,8 +48,8 @@ export class Writer extends EventEmitter<WriterEvents> {
 
   /** The estimate that the `indexBytes` limit is held against. */
   get indexBytes(): number {
-    const { model } = this.follower;
-    return model.bytes + (this.log.inMemory ? model.indexes.all.size * 400 + model.bodyBytes * 2 : 0);
+    const { indexBytes, events, bodyBytes } = this.follower.model.size;
+    return indexBytes + (this.log.inMemory ? events * 400 + bodyBytes * 2 : 0);
   }
 
   get wipePending(): boolean {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { findEvents } from '../../src/event-system/queries/event-scan.js';
-import { ReadModel } from '../../src/event-system/read-model.js';
+import { Tables } from '../../src/event-system/tables.js';
 import { compileFilter } from '../../src/events/filter.js';
 import { addEvent } from '../support/models.js';
 import { T0 } from '../support/samples.js';
@@ -11,26 +11,26 @@ test.each(['RECEIVED', 'TIMESTAMP'])(
   'a scan by %s finds all its events whatever changes while it pauses',
   (order) => {
     const changes = [
-      (model) => {
+      (tables) => {
         for (let n = 0; n < 3000; n++)
-          addEvent(model, { type: 'step', runId: 'r', timestamp: T0 + n * 2 + 0.5 });
+          addEvent(tables, { type: 'step', runId: 'r', timestamp: T0 + n * 2 + 0.5 });
       },
-      (model) => {
-        model.erase(model.runs.get('other'));
-        for (let n = 0; n < 6000; n++) addEvent(model, { type: 'step', runId: 'r' });
+      (tables) => {
+        tables.erase(tables.runs.get('other'));
+        for (let n = 0; n < 6000; n++) addEvent(tables, { type: 'step', runId: 'r' });
       },
     ];
     for (const change of changes) {
-      const model = new ReadModel();
+      const tables = new Tables();
       const ids = Array.from({ length: 6000 }, (_, n) => `e${n}`);
       for (const [n, id] of ids.entries()) {
-        addEvent(model, { id, type: 'step', runId: 'r', timestamp: T0 + n });
-        addEvent(model, { type: 'step', runId: 'other' });
+        addEvent(tables, { id, type: 'step', runId: 'r', timestamp: T0 + n });
+        addEvent(tables, { type: 'step', runId: 'other' });
       }
-      const selection = { filter: compileFilter({ runId: 'r', text: 'needle' }), order, head: model.head };
-      const task = findEvents(model, selection, {}, Infinity);
+      const selection = { filter: compileFilter({ runId: 'r', text: 'needle' }), order, head: tables.head };
+      const task = findEvents(tables, selection, {}, Infinity);
       let step = task.next();
-      change(model);
+      change(tables);
       while (!step.done) step = task.next(step.value?.map(() => BODY));
       expect(step.value.map(({ id }) => id)).toEqual(ids);
     }

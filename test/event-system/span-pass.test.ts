@@ -1,24 +1,24 @@
 import { expect, test } from 'vitest';
 import { delegatingEvent, viewRun } from '../../src/event-system/queries/runs.js';
 import { viewSpan } from '../../src/event-system/queries/spans.js';
-import { ReadModel } from '../../src/event-system/read-model.js';
 import { SpanPass } from '../../src/event-system/spans/span-pass.js';
+import { Tables } from '../../src/event-system/tables.js';
 import { addEvent } from '../support/models.js';
 import { seeded } from '../support/random.js';
 import { randomEvents } from '../support/random-events.js';
 import { T0 } from '../support/samples.js';
 
 /** All that the fold derives, by ids. */
-function snapshot(model) {
-  const { events, spans } = model;
+function snapshot(tables) {
+  const { events, spans } = tables;
   const id = (row) => (row ? events.ids.get(row) : null);
-  const runs = [...model.runs.values()].sort((a, b) => String(a.id).localeCompare(String(b.id)));
+  const runs = [...tables.runs.values()].sort((a, b) => String(a.id).localeCompare(String(b.id)));
   return runs.map((run) => {
-    model.updater.update(run);
+    tables.updater.update(run);
     return JSON.stringify({
-      run: { ...viewRun(model, run), run: id(delegatingEvent(model, run)) },
+      run: { ...viewRun(tables, run), origin: id(delegatingEvent(tables, run)) },
       spans: spans.descendantsOf(run.root).map((span) => {
-        const { start, end, ...view } = viewSpan(model, span);
+        const { start, end, ...view } = viewSpan(tables, span);
         return { ...view, start: start.id, end: end?.id, events: spans.eventsIn(span).length };
       }),
       events: run.byTime
@@ -29,9 +29,9 @@ function snapshot(model) {
 }
 
 function modelOf(events) {
-  const model = new ReadModel();
-  for (const event of events) addEvent(model, event);
-  return model;
+  const tables = new Tables();
+  for (const event of events) addEvent(tables, event);
+  return tables;
 }
 
 test.each([
@@ -44,13 +44,13 @@ test.each([
     for (let seed = 1; seed <= seeds; seed++) {
       const random = seeded(seed);
       const events = randomEvents(random, count, { runs });
-      const model = new ReadModel();
+      const tables = new Tables();
       for (const event of random.shuffle(events, reach)) {
-        addEvent(model, event);
+        addEvent(tables, event);
         if (random.chance(0.5))
-          model.updater.update(model.runs.get(event.runId), random.pick([1, 3, Infinity]));
+          tables.updater.update(tables.runs.get(event.runId), random.pick([1, 3, Infinity]));
       }
-      expect(snapshot(model), `seed ${seed}`).toEqual(snapshot(modelOf(events)));
+      expect(snapshot(tables), `seed ${seed}`).toEqual(snapshot(modelOf(events)));
     }
   },
 );
@@ -58,43 +58,43 @@ test.each([
 test('erasing leaves what never having had the events would, also once their rows are reused', () => {
   for (let seed = 1; seed <= 30; seed++) {
     const events = randomEvents(seeded(seed), 300);
-    const model = modelOf(events.slice(0, 200));
-    snapshot(model);
-    model.erase(model.runs.get('r2'));
-    model.erase(model.runs.get(null), 100);
-    for (const event of events.slice(200)) addEvent(model, event);
+    const tables = modelOf(events.slice(0, 200));
+    snapshot(tables);
+    tables.erase(tables.runs.get('r2'));
+    tables.erase(tables.runs.get(null), 100);
+    for (const event of events.slice(200)) addEvent(tables, event);
     const kept = events.filter(
       ({ runId }, index) => index >= 200 || (runId !== 'r2' && (runId !== null || index >= 100)),
     );
-    expect(snapshot(model), `seed ${seed}`).toEqual(snapshot(modelOf(kept)));
-    for (const run of [...model.runs.values()]) model.erase(run);
-    expect(model.bytes).toBe(0);
+    expect(snapshot(tables), `seed ${seed}`).toEqual(snapshot(modelOf(kept)));
+    for (const run of [...tables.runs.values()]) tables.erase(run);
+    expect(tables.bytes).toBe(0);
   }
 });
 
 test('appending to a long run, in order or a little late, folds only the last few events again', () => {
-  const model = new ReadModel();
+  const tables = new Tables();
   const step = (id, second) => {
-    addEvent(model, { id, type: 'step', runId: 'r', timestamp: T0 + second });
-    model.updater.update(model.runs.get('r'));
+    addEvent(tables, { id, type: 'step', runId: 'r', timestamp: T0 + second });
+    tables.updater.update(tables.runs.get('r'));
   };
   for (let second = 0; second < 5000; second++) step(`a${second}`, second);
   step('first late', 4990.5);
-  const { pass } = model.runs.get('r');
+  const { pass } = tables.runs.get('r');
   expect(pass).toBeInstanceOf(SpanPass);
   for (let second = 5000; second < 5100; second++) {
     step(`b${second}`, second);
     step(`late${second}`, second - 20.5);
   }
-  expect(model.runs.get('r').pass).toBe(pass);
+  expect(tables.runs.get('r').pass).toBe(pass);
   expect(pass.passed).toBe(5201);
 });
 
 test('a reader gets through a long run although very late events keep coming', () => {
-  const model = new ReadModel();
-  const step = (second) => addEvent(model, { type: 'step', runId: 'r', timestamp: T0 + second });
+  const tables = new Tables();
+  const step = (second) => addEvent(tables, { type: 'step', runId: 'r', timestamp: T0 + second });
   for (let second = 1; second <= 20_000; second++) step(second);
-  const task = model.updater.updateInSlices(model.runs.get('r'));
+  const task = tables.updater.updateInSlices(tables.runs.get('r'));
   for (let pauses = 0; pauses < 100 && !task.next().done; pauses++) step(0);
-  expect(model.runs.get('r').upToDate).toBe(true);
+  expect(tables.runs.get('r').upToDate).toBe(true);
 });

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { Cursors } from '../../src/store/cursors.js';
 
 const cursors = new Cursors('0a1b2c3d', {
-  model: { head: 2 ** 47 },
+  head: 2 ** 47,
   receivedAtOf: (at) => Math.floor(at / 64) * 1000,
 });
 const position = fc.integer({ min: 0, max: 2 ** 48 - 1 });

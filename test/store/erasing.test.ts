@@ -4,6 +4,7 @@ import { describe, expect, it, test } from 'vitest';
 import { EventBus } from '../../src/bus/event-bus.js';
 import { DEFAULT_LIMITS } from '../../src/core/limits.js';
 import { now } from '../../src/core/time.js';
+import { compileFilter } from '../../src/events/filter.js';
 import { openLog } from '../../src/log/open-log.js';
 import { Store } from '../../src/store/store.js';
 import { metric, note, TAIL } from '../faults/load.js';
@@ -103,7 +104,8 @@ for (const { name, skip, create } of STORES) {
 
       expect([await store.expire(cutoff), await store.expire(cutoff)]).toEqual([9000, 0]);
       for (const { model, follower } of [store, await open()]) {
-        expect(model.indexes.all.toArray().map((row) => model.record(row).id)).toEqual([
+        const all = { filter: compileFilter({}), order: 'RECEIVED', head: model.head };
+        expect((await store.run(model.events.find(all, {}, Infinity))).map(({ id }) => id)).toEqual([
           'early',
           'late',
           'young',

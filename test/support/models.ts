@@ -3,13 +3,13 @@ import { DEFAULT_LIMITS as limits } from '../../src/core/limits.js';
 import { now } from '../../src/core/time.js';
 import { validateEvent } from '../../src/events/validate.js';
 
-/** Adds an event to a read model, with no store around it. */
-export function addEvent(model, input) {
+/** Adds an event to the tables, with no store around it. */
+export function addEvent(tables, input) {
   const event = validateEvent(input, { limits });
-  model.add({
+  tables.add({
     ...event,
     ...factsOf(event),
-    position: model.head + 1,
+    position: tables.head + 1,
     receivedAt: now(),
     bodyBytes: 0,
     clockZero: null,

@@ -2,7 +2,7 @@ import { errorPattern } from '../../conventions/index.js';
 import { failureMessage } from '../../events/fields.js';
 import type { CompiledFilter } from '../../events/filter.js';
 import type { Key } from '../columns/order.js';
-import type { ReadModel } from '../read-model.js';
+import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 import { headerMatcher } from './event-plan.js';
 import { eachRowBody } from './event-scan.js';
@@ -21,8 +21,8 @@ export interface ErrorPattern {
 const SLICE_FAILURES = 256;
 
 /** Groups the failures that match a filter by their masked message, most frequent first. */
-export function* errorPatterns(model: ReadModel, filter: CompiledFilter, head: number): Task<ErrorPattern[]> {
-  const { events, indexes, spans, updater } = model;
+export function* errorPatterns(tables: Tables, filter: CompiledFilter, head: number): Task<ErrorPattern[]> {
+  const { events, indexes, spans, updater } = tables;
   const patterns = new Map<string, ErrorPattern>();
   const count = (row: number, message: string | null) => {
     const text = message ? errorPattern(message) : `${events.typeOf(row)} without a message`;
@@ -39,10 +39,10 @@ export function* errorPatterns(model: ReadModel, filter: CompiledFilter, head: n
     pattern.positions.push(events.position.get(row));
     pattern.firstSeenAt = Math.min(pattern.firstSeenAt, time);
     pattern.lastSeenAt = Math.max(pattern.lastSeenAt, time);
-    const span = spanOfEvent(model, row);
-    const endsTool = spans.end.get(span) === row && spanKind(model, span) === 'TOOL';
+    const span = spanOfEvent(tables, row);
+    const endsTool = spans.end.get(span) === row && spanKind(tables, span) === 'TOOL';
     const agent = events.names.text(events.agent.get(row) || spans.agent.get(span));
-    const tool = endsTool ? spanName(model, span) : events.names.text(indexes.toolOf(row));
+    const tool = endsTool ? spanName(tables, span) : events.names.text(indexes.toolOf(row));
     if (agent) pattern.agentNames.add(agent);
     if (tool) pattern.toolNames.add(tool);
   };
@@ -55,10 +55,10 @@ export function* errorPatterns(model: ReadModel, filter: CompiledFilter, head: n
     const rows: number[] = indexes.failures.slice(from, events.byPosition, SLICE_FAILURES);
     if (rows.length === 0) break;
     from = events.byPosition.keyOf(rows.at(-1) as number);
-    yield* eachRowBody(model, rows.filter(headerMatcher(model, filter, head)), (row, body) => {
+    yield* eachRowBody(tables, rows.filter(headerMatcher(tables, filter, head)), (row, body) => {
       if (filter.matchesBody?.(body) === false) return;
       const position = events.position.get(row);
-      updater.update(model.runOf(row));
+      updater.update(tables.runOf(row));
       matched.add(position);
       const original = events.position.get(spans.repeats.get(row));
       if (original === 0) count(row, failureMessage(body.details));
@@ -67,7 +67,7 @@ export function* errorPatterns(model: ReadModel, filter: CompiledFilter, head: n
     });
   }
   for (const [index, { position, original, message }] of repeats.entries()) {
-    const row = matched.has(original) ? 0 : model.rowAt(position);
+    const row = matched.has(original) ? 0 : tables.rowAt(position);
     if (row) count(row, message);
     if (index % SLICE_FAILURES === 0) yield;
   }

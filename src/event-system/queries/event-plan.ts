@@ -2,7 +2,9 @@ import type { CompiledFilter } from '../../events/filter.js';
 import type { Order } from '../columns/order.js';
 import { RowList } from '../columns/row-list.js';
 import type { NameIndex } from '../indexes.js';
-import type { ReadModel } from '../read-model.js';
+import type { Tables } from '../tables.js';
+import type { Meter, Task } from '../task.js';
+import { listWithin, type Within } from './event-within.js';
 
 export type EventOrder = 'RECEIVED' | 'TIMESTAMP';
 
@@ -12,8 +14,9 @@ export interface Selection {
   order: EventOrder;
   /** Events after this position are ignored, so the result is a snapshot. */
   head: number;
-  /** Limits it to these rows. It is asked again after an erasure. */
-  within?: () => number[];
+  /** Limits it to these events. */
+  within?: Within | undefined;
+  meter?: Meter | undefined;
 }
 
 /** How to read a selection. */
@@ -40,14 +43,14 @@ export function sizeOf(lists: readonly RowList[]): number {
 
 /** A test of all that a filter says about headers. Names are looked up once, so it is valid until an erasure. */
 export function headerMatcher(
-  model: ReadModel,
+  tables: Tables,
   filter: CompiledFilter,
   head: number,
 ): (row: number) => boolean {
-  const { events, indexes } = model;
+  const { events, indexes } = tables;
   const find = (text: string | null) => (text === null ? 0 : events.names.find(text));
   const [agent, thread, tool] = [find(filter.agentName), find(filter.threadId), find(filter.toolName)];
-  const run = filter.runId === null ? 0 : (model.runs.get(filter.runId)?.root ?? -1);
+  const run = filter.runId === null ? 0 : (tables.runs.get(filter.runId)?.root ?? -1);
   const { matchesType, since, until } = filter;
   const verdicts: boolean[] = [];
   return (row) => {
@@ -69,13 +72,13 @@ export function headerMatcher(
 }
 
 /** For each field of the filter that has an index, the lists that hold its matches, in log order. */
-function indexed(model: ReadModel, filter: CompiledFilter): RowList[][] {
-  const { events, indexes } = model;
+function indexed(tables: Tables, filter: CompiledFilter): RowList[][] {
+  const { events, indexes } = tables;
   const choices: RowList[][] = [];
   const choose = (list: RowList | undefined) => choices.push(list ? [list] : []);
   const chooseBy = (index: NameIndex, text: string | null) =>
     text === null || choose(index.get(events.names.find(text)));
-  if (filter.runId !== null) choose(model.runs.get(filter.runId)?.byPosition);
+  if (filter.runId !== null) choose(tables.runs.get(filter.runId)?.byPosition);
   chooseBy(indexes.byAgent, filter.agentName);
   chooseBy(indexes.byThread, filter.threadId);
   chooseBy(indexes.byTool, filter.toolName);
@@ -90,28 +93,33 @@ function indexed(model: ReadModel, filter: CompiledFilter): RowList[][] {
 }
 
 /** @param reach At most how many positions the scan will cover, if that is known. */
-export function planEvents(model: ReadModel, selection: Selection, reach = Number.POSITIVE_INFINITY): Plan {
-  const { events, indexes } = model;
+export function* planEvents(
+  tables: Tables,
+  selection: Selection,
+  reach = Number.POSITIVE_INFINITY,
+): Task<Plan> {
+  const { events, indexes } = tables;
   const { filter, head } = selection;
   const byTime = selection.order === 'TIMESTAMP';
   const order = byTime ? events.byTime : events.byPosition;
-  const matches = headerMatcher(model, filter, head);
-  const run = filter.runId === null ? undefined : model.runs.get(filter.runId);
-  const [erasures, runList] = [model.erasures, run?.byPosition];
-  const isCurrent = () => model.erasures === erasures && run?.byPosition === runList;
+  const listed = selection.within && (yield* listWithin(tables, selection.within, order, selection.meter));
+  const matches = headerMatcher(tables, filter, head);
+  const run = filter.runId === null ? undefined : tables.runs.get(filter.runId);
+  const [erasures, runList] = [tables.erasures, run?.byPosition];
+  const isCurrent = () => tables.erasures === erasures && run?.byPosition === runList;
   const plan = (lists: RowList[], exact = false) => ({ order, lists, exact, matches, isCurrent });
   const sorted = (rows: number[]) =>
     plan([RowList.of(rows.filter(matches).sort(order.compare))], !filter.matchesBody);
-  if (selection.within) return sorted(selection.within());
+  if (listed) return plan([listed]);
 
   // A live subscriber asks about the last few events, where choosing an index would be most of the work.
   if (reach <= 1024) return plan([run?.byPosition ?? indexes.all]);
 
-  const choices = indexed(model, filter);
+  const choices = indexed(tables, filter);
   const best = choices.reduce((a, b) => (sizeOf(b) <= sizeOf(a) ? b : a), [indexes.all]);
   const timed = Number.isFinite(filter.since) || Number.isFinite(filter.until);
   const covered = choices.length === 0 || (choices.length === 1 && best[0] !== indexes.all);
-  const exact = covered && !timed && !filter.matchesBody && head === model.head;
+  const exact = covered && !timed && !filter.matchesBody && head === tables.head;
   if (!byTime) return plan(best, exact);
   if (run && (best[0] === run.byPosition || sizeOf(best) > SORTABLE)) return plan([run.byTime], exact);
   if (sizeOf(best) <= SORTABLE && best[0] !== indexes.all)

@@ -1,7 +1,7 @@
 import type { Body } from '../../events/event.js';
 import type { Key } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
-import type { ReadModel } from '../read-model.js';
+import type { Tables } from '../tables.js';
 import { eachBody, type Task } from '../task.js';
 import { type Plan, planEvents, type Selection, sizeOf } from './event-plan.js';
 
@@ -31,12 +31,7 @@ function narrow({ filter, order }: Selection, { from = null, to = null, backward
 }
 
 /** In log order, moves a scan past the stretches that hold nothing of the filter's range of time. */
-function skipInTime(
-  { events, indexes }: ReadModel,
-  selection: Selection,
-  from: Key | null,
-  backward: boolean,
-) {
+function skipInTime({ events, indexes }: Tables, selection: Selection, from: Key | null, backward: boolean) {
   const { since, until } = selection.filter;
   if (selection.order !== 'RECEIVED' || (since === -Infinity && until === Infinity)) return from;
   const [first, last] = [events.position.get(indexes.all.first), selection.head];
@@ -48,7 +43,7 @@ function skipInTime(
 
 /** Calls `visit` with each row's body until it returns false. A row that is erased meanwhile is passed over. */
 export function eachRowBody(
-  { events }: ReadModel,
+  { events }: Tables,
   rows: readonly number[],
   visit: (row: number, body: Body) => unknown,
 ): Task<void> {
@@ -67,21 +62,21 @@ export function eachRowBody(
  * Calls `visit` with the row of each match until it returns false. `expected` says about how many are wanted.
  */
 export function* scanEvents(
-  model: ReadModel,
+  tables: Tables,
   selection: Selection,
   range: Range,
   expected: number,
   visit: (row: number) => boolean,
 ): Task<void> {
-  const { events } = model;
+  const { events } = tables;
   const { matchesBody } = selection.filter;
   let { from, to, backward } = narrow(selection, range);
   const reach =
     selection.order === 'RECEIVED' && from && !backward ? selection.head - from.position : undefined;
-  let plan = planEvents(model, selection, reach);
+  let plan = yield* planEvents(tables, selection, reach);
   for (let count = Math.min(expected, SLICE_ROWS); ; count = Math.min(count * 4, SLICE_ROWS)) {
     const { order } = plan;
-    from = skipInTime(model, selection, from, backward);
+    from = skipInTime(tables, selection, from, backward);
     const rows = nextRows(plan, from, count, backward);
     let done = rows.length < count;
     const candidates = [];
@@ -99,7 +94,7 @@ export function* scanEvents(
     }
     if (matchesBody) {
       let wanted = true;
-      yield* eachRowBody(model, candidates, (row, body) => {
+      yield* eachRowBody(tables, candidates, (row, body) => {
         if (matchesBody(body)) wanted = visit(row);
         return wanted;
       });
@@ -107,27 +102,27 @@ export function* scanEvents(
     }
     if (done) return;
     if (count === SLICE_ROWS) yield;
-    if (!plan.isCurrent()) plan = planEvents(model, selection, reach);
+    if (!plan.isCurrent()) plan = yield* planEvents(tables, selection, reach);
   }
 }
 
 /** The first `limit` matches of a range, in the direction of travel. */
 export function* findEvents(
-  model: ReadModel,
+  tables: Tables,
   selection: Selection,
   range: Range,
   limit: number,
 ): Task<EventRecord[]> {
   const found: EventRecord[] = [];
   if (limit > 0)
-    yield* scanEvents(model, selection, range, limit, (row) => found.push(model.record(row)) < limit);
+    yield* scanEvents(tables, selection, range, limit, (row) => found.push(tables.record(row)) < limit);
   return found;
 }
 
-export function* countEvents(model: ReadModel, selection: Selection): Task<number> {
-  const plan = planEvents(model, selection);
+export function* countEvents(tables: Tables, selection: Selection): Task<number> {
+  const plan = yield* planEvents(tables, selection);
   if (plan.exact) return sizeOf(plan.lists);
   let count = 0;
-  yield* scanEvents(model, selection, {}, SLICE_ROWS, () => ++count > 0);
+  yield* scanEvents(tables, selection, {}, SLICE_ROWS, () => ++count > 0);
   return count;
 }

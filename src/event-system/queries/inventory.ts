@@ -1,5 +1,5 @@
 import { CATALOG, catalogEntry } from '../../events/catalog.js';
-import type { ReadModel } from '../read-model.js';
+import type { Tables } from '../tables.js';
 
 export interface EventTypeInfo {
   type: string;
@@ -14,7 +14,7 @@ export interface AgentInfo {
 }
 
 /** The catalog in its own order, then the custom types by name. */
-export function eventTypes({ events, indexes }: ReadModel): EventTypeInfo[] {
+export function eventTypes({ events, indexes }: Tables): EventTypeInfo[] {
   const seen = [...indexes.byType.keys()].map((type) => events.names.text(type) as string).sort();
   return [...new Set([...Object.keys(CATALOG), ...seen])].map((type) => ({
     type,
@@ -24,7 +24,7 @@ export function eventTypes({ events, indexes }: ReadModel): EventTypeInfo[] {
 }
 
 /** By name. */
-export function agents({ events, indexes }: ReadModel): AgentInfo[] {
+export function agents({ events, indexes }: Tables): AgentInfo[] {
   return [...indexes.byAgent]
     .map(([agent, list]) => ({
       name: events.names.text(agent) as string,

@@ -61,3 +61,15 @@ export class TopPage<T> {
     this.#worst = this.#items[this.size - 1];
   }
 }
+
+/** Replaces a page's items by their views, and leaves out those that have none any more. */
+export function viewPage<Item, View>(
+  page: RankedPage<Item>,
+  view: (item: Item, position: number) => View | null,
+): RankedPage<View> {
+  const items = page.items.flatMap((ranked) => {
+    const item = view(ranked.item, ranked.position);
+    return item ? [{ ...ranked, item }] : [];
+  });
+  return { ...page, items };
+}

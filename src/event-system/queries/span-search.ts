@@ -1,14 +1,14 @@
 import { now } from '../../core/time.js';
 import type { SpanKind } from '../../events/roles.js';
 import { shortName } from '../../events/short-name.js';
-import type { ReadModel } from '../read-model.js';
 import type { Run } from '../run.js';
 import { type Status, THREAD } from '../spans/span-table.js';
 import { spanAmounts } from '../spans/usage.js';
+import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
-import { costScore, type Rank, type RankedPage, type Ranking, TopPage } from './ranking.js';
+import { costScore, type Rank, type RankedPage, type Ranking, TopPage, viewPage } from './ranking.js';
 import { withDelegates } from './runs.js';
-import { spanDuration, spanKind, spanName, spanStatus } from './spans.js';
+import { type SpanView, spanDuration, spanKind, spanName, spanStatus, viewSpan } from './spans.js';
 
 /** Fields combine with AND. A null, an empty string or an empty list does not filter. */
 export interface SpanFilter {
@@ -36,18 +36,18 @@ export interface SpanMatcher {
 
 const SLICE_SPANS = 256;
 
-function runsOf(model: ReadModel, { runId, rootRunId }: SpanFilter): Set<Run> | null {
+function runsOf(tables: Tables, { runId, rootRunId }: SpanFilter): Set<Run> | null {
   if (!runId && !rootRunId) return null;
-  const first = model.runs.get(rootRunId || (runId as string));
-  const runs = first ? [...(rootRunId ? withDelegates(model, first) : [first])] : [];
+  const first = tables.runs.get(rootRunId || (runId as string));
+  const runs = first ? [...(rootRunId ? withDelegates(tables, first) : [first])] : [];
   return new Set(runs.filter((run) => !runId || run.id === runId));
 }
 
-export function spanMatcher(model: ReadModel, filter: SpanFilter): SpanMatcher {
-  const { events, spans } = model;
+export function spanMatcher(tables: Tables, filter: SpanFilter): SpanMatcher {
+  const { events, spans } = tables;
   const { kind, agentName, threadId, status } = filter;
   const name = filter.name && shortName(filter.name);
-  const runs = runsOf(model, filter);
+  const runs = runsOf(tables, filter);
   const [since, until, at] = [filter.since ?? -Infinity, filter.until ?? Infinity, now()];
   const matches = (span: number) => {
     const start = spans.start.get(span);
@@ -55,11 +55,11 @@ export function spanMatcher(model: ReadModel, filter: SpanFilter): SpanMatcher {
     return (
       startedAt >= since &&
       startedAt < until &&
-      (!kind?.length || kind.includes(spanKind(model, span))) &&
+      (!kind?.length || kind.includes(spanKind(tables, span))) &&
       (!agentName || events.names.text(spans.agent.get(span)) === agentName) &&
-      (!name || shortName(spanName(model, span)) === name) &&
-      (!status?.length || status.includes(spanStatus(model, span, at))) &&
-      (!runs || runs.has(model.runOf(start))) &&
+      (!name || shortName(spanName(tables, span)) === name) &&
+      (!status?.length || status.includes(spanStatus(tables, span, at))) &&
+      (!runs || runs.has(tables.runOf(start))) &&
       (!threadId ||
         events.names.text(events.thread.get(start) || spans.total(events.run.get(start), THREAD)) ===
           threadId)
@@ -69,12 +69,8 @@ export function spanMatcher(model: ReadModel, filter: SpanFilter): SpanMatcher {
 }
 
 /** Calls `visit` with each matching span, in no particular order. Its run is up to date at that moment. */
-export function* scanSpans(
-  model: ReadModel,
-  matcher: SpanMatcher,
-  visit: (span: number) => void,
-): Task<void> {
-  const { spans, updater } = model;
+export function* scanSpans(tables: Tables, matcher: SpanMatcher, visit: (span: number) => void): Task<void> {
+  const { spans, updater } = tables;
   const chosen: number[] = [];
   for (const run of matcher.runs ?? []) {
     yield* updater.updateInSlices(run);
@@ -85,32 +81,34 @@ export function* scanSpans(
   for (let index = 0; index < count; index++) {
     const span = matcher.runs ? (chosen[index] as number) : index + 1;
     let start = spans.start.get(span);
-    for (; start && !model.runOf(start).upToDate; start = spans.start.get(span)) {
-      yield* updater.updateInSlices(model.runOf(start));
+    for (; start && !tables.runOf(start).upToDate; start = spans.start.get(span)) {
+      yield* updater.updateInSlices(tables.runOf(start));
     }
     if (start && matcher.matches(span)) visit(span);
     if (index % SLICE_SPANS === SLICE_SPANS - 1) yield;
   }
 }
 
-/** Each item is a span's row, which holds if its start is still at the item's position. */
 export function* rankSpans(
-  model: ReadModel,
+  tables: Tables,
   filter: SpanFilter,
   ranking: Ranking,
   size: number,
   after: Rank | null,
-): Task<RankedPage<number>> {
-  const { events, spans } = model;
+): Task<RankedPage<SpanView>> {
+  const { events, spans } = tables;
   const page = new TopPage<number>(size, after);
   const scoreOf = (span: number) => {
     if (ranking === 'COSTLIEST') return costScore(spanAmounts(events, spans, span));
     return ranking === 'SLOWEST'
-      ? (spanDuration(model, span) ?? -1)
+      ? (spanDuration(tables, span) ?? -1)
       : events.timestamp.get(spans.start.get(span));
   };
-  yield* scanSpans(model, spanMatcher(model, filter), (span) =>
+  yield* scanSpans(tables, spanMatcher(tables, filter), (span) =>
     page.offer(span, scoreOf(span), events.position.get(spans.start.get(span))),
   );
-  return page.result();
+  // A row may have gone to another span during a pause.
+  return viewPage(page.result(), (span, position) =>
+    events.position.get(spans.start.get(span)) === position ? viewSpan(tables, span) : null,
+  );
 }

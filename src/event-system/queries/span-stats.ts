@@ -1,6 +1,5 @@
 import { badInput } from '../../core/errors.js';
 import type { SpanKind } from '../../events/roles.js';
-import type { ReadModel } from '../read-model.js';
 import type { Status } from '../spans/span-table.js';
 import {
   type Amounts,
@@ -12,6 +11,7 @@ import {
   toUsage,
   type Usage,
 } from '../spans/usage.js';
+import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 import { type Distribution, distributionOf } from './distribution.js';
 import { type SpanFilter, scanSpans, spanMatcher } from './span-search.js';
@@ -83,7 +83,7 @@ class Tally {
 }
 
 /** How many spans, this one or below it, have tokens that its cost leaves out. */
-function unpricedIn({ events, spans }: ReadModel, span: number): number {
+function unpricedIn({ events, spans }: Tables, span: number): number {
   let count = 0;
   const stack = [span];
   for (let next = stack.pop(); next; next = stack.pop()) {
@@ -102,16 +102,16 @@ export interface Grouping {
   onGroup?: () => void;
 }
 
-function keyReader(model: ReadModel, { dimensions, bucketSeconds }: Grouping): (span: number) => GroupKey {
-  const { events, spans } = model;
+function keyReader(tables: Tables, { dimensions, bucketSeconds }: Grouping): (span: number) => GroupKey {
+  const { events, spans } = tables;
   const [byKind, byName, byAgent, byTime] = (['KIND', 'NAME', 'AGENT', 'TIME'] as const).map((each) =>
     dimensions.includes(each),
   );
   const bucket = (bucketSeconds ?? 0) * 1e6;
   if (byTime && bucket <= 0) throw badInput('Grouping by TIME needs "bucketSeconds" of 1 or more.');
   return (span) => ({
-    kind: byKind ? spanKind(model, span) : null,
-    name: byName ? spanName(model, span) : null,
+    kind: byKind ? spanKind(tables, span) : null,
+    name: byName ? spanName(tables, span) : null,
     agentName: byAgent ? events.names.text(spans.agent.get(span)) : null,
     bucketStart: byTime ? Math.floor(events.timestamp.get(spans.start.get(span)) / bucket) * bucket : null,
   });
@@ -122,13 +122,13 @@ function keyText({ kind, name, agentName, bucketStart }: GroupKey): string {
 }
 
 /** Groups come by time, then the largest first. */
-export function* spanStatsBy(model: ReadModel, filter: SpanFilter, grouping: Grouping): Task<SpanGroup[]> {
-  const { events, spans } = model;
-  const matcher = spanMatcher(model, filter);
-  const keyOf = keyReader(model, grouping);
+export function* spanStatsBy(tables: Tables, filter: SpanFilter, grouping: Grouping): Task<SpanGroup[]> {
+  const { events, spans } = tables;
+  const matcher = spanMatcher(tables, filter);
+  const keyOf = keyReader(tables, grouping);
   const textOf = grouping.dimensions.length > 0 ? (span: number) => keyText(keyOf(span)) : () => '';
   const tallies = new Map<string, { key: GroupKey; tally: Tally }>();
-  yield* scanSpans(model, matcher, (span) => {
+  yield* scanSpans(tables, matcher, (span) => {
     const text = textOf(span);
     let group = tallies.get(text);
     if (!group) {
@@ -137,8 +137,8 @@ export function* spanStatsBy(model: ReadModel, filter: SpanFilter, grouping: Gro
       tallies.set(text, group);
     }
     const { tally } = group;
-    tally.statuses[spanStatus(model, span, matcher.at)]++;
-    const duration = spanDuration(model, span);
+    tally.statuses[spanStatus(tables, span, matcher.at)]++;
+    const duration = spanDuration(tables, span);
     if (duration !== null) tally.durations.push(duration);
     const amounts = spanAmounts(events, spans, span);
     if (Number.isNaN(amounts[TOTAL]) && Number.isNaN(amounts[COST])) return;
@@ -146,7 +146,7 @@ export function* spanStatsBy(model: ReadModel, filter: SpanFilter, grouping: Gro
       if (matcher.matches(outer) && textOf(outer) === text) return;
     }
     tally.addUsage(amounts);
-    tally.unpriced += unpricedIn(model, span);
+    tally.unpriced += unpricedIn(tables, span);
   });
   const groups: SpanGroup[] = [];
   for (const { key, tally } of tallies.values()) {
@@ -160,7 +160,7 @@ export function* spanStatsBy(model: ReadModel, filter: SpanFilter, grouping: Gro
   );
 }
 
-export function* spanStats(model: ReadModel, filter: SpanFilter): Task<SpanStats> {
-  const [group] = yield* spanStatsBy(model, filter, { dimensions: [] });
+export function* spanStats(tables: Tables, filter: SpanFilter): Task<SpanStats> {
+  const [group] = yield* spanStatsBy(tables, filter, { dimensions: [] });
   return group?.stats ?? (yield* new Tally().stats());
 }

@@ -2,11 +2,11 @@ import { now } from '../../core/time.js';
 import { readField } from '../../events/fields.js';
 import type { SpanKind } from '../../events/roles.js';
 import type { EventRecord } from '../header.js';
-import type { ReadModel } from '../read-model.js';
 import { type Run, SILENCE } from '../run.js';
 import { RUNNING, STATUSES, type Status } from '../spans/span-table.js';
 import { familyOf } from '../spans/unended-spans.js';
 import { spanAmounts, toUsage, type Usage } from '../spans/usage.js';
+import type { Tables } from '../tables.js';
 import { eachBody, type Task } from '../task.js';
 import { delegatingEvent, lastReceived, oldestFirst } from './runs.js';
 
@@ -26,14 +26,14 @@ export interface SpanView {
 
 // The functions that take a span's row need its run to be up to date.
 
-export function spanKind({ events, spans }: ReadModel, span: number): SpanKind {
+export function spanKind({ events, spans }: Tables, span: number): SpanKind {
   const family = familyOf(events, spans, span);
   return family === 'EXTERNAL' ? 'AGENT' : family;
 }
 
-export function spanName(model: ReadModel, span: number): string {
-  const { events, spans } = model;
-  const kind = spanKind(model, span);
+export function spanName(tables: Tables, span: number): string {
+  const { events, spans } = tables;
+  const kind = spanKind(tables, span);
   const start = spans.start.get(span);
   const name =
     kind === 'AGENT'
@@ -42,58 +42,66 @@ export function spanName(model: ReadModel, span: number): string {
   return events.names.text(name) ?? kind.toLowerCase();
 }
 
-export function spanStatus(model: ReadModel, span: number, at: number): Status {
-  const status = model.spans.status.get(span);
+export function spanStatus(tables: Tables, span: number, at: number): Status {
+  const status = tables.spans.status.get(span);
   if (status !== RUNNING) return STATUSES[status] as Status;
-  const start = model.spans.start.get(span);
-  const run = model.runOf(start);
-  const heard = run.id === null ? model.events.receivedAt.get(start) : lastReceived(model, run);
+  const start = tables.spans.start.get(span);
+  const run = tables.runOf(start);
+  const heard = run.id === null ? tables.events.receivedAt.get(start) : lastReceived(tables, run);
   return at - heard < SILENCE ? 'RUNNING' : 'ABANDONED';
 }
 
 /** In microseconds; null without an end. A skewed clock cannot make it negative. */
-export function spanDuration({ events, spans }: ReadModel, span: number): number | null {
+export function spanDuration({ events, spans }: Tables, span: number): number | null {
   const end = spans.end.get(span);
   return end ? Math.max(0, events.timestamp.get(end) - events.timestamp.get(spans.start.get(span))) : null;
 }
 
 /** Null for a run's root, and for row 0. */
-export function viewSpan(model: ReadModel, span: number): SpanView | null {
-  const { events, spans } = model;
+export function viewSpan(tables: Tables, span: number): SpanView | null {
+  const { events, spans } = tables;
   const start = spans.start.get(span);
   if (start === 0) return null;
-  model.updater.update(model.runOf(start));
+  tables.updater.update(tables.runOf(start));
   const end = spans.end.get(span);
   return {
-    kind: spanKind(model, span),
-    name: spanName(model, span),
+    kind: spanKind(tables, span),
+    name: spanName(tables, span),
     agentName: events.names.text(spans.agent.get(span)),
-    status: spanStatus(model, span, now()),
-    duration: spanDuration(model, span),
+    status: spanStatus(tables, span, now()),
+    duration: spanDuration(tables, span),
     depth: spans.level.get(span) - 1,
     usage: toUsage(spanAmounts(events, spans, span)),
-    start: model.record(start),
-    end: end ? model.record(end) : null,
+    start: tables.record(start),
+    end: end ? tables.record(end) : null,
   };
 }
 
 /** The span that an event starts, ends or lies in, with its run up to date. 0 for row 0. */
-export function spanOfEvent(model: ReadModel, row: number): number {
+export function spanOfEvent(tables: Tables, row: number): number {
   if (row === 0) return 0;
-  model.updater.update(model.runOf(row));
-  return model.spans.spanOf.get(row);
+  tables.updater.update(tables.runOf(row));
+  return tables.spans.spanOf.get(row);
 }
 
-/** The present row of a span that was viewed earlier; 0 if it has been erased. */
-export function spanRow(model: ReadModel, view: SpanView): number {
-  return spanOfEvent(model, model.rowOf(view.start));
+/** As {@link spanOfEvent}, for an event that was read earlier, and with pauses. 0 if it has been erased. */
+export function* spanRow(tables: Tables, event: Pick<EventRecord, 'id' | 'position'>): Task<number> {
+  const row = tables.rowOf(event);
+  if (row === 0 || tables.runOf(row).upToDate) return tables.spans.spanOf.get(row);
+  yield* tables.updater.updateInSlices(tables.runOf(row));
+  return spanOfEvent(tables, tables.rowOf(event));
+}
+
+/** The span that the event in a row starts, ends or lies in. */
+export function* viewSpanOf(tables: Tables, row: number): Task<SpanView | null> {
+  return row ? viewSpan(tables, yield* spanRow(tables, tables.record(row))) : null;
 }
 
 /** The children of a span's own events, among which {@link spanChildRuns} looks. */
-export function linksFrom(model: ReadModel, span: number): number[] {
-  const { events, spans } = model;
+export function linksFrom(tables: Tables, span: number): number[] {
+  const { events, spans } = tables;
   const rows = [];
-  if (span === 0 || !model.runOf(spans.start.get(span)).delegates?.size) return [];
+  if (span === 0 || !tables.runOf(spans.start.get(span)).delegates?.size) return [];
   for (let row = spans.lastEvent.get(span); row; row = spans.previousEvent.get(row)) {
     for (const child of events.childrenOf(row)) rows.push(child);
   }
@@ -101,20 +109,20 @@ export function linksFrom(model: ReadModel, span: number): number[] {
 }
 
 /** The runs that a span delegated to, oldest first. */
-export function spanChildRuns(model: ReadModel, links: readonly number[]): Run[] {
-  const { events } = model;
+export function spanChildRuns(tables: Tables, links: readonly number[]): Run[] {
+  const { events } = tables;
   const delegating = links.filter((row) => {
     const parent = events.parent.get(row);
     return (
-      events.run.get(row) !== events.run.get(parent) && delegatingEvent(model, model.runOf(row)) === parent
+      events.run.get(row) !== events.run.get(parent) && delegatingEvent(tables, tables.runOf(row)) === parent
     );
   });
-  return oldestFirst(model, [...new Set(delegating.map((row) => model.runOf(row)))]);
+  return oldestFirst(tables, [...new Set(delegating.map((row) => tables.runOf(row)))]);
 }
 
 /** Of the rows in a span, the events that {@link spanText} reads. */
-export function textSources(model: ReadModel, span: number, rows: number[]): EventRecord[] {
-  const { events, spans } = model;
+export function textSources(tables: Tables, span: number, rows: number[]): EventRecord[] {
+  const { events, spans } = tables;
   const ofType = (type: string) => {
     const name = events.names.find(type);
     return rows.filter((row) => events.type.get(row) === name).sort(events.byTime.compare);
@@ -122,7 +130,7 @@ export function textSources(model: ReadModel, span: number, rows: number[]): Eve
   const deltas = ofType('text_delta');
   const sources =
     deltas.length > 0 ? deltas : [spans.end.get(span), ofType('step').at(-1) ?? 0].filter(Boolean);
-  return sources.map((row) => model.record(row));
+  return sources.map((row) => tables.record(row));
 }
 
 /** The streamed text, joined; else the response, or the last step's content. */

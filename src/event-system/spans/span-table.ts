@@ -95,11 +95,13 @@ export class SpanTable {
     return found;
   }
 
-  /** The rows of the events in a span and in those below it, in no particular order. */
+  /** The rows of the events in a span and in those below it, span by span. */
   eventsIn(span: number): number[] {
     const rows = [];
     for (const each of [span, ...this.descendantsOf(span)]) {
-      for (let row = this.lastEvent.get(each); row; row = this.previousEvent.get(row)) rows.push(row);
+      const own = [];
+      for (let row = this.lastEvent.get(each); row; row = this.previousEvent.get(row)) own.push(row);
+      for (const row of own.reverse()) rows.push(row);
     }
     return rows;
   }

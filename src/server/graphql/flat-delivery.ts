@@ -12,7 +12,7 @@ import {
   Kind,
 } from 'graphql';
 import { collectFields, collectSubfields } from 'graphql/execution/collectFields.js';
-import type { EventRecord } from '../../event-system/header.js';
+import type { EventRecord } from '../../event-system/index.js';
 import { payloadTypeName } from '../../events/catalog.js';
 import type { Context } from '../../schema/context.js';
 import { schema } from '../../schema/schema.js';

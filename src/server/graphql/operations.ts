@@ -8,7 +8,7 @@ import {
 } from 'graphql';
 import { badInput, quote } from '../../core/errors.js';
 import { limitExceeded } from '../../core/limits.js';
-import type { EventRecord } from '../../event-system/header.js';
+import type { EventRecord } from '../../event-system/index.js';
 import type { Feeds } from '../../live/feeds.js';
 import { Stream } from '../../live/stream.js';
 import { andThen, Context, type OperationInfo } from '../../schema/context.js';

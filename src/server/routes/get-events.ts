@@ -1,8 +1,8 @@
 import { pipeline } from 'node:stream/promises';
 import { badInput, quote } from '../../core/errors.js';
 import { pause } from '../../core/scheduler.js';
-import type { Run } from '../../event-system/run.js';
-import { bodyBatches } from '../../event-system/task.js';
+import { bodyBatches } from '../../event-system/index.js';
+import { compileFilter } from '../../events/filter.js';
 import { writeEventRecord } from '../../ingest/jsonl/event-record.js';
 import type { Store } from '../../store/store.js';
 import { sendError } from '../http.js';
@@ -12,13 +12,12 @@ import type { Exchange } from './route.js';
 const PAGE = 500;
 
 /** The events up to a position, in log order. It keeps its place by position, as erasing may go on meanwhile. */
-async function* lines(store: Store, run: Run | undefined, head: number): AsyncGenerator<string> {
-  const { model } = store;
+async function* lines(store: Store, runId: string | undefined, head: number): AsyncGenerator<string> {
+  const selection = { filter: compileFilter({ runId }), order: 'RECEIVED', head } as const;
   for (let position = 0; position < head; await pause()) {
-    const records = (run?.byPosition ?? model.indexes.all)
-      .slice({ time: 0, position }, model.events.byPosition, PAGE)
-      .map((row) => model.record(row))
-      .filter((record) => record.position <= head);
+    const records = await store.run(
+      store.model.events.find(selection, { from: { time: 0, position } }, PAGE),
+    );
     position = records.at(-1)?.position ?? head;
     for (const batch of bodyBatches(records)) {
       const bodies = await store.bodies.read(batch);
@@ -37,15 +36,14 @@ export async function getEvents({ request, response, url, store, authorize }: Ex
   const { runId } = readParameters(url, ['runId']);
   // Another server on this log may have acknowledged events that this one has yet to hear of.
   await store.follower.catchUp();
-  const run = runId === undefined ? undefined : store.model.runs.get(runId);
-  if (runId !== undefined && !run)
+  if (runId !== undefined && !(await store.run(store.model.runs.get(runId))))
     return sendError(response, badInput(`There is no run ${quote(runId)}.`), 404);
   response.writeHead(200, {
     'content-type': 'application/x-ndjson; charset=utf-8',
     'cache-control': 'no-store',
   });
   if (request.method === 'HEAD') return void response.end();
-  await pipeline(lines(store, run, store.model.head), response).catch((error) => {
+  await pipeline(lines(store, runId, store.model.head), response).catch((error) => {
     // A reader that leaves early is no fault of the server.
     if (error.code !== 'ERR_STREAM_PREMATURE_CLOSE') throw error;
   });

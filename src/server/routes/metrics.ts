@@ -41,8 +41,8 @@ export function createMetrics({ store, feeds, hub, operations, webSockets }: Ser
     Number(writer.wipePending),
   );
   gauge('eventail_head_position', 'The last position of the log that is visible here.', () => model.head);
-  gauge('eventail_events', 'Events in the store.', () => model.indexes.all.size);
-  gauge('eventail_runs', 'Runs in the store.', () => model.runs.size - Number(model.runs.has(null)));
+  gauge('eventail_events', 'Events in the store.', () => model.size.events);
+  gauge('eventail_runs', 'Runs in the store.', () => model.size.runs);
   gauge('eventail_websockets', 'Open websockets.', () => webSockets.count);
   gauge('eventail_subscriptions', 'Open subscriptions, on all transports.', () => operations.subscriptions);
   gauge(

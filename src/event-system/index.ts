@@ -1,0 +1,24 @@
+// The only file that other folders import. Nothing here names a row, or anything else of how the index is laid out.
+export type { Key } from './columns/order.js';
+export { type EventQuery, EventSystem, type EventSystemOptions } from './event-system.js';
+export type { BodyRef, EventRecord, Header } from './header.js';
+export type { Chain } from './queries/chains.js';
+export type { Distribution } from './queries/distribution.js';
+export type { ErrorPattern } from './queries/error-patterns.js';
+export type { EventOrder, Selection } from './queries/event-plan.js';
+export type { Range } from './queries/event-scan.js';
+export type { Within } from './queries/event-within.js';
+export type { AgentInfo, EventTypeInfo } from './queries/inventory.js';
+export type { Rank, RankedPage, Ranking } from './queries/ranking.js';
+export type { RunFilter } from './queries/run-search.js';
+export type { RunView } from './queries/runs.js';
+export type { SpanFilter } from './queries/span-search.js';
+export type { SpanGroup, SpanStats } from './queries/span-stats.js';
+export type { SpanView } from './queries/spans.js';
+export { type Reader, ReadModel } from './read-model.js';
+export type { ErasableRun } from './readers/erasing-reader.js';
+export type { SpanPage, SpanPageRequest } from './readers/span-reader.js';
+export type { Status } from './spans/span-table.js';
+export type { Usage } from './spans/usage.js';
+export { bodyBatches, type Meter, type Task } from './task.js';
+export type { Watch } from './watches/watch.js';

@@ -1,0 +1,136 @@
+import { badInput } from '../../core/errors.js';
+import type { EventRecord } from '../header.js';
+import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
+import { type RunView, runOfView, spanError, viewsInSlices } from '../queries/runs.js';
+import { rankSpans, type SpanFilter, spanMatcher } from '../queries/span-search.js';
+import {
+  type Grouping,
+  type SpanGroup,
+  type SpanStats,
+  spanStats,
+  spanStatsBy,
+} from '../queries/span-stats.js';
+import {
+  linksFrom,
+  type SpanView,
+  spanChildRuns,
+  spanRow,
+  spanText,
+  textSources,
+  viewSpan,
+  viewSpanOf,
+} from '../queries/spans.js';
+import type { Tables } from '../tables.js';
+import type { Meter, Task } from '../task.js';
+import { SpanWatch } from '../watches/span-watch.js';
+import type { Watch } from '../watches/watch.js';
+import type { Watches } from '../watches/watches.js';
+
+export interface SpanPageRequest {
+  filter: SpanFilter | null;
+  size: number;
+  /** The position of the start of the span after which the page begins. */
+  after: number | null;
+  meter?: Meter | undefined;
+}
+
+export interface SpanPage {
+  spans: SpanView[];
+  /** How many matches come before the page. */
+  before: number;
+  total: number;
+}
+
+/** The questions about spans. A span that has been erased since it was viewed has nothing to tell. */
+export class SpanReader {
+  readonly #tables: Tables;
+  readonly #watches: Watches;
+
+  constructor(tables: Tables, watches: Watches) {
+    this.#tables = tables;
+    this.#watches = watches;
+  }
+
+  /** The span that the event with this id starts. */
+  *get(id: string): Task<SpanView | null> {
+    const { events, spans } = this.#tables;
+    const row = events.find(id);
+    return spans.startedBy.get(row) ? yield* viewSpanOf(this.#tables, row) : null;
+  }
+
+  /** The span that an event starts or ends, else the innermost one that it lies in. */
+  of(event: EventRecord): Task<SpanView | null> {
+    return viewSpanOf(this.#tables, this.#tables.rowOf(event));
+  }
+
+  rank(filter: SpanFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<SpanView>> {
+    return rankSpans(this.#tables, filter, ranking, size, after);
+  }
+
+  stats(filter: SpanFilter): Task<SpanStats> {
+    return spanStats(this.#tables, filter);
+  }
+
+  statsBy(filter: SpanFilter, grouping: Grouping): Task<SpanGroup[]> {
+    return spanStatsBy(this.#tables, filter, grouping);
+  }
+
+  /** A run's spans, depth first. */
+  *inRun(view: RunView, request: SpanPageRequest): Task<SpanPage> {
+    const run = yield* runOfView(this.#tables, view);
+    request.meter?.(0);
+    return this.#page(run ? this.#tables.spans.descendantsOf(run.root) : [], request);
+  }
+
+  /** The spans directly inside one, in the order of their starts. */
+  *children(view: SpanView, request: SpanPageRequest): Task<SpanPage> {
+    const span = yield* spanRow(this.#tables, view.start);
+    request.meter?.(0);
+    return this.#page(this.#tables.spans.childrenOf(span), request);
+  }
+
+  *parent(view: SpanView): Task<SpanView | null> {
+    const span = yield* spanRow(this.#tables, view.start);
+    return viewSpan(this.#tables, this.#tables.spans.parent.get(span));
+  }
+
+  /** The runs that it delegated to, oldest first. */
+  *childRuns(view: SpanView, meter?: Meter): Task<RunView[]> {
+    const links = linksFrom(this.#tables, yield* spanRow(this.#tables, view.start));
+    meter?.(links.length);
+    return yield* viewsInSlices(this.#tables, spanChildRuns(this.#tables, links));
+  }
+
+  *error(view: SpanView): Task<string | null> {
+    if (view.status !== 'FAILED') return null;
+    return yield* spanError(this.#tables, yield* spanRow(this.#tables, view.start));
+  }
+
+  *text(view: SpanView, meter?: Meter): Task<string | null> {
+    const span = yield* spanRow(this.#tables, view.start);
+    const inside = this.#tables.spans.eventsIn(span);
+    meter?.(inside.length);
+    return yield* spanText(textSources(this.#tables, span, inside));
+  }
+
+  /** Gives all the spans of a run, which need not exist yet, and then each that changes. */
+  watch(runId: string, wake: () => void): Watch<SpanView> {
+    return new SpanWatch(this.#tables, this.#watches, runId, wake);
+  }
+
+  #page(all: number[], { filter, size, after, meter }: SpanPageRequest): SpanPage {
+    const tables = this.#tables;
+    meter?.(all.length);
+    let passed = 0;
+    if (after !== null && all.length > 0) {
+      // The cursor is looked up before filtering, since its span may have stopped matching.
+      passed = all.indexOf(tables.spans.startedBy.get(tables.rowAt(after))) + 1;
+      if (passed === 0) throw badInput('"after" must be a cursor from an earlier page of this list.');
+    }
+    const matches = filter && spanMatcher(tables, filter).matches;
+    const before = matches ? all.slice(0, passed).filter(matches).length : passed;
+    const rest = matches ? all.slice(passed).filter(matches) : all.slice(passed);
+    const spans = rest.slice(0, size).map((span) => viewSpan(tables, span) as SpanView);
+    return { spans, before, total: before + rest.length };
+  }
+}
