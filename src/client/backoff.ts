@@ -4,7 +4,11 @@ export function retryDelay(failures: number): number {
 }
 
 /** Ends early, without an error, when the signal aborts. */
-export function sleep(milliseconds: number, signal: AbortSignal): Promise<void> {
+export function sleep(
+  milliseconds: number,
+  signal: AbortSignal,
+  { unref }: { unref?: boolean } = {},
+): Promise<void> {
   return new Promise((resolve) => {
     const done = () => {
       clearTimeout(timer);
@@ -12,6 +16,8 @@ export function sleep(milliseconds: number, signal: AbortSignal): Promise<void> 
       resolve();
     };
     const timer = setTimeout(done, signal.aborted ? 0 : milliseconds);
+    // Outside Node, a timer is a number.
+    if (unref) (timer as { unref?(): void }).unref?.();
     signal.addEventListener('abort', done);
   });
 }

@@ -69,7 +69,7 @@ function authorizationOf(token: ClientOptions['token']): string | undefined {
   );
 }
 
-function headersOf({ token, headers }: ClientOptions): Headers {
+export function headersOf({ token, headers }: Pick<ClientOptions, 'token' | 'headers'>): Headers {
   const all = new Headers(headers);
   const authorization = all.has('authorization') ? undefined : authorizationOf(token);
   if (authorization) all.set('authorization', authorization);

@@ -1,0 +1,153 @@
+import { retryDelay, sleep } from './backoff.js';
+import { ClientError, type ClientErrorCode, closedError, isOutage } from './errors.js';
+
+export interface OutboxOptions {
+  /** Sends one batch, once. Resolves to the error, if any, of each event. */
+  send(batch: string[]): Promise<(ClientError | null)[]>;
+  /** Told of each event as it leaves the queue, with the error if it was given up on. */
+  onSettled(error: ClientError | null, json: string): void;
+  /** Told when an outage begins. */
+  onDelay(error: ClientError): void;
+  bufferSize?: number | undefined;
+  /** Lets a Node process end while it only waits to try again. */
+  unref?: boolean;
+}
+
+/** Well within the server's default limits, and small enough for a slow link. A larger event goes alone. */
+const BATCH_EVENTS = 1000;
+const BATCH_SIZE = 512 * 1024;
+
+/** Refusals of a whole request that a smaller one may escape: it was too large, or held a bad event. */
+const SPLITTABLE: ClientErrorCode[] = ['BAD_USER_INPUT', 'LIMIT_EXCEEDED', 'INTERNAL_SERVER_ERROR'];
+
+/** Buffers events, as JSON, and sends them one batch at a time, which keeps their order through retries. */
+export class Outbox {
+  readonly #queue: string[] = [];
+  #queuedSize = 0;
+  /** How many events have left the queue, stored or given up on. */
+  #settled = 0;
+  #flushes: { through: number; done(error?: ClientError): void }[] = [];
+  /** The events given up on that no flush has told of yet. */
+  #lost: { count: number; first: ClientError } | undefined;
+  #sending = false;
+  readonly #closing = new AbortController();
+
+  constructor(private readonly options: OutboxOptions) {}
+
+  /** How many events are neither stored nor given up on. */
+  get size(): number {
+    return this.#queue.length;
+  }
+
+  /** Queues an event, or returns why it cannot. */
+  add(json: string): ClientError | undefined {
+    if (this.#closing.signal.aborted) return closedError();
+    const { bufferSize = 64 * 1024 * 1024 } = this.options;
+    if (this.#queuedSize + json.length > bufferSize) {
+      const remedy = 'Await flush() now and then, or raise "bufferSize".';
+      return new ClientError('BUFFER_FULL', `Unsent events may take ${bufferSize} characters. ${remedy}`);
+    }
+    this.#queue.push(json);
+    this.#queuedSize += json.length;
+    if (!this.#sending) {
+      this.#sending = true;
+      queueMicrotask(() => this.#drain());
+    }
+    return undefined;
+  }
+
+  /** Makes the next flush tell of an event that was given up on. */
+  countLoss(error: ClientError): void {
+    this.#lost ??= { count: 0, first: error };
+    this.#lost.count++;
+  }
+
+  flush(signal?: AbortSignal): Promise<void> {
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const abort = () => {
+        this.#flushes = this.#flushes.filter((other) => other !== flush);
+        reject(signal?.reason);
+      };
+      const flush = {
+        through: this.#settled + this.#queue.length,
+        done(error?: ClientError) {
+          signal?.removeEventListener('abort', abort);
+          if (error) reject(error);
+          else resolve();
+        },
+      };
+      signal?.addEventListener('abort', abort);
+      this.#flushes.push(flush);
+      this.#finishFlushes();
+    });
+  }
+
+  /** Gives up on what is still unsent. */
+  close(): void {
+    this.#closing.abort();
+    const error = new ClientError('CLOSED', 'The client was closed before the server confirmed the event.');
+    this.#settle(this.#queue.map(() => error));
+  }
+
+  async #drain(): Promise<void> {
+    const { signal } = this.#closing;
+    let most = BATCH_EVENTS;
+    let failures = 0;
+    while (this.#queue.length > 0) {
+      const batch = this.#nextBatch(most);
+      const outcome = await this.options.send(batch).catch((error: ClientError) => error);
+      if (signal.aborted) break;
+      if (!Array.isArray(outcome) && isOutage(outcome)) {
+        if (failures === 0) this.options.onDelay(outcome);
+        await sleep(retryDelay(failures++), signal, this.options);
+        continue;
+      }
+      failures = 0;
+      if (Array.isArray(outcome)) {
+        this.#settle(outcome);
+        most = Math.min(most * 2, BATCH_EVENTS);
+      } else if (batch.length > 1 && SPLITTABLE.includes(outcome.code)) most = Math.ceil(batch.length / 2);
+      else this.#settle(batch.map(() => outcome));
+    }
+    this.#sending = false;
+  }
+
+  #nextBatch(most: number): string[] {
+    const batch = this.#queue.slice(0, most);
+    let size = 0;
+    const overflow = batch.findIndex((json) => {
+      size += json.length;
+      return size > BATCH_SIZE;
+    });
+    return overflow < 0 ? batch : batch.slice(0, overflow || 1);
+  }
+
+  /** Takes one event off the queue for each outcome. */
+  #settle(errors: (ClientError | null)[]): void {
+    const events = this.#queue.splice(0, errors.length);
+    for (const json of events) this.#queuedSize -= json.length;
+    this.#settled += events.length;
+    for (const [index, error] of errors.entries()) {
+      if (error) this.countLoss(error);
+      this.options.onSettled(error, events[index] as string);
+    }
+    this.#finishFlushes();
+  }
+
+  #finishFlushes(): void {
+    const due = this.#flushes.filter(({ through }) => through <= this.#settled);
+    if (due.length === 0) return;
+    this.#flushes = this.#flushes.slice(due.length);
+    let error: ClientError | undefined;
+    if (this.#lost) {
+      const { count, first } = this.#lost;
+      const lead =
+        count === 1 ? 'An event was not published:' : `${count} events were not published. The first:`;
+      error = new ClientError(first.code, `${lead} ${first.message}`, { cause: first });
+    }
+    // A flush that is still waiting covers these events too.
+    if (this.#flushes.length === 0) this.#lost = undefined;
+    for (const flush of due) flush.done(error);
+  }
+}
