@@ -20,6 +20,8 @@ export interface PublishOptions {
    * last reading in this request is now. A run whose clock is tied already keeps that.
    */
   clockZero?: number | undefined;
+  /** Refuses an event too if it directly follows its parent and the parent's id conflicts, as a span's end does. */
+  withParent?: boolean | undefined;
 }
 
 /** An event that has passed validation and middleware, and waits for the commit. */
@@ -34,6 +36,7 @@ export interface Admitted {
   inputTime: number;
   /** What was added to a monotonic reading to make the timestamp; null for other timestamps. */
   clockZero: number | null;
+  withParent: boolean | undefined;
 }
 
 export interface AdmissionContext {
@@ -63,7 +66,16 @@ function validate(
   event.agentName ??= readName(options.agentName, 'agentName', limits);
   event.threadId ??= readName(options.threadId, 'threadId', limits);
   const clockZero = monotonicReading(timestamp) === undefined ? null : 0;
-  return { event, body: '', bodyBytes: 0, fingerprint, content, inputTime: event.timestamp, clockZero };
+  return {
+    event,
+    body: '',
+    bodyBytes: 0,
+    fingerprint,
+    content,
+    inputTime: event.timestamp,
+    clockZero,
+    withParent: options.withParent,
+  };
 }
 
 /** Turns monotonic readings into times. The commit corrects them if another request ties the run's clock first. */

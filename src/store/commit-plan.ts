@@ -27,6 +27,8 @@ export class CommitPlan {
   readonly events: AgentEvent[] = [];
   readonly #holders = new Map<string, Holder>();
   readonly #clockZeros = new Map<string, number>();
+  /** The last event that was added, if its id conflicted. */
+  #conflict: { id: string; outcome: Outcome } | undefined;
 
   constructor(
     private readonly model: ReadModel,
@@ -53,6 +55,9 @@ export class CommitPlan {
 
   add(item: Admitted): Outcome {
     const { event } = item;
+    const conflict = this.#conflict;
+    this.#conflict = undefined;
+    if (item.withParent && conflict?.id === event.parentEventId) return conflict.outcome;
     const holder = this.#holders.get(event.id);
     if (holder) return this.#repeat(item, holder);
     const clockZero = this.#tieClock(item);
@@ -95,7 +100,8 @@ export class CommitPlan {
       return accepted('DUPLICATE', record);
     }
     const message = `The id ${quote(record.id)} is stored already, with other content. Give each event its own id.`;
-    return rejected(new EventailError('ID_CONFLICT', message));
+    this.#conflict = { id: record.id, outcome: rejected(new EventailError('ID_CONFLICT', message)) };
+    return this.#conflict.outcome;
   }
 
   /** Puts a monotonic reading on its run's clock. Returns the clock's zero if this event is the one that ties it. */
