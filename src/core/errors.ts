@@ -13,13 +13,21 @@ export type ErrorCode =
 /** An expected failure. Its message is shown to clients; any other error is masked. */
 export class EventailError extends Error {
   override readonly name = 'EventailError';
+  /** The name of the limit that was met, such as `requestBytes`. */
+  readonly limit: string | undefined;
 
   constructor(
     readonly code: ErrorCode,
     message: string,
-    options?: ErrorOptions,
+    options?: ErrorOptions & { limit?: string | null | undefined },
   ) {
     super(message, options);
+    this.limit = options?.limit ?? undefined;
+  }
+
+  /** What a client may branch on, as GraphQL's `extensions`. */
+  get extensions(): { code: ErrorCode; limit?: string } {
+    return this.limit ? { code: this.code, limit: this.limit } : { code: this.code };
   }
 }
 

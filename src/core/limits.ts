@@ -1,5 +1,5 @@
 import { getHeapStatistics } from 'node:v8';
-import { EventailError } from './errors.js';
+import { type ErrorCode, EventailError } from './errors.js';
 
 const MiB = 1024 * 1024;
 
@@ -60,5 +60,14 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
 
 /** The error for something past a limit. `problem` is a sentence without its full stop. */
 export function limitExceeded(limits: Limits, name: keyof Limits, problem: string): EventailError {
-  return new EventailError('LIMIT_EXCEEDED', `${problem}: the limit "${name}" is ${limits[name]}.`);
+  return limitError('LIMIT_EXCEEDED', limits, name, problem);
+}
+
+/** The error for a limit that others have used up, so that the same request may succeed later. */
+export function limitReached(limits: Limits, name: keyof Limits, problem: string): EventailError {
+  return limitError('STORE_UNAVAILABLE', limits, name, problem);
+}
+
+function limitError(code: ErrorCode, limits: Limits, limit: keyof Limits, problem: string): EventailError {
+  return new EventailError(code, `${problem}: the limit "${limit}" is ${limits[limit]}.`, { limit });
 }

@@ -42,6 +42,7 @@ const PublishResult = builder.objectRef<Outcome>('PublishResult').implement({
     }),
     code: t.exposeString('code', { nullable: true, description: 'If rejected, the error code.' }),
     reason: t.exposeString('reason', { nullable: true, description: 'If rejected, why.' }),
+    limit: t.exposeString('limit', { nullable: true, description: 'If a limit rejected it, its name.' }),
   }),
 });
 
@@ -69,7 +70,8 @@ builder.mutationFields((t) => ({
     args: { event: t.arg({ type: EventInput, required: true, description: 'The event.' }) },
     async resolve(_, { event }, context) {
       const outcome = (await context.write((store) => store.publish([event])))[0] as Outcome;
-      if (outcome.code) throw new EventailError(outcome.code, outcome.reason as string);
+      if (outcome.code)
+        throw new EventailError(outcome.code, outcome.reason as string, { limit: outcome.limit });
       return outcome;
     },
   }),

@@ -77,9 +77,9 @@ export function setErrorHeaders(response: ServerResponse, code: ErrorCode): void
 /** Errors have GraphQL's shape on every route, so a client needs one way to read them. */
 export function sendError(
   response: ServerResponse,
-  { code, message }: EventailError,
+  { code, message, extensions }: EventailError,
   status = STATUS[code],
 ): void {
   setErrorHeaders(response, code);
-  sendJson(response, status, { errors: [{ message, extensions: { code } }] });
+  sendJson(response, status, { errors: [{ message, extensions }] });
 }

@@ -36,6 +36,8 @@ export interface PublishResult {
   /** These two are null unless it was rejected. */
   code: ErrorCode | null;
   reason: string | null;
+  /** The name of the limit that rejected it, if one did. */
+  limit: string | null;
 }
 
 export interface EventailServer {
@@ -123,13 +125,14 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
     },
     async publish(events) {
       if (!Array.isArray(events)) throw badInput('publish takes an array of events.');
-      return (await store.publish(events)).map(({ status, event, code, reason }) => {
+      return (await store.publish(events)).map(({ status, event, code, reason, limit }) => {
         return {
           status,
           id: event?.id ?? null,
           cursor: event && store.cursors.encode(event.position),
           code,
           reason,
+          limit,
         };
       });
     },

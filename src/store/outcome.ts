@@ -10,14 +10,16 @@ export interface Outcome {
   event: EventRecord | null;
   code: ErrorCode | null;
   reason: string | null;
+  /** The limit that rejected it, if one did. */
+  limit: string | null;
 }
 
 export function accepted(status: Exclude<PublishStatus, 'REJECTED'>, event: EventRecord | null): Outcome {
-  return { status, event, code: null, reason: null };
+  return { status, event, code: null, reason: null, limit: null };
 }
 
-export function rejected({ code, message }: EventailError): Outcome {
-  return { status: 'REJECTED', event: null, code, reason: message };
+export function rejected({ code, message, limit }: EventailError): Outcome {
+  return { status: 'REJECTED', event: null, code, reason: message, limit: limit ?? null };
 }
 
 export interface OutcomeCounts {

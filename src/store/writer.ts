@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type Limits, limitExceeded } from '../core/limits.js';
+import { type Limits, limitReached } from '../core/limits.js';
 import { now } from '../core/time.js';
 import type { AgentEvent } from '../events/event.js';
 import type { Change, Log } from '../log/log.js';
@@ -160,7 +160,7 @@ export class Writer extends EventEmitter<WriterEvents> {
       }
       if (needed > 0 && needed > room) {
         const problem = 'The index is full. Erase runs, set a retention or raise the limit';
-        return () => reject(limitExceeded(this.limits, 'indexBytes', problem));
+        return () => reject(limitReached(this.limits, 'indexBytes', problem));
       }
       room -= needed;
       const outcomes = items.map((item) => plan.add(item));

@@ -13,9 +13,10 @@ const MiB = 1024 * 1024;
 const repeat = (count, make) => Array.from({ length: count }, (_, n) => make(n)).join(' ');
 
 /** The name of the limit that a result was refused by. */
-function limitOf({ errors }) {
-  expect(errors?.[0].extensions).toEqual({ code: 'LIMIT_EXCEEDED' });
-  return /the limit "(\w+)"/.exec(errors[0].message)[1];
+function limitOf({ errors }, code = 'LIMIT_EXCEEDED') {
+  const limit = /the limit "(\w+)"/.exec(errors?.[0].message)[1];
+  expect(errors[0].extensions).toEqual({ code, limit });
+  return limit;
 }
 
 test('input past each limit is refused by a server with 200 MB of heap, which then goes on', async () => {
@@ -168,7 +169,10 @@ test('a full index refuses writes, and still starts, answers and erases', async 
   await roomy.publish([...batch('a'), ...batch('b'), ...batch('c')]);
   await roomy.close();
   const { url } = await startServer({ store, limits: { indexBytes: 400_000 } });
-  expect(limitOf(await post(url, BATCH, { e: [{ type: 'step' }] }))).toBe('indexBytes');
+  expect(limitOf(await post(url, BATCH, { e: [{ type: 'step' }] }), 'STORE_UNAVAILABLE')).toBe('indexBytes');
+  const refused = await fetch(`${url}/events`, { method: 'POST', body: '{"type":"step"}' });
+  expect([refused.status, refused.headers.get('retry-after')]).toEqual([503, '1']);
+  expect(limitOf(await refused.json(), 'STORE_UNAVAILABLE')).toBe('indexBytes');
   expect(await publish(url, batch('a').slice(0, 1))).toMatchObject({ duplicates: 1 });
   expect(await query(url, '{ events { totalCount } }')).toEqual({ events: { totalCount: 3000 } });
   expect(await query(url, 'mutation { a: deleteRun(id: "a") b: deleteRun(id: "b") }')).toEqual({

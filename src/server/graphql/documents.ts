@@ -28,6 +28,7 @@ export class Documents {
           new EventailError(
             'LIMIT_EXCEEDED',
             'The document repeats fields or fragments too often to be checked.',
+            { limit: 'queryCost' },
           ),
         ];
       }

@@ -1,5 +1,5 @@
 import { GraphQLError } from 'graphql';
-import { type ErrorCode, EventailError } from '../../core/errors.js';
+import { EventailError } from '../../core/errors.js';
 import { type Logger, withoutMessage } from '../logger.js';
 
 const MESSAGE_LENGTH = 500;
@@ -26,7 +26,7 @@ export function formatError(error: unknown, logger: Logger): GraphQLError {
   const located = error instanceof GraphQLError ? error : undefined;
   let cause = error;
   while (cause instanceof GraphQLError && cause.originalError) cause = cause.originalError;
-  let code: ErrorCode = 'BAD_USER_INPUT';
+  let extensions: EventailError['extensions'] = { code: 'BAD_USER_INPUT' };
   let message: string;
   // An error of graphql-js's own without a path is about the request; with one, it is about our answer.
   if (
@@ -38,7 +38,7 @@ export function formatError(error: unknown, logger: Logger): GraphQLError {
   } else if (located?.message.startsWith('Argument "') && cause instanceof GraphQLError) {
     message = located.message;
   } else {
-    ({ code, message } = expose(cause, logger));
+    ({ extensions, message } = expose(cause, logger));
   }
   return new GraphQLError(
     message.length > MESSAGE_LENGTH ? `${message.slice(0, MESSAGE_LENGTH)}…` : message,
@@ -46,7 +46,7 @@ export function formatError(error: unknown, logger: Logger): GraphQLError {
       source: located?.source,
       positions: located?.positions,
       path: located?.path,
-      extensions: { code },
+      extensions,
     },
   );
 }

@@ -18,6 +18,8 @@ export interface HttpContext {
 
 type HttpPlugin = Plugin<Record<never, never>, HttpContext>;
 
+const UNAVAILABLE = { status: 503, headers: { 'retry-after': '1' } };
+
 /** Tells Yoga the status. With `spec`, a client that accepts only application/json gets 200, as the GraphQL spec asks. */
 function withStatus<T extends Refusal>(
   refusal: T,
@@ -91,6 +93,9 @@ function useOperations(operations: Operations, streams: Set<ServerResponse>): Ht
         },
       };
       const result = await operations.execute(operation, undefined, signal);
+      // The status lets plain HTTP clients retry too.
+      if (!result.data && result.errors?.[0]?.extensions.code === 'STORE_UNAVAILABLE')
+        return withStatus(result as Refusal, UNAVAILABLE);
       return 'data' in result ? result : refuse(result as Refusal);
     }
     if (!req.headers.accept?.includes('text/event-stream')) {
