@@ -1,4 +1,4 @@
-import { titleOf } from '../../conventions/index.js';
+import { oldTitleOf as titleOf } from '../../conventions/index.js';
 import { now } from '../../core/time.js';
 import { failureMessage, readField } from '../../events/fields.js';
 import { type Run, SILENCE } from '../run.js';

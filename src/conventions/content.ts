@@ -1,0 +1,135 @@
+import type { JsonValue } from '../core/json.js';
+import type { AgentEvent } from '../events/event.js';
+import { readField } from '../events/fields.js';
+import { spanRole } from '../events/roles.js';
+import { findMessages, INPUT, OUTPUT } from './messages/find-messages.js';
+import { assistantText, type Message, type Part, userText } from './messages/message.js';
+import { ownAnswer, ownInput, ownOutput, ownTitle } from './own-events.js';
+import { omissionsOf } from './traces/omissions.js';
+import type { Reading } from './traces/reading.js';
+import { otelOf, readEvent, readSpans } from './traces/traced-events.js';
+import { parsed } from './values.js';
+
+/** What a span was given and what it gave back. */
+export interface SpanContent {
+  input: Message[];
+  output: Message[];
+  arguments: JsonValue;
+  result: JsonValue;
+  firstTokenMs: number | null;
+  omissions: string[];
+}
+
+function tracedContent(reading: Reading, parents: () => Reading[]): SpanContent {
+  const { span, kind } = reading;
+  const lent = reading.ask(({ fromParent }) => {
+    const parent =
+      fromParent && parents().find((each) => each.span.otel.span_id === span.otel.parent_span_id);
+    return parent && fromParent(span, parent.span, kind);
+  });
+  let { input, output } = reading;
+  if (input.length === 0)
+    input = findMessages(
+      reading.ask(({ partialInput }) => partialInput?.(span)),
+      INPUT,
+    );
+  if (!input.some(({ role }) => role === 'system')) input = [...reading.system, ...input];
+  if (output.length === 0) output = findMessages(lent?.output, OUTPUT);
+  const given = lent?.arguments ?? reading.arguments ?? null;
+  const result = reading.result ?? null;
+  const firstTokenMs = reading.firstTokenMs ?? null;
+  return { input, output, arguments: given, result, firstTokenMs, omissions: omissionsOf(span) };
+}
+
+function ownContent(event: AgentEvent): SpanContent {
+  const { details } = event;
+  const role = spanRole(event.type);
+  const isTool = role?.family === 'TOOL';
+  const result = readField(details, 'result') ?? (isTool ? (details.output ?? null) : null);
+  return {
+    input: ownInput(event),
+    output: ownOutput(event),
+    arguments: isTool ? parsed(readField(details, 'arguments')) : null,
+    result: role && !role.starts ? result : null,
+    firstTokenMs: null,
+    omissions: [],
+  };
+}
+
+function size(value: Message[] | JsonValue): number {
+  return value === null ? 0 : JSON.stringify(value).length;
+}
+
+/** The largest of the copies. Of equals, the later. */
+function fullest<Copy extends Message[] | JsonValue>(copies: Copy[], none: Copy): Copy {
+  const given = copies.filter((copy) => copy !== null && (none === null || (copy as Message[]).length > 0));
+  if (given.length <= 1) return given[0] ?? none;
+  const sizes = given.map(size);
+  return given[sizes.lastIndexOf(sizes.reduce((a, b) => Math.max(a, b)))] as Copy;
+}
+
+/** Parses the JSON text in tool parts, and gives each result the name of the tool that was called. */
+function finish(messages: Message[], toolNames: Map<string | null, string | null>): Message[] {
+  const finishPart = (part: Part): Part => {
+    if (part.type === 'tool_call') {
+      if (part.callId) toolNames.set(part.callId, part.toolName);
+      return { ...part, arguments: parsed(part.arguments) };
+    }
+    if (part.type !== 'tool_result') return part;
+    return {
+      ...part,
+      toolName: part.toolName ?? toolNames.get(part.callId) ?? null,
+      result: parsed(part.result),
+    };
+  };
+  return messages.map(({ role, parts }) => ({ role, parts: parts.map(finishPart) }));
+}
+
+/**
+ * The content of one span, from its starts, ends, completions and log records in time order. If they hold several
+ * copies of one call, the fullest wins. `around` are the events of its parent span, where some producers keep a part.
+ */
+export function readContent(events: AgentEvent[], around: AgentEvent[] = []): SpanContent {
+  const copies = [
+    ...events.filter((event) => !otelOf(event)).map(ownContent),
+    ...readSpans(events).map((reading) => tracedContent(reading, () => readSpans(around))),
+  ];
+  const all = <Key extends keyof SpanContent>(key: Key) => copies.map((copy) => copy[key]);
+  const toolNames = new Map<string | null, string | null>();
+  return {
+    input: finish(fullest(all('input'), []), toolNames),
+    output: finish(fullest(all('output'), []), toolNames),
+    arguments: fullest(all('arguments'), null),
+    result: fullest(all('result'), null),
+    firstTokenMs: all('firstTokenMs').find((ms) => ms !== null) ?? null,
+    omissions: [...new Set(all('omissions').flat())],
+  };
+}
+
+/** Whole spans are asked first. Then each event is asked alone, as for its flags, so a flagged event always gives a text. */
+function firstText(
+  events: AgentEvent[],
+  traced: (reading: Reading) => string | null,
+  own: typeof ownTitle,
+): string | null {
+  for (const reading of readSpans(events)) {
+    const text = traced(reading);
+    if (text) return text;
+  }
+  for (const event of events.toReversed()) {
+    const otel = otelOf(event);
+    const text = otel ? traced(readEvent(event, otel)) : own(event.type, spanRole(event.type), event.details);
+    if (text) return text;
+  }
+  return null;
+}
+
+/** The user's latest text in one span's events, or in a single message. */
+export function titleOf(events: AgentEvent[]): string | null {
+  return firstText(events, (reading) => userText(reading.input), ownTitle);
+}
+
+/** The assistant's last text in one span's events, or in a single step. */
+export function answerOf(events: AgentEvent[]): string | null {
+  return firstText(events, (reading) => assistantText(reading.output), ownAnswer);
+}

@@ -1,0 +1,89 @@
+import type { JsonObject, JsonValue } from '../../core/json.js';
+import type { TraceSpan } from '../traces/trace-span.js';
+import { dig, listOf, lookUp, objectOf } from '../values.js';
+import { inside, on, type Producer, type TraceKind } from './producer.js';
+
+// Arize's OpenInference. Messages are spread over numbered attributes, and `input.value` has the raw request.
+
+const KINDS: Record<string, TraceKind> = {
+  agent: 'agent',
+  tool: 'tool',
+  llm: 'model',
+  embedding: 'model',
+  chain: 'operation',
+  retriever: 'operation',
+  reranker: 'operation',
+  guardrail: 'operation',
+  evaluator: 'operation',
+  prompt: 'operation',
+};
+
+function asMessage(item: JsonValue): JsonObject {
+  const message = objectOf(dig(item, 'message'));
+  const contents = listOf(message.contents).map((part) => {
+    const content = objectOf(dig(part, 'message_content'));
+    return isCall(part) ? { type: 'tool_call', ...objectOf(dig(part, 'tool_call')) } : content;
+  });
+  const calls = listOf(message.tool_calls).map((call) => dig(call, 'tool_call') ?? null);
+  const { function_call_name: name, function_call_arguments_json: given = null } = message;
+  const content = contents.length > 0 ? contents : (message.content ?? null);
+  return { ...message, content, tool_calls: name ? [{ name, arguments: given }] : calls };
+}
+
+function isCall(part: JsonValue): boolean {
+  return dig(part, 'tool_call') !== undefined;
+}
+
+function spreadMessages(span: TraceSpan, key: string): JsonObject[] {
+  return span.spread(key).map(asMessage);
+}
+
+export const openInference: Producer = {
+  recognizes: (span) =>
+    ['openinference', 'llm', 'input', 'output', 'tool', 'agent'].some((word) => span.uses(word)),
+  kind: (span) =>
+    lookUp(KINDS, span.get('openinference.span.kind')) ?? (span.get('llm.model_name') ? 'model' : undefined),
+  sources: {
+    agent: ['agent.name'],
+    tool: ['tool.name'],
+    callId: ['tool_call.id', 'tool.id'],
+    model: [
+      'llm.request.model_name',
+      'llm.model_name',
+      'embedding.model_name',
+      inside('llm.invocation_parameters', 'model'),
+    ],
+    responseModel: ['llm.response.model_name'],
+    responseId: [inside('output.value', 'id')],
+    provider: ['llm.provider', 'llm.system'],
+    // Some instrumentors have the system prompt only among the spread messages.
+    system: [
+      (span) =>
+        span.get('llm.input_messages.0.message.role') === 'system'
+          ? span.get('llm.input_messages.0.message.content')
+          : undefined,
+    ],
+    input: [
+      (span) => (span.mayLackLatest ? undefined : spreadMessages(span, 'llm.input_messages')),
+      'input.value',
+      on('model', 'llm.prompts'),
+    ],
+    output: [(span) => spreadMessages(span, 'llm.output_messages'), 'output.value'],
+    arguments: ['input.value', 'tool_call.function.arguments'],
+    result: ['output.value'],
+    firstTokenMs: [
+      (span) => span.msUntil(span.events.find(({ name }) => name === 'First Token Stream Event')?.time),
+    ],
+  },
+  partialInput: (span) => spreadMessages(span, 'llm.input_messages'),
+  usage: {
+    input: ['llm.token_count.prompt'],
+    output: ['llm.token_count.completion'],
+    total: ['llm.token_count.total'],
+    cost: ['llm.cost.total'],
+    cachedInput: ['llm.token_count.prompt_details.cache_read'],
+    cacheWrite: ['llm.token_count.prompt_details.cache_write'],
+    reasoning: ['llm.token_count.completion_details.reasoning'],
+  },
+  metadata: (span) => ({ ...objectOf(span.json('metadata')), ...span.under('metadata.') }),
+};

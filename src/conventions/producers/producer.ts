@@ -1,0 +1,74 @@
+import type { JsonObject } from '../../core/json.js';
+import type { Outcome } from '../failures/outcome.js';
+import type { TraceSpan } from '../traces/trace-span.js';
+import type { Measure, Usage } from '../usage.js';
+import { dig, type Value } from '../values.js';
+
+export type TraceKind = 'agent' | 'tool' | 'model' | 'operation';
+
+/** Where a value may be found: the key of an attribute, or a function that works it out. */
+export type Source = string | ((span: TraceSpan, kind: TraceKind) => Value);
+
+export type NameField =
+  | 'agent'
+  | 'thread'
+  | 'tool'
+  | 'callId'
+  | 'model'
+  | 'responseModel'
+  | 'responseId'
+  | 'provider'
+  | 'user'
+  | 'service'
+  | 'release'
+  | 'environment';
+
+/** An attribute that is named for one of these is parsed if it is JSON text. */
+export type ContentField = 'system' | 'input' | 'output' | 'arguments' | 'result';
+
+export type Field = NameField | ContentField | 'firstTokenMs';
+
+/**
+ * How one producer spells what Eventail reads. Several may recognise one span, as when a framework uses a
+ * convention and adds to it. For each value they are asked in the order of the list, and the first answer is taken.
+ */
+export interface Producer {
+  recognizes(span: TraceSpan): boolean;
+  kind?(span: TraceSpan): TraceKind | undefined;
+  sources: Partial<Record<Field, Source[]>>;
+  /** The beginning of an input whose end an attribute limit cut off. It is shown, and gives no title. */
+  partialInput?(span: TraceSpan): Value;
+  /** The attributes of each figure, or a function for a producer that keeps them in one object. */
+  usage?: Partial<Record<Measure, string[]>> | ((span: TraceSpan, kind: TraceKind) => Usage);
+  /** Corrects the usage that was read, whichever producer's attributes gave it. */
+  correctUsage?(usage: Usage, span: TraceSpan, kind: TraceKind): Usage;
+  /** How the span ended, where the producer says so in its own attributes. */
+  outcome?(span: TraceSpan, kind: TraceKind): Outcome | undefined;
+  /** The metadata that the application attached, which becomes labels. */
+  metadata?(span: TraceSpan): JsonObject;
+  /** Keys of the metadata that the framework adds for its own use. */
+  plumbing?: RegExp;
+  /** Content that the producer records on the span around this one. */
+  fromParent?(span: TraceSpan, parent: TraceSpan, kind: TraceKind): { output?: Value; arguments?: Value };
+}
+
+/** A source for what lies at a path inside an attribute of JSON text. */
+export function inside(key: string, ...path: (string | number)[]): Source {
+  return (span) => dig(span.json(key), ...path);
+}
+
+/** A source that counts only on spans of one kind. */
+export function on(kind: TraceKind, source: Source): Source {
+  return (span, actual) => {
+    if (actual !== kind) return undefined;
+    return typeof source === 'string' ? span.json(source) : source(span, actual);
+  };
+}
+
+/** A source of `firstTokenMs` for an attribute that holds a date. */
+export function msUntilDate(key: string): Source {
+  return (span) => {
+    const date = span.json(key);
+    return typeof date === 'string' ? span.msUntil(Date.parse(date) * 1e6) : undefined;
+  };
+}

@@ -1,0 +1,164 @@
+import { type JsonObject, setKey } from '../../core/json.js';
+import { shortName } from '../../events/short-name.js';
+import { MEASURES } from '../facts.js';
+import { labelText } from '../labels.js';
+import { findMessages, INNER_OUTPUT, INPUT, OUTPUT } from '../messages/find-messages.js';
+import { afterUser, type Message } from '../messages/message.js';
+import { plainResult, readParts } from '../messages/parts.js';
+import { PRODUCERS } from '../producers/index.js';
+import type { ContentField, Field, NameField, Producer, TraceKind } from '../producers/producer.js';
+import { inclusive, type Usage } from '../usage.js';
+import { amountOf, nameOf, parsed, type Value } from '../values.js';
+import type { TraceSpan } from './trace-span.js';
+
+/** What applications call these in a producer's bag of metadata. */
+const IN_METADATA: Partial<Record<NameField, string[]>> = {
+  thread: ['sessionId', 'session_id', 'threadId', 'thread_id', 'conversationId', 'conversation_id'],
+  user: ['user', 'userId', 'user_id'],
+  release: ['release'],
+  environment: ['environment'],
+};
+
+/** The longest agent name or thread id that an event takes under the default limits. */
+const NAME_LENGTH = 1024;
+
+/** One span as its producers read it. Each value is worked out only when it is asked for. */
+export class Reading {
+  readonly span: TraceSpan;
+  readonly producers: Producer[];
+  readonly kind: TraceKind;
+  #metadata: JsonObject | undefined;
+
+  /** `kind` is for a part of a span that has no attributes to tell it by. */
+  constructor(span: TraceSpan, kind?: TraceKind) {
+    this.span = span;
+    this.producers = PRODUCERS.filter((producer) => producer.recognizes(span));
+    this.kind = kind ?? this.ask((producer) => producer.kind?.(span)) ?? 'operation';
+  }
+
+  /** The first answer that one of the span's producers gives. */
+  ask<Answer>(question: (producer: Producer) => Answer | undefined): Answer | undefined {
+    for (const producer of this.producers) {
+      const answer = question(producer);
+      if (answer !== undefined) return answer;
+    }
+    return undefined;
+  }
+
+  /** The first of a field's sources that `convert` can use. What does not fit is passed over. */
+  #first<Result>(
+    field: Field,
+    convert: (value: Value) => Result | undefined,
+    parse = false,
+  ): Result | undefined {
+    const { span, kind } = this;
+    return this.ask(({ sources }) => {
+      for (const source of sources[field] ?? []) {
+        const value =
+          typeof source !== 'string' ? source(span, kind) : parse ? span.json(source) : span.get(source);
+        const result = value == null ? undefined : convert(value);
+        if (result !== undefined) return result;
+      }
+      return undefined;
+    });
+  }
+
+  name(field: NameField): string | undefined {
+    const aliases = IN_METADATA[field];
+    return this.#first(field, nameOf) ?? aliases?.map((key) => nameOf(this.metadata[key])).find(Boolean);
+  }
+
+  /** The conventions name a span by its operation and then its subject: "execute_tool search". */
+  get #subject(): string {
+    return this.span.name.replace(
+      /^(?:invoke_agent|execute_tool|chat|generate_content|embeddings) (?=.)/,
+      '',
+    );
+  }
+
+  /** The name of the tool, model or operation. */
+  get subject(): string | undefined {
+    if (this.kind === 'agent') return undefined;
+    if (this.kind === 'operation') return this.span.name;
+    const named =
+      this.kind === 'tool' ? this.name('tool') : (this.name('model') ?? this.name('responseModel'));
+    return shortName(named ?? this.#subject, NAME_LENGTH);
+  }
+
+  get agent(): string | null {
+    const name = this.name('agent') ?? (this.kind === 'agent' ? this.#subject : '');
+    return shortName(name, NAME_LENGTH) || null;
+  }
+
+  get thread(): string | null {
+    return shortName(this.name('thread') ?? '', NAME_LENGTH) || null;
+  }
+
+  /** The application's own metadata, without what frameworks add to it. */
+  get metadata(): JsonObject {
+    if (this.#metadata) return this.#metadata;
+    const metadata: JsonObject = {};
+    for (const producer of this.producers) {
+      for (const [key, value] of Object.entries(producer.metadata?.(this.span) ?? {})) {
+        if (labelText(value) === undefined || Object.hasOwn(metadata, key)) continue;
+        if (!this.producers.some(({ plumbing }) => plumbing?.test(key))) setKey(metadata, key, value);
+      }
+    }
+    this.#metadata = metadata;
+    return metadata;
+  }
+
+  get usage(): Usage {
+    const { span, kind } = this;
+    let usage: Usage = {};
+    for (const producer of this.producers) {
+      const { usage: given } = producer;
+      if (!given) continue;
+      const whole = typeof given === 'function' ? given(span, kind) : undefined;
+      for (const measure of MEASURES) {
+        usage[measure] ??= whole?.[measure];
+        if (typeof given === 'function') continue;
+        for (const key of given[measure] ?? []) usage[measure] ??= amountOf(span.get(key));
+      }
+    }
+    for (const producer of this.producers) usage = producer.correctUsage?.(usage, span, kind) ?? usage;
+    return inclusive(usage);
+  }
+
+  get firstTokenMs(): number | undefined {
+    return this.#first('firstTokenMs', amountOf);
+  }
+
+  #messages(field: ContentField, read: (value: Value) => Message[]): Message[] {
+    if (this.kind === 'tool') return [];
+    const some = (messages: Message[]) => (messages.length > 0 ? messages : undefined);
+    return this.#first(field, (value) => some(read(value)), true) ?? [];
+  }
+
+  /** The messages that it was given. The system prompt is in `system` if the producer keeps it apart. */
+  get input(): Message[] {
+    return this.#messages('input', (value) => findMessages(value, INPUT));
+  }
+
+  get system(): Message[] {
+    return this.#messages('system', (value) => {
+      const parts = readParts(value);
+      return parts.length > 0 ? [{ role: 'system', parts }] : [];
+    });
+  }
+
+  get output(): Message[] {
+    const search = this.kind === 'operation' && this.span.hasLocalParent ? INNER_OUTPUT : OUTPUT;
+    return this.#messages('output', (value) => afterUser(findMessages(value, search)));
+  }
+
+  get arguments(): Value {
+    return this.kind === 'tool' ? this.#first('arguments', parsed, true) : undefined;
+  }
+
+  /** What a tool or an operation returned. */
+  get result(): Value {
+    if (this.kind !== 'tool' && this.kind !== 'operation') return undefined;
+    return this.#first('result', (value) => parsed(plainResult(value)), true);
+  }
+}

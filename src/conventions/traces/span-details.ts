@@ -1,0 +1,69 @@
+import type { JsonObject } from '../../core/json.js';
+import type { EventType } from '../../events/catalog.js';
+import { assistantText, userText } from '../messages/message.js';
+import type { TraceKind } from '../producers/producer.js';
+import type { Value } from '../values.js';
+import { Reading } from './reading.js';
+import { spanOutcome } from './span-outcome.js';
+import { TraceSpan } from './trace-span.js';
+
+export interface TraceSpanEvents {
+  kind: TraceKind;
+  agentName: string | null;
+  threadId: string | null;
+  start: { type: EventType; details: JsonObject };
+  end: { type: EventType; details: JsonObject };
+}
+
+export const NO_MESSAGE = 'The span failed, and gave no message.';
+
+const EVENTS: Record<TraceKind, [start: EventType, end: EventType, nameField: string]> = {
+  agent: ['agent_start', 'agent_complete', ''],
+  tool: ['tool_start', 'tool_complete', 'tool_name'],
+  model: ['model_request', 'model_response', 'model'],
+  operation: ['operation_start', 'operation_complete', 'operation'],
+};
+
+function present(fields: Record<string, Value>): JsonObject {
+  const details: JsonObject = {};
+  for (const key in fields) if (fields[key] != null) details[key] = fields[key];
+  return details;
+}
+
+const whole = (count: number | undefined) => (Number.isSafeInteger(count) ? count : undefined);
+
+/** The types and details of the two events that a span is stored as. `otel` is the whole span. */
+export function readTraceSpan(otel: JsonObject): TraceSpanEvents {
+  const reading = new Reading(new TraceSpan(otel));
+  const { kind, usage } = reading;
+  const [startType, endType, nameField] = EVENTS[kind];
+  const outcome = spanOutcome(reading);
+  const failed = outcome?.is === 'failed';
+  const both = {
+    [nameField]: reading.subject,
+    call_id: kind === 'tool' ? reading.name('callId') : null,
+    provider: kind === 'model' ? reading.name('provider') : null,
+  };
+  const start = present({ ...both, message: userText(reading.input), arguments: reading.arguments });
+  const end = present({
+    ...both,
+    response: kind === 'operation' ? null : assistantText(reading.output),
+    result: reading.result,
+    response_id: kind === 'model' ? reading.name('responseId') : null,
+    input_tokens: whole(usage.input),
+    output_tokens: whole(usage.output),
+    total_tokens: whole(usage.total),
+    cached_input_tokens: whole(usage.cachedInput),
+    cache_write_tokens: whole(usage.cacheWrite),
+    reasoning_tokens: whole(usage.reasoning),
+    cost: usage.cost,
+    ...(failed ? { success: false, error: outcome.message ?? NO_MESSAGE } : { outcome: outcome?.is }),
+  });
+  return {
+    kind,
+    agentName: reading.agent,
+    threadId: reading.thread,
+    start: { type: startType, details: start },
+    end: { type: failed && kind === 'tool' ? 'tool_error' : endType, details: end },
+  };
+}

@@ -1,0 +1,58 @@
+import { asText } from '../../core/json.js';
+import { type Outcome, outcomeOfException } from '../failures/outcome.js';
+import { readParts } from '../messages/parts.js';
+import { dig, nameOf, objectOf, type Value } from '../values.js';
+import type { Reading } from './reading.js';
+import type { TraceSpan } from './trace-span.js';
+
+/** The failure that an MCP tool reports in its result. */
+export function mcpFailure(result: Value): Outcome | undefined {
+  if ((dig(result, 'isError') ?? dig(result, 'is_error')) !== true) return undefined;
+  const texts = readParts(dig(result, 'content')).flatMap((part) => (part.type === 'text' ? part.text : []));
+  return { is: 'failed', message: texts.join('\n') || null };
+}
+
+function textOf(value: Value): string | null {
+  return value ? asText(value) : null;
+}
+
+/** What the status and the exception events say. Undefined if they say nothing, and null if they say that nothing failed. */
+function reported(span: TraceSpan): Outcome | null | undefined {
+  const status = objectOf(span.otel.status);
+  const exception = span.events.findLast(({ name }) => name === 'exception')?.fields;
+  // The status OK is a producer's word that its exceptions were handled.
+  const escaped = status.code !== 'OK' && /^true$/i.test(textOf(exception?.['exception.escaped']) ?? '');
+  if (status.code !== 'ERROR' && !escaped) return undefined;
+  const type = nameOf(exception?.['exception.type']) ?? nameOf(span.get('error.type'));
+  const said = textOf(exception?.['exception.message']);
+  const outcome = outcomeOfException(
+    type,
+    textOf(status.message) ?? said ?? textOf(span.get('error.message')),
+  );
+  const bySaid = outcome?.is === 'failed' && said ? outcomeOfException(type, said) : outcome;
+  return bySaid?.is === 'failed' ? outcome : bySaid;
+}
+
+/** What the attributes say, which is all that a span's start holds. */
+function attributed(reading: Reading): Outcome | null | undefined {
+  const { span, kind } = reading;
+  const own = reading.ask((producer) => producer.outcome?.(span, kind));
+  const type = nameOf(span.get('error.type'));
+  if (own && (own.is !== 'failed' || own.message)) return own;
+  const inResult = kind === 'tool' ? mcpFailure(reading.result) : undefined;
+  if (!type) return inResult ?? own;
+  return outcomeOfException(
+    type,
+    textOf(span.get('error.message')) ?? (inResult?.is === 'failed' ? inResult.message : null),
+  );
+}
+
+/** How a span ended, as far as the part of it that was read can tell; null for success. */
+export function spanOutcome(reading: Reading): Outcome | null {
+  if (reading.span.otel.open) return null;
+  const outcome = reported(reading.span);
+  if (outcome === undefined) return attributed(reading) ?? null;
+  if (outcome?.is !== 'failed' || outcome.message) return outcome;
+  const told = attributed(reading);
+  return told?.is === 'failed' ? told : outcome;
+}

@@ -1,0 +1,94 @@
+import { hashJson } from '../../core/hash.js';
+import type { JsonObject } from '../../core/json.js';
+import type { AgentEvent } from '../../events/event.js';
+import { readField } from '../../events/fields.js';
+import { type SpanKind, spanRole } from '../../events/roles.js';
+import { shortName } from '../../events/short-name.js';
+import {
+  ANSWERS,
+  AWAITS_PARENT,
+  COMPLETES,
+  CONTENT,
+  type ExtraFacts,
+  type Facts,
+  TITLED,
+  TRACED,
+} from '../facts.js';
+import { causeOf, shortHash } from '../failures/cause.js';
+import { OUTCOME_FLAGS, type Outcome } from '../failures/outcome.js';
+import { addLabels } from '../labels.js';
+import { assistantText, userText } from '../messages/message.js';
+import { toMeasures } from '../usage.js';
+import type { Reading } from './reading.js';
+import { NO_MESSAGE } from './span-details.js';
+import { spanOutcome } from './span-outcome.js';
+import { describesSpan, kindOfType, readEvent, SPAN_LOG } from './traced-events.js';
+
+const NAMED_LABELS = ['user', 'service', 'release', 'environment'] as const;
+
+/** An end holds the status without the attributes. If the status gives no message, its details have theirs. */
+export function tracedOutcome(event: AgentEvent, reading: Reading): Outcome | null {
+  const outcome = event.type === SPAN_LOG ? null : spanOutcome(reading);
+  if (outcome?.is !== 'failed' || outcome.message) return outcome;
+  const message = readField(event.details, 'error');
+  return { is: 'failed', message: message === NO_MESSAGE ? null : message };
+}
+
+function describe(event: AgentEvent, reading: Reading, extra: ExtraFacts): void {
+  const { kind, agent, thread } = reading;
+  if (kind !== kindOfType(event.type)) extra.kind = kind.toUpperCase() as SpanKind;
+  if (agent !== event.agentName) extra.agent = agent ?? '';
+  if (thread && !event.threadId) extra.thread = thread;
+  if (kind !== 'model') return;
+  const provider = reading.name('provider');
+  const model = reading.name('responseModel');
+  if (provider) extra.provider = shortName(provider);
+  if (model && model !== reading.subject) extra.model = shortName(model);
+}
+
+function callOf(reading: Reading): number {
+  const { kind } = reading;
+  const id = kind === 'tool' ? reading.name('callId') : kind === 'model' && reading.name('responseId');
+  return id ? hashJson(id) : 0;
+}
+
+function endName({ type, details }: AgentEvent): string | null {
+  const kind = kindOfType(type);
+  return kind && kind !== 'agent' ? readField(details, kind === 'tool' ? 'tool_name' : kind) : null;
+}
+
+/** The facts of a span's start, end, completion or log record. */
+export function traceFacts(event: AgentEvent, otel: JsonObject): Facts {
+  const reading = readEvent(event, otel);
+  const describes = describesSpan(event, otel);
+  const outcome = tracedOutcome(event, reading);
+  let flags = TRACED | (outcome ? OUTCOME_FLAGS[outcome.is] : 0);
+  if (event.type === SPAN_LOG) flags |= CONTENT;
+  if (describes && !spanRole(event.type)?.starts) flags |= COMPLETES;
+  if (describes && reading.span.hasLocalParent) flags |= AWAITS_PARENT;
+  if (userText(reading.input)) flags |= TITLED;
+  if (assistantText(reading.output)) flags |= ANSWERS;
+
+  const extra: ExtraFacts = {};
+  let labels = addLabels(event.metadata);
+  if (describes) {
+    describe(event, reading, extra);
+    labels = addLabels(
+      Object.fromEntries(NAMED_LABELS.map((key) => [key, reading.name(key) ?? null])),
+      labels,
+    );
+    labels = addLabels(reading.metadata, labels);
+  }
+  if (labels) extra.labels = labels;
+  const given = reading.arguments;
+  if (given !== undefined) extra.arguments = shortHash(given);
+  const name = describes ? reading.subject : endName(event);
+  return {
+    flags,
+    name: name ? shortName(name) : null,
+    call: describes ? callOf(reading) : 0,
+    cause: outcome?.is === 'failed' ? causeOf(outcome.message) : 0,
+    usage: describes ? toMeasures(reading.usage) : null,
+    extra: Object.keys(extra).length > 0 ? extra : null,
+  };
+}

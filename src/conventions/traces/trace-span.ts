@@ -1,0 +1,134 @@
+import { type JsonObject, type JsonValue, setKey } from '../../core/json.js';
+import { listOf, nameOf, objectOf, opensLikeJson, parsed, type Value } from '../values.js';
+
+/** A span event or a log record. `fields` are its attributes, and those of a log record's body. */
+export interface SpanEvent {
+  name: string;
+  time: Value;
+  fields: JsonObject;
+}
+
+/** The bits of a span's flags that say that it knows where its parent is, and that this is another process. */
+const REMOTE_PARENT = 0x300;
+const SPREAD_DEPTH = 12;
+
+function logEvent(log: JsonObject): SpanEvent {
+  const attributes = objectOf(log.attributes);
+  const name = nameOf(log.event_name ?? attributes['event.name']) ?? '';
+  const body = parsed(log.body);
+  const fields = typeof body === 'string' ? { content: body } : objectOf(body);
+  return { name, time: log.time_unix_nano, fields: { ...attributes, ...fields } };
+}
+
+/** Turns objects whose keys are all numbers into lists, in the order of those numbers. */
+function withLists(value: JsonValue, made: Set<JsonValue>): JsonValue {
+  if (!made.has(value)) return value;
+  const entries = Object.entries(value as JsonObject).map(
+    ([key, inner]) => [key, withLists(inner, made)] as const,
+  );
+  return entries.every(([key]) => /^\d+$/.test(key))
+    ? entries.map(([, inner]) => inner)
+    : Object.fromEntries(entries);
+}
+
+/** What is known of one span, from `metadata.otel`. Any field may be missing or of the wrong type. */
+export class TraceSpan {
+  readonly otel: JsonObject;
+  readonly name: string;
+  readonly scope: string;
+  readonly attributes: JsonObject;
+  readonly resource: JsonObject;
+  readonly events: SpanEvent[];
+  /** The attributes that were read and held JSON that does not parse, as when a length limit cut it. */
+  readonly broken = new Set<string>();
+  readonly #keys: string[];
+  readonly #parsed = new Map<string, Value>();
+  #namespaces: Set<string> | undefined;
+
+  constructor(otel: JsonObject, logs: JsonObject[] = []) {
+    this.otel = otel;
+    this.name = nameOf(otel.name) ?? '';
+    this.scope = nameOf(objectOf(otel.scope).name) ?? '';
+    this.attributes = objectOf(otel.attributes);
+    this.resource = objectOf(objectOf(otel.resource).attributes);
+    this.#keys = Object.keys(this.attributes);
+    const events = listOf(otel.events).map(objectOf);
+    this.events = events
+      .map(({ name, time_unix_nano, attributes }): SpanEvent => {
+        return { name: nameOf(name) ?? '', time: time_unix_nano, fields: objectOf(attributes) };
+      })
+      .concat(logs.map(logEvent));
+  }
+
+  /** Whether it has a parent that the same process can be expected to export. */
+  get hasLocalParent(): boolean {
+    const flags = typeof this.otel.flags === 'number' ? this.otel.flags : 0;
+    return Boolean(this.otel.parent_span_id) && (flags & REMOTE_PARENT) !== REMOTE_PARENT;
+  }
+
+  /** Whether any attribute's key begins with this word and a dot. */
+  uses(namespace: string): boolean {
+    this.#namespaces ??= new Set(this.#keys.map((key) => key.slice(0, key.indexOf('.') + 1)));
+    return this.#namespaces.has(`${namespace}.`);
+  }
+
+  get(key: string): Value {
+    const value = this.attributes[key];
+    return value === null || value === '' ? undefined : value;
+  }
+
+  /** An attribute, parsed if it is JSON text. Most SDKs cannot put objects into attributes in any other way. */
+  json(key: string): Value {
+    if (this.#parsed.has(key)) return this.#parsed.get(key);
+    const given = this.get(key);
+    const value = parsed(given);
+    if (typeof given === 'string' && value === given && opensLikeJson(given)) this.broken.add(key);
+    this.#parsed.set(key, value);
+    return value;
+  }
+
+  /** The attributes whose keys begin with `prefix`, under the rest of their keys. */
+  under(prefix: string): JsonObject {
+    const found: JsonObject = {};
+    for (const key of this.#keys) {
+      if (key.startsWith(prefix)) setKey(found, key.slice(prefix.length), this.attributes[key] as JsonValue);
+    }
+    return found;
+  }
+
+  /** A list that is spread over numbered attributes, such as `gen_ai.prompt.0.role`, put together again. */
+  spread(prefix: string): JsonValue[] {
+    const root: JsonObject = Object.create(null);
+    const made = new Set<JsonValue>([root]);
+    for (const [key, value] of Object.entries(this.under(`${prefix}.`))) {
+      if (!/^\d+\./.test(key)) continue;
+      const path = key.split('.', SPREAD_DEPTH);
+      const last = path.pop() as string;
+      let holder = root;
+      for (const step of path) {
+        if (!made.has(holder[step] ?? null)) {
+          holder[step] = Object.create(null);
+          made.add(holder[step] as JsonValue);
+        }
+        holder = holder[step] as JsonObject;
+      }
+      holder[last] ??= value;
+    }
+    return listOf(withLists(root, made));
+  }
+
+  /**
+   * Whether an attribute limit may have cost a spread list its last items. Python's SDK makes room by
+   * dropping the oldest attributes; the others refuse the newest.
+   */
+  get mayLackLatest(): boolean {
+    return (
+      Boolean(this.otel.dropped_attributes_count) && this.resource['telemetry.sdk.language'] !== 'python'
+    );
+  }
+
+  /** Milliseconds from its start to a time in nanoseconds since 1970. */
+  msUntil(nanos: Value): number {
+    return Math.round((Number(nameOf(nanos)) - Number(nameOf(this.otel.time_unix_nano))) / 1000) / 1000;
+  }
+}
