@@ -1,23 +1,79 @@
-/** How long work that can wait may keep the event loop. An event takes about three turns from request to delivery. */
-export const SLICE_MS = 2;
+/**
+ * `urgent` is for work that someone is waiting on now: live delivery, and admitting a small request.
+ * `background` is for replays, scans and upkeep.
+ */
+export type Priority = 'urgent' | 'background';
 
-const waiting: (() => void)[] = [];
-let sliceEnd = 0;
-
-/** One waiter goes on per turn of the event loop, so any number of long tasks delay the rest by one slice. */
-function nextTurn(): void {
-  const resume = waiting.shift();
-  sliceEnd = resume ? performance.now() + SLICE_MS : 0;
-  if (!resume) return;
-  resume();
-  setImmediate(nextTurn);
+/** Whoever some work is done for. The work stops once `aborted` is true. An `AbortSignal` is one. */
+export interface Requester {
+  readonly aborted: boolean;
+  /** Default: `background`. */
+  readonly priority?: Priority | undefined;
 }
 
-/** Call between the steps of long work. Returns a promise to wait for if this turn's time is used up. */
-export function pause(): Promise<void> | undefined {
-  if (sliceEnd === 0) {
-    sliceEnd = performance.now() + SLICE_MS;
-    setImmediate(nextTurn);
+/** A queue of work that gets one slice of time in each turn of the event loop, however long the queue is. */
+class Lane {
+  #waiting: (() => void)[] = [];
+  /** The oldest waiters, last first. */
+  #due: (() => void)[] = [];
+  /** 0 until some work of this lane has begun in this turn. */
+  #sliceEnd = 0;
+  #scheduled = false;
+
+  constructor(private readonly sliceMs: number) {}
+
+  pause(): Promise<void> | undefined {
+    const now = performance.now();
+    this.#sliceEnd ||= now + this.sliceMs;
+    this.#schedule();
+    return now < this.#sliceEnd ? undefined : new Promise((resume) => this.#waiting.push(resume));
   }
-  return performance.now() < sliceEnd ? undefined : new Promise((resume) => waiting.push(resume));
+
+  enqueue(resume: () => void): void {
+    this.#waiting.push(resume);
+    this.#schedule();
+  }
+
+  #schedule(): void {
+    if (!this.#scheduled) setImmediate(this.#beginTurn);
+    this.#scheduled = true;
+  }
+
+  readonly #beginTurn = (): void => {
+    this.#scheduled = false;
+    this.#sliceEnd = 0;
+    if (this.#due.length + this.#waiting.length === 0) return;
+    this.#sliceEnd = performance.now() + this.sliceMs;
+    this.#schedule();
+    this.#resumeOne();
+  };
+
+  #resumeOne(): void {
+    if (this.#due.length === 0) [this.#due, this.#waiting] = [this.#waiting.reverse(), this.#due];
+    this.#due.pop()?.();
+    if (this.#due.length + this.#waiting.length > 0) void SETTLED.then(this.#afterMicrotasks);
+  }
+
+  /** A tick that a microtask asks for comes after all microtasks, so the waiter has then done what it could. */
+  readonly #afterMicrotasks = (): void => process.nextTick(this.#goOn);
+
+  readonly #goOn = (): void => {
+    if (performance.now() < this.#sliceEnd) this.#resumeOne();
+  };
+}
+
+const SETTLED = Promise.resolve();
+
+// Urgent work waits for one short slice of background work at most. When both lanes are busy,
+// background work still gets a fifth of the time.
+const lanes: Record<Priority, Lane> = { urgent: new Lane(8), background: new Lane(2) };
+
+/** Call between the steps of long work. Returns a promise to wait for if this turn's time is used up. */
+export function pause(priority: Priority = 'background'): Promise<void> | undefined {
+  return lanes[priority].pause();
+}
+
+/** Calls `resume` from the scheduler, after the work of that priority that is waiting already. It must not throw. */
+export function enqueue(priority: Priority, resume: () => void): void {
+  lanes[priority].enqueue(resume);
 }

@@ -1,5 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { pause, SLICE_MS } from '../core/scheduler.js';
+import { pause } from '../core/scheduler.js';
 import type { EventRecord } from '../event-system/index.js';
 import type { Store } from '../store/store.js';
 import { cursorExpired, type EventFeed, type EventRequest } from './event-feed.js';
@@ -144,7 +143,6 @@ export class Hub {
     const events = (await feed.next()) ?? [];
     let results: string[] = [];
     let length = 0;
-    let deadline = performance.now() + SLICE_MS;
     for (let index = 0; index < events.length; index++) {
       const rendered = render(events[index] as EventRecord);
       const result = typeof rendered === 'string' ? rendered : await rendered;
@@ -155,9 +153,7 @@ export class Hub {
         deliver(events.slice(index + 1 - results.length, index + 1), results);
         [results, length] = [[], 0];
       }
-      if (index === events.length - 1 || performance.now() < deadline) continue;
-      await nextTurn();
-      deadline = performance.now() + SLICE_MS;
+      await pause('urgent');
     }
   }
 }

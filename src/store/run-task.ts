@@ -1,33 +1,34 @@
 import { EventailError } from '../core/errors.js';
-import { pause } from '../core/scheduler.js';
+import { pause, type Requester } from '../core/scheduler.js';
 import type { BodyRef, Task } from '../event-system/index.js';
 import type { Bodies } from './bodies.js';
 
 const SMALL_BODY = 64 * 1024;
-
-type Abortable = { readonly aborted: boolean };
+/** An urgent task that takes more steps than this is a scan, and goes on in the background. */
+const URGENT_STEPS = 32;
 
 /**
- * Runs a task of the read model: gives it bodies, and pauses it for other work. It stops once `signal` aborts.
+ * Runs a task of the read model: gives it bodies, and pauses it for other work. It stops once `requester` aborts.
  * Most tasks need neither, and their answer comes at once, without a promise.
  */
-export function runTask<T>(task: Task<T>, bodies: Bodies, signal?: Abortable): T | Promise<T> {
+export function runTask<T>(task: Task<T>, bodies: Bodies, requester?: Requester): T | Promise<T> {
   const step = task.next();
-  return step.done ? step.value : finish(task, step.value, bodies, signal);
+  return step.done ? step.value : finish(task, step.value, bodies, requester);
 }
 
 async function finish<T>(
   task: Task<T>,
   firstWanted: readonly BodyRef[] | undefined,
   bodies: Bodies,
-  signal: Abortable | undefined,
+  requester: Requester | undefined,
 ): Promise<T> {
-  // A first small read goes ahead at once, so that live delivery never queues behind long work.
-  let urgent = firstWanted?.every((ref) => ref.bodyBytes < SMALL_BODY);
-  for (let wanted = firstWanted; ; urgent = false) {
-    const paused = urgent ? undefined : pause();
+  // A first small read goes ahead at once, so that a lookup never queues behind long work.
+  const isLookup = firstWanted?.every((ref) => ref.bodyBytes < SMALL_BODY);
+  for (let wanted = firstWanted, steps = 0; ; steps++) {
+    const priority = steps < URGENT_STEPS ? requester?.priority : 'background';
+    const paused = steps === 0 && isLookup ? undefined : pause(priority);
     if (paused) await paused;
-    if (signal?.aborted) throw new EventailError('STORE_UNAVAILABLE', 'The operation was cancelled.');
+    if (requester?.aborted) throw new EventailError('STORE_UNAVAILABLE', 'The operation was cancelled.');
     const step = task.next(wanted ? await bodies.read(wanted) : []);
     if (step.done) return step.value;
     wanted = step.value;
