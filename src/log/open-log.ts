@@ -13,7 +13,7 @@ function isMistyped(store: string): boolean {
 export async function openLog(store: string): Promise<Log> {
   if (store === 'memory') return new MemoryLog();
   if (/^postgres(?:ql)?:\/\//i.test(store)) {
-    const { PostgresLog } = await import('./postgres-log.js');
+    const { PostgresLog } = await import('./postgres/postgres-log.js');
     return PostgresLog.open(store);
   }
   if (isMistyped(store)) {
@@ -22,6 +22,6 @@ export async function openLog(store: string): Promise<Log> {
       'The store must be "memory", a postgres:// URL or the path of a SQLite file, such as ./eventail.db. If it is a file with an unusual name, begin it with "./".',
     );
   }
-  const { SqliteLog } = await import('./sqlite-log.js');
-  return new SqliteLog(store);
+  const { SqliteLog } = await import('./sqlite/sqlite-log.js');
+  return SqliteLog.open(store);
 }

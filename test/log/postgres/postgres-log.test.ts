@@ -1,8 +1,8 @@
 import { inspect } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { openLog } from '../../src/log/open-log.js';
-import { createDatabase, NO_POSTGRES, sql } from '../support/postgres.js';
-import { runCli } from '../support/servers.js';
+import { openLog } from '../../../src/log/open-log.js';
+import { createDatabase, NO_POSTGRES, sql } from '../../support/postgres.js';
+import { runCli } from '../../support/servers.js';
 
 async function open(url) {
   const log = await openLog(url);

@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import type pg from 'pg';
-import { type Change, FORMAT_VERSION, type Log, type LogEntry, type NewEntry, SECRET_BYTES } from './log.js';
-import { explain, PostgresPools, refuse } from './postgres-pools.js';
+import { type Change, FORMAT_VERSION, type Log, type LogEntry, type NewEntry, SECRET_BYTES } from '../log.js';
+import { explain, PostgresPools, refuse } from './pools.js';
 
 /** "EVTL". Servers that start at once take this advisory lock, so that one creates the tables. */
 const SETUP_LOCK = 0x4556544c;

@@ -1,7 +1,7 @@
 import { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { badInput, EventailError } from '../core/errors.js';
+import { badInput, EventailError } from '../../core/errors.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 10;
 const READERS = 4;

@@ -4,11 +4,11 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
-import { openLog } from '../../src/log/open-log.js';
-import { query } from '../support/clients.js';
-import { bytesOnDisk } from '../support/disk.js';
-import { seeded } from '../support/random.js';
-import { spawnServer, tempDir } from '../support/servers.js';
+import { openLog } from '../../../src/log/open-log.js';
+import { query } from '../../support/clients.js';
+import { bytesOnDisk } from '../../support/disk.js';
+import { seeded } from '../../support/random.js';
+import { spawnServer, tempDir } from '../../support/servers.js';
 
 const secret = (run) => `<secret ${run}>`;
 

@@ -10,10 +10,10 @@ import {
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
-import { FORMAT_VERSION } from '../../src/log/log.js';
-import { openLog } from '../../src/log/open-log.js';
-import { publish } from '../support/clients.js';
-import { runCli, spawnServer, startServer, tempDir } from '../support/servers.js';
+import { FORMAT_VERSION } from '../../../src/log/log.js';
+import { openLog } from '../../../src/log/open-log.js';
+import { publish } from '../../support/clients.js';
+import { runCli, spawnServer, startServer, tempDir } from '../../support/servers.js';
 
 const newPath = () => join(tempDir(), 'events.db');
 

@@ -1,0 +1,138 @@
+import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import Database from 'better-sqlite3';
+import { setUp } from './format.js';
+
+const DURABLE = 'PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON';
+
+// Only a checkpoint can be kept waiting, by a backup that is reading, and the server must not stand still for it.
+// The read at the end makes SQLite open the WAL.
+const SERVING = `
+  PRAGMA journal_mode = WAL;
+  PRAGMA journal_size_limit = ${64 * 1024 * 1024};
+  PRAGMA wal_autocheckpoint = 0;
+  SELECT 1 FROM log;
+  PRAGMA busy_timeout = 10`;
+
+// From "Database File Format" and "WAL-mode File Format" at sqlite.org. A frame is one page in the WAL.
+const FILE_SIGNATURE = 20;
+const WAL_HEADER = 32;
+const FRAME_HEADER = 24;
+
+function read(descriptor: number, offset: number, length: number): Buffer {
+  const bytes = Buffer.alloc(length);
+  readSync(descriptor, bytes, 0, length, offset);
+  return bytes;
+}
+
+/** A file that is held open, so that it can be told from another that has taken its name. */
+class OpenFile {
+  readonly descriptor: number;
+  readonly #inode: bigint;
+
+  constructor(readonly path: string) {
+    this.descriptor = openSync(path, 'r+');
+    this.#inode = fstatSync(this.descriptor, { bigint: true }).ino;
+  }
+
+  get inPlace(): boolean {
+    return statSync(this.path, { bigint: true, throwIfNoEntry: false })?.ino === this.#inode;
+  }
+}
+
+export interface WalState {
+  frames: number;
+  /** How many of the frames a checkpoint has copied into the main file. */
+  copied: number;
+  /** It changes whenever the WAL starts again from its first frame. */
+  salt: Buffer;
+  lastChecksum: number | undefined;
+}
+
+/**
+ * - `detached`: the WAL or its index has lost its name. What it holds can still be saved.
+ * - `displaced`: the main file has lost its name.
+ * - `overwritten`: another program has written over one of the files, and a checkpoint would do harm.
+ */
+export type Condition = 'intact' | 'detached' | 'displaced' | 'overwritten';
+
+/** One connection to a store, and a direct view of the three files that it has open. */
+export class Connection {
+  readonly db: Database.Database;
+  readonly pageSize: number;
+  readonly #files: OpenFile[] = [];
+  readonly #main: OpenFile;
+  readonly #wal: OpenFile;
+  readonly #index: OpenFile;
+  readonly #signature: Buffer;
+  readonly #statements = new Map<string, Database.Statement>();
+
+  constructor(path: string) {
+    this.db = new Database(path, { fileMustExist: true, timeout: 1000 });
+    try {
+      setUp(this.db.exec(DURABLE));
+      this.db.exec(SERVING);
+      this.pageSize = this.db.pragma('page_size', { simple: true }) as number;
+      for (const suffix of ['', '-wal', '-shm']) this.#files.push(new OpenFile(path + suffix));
+      [this.#main, this.#wal, this.#index] = this.#files as [OpenFile, OpenFile, OpenFile];
+      this.#signature = read(this.descriptor, 0, FILE_SIGNATURE);
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  /** The main file's. */
+  get descriptor(): number {
+    return this.#main.descriptor;
+  }
+
+  prepare<Row = unknown>(sql: string): Database.Statement<unknown[], Row> {
+    if (!this.#statements.has(sql)) this.#statements.set(sql, this.db.prepare(sql));
+    return this.#statements.get(sql) as Database.Statement<unknown[], Row>;
+  }
+
+  /** Returns whether no reader was in the way. `TRUNCATE` also empties the WAL. */
+  checkpoint(mode: 'PASSIVE' | 'TRUNCATE'): boolean {
+    return this.db.pragma(`wal_checkpoint(${mode})`, { simple: true }) === 0;
+  }
+
+  walState(): WalState {
+    const bytes = read(this.#index.descriptor, 0, 100);
+    const words = new Uint32Array(bytes.buffer, bytes.byteOffset, 25);
+    return {
+      frames: words[4] ?? 0,
+      lastChecksum: words[6],
+      salt: bytes.subarray(32, 40),
+      copied: words[24] ?? 0,
+    };
+  }
+
+  /** The numbers of the pages that were written after the WAL had this state. */
+  *pagesSince(before: WalState): Generator<number> {
+    const { frames, salt } = this.walState();
+    for (let frame = salt.equals(before.salt) ? before.frames : 0; frame < frames; frame++) {
+      yield this.#frameHeader(frame).readUInt32BE();
+    }
+  }
+
+  condition(): Condition {
+    const { frames, salt, lastChecksum } = this.walState();
+    const walIsWhole =
+      frames === 0 ||
+      (read(this.#wal.descriptor, 16, 8).equals(salt) &&
+        this.#frameHeader(frames - 1).readUInt32BE(16) === lastChecksum);
+    if (!walIsWhole || !read(this.descriptor, 0, FILE_SIGNATURE).equals(this.#signature))
+      return 'overwritten';
+    if (!this.#main.inPlace) return 'displaced';
+    return this.#wal.inPlace && this.#index.inPlace ? 'intact' : 'detached';
+  }
+
+  close(): void {
+    this.db.close();
+    for (const { descriptor } of this.#files.splice(0)) closeSync(descriptor);
+  }
+
+  #frameHeader(frame: number): Buffer {
+    return read(this.#wal.descriptor, WAL_HEADER + frame * (FRAME_HEADER + this.pageSize), FRAME_HEADER);
+  }
+}

@@ -1,0 +1,92 @@
+import { type Change, FORMAT_VERSION, type Log, type LogEntry } from '../log.js';
+import type { Connection } from './connection.js';
+import { StoreFile } from './store-file.js';
+import { Wiper } from './wiper.js';
+
+const HEAD = 'SELECT coalesce(max(position), 0) FROM entries';
+const RANGE = 'SELECT position, header FROM entries WHERE position > ? ORDER BY position LIMIT ?';
+const STRETCH = 'SELECT header FROM entries WHERE position BETWEEN ? AND ? ORDER BY position';
+
+/** A log in one SQLite file. Its only index is the position: an index on random ids would slow every append. */
+export class SqliteLog implements Log {
+  readonly id: string;
+  readonly secret: Buffer;
+  readonly inMemory = false;
+  readonly #file: StoreFile;
+  readonly #wiper: Wiper;
+
+  private constructor(file: StoreFile) {
+    const log = file.connection.prepare<{ id: string; secret: Buffer }>('SELECT id, secret FROM log').get();
+    if (!log) throw new Error('The table "log" of the store is empty.');
+    this.id = log.id;
+    this.secret = log.secret;
+    this.#file = file;
+    this.#wiper = new Wiper(file);
+  }
+
+  static async open(path: string): Promise<SqliteLog> {
+    const file = await StoreFile.open(path);
+    try {
+      return new SqliteLog(file);
+    } catch (error) {
+      await file.close();
+      throw error;
+    }
+  }
+
+  get wipePending(): boolean {
+    return this.#wiper.pending;
+  }
+
+  async read(after: number, limit: number): Promise<LogEntry[]> {
+    const { connection } = this.#file;
+    // Bare strings come out of SQLite twice as fast as rows do, and a full stretch needs no positions.
+    const headers = connection
+      .prepare<string>(STRETCH)
+      .pluck()
+      .all(after + 1, after + limit);
+    if (headers.length < limit) return connection.prepare<LogEntry>(RANGE).all(after, limit);
+    return headers.map((header, index) => ({ position: after + 1 + index, header }));
+  }
+
+  async readBodies(positions: readonly number[]): Promise<(string | null)[]> {
+    const body = this.#file.connection.prepare<string>('SELECT body FROM entries WHERE position = ?').pluck();
+    return positions.map((position) => body.get(position) ?? null);
+  }
+
+  async append(decide: (head: number) => Promise<Change>): Promise<void> {
+    const head = this.#file.connection.prepare(HEAD).pluck().get() as number;
+    const { entries, erase } = await decide(head);
+    if (entries.length === 0) return;
+    const write = (connection: Connection) => {
+      const insert = connection.prepare('INSERT INTO entries VALUES (?, ?, ?)');
+      const remove = connection.prepare('DELETE FROM entries WHERE position = ?');
+      let position = head;
+      for (const { header, body } of entries) insert.run(++position, header, body);
+      for (const erased of erase ?? []) remove.run(erased);
+    };
+    if (erase) return this.#wiper.commit(write);
+    await this.#file.commit(write);
+    await this.#file.checkpoint();
+  }
+
+  rewriteHeaders(entries: readonly LogEntry[]): Promise<void> {
+    return this.#wiper.commit((connection) => {
+      const update = connection.prepare('UPDATE entries SET header = ? WHERE position = ?');
+      for (const { position, header } of entries) update.run(header, position);
+    });
+  }
+
+  probe(): Promise<void> {
+    return this.#file.commit(({ db }) => db.pragma(`user_version = ${FORMAT_VERSION}`));
+  }
+
+  follow(): void {
+    // The file lock keeps other writers out.
+  }
+
+  async close(): Promise<void> {
+    await this.#wiper.close();
+    await this.#file.close();
+  }
+}
