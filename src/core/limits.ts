@@ -8,6 +8,8 @@ export interface Limits {
   eventBytes: number;
   /** Bytes of one request or websocket frame, also once unzipped. */
   requestBytes: number;
+  /** Bytes of one OTLP request, also once unzipped. Exporters drop a batch that is refused for its size. */
+  otlpBytes: number;
   /** Events in one request. */
   batchEvents: number;
   /** Levels of nesting in `details` or `metadata`. */
@@ -41,6 +43,7 @@ export interface Limits {
 export const DEFAULT_LIMITS: Readonly<Limits> = {
   eventBytes: 8 * MiB,
   requestBytes: 32 * MiB,
+  otlpBytes: 64 * MiB,
   batchEvents: 10_000,
   jsonDepth: 128,
   jsonContainers: 1_000_000,

@@ -37,16 +37,20 @@ function receive(request: IncomingMessage, maxBytes: number, tooLarge: () => Err
 }
 
 /** A request's body, unzipped. It is refused as soon as it passes the limit, zipped or not. */
-export async function readBody(request: IncomingMessage, limits: Limits): Promise<Buffer> {
-  const tooLarge = () => limitExceeded(limits, 'requestBytes', 'The request is too large');
-  if (Number(request.headers['content-length']) > limits.requestBytes) throw tooLarge();
+export async function readBody(
+  request: IncomingMessage,
+  limits: Limits,
+  limit: 'requestBytes' | 'otlpBytes' = 'requestBytes',
+): Promise<Buffer> {
+  const tooLarge = () => limitExceeded(limits, limit, 'The request is too large');
+  if (Number(request.headers['content-length']) > limits[limit]) throw tooLarge();
   const encoding = request.headers['content-encoding']?.toLowerCase() || 'identity';
   if (encoding !== 'identity' && encoding !== 'gzip') {
     throw badInput(`The Content-Encoding ${quote(encoding)} is not supported. Use gzip or none.`);
   }
-  const body = await receive(request, limits.requestBytes, tooLarge);
+  const body = await receive(request, limits[limit], tooLarge);
   if (encoding === 'identity') return body;
-  return promisify(gunzip)(body, { maxOutputLength: limits.requestBytes }).catch((error) => {
+  return promisify(gunzip)(body, { maxOutputLength: limits[limit] }).catch((error) => {
     throw error.code === 'ERR_BUFFER_TOO_LARGE' ? tooLarge() : badInput('The body is not valid gzip.');
   });
 }

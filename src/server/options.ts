@@ -93,7 +93,13 @@ const schema = z.strictObject({
       `the names are ${Object.keys(DEFAULT_LIMITS).join(', ')}`,
     )
     .default({})
-    .transform((limits): Limits => ({ ...DEFAULT_LIMITS, ...limits })),
+    .transform(
+      (limits): Limits => ({
+        ...DEFAULT_LIMITS,
+        otlpBytes: limits.requestBytes ?? DEFAULT_LIMITS.otlpBytes,
+        ...limits,
+      }),
+    ),
   logLevel: z.enum(LOG_LEVELS).default('warn'),
 });
 
