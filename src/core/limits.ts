@@ -2,6 +2,7 @@ import { getHeapStatistics } from 'node:v8';
 import { type ErrorCode, EventailError } from './errors.js';
 
 const MiB = 1024 * 1024;
+const HEAP_BYTES = getHeapStatistics().heap_size_limit;
 
 export interface Limits {
   /** Bytes of one event's `details` and `metadata`, as JSON. */
@@ -36,6 +37,8 @@ export interface Limits {
   socketBufferBytes: number;
   /** Bytes of the in-memory index, buffers included. Past it, writes are refused. */
   indexBytes: number;
+  /** Bytes held for all requests, answers and deliveries together. Past it, work waits or is told to try again. */
+  inFlightBytes: number;
   /** Bytes of event bodies kept in memory. */
   bodyCacheBytes: number;
 }
@@ -57,7 +60,8 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   subscriptions: 50_000,
   socketBufferBytes: MiB,
   // Most of the index lies outside the heap, so a full index leaves the heap room for requests.
-  indexBytes: Math.floor(getHeapStatistics().heap_size_limit * 0.75),
+  indexBytes: Math.floor(HEAP_BYTES * 0.75),
+  inFlightBytes: Math.floor(HEAP_BYTES / 4),
   bodyCacheBytes: 64 * MiB,
 };
 

@@ -1,4 +1,5 @@
 import type { EventBus } from '../bus/event-bus.js';
+import { Budget } from '../core/budget.js';
 import { EventailError } from '../core/errors.js';
 import { type Limits, limitExceeded } from '../core/limits.js';
 import { pause } from '../core/scheduler.js';
@@ -34,6 +35,7 @@ export interface StoreOptions {
 /** The log, its read model and the way from one to the other. Nothing is visible before it is committed. */
 export class Store {
   readonly limits: Limits;
+  readonly budget: Budget;
   readonly timeZone: string | undefined;
   readonly follower: LogFollower;
   readonly model: ReadModel;
@@ -49,6 +51,7 @@ export class Store {
     const { log, bus, limits } = options;
     this.#options = options;
     this.limits = limits;
+    this.budget = new Budget(limits);
     this.timeZone = options.timeZone;
     this.follower = new LogFollower(log);
     this.model = this.follower.model;

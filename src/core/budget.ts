@@ -1,0 +1,91 @@
+import { Claim, type ClaimOptions } from './claim.js';
+import type { Limits } from './limits.js';
+
+/** A request takes about this many times its size, once it is parsed and encoded again for the log. */
+export const REQUEST_WEIGHT = 4;
+/** While room is short, a client that moves less than this in this time is cut off. */
+const STALL_BYTES = 64 * 1024;
+const STALL_MS = 3000;
+const CHECK_MS = 250;
+
+export interface Lane {
+  readonly size: number;
+  /** What waits holds a connection's buffers, so only so many may. */
+  readonly maxWaiting: number;
+  used: number;
+  readonly waiting: Set<Claim>;
+}
+
+/** The client that a claim is waiting for. */
+export interface Peer {
+  /** The bytes that have passed between it and the server so far. */
+  moved(): number;
+  cut(): void;
+}
+
+/**
+ * The bytes in flight on one server. Each request, answer or delivery holds a {@link Claim} in one of three lanes.
+ * Small work has a lane that large work cannot fill. Large work shares the second. The third takes one claim of any
+ * size, which therefore never waits again: so whatever is legal can succeed, and no circle of waiting can form.
+ */
+export class Budget {
+  readonly small: Lane;
+  readonly large: Lane;
+  readonly single: Lane = { size: Number.POSITIVE_INFINITY, maxWaiting: 0, used: 0, waiting: new Set() };
+  readonly #peers = new Map<Claim, { peer: Peer; moved: number; since: number }>();
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(readonly limits: Limits) {
+    const size = limits.inFlightBytes;
+    this.small = { size: size / 4, maxWaiting: 2000, used: 0, waiting: new Set() };
+    this.large = { size: size * 0.75, maxWaiting: 200, used: 0, waiting: new Set() };
+  }
+
+  get bytes(): number {
+    return this.small.used + this.large.used + this.single.used;
+  }
+
+  get waiting(): number {
+    return this.small.waiting.size + this.large.waiting.size;
+  }
+
+  /** Whether work is waiting for room, or more is held than there is room for. */
+  get isShort(): boolean {
+    return this.waiting > 0 || this.large.used > this.large.size;
+  }
+
+  /** Whether this many more bytes could be held for a client without going past the budget. */
+  hasRoom(bytes: number): boolean {
+    return this.large.used + bytes <= this.large.size;
+  }
+
+  /** An empty claim. Whoever makes it must release it. */
+  claim(options: ClaimOptions = {}): Claim {
+    return new Claim(this, options);
+  }
+
+  /** Gives room to the claims that wait for it, longest waiting first. */
+  admitWaiting(): void {
+    if (this.waiting === 0) return;
+    for (const lane of [this.small, this.large]) for (const claim of lane.waiting) claim.retry();
+  }
+
+  watch(claim: Claim, peer: Peer | null): void {
+    if (!peer) return void this.#peers.delete(claim);
+    this.#peers.set(claim, { peer, moved: peer.moved(), since: performance.now() });
+    this.#timer ??= setInterval(() => this.#cutStalled(), CHECK_MS).unref();
+  }
+
+  #cutStalled(): void {
+    const now = performance.now();
+    for (const [claim, watched] of this.#peers) {
+      const moved = watched.peer.moved();
+      if (claim.isWaiting || moved - watched.moved >= STALL_BYTES)
+        Object.assign(watched, { moved, since: now });
+      else if (this.isShort && claim.bytes > 0 && now - watched.since >= STALL_MS) watched.peer.cut();
+    }
+    if (this.#peers.size > 0) return;
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+  }
+}

@@ -1,0 +1,141 @@
+import type { Budget, Lane, Peer } from './budget.js';
+import { EventailError } from './errors.js';
+import { limitReached } from './limits.js';
+
+/** Work that holds no more than this is small. A quarter of the budget is kept for small work alone. */
+const SMALL_BYTES = 1024 * 1024;
+/** How long a request waits for room before it is refused. */
+export const WAIT_MS = 10_000;
+
+export interface ClaimOptions {
+  /** For a subscription, which has nobody to retry it: it is never refused, and never waits while it is small. */
+  delivery?: boolean;
+  /** When to give up waiting, by `performance.now()`. Default: {@link WAIT_MS} after each wait begins. */
+  deadline?: number;
+}
+
+interface Wait {
+  bytes: number;
+  promise: Promise<void>;
+  end(error?: Error): void;
+}
+
+/** What one piece of work holds of the budget. Use one claim for all of it: two could wait for each other. */
+export class Claim {
+  bytes = 0;
+  #lane: Lane;
+  #wait: Wait | undefined;
+  #ended = false;
+
+  constructor(
+    private readonly budget: Budget,
+    private readonly options: ClaimOptions,
+  ) {
+    this.#lane = budget.small;
+  }
+
+  get isWaiting(): boolean {
+    return this.#wait !== undefined;
+  }
+
+  /**
+   * Makes the claim at least this large in all. Call it before the bytes are read. If there is no room yet it returns
+   * a promise, which rejects with a retryable error if none comes in time.
+   */
+  reserve(bytes: number): Promise<void> | undefined {
+    if (bytes <= this.bytes) return undefined;
+    if (this.#ended) return Promise.reject(cancelled());
+    if (this.#wait) return this.#wait.promise.then(() => this.reserve(bytes));
+    const { small, large } = this.budget;
+    if (this.#lane === small && bytes > Math.min(SMALL_BYTES, small.size)) this.#move(large, this.bytes);
+    if (this.#take(bytes)) return undefined;
+    return this.#queue(bytes);
+  }
+
+  /** Sets the claim's size without waiting: to give bytes back, or to count some that are held already. */
+  resize(bytes: number): void {
+    if (this.#ended && bytes > this.bytes) return;
+    const shrinks = bytes < this.bytes;
+    const outgrows = this.#lane === this.budget.small && !shrinks && !this.#wait;
+    this.#move(outgrows ? this.budget.large : this.#lane, bytes);
+    if (shrinks) this.budget.admitWaiting();
+  }
+
+  /** Says that only a client can end this claim now, or with null, that this is no longer so. */
+  waitFor(peer: Peer | null): void {
+    if (peer && this.#ended) return;
+    // However many clients are slow, they must leave the small lane free.
+    if (peer && this.#lane === this.budget.small && !this.#wait) {
+      this.#move(this.budget.large, this.bytes);
+      this.budget.admitWaiting();
+    }
+    this.budget.watch(this, peer);
+  }
+
+  /** Nobody wants the result any more: waiting ends, and no more is granted. What is held stays held. */
+  cancel(): void {
+    this.#ended = true;
+    this.#wait?.end(cancelled());
+  }
+
+  /** Calling it again does nothing. */
+  release(): void {
+    this.cancel();
+    this.budget.watch(this, null);
+    this.resize(0);
+  }
+
+  /** For the budget: takes what this claim waits for, if there is room now. */
+  retry(): void {
+    if (this.#wait && this.#take(this.#wait.bytes)) this.#wait.end();
+  }
+
+  #take(bytes: number): boolean {
+    const { small, large, single } = this.budget;
+    const lane = this.#lane;
+    const fits = lane.used - this.bytes + bytes <= lane.size;
+    if (lane === single && this.bytes === 0 && single.used > 0) {
+      // It gave everything back, and another claim has the lane now.
+      this.#lane = large;
+      return this.#take(bytes);
+    }
+    if (fits || (lane === small && this.options.delivery)) this.#move(lane, bytes);
+    else if (lane === large && single.used === 0) this.#move(single, bytes);
+    else return false;
+    return true;
+  }
+
+  #move(lane: Lane, bytes: number): void {
+    this.#lane.used -= this.bytes;
+    lane.used += bytes;
+    this.#lane = lane;
+    this.bytes = bytes;
+  }
+
+  #queue(bytes: number): Promise<void> {
+    const { waiting, maxWaiting } = this.#lane;
+    const { delivery, deadline = performance.now() + WAIT_MS } = this.options;
+    const refusal = () => limitReached(this.budget.limits, 'inFlightBytes', 'The server is busy. Try again');
+    if (waiting.size >= maxWaiting && !delivery) return Promise.reject(refusal());
+    let end!: Wait['end'];
+    const promise = new Promise<void>((resolve, reject) => {
+      const timer = delivery
+        ? undefined
+        : setTimeout(() => end(refusal()), Math.max(1, deadline - performance.now()));
+      end = (error) => {
+        clearTimeout(timer);
+        waiting.delete(this);
+        this.#wait = undefined;
+        if (error) reject(error);
+        else resolve();
+      };
+    });
+    this.#wait = { bytes, promise, end };
+    waiting.add(this);
+    return promise;
+  }
+}
+
+export function cancelled(): EventailError {
+  return new EventailError('STORE_UNAVAILABLE', 'The operation was cancelled.');
+}
