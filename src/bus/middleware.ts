@@ -6,6 +6,11 @@ export type Next = (event: AgentEvent) => void | Promise<void>;
 export interface Middleware {
   /** Call `next` once, with this event or a changed one, before returning or resolving. Not calling it drops the event. */
   process(event: AgentEvent, next: Next): unknown;
+  /**
+   * If the innermost middleware has this, a server calls it in place of `process`, with all the events of a
+   * request that passed the others. It returns one event for each. If it rejects, the whole request fails.
+   */
+  processRequest?(events: readonly AgentEvent[]): Promise<AgentEvent[]>;
 }
 
 /** The event has been answered for by then, so this can only be reported. */

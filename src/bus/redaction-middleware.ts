@@ -1,79 +1,52 @@
-import { type JsonObject, type JsonValue, setKey } from '../core/json.js';
 import type { AgentEvent } from '../events/event.js';
 import type { Middleware, Next } from './middleware.js';
+import { type RedactionOptions, Redactor } from './redaction/redactor.js';
+import { DELTA_TYPES, type StreamHistory } from './redaction/stream.js';
+import { StreamRedactor } from './redaction/stream-redactor.js';
 
-export interface RedactionOptions {
-  /** Further keys whose values are hidden, at any depth. Case and punctuation are ignored. */
-  keys?: readonly string[];
-  /** Further shapes to hide wherever they occur in text. */
-  patterns?: readonly RegExp[];
-  /** Default: `[REDACTED]`. */
-  replacement?: string;
-}
-
-// Endings of key names, so "x-api-key" and "DB_PASSWORD" count, and "input_tokens" does not.
-const SECRET_NAME =
-  '(?:password|passwd|passphrase|secret|token|authorization|cookie|credentials?|(?:api|access|secret|private)[_-]?key)';
-const SECRET_KEY = new RegExp(`${SECRET_NAME}$`);
-
-// Each shape begins with fixed text and cannot fail after a long match, so matching takes linear time.
-const SHAPES = [
-  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,30}PRIVATE KEY-----|$)/g,
-  /\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|hf_|npm_)[\w-]{16,}/g,
-  /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g,
-  /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
-];
-
-// In these the first group is context, which stays.
-const LABELLED = [
-  /\b(Bearer )[\w.~+/=-]{12,}/gi,
-  /(authorization\\?["']?[:=] ?\\?["']?(?:Basic|Token) )[\w.~+/=-]+/gi,
-  /(:\/\/[^\s:/@]{0,200}:)[^\s/@]{1,200}(?=@)/g,
-  new RegExp(`(${SECRET_NAME}\\\\?["']? ?[:=] ?\\\\?["'])[^"'\\n]+`, 'gi'),
-  new RegExp(`(${SECRET_NAME}(?:=|: ))(?!Bearer |Basic |Token )[^\\s"'&,;\\\\]+`, 'gi'),
-];
-
-function plainKey(key: string): string {
-  return key.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
-}
+export type { RedactionOptions };
 
 /** Hides credentials in `details` and `metadata`: common shapes in any text, and the values of telling keys. */
 export class RedactionMiddleware implements Middleware {
-  readonly #keys: Set<string>;
-  readonly #shapes: RegExp[];
-  readonly #replacement: string;
+  /** Set by a server, so that a stream is followed across restarts and from one server to another. */
+  history: StreamHistory | undefined;
+  readonly #redactor: Redactor;
+  readonly #streams: StreamRedactor;
+  #queue: Promise<unknown> = Promise.resolve();
 
-  constructor({ keys = [], patterns = [], replacement = '[REDACTED]' }: RedactionOptions = {}) {
-    this.#keys = new Set(keys.map(plainKey));
-    const global = patterns.map((each) => (each.global ? each : new RegExp(each, `${each.flags}g`)));
-    this.#shapes = [...SHAPES, ...global];
-    this.#replacement = replacement;
+  constructor(options: RedactionOptions = {}) {
+    this.#redactor = new Redactor(options);
+    this.#streams = new StreamRedactor(this.#redactor);
   }
 
   process(event: AgentEvent, next: Next): void | Promise<void> {
-    return next({ ...event, details: this.#object(event.details), metadata: this.#object(event.metadata) });
+    return next(this.#redact(event, this.#streams.redact([event])));
   }
 
-  #object(source: JsonObject): JsonObject {
-    const copy: JsonObject = {};
-    for (const [key, value] of Object.entries(source)) {
-      const plain = plainKey(key);
-      const secret = value !== null && (this.#keys.has(plain) || SECRET_KEY.test(plain));
-      setKey(copy, this.#text(key), secret ? this.#replacement : this.#value(value));
-    }
-    return copy;
+  async processRequest(events: readonly AgentEvent[]): Promise<AgentEvent[]> {
+    const { history } = this;
+    const contents = history ? await this.#inTurn(history, events) : this.#streams.redact(events);
+    return events.map((event) => this.#redact(event, contents));
   }
 
-  #value(value: JsonValue): JsonValue {
-    if (typeof value === 'string') return this.#text(value);
-    if (typeof value !== 'object' || value === null) return value;
-    return Array.isArray(value) ? value.map((item) => this.#value(item)) : this.#object(value);
+  /** Requests catch up with the store side by side, and are then searched in the order in which they came. */
+  #inTurn(history: StreamHistory, events: readonly AgentEvent[]): Promise<Map<AgentEvent, string>> {
+    const earlier = this.#queue;
+    const caughtUp = events.some(({ type }) => DELTA_TYPES.includes(type)) && history.catchUp();
+    const done = Promise.all([caughtUp, earlier]).then(() => this.#streams.redactAfter(history, events));
+    this.#queue = done.then(
+      () => {},
+      () => earlier,
+    );
+    return done;
   }
 
-  #text(source: string): string {
-    let text = source;
-    for (const shape of this.#shapes) text = text.replace(shape, () => this.#replacement);
-    for (const shape of LABELLED) text = text.replace(shape, (_, label: string) => label + this.#replacement);
-    return text;
+  #redact(event: AgentEvent, contents: ReadonlyMap<AgentEvent, string>): AgentEvent {
+    const redactor = this.#redactor;
+    const details = redactor.object(event.details);
+    const content = contents.get(event);
+    // A delta alone can mislead, as "sk-…" does after "ta", so the search of its stream decides.
+    if (content !== undefined && !redactor.names.has('content', false)) details.content = content;
+    return { ...event, details, metadata: redactor.object(event.metadata) };
   }
 }

@@ -8,6 +8,7 @@ import {
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventBus } from '../bus/event-bus.js';
+import { RedactionMiddleware } from '../bus/redaction-middleware.js';
 import { badInput, type ErrorCode } from '../core/errors.js';
 import type { EventInput } from '../events/event.js';
 import { Feeds } from '../live/feeds.js';
@@ -21,6 +22,7 @@ import { createBus, openStore } from './open-store.js';
 import { readOptions, type ServerOptions, type Settings } from './options.js';
 import { startRetention } from './retention.js';
 import { createRoutes } from './routes/routes.js';
+import { streamHistory } from './stream-history.js';
 import { createProtocol } from './websocket/protocol.js';
 import { WebSockets } from './websocket/websockets.js';
 
@@ -75,6 +77,8 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
   const logger = createLogger(settings.logLevel);
   const bus = createBus(settings, logger);
   const store = await openStore(settings, bus, logger);
+  for (const each of bus.middleware)
+    if (each instanceof RedactionMiddleware) each.history = streamHistory(store);
   const access = new Access(settings);
   const feeds = new Feeds(store);
   const hub = new Hub(store, feeds);

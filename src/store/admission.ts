@@ -110,19 +110,46 @@ function refusal(error: unknown): Outcome {
   throw error;
 }
 
-async function screen(item: Admitted, context: AdmissionContext): Promise<Admitted | Outcome> {
+async function screen(
+  item: Admitted,
+  layers: readonly Middleware[],
+  context: AdmissionContext,
+): Promise<Admitted | Outcome> {
   let passed: AgentEvent | undefined;
   try {
     const keep = (event: AgentEvent) => {
       passed = revalidateEvent(event, context.limits);
     };
-    await runMiddleware(context.middleware, item.event, keep, context.onMiddlewareError);
-    return passed ? seal({ ...item, event: passed }, context.limits) : accepted('DROPPED', null);
+    await runMiddleware(layers, item.event, keep, context.onMiddlewareError);
+    return passed ? { ...item, event: passed } : accepted('DROPPED', null);
   } catch (error) {
     if (error instanceof EventailError) return rejected(error);
     context.onMiddlewareError(error);
     return rejected(new EventailError('INTERNAL_SERVER_ERROR', 'A middleware failed on this event.'));
   }
+}
+
+async function screenAll(items: (Admitted | Outcome)[], context: AdmissionContext): Promise<typeof items> {
+  const { middleware, limits } = context;
+  const [innermost] = middleware;
+  const layers = innermost?.processRequest ? middleware.slice(1) : middleware;
+  const screened = [];
+  for (const item of items) {
+    screened.push('status' in item || layers.length === 0 ? item : await screen(item, layers, context));
+  }
+  const changed = await innermost?.processRequest?.(
+    screened.flatMap((item) => ('status' in item ? [] : item.event)),
+  );
+  let next = 0;
+  return screened.map((item) => {
+    if ('status' in item) return item;
+    try {
+      if (changed) item.event = revalidateEvent(changed[next++] as AgentEvent, limits);
+      return seal(item, limits);
+    } catch (error) {
+      return refusal(error);
+    }
+  });
 }
 
 /** Validates a request's events and runs them through the middleware, in order. It is synchronous without any. */
@@ -142,10 +169,5 @@ export function admit(
     }
   });
   tieClocks(readings, options, context);
-  if (context.middleware.length === 0) return items;
-  return (async () => {
-    const screened = [];
-    for (const item of items) screened.push('status' in item ? item : await screen(item, context));
-    return screened;
-  })();
+  return context.middleware.length === 0 ? items : screenAll(items, context);
 }

@@ -46,3 +46,89 @@ test.each(['eyJ-', '://a:', 'token', 'sk-', 'Bearer '])('gets through a megabyte
   const { text } = await redact({ text: `${unit.repeat(1e6 / unit.length)} end` });
   expect(text.endsWith(' end')).toBe(true);
 });
+
+const R = '[REDACTED]';
+const ssn = { keys: ['ssn', 'credit card'] };
+const inText = async (text, options = ssn) => (await redact({ text }, options)).text;
+const base64 = (text) => Buffer.from(text).toString('base64');
+
+test.each([1, 2, 3, 6])('JSON that is encoded %i times stays JSON, and loses its secrets', async (depth) => {
+  const wrap = (value) => {
+    let text = JSON.stringify(value);
+    for (let level = 1; level < depth; level++) text = JSON.stringify({ inner: text, n: level });
+    return text;
+  };
+  const value = { ssn: 78051120, password: 'a"b\\', credentials: { a: ['}'] }, token: null, ok: 'é' };
+  const hidden = { ...value, ssn: R, password: R, credentials: R };
+  const note = (key) => ({ note: `line\n${key}` });
+  expect(await inText(wrap({ ...value, ...note(`sk-${filler}`) }))).toBe(wrap({ ...hidden, ...note(R) }));
+  // Within prose, only strings and numbers are replaced.
+  expect(await inText(`400: ${wrap({ ...value, ...note(`sk-${filler}`) })}!`)).toBe(
+    `400: ${wrap({ ...hidden, credentials: { [R]: [R] }, ...note(R) })}!`,
+  );
+});
+
+test.each([
+  [
+    '{ "n" : 12345678901234567891,\n "s\\u0073n" : "1", "x": NaN }',
+    `{ "n" : 12345678901234567891,\n "s\\u0073n" : "${R}", "x": NaN }`,
+  ],
+  ['{"a": 1, "ssn": "078-05', `{"a": 1, "ssn": "${R}`],
+  [
+    `{'ssn': '078', 'password': "it's", 'secret': b'x\\'y', 'token': None}`,
+    `{'ssn': '${R}', 'password': "${R}", 'secret': b'${R}', 'token': None}`,
+  ],
+  ["{'Credit_Card': 4111, 'classn': 1}", `{'Credit_Card': '${R}', 'classn': 1}`],
+  ["User(ssn='078', name='A')", `User(ssn='${R}', name='A')`],
+  [base64('{"ssn":"078","é":1}'), base64(`{"ssn":"${R}","é":1}`)],
+  [JSON.stringify([base64('[{"password": 1}]')]), JSON.stringify([base64(`[{"password": "${R}"}]`)])],
+])('hides the secret in %s', async (text, expected) => {
+  expect(await inText(text)).toBe(expected);
+});
+
+test.each([
+  '{ "a" : 1.0,  "b": "\\u00e9\\/", "time_to_first_token": 0.31, "max_token": 5 }',
+  '["Your password:", "http://a:80", "me@b"]',
+  "['Your password:', 'x'] {'input_tokens': 5, 'timeToFirstToken': 3}",
+  base64('{"a": "\\u00e9" }').replace(/=/g, ''),
+])('leaves %s as it is', async (text) => {
+  expect(await inText(text)).toBe(text);
+});
+
+test('patterns and replacements keep JSON text valid', async () => {
+  const options = { patterns: [/\d{4}/, /"pin":"\w+"/], replacement: '"\\' };
+  const text = await inText('{"a":12345,"b":"x 1234","pin":"abc","c":1}', options);
+  expect(JSON.parse(text)).toEqual({ a: '"\\', b: 'x "\\', pin: '"\\', c: 1 });
+});
+
+test('reads flattened keys as paths, and leaves figures about tokens', async () => {
+  const secret = [
+    'a.b.ssn',
+    'a.ssn.0',
+    'a.ssn.last4',
+    'a.credit.card',
+    'http.header.cookie.0',
+    'a.api.key',
+    'developer_token',
+  ];
+  const figures = [
+    ...['gen_ai.usage.input_tokens', 'llm.token_count.prompt', 'gen_ai.client.token.usage', 'a.classn'],
+    ...['time_to_first_token', 'gen_ai.server.time_per_output_token', 'msToFirstToken', 'prompt_token'],
+  ];
+  const all = (keys, value) => Object.fromEntries(keys.map((key) => [key, value]));
+  expect(await redact(all([...secret, ...figures], 7), ssn)).toEqual({
+    ...all(secret, R),
+    ...all(figures, 7),
+  });
+  expect(await redact({ input_token: 'EAAB' })).toEqual({ input_token: R });
+});
+
+test.each(['\\', '"token":[', "token='", '[', '"', 'a.', 'ssn', 'authorization\\', '\\neyJ'])(
+  'gets through a megabyte of %s, as text and as a delta',
+  async (unit) => {
+    const content = unit.repeat(1e6 / unit.length);
+    const bus = new EventBus().use(new RedactionMiddleware(ssn));
+    const event = await bus.publish({ type: 'text_delta', details: { content, [content]: 1, after: 'end' } });
+    expect(event.details.after).toBe('end');
+  },
+);
