@@ -1,0 +1,31 @@
+import { pause } from '../core/scheduler.js';
+import type { ReadModel } from '../event-system/index.js';
+
+/** A run's spans are worked out once it has been quiet this long, unless a reader wants them sooner. */
+const QUIET_MS = 3000;
+
+/** Works out spans in the background, so that readers seldom have to. */
+export class SpanTimer {
+  #timer: NodeJS.Timeout | undefined;
+  #stopped = false;
+
+  constructor(private readonly model: ReadModel) {}
+
+  /** Plans a pass over what is stored now, unless one is planned or under way. */
+  schedule(delay = QUIET_MS): void {
+    const { model } = this;
+    const { head } = model;
+    this.#timer ??= setTimeout(async () => {
+      for (const task = model.updateSpans(head); !task.next().done; await pause()) {
+        if (this.#stopped) return;
+      }
+      this.#timer = undefined;
+      if (model.hasStaleSpans) this.schedule();
+    }, delay).unref();
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    clearTimeout(this.#timer);
+  }
+}
