@@ -1,10 +1,12 @@
 import type { FieldNode, GraphQLResolveInfo } from 'graphql';
-import { EventailError } from '../core/errors.js';
-import { limitExceeded } from '../core/limits.js';
+import type { Requester } from '../core/scheduler.js';
 import type { EventRecord, Meter, Reader, Task } from '../event-system/index.js';
 import type { Body } from '../events/event.js';
 import type { Feeds } from '../live/feeds.js';
 import type { Store } from '../store/store.js';
+import { BodyLoader } from './body-loader.js';
+import { CostMeter } from './cost-meter.js';
+import { Snapshot } from './snapshot.js';
 
 /** What a field costs that looks through all runs, spans, failures or bodies. */
 export const SCAN_COST = 5000;
@@ -24,28 +26,24 @@ export interface OperationInfo {
 /** One execution: a query, a mutation or a single delivery of a subscription. Nothing is cached beyond it. */
 export class Context {
   readonly model: Reader;
-  /** The first limit that this execution ran into. */
-  exceeded: EventailError | null = null;
-  readonly #head: number;
-  #cost: number;
-  #bytes = 0;
-  #wrote = false;
-  #loading: Map<EventRecord, Promise<Body>> | undefined;
+  readonly cost: CostMeter;
+  readonly bodies: BodyLoader;
+  readonly #snapshot: Snapshot;
 
   constructor(
     readonly store: Store,
     readonly feeds: Feeds,
     readonly operation: OperationInfo,
-    readonly signal?: { readonly aborted: boolean },
+    readonly signal?: Requester,
   ) {
     this.model = store.model;
-    this.#head = store.model.head;
-    this.#cost = operation.cost;
+    this.#snapshot = new Snapshot(store.model, operation.isQuery);
+    this.cost = new CostMeter(store.limits, operation.cost);
+    this.bodies = new BodyLoader(store.bodies, this.cost);
   }
 
-  /** All of a query's events are read at one position, however long it takes. */
   get head(): number {
-    return this.operation.isQuery ? this.#head : this.store.model.head;
+    return this.#snapshot.head;
   }
 
   run<T>(task: Task<T>): T | Promise<T> {
@@ -56,13 +54,13 @@ export class Context {
   async write<T>(change: (store: Store) => Promise<T>): Promise<T> {
     this.spend(0);
     const result = await change(this.store);
-    this.#wrote = true;
+    this.cost.wrote = true;
     return result;
   }
 
   /** Runs a task whose text comes from bodies, and counts those before they are read. */
   text<T>(task: Task<T>): T | Promise<T> {
-    return this.run(this.#counted(task));
+    return this.run(this.bodies.counted(task));
   }
 
   /** Counts the items of a list whose length could not be known beforehand. */
@@ -77,52 +75,13 @@ export class Context {
   }
 
   spend(cost: number): void {
-    this.#cost += cost;
-    if (this.#cost > this.store.limits.queryCost) this.#exceed('queryCost', 'The answer has too many fields');
+    this.cost.spend(cost);
   }
 
-  spendBytes(bytes: number): void {
-    this.#bytes += bytes;
-    if (this.#bytes > this.store.limits.responseBytes) {
-      this.#exceed('responseBytes', 'The answer holds too much of event bodies. Ask for smaller pages');
-    }
-  }
-
-  /** An event's body. It counts once, and again for every alias, since each is another copy in the answer. */
+  /** See {@link BodyLoader.load}. */
   body(event: EventRecord, info?: GraphQLResolveInfo): Body | Promise<Body> {
-    if (info && info.path.key !== info.fieldName) this.spendBytes(event.bodyBytes);
-    if (event.body) return event.body;
-    let loading = this.#loading?.get(event);
-    if (loading) return loading;
-    this.spendBytes(event.bodyBytes);
-    const body = this.store.bodies.get(event);
-    if (!(body instanceof Promise)) return keep(event, body);
-    loading = body.then((read) => keep(event, read));
-    this.#loading ??= new Map();
-    this.#loading.set(event, loading);
-    return loading;
+    return this.bodies.load(event, info);
   }
-
-  *#counted<T>(task: Task<T>): Task<T> {
-    let step = task.next();
-    while (!step.done) {
-      for (const ref of step.value ?? []) this.spendBytes(ref.bodyBytes);
-      step = task.next(yield step.value);
-    }
-    return step.value;
-  }
-
-  #exceed(limit: 'queryCost' | 'responseBytes', problem: string): never {
-    const lead = this.#wrote ? 'The mutation was carried out, but its answer is refused. ' : '';
-    this.exceeded ??= limitExceeded(this.store.limits, limit, lead + problem);
-    throw this.exceeded;
-  }
-}
-
-function keep(event: EventRecord, body: Body | null): Body {
-  if (!body) throw new EventailError('CURSOR_EXPIRED', 'This event was erased while it was being read.');
-  event.body = body;
-  return body;
 }
 
 /** Applies a function to a value that may be a promise, without making one of it. */

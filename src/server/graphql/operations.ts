@@ -95,7 +95,7 @@ export class Operations {
     const context = new Context(this.store, this.feeds, operation.info, signal);
     return andThen(execute(this.#arguments(operation, context, item)) as ExecutionResult, (result) => {
       // Past a limit every further field fails too, and the part before it is not worth sending.
-      if (context.exceeded) return { ...this.refuse(context.exceeded), data: null };
+      if (context.cost.exceeded) return { ...this.refuse(context.cost.exceeded), data: null };
       return result.errors ? { ...result, ...this.refuse(...result.errors.slice(0, 100)) } : result;
     });
   }
