@@ -6,25 +6,32 @@
     forwarder.attach(bus)                  # a Chimera EventBus
     forwarder.follow(event_system.events)  # a Bedrock Swarm event list
     forwarder.send({"type": "note", "text": "anything else"})
+    with forwarder.run():                  # one run, for an agent that does not announce its start
+        ...
     forwarder.flush()
 
 Run as a program, it publishes one small run.
 """
 
+import asyncio
 import atexit
 import collections
+import contextlib
 import contextvars
 import dataclasses
 import enum
 import http.client
 import json
 import logging
+import multiprocessing.util
 import os
 import random
 import threading
 import time
+import traceback
 import urllib.parse
 import uuid
+import weakref
 from collections.abc import Mapping
 from datetime import datetime
 
@@ -49,10 +56,19 @@ def _plain(value):
     return value.isoformat() if isinstance(value, datetime) else str(value)
 
 
+@dataclasses.dataclass
+class Run:
+    """What `Forwarder.run` yields. Set `success` to False if the work failed without raising."""
+
+    id: str
+    success: bool = True
+
+
 class Forwarder:
     """Sends events in order, retries through outages, and logs each event that it gives up on.
 
-    Events without a run get `run_id`, or else a new run at each agent_start.
+    Events without a run get that of the `run()` block around them, else `run_id`, else a new run at each agent_start.
+    After a fork, each process sends its own events.
     """
 
     def __init__(self, url=None, token=None, agent_name=None, thread_id=None, run_id=None,
@@ -69,20 +85,18 @@ class Forwarder:
         self._run_id = run_id
         self._buffer_bytes = buffer_bytes
 
-        self.lost = 0  # how many events were given up on
-        self._lost_at_flush = 0
-        self._queue = collections.deque()
-        self._queued_bytes = 0
-        self._sent = 0
         self._followed = []
-        self._changed = threading.Condition()
         self._closed = False
         # Each thread and task has its own runs under way, so agents that share a bus stay apart.
+        self._scope = contextvars.ContextVar("scope", default=None)
         self._open_runs = contextvars.ContextVar("open_runs", default=())
-        self._latest_run = str(uuid.uuid4())
         self._clock_zero = time.time() - time.monotonic()
-        threading.Thread(target=self._work, name="eventail", daemon=True).start()
+        self._pid = None
+        self._start_in_this_process()
+        _forwarders.add(self)
         atexit.register(self.close)
+        self._close_with_worker()
+        multiprocessing.util.register_after_fork(self, Forwarder._close_with_worker)
 
     def attach(self, bus):
         """Forwards all that a Chimera-style bus publishes. Returns the function that stops it."""
@@ -90,11 +104,33 @@ class Forwarder:
 
     def follow(self, events):
         """Forwards what a Bedrock Swarm-style list holds, and all that is appended to it."""
+        self._start_in_this_process()
         with self._changed:
             self._followed.append({"events": events, "count": 0, "last": None})
 
+    @contextlib.contextmanager
+    def run(self, message=None, run_id=None):
+        """Makes one run of what this thread or task, and the tasks that it starts, publish within the block."""
+        run = Run(run_id or str(uuid.uuid4()))
+        outer = self._scope.get(), self._open_runs.get()
+        self._scope.set(run)
+        self._open_runs.set(())
+        self.send({"type": "run_start", **({"message": message} if message else {})})
+        end = {"type": "run_complete", "run_id": run.id}
+        try:
+            yield run
+        except (Exception, KeyboardInterrupt, asyncio.CancelledError) as error:
+            run.success = False
+            end["error"] = traceback.format_exception_only(type(error), error)[-1].strip()
+            raise
+        finally:
+            self.send({**end, "success": bool(run.success)})
+            self._scope.set(outer[0])
+            self._open_runs.set(outer[1])
+
     def send(self, event):
         """Queues a dict or an object with attributes. It never waits for the network, and never raises."""
+        self._start_in_this_process()
         with self._changed:
             try:
                 line = json.dumps(self._complete(event), default=_plain).encode()
@@ -110,6 +146,7 @@ class Forwarder:
 
     def flush(self, timeout=None):
         """Waits for all events so far. False if time ran out, or if any was lost since the last flush."""
+        self._start_in_this_process()
         deadline = None if timeout is None else time.monotonic() + timeout
         with self._changed:
             done = self._changed.wait_for(lambda: self._closed or self._sweep(), timeout)
@@ -122,6 +159,7 @@ class Forwarder:
     def close(self, timeout=5):
         """Gives unsent events some seconds, then logs how many are left. It also runs at exit."""
         atexit.unregister(self.close)
+        self._finalizer.cancel()
         self.flush(timeout)
         with self._changed:
             left = len(self._queue) + sum(max(0, len(f["events"]) - f["count"]) for f in self._followed)
@@ -130,22 +168,54 @@ class Forwarder:
             self._closed = True
             self._changed.notify_all()
 
+    def _start_in_this_process(self):
+        """A fork copies the queue and the lock, perhaps held, but not the thread. What came before is the parent's to send.
+
+        The public methods call this too, since a server that forks in C, such as uWSGI, may run no hooks.
+        """
+        if self._pid == os.getpid():
+            return
+        self.lost = 0  # how many events were given up on
+        self._lost_at_flush = 0
+        self._queue = collections.deque()
+        self._queued_bytes = 0
+        self._sent = 0
+        self._changed = threading.Condition()
+        self._latest_run = str(uuid.uuid4())
+        for place in self._followed:
+            events = place["events"]
+            place.update(count=len(events), last=events[-1] if events else None)
+        self._pid = os.getpid()
+        threading.Thread(target=self._work, name="eventail", daemon=True).start()
+
+    def _close_with_worker(self):
+        """A worker of multiprocessing exits without calling atexit's functions, but calls these."""
+        self._finalizer = multiprocessing.util.Finalize(None, self._close_in_worker, exitpriority=-100)
+
+    def _close_in_worker(self):
+        if multiprocessing.parent_process():
+            self.close()
+
     def _complete(self, event):
         if dataclasses.is_dataclass(event):
             event = _plain(event)
         record = dict(event if isinstance(event, Mapping) else vars(event))
         record["id"] = record.get("id") or str(uuid.uuid4())
         record["timestamp"] = self._wall_time(record.get("timestamp"))
-        if not (self._run_id or record.get("run_id") or record.get("runId")):
-            record["run_id"] = self._run_of(record.get("type"))
+        if not (record.get("run_id") or record.get("runId")) and (self._scope.get() or not self._run_id):
+            record["run_id"] = self._run_of(record)
         return record
 
-    def _run_of(self, kind):
-        runs = self._open_runs.get()
+    def _run_of(self, record):
+        """The agents of a `run()` block share its run. Any other agent, such as their delegate, begins one."""
+        kind, scope, runs = record.get("type"), self._scope.get(), self._open_runs.get()
         if kind == "agent_start":
-            runs = (*runs[-31:], str(uuid.uuid4()))  # an agent that crashed never ends its run
-        if runs:
-            self._latest_run = runs[-1]
+            begun = scope.id if scope and not runs else str(uuid.uuid4())
+            runs = (*runs[-31:], begun)  # an agent that crashed never ends its run
+        if runs or scope:
+            self._latest_run = runs[-1] if runs else scope.id
+        if scope and scope.id == self._latest_run and kind in RUN_ENDS:
+            scope.success = kind != "cancellation" and record.get("success") is not False
         self._open_runs.set(runs[:-1] if kind in RUN_ENDS else runs)
         return self._latest_run
 
@@ -244,6 +314,15 @@ class Forwarder:
         self.lost += count
         log.error("%d event(s) did not reach Eventail. %s", count, reason)
 
+
+def _after_fork():
+    for forwarder in list(_forwarders):
+        forwarder._start_in_this_process()
+
+
+_forwarders = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 if __name__ == "__main__":
     forwarder = Forwarder(agent_name="calculator")

@@ -11,7 +11,7 @@ const NO_PYTHON = spawnSync('python3', ['--version']).status !== 0 && !process.e
 if (NO_PYTHON) console.warn('Skipping the Python forwarder: python3 is not on PATH.');
 
 const PRELUDE = `
-import dataclasses, json, os, sys, threading, time
+import asyncio, dataclasses, json, multiprocessing, os, sys, threading, time
 from eventail_forwarder import Forwarder
 
 class Bus:
@@ -128,6 +128,97 @@ assert forwarder.flush()`,
     running.child.stdin.end('\n');
     expect((await running).stderr).toMatch(/waiting to be sent/);
     expect((await stored(url, 'details')).map((each) => each.details.n)).toEqual(range(200));
+  });
+
+  it('after a fork, each process sends its own events, once', async () => {
+    const { url } = await startServer();
+    const { stdout, stderr } = await script(
+      url,
+      `
+post = Forwarder._post
+gate = threading.Event()
+parent = os.getpid()
+def counted(self, batch):
+    if os.getpid() == parent:
+        gate.wait()
+    os.write(1, b"." * len(batch))
+    return post(self, batch)
+Forwarder._post = counted
+
+forwarder, followed = Forwarder(), []
+forwarder.follow(followed)
+def work(who):
+    forwarder.send({"type": "note", "who": who})
+    followed.append({"type": "listed", "who": who})
+
+work("before")
+for who in ["worker 1", "worker 2"]:
+    if os.fork() == 0:
+        work(who)
+        sys.exit()
+    assert os.wait()[1] == 0
+for target in [lambda: work("process"), lambda: Forwarder().send({"type": "note", "who": "own"})]:
+    process = multiprocessing.get_context("fork").Process(target=target)
+    process.start(); process.join()
+work("after")
+gate.set()`,
+      { PYTHONWARNINGS: 'ignore::DeprecationWarning' },
+    );
+    const events = await stored(url, 'type runId details');
+    const everyone = ['after', 'before', 'process', 'worker 1', 'worker 2'];
+    expect(events.map(({ type, details }) => `${type} ${details.who}`).sort()).toEqual(
+      [...everyone.flatMap((who) => [`listed ${who}`, `note ${who}`]), 'note own'].sort(),
+    );
+    expect([stdout, stderr]).toEqual(['.'.repeat(11), '']);
+    expect(new Set(events.map(({ runId }) => runId)).size).toBe(5);
+  });
+
+  it('makes a run of each run() block, for agents that do not announce their start', async () => {
+    const { url } = await startServer();
+    await script(
+      url,
+      `
+bus, forwarder = Bus(), Forwarder()
+forwarder.attach(bus)
+
+# Like Chimera's async_iter_steps: tools run as tasks, and nothing marks the start or the end.
+async def steps(who):
+    async def tool():
+        bus.publish(event("tool_call", who=who, call_id="1"))
+        await asyncio.sleep(0)
+        bus.publish(event("tool_result", who=who, call_id="1", success=True))
+    await asyncio.gather(tool())
+    bus.publish(event("step", who=who))
+    yield
+
+async def agent(who):
+    with forwarder.run(who):
+        async for _ in steps(who):
+            if who == "b":
+                raise ValueError("no")
+
+async def main():
+    await asyncio.gather(agent("a"), agent("b"), return_exceptions=True)
+asyncio.run(main())
+
+with forwarder.run("c"):
+    bus.publish(event("agent_start", who="c"))
+    bus.publish(event("agent_start", who="d", message="d"))
+    bus.publish(event("agent_end", who="d", success=True))
+    bus.publish(event("agent_end", who="c", success=False))`,
+    );
+    const { runs } = await query(
+      url,
+      '{ runs { nodes { title status error events { nodes { details } } } } }',
+    );
+    const whose = (run) => run.events.nodes.map(({ details }) => details.who ?? '-').join('');
+    expect(runs.nodes.map((run) => [run.title, run.status, whose(run)]).sort()).toEqual([
+      ['a', 'SUCCEEDED', '-aaa-'],
+      ['b', 'FAILED', '-bbb-'],
+      ['c', 'FAILED', '-cc-'],
+      ['d', 'SUCCEEDED', 'dd'],
+    ]);
+    expect(runs.nodes.find(({ title }) => title === 'b').error).toBe('ValueError: no');
   });
 
   it('logs each bad event, and loses no other', async () => {
