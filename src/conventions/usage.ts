@@ -45,7 +45,8 @@ export function inclusive(usage: Usage): Usage {
   const addsCache = input < cache || rest === cache || rest === cache + reasoning;
   const whole = addsCache ? withCacheAdded(usage) : usage;
   const addsReasoning = output < reasoning || rest === reasoning || rest === cache + reasoning;
-  return reasoning > 0 && addsReasoning ? { ...whole, output: output + reasoning } : whole;
+  const all = reasoning > 0 && addsReasoning ? { ...whole, output: output + reasoning } : whole;
+  return total === undefined ? all : { ...all, total: Math.max(total, (all.input ?? 0) + (all.output ?? 0)) };
 }
 
 export function toMeasures(usage: Usage): Measures | null {

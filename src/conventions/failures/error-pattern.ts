@@ -50,6 +50,8 @@ function maskWord(word: string, at: number, text: string): string {
  */
 export function errorPattern(message: string): string {
   let masked = readable(message).replace(/\s+/g, ' ').slice(0, READ_LENGTH);
+  // JavaScript's plain class says nothing, and only some producers send it.
+  masked = masked.replace(/^Error: (?=\S)/, '');
   masked = masked.replace(QUOTATION, (quoted) => (QUOTED_STATUS.test(quoted) ? quoted : '<value>'));
   for (const [shape, mask] of MASKS) masked = masked.replace(shape, mask);
   return [...masked.replace(WORD, maskWord).trim()].slice(0, PATTERN_LENGTH).join('');

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, type JsonValue } from '../../core/json.js';
-import { dig, listOf, lookUp, nameOf, objectOf, type Value } from '../values.js';
+import { dig, lookUp, nameOf, objectOf, type Value } from '../values.js';
 import type { Part } from './message.js';
 
 // The parts of messages, as each provider spells them. Arguments and results that are JSON text stay
@@ -8,8 +8,11 @@ import type { Part } from './message.js';
 /** Undefined means that the item is no such part, and null that it is one with nothing to show. */
 type PartReader = (item: JsonObject) => Part | null | undefined;
 
+/** What OpenInference and Google's instrumentation write in place of content that they were told to hide. */
+const HIDDEN = new Set<Value>(['__REDACTED__', '<elided>']);
+
 export function textPart(text: Value): Part | null {
-  if (typeof text !== 'string' || text === '') return null;
+  if (typeof text !== 'string' || text === '' || (text.length < 16 && HIDDEN.has(text))) return null;
   return /^data:[\w/+.-]{1,100};base64,\S*$/.test(text) ? mediaPart(null, text) : { type: 'text', text };
 }
 
@@ -135,5 +138,5 @@ function readPart(item: JsonValue): Part | null | undefined {
 /** The parts of a message's content, which is one text, one part or a list of either. */
 export function readParts(content: Value): Part[] {
   if (content == null) return [];
-  return (Array.isArray(content) ? content : listOf([content])).flatMap((item) => readPart(item) ?? []);
+  return (Array.isArray(content) ? content : [content]).flatMap((item) => readPart(item) ?? []);
 }

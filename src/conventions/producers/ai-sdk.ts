@@ -1,6 +1,7 @@
-import { CANCELLED } from '../failures/outcome.js';
+import { CANCELLED, PAUSED } from '../failures/outcome.js';
 import type { TraceSpan } from '../traces/trace-span.js';
-import { lookUp, nameOf } from '../values.js';
+import { providerUsage, type Usage } from '../usage.js';
+import { dig, listOf, lookUp, nameOf } from '../values.js';
 import { on, type Producer, type TraceKind } from './producer.js';
 
 // Vercel's AI SDK. Versions 5 and 6 use `ai.*` attributes. Version 7 uses the GenAI conventions, under the scope "gen_ai".
@@ -27,11 +28,34 @@ function response(span: TraceSpan) {
   return { role: 'assistant', content, reasoning, toolCalls: span.json('ai.response.toolCalls') ?? null };
 }
 
-/** On an abort, version 7 ends its spans with no status. Only a call that finished has a finish reason. */
-function wasAborted(span: TraceSpan): boolean {
-  const operation = span.get('gen_ai.operation.name');
-  if (span.scope !== 'gen_ai' || (operation !== 'invoke_agent' && operation !== 'chat')) return false;
-  return !span.get('gen_ai.response.finish_reasons') && !span.otel.dropped_attributes_count;
+/** On an abort, version 7 ends its spans with no status, and without what it records of finished work. */
+function wasAborted(span: TraceSpan, kind: TraceKind): boolean {
+  if (span.scope !== 'gen_ai' || span.otel.dropped_attributes_count) return false;
+  const lacks = (...keys: string[]) => keys.every((key) => span.get(`gen_ai.${key}`) === undefined);
+  if (kind === 'tool') return !lacks('tool.type') && lacks('execute_tool.duration', 'tool.call.result');
+  const generates = kind === 'agent' || span.get('gen_ai.operation.name') === 'chat';
+  return (
+    generates &&
+    !lacks('provider.name') &&
+    lacks('response.finish_reasons', 'usage.input_tokens', 'output.messages')
+  );
+}
+
+/** A call that needs approval ends the agent, with a request that nothing in its output answers. */
+function awaitsApproval(span: TraceSpan): boolean {
+  const parts = listOf(span.json('gen_ai.output.messages')).flatMap((message) =>
+    listOf(dig(message, 'parts')),
+  );
+  const count = (type: string) => parts.filter((part) => dig(part, 'type') === type).length;
+  return count('tool_approval_request') > count('tool_approval_response');
+}
+
+/** Version 5 passes on Anthropic's input tokens, which leave out the cache. Anthropic's own usage has all the figures. */
+function withAnthropicUsage(usage: Usage, span: TraceSpan, kind: TraceKind): Usage {
+  const given =
+    kind === 'model' ? dig(span.json('ai.response.providerMetadata'), 'anthropic', 'usage') : undefined;
+  const { input, cachedInput, cacheWrite } = providerUsage(given);
+  return input === undefined ? usage : { ...usage, input, cachedInput, cacheWrite };
 }
 
 const usage = (...names: string[]) => names.map((name) => `ai.usage.${name}`);
@@ -40,7 +64,7 @@ export const aiSdk: Producer = {
   recognizes: (span) => span.uses('ai') || span.scope === 'gen_ai',
   kind: (span) => lookUp(KINDS, nameOf(span.get('ai.operationId'))?.split('.').at(-1)),
   sources: {
-    agent: [on('agent', 'ai.telemetry.functionId')],
+    agent: ['gen_ai.agent.name', on('agent', 'ai.telemetry.functionId')],
     tool: ['ai.toolCall.name'],
     callId: ['ai.toolCall.id'],
     model: ['ai.model.id'],
@@ -49,8 +73,8 @@ export const aiSdk: Producer = {
     provider: ['ai.model.provider'],
     input: ['ai.prompt.messages', 'ai.prompt'],
     output: [response],
-    arguments: ['ai.toolCall.args', 'ai.toolCall.input'],
-    result: ['ai.toolCall.result', 'ai.toolCall.output'],
+    arguments: ['ai.toolCall.args'],
+    result: ['ai.toolCall.result'],
     firstTokenMs: ['ai.response.msToFirstChunk', 'ai.stream.msToFirstChunk'],
   },
   usage: {
@@ -61,6 +85,10 @@ export const aiSdk: Producer = {
     cacheWrite: usage('inputTokenDetails.cacheWriteTokens'),
     reasoning: usage('outputTokenDetails.reasoningTokens', 'reasoningTokens'),
   },
-  outcome: (span) => (wasAborted(span) ? CANCELLED : undefined),
+  correctUsage: withAnthropicUsage,
+  outcome: (span, kind) => {
+    if (wasAborted(span, kind)) return CANCELLED;
+    return kind === 'agent' && awaitsApproval(span) ? PAUSED : undefined;
+  },
   metadata: (span) => ({ ...span.under('ai.settings.context.'), ...span.under('ai.telemetry.metadata.') }),
 };

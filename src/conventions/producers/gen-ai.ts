@@ -1,7 +1,8 @@
-import type { JsonObject, JsonValue } from '../../core/json.js';
-import type { SpanEvent, TraceSpan } from '../traces/trace-span.js';
-import { amountOf, dig, listOf, lookUp, objectOf, opensLikeJson, parsed, type Value } from '../values.js';
-import type { Producer, Source, TraceKind } from './producer.js';
+import { CANCELLED, type Outcome, PAUSED } from '../failures/outcome.js';
+import type { TraceSpan } from '../traces/trace-span.js';
+import { amountOf, dig, listOf, lookUp, nameOf, parsed, type Value } from '../values.js';
+import { eventInput, eventOutput } from './gen-ai-events.js';
+import { on, type Producer, type Source, type TraceKind } from './producer.js';
 
 // OpenTelemetry's conventions for generative AI, with the names of their earlier versions.
 // Content is in attributes, in span events or in log records; the last two are read alike.
@@ -15,105 +16,93 @@ const KINDS: Record<string, TraceKind> = {
   embeddings: 'model',
 };
 
+const FINISH_REASONS: Record<string, Outcome> = {
+  interrupt: PAUSED,
+  suspended: PAUSED,
+  cancelled: CANCELLED,
+  aborted: CANCELLED,
+};
+
+/** Frameworks that put their own name where the provider's belongs. */
+const NO_PROVIDER = /^(?:langchain|strands-agents|gcp\.vertex\.agent)$/i;
+
 function kind(span: TraceSpan): TraceKind | undefined {
   const operation = span.get('gen_ai.operation.name');
   if (operation !== undefined) return lookUp(KINDS, operation);
+  // Some producers give no operation. The attributes then tell, unless another convention has named a kind.
+  if (span.uses('openinference') || span.get('traceloop.span.kind')) return undefined;
   if (span.get('gen_ai.tool.name')) return 'tool';
   return span.get('gen_ai.request.model') && !span.get('gen_ai.agent.name') ? 'model' : undefined;
 }
 
-/** A span event can hold a list of parts only as JSON text. A user's own JSON stays text. */
-function contentOf(given: Value): JsonValue {
-  const content =
-    typeof given === 'string' && given.startsWith('[') && opensLikeJson(given) ? parsed(given) : given;
-  return typeof dig(content, 0) === 'object' ? (content as JsonValue) : (given ?? null);
+/** An attribute of the span, or else of one of its events. */
+function anywhere(span: TraceSpan, key: string): Value {
+  return span.json(key) ?? parsed(span.events.findLast(({ fields }) => fields[key] != null)?.fields[key]);
 }
 
-function fieldsOf({ fields }: SpanEvent): JsonObject {
-  return { ...fields, ...objectOf(parsed(fields['gen_ai.event.content'])) };
-}
-
-function asMessage(fields: JsonObject, role: string): JsonObject {
-  return {
-    ...fields,
-    role,
-    content: contentOf(fields.content),
-    tool_calls: parsed(fields.tool_calls) ?? null,
-  };
-}
-
-/** The messages that came as one event each, such as `gen_ai.user.message`. */
-export function eventInput(events: SpanEvent[]): JsonObject[] {
-  return events.flatMap((event) => {
-    const role = /^gen_ai\.(system|user|assistant|tool)\.message$/.exec(event.name)?.[1];
-    return role ? [asMessage(fieldsOf(event), role)] : [];
-  });
-}
-
-export function eventOutput(events: SpanEvent[]): JsonObject[] {
-  const choices = events.filter(({ name }) => name === 'gen_ai.choice').map(fieldsOf);
-  return choices
-    .filter((choice) => !choice.index)
-    .map(({ message, ...rest }) => {
-      const fields = typeof message === 'string' ? { content: message } : objectOf(message ?? rest);
-      return asMessage(fields, 'assistant');
-    });
-}
-
-/** The same attribute on the span, or on one of its events. */
-function anywhere(key: string): Source[] {
-  return [key, (span) => parsed(span.events.findLast(({ fields }) => fields[key] != null)?.fields[key])];
+/** The earliest form, a whole prompt or completion. LangSmith sends it as bytes, which are stored as base64. */
+export function wholeText(span: TraceSpan, key: 'gen_ai.prompt' | 'gen_ai.completion'): Value {
+  const value = anywhere(span, key);
+  const isBytes = typeof value === 'string' && /^(?:eyJ|e30=|W3s)[\w+/=]*$/.test(value);
+  return isBytes ? parsed(Buffer.from(value, 'base64').toString()) : value;
 }
 
 /** A tool's span may hold its call and its result as messages. */
-function firstPart(key: string, field: string): Source {
-  return (span) => {
-    const messages = span.events.findLast(({ fields }) => fields[key] != null)?.fields[key] ?? span.get(key);
-    return dig(listOf(parsed(messages))[0], 'parts', 0, field);
-  };
+function inFirstPart(key: string, field: string): Source {
+  return on('tool', (span) => dig(anywhere(span, key), 0, 'parts', 0, field));
+}
+
+function outcome(span: TraceSpan): Outcome | undefined {
+  const reason =
+    listOf(span.json('gen_ai.response.finish_reasons')).at(-1) ??
+    span.events.findLast(({ name }) => name === 'gen_ai.choice')?.fields.finish_reason ??
+    dig(anywhere(span, 'gen_ai.output.messages'), 0, 'finish_reason');
+  return lookUp(FINISH_REASONS, reason);
+}
+
+function provider(key: string): Source {
+  return (span) => nameOf(span.get(key))?.replace(NO_PROVIDER, '');
 }
 
 function seconds(key: string): Source {
-  return (span) => (amountOf(span.get(key)) ?? Number.NaN) * 1000;
+  return (span) => Math.round((amountOf(span.get(key)) ?? Number.NaN) * 1e6) / 1000;
 }
 
-const usage = (...names: string[]) => names.map((name) => `gen_ai.usage.${name}`);
+const usage = (names: string) => names.split(' ').map((name) => `gen_ai.usage.${name}`);
 
 export const genAi: Producer = {
   recognizes: (span) => span.uses('gen_ai') || span.events.length > 0,
   kind,
   sources: {
     agent: ['gen_ai.agent.name'],
-    thread: ['gen_ai.conversation.id'],
     tool: ['gen_ai.tool.name'],
     callId: ['gen_ai.tool.call.id'],
     model: ['gen_ai.request.model'],
     responseModel: ['gen_ai.response.model'],
     responseId: ['gen_ai.response.id'],
-    provider: ['gen_ai.provider.name', 'gen_ai.system'],
-    system: anywhere('gen_ai.system_instructions'),
+    provider: [provider('gen_ai.provider.name'), provider('gen_ai.system')],
+    system: [(span) => anywhere(span, 'gen_ai.system_instructions')],
     input: [
-      ...anywhere('gen_ai.input.messages'),
+      (span) => anywhere(span, 'gen_ai.input.messages'),
       (span) => eventInput(span.events),
-      ...anywhere('gen_ai.prompt'),
+      (span) => wholeText(span, 'gen_ai.prompt'),
     ],
     output: [
-      ...anywhere('gen_ai.output.messages'),
+      (span) => anywhere(span, 'gen_ai.output.messages'),
       (span) => eventOutput(span.events),
-      ...anywhere('gen_ai.completion'),
+      (span) => wholeText(span, 'gen_ai.completion'),
     ],
     arguments: [
       'gen_ai.tool.call.arguments',
-      (span, spanKind) => (spanKind === 'tool' ? parsed(eventInput(span.events)[0]?.content) : undefined),
-      firstPart('gen_ai.input.messages', 'arguments'),
+      (span) => eventInput(span.events)[0]?.content,
+      inFirstPart('gen_ai.input.messages', 'arguments'),
+      (span) => wholeText(span, 'gen_ai.prompt'),
     ],
     result: [
       'gen_ai.tool.call.result',
-      (span, spanKind) => (spanKind === 'tool' ? eventOutput(span.events)[0]?.content : undefined),
-      (span, spanKind) =>
-        spanKind === 'tool'
-          ? (firstPart('gen_ai.output.messages', 'response') as CallableFunction)(span)
-          : undefined,
+      on('tool', (span) => eventOutput(span.events)[0]?.content),
+      inFirstPart('gen_ai.output.messages', 'response'),
+      on('tool', (span) => wholeText(span, 'gen_ai.completion')),
     ],
     firstTokenMs: [
       seconds('gen_ai.response.time_to_first_chunk'),
@@ -121,22 +110,15 @@ export const genAi: Producer = {
     ],
   },
   usage: {
-    input: usage('input_tokens', 'prompt_tokens'),
-    output: usage('output_tokens', 'completion_tokens'),
+    input: usage('input_tokens prompt_tokens'),
+    output: usage('output_tokens completion_tokens'),
     total: usage('total_tokens'),
     cost: usage('cost'),
-    cachedInput: usage(
-      'cache_read.input_tokens',
-      'cache_read_input_tokens',
-      'cached_input_tokens',
-      'input_tokens.cached',
-    ),
+    cachedInput: usage('cache_read.input_tokens cache_read_input_tokens'),
     cacheWrite: usage(
-      'cache_creation.input_tokens',
-      'cache_write.input_tokens',
-      'cache_creation_input_tokens',
-      'cache_write_input_tokens',
+      'cache_creation.input_tokens cache_write.input_tokens cache_creation_input_tokens cache_write_input_tokens',
     ),
-    reasoning: usage('reasoning.output_tokens', 'reasoning_tokens'),
+    reasoning: usage('reasoning.output_tokens reasoning_tokens'),
   },
+  outcome,
 };

@@ -1,28 +1,18 @@
 import type { JsonObject, JsonValue } from '../../core/json.js';
 import type { TraceSpan } from '../traces/trace-span.js';
+import { providerUsage } from '../usage.js';
 import { dig, listOf, lookUp, objectOf } from '../values.js';
 import { inside, on, type Producer, type TraceKind } from './producer.js';
 
 // Arize's OpenInference. Messages are spread over numbered attributes, and `input.value` has the raw request.
 
-const KINDS: Record<string, TraceKind> = {
-  agent: 'agent',
-  tool: 'tool',
-  llm: 'model',
-  embedding: 'model',
-  chain: 'operation',
-  retriever: 'operation',
-  reranker: 'operation',
-  guardrail: 'operation',
-  evaluator: 'operation',
-  prompt: 'operation',
-};
+const KINDS: Record<string, TraceKind> = { agent: 'agent', tool: 'tool', llm: 'model', embedding: 'model' };
 
 function asMessage(item: JsonValue): JsonObject {
   const message = objectOf(dig(item, 'message'));
   const contents = listOf(message.contents).map((part) => {
-    const content = objectOf(dig(part, 'message_content'));
-    return isCall(part) ? { type: 'tool_call', ...objectOf(dig(part, 'tool_call')) } : content;
+    const call = dig(part, 'tool_call');
+    return call ? { type: 'tool_call', ...objectOf(call) } : objectOf(dig(part, 'message_content'));
   });
   const calls = listOf(message.tool_calls).map((call) => dig(call, 'tool_call') ?? null);
   const { function_call_name: name, function_call_arguments_json: given = null } = message;
@@ -30,19 +20,22 @@ function asMessage(item: JsonValue): JsonObject {
   return { ...message, content, tool_calls: name ? [{ name, arguments: given }] : calls };
 }
 
-function isCall(part: JsonValue): boolean {
-  return dig(part, 'tool_call') !== undefined;
-}
-
 function spreadMessages(span: TraceSpan, key: string): JsonObject[] {
-  return span.spread(key).map(asMessage);
+  const messages: JsonObject[] = [];
+  for (const message of span.spread(key).map(asMessage)) {
+    // Each tool call of OpenAI's Responses API comes as a message of its own.
+    const last = messages.at(-1);
+    const continues = last?.role === 'assistant' && message.role === 'assistant' && !message.content;
+    if (!continues) messages.push(message);
+    else for (const call of listOf(message.tool_calls)) listOf(last.tool_calls).push(call);
+  }
+  return messages;
 }
 
 export const openInference: Producer = {
   recognizes: (span) =>
     ['openinference', 'llm', 'input', 'output', 'tool', 'agent'].some((word) => span.uses(word)),
-  kind: (span) =>
-    lookUp(KINDS, span.get('openinference.span.kind')) ?? (span.get('llm.model_name') ? 'model' : undefined),
+  kind: (span) => lookUp(KINDS, span.get('openinference.span.kind') ?? (span.get('llm.model_name') && 'llm')),
   sources: {
     agent: ['agent.name'],
     tool: ['tool.name'],
@@ -85,5 +78,6 @@ export const openInference: Producer = {
     cacheWrite: ['llm.token_count.prompt_details.cache_write'],
     reasoning: ['llm.token_count.completion_details.reasoning'],
   },
+  responseUsage: (span) => providerUsage(dig(span.json('output.value'), 'usage')),
   metadata: (span) => ({ ...objectOf(span.json('metadata')), ...span.under('metadata.') }),
 };

@@ -2,7 +2,7 @@ import type { JsonObject } from '../../core/json.js';
 import type { Outcome } from '../failures/outcome.js';
 import type { TraceSpan } from '../traces/trace-span.js';
 import type { Measure, Usage } from '../usage.js';
-import { dig, type Value } from '../values.js';
+import { dig, objectOf, type Value } from '../values.js';
 
 export type TraceKind = 'agent' | 'tool' | 'model' | 'operation';
 
@@ -38,8 +38,10 @@ export interface Producer {
   sources: Partial<Record<Field, Source[]>>;
   /** The beginning of an input whose end an attribute limit cut off. It is shown, and gives no title. */
   partialInput?(span: TraceSpan): Value;
-  /** The attributes of each figure, or a function for a producer that keeps them in one object. */
-  usage?: Partial<Record<Measure, string[]>> | ((span: TraceSpan, kind: TraceKind) => Usage);
+  /** The attributes that hold each figure. */
+  usage?: Partial<Record<Measure, string[]>>;
+  /** A model call's usage, where it is kept in one object. It gives the figures that no attribute does. */
+  responseUsage?(span: TraceSpan): Usage;
   /** Corrects the usage that was read, whichever producer's attributes gave it. */
   correctUsage?(usage: Usage, span: TraceSpan, kind: TraceKind): Usage;
   /** How the span ended, where the producer says so in its own attributes. */
@@ -62,6 +64,17 @@ export function on(kind: TraceKind, source: Source): Source {
   return (span, actual) => {
     if (actual !== kind) return undefined;
     return typeof source === 'string' ? span.json(source) : source(span, actual);
+  };
+}
+
+/** A source of `arguments` for a decorator that records a function's call as `{ args, kwargs }`. */
+export function callArguments(key: string): Source {
+  return (span) => {
+    const call = span.json(key);
+    const [args, kwargs] = [dig(call, 'args'), objectOf(dig(call, 'kwargs'))];
+    if (!Array.isArray(args) || dig(call, 'kwargs') === undefined) return call;
+    if (args.length === 0) return kwargs;
+    return Object.keys(kwargs).length > 0 ? call : args.length === 1 ? args[0] : args;
   };
 }
 

@@ -8,7 +8,7 @@ import { plainResult, readParts } from '../messages/parts.js';
 import { PRODUCERS } from '../producers/index.js';
 import type { ContentField, Field, NameField, Producer, TraceKind } from '../producers/producer.js';
 import { inclusive, type Usage } from '../usage.js';
-import { amountOf, nameOf, parsed, type Value } from '../values.js';
+import { amountOf, nameOf, opensLikeJson, parsed, type Value } from '../values.js';
 import type { TraceSpan } from './trace-span.js';
 
 /** What applications call these in a producer's bag of metadata. */
@@ -21,6 +21,11 @@ const IN_METADATA: Partial<Record<NameField, string[]>> = {
 
 /** The longest agent name or thread id that an event takes under the default limits. */
 const NAME_LENGTH = 1024;
+
+/** Producers write these where they have no value. Two calls with the id "<not specified>" are not one call. */
+function realName(value: Value): string | undefined {
+  return value === '<not specified>' || value === 'unknown' ? undefined : nameOf(value);
+}
 
 /** One span as its producers read it. Each value is worked out only when it is asked for. */
 export class Reading {
@@ -65,7 +70,7 @@ export class Reading {
 
   name(field: NameField): string | undefined {
     const aliases = IN_METADATA[field];
-    return this.#first(field, nameOf) ?? aliases?.map((key) => nameOf(this.metadata[key])).find(Boolean);
+    return this.#first(field, realName) ?? aliases?.map((key) => nameOf(this.metadata[key])).find(Boolean);
   }
 
   /** The conventions name a span by its operation and then its subject: "execute_tool search". */
@@ -100,7 +105,9 @@ export class Reading {
     const metadata: JsonObject = {};
     for (const producer of this.producers) {
       for (const [key, value] of Object.entries(producer.metadata?.(this.span) ?? {})) {
-        if (labelText(value) === undefined || Object.hasOwn(metadata, key)) continue;
+        const text = labelText(value);
+        // Exporters write an object in the metadata as JSON text.
+        if (text === undefined || opensLikeJson(text) || Object.hasOwn(metadata, key)) continue;
         if (!this.producers.some(({ plumbing }) => plumbing?.test(key))) setKey(metadata, key, value);
       }
     }
@@ -111,15 +118,14 @@ export class Reading {
   get usage(): Usage {
     const { span, kind } = this;
     let usage: Usage = {};
-    for (const producer of this.producers) {
-      const { usage: given } = producer;
-      if (!given) continue;
-      const whole = typeof given === 'function' ? given(span, kind) : undefined;
+    for (const { usage: keys } of this.producers) {
       for (const measure of MEASURES) {
-        usage[measure] ??= whole?.[measure];
-        if (typeof given === 'function') continue;
-        for (const key of given[measure] ?? []) usage[measure] ??= amountOf(span.get(key));
+        for (const key of keys?.[measure] ?? []) usage[measure] ??= amountOf(span.get(key));
       }
+    }
+    for (const { responseUsage } of kind === 'model' ? this.producers : []) {
+      const given = responseUsage?.(span);
+      for (const measure of MEASURES) usage[measure] ??= given?.[measure];
     }
     for (const producer of this.producers) usage = producer.correctUsage?.(usage, span, kind) ?? usage;
     return inclusive(usage);

@@ -20,8 +20,9 @@ function textOf(value: Value): string | null {
 function reported(span: TraceSpan): Outcome | null | undefined {
   const status = objectOf(span.otel.status);
   const exception = span.events.findLast(({ name }) => name === 'exception')?.fields;
-  // The status OK is a producer's word that its exceptions were handled.
-  const escaped = status.code !== 'OK' && /^true$/i.test(textOf(exception?.['exception.escaped']) ?? '');
+  // An exception escaped unless it says that it did not, or the status OK says that it was handled.
+  const escaped =
+    exception && status.code !== 'OK' && !/^false$/i.test(asText(exception['exception.escaped'] ?? ''));
   if (status.code !== 'ERROR' && !escaped) return undefined;
   const type = nameOf(exception?.['exception.type']) ?? nameOf(span.get('error.type'));
   const said = textOf(exception?.['exception.message']);

@@ -1,0 +1,50 @@
+import type { JsonObject } from '../../core/json.js';
+import type { TraceSpan } from '../traces/trace-span.js';
+import { lookUp, objectOf } from '../values.js';
+import { contentOf } from './gen-ai-events.js';
+import { callArguments, on, type Producer, type TraceKind } from './producer.js';
+
+// Traceloop's OpenLLMetry. Its newer versions use the GenAI conventions for model calls. The older ones
+// spread messages over numbered attributes, such as `gen_ai.prompt.0.content`.
+
+const KINDS: Record<string, TraceKind> = { agent: 'agent', tool: 'tool' };
+const REQUESTS: Record<string, TraceKind> = {
+  chat: 'model',
+  completion: 'model',
+  embedding: 'model',
+  rerank: 'model',
+};
+
+function spreadMessages(span: TraceSpan, key: string): JsonObject[] {
+  return span
+    .spread(key)
+    .map(objectOf)
+    .map((item) => ({ ...item, content: contentOf(item.content ?? item.user) }));
+}
+
+export const openLlmetry: Producer = {
+  recognizes: (span) => span.uses('traceloop') || span.uses('llm') || span.uses('gen_ai'),
+  kind: (span) =>
+    lookUp(KINDS, span.get('traceloop.span.kind')) ?? lookUp(REQUESTS, span.get('llm.request.type')),
+  sources: {
+    agent: [on('agent', 'traceloop.entity.name')],
+    tool: ['traceloop.entity.name'],
+    input: [
+      (span) => (span.mayLackLatest ? undefined : spreadMessages(span, 'gen_ai.prompt')),
+      'traceloop.entity.input',
+    ],
+    // The role of a completion is missing or "unknown" with some providers.
+    output: [
+      (span) => spreadMessages(span, 'gen_ai.completion').map((item) => ({ ...item, role: 'assistant' })),
+      'traceloop.entity.output',
+    ],
+    arguments: [callArguments('traceloop.entity.input')],
+    result: [on('tool', 'traceloop.entity.output')],
+    firstTokenMs: [
+      (span) => span.msUntil(span.events.find(({ name }) => name === 'llm.content.completion.chunk')?.time),
+    ],
+  },
+  partialInput: (span) => spreadMessages(span, 'gen_ai.prompt'),
+  usage: { total: ['llm.usage.total_tokens'], reasoning: ['llm.usage.reasoning_tokens'] },
+  metadata: (span) => span.under('traceloop.association.properties.'),
+};
