@@ -105,3 +105,22 @@ for (const [name, skip, create] of [
     await expect.poll(() => expired.errors?.[0].extensions.code).toBe('CURSOR_EXPIRED');
   });
 }
+
+test.skipIf(NO_POSTGRES)(
+  'a store of format 1 later on the search path is never passed over in silence',
+  async () => {
+    const url = await inPostgres();
+    await sql(url, 'CREATE SCHEMA team');
+    const idAt = async (path) => {
+      const log = await openLog(`${url}?options=-csearch_path%3D${path}`);
+      await log.close();
+      return log.id;
+    };
+    const remedy = /"public" alone to go on with it, or to "team" alone/;
+    await expect(idAt('team,public')).rejects.toThrow(remedy);
+    expect(await idAt('public')).toBe('e52e1013');
+    await expect(idAt('team,public')).rejects.toThrow(remedy);
+    const created = await idAt('team');
+    expect(await idAt('team,public')).toBe(created);
+  },
+);

@@ -1,18 +1,15 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type pg from 'pg';
-import { type Change, FORMAT_VERSION, type Log, type LogEntry, type NewEntry, SECRET_BYTES } from '../log.js';
-import { explain, PostgresPools, refuse } from './pools.js';
+import type { Change, Log, LogEntry, NewEntry } from '../log.js';
+import { explain } from './errors.js';
+import { PostgresPools } from './pools.js';
+import { setUp } from './set-up.js';
 
 /** "EVTL". Servers that start at once take this advisory lock, so that one creates the tables. */
 const SETUP_LOCK = 0x4556544c;
 const LOCK_NOT_AVAILABLE = '55P03';
 /** Positions erased or rewritten by one statement, so that each ends well within the timeout. */
 const STATEMENT_POSITIONS = 10_000;
-
-// Bytes, not text: the database's encoding may lack characters that events have.
-const CREATE = `
-  CREATE TABLE eventail_log (id text PRIMARY KEY, format integer NOT NULL, head bigint NOT NULL, secret bytea);
-  CREATE TABLE eventail_entries (position bigint PRIMARY KEY, header bytea NOT NULL, body bytea NOT NULL)`;
 
 // All the text travels as one binary value, which the statement cuts up. An array would travel as hex.
 const INSERT = `
@@ -47,28 +44,6 @@ function pack(entries: readonly NewEntry[]): [Buffer, number[], number[], number
   return [bytes, starts, headers, bodies];
 }
 
-/** Creates the tables if they are missing, and raises an older format. */
-async function setUp(client: pg.PoolClient): Promise<{ id: string; secret: Buffer }> {
-  const secret = randomBytes(SECRET_BYTES);
-  const found = await client.query(`SELECT to_regclass('eventail_log') AS name`);
-  if (!found.rows[0].name) {
-    await client.query(CREATE);
-    const id = randomBytes(4).toString('hex');
-    await client.query('INSERT INTO eventail_log VALUES ($1, $2, 0, $3)', [id, FORMAT_VERSION, secret]);
-  }
-  const [log] = (await client.query('SELECT * FROM eventail_log')).rows;
-  if (!log?.format) throw refuse('its table eventail_log is empty, or belongs to another program.');
-  if (log.format > FORMAT_VERSION) {
-    throw refuse(
-      `it has format ${log.format}, and this release reads up to ${FORMAT_VERSION}. Upgrade Eventail.`,
-    );
-  }
-  if (log.format === FORMAT_VERSION) return log;
-  await client.query('ALTER TABLE eventail_log ADD COLUMN secret bytea');
-  await client.query('UPDATE eventail_log SET format = $1, secret = $2', [FORMAT_VERSION, secret]);
-  return { id: log.id, secret };
-}
-
 /**
  * A log that any number of servers share. Writers take turns by locking the one row that holds the head:
  * positions from a sequence would become visible out of order, and a follower would pass over the late ones.
@@ -90,12 +65,13 @@ export class PostgresLog implements Log {
   }
 
   static async open(url: string): Promise<PostgresLog> {
-    const pools = new PostgresPools(url);
+    let pools: PostgresPools | undefined;
     try {
+      pools = new PostgresPools(url);
       const { id, secret } = await pools.transaction(`SELECT pg_advisory_xact_lock(${SETUP_LOCK})`, setUp);
       return new PostgresLog(id, secret, pools);
     } catch (error) {
-      pools.close();
+      pools?.close();
       throw explain(error);
     }
   }
@@ -154,7 +130,7 @@ export class PostgresLog implements Log {
     this.#pools.close();
   }
 
-  async #withLock(work: (client: pg.PoolClient, head: number) => Promise<unknown>): Promise<void> {
+  async #withLock(work: (client: pg.Client, head: number) => Promise<unknown>): Promise<void> {
     const pools = this.#pools;
     try {
       await pools.transaction('SELECT head FROM eventail_log FOR UPDATE', (client, [log]) =>

@@ -71,6 +71,22 @@ describe.skipIf(NO_POSTGRES)('the PostgreSQL log', () => {
     expect(await other.read(0, 10)).toEqual([]);
   });
 
+  it('keeps its store in the first schema of the search path, whatever later ones hold', async () => {
+    const url = await createDatabase();
+    const withPath = (path) => `${url}?options=-csearch_path%3D${path}`;
+    const inPublic = await open(url);
+    await expect(openLog(withPath('team,public'))).rejects.toThrow(/first schema .* does not exist/);
+    await sql(url, 'CREATE SCHEMA team; CREATE SCHEMA "A,b"; CREATE SCHEMA AUTHORIZATION CURRENT_USER');
+    const [inTeam, quoted] = [await open(withPath('Team,public')), await open(withPath('%22A,b%22,public'))];
+    await append(inTeam, 'a');
+    expect(new Set([inPublic.id, inTeam.id, quoted.id]).size).toBe(3);
+    expect(await sql(url, 'SELECT id, head::int FROM team.eventail_log')).toEqual([
+      { id: inTeam.id, head: 1 },
+    ]);
+    // The default path begins with the user's own schema, which did not exist when the store was made.
+    expect((await open(url)).id).toBe(inPublic.id);
+  });
+
   it('refuses a newer format', async () => {
     const url = await createDatabase();
     await open(url);

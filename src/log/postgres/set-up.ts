@@ -1,0 +1,69 @@
+import { randomBytes } from 'node:crypto';
+import type pg from 'pg';
+import { FORMAT_VERSION, SECRET_BYTES } from '../log.js';
+import { refuse } from './errors.js';
+
+// Bytes, not text: the database's encoding may lack characters that events have.
+const CREATE = `
+  CREATE TABLE eventail_log (
+    id text PRIMARY KEY, format integer NOT NULL, head bigint NOT NULL, secret bytea, first_format integer);
+  CREATE TABLE eventail_entries (position bigint PRIMARY KEY, header bytea NOT NULL, body bytea NOT NULL)`;
+
+const UPGRADE = 'ALTER TABLE eventail_log ADD COLUMN secret bytea, ADD COLUMN first_format integer';
+
+// "named" is the first name on the search path, and "first" is the first of its schemas that the user can use.
+const LOCATE = `
+  SELECT current_schema() AS first, source = 'client' AS in_url, nspname AS found,
+    has_table_privilege(pg_class.oid, 'SELECT') AS readable,
+    (parse_ident(substring(setting FROM '^\\s*("(?:[^"]|"")+"|[^,$"\\s][^,"\\s]*)'), false))[1] AS named
+  FROM pg_settings
+    LEFT JOIN pg_class ON pg_class.oid = to_regclass('eventail_log')
+    LEFT JOIN pg_namespace ON pg_namespace.oid = relnamespace
+  WHERE name = 'search_path'`;
+
+const readLog = async (client: pg.Client) => (await client.query('SELECT * FROM eventail_log')).rows[0];
+
+/** Whether the store exists. It belongs in the first schema of the search path, whatever later ones hold. */
+async function exists(client: pg.Client): Promise<boolean> {
+  const { named, first, found, in_url, readable } = (await client.query(LOCATE)).rows[0];
+  // PostgreSQL's default path begins with "$user". Making a schema of that name later must not hide the store.
+  if (!named || named === '$user') return Boolean(found);
+  if (in_url && named !== first) {
+    throw refuse(
+      'the first schema on its search path does not exist, or the user lacks USAGE on it. Create it first.',
+    );
+  }
+  if (!found || found === first) return Boolean(found);
+  // The release that wrote format 1 joined a store in a later schema, so these may be this server's events.
+  if (readable && ((await readLog(client))?.first_format ?? 1) === 1) {
+    throw refuse(
+      `the schema "${first}" has no store, but "${found}", later on the search path, has one that Eventail 0.1 would have used. ` +
+        `Set search_path to "${found}" alone to go on with it, or to "${first}" alone to begin a new one.`,
+    );
+  }
+  return false;
+}
+
+/** Creates the tables if they are missing, and raises an older format. */
+export async function setUp(client: pg.Client): Promise<{ id: string; secret: Buffer }> {
+  const secret = randomBytes(SECRET_BYTES);
+  if (!(await exists(client))) {
+    await client.query(CREATE);
+    const id = randomBytes(4).toString('hex');
+    await client.query('INSERT INTO eventail_log VALUES ($1, $2, 0, $3, $2)', [id, FORMAT_VERSION, secret]);
+  }
+  const log = await readLog(client);
+  if (!log?.format) throw refuse('its table eventail_log is empty, or belongs to another program.');
+  if (log.format > FORMAT_VERSION) {
+    throw refuse(
+      `it has format ${log.format}, and this release reads up to ${FORMAT_VERSION}. Upgrade Eventail.`,
+    );
+  }
+  if (log.format === FORMAT_VERSION) return log;
+  await client.query(UPGRADE);
+  await client.query('UPDATE eventail_log SET first_format = format, format = $1, secret = $2', [
+    FORMAT_VERSION,
+    secret,
+  ]);
+  return { id: log.id, secret };
+}
