@@ -39,7 +39,10 @@ if (!globalThis[OFFENCES]) {
     forbid(fs, `${name}Sync`, reading);
     forbid(fs.promises, name, reading);
   }
-  const starting = () => 'start a process';
+  // The process that holds a SQLite store's locks loads only the driver.
+  const holdsLocks = (options) =>
+    options.envPairs?.some((pair) => pair.startsWith('EVENTAIL_SQLITE_DRIVER='));
+  const starting = (options) => !holdsLocks(options) && 'start a process';
   forbid(childProcess.ChildProcess.prototype, 'spawn', starting);
   for (const name of ['spawnSync', 'execSync', 'execFileSync']) forbid(childProcess, name, starting);
   syncBuiltinESMExports();
