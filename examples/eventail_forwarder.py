@@ -62,6 +62,7 @@ class Run:
 
     id: str
     success: bool = True
+    _last_agent_failed: bool = False  # and nothing followed, so it was no sub-agent whose caller went on
 
 
 class Forwarder:
@@ -124,7 +125,7 @@ class Forwarder:
             end["error"] = traceback.format_exception_only(type(error), error)[-1].strip()
             raise
         finally:
-            self.send({**end, "success": bool(run.success)})
+            self.send({**end, "success": bool(run.success) and not run._last_agent_failed})
             self._scope.set(outer[0])
             self._open_runs.set(outer[1])
 
@@ -214,8 +215,8 @@ class Forwarder:
             runs = (*runs[-31:], begun)  # an agent that crashed never ends its run
         if runs or scope:
             self._latest_run = runs[-1] if runs else scope.id
-        if scope and scope.id == self._latest_run and kind in RUN_ENDS:
-            scope.success = kind != "cancellation" and record.get("success") is not False
+        if scope and scope.id == self._latest_run:
+            scope._last_agent_failed = kind == "cancellation" or (kind in RUN_ENDS and record.get("success") is False)
         self._open_runs.set(runs[:-1] if kind in RUN_ENDS else runs)
         return self._latest_run
 

@@ -205,7 +205,12 @@ with forwarder.run("c"):
     bus.publish(event("agent_start", who="c"))
     bus.publish(event("agent_start", who="d", message="d"))
     bus.publish(event("agent_end", who="d", success=True))
-    bus.publish(event("agent_end", who="c", success=False))`,
+    bus.publish(event("agent_end", who="c", success=False))
+
+with forwarder.run("e"):
+    bus.publish(event("agent_start", who="s"))
+    bus.publish(event("agent_end", who="s", success=False))
+    bus.publish(event("step", who="e"))`,
     );
     const { runs } = await query(
       url,
@@ -217,6 +222,7 @@ with forwarder.run("c"):
       ['b', 'FAILED', '-bbb-'],
       ['c', 'FAILED', '-cc-'],
       ['d', 'SUCCEEDED', 'dd'],
+      ['e', 'SUCCEEDED', '-sse-'],
     ]);
     expect(runs.nodes.find(({ title }) => title === 'b').error).toBe('ValueError: no');
   });
