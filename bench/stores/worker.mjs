@@ -78,7 +78,7 @@ function scan(path, parse) {
   );
   let events = 0;
   for (let rows = page.all(0, BATCH); rows.length > 0; rows = page.all(rows.at(-1).position, BATCH)) {
-    if (parse) for (const { header } of rows) JSON.parse(header);
+    if (parse) for (const { header } of rows) JSON.parse(header.slice(header.indexOf('[')));
     events += rows.length;
   }
   const ms = performance.now() - started;

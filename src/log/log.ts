@@ -9,7 +9,7 @@ export interface LogEntry {
   header: string;
 }
 
-/** Both parts are well-formed JSON text, so they hold no NUL and no lone surrogate. A log never looks inside. */
+/** Both parts are text without NUL or lone surrogates. A log never looks inside. */
 export interface NewEntry {
   header: string;
   body: string;

@@ -3,6 +3,7 @@ import { FilterMiddleware } from '../bus/filter-middleware.js';
 import { LateNextError } from '../bus/middleware.js';
 import { RedactionMiddleware } from '../bus/redaction-middleware.js';
 import { openLog } from '../log/open-log.js';
+import type { RebuildProgress } from '../store/rereading.js';
 import { Store } from '../store/store.js';
 import { type Logger, withoutMessage } from './logger.js';
 import type { Settings } from './options.js';
@@ -20,6 +21,22 @@ export function createBus({ redact, only, middleware, handlers }: Settings, logg
   return bus;
 }
 
+const PROGRESS_MS = 2000;
+
+/** It is logged as a warning, so that an embedded server too says why it is slow to start. */
+function rebuildReporter(logger: Logger): RebuildProgress {
+  let reportedAt = Number.NEGATIVE_INFINITY;
+  return (position, head) => {
+    if (position < head && performance.now() - reportedAt < PROGRESS_MS) return;
+    reportedAt = performance.now();
+    const percent = Math.min(100, Math.floor((position / head) * 100));
+    logger.warn(
+      { percent },
+      'Reading stored events anew for this release. It is safe to stop; the next start goes on',
+    );
+  };
+}
+
 export async function openStore(settings: Settings, bus: EventBus, logger: Logger): Promise<Store> {
   const { limits, timeZone } = settings;
   const log = await openLog(settings.store);
@@ -29,6 +46,7 @@ export async function openStore(settings: Settings, bus: EventBus, logger: Logge
       bus,
       limits,
       timeZone,
+      onRebuild: rebuildReporter(logger),
       onMiddlewareError: (error) =>
         logger.error(
           { error: withoutMessage(error) },

@@ -1,3 +1,4 @@
+import { READING_VERSION } from '../conventions/index.js';
 import type { Header } from '../event-system/index.js';
 import type { Body } from '../events/event.js';
 
@@ -14,6 +15,12 @@ export interface Tombstone {
   expiredThrough: number;
 }
 
+export interface StoredHeader extends Header {
+  /** The version of the reading that derived its facts. Format 1 had none, and counts as 0. */
+  reading: number;
+}
+
+/** The version stands before the JSON, so that a release that knows none fails on it and cannot misread it. */
 export function encodeHeader(header: Header): string {
   const fields = [
     header.id,
@@ -35,16 +42,17 @@ export function encodeHeader(header: Header): string {
   ];
   let length = fields.length;
   while (length > 5 && !fields[length - 1]) length--;
-  return JSON.stringify(fields.slice(0, length));
+  return READING_VERSION + JSON.stringify(fields.slice(0, length));
 }
 
 export function encodeTombstone({ runs, runlessThrough, expiredThrough }: Tombstone): string {
   return JSON.stringify({ runs, runlessThrough, expiredThrough });
 }
 
-export function decodeEntry(position: number, text: string): Header | Tombstone {
-  const fields = JSON.parse(text);
-  if (!Array.isArray(fields)) return { ...fields, position };
+export function decodeEntry(position: number, text: string): StoredHeader | Tombstone {
+  if (text[0] === '{') return { ...JSON.parse(text), position };
+  const start = text.indexOf('[');
+  const fields = JSON.parse(text.slice(start));
   return {
     id: fields[0],
     type: fields[1],
@@ -63,6 +71,7 @@ export function decodeEntry(position: number, text: string): Header | Tombstone 
     cause: fields[13] ?? 0,
     clockZero: fields[14] ?? null,
     extra: fields[15] ?? null,
+    reading: Number(text.slice(0, start)),
   };
 }
 

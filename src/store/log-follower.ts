@@ -5,7 +5,8 @@ import { pause } from '../core/scheduler.js';
 import type { Header } from '../event-system/index.js';
 import { ReadModel } from '../event-system/index.js';
 import type { Log } from '../log/log.js';
-import { decodeEntry, type Tombstone } from './entry-codec.js';
+import { decodeEntry, type StoredHeader, type Tombstone } from './entry-codec.js';
+import { reread } from './rereading.js';
 import { unavailable } from './unavailable.js';
 
 const READ_ENTRIES = 2000;
@@ -81,10 +82,16 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
   }
 
   /** Reads the log until a position, by default its head, is applied. It ends early at the head. */
-  async catchUp(position = Number.POSITIVE_INFINITY): Promise<void> {
+  async catchUp(
+    position = Number.POSITIVE_INFINITY,
+    saveReread?: (headers: StoredHeader[]) => Promise<void>,
+  ): Promise<void> {
     while (this.model.head < position) {
       const entries = await this.#read();
+      const headers = entries.filter((entry) => 'id' in entry);
+      const outdated = await reread(this.#log, headers).catch((error) => Promise.reject(unavailable(error)));
       this.apply(entries);
+      if (outdated.length > 0) await saveReread?.(outdated);
       if (entries.length < READ_ENTRIES) {
         this.#skipped = Number.POSITIVE_INFINITY;
         return;
@@ -115,7 +122,7 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
   }
 
   /** Reads on from the head entry itself, which shows whether the log has been rolled back under this server. */
-  async #read(): Promise<Entry[]> {
+  async #read(): Promise<(StoredHeader | Tombstone)[]> {
     if (this.#diverged) throw this.#diverged;
     const last = this.#last;
     const read = await this.#log.read(last ? last.position - 1 : 0, READ_ENTRIES).catch((error) => {

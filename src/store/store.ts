@@ -12,6 +12,7 @@ import { locate } from './locator.js';
 import { LogFollower } from './log-follower.js';
 import type { Outcome } from './outcome.js';
 import { Publisher } from './publisher.js';
+import { headerSaver, type RebuildProgress } from './rereading.js';
 import { runTask } from './run-task.js';
 import { SpanTimer } from './span-timer.js';
 import { Writer } from './writer.js';
@@ -24,6 +25,7 @@ export interface StoreOptions {
   timeZone?: string | undefined;
   /** Told of a middleware that threw something other than an `EventailError`. */
   onMiddlewareError(error: unknown): void;
+  onRebuild?: RebuildProgress;
 }
 
 /** The log, its read model and the way from one to the other. Nothing is visible before it is committed. */
@@ -62,7 +64,7 @@ export class Store {
   /** Reads the log's headers into memory, then follows it. */
   static async open(options: StoreOptions): Promise<Store> {
     const store = new Store(options);
-    await store.follower.catchUp();
+    await store.follower.catchUp(undefined, headerSaver(options.log, options.onRebuild));
     options.log.follow(() => store.follower.wake());
     store.follower.on('applied', () => store.#spanTimer.schedule());
     store.#spanTimer.schedule(0);
