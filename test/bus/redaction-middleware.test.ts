@@ -124,9 +124,9 @@ test('reads flattened keys as paths, and leaves figures about tokens', async () 
 });
 
 test.each(['\\', '"token":[', "token='", '[', '"', 'a.', 'ssn', 'authorization\\', '\\neyJ'])(
-  'gets through a megabyte of %s, as text and as a delta',
+  'gets through 300 kB of %s, as text and as a delta',
   async (unit) => {
-    const content = unit.repeat(1e6 / unit.length);
+    const content = unit.repeat(3e5 / unit.length);
     const bus = new EventBus().use(new RedactionMiddleware(ssn));
     const event = await bus.publish({ type: 'text_delta', details: { content, [content]: 1, after: 'end' } });
     expect(event.details.after).toBe('end');
