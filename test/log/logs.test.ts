@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { openLog } from '../../src/log/open-log.js';
 import { STORES } from '../support/postgres.js';
@@ -59,6 +60,24 @@ for (const { name, skip, create } of STORES) {
       expect((await log.read(0, 10)).map(({ header }) => JSON.parse(header)[0])).toEqual(texts);
       const bodies = await log.readBodies(texts.map((_, index) => index + 1));
       expect(bodies.map((body) => JSON.parse(body).of)).toEqual(texts);
+    });
+
+    it('shows none of a large commit until it shows all, and none if it fails', async () => {
+      const log = await open(await create());
+      const entries = Array(300).fill({ header: '0', body: `"${'x'.repeat(100_000)}"` });
+      const seen = new Set();
+      let appending = true;
+      const reading = (async () => {
+        for (; appending; await setImmediate()) seen.add((await log.read(0, 1000)).length);
+      })();
+      if (name !== 'memory') {
+        await expect(log.append(async () => ({ entries: [...entries, { header: '0' }] }))).rejects.toThrow();
+        expect(await log.readBodies([1])).toEqual([null]);
+      }
+      await log.append(async () => ({ entries }));
+      appending = false;
+      await reading;
+      expect([...seen.add((await log.read(0, 1000)).length)]).toEqual([0, 300]);
     });
 
     it('lets `decide` read, and commits nothing if it throws', async () => {

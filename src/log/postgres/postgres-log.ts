@@ -10,6 +10,7 @@ const SETUP_LOCK = 0x4556544c;
 const LOCK_NOT_AVAILABLE = '55P03';
 /** Positions erased or rewritten by one statement, so that each ends well within the timeout. */
 const STATEMENT_POSITIONS = 10_000;
+const STATEMENT_CHARACTERS = 4 * 1024 * 1024;
 
 // All the text travels as one binary value, which the statement cuts up. An array would travel as hex.
 const INSERT = `
@@ -29,6 +30,17 @@ const EVICT = `
   SELECT pg_terminate_backend(pid) FROM pg_stat_activity
   WHERE backend_xid = (SELECT xmax FROM eventail_log) AND application_name = current_setting('application_name')
     AND wait_event = 'ClientRead' AND state_change < now() - $1 * interval '1 millisecond'`;
+
+/** Cuts a commit into statements, so that packing one does not hold the event loop for long. */
+function* inStatements(entries: readonly NewEntry[]): Generator<readonly NewEntry[]> {
+  let [from, length] = [0, 0];
+  for (const [index, { header, body }] of entries.entries()) {
+    length += header.length + body.length;
+    if (length < STATEMENT_CHARACTERS && index < entries.length - 1) continue;
+    yield entries.slice(from, index + 1);
+    [from, length] = [index + 1, 0];
+  }
+}
 
 function pack(entries: readonly NewEntry[]): [Buffer, number[], number[], number[]] {
   const headers = entries.map(({ header }) => Buffer.byteLength(header));
@@ -97,7 +109,10 @@ export class PostgresLog implements Log {
     return this.#withLock(async (client, head) => {
       const { entries, erase = [] } = await decide(head);
       if (entries.length === 0) return;
-      await client.query(INSERT, [head, ...pack(entries), this.#channel, this.#signature]);
+      for (const some of inStatements(entries)) {
+        await client.query(INSERT, [head, ...pack(some), this.#channel, this.#signature]);
+        head += some.length;
+      }
       for (let from = 0; from < erase.length; from += STATEMENT_POSITIONS) {
         const positions = erase.slice(from, from + STATEMENT_POSITIONS);
         await client.query('DELETE FROM eventail_entries WHERE position = ANY($1::bigint[])', [positions]);

@@ -1,6 +1,10 @@
-import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, fdatasync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { promisify } from 'node:util';
 import Database from 'better-sqlite3';
 import { setUp } from './format.js';
+
+/** How long a piece of long work may hold the event loop. */
+export const SLICE_MS = 5;
 
 const DURABLE = 'PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON';
 
@@ -94,6 +98,33 @@ export class Connection {
   /** Returns whether no reader was in the way. `TRUNCATE` also empties the WAL. */
   checkpoint(mode: 'PASSIVE' | 'TRUNCATE'): boolean {
     return this.db.pragma(`wal_checkpoint(${mode})`, { simple: true }) === 0;
+  }
+
+  /**
+   * Runs `work` as one transaction, and lets other turns run between its steps if it takes long.
+   * Reads on this connection see what it has written so far.
+   */
+  async transact(work: () => Iterable<unknown> | undefined, committed: () => void): Promise<void> {
+    const { db } = this;
+    let cacheSize: unknown;
+    this.prepare('BEGIN IMMEDIATE').run();
+    try {
+      let end = performance.now() + SLICE_MS;
+      for (const _ of work() ?? []) {
+        if (performance.now() < end) continue;
+        // With a small cache SQLite writes as it goes, and with this sync little is left for the COMMIT.
+        cacheSize ??= db.pragma('cache_size', { simple: true });
+        db.pragma('cache_size = -1000');
+        await promisify(fdatasync)(this.#wal.descriptor);
+        if (!db.inTransaction) throw new Error('The transaction was rolled back.');
+        end = performance.now() + SLICE_MS;
+      }
+      this.prepare('COMMIT').run();
+      committed();
+    } finally {
+      if (db.inTransaction) db.exec('ROLLBACK');
+      if (cacheSize && db.open) db.pragma(`cache_size = ${cacheSize}`);
+    }
   }
 
   walState(): WalState {

@@ -4,7 +4,8 @@ import { StoreFile } from './store-file.js';
 import { Wiper } from './wiper.js';
 
 const HEAD = 'SELECT coalesce(max(position), 0) FROM entries';
-const RANGE = 'SELECT position, header FROM entries WHERE position > ? ORDER BY position LIMIT ?';
+const RANGE =
+  'SELECT position, header FROM entries WHERE position > ? AND position <= ? ORDER BY position LIMIT ?';
 const STRETCH = 'SELECT header FROM entries WHERE position BETWEEN ? AND ? ORDER BY position';
 
 /** A log in one SQLite file. Its only index is the position: an index on random ids would slow every append. */
@@ -14,6 +15,8 @@ export class SqliteLog implements Log {
   readonly inMemory = false;
   readonly #file: StoreFile;
   readonly #wiper: Wiper;
+  /** The last committed position while an append is under way. Reads must not show the rows after it. */
+  #visible = Number.MAX_SAFE_INTEGER;
 
   private constructor(file: StoreFile) {
     const log = file.connection.prepare<{ id: string; secret: Buffer }>('SELECT id, secret FROM log').get();
@@ -44,29 +47,39 @@ export class SqliteLog implements Log {
     const headers = connection
       .prepare<string>(STRETCH)
       .pluck()
-      .all(after + 1, after + limit);
-    if (headers.length < limit) return connection.prepare<LogEntry>(RANGE).all(after, limit);
+      .all(after + 1, Math.min(after + limit, this.#visible));
+    if (headers.length < limit) return connection.prepare<LogEntry>(RANGE).all(after, this.#visible, limit);
     return headers.map((header, index) => ({ position: after + 1 + index, header }));
   }
 
   async readBodies(positions: readonly number[]): Promise<(string | null)[]> {
     const body = this.#file.connection.prepare<string>('SELECT body FROM entries WHERE position = ?').pluck();
-    return positions.map((position) => body.get(position) ?? null);
+    return positions.map((position) => (position > this.#visible ? null : (body.get(position) ?? null)));
   }
 
   async append(decide: (head: number) => Promise<Change>): Promise<void> {
     const head = this.#file.connection.prepare(HEAD).pluck().get() as number;
     const { entries, erase } = await decide(head);
     if (entries.length === 0) return;
-    const write = (connection: Connection) => {
-      const insert = connection.prepare('INSERT INTO entries VALUES (?, ?, ?)');
-      const remove = connection.prepare('DELETE FROM entries WHERE position = ?');
+    function* insert(connection: Connection) {
+      const statement = connection.prepare('INSERT INTO entries VALUES (?, ?, ?)');
       let position = head;
-      for (const { header, body } of entries) insert.run(++position, header, body);
-      for (const erased of erase ?? []) remove.run(erased);
-    };
-    if (erase) return this.#wiper.commit(write);
-    await this.#file.commit(write);
+      for (const { header, body } of entries) yield statement.run(++position, header, body);
+    }
+    if (erase) {
+      // All in one turn, since a read between two would miss rows that may yet come back.
+      return this.#wiper.commit((connection) => {
+        Array.from(insert(connection));
+        const remove = connection.prepare('DELETE FROM entries WHERE position = ?');
+        for (const position of erase) remove.run(position);
+      });
+    }
+    this.#visible = head;
+    try {
+      await this.#file.commit(insert);
+    } finally {
+      this.#visible = Number.MAX_SAFE_INTEGER;
+    }
     await this.#file.checkpoint();
   }
 
@@ -78,7 +91,7 @@ export class SqliteLog implements Log {
   }
 
   probe(): Promise<void> {
-    return this.#file.commit(({ db }) => db.pragma(`user_version = ${FORMAT_VERSION}`));
+    return this.#file.commit(({ db }) => void db.pragma(`user_version = ${FORMAT_VERSION}`));
   }
 
   follow(): void {

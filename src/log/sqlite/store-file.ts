@@ -86,11 +86,16 @@ export class StoreFile {
   }
 
   /** Runs `work` as one transaction. Once this resolves, the commit may be acknowledged. */
-  async commit(work: (connection: Connection) => void, committed?: (connection: Connection) => void) {
+  async commit(
+    work: (connection: Connection) => Iterable<unknown> | undefined,
+    committed?: (connection: Connection) => void,
+  ): Promise<void> {
     await this.secure();
     const { connection } = this;
-    connection.db.transaction(work).immediate(connection);
-    committed?.(connection);
+    await connection.transact(
+      () => work(connection),
+      () => committed?.(connection),
+    );
     await this.secure();
   }
 
@@ -106,15 +111,18 @@ export class StoreFile {
     }
   }
 
-  /** Empties the WAL, unless a backup is reading an older state or there is too much to copy in one turn. */
+  /** Empties the WAL, unless a commit is under way, a backup is reading, or there is too much to copy in one turn. */
   emptyWal(): boolean {
     const { connection } = this;
     const { frames, copied } = connection.walState();
     if ((frames - copied) * connection.pageSize > INLINE_CHECKPOINT_BYTES) return false;
-    return connection.condition() === 'intact' && connection.checkpoint('TRUNCATE');
+    return (
+      !connection.db.inTransaction && connection.condition() === 'intact' && connection.checkpoint('TRUNCATE')
+    );
   }
 
   close(): Promise<void> {
+    // `#close` uses the connection before its first await, and so before this field is set.
     this.#closing ??= this.#close();
     return this.#closing;
   }

@@ -1,10 +1,9 @@
 import { fstatSync, fsyncSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Connection, WalState } from './connection.js';
+import { type Connection, SLICE_MS, type WalState } from './connection.js';
 import { Pages } from './pages.js';
 import type { StoreFile } from './store-file.js';
 
-const SLICE_MS = 5;
 const RETRY_MS = 1000;
 /** An erasure waits for a sweep that has at most this much left. A longer one would hold up other writes. */
 const AWAITED_SWEEP_BYTES = 128 * 1024 * 1024;
@@ -42,6 +41,7 @@ export class Wiper {
         before = connection.walState();
         work(connection);
         connection.db.exec('UPDATE log SET unwiped = 1; PRAGMA incremental_vacuum');
+        return undefined;
       },
       (connection) => {
         this.pending = true;
