@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, Option } from 'commander';
 import { type RemoteFlags, withRemoteOptions } from './remote.js';
+import { printable } from './render/terminal.js';
 
 /** How long a server that is restarting, or whose store is down, is waited for. */
 const PATIENCE_MS = 60_000;
@@ -37,12 +38,21 @@ export function refusalOf({ status, text }: Answer): string {
   }
 }
 
+/** The limit that an answer names, if any. */
+export function limitOf({ text }: Answer): string | undefined {
+  try {
+    return JSON.parse(text).errors[0].extensions.limit;
+  } catch {
+    return undefined;
+  }
+}
+
 export function causeOf(error: unknown): string {
   const { code, message } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
   return message || String(code);
 }
 
-/** A server's `/events`. */
+/** A server's `/events`, and its route for traces. */
 export class EventsEndpoint {
   #reached = false;
 
@@ -59,22 +69,27 @@ export class EventsEndpoint {
     parameters: Record<string, string | undefined>,
     body: string | undefined,
     read: (response: Response) => Promise<T>,
+    path: '/events' | '/v1/traces' = '/events',
   ): Promise<T> {
     const { url, token } = this.remote;
     const given = Object.entries(parameters).filter(
       (entry): entry is [string, string] => entry[1] !== undefined,
     );
     const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
-    if (body !== undefined) headers.set('content-type', 'application/x-ndjson');
+    if (body !== undefined)
+      headers.set('content-type', path === '/events' ? 'application/x-ndjson' : 'application/json');
     const init = { method: body === undefined ? 'GET' : 'POST', headers, body };
     let deadline: number | undefined;
     for (let wait = 100; ; wait = Math.min(wait * 2, 2000)) {
       let problem: string;
       try {
-        const response = await fetch(`${url}/events?${new URLSearchParams(given)}`, init);
+        const response = await fetch(`${url}${path}?${new URLSearchParams(given)}`, init);
         this.#reached = true;
         if (!TRANSIENT.includes(response.status)) return await read(response);
-        problem = refusalOf({ status: response.status, text: await response.text() });
+        const answer = { status: response.status, text: await response.text() };
+        problem = refusalOf(answer);
+        // This lasts until someone makes room, and the user may be the one who can.
+        if (!deadline && limitOf(answer) === 'indexBytes') console.error(printable(`Waiting: ${problem}`));
       } catch (error) {
         const { code = '' } = ((error as Error).cause ?? {}) as NodeJS.ErrnoException;
         this.#reached ||= ['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE'].includes(code);

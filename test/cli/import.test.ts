@@ -154,16 +154,24 @@ test("fits a long array into the server's limits, in order", async () => {
   );
 });
 
-test('stops at a full index or a wrong token', async () => {
-  const { url } = await startServer({ token: 'right', limits: { indexBytes: 1 } });
+test('stops at a wrong token', async () => {
+  const { url } = await startServer({ token: 'right' });
   const path = tempFile('{"type":"a"}\n{"type":"b"}');
-  const failure = (text) => ({
+  expect(await importTo(url, [path, path, '--token', 'wrong'])).toEqual({
     code: 1,
     stdout: '',
-    stderr: expect.stringMatching(`^eventail: ${text}.*\n$`),
+    stderr: expect.stringMatching(/^eventail: This token is not valid.*\n$/),
   });
-  expect(await importTo(url, [path, path, '--token', 'right'])).toEqual(failure('The index is full'));
-  expect(await importTo(url, [path, '--token', 'wrong'])).toEqual(failure('This token is not valid'));
+});
+
+test('waits at a full index, says so, and goes on once there is room', async () => {
+  const server = await startServer({ limits: { indexBytes: 500_000 } });
+  const large = (runId) => ({ type: 'step', runId, details: { content: 'x'.repeat(150_000) } });
+  await server.publish([large('old')]);
+  const cli = spawnCli(['import', '--url', server.url, tempFile(toLines([large('new')]))]);
+  await expect.poll(() => cli.stderr).toMatch(/^Waiting: The index is full/);
+  await query(server.url, 'mutation { deleteRun(id: "old") }');
+  expect([await cli.exited, cli.stdout]).toEqual([0, expect.stringContaining('1 stored')]);
 });
 
 test('sends the lines of a pipe as they come, with no reading in the future', async () => {

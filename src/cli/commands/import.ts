@@ -8,7 +8,7 @@ import {
   withEndpointOptions,
 } from '../events-endpoint.js';
 import { importFile } from '../import/file.js';
-import { openSource } from '../import/source.js';
+import { type Input, inputsOf } from '../import/inputs.js';
 import { type Counts, UploadError, Uploader } from '../import/uploader.js';
 import { printable } from '../render/terminal.js';
 
@@ -36,23 +36,24 @@ function summary({ stored, duplicates, dropped, rejected }: Counts): string {
   return `${stored} stored, ${duplicates} duplicates, ${dropped} dropped, ${rejected} rejected`;
 }
 
-async function importPath(path: string, endpoint: EventsEndpoint, flags: Flags, startedAt?: number) {
-  const name = path === '-' ? 'stdin' : path;
+async function importInput(input: Input, endpoint: EventsEndpoint, flags: Flags, startedAt?: number) {
+  const { name } = input;
   const { runId, agentName, threadId, timeZone } = flags;
   const uploader = new Uploader(endpoint, { runId, agentName, threadId, timeZone }, ({ line, reason }) =>
-    complain(`${name}:${line}: ${reason}`),
+    complain(`${input.locate(line)}: ${reason}`),
   );
   const { counts } = uploader;
   let whole = false;
+  let notes: string[] = [];
   try {
-    const source = await openSource(path);
+    const source = await input.open();
     const onProgress = (bytes: number) => {
       const read = source.bytes
         ? `${Math.floor((bytes / source.bytes) * 100)}%`
         : `${(bytes / 1e6).toFixed(1)} MB`;
       showProgress(`${name}: ${read} read, ${counts.stored} stored`);
     };
-    await importFile(source, uploader, { runId, startedAt, onProgress });
+    notes = await importFile(source, uploader, { runId, startedAt, onProgress });
     whole = true;
   } catch (error) {
     if (error instanceof UploadError) throw error;
@@ -62,6 +63,7 @@ async function importPath(path: string, endpoint: EventsEndpoint, flags: Flags, 
     if (whole || Object.values(counts).some(Boolean)) {
       console.log(`${printable(name)}: ${summary(counts)}${whole ? '' : '; stopped before the end'}`);
     }
+    for (const note of notes) console.error(printable(`${name}: ${note}`));
   }
 }
 
@@ -78,13 +80,14 @@ async function importPaths(paths: string[], flags: Flags): Promise<void> {
   const startedAt =
     flags.startedAt === undefined ? undefined : parseTime(flags.startedAt, timeZone, '--started-at');
   await withEndpoint(flags, async (endpoint) => {
-    for (const path of paths) await importPath(path, endpoint, { ...flags, timeZone }, startedAt);
+    for (const input of await inputsOf(paths))
+      await importInput(input, endpoint, { ...flags, timeZone }, startedAt);
   });
 }
 
 export function importCommand(): Command {
   return withEndpointOptions(new Command('import'))
-    .description('Store the events in files of JSON Lines, JSON or OTLP JSON')
+    .description("Store the events in files: JSON Lines, JSON, OTLP JSON, Jaeger's JSON or AG-UI streams")
     .argument('<files...>', 'files to read; "-" is standard input')
     .addOption(
       new Option('--time-zone <zone>', "zone of times that name none (default: this process's)").env(

@@ -1,23 +1,17 @@
-import { EventailError } from '../../core/errors.js';
-import { DEFAULT_LIMITS, type Limits } from '../../core/limits.js';
+import { quote } from '../../core/errors.js';
 import { monotonicReading, now } from '../../core/time.js';
-import { toJson } from '../../core/to-json.js';
-import { type RawEvent, readEventRecord, toJsonLine } from '../../ingest/jsonl/event-record.js';
+import { catalogEntry } from '../../events/catalog.js';
+import { toJsonLine } from '../../ingest/jsonl/event-record.js';
 import { FileIds } from '../../ingest/jsonl/file-ids.js';
-import type { JsonRecord } from '../../ingest/jsonl/record-splitter.js';
 import { readRecords } from '../../ingest/jsonl/records.js';
-import { findRequest, readGroups } from '../../ingest/otlp/request.js';
-import { convertSpans } from '../../ingest/otlp/span-events.js';
+import { otherFormatOfText } from '../../ingest/other-formats.js';
+import { METRICS_NOTE, OTHER_LOGS_NOTE } from '../../ingest/otlp/notes.js';
+import type { Content } from './batch.js';
+import { LIMITS, RecordReader } from './record-reader.js';
 import type { Source } from './source.js';
 import type { Uploader } from './uploader.js';
 
-/** What this process can hold of one record. The server, whose limits may have been raised, judges the events. */
-const LIMITS: Limits = {
-  ...DEFAULT_LIMITS,
-  requestBytes: 256 * 1024 * 1024,
-  jsonDepth: 1000,
-  jsonContainers: 16_000_000,
-};
+const HEAD_BYTES = 64 * 1024;
 
 export interface FileOptions {
   runId?: string | undefined;
@@ -26,33 +20,18 @@ export interface FileOptions {
   onProgress(bytes: number): void;
 }
 
-/** A record's events, and as text the reasons for those that it fails to give. */
-function* eventsIn(record: JsonRecord): Generator<RawEvent | string> {
-  if (record.error !== undefined) return yield record.error;
-  try {
-    if (!findRequest(record.value)) return yield readEventRecord(toJson(record.value, 'The record', LIMITS));
-    for (const span of convertSpans(readGroups([record.value], LIMITS), DEFAULT_LIMITS)) {
-      yield* span.error === undefined ? span.events : [span.error];
-    }
-  } catch (error) {
-    if (!(error instanceof EventailError)) throw error;
-    yield error.message;
-  }
-}
-
 /** When the source's monotonic clock read zero. Only a source that has such a clock is read twice for it. */
 async function findClockZero(
   source: Source,
   reading: number,
   startedAt: number | undefined,
 ): Promise<number> {
+  const reader = new RecordReader(undefined);
   let [first, last] = [reading, -1];
   for await (const records of readRecords(source.preview(), LIMITS)) {
     for (const record of records) {
-      for (const event of eventsIn(record)) {
-        const each = typeof event === 'string' ? undefined : monotonicReading(event.timestamp);
-        if (each !== undefined) [first, last] = [Math.min(first, each), Math.max(last, each)];
-      }
+      const each = monotonicReading(reader.read(record).event?.timestamp);
+      if (each !== undefined) [first, last] = [Math.min(first, each), Math.max(last, each)];
     }
   }
   if (startedAt !== undefined) return startedAt - first;
@@ -68,24 +47,58 @@ async function* counted(source: Source, onProgress: (bytes: number) => void): As
   }
 }
 
-/** Reads a source to its end and uploads its events. Readings go as they are, or a second import would conflict. */
-export async function importFile(source: Source, uploader: Uploader, options: FileOptions): Promise<void> {
+/** If the source is not JSON but of a format that is known, one error to stand for all its unreadable records. */
+async function describeText(source: Source): Promise<Content | null> {
+  for await (const chunk of source.preview()) {
+    const error = otherFormatOfText(Buffer.from(chunk.subarray(0, HEAD_BYTES)).toString());
+    return error ? { error, once: true } : null;
+  }
+  return null;
+}
+
+function unknownTypesNote(example: unknown): string {
+  return (
+    `No event has a type that Eventail knows: the first is ${quote(example)}. They are stored as custom events, which ` +
+    'form no spans, and a run only with a run id. Use the types of docs/catalog.md, or give --run-id.'
+  );
+}
+
+/**
+ * Reads a source to its end and uploads what it holds. Clock readings go as they are, or a second import would conflict.
+ * Returns what the user should know besides the counts.
+ */
+export async function importFile(
+  source: Source,
+  uploader: Uploader,
+  options: FileOptions,
+): Promise<string[]> {
+  const reader = new RecordReader(options.runId);
   const ids = new FileIds(source.identity, options.runId);
   const { parameters } = uploader;
+  let otherFormat: Content | null | undefined;
+  let [firstType, hasKnownType]: [unknown, boolean] = [undefined, false];
   uploader.onFailure = source.close;
   try {
     for await (const records of readRecords(counted(source, options.onProgress), LIMITS)) {
       for (const record of records) {
-        const { line, item } = record;
-        for (const event of eventsIn(record)) {
-          const failed = typeof event === 'string';
-          const reading = failed || parameters.clockZero ? undefined : monotonicReading(event.timestamp);
+        let { event, contents } = reader.read(record);
+        if (record.error !== undefined) {
+          if (otherFormat === undefined) otherFormat = await describeText(source);
+          if (otherFormat) contents = [otherFormat];
+        }
+        if (event) {
+          const reading = parameters.clockZero ? undefined : monotonicReading(event.timestamp);
           if (reading !== undefined) {
             parameters.clockZero = String(await findClockZero(source, reading, options.startedAt));
           }
-          const upload = failed ? { error: event } : { json: toJsonLine(ids.complete(event)) };
-          if (!uploader.add({ line, item, ...upload })) await uploader.send();
+          contents = [{ json: toJsonLine(ids.complete(event)) }];
+          firstType ??= event.type;
         }
+        hasKnownType ||= event
+          ? catalogEntry(String(event.type)) !== undefined
+          : contents.some(({ json }) => json);
+        const { line, item } = record;
+        if (!uploader.add(contents.map((content) => ({ line, item, ...content })))) await uploader.send();
       }
       // A pipe's next chunk may be long in coming.
       if (source.bytes === undefined) await uploader.send();
@@ -94,4 +107,10 @@ export async function importFile(source: Source, uploader: Uploader, options: Fi
     source.close();
     await uploader.finish();
   }
+  const { stored, duplicates, rejected } = uploader.counts;
+  return [
+    ...(!hasKnownType && stored + duplicates > 0 && rejected === 0 ? [unknownTypesNote(firstType)] : []),
+    ...(uploader.otherLogs > 0 ? [OTHER_LOGS_NOTE] : []),
+    ...(reader.hasMetrics ? [METRICS_NOTE] : []),
+  ];
 }

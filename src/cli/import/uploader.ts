@@ -1,21 +1,16 @@
 import { DEFAULT_LIMITS } from '../../core/limits.js';
-import type { Place } from '../../ingest/jsonl/record-splitter.js';
 import { type IngestReport, type LineError, lineError } from '../../ingest/jsonl/records.js';
-import { type Answer, type EventsEndpoint, refusalOf } from '../events-endpoint.js';
-
-/** A request of this size keeps a live server busy only briefly. */
-const BATCH_EVENTS = 2000;
-const BATCH_BYTES = DEFAULT_LIMITS.requestBytes / 8;
-
-/** An event's JSON line, or why a record gave none. Both queue up, so that rejections are told in order. */
-export type Upload = Place & ({ json: string; error?: undefined } | { json?: undefined; error: string });
+import { type Answer, type EventsEndpoint, limitOf, refusalOf } from '../events-endpoint.js';
+import { nextBatch, type Size, type Upload, USUAL } from './batch.js';
 
 export type Counts = Omit<IngestReport, 'errors'>;
 
 /** The server refused or is gone, so no further file would fare better. */
 export class UploadError extends Error {}
 
-function reportIn({ status, text }: Answer): IngestReport | undefined {
+type Report = IngestReport & { otherLogs?: number };
+
+function reportIn({ status, text }: Answer): Report | undefined {
   if (status !== 200 && status !== 422) return undefined;
   try {
     const report = JSON.parse(text);
@@ -28,12 +23,14 @@ function reportIn({ status, text }: Answer): IngestReport | undefined {
 /** Sends events in order, one request at a time. What is added during a request makes up the next. */
 export class Uploader {
   readonly counts: Counts = { stored: 0, duplicates: 0, dropped: 0, rejected: 0 };
+  /** The log records that the server did not keep. */
+  otherLogs = 0;
   /** Called when sending has failed for good. */
   onFailure: (() => void) | undefined;
   readonly #queue: Upload[] = [];
   #queuedLength = 0;
-  #maxEvents = BATCH_EVENTS;
-  #maxBytes = BATCH_BYTES;
+  readonly #most: Size = { uploads: Number.POSITIVE_INFINITY, bytes: DEFAULT_LIMITS.otlpBytes };
+  readonly #told = new Set<string>();
   #request: Promise<void> | undefined;
   #failure: UploadError | undefined;
 
@@ -43,10 +40,12 @@ export class Uploader {
     private readonly onRejection: (error: LineError) => void,
   ) {}
 
-  /** Returns false, as a stream's `write` does, if {@link send} should be awaited before more is added. */
-  add(upload: Upload): boolean {
-    this.#queue.push(upload);
-    this.#queuedLength += upload.json?.length ?? 0;
+  /** Adds what one record gave. Returns false, as a stream's `write` does, if {@link send} should be awaited next. */
+  add(uploads: readonly Upload[]): boolean {
+    for (const upload of uploads) {
+      this.#queue.push(upload);
+      this.#queuedLength += upload.json?.length ?? 0;
+    }
     return !this.#full;
   }
 
@@ -65,7 +64,7 @@ export class Uploader {
   }
 
   get #full(): boolean {
-    return this.#queue.length >= BATCH_EVENTS || this.#queuedLength >= BATCH_BYTES;
+    return this.#queue.length >= USUAL.uploads || this.#queuedLength >= USUAL.bytes;
   }
 
   #start(): void {
@@ -81,48 +80,38 @@ export class Uploader {
       });
   }
 
-  #nextBatch(): Upload[] {
-    let [count, bytes] = [0, 0];
-    for (const { json = '' } of this.#queue) {
-      bytes += Buffer.byteLength(json) + 1;
-      if (count > 0 && (count === this.#maxEvents || bytes > this.#maxBytes)) break;
-      count++;
-    }
-    return this.#queue.slice(0, count);
-  }
-
   async #sendBatch(): Promise<void> {
-    const batch = this.#nextBatch();
-    // A blank line stands for a record that could not be read, so line numbers are places in the batch.
-    const body = batch.map(({ json }) => json ?? '').join('\n');
-    const answer = await this.endpoint.request(this.parameters, body, async (response) => {
-      return { status: response.status, text: await response.text() };
-    });
+    const { uploads, isOtlp, body } = nextBatch(this.#queue, this.#most);
+    const { agentName, threadId } = this.parameters;
+    const read = async (response: Response) => ({ status: response.status, text: await response.text() });
+    const answer = isOtlp
+      ? await this.endpoint.request({ report: 'true', agentName, threadId }, body, read, '/v1/traces')
+      : await this.endpoint.request(this.parameters, body, read);
     const report = reportIn(answer);
-    if (report) return this.#settle(batch, report);
+    if (report) return this.#settle(uploads, report);
     const reason = refusalOf(answer);
-    if (answer.status !== 413 || reason.includes('"indexBytes"')) throw new Error(reason);
+    if (answer.status !== 413) throw new Error(reason);
     // The server, or a proxy before it, has lower limits than the defaults.
-    if (reason.includes('"batchEvents"')) this.#maxEvents = Math.ceil(batch.length / 2);
-    else if (batch.length > 1) this.#maxBytes = Buffer.byteLength(body) / 2;
-    if (batch.length === 1) this.#settle(batch, { errors: [{ line: 1, reason }] });
+    if (uploads.length === 1) this.#settle(uploads, { errors: [{ line: 1, reason }] });
+    else if (limitOf(answer) === 'batchEvents') this.#most.uploads = Math.ceil(uploads.length / 2);
+    else this.#most.bytes = Math.min(this.#most.bytes, Buffer.byteLength(body)) / 2;
   }
 
-  #settle(
-    batch: Upload[],
-    { stored = 0, duplicates = 0, dropped = 0, errors = [] }: Partial<IngestReport>,
-  ): void {
+  #settle(batch: Upload[], report: Partial<Report>): void {
     this.#queue.splice(0, batch.length);
-    this.counts.stored += stored;
-    this.counts.duplicates += duplicates;
-    this.counts.dropped += dropped;
-    const reasons = new Map(errors.map(({ line, reason }) => [line - 1, reason]));
-    for (const [index, upload] of batch.entries()) {
+    for (const name of ['stored', 'duplicates', 'dropped'] as const) this.counts[name] += report[name] ?? 0;
+    this.otherLogs += report.otherLogs ?? 0;
+    // The server numbers what it was sent from 1.
+    const reasons = new Map(report.errors?.map(({ line, reason }) => [line, reason]));
+    let sent = 0;
+    for (const upload of batch) {
       this.#queuedLength -= upload.json?.length ?? 0;
-      const reason = upload.error ?? reasons.get(index);
+      const reason = upload.error ?? reasons.get(++sent);
       if (reason === undefined) continue;
       this.counts.rejected++;
-      this.onRejection(lineError(upload, reason));
+      if (this.#told.has(reason)) continue;
+      if (upload.once) this.#told.add(reason);
+      this.onRejection(lineError(upload, upload.label ? `${upload.label}: ${reason}` : reason));
     }
   }
 }

@@ -4,6 +4,7 @@ import { endOfString } from '../../core/parse-json.js';
 import { formatTime } from '../../core/time.js';
 import { camelCase, catalogEntry } from '../../events/catalog.js';
 import type { AgentEvent } from '../../events/event.js';
+import { readChimeraRecord } from '../chimera/saved-records.js';
 
 const ENVELOPE = [
   'id',
@@ -54,6 +55,8 @@ function splitKeys(record: Record<string, unknown>): { event: RawEvent; rest: st
 /** Reads a record in the nested form, which has `details`, or in the flat form, whose other keys are its details. */
 export function readEventRecord(record: unknown): RawEvent {
   if (!isObject(record)) throw badInput(`An event must be an object, not ${quote(record)}.`);
+  const saved = readChimeraRecord(record);
+  if (saved) return saved;
   const { event, rest, agentKey } = splitKeys(record);
   const fields: readonly string[] = catalogEntry(event.type as string)?.fields ?? [];
   if (agentKey && !('details' in event) && fields.includes('agent_name')) {

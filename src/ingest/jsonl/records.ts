@@ -1,11 +1,14 @@
 import { badInput } from '../../core/errors.js';
 import type { Limits } from '../../core/limits.js';
 import { type JsonRecord, type Place, RecordSplitter } from './record-splitter.js';
+import { SseUnwrapper } from './sse-unwrapper.js';
 
 /** A record that was not stored, as `POST /events` reports it. */
 export interface LineError {
   line: number;
   reason: string;
+  /** The limit that it is past, if that is why. */
+  limit?: string | undefined;
 }
 
 /** The answer of `POST /events`. */
@@ -22,12 +25,13 @@ export function lineError({ line, item }: Place, reason: string): LineError {
   return { line, reason: item ? `Item ${item} of the array: ${reason}` : reason };
 }
 
-/** The JSON records in UTF-8 bytes. They come in one lazy list per chunk, which must be read before the next. */
+/** The JSON records in UTF-8 bytes, also those of a saved stream of server-sent events. They come in one lazy list per chunk, which must be read before the next. */
 export async function* readRecords(
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   limits: Limits,
 ): AsyncGenerator<Iterable<JsonRecord>> {
   const splitter = new RecordSplitter(limits);
+  const unwrapper = new SseUnwrapper();
   // It is never flushed: half a character at the end is part of a line that is cut off, and is reported as that.
   const decoder = new TextDecoder('utf-8', { fatal: true });
   for await (const chunk of chunks) {
@@ -37,7 +41,8 @@ export async function* readRecords(
     } catch {
       throw badInput('This is not UTF-8 text. Save it as UTF-8, uncompressed, and try again.');
     }
-    yield splitter.push(text);
+    yield splitter.push(unwrapper.push(text));
   }
+  yield splitter.push(unwrapper.end());
   yield splitter.end();
 }

@@ -1,12 +1,15 @@
 import protobuf from 'protobufjs';
 import { badInput, EventailError } from '../../core/errors.js';
 import { type Limits, limitExceeded } from '../../core/limits.js';
+import type { Steps } from '../slices.js';
+import { outlineCounter } from './request.js';
+import type { Deferred, Message } from './values.js';
 
 // OTLP's field numbers, under the names of its JSON form. The wire format is proto3's, but declaring proto2
 // keeps one string that an exporter cut in the middle of a character from failing a whole request.
 const { root } = protobuf.parse(`
   syntax = "proto2";
-  message Request { repeated ResourceSpans resourceSpans = 1; }
+  message traces { repeated ResourceSpans resourceSpans = 1; }
   message ResourceSpans {
     optional Resource resource = 1; repeated ScopeSpans scopeSpans = 2; optional string schemaUrl = 3;
   }
@@ -34,6 +37,14 @@ const { root } = protobuf.parse(`
     repeated KeyValue attributes = 4; optional uint32 droppedAttributesCount = 5; optional fixed32 flags = 6;
   }
   message SpanStatus { optional string message = 2; optional int32 code = 3; }
+  message logs { repeated ResourceLogs resourceLogs = 1; }
+  message ResourceLogs { optional Resource resource = 1; repeated ScopeLogs scopeLogs = 2; }
+  message ScopeLogs { optional Scope scope = 1; repeated LogRecord logRecords = 2; optional string schemaUrl = 3; }
+  message LogRecord {
+    optional fixed64 timeUnixNano = 1; optional AnyValue body = 5; repeated KeyValue attributes = 6;
+    optional uint32 droppedAttributesCount = 7; optional bytes traceId = 9; optional bytes spanId = 10;
+    optional fixed64 observedTimeUnixNano = 11; optional string eventName = 12;
+  }
   message KeyValue { optional string key = 1; optional AnyValue value = 2; }
   message AnyValue {
     optional string stringValue = 1; optional bool boolValue = 2; optional int64 intValue = 3;
@@ -44,12 +55,13 @@ const { root } = protobuf.parse(`
   message KeyValueList { repeated KeyValue values = 1; }
 
   message Response { optional PartialSuccess partialSuccess = 1; }
-  message PartialSuccess { optional int64 rejectedSpans = 1; optional string errorMessage = 2; }
+  message PartialSuccess { optional int64 rejected = 1; optional string errorMessage = 2; }
   message Status { optional int32 code = 1; optional string message = 2; }
 `);
 root.resolveAll();
 
-const REQUEST = root.lookupType('Request');
+const BRANCH = /^(?:Resource|Scope)(?:Spans|Logs)$/;
+const STEP_FIELDS = 512;
 const LENGTH_DELIMITED = 2;
 
 /** Counts nested messages without building them. An empty one takes two bytes here and a hundred once decoded. */
@@ -68,20 +80,74 @@ function countMessages(type: protobuf.Type, reader: protobuf.Reader, end: number
   return count;
 }
 
-/** An `ExportTraceServiceRequest` in the shape of its JSON form, but for bytes and 64-bit integers. */
-export function decodeRequest(body: Uint8Array, limits: Limits): unknown {
-  try {
-    if (countMessages(REQUEST, protobuf.Reader.create(body), body.length, 0) > limits.requestBytes / 8) {
-      throw limitExceeded(limits, 'requestBytes', 'The request is too large once decoded');
+function undecodable(error: unknown): EventailError {
+  if (error instanceof EventailError) return error;
+  return badInput(`The body is not an OTLP request in protobuf: ${(error as Error).message}.`);
+}
+
+function defer(type: protobuf.Type, bytes: Uint8Array, limits: Limits): Deferred {
+  return () => {
+    try {
+      // A message takes two bytes at least, so few spans are large enough to need counting.
+      const large = bytes.length > limits.jsonContainers * 2;
+      if (
+        large &&
+        countMessages(type, protobuf.Reader.create(bytes), bytes.length, 0) > limits.jsonContainers
+      ) {
+        throw limitExceeded(limits, 'jsonContainers', 'It holds too many values');
+      }
+      return type.decode(bytes);
+    } catch (error) {
+      throw undecodable(error);
     }
-    return REQUEST.decode(body);
+  };
+}
+
+function* readBranch(
+  type: protobuf.Type,
+  bytes: Uint8Array,
+  limits: Limits,
+  count: () => void,
+): Steps<Message> {
+  const message: Message = {};
+  const reader = protobuf.Reader.create(bytes);
+  for (let fields = 0; reader.pos < reader.len; fields++) {
+    if (fields % STEP_FIELDS === 0) yield;
+    const tag = reader.uint32();
+    const field = type.fieldsById[tag >>> 3];
+    count();
+    if (!field || (tag & 7) !== LENGTH_DELIMITED) {
+      reader.skipType(tag & 7);
+      continue;
+    }
+    const inner = field.resolvedType;
+    let value: unknown;
+    if (!(inner instanceof protobuf.Type)) value = reader.string();
+    else if (BRANCH.test(inner.name)) value = yield* readBranch(inner, reader.bytes(), limits, count);
+    else value = defer(inner, reader.bytes(), limits);
+    message[field.name] = field.repeated ? (message[field.name] ?? []) : value;
+    if (field.repeated) (message[field.name] as unknown[]).push(value);
+  }
+  return message;
+}
+
+/**
+ * Reads the outline of a request, in the shape of its JSON form but for bytes and 64-bit integers.
+ * Each span, log record, resource and scope in it is left {@link Deferred}.
+ */
+export function* readProtobufOutline(
+  signal: 'traces' | 'logs',
+  body: Uint8Array,
+  limits: Limits,
+): Steps<Message> {
+  try {
+    return yield* readBranch(root.lookupType(signal), body, limits, outlineCounter(limits));
   } catch (error) {
-    if (error instanceof EventailError) throw error;
-    throw badInput(`The body is not an OTLP trace request in protobuf: ${(error as Error).message}.`);
+    throw undecodable(error);
   }
 }
 
-/** An `ExportTraceServiceResponse` or a `google.rpc.Status`, from its JSON form. */
+/** An export's response, which is alike for all signals, or a `google.rpc.Status`, from its JSON form. */
 export function encodeAnswer(name: 'Response' | 'Status', value: object): Uint8Array {
   const type = root.lookupType(name);
   return type.encode(type.fromObject(value)).finish();

@@ -1,133 +1,93 @@
-import { badInput, EventailError, quote } from '../../core/errors.js';
-import { asText, isObject, type JsonObject } from '../../core/json.js';
-import { type Limits, limitExceeded } from '../../core/limits.js';
+import { readTraceSpan } from '../../conventions/index.js';
+import type { JsonObject } from '../../core/json.js';
+import type { Limits } from '../../core/limits.js';
 import { formatTime } from '../../core/time.js';
 import { toJson } from '../../core/to-json.js';
-import { derivedId } from '../derived-id.js';
 import type { RawEvent } from '../jsonl/event-record.js';
-import { readSource } from './attribute-reader.js';
-import { KINDS, type Kind, SHAPES, type Shape, SOURCES, type SourceName } from './mapping.js';
-import { type OtlpSpan, readSpan, type SpanGroup } from './request.js';
-import { asMessage, compact } from './values.js';
+import type { Steps } from '../slices.js';
+import { BODY_OVERHEAD, fitted, sizeOf } from './oversize.js';
+import { endId, type Span, startId } from './span.js';
+import { compact } from './values.js';
 
-/** A span's start and end, or why it has none. */
-export type ConvertedSpan = { label: string } & (
-  | { events: RawEvent[]; error?: undefined }
-  | { error: string }
-);
+/** What the details need for names and tokens. */
+const DETAILS_ROOM = 128;
 
-/** What the store adds to an event's details and metadata, rounded up. */
-const BODY_OVERHEAD = 32;
-
-function kindOf({ attributes }: OtlpSpan): Kind {
-  const matches = (value: unknown, values: string[]) =>
-    typeof value === 'string' && (values.includes(value) || values.includes(value.toUpperCase()));
-  return KINDS.find(([key, values]) => matches(attributes[key], values))?.[2] ?? 'operation';
+/** A span's events, but for their thread. */
+export interface SpanEvents {
+  /** The thread that the span itself names. */
+  threadId: string | null;
+  start: RawEvent;
+  /** Null while the span is open. */
+  end: RawEvent | null;
+  /** An end that holds the whole span, for when the start is stored already from a less full copy. */
+  completion(id: string): Steps<RawEvent>;
+  bytes: number;
 }
 
-/** Why the span failed, if it did. The status OK is a producer's word that its exceptions were handled. */
-function failureOf({ status, events, attributes }: OtlpSpan): string | undefined {
-  const exception = events.findLast((event) => event.name === 'exception');
-  if (status.code !== 'ERROR' && (status.code === 'OK' || !exception)) return undefined;
-  const told = (exception?.attributes ?? {}) as JsonObject;
-  const message =
-    status.message || told['exception.message'] || told['exception.type'] || attributes['error.type'];
-  return message ? asText(message) : 'The span failed, and gave no message.';
+/** A span in one object, as a completion holds it. */
+export function wholeSpan(opening: JsonObject, closing: JsonObject): JsonObject {
+  const omitted = [opening.omitted ?? [], closing.omitted ?? []].flat();
+  return { ...opening, ...closing, ...compact({ start_time_unix_nano: opening.time_unix_nano, omitted }) };
 }
 
-function timeOf(nanos: string): string {
-  const micros = Number(nanos.slice(0, -3));
-  if (!Number.isSafeInteger(micros)) throw badInput(`The time ${nanos} ns falls after the year 2255.`);
-  return formatTime(micros);
+function isTooDeep(value: unknown, limits: Limits): boolean {
+  try {
+    toJson(value, 'details', limits, 2);
+    return false;
+  } catch {
+    return true;
+  }
 }
 
-function eventId(traceId: string, spanId: string, side: 'start' | 'end'): string {
-  return derivedId(`otel ${traceId} ${spanId} ${side}`);
-}
-
-/**
- * Checks here what the store would, so that a span is rejected whole. Prompts and results in the details
- * are copies of attributes, so they give way rather than push an event past the limit.
- */
-function bodyOf(details: JsonObject, otel: JsonObject, limits: Limits) {
-  const metadata = toJson({ otel }, 'metadata', limits);
-  const room = limits.eventBytes - BODY_OVERHEAD - Buffer.byteLength(JSON.stringify(metadata));
-  const fits = () => Buffer.byteLength(JSON.stringify(details)) <= room;
-  if (fits()) return { details, metadata };
-  for (const [name, [form]] of Object.entries(SOURCES))
-    if (form === 'json' || form === 'said') delete details[name];
-  if (fits()) return { details, metadata };
-  throw limitExceeded(limits, 'eventBytes', 'Its attributes, events or links are too large');
-}
-
-function toEvents(span: OtlpSpan, { resource, scope }: SpanGroup, limits: Limits): RawEvent[] {
-  const { traceId, spanId, parentSpanId, attributes } = span;
-  const kind = kindOf(span);
-  const shape = SHAPES[kind];
-  const read = (name: SourceName) => readSource(attributes, name, limits);
-  // The conventions name a span by its operation and then its subject: "execute_tool search".
-  const subject = span.name
-    .replace(/^(?:invoke_agent|execute_tool|chat) (?=.)/, '')
-    .slice(0, limits.nameLength);
-  const detailsOf = (fields: Shape['startFields']) => {
-    const details: JsonObject = {};
-    if (shape.named)
-      details[shape.named] = shape.named === 'operation' ? span.name : (read(shape.named) ?? subject);
-    for (const name of fields) {
-      const value = read(name);
-      if (value !== undefined) details[name] = value;
-    }
-    return details;
-  };
-  const envelope = {
-    runId: traceId,
-    agentName: read('agentName') ?? (kind === 'agent' ? (read('functionName') ?? subject) : null),
-    threadId:
-      read('threadId') ?? readSource((resource.attributes ?? {}) as JsonObject, 'threadId', limits) ?? null,
-  };
-  const ids = { trace_id: traceId, span_id: spanId };
-  const opening = { ...ids, parent_span_id: parentSpanId, name: span.name, time_unix_nano: span.start };
-  const start = {
-    id: eventId(traceId, spanId, 'start'),
-    type: shape.start,
-    timestamp: timeOf(span.start),
-    ...envelope,
-    parentEventId: parentSpanId ? eventId(traceId, parentSpanId, 'start') : null,
-    ...bodyOf(
-      detailsOf(shape.startFields),
-      compact({ ...opening, attributes, ...span.rest, resource, scope }),
-      limits,
-    ),
-  };
-  const error = failureOf(span);
-  const closing = { ...ids, time_unix_nano: span.end, status: compact(span.status), events: span.events };
-  const end = {
-    id: eventId(traceId, spanId, 'end'),
-    type: (error && shape.failure) || shape.end,
-    timestamp: timeOf(span.end),
-    ...envelope,
-    parentEventId: start.id,
-    ...bodyOf(
-      { ...detailsOf(shape.endFields), ...(error && { success: false, error }) },
-      compact(closing),
-      limits,
-    ),
-  };
-  return [start, end];
-}
-
-/** Turns each span into its two events. These depend on that span alone, so a retry in any batch is a duplicate. */
-export function* convertSpans(groups: readonly SpanGroup[], limits: Limits): Generator<ConvertedSpan> {
-  let number = 0;
-  for (const group of groups) {
-    for (const span of group.spans) {
-      const label = `Span ${++number}${isObject(span) && span.name ? ` (${quote(span.name)})` : ''}`;
-      try {
-        yield { label, events: toEvents(readSpan(asMessage(span, 'spans[]')), group, limits) };
-      } catch (error) {
-        if (!(error instanceof EventailError)) throw error;
-        yield { label, error: `${label}: ${error.message}` };
-      }
+/** The details only repeat what the metadata says, so the largest give way rather than push an event past a limit. */
+function bodyOf(given: JsonObject, { otel, bytes }: { otel: JsonObject; bytes: number }, limits: Limits) {
+  const fields = Object.entries(given).filter(([, value]) => !isTooDeep(value, limits));
+  let excess = sizeOf(Object.fromEntries(fields)) + bytes + BODY_OVERHEAD - limits.eventBytes;
+  const details = Object.fromEntries(fields);
+  if (excess > 0) {
+    const sizes = fields.map(([name, value]) => ({ name, size: sizeOf(value) + name.length }));
+    for (const { name, size } of sizes.sort((a, b) => b.size - a.size)) {
+      if (excess > 0) delete details[name];
+      excess -= size;
     }
   }
+  return { details, metadata: { otel } };
+}
+
+export function* eventsOfSpan(span: Span, limits: Limits): Steps<SpanEvents> {
+  const { traceId, spanId, parentSpanId } = span;
+  const room = limits.eventBytes - BODY_OVERHEAD - DETAILS_ROOM;
+  const opening = yield* fitted(span.opening, room, limits);
+  const closing = yield* fitted(span.closing, room, limits);
+  const whole = wholeSpan(opening.otel, closing.otel);
+  yield;
+  const reading = readTraceSpan({ ...whole, time_unix_nano: span.opening.time_unix_nano ?? null });
+  const nameOf = (name: string | null) => name?.slice(0, limits.nameLength) || null;
+  const envelope = { runId: traceId, agentName: nameOf(reading.agentName) };
+  const start = {
+    id: startId(traceId, spanId),
+    type: reading.start.type,
+    timestamp: formatTime(span.start),
+    ...envelope,
+    parentEventId: parentSpanId ? startId(traceId, parentSpanId) : null,
+    ...bodyOf(reading.start.details, opening, limits),
+  };
+  const end = span.end !== null && {
+    id: endId(traceId, spanId),
+    type: reading.end.type,
+    timestamp: formatTime(span.end),
+    ...envelope,
+    parentEventId: start.id,
+    ...bodyOf(reading.end.details, closing, limits),
+  };
+  return {
+    threadId: nameOf(reading.threadId),
+    start,
+    end: end || null,
+    *completion(id) {
+      const details = { ...reading.start.details, ...reading.end.details };
+      return { ...end, id, ...bodyOf(details, yield* fitted(whole, room, limits), limits) };
+    },
+    bytes: opening.bytes + closing.bytes,
+  };
 }

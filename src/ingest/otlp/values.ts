@@ -6,17 +6,24 @@ import { isObject, type JsonObject, type JsonValue, setKey } from '../../core/js
 
 export type Message = Record<string, unknown>;
 
+/** A part of a request that is decoded when it is read, and anew each time, so that the request need not hold it. */
+export type Deferred = () => unknown;
+
+export function resolve(value: unknown): unknown {
+  return typeof value === 'function' ? value() : value;
+}
+
 const snakeNames = new Map<string, string>();
 
 /** A field, or undefined. A decoded message has its defaults on the prototype, where they do not count. */
 export function field(message: Message, name: string): unknown {
-  if (Object.hasOwn(message, name)) return message[name] ?? undefined;
+  if (Object.hasOwn(message, name)) return resolve(message[name]) ?? undefined;
   let snake = snakeNames.get(name);
   if (!snake) {
     snake = name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
     snakeNames.set(name, snake);
   }
-  return Object.hasOwn(message, snake) ? (message[snake] ?? undefined) : undefined;
+  return Object.hasOwn(message, snake) ? (resolve(message[snake]) ?? undefined) : undefined;
 }
 
 export function asMessage(value: unknown, name: string): Message {
@@ -113,7 +120,7 @@ const VALUE_READERS: [string, (value: unknown) => JsonValue][] = [
   ],
 ];
 
-function anyValue(value: unknown): JsonValue {
+export function anyValue(value: unknown): JsonValue {
   if (!isObject(value)) return scalar(value ?? null);
   for (const [name, read] of VALUE_READERS) {
     const held = field(value, name);

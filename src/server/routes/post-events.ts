@@ -1,18 +1,31 @@
 import { badInput, EventailError, quote } from '../../core/errors.js';
 import { type Limits, limitExceeded } from '../../core/limits.js';
+import { pause } from '../../core/scheduler.js';
 import { checkTimeZone } from '../../core/time-zone.js';
 import { readName } from '../../events/validate.js';
+import { type PlacedEvent, runNamedIn, StreamFollower } from '../../ingest/ag-ui/stream-follower.js';
+import { StreamReader } from '../../ingest/ag-ui/stream-reader.js';
+import { findJaegerTraces } from '../../ingest/jaeger/jaeger-request.js';
 import { type RawEvent, readEventRecord } from '../../ingest/jsonl/event-record.js';
 import type { JsonRecord, Place } from '../../ingest/jsonl/record-splitter.js';
 import { type IngestReport, lineError, readRecords } from '../../ingest/jsonl/records.js';
+import { otherFormatOf } from '../../ingest/other-formats.js';
 import { findRequest } from '../../ingest/otlp/request.js';
 import type { PublishOptions } from '../../store/admission.js';
-import { countOutcomes } from '../../store/outcome.js';
+import type { Outcome } from '../../store/outcome.js';
+import type { Store } from '../../store/store.js';
 import { readBody, sendJson } from '../http.js';
 import { readParameters } from './parameters.js';
 import type { Exchange } from './route.js';
+import { destinationOf } from './store-destination.js';
 
-type Entry = Place & { event?: RawEvent; error?: string | null };
+/** A body is read this many bytes at a time, so that other work goes on meanwhile. */
+const SLICE_BYTES = 64 * 1024;
+
+/** A record, and what it adds: the events to publish, or why there are none. An AG-UI event is placed first. */
+type Entry = Place & { placed?: PlacedEvent; events?: RawEvent[]; duplicate?: boolean; error?: string };
+
+const streamReaders = new WeakMap<Store, StreamReader>();
 
 function publishOptions(url: URL, limits: Limits): PublishOptions {
   const given = readParameters(url, ['runId', 'agentName', 'threadId', 'timeZone', 'clockZero']);
@@ -28,43 +41,97 @@ function publishOptions(url: URL, limits: Limits): PublishOptions {
   };
 }
 
-function toEntry(record: JsonRecord): Entry {
-  if (record.error !== undefined) return record;
-  const { line, item } = record;
-  if (findRequest(record.value))
-    return { line, item, error: 'This is an OTLP request. Send it to /v1/traces.' };
+function* slicesOf(body: Buffer): Generator<Buffer> {
+  for (let at = 0; at < body.length; at += SLICE_BYTES) yield body.subarray(at, at + SLICE_BYTES);
+}
+
+async function recordsIn(body: Buffer, limits: Limits): Promise<JsonRecord[]> {
+  const all: JsonRecord[] = [];
+  let containers = 0;
+  for await (const records of readRecords(slicesOf(body), limits)) {
+    for (const record of records) {
+      if (record.error === undefined) containers += record.containers;
+      if (containers > limits.jsonContainers) {
+        throw limitExceeded(limits, 'jsonContainers', 'The request holds too many objects and arrays');
+      }
+      if (all.push(record) <= limits.batchEvents) continue;
+      throw limitExceeded(limits, 'batchEvents', 'The request holds too many events');
+    }
+    if (body.length > SLICE_BYTES) await pause();
+  }
+  return all;
+}
+
+function toEntry(record: JsonRecord, stream: StreamFollower): Entry {
+  if (record.error !== undefined) {
+    stream.skip();
+    return record;
+  }
+  const { line, item, value } = record;
+  if (findRequest(value))
+    return { line, item, error: 'This is an OTLP request. Send it to /v1/traces or /v1/logs.' };
+  if (findJaegerTraces(value))
+    return { line, item, error: 'This is a trace from Jaeger. Read it with "eventail import".' };
   try {
-    return { line, item, event: readEventRecord(record.value) };
+    const placed = stream.place(value);
+    if (placed) return { line, item, placed };
+    const error = otherFormatOf(value);
+    return error ? { line, item, error } : { line, item, events: [readEventRecord(value)] };
   } catch (error) {
     if (error instanceof EventailError) return { line, item, error: error.message };
     throw error;
   }
 }
 
-/** `POST /events`: JSON Lines, an array or one object, whatever the content type says. */
+async function toEntries(
+  records: JsonRecord[],
+  store: Store,
+  runId: string | null | undefined,
+): Promise<Entry[]> {
+  const values = records.map((record) => record.error === undefined && record.value);
+  const stream = new StreamFollower(runId ?? runNamedIn(values));
+  const entries: Entry[] = [];
+  for (const record of records) if (entries.push(toEntry(record, stream)) % 256 === 0) await pause();
+  const placed = entries.flatMap((entry) => entry.placed ?? []);
+  if (placed.length === 0) return entries;
+  const reader = streamReaders.get(store) ?? new StreamReader(destinationOf(store));
+  streamReaders.set(store, reader);
+  const readings = await reader.read(placed);
+  return entries.map((entry) => (entry.placed ? { ...entry, ...readings.get(entry.placed) } : entry));
+}
+
+/** Each record counts once, also one that became several events, or part of one. */
+function reportOf(entries: readonly Entry[], outcomes: readonly Outcome[]): IngestReport {
+  const report: IngestReport = { stored: 0, duplicates: 0, dropped: 0, rejected: 0, errors: [] };
+  let next = 0;
+  for (const entry of entries) {
+    const own = outcomes.slice(next, next + (entry.events?.length ?? 0));
+    next += own.length;
+    const refused = own.find((outcome) => outcome.reason);
+    const reason = entry.error ?? refused?.reason;
+    if (reason)
+      report.rejected = report.errors.push({
+        ...lineError(entry, reason),
+        limit: refused?.limit ?? undefined,
+      });
+    else if (entry.duplicate || own[0]?.status === 'DUPLICATE') report.duplicates++;
+    else if (own.length > 0 && own.every(({ status }) => status === 'DROPPED')) report.dropped++;
+    else report.stored++;
+  }
+  return report;
+}
+
+/** `POST /events`: JSON Lines, an array, one object or server-sent events, whatever the content type says. */
 export async function postEvents({ request, response, url, store, authorize }: Exchange): Promise<void> {
   authorize('write');
   const { limits } = store;
   const options = publishOptions(url, limits);
-  const entries: Entry[] = [];
-  let containers = 0;
-  for await (const records of readRecords([await readBody(request, limits)], limits)) {
-    for (const record of records) {
-      if (record.error === undefined) containers += record.containers;
-      if (containers > limits.jsonContainers) {
-        throw limitExceeded(limits, 'jsonContainers', 'The request holds too many objects and arrays');
-      }
-      if (entries.push(toEntry(record)) <= limits.batchEvents) continue;
-      throw limitExceeded(limits, 'batchEvents', 'The request holds too many events');
-    }
-  }
-  const readable = entries.filter((entry) => entry.event);
-  const outcomes = await store.publish(
-    readable.map((entry) => entry.event),
-    options,
+  const entries = await toEntries(
+    await recordsIn(await readBody(request, limits), limits),
+    store,
+    options.runId,
   );
-  for (const [index, entry] of readable.entries()) entry.error = outcomes[index]?.reason;
-  const errors = entries.flatMap((entry) => (entry.error ? [lineError(entry, entry.error)] : []));
-  const report: IngestReport = { ...countOutcomes(outcomes), rejected: errors.length, errors };
-  sendJson(response, errors.length > 0 ? 422 : 200, report);
+  const events = entries.flatMap((entry) => entry.events ?? []);
+  const report = reportOf(entries, await store.publish(events, options));
+  sendJson(response, report.rejected > 0 ? 422 : 200, report);
 }

@@ -90,7 +90,7 @@ describe('the mapping', () => {
     };
     expect(await postTraces(url, request([span(1, attributes)]))).toEqual({ status: 200 });
     const [start, end] = await stored(url);
-    expect(end.details).toEqual({ model: 'span 1', input_tokens: 5 });
+    expect(end.details).toEqual({ model: 'span 1', input_tokens: 5, total_tokens: 5 });
     expect(start.metadata.otel.attributes).toEqual({
       ...attributes,
       'gen_ai.usage.output_tokens': '9223372036854775807',
@@ -128,22 +128,17 @@ describe('the protocol', () => {
       url,
       request([
         span(1, {}, { traceId: 'abc' }),
-        span(2, {}, { events: [{ name: 'x'.repeat(3000) }] }),
-        span(3, {}, { endTimeUnixNano: undefined }),
+        span(2, {}, { endTimeUnixNano: 'soon' }),
+        span(3, {}, { startTimeUnixNano: undefined }),
         span(4, { 'input.value': 'x'.repeat(1500) }),
         span(0),
       ]),
     );
     expect(answer).toMatchObject({ status: 200, partialSuccess: { rejectedSpans: '4' } });
     expect(answer.partialSuccess.errorMessage).toMatch(
-      /"traceId".*Span 2.*"eventBytes".*"endTimeUnixNano".*1 more/,
+      /"traceId".*Span 2.*"endTimeUnixNano".*"startTimeUnixNano".*1 more/,
     );
     expect((await stored(url)).map(({ details }) => details)).toEqual(Array(2).fill({ operation: 'span 4' }));
-    const again = await postTraces(url, request([span(4, { other: 1 })]));
-    expect(again.partialSuccess).toEqual({
-      rejectedSpans: '1',
-      errorMessage: expect.stringContaining('stored already'),
-    });
   });
 
   test('takes more spans than one batch holds, up to ten times as many', async () => {

@@ -1,0 +1,56 @@
+import { DEFAULT_LIMITS } from '../../core/limits.js';
+import type { Place } from '../../ingest/jsonl/record-splitter.js';
+
+/** A request of this size keeps a live server busy only briefly. */
+export const USUAL: Size = { uploads: 2000, bytes: DEFAULT_LIMITS.requestBytes / 8 };
+
+export interface Size {
+  uploads: number;
+  bytes: number;
+}
+
+/** One event, span or log record as JSON; or why a record gave none. Both queue up, so that rejections are told in order. */
+export interface Content {
+  json?: string;
+  error?: string;
+  /** The error describes the whole file, so it is told only the first time. */
+  once?: boolean;
+  /** The OTLP request around a span or log record. Those of one scope share it. */
+  wrapper?: { before: string; after: string };
+  /** How a rejection names a span or log record. */
+  label?: string;
+  /** It is from the same record as the one before. They go in one request if they can, to share their thread. */
+  continues?: boolean;
+}
+
+export type Upload = Place & Content;
+
+/** The uploads of one request. */
+export interface Batch {
+  uploads: Upload[];
+  isOtlp: boolean;
+  body: string;
+}
+
+/** Takes what fits in one request from the front of a queue. `most` is what the server is known to take. */
+export function nextBatch(queue: readonly Upload[], most: Size): Batch {
+  const isOtlp = queue.find(({ json }) => json !== undefined)?.wrapper !== undefined;
+  const uploads: Upload[] = [];
+  let [body, bytes] = ['', 0];
+  let open: Content['wrapper'];
+  for (const upload of queue) {
+    const { json, wrapper, continues } = upload;
+    if (json !== undefined && isOtlp !== (wrapper !== undefined)) break;
+    let text = '';
+    if (json !== undefined && !wrapper) text = `${json}\n`;
+    else if (wrapper)
+      text = (wrapper === open ? ',' : `${open ? `${open.after},` : ''}${wrapper.before}`) + json;
+    bytes += Buffer.byteLength(text);
+    const isPast = (size: Size) => uploads.length >= size.uploads || bytes > size.bytes;
+    if (uploads.length > 0 && (isPast(most) || (!continues && isPast(USUAL)))) break;
+    uploads.push(upload);
+    body += text;
+    open = wrapper ?? open;
+  }
+  return { uploads, isOtlp, body: isOtlp ? `[${body}${open?.after ?? ''}]` : body };
+}

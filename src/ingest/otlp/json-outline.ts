@@ -1,0 +1,149 @@
+import { badInput } from '../../core/errors.js';
+import { setKey } from '../../core/json.js';
+import type { Limits } from '../../core/limits.js';
+import { parseJson } from '../../core/parse-json.js';
+import type { Steps } from '../slices.js';
+import { outlineCounter } from './request.js';
+import type { Deferred, Message } from './values.js';
+
+/** The keys that lead from a request down to its lists of spans and log records, and the keys of those lists. */
+const BRANCH = /^(?:trace|result|batches|(?:resource|scope|instrumentation_?library)_?(?:spans|logs))$/i;
+const LEAVES = /^(?:spans|log_?records)$/i;
+const MAX_DEPTH = 12;
+const STEP_BYTES = 64 * 1024;
+
+const code = (char: string) => char.charCodeAt(0);
+const [QUOTE, BACKSLASH, COMMA, SPACE] = [code('"'), code('\\'), code(','), code(' ')];
+const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY] = [code('{'), code('}'), code('['), code(']')];
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+class OutlineReader {
+  #at: number;
+  #pauseAt = STEP_BYTES;
+  readonly #count: () => void;
+
+  constructor(
+    private readonly bytes: Buffer,
+    private readonly limits: Limits,
+  ) {
+    this.#at = bytes.toString('utf8', 0, 3) === '\uFEFF' ? 3 : 0;
+    this.#count = outlineCounter(limits);
+  }
+
+  *read(): Steps<unknown> {
+    if (this.bytes.length === 0) return {};
+    const outline = yield* this.#value('branch', 0);
+    if ((yield* this.#peek()) !== undefined) throw this.#unexpected();
+    return outline;
+  }
+
+  *#value(kind: 'branch' | 'leaves' | 'leaf', depth: number): Steps<unknown> {
+    this.#count();
+    const first = yield* this.#peek();
+    if (first === OPEN_ARRAY && kind !== 'leaf' && depth < MAX_DEPTH) {
+      const items: unknown[] = [];
+      while (yield* this.#hasNext(']', items.length === 0)) {
+        items.push(yield* this.#value(kind === 'leaves' ? 'leaf' : kind, depth + 1));
+      }
+      return items;
+    }
+    if (first === OPEN_OBJECT && kind === 'branch' && depth < MAX_DEPTH) {
+      const message: Message = {};
+      for (let count = 0; yield* this.#hasNext('}', count === 0); count++) {
+        if ((yield* this.#peek()) !== QUOTE) throw this.#unexpected();
+        const key = this.#defer(this.#at, this.#skipString())() as string;
+        yield* this.#take(':');
+        const inner = BRANCH.test(key) ? 'branch' : LEAVES.test(key) ? 'leaves' : 'leaf';
+        setKey(message, key, yield* this.#value(inner, depth + 1));
+      }
+      return message;
+    }
+    const start = this.#at;
+    while (!this.#skipValue()) yield;
+    const leaf = this.#defer(start, this.#at);
+    return kind === 'leaf' ? leaf : leaf();
+  }
+
+  /** Moves past the bracket or comma before the next member, or past the closing bracket if there is none. */
+  *#hasNext(closing: string, isFirst: boolean): Steps<boolean> {
+    if (isFirst) this.#at++;
+    if ((yield* this.#peek()) === code(closing)) {
+      this.#at++;
+      return false;
+    }
+    if (!isFirst) yield* this.#take(',');
+    return true;
+  }
+
+  *#take(char: string): Steps<void> {
+    if ((yield* this.#peek()) !== code(char)) throw this.#unexpected();
+    this.#at++;
+  }
+
+  /** The next byte that is not blank. */
+  *#peek(): Steps<number | undefined> {
+    for (; ; this.#at++) {
+      if (this.#stepIsOver()) yield;
+      const byte = this.bytes[this.#at];
+      if (byte === undefined || byte > SPACE) return byte;
+    }
+  }
+
+  #stepIsOver(): boolean {
+    if (this.#at < this.#pauseAt) return false;
+    this.#pauseAt = this.#at + STEP_BYTES;
+    return true;
+  }
+
+  /** The brackets that are open in the value being skipped. */
+  #depth = 0;
+
+  /** Moves on towards the end of a value by its brackets alone. Returns whether it got there in this step. */
+  #skipValue(): boolean {
+    while (!this.#stepIsOver()) {
+      const byte = this.bytes[this.#at];
+      if (byte === undefined) throw this.#unexpected();
+      const closes = byte === CLOSE_OBJECT || byte === CLOSE_ARRAY;
+      if (this.#depth === 0 && (closes || byte === COMMA)) return true;
+      if (byte === QUOTE) this.#skipString();
+      else this.#at++;
+      if (closes) this.#depth--;
+      else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) this.#depth++;
+    }
+    return false;
+  }
+
+  /** Returns the position after it. */
+  #skipString(): number {
+    const { bytes } = this;
+    let at = this.#at + 1;
+    while (at < bytes.length && bytes[at] !== QUOTE) at += bytes[at] === BACKSLASH ? 2 : 1;
+    this.#at = Math.min(at + 1, bytes.length);
+    return this.#at;
+  }
+
+  #defer(start: number, end: number): Deferred {
+    return () => parseJson(decode(this.bytes.subarray(start, end)), this.limits);
+  }
+
+  #unexpected(): Error {
+    const problem = this.#at < this.bytes.length ? `byte ${this.#at + 1} is unexpected` : 'it is cut off';
+    return badInput(`This is not valid JSON for an OTLP request: ${problem}.`);
+  }
+}
+
+function decode(bytes: Uint8Array): string {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    throw badInput('The body is not UTF-8 text.');
+  }
+}
+
+/**
+ * Reads the outline of an OTLP request in JSON. Each span, log record, resource and scope in it is left
+ * {@link Deferred}, since parsing 64 MiB at once would hold up the server for a second.
+ */
+export function readJsonOutline(body: Buffer, limits: Limits): Steps<unknown> {
+  return new OutlineReader(body, limits).read();
+}

@@ -1,0 +1,36 @@
+import { pause } from '../../core/scheduler.js';
+import { bodyBatches } from '../../event-system/index.js';
+import { compileFilter } from '../../events/filter.js';
+import type { Destination } from '../../ingest/destination.js';
+import type { Store } from '../../store/store.js';
+
+export function destinationOf(store: Store): Destination {
+  const { events } = store.model;
+  return {
+    limits: store.limits,
+    catchUp: () => store.follower.catchUp(),
+    async find(ids) {
+      return new Map((await store.run(events.withIds(ids))).map((event) => [event.id, event]));
+    },
+    async eventsOf(runId, limit, after) {
+      const selection = {
+        filter: compileFilter({ runId }),
+        order: 'RECEIVED',
+        head: store.model.head,
+      } as const;
+      const range = after === undefined ? { backward: true } : { from: { time: 0, position: after } };
+      return store.run(events.find(selection, range, limit));
+    },
+    async *withBodies(stored) {
+      for (const batch of bodyBatches([...stored])) {
+        await pause();
+        const bodies = await store.bodies.read(batch);
+        for (const [index, event] of batch.entries()) {
+          const body = bodies[index];
+          if (body) yield { ...event, details: body.details, metadata: body.metadata };
+        }
+      }
+    },
+    publish: (inputs) => store.publish(inputs, { withParent: true }),
+  };
+}
