@@ -26,12 +26,14 @@ export class Claim {
   #lane: Lane;
   #wait: Wait | undefined;
   #ended = false;
+  #patient: boolean;
 
   constructor(
     private readonly budget: Budget,
     private readonly options: ClaimOptions,
   ) {
     this.#lane = budget.small;
+    this.#patient = options.delivery ?? false;
   }
 
   get isWaiting(): boolean {
@@ -47,6 +49,7 @@ export class Claim {
     if (this.#ended) return Promise.reject(cancelled());
     if (this.#wait) return this.#wait.promise.then(() => this.reserve(bytes));
     const { small, large } = this.budget;
+    if (this.bytes === 0) this.#lane = small;
     if (this.#lane === small && bytes > Math.min(SMALL_BYTES, small.size)) this.#move(large, this.bytes);
     if (this.#take(bytes)) return undefined;
     return this.#queue(bytes);
@@ -56,7 +59,8 @@ export class Claim {
   resize(bytes: number): void {
     if (this.#ended && bytes > this.bytes) return;
     const shrinks = bytes < this.bytes;
-    const outgrows = this.#lane === this.budget.small && !shrinks && !this.#wait;
+    const outgrows =
+      bytes > this.bytes && !this.#wait && (this.#lane === this.budget.small || this.bytes === 0);
     this.#move(outgrows ? this.budget.large : this.#lane, bytes);
     if (shrinks) this.budget.admitWaiting();
   }
@@ -70,6 +74,11 @@ export class Claim {
       this.budget.admitWaiting();
     }
     this.budget.watch(this, peer);
+  }
+
+  /** From now on, waiting for room never ends in a refusal. */
+  waitWithoutEnd(): void {
+    this.#patient = true;
   }
 
   /** Nobody wants the result any more: waiting ends, and no more is granted. What is held stays held. */
@@ -94,11 +103,6 @@ export class Claim {
     const { small, large, single } = this.budget;
     const lane = this.#lane;
     const fits = lane.used - this.bytes + bytes <= lane.size;
-    if (lane === single && this.bytes === 0 && single.used > 0) {
-      // It gave everything back, and another claim has the lane now.
-      this.#lane = large;
-      return this.#take(bytes);
-    }
     if (fits || (lane === small && this.options.delivery)) this.#move(lane, bytes);
     else if (lane === large && single.used === 0) this.#move(single, bytes);
     else return false;
@@ -114,12 +118,12 @@ export class Claim {
 
   #queue(bytes: number): Promise<void> {
     const { waiting, maxWaiting } = this.#lane;
-    const { delivery, deadline = performance.now() + WAIT_MS } = this.options;
+    const { deadline = performance.now() + WAIT_MS } = this.options;
     const refusal = () => limitReached(this.budget.limits, 'inFlightBytes', 'The server is busy. Try again');
-    if (waiting.size >= maxWaiting && !delivery) return Promise.reject(refusal());
+    if (waiting.size >= maxWaiting && !this.#patient) return Promise.reject(refusal());
     let end!: Wait['end'];
     const promise = new Promise<void>((resolve, reject) => {
-      const timer = delivery
+      const timer = this.#patient
         ? undefined
         : setTimeout(() => end(refusal()), Math.max(1, deadline - performance.now()));
       end = (error) => {

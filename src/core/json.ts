@@ -18,3 +18,13 @@ export function setKey<T>(target: Record<string, T>, key: string, value: T): voi
 export function asText(value: JsonValue): string {
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
+
+/** About how long a value's JSON text is, without making that text. */
+export function roughBytes(value: JsonValue): number {
+  if (typeof value === 'string') return value.length + 3;
+  if (typeof value !== 'object' || value === null) return 5;
+  let bytes = 3;
+  if (Array.isArray(value)) for (const item of value) bytes += roughBytes(item);
+  else for (const key in value) bytes += key.length + 3 + roughBytes(value[key] as JsonValue);
+  return bytes;
+}

@@ -6,6 +6,16 @@ const ENVELOPE_DEPTH = 16;
 
 const BARE_VALUE = /-?(?:\d+(\.\d+)?([eE][+-]?\d+)?|(Infinity|NaN))/y;
 
+/** Refuses JSON that has reached this depth, or this many objects and arrays. */
+export function checkShape(depth: number, containers: number, limits: Limits): void {
+  if (depth > limits.jsonDepth + ENVELOPE_DEPTH) {
+    throw limitExceeded(limits, 'jsonDepth', 'The JSON is nested too deeply');
+  }
+  if (containers > limits.jsonContainers) {
+    throw limitExceeded(limits, 'jsonContainers', 'The JSON holds too many objects and arrays');
+  }
+}
+
 /**
  * Rewrites JSON text so that `JSON.parse` loses nothing: integers beyond 2^53 and Python's bare
  * `NaN` and `Infinity` are put in quotes. Refuses what is too deep or wide before any of it is built.
@@ -20,12 +30,7 @@ export function guardJson(text: string, limits: Limits): string {
     if (char === '"') {
       at = endOfString(text, at);
     } else if (char === '{' || char === '[') {
-      if (++depth > limits.jsonDepth + ENVELOPE_DEPTH) {
-        throw limitExceeded(limits, 'jsonDepth', 'The JSON is nested too deeply');
-      }
-      if (++containers > limits.jsonContainers) {
-        throw limitExceeded(limits, 'jsonContainers', 'The JSON holds too many objects and arrays');
-      }
+      checkShape(++depth, ++containers, limits);
     } else if (char === '}' || char === ']') {
       depth--;
     } else if ((char >= '0' && char <= '9') || char === '-' || char === 'N' || char === 'I') {
@@ -53,12 +58,13 @@ export function endOfString(text: string, start: number): number {
   return text.length;
 }
 
-/** `JSON.parse` behind {@link guardJson}. */
-export function parseJson(text: string, limits: Limits): unknown {
+/** `JSON.parse` behind {@link guardJson}. `offset` is where the text lies in a longer one. */
+export function parseJson(text: string, limits: Limits, offset = 0): unknown {
   const guarded = guardJson(text, limits);
   try {
     return JSON.parse(guarded);
   } catch (error) {
-    throw badInput(`This is not valid JSON: ${(error as SyntaxError).message}.`);
+    const place = offset > 0 ? `, in the part from byte ${offset}` : '';
+    throw badInput(`This is not valid JSON${place}: ${(error as SyntaxError).message}.`);
   }
 }

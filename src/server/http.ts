@@ -1,8 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
-import { badInput, type ErrorCode, type EventailError, quote } from '../core/errors.js';
-import { type Limits, limitExceeded } from '../core/limits.js';
+import { badInput, type ErrorCode, type EventailError } from '../core/errors.js';
+import type { Limits } from '../core/limits.js';
+import { readBody } from './request-body.js';
+
+export { readBody };
 
 /** The HTTP status for each error code. */
 export const STATUS: Record<ErrorCode, number> = {
@@ -16,44 +17,6 @@ export const STATUS: Record<ErrorCode, number> = {
   INTERNAL_SERVER_ERROR: 500,
   STORE_UNAVAILABLE: 503,
 };
-
-function receive(request: IncomingMessage, maxBytes: number, tooLarge: () => Error): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    const onData = (chunk: Buffer) => {
-      bytes += chunk.length;
-      chunks.push(chunk);
-      if (bytes <= maxBytes) return;
-      // The rest is discarded as it comes. Closing the socket now would cost the client our answer.
-      request.off('data', onData);
-      chunks.length = 0;
-      reject(tooLarge());
-    };
-    request.on('data', onData);
-    request.once('end', () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)));
-    request.once('error', () => reject(badInput('The request ended before its body did.')));
-  });
-}
-
-/** A request's body, unzipped. It is refused as soon as it passes the limit, zipped or not. */
-export async function readBody(
-  request: IncomingMessage,
-  limits: Limits,
-  limit: 'requestBytes' | 'otlpBytes' = 'requestBytes',
-): Promise<Buffer> {
-  const tooLarge = () => limitExceeded(limits, limit, 'The request is too large');
-  if (Number(request.headers['content-length']) > limits[limit]) throw tooLarge();
-  const encoding = request.headers['content-encoding']?.toLowerCase() || 'identity';
-  if (encoding !== 'identity' && encoding !== 'gzip') {
-    throw badInput(`The Content-Encoding ${quote(encoding)} is not supported. Use gzip or none.`);
-  }
-  const body = await receive(request, limits[limit], tooLarge);
-  if (encoding === 'identity') return body;
-  return promisify(gunzip)(body, { maxOutputLength: limits[limit] }).catch((error) => {
-    throw error.code === 'ERR_BUFFER_TOO_LARGE' ? tooLarge() : badInput('The body is not valid gzip.');
-  });
-}
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 

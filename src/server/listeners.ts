@@ -6,6 +6,7 @@ import { type Access, type Role, requireWrite } from './access/access.js';
 import { expose } from './graphql/format-error.js';
 import { STATUS, sendError } from './http.js';
 import type { Logger } from './logger.js';
+import { withinBudget } from './request-budget.js';
 import type { Routes } from './routes/route.js';
 import type { WebSockets } from './websocket/websockets.js';
 
@@ -56,7 +57,8 @@ export function requestListener(
         if (needed === 'write') requireWrite(role);
         return role;
       };
-      if (route) return void (await route({ request, response, url, store, logger, authorize }));
+      const exchange = { request, response, url, store, logger, authorize };
+      if (route) return await withinBudget(store.budget, response, () => route(exchange));
       const allowed = Object.keys(methods).join(', ');
       response.setHeader('allow', allowed);
       if (request.method !== 'OPTIONS')

@@ -9,7 +9,9 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventBus } from '../bus/event-bus.js';
 import { RedactionMiddleware } from '../bus/redaction-middleware.js';
+import { WAIT_MS } from '../core/claim.js';
 import { badInput, type ErrorCode } from '../core/errors.js';
+import { Turns } from '../core/turns.js';
 import type { EventInput } from '../events/event.js';
 import { Feeds } from '../live/feeds.js';
 import { Hub } from '../live/hub.js';
@@ -120,6 +122,7 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
     throw error;
   });
   logger.info({ url, events: store.model.size.events }, 'Ready');
+  const turns = new Turns();
   let closing: Promise<void> | undefined;
   return {
     url,
@@ -129,7 +132,11 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
     },
     async publish(events) {
       if (!Array.isArray(events)) throw badInput('publish takes an array of events.');
-      return (await store.publish(events)).map(({ status, event, code, reason, limit }) => {
+      const claim = store.budget.claim({ deadline: performance.now() + WAIT_MS });
+      const outcomes = await store
+        .publish(events, { turn: turns.take(), claim })
+        .finally(() => claim.release());
+      return outcomes.map(({ status, event, code, reason, limit }) => {
         return {
           status,
           id: event?.id ?? null,

@@ -1,12 +1,14 @@
-import { type Middleware, runMiddleware } from '../bus/middleware.js';
+import type { Middleware } from '../bus/middleware.js';
 import { EventailError } from '../core/errors.js';
-import { hashJson } from '../core/hash.js';
 import { type Limits, limitExceeded } from '../core/limits.js';
+import { type Pacer, paced } from '../core/pacer.js';
 import { monotonicReading, now } from '../core/time.js';
+import type { ReadModel } from '../event-system/index.js';
 import type { AgentEvent, EventInput } from '../events/event.js';
-import { readName, revalidateEvent, validateEvent } from '../events/validate.js';
+import { readName, validateEvent } from '../events/validate.js';
 import { encodeBody } from './entry-codec.js';
-import { accepted, type Outcome, rejected } from './outcome.js';
+import { type Outcome, rejected } from './outcome.js';
+import { contentHash, type Filled, type Identity, identify } from './retries.js';
 
 export interface PublishOptions {
   /** These three fill what events lack. */
@@ -29,71 +31,62 @@ export interface Admitted {
   event: AgentEvent;
   body: string;
   bodyBytes: number;
-  /** Identifies the input as it was sent. */
-  fingerprint: number;
-  /** {@link contentHash} and timestamp of the input, to know a stored event that comes back from an export. */
-  content: number;
-  inputTime: number;
+  identity: Identity;
   /** What was added to a monotonic reading to make the timestamp; null for other timestamps. */
   clockZero: number | null;
   withParent: boolean | undefined;
 }
 
+/** One event of a request: on its way, or settled. */
+export type Item = Admitted | Outcome;
+
 export interface AdmissionContext {
   limits: Limits;
   middleware: readonly Middleware[];
-  clockZeroOf(runId: string): number | null | undefined;
+  timeZone: string | undefined;
   onMiddlewareError(error: unknown): void;
 }
 
-/** A hash of all that an event says but its id and time. */
-export function contentHash(event: Omit<AgentEvent, 'id' | 'timestamp'>): number {
-  const { type, agentName, runId, threadId, parentEventId, details, metadata } = event;
-  return hashJson([type, agentName, runId, threadId, parentEventId, details, metadata]);
-}
-
-function validate(
-  input: unknown,
-  options: PublishOptions,
-  { limits, middleware }: AdmissionContext,
-): Admitted {
-  const event = validateEvent(input, { limits, timeZone: options.timeZone, clockZero: 0 });
+function validate(input: unknown, options: PublishOptions, context: AdmissionContext): Admitted {
+  const { limits, middleware } = context;
+  const event = validateEvent(input, {
+    limits,
+    timeZone: options.timeZone ?? context.timeZone,
+    clockZero: 0,
+  });
   const { id, timestamp } = input as EventInput;
   // Without an id nothing can be a retry, unless middleware gives it one.
   const content = id != null || middleware.length > 0 ? contentHash(event) : 0;
-  const fingerprint = content && hashJson([content, String(timestamp?.valueOf() ?? '')]);
-  event.runId ??= readName(options.runId, 'runId', limits);
-  event.agentName ??= readName(options.agentName, 'agentName', limits);
-  event.threadId ??= readName(options.threadId, 'threadId', limits);
   const clockZero = monotonicReading(timestamp) === undefined ? null : 0;
-  return {
-    event,
-    body: '',
-    bodyBytes: 0,
-    fingerprint,
-    content,
-    inputTime: event.timestamp,
-    clockZero,
-    withParent: options.withParent,
-  };
+  let filled: Filled | undefined;
+  for (const name of ['runId', 'agentName', 'threadId'] as const) {
+    if (event[name] !== null || !options[name]) continue;
+    event[name] = readName(options[name], name, limits);
+    filled = { ...filled, [name]: event[name] };
+  }
+  if (options.timeZone && timestamp && clockZero === null) filled = { ...filled, timestamp: event.timestamp };
+  const identity = identify(content, timestamp, event.timestamp, filled);
+  return { event, body: '', bodyBytes: 0, identity, clockZero, withParent: options.withParent };
 }
 
 /** Turns monotonic readings into times. The commit corrects them if another request ties the run's clock first. */
-function tieClocks(readings: readonly Admitted[], options: PublishOptions, context: AdmissionContext): void {
+export function tieClocks(items: readonly Admitted[], options: PublishOptions, model: ReadModel): void {
+  const readings = items.filter((item) => item.clockZero !== null);
   const last = new Map<string | null, number>();
   for (const { event } of readings)
     last.set(event.runId, Math.max(event.timestamp, last.get(event.runId) ?? 0));
   const present = now();
   for (const item of readings) {
     const { runId } = item.event;
-    const tied = runId === null ? null : context.clockZeroOf(runId);
+    const tied = runId === null ? null : model.clockZeroOf(runId);
     item.clockZero = tied ?? options.clockZero ?? present - (last.get(runId) as number);
     item.event.timestamp += item.clockZero;
   }
 }
 
-function seal(item: Admitted, limits: Limits): Admitted {
-  item.body = encodeBody(item.event, item.fingerprint);
+/** Encodes the body, which nothing may change afterwards. */
+export function seal(item: Admitted, limits: Limits): Admitted {
+  item.body = encodeBody(item.event, item.identity.fingerprint);
   item.bodyBytes = Buffer.byteLength(item.body);
   if (item.bodyBytes > limits.eventBytes) {
     throw limitExceeded(
@@ -105,69 +98,41 @@ function seal(item: Admitted, limits: Limits): Admitted {
   return item;
 }
 
-function refusal(error: unknown): Outcome {
-  if (error instanceof EventailError) return rejected(error);
-  throw error;
-}
-
-async function screen(
-  item: Admitted,
-  layers: readonly Middleware[],
-  context: AdmissionContext,
-): Promise<Admitted | Outcome> {
-  let passed: AgentEvent | undefined;
-  try {
-    const keep = (event: AgentEvent) => {
-      passed = revalidateEvent(event, context.limits);
-    };
-    await runMiddleware(layers, item.event, keep, context.onMiddlewareError);
-    return passed ? { ...item, event: passed } : accepted('DROPPED', null);
-  } catch (error) {
-    if (error instanceof EventailError) return rejected(error);
-    context.onMiddlewareError(error);
-    return rejected(new EventailError('INTERNAL_SERVER_ERROR', 'A middleware failed on this event.'));
-  }
-}
-
-async function screenAll(items: (Admitted | Outcome)[], context: AdmissionContext): Promise<typeof items> {
-  const { middleware, limits } = context;
-  const [innermost] = middleware;
-  const layers = innermost?.processRequest ? middleware.slice(1) : middleware;
-  const screened = [];
-  for (const item of items) {
-    screened.push('status' in item || layers.length === 0 ? item : await screen(item, layers, context));
-  }
-  const changed = await innermost?.processRequest?.(
-    screened.flatMap((item) => ('status' in item ? [] : item.event)),
-  );
-  let next = 0;
-  return screened.map((item) => {
-    if ('status' in item) return item;
+/** Replaces each of a list's members by an item. An `EventailError` rejects that one alone. */
+function* replaceEach<T>(list: (T | Item)[], step: (member: T) => Item): Generator<undefined, Item[]> {
+  for (let index = 0; index < list.length; index++) {
+    if (index > 0) yield;
     try {
-      if (changed) item.event = revalidateEvent(changed[next++] as AgentEvent, limits);
-      return seal(item, limits);
+      list[index] = step(list[index] as T);
     } catch (error) {
-      return refusal(error);
+      if (!(error instanceof EventailError)) throw error;
+      list[index] = rejected(error);
     }
-  });
+  }
+  return list as Item[];
 }
 
-/** Validates a request's events and runs them through the middleware, in order. It is synchronous without any. */
-export function admit(
+export function validateAll(
   inputs: readonly unknown[],
   options: PublishOptions,
   context: AdmissionContext,
-): (Admitted | Outcome)[] | Promise<(Admitted | Outcome)[]> {
-  const readings: Admitted[] = [];
-  const items = inputs.map((input) => {
-    try {
-      const item = validate(input, options, context);
-      if (item.clockZero !== null) readings.push(item);
-      return context.middleware.length > 0 ? item : seal(item, context.limits);
-    } catch (error) {
-      return refusal(error);
-    }
-  });
-  tieClocks(readings, options, context);
-  return context.middleware.length === 0 ? items : screenAll(items, context);
+  pacer: Pacer,
+): Item[] | Promise<Item[]> {
+  return paced(
+    replaceEach([...inputs], (input) => validate(input, options, context)),
+    pacer,
+  );
+}
+
+/** Takes the events that are not settled through one step, in place. */
+export async function mapAdmitted(
+  items: Item[],
+  pacer: Pacer,
+  step: (item: Admitted) => Item,
+): Promise<void> {
+  await pacer.pause();
+  await paced(
+    replaceEach<Item>(items, (item) => ('status' in item ? item : step(item))),
+    pacer,
+  );
 }

@@ -1,21 +1,19 @@
 import { factsOf } from '../conventions/index.js';
 import { EventailError, quote } from '../core/errors.js';
-import type { EventRecord, Header, ReadModel } from '../event-system/index.js';
+import { pause } from '../core/scheduler.js';
+import type { Header, ReadModel } from '../event-system/index.js';
 import { bodyBatches } from '../event-system/index.js';
 import type { AgentEvent } from '../events/event.js';
 import type { NewEntry } from '../log/log.js';
-import { type Admitted, contentHash } from './admission.js';
+import type { Admitted } from './admission.js';
 import type { Bodies } from './bodies.js';
 import { encodeHeader } from './entry-codec.js';
 import { accepted, type Outcome, rejected } from './outcome.js';
+import { contentHash, type Holder, isRetry } from './retries.js';
 import { runTask } from './run-task.js';
 
-/** An event that has an id already: in the log, or earlier in this commit. */
-interface Holder {
-  record: EventRecord;
-  fingerprint: number;
-  content(): number;
-}
+/** Other requests wait while a plan is made, so it goes before scans. */
+const WRITER = { aborted: false, priority: 'urgent' } as const;
 
 /**
  * Decides what one commit stores. It is built under the log's write lock, from a read model that
@@ -38,8 +36,13 @@ export class CommitPlan {
 
   /** Reads what is needed to tell retries from conflicts. Call it before {@link add}. */
   async loadHolders(items: readonly Admitted[], bodies: Bodies): Promise<void> {
-    const stored = await runTask(this.model.events.withIds(items.map(({ event }) => event.id)), bodies);
+    const stored = await runTask(
+      this.model.events.withIds(items.map(({ event }) => event.id)),
+      bodies,
+      WRITER,
+    );
     for (const batch of bodyBatches(stored)) {
+      await pause('urgent');
       const read = await bodies.read(batch);
       for (const [index, record] of batch.entries()) {
         const body = read[index];
@@ -86,19 +89,15 @@ export class CommitPlan {
     this.events.push(event);
     this.#holders.set(event.id, {
       record: header,
-      fingerprint: item.fingerprint,
+      fingerprint: item.identity.fingerprint,
       content: () => contentHash(event),
     });
     return accepted('STORED', header);
   }
 
-  #repeat(item: Admitted, { record, fingerprint, content }: Holder): Outcome {
-    if (
-      item.fingerprint === fingerprint ||
-      (item.inputTime === record.timestamp && item.content === content())
-    ) {
-      return accepted('DUPLICATE', record);
-    }
+  #repeat({ identity, event }: Admitted, holder: Holder): Outcome {
+    const { record } = holder;
+    if (isRetry(identity, event, holder)) return accepted('DUPLICATE', record);
     const message = `The id ${quote(record.id)} is stored already, with other content. Give each event its own id.`;
     this.#conflict = { id: record.id, outcome: rejected(new EventailError('ID_CONFLICT', message)) };
     return this.#conflict.outcome;

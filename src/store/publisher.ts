@@ -1,21 +1,40 @@
+import { REQUEST_WEIGHT } from '../core/budget.js';
+import type { Claim } from '../core/claim.js';
 import { EventailError } from '../core/errors.js';
+import { roughBytes } from '../core/json.js';
 import { limitExceeded } from '../core/limits.js';
+import { Pacer } from '../core/pacer.js';
+import type { Turn } from '../core/turns.js';
 import type { ReadModel } from '../event-system/index.js';
-import { type Admitted, admit, type PublishOptions } from './admission.js';
+import {
+  type Admitted,
+  type Item,
+  mapAdmitted,
+  type PublishOptions,
+  seal,
+  tieClocks,
+  validateAll,
+} from './admission.js';
+import { isLarge } from './commit-queue.js';
 import type { Outcome } from './outcome.js';
+import { screenAll } from './screening.js';
 import type { StoreOptions } from './store.js';
 import type { Writer } from './writer.js';
 
 /** About what a waiting event takes beside its body. */
 const ENVELOPE_BYTES = 500;
-/** Requests are turned away while this many times the largest possible one are waiting for the log. */
-const WAITING_REQUESTS = 8;
 
-/** Takes a request's events through admission to the writer. */
+export interface PublishRequest extends PublishOptions {
+  /** Its place among its publisher's requests. It is ended as soon as no later request can overtake this one. */
+  turn?: Turn | undefined;
+  /** For events that did not come over the network, and so have no room in the budget yet. */
+  claim?: Claim | undefined;
+}
+
+/** Takes a request's events through validation and middleware to the writer, a slice at a time. */
 export class Publisher {
   /** Once true, further writes are refused. */
   closing = false;
-  #waitingBytes = 0;
 
   constructor(
     private readonly writer: Writer,
@@ -23,45 +42,49 @@ export class Publisher {
     private readonly options: StoreOptions,
   ) {}
 
-  async publish(inputs: readonly unknown[], options: PublishOptions = {}): Promise<Outcome[]> {
+  async publish(inputs: readonly unknown[], request: PublishRequest = {}): Promise<Outcome[]> {
     const { limits, timeZone, bus, onMiddlewareError } = this.options;
-    if (inputs.length > limits.batchEvents) {
-      throw limitExceeded(limits, 'batchEvents', `The request holds ${inputs.length} events`);
+    const { turn, claim } = request;
+    const context = { limits, timeZone, middleware: bus.middleware, onMiddlewareError };
+    const pacer = new Pacer();
+    try {
+      if (inputs.length > limits.batchEvents) {
+        throw limitExceeded(limits, 'batchEvents', `The request holds ${inputs.length} events`);
+      }
+      const items = await validateAll(inputs, request, context, pacer);
+      await turn?.ready;
+      if (claim) await reserve(claim, items, pacer);
+      tieClocks(admittedOf(items), request, this.model);
+      // A middleware that waits must not hold up later requests, one of which may be its own.
+      if (context.middleware.length > 0) await screenAll(items, context, pacer, () => turn?.end());
+      await mapAdmitted(items, pacer, (item) => seal(item, limits));
+      this.checkOpen();
+      const admitted = admittedOf(items);
+      const writing = admitted.length > 0 ? this.writer.write(admitted) : [];
+      if (!isLarge(admitted)) turn?.end();
+      const written = await writing;
+      let next = 0;
+      return items.map((item) => ('status' in item ? item : (written[next++] as Outcome)));
+    } finally {
+      turn?.end();
     }
-    const admission = admit(
-      inputs,
-      { ...options, timeZone: options.timeZone ?? timeZone },
-      {
-        limits,
-        middleware: bus.middleware,
-        clockZeroOf: (runId) => this.model.clockZeroOf(runId),
-        onMiddlewareError,
-      },
-    );
-    // Not waiting where there is nothing to wait for keeps requests in the order in which they came.
-    const items = admission instanceof Promise ? await admission : admission;
-    this.checkOpen();
-    const admitted = items.filter((item): item is Admitted => !('status' in item));
-    const written = admitted.length > 0 ? await this.#write(admitted) : [];
-    let next = 0;
-    return items.map((item) => ('status' in item ? item : (written[next++] as Outcome)));
   }
 
   checkOpen(): void {
     if (this.closing) throw new EventailError('STORE_UNAVAILABLE', 'The server is shutting down. Try again.');
   }
+}
 
-  /** A log that is slow or stuck must not let waiting requests fill the memory. */
-  async #write(items: readonly Admitted[]): Promise<Outcome[]> {
-    if (this.#waitingBytes > this.options.limits.requestBytes * WAITING_REQUESTS) {
-      throw new EventailError('STORE_UNAVAILABLE', 'Too many events are waiting for the store. Try again.');
-    }
-    const bytes = items.reduce((sum, item) => sum + item.bodyBytes + ENVELOPE_BYTES, 0);
-    this.#waitingBytes += bytes;
-    try {
-      return await this.writer.write(items);
-    } finally {
-      this.#waitingBytes -= bytes;
-    }
-  }
+function admittedOf(items: readonly Item[]): Admitted[] {
+  return items.filter((item): item is Admitted => !('status' in item));
+}
+
+async function reserve(claim: Claim, items: Item[], pacer: Pacer): Promise<void> {
+  let bytes = 0;
+  await mapAdmitted(items, pacer, (item) => {
+    bytes +=
+      ENVELOPE_BYTES + (roughBytes(item.event.details) + roughBytes(item.event.metadata)) * REQUEST_WEIGHT;
+    return item;
+  });
+  await claim.reserve(bytes);
 }

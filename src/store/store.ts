@@ -4,14 +4,13 @@ import type { Limits } from '../core/limits.js';
 import type { Requester } from '../core/scheduler.js';
 import type { ReadModel, Task } from '../event-system/index.js';
 import type { Log } from '../log/log.js';
-import type { PublishOptions } from './admission.js';
 import { Bodies } from './bodies.js';
 import { Cursors } from './cursors.js';
 import { eraseExpired, eraseRun } from './erasing.js';
 import { locate } from './locator.js';
 import { LogFollower } from './log-follower.js';
 import type { Outcome } from './outcome.js';
-import { Publisher } from './publisher.js';
+import { Publisher, type PublishRequest } from './publisher.js';
 import { headerSaver, type RebuildProgress } from './rereading.js';
 import { runTask } from './run-task.js';
 import { SpanTimer } from './span-timer.js';
@@ -77,8 +76,8 @@ export class Store {
    * Validates events, runs them through the middleware and commits them. A bad event rejects only itself.
    * Throws, having acknowledged nothing, if the request is too large, the index is full or the log fails.
    */
-  publish(inputs: readonly unknown[], options: PublishOptions = {}): Promise<Outcome[]> {
-    return this.#publisher.publish(inputs, options);
+  publish(inputs: readonly unknown[], request: PublishRequest = {}): Promise<Outcome[]> {
+    return this.#publisher.publish(inputs, request);
   }
 
   /** Erases a run everywhere, and returns how many events it had. */

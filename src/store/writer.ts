@@ -1,28 +1,23 @@
 import { EventEmitter } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Limits, limitReached } from '../core/limits.js';
+import { pause } from '../core/scheduler.js';
 import { now } from '../core/time.js';
 import type { AgentEvent } from '../events/event.js';
 import type { Change, Log } from '../log/log.js';
 import type { Admitted } from './admission.js';
 import type { Bodies } from './bodies.js';
 import { CommitPlan } from './commit-plan.js';
+import { CommitQueue, type WriteRequest } from './commit-queue.js';
 import { decodeEntry } from './entry-codec.js';
 import type { LogFollower } from './log-follower.js';
 import type { Outcome } from './outcome.js';
 import { unavailable } from './unavailable.js';
 
-/** A commit takes on no further request once it holds this much. */
-const COMMIT_EVENTS = 5000;
-const COMMIT_BYTES = 16 * 1024 * 1024;
+/** A commit's events are applied this many at a time. */
+const APPLY_EVENTS = 500;
 /** About what an event adds to the index. */
 const INDEX_BYTES_PER_EVENT = 300;
-
-interface Request {
-  items: readonly Admitted[];
-  resolve(outcomes: Outcome[]): void;
-  reject(error: unknown): void;
-}
 
 interface WriterEvents {
   /** This server has committed these events, and they are visible. */
@@ -34,7 +29,9 @@ interface WriterEvents {
 export class Writer extends EventEmitter<WriterEvents> {
   /** False from a failed append until the next write that succeeds. */
   healthy = true;
-  readonly #waiting: Request[] = [];
+  /** Set while a large commit is being made visible, so that a query can wait to see all of it. */
+  showing: Promise<void> | undefined;
+  readonly #waiting = new CommitQueue();
   #tail: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -59,7 +56,8 @@ export class Writer extends EventEmitter<WriterEvents> {
   /** Resolves, with an outcome for each event, once the new ones are durable and visible. */
   write(items: readonly Admitted[]): Promise<Outcome[]> {
     return new Promise((resolve, reject) => {
-      if (this.#waiting.push({ items, resolve, reject }) === 1) this.#enqueue(() => this.#commitWaiting());
+      this.#waiting.push({ items, resolve, reject });
+      if (this.#waiting.length === 1) this.#enqueue(() => this.#commitWaiting());
     });
   }
 
@@ -113,22 +111,11 @@ export class Writer extends EventEmitter<WriterEvents> {
     }
   }
 
-  #takeRequests(): Request[] {
-    let [count, events, bytes] = [0, 0, 0];
-    while (count < this.#waiting.length && events < COMMIT_EVENTS && bytes < COMMIT_BYTES) {
-      const { items } = this.#waiting[count++] as Request;
-      events += items.length;
-      for (const item of items) bytes += item.bodyBytes;
-    }
-    const requests = this.#waiting.splice(0, count);
-    if (this.#waiting.length > 0) this.#enqueue(() => this.#commitWaiting());
-    return requests;
-  }
-
   async #commitWaiting(): Promise<void> {
     // Requests that have arrived on other sockets are read in this turn, and join.
     await nextTurn();
-    const requests = this.#takeRequests();
+    const requests = this.#waiting.take();
+    if (this.#waiting.length > 0) this.#enqueue(() => this.#commitWaiting());
     const started = performance.now();
     try {
       let answers!: (() => void)[];
@@ -138,11 +125,15 @@ export class Writer extends EventEmitter<WriterEvents> {
           requests.flatMap((request) => request.items),
           this.bodies,
         );
-        answers = this.#decide(plan, requests);
+        answers = await this.#decide(plan, requests);
         return plan;
       });
       const seconds = (performance.now() - started) / 1000;
-      this.#show(plan);
+      const showing = this.#show(plan);
+      if (plan.headers.length > APPLY_EVENTS) this.showing = showing;
+      await showing.finally(() => {
+        this.showing = undefined;
+      });
       this.emit('committed', plan.events, seconds);
       for (const answer of answers) answer();
     } catch (error) {
@@ -151,29 +142,41 @@ export class Writer extends EventEmitter<WriterEvents> {
   }
 
   /** Adds each request that the index has room for. Returns the answers, to be given after the commit. */
-  #decide(plan: CommitPlan, requests: readonly Request[]): (() => void)[] {
+  async #decide(plan: CommitPlan, requests: readonly WriteRequest[]): Promise<(() => void)[]> {
     let room = this.limits.indexBytes - this.indexBytes;
-    return requests.map(({ items, resolve, reject }) => {
+    const answers: (() => void)[] = [];
+    for (const { items, resolve, reject } of requests) {
       let needed = 0;
       for (const item of items) {
         if (plan.isNew(item)) needed += INDEX_BYTES_PER_EVENT + (this.log.inMemory ? item.bodyBytes * 2 : 0);
       }
       if (needed > 0 && needed > room) {
         const problem = 'The index is full. Erase runs, set a retention or raise the limit';
-        return () => reject(limitReached(this.limits, 'indexBytes', problem));
+        answers.push(() => reject(limitReached(this.limits, 'indexBytes', problem)));
+        continue;
       }
       room -= needed;
-      const outcomes = items.map((item) => plan.add(item));
-      return () => resolve(outcomes);
-    });
+      const outcomes: Outcome[] = [];
+      for (const item of items) {
+        const paused = pause('urgent');
+        if (paused) await paused;
+        outcomes.push(plan.add(item));
+      }
+      answers.push(() => resolve(outcomes));
+    }
+    return answers;
   }
 
-  #show({ headers, entries }: CommitPlan): void {
-    for (const [index, { position }] of headers.entries()) {
-      // If the follower is past it already, it may also have been erased already.
-      if (position > this.follower.model.head)
-        this.bodies.cache.set(position, entries[index]?.body as string);
+  async #show({ headers, entries }: CommitPlan): Promise<void> {
+    for (let from = 0; from < headers.length; from += APPLY_EVENTS) {
+      if (from > 0) await pause('urgent');
+      const slice = headers.slice(from, from + APPLY_EVENTS);
+      for (const [index, { position }] of slice.entries()) {
+        // If the follower is past it already, it may also have been erased already.
+        if (position > this.follower.model.head)
+          this.bodies.cache.set(position, entries[from + index]?.body as string);
+      }
+      this.follower.apply(slice);
     }
-    this.follower.apply(headers);
   }
 }

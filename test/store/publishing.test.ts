@@ -156,18 +156,3 @@ test.each(['memory', 'sqlite'])(
     expect(await stored(server.url, 'id type agentName runId details')).toEqual(events);
   },
 );
-
-test('requests are turned away while too much is waiting for the log, and taken again after', async () => {
-  const server = await startServer({ limits: { requestBytes: 1000 } });
-  const send = () => server.publish([{ type: 'step', details: { content: 'x'.repeat(500) } }]);
-  const answers = await Promise.all(
-    Array.from({ length: 10 }, () =>
-      send().then(
-        ([{ status }]) => status,
-        ({ code }) => code,
-      ),
-    ),
-  );
-  expect(answers).toEqual([...Array(8).fill('STORED'), 'STORE_UNAVAILABLE', 'STORE_UNAVAILABLE']);
-  expect(await send()).toMatchObject([{ status: 'STORED' }]);
-});

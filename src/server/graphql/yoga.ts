@@ -5,9 +5,11 @@ import { badInput, type ErrorCode, type EventailError } from '../../core/errors.
 import { isObject } from '../../core/json.js';
 import type { Limits } from '../../core/limits.js';
 import { parseJson } from '../../core/parse-json.js';
+import { parseJsonInSlices } from '../../core/sliced-json.js';
 import { schema } from '../../schema/schema.js';
 import type { Role } from '../access/access.js';
-import { readText, STATUS } from '../http.js';
+import { STATUS } from '../http.js';
+import { readBody } from '../request-body.js';
 import type { OperationRequest, Operations, Refusal } from './operations.js';
 
 export interface HttpContext {
@@ -53,12 +55,13 @@ function useExactJson(operations: Operations, limits: Limits): HttpPlugin {
           if (request.method === 'POST' && !isJson) throw badInput('Send the request as application/json.');
           status = 0;
           if (request.method === 'GET') return paramsInUrl(request.url, limits);
-          const params = parseJson(await readText(serverContext.req, limits), limits);
+          const params = await parseJsonInSlices(await readBody(serverContext.req, limits), limits);
           if (!isObject(params)) throw badInput('The body must be one JSON object with a "query".');
           return params;
         } catch (error) {
           throw withStatus(operations.refuse(error), {
             status: status || STATUS[(error as EventailError).code],
+            ...((error as EventailError).code === 'STORE_UNAVAILABLE' && UNAVAILABLE),
           }).errors[0];
         }
       });

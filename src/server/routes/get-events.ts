@@ -1,18 +1,35 @@
-import { pipeline } from 'node:stream/promises';
+import type { ServerResponse } from 'node:http';
+import { REQUEST_WEIGHT } from '../../core/budget.js';
 import { badInput, quote } from '../../core/errors.js';
 import { pause } from '../../core/scheduler.js';
-import { bodyBatches } from '../../event-system/index.js';
+import { bodyBatches, type EventRecord } from '../../event-system/index.js';
 import { compileFilter } from '../../events/filter.js';
 import { writeEventRecord } from '../../ingest/jsonl/event-record.js';
 import type { Store } from '../../store/store.js';
 import { sendError } from '../http.js';
+import { claimOf, writeAtPace } from '../request-budget.js';
 import { readParameters } from './parameters.js';
 import type { Exchange } from './route.js';
 
 const PAGE = 500;
 
-/** The events up to a position, in log order. It keeps its place by position, as erasing may go on meanwhile. */
-async function* lines(store: Store, runId: string | undefined, head: number): AsyncGenerator<string> {
+async function linesOf(store: Store, batch: EventRecord[]): Promise<Buffer> {
+  const bodies = await store.bodies.read(batch);
+  await pause();
+  const lines = batch.map((record, index) =>
+    bodies[index] ? `${writeEventRecord({ ...record, ...bodies[index] })}\n` : '',
+  );
+  return Buffer.from(lines.join(''));
+}
+
+/** Sends the events up to a position, in log order. It keeps its place by position, as erasing may go on meanwhile. */
+async function sendLines(
+  response: ServerResponse,
+  store: Store,
+  runId: string | undefined,
+  head: number,
+): Promise<void> {
+  const claim = claimOf(response.req);
   const selection = { filter: compileFilter({ runId }), order: 'RECEIVED', head } as const;
   for (let position = 0; position < head; await pause()) {
     const records = await store.run(
@@ -20,12 +37,12 @@ async function* lines(store: Store, runId: string | undefined, head: number): As
     );
     position = records.at(-1)?.position ?? head;
     for (const batch of bodyBatches(records)) {
-      const bodies = await store.bodies.read(batch);
-      yield batch
-        .map((record, index) =>
-          bodies[index] ? `${writeEventRecord({ ...record, ...bodies[index] })}\n` : '',
-        )
-        .join('');
+      await pause();
+      await claim.reserve(batch.reduce((sum, { bodyBytes }) => sum + bodyBytes, 0) * REQUEST_WEIGHT);
+      const text = await linesOf(store, batch);
+      claim.resize(text.length);
+      await writeAtPace(response, text);
+      claim.resize(0);
     }
   }
 }
@@ -43,8 +60,8 @@ export async function getEvents({ request, response, url, store, authorize }: Ex
     'cache-control': 'no-store',
   });
   if (request.method === 'HEAD') return void response.end();
-  await pipeline(lines(store, runId, store.model.head), response).catch((error) => {
-    // A reader that leaves early is no fault of the server.
-    if (error.code !== 'ERR_STREAM_PREMATURE_CLOSE') throw error;
-  });
+  // An answer that has begun cannot be refused any more.
+  claimOf(request).waitWithoutEnd();
+  await sendLines(response, store, runId, store.model.head);
+  response.end();
 }

@@ -1,0 +1,33 @@
+import { pause } from './scheduler.js';
+
+const STEP_MS = 1;
+/** Work that has taken this many steps is long, and goes on in the background. */
+const URGENT_STEPS = 16;
+
+/** Paces work that may turn out short or long, such as a request. Short work never waits for long work. */
+export class Pacer {
+  #stepEnd = performance.now() + 2 * STEP_MS;
+  #steps = 0;
+  #paused: Promise<void> | undefined;
+
+  /** Call it as often as you like. Returns a promise to wait for, the same for all branches, when time is up. */
+  pause(): Promise<void> | undefined {
+    if (this.#paused || performance.now() < this.#stepEnd) return this.#paused;
+    this.#paused = pause(++this.#steps <= URGENT_STEPS ? 'urgent' : 'background')?.then(() => {
+      this.#paused = undefined;
+      this.#stepEnd = performance.now() + STEP_MS;
+    });
+    this.#stepEnd = performance.now() + STEP_MS;
+    return this.#paused;
+  }
+}
+
+/** Runs a generator that yields wherever it may be paused. Short work ends at once, without a promise. */
+export function paced<T>(work: Generator<undefined, T>, pacer = new Pacer()): T | Promise<T> {
+  for (;;) {
+    const step = work.next();
+    if (step.done) return step.value;
+    const paused = pacer.pause();
+    if (paused) return paused.then(() => paced(work, pacer));
+  }
+}

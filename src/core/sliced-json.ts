@@ -1,0 +1,148 @@
+import { badInput } from './errors.js';
+import { setKey } from './json.js';
+import type { Limits } from './limits.js';
+import { paced } from './pacer.js';
+import { checkShape, parseJson } from './parse-json.js';
+
+/** About how much text is parsed in one step. */
+const PIECE_BYTES = 64 * 1024;
+const [QUOTE, BACKSLASH, COMMA] = [0x22, 0x5c, 0x2c];
+const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
+
+type Container = unknown[] | Record<string, unknown>;
+
+/** An array or object whose end has not been reached. */
+interface Open {
+  start: number;
+  /** Where its members begin that have not been parsed. */
+  unparsed: number;
+  /** Where its latest member begins. */
+  member: number;
+  /** The members parsed so far. A small container has none: it is parsed as a part of the one around it. */
+  value: Container | undefined;
+  /** The latest member's value, if that was large and has been built. */
+  child: Built | undefined;
+}
+
+interface Built {
+  start: number;
+  end: number;
+  value: Container;
+}
+
+const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+const invalid = (at: number) => badInput(`This is not valid JSON near byte ${at}.`);
+
+/** Finds where members end, and gives runs of them to {@link parseJson}, which does all checking of the syntax. */
+class Parser {
+  readonly #open: Open[] = [];
+  #root: Built | undefined;
+  #containers = 0;
+  #inString = false;
+
+  constructor(
+    private readonly bytes: Uint8Array,
+    private readonly limits: Limits,
+  ) {}
+
+  *parse(): Generator<undefined, unknown> {
+    const { length } = this.bytes;
+    for (let at = 0; at < length && length > PIECE_BYTES; yield)
+      at = this.#scan(at, Math.min(length, at + PIECE_BYTES));
+    if (this.#open.length > 0) throw badInput('This is not valid JSON: it ends too soon.');
+    const root = this.#root;
+    if (!root) return parseJson(this.#text(0, length), this.limits);
+    if (parseJson(this.#without(root, 0, length), this.limits) !== null) throw invalid(0);
+    return root.value;
+  }
+
+  #scan(from: number, to: number): number {
+    const { bytes } = this;
+    let inString = this.#inString;
+    let at = from;
+    for (; at < to; at++) {
+      const byte = bytes[at];
+      if (byte === QUOTE) inString = !inString;
+      else if (inString) at += byte === BACKSLASH ? 1 : 0;
+      else if (byte === COMMA) this.#endMember(at);
+      else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) this.#begin(at);
+      else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) this.#end(at);
+    }
+    this.#inString = inString;
+    return at;
+  }
+
+  #begin(start: number): void {
+    const depth = this.#open.push({
+      start,
+      unparsed: start + 1,
+      member: start + 1,
+      value: undefined,
+      child: undefined,
+    });
+    checkShape(depth, ++this.#containers, this.limits);
+  }
+
+  #endMember(at: number): void {
+    const open = this.#open.at(-1);
+    if (!open) throw invalid(at);
+    if (open.child || at - open.unparsed > PIECE_BYTES) this.#parseThrough(open, at);
+    open.member = at + 1;
+  }
+
+  #end(at: number): void {
+    const open = this.#open.pop();
+    // In ASCII, each closing bracket is two after its opening one.
+    if (!open || this.bytes[open.start] !== (this.bytes[at] as number) - 2) throw invalid(at);
+    if (!open.value && !open.child) return;
+    const built = { start: open.start, end: at + 1, value: this.#parseThrough(open, at) };
+    const parent = this.#open.at(-1);
+    if (parent ? parent.child : this.#root) throw invalid(open.start);
+    if (parent) parent.child = built;
+    else this.#root = built;
+  }
+
+  /** Adds the unparsed members before `at` to the container's value. */
+  #parseThrough(open: Open, at: number): Container {
+    const { child, unparsed, member } = open;
+    const isArray = this.bytes[open.start] === OPEN_ARRAY;
+    open.value ??= isArray ? [] : {};
+    const { value } = open;
+    const add = (text: string, start: number, replacement?: Container) => {
+      const members = this.#members(isArray ? `[${text}]` : `{${text}}`, start);
+      if (Array.isArray(value)) for (const item of members as unknown[]) value.push(replacement ?? item);
+      else for (const [key, item] of Object.entries(members)) setKey(value, key, replacement ?? item);
+    };
+    if (!child) add(this.#text(unparsed, at), unparsed);
+    if (child && member > unparsed) add(this.#text(unparsed, member - 1), unparsed);
+    if (child) add(this.#without(child, member, at), member, child.value);
+    open.child = undefined;
+    open.unparsed = at + 1;
+    return value;
+  }
+
+  #members(text: string, start: number): Container {
+    // Nothing between two commas would pass for an empty container.
+    if (text.slice(1, -1).trim() === '') throw invalid(start);
+    return parseJson(text, this.limits, start - 1) as Container;
+  }
+
+  /** The text of a range, with null in the place of a value that is built already. */
+  #without(built: Built, from: number, to: number): string {
+    return `${this.#text(from, built.start)} null ${this.#text(built.end, to)}`;
+  }
+
+  #text(from: number, to: number): string {
+    try {
+      return utf8.decode(this.bytes.subarray(from, to));
+    } catch {
+      throw badInput('The body is not UTF-8 text.');
+    }
+  }
+}
+
+/** Gives what {@link parseJson} gives for the text of these bytes, less a byte order mark, a slice at a time. */
+export function parseJsonInSlices(bytes: Uint8Array, limits: Limits): unknown | Promise<unknown> {
+  const hasMark = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
+  return paced(new Parser(hasMark ? bytes.subarray(3) : bytes, limits).parse());
+}

@@ -1,0 +1,97 @@
+import type { IncomingMessage } from 'node:http';
+import type { Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { REQUEST_WEIGHT } from '../core/budget.js';
+import { badInput, quote } from '../core/errors.js';
+import { type Limits, limitExceeded } from '../core/limits.js';
+import { paced } from '../core/pacer.js';
+import { peerOf } from './backlog.js';
+import { claimOf } from './request-budget.js';
+
+/** A connection's buffers hold this much anyway. It is read first, so a client that stalls early holds nothing. */
+export const UNRESERVED_BYTES = 256 * 1024;
+
+/** Gathers a stream's chunks. `check` sees the total after each, and may throw, or return a promise to hold the stream. */
+function gather(
+  stream: Readable,
+  check: (bytes: number) => Promise<void> | undefined,
+  broken: string,
+): Promise<Buffer[]> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    const fail = (error: unknown) => {
+      // The rest is discarded as it comes. Closing the socket now would cost the client our answer.
+      stream.off('data', onData).resume();
+      chunks.length = 0;
+      reject(error);
+    };
+    const onData = (chunk: Buffer) => {
+      bytes += chunk.length;
+      chunks.push(chunk);
+      try {
+        if (check(bytes)?.then(() => stream.resume(), fail)) stream.pause();
+      } catch (error) {
+        fail(error);
+      }
+    };
+    stream.on('data', onData);
+    // The listeners outlive the reading, and must not keep the chunks.
+    stream.once('end', () => resolve(chunks.splice(0)));
+    stream.on('error', () => reject(badInput(broken)));
+  });
+}
+
+function* join(chunks: Buffer[]): Generator<undefined, Buffer> {
+  if (chunks.length === 1) return chunks[0] as Buffer;
+  const whole = Buffer.allocUnsafe(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
+  let at = 0;
+  for (const chunk of chunks.splice(0)) {
+    at += chunk.copy(whole, at);
+    yield;
+  }
+  return whole;
+}
+
+/**
+ * A request's body, unzipped. Room for it, and for what it will become, is reserved in the budget as it is read.
+ * It is refused as soon as it passes the limit, zipped or not.
+ */
+export async function readBody(
+  request: IncomingMessage,
+  limits: Limits,
+  limit: 'requestBytes' | 'otlpBytes' = 'requestBytes',
+): Promise<Buffer> {
+  const claim = claimOf(request);
+  const checkSize = (bytes: number) => {
+    if (bytes > limits[limit]) throw limitExceeded(limits, limit, 'The request is too large');
+  };
+  const reserve = (bytes: number) => {
+    checkSize(bytes);
+    return bytes > UNRESERVED_BYTES ? claim.reserve(bytes * REQUEST_WEIGHT) : undefined;
+  };
+  const declared = Number(request.headers['content-length'] ?? 0);
+  checkSize(declared);
+  const encoding = request.headers['content-encoding']?.toLowerCase() || 'identity';
+  if (encoding !== 'identity' && encoding !== 'gzip') {
+    throw badInput(`The Content-Encoding ${quote(encoding)} is not supported. Use gzip or none.`);
+  }
+  let watched = false;
+  const reserveSent = (bytes: number) => {
+    if (bytes <= UNRESERVED_BYTES) return reserve(bytes);
+    if (!watched) claim.waitFor(peerOf(request.socket));
+    watched = true;
+    return reserve(Math.max(bytes, declared));
+  };
+  let chunks = await gather(request, reserveSent, 'The request ended before its body did.');
+  claim.waitFor(null);
+  if (encoding === 'gzip') {
+    const gunzip = createGunzip({ chunkSize: 64 * 1024 });
+    for (const chunk of chunks) gunzip.write(chunk);
+    chunks = await gather(gunzip.end(), reserve, 'The body is not valid gzip.').finally(() =>
+      gunzip.destroy(),
+    );
+  }
+  await claim.reserve(chunks.reduce((sum, chunk) => sum + chunk.length, 0) * REQUEST_WEIGHT);
+  return paced(join(chunks));
+}
