@@ -1,11 +1,9 @@
-import { useEffect } from 'preact/hooks';
 import type { ConnectionState } from '../client/index.js';
+import logo from '../pages/logo.svg';
+import { forgetToken } from '../pages/token.js';
 import { href, route } from './data/route.js';
 import { session } from './data/session.js';
-import { useQuery } from './data/use-query.js';
 import { TailPage } from './events/tail-page.js';
-import { AccessDocument } from './generated/graphql.js';
-import logo from './logo.svg';
 import { OverviewPage } from './overview/overview-page.js';
 import { RunsPage } from './runs/runs-page.js';
 import { TokenPrompt } from './token-prompt.js';
@@ -24,18 +22,8 @@ const CONNECTION: Record<ConnectionState, string> = {
   closed: 'Not live',
 };
 
-/** GraphiQL sends those without a token here, and gets them back once the server accepts one. */
-function ReturnToGraphiQL() {
-  const { data } = useQuery(AccessDocument, {});
-  useEffect(() => {
-    if (data) location.replace(`graphql#${new URLSearchParams(route.params)}`);
-  }, [data]);
-  return null;
-}
-
 export function App() {
   if (session.locked) return <TokenPrompt />;
-  if (route.page === 'graphiql') return <ReturnToGraphiQL />;
   const current = PAGES.find(({ name }) => name === route.page) ?? PAGES[0];
   return (
     <div class="app">
@@ -58,7 +46,7 @@ export function App() {
         </nav>
         <GraphiQLLink>GraphiQL</GraphiQLLink>
         {session.hasToken && (
-          <button type="button" class="link" onClick={() => session.signIn('')}>
+          <button type="button" class="link" onClick={forgetToken}>
             Forget token
           </button>
         )}

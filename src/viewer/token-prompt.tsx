@@ -1,6 +1,6 @@
 import { useEffect, useRef } from 'preact/hooks';
+import logo from '../pages/logo.svg';
 import { session } from './data/session.js';
-import logo from './logo.svg';
 
 export function TokenPrompt() {
   const input = useRef<HTMLInputElement>(null);

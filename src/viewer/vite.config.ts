@@ -1,8 +1,3 @@
-import { defineConfig } from 'vite';
+import { pageConfig } from '../pages/page-config.js';
 
-export default defineConfig({
-  base: './',
-  logLevel: 'warn',
-  // The content security policy allows files from the server, and nothing inlined.
-  build: { outDir: '../../dist/viewer', emptyOutDir: true, assetsInlineLimit: 0 },
-});
+export default pageConfig('viewer');

@@ -5,11 +5,10 @@ import type { Store } from '../../store/store.js';
 import type { Operations } from '../graphql/operations.js';
 import { createHttpHandler } from '../graphql/yoga.js';
 import type { WebSockets } from '../websocket/websockets.js';
-import { sendGraphiQL } from './graphiql.js';
 import { ingestRoutes } from './ingest-routes.js';
+import { pageRoutes, sendPage } from './page-routes.js';
 import type { Route, Routes } from './route.js';
 import { statusRoutes } from './status-routes.js';
-import { viewerRoutes } from './viewer-routes.js';
 
 export interface ServerParts {
   store: Store;
@@ -24,15 +23,16 @@ export interface ServerParts {
 /** Every path of the server. Pages hold no events, so they need no token: they ask for one. */
 export function createRoutes(parts: ServerParts): Routes {
   const yoga = createHttpHandler(parts.operations, parts.store.limits, parts.streams);
-  const graphql: Route = ({ request, response, authorize }) => {
+  const graphql: Route = (exchange) => {
+    const { request, response, authorize } = exchange;
     if (request.method === 'GET' && request.headers.accept?.includes('text/html'))
-      return sendGraphiQL(response);
+      return sendPage(exchange, 'graphiql');
     return yoga.handle(request, response, { role: authorize('read') } as never);
   };
   return {
     '/graphql': { GET: graphql, POST: graphql },
     ...ingestRoutes(),
     ...statusRoutes(parts),
-    ...viewerRoutes(),
+    ...pageRoutes(),
   };
 }

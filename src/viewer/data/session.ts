@@ -1,7 +1,5 @@
 import { type ConnectionState, createClient } from '../../client/index.js';
-
-/** GraphiQL reads the token from here too. */
-const TOKEN_KEY = 'eventail:token';
+import { readToken, saveToken } from '../../pages/token.js';
 
 /** The page's one client, and what concerns every view: the connection, the token and a replaced store. */
 class Session {
@@ -15,11 +13,11 @@ class Session {
   onChange = () => {};
 
   get hasToken(): boolean {
-    return Boolean(sessionStorage.getItem(TOKEN_KEY));
+    return Boolean(readToken());
   }
 
   signIn(token: string): void {
-    sessionStorage.setItem(TOKEN_KEY, token);
+    saveToken(token);
     const old = this.client;
     this.client = this.#connect();
     this.connection = 'connecting';
@@ -32,7 +30,7 @@ class Session {
     if (this.locked) return;
     this.locked = true;
     this.refused = this.hasToken;
-    sessionStorage.removeItem(TOKEN_KEY);
+    saveToken('');
     this.onChange();
   }
 
@@ -44,7 +42,7 @@ class Session {
   #connect() {
     const client = createClient({
       url: new URL('.', location.href).href,
-      token: sessionStorage.getItem(TOKEN_KEY) || undefined,
+      token: readToken(),
       onStateChange: (state) =>
         queueMicrotask(() => {
           if (client !== this.client) return;
