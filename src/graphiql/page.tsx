@@ -1,5 +1,6 @@
-import { type TabsState, useGraphiQL } from '@graphiql/react';
+import { pick, type TabsState, useGraphiQL } from '@graphiql/react';
 import { GraphiQL, HISTORY_PLUGIN, QUERY_BUILDER_PLUGIN } from 'graphiql';
+import { useEffect } from 'react';
 import { useChainLinks } from './chains/use-chain-links.js';
 import { FeedView } from './feeds/feed-view.js';
 import { feeds } from './feeds/feeds.js';
@@ -15,6 +16,9 @@ const PLUGINS = [HISTORY_PLUGIN, QUERY_BUILDER_PLUGIN];
 /** Without this, the variables editor marks an object as no valid `JSON`. */
 const SCALARS = { JSON: {} };
 
+/** The width is the one in styles/page.css. */
+const IS_PHONE = matchMedia('(width < 760px)').matches;
+
 const tabStore = new TabStore();
 const opening = tabStore.load();
 const storage = createStorage(opening);
@@ -28,7 +32,8 @@ function onTabChange(state: TabsState): void {
 
 /** What needs GraphiQL's own state, and so has to be its child. */
 function Additions() {
-  const variableEditor = useGraphiQL((state) => state.variableEditor);
+  const { queryEditor, variableEditor } = useGraphiQL(pick('queryEditor', 'variableEditor'));
+  useEffect(() => queryEditor?.updateOptions({ wordWrap: 'on' }), [queryEditor]);
   source.variablesText = () => variableEditor?.getValue() ?? '';
   useTabs();
   useChainLinks();
@@ -45,7 +50,7 @@ export function Page() {
       initialVariables={firstTab?.variables ?? ''}
       onTabChange={onTabChange}
       shouldPersistHeaders={false}
-      defaultEditorToolsVisibility
+      defaultEditorToolsVisibility={!IS_PHONE}
       customScalarSchemas={SCALARS}
       inputValueDeprecation
       schemaDescription

@@ -31,6 +31,7 @@ export function TokenDialog() {
           type="password"
           aria-label="Token"
           placeholder="Token"
+          autoComplete="off"
           autoFocus
           required
           pattern="[ -~]+"

@@ -1,12 +1,12 @@
 import { mergeConfig } from 'vite';
 import { pageConfig } from '../pages/page-config.js';
 
-/** GraphiQL's style sheet embeds 700 kB of text fonts. Like the viewer, this page uses the system's. */
+/** GraphiQL's style sheet embeds 800 kB of fonts. This page uses the system's, and Monaco brings its own icons. */
 const withoutFonts = {
   postcssPlugin: 'eventail:without-fonts',
   AtRule: {
     'font-face'(rule: { remove(): void }) {
-      if (/Roboto|Fira Code/.test(String(rule))) rule.remove();
+      if (String(rule).includes('data:font/')) rule.remove();
     },
   },
 };
@@ -14,6 +14,10 @@ const withoutFonts = {
 export default mergeConfig(pageConfig('graphiql'), {
   css: { postcss: { plugins: [withoutFonts] } },
   worker: { format: 'es' },
-  // The editor is one large chunk, which loads after the page's frame.
-  build: { chunkSizeWarningLimit: 4000 },
+  build: {
+    // The editor is one large chunk, which loads after the page's frame.
+    chunkSizeWarningLimit: 4000,
+    // "use client" and its like mean nothing in a page without server components.
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
+  },
 });

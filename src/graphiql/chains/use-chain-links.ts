@@ -4,7 +4,8 @@ import { useOpenTab } from '../tabs/use-tabs.js';
 import { findEventIds } from './event-ids.js';
 
 const CHAIN = `# The events that led to this one, root first, and
-# those that it caused. Click an id to go on.
+# those that it caused. Click an id to go on. If the
+# producer links no events, see the spans around it.
 query EventChain($id: ID!) {
   event(id: $id) {
     chain {
@@ -22,6 +23,15 @@ query EventChain($id: ID!) {
       nodes {
         id
         type
+      }
+    }
+    span {
+      name
+      parent {
+        name
+        parent {
+          name
+        }
       }
     }
   }
@@ -62,15 +72,20 @@ export function useChainLinks(): void {
       options: { inlineClassName: 'event-id', hoverMessage: { value: 'Click to open its chain' } },
     }));
     const underlines = responseEditor.createDecorationsCollection(links);
-    const clicks = responseEditor.onMouseUp(({ target: { position, element }, event }) => {
-      const isClick = event.leftButton && responseEditor.getSelection()?.isEmpty();
-      if (!isClick || !position || !element?.classList.contains('event-id')) return;
-      const link = links.find(({ range }) => range.containsPosition(position));
-      if (link) openChain(link.id);
+    // The chain opens on release, so that an id can still be selected by dragging.
+    let pressed: (typeof links)[number] | undefined;
+    const press = responseEditor.onMouseDown(({ target: { position, element }, event }) => {
+      const isOnLink = event.leftButton && element?.classList.contains('event-id');
+      pressed = links.find(({ range }) => isOnLink && position && range.containsPosition(position));
+    });
+    const release = responseEditor.onMouseUp(() => {
+      if (pressed && responseEditor.getSelection()?.isEmpty()) openChain(pressed.id);
+      pressed = undefined;
     });
     return () => {
       underlines.clear();
-      clicks.dispose();
+      press.dispose();
+      release.dispose();
     };
   }, [responseEditor, response, data, documentAST, schema, openChain]);
 }

@@ -32,7 +32,7 @@ const policy = (...more: string[]) =>
 const POLICIES = {
   viewer: policy("style-src 'self'", "img-src 'self'", "require-trusted-types-for 'script'"),
   // GraphiQL's editor, Monaco, writes its own style sheets, and draws its underlines with data: images.
-  graphiql: policy("style-src 'self' 'unsafe-inline'", "img-src 'self' data:", "font-src 'self' data:"),
+  graphiql: policy("style-src 'self' 'unsafe-inline'", "img-src 'self' data:", "font-src 'self'"),
 };
 type Page = keyof typeof POLICIES;
 

@@ -82,11 +82,6 @@ export type Status =
   /** It ended and reported no failure. */
   | 'SUCCEEDED';
 
-export type AccessQueryVariables = Exact<{ [key: string]: never; }>;
-
-
-export type AccessQuery = { headCursor: string };
-
 export type EventRowFragment = { id: string, cursor: string, type: string, timestamp: string, agentName: string | null };
 
 export type LatestEventsQueryVariables = Exact<{
@@ -319,11 +314,6 @@ export const RunHeadFragmentDoc = new TypedDocumentString(`
     id
   }
 }`, {"fragmentName":"RunHead"}) as unknown as TypedDocumentString<RunHeadFragment, unknown>;
-export const AccessDocument = new TypedDocumentString(`
-    query Access {
-  headCursor
-}
-    `) as unknown as TypedDocumentString<AccessQuery, AccessQueryVariables>;
 export const LatestEventsDocument = new TypedDocumentString(`
     query LatestEvents($filter: EventFilter) {
   events(filter: $filter, last: 200) {
