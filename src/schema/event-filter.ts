@@ -5,7 +5,7 @@ export const EventFilter = builder.inputType('EventFilter', {
     'Fields combine with AND; an empty string or list does not filter. Queries and subscriptions read it the same way.',
   fields: (t) => ({
     types: t.stringList({
-      description: 'Any of these: an exact type, "*", or a glob such as "tool_*" or "*_error".',
+      description: 'Any of these: an exact type, `"*"`, or a glob such as `"tool_*"` or `"*_error"`.',
     }),
     excludeTypes: t.stringList({ description: 'None of these types or globs.' }),
     agentName: t.string({ description: 'Of this agent.' }),

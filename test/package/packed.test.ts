@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { publint } from 'publint';
 import { build } from 'vite';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { containing, editor, note, openGraphiQL, play, playTail, results } from '../graphiql/pages.js';
 import { NO_BROWSER, openPage } from '../support/browser.js';
-import { query } from '../support/clients.js';
-import { startServer } from '../support/servers.js';
+import { publish, query } from '../support/clients.js';
+import { fixture, startServer } from '../support/servers.js';
 import { installPacked, run, runTool, startNode } from './support.js';
 
 const project = mkdtempSync(join(tmpdir(), 'eventail-'));
@@ -41,6 +42,32 @@ it('serves GraphQL, GraphiQL and the viewer from its command', async () => {
       expect([asset, (await fetch(new URL(asset, url + path))).status]).toEqual([asset, 200]);
   }
 });
+
+it.skipIf(NO_BROWSER)(
+  'shows in GraphiQL a real chain, and an event that follows a crash',
+  async () => {
+    const command = join(installed, 'dist/cli/main.js');
+    const serve = async (port) => {
+      const server = startNode([command, 'serve', '--port', port, '--store', 'crash.db'], { cwd: project });
+      await expect.poll(() => server.stdout + server.stderr).toMatch(/ready at \S+\n/);
+      return { url: /ready at (\S+)\n/.exec(server.stdout)[1], kill: server.kill };
+    };
+    const { url, kill } = await serve('0');
+    await run(process.execPath, [command, 'import', '--url', url, fixture('recordings/ai7.traces.jsonl')]);
+    const { page, expectClean } = await openGraphiQL(url);
+    await play(page);
+    await page.locator('.result-window .event-id').first().click();
+    await editor(page, 'result').toMatch(/"agent_start".*"children"/s);
+
+    await playTail(page);
+    await kill();
+    await serve(new URL(url).port);
+    await publish(url, [note('Right after the restart')]);
+    await results(page).toEqual(containing('Right after the restart'));
+    expectClean();
+  },
+  120_000,
+);
 
 it('runs the library with the client, and lets the process end', async () => {
   write(

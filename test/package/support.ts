@@ -1,4 +1,5 @@
 import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -33,8 +34,13 @@ export function startNode(args, { env = {}, ...options } = {}) {
       output[stream] += text;
     });
   }
-  onTestFinished(() => void child.kill('SIGKILL'));
-  return output;
+  const closed = once(child, 'close');
+  const kill = async () => {
+    child.kill('SIGKILL');
+    await closed;
+  };
+  onTestFinished(kill);
+  return Object.assign(output, { kill });
 }
 
 /**

@@ -7,14 +7,17 @@ import { schema } from '../../src/schema/schema.js';
 const markdown = new MarkdownIt({ linkify: true, html: true });
 
 /** The markup that descriptions use on purpose. */
-const MEANT = /^(?:inline|text|softbreak|code_inline|fence|(?:paragraph|bullet_list|list_item)_(?:open|close))$/;
+const MEANT =
+  /^(?:inline|text|softbreak|code_inline|fence|(?:paragraph|bullet_list|list_item)_(?:open|close))$/;
 
 /** Whether Markdown makes anything else of a description, or shows other characters than were written. */
 function isGarbled(description) {
   const tokens = markdown.parse(description, {}).flatMap((token) => token.children ?? token);
   const written = description.replace(/```\w*|^ *- /gm, '').replace(/`([^`]+)`/g, '$1');
   const shown = tokens.map((token) => token.content).join('');
-  return tokens.some(({ type }) => !MEANT.test(type)) || written.replace(/\s/g, '') !== shown.replace(/\s/g, '');
+  return (
+    tokens.some(({ type }) => !MEANT.test(type)) || written.replace(/\s/g, '') !== shown.replace(/\s/g, '')
+  );
 }
 
 test.each([
@@ -23,7 +26,7 @@ test.each([
   ['selects __typename__', true],
   ['Bearer <token>', true],
   ['the escape \\* or &amp;', true],
-  ['the host example.com', true],
+  ['sent by agent@example.com', true],
   ['# of events', true],
   ['One of:\n\n- `a`, or\n- b_c_d', false],
 ])('%j is garbled by Markdown: %s', (description, expected) => {
@@ -34,7 +37,10 @@ test('every description reads the same when it is rendered', () => {
   const types = Object.values(schema.getTypeMap()).filter(
     (type) => !type.name.startsWith('__') && !isSpecifiedScalarType(type),
   );
-  const members = types.flatMap((type) => [...Object.values(type.getFields?.() ?? {}), ...(type.getValues?.() ?? [])]);
+  const members = types.flatMap((type) => [
+    ...Object.values(type.getFields?.() ?? {}),
+    ...(type.getValues?.() ?? []),
+  ]);
   const all = [schema, ...types, ...members, ...members.flatMap((field) => field.args ?? [])];
   const texts = all.flatMap((each) => [each.description, each.deprecationReason]).filter(Boolean);
   expect(texts.filter(isGarbled)).toEqual([]);

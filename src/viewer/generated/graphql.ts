@@ -22,7 +22,7 @@ export type EventFilter = {
   threadId?: string | number | null | undefined;
   /** Of this tool, also a result that names only its call. */
   toolName?: string | null | undefined;
-  /** Any of these: an exact type, "*", or a glob such as "tool_*" or "*_error". */
+  /** Any of these: an exact type, `"*"`, or a glob such as `"tool_*"` or `"*_error"`. */
   types?: Array<string> | null | undefined;
   /** With a timestamp before this. */
   until?: string | null | undefined;
