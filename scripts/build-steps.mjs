@@ -37,7 +37,7 @@ function listSteps() {
     { command: 'tsc -p .', inputs: besidePages('src').flatMap(filesIn), outputs: () => besidePages('dist') },
     ...pages.map((page) => ({
       command: `vite build src/${page}`,
-      inputs: [...withImports(filesIn(join('src', page))), ...filesIn('schema')],
+      inputs: [...withImports(filesIn(join('src', page))), ...filesIn('schema/examples')],
       outputs: () => [join('dist', page)],
     })),
   ];

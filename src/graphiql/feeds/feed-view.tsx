@@ -30,7 +30,7 @@ export function FeedView() {
               : `${feed.problem.code}: ${feed.problem.message}`}
           </p>
         )}
-        <FeedList key={tab?.id} feed={feed} />
+        <FeedList key={feed.id} feed={feed} />
       </section>
     )
   );

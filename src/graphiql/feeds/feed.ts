@@ -23,6 +23,8 @@ export interface Entry {
 
 /** One running subscription, and what it has delivered. */
 export class Feed extends Watched {
+  static #made = 0;
+  readonly id = Feed.#made++;
   state: FeedState = 'Connecting';
   /** Why it is reconnecting, or has failed. */
   problem: ClientError | undefined;

@@ -4,6 +4,8 @@ import type { GraphiQLProps } from 'graphiql';
 /** The editors' contents. Tabs are kept by the tab store, and headers, which may hold a token, by nothing. */
 const NOT_STORED = /^graphiql:(?:tabState|query|variables|headers|shouldPersistHeaders)$/;
 const HISTORY = /^graphiql:(queries|favorites)$/;
+/** As GraphiQL's history panel says. Favourites have no limit. */
+const HISTORY_LENGTH = 20;
 
 /** The items of a history list, each as JSON and without its headers. */
 function itemsIn(text: string | null | undefined, list: string): string[] {
@@ -34,7 +36,8 @@ export function createStorage(opening: TabsState): NonNullable<GraphiQLProps['st
         (item) => after.includes(item) || !before.includes(item),
       );
       const items = new Set([...kept, ...after.filter((item) => !before.includes(item))]);
-      localStorage.setItem(key, `{"${list}":[${[...items]}]}`);
+      const latest = [...items].slice(list === 'queries' ? -HISTORY_LENGTH : 0);
+      localStorage.setItem(key, `{"${list}":[${latest}]}`);
       known.set(key, text);
     },
     removeItem: (key) => localStorage.removeItem(key),
