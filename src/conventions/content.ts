@@ -7,7 +7,7 @@ import { assistantText, type Message, type Part, userText } from './messages/mes
 import { ownAnswer, ownInput, ownOutput, ownTitle } from './own-events.js';
 import { omissionsOf } from './traces/omissions.js';
 import type { Reading } from './traces/reading.js';
-import { otelOf, readEvent, readSpans } from './traces/traced-events.js';
+import { otelOf, readEvent, readSpans, SPAN_LOG } from './traces/traced-events.js';
 import { parsed } from './values.js';
 
 /** What a span was given and what it gave back. */
@@ -28,11 +28,9 @@ function tracedContent(reading: Reading, parents: () => Reading[]): SpanContent 
     return parent && fromParent(span, parent.span, kind);
   });
   let { input, output } = reading;
-  if (input.length === 0)
-    input = findMessages(
-      reading.ask(({ partialInput }) => partialInput?.(span)),
-      INPUT,
-    );
+  for (const { partialInput } of reading.producers) {
+    if (input.length === 0) input = findMessages(partialInput?.(span), INPUT);
+  }
   if (!input.some(({ role }) => role === 'system')) input = [...reading.system, ...input];
   if (output.length === 0) output = findMessages(lent?.output, OUTPUT);
   const given = lent?.arguments ?? reading.arguments ?? null;
@@ -106,7 +104,10 @@ export function readContent(events: AgentEvent[], around: AgentEvent[] = []): Sp
   };
 }
 
-/** Whole spans are asked first. Then each event is asked alone, as for its flags, so a flagged event always gives a text. */
+/**
+ * Whole spans are asked first, and then each event alone, as it was for its flags. A log record is not asked
+ * alone, since it may hold an older turn.
+ */
 function firstText(
   events: AgentEvent[],
   traced: (reading: Reading) => string | null,
@@ -117,6 +118,7 @@ function firstText(
     if (text) return text;
   }
   for (const event of events.toReversed()) {
+    if (event.type === SPAN_LOG) continue;
     const otel = otelOf(event);
     const text = otel ? traced(readEvent(event, otel)) : own(event.type, spanRole(event.type), event.details);
     if (text) return text;

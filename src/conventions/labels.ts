@@ -10,7 +10,11 @@ const LENGTH = 256;
 const DIGEST_LENGTH = 65;
 
 function endsInDigest(text: string): boolean {
-  return text.at(-DIGEST_LENGTH) === '…' && /^[\da-f]+$/.test(text.slice(1 - DIGEST_LENGTH));
+  return (
+    text.length >= DIGEST_LENGTH &&
+    text.at(-DIGEST_LENGTH) === '…' &&
+    /^[\da-f]+$/.test(text.slice(1 - DIGEST_LENGTH))
+  );
 }
 
 /**

@@ -24,7 +24,7 @@ function responseText(type: string, role: SpanRole | undefined, details: JsonObj
 }
 
 function listed(role: SpanRole | undefined, details: JsonObject, starts: boolean): Message[] | undefined {
-  if (details.messages == null || role?.starts !== starts || role.family === 'TOOL') return undefined;
+  if (role?.starts !== starts || !Array.isArray(details.messages) || role.family === 'TOOL') return undefined;
   return starts ? findMessages(details.messages, INPUT) : afterUser(findMessages(details.messages, OUTPUT));
 }
 

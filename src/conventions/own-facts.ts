@@ -1,6 +1,6 @@
 import { hashJson } from '../core/hash.js';
 import type { JsonObject } from '../core/json.js';
-import type { FieldName } from '../events/catalog.js';
+import { camelCase, type FieldName } from '../events/catalog.js';
 import type { AgentEvent } from '../events/event.js';
 import { failureMessage, readField } from '../events/fields.js';
 import { type Family, type SpanRole, spanRole } from '../events/roles.js';
@@ -20,7 +20,6 @@ import { causeOf, shortHash } from './failures/cause.js';
 import { addLabels } from './labels.js';
 import { ownAnswer, ownTitle } from './own-events.js';
 import { mcpFailure } from './traces/span-outcome.js';
-import { toMeasures, type Usage, withCacheAdded } from './usage.js';
 import { amountOf, parsed } from './values.js';
 
 const NAME_FIELDS: Partial<Record<Family, FieldName>> = {
@@ -30,35 +29,55 @@ const NAME_FIELDS: Partial<Record<Family, FieldName>> = {
   OPERATION: 'operation',
 };
 
-function usageOf(details: JsonObject): Measures | null {
-  const input = readField(details, 'input_tokens');
-  const output = readField(details, 'output_tokens');
-  const total = readField(details, 'total_tokens');
-  const cost = readField(details, 'total_cost') ?? readField(details, 'cost');
-  if (input === null && output === null && total === null && cost === null) return null;
-  const usage: Usage = {
-    input: amountOf(input),
-    output: amountOf(output),
-    total: amountOf(total),
-    cost: amountOf(cost),
-    cachedInput: amountOf(readField(details, 'cached_input_tokens')),
-    cacheWrite: amountOf(readField(details, 'cache_write_tokens')),
-    reasoning: amountOf(readField(details, 'reasoning_tokens')),
-  };
-  const leavesOutCache = (usage.input ?? 0) < (usage.cachedInput ?? 0) + (usage.cacheWrite ?? 0);
-  return toMeasures(leavesOutCache ? withCacheAdded(usage) : usage);
+const [NAME, CALL, SPEECH, OUTCOME, USAGE, PARTS] = [1, 2, 4, 8, 16, 32];
+
+/** The keys that facts come from, in both spellings, each with the bit of its group. */
+const GROUPS = new Map<string, number>();
+for (const [bit, names] of [
+  [NAME, 'tool_name agent_name model operation name'],
+  [CALL, 'call_id task_id response_id'],
+  [SPEECH, 'messages message task description content response response_text'],
+  [OUTCOME, 'outcome success'],
+  [SPEECH | OUTCOME, 'result'],
+  [USAGE, 'input_tokens output_tokens total_tokens total_cost cost'],
+  [PARTS, 'cached_input_tokens cache_write_tokens reasoning_tokens'],
+] as const) {
+  for (const name of names.split(' ')) GROUPS.set(name, bit).set(camelCase(name), bit);
 }
 
-function endFlags(type: string, role: SpanRole, details: JsonObject): number {
+/** Looking for a key that is absent is the slow part, so one pass over an event's few keys says which groups to look for. */
+function groupsIn(details: JsonObject): number {
+  let groups = 0;
+  for (const key in details) groups |= GROUPS.get(key) ?? 0;
+  return groups;
+}
+
+function amount(details: JsonObject, name: FieldName): number | null {
+  return amountOf(readField(details, name)) ?? null;
+}
+
+function usageOf(details: JsonObject, groups: number): Measures {
+  const input = amount(details, 'input_tokens');
+  const cost = amount(details, 'total_cost') ?? amount(details, 'cost');
+  const usage = [input, amount(details, 'output_tokens'), amount(details, 'total_tokens'), cost];
+  if (!(groups & PARTS)) return usage;
+  const [cached, written] = [amount(details, 'cached_input_tokens'), amount(details, 'cache_write_tokens')];
+  const cache = (cached ?? 0) + (written ?? 0);
+  // An input that is smaller than its cache cannot include it.
+  if ((input ?? 0) < cache) usage[0] = (input ?? 0) + cache;
+  return [...usage, cached, written, amount(details, 'reasoning_tokens')];
+}
+
+function outcomeFlags(type: string, role: SpanRole | undefined, details: JsonObject, groups: number): number {
+  if (type === 'error') return readField(details, 'recoverable') ? FAILURE : FAILURE | FATAL;
+  if (!role || role.starts) return 0;
+  const byType = type === 'cancellation' ? CANCELS : type === 'tool_error' ? FAILURE : 0;
+  if (!(groups & OUTCOME)) return byType;
   if (details.outcome === 'paused') return PAUSES;
-  if (details.outcome === 'cancelled' || type === 'cancellation') return CANCELS;
-  if (type === 'tool_error' || readField(details, 'success') === false) return FAILURE;
-  return role.family === 'TOOL' && mcpFailure(details.result) ? FAILURE : 0;
-}
-
-function outcomeFlags(type: string, role: SpanRole | undefined, details: JsonObject): number {
-  if (role) return role.starts ? 0 : endFlags(type, role, details);
-  return type !== 'error' ? 0 : readField(details, 'recoverable') ? FAILURE : FAILURE | FATAL;
+  if (details.outcome === 'cancelled') return CANCELS;
+  const failed =
+    readField(details, 'success') === false || (role.family === 'TOOL' && mcpFailure(details.result));
+  return byType || (failed ? FAILURE : 0);
 }
 
 function callOf(role: SpanRole | undefined, details: JsonObject): number {
@@ -96,17 +115,20 @@ export function ownFailure({ details }: AgentEvent): string | null {
 export function ownFacts(event: AgentEvent): Facts {
   const { type, details } = event;
   const role = spanRole(type);
-  let flags = outcomeFlags(type, role, details);
-  if (ownTitle(type, role, details)) flags |= TITLED;
-  if (ownAnswer(type, role, details)) flags |= ANSWERS;
+  // Most events are pieces of a stream, which have no facts but their labels.
+  const groups = type === 'text_delta' ? 0 : groupsIn(details);
+  let flags = outcomeFlags(type, role, details, groups);
+  if (groups & SPEECH && ownTitle(type, role, details)) flags |= TITLED;
+  if (groups & SPEECH && ownAnswer(type, role, details)) flags |= ANSWERS;
   const nameField = role ? NAME_FIELDS[role.family] : type === 'run_score' ? 'name' : undefined;
-  const name = readField(details, nameField ?? 'tool_name') as string | null;
+  const name = groups & NAME ? (readField(details, nameField ?? 'tool_name') as string | null) : null;
+  const usage = groups & USAGE && (role || type === 'step_cost') ? usageOf(details, groups) : null;
   return {
     flags,
     name: name ? shortName(name) : null,
-    call: callOf(role, details),
+    call: groups & CALL ? callOf(role, details) : 0,
     cause: flags & FAILURE ? causeOf(ownFailure(event)) : 0,
-    usage: role || type === 'step_cost' ? usageOf(details) : null,
+    usage: usage?.some((measure) => measure !== null) ? usage : null,
     extra: extraOf(event, role),
   };
 }

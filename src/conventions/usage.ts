@@ -29,7 +29,7 @@ export function providerUsage(value: Value): Usage {
 }
 
 /** For usage whose input is known to leave out the cache. */
-export function withCacheAdded(usage: Usage): Usage {
+function withCacheAdded(usage: Usage): Usage {
   const cache = (usage.cachedInput ?? 0) + (usage.cacheWrite ?? 0);
   return cache > 0 ? { ...usage, input: (usage.input ?? 0) + cache } : usage;
 }

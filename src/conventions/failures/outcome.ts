@@ -1,4 +1,5 @@
 import { CANCELS, FAILURE, PAUSES } from '../facts.js';
+import { readable } from './readable.js';
 
 /** How a span ended, if not with success. */
 export type Outcome = { is: 'failed'; message: string | null } | { is: 'paused' | 'cancelled' };
@@ -20,21 +21,23 @@ const BY_CLASS = new Map(
 
 /** What runtimes say of an abort when the exception's class is lost. */
 const ABORTED =
-  /^(?:Error: )?(?:(?:This|The) operation was aborted|The user aborted a request|Request was aborted|Abort(?:ed)?|context canceled)\.?(?:\n|$)/;
+  /(?:^|: )(?:(?:This|The) operation was aborted|The user aborted a request|Request was aborted|context canceled)\.?$/;
+/** Work that is aborted because it took too long has failed. */
+const TIMEOUT = /timeout|timed out/i;
 
-/** An exception's class, at the start of its message or of the stack that follows the message after a blank line. */
-const CLASS_IN_TEXT = /(?:^|\n\n)(?:\w{1,40}\.){0,6}([A-Z]\w{1,40})(?=[:(\n]|$)/g;
+/** An exception's class, at the start of a message or after a wrapper's words: "Run failed: AbortError: …". */
+const CLASS = /(?:^|: |\n\n)(?:\w{1,40}\.){0,6}([A-Z]\w{1,40})(?=[:(\n]|$)/g;
 
 /** What an exception means for its span: a failure, a pause, a cancellation, or null for nothing. */
 export function outcomeOfException(type: string | undefined, message: string | null): Outcome | null {
-  const text = message ?? '';
-  const classes = [type?.slice(type.lastIndexOf('.') + 1)];
-  // Python chains tracebacks with blank lines, so there a later class may be one that was handled.
-  const searched = text.includes('Traceback (') ? text.slice(0, text.indexOf('Traceback (')) : text;
-  for (const [, name] of searched.matchAll(CLASS_IN_TEXT)) classes.push(name);
-  for (const name of classes) {
-    const outcome = BY_CLASS.get(name ?? '');
-    if (outcome !== undefined) return outcome;
-  }
-  return ABORTED.test(text) ? CANCELLED : { is: 'failed', message: message || type || null };
+  const failure: Outcome = { is: 'failed', message: message || type || null };
+  const text = readable(message ?? '');
+  // LangChain puts the class after the message, which for an interrupt is its whole payload.
+  const trailing = /\n\n(\w{1,40}): /.exec(message ?? '')?.[1];
+  const named = [...text.matchAll(CLASS)].map(([, name]) => name);
+  const classes = [type?.slice(type.lastIndexOf('.') + 1), trailing, ...named];
+  const known = classes.map((name) => BY_CLASS.get(name ?? '')).find((outcome) => outcome !== undefined);
+  if (known === null || known === PAUSED) return known;
+  const isCancelled = known === CANCELLED || ABORTED.test(text);
+  return isCancelled && !TIMEOUT.test(`${type} ${text}`) ? CANCELLED : failure;
 }

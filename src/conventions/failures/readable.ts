@@ -1,5 +1,5 @@
 import { isObject } from '../../core/json.js';
-import { nameOf, parsed, type Value } from '../values.js';
+import { dig, nameOf, parsed, type Value } from '../values.js';
 
 /** Only this much of a message is read, which bounds the time that any message can take. */
 const READ_LENGTH = 4000;
@@ -35,31 +35,39 @@ function withoutCall(text: string): string {
   return call ? `${call[1]}: ${call[3]?.replace(/\\(['"\\])/g, '$1')}` : text;
 }
 
-/** What an object says went wrong: its code and class, and then its innermost message. */
+const MESSAGE_KEYS = ['message', 'Message', 'msg', 'errorMessage', 'error_description', 'detail', 'reason'];
+
+/** What an object says went wrong: its status and class, and then its innermost message. */
 function told(value: Value, depth: number): string | undefined {
   if (typeof value === 'string') return value ? readable(value, depth + 1) : undefined;
   if (Array.isArray(value)) return told(value[0], depth);
   if (!isObject(value)) return undefined;
   const inner = value.error ?? value.errors;
-  const said = value.message ?? value.Message ?? value.msg ?? value.detail ?? value.error_description;
-  const message =
-    typeof inner === 'object' ? (told(inner, depth) ?? told(said, depth)) : told(said ?? inner, depth);
-  if (!message) return told(value.content ?? value.text, depth);
+  const said = MESSAGE_KEYS.map((key) => value[key]).find(Boolean);
+  // An MCP result has its message as content.
+  const content = dig(value.content, 0, 'text');
+  const [first, second] = typeof inner === 'object' ? [inner, said] : [said, inner];
+  const message = told(first, depth) ?? told(second, depth) ?? told(content, depth) ?? '';
   const kinds = [
     value.status ?? value.statusCode ?? value.status_code,
     value.code ?? value.type ?? value.name,
   ];
   const heads = kinds.map(nameOf).filter((kind) => kind && kind !== 'error' && !message.includes(kind));
-  return [...heads, message].join(': ');
+  return [...heads, message].filter(Boolean).join(': ') || undefined;
 }
+
+/** The message in an object that does not parse, because it was cut short or printed for people. */
+const LOOSE_MESSAGE = /\bmessage["']?: ?(["'])((?:(?!\1)[^\\]|\\.)+)/;
 
 /** A failure's message without its stack, and with any JSON or Python dict in it replaced by what that says. */
 export function readable(message: string, depth = 0): string {
   const text = withoutCall(withoutStack(message.trim()).trim());
-  const start = text.search(/(?:\[\s{0,20})?\{\s{0,20}["']/);
+  const start = text.search(/(?:\[\s{0,20})?\{\s{0,20}(?:["']|\w{1,40}: )/);
   if (start < 0 || depth > DEPTH) return text;
   const end = text.lastIndexOf(text[start] === '[' ? ']' : '}') + 1;
   const object = parsed(text.slice(start, end));
-  const said = typeof object === 'string' ? undefined : told(object, depth);
-  return said ? text.slice(0, start) + said + text.slice(end) : text;
+  if (typeof object !== 'string')
+    return text.slice(0, start) + (told(object, depth) ?? text.slice(start, end)) + text.slice(end);
+  const loose = LOOSE_MESSAGE.exec(text.slice(start))?.[2];
+  return loose ? text.slice(0, start) + loose : text;
 }

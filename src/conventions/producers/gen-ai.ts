@@ -1,6 +1,6 @@
 import { CANCELLED, type Outcome, PAUSED } from '../failures/outcome.js';
 import type { TraceSpan } from '../traces/trace-span.js';
-import { amountOf, dig, listOf, lookUp, nameOf, parsed, type Value } from '../values.js';
+import { amountOf, dig, listOf, lookUp, nameOf, type Value } from '../values.js';
 import { eventInput, eventOutput } from './gen-ai-events.js';
 import { on, type Producer, type Source, type TraceKind } from './producer.js';
 
@@ -37,14 +37,19 @@ function kind(span: TraceSpan): TraceKind | undefined {
 
 /** An attribute of the span, or else of one of its events. */
 function anywhere(span: TraceSpan, key: string): Value {
-  return span.json(key) ?? parsed(span.events.findLast(({ fields }) => fields[key] != null)?.fields[key]);
+  if (span.events.length === 0) return span.json(key);
+  const inEvent = () =>
+    span.parse(key, span.events.findLast(({ fields }) => fields[key] != null)?.fields[key]);
+  return span.json(key) ?? span.once(`event ${key}`, inEvent);
 }
 
 /** The earliest form, a whole prompt or completion. LangSmith sends it as bytes, which are stored as base64. */
 export function wholeText(span: TraceSpan, key: 'gen_ai.prompt' | 'gen_ai.completion'): Value {
   const value = anywhere(span, key);
   const isBytes = typeof value === 'string' && /^(?:eyJ|e30=|W3s)[\w+/=]*$/.test(value);
-  return isBytes ? parsed(Buffer.from(value, 'base64').toString()) : value;
+  return isBytes
+    ? span.once(`bytes ${key}`, () => span.parse(key, Buffer.from(value, 'base64').toString()))
+    : value;
 }
 
 /** A tool's span may hold its call and its result as messages. */

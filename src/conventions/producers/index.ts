@@ -26,10 +26,10 @@ export const PRODUCERS: Producer[] = [
   strands,
   langfuse,
   langSmith,
+  logfire,
   mlflow,
   openLlmetry,
   genAi,
   openInference,
-  logfire,
   openTelemetry,
 ];

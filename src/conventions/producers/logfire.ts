@@ -6,11 +6,18 @@ import { inside, type Producer } from './producer.js';
 
 export const logfire: Producer = {
   recognizes: (span) => span.uses('logfire') && span.get('request_data') !== undefined,
-  kind: (span) => (dig(span.json('request_data'), 'model') ? 'model' : undefined),
+  kind: (span) => {
+    const request = span.json('request_data');
+    if (!dig(request, 'model')) return undefined;
+    // A streamed call comes twice: as a span until the stream opens, and then as a log with the response.
+    return dig(request, 'stream') === true && span.get('logfire.span_type') === 'span'
+      ? 'operation'
+      : 'model';
+  },
   sources: {
     model: [inside('request_data', 'model')],
-    input: ['request_data'],
-    output: ['response_data', inside('response_data', 'combined_chunk_content')],
+    input: ['gen_ai.input.messages', 'request_data'],
+    output: ['gen_ai.output.messages', 'response_data', inside('response_data', 'combined_chunk_content')],
   },
   responseUsage: (span) => providerUsage(dig(span.json('response_data'), 'usage')),
 };

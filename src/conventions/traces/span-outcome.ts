@@ -1,14 +1,14 @@
-import { asText } from '../../core/json.js';
+import { asText, isObject } from '../../core/json.js';
 import { type Outcome, outcomeOfException } from '../failures/outcome.js';
 import { readParts } from '../messages/parts.js';
-import { dig, nameOf, objectOf, type Value } from '../values.js';
+import { nameOf, objectOf, type Value } from '../values.js';
 import type { Reading } from './reading.js';
 import type { TraceSpan } from './trace-span.js';
 
 /** The failure that an MCP tool reports in its result. */
 export function mcpFailure(result: Value): Outcome | undefined {
-  if ((dig(result, 'isError') ?? dig(result, 'is_error')) !== true) return undefined;
-  const texts = readParts(dig(result, 'content')).flatMap((part) => (part.type === 'text' ? part.text : []));
+  if (!isObject(result) || (result.isError ?? result.is_error) !== true) return undefined;
+  const texts = readParts(result.content).flatMap((part) => (part.type === 'text' ? part.text : []));
   return { is: 'failed', message: texts.join('\n') || null };
 }
 

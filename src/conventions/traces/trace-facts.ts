@@ -26,18 +26,22 @@ import { describesSpan, kindOfType, readEvent, SPAN_LOG } from './traced-events.
 
 const NAMED_LABELS = ['user', 'service', 'release', 'environment'] as const;
 
-/** An end holds the status without the attributes. If the status gives no message, its details have theirs. */
+/** An end holds the status without the attributes. Where these explain a status of ERROR, its details say how. */
 export function tracedOutcome(event: AgentEvent, reading: Reading): Outcome | null {
   const outcome = event.type === SPAN_LOG ? null : spanOutcome(reading);
-  if (outcome?.is !== 'failed' || outcome.message) return outcome;
-  const message = readField(event.details, 'error');
+  if (outcome?.is !== 'failed') return outcome;
+  const told = event.details.outcome;
+  if (told === 'paused' || told === 'cancelled') return { is: told };
+  const message = outcome.message ?? readField(event.details, 'error');
   return { is: 'failed', message: message === NO_MESSAGE ? null : message };
 }
 
 function describe(event: AgentEvent, reading: Reading, extra: ExtraFacts): void {
   const { kind, agent, thread } = reading;
-  if (kind !== kindOfType(event.type)) extra.kind = kind.toUpperCase() as SpanKind;
-  if (agent !== event.agentName) extra.agent = agent ?? '';
+  const isReadAnew = kind !== kindOfType(event.type);
+  if (isReadAnew) extra.kind = kind.toUpperCase() as SpanKind;
+  // A name on an event of the right kind stands, since middleware may have chosen it.
+  if (agent !== event.agentName && (isReadAnew || !event.agentName)) extra.agent = agent ?? '';
   if (thread && !event.threadId) extra.thread = thread;
   if (kind !== 'model') return;
   const provider = reading.name('provider');

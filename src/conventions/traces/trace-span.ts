@@ -42,7 +42,7 @@ export class TraceSpan {
   /** The attributes that were read and held JSON that does not parse, as when a length limit cut it. */
   readonly broken = new Set<string>();
   readonly #keys: string[];
-  readonly #parsed = new Map<string, Value>();
+  readonly #known = new Map<string, Value>();
   #namespaces: Set<string> | undefined;
 
   constructor(otel: JsonObject, logs: JsonObject[] = []) {
@@ -77,13 +77,22 @@ export class TraceSpan {
     return value === null || value === '' ? undefined : value;
   }
 
+  /** Works a value out on the first call with this key, since several fields may be read from one large text. */
+  once(key: string, read: () => Value): Value {
+    if (!this.#known.has(key)) this.#known.set(key, read());
+    return this.#known.get(key);
+  }
+
   /** An attribute, parsed if it is JSON text. Most SDKs cannot put objects into attributes in any other way. */
   json(key: string): Value {
-    if (this.#parsed.has(key)) return this.#parsed.get(key);
     const given = this.get(key);
+    return typeof given === 'string' ? this.once(key, () => this.parse(key, given)) : given;
+  }
+
+  /** Parses the value of an attribute of the span or of an event, and notes it if it is broken. */
+  parse(key: string, given: Value): Value {
     const value = parsed(given);
     if (typeof given === 'string' && value === given && opensLikeJson(given)) this.broken.add(key);
-    this.#parsed.set(key, value);
     return value;
   }
 
