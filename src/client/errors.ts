@@ -8,25 +8,31 @@ export type ClientErrorCode = ErrorCode | 'UNREACHABLE' | 'BAD_RESPONSE' | 'BUFF
 
 export class ClientError extends Error {
   override readonly name = 'ClientError';
+  /** The name of the server's limit that was met, such as `indexBytes`. */
+  readonly limit: string | undefined;
 
   constructor(
     readonly code: ClientErrorCode,
     message: string,
-    options?: ErrorOptions,
+    options?: ErrorOptions & { limit?: string | undefined },
   ) {
     super(message, options);
+    this.limit = options?.limit;
   }
 }
 
 export interface ServerError {
   message: string;
-  extensions?: { code?: unknown };
+  extensions?: { code?: unknown; limit?: string };
 }
 
 export function fromServer(errors: readonly ServerError[]): ClientError {
   const code = (errors[0]?.extensions?.code ?? 'BAD_RESPONSE') as ClientErrorCode;
   const messages = new Set(errors.map((error) => error.message));
-  return new ClientError(code, [...messages].join(' '), { cause: errors });
+  return new ClientError(code, [...messages].join(' '), {
+    cause: errors,
+    limit: errors[0]?.extensions?.limit,
+  });
 }
 
 export function closedError(): ClientError {
@@ -35,7 +41,11 @@ export function closedError(): ClientError {
 
 /** Whether waiting and trying again can help. */
 export function isOutage(error: Error): boolean {
-  return error instanceof ClientError && (error.code === 'UNREACHABLE' || error.code === 'STORE_UNAVAILABLE');
+  if (!(error instanceof ClientError)) return false;
+  // The server's subscriptions are shared by all its clients, so room comes free without this one doing anything.
+  return (
+    error.code === 'UNREACHABLE' || error.code === 'STORE_UNAVAILABLE' || error.limit === 'subscriptions'
+  );
 }
 
 /** Runs a caller's listener. What it throws becomes an unhandled rejection, and leaves the client's state whole. */

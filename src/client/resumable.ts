@@ -101,10 +101,7 @@ export class Resumable {
   readonly #variables: Record<string, unknown>;
   readonly #responseKey: string;
   readonly #beginsNow: boolean;
-  /**
-   * For `events`, the last one delivered. For `runUpdated` it stays where it began, because nothing
-   * tells which changes were still on their way when a connection ended.
-   */
+  /** The cursor of the last event that was delivered, or a later one that the server has reported as progress. */
   #after: string | null;
 
   constructor(request: OperationRequest) {
@@ -142,6 +139,11 @@ export class Resumable {
     if (this.needsHead) this.#after = headCursor;
   }
 
+  /** The server has sent all up to this cursor. */
+  advance(cursor: string): void {
+    if (this.#after === null || cursor > this.#after) this.#after = cursor;
+  }
+
   /** What to send for the next attempt. */
   get payload(): { query: string; variables: Record<string, unknown> } {
     return { query: this.#query, variables: { ...this.#variables, [AFTER]: this.#after } };
@@ -149,7 +151,8 @@ export class Resumable {
 
   /** Takes what was added out of a delivery. Returns its cursor or id, or null if it is a repeat. */
   accept(data: Record<string, unknown>): string | null {
-    const item = data[this.#responseKey] as { [KEY]?: string };
+    const item = data[this.#responseKey] as { [KEY]?: string } | string;
+    if (typeof item === 'string') return item;
     const key = item[KEY] as string;
     delete item[KEY];
     if (!this.isLog) return key;

@@ -29,6 +29,8 @@ export interface SocketOptions {
 
 export interface SocketSink {
   next(data: Record<string, unknown>): void;
+  /** All that concerns it up to this cursor has been delivered. */
+  progress(cursor: string): void;
   error(error: ClientError): void;
 }
 
@@ -36,6 +38,10 @@ export interface SocketSink {
 export class Socket {
   readonly #client: Client;
   readonly #watchdog: ReturnType<typeof setInterval>;
+  /** The id of each operation, by its payload, and its sink, by that id. */
+  readonly #ids = new WeakMap<SubscribePayload, string>();
+  readonly #sinks = new Map<unknown, SocketSink>();
+  #operations = 0;
   #raw: WebSocket | NodeWebSocket | undefined;
   #ended = false;
 
@@ -67,7 +73,11 @@ export class Socket {
       onNonLazyError() {},
       retryAttempts: 0,
       keepAlive: heartbeatMs,
+      generateID: (payload) => this.#ids.get(payload) as string,
       on: {
+        pong: (received, payload) => {
+          if (received && !this.#ended) this.#sinks.get(payload?.id)?.progress(payload?.cursor as string);
+        },
         connected: () => this.#ended || onOpen(),
         message() {
           silentBeats = 0;
@@ -82,7 +92,11 @@ export class Socket {
   }
 
   /** A result with errors counts as an error: to pass over it would be to miss an event. */
-  subscribe(payload: SubscribePayload, sink: SocketSink): () => void {
+  subscribe(request: SubscribePayload, sink: SocketSink): () => void {
+    const payload = { ...request, extensions: { progress: true } };
+    const id = String(++this.#operations);
+    this.#ids.set(payload, id);
+    this.#sinks.set(id, sink);
     let stopped = false;
     const fail = (error: ClientError) => stopped || this.#ended || sink.error(error);
     const stop = this.#client.subscribe<Record<string, unknown>>(payload, {
@@ -95,6 +109,7 @@ export class Socket {
     });
     return () => {
       stopped = true;
+      this.#sinks.delete(id);
       stop();
     };
   }

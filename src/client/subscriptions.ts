@@ -119,6 +119,7 @@ export class Subscriptions {
           this.#end(subscriber, error as Error);
         }
       },
+      progress: (cursor) => subscriber.resumable.advance(cursor),
       error: (error) => this.#fail([subscriber], error),
     });
     this.#all.set(subscriber, detach);

@@ -25,6 +25,8 @@ export interface EventFilter {
 
 /** A filter made ready for matching. Queries and subscriptions both use it, so they agree. */
 export interface CompiledFilter {
+  /** The types and globs that were asked for; empty if any type will do. */
+  types: readonly string[];
   /** Null if every type passes. */
   matchesType: ((type: string) => boolean) | null;
   agentName: string | null;
@@ -33,6 +35,8 @@ export interface CompiledFilter {
   toolName: string | null;
   since: number;
   until: number;
+  /** The metadata that was asked for, which `matchesBody` tests. */
+  metadata: JsonObject;
   /** Null if the filter reads no bodies. */
   matchesBody: ((body: Body) => boolean) | null;
 }
@@ -94,6 +98,8 @@ export function compileFilter(filter: EventFilter | null | undefined): CompiledF
   const matchesMetadata = metadataMatcher(filter?.metadata);
   const needle = filter?.text ? caseless(filter.text) : null;
   return {
+    types: filter?.types?.filter(Boolean) ?? [],
+    metadata: (filter?.metadata ?? {}) as JsonObject,
     matchesType: excluded ? (type) => (!included || included(type)) && !excluded(type) : included,
     agentName: filter?.agentName || null,
     runId: filter?.runId || null,

@@ -1,114 +1,152 @@
-import { EventailError } from '../core/errors.js';
+import type { Claim } from '../core/claim.js';
 import { bodyBatches, type EventRecord } from '../event-system/index.js';
-import type { CompiledFilter } from '../events/filter.js';
+import type { CursorValue } from '../store/cursors.js';
+import { cursorExpired } from '../store/expiry.js';
 import type { Store } from '../store/store.js';
-import { despiteOutages, type Feed } from './feed.js';
-import { Signal } from './signal.js';
+import { Feed } from './feed.js';
+import type { Route, Routed } from './route.js';
+import type { EventTopic } from './topic.js';
 
 const READ_EVENTS = 256;
-
-export interface EventRequest {
-  filter: CompiledFilter;
-  /** The position after which events are wanted. */
-  after: number;
-  /** The stamp of the cursor that named that position, if one did. */
-  stamp?: number | undefined;
-  /** Whether deliveries will read bodies. They are then loaded first, so that no outage can spoil one. */
-  withBodies: boolean;
-}
-
-export function cursorExpired(): EventailError {
-  return new EventailError(
-    'CURSOR_EXPIRED',
-    'Retention has erased events after this cursor. Query again and use the new headCursor.',
-  );
-}
+/** From this size on, a body needs room in the budget: for its text, its values, its result and its frames. */
+const LARGE_BODY = 256 * 1024;
+const COPIES = 4;
 
 /**
- * A filter and a position. It holds no events: live or far behind, it asks the read model
- * for the next matches when its reader is ready, so both give the same events.
+ * A filter and a position. Live or far behind, it asks the read model for the next matches, so both give the
+ * same events. While it keeps up, its route tells it which few positions to ask about.
  */
-export class EventFeed implements Feed<EventRecord> {
-  aborted = false;
-  /** The first position, not yet read, that may match; Infinity if there is none. */
-  #unread: number;
-  /** Where the read under way began. */
-  #reading = Number.POSITIVE_INFINITY;
-  /** The position that the subscriber has, while this server has not reached it. */
-  #ahead: number;
+export class EventFeed extends Feed<EventRecord> implements Routed {
+  readonly #topic: EventTopic;
+  readonly #route: Route;
+  /** The position after which events are wanted. */
+  readonly #start: number;
+  /** Every match up to here has been read. */
+  #read: number;
+  /** Whether it must look through all positions after `#read`, and not only through `#offered`. */
+  #mustScan: boolean;
+  #offered: number[] = [];
+  #reading = false;
+  /** The subscriber's cursor, while this server has not reached it. */
+  #ahead: CursorValue | null;
+  /** Retention's commits up to this position took nothing that the subscriber wants. */
+  #checked: number;
   #expired = false;
-  readonly #signal = new Signal();
+  #claim: Claim | undefined;
 
+  /** Throws if retention has erased what the topic asks for. */
   constructor(
     private readonly store: Store,
-    private readonly request: EventRequest,
-    private readonly onClose: () => void,
+    topic: EventTopic,
+    route: (feed: EventFeed) => Route,
   ) {
+    super();
+    const { after, filter } = topic;
     const { head } = store.model;
-    this.#unread = request.after === head ? Number.POSITIVE_INFINITY : request.after + 1;
-    this.#ahead = request.after > head ? request.after : 0;
+    const { expiry } = store.follower;
+    if (after) expiry.check(filter, after);
+    this.#topic = topic;
+    this.#start = this.#read = after?.position ?? (topic.from === 'NOW' ? head : 0);
+    this.#mustScan = this.#start !== head;
+    this.#ahead = this.#start > head ? after : null;
+    this.#checked = Math.max(expiry.latest, after?.checked ?? 0);
+    this.#route = route(this);
   }
 
-  /** Whether every match up to the head has been read. */
-  get caughtUp(): boolean {
-    return this.#unread === Number.POSITIVE_INFINITY;
+  get idle(): boolean {
+    return !this.#mustScan && !this.#reading && this.#offered.length === 0;
   }
 
-  /** How many positions it has yet to look through. */
-  get lag(): number {
-    return Math.max(0, this.store.model.head + 1 - Math.min(this.#unread, this.#reading));
+  get through(): number {
+    return this.idle ? Math.max(this.#read, this.#route.through) : this.#read;
   }
 
-  readonly wake = (position: number): void => {
-    if (position >= this.#unread || position <= this.request.after) return;
-    this.#unread = position;
-    this.#signal.raise();
-  };
-
-  /** Retention has erased events up to a position. Whether `unseen` ones matched cannot be known. */
-  expire(through: number, unseen: boolean): void {
-    if ((unseen ? this.request.after + 1 : Math.min(this.#unread, this.#reading)) > through) return;
-    this.#expired = true;
-    this.wake(this.store.model.head);
+  scanFrom(position: number): void {
+    if (!this.#concerns(position)) return;
+    this.#mustScan = true;
+    this.raise();
   }
 
-  async next(): Promise<EventRecord[] | null> {
-    while (this.caughtUp && !this.aborted) await this.#signal.wait();
-    return despiteOutages(() => this.#read(), this);
+  offer(position: number): void {
+    if (!this.#concerns(position) || this.#mustScan) return;
+    if (this.#offered.push(position) > READ_EVENTS) this.#mustScan = true;
+    this.raise();
   }
 
-  close(): void {
-    this.aborted = true;
-    this.#signal.raise();
-    this.onClose();
+  /**
+   * Retention has erased events.
+   * @param unseenFrom Those from this position on may have gone before this server could read them.
+   */
+  checkExpiry(unseenFrom: number): void {
+    const { expiry } = this.store.follower;
+    const position = Math.max(this.#start, Math.min(this.through, unseenFrom - 1));
+    if (expiry.mayHaveTaken(this.#topic.filter, { position, checked: this.#checked })) {
+      this.#expired = this.#mustScan = true;
+      this.#read = position;
+      this.raise();
+    }
+    this.#checked = Math.max(this.#checked, expiry.latest);
   }
 
-  async #read(): Promise<EventRecord[]> {
+  async read(): Promise<EventRecord[]> {
     const { store } = this;
-    if (this.#ahead) await store.reach(this.#ahead, this.request.stamp);
-    this.#ahead = 0;
-    this.#reading = this.#unread;
-    this.#unread = Number.POSITIVE_INFINITY;
+    const { filter, withBodies } = this.#topic;
+    const scans = this.#mustScan;
+    if (scans) this.#offered = [];
+    this.#mustScan = false;
+    this.#reading = true;
     try {
-      const selection = { filter: this.request.filter, order: 'RECEIVED', head: store.model.head } as const;
-      const from = { time: 0, position: this.#reading - 1 };
-      const found = await store.run(store.model.events.find(selection, { from }, READ_EVENTS), this);
+      if (this.#ahead) await store.reach(this.#ahead.position, this.#ahead.stamp);
+      this.#ahead = null;
+      const head = scans ? store.model.head : (this.#offered.at(-1) as number);
+      const within = scans ? undefined : { positions: [...this.#offered] };
+      const from = { time: 0, position: this.#read };
+      const task = store.model.events.find(
+        { filter, order: 'RECEIVED', head, within },
+        { from },
+        READ_EVENTS,
+      );
+      const found = await store.run(task, this);
       const [batch = []] = bodyBatches(found);
-      const events = this.request.withBodies && batch.length > 0 ? await this.#withBodies(batch) : batch;
+      const events = withBodies && batch.length > 0 ? await this.#withBodies(batch) : batch;
       if (this.#expired) throw cursorExpired();
-      if (batch.length < found.length || found.length === READ_EVENTS) {
-        this.wake((batch.at(-1) as EventRecord).position + 1);
-      }
+      const isPart = batch.length < found.length || found.length === READ_EVENTS;
+      this.#read = isPart ? (batch.at(-1) as EventRecord).position : head;
+      this.#offered = this.#offered.filter((position) => position > this.#read);
+      this.#mustScan ||= scans && isPart;
+      store.cursors.vouchFor(events);
       return events;
     } catch (error) {
-      this.wake(this.#reading);
+      this.#mustScan = true;
       throw error;
     } finally {
-      this.#reading = Number.POSITIVE_INFINITY;
+      this.#reading = false;
     }
   }
 
+  override release(): void {
+    this.#claim?.release();
+    this.#claim = undefined;
+  }
+
+  override close(): void {
+    super.close();
+    this.#claim?.cancel();
+    this.#route.close();
+  }
+
+  /** Routes name positions in order, so an idle feed has nothing to read before the one that is named. */
+  #concerns(position: number): boolean {
+    if (position <= this.#read) return false;
+    if (this.idle) this.#read = position - 1;
+    return true;
+  }
+
   async #withBodies(events: EventRecord[]): Promise<EventRecord[]> {
+    if (events.some(({ bodyBytes }) => bodyBytes >= LARGE_BODY)) {
+      this.#claim = this.store.budget.claim({ delivery: true });
+      await this.#claim.reserve(COPIES * events.reduce((sum, { bodyBytes }) => sum + bodyBytes, 0));
+    }
     const bodies = await this.store.bodies.read(events);
     if (bodies.includes(null)) await this.store.follower.catchUp(); // learn why they are gone
     for (const [index, event] of events.entries()) event.body = bodies[index] ?? undefined;

@@ -1,27 +1,49 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { enqueue, type Priority, type Requester } from '../core/scheduler.js';
 import { isUnavailable } from '../store/unavailable.js';
 
 const RETRY_MS = 250;
 
-/** What a subscription reads from. Unlike a generator, it can be closed while it waits. */
-export interface Feed<T> {
-  /** Waits for the next items. An empty list is possible; null means that it has been closed. */
-  next(): Promise<T[] | null>;
-  close(): void;
+/** What a subscription reads from. It holds no items: it asks the read model when its reader is ready. */
+export abstract class Feed<Item> implements Requester {
+  aborted = false;
+  /** It is a replay until it has once caught up. */
+  priority: Priority = 'background';
+  #wake: (() => void) | null = null;
+
+  /** Whether there is nothing to read, and no read under way. */
+  abstract get idle(): boolean;
+
+  /** All that concerns it up to this position has been read; -1 if there is no such position yet. */
+  abstract get through(): number;
+
+  /** Some of the next items, perhaps none. If it fails, nothing is lost. */
+  abstract read(): Item[] | Promise<Item[]>;
+
+  /** The items of the last read have been sent, and take up no more of the server's budget. */
+  release(): void {}
+
+  /** Resolves when it is no longer idle, or is closed. There is one reader at a time. */
+  woken(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#wake = resolve;
+    });
+  }
+
+  close(): void {
+    this.aborted = true;
+    this.raise();
+  }
+
+  /** The reader wakes from the scheduler, so a publisher has its acknowledgement before any fan-out begins. */
+  protected raise(): void {
+    if (this.#wake) enqueue('urgent', this.#wake);
+    this.#wake = null;
+  }
 }
 
-/** Tries again for as long as the log is down: an outage delays a subscriber, and never ends it. */
-export async function despiteOutages<T>(
-  attempt: () => Promise<T>,
-  signal: { aborted: boolean },
-): Promise<T | null> {
-  while (!signal.aborted) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (!isUnavailable(error)) throw error;
-      await sleep(RETRY_MS, undefined, { ref: false });
-    }
-  }
-  return null;
+/** Waits a little if the log is down, and throws any other error. An outage delays a subscriber, and never ends it. */
+export async function sitOut(error: unknown): Promise<void> {
+  if (!isUnavailable(error)) throw error;
+  await sleep(RETRY_MS, undefined, { ref: false });
 }

@@ -1,57 +1,75 @@
-import type { RunFilter, RunView, SpanView } from '../event-system/index.js';
-import type { CursorValue } from '../store/cursors.js';
 import type { Store } from '../store/store.js';
-import { EventFeed, type EventRequest } from './event-feed.js';
-import { StateFeed } from './state-feed.js';
-import { WakeIndex } from './wake-index.js';
+import { BodyRouter } from './body-router.js';
+import { EventFeed } from './event-feed.js';
+import { HeaderRouter } from './header-router.js';
+import type { Route } from './route.js';
+import type { EventTopic } from './topic.js';
 
-/** How often to look for runs that have fallen silent. */
-const SILENCE_CHECK_MS = 30_000;
+/** How often to look for runs that time alone has changed. */
+const TIME_CHECK_MS = 250;
 
-/** Opens feeds, and tells each of the commits that concern it. */
+/** Opens feeds of events, and tells feeds and watches of what concerns them. */
 export class Feeds {
   readonly #store: Store;
-  readonly #wakes = new WakeIndex();
-  readonly #eventFeeds = new Set<EventFeed>();
+  readonly #byHeader = new HeaderRouter();
+  readonly #byBody: BodyRouter;
+  readonly #open = new Set<EventFeed>();
   readonly #timer: NodeJS.Timeout;
+  #passingTime = false;
 
   constructor(store: Store) {
     this.#store = store;
-    const { follower, model } = store;
-    follower.on('applied', (events) => this.#wakes.route(events));
-    follower.on('erased', (expiredThrough, unseen) => {
-      if (expiredThrough) for (const feed of this.#eventFeeds) feed.expire(expiredThrough, unseen);
+    this.#byBody = new BodyRouter(store);
+    store.follower.on('applied', (events) => {
+      this.#byHeader.route(events);
+      this.#byBody.wake();
     });
-    this.#timer = setInterval(() => store.run(model.passTime()), SILENCE_CHECK_MS).unref();
+    store.follower.on('expired', (unseenFrom) => {
+      for (const feed of this.#open) feed.checkExpiry(unseenFrom);
+    });
+    this.#timer = setInterval(() => this.#passTime(), TIME_CHECK_MS).unref();
   }
 
   /** How many positions the slowest reader of events is behind the head. */
   get maxLag(): number {
     let lag = 0;
-    for (const feed of this.#eventFeeds) lag = Math.max(lag, feed.lag);
+    for (const feed of this.#open) lag = Math.max(lag, this.#store.model.head - feed.through);
     return lag;
   }
 
-  events(request: EventRequest): EventFeed {
-    const feed: EventFeed = new EventFeed(this.#store, request, () => {
-      this.#eventFeeds.delete(feed);
-      unroute();
-    });
-    const unroute = this.#wakes.add(request.filter, feed.wake);
-    this.#eventFeeds.add(feed);
-    return feed;
-  }
-
-  runs(filter: RunFilter, after: CursorValue | null): StateFeed<RunView> {
-    const { runs } = this.#store.model;
-    return new StateFeed(this.#store, (wake) => runs.watch(filter, after?.position ?? null, wake), after);
-  }
-
-  spans(runId: string): StateFeed<SpanView> {
-    return new StateFeed(this.#store, (wake) => this.#store.model.spans.watch(runId, wake));
+  events(topic: EventTopic): EventFeed {
+    return new EventFeed(this.#store, topic, (feed) => this.#route(topic, feed));
   }
 
   close(): void {
     clearInterval(this.#timer);
+  }
+
+  #route({ filter }: EventTopic, feed: EventFeed): Route {
+    // A run or a thread has so few events that its own feeds may as well read their bodies.
+    const byBody =
+      filter.matchesBody && filter.runId === null && filter.threadId === null ? this.#byBody : null;
+    const remove = (byBody ?? this.#byHeader).add(filter, feed);
+    const { model } = this.#store;
+    this.#open.add(feed);
+    return {
+      get through() {
+        return byBody ? byBody.through : model.head;
+      },
+      close: () => {
+        this.#open.delete(feed);
+        remove();
+      },
+    };
+  }
+
+  async #passTime(): Promise<void> {
+    if (this.#passingTime) return;
+    this.#passingTime = true;
+    try {
+      await this.#store.run(this.#store.model.passTime());
+    } finally {
+      this.#passingTime = false;
+    }
   }
 }

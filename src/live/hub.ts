@@ -1,159 +1,111 @@
 import { pause } from '../core/scheduler.js';
-import type { EventRecord } from '../event-system/index.js';
 import type { Store } from '../store/store.js';
-import { cursorExpired, type EventFeed, type EventRequest } from './event-feed.js';
+import { EventGroup, type EventHost } from './event-group.js';
 import type { Feeds } from './feeds.js';
+import type { Group, Member, Render } from './group.js';
+import type { Sink } from './sink.js';
+import { Slots } from './slots.js';
+import { StateGroup } from './state-group.js';
+import type { Topic } from './topic.js';
 
-/** Results are sent once they add up to this many characters. */
-const BATCH_LENGTH = 256 * 1024;
+/** How often subscribers that have had nothing are told how far the log has come. */
+const PROGRESS_MS = 10_000;
+/** Each replay holds about a megabyte of bodies while it has a slot. */
+const REPLAYS_AT_ONCE = 16;
 
-/** Serialised results. A group's members all get the same object. */
-export interface Batch {
-  results: readonly string[];
-  /** Sinks may keep their encoding of it here, so that it is built once. */
-  encoded: unknown;
-}
-
-/** Where one subscription's results go. */
-export interface Sink {
-  /** Whether so much is unsent that it should be given no more for now. */
-  readonly full: boolean;
-  /** Resolves when it can take more, or is closed. */
-  drained(): Promise<void>;
-  send(batch: Batch): void;
-  fail(error: unknown): void;
-}
-
-export interface Subscription extends EventRequest {
-  /** Equal for subscriptions whose results for any event are equal. */
+export interface Subscription {
+  topic: Topic;
+  /** Equal for subscriptions whose results for any item are equal. */
   key: string;
-  /** Executes the subscription for an event and serialises the result. */
-  render: (event: EventRecord) => string | Promise<string>;
+  render: Render;
   sink: Sink;
 }
 
-interface Member extends Subscription {
-  /** Leaves its group, or closes its own feed. */
-  leave(): void;
-}
-
-interface Group {
-  feed: EventFeed;
-  members: Set<Member>;
-}
-
-type Render = Subscription['render'];
-type Deliver = (events: EventRecord[], results: string[]) => void;
-
-/**
- * Fans events out. Subscribers that have caught up share one feed, one execution and one serialisation
- * per key. One whose socket is full leaves its group, reads on from its own position, and rejoins.
- */
-export class Hub {
-  readonly #groups = new Map<string, Group>();
+/** Fans out. Subscribers that have caught up share one feed, one execution and one serialisation per key. */
+export class Hub implements EventHost {
+  readonly replays = new Slots(REPLAYS_AT_ONCE);
+  readonly #shared = new Map<string, Group<unknown>>();
+  readonly #members = new Set<Member>();
+  readonly #timer = setInterval(() => this.tellProgress(), PROGRESS_MS).unref();
+  #expiryIsTold = true;
 
   constructor(
-    private readonly store: Store,
+    readonly store: Store,
     private readonly feeds: Feeds,
-  ) {}
+  ) {
+    store.follower.on('expired', () => this.#tellOfExpiry());
+  }
 
   get groupCount(): number {
-    return this.#groups.size;
+    return this.#shared.size;
   }
 
-  /** Returns the function that unsubscribes. */
+  /**
+   * Returns the function that unsubscribes, which must also be called after a failure.
+   * The sink hears nothing before this returns. Throws if the topic's cursor has expired.
+   */
   subscribe(subscription: Subscription): () => void {
-    const member = { ...subscription, leave() {} };
-    void this.#catchUp(member);
-    return () => member.leave();
-  }
-
-  async #catchUp(member: Member): Promise<void> {
-    const { sink } = member;
-    const feed = this.feeds.events({ ...member });
-    member.leave = () => feed.close();
-    try {
-      while (!feed.caughtUp && !feed.aborted) {
-        await pause();
-        while (sink.full && !feed.aborted) await sink.drained();
-        await this.#pass(feed, member.render, (_, results) => sink.send({ results, encoded: undefined }));
-      }
-      if (!feed.aborted) this.#join(member);
-    } catch (error) {
-      if (!feed.aborted) sink.fail(error);
-    } finally {
-      feed.close();
-    }
-  }
-
-  /** The member has had all up to the head. Its group may be further back, so it skips what it has. */
-  #join(member: Member): void {
-    member.after = this.store.model.head;
-    const group = this.#groups.get(member.key) ?? this.#openGroup(member);
-    group.members.add(member);
-    member.leave = () => {
-      if (!group.members.delete(member) || group.members.size > 0) return;
-      this.#groups.delete(member.key);
-      group.feed.close();
+    const told = subscription.topic.after?.position ?? -1;
+    const member: Member = { sink: subscription.sink, group: null, position: 0, told };
+    this.#open(member, subscription);
+    this.#members.add(member);
+    return () => {
+      this.#members.delete(member);
+      member.group?.remove(member);
     };
   }
 
-  #openGroup({ key, filter, after, withBodies, render }: Member): Group {
-    const group = { feed: this.feeds.events({ filter, after, withBodies }), members: new Set<Member>() };
-    this.#groups.set(key, group);
-    void this.#serve(group, render);
-    return group;
+  /** Gives a newer cursor to each subscriber whose last one lies before a position. */
+  async tellProgress(before = Number.POSITIVE_INFINITY): Promise<void> {
+    for (const member of this.#members) {
+      // What was in a gap may have been erased unseen, so no cursor may pass it until that is known.
+      if (member.told >= before || this.store.follower.hasGap) continue;
+      member.group?.tellProgress(member);
+      const paused = pause();
+      if (paused) await paused;
+    }
   }
 
-  async #serve({ feed, members }: Group, render: Render): Promise<void> {
-    const deliver: Deliver = (events, results) => {
-      const [first, last] = [(events[0] as EventRecord).position, (events.at(-1) as EventRecord).position];
-      const batch = { results, encoded: undefined };
-      for (const member of members) {
-        if (member.after >= last) continue;
-        if (member.sink.full) {
-          member.leave();
-          member.after = Math.max(member.after, first - 1);
-          // The group has these events in hand, but a feed of its own would not find them any more.
-          if (member.after < this.store.follower.expiredThrough) member.sink.fail(cursorExpired());
-          else void this.#catchUp(member);
-        } else if (member.after < first) {
-          member.sink.send(batch);
-        } else {
-          const from = events.findIndex((event) => event.position > member.after);
-          member.sink.send({ results: results.slice(from), encoded: undefined });
-        }
-      }
-    };
-    try {
-      while (!feed.aborted) {
-        await this.#pass(feed, render, deliver);
-        if (!feed.caughtUp) await pause();
-      }
-    } catch (error) {
-      for (const member of members) {
-        member.leave();
-        member.sink.fail(error);
+  share(group: Group<unknown>): void {
+    const shared = this.#shared.get(group.key);
+    if (!shared) {
+      group.shared = true;
+      this.#shared.set(group.key, group);
+    } else if (shared.canTakeOver(group)) {
+      for (const member of group.members) {
+        member.position = group.feed.through;
+        group.remove(member);
+        shared.add(member);
       }
     }
   }
 
-  /** Reads once from a feed, and delivers the results in batches of bounded size. */
-  async #pass(feed: EventFeed, render: Render, deliver: Deliver): Promise<void> {
-    const events = (await feed.next()) ?? [];
-    let results: string[] = [];
-    let length = 0;
-    for (let index = 0; index < events.length; index++) {
-      const rendered = render(events[index] as EventRecord);
-      const result = typeof rendered === 'string' ? rendered : await rendered;
-      if (feed.aborted) return;
-      results.push(result);
-      length += result.length;
-      if (length >= BATCH_LENGTH || index === events.length - 1) {
-        deliver(events.slice(index + 1 - results.length, index + 1), results);
-        [results, length] = [[], 0];
-      }
-      await pause('urgent');
-    }
+  closed(group: Group<unknown>): void {
+    if (group.shared) this.#shared.delete(group.key);
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+  }
+
+  #open(member: Member, { topic, key, render }: Omit<Subscription, 'sink'>): void {
+    const group: Group<unknown> =
+      topic.kind === 'states'
+        ? new StateGroup(this, key, render, topic)
+        : new EventGroup(this, key, render, this.feeds.events(topic), (leaver, after) =>
+            this.#open(leaver, { topic: { ...topic, after }, key, render }),
+          );
+    group.add(member);
+    void group.serve();
+  }
+
+  /** A cursor that retention has passed may be refused, so its holder gets a new one without waiting for the timer. */
+  #tellOfExpiry(): void {
+    if (!this.#expiryIsTold) return;
+    this.#expiryIsTold = false;
+    setImmediate(() => {
+      this.#expiryIsTold = true;
+      void this.tellProgress(this.store.follower.expiry.through);
+    });
   }
 }

@@ -1,38 +1,51 @@
 import type { Watch } from '../event-system/index.js';
 import type { CursorValue } from '../store/cursors.js';
 import type { Store } from '../store/store.js';
-import { despiteOutages, type Feed } from './feed.js';
-import { Signal } from './signal.js';
+import { Feed } from './feed.js';
+import type { StateTopic } from './topic.js';
 
-/** The runs or spans that a watch reports, in their state at the time of reading. */
-export class StateFeed<T> implements Feed<T> {
-  aborted = false;
-  readonly #signal = new Signal();
-  readonly #watch: Watch<T>;
+/** The things that a watch reports, in their state at the time of reading. */
+export class StateFeed<Item> extends Feed<Item> {
+  readonly #watch: Watch<Item>;
   /** The subscriber's cursor, until it is known that this server has reached it. */
   #ahead: CursorValue | null;
+  #through: number;
+  #reading = false;
 
   constructor(
     private readonly store: Store,
-    open: (wake: () => void) => Watch<T>,
-    after: CursorValue | null = null,
+    { watch, after }: StateTopic<Item>,
   ) {
-    this.#watch = open(() => this.#signal.raise());
+    super();
+    this.#watch = watch(() => this.raise(), after?.position ?? null);
     this.#ahead = after;
+    this.#through = after?.position ?? -1;
   }
 
-  async next(): Promise<T[] | null> {
-    while (!this.#watch.pending && !this.aborted) await this.#signal.wait();
-    return despiteOutages(async () => {
-      if (this.#ahead) await this.store.reach(this.#ahead.position, this.#ahead.stamp);
+  get idle(): boolean {
+    return !this.#reading && !this.#ahead && !this.#watch.pending;
+  }
+
+  get through(): number {
+    return this.idle ? this.store.model.head : this.#through;
+  }
+
+  async read(): Promise<Item[]> {
+    const { store } = this;
+    this.#reading = true;
+    try {
+      if (this.#ahead) await store.reach(this.#ahead.position, this.#ahead.stamp);
       this.#ahead = null;
-      return this.store.run(this.#watch.read(), this);
-    }, this);
+      const items = await store.run(this.#watch.read(), this);
+      if (!this.#watch.pending) this.#through = store.model.head;
+      return items;
+    } finally {
+      this.#reading = false;
+    }
   }
 
-  close(): void {
-    this.aborted = true;
-    this.#signal.raise();
+  override close(): void {
+    super.close();
     this.#watch.close();
   }
 }

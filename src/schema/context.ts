@@ -2,7 +2,6 @@ import type { FieldNode, GraphQLResolveInfo } from 'graphql';
 import type { Requester } from '../core/scheduler.js';
 import type { EventRecord, Meter, Reader, Task } from '../event-system/index.js';
 import type { Body } from '../events/event.js';
-import type { Feeds } from '../live/feeds.js';
 import type { Store } from '../store/store.js';
 import { BodyLoader } from './body-loader.js';
 import { CostMeter } from './cost-meter.js';
@@ -32,7 +31,6 @@ export class Context {
 
   constructor(
     readonly store: Store,
-    readonly feeds: Feeds,
     readonly operation: OperationInfo,
     readonly signal?: Requester,
   ) {

@@ -24,12 +24,21 @@ interface EventList {
   newestFirst?: boolean;
 }
 
-async function keyOf({ store, model }: Context, cursor: string, order: EventOrder): Promise<Key> {
-  const { position, stamp, score } = store.cursors.decode(cursor);
+const BY_TIME = 'events.TIMESTAMP';
+
+async function keyOf(
+  { store, model }: Context,
+  cursor: string,
+  order: EventOrder,
+): Promise<Key & { checked: number }> {
+  const { position, stamp, score, checked } = store.cursors.decode(
+    cursor,
+    order === 'TIMESTAMP' ? BY_TIME : undefined,
+  );
   await store.reach(position, stamp);
-  if (order === 'RECEIVED' || score !== null) return { position, time: score ?? 0 };
+  if (order === 'RECEIVED' || score !== null) return { position, checked, time: score ?? 0 };
   const [event] = await store.run(model.events.at([position]));
-  if (event) return { position, time: event.timestamp };
+  if (event) return { position, checked, time: event.timestamp };
   throw new EventailError(
     'CURSOR_EXPIRED',
     'This cursor names no stored event, so it has no place in time order.',
@@ -64,6 +73,11 @@ export async function eventPage(
   const found = await context.run(model.events.find(selection, { from, to, backward }, size + 1));
   const nodes = found.slice(0, size);
   if (fromEnd) nodes.reverse();
+  if (order === 'RECEIVED' && !within) {
+    // Whoever polls the log is owed every event after the cursor, as a subscriber is.
+    if (after) store.follower.expiry.check(selection.filter, after);
+    store.cursors.vouchFor(nodes);
+  }
   /** Whether anything matches at a key or beyond it. */
   const anyFrom = async (key: Key | null, back: boolean) => {
     if (!key) return false;
@@ -76,8 +90,10 @@ export async function eventPage(
     nodes,
     head,
     cursorAt(index) {
-      const { position, timestamp, receivedAt } = nodes[index] as EventRecord;
-      return store.cursors.encode(position, order === 'TIMESTAMP' ? timestamp : null, receivedAt);
+      const event = nodes[index] as EventRecord;
+      return order === 'TIMESTAMP'
+        ? store.cursors.inList(BY_TIME, event.position, event.timestamp)
+        : store.cursors.of(event);
     },
     hasNext: fromEnd ? behind : ahead,
     hasPrevious: fromEnd ? ahead : behind,

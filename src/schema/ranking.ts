@@ -13,14 +13,17 @@ export const Ranking = builder.enumType('Ranking', {
   },
 });
 
+/** @param name What is listed, such as `runs`. A cursor is good for one list in one order. */
 export async function rankedPage<Node>(
   context: Context,
-  args: { first?: number | null | undefined; after?: string | null | undefined },
+  name: string,
+  args: { orderBy: string; first?: number | null | undefined; after?: string | null | undefined },
   rank: (size: number, after: Rank | null) => Task<RankedPage<Node>>,
 ): Promise<Page<Node>> {
   const { head, store } = context;
+  const list = `${name}.${args.orderBy}`;
   const { score, position = 0 } =
-    args.after == null ? { score: undefined } : store.cursors.decode(args.after);
+    args.after == null ? { score: undefined } : store.cursors.decode(args.after, list);
   if (score === null) throw badInput('"after" must be a cursor from an earlier page of this list.');
   const page = await context.run(
     rank(pageSize(context, args.first), score === undefined ? null : { score, position }),
@@ -30,7 +33,7 @@ export async function rankedPage<Node>(
     head,
     cursorAt(index) {
       const { position, score } = page.items[index] as Rank;
-      return store.cursors.encode(position, score);
+      return store.cursors.inList(list, position, score);
     },
     hasNext: () => page.hasNext,
     hasPrevious: () => page.hasPrevious,

@@ -1,11 +1,10 @@
 import { metadataMatcher } from '../events/filter.js';
-import { Stream } from '../live/stream.js';
 import { builder } from './builder.js';
 import { connectionOf, pageArgs } from './connection.js';
 import { Status } from './outcome-types.js';
 import { Ranking, rankedPage } from './ranking.js';
 import { Run } from './refs.js';
-import { resumePoint } from './subscribe.js';
+import { resumePoint, statesOf } from './subscribe.js';
 
 const RunConnection = connectionOf(Run);
 
@@ -38,7 +37,7 @@ builder.queryField('runs', (t) =>
       ...pageArgs(t.arg),
     },
     resolve: (_, args, context) =>
-      rankedPage(context, args, (size, after) =>
+      rankedPage(context, 'runs', args, (size, after) =>
         context.model.runs.rank(args.filter ?? {}, args.orderBy, size, after),
       ),
   }),
@@ -59,7 +58,11 @@ builder.subscriptionField('runUpdated', (t) =>
     },
     subscribe(_, { filter, after }, context) {
       metadataMatcher(filter?.metadata); // refuses a bad filter now, not at the first change
-      return new Stream(context.feeds.runs(filter ?? {}, resumePoint(context, after)));
+      return statesOf({
+        after: resumePoint(context, after),
+        watch: (wake, position) => context.model.runs.watch(filter ?? {}, position, wake),
+        idOf: (run) => run.id,
+      });
     },
     resolve: (run) => run,
   }),

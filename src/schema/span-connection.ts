@@ -55,11 +55,11 @@ export function spanPage(
 ): Page<SpanView> | Promise<Page<SpanView>> {
   const { store, meter } = context;
   const size = pageSize(context, args.first);
-  const after = args.after == null ? null : store.cursors.decode(args.after).position;
+  const after = args.after == null ? null : store.cursors.decode(args.after, 'spans').position;
   return andThen(context.run(read({ filter: args.filter ?? null, size, after, meter })), (page) => ({
     nodes: page.spans,
     head: store.model.head,
-    cursorAt: (index) => store.cursors.encode((page.spans[index] as SpanView).start.position),
+    cursorAt: (index) => store.cursors.inList('spans', (page.spans[index] as SpanView).start.position),
     hasNext: () => page.before + size < page.total,
     hasPrevious: () => page.before > 0,
     total: () => page.total,
@@ -77,7 +77,7 @@ builder.queryField('spans', (t) =>
       ...pageArgs(t.arg),
     },
     resolve: (_, args, context) =>
-      rankedPage(context, args, (size, after) =>
+      rankedPage(context, 'spans', args, (size, after) =>
         context.model.spans.rank(args.filter ?? {}, args.orderBy, size, after),
       ),
   }),

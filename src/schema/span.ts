@@ -1,4 +1,4 @@
-import { Stream } from '../live/stream.js';
+import { watchSpans } from '../live/span-watch.js';
 import { builder } from './builder.js';
 import { pageArgs } from './connection.js';
 import { andThen } from './context.js';
@@ -7,6 +7,7 @@ import { EventFilter } from './event-filter.js';
 import { Status, Usage } from './outcome-types.js';
 import { Event, Run, Span } from './refs.js';
 import { SpanConnection, SpanKind, spanPage } from './span-connection.js';
+import { statesOf } from './subscribe.js';
 
 Span.implement({
   description: 'A piece of work, from its start event to its end event.',
@@ -108,7 +109,12 @@ builder.subscriptionField('spanUpdated', (t) =>
     description:
       'Every span that a run has, then each one that changes. Changes may be merged; the last is never lost.',
     args: { runId: t.arg.id({ required: true, description: 'The run, which need not exist yet.' }) },
-    subscribe: (_, { runId }, { feeds }) => new Stream(feeds.spans(runId)),
+    subscribe: (_, { runId }, { model }) =>
+      statesOf({
+        from: 'BEGINNING',
+        watch: (wake, after) => watchSpans(model, runId, after, wake),
+        idOf: (span) => span.start.id,
+      }),
     resolve: (span) => span,
   }),
 );

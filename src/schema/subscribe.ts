@@ -1,7 +1,6 @@
-import { badInput } from '../core/errors.js';
+import type { EventRecord } from '../event-system/index.js';
 import { compileFilter } from '../events/filter.js';
-import { cursorExpired } from '../live/event-feed.js';
-import { Stream } from '../live/stream.js';
+import type { EventTopic, StateTopic } from '../live/topic.js';
 import type { CursorValue } from '../store/cursors.js';
 import { builder } from './builder.js';
 import type { Context } from './context.js';
@@ -10,11 +9,20 @@ import { Event } from './refs.js';
 
 /** Reads an event or head cursor. */
 export function resumePoint({ store }: Context, cursor: string | null | undefined): CursorValue | null {
-  const value = cursor == null ? null : store.cursors.decode(cursor);
-  if (!value || value.score === null) return value;
-  throw badInput(
-    "This cursor is a place in a sorted page. Subscribe after a headCursor or an event's own cursor.",
-  );
+  return cursor == null ? null : store.cursors.decode(cursor);
+}
+
+// A field's `subscribe` returns a topic, which the hub opens. To Pothos it must look like a stream of the field's items.
+
+function eventsOf(topic: Omit<EventTopic, 'kind'>): AsyncIterable<EventRecord> {
+  return { kind: 'events', ...topic } satisfies EventTopic as never;
+}
+
+/** What `subscribe` returns for a field that delivers the items of a watch. */
+export function statesOf<Item>(
+  topic: Pick<StateTopic<Item>, 'watch' | 'idOf'> & Partial<Pick<StateTopic<Item>, 'after' | 'from'>>,
+): AsyncIterable<Item> {
+  return { kind: 'states', after: null, from: 'NOW', ...topic } satisfies StateTopic<Item> as never;
 }
 
 const StartAt = builder.enumType('StartAt', {
@@ -39,17 +47,13 @@ builder.subscriptionField('events', (t) =>
         description: 'Where to begin without `after`.',
       }),
     },
-    subscribe(_, args, context) {
-      const cursor = resumePoint(context, args.after);
-      if (cursor && cursor.position < context.store.follower.expiredThrough) throw cursorExpired();
-      const request = {
-        filter: compileFilter(args.filter),
-        after: cursor?.position ?? (args.from === 'NOW' ? context.head : 0),
-        stamp: cursor?.stamp,
+    subscribe: (_, { filter, after, from }, context) =>
+      eventsOf({
+        filter: compileFilter(filter),
+        after: resumePoint(context, after),
+        from,
         withBodies: context.operation.readsBodies,
-      };
-      return new Stream(context.feeds.events(request), request);
-    },
+      }),
     resolve: (event) => event,
   }),
 );

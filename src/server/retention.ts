@@ -1,14 +1,15 @@
-import { now } from '../core/time.js';
+import { Horizon } from '../store/horizon.js';
 import type { Store } from '../store/store.js';
 import { type Logger, withoutMessage } from './logger.js';
 
 /** Erases what is older than `seconds`, now and then again at intervals. Returns the function that stops it. */
 export function startRetention(store: Store, seconds: number, logger: Logger): () => void {
   const interval = Math.min(60_000, seconds * 100);
+  const horizon = new Horizon(store, seconds * 1000);
   let stopped = false;
   const sweep = async () => {
     try {
-      const erased = await store.expire(now() - seconds * 1e6);
+      const erased = await store.expire(await horizon.advance());
       if (erased > 0) logger.info({ erased }, 'Retention erased events');
     } catch (error) {
       logger.warn({ error: withoutMessage(error) }, 'Retention failed, and will try again');

@@ -1,10 +1,5 @@
 import { once } from 'node:events';
-import {
-  createServer as createHttpServer,
-  type IncomingMessage,
-  type Server,
-  type ServerResponse,
-} from 'node:http';
+import { createServer as createHttpServer, type IncomingMessage, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventBus } from '../bus/event-bus.js';
@@ -18,12 +13,14 @@ import { Hub } from '../live/hub.js';
 import type { PublishStatus } from '../store/outcome.js';
 import { Access } from './access/access.js';
 import { Operations } from './graphql/operations.js';
+import { Subscriptions } from './graphql/subscriptions.js';
 import { requestListener, ServerRequest, upgradeListener } from './listeners.js';
 import { createLogger } from './logger.js';
 import { createBus, openStore } from './open-store.js';
 import { readOptions, type ServerOptions, type Settings } from './options.js';
 import { startRetention } from './retention.js';
 import { createRoutes } from './routes/routes.js';
+import { EventStreams } from './sse/event-streams.js';
 import { streamHistory } from './stream-history.js';
 import { createProtocol } from './websocket/protocol.js';
 import { WebSockets } from './websocket/websockets.js';
@@ -84,10 +81,12 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
   const access = new Access(settings);
   const feeds = new Feeds(store);
   const hub = new Hub(store, feeds);
-  const operations = new Operations(store, feeds, logger);
-  const webSockets = new WebSockets(createProtocol(operations, hub, access, limits), limits, logger);
-  const streams = new Set<ServerResponse>();
-  const routes = createRoutes({ store, feeds, hub, operations, webSockets, streams });
+  const operations = new Operations(store, logger);
+  const subscriptions = new Subscriptions(store, hub, operations);
+  const protocol = createProtocol(operations, subscriptions, access, limits);
+  const webSockets = new WebSockets(protocol, limits, store.budget, logger);
+  const streams = new EventStreams(operations, subscriptions, store);
+  const routes = createRoutes({ store, feeds, hub, operations, subscriptions, webSockets, streams });
   // The timeout is longer than the idle time of common proxies, which would otherwise reuse a connection as it closes.
   const http: Server = createHttpServer({
     IncomingMessage: ServerRequest as typeof IncomingMessage,
@@ -107,12 +106,13 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
     const deadline = Date.now() + GRACE_MS;
     while (webSockets.busy && Date.now() < deadline) await sleep(10);
     await sleep(0);
+    await hub.tellProgress();
     webSockets.close();
-    // Ending a stream properly would tell its client that the subscription is over.
-    for (const stream of streams) stream.destroy();
+    streams.close();
     for (; !closed && Date.now() < deadline; await sleep(10)) http.closeIdleConnections();
     http.closeAllConnections();
     webSockets.terminate();
+    hub.close();
     feeds.close();
     await store.close();
   }
@@ -128,7 +128,7 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
     url,
     bus,
     get subscriptionCount() {
-      return operations.subscriptions;
+      return subscriptions.count;
     },
     async publish(events) {
       if (!Array.isArray(events)) throw badInput('publish takes an array of events.');

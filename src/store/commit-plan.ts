@@ -1,13 +1,14 @@
 import { factsOf } from '../conventions/index.js';
 import { EventailError, quote } from '../core/errors.js';
 import { pause } from '../core/scheduler.js';
-import type { Header, ReadModel } from '../event-system/index.js';
+import type { ReadModel } from '../event-system/index.js';
 import { bodyBatches } from '../event-system/index.js';
 import type { AgentEvent } from '../events/event.js';
 import type { NewEntry } from '../log/log.js';
 import type { Admitted } from './admission.js';
 import type { Bodies } from './bodies.js';
-import { encodeHeader } from './entry-codec.js';
+import type { CommitTime } from './commit-clock.js';
+import { encodeHeader, type StampedHeader } from './entry-codec.js';
 import { accepted, type Outcome, rejected } from './outcome.js';
 import { contentHash, type Holder, isRetry } from './retries.js';
 import { runTask } from './run-task.js';
@@ -21,7 +22,7 @@ const WRITER = { aborted: false, priority: 'urgent' } as const;
  */
 export class CommitPlan {
   readonly entries: NewEntry[] = [];
-  readonly headers: Header[] = [];
+  readonly headers: StampedHeader[] = [];
   readonly events: AgentEvent[] = [];
   readonly #holders = new Map<string, Holder>();
   readonly #clockZeros = new Map<string, number>();
@@ -31,7 +32,7 @@ export class CommitPlan {
   constructor(
     private readonly model: ReadModel,
     private readonly head: number,
-    private readonly receivedAt: number,
+    private readonly time: CommitTime,
   ) {}
 
   /** Reads what is needed to tell retries from conflicts. Call it before {@link add}. */
@@ -65,7 +66,7 @@ export class CommitPlan {
     if (holder) return this.#repeat(item, holder);
     const clockZero = this.#tieClock(item);
     const { flags, name, call, cause, usage, extra } = factsOf(event);
-    const header: Header = {
+    const header: StampedHeader = {
       id: event.id,
       type: event.type,
       timestamp: event.timestamp,
@@ -74,7 +75,8 @@ export class CommitPlan {
       threadId: event.threadId,
       parentEventId: event.parentEventId,
       position: this.head + this.entries.length + 1,
-      receivedAt: this.receivedAt,
+      receivedAt: this.time.receivedAt,
+      stampOffset: this.time.stampOffset,
       bodyBytes: item.bodyBytes,
       name,
       flags,

@@ -1,68 +1,124 @@
 import { badInput, EventailError, quote } from '../core/errors.js';
-import type { ReadModel } from '../event-system/index.js';
+import type { EventRecord } from '../event-system/index.js';
+import type { CommitClock } from './commit-clock.js';
 
 export interface CursorValue {
   position: number;
-  /** When the last event up to the position was received, in milliseconds since 1970; 0 if there was none. */
+  /** The stamp of the last event up to the position, in milliseconds; 0 if there was none. */
   stamp: number;
-  /** In a page that is not in log order, the value that it is sorted by. */
+  /** Retention's commits up to this position took nothing that the cursor's holder is owed. */
+  checked: number;
+  /** In a sorted list, the value that it is sorted by. */
   score: number | null;
 }
 
-const CURSOR = /^([\da-f]{8})-([\da-f]{12})(?:-([\da-z]{1,10}))?(?:_(-?\d[\d.e+-]{0,30}))?$/;
+/** What cursors need to know of the log. */
+interface Source {
+  readonly model: { readonly head: number };
+  readonly clock: Pick<CommitClock, 'stampAt' | 'stampOf'>;
+  readonly expiry: { readonly through: number; readonly latest: number };
+}
+
+const CURSOR =
+  /^([\da-f]{8})-([\da-f]{12})(?:\*([\da-f]{12}))?(?:-([\da-z]{1,10}))?(?:_(-?\d[\d.e+-]{0,30}))?(?:~(\w{1,20}(?:\.\w{1,20})?))?$/;
+const LAST_POSITION = 2 ** 48 - 1;
+
+const hex = (position: number) => position.toString(16).padStart(12, '0');
+/** `runs.NEWEST` as "runs ordered by NEWEST". */
+const describe = (list: string | undefined) => list?.replace('.', ' ordered by ') ?? 'events in log order';
 
 export function unknownCursor(problem: string): EventailError {
   return new EventailError('UNKNOWN_CURSOR', `${problem}. Query again and use the new headCursor.`);
 }
 
 /**
- * A cursor is the log's id and a position of fixed width, so the cursors of one log sort as strings.
- * A log restored from a backup gives its lost positions to other events, so a cursor also has a time stamp:
- * those events were received after it. Erasing can only make the time at a position earlier.
+ * A cursor is `log-position*checked-stamp_score~list`, of which only the first two parts are always there.
+ * The position has a fixed width, so the cursors of one log sort as strings.
+ *
+ * A log restored from a backup gives its lost positions to other events. The stamp tells: theirs are later.
+ * Erasing can only make the stamp at a position earlier.
  */
 export class Cursors {
-  /** The events of a commit share their time, so its text is kept. */
-  #receivedAt = 0;
-  #stamp = '';
+  readonly #checked = new WeakMap<EventRecord, number>();
+  /** The events of a commit share their stamp, so its text is kept. */
+  #stamp = 0;
+  #stampText = '';
 
   constructor(
     readonly logId: string,
-    private readonly model: Pick<ReadModel, 'head' | 'receivedAtOf'>,
+    private readonly source: Source,
   ) {}
 
-  /** @param receivedAt That of the event at the position, which saves looking it up. */
-  encode(
-    position: number,
-    score: number | null = null,
-    receivedAt = this.model.receivedAtOf(position),
-  ): string {
-    if (receivedAt !== this.#receivedAt) {
-      this.#receivedAt = receivedAt;
-      this.#stamp = receivedAt ? `-${Math.floor(receivedAt / 1000).toString(36)}` : '';
-    }
-    const cursor = `${this.logId}-${position.toString(16).padStart(12, '0')}${this.#stamp}`;
-    return score === null ? cursor : `${cursor}_${score}`;
+  /** A place in the log. */
+  encode(position: number): string {
+    return this.#write(position, this.source.clock.stampAt(position), '');
   }
 
-  /** One that is ahead of this server can be checked only later, which `Store.reach` does. */
-  decode(cursor: string): CursorValue {
-    const [, logId, position, stamp = '0', score] = CURSOR.exec(cursor) ?? [];
+  /** An event's place in the log. */
+  of(event: EventRecord): string {
+    const { clock, expiry } = this.source;
+    const checked = event.position < expiry.through ? this.#checked.get(event) : undefined;
+    // It counts down, and `*` sorts before `-`, so an event that comes again never has a greater cursor than before.
+    return this.#write(
+      event.position,
+      clock.stampOf(event),
+      checked ? `*${hex(LAST_POSITION - checked)}` : '',
+    );
+  }
+
+  /**
+   * A place in any list but the log.
+   * @param list What is listed, and the order if there is a choice: `runs.NEWEST`.
+   */
+  inList(list: string, position: number, score: number | null = null): string {
+    return `${this.encode(position)}${score === null ? '' : `_${score}`}~${list}`;
+  }
+
+  /**
+   * Says that the reader of these events has lost nothing to retention so far. A long run's first events outlive
+   * later events, and without this their cursors would be expired from the start.
+   */
+  vouchFor(events: readonly EventRecord[]): void {
+    const { through, latest } = this.source.expiry;
+    for (const event of events) if (event.position < through) this.#checked.set(event, latest);
+  }
+
+  /**
+   * A cursor that is ahead of this server can be checked only later, which `Store.reach` does.
+   * @param list As for {@link inList}; none for the log. A cursor that names another list is refused.
+   */
+  decode(cursor: string, list?: string): CursorValue {
+    const [, logId, position, checked, stamp = '0', score, itsList] = CURSOR.exec(cursor) ?? [];
     if (!position || !Number.isFinite(Number(score ?? 0))) {
       throw badInput(`${quote(cursor)} is not a cursor. Pass one that this server gave you, unchanged.`);
     }
     if (logId !== this.logId)
       throw unknownCursor('This cursor belongs to another log: the store has been replaced');
+    if (itsList ? itsList !== list : score !== undefined && !list) {
+      const remedy = list ? 'one from an earlier page of this list' : "a headCursor or an event's own cursor";
+      const its = itsList ? describe(itsList) : 'a sorted list';
+      throw badInput(`This cursor is a place in ${its}, not in ${describe(list)}. Pass ${remedy}.`);
+    }
     const value = {
       position: Number.parseInt(position, 16),
       stamp: Number.parseInt(stamp, 36),
+      checked: checked ? LAST_POSITION - Number.parseInt(checked, 16) : 0,
       score: score === undefined ? null : Number(score),
     };
-    if (value.position <= this.model.head) this.checkStamp(value.position, value.stamp);
+    if (value.position <= this.source.model.head) this.checkStamp(value.position, value.stamp);
     return value;
   }
 
   checkStamp(position: number, stamp: number): void {
-    if (Math.floor(this.model.receivedAtOf(position) / 1000) <= stamp) return;
+    if (this.source.clock.stampAt(position) <= stamp) return;
     throw unknownCursor('This cursor names an event that was lost when the store was restored from a backup');
+  }
+
+  #write(position: number, stamp: number, checked: string): string {
+    if (stamp !== this.#stamp) {
+      this.#stamp = stamp;
+      this.#stampText = stamp ? `-${stamp.toString(36)}` : '';
+    }
+    return `${this.logId}-${hex(position)}${checked}${this.#stampText}`;
   }
 }

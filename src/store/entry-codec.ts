@@ -1,6 +1,7 @@
 import { READING_VERSION } from '../conventions/index.js';
 import type { Header } from '../event-system/index.js';
 import type { Body } from '../events/event.js';
+import type { CommitTime } from './commit-clock.js';
 
 // The text that logs store. docs/architecture.md describes it, and changing it needs a new FORMAT_VERSION.
 
@@ -13,15 +14,19 @@ export interface Tombstone {
   runlessThrough: number;
   /** If retention did the erasing, the highest position that it took; else 0. */
   expiredThrough: number;
+  /** If retention did the erasing, what `summarize` says of the events. Format 1 had none. */
+  traits?: number[] | undefined;
 }
 
-export interface StoredHeader extends Header {
+export interface StampedHeader extends Header, CommitTime {}
+
+export interface StoredHeader extends StampedHeader {
   /** The version of the reading that derived its facts. Format 1 had none, and counts as 0. */
   reading: number;
 }
 
 /** The version stands before the JSON, so that a release that knows none fails on it and cannot misread it. */
-export function encodeHeader(header: Header): string {
+export function encodeHeader(header: StampedHeader): string {
   const fields = [
     header.id,
     header.type,
@@ -39,14 +44,15 @@ export function encodeHeader(header: Header): string {
     header.cause,
     header.clockZero,
     header.extra,
+    header.stampOffset,
   ];
   let length = fields.length;
   while (length > 5 && !fields[length - 1]) length--;
   return READING_VERSION + JSON.stringify(fields.slice(0, length));
 }
 
-export function encodeTombstone({ runs, runlessThrough, expiredThrough }: Tombstone): string {
-  return JSON.stringify({ runs, runlessThrough, expiredThrough });
+export function encodeTombstone({ runs, runlessThrough, expiredThrough, traits }: Tombstone): string {
+  return JSON.stringify({ runs, runlessThrough, expiredThrough, traits });
 }
 
 export function decodeEntry(position: number, text: string): StoredHeader | Tombstone {
@@ -71,6 +77,7 @@ export function decodeEntry(position: number, text: string): StoredHeader | Tomb
     cause: fields[13] ?? 0,
     clockZero: fields[14] ?? null,
     extra: fields[15] ?? null,
+    stampOffset: fields[16] ?? 0,
     reading: Number(text.slice(0, start)),
   };
 }

@@ -5,7 +5,9 @@ import { pause } from '../core/scheduler.js';
 import type { Header } from '../event-system/index.js';
 import { ReadModel } from '../event-system/index.js';
 import type { Log } from '../log/log.js';
-import { decodeEntry, type StoredHeader, type Tombstone } from './entry-codec.js';
+import { CommitClock } from './commit-clock.js';
+import { decodeEntry, type StampedHeader, type StoredHeader, type Tombstone } from './entry-codec.js';
+import { Expiry } from './expiry.js';
 import { reread } from './rereading.js';
 import { unavailable } from './unavailable.js';
 
@@ -15,18 +17,17 @@ const RETRY_MS = 250;
 interface FollowerEvents {
   /** Committed entries have become visible. The list holds the events among them. */
   applied: [events: Header[]];
-  /**
-   * Events were erased. If retention took them, `expiredThrough` is the highest of their positions, and
-   * `unseen` says that some may have gone before this server, cut off from the log, could read them.
-   */
-  erased: [expiredThrough: number, unseen: boolean];
+  /** Events were erased. */
+  erased: [];
+  /** It was retention that erased them. From `unseenFrom` on, some may have gone before this server could read them. */
+  expired: [unseenFrom: number];
   /** Reading the log has begun to fail. */
   failed: [cause: unknown];
   /** The log no longer holds what was read from it. Only a restart mends that. */
   diverged: [error: EventailError];
 }
 
-type Entry = Header | Tombstone;
+type Entry = StampedHeader | Tombstone;
 
 /** Tells an entry from one that has taken its position in a restored log. */
 function markOf(entry: Entry): string {
@@ -36,10 +37,8 @@ function markOf(entry: Entry): string {
 /** Keeps a read model equal to the log: at start, after this server's commits and after other servers'. */
 export class LogFollower extends EventEmitter<FollowerEvents> {
   readonly model = new ReadModel();
-  /** Retention has erased events up to this position. */
-  expiredThrough = 0;
-  /** The latest `receivedAt`. */
-  receivedAt = 0;
+  readonly expiry = new Expiry(this.model);
+  readonly clock = new CommitClock(this.model);
   /** False from a failed read until the next that succeeds. */
   healthy = true;
   readonly #log: Log;
@@ -57,6 +56,11 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
     this.#log = log;
   }
 
+  /** Whether positions have been passed over whose tombstone may be yet to come. */
+  get hasGap(): boolean {
+    return this.#skipped !== Number.POSITIVE_INFINITY;
+  }
+
   /** Applies entries in log order. Those applied already are passed over, so readers and the writer may race. */
   apply(entries: readonly Entry[]): void {
     const { model } = this;
@@ -68,7 +72,7 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
       this.#last = entry;
       if ('id' in entry) {
         model.add(entry);
-        this.receivedAt = entry.receivedAt;
+        this.clock.note(entry);
         events.push(entry);
       } else {
         // Subscribers must know of these before they can tell whether the erasure took something of theirs.
@@ -149,9 +153,11 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
     this.emit('diverged', this.#diverged);
   }
 
-  #erase({ position, runs, runlessThrough, expiredThrough }: Tombstone): void {
-    this.model.erase(position, runs, runlessThrough);
-    this.expiredThrough = Math.max(this.expiredThrough, expiredThrough);
-    this.emit('erased', expiredThrough, this.#skipped <= expiredThrough);
+  #erase(tombstone: Tombstone): void {
+    this.model.erase(tombstone.position, tombstone.runs, tombstone.runlessThrough);
+    this.emit('erased');
+    if (!tombstone.expiredThrough) return;
+    this.expiry.add(tombstone);
+    this.emit('expired', this.#skipped);
   }
 }

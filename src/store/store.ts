@@ -51,7 +51,7 @@ export class Store {
     this.model = this.follower.model;
     this.bodies = new Bodies(log, limits.bodyCacheBytes);
     this.writer = new Writer(log, this.follower, this.bodies, limits);
-    this.cursors = new Cursors(log.id, this.model);
+    this.cursors = new Cursors(log.id, this.follower);
     this.#publisher = new Publisher(this.writer, this.model, options);
     this.#spanTimer = new SpanTimer(this.model);
     this.follower.on('erased', () => this.bodies.cache.clear());
@@ -86,9 +86,9 @@ export class Store {
     return eraseRun(this.writer, this.model, id);
   }
 
-  /** Erases what has received nothing since `cutoff`, in microseconds since 1970. Returns how many events. */
-  expire(cutoff: number): Promise<number> {
-    return eraseExpired(this.writer, this.model, cutoff, () => this.#publisher.closing);
+  /** Erases what has received nothing after a position. Returns how many events. */
+  expire(through: number): Promise<number> {
+    return eraseExpired(this.writer, this.model, through, () => this.#publisher.closing);
   }
 
   /** See {@link locate}. */

@@ -120,7 +120,7 @@ export class Writer extends EventEmitter<WriterEvents> {
     try {
       let answers!: (() => void)[];
       const plan = await this.#append(async (head) => {
-        const plan = new CommitPlan(this.follower.model, head, Math.max(now(), this.follower.receivedAt));
+        const plan = new CommitPlan(this.follower.model, head, this.follower.clock.next(now()));
         await plan.loadHolders(
           requests.flatMap((request) => request.items),
           this.bodies,

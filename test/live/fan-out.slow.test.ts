@@ -1,7 +1,7 @@
-import { getNullableType, isLeafType, parse } from 'graphql';
+import { getNullableType, isLeafType } from 'graphql';
 import { expect, test } from 'vitest';
 import { schema } from '../../src/schema/schema.js';
-import { compileFlatDelivery } from '../../src/server/graphql/flat-delivery.js';
+import { metric } from '../faults/load.js';
 import { connect, subscribeSse, subscribeWith, TRANSPORTS } from '../support/clients.js';
 import { seeded } from '../support/random.js';
 import { randomEvents } from '../support/random-events.js';
@@ -12,7 +12,7 @@ const DOCUMENT = `subscription Tail($after: Cursor, $withType: Boolean!, $zone: 
 }
 fragment Parts on Event { key: id payload { __typename ... on StepEvent { content } } }`;
 
-test('the hub gives websocket clients what the plain path gives over SSE, in frames of every size', async () => {
+test('websocket clients get what SSE clients get, in frames of every size', async () => {
   const server = await startServer();
   const variants = [
     { withType: true, zone: 'UTC' },
@@ -65,7 +65,7 @@ test('the hub gives websocket clients what the plain path gives over SSE, in fra
       .toEqual(events.map(({ details }) => details.content));
 });
 
-test('compiled deliveries equal those of graphql-js, for every field of an event and its payload', async () => {
+test('compiled deliveries equal the others, for every field of an event and its payload', async () => {
   const server = await startServer();
   const isLeaf = (field) => isLeafType(getNullableType(field.type)) && field.args.length === 0;
   const leaves = (type) =>
@@ -81,8 +81,12 @@ test('compiled deliveries equal those of graphql-js, for every field of an event
     ... on Subscription { e: events { ...All again: id kind: __typename hidden: type @skip(if: $no) payload { __typename } } }
   }
   fragment All on Event { ${leaves(schema.getType('Event'))} payload { ${members.join(' ')} } }`;
-  expect(compileFlatDelivery({ document: parse(query) })).toBeTypeOf('function');
-  const inboxes = TRANSPORTS.map(({ subscribe }) => subscribe(server.url, query));
+  // Fields that are skipped still count as cost, and a costly delivery is not compiled.
+  const costly = query.replace(
+    '...All',
+    '...All children(first: 1000) @skip(if: true) { nodes { id type cursor } }',
+  );
+  const inboxes = [query, costly].map((document) => subscribeSse(server.url, document));
   await expect.poll(() => server.subscriptionCount).toBe(2);
   await server.publish([
     ...randomEvents(seeded(1), 300),
@@ -91,6 +95,7 @@ test('compiled deliveries equal those of graphql-js, for every field of an event
   await expect.poll(() => inboxes.map(({ results }) => results.length)).toEqual([301, 301]);
   const [compiled, plain] = inboxes.map(({ results }) => results.map((result) => JSON.stringify(result)));
   expect(compiled).toEqual(plain);
+  expect(await metric(server.url, 'eventail_delivery_fallbacks_total')).toBe(301);
 });
 
 test('completing one operation leaves the others on its socket and in its group', async () => {

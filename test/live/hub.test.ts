@@ -1,51 +1,8 @@
-import { expect, onTestFinished, test } from 'vitest';
-import { EventBus } from '../../src/bus/event-bus.js';
-import { DEFAULT_LIMITS as limits } from '../../src/core/limits.js';
-import { compileFilter } from '../../src/events/filter.js';
-import { Feeds } from '../../src/live/feeds.js';
-import { Hub } from '../../src/live/hub.js';
-import { MemoryLog } from '../../src/log/memory-log.js';
-import { Store } from '../../src/store/store.js';
-
-async function setUp() {
-  const log = new MemoryLog();
-  const store = await Store.open({ log, bus: new EventBus(), limits, onMiddlewareError() {} });
-  const feeds = new Feeds(store);
-  const hub = new Hub(store, feeds);
-  const counts = { renders: 0, published: 0 };
-  onTestFinished(() => store.close());
-  const subscribe = (filter = {}) => {
-    const sink = {
-      got: [],
-      full: false,
-      drain() {},
-      drained: () => new Promise((resolve) => Object.assign(sink, { drain: resolve })),
-      send: ({ results }) => sink.got.push(...results),
-      fail: (error) => sink.got.push(error.code),
-    };
-    const render = (event) => {
-      counts.renders++;
-      return event.id;
-    };
-    const request = { filter: compileFilter(filter), after: store.model.head, withBodies: true };
-    const stop = hub.subscribe({ ...request, key: JSON.stringify(filter), render, sink });
-    onTestFinished(stop);
-    return Object.assign(sink, { stop });
-  };
-  const publish = async (count, more = {}) => {
-    const events = Array.from({ length: count }, () => ({
-      id: `${counts.published++}`,
-      type: 'step',
-      ...more,
-    }));
-    await store.publish(events);
-    return events.map(({ id }) => id);
-  };
-  return { log, store, feeds, hub, counts, subscribe, publish };
-}
+import { expect, test } from 'vitest';
+import { openHub } from './support.js';
 
 test('caught-up subscribers share one execution; a full one leaves, catches up and rejoins', async () => {
-  const { hub, counts, subscribe, publish } = await setUp();
+  const { hub, counts, subscribe, publish } = await openHub();
   const [fast, other, slow] = [subscribe(), subscribe(), subscribe()];
   const all = await publish(10);
   await expect.poll(() => slow.got).toEqual(all);
@@ -69,7 +26,7 @@ test('caught-up subscribers share one execution; a full one leaves, catches up a
 });
 
 test('one that joins a group that is behind gets nothing from before it came', async () => {
-  const { subscribe, publish } = await setUp();
+  const { subscribe, publish } = await openHub();
   const first = subscribe();
   const early = await publish(9000);
   const second = subscribe();
@@ -79,7 +36,7 @@ test('one that joins a group that is behind gets nothing from before it came', a
 });
 
 test('events that a filter rejects leave its subscriber nothing to hold or read', async () => {
-  const { feeds, counts, subscribe, publish } = await setUp();
+  const { feeds, counts, subscribe, publish } = await openHub();
   const sinks = [subscribe({ runId: 'quiet' }), subscribe({ types: ['error'] })];
   for (const sink of sinks) sink.full = true;
   for (let round = 0; round < 10; round++) await publish(10_000);
@@ -87,7 +44,7 @@ test('events that a filter rejects leave its subscriber nothing to hold or read'
 });
 
 test('a failing read delays a subscriber and does not end it', async () => {
-  const { log, subscribe, publish } = await setUp();
+  const { log, subscribe, publish } = await openHub();
   const sink = subscribe();
   const { readBodies } = log;
   log.readBodies = () => {
@@ -96,4 +53,41 @@ test('a failing read delays a subscriber and does not end it', async () => {
   };
   const all = await publish(3);
   await expect.poll(() => sink.got).toEqual(all);
+});
+
+test('live deliveries go before replays, which go on all the same', async () => {
+  const { subscribe, followRuns, publish } = await openHub();
+  await publish(1000, { runId: 'old' });
+  const live = [subscribe({ runId: 'live' }), followRuns({ id: 'live' })];
+  await publish(1, { runId: 'live' });
+  await expect.poll(() => live.map(({ got }) => got.length)).toEqual([1, 1]);
+
+  const replays = Array.from({ length: 200 }, () => subscribe({ runId: 'old' }, { from: 'BEGINNING' }));
+  const replayed = () => replays.reduce((sum, { got }) => sum + got.length, 0);
+  const waitedFor = [];
+  for (const sink of live) sink.send = () => waitedFor.push(replayed());
+  await publish(1, { runId: 'live' });
+  await expect.poll(replayed).toBe(200_000);
+  expect(waitedFor).toHaveLength(2);
+  // One round of the replays is 51,200 events.
+  expect(Math.max(...waitedFor)).toBeLessThan(25_000);
+});
+
+test('progress reaches those who have all so far, once, and never passes an unsent event', async () => {
+  const { store, hub, subscribe, followRuns, publish } = await openHub();
+  const [quiet, byBody, runs] = [
+    subscribe({ types: ['error'] }),
+    subscribe({ text: 'x' }),
+    followRuns({ id: 'no' }),
+  ];
+  const stalled = Object.assign(subscribe(), { full: true });
+  await publish(3);
+  const head = store.cursors.encode(3);
+  await expect
+    .poll(() => hub.tellProgress().then(() => [quiet, byBody, runs].map(({ cursors }) => cursors.at(-1))))
+    .toEqual([head, head, head]);
+  stalled.full = false;
+  await hub.tellProgress();
+  expect(quiet.cursors).toEqual([head]);
+  expect([stalled.got, stalled.cursors]).toEqual([[], [store.cursors.encode(0)]]);
 });

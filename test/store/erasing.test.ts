@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { describe, expect, it, test } from 'vitest';
 import { EventBus } from '../../src/bus/event-bus.js';
 import { DEFAULT_LIMITS } from '../../src/core/limits.js';
-import { now } from '../../src/core/time.js';
 import { compileFilter } from '../../src/events/filter.js';
 import { openLog } from '../../src/log/open-log.js';
 import { Store } from '../../src/store/store.js';
@@ -95,8 +94,7 @@ for (const { name, skip, create } of STORES) {
         ...many('a', (at) => `old ${at % 900}`),
         ...many('b', () => null),
       ]);
-      const cutoff = store.follower.receivedAt + 1;
-      await expect.poll(now).toBeGreaterThan(cutoff);
+      const cutoff = store.model.head;
       await store.publish([
         note('late', { runId: 'long' }),
         note('young', { timestamp: '2001-01-01T00:00:00Z' }),
@@ -110,7 +108,7 @@ for (const { name, skip, create } of STORES) {
           'late',
           'young',
         ]);
-        expect(follower.expiredThrough).toBe(9001);
+        expect(follower.expiry.through).toBe(9001);
       }
       await store.close();
     });

@@ -5,9 +5,9 @@ import type { Tables } from '../tables.js';
 export interface ErasableRun {
   id: string;
   eventCount: number;
-  /** When its first and its last event were received. */
-  firstReceivedAt: number;
-  lastReceivedAt: number;
+  /** The positions of its first and its last event. */
+  firstPosition: number;
+  lastPosition: number;
 }
 
 /** What erasing and retention need to know. They decide under the write lock, so these answers never wait. */
@@ -29,22 +29,21 @@ export class ErasingReader {
   }
 
   /** A run's events in log order. With the id null, those without a run. */
-  eventsOf(id: string | null, limit = Number.POSITIVE_INFINITY): (BodyRef & { receivedAt: number })[] {
+  eventsOf(id: string | null, limit = Number.POSITIVE_INFINITY): BodyRef[] {
     const { runs, events } = this.#tables;
     return (runs.get(id)?.byPosition.slice(null, events.byPosition, limit) ?? []).map((row) => ({
       position: events.position.get(row),
       bodyBytes: events.bodyBytes.get(row),
-      receivedAt: events.receivedAt.get(row),
     }));
   }
 
   #describe({ id, byPosition }: Run): ErasableRun {
-    const { receivedAt } = this.#tables.events;
+    const { position } = this.#tables.events;
     return {
       id: id as string,
       eventCount: byPosition.size,
-      firstReceivedAt: receivedAt.get(byPosition.first),
-      lastReceivedAt: receivedAt.get(byPosition.last),
+      firstPosition: position.get(byPosition.first),
+      lastPosition: position.get(byPosition.last),
     };
   }
 }

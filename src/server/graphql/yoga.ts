@@ -10,6 +10,7 @@ import { schema } from '../../schema/schema.js';
 import type { Role } from '../access/access.js';
 import { STATUS } from '../http.js';
 import { readBody } from '../request-body.js';
+import type { EventStreams } from '../sse/event-streams.js';
 import type { OperationRequest, Operations, Refusal } from './operations.js';
 
 export interface HttpContext {
@@ -70,7 +71,7 @@ function useExactJson(operations: Operations, limits: Limits): HttpPlugin {
 }
 
 /** Hands every operation to {@link Operations}, in place of Yoga's own pipeline. */
-function useOperations(operations: Operations, streams: Set<ServerResponse>): HttpPlugin {
+function useOperations(operations: Operations, streams: EventStreams): HttpPlugin {
   const refuse = (refusal: Refusal) =>
     withStatus(
       refusal,
@@ -105,20 +106,9 @@ function useOperations(operations: Operations, streams: Set<ServerResponse>): Ht
       const error = badInput('A subscription needs a websocket, or "Accept: text/event-stream".');
       return withStatus(operations.refuse(error), { status: 406 });
     }
-    const subscription = await operations.subscribe(operation);
-    if ('errors' in subscription) return refuse(subscription);
-    const close = () => {
-      streams.delete(res);
-      subscription.close();
-    };
-    streams.add(res);
-    res.setHeader('x-accel-buffering', 'no').once('close', close);
-    if (res.destroyed) close();
-    const results = operations.results(operation, subscription);
-    const { next } = results;
-    // SSE has no error message: a last result carries the error, and then the stream completes.
-    results.next = () => next().catch((error) => ({ value: operations.refuse(error) }));
-    return results;
+    const refusal = await streams.serve(operation, role, req, res);
+    // Without a refusal the response is over by now, and Yoga sends nothing more.
+    return refusal ? refuse(refusal) : {};
   }
 
   return {
@@ -137,9 +127,8 @@ function useOperations(operations: Operations, streams: Set<ServerResponse>): Ht
 
 /**
  * GraphQL over HTTP and SSE. Access, CORS, GraphiQL and masking are ours, so Yoga's are off.
- * @param streams Kept filled with the responses that carry a subscription.
  */
-export function createHttpHandler(operations: Operations, limits: Limits, streams: Set<ServerResponse>) {
+export function createHttpHandler(operations: Operations, limits: Limits, streams: EventStreams) {
   return createYoga<HttpContext>({
     schema,
     plugins: [useExactJson(operations, limits), useOperations(operations, streams)],

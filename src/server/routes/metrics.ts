@@ -5,7 +5,7 @@ import type { ServerParts } from './routes.js';
  * One server's metrics. No label comes from an event, so they stay few and tell nothing of the events.
  * prom-client's default metrics are left out: their observers cannot be stopped when an embedded server closes.
  */
-export function createMetrics({ store, feeds, hub, operations, webSockets }: ServerParts): Registry {
+export function createMetrics({ store, feeds, hub, subscriptions, webSockets }: ServerParts): Registry {
   const registry = new Registry();
   const registers = [registry];
   const { model, writer, follower, bodies, limits } = store;
@@ -17,6 +17,17 @@ export function createMetrics({ store, feeds, hub, operations, webSockets }: Ser
       registers,
       collect() {
         this.set(read());
+      },
+    });
+
+  const total = (name: string, help: string, read: () => number) =>
+    new Counter({
+      name,
+      help,
+      registers,
+      collect() {
+        this.reset();
+        this.inc(read());
       },
     });
 
@@ -44,11 +55,21 @@ export function createMetrics({ store, feeds, hub, operations, webSockets }: Ser
   gauge('eventail_events', 'Events in the store.', () => model.size.events);
   gauge('eventail_runs', 'Runs in the store.', () => model.size.runs);
   gauge('eventail_websockets', 'Open websockets.', () => webSockets.count);
-  gauge('eventail_subscriptions', 'Open subscriptions, on all transports.', () => operations.subscriptions);
+  gauge('eventail_subscriptions', 'Open subscriptions, on all transports.', () => subscriptions.count);
   gauge(
     'eventail_subscription_groups',
     'Groups of subscribers that share an execution.',
     () => hub.groupCount,
+  );
+  total(
+    'eventail_delivery_executions_total',
+    'Executions of subscriptions. One serves a whole group.',
+    () => subscriptions.executions,
+  );
+  total(
+    'eventail_delivery_fallbacks_total',
+    'Those that took the slow path: they met an error, or select very much.',
+    () => subscriptions.fallbacks,
   );
   gauge('eventail_subscriber_lag_positions', 'How far the slowest subscriber is behind.', () => feeds.maxLag);
   gauge('eventail_index_bytes', 'Estimated size of the in-memory index.', () => writer.indexBytes);
@@ -56,15 +77,9 @@ export function createMetrics({ store, feeds, hub, operations, webSockets }: Ser
   gauge('eventail_body_cache_bytes', 'Size of the cache of event bodies.', () => bodies.cache.bytes);
   gauge('process_resident_memory_bytes', 'Resident memory of the process.', () => process.memoryUsage.rss());
   gauge('nodejs_heap_size_used_bytes', 'JavaScript heap in use.', () => process.memoryUsage().heapUsed);
-  new Counter({
-    name: 'process_cpu_seconds_total',
-    help: 'User and system processor time of the process.',
-    registers,
-    collect() {
-      const { user, system } = process.cpuUsage();
-      this.reset();
-      this.inc((user + system) / 1e6);
-    },
+  total('process_cpu_seconds_total', 'User and system processor time of the process.', () => {
+    const { user, system } = process.cpuUsage();
+    return (user + system) / 1e6;
   });
   return registry;
 }

@@ -1,9 +1,10 @@
-import type { ServerResponse } from 'node:http';
 import type { Feeds } from '../../live/feeds.js';
 import type { Hub } from '../../live/hub.js';
 import type { Store } from '../../store/store.js';
 import type { Operations } from '../graphql/operations.js';
+import type { Subscriptions } from '../graphql/subscriptions.js';
 import { createHttpHandler } from '../graphql/yoga.js';
+import type { EventStreams } from '../sse/event-streams.js';
 import type { WebSockets } from '../websocket/websockets.js';
 import { ingestRoutes } from './ingest-routes.js';
 import { pageRoutes, sendPage } from './page-routes.js';
@@ -16,8 +17,8 @@ export interface ServerParts {
   hub: Hub;
   operations: Operations;
   webSockets: WebSockets;
-  /** The responses that carry a subscription. */
-  streams: Set<ServerResponse>;
+  subscriptions: Subscriptions;
+  streams: EventStreams;
 }
 
 /** Every path of the server. Pages hold no events, so they need no token: they ask for one. */

@@ -1,7 +1,8 @@
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
-import type { Batch, Sink } from '../../live/hub.js';
+import type { Batch, Sink } from '../../live/sink.js';
 import type { Role } from '../access/access.js';
+import type { Backlog } from '../backlog.js';
 import { writeBatch } from './frames.js';
 
 /** One websocket: who it is, and how much it has yet to send. */
@@ -15,6 +16,7 @@ export class ClientSocket {
   constructor(
     readonly webSocket: WebSocket,
     readonly socket: Duplex,
+    readonly backlog: Backlog,
     private readonly bufferBytes: number,
   ) {}
 
@@ -24,7 +26,9 @@ export class ClientSocket {
 
   /** A socket that is closing counts as full until it has closed, so that nothing is worked out for it. */
   get full(): boolean {
-    return this.aborted || (this.socket.writableLength >= this.bufferBytes && this.socket.writableNeedDrain);
+    const { socket } = this;
+    if (this.aborted) return true;
+    return socket.writableNeedDrain && (socket.writableLength >= this.bufferBytes || this.backlog.mustDrain);
   }
 
   drained(): Promise<void> {
@@ -48,8 +52,8 @@ export class ClientSocket {
     void this.drained().then(() => this.webSocket.resume());
   }
 
-  sinkFor(operationId: string, fail: (error: unknown) => void): Sink {
-    return new OperationSink(this, Buffer.from(JSON.stringify(operationId)), fail);
+  sinkFor(operationId: string, wantsProgress: boolean, fail: (error: unknown) => void): Sink {
+    return new OperationSink(this, Buffer.from(JSON.stringify(operationId)), wantsProgress, fail);
   }
 }
 
@@ -57,6 +61,7 @@ class OperationSink implements Sink {
   constructor(
     private readonly client: ClientSocket,
     private readonly id: Buffer,
+    private readonly wantsProgress: boolean,
     readonly fail: (error: unknown) => void,
   ) {}
 
@@ -69,6 +74,15 @@ class OperationSink implements Sink {
   }
 
   send(batch: Batch): void {
-    if (!this.client.aborted) writeBatch(this.client.socket, this.id, batch);
+    const { client } = this;
+    if (client.aborted) return;
+    writeBatch(client.socket, this.id, batch);
+    client.backlog.count();
+  }
+
+  /** Clients refuse unknown types of message, but the protocol allows a `pong` at any time and with any payload. */
+  progress(cursor: string): void {
+    if (this.wantsProgress)
+      this.client.webSocket.send(`{"type":"pong","payload":{"id":${this.id},"cursor":"${cursor}"}}`);
   }
 }

@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream';
-import type { Batch } from '../../live/hub.js';
+import type { Batch } from '../../live/sink.js';
 
 const OPENING = '{"id":';
 const MIDDLE = ',"type":"next","payload":';
@@ -53,8 +53,8 @@ class Frames {
 
 /** Sends a batch to one operation in a single write. `id` is the operation's id as JSON. */
 export function writeBatch(socket: Duplex, id: Buffer, batch: Batch): void {
-  batch.encoded ??= [];
-  const built = batch.encoded as Frames[];
+  batch.encoded.websocket ??= [];
+  const built = batch.encoded.websocket as Frames[];
   let frames = built.find(({ idBytes }) => idBytes === id.length);
   if (!frames) {
     frames = new Frames(batch.results, id.length);

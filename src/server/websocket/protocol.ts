@@ -3,12 +3,10 @@ import { makeServer, type Server } from 'graphql-ws';
 import type { EventailError } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
 import { type Limits, limitExceeded } from '../../core/limits.js';
-import type { EventRequest } from '../../live/event-feed.js';
-import type { Hub } from '../../live/hub.js';
 import { schema } from '../../schema/schema.js';
 import type { Access } from '../access/access.js';
-import { groupKey } from '../graphql/group-key.js';
-import type { OpenSubscription, Operation, Operations } from '../graphql/operations.js';
+import type { Operation, Operations } from '../graphql/operations.js';
+import type { Subscriptions } from '../graphql/subscriptions.js';
 import type { ClientSocket } from './client-socket.js';
 
 export interface Peer {
@@ -22,6 +20,8 @@ interface Call {
   id: string;
   operation: Operation;
   client: ClientSocket;
+  /** Whether the request has `extensions: { progress: true }`. */
+  wantsProgress: boolean;
 }
 
 /** The longest operation id. Each delivery repeats it. */
@@ -68,40 +68,22 @@ function tokenIn(params: Readonly<Record<string, unknown>> | undefined): unknown
   return entries.find(([key]) => key.toLowerCase() === 'authorization')?.[1];
 }
 
-/** The graphql-transport-ws protocol. graphql-ws speaks it, except that the hub writes the `next` messages for events. */
+/** The graphql-transport-ws protocol. graphql-ws speaks it, except that the hub writes the `next` messages of subscriptions. */
 export function createProtocol(
   operations: Operations,
-  hub: Hub,
+  subscriptions: Subscriptions,
   access: Access,
   limits: Limits,
 ): Server<Peer> {
-  function fanOut({ id, operation, client }: Call, request: EventRequest, subscription: OpenSubscription) {
-    void subscription.stream.return();
+  function subscribe({ contextValue }: ExecutionArgs) {
+    const { id, operation, client, wantsProgress } = contextValue as Call;
     return standIn((fail) => {
-      const unsubscribe = hub.subscribe({
-        ...request,
-        key: groupKey(operation, client.role),
-        render: operations.renderer(operation),
-        sink: client.sinkFor(id, fail),
-      });
-      return () => {
-        unsubscribe();
-        subscription.close();
-      };
+      const sink = client.sinkFor(id, wantsProgress, fail);
+      const opened = subscriptions.open(operation, client.role, sink);
+      if ('close' in opened) return opened.close;
+      fail(new Refused(opened.errors));
+      return () => {};
     });
-  }
-
-  async function subscribe({ contextValue }: ExecutionArgs) {
-    const call = contextValue as Call;
-    const subscription = await operations.subscribe(call.operation);
-    if ('errors' in subscription) {
-      return standIn((fail) => {
-        fail(new Refused(subscription.errors));
-        return () => {};
-      });
-    }
-    const { request } = subscription.stream;
-    return request ? fanOut(call, request, subscription) : operations.results(call.operation, subscription);
   }
 
   async function execute({ contextValue }: ExecutionArgs): Promise<ExecutionResult> {
@@ -128,18 +110,19 @@ export function createProtocol(
         return false;
       }
     },
-    onSubscribe({ subscriptions, extra: { client } }, id, payload) {
+    onSubscribe({ subscriptions: onSocket, extra: { client } }, id, payload) {
       if (id.length > ID_LENGTH)
         client.webSocket.close(4400, `An operation id has at most ${ID_LENGTH} characters`);
       const operation =
-        Object.keys(subscriptions).length > limits.socketSubscriptions
+        Object.keys(onSocket).length > limits.socketSubscriptions
           ? operations.refuse(
               limitExceeded(limits, 'socketSubscriptions', 'This socket has too many operations'),
             )
           : operations.prepare(payload, client.role);
       if ('errors' in operation) return operation.errors;
       const { document, operationName } = operation;
-      return { schema, document, operationName, contextValue: { id, operation, client } satisfies Call };
+      const call: Call = { id, operation, client, wantsProgress: payload.extensions?.progress === true };
+      return { schema, document, operationName, contextValue: call };
     },
     subscribe,
     execute,

@@ -2,9 +2,11 @@ import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { handleProtocols, type Server } from 'graphql-ws';
 import { type WebSocket, WebSocketServer } from 'ws';
+import type { Budget } from '../../core/budget.js';
 import { EventailError } from '../../core/errors.js';
 import type { Limits } from '../../core/limits.js';
 import { guardJson } from '../../core/parse-json.js';
+import { Backlog } from '../backlog.js';
 import { expose } from '../graphql/format-error.js';
 import type { Logger } from '../logger.js';
 import { ClientSocket } from './client-socket.js';
@@ -25,6 +27,7 @@ export class WebSockets {
   constructor(
     private readonly protocol: Server<Peer>,
     private readonly limits: Limits,
+    private readonly budget: Budget,
     private readonly logger: Logger,
   ) {
     // Compression must stay off: the hub writes its own frames between those of `ws`.
@@ -62,7 +65,12 @@ export class WebSockets {
   }
 
   #open(webSocket: WebSocket, socket: Duplex, request: IncomingMessage): void {
-    const client = new ClientSocket(webSocket, socket, this.limits.socketBufferBytes);
+    const client = new ClientSocket(
+      webSocket,
+      socket,
+      new Backlog(this.budget, socket),
+      this.limits.socketBufferBytes,
+    );
     const showsLife = () => this.#missed.has(client) && this.#missed.set(client, 0);
     this.#missed.set(client, 0);
     // A pong may wait behind much data, so taking data counts too.

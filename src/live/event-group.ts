@@ -1,0 +1,75 @@
+import type { EventRecord } from '../event-system/index.js';
+import type { CursorValue } from '../store/cursors.js';
+import type { EventFeed } from './event-feed.js';
+import { Group, type Host, type Member, type Render } from './group.js';
+import type { Batch } from './sink.js';
+import type { Slots } from './slots.js';
+
+export interface EventHost extends Host {
+  readonly replays: Slots;
+}
+
+/** A member whose sink is full leaves, reads on from its own position in a group of its own, and comes back. */
+export class EventGroup extends Group<EventRecord> {
+  /** @param goOnAlone Opens a group for a member that has left. It throws if retention has overtaken that member. */
+  constructor(
+    protected override readonly host: EventHost,
+    key: string,
+    render: Render,
+    feed: EventFeed,
+    private readonly goOnAlone: (member: Member, after: CursorValue) => void,
+  ) {
+    super(host, key, render, feed);
+  }
+
+  /** It may be further back than the newcomer, which then skips what it has. */
+  canTakeOver(from: Group<EventRecord>): boolean {
+    return this.feed.through <= from.feed.through;
+  }
+
+  protected pass(): Promise<void> {
+    return this.feed.priority === 'urgent' ? this.#pass() : this.host.replays.run(() => this.#pass());
+  }
+
+  async #pass(): Promise<void> {
+    if (this.feed.aborted) return;
+    const checked = this.host.store.follower.expiry.latest;
+    await this.renderAll(await this.feed.read(), (events, results) =>
+      this.#deliver(events, results, checked),
+    );
+  }
+
+  #deliver(events: EventRecord[], results: string[], checked: number): void {
+    const first = (events[0] as EventRecord).position;
+    const last = (events.at(-1) as EventRecord).position;
+    const batch = this.#batch(events, results);
+    for (const member of this.members) {
+      const { position, sink } = member;
+      if (position >= last) continue;
+      if (this.cannotTake(member, results)) {
+        this.#letGo(member, Math.max(position, first - 1), checked);
+        continue;
+      }
+      member.position = member.told = last;
+      if (position < first) sink.send(batch);
+      else {
+        const from = events.findIndex((event) => event.position > position);
+        sink.send(this.#batch(events.slice(from), results.slice(from)));
+      }
+    }
+  }
+
+  #batch(events: EventRecord[], results: string[]): Batch {
+    const { cursors } = this.host.store;
+    return { results, cursorAt: (index) => cursors.of(events[index] as EventRecord), encoded: {} };
+  }
+
+  #letGo(member: Member, position: number, checked: number): void {
+    this.remove(member);
+    try {
+      this.goOnAlone(member, { position, checked, stamp: Number.POSITIVE_INFINITY, score: null });
+    } catch (error) {
+      member.sink.fail(error);
+    }
+  }
+}

@@ -1,0 +1,52 @@
+import type { EventRecord } from '../event-system/index.js';
+import type { CompiledFilter } from '../events/filter.js';
+import type { Routed } from './route.js';
+
+type Feeds = Map<Routed, CompiledFilter['matchesType']>;
+
+const KEYS = ['runId', 'threadId', 'agentName'] as const;
+
+/** Finds the feeds that a commit may concern by its events' headers, without trying every filter on every event. */
+export class HeaderRouter {
+  readonly #byKey = KEYS.map((key) => ({ key, index: new Map<string, Feeds>() }));
+  /** Feeds whose filter names no run, thread or agent. */
+  readonly #others: Feeds = new Map();
+
+  /** Returns the function that removes it. */
+  add(filter: CompiledFilter, feed: Routed): () => void {
+    for (const { key, index } of this.#byKey) {
+      const value = filter[key];
+      if (value === null) continue;
+      const feeds: Feeds = index.get(value) ?? new Map();
+      index.set(value, feeds.set(feed, filter.matchesType));
+      return () => {
+        if (feeds.delete(feed) && feeds.size === 0) index.delete(value);
+      };
+    }
+    this.#others.set(feed, filter.matchesType);
+    return () => this.#others.delete(feed);
+  }
+
+  route(events: readonly EventRecord[]): void {
+    for (const { key, index } of this.#byKey) {
+      if (index.size === 0) continue;
+      for (const event of events) {
+        const feeds = index.get(event[key] as string);
+        if (!feeds) continue;
+        for (const [feed, matchesType] of feeds) {
+          if (!matchesType || matchesType(event.type)) feed.offer(event.position);
+        }
+      }
+    }
+    if (this.#others.size === 0) return;
+    const firstOfType = new Map<string, number>();
+    for (const { type, position } of events) if (!firstOfType.has(type)) firstOfType.set(type, position);
+    for (const [feed, matchesType] of this.#others) {
+      for (const [type, position] of firstOfType) {
+        if (matchesType && !matchesType(type)) continue;
+        feed.scanFrom(position);
+        break;
+      }
+    }
+  }
+}

@@ -1,0 +1,20 @@
+import { enqueue } from '../core/scheduler.js';
+
+/** Lets only so many background jobs run at once. The others wait their turn, in order. */
+export class Slots {
+  readonly #waiting: (() => void)[] = [];
+
+  constructor(private free: number) {}
+
+  async run(job: () => Promise<void>): Promise<void> {
+    if (this.free > 0) this.free--;
+    else await new Promise<void>((resolve) => this.#waiting.push(() => enqueue('background', resolve)));
+    try {
+      await job();
+    } finally {
+      const next = this.#waiting.shift();
+      if (next) next();
+      else this.free++;
+    }
+  }
+}

@@ -1,0 +1,108 @@
+import { type FieldNode, type GraphQLResolveInfo, getArgumentValues, locatedError } from 'graphql';
+import { limitExceeded } from '../../core/limits.js';
+import type { Requester } from '../../core/scheduler.js';
+import type { Render } from '../../live/group.js';
+import type { Hub } from '../../live/hub.js';
+import type { Sink } from '../../live/sink.js';
+import type { Topic } from '../../live/topic.js';
+import { andThen } from '../../schema/context.js';
+import type { Store } from '../../store/store.js';
+import type { Role } from '../access/access.js';
+import { compileDelivery, type Writer } from './compiled-delivery.js';
+import { groupKey } from './group-key.js';
+import type { Operation, Operations, Refusal } from './operations.js';
+import { readSelection, type Selection, SubscriptionType } from './selection.js';
+
+/** A delivery that may resolve more fields than this is long work, which the compiled path cannot pause. */
+const COMPILED_COST = 2000;
+
+export interface OpenSubscription {
+  /** If it begins "now", the cursor of that place. */
+  start: string | null;
+  /** Must be called when the subscription ends, for whatever reason. Calling it again does nothing. */
+  close(): void;
+}
+
+/** Opens the subscriptions of all transports, and executes their deliveries. */
+export class Subscriptions {
+  /** How many are open. */
+  count = 0;
+  /** Executions so far, and how many of them the compiled path had to leave to graphql-js. */
+  executions = 0;
+  fallbacks = 0;
+
+  constructor(
+    private readonly store: Store,
+    private readonly hub: Hub,
+    private readonly operations: Operations,
+  ) {}
+
+  /**
+   * The sink hears nothing before this returns.
+   * @param resumeAfter A cursor that replaces the start that the operation asks for.
+   */
+  open(operation: Operation, role: Role, sink: Sink, resumeAfter?: string): OpenSubscription | Refusal {
+    const { limits, cursors, model } = this.store;
+    try {
+      if (this.count >= limits.subscriptions) {
+        throw limitExceeded(limits, 'subscriptions', 'The server has too many subscriptions');
+      }
+      const selection = readSelection(operation);
+      if ('errors' in selection) return this.operations.refuse(...selection.errors);
+      const topic = this.#topicOf(operation, selection);
+      if (resumeAfter) topic.after = cursors.decode(resumeAfter);
+      const render = this.#renderer(operation, selection);
+      let unsubscribe: (() => void) | null = this.hub.subscribe({
+        topic,
+        key: groupKey(operation, role),
+        render,
+        sink,
+      });
+      this.count++;
+      return {
+        start: !topic.after && topic.from === 'NOW' ? cursors.encode(model.head) : null,
+        close: () => {
+          if (unsubscribe) this.count--;
+          unsubscribe?.();
+          unsubscribe = null;
+        },
+      };
+    } catch (error) {
+      return this.operations.refuse(error);
+    }
+  }
+
+  #topicOf(operation: Operation, { key, nodes, variableValues }: Selection): Topic {
+    const node = nodes[0] as FieldNode;
+    const field = SubscriptionType.getFields()[node.name.value];
+    try {
+      const args = field && getArgumentValues(field, node, variableValues);
+      const info = { fieldName: node.name.value, fieldNodes: nodes } as GraphQLResolveInfo;
+      return field?.subscribe?.(undefined, args, this.operations.context(operation), info) as Topic;
+    } catch (error) {
+      throw locatedError(error, nodes, [key]);
+    }
+  }
+
+  #renderer(operation: Operation, selection: Selection): Render {
+    // Most subscribers join a group before they are asked, so nothing is compiled until then.
+    let write: Writer | undefined;
+    // Resolvers change nothing, so graphql-js can meet the same error and report it properly.
+    const fallBack = (item: unknown, requester: Requester) => {
+      if (requester.aborted) return null;
+      this.fallbacks++;
+      return andThen(this.operations.execute(operation, item, requester), JSON.stringify);
+    };
+    return (item, requester) => {
+      this.executions++;
+      if (operation.info.cost > COMPILED_COST) return fallBack(item, requester);
+      try {
+        write ??= compileDelivery(selection);
+        const json = write(item, this.operations.context(operation, requester));
+        return typeof json === 'string' ? json : json.catch(() => fallBack(item, requester));
+      } catch {
+        return fallBack(item, requester);
+      }
+    };
+  }
+}

@@ -1,0 +1,117 @@
+import { EventailError } from '../core/errors.js';
+import { hashJson } from '../core/hash.js';
+import type { EventRecord, ReadModel } from '../event-system/index.js';
+import type { CompiledFilter } from '../events/filter.js';
+import type { CursorValue } from './cursors.js';
+import type { Tombstone } from './entry-codec.js';
+
+// A trait is something of an event that a filter can ask for, such as its run or its type. Tombstones hold
+// traits as 32-bit hashes, so that they keep no text. The traits and their hash are part of the store format.
+
+const SLOTS = 2 ** 17;
+const SLOTS_PER_TRAIT = 3;
+
+const trait = (...parts: string[]) => hashJson(parts) % 2 ** 32;
+
+/** The traits of a type or a glob: all of it, its first word as in `tool_*`, and its last as in `*_error`. */
+function typeTraits(type: string, isGlob: boolean): number[] {
+  const [first, last] = [/^[^*_.-]*[_.-]/.exec(type), /^[^*_.-]*[_.-]/.exec([...type].reverse().join(''))];
+  const words = [first && trait('first', first[0]), last && trait('last', last[0])];
+  return [...words, isGlob ? null : trait('type', type)].filter((hash) => hash !== null);
+}
+
+/** What a tombstone says of the events that retention takes: each trait, followed by the last position that had it. */
+export function summarize(events: readonly EventRecord[]): number[] {
+  const last = new Map<number, number>();
+  const ofType = new Map<string, number[]>();
+  for (const { type, agentName, runId, threadId, position } of events) {
+    if (!ofType.has(type)) ofType.set(type, typeTraits(type, false));
+    for (const hash of ofType.get(type) as number[]) last.set(hash, position);
+    if (runId !== null) last.set(trait('run', runId), position);
+    if (threadId !== null) last.set(trait('thread', threadId), position);
+    if (agentName === null) continue;
+    last.set(trait('agent', agentName), position).set(trait('agent', agentName, type), position);
+  }
+  return [...last].flat();
+}
+
+function slotOf(hash: number, index: number): number {
+  return (hash + index * ((hash >>> 15) | 1)) % SLOTS;
+}
+
+export function cursorExpired(): EventailError {
+  return new EventailError(
+    'CURSOR_EXPIRED',
+    'Retention has erased events after this cursor. Query again and use the new headCursor.',
+  );
+}
+
+type Place = Pick<CursorValue, 'position' | 'checked'>;
+
+/**
+ * Knows, in fixed memory, whether retention may have erased events that a reader wants. It errs only towards
+ * yes: traits share slots, and a slot keeps the highest positions of all its traits.
+ */
+export class Expiry {
+  /** The highest position that retention has erased. */
+  through = 0;
+  /** The position of retention's latest tombstone. */
+  latest = 0;
+  /** The same two, for tombstones that name no traits. */
+  #blind = { through: 0, latest: 0 };
+  /** The same two, by slot. */
+  #slots: { through: Float64Array; latest: Float64Array } | undefined;
+
+  constructor(private readonly model: Pick<ReadModel, 'erasing'>) {}
+
+  add({ position, expiredThrough, traits }: Tombstone): void {
+    this.through = Math.max(this.through, expiredThrough);
+    this.latest = position;
+    if (!traits) {
+      this.#blind = { through: Math.max(this.#blind.through, expiredThrough), latest: position };
+      return;
+    }
+    this.#slots ??= { through: new Float64Array(SLOTS), latest: new Float64Array(SLOTS) };
+    const { through, latest } = this.#slots;
+    for (let at = 0; at < traits.length; at += 2) {
+      for (let index = 0; index < SLOTS_PER_TRAIT; index++) {
+        const slot = slotOf(traits[at] as number, index);
+        through[slot] = Math.max(through[slot] as number, traits[at + 1] as number);
+        latest[slot] = position;
+      }
+    }
+  }
+
+  /** Throws if a reader at this place may have lost an event. */
+  check(filter: CompiledFilter, place: Place): void {
+    if (this.mayHaveTaken(filter, place)) throw cursorExpired();
+  }
+
+  /** Whether a tombstone after `checked` may have taken a match after `position`. */
+  mayHaveTaken({ runId, threadId, agentName, types }: CompiledFilter, { position, checked }: Place): boolean {
+    if (this.through <= position || this.latest <= checked) return false;
+    // Runs are erased whole, so one that has been there since then has lost nothing.
+    const run = runId === null ? null : this.model.erasing.run(runId);
+    if (run && run.firstPosition <= position) return false;
+    if (this.#blind.through > position && this.#blind.latest > checked) return true;
+    const slots = this.#slots;
+    if (!slots) return false;
+    const taken = (hash: number) => {
+      for (let index = 0; index < SLOTS_PER_TRAIT; index++) {
+        const slot = slotOf(hash, index);
+        if ((slots.through[slot] as number) <= position || (slots.latest[slot] as number) <= checked)
+          return false;
+      }
+      return true;
+    };
+    const typeTaken = (type: string) =>
+      typeTraits(type, type.includes('*')).every(taken) &&
+      (agentName === null || type.includes('*') || taken(trait('agent', agentName, type)));
+    return (
+      (runId === null || taken(trait('run', runId))) &&
+      (threadId === null || taken(trait('thread', threadId))) &&
+      (agentName === null || taken(trait('agent', agentName))) &&
+      (types.length === 0 || types.some(typeTaken))
+    );
+  }
+}
