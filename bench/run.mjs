@@ -1,20 +1,35 @@
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { stopAll } from './harness/processes.mjs';
+import { RELEASE } from './harness/released.mjs';
 import { settings } from './harness/settings.mjs';
 
-const SCENARIOS = ['fan-out', 'latency', 'routing', 'ingest', 'stalled', 'long-run', 'scale', 'ten-million'];
-const USAGE = `Usage: npm run bench -- [--quick] [--profile] [SCENARIO…]
+const SCENARIOS = [
+  'fan-out',
+  'latency',
+  'routing',
+  'threads',
+  'streaming',
+  'sse',
+  'run-updates',
+  'ingest',
+  'stalled',
+  'long-run',
+  'scale',
+  'ten-million',
+];
+const USAGE = `Usage: npm run bench -- [--quick] [--profile] [--released] [SCENARIO…]
 
 Scenarios: ${SCENARIOS.join(', ')}. Default: all.
   --quick    small sizes and one round, to check that everything runs
-  --profile  write a CPU profile of each Eventail process to bench/profiles`;
+  --profile  write a CPU profile of each Eventail process to bench/profiles
+  --released run each scenario a second time, with the last release in Eventail's place`;
 
 function readArguments() {
   try {
     const flag = { type: 'boolean', default: false };
     const { values, positionals } = parseArgs({
-      options: { quick: flag, profile: flag, help: flag },
+      options: { quick: flag, profile: flag, released: flag, help: flag },
       allowPositionals: true,
     });
     const unknown = positionals.find((name) => !SCENARIOS.includes(name));
@@ -26,7 +41,7 @@ function readArguments() {
   }
 }
 
-const { names, quick, profile, help } = readArguments();
+const { names, quick, profile, released, help } = readArguments();
 if (help) {
   console.log(USAGE);
   process.exit();
@@ -42,9 +57,13 @@ console.log(
 if (quick) console.log('\nA quick run: the sizes are not those of the targets.');
 if (profile) console.log('\nEventail ran under the profiler, which slows it.');
 
-for (const name of names) {
+const runs = names.flatMap((name) =>
+  (released ? [false, true] : [false]).map((asReleased) => ({ name, asReleased })),
+);
+for (const { name, asReleased } of runs) {
   const started = performance.now();
-  settings.scenario = name;
+  Object.assign(settings, { scenario: name, released: asReleased });
+  if (asReleased) console.log(`\nAgain, with ${RELEASE} as "Eventail":`);
   try {
     const { default: scenario } = await import(`./scenarios/${name}.mjs`);
     await scenario();

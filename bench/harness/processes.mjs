@@ -3,6 +3,7 @@ import { rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { newStorePath } from './folder.mjs';
+import { buildRelease } from './released.mjs';
 import { settings } from './settings.mjs';
 
 const running = new Map();
@@ -23,7 +24,7 @@ function profilerFlags(label) {
  * @param profileAs Names its CPU profile, if it is to have one under `--profile`.
  */
 export async function startProcess(file, { profileAs, flags = [] } = {}) {
-  const child = fork(new URL(`../${file}`, import.meta.url), {
+  const child = fork(new URL(file, new URL('..', import.meta.url)), {
     execArgv: [...flags, ...(settings.profile && profileAs ? profilerFlags(profileAs) : [])],
     env: { ...process.env, NODE_ENV: 'production', NODE_OPTIONS: '' },
     // Standard output is kept for the tables.
@@ -68,12 +69,13 @@ export async function startServer(name) {
 }
 
 /** Starts Eventail on a given store, or else on an empty one that is removed when it stops. */
-export async function startEventail(label, path) {
+export async function startEventail(label, path, { released = settings.released } = {}) {
+  const folder = released ? buildRelease() : fileURLToPath(new URL('../..', import.meta.url));
   const store = path ?? newStorePath();
-  const server = await startProcess('servers/eventail.mjs', { profileAs: label });
+  const server = await startProcess('servers/eventail.mjs', { profileAs: released ? undefined : label });
   return {
     call: server.call,
-    port: await server.call('listen', store),
+    port: await server.call('listen', folder, store),
     async stop() {
       await server.stop();
       if (!path) rmSync(dirname(store), { recursive: true });

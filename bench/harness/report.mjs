@@ -32,3 +32,27 @@ export function table(columns, rows) {
   const rule = `|---|${'--:|'.repeat(columns.length)}---|`;
   console.log(['', line([...columns, 'target', 'result']), rule, ...rows.map(line)].join('\n'));
 }
+
+/**
+ * Sets the first contender's rate against each one's. The rate per second of the server's own processor
+ * time is steadier on a busy machine, and shows a server that the load could not keep busy.
+ * @param targets The least ratio that is wanted, by a server's name.
+ */
+export function rateTable(contenders, results, targets) {
+  const perCpu = ({ rate, serverCpu }) => rate / serverCpu;
+  table(
+    ['server', 'deliveries/s', 'server CPU', 'load CPU', 'Eventail against it, by CPU time', 'by wall time'],
+    results.map((result, index) => {
+      const { name } = contenders[index].server;
+      const ratio = results[0].rate / result.rate;
+      return [
+        name,
+        figure(result.rate),
+        percent(result.serverCpu),
+        percent(result.loadCpu),
+        times(perCpu(results[0]) / perCpu(result)),
+        ...(name in targets ? atLeast(ratio, targets[name]) : reported(ratio)),
+      ];
+    }),
+  );
+}

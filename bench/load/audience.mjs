@@ -23,11 +23,11 @@ export class Audience extends Tally {
   due = 0;
 
   /** Connects one subscriber for each entry of `sources`. */
-  static async gather(server, sources) {
+  static async gather(server, sources, Subscriber = EventSubscriber) {
     const audience = Object.assign(new Audience(), { server });
     const before = await server.call('subscriptions');
     for (let at = 0; at < sources.length; at += CONNECT_AT_ONCE) {
-      const some = sources.slice(at, at + CONNECT_AT_ONCE).map((each) => new EventSubscriber(audience, each));
+      const some = sources.slice(at, at + CONNECT_AT_ONCE).map((each) => new Subscriber(audience, each));
       audience.subscribers.push(...some);
       await Promise.all(some.map(({ sent }) => sent));
     }

@@ -13,13 +13,17 @@ export class EventSource {
   count = 0;
   #currentRun;
   #text;
+  #thread;
 
   /**
    * @param runId The run of every event. Default: a new one every 50 events.
+   * @param threadId The thread of every event. Default: none.
    * @param bytes About how long an event is.
    */
-  constructor({ runId, bytes = 300 } = {}) {
+  constructor({ runId, threadId, bytes = 300 } = {}) {
     this.runId = runId;
+    this.threadId = threadId;
+    this.#thread = threadId ? `"threadId":"${threadId}",` : '';
     this.#text = ''.padEnd(bytes - 264, SENTENCE);
   }
 
@@ -31,11 +35,26 @@ export class EventSource {
         ? ['tool_call', `"tool_name":"search","arguments":{"q":"${this.#text}"}`]
         : ['tool_result', `"success":true,"output":"12 results: ${this.#text}"`];
     const details = `{"call_id":"c${serial >> 1}",${fields},"serial":"${String(serial).padStart(SERIAL_DIGITS, '0')}"}`;
-    return `{"id":"${randomUUID()}","type":"${type}","timestamp":"${timestamp}","agentName":"researcher","runId":"${this.#currentRun}","details":${details}}`;
+    return `{"id":"${randomUUID()}","type":"${type}","timestamp":"${timestamp}","agentName":"researcher","runId":"${this.#currentRun}",${this.#thread}"details":${details}}`;
   }
 
   take(count) {
     const timestamp = new Date().toISOString();
     return Array.from({ length: count }, () => this.next(timestamp));
+  }
+}
+
+/** Makes the streamed text of one agent in one thread, with serial numbers as an `EventSource` gives them. */
+export class DeltaSource {
+  count = 0;
+  #runId = randomUUID();
+
+  constructor(threadId) {
+    this.threadId = threadId;
+  }
+
+  next(timestamp) {
+    const details = `{"content":" the suppliers","serial":"${String(this.count++).padStart(SERIAL_DIGITS, '0')}"}`;
+    return `{"id":"${randomUUID()}","type":"text_delta","timestamp":"${timestamp}","agentName":"writer","runId":"${this.#runId}","threadId":"${this.threadId}","details":${details}}`;
   }
 }

@@ -42,7 +42,7 @@ export class Subscriber {
 }
 
 const FIELDS = ['id', 'type', 'timestamp', 'agentName', 'runId', 'details'];
-const EVENTS = `subscription ($filter: EventFilter) { events(filter: $filter) { ${FIELDS.join(' ')} } }`;
+export const EVENTS = `subscription ($filter: EventFilter) { events(filter: $filter) { ${FIELDS.join(' ')} } }`;
 /** What follows the serial number in a message. */
 const TAIL = '"}}}}}'.length;
 const PARSE_EVERY = 1000;
@@ -50,24 +50,24 @@ const PARSE_EVERY = 1000;
 /** Follows the events of one `EventSource`, and fails unless each is the next by its serial number. */
 export class EventSubscriber extends Subscriber {
   received = 0;
-  #audience;
 
   constructor(audience, source) {
-    const variables = source.runId ? { filter: { runId: source.runId } } : {};
+    const { runId, threadId } = source;
+    const variables = runId || threadId ? { filter: { runId, threadId } } : {};
     super(
       audience.server,
       { query: EVENTS, variables },
       { onResult: ({ events }) => this.#check(events), onError: (error) => audience.fail(error) },
     );
     this.source = source;
-    this.#audience = audience;
+    this.audience = audience;
   }
 
   /** Parses a message only now and then, or if it does not end with the number that is due. */
   onMessage(bytes, start, end) {
     let serial = 0;
     for (let at = end - TAIL - SERIAL_DIGITS; at < end - TAIL; at++) serial = serial * 10 + bytes[at] - 48;
-    if (serial === this.received && serial % PARSE_EVERY !== 0) this.#count();
+    if (serial === this.received && serial % PARSE_EVERY !== 0) this.count();
     else super.onMessage(bytes, start, end);
   }
 
@@ -77,11 +77,11 @@ export class EventSubscriber extends Subscriber {
       throw new Error(`A subscriber got event ${serial} when ${this.received} was due.`);
     assert.deepEqual(Object.keys(event), FIELDS);
     if (this.source.runId) assert.equal(event.runId, this.source.runId);
-    this.#count();
+    this.count();
   }
 
-  #count() {
+  count() {
     this.received++;
-    this.#audience.add();
+    this.audience.add();
   }
 }

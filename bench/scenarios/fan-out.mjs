@@ -1,6 +1,6 @@
 import { fanOutContenders } from '../harness/contenders.mjs';
 import { interleave, medians, throughput } from '../harness/measure.mjs';
-import { atLeast, figure, heading, percent, reported, table, whole } from '../harness/report.mjs';
+import { heading, rateTable, whole } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
 import { during } from '../load/audience.mjs';
 
@@ -14,14 +14,6 @@ export default async function fanOut() {
   });
   for (const { audience } of contenders) await audience.dismiss();
 
-  const results = samples.map(medians);
   heading('Fan-out', `${whole(subscribers)} subscribers, batches of 100.`);
-  table(
-    ['server', 'deliveries/s', 'server CPU', 'load CPU', 'against stock Yoga'],
-    results.map(({ rate, serverCpu, loadCpu }, index) => {
-      const ratio = rate / results[1].rate;
-      const cells = [contenders[index].server.name, figure(rate), percent(serverCpu), percent(loadCpu)];
-      return [...cells, ...(index === 0 ? atLeast(ratio, 60) : reported(ratio))];
-    }),
-  );
+  rateTable(contenders, samples.map(medians), { 'stock Yoga': 60, 'raw broadcast': 0.8 });
 }

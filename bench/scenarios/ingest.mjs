@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { startReleased } from '../harness/contenders.mjs';
 import { interleave, medians, throughput } from '../harness/measure.mjs';
 import { startEventail, startServer } from '../harness/processes.mjs';
-import { atLeast, figure, heading, reported, table } from '../harness/report.mjs';
+import { RELEASE } from '../harness/released.mjs';
+import { atLeast, figure, heading, reported, table, times } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
 import { EventSource } from '../load/events.mjs';
 import { graphql } from '../load/http.mjs';
@@ -30,6 +32,7 @@ async function compare({ name, send, peerSend = send, batch, publishers, target 
   const contenders = [
     { send, server: await startEventail(`${send.name}-${publishers}`) },
     { send: peerSend, server: await startServer('yoga-array') },
+    { send, server: await startReleased() },
   ].map((each) => ({ ...each, sources: Array.from({ length: publishers }, () => new EventSource()) }));
   const samples = await interleave(contenders, (contender) =>
     throughput(contender.server, () => publishFor(size(1500, 300), contender, batch)),
@@ -40,9 +43,19 @@ async function compare({ name, send, peerSend = send, batch, publishers, target 
     assert.equal(events.totalCount, sent);
     await server.stop();
   }
-  const [eventail, yoga] = samples.map((each) => medians(each).rate);
+  const results = samples.map(medians);
+  const [eventail, yoga, released] = results.map(({ rate }) => rate);
+  const [perCpu, , releasedPerCpu] = results.map(({ rate, serverCpu }) => rate / serverCpu);
   const ratio = target ? atLeast(eventail / yoga, target) : reported(eventail / yoga);
-  return [name, publishers, figure(eventail), figure(yoga), ...ratio];
+  return [
+    name,
+    publishers,
+    figure(eventail),
+    times(eventail / released),
+    times(perCpu / releasedPerCpu),
+    figure(yoga),
+    ...ratio,
+  ];
 }
 
 export default async function ingest() {
@@ -52,5 +65,16 @@ export default async function ingest() {
     'Durable ingest',
     'Eventail syncs each commit to disk; stock Yoga appends to an array. `POST /events` is set against its `publishBatch`.',
   );
-  table(['request', 'publishers', 'Eventail, events/s', 'stock Yoga, events/s', 'ratio'], rows);
+  table(
+    [
+      'request',
+      'publishers',
+      'Eventail, events/s',
+      `against ${RELEASE}`,
+      'by CPU time',
+      'stock Yoga, events/s',
+      'against it',
+    ],
+    rows,
+  );
 }

@@ -24,8 +24,14 @@ export default async function latency() {
   for (const { audience } of contenders) await audience.dismiss();
 
   const p50 = samples.map(median);
-  const [yoga, mercurius, broadcast] = p50.slice(1).map((other) => p50[0] / other);
-  const ratios = [['', '', ''], atMost(yoga, 0.5), reported(mercurius), atMost(broadcast, 2)];
+  const [yoga, mercurius, broadcast, released] = p50.slice(1).map((other) => p50[0] / other);
+  const ratios = [
+    ['', '', ''],
+    atMost(yoga, 0.5),
+    reported(mercurius),
+    atMost(broadcast, 2),
+    reported(released),
+  ];
   heading(
     'Latency',
     `${whole(subscribers)} subscribers, single events at 20/s: from sending the request until the last subscriber has the event.`,

@@ -1,10 +1,13 @@
-import { createServer } from '../../dist/index.js';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expose } from '../harness/child.mjs';
 
 let server;
 
 expose({
-  async listen(store) {
+  /** @param folder Holds the built package. */
+  async listen(folder, store) {
+    const { createServer } = await import(pathToFileURL(join(folder, 'dist/index.js')));
     server = await createServer({ port: 0, store });
     return Number(new URL(server.url).port);
   },

@@ -4,8 +4,8 @@ import { once } from 'node:events';
 export const typeDefs = `
   scalar JSON
   scalar Timestamp
-  input EventInput { id: ID, type: String!, timestamp: Timestamp, agentName: String, runId: ID, details: JSON }
-  input EventFilter { runId: ID }
+  input EventInput { id: ID, type: String!, timestamp: Timestamp, agentName: String, runId: ID, threadId: ID, details: JSON }
+  input EventFilter { runId: ID, threadId: ID }
   type Event { id: ID!, type: String!, timestamp: Timestamp!, agentName: String, runId: ID, details: JSON! }
   type EventConnection { totalCount: Int! }
   type PublishResult { status: String! }

@@ -13,19 +13,19 @@ setMaxListeners(0);
 
 const pubSub = createPubSub();
 let subscriptions = 0;
-/** Whether subscribers follow one run each, which gets a topic of its own. */
-let byRun = false;
+/** The field by which subscribers filter, if they do. Each of its values gets a topic of its own. */
+let key;
 
 const resolvers = {
   Mutation: mutations((events) => {
-    for (const event of events) pubSub.publish(byRun ? event.runId : 'events', event);
+    for (const event of events) pubSub.publish(key ? event[key] : 'events', event);
   }),
   Subscription: {
     events: {
       subscribe(_, { filter }) {
         subscriptions++;
-        byRun = Boolean(filter);
-        return pubSub.subscribe(filter?.runId ?? 'events');
+        [key] = Object.keys(filter ?? {});
+        return pubSub.subscribe(key ? filter[key] : 'events');
       },
       resolve: (event) => event,
     },

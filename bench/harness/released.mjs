@@ -1,0 +1,27 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+/** The commit of the last release. */
+export const RELEASE = '9e90c8b';
+
+/** Builds the release from this repository's history, with its own lock file, once. Returns its folder. */
+export function buildRelease() {
+  const folder = fileURLToPath(new URL(`../.released/${RELEASE}`, import.meta.url));
+  const done = join(folder, '.built');
+  if (existsSync(done)) return folder;
+  console.error(`(building ${RELEASE} in bench/.released)`);
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
+  const cwd = fileURLToPath(new URL('../..', import.meta.url));
+  const input = execFileSync('git', ['archive', RELEASE], { cwd, maxBuffer: 2 ** 28 });
+  execFileSync('tar', ['-x'], { cwd: folder, input });
+  // Installing runs the package's `prepare` script, which builds it.
+  execFileSync('npm', ['ci', '--no-audit', '--no-fund', '--loglevel=error'], {
+    cwd: folder,
+    stdio: ['ignore', 2, 2],
+  });
+  writeFileSync(done, '');
+  return folder;
+}

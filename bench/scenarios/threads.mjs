@@ -1,0 +1,30 @@
+import { randomInt, randomUUID } from 'node:crypto';
+import { routingServers } from '../harness/contenders.mjs';
+import { interleave, medians, throughput } from '../harness/measure.mjs';
+import { heading, rateTable, whole } from '../harness/report.mjs';
+import { size } from '../harness/settings.mjs';
+import { Audience, during } from '../load/audience.mjs';
+import { EventSource } from '../load/events.mjs';
+
+export default async function threads() {
+  const subscribers = size(5000, 200);
+  const contenders = [];
+  for (const server of await routingServers()) {
+    const sources = Array.from({ length: subscribers }, () => new EventSource({ threadId: randomUUID() }));
+    contenders.push({ server, sources, audience: await Audience.gather(server, sources) });
+  }
+  const samples = await interleave(contenders, ({ server, sources, audience }) => {
+    const nextBatch = () => {
+      const timestamp = new Date().toISOString();
+      return Array.from({ length: 100 }, () => sources[randomInt(sources.length)].next(timestamp));
+    };
+    return throughput(server, () => audience.pump(during(size(2000, 300), nextBatch), 1));
+  });
+  for (const { audience } of contenders) await audience.dismiss();
+
+  heading(
+    'One thread per subscriber',
+    `${whole(subscribers)} subscribers. Batches of 100, each event for a randomly chosen subscriber's thread.`,
+  );
+  rateTable(contenders, samples.map(medians), { 'stock Yoga': 1.5 });
+}
