@@ -11,11 +11,11 @@ import { on, type Producer, type TraceKind } from './producer.js';
 // LangChain and LangGraph have no exporter of their own. OpenInference, LangSmith, OpenLLMetry, Langfuse
 // and MLflow each pass on a run's name, metadata, inputs and outputs, under keys of their own.
 
-const METADATA_PREFIXES = [
-  'langsmith.metadata.',
-  'traceloop.association.properties.',
-  'langfuse.observation.metadata.',
-];
+const METADATA_PREFIXES = Object.entries({
+  langsmith: 'langsmith.metadata.',
+  traceloop: 'traceloop.association.properties.',
+  langfuse: 'langfuse.observation.metadata.',
+});
 const KIND_KEYS = [
   'openinference.span.kind',
   'langsmith.span.kind',
@@ -25,9 +25,11 @@ const KIND_KEYS = [
 ];
 
 function metadata(span: TraceSpan, key: string): Value {
-  return (
-    dig(span.json('metadata'), key) ?? METADATA_PREFIXES.map((prefix) => span.get(prefix + key)).find(Boolean)
-  );
+  const all = span.once('LangChain metadata', () => {
+    const prefix = METADATA_PREFIXES.find(([namespace]) => span.uses(namespace))?.[1];
+    return span.json('metadata') ?? (prefix && span.under(prefix));
+  });
+  return dig(all, key);
 }
 
 function inputs(span: TraceSpan): Value {

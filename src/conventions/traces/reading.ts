@@ -119,8 +119,12 @@ export class Reading {
     const { span, kind } = this;
     let usage: Usage = {};
     for (const { usage: keys } of this.producers) {
+      if (!keys) continue;
       for (const measure of MEASURES) {
-        for (const key of keys?.[measure] ?? []) usage[measure] ??= amountOf(span.get(key));
+        for (const key of keys[measure] ?? []) {
+          const amount = amountOf(span.get(key));
+          if (amount !== undefined) usage[measure] ??= amount;
+        }
       }
     }
     for (const { responseUsage } of kind === 'model' ? this.producers : []) {

@@ -24,9 +24,9 @@ const EVENTS: Record<TraceKind, [start: EventType, end: EventType, nameField: st
   operation: ['operation_start', 'operation_complete', 'operation'],
 };
 
-function present(fields: Record<string, Value>): JsonObject {
+function present(fields: [key: string, value: Value][]): JsonObject {
   const details: JsonObject = {};
-  for (const key in fields) if (fields[key] != null) details[key] = fields[key];
+  for (const [key, value] of fields) if (value != null) details[key] = value;
   return details;
 }
 
@@ -39,26 +39,27 @@ export function readTraceSpan(otel: JsonObject): TraceSpanEvents {
   const [startType, endType, nameField] = EVENTS[kind];
   const outcome = spanOutcome(reading);
   const failed = outcome?.is === 'failed';
-  const both = {
-    [nameField]: reading.subject,
-    call_id: kind === 'tool' ? reading.name('callId') : null,
-    provider: kind === 'model' ? reading.name('provider') : null,
-  };
-  const start = present({ ...both, message: userText(reading.input), arguments: reading.arguments });
-  const end = present({
+  const both: [string, Value][] = [
+    [nameField, reading.subject],
+    ['call_id', kind === 'tool' ? reading.name('callId') : null],
+    ['provider', kind === 'model' ? reading.name('provider') : null],
+  ];
+  const start = present([...both, ['message', userText(reading.input)], ['arguments', reading.arguments]]);
+  const end = present([
     ...both,
-    response: kind === 'operation' ? null : assistantText(reading.output),
-    result: reading.result,
-    response_id: kind === 'model' ? reading.name('responseId') : null,
-    input_tokens: whole(usage.input),
-    output_tokens: whole(usage.output),
-    total_tokens: whole(usage.total),
-    cached_input_tokens: whole(usage.cachedInput),
-    cache_write_tokens: whole(usage.cacheWrite),
-    reasoning_tokens: whole(usage.reasoning),
-    cost: usage.cost,
-    ...(failed ? { success: false, error: outcome.message ?? NO_MESSAGE } : { outcome: outcome?.is }),
-  });
+    ['response', kind === 'operation' ? null : assistantText(reading.output)],
+    ['result', reading.result],
+    ['response_id', kind === 'model' ? reading.name('responseId') : null],
+    ['input_tokens', whole(usage.input)],
+    ['output_tokens', whole(usage.output)],
+    ['total_tokens', whole(usage.total)],
+    ['cached_input_tokens', whole(usage.cachedInput)],
+    ['cache_write_tokens', whole(usage.cacheWrite)],
+    ['reasoning_tokens', whole(usage.reasoning)],
+    ['cost', usage.cost],
+    ['success', failed ? false : null],
+    failed ? ['error', outcome.message ?? NO_MESSAGE] : ['outcome', outcome?.is],
+  ]);
   return {
     kind,
     agentName: reading.agent,

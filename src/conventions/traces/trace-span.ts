@@ -68,8 +68,8 @@ export class TraceSpan {
 
   /** Whether any attribute's key begins with this word and a dot. */
   uses(namespace: string): boolean {
-    this.#namespaces ??= new Set(this.#keys.map((key) => key.slice(0, key.indexOf('.') + 1)));
-    return this.#namespaces.has(`${namespace}.`);
+    this.#namespaces ??= new Set(this.#keys.map((key) => key.slice(0, Math.max(key.indexOf('.'), 0))));
+    return this.#namespaces.has(namespace);
   }
 
   get(key: string): Value {
@@ -107,6 +107,7 @@ export class TraceSpan {
 
   /** A list that is spread over numbered attributes, such as `gen_ai.prompt.0.role`, put together again. */
   spread(prefix: string): JsonValue[] {
+    if (!this.#keys.some((key) => key.startsWith(prefix))) return [];
     const root: JsonObject = Object.create(null);
     const made = new Set<JsonValue>([root]);
     for (const [key, value] of Object.entries(this.under(`${prefix}.`))) {
