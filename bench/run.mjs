@@ -14,6 +14,7 @@ const SCENARIOS = [
   'run-updates',
   'ingest',
   'stalled',
+  'overload',
   'long-run',
   'scale',
   'ten-million',

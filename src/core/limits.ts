@@ -17,6 +17,8 @@ export interface Limits {
   jsonDepth: number;
   /** Objects and arrays in one piece of JSON. Each takes far more memory than its two characters. */
   jsonContainers: number;
+  /** Values in one request. Each takes far more memory than its few characters. */
+  jsonValues: number;
   /** Characters in an event's type, agent name or one of its ids. */
   nameLength: number;
   /** Items in one page. */
@@ -50,6 +52,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   batchEvents: 10_000,
   jsonDepth: 128,
   jsonContainers: 1_000_000,
+  jsonValues: Math.floor(HEAP_BYTES / 200),
   nameLength: 1024,
   pageSize: 1000,
   queryTokens: 10_000,

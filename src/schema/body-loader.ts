@@ -1,12 +1,19 @@
 import type { GraphQLResolveInfo } from 'graphql';
-import { EventailError } from '../core/errors.js';
-import type { EventRecord, Task } from '../event-system/index.js';
+import type { BodyRef, EventRecord, Task } from '../event-system/index.js';
 import type { Body } from '../events/event.js';
 import type { Bodies } from '../store/bodies.js';
 import type { CostMeter } from './cost-meter.js';
 
-/** Reads the bodies that one execution needs, and counts each before it is read. */
+/** An event was erased while an answer was being made. The answer leaves it out, as if it had been erased before. */
+export class Erased extends Error {}
+
+type Run = <T>(task: Task<T>) => T | Promise<T>;
+type Step<T> = IteratorResult<readonly BodyRef[] | undefined, T>;
+
+/** Reads the bodies that one execution needs. Each is counted, and has room in the budget, before it is read. */
 export class BodyLoader {
+  /** The bytes of the bodies that have been asked for and have not come. */
+  pendingBytes = 0;
   #loading: Map<EventRecord, Promise<Body>> | undefined;
 
   constructor(
@@ -14,33 +21,52 @@ export class BodyLoader {
     private readonly cost: CostMeter,
   ) {}
 
-  /** An event's body. It counts once, and again for every alias, since each is another copy in the answer. */
+  /** An event's body, which is then kept on the record. An alias counts as another copy of it in the answer. */
   load(event: EventRecord, info?: GraphQLResolveInfo): Body | Promise<Body> {
-    if (info && info.path.key !== info.fieldName) this.cost.spendBytes(event.bodyBytes);
+    if (info && info.path.key !== info.fieldName) this.cost.countBody(event.bodyBytes);
     if (event.body) return event.body;
     let loading = this.#loading?.get(event);
     if (loading) return loading;
-    this.cost.spendBytes(event.bodyBytes);
-    const body = this.bodies.get(event);
+    this.cost.countBody(event.bodyBytes);
+    const body = this.cost.reserve()?.then(() => this.bodies.get(event)) ?? this.bodies.get(event);
     if (!(body instanceof Promise)) return keep(event, body);
-    loading = body.then((read) => keep(event, read));
+    this.pendingBytes += event.bodyBytes;
+    loading = body.then((read) => {
+      this.pendingBytes -= event.bodyBytes;
+      this.#loading?.delete(event);
+      return keep(event, read);
+    });
     this.#loading ??= new Map();
     this.#loading.set(event, loading);
     return loading;
   }
 
-  *counted<T>(task: Task<T>): Task<T> {
-    let step = task.next();
+  /** Runs a task that gathers text from bodies. */
+  gather<T>(task: Task<T>, run: Run, resumeAt?: Step<T>): T | Promise<T> {
+    const goOn = ({ step, room }: { step: Step<T>; room?: Promise<void> }): T | Promise<T> =>
+      room ? room.then(() => this.gather(task, run, step)) : (step.value as T);
+    const stretch = run(this.#whileRoom(task, resumeAt));
+    return stretch instanceof Promise ? stretch.then(goOn) : goOn(stretch);
+  }
+
+  /** Runs a task until it ends, or wants bodies for which there is no room yet. */
+  *#whileRoom<T>(
+    task: Task<T>,
+    resumeAt: Step<T> | undefined,
+  ): Task<{ step: Step<T>; room?: Promise<void> }> {
+    let step = resumeAt ? task.next(yield resumeAt.value as readonly BodyRef[]) : task.next();
     while (!step.done) {
-      for (const ref of step.value ?? []) this.cost.spendBytes(ref.bodyBytes);
+      for (const ref of step.value ?? []) this.cost.countBody(ref.bodyBytes);
+      const room = step.value && this.cost.reserve();
+      if (room) return { step, room };
       step = task.next(yield step.value);
     }
-    return step.value;
+    return { step };
   }
 }
 
 function keep(event: EventRecord, body: Body | null): Body {
-  if (!body) throw new EventailError('CURSOR_EXPIRED', 'This event was erased while it was being read.');
+  if (!body) throw new Erased();
   event.body = body;
   return body;
 }

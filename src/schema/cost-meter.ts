@@ -1,37 +1,96 @@
+import type { Claim } from '../core/claim.js';
 import type { EventailError } from '../core/errors.js';
-import { type Limits, limitExceeded } from '../core/limits.js';
+import { type Limits, limitExceeded, limitReached } from '../core/limits.js';
 
-/** Counts the fields and bytes of one execution, and stops it at a limit. */
+/** An answer needs no room in the budget until it is this large, and then reserves in steps of this size. */
+const STEP_BYTES = 128 * 1024;
+/** While a body is parsed and written again, it takes up to about this many times its size. */
+const OPEN_BODY_WEIGHT = 8;
+/** An execution without a claim is stopped once it has read this much, so that it can be done again with one. */
+const UNCLAIMED_BYTES = 1024 * 1024;
+
+/** Counts the fields and bytes of one execution, keeps room for them in the budget, and stops it at a limit. */
 export class CostMeter {
-  /** The first limit that this execution ran into. */
+  /** Why this execution was stopped. */
   exceeded: EventailError | null = null;
-  /** Whether a mutation has changed the store. */
-  wrote = false;
-  #cost: number;
-  #bytes = 0;
+  /** The cost that is known to be coming, which lets an execution be stopped before the work is done. */
+  #foreseen: number;
+  #spent = 0;
+  #read = 0;
+  #largestBody = 0;
+  #written = 0;
+  #expectedBytes = 0;
+  /** What the claim holds for the request itself. */
+  readonly #requestBytes: number;
 
   constructor(
     private readonly limits: Limits,
-    cost: number,
+    foreseen: number,
+    private readonly claim?: Claim,
   ) {
-    this.#cost = cost;
+    this.#foreseen = foreseen;
+    this.#requestBytes = claim?.bytes ?? 0;
   }
 
+  /** Counts work that could not be foreseen. */
   spend(cost: number): void {
-    this.#cost += cost;
-    if (this.#cost > this.limits.queryCost) this.#exceed('queryCost', 'The answer has too many fields');
+    this.#spent += cost;
+    this.foresee(cost);
   }
 
-  spendBytes(bytes: number): void {
-    this.#bytes += bytes;
-    if (this.#bytes > this.limits.responseBytes) {
-      this.#exceed('responseBytes', 'The answer holds too much of event bodies. Ask for smaller pages');
+  foresee(cost: number): void {
+    this.#foreseen += cost;
+    this.countField(0);
+  }
+
+  /** Counts a field that is being resolved. It throws if the execution has been stopped. */
+  countField(cost: number): void {
+    this.#spent += cost;
+    if (Math.max(this.#spent, this.#foreseen) > this.limits.queryCost) {
+      this.#stop(
+        limitExceeded(this.limits, 'queryCost', 'The answer has too many fields. Ask for smaller pages'),
+      );
+    }
+    if (this.exceeded) throw this.exceeded;
+  }
+
+  /** Counts a body that is about to be read. */
+  countBody(bytes: number): void {
+    this.#read += bytes;
+    this.#largestBody = Math.max(this.#largestBody, bytes);
+    this.#checkBytes(this.#read);
+    if (!this.claim && this.#read > UNCLAIMED_BYTES) {
+      this.#stop(limitReached(this.limits, 'inFlightBytes', 'No room was reserved for this answer'));
     }
   }
 
-  #exceed(limit: 'queryCost' | 'responseBytes', problem: string): never {
-    const lead = this.wrote ? 'The mutation was carried out, but its answer is refused. ' : '';
-    this.exceeded ??= limitExceeded(this.limits, limit, lead + problem);
+  /** Announces a page's bodies, so that room for all is reserved at once, and nothing is held while it is awaited. */
+  expectBodies(bytes: number): void {
+    this.#expectedBytes = Math.max(this.#expectedBytes, this.#read + bytes);
+    this.#checkBytes(this.#expectedBytes);
+  }
+
+  countOutput(bytes: number): void {
+    this.#written += bytes;
+    this.#checkBytes(this.#written);
+  }
+
+  /** Returns a promise if the budget has no room yet for what has been counted. */
+  reserve(): Promise<void> | undefined {
+    const bytes =
+      Math.max(this.#read, this.#expectedBytes, this.#written) + this.#largestBody * OPEN_BODY_WEIGHT;
+    if (bytes < STEP_BYTES) return undefined;
+    const wanted = this.#requestBytes + Math.ceil(bytes / STEP_BYTES) * STEP_BYTES;
+    return this.claim?.reserve(wanted)?.catch((error) => this.#stop(error));
+  }
+
+  #checkBytes(bytes: number): void {
+    if (bytes <= this.limits.responseBytes) return;
+    this.#stop(limitExceeded(this.limits, 'responseBytes', 'The answer is too large. Ask for smaller pages'));
+  }
+
+  #stop(error: EventailError): never {
+    this.exceeded ??= error;
     throw this.exceeded;
   }
 }

@@ -21,7 +21,9 @@ import { schema } from './schema.js';
 
 /** About how many items the lists of introspection have, but for that of all types. */
 const INTROSPECTION_LIST = 3;
-const BODY_FIELDS = new Set(['details', 'metadata', 'payload', 'formatted']);
+/** What a query's nested page that names its size is taken to hold, until it turns out. */
+const NESTED_PAGE = 10;
+export const BODY_FIELDS = new Set(['details', 'metadata', 'payload', 'formatted']);
 
 interface Size {
   /** Fields resolved once. */
@@ -31,7 +33,11 @@ interface Size {
   depth: number;
 }
 
-/** Measures a valid operation, and refuses it if it is too deep or costly. Each fragment is measured once. */
+/**
+ * Measures a valid operation, and refuses it if it is too deep or costly. Each fragment is measured once.
+ * A mutation or subscription is taken at its worst, since refusing it later loses an answer. A query's pages are
+ * mostly far from full, so only a query that is plainly too large is refused here, and the rest count as they run.
+ */
 export function measureOperation(
   document: DocumentNode,
   operation: OperationDefinitionNode,
@@ -51,6 +57,15 @@ export function measureOperation(
     return variables[value.name.value] === undefined
       ? declared?.defaultValue && valueFromASTUntyped(declared.defaultValue)
       : variables[value.name.value];
+  }
+
+  function pageItems(node: FieldNode, parent: GraphQLNamedType): number {
+    const named = argument(node, 'first') ?? argument(node, 'last');
+    // A size out of range gets its own error from the field.
+    const items = Math.min(Math.max(Number(named ?? DEFAULT_PAGE_SIZE) || 0, 0), limits.pageSize);
+    if (operation.operation !== 'query') return items;
+    if (named == null) return 1;
+    return parent === schema.getQueryType() ? items : Math.min(items, NESTED_PAGE);
   }
 
   function measureField(node: FieldNode, parent: GraphQLNamedType): Size {
@@ -74,9 +89,7 @@ export function measureOperation(
       itemCosts.set(node, inner.perItem);
       return { once: 1 + inner.once, perItem: 0, depth };
     }
-    const asked = Number(argument(node, 'first') ?? argument(node, 'last') ?? DEFAULT_PAGE_SIZE);
-    // A size out of range gets its own error from the field.
-    const items = Math.min(Math.max(asked || 0, 0), limits.pageSize);
+    const items = pageItems(node, parent);
     return {
       once: (field.extensions.scans ? SCAN_COST : 1) + inner.once + items * inner.perItem,
       perItem: 0,

@@ -68,7 +68,7 @@ Event.implement({
     formatted: t.string({
       description: 'The event as text for people.',
       args: { timeZone: t.arg.string({ description: TIME_ZONE }) },
-      resolve: (event, { timeZone }, context, info) => formatted(context, [event], timeZone, info),
+      resolve: (event, { timeZone }, context, info) => formatted(context, event, timeZone, info),
     }),
     span: t.field({
       type: Span,

@@ -68,12 +68,12 @@ builder.mutationFields((t) => ({
     type: PublishResult,
     description: 'Publishes one event and answers once it is durable. A bad event is a GraphQL error.',
     args: { event: t.arg({ type: EventInput, required: true, description: 'The event.' }) },
-    async resolve(_, { event }, context) {
-      const outcome = (await context.write((store) => store.publish([event])))[0] as Outcome;
-      if (outcome.code)
+    resolve: (_, { event }, context) =>
+      context.write(async (store) => {
+        const outcome = (await store.publish([event], { turn: context.signal?.turn }))[0] as Outcome;
+        if (!outcome.code) return outcome;
         throw new EventailError(outcome.code, outcome.reason as string, { limit: outcome.limit });
-      return outcome;
-    },
+      }),
   }),
   publishBatch: t.field({
     type: PublishBatchResult,
@@ -82,7 +82,7 @@ builder.mutationFields((t) => ({
     async resolve(_, { events }, context, info) {
       // The results are counted first, so that a batch that is refused for them has stored nothing.
       context.list(events, info);
-      const results = await context.write((store) => store.publish(events));
+      const results = await context.write((store) => store.publish(events, { turn: context.signal?.turn }));
       return { results, ...countOutcomes(results) };
     },
   }),

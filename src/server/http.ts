@@ -1,9 +1,5 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
-import { badInput, type ErrorCode, type EventailError } from '../core/errors.js';
-import type { Limits } from '../core/limits.js';
-import { readBody } from './request-body.js';
-
-export { readBody };
+import type { ServerResponse } from 'node:http';
+import type { ErrorCode, EventailError } from '../core/errors.js';
 
 /** The HTTP status for each error code. */
 export const STATUS: Record<ErrorCode, number> = {
@@ -17,18 +13,6 @@ export const STATUS: Record<ErrorCode, number> = {
   INTERNAL_SERVER_ERROR: 500,
   STORE_UNAVAILABLE: 503,
 };
-
-const utf8 = new TextDecoder('utf-8', { fatal: true });
-
-/** A request's body as text, without a byte order mark. */
-export async function readText(request: IncomingMessage, limits: Limits): Promise<string> {
-  const body = await readBody(request, limits);
-  try {
-    return utf8.decode(body);
-  } catch {
-    throw badInput('The body is not UTF-8 text.');
-  }
-}
 
 export function sendJson(response: ServerResponse, status: number, value: unknown): void {
   response.statusCode = status;

@@ -3,6 +3,7 @@ import type { Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { REQUEST_WEIGHT } from '../core/budget.js';
 import { badInput, quote } from '../core/errors.js';
+import { weighJson } from '../core/json-weight.js';
 import { type Limits, limitExceeded } from '../core/limits.js';
 import { paced } from '../core/pacer.js';
 import { peerOf } from './backlog.js';
@@ -92,6 +93,8 @@ export async function readBody(
       gunzip.destroy(),
     );
   }
-  await claim.reserve(chunks.reduce((sum, chunk) => sum + chunk.length, 0) * REQUEST_WEIGHT);
-  return paced(join(chunks));
+  const body = await paced(join(chunks));
+  // An OTLP request is read a part at a time, so its values are never all in memory.
+  await claim.reserve(limit === 'otlpBytes' ? body.length * REQUEST_WEIGHT : await weighJson(body, limits));
+  return body;
 }

@@ -1,4 +1,6 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { pause } from '../core/scheduler.js';
+import { Turns } from '../core/turns.js';
 import type { BodyRef } from '../event-system/index.js';
 import { bodyBatches } from '../event-system/index.js';
 import type { Log } from '../log/log.js';
@@ -6,29 +8,60 @@ import { BodyCache } from './body-cache.js';
 import { decodeBody, type StoredBody } from './entry-codec.js';
 import { unavailable } from './unavailable.js';
 
+const LARGE_READ_BYTES = 2 * 1024 * 1024;
+/** Bodies up to this size in all are parsed at once. */
+const SMALL_READ_BYTES = 256 * 1024;
+
+interface Miss extends BodyRef {
+  resolve(body: StoredBody | null): void;
+  reject(error: unknown): void;
+}
+
 /** Events' bodies: from a cache bounded in bytes, else from the log. Null means erased. */
 export class Bodies {
   readonly cache: BodyCache;
   readonly #log: Log;
   /** The misses of this tick, which are read together. */
-  #batch: { refs: BodyRef[]; bodies: Promise<(StoredBody | null)[]> } | null = null;
+  #misses: Miss[] | null = null;
+  /** Large reads go one at a time, however many scans and replays want one. */
+  readonly #largeReads = new Turns();
 
   constructor(log: Log, cacheBytes: number) {
     this.#log = log;
     this.cache = new BodyCache(log.inMemory ? 0 : cacheBytes);
   }
 
-  /** Resolves at once if the body is cached. All the misses of a page become one read. */
+  /** Resolves at once if the body is small and cached. All the misses of a page become one read. */
   get(ref: BodyRef): StoredBody | Promise<StoredBody | null> {
     const cached = this.cache.get(ref.position);
-    if (cached !== undefined) return decodeBody(cached);
-    this.#batch ??= this.#openBatch();
-    const index = this.#batch.refs.push(ref) - 1;
-    return this.#batch.bodies.then((bodies) => bodies[index] ?? null);
+    if (cached !== undefined && ref.bodyBytes <= SMALL_READ_BYTES) return decodeBody(cached);
+    const { position, bodyBytes } = ref;
+    // A large body is read apart, so that no small one waits for it.
+    if (bodyBytes > SMALL_READ_BYTES) return this.read([ref], true).then(([body]) => body ?? null);
+    if (!this.#misses) process.nextTick(() => this.#readMisses());
+    this.#misses ??= [];
+    const misses = this.#misses;
+    return new Promise((resolve, reject) => misses.push({ position, bodyBytes, resolve, reject }));
   }
 
   /** Reads a batch that is small enough to hold. Only what is to `keep` enters the cache, so a scan cannot flush it. */
   async read(refs: readonly BodyRef[], keep = false): Promise<(StoredBody | null)[]> {
+    const bytes = refs.reduce((sum, { bodyBytes }) => sum + bodyBytes, 0);
+    const turn = bytes > LARGE_READ_BYTES ? this.#largeReads.take() : undefined;
+    try {
+      if (turn) await turn.ready;
+      if (bytes > SMALL_READ_BYTES) await pause();
+      const texts = await this.#texts(refs, keep);
+      if (turn) await nextTurn();
+      const bodies = texts.map((text) => (text ? decodeBody(text) : null));
+      if (turn) await nextTurn();
+      return bodies;
+    } finally {
+      turn?.end();
+    }
+  }
+
+  async #texts(refs: readonly BodyRef[], keep: boolean): Promise<(string | null | undefined)[]> {
     const texts = refs.map(({ position }): string | null | undefined => this.cache.get(position));
     const missing = refs.filter((_, index) => texts[index] === undefined).map(({ position }) => position);
     if (missing.length > 0) {
@@ -43,21 +76,20 @@ export class Bodies {
         if (text && keep && clearings === this.cache.clearings) this.cache.set(position, text);
       }
     }
-    return texts.map((text) => (text ? decodeBody(text) : null));
+    return texts;
   }
 
-  #openBatch() {
-    const refs: BodyRef[] = [];
-    const readAll = async () => {
-      await new Promise((resolve) => process.nextTick(resolve));
-      this.#batch = null;
-      const bodies = [];
-      for (const batch of bodyBatches(refs)) {
-        if (bodies.length > 0) await pause();
-        bodies.push(...(await this.read(batch, true)));
+  /** Each batch is handed out as soon as it is read, so that its bodies can be dropped before the next is. */
+  async #readMisses(): Promise<void> {
+    const misses = this.#misses ?? [];
+    this.#misses = null;
+    for (const batch of bodyBatches(misses.splice(0))) {
+      try {
+        const bodies = await this.read(batch, true);
+        for (const [index, { resolve }] of batch.entries()) resolve(bodies[index] ?? null);
+      } catch (error) {
+        for (const { reject } of batch) reject(error);
       }
-      return bodies;
-    };
-    return { refs, bodies: readAll() };
+    }
   }
 }

@@ -1,21 +1,16 @@
-import {
-  type DocumentNode,
-  type ExecutionResult,
-  execute,
-  type GraphQLError,
-  getOperationAST,
-} from 'graphql';
+import { type DocumentNode, type GraphQLError, getOperationAST } from 'graphql';
 import { badInput, quote } from '../../core/errors.js';
 import { limitExceeded } from '../../core/limits.js';
 import type { Requester } from '../../core/scheduler.js';
-import { andThen, Context, type OperationInfo } from '../../schema/context.js';
+import { type Caller, Context, type OperationInfo } from '../../schema/context.js';
 import { measureOperation } from '../../schema/cost.js';
-import { schema } from '../../schema/schema.js';
 import type { Store } from '../../store/store.js';
 import { type Role, requireWrite } from '../access/access.js';
 import type { Logger } from '../logger.js';
 import { Documents } from './documents.js';
+import { type Answer, runOperation } from './execution.js';
 import { formatError } from './format-error.js';
+import { chunksOf } from './json-text.js';
 
 export interface OperationRequest {
   query: string;
@@ -77,21 +72,35 @@ export class Operations {
     return new Context(this.store, operation.info, requester);
   }
 
-  /** Executes a query or mutation, or one delivery of a subscription for `item`. */
-  execute(
-    operation: Operation,
-    item?: unknown,
-    signal?: Requester,
-  ): ExecutionResult | Promise<ExecutionResult> {
-    const context = this.context(operation, signal);
-    return andThen(execute(this.#arguments(operation, context, item)) as ExecutionResult, (result) => {
-      // Past a limit every further field fails too, and the part before it is not worth sending.
-      if (context.cost.exceeded) return { ...this.refuse(context.cost.exceeded), data: null };
-      return result.errors ? { ...result, ...this.refuse(...result.errors.slice(0, 100)) } : result;
-    });
+  /** Executes a query or mutation. The caller's claim has room for the answer, and should last until that is sent. */
+  execute(operation: Operation, caller: Caller): Promise<Answer> {
+    const begin = async () => {
+      await (operation.type === 'mutation' ? caller.turn?.ready : this.store.writer.showing);
+      return this.context(operation, caller);
+    };
+    return runOperation(operation, undefined, begin, this.logger);
   }
 
-  #arguments({ document, operationName, variables }: Operation, contextValue: Context, rootValue?: unknown) {
-    return { schema, document, operationName, variableValues: variables, contextValue, rootValue };
+  /** The result of a subscription for one item, or null if the item was erased meanwhile. */
+  async render(operation: Operation, item: unknown, requester: Requester): Promise<string | null> {
+    const claim = this.store.budget.claim({ delivery: true });
+    const caller = {
+      claim,
+      priority: requester.priority,
+      get aborted() {
+        return requester.aborted;
+      },
+    };
+    try {
+      const { json } = await runOperation(
+        operation,
+        item,
+        () => this.context(operation, caller),
+        this.logger,
+      );
+      return typeof json === 'string' ? json || null : Buffer.concat(chunksOf(json)).toString();
+    } finally {
+      claim.release();
+    }
   }
 }

@@ -5,7 +5,6 @@ import type { Render } from '../../live/group.js';
 import type { Hub } from '../../live/hub.js';
 import type { Sink } from '../../live/sink.js';
 import type { Topic } from '../../live/topic.js';
-import { andThen } from '../../schema/context.js';
 import type { Store } from '../../store/store.js';
 import type { Role } from '../access/access.js';
 import { compileDelivery, type Writer } from './compiled-delivery.js';
@@ -91,7 +90,7 @@ export class Subscriptions {
     const fallBack = (item: unknown, requester: Requester) => {
       if (requester.aborted) return null;
       this.fallbacks++;
-      return andThen(this.operations.execute(operation, item, requester), JSON.stringify);
+      return this.operations.render(operation, item, requester);
     };
     return (item, requester) => {
       this.executions++;

@@ -10,7 +10,9 @@ import { schema } from '../../schema/schema.js';
 import type { Role } from '../access/access.js';
 import { STATUS } from '../http.js';
 import { readBody } from '../request-body.js';
+import { claimOf } from '../request-budget.js';
 import type { EventStreams } from '../sse/event-streams.js';
+import { useLongAnswers, writtenResult } from './http-answer.js';
 import type { OperationRequest, Operations, Refusal } from './operations.js';
 
 export interface HttpContext {
@@ -91,21 +93,27 @@ function useOperations(operations: Operations, streams: EventStreams): HttpPlugi
       });
     }
     if (operation.type !== 'subscription') {
-      const signal = {
+      const caller = {
+        claim: claimOf(req),
         get aborted() {
           return res.destroyed;
         },
       };
-      const result = await operations.execute(operation, undefined, signal);
+      const { json, failure } = await operations.execute(operation, caller);
+      if (!failure) return writtenResult(json);
+      const { errors, began } = failure;
+      if (!began) return refuse({ errors });
+      const { code, carriedOut } = errors[0]?.extensions ?? {};
       // The status lets plain HTTP clients retry too.
-      if (!result.data && result.errors?.[0]?.extensions.code === 'STORE_UNAVAILABLE')
-        return withStatus(result as Refusal, UNAVAILABLE);
-      return 'data' in result ? result : refuse(result as Refusal);
+      const result = { errors, data: null };
+      return code === 'STORE_UNAVAILABLE' && !carriedOut ? withStatus(result, UNAVAILABLE) : result;
     }
     if (!req.headers.accept?.includes('text/event-stream')) {
       const error = badInput('A subscription needs a websocket, or "Accept: text/event-stream".');
       return withStatus(operations.refuse(error), { status: 406 });
     }
+    // A subscription may last for days, and its deliveries count by themselves.
+    claimOf(req).resize(0);
     const refusal = await streams.serve(operation, role, req, res);
     // Without a refusal the response is over by now, and Yoga sends nothing more.
     return refusal ? refuse(refusal) : {};
@@ -131,7 +139,7 @@ function useOperations(operations: Operations, streams: EventStreams): HttpPlugi
 export function createHttpHandler(operations: Operations, limits: Limits, streams: EventStreams) {
   return createYoga<HttpContext>({
     schema,
-    plugins: [useExactJson(operations, limits), useOperations(operations, streams)],
+    plugins: [useExactJson(operations, limits), useOperations(operations, streams), useLongAnswers()],
     cors: false,
     graphiql: false,
     landingPage: false,

@@ -74,6 +74,16 @@ export function createMetrics({ store, feeds, hub, subscriptions, webSockets }: 
   gauge('eventail_subscriber_lag_positions', 'How far the slowest subscriber is behind.', () => feeds.maxLag);
   gauge('eventail_index_bytes', 'Estimated size of the in-memory index.', () => writer.indexBytes);
   gauge('eventail_index_limit_bytes', 'The index size at which writes are refused.', () => limits.indexBytes);
+  gauge(
+    'eventail_in_flight_bytes',
+    'Bytes reserved for requests, answers and deliveries.',
+    () => store.budget.bytes,
+  );
+  gauge(
+    'eventail_in_flight_waiting',
+    'Requests and deliveries that wait for room.',
+    () => store.budget.waiting,
+  );
   gauge('eventail_body_cache_bytes', 'Size of the cache of event bodies.', () => bodies.cache.bytes);
   gauge('process_resident_memory_bytes', 'Resident memory of the process.', () => process.memoryUsage.rss());
   gauge('nodejs_heap_size_used_bytes', 'JavaScript heap in use.', () => process.memoryUsage().heapUsed);

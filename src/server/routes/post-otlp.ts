@@ -9,7 +9,8 @@ import { readGroups, sizeLimitOf } from '../../ingest/otlp/request.js';
 import { type OtlpReport, storeRequest } from '../../ingest/otlp/store-request.js';
 import { inSlices } from '../../ingest/slices.js';
 import { expose } from '../graphql/format-error.js';
-import { readBody, STATUS, sendJson, setErrorHeaders } from '../http.js';
+import { STATUS, sendJson, setErrorHeaders } from '../http.js';
+import { readBody } from '../request-body.js';
 import type { Exchange, Route } from './route.js';
 import { destinationOf } from './store-destination.js';
 

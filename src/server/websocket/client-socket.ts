@@ -45,13 +45,6 @@ export class ClientSocket {
     return this.#drained;
   }
 
-  /** Every message may need an answer, so a client that does not read is not listened to either. */
-  holdInputWhileFull(): void {
-    if (!this.full || this.aborted || this.webSocket.isPaused) return;
-    this.webSocket.pause();
-    void this.drained().then(() => this.webSocket.resume());
-  }
-
   sinkFor(operationId: string, wantsProgress: boolean, fail: (error: unknown) => void): Sink {
     return new OperationSink(this, Buffer.from(JSON.stringify(operationId)), wantsProgress, fail);
   }

@@ -1,4 +1,4 @@
-import type { ExecutionArgs, ExecutionResult, GraphQLError } from 'graphql';
+import type { ExecutionArgs, GraphQLError } from 'graphql';
 import { makeServer, type Server } from 'graphql-ws';
 import type { EventailError } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
@@ -7,7 +7,9 @@ import { schema } from '../../schema/schema.js';
 import type { Access } from '../access/access.js';
 import type { Operation, Operations } from '../graphql/operations.js';
 import type { Subscriptions } from '../graphql/subscriptions.js';
+import { sendAnswer } from './answers.js';
 import type { ClientSocket } from './client-socket.js';
+import { finish, type Letter, letterOf } from './inbox.js';
 
 export interface Peer {
   client: ClientSocket;
@@ -20,6 +22,7 @@ interface Call {
   id: string;
   operation: Operation;
   client: ClientSocket;
+  letter: Letter;
   /** Whether the request has `extensions: { progress: true }`. */
   wantsProgress: boolean;
 }
@@ -86,16 +89,23 @@ export function createProtocol(
     });
   }
 
-  async function execute({ contextValue }: ExecutionArgs): Promise<ExecutionResult> {
-    const { operation, client } = contextValue as Call;
+  async function execute({ contextValue }: ExecutionArgs) {
+    const { id, operation, client, letter } = contextValue as Call;
     // A client that asks without reading must not pile up answers.
     while (operation.type === 'query' && client.full && !client.aborted) await client.drained();
+    const caller = {
+      ...letter,
+      get aborted() {
+        return client.aborted;
+      },
+    };
     client.operations++;
-    try {
-      return await operations.execute(operation, undefined, client);
-    } finally {
-      client.operations--;
-    }
+    const { json } = await operations.execute(operation, caller).finally(() => client.operations--);
+    letter.turn.end();
+    // The answer is JSON already. graphql-ws asks this iterator only if the client still wants it.
+    const next = () =>
+      sendAnswer(client, id, json, letter.claim).then(() => ({ done: true, value: undefined }) as const);
+    return { [Symbol.asyncIterator]: () => ({ next }) };
   }
 
   return makeServer<Record<string, unknown> | undefined, Peer>({
@@ -121,7 +131,16 @@ export function createProtocol(
           : operations.prepare(payload, client.role);
       if ('errors' in operation) return operation.errors;
       const { document, operationName } = operation;
-      const call: Call = { id, operation, client, wantsProgress: payload.extensions?.progress === true };
+      const letter = letterOf(payload);
+      if (operation.type === 'subscription') finish(letter);
+      if (operation.type === 'query') letter.turn.end();
+      const call: Call = {
+        id,
+        operation,
+        client,
+        letter,
+        wantsProgress: payload.extensions?.progress === true,
+      };
       return { schema, document, operationName, contextValue: call };
     },
     subscribe,

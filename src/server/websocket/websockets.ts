@@ -5,17 +5,19 @@ import { type WebSocket, WebSocketServer } from 'ws';
 import type { Budget } from '../../core/budget.js';
 import { EventailError } from '../../core/errors.js';
 import type { Limits } from '../../core/limits.js';
-import { guardJson } from '../../core/parse-json.js';
 import { Backlog } from '../backlog.js';
 import { expose } from '../graphql/format-error.js';
 import type { Logger } from '../logger.js';
 import { ClientSocket } from './client-socket.js';
+import { Inbox } from './inbox.js';
 import type { Peer } from './protocol.js';
 
 /** A peer that gives no sign of life for one whole interval is dropped, and resumes by cursor. */
 const PING_MS = 30_000;
 /** It gets one more interval for each this many unsent bytes, so that a large event can cross a slow link. */
 const BYTES_PER_PING = 256 * 1024;
+
+const TRY_AGAIN_LATER = 1013;
 
 /** Accepts websockets, joins them to the protocol and keeps watch on them. */
 export class WebSockets {
@@ -84,25 +86,33 @@ export class WebSockets {
         protocol: webSocket.protocol,
         send: (data) => new Promise((resolve) => webSocket.send(data, () => resolve())),
         close: (code, reason) => webSocket.close(code, reason?.slice(0, 40)),
-        onMessage: (handle) =>
-          webSocket.on('message', async (data) => {
-            try {
-              client.holdInputWhileFull();
-              if (!client.aborted) await handle(guardJson(String(data), this.limits));
-            } catch (error) {
-              const { code, message } = expose(error, this.logger);
-              webSocket.close(
-                error instanceof EventailError ? 4400 : 4500,
-                `${code}: ${message}`.slice(0, 120),
-              );
-            }
-          }),
+        onMessage: (handle) => this.#listen(client, handle),
       },
       { client, authorization: request.headers.authorization },
     );
     webSocket.once('close', (code, reason) => {
       this.#missed.delete(client);
       void closed(code, String(reason));
+    });
+  }
+
+  #listen(client: ClientSocket, handle: (message: string) => Promise<void>): void {
+    const { webSocket, socket } = client;
+    const receive = async (message: unknown) => {
+      if (client.aborted) return;
+      // Every message may need an answer, so a client that does not read is not listened to either.
+      if (client.full) inbox.hold(client.drained());
+      // graphql-ws takes a message that is parsed already, and refuses what is not an object.
+      await handle((typeof message === 'string' ? null : message) as never);
+    };
+    const inbox = new Inbox(webSocket, socket, this.budget, receive, (error) => {
+      const { code, message } = expose(error, this.logger);
+      const status =
+        code === 'STORE_UNAVAILABLE' ? TRY_AGAIN_LATER : error instanceof EventailError ? 4400 : 4500;
+      // A reason may have 123 bytes, and a parser's message quotes the client's text.
+      webSocket.close(status, `${code}: ${message}`.replace(/[^ -~]/g, '?').slice(0, 120));
+      // The client's own close frame would come behind the message that there is no room for.
+      if (status === TRY_AGAIN_LATER) socket.end(() => socket.destroy());
     });
   }
 

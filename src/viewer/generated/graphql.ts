@@ -123,7 +123,7 @@ export type EventQueryVariables = Exact<{
 }>;
 
 
-export type EventQuery = { event: { type: string, timestamp: string, agentName: string | null, runId: string | null, threadId: string | null, details: unknown, metadata: unknown, span: { id: string } | null, chain: { complete: boolean, events: Array<{ id: string, type: string, timestamp: string, agentName: string | null }> } } | null };
+export type EventQuery = { event: { type: string, timestamp: string, agentName: string | null, runId: string | null, threadId: string | null, details: unknown, metadata: unknown, span: { id: string } | null, chain: { complete: boolean, length: number, root: Array<{ timestamp: string }>, events: Array<{ id: string, type: string, timestamp: string, agentName: string | null }> } } | null };
 
 export type SpanOutcomeQueryVariables = Exact<{
   id: string | number;
@@ -383,7 +383,11 @@ export const EventDocument = new TypedDocumentString(`
     }
     chain {
       complete
-      events {
+      length
+      root: events(first: 1) {
+        timestamp
+      }
+      events(last: 50) {
         id
         type
         timestamp

@@ -7,20 +7,17 @@ import { GraphiQLLink } from '../ui/graphiql-link.js';
 import { Facts, Note, Problem } from '../ui/parts.js';
 import { Fields, Panel } from './panel.js';
 
-const CHAIN_LINKS = 50;
-
-function Chain({ chain: { events, complete } }: Pick<NonNullable<EventQuery['event']>, 'chain'>) {
-  const shown = events.slice(-CHAIN_LINKS);
-  const since = (time: string) => toMs(time) - toMs(events[0]?.timestamp ?? time);
+function Chain({
+  chain: { events, root, length, complete },
+}: Pick<NonNullable<EventQuery['event']>, 'chain'>) {
+  const since = (time: string) => toMs(time) - toMs(root[0]?.timestamp ?? time);
   return (
     <ol class="chain" aria-label="Chain">
       {!complete && <li class="gap">The beginning is missing, or the links form a cycle</li>}
-      {events.length > shown.length && (
-        <li class="gap">{plural(events.length - shown.length, 'earlier event')}</li>
-      )}
-      {shown.map((event) => (
+      {length > events.length && <li class="gap">{plural(length - events.length, 'earlier event')}</li>}
+      {events.map((event) => (
         <li key={event.id}>
-          <a href={hrefWith({ event: event.id })} aria-current={event === shown.at(-1)}>
+          <a href={hrefWith({ event: event.id })} aria-current={event === events.at(-1)}>
             <EventType type={event.type} />
             <span class="clip">{event.agentName}</span>
             <span class="figure">{since(event.timestamp) > 0 && `+${duration(since(event.timestamp))}`}</span>

@@ -1,0 +1,124 @@
+import {
+  type DocumentNode,
+  defaultFieldResolver,
+  type FieldNode,
+  type FragmentDefinitionNode,
+  type GraphQLField,
+  type GraphQLFieldResolver,
+  type GraphQLObjectType,
+  type GraphQLResolveInfo,
+  getArgumentValues,
+  getNamedType,
+  Kind,
+  type OperationDefinitionNode,
+} from 'graphql';
+import { collectFields, collectSubfields } from 'graphql/execution/collectFields.js';
+import { getFieldDef } from 'graphql/execution/execute.js';
+import { type Context, SCAN_COST } from '../../schema/context.js';
+import { BODY_FIELDS } from '../../schema/cost.js';
+import { schema } from '../../schema/schema.js';
+
+/** What is the same for a field of a document in every object that it is resolved on. */
+export class FieldPlan {
+  /** What comes before its value in the answer. */
+  readonly label: string;
+  readonly cost: number;
+  readonly info: GraphQLResolveInfo;
+  readonly #resolve: GraphQLFieldResolver<unknown, Context>;
+  readonly #definition: GraphQLField<unknown, Context>;
+  #args: object | undefined;
+  #below: Map<GraphQLObjectType, FieldPlan[]> | undefined;
+  #readsBodies: boolean | undefined;
+
+  constructor(
+    private readonly shared: Shared,
+    parentType: GraphQLObjectType,
+    readonly key: string,
+    fieldNodes: readonly FieldNode[],
+    isFirst: boolean,
+  ) {
+    const definition = getFieldDef(schema, parentType, fieldNodes[0] as FieldNode) as GraphQLField<
+      unknown,
+      Context
+    >;
+    this.#definition = definition;
+    this.#resolve = definition.resolve ?? defaultFieldResolver;
+    this.label = `${isFirst ? '' : ','}"${key}":`;
+    this.cost = definition.extensions.scans ? SCAN_COST : 1;
+    const { operation, fragments, variableValues } = shared;
+    // No resolver asks for more of its path than its own key.
+    const path = { key, prev: undefined, typename: parentType.name };
+    const [fieldName, returnType] = [definition.name, definition.type];
+    this.info = {
+      schema,
+      operation,
+      fragments,
+      variableValues,
+      rootValue: undefined,
+      fieldName,
+      fieldNodes,
+      returnType,
+      parentType,
+      path,
+    };
+  }
+
+  /** Whether this field gives events whose own bodies are selected. */
+  get readsBodies(): boolean {
+    if (this.#readsBodies === undefined) {
+      const type = getNamedType(this.info.returnType) as GraphQLObjectType;
+      this.#readsBodies =
+        type.name === 'Event' && this.below(type).some(({ info }) => BODY_FIELDS.has(info.fieldName));
+    }
+    return this.#readsBodies;
+  }
+
+  resolve(source: unknown, context: Context): unknown {
+    this.#args ??= getArgumentValues(
+      this.#definition as GraphQLField<unknown, unknown>,
+      this.info.fieldNodes[0] as FieldNode,
+      this.shared.variableValues,
+    );
+    return this.#resolve(source, this.#args, context, this.info);
+  }
+
+  /** The fields that are selected of a value of this type. */
+  below(type: GraphQLObjectType): FieldPlan[] {
+    this.#below ??= new Map();
+    let plans = this.#below.get(type);
+    if (!plans) {
+      const { fragments, variableValues } = this.shared;
+      plans = plan(
+        this.shared,
+        type,
+        collectSubfields(schema, fragments, variableValues, type, this.info.fieldNodes),
+      );
+      this.#below.set(type, plans);
+    }
+    return plans;
+  }
+}
+
+type Shared = Pick<GraphQLResolveInfo, 'operation' | 'fragments' | 'variableValues'>;
+
+function plan(
+  shared: Shared,
+  type: GraphQLObjectType,
+  fields: Map<string, readonly FieldNode[]>,
+): FieldPlan[] {
+  return [...fields].map(([key, nodes], index) => new FieldPlan(shared, type, key, nodes, index === 0));
+}
+
+/** The root fields of a valid operation. */
+export function planOperation(
+  document: DocumentNode,
+  operation: OperationDefinitionNode,
+  variableValues: Record<string, unknown>,
+): FieldPlan[] {
+  const fragments: Record<string, FragmentDefinitionNode> = Object.create(null);
+  for (const node of document.definitions)
+    if (node.kind === Kind.FRAGMENT_DEFINITION) fragments[node.name.value] = node;
+  const type = schema.getRootType(operation.operation) as GraphQLObjectType;
+  const fields = collectFields(schema, fragments, variableValues, type, operation.selectionSet);
+  return plan({ operation, fragments, variableValues }, type, fields);
+}

@@ -1,0 +1,108 @@
+import type { Duplex } from 'node:stream';
+import type { WebSocket } from 'ws';
+import { type Budget, REQUEST_WEIGHT } from '../../core/budget.js';
+import type { Claim } from '../../core/claim.js';
+import { isObject } from '../../core/json.js';
+import { weighJson } from '../../core/json-weight.js';
+import { parseJsonInSlices } from '../../core/sliced-json.js';
+import { type Turn, Turns } from '../../core/turns.js';
+import { peerOf } from '../backlog.js';
+import { UNRESERVED_BYTES } from '../request-body.js';
+
+/** A message up to this size is small work, whatever it holds. */
+const QUICK_BYTES = 8 * 1024;
+
+/** A message that is being handled, with its room in the budget, which lasts until the handling ends. */
+export interface Letter {
+  claim: Claim;
+  /** Its place among this socket's writes. */
+  turn: Turn;
+}
+
+const letters = new WeakMap<object, Letter>();
+
+/** The letter that brought a `subscribe` message's payload. */
+export function letterOf(payload: object): Letter {
+  return letters.get(payload) as Letter;
+}
+
+/** Reads one websocket's messages within the budget, and hands them on in order. */
+export class Inbox {
+  readonly #parsing = new Turns();
+  readonly #writing = new Turns();
+  /** The message that is arriving: its bytes so far, and its claim once it is large. */
+  #bytes = 0;
+  #claim: Claim | undefined;
+  #holds = 0;
+
+  /** @param handle Takes a parsed message, and resolves when it is dealt with. */
+  constructor(
+    private readonly webSocket: WebSocket,
+    private readonly socket: Duplex,
+    private readonly budget: Budget,
+    private readonly handle: (message: unknown) => Promise<void>,
+    private readonly fail: (error: unknown) => void,
+  ) {
+    // This listener must see a chunk before `ws` does, which may complete a message with it.
+    socket.prependListener('data', (chunk: Buffer) => this.#arrive(chunk.length));
+    webSocket.on('message', (data: Buffer) => void this.#receive(data).catch(fail));
+    // Pings and pongs are no part of a message.
+    const forget = (data: Buffer) => {
+      if (!this.#claim) this.#bytes = Math.max(0, this.#bytes - data.length - 6);
+    };
+    webSocket.on('ping', forget).on('pong', forget);
+    socket.once('close', () => this.#claim?.release());
+  }
+
+  /** Reads nothing more from the client until a promise settles. */
+  hold(until: Promise<unknown>): void {
+    if (this.#holds++ === 0) this.webSocket.pause();
+    const resume = () => --this.#holds === 0 && this.webSocket.resume();
+    until.then(resume, resume);
+  }
+
+  #arrive(bytes: number): void {
+    this.#bytes += bytes;
+    if (this.#bytes <= UNRESERVED_BYTES) return;
+    if (!this.#claim) {
+      this.#claim = this.budget.claim();
+      this.#claim.waitFor(peerOf(this.socket));
+    }
+    const room = this.#claim.reserve(this.#bytes * REQUEST_WEIGHT);
+    if (room) this.hold(room.catch(this.fail));
+  }
+
+  async #receive(data: Buffer): Promise<void> {
+    const claim = this.#claim ?? this.budget.claim();
+    this.#claim = undefined;
+    this.#bytes = 0;
+    claim.waitFor(null);
+    const parsing = this.#parsing.take();
+    const turn = this.#writing.take();
+    const reading = this.#read(data, claim, parsing);
+    // Behind a message that takes time or waits for room, no more must pile up.
+    if (data.length > QUICK_BYTES || this.budget.waiting > 0) this.hold(reading);
+    try {
+      const message = await reading;
+      if (isObject(message) && isObject(message.payload)) letters.set(message.payload, { claim, turn });
+      const handling = this.handle(message);
+      parsing.end();
+      await handling;
+    } finally {
+      parsing.end();
+      finish({ claim, turn });
+    }
+  }
+
+  async #read(data: Buffer, claim: Claim, parsing: Turn): Promise<unknown> {
+    await parsing.ready;
+    await claim.reserve(await weighJson(data, this.budget.limits));
+    return parseJsonInSlices(data, this.budget.limits);
+  }
+}
+
+/** Ends a letter before its handling does, as for a subscription, which may last for days. */
+export function finish({ claim, turn }: Letter): void {
+  turn.end();
+  claim.release();
+}
