@@ -1,11 +1,20 @@
-import { FloatColumn, IntColumn, Rows } from './columns/column.js';
+import { MEASURES } from '../conventions/index.js';
+import { type Family, SPAN_KINDS, spanRole } from '../events/roles.js';
+import { AmountsColumn } from './columns/amounts-column.js';
+import { FloatColumn, IntColumn } from './columns/column.js';
 import { IdTable } from './columns/id-table.js';
 import { Names } from './columns/names.js';
 import { Order } from './columns/order.js';
 import type { Header } from './header.js';
 
-/** A flag beside those of the facts: the name is that of the call which this result answers. */
+// Flags beside those of the facts.
+/** The name is that of the call which this result answers. */
 export const BORROWED_NAME = 1 << 16;
+const SCORE = 1 << 17;
+/** Its span has the agent in `#readAgent`, or none, and not the one that the event names. */
+const OTHER_AGENT = 1 << 18;
+/** From this bit on: if its span is of another kind than its type says, one more than that kind's index. */
+const KIND_SHIFT = 20;
 
 /**
  * The events' headers, a row each. A parent that has not arrived has a row too, with position 0,
@@ -31,10 +40,17 @@ export class EventTable {
   readonly #lastChild = new IntColumn();
   readonly #previousSibling = new IntColumn();
   readonly #nextSibling = new IntColumn();
-  // Few events report usage, so it has a table of its own.
-  readonly #usageRow = new IntColumn();
-  readonly #usageRows = new Rows();
-  readonly #usage = new FloatColumn();
+  readonly usage = new AmountsColumn(MEASURES.length);
+  readonly argumentsHash = new IntColumn();
+  readonly provider = new IntColumn();
+  readonly responseModel = new IntColumn();
+  readonly score = new FloatColumn();
+  readonly #readAgent = new IntColumn();
+  readonly #readThread = new IntColumn();
+  readonly #nameColumns = [
+    ...[this.type, this.agent, this.thread, this.name],
+    ...[this.provider, this.responseModel, this.#readAgent, this.#readThread],
+  ];
 
   readonly byPosition = new Order(this.position, null);
   readonly byTime = new Order(this.position, this.timestamp);
@@ -70,14 +86,28 @@ export class EventTable {
     return this.#lastChild.get(row) !== 0;
   }
 
-  hasUsage(row: number): boolean {
-    return this.#usageRow.get(row) !== 0;
+  is(row: number, flag: number): boolean {
+    return (this.flags.get(row) & flag) !== 0;
   }
 
-  /** One of the four measures that the event reports; NaN if it does not. */
-  usage(row: number, measure: number): number {
-    const usageRow = this.#usageRow.get(row);
-    return usageRow ? this.#usage.get(usageRow * 4 + measure) : Number.NaN;
+  isScore(row: number): boolean {
+    return this.is(row, SCORE);
+  }
+
+  // An event never changes, so what a later release reads better from its body stands beside what it says itself.
+
+  /** Of a start or an end. */
+  familyOf(row: number): Family {
+    const kind = this.flags.get(row) >>> KIND_SHIFT;
+    return (kind ? SPAN_KINDS[kind - 1] : spanRole(this.typeOf(row))?.family) as Family;
+  }
+
+  agentOf(row: number): number {
+    return (this.is(row, OTHER_AGENT) ? this.#readAgent : this.agent).get(row);
+  }
+
+  threadOf(row: number): number {
+    return this.thread.get(row) || this.#readThread.get(row);
   }
 
   add(header: Header, run: number): number {
@@ -94,11 +124,10 @@ export class EventTable {
     this.flags.set(row, header.flags);
     this.call.set(row, header.call);
     this.cause.set(row, header.cause);
-    if (header.usage) {
-      const usageRow = this.#usageRows.take();
-      this.#usageRow.set(row, usageRow);
-      for (let at = 0; at < 4; at++) this.#usage.set(usageRow * 4 + at, header.usage[at] ?? Number.NaN);
+    for (const [measure, amount] of header.usage?.entries() ?? []) {
+      if (amount !== null) this.usage.values.set(this.usage.slot(row, measure), amount);
     }
+    if (header.extra) this.#addExtra(row, header);
     if (header.parentEventId !== null) {
       const parent = this.ids.add(header.parentEventId);
       this.parent.set(row, parent);
@@ -112,13 +141,29 @@ export class EventTable {
   remove(row: number): void {
     const parent = this.parent.get(row);
     if (parent) this.#joinSiblings(parent, this.#previousSibling.get(row), this.#nextSibling.get(row));
-    for (const column of [this.type, this.agent, this.thread, this.name]) this.names.release(column.get(row));
-    if (this.hasUsage(row)) this.#usageRows.free(this.#usageRow.get(row));
-    for (const column of [this.position, this.parent, this.run, this.call, this.#usageRow])
+    for (const column of this.#nameColumns) {
+      this.names.release(column.get(row));
+      column.set(row, 0);
+    }
+    this.usage.clear(row);
+    for (const column of [this.position, this.parent, this.run, this.call, this.flags, this.argumentsHash])
       column.set(row, 0);
     for (const each of parent && parent !== row ? [row, parent] : [row]) {
       if (!this.isStored(each) && !this.hasChildren(each)) this.ids.remove(each);
     }
+  }
+
+  #addExtra(row: number, { extra, flags, name }: Header): void {
+    const { kind, agent, thread, provider, model, score, arguments: argumentsHash = 0 } = extra ?? {};
+    const kindBits = kind ? (SPAN_KINDS.indexOf(kind) + 1) << KIND_SHIFT : 0;
+    const isScore = score !== undefined && name !== null;
+    this.flags.set(row, flags | kindBits | (isScore ? SCORE : 0) | (agent === undefined ? 0 : OTHER_AGENT));
+    this.#readAgent.set(row, this.names.use(agent || null));
+    this.#readThread.set(row, this.names.use(thread ?? null));
+    this.provider.set(row, this.names.use(provider ?? null));
+    this.responseModel.set(row, this.names.use(model ?? null));
+    this.argumentsHash.set(row, argumentsHash);
+    if (isScore) this.score.set(row, score);
   }
 
   /** Makes two of a parent's children neighbours. 0 stands for an end of the list. */

@@ -1,8 +1,11 @@
+import type { PriceList } from '../conventions/index.js';
 import type { Header } from './header.js';
+import { StreamedText } from './queries/streamed-text.js';
 import { ErasingReader } from './readers/erasing-reader.js';
 import { EventReader } from './readers/event-reader.js';
 import { RunReader } from './readers/run-reader.js';
 import { SpanReader } from './readers/span-reader.js';
+import { ThreadReader } from './readers/thread-reader.js';
 import { Tables } from './tables.js';
 import type { Task } from './task.js';
 import { Watches } from './watches/watches.js';
@@ -17,16 +20,31 @@ export interface Reader {
   readonly events: Methods<EventReader>;
   readonly runs: Methods<RunReader>;
   readonly spans: Methods<SpanReader>;
+  readonly threads: Methods<ThreadReader>;
 }
 
 /** The index of a log. It is given the log's entries in order, and does no I/O of its own. */
 export class ReadModel implements Reader {
-  readonly #tables = new Tables();
-  readonly #watches = new Watches(this.#tables);
-  readonly events = new EventReader(this.#tables);
-  readonly runs = new RunReader(this.#tables, this.#watches);
-  readonly spans = new SpanReader(this.#tables, this.#watches);
-  readonly erasing = new ErasingReader(this.#tables);
+  readonly events: EventReader;
+  readonly runs: RunReader;
+  readonly spans: SpanReader;
+  readonly threads: ThreadReader;
+  readonly erasing: ErasingReader;
+  readonly #tables: Tables;
+  readonly #watches: Watches;
+
+  /** @param prices Default: none, so that a cost is only what producers report. */
+  constructor(prices: PriceList = () => null) {
+    const tables = new Tables(prices);
+    const streams = new StreamedText(tables);
+    this.#tables = tables;
+    this.#watches = new Watches(tables);
+    this.events = new EventReader(tables);
+    this.runs = new RunReader(tables, this.#watches, streams);
+    this.spans = new SpanReader(tables, this.#watches, streams);
+    this.threads = new ThreadReader(tables);
+    this.erasing = new ErasingReader(tables);
+  }
 
   /** The last position applied. */
   get head(): number {
@@ -46,7 +64,7 @@ export class ReadModel implements Reader {
 
   /** Whether some run's spans have yet to take account of its latest events. */
   get hasStaleSpans(): boolean {
-    return this.#tables.updater.hasStale;
+    return this.#tables.updater.hasStale || this.#tables.runIndex.hasStale;
   }
 
   /** Adds the next event of the log, whose id must be new. */
@@ -81,16 +99,21 @@ export class ReadModel implements Reader {
   }
 
   /**
-   * Works out spans ahead of their first reader.
+   * Works out spans, and lists runs, ahead of their first reader.
    * @param quietSince Short runs that have changed after this position are left, as they would soon be redone.
    */
-  updateSpans(quietSince?: number): Task<void> {
-    return this.#tables.updater.updateAll(quietSince);
+  *updateSpans(quietSince?: number): Task<void> {
+    yield* this.#tables.updater.updateAll(quietSince);
+    yield* this.#tables.runIndex.refresh((run) => run.upToDate || quietSince === undefined);
   }
 
   /** When the last event at or before a position was received, of those not erased; 0 if there is none. */
   receivedAtOf(position: number): number {
     return this.#tables.receivedAtOf(position);
+  }
+
+  hasRun(id: string): boolean {
+    return this.#tables.runs.has(id);
   }
 
   /** When a run's monotonic clock read zero, if an event has tied it. */

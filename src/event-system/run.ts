@@ -1,5 +1,6 @@
 import { RowList } from './columns/row-list.js';
 import type { EventTable } from './event-table.js';
+import { type Labels, NO_LABELS } from './runs/labels.js';
 import type { SpanPass } from './spans/span-pass.js';
 
 /** A run that has received nothing for this many microseconds is taken to have stopped. */
@@ -8,8 +9,21 @@ export const SILENCE = 3600 * 1e6;
 /** The events that share a run id. Those without one form a run too, with the id null, which no query lists. */
 export class Run {
   readonly byTime = new RowList();
-  /** The position at which it, or a link to its parent, last changed. */
-  changedAt = 0;
+  /** Its first and last event in time, and its last in the log. Scores are not its work, and do not count here. */
+  first = 0;
+  last = 0;
+  lastHeard = 0;
+  /** The rows of its scores. */
+  scores: number[] | null = null;
+  /** The labels that its own events give, and the row of the event that gave each. */
+  ownLabels: Labels = NO_LABELS;
+  labelRows: number[] | null = null;
+  /** The earliest event that names a thread, and every thread that was the run's as its events arrived. */
+  threadRow = 0;
+  threads: string[] | null = null;
+  /** Whether some of its spans come from a trace, and whether some do not. */
+  traced = false;
+  untraced = false;
   /** When its monotonic clock read zero. */
   clockZero: number | null = null;
   /** Runs that have an event whose parent is here. Each has only one of its `delegators` as its parent run. */
@@ -20,20 +34,35 @@ export class Run {
   unanswered: Map<number, number[]> | null = null;
   erased = false;
 
+  /** The position at which it, or a link to its parent, last changed; and its neighbours in that order. */
+  changedAt = 0;
+  changedBefore: Run | null = null;
+  changedAfter: Run | null = null;
+
   /** Whether its spans take account of all its events. */
   upToDate = false;
   /** How far its spans have been worked out; null if that must begin afresh. */
   pass: SpanPass | null = null;
+  /** Counts the times that an event changed what had been worked out before it. What is cached holds until then. */
+  revisions = 0;
   /** Its agents, in order of appearance. Valid while it is up to date. */
   agents: number[] = [];
+
+  /** Its parent run, and its labels with those that it inherits. Valid while the run index has it current. */
+  parent: Run | null = null;
+  labels: Labels = NO_LABELS;
 
   /** Needed only once an event has come out of time order. */
   #byPosition: RowList | null = null;
 
-  /** @param root The row in the span table that holds its top spans and totals. It also identifies the run. */
+  /**
+   * @param root The row in the span table that holds its top spans and totals. It also identifies the run.
+   * @param row Its row in the run index.
+   */
   constructor(
     readonly id: string | null,
     readonly root: number,
+    readonly row: number,
   ) {}
 
   /** Until an event comes out of time order, this is `byTime` itself. Whoever keeps it must check that it still is. */
@@ -42,15 +71,32 @@ export class Run {
   }
 
   add(row: number, events: EventTable): void {
-    if (!this.#byPosition && this.byTime.size > 0 && events.byTime.compare(this.byTime.last, row) > 0) {
+    const { compare } = events.byTime;
+    if (!this.#byPosition && this.byTime.size > 0 && compare(this.byTime.last, row) > 0) {
       this.#byPosition = RowList.of(this.byTime.toArray());
     }
     this.#byPosition?.push(row);
     this.byTime.insert(row, events.byTime);
+    const thread = this.id === null ? null : events.names.text(events.threadOf(row));
+    if (thread !== null && (this.threadRow === 0 || compare(row, this.threadRow) < 0))
+      this.#noteThread(row, thread);
+    if (events.isScore(row) && this.first !== 0) {
+      this.scores ??= [];
+      this.scores.push(row);
+      return;
+    }
+    if (this.first === 0 || compare(row, this.first) < 0) this.first = row;
+    if (this.last === 0 || compare(row, this.last) > 0) this.last = row;
+    this.lastHeard = row;
   }
 
   remove(row: number, events: EventTable): void {
     this.#byPosition?.remove(row, events.byPosition);
     this.byTime.remove(row, events.byTime);
+  }
+
+  #noteThread(row: number, thread: string): void {
+    this.threadRow = row;
+    if (!this.threads?.includes(thread)) this.threads = this.threads?.concat(thread) ?? [thread];
   }
 }

@@ -1,3 +1,4 @@
+import { FAILURE, type PriceList, TRACED } from '../conventions/index.js';
 import { spanRole } from '../events/roles.js';
 import { ValueColumn } from './columns/column.js';
 import { detach } from './columns/names.js';
@@ -5,6 +6,11 @@ import { EventTable } from './event-table.js';
 import type { EventRecord, Header } from './header.js';
 import { Indexes } from './indexes.js';
 import { Run } from './run.js';
+import { addOwnLabels, labelBytes } from './runs/labels.js';
+import { RecentRuns } from './runs/recent-runs.js';
+import { ANCESTORS, DELEGATES, EVERYONE, ITSELF, PARENT } from './runs/run-change.js';
+import { RunIndex } from './runs/run-index.js';
+import { noteChild } from './spans/span-sources.js';
 import { SpanTable } from './spans/span-table.js';
 import { SpanUpdater } from './spans/span-updater.js';
 import { forgetCall, noteCall, noteResult } from './tool-names.js';
@@ -12,7 +18,7 @@ import { forgetCall, noteCall, noteResult } from './tool-names.js';
 // Measured costs in bytes, rounded up: `npm run bench -- scale` compares the estimate with the truth.
 const EVENT_BYTES = 180;
 const SPAN_BYTES = 110;
-const RUN_BYTES = 750;
+const RUN_BYTES = 1000;
 const NAME_BYTES = 450;
 
 /** What is kept in memory of all events: headers, indexes, runs and spans. It holds no bodies. */
@@ -20,18 +26,25 @@ export class Tables {
   readonly events = new EventTable();
   readonly indexes = new Indexes(this.events);
   readonly spans = new SpanTable();
-  readonly updater = new SpanUpdater(this.events, this.spans);
+  readonly updater: SpanUpdater;
   readonly runs = new Map<string | null, Run>();
+  readonly runIndex = new RunIndex(this);
+  readonly recentRuns = new RecentRuns();
   /** The last position applied. */
   head = 0;
   /** Counts erasures, after which row numbers may mean other events. */
   erasures = 0;
   /** The size of all bodies. */
   bodyBytes = 0;
-  /** Told of every run that changes. */
-  onRunChange: ((run: Run) => void) | undefined;
+  /** Told of every run that changes, and whom that concerns; see run-change.ts. */
+  onRunChange: ((run: Run, concerns: number) => void) | undefined;
   readonly #runByRoot = new ValueColumn<Run>();
-  #runIdCharacters = 0;
+  /** Of the runs' ids and labels. */
+  #textBytes = 0;
+
+  constructor(readonly prices: PriceList) {
+    this.updater = new SpanUpdater(this.events, this.spans, prices);
+  }
 
   /** An estimate of the memory in use, buffers included. Room that erasing frees is used again. */
   get bytes(): number {
@@ -42,12 +55,21 @@ export class Tables {
       this.spans.rows.count * SPAN_BYTES +
       this.runs.size * RUN_BYTES +
       names.count * NAME_BYTES +
-      (names.characters + this.#runIdCharacters) * 2
+      names.characters * 2 +
+      this.#textBytes +
+      this.events.usage.bytes +
+      this.spans.usageBytes
     );
   }
 
   runOf(row: number): Run {
     return this.#runByRoot.get(this.events.run.get(row)) as Run;
+  }
+
+  /** The run of a span or root; undefined for a row that is not in use. */
+  runOfSpan(span: number): Run | undefined {
+    const start = this.spans.start.get(span);
+    return this.#runByRoot.get(start ? this.events.run.get(start) : span);
   }
 
   /** The row of the event at a position, or 0. */
@@ -101,16 +123,22 @@ export class Tables {
     this.head = header.position;
     this.bodyBytes += header.bodyBytes;
     if (role?.family === 'TOOL') (role.starts ? noteCall : noteResult)(events, run, row);
-    if (role?.starts) this.spans.create(row);
+    if (role?.starts) this.#addSpan(run, row);
     this.indexes.add(row);
     run.add(row, events);
     run.clockZero ??= header.clockZero;
-    this.#changed(run, row);
-    this.#linkRuns(events.parent.get(row), row);
+    const parent = events.parent.get(row);
+    // A start or an end that comes late can move other events, and their usage, between spans.
+    const moves = role && (row !== run.byTime.last || run.traced);
+    const counts = moves || header.usage || header.flags & FAILURE;
+    this.#changed(run, row, (role || header.flags ? PARENT : ITSELF) | (counts ? ANCESTORS : ITSELF));
+    if (header.extra?.labels && run.id !== null && !events.isScore(row))
+      this.#addLabels(run, row, header.extra.labels);
+    if (parent) this.#link(parent, row);
     if (!events.hasChildren(row)) return;
     for (const child of events.childrenOf(row)) {
-      this.#changed(this.runOf(child), child);
-      this.#linkRuns(row, child);
+      this.#changed(this.runOf(child), child, EVERYONE);
+      this.#link(row, child);
     }
   }
 
@@ -121,10 +149,11 @@ export class Tables {
       .slice({ time: 0, position: through + 1 }, events.byPosition, Infinity, true)
       .reverse();
     this.erasures++;
+    if (rows.length === run.byTime.size) this.runIndex.remove(run);
     this.updater.restart(run);
     for (const row of rows) {
       for (const child of events.childrenOf(row)) {
-        if (this.runOf(child) !== run) this.#changed(this.runOf(child), child);
+        if (this.runOf(child) !== run) this.#changed(this.runOf(child), child, EVERYONE);
       }
       this.bodyBytes -= events.bodyBytes.get(row);
       forgetCall(events, run, row);
@@ -133,12 +162,18 @@ export class Tables {
       spans.removeEvent(row);
     }
     for (const row of rows) events.remove(row);
-    if (run.byTime.size > 0) return;
+    if (run.byTime.size > 0) {
+      run.first = run.byTime.first;
+      run.last = run.byTime.last;
+      run.scores = null;
+      return;
+    }
     run.erased = true;
-    this.#announce(run);
+    this.recentRuns.remove(run);
+    this.onRunChange?.(run, EVERYONE);
     for (const delegator of run.delegators ?? []) {
       delegator.delegates?.delete(run);
-      delegator.changedAt = this.head;
+      this.#announce(delegator, ANCESTORS);
     }
     for (const delegate of run.delegates ?? []) {
       delegate.delegators = delegate.delegators?.filter((each) => each !== run) ?? null;
@@ -146,36 +181,60 @@ export class Tables {
     this.updater.forget(run);
     this.runs.delete(run.id);
     this.#runByRoot.set(run.root, undefined);
-    this.#runIdCharacters -= run.id?.length ?? 0;
+    this.#textBytes -= (run.id?.length ?? 0) * 2 + labelBytes(run.ownLabels);
     spans.free(run.root);
   }
 
   #openRun(id: string | null): Run {
-    const run = new Run(id === null ? null : detach(id), this.spans.rows.take());
+    const run = new Run(id === null ? null : detach(id), this.spans.rows.take(), this.runIndex.rows.take());
     this.runs.set(run.id, run);
     this.#runByRoot.set(run.root, run);
-    this.#runIdCharacters += id?.length ?? 0;
+    this.#textBytes += (id?.length ?? 0) * 2;
     return run;
   }
 
-  #changed(run: Run, row: number): void {
+  #addSpan(run: Run, start: number): void {
+    this.spans.create(start, this.events.call.get(start));
+    const route = this.events.is(start, TRACED) ? 'traced' : 'untraced';
+    if (run[route] || run.id === null) return;
+    run[route] = true;
+    // From now on its spans may have copies, which the pass so far has not looked out for.
+    if (run.traced && run.byTime.size > 0) this.updater.restart(run);
+  }
+
+  #addLabels(run: Run, row: number, labels: readonly [string, string][]): void {
+    const before = run.ownLabels;
+    if (!addOwnLabels(run, row, labels, this.events.byTime)) return;
+    this.#textBytes += labelBytes(run.ownLabels) - labelBytes(before);
+    this.#announce(run, DELEGATES);
+  }
+
+  #changed(run: Run, row: number, concerns: number): void {
     this.updater.invalidate(run, row);
-    this.#announce(run);
+    this.#announce(run, concerns);
   }
 
-  #announce(run: Run): void {
-    run.changedAt = this.head;
-    this.onRunChange?.(run);
+  #announce(run: Run, concerns: number): void {
+    this.recentRuns.note(run, this.head);
+    this.runIndex.invalidate(run);
+    this.onRunChange?.(run, concerns);
   }
 
-  #linkRuns(parent: number, child: number): void {
+  /** Notes what follows from a link, once both of its events are stored. */
+  #link(parent: number, child: number): void {
     const { events } = this;
-    if (!events.isStored(parent) || events.run.get(parent) === events.run.get(child)) return;
+    if (!events.isStored(parent)) return;
     const [parentRun, childRun] = [this.runOf(parent), this.runOf(child)];
     if (parentRun.id === null || childRun.id === null) return;
+    if (parentRun === childRun) {
+      noteChild(events, this.spans, child, childRun.traced, (start) =>
+        this.updater.invalidate(childRun, start),
+      );
+      return;
+    }
     parentRun.delegates ??= new Set();
-    if (parentRun.delegates.has(childRun)) return;
+    if (!parentRun.delegates.has(childRun)) childRun.delegators = [...(childRun.delegators ?? []), parentRun];
     parentRun.delegates.add(childRun);
-    childRun.delegators = [...(childRun.delegators ?? []), parentRun];
+    if (this.spans.startedBy.get(child)) this.#announce(childRun, EVERYONE);
   }
 }

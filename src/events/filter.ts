@@ -72,11 +72,12 @@ function anyOf(patterns: EventFilter['types']): ((type: string) => boolean) | nu
 }
 
 /** Lower case, and the same for a letter wherever it stands in a word. */
-function caseless(text: string): string {
+export function caseless(text: string): string {
   return text.toLowerCase().replaceAll('ς', 'σ');
 }
 
-function containsText(value: JsonValue, needle: string): boolean {
+/** @param needle Made {@link caseless} already. */
+export function containsText(value: JsonValue, needle: string): boolean {
   if (value === null) return false;
   if (typeof value !== 'object') return caseless(String(value)).includes(needle);
   return Object.values(value).some((item) => containsText(item, needle));

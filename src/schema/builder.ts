@@ -10,6 +10,7 @@ export interface Types {
     DateTime: { Input: number; Output: number };
     TimestampInput: { Input: unknown; Output: unknown };
     JSON: { Input: unknown; Output: unknown };
+    Labels: { Input: Record<string, string>; Output: Record<string, string> };
     SafeInt: { Input: number; Output: number };
     Cursor: { Input: string; Output: string };
   };

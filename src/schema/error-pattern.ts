@@ -4,11 +4,12 @@ import { builder } from './builder.js';
 import { pageArgs, pageSize } from './connection.js';
 import { EventConnection, eventPage } from './event-connection.js';
 import { EventFilter } from './event-filter.js';
+import { RunFilter } from './run-filter.js';
 
 const ErrorPattern = builder.objectRef<Pattern>('ErrorPattern').implement({
   description:
     'Failures whose messages read alike: errors, tool errors and failed results. ' +
-    'A failed result and the error that repeats it count once.',
+    'A failure counts once, however many events and spans repeat it.',
   fields: (t) => ({
     pattern: t.exposeString('pattern', {
       description: 'The message with numbers, ids, paths and quoted values masked.',
@@ -45,12 +46,13 @@ builder.queryField('errorPatterns', (t) =>
     extensions: { scans: true },
     args: {
       filter: t.arg({ type: EventFilter, description: 'Which failures to look at.' }),
+      runs: t.arg({ type: RunFilter, description: 'Only those in these runs.' }),
       first: t.arg.int({ defaultValue: 20, description: 'How many patterns to return.' }),
     },
-    async resolve(_, { filter, first }, context, info) {
+    async resolve(_, { filter, runs, first }, context, info) {
       const size = pageSize(context, first ?? 20);
       const patterns = await context.run(
-        context.model.events.errorPatterns(compileFilter(filter), context.head),
+        context.model.events.errorPatterns(compileFilter(filter), runs ?? null, context.head),
       );
       return context.list(patterns.slice(0, size), info);
     },

@@ -8,6 +8,7 @@ export const Status = builder.enumType('Status', {
     SUCCEEDED: { description: 'It ended and reported no failure.' },
     FAILED: { description: 'It ended with a failure or an error.' },
     CANCELLED: { description: 'It was cancelled.' },
+    PAUSED: { description: 'It ended to wait for a person: neither a success nor a failure.' },
     ABANDONED: { description: 'No end event came. A late one repairs it.' },
   },
 });
@@ -30,6 +31,28 @@ export const Usage = builder.objectRef<Amounts>('Usage').implement({
       nullable: true,
       description: 'At least input plus output.',
     }),
-    cost: t.exposeFloat('cost', { nullable: true, description: "In the producer's currency." }),
+    cachedInputTokens: t.expose('cachedInputTokens', {
+      type: 'SafeInt',
+      nullable: true,
+      description: 'The part of `inputTokens` that was read from a cache.',
+    }),
+    cacheWriteTokens: t.expose('cacheWriteTokens', {
+      type: 'SafeInt',
+      nullable: true,
+      description: 'The part of `inputTokens` that was written to a cache.',
+    }),
+    reasoningTokens: t.expose('reasoningTokens', {
+      type: 'SafeInt',
+      nullable: true,
+      description: 'The part of `outputTokens` that was spent on reasoning.',
+    }),
+    cost: t.exposeFloat('cost', {
+      nullable: true,
+      description: 'What producers report and, where they report nothing, an estimate in US dollars.',
+    }),
+    estimatedCost: t.exposeFloat('estimatedCost', {
+      nullable: true,
+      description: 'The part of `cost` that comes from the price list.',
+    }),
   }),
 });

@@ -1,6 +1,7 @@
 import { EventailError } from '../core/errors.js';
 import { countOutcomes, type Outcome, type OutcomeCounts } from '../store/outcome.js';
 import { builder } from './builder.js';
+import type { Context } from './context.js';
 import { Event } from './refs.js';
 
 const EventInput = builder.inputType('EventInput', {
@@ -63,17 +64,21 @@ const PublishBatchResult = builder
     }),
   });
 
+/** Publishes one event, and throws if it is rejected. */
+export function publishOne(context: Context, event: unknown): Promise<Outcome> {
+  return context.write(async (store) => {
+    const outcome = (await store.publish([event], { turn: context.signal?.turn }))[0] as Outcome;
+    if (!outcome.code) return outcome;
+    throw new EventailError(outcome.code, outcome.reason as string, { limit: outcome.limit });
+  });
+}
+
 builder.mutationFields((t) => ({
   publish: t.field({
     type: PublishResult,
     description: 'Publishes one event and answers once it is durable. A bad event is a GraphQL error.',
     args: { event: t.arg({ type: EventInput, required: true, description: 'The event.' }) },
-    resolve: (_, { event }, context) =>
-      context.write(async (store) => {
-        const outcome = (await store.publish([event], { turn: context.signal?.turn }))[0] as Outcome;
-        if (!outcome.code) return outcome;
-        throw new EventailError(outcome.code, outcome.reason as string, { limit: outcome.limit });
-      }),
+    resolve: (_, { event }, context) => publishOne(context, event),
   }),
   publishBatch: t.field({
     type: PublishBatchResult,

@@ -36,7 +36,7 @@ export async function rankedPage<Node>(
       return store.cursors.inList(list, position, score);
     },
     hasNext: () => page.hasNext,
-    hasPrevious: () => page.hasPrevious,
-    total: () => page.total,
+    hasPrevious: () => context.run(page.hasPrevious()),
+    total: () => context.run(page.total()),
   };
 }

@@ -1,30 +1,12 @@
 import { metadataMatcher } from '../events/filter.js';
 import { builder } from './builder.js';
 import { connectionOf, pageArgs } from './connection.js';
-import { Status } from './outcome-types.js';
 import { Ranking, rankedPage } from './ranking.js';
 import { Run } from './refs.js';
+import { RunFilter } from './run-filter.js';
 import { resumePoint, statesOf } from './subscribe.js';
 
-const RunConnection = connectionOf(Run);
-
-const RunFilter = builder.inputType('RunFilter', {
-  description: 'Fields combine with AND; an empty string or list does not filter.',
-  fields: (t) => ({
-    id: t.id({ description: 'Only this run.' }),
-    agentName: t.string({ description: 'With this among its agents.' }),
-    threadId: t.id({ description: 'In this thread.' }),
-    status: t.field({ type: [Status], description: 'With any of these statuses.' }),
-    hasErrors: t.boolean({ description: 'With or without failures inside it, whatever its status.' }),
-    isRoot: t.boolean({ description: 'True for runs that no other delegated to; false for delegates.' }),
-    metadata: t.field({
-      type: 'JSON',
-      description: "An object. Each of its keys equals that of the run's first event.",
-    }),
-    since: t.field({ type: 'DateTime', description: 'Started at or after this.' }),
-    until: t.field({ type: 'DateTime', description: 'Started before this.' }),
-  }),
-});
+export const RunConnection = connectionOf(Run);
 
 builder.queryField('runs', (t) =>
   t.field({

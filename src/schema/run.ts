@@ -13,8 +13,13 @@ Run.implement({
     id: t.exposeID('id', { description: 'The run id of its events.' }),
     title: t.string({
       nullable: true,
-      description: 'The start of its first message or task.',
+      description: "The start of the user's request, or of its task.",
       resolve: (run, _, context) => context.run(context.model.runs.title(run)),
+    }),
+    answer: t.string({
+      nullable: true,
+      description: 'The last thing that it said to its user; while it streams, what it has said so far.',
+      resolve: (run, _, context) => context.text(context.model.runs.answer(run, context.meter)),
     }),
     threadId: t.exposeID('threadId', {
       nullable: true,
@@ -24,7 +29,7 @@ Run.implement({
     status: t.expose('status', {
       type: Status,
       description:
-        'That of its top spans: RUNNING, else FAILED, else CANCELLED, else ABANDONED, else SUCCEEDED.',
+        'That of its top spans: RUNNING, else FAILED, else CANCELLED, else PAUSED if any span waits for a person, else ABANDONED, else SUCCEEDED.',
     }),
     error: t.string({
       nullable: true,

@@ -1,5 +1,6 @@
 import { GraphQLError, Kind, type ValueNode } from 'graphql';
 import { quote } from '../core/errors.js';
+import { isObject } from '../core/json.js';
 import { formatTime, parseTime } from '../core/time.js';
 import { builder } from './builder.js';
 
@@ -32,6 +33,27 @@ const asIs = {
 };
 
 builder.scalarType('JSON', { description: 'Any JSON value.', ...asIs });
+
+/** A number or a boolean is taken as its text, as it is in an event's metadata. */
+function parseLabels(value: unknown): Record<string, string> {
+  const example = 'such as {"user": "u1"}';
+  if (!isObject(value))
+    throw new GraphQLError(`Labels are an object of strings, ${example}, not ${quote(value)}.`);
+  const entries = Object.entries(value).map(([key, given]) => {
+    if (typeof given === 'object' && given !== null)
+      throw new GraphQLError(`The label ${quote(key)} must be a string, not ${quote(given)}.`);
+    // An unset variable or a null is as blank as an empty string, and those who refuse blanks must see it.
+    return [key, String(given ?? '')];
+  });
+  return Object.fromEntries(entries);
+}
+
+builder.scalarType('Labels', {
+  description: 'An object of strings, such as `{"user": "u1", "release": "1.4.0"}`.',
+  serialize: (value) => value,
+  parseValue: parseLabels,
+  parseLiteral: (node, variables) => parseLabels(literalValue(node, variables)),
+});
 
 builder.scalarType('TimestampInput', {
   description:

@@ -7,7 +7,11 @@ import './subscribe.js';
 import './run.js';
 import './run-connection.js';
 import './span.js';
+import './span-content.js';
 import './span-stats.js';
+import './run-stats.js';
+import './labels.js';
+import './score.js';
 import './error-pattern.js';
 
 builder.queryType({ description: 'Read events, chains, runs, spans and statistics.' });

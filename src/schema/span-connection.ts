@@ -37,6 +37,7 @@ export const SpanFilter = builder.inputType('SpanFilter', {
     runId: t.id({ description: 'In this run.' }),
     rootRunId: t.id({ description: 'In this run or its delegates.' }),
     threadId: t.id({ description: 'In this thread.' }),
+    labels: t.field({ type: 'Labels', description: 'In a run with each of these labels.' }),
     status: t.field({ type: [Status], description: 'With any of these statuses.' }),
     since: t.field({ type: 'DateTime', description: 'Started at or after this.' }),
     until: t.field({ type: 'DateTime', description: 'Started before this.' }),

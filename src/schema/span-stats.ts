@@ -1,51 +1,15 @@
-import type {
-  SpanGroup as Group,
-  Distribution as Spread,
-  SpanStats as Stats,
-} from '../event-system/index.js';
+import type { SpanGroup as Group, Stats } from '../event-system/index.js';
 import { builder } from './builder.js';
-import { Usage } from './outcome-types.js';
 import { SpanFilter, SpanKind } from './span-connection.js';
-
-const Distribution = builder.objectRef<Spread>('Distribution').implement({
-  description: 'Durations in milliseconds. Percentiles are by nearest rank.',
-  fields: (t) => ({
-    sum: t.exposeFloat('sum', { description: 'All of them together.' }),
-    mean: t.exposeFloat('mean', { description: 'The average.' }),
-    p50: t.exposeFloat('p50', { description: 'The median.' }),
-    p95: t.exposeFloat('p95', { description: 'The 95th percentile.' }),
-    p99: t.exposeFloat('p99', { description: 'The 99th percentile.' }),
-    max: t.exposeFloat('max', { description: 'The longest.' }),
-  }),
-});
+import { BUCKET_START, GROUP_LABELS, statsFields } from './stats.js';
 
 const SpanStats = builder.objectRef<Stats>('SpanStats').implement({
   description: 'Figures over a set of spans.',
-  fields: (t) => ({
-    count: t.expose('count', { type: 'SafeInt', description: 'How many spans match.' }),
-    succeeded: t.expose('succeeded', { type: 'SafeInt', description: 'How many succeeded.' }),
-    failed: t.expose('failed', { type: 'SafeInt', description: 'How many failed.' }),
-    cancelled: t.expose('cancelled', { type: 'SafeInt', description: 'How many were cancelled.' }),
-    abandoned: t.expose('abandoned', { type: 'SafeInt', description: 'How many never got an end.' }),
-    running: t.expose('running', { type: 'SafeInt', description: 'How many are running.' }),
-    successRate: t.exposeFloat('successRate', {
-      nullable: true,
-      description: 'succeeded / (succeeded + failed); null if both are 0.',
-    }),
-    durationMs: t.expose('durationMs', {
-      type: Distribution,
-      nullable: true,
-      description: 'The durations of those that ended; null if none did.',
-    }),
-    usage: t.expose('usage', {
-      type: Usage,
-      description: 'Their tokens and cost. A matching span inside another matching span is not added again.',
-    }),
-    unpriced: t.expose('unpriced', {
-      type: 'SafeInt',
-      description: 'Spans with tokens and no cost: what `usage.cost` leaves out.',
-    }),
-  }),
+  fields: (t) =>
+    statsFields(
+      t,
+      'Their tokens and cost, with matching usage that lies in no span. A matching span inside another matching span is not added again.',
+    ),
 });
 
 const SpanDimension = builder.enumType('SpanDimension', {
@@ -64,11 +28,8 @@ const SpanGroup = builder.objectRef<Group>('SpanGroup').implement({
     kind: t.expose('kind', { type: SpanKind, nullable: true, description: 'Their kind.' }),
     name: t.exposeString('name', { nullable: true, description: 'Their name.' }),
     agentName: t.exposeString('agentName', { nullable: true, description: 'Their agent.' }),
-    bucketStart: t.expose('bucketStart', {
-      type: 'DateTime',
-      nullable: true,
-      description: 'The start of their stretch of time. Buckets count from 1970, UTC.',
-    }),
+    labels: t.expose('labels', GROUP_LABELS),
+    bucketStart: t.expose('bucketStart', BUCKET_START),
     stats: t.expose('stats', { type: SpanStats, description: 'Their figures.' }),
   }),
 });
@@ -92,11 +53,17 @@ builder.queryFields((t) => ({
         required: true,
         description: 'What the spans of a group share.',
       }),
+      labels: t.arg.stringList({ description: "Keys of their runs' labels, whose values they share too." }),
       filter: t.arg({ type: SpanFilter, description: 'Which spans.' }),
       bucketSeconds: t.arg.int({ description: 'For TIME, the length of each stretch in seconds.' }),
     },
-    resolve(_, { groupBy, filter, bucketSeconds }, context, info) {
-      const grouping = { dimensions: groupBy, bucketSeconds, onGroup: () => context.list([null], info) };
+    resolve(_, { groupBy, labels, filter, bucketSeconds }, context, info) {
+      const grouping = {
+        dimensions: groupBy,
+        labels,
+        bucketSeconds,
+        onGroup: () => context.list([null], info),
+      };
       return context.run(context.model.spans.statsBy(filter ?? {}, grouping));
     },
   }),

@@ -25,7 +25,7 @@ Span.implement({
     startedAt: t.field({
       type: 'DateTime',
       description: 'When it began.',
-      resolve: (span) => span.start.timestamp,
+      resolve: (span) => span.startedAt,
     }),
     endedAt: t.field({
       type: 'DateTime',
@@ -37,6 +37,11 @@ Span.implement({
       nullable: true,
       description: 'Milliseconds from start to end; null without an end event.',
       resolve: ({ duration }) => duration && duration / 1000,
+    }),
+    mergedInto: t.exposeID('mergedInto', {
+      nullable: true,
+      description:
+        'Null, except when `spanUpdated` tells that a span which it sent earlier is only a copy of the span with this id. Remove it then.',
     }),
     depth: t.exposeInt('depth', { description: 'How many spans of its run lie around it.' }),
     error: t.string({

@@ -1,5 +1,5 @@
 import { factsOf } from '../conventions/index.js';
-import { EventailError, quote } from '../core/errors.js';
+import { badInput, EventailError, quote } from '../core/errors.js';
 import { pause } from '../core/scheduler.js';
 import type { ReadModel } from '../event-system/index.js';
 import { bodyBatches } from '../event-system/index.js';
@@ -25,6 +25,7 @@ export class CommitPlan {
   readonly headers: StampedHeader[] = [];
   readonly events: AgentEvent[] = [];
   readonly #holders = new Map<string, Holder>();
+  readonly #runs = new Set<string | null>();
   readonly #clockZeros = new Map<string, number>();
   /** The last event that was added, if its id conflicted. */
   #conflict: { id: string; outcome: Outcome } | undefined;
@@ -64,8 +65,10 @@ export class CommitPlan {
     if (item.withParent && conflict?.id === event.parentEventId) return conflict.outcome;
     const holder = this.#holders.get(event.id);
     if (holder) return this.#repeat(item, holder);
-    const clockZero = this.#tieClock(item);
     const { flags, name, call, cause, usage, extra } = factsOf(event);
+    const problem = event.type === 'run_score' ? this.#refuseScore(event, name, extra?.score) : null;
+    if (problem) return rejected(badInput(problem));
+    const clockZero = this.#tieClock(item);
     const header: StampedHeader = {
       id: event.id,
       type: event.type,
@@ -89,6 +92,7 @@ export class CommitPlan {
     this.entries.push({ header: encodeHeader(header), body: item.body });
     this.headers.push(header);
     this.events.push(event);
+    this.#runs.add(event.runId);
     this.#holders.set(event.id, {
       record: header,
       fingerprint: item.identity.fingerprint,
@@ -103,6 +107,16 @@ export class CommitPlan {
     const message = `The id ${quote(record.id)} is stored already, with other content. Give each event its own id.`;
     this.#conflict = { id: record.id, outcome: rejected(new EventailError('ID_CONFLICT', message)) };
     return this.#conflict.outcome;
+  }
+
+  /** A score neither creates a run nor revives an erased one. Returns why this one cannot be stored, or null. */
+  #refuseScore({ runId }: AgentEvent, name: string | null, value: number | undefined): string | null {
+    if (runId === null || name === null || value === undefined)
+      return 'A score needs a runId, a name and a numeric value.';
+    const exists = this.model.hasRun(runId) || this.#runs.has(runId);
+    return exists
+      ? null
+      : `There is no run ${quote(runId)} to score. It has yet to arrive, or has been erased.`;
   }
 
   /** Puts a monotonic reading on its run's clock. Returns the clock's zero if this event is the one that ties it. */

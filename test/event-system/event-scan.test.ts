@@ -21,7 +21,7 @@ test.each(['RECEIVED', 'TIMESTAMP'])(
       },
     ];
     for (const change of changes) {
-      const tables = new Tables();
+      const tables = new Tables(() => null);
       const ids = Array.from({ length: 6000 }, (_, n) => `e${n}`);
       for (const [n, id] of ids.entries()) {
         addEvent(tables, { id, type: 'step', runId: 'r', timestamp: T0 + n });

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { delegatingEvent, viewRun } from '../../src/event-system/queries/runs.js';
+import { viewRun } from '../../src/event-system/queries/runs.js';
 import { viewSpan } from '../../src/event-system/queries/spans.js';
+import { delegatingEvent } from '../../src/event-system/runs/run-status.js';
 import { SpanPass } from '../../src/event-system/spans/span-pass.js';
 import { Tables } from '../../src/event-system/tables.js';
 import { addEvent } from '../support/models.js';
@@ -23,13 +24,13 @@ function snapshot(tables) {
       }),
       events: run.byTime
         .toArray()
-        .map((row) => [id(spans.start.get(spans.spanOf.get(row))), id(spans.repeats.get(row))]),
+        .map((row) => [id(spans.start.get(spans.spanOf.get(row))), id(Math.max(0, spans.failure.get(row)))]),
     });
   });
 }
 
 function modelOf(events) {
-  const tables = new Tables();
+  const tables = new Tables(() => null);
   for (const event of events) addEvent(tables, event);
   return tables;
 }
@@ -44,7 +45,7 @@ test.each([
     for (let seed = 1; seed <= seeds; seed++) {
       const random = seeded(seed);
       const events = randomEvents(random, count, { runs });
-      const tables = new Tables();
+      const tables = new Tables(() => null);
       for (const event of random.shuffle(events, reach)) {
         addEvent(tables, event);
         if (random.chance(0.5))
@@ -73,7 +74,7 @@ test('erasing leaves what never having had the events would, also once their row
 });
 
 test('appending to a long run, in order or a little late, folds only the last few events again', () => {
-  const tables = new Tables();
+  const tables = new Tables(() => null);
   const step = (id, second) => {
     addEvent(tables, { id, type: 'step', runId: 'r', timestamp: T0 + second });
     tables.updater.update(tables.runs.get('r'));
@@ -91,7 +92,7 @@ test('appending to a long run, in order or a little late, folds only the last fe
 });
 
 test('a reader gets through a long run although very late events keep coming', () => {
-  const tables = new Tables();
+  const tables = new Tables(() => null);
   const step = (second) => addEvent(tables, { type: 'step', runId: 'r', timestamp: T0 + second });
   for (let second = 1; second <= 20_000; second++) step(second);
   const task = tables.updater.updateInSlices(tables.runs.get('r'));

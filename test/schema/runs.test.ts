@@ -154,7 +154,7 @@ describe('the Chimera runs', () => {
     );
     expect(data).toEqual({
       all: [
-        { pattern: 'Error: File not found: <path>', count: 1, toolNames: ['read_file'] },
+        { pattern: 'File not found: <path>', count: 1, toolNames: ['read_file'] },
         { pattern: 'max steps reached', count: 1, toolNames: [] },
       ],
       errors: [{ pattern: 'File not found: <path>' }, { pattern: 'max steps reached' }],

@@ -55,6 +55,8 @@ export type Status =
   | 'CANCELLED'
   /** It ended with a failure or an error. */
   | 'FAILED'
+  /** It ended to wait for a person: neither a success nor a failure. */
+  | 'PAUSED'
   /** It has begun and not ended. */
   | 'RUNNING'
   /** It ended and reported no failure. */

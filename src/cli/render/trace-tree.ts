@@ -21,6 +21,7 @@ const STATUS_COLOURS: Record<Status, Colour> = {
   FAILED: 'red',
   CANCELLED: 'yellow',
   ABANDONED: 'yellow',
+  PAUSED: 'magenta',
 };
 
 export function formatDuration(milliseconds: number): string {

@@ -5,6 +5,24 @@ const BLOCK_SIZE = 1024;
 /** A block is a plain array while it grows, and packed into half the space once it is full. */
 type Block = number[] | Int32Array;
 
+/** As {@link RowList.slice}, over several lists that have no row in common. */
+export function sliceOfAll(
+  lists: readonly RowList[],
+  key: Key | null,
+  order: Order,
+  count: number,
+  backward: boolean,
+): number[] {
+  const slices = lists.map((list) => list.slice(key, order, count, backward));
+  if (slices.length === 1) return slices[0] as number[];
+  const rows = ([] as number[]).concat(...slices).sort(order.compare);
+  return (backward ? rows.reverse() : rows).slice(0, count);
+}
+
+export function sizeOf(lists: readonly RowList[]): number {
+  return lists.reduce((size, list) => size + list.size, 0);
+}
+
 /**
  * A sorted list of rows, in blocks, so that an insert or removal anywhere moves only a block's worth.
  * There is one for every run, so it does not even store its order: callers pass it.

@@ -1,7 +1,8 @@
-import { errorPattern } from '../../conventions/index.js';
-import { failureMessage } from '../../events/fields.js';
+import { errorPattern, failureOf } from '../../conventions/index.js';
 import type { CompiledFilter } from '../../events/filter.js';
 import type { Key } from '../columns/order.js';
+import type { Run } from '../run.js';
+import { COUNTED } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 import { headerMatcher } from './event-plan.js';
@@ -21,7 +22,12 @@ export interface ErrorPattern {
 const SLICE_FAILURES = 256;
 
 /** Groups the failures that match a filter by their masked message, most frequent first. */
-export function* errorPatterns(tables: Tables, filter: CompiledFilter, head: number): Task<ErrorPattern[]> {
+export function* errorPatterns(
+  tables: Tables,
+  filter: CompiledFilter,
+  head: number,
+  runs: ReadonlySet<Run> | null,
+): Task<ErrorPattern[]> {
   const { events, indexes, spans, updater } = tables;
   const patterns = new Map<string, ErrorPattern>();
   const count = (row: number, message: string | null) => {
@@ -40,8 +46,8 @@ export function* errorPatterns(tables: Tables, filter: CompiledFilter, head: num
     pattern.firstSeenAt = Math.min(pattern.firstSeenAt, time);
     pattern.lastSeenAt = Math.max(pattern.lastSeenAt, time);
     const span = spanOfEvent(tables, row);
-    const endsTool = spans.end.get(span) === row && spanKind(tables, span) === 'TOOL';
-    const agent = events.names.text(events.agent.get(row) || spans.agent.get(span));
+    const endsTool = spans.error.get(span) === row && spanKind(tables, span) === 'TOOL';
+    const agent = events.names.text(events.agentOf(row) || spans.agent.get(span));
     const tool = endsTool ? spanName(tables, span) : events.names.text(indexes.toolOf(row));
     if (agent) pattern.agentNames.add(agent);
     if (tool) pattern.toolNames.add(tool);
@@ -55,20 +61,26 @@ export function* errorPatterns(tables: Tables, filter: CompiledFilter, head: num
     const rows: number[] = indexes.failures.slice(from, events.byPosition, SLICE_FAILURES);
     if (rows.length === 0) break;
     from = events.byPosition.keyOf(rows.at(-1) as number);
-    yield* eachRowBody(tables, rows.filter(headerMatcher(tables, filter, head)), (row, body) => {
-      if (filter.matchesBody?.(body) === false) return;
-      const position = events.position.get(row);
-      updater.update(tables.runOf(row));
-      matched.add(position);
-      const original = events.position.get(spans.repeats.get(row));
-      if (original === 0) count(row, failureMessage(body.details));
-      else if (!matched.has(original))
-        repeats.push({ position, original, message: failureMessage(body.details) });
-    });
+    yield* eachRowBody(
+      tables,
+      rows.filter(headerMatcher(tables, filter, head)).filter((row) => !runs || runs.has(tables.runOf(row))),
+      (row, body) => {
+        if (filter.matchesBody?.(body) === false) return;
+        const position = events.position.get(row);
+        updater.update(tables.runOf(row));
+        if (spans.failure.get(row) === 0) return;
+        matched.add(position);
+        const original = events.position.get(spans.originalOf(row));
+        const message = () => failureOf({ ...tables.record(row), ...body });
+        if (spans.failure.get(row) === COUNTED) count(row, message());
+        else if (!matched.has(original)) repeats.push({ position, original, message: message() });
+      },
+    );
   }
   for (const [index, { position, original, message }] of repeats.entries()) {
     const row = matched.has(original) ? 0 : tables.rowAt(position);
     if (row) count(row, message);
+    matched.add(original);
     if (index % SLICE_FAILURES === 0) yield;
   }
   return [...patterns.values()].sort(

@@ -1,6 +1,6 @@
 import type { CompiledFilter } from '../../events/filter.js';
 import type { Order } from '../columns/order.js';
-import { RowList } from '../columns/row-list.js';
+import { RowList, sizeOf } from '../columns/row-list.js';
 import type { NameIndex } from '../indexes.js';
 import type { Tables } from '../tables.js';
 import type { Meter, Task } from '../task.js';
@@ -36,10 +36,6 @@ export interface Plan {
 const SORTABLE = 10_000;
 /** Merging more lists than this costs more than it saves. */
 const MERGEABLE = 16;
-
-export function sizeOf(lists: readonly RowList[]): number {
-  return lists.reduce((size, list) => size + list.size, 0);
-}
 
 /** A test of all that a filter says about headers. Names are looked up once, so it is valid until an erasure. */
 export function headerMatcher(

@@ -1,9 +1,10 @@
 import type { Body } from '../../events/event.js';
 import type { Key } from '../columns/order.js';
+import { sizeOf, sliceOfAll } from '../columns/row-list.js';
 import type { EventRecord } from '../header.js';
 import type { Tables } from '../tables.js';
 import { eachBody, type Task } from '../task.js';
-import { type Plan, planEvents, type Selection, sizeOf } from './event-plan.js';
+import { planEvents, type Selection } from './event-plan.js';
 
 const SLICE_ROWS = 4096;
 
@@ -12,13 +13,6 @@ export interface Range {
   from?: Key | null | undefined;
   to?: Key | null | undefined;
   backward?: boolean | undefined;
-}
-
-function nextRows({ lists, order }: Plan, from: Key | null, count: number, backward: boolean): number[] {
-  const slices = lists.map((list) => list.slice(from, order, count, backward));
-  if (slices.length === 1) return slices[0] as number[];
-  const rows = ([] as number[]).concat(...slices).sort(order.compare);
-  return (backward ? rows.reverse() : rows).slice(0, count);
 }
 
 /** In time order, `since` and `until` are ends of the range too. */
@@ -77,7 +71,7 @@ export function* scanEvents(
   for (let count = Math.min(expected, SLICE_ROWS); ; count = Math.min(count * 4, SLICE_ROWS)) {
     const { order } = plan;
     from = skipInTime(tables, selection, from, backward);
-    const rows = nextRows(plan, from, count, backward);
+    const rows = sliceOfAll(plan.lists, from, order, count, backward);
     let done = rows.length < count;
     const candidates = [];
     if (!done) from = order.keyOf(rows[count - 1] as number);

@@ -1,4 +1,5 @@
-import { type Amounts, COST, TOTAL } from '../spans/usage.js';
+import { type Amounts, costOf, TOTAL } from '../spans/amounts.js';
+import { ready, type Task } from '../task.js';
 
 export type Ranking = 'NEWEST' | 'SLOWEST' | 'COSTLIEST';
 
@@ -10,10 +11,11 @@ export interface Rank {
 
 export interface RankedPage<T> {
   items: (Rank & { item: T })[];
-  /** All matches, on any page. */
-  total: number;
   hasNext: boolean;
-  hasPrevious: boolean;
+  // These two may take a scan to know, so they are worked out only if asked for.
+  hasPrevious(): Task<boolean>;
+  /** All matches, on any page. */
+  total(): Task<number>;
 }
 
 function compare(a: Rank, b: Rank): number {
@@ -22,7 +24,8 @@ function compare(a: Rank, b: Rank): number {
 
 /** What has no cost comes after all that has one, and among itself ranks by tokens. */
 export function costScore(amounts: Amounts): number {
-  return Number.isNaN(amounts[COST]) ? -1 / (1 + (Math.abs(amounts[TOTAL]) || 0)) : amounts[COST];
+  const cost = costOf(amounts);
+  return Number.isNaN(cost) ? -1 / (1 + (amounts[TOTAL] || 0)) : cost;
 }
 
 /** Keeps one page of the best items offered, in memory proportional to the page. */
@@ -50,9 +53,9 @@ export class TopPage<T> {
     const total = this.#total;
     return {
       items: this.#items,
-      total,
+      total: () => ready(total),
       hasNext: total - this.#before > this.size,
-      hasPrevious: this.#before > 0,
+      hasPrevious: () => ready(this.#before > 0),
     };
   }
 

@@ -1,98 +1,113 @@
 import { now } from '../../core/time.js';
-import { metadataMatcher } from '../../events/filter.js';
+import type { Key } from '../columns/order.js';
+import { sizeOf, sliceOfAll } from '../columns/row-list.js';
 import type { Run } from '../run.js';
-import { ERROR_COUNT, type Status, THREAD } from '../spans/span-table.js';
+import { runDuration, runStatus } from '../runs/run-status.js';
 import { spanAmounts } from '../spans/usage.js';
 import type { Tables } from '../tables.js';
-import { eachBody, type Task } from '../task.js';
+import type { Task } from '../task.js';
 import { costScore, type Rank, type RankedPage, type Ranking, TopPage, viewPage } from './ranking.js';
-import { parentRunOf, type RunView, runEndedAt, runStatus, viewRun } from './runs.js';
-
-/** Fields combine with AND. A null, an empty string or an empty list does not filter. */
-export interface RunFilter {
-  id?: string | null | undefined;
-  agentName?: string | null | undefined;
-  threadId?: string | null | undefined;
-  status?: readonly Status[] | null | undefined;
-  hasErrors?: boolean | null | undefined;
-  isRoot?: boolean | null | undefined;
-  /** Of its first event. */
-  metadata?: unknown;
-  /** On its start: `since` is inclusive and `until` exclusive. */
-  since?: number | null | undefined;
-  until?: number | null | undefined;
-}
+import type { RunMatcher } from './run-filter.js';
+import { type RunView, viewRun } from './runs.js';
 
 const SLICE_RUNS = 256;
 
-function matchesHeaders(tables: Tables, run: Run, filter: RunFilter, at: number): boolean {
-  const { events, spans } = tables;
-  if (run.id === null || run.erased || (filter.id && run.id !== filter.id)) return false;
-  const startedAt = events.timestamp.get(run.byTime.first);
-  if (startedAt < (filter.since ?? startedAt) || startedAt >= (filter.until ?? Infinity)) return false;
-  tables.updater.update(run);
-  return (
-    (!filter.agentName || run.agents.includes(events.names.find(filter.agentName))) &&
-    (!filter.threadId || spans.total(run.root, THREAD) === events.names.find(filter.threadId)) &&
-    (!filter.status?.length || filter.status.includes(runStatus(tables, run, at))) &&
-    (filter.hasErrors == null || filter.hasErrors === spans.total(run.root, ERROR_COUNT) > 0) &&
-    (filter.isRoot == null || filter.isRoot === (parentRunOf(tables, run) === null))
-  );
+interface Walk {
+  /** Exclusive. */
+  from?: Key | null;
+  oldestFirst?: boolean;
+  /** About how many matches are wanted. */
+  expected?: number;
 }
 
-/** The runs that a filter can match at all. */
-export function candidateRuns(tables: Tables, { id }: RunFilter): Iterable<Run> {
-  return id ? [tables.runs.get(id) ?? []].flat() : tables.runs.values();
-}
-
-/** Calls `visit` with each of `runs` that matches. It is up to date at that moment. */
+/** Calls `visit` with each matching run, newest first, until it returns false. The run is up to date at that moment. */
 export function* scanRuns(
   tables: Tables,
-  runs: Iterable<Run>,
-  filter: RunFilter,
-  visit: (run: Run) => void,
+  matcher: RunMatcher,
+  visit: (run: Run) => unknown,
+  { from = null, oldestFirst = false, expected = SLICE_RUNS }: Walk = {},
 ): Task<void> {
-  const matchesMetadata = metadataMatcher(filter.metadata);
-  const at = now();
-  let waiting: { run: Run; position: number; bodyBytes: number }[] = [];
-  function* checkBodies(): Task<void> {
-    yield* eachBody(waiting, ({ run }, body) => {
-      if (matchesMetadata?.(body.metadata) && matchesHeaders(tables, run, filter, at)) visit(run);
-    });
-    waiting = [];
-  }
-  let seen = 0;
-  for (const run of runs) {
-    if (!run.upToDate && run.id !== null) yield* tables.updater.updateInSlices(run);
-    if (matchesHeaders(tables, run, filter, at)) {
-      if (matchesMetadata) waiting.push({ ...tables.record(run.byTime.first), run });
-      else visit(run);
+  const { runIndex } = tables;
+  const { byStart } = runIndex;
+  const [since, until] = [matcher.filter.since ?? -Infinity, matcher.filter.until ?? Infinity];
+  yield* runIndex.refresh();
+  let key = from;
+  if (oldestFirst && (!key || key.time < since)) key = { time: since, position: 0 };
+  if (!oldestFirst && (!key || key.time >= until)) key = { time: until, position: 0 };
+  for (let count = Math.min(expected, SLICE_RUNS); ; count = Math.min(count * 4, SLICE_RUNS)) {
+    const rows = sliceOfAll(matcher.candidates().lists, key, byStart, count, !oldestFirst);
+    if (rows.length === 0) return;
+    key = byStart.keyOf(rows.at(-1) as number);
+    for (const run of yield* matcher.select(rows.map((row) => runIndex.runAt(row)))) {
+      tables.updater.update(run);
+      if (visit(run) === false) return;
     }
-    if (++seen % SLICE_RUNS !== 0) continue;
-    yield* checkBodies();
-    yield;
+    if (rows.length < count || (oldestFirst ? key.time >= until : key.time < since)) return;
+    if (count === SLICE_RUNS) yield;
   }
-  yield* checkBodies();
+}
+
+export function* countRuns(tables: Tables, matcher: RunMatcher): Task<number> {
+  yield* tables.runIndex.refresh();
+  const { lists, exact } = matcher.candidates();
+  if (exact) return sizeOf(lists);
+  let count = 0;
+  yield* scanRuns(tables, matcher, () => ++count);
+  return count;
+}
+
+/** The first runs of a walk. */
+export function* findRuns(tables: Tables, matcher: RunMatcher, limit: number, walk: Walk = {}): Task<Run[]> {
+  const found: Run[] = [];
+  if (limit > 0)
+    yield* scanRuns(tables, matcher, (run) => found.push(run) < limit, { ...walk, expected: limit });
+  return found;
+}
+
+function originOf({ events }: Tables, run: Run): number {
+  return events.position.get(run.byPosition.first);
+}
+
+/** The index has this order, so a page reads only as far as it needs. */
+function* newestRuns(
+  tables: Tables,
+  matcher: RunMatcher,
+  size: number,
+  after: Rank | null,
+): Task<RankedPage<Run>> {
+  const from = after && { time: after.score, position: after.position };
+  const found = yield* findRuns(tables, matcher, size + 1, { from });
+  return {
+    items: found.slice(0, size).map((run) => ({
+      item: run,
+      score: tables.events.timestamp.get(run.first),
+      position: originOf(tables, run),
+    })),
+    hasNext: found.length > size,
+    *hasPrevious() {
+      if (!from) return false;
+      const walk = { from: { ...from, position: from.position - 1 }, oldestFirst: true };
+      return (yield* findRuns(tables, matcher, 1, walk)).length > 0;
+    },
+    total: () => countRuns(tables, matcher),
+  };
 }
 
 export function* rankRuns(
   tables: Tables,
-  filter: RunFilter,
+  matcher: RunMatcher,
   ranking: Ranking,
   size: number,
   after: Rank | null,
 ): Task<RankedPage<RunView>> {
-  const { events, spans } = tables;
+  const view = (run: Run) => viewRun(tables, run);
+  if (ranking === 'NEWEST') return viewPage(yield* newestRuns(tables, matcher, size, after), view);
   const page = new TopPage<Run>(size, after);
   const at = now();
-  const scoreOf = (run: Run) => {
-    if (ranking === 'COSTLIEST') return costScore(spanAmounts(events, spans, run.root));
-    const startedAt = events.timestamp.get(run.byTime.first);
-    if (ranking === 'NEWEST') return startedAt;
-    return (runEndedAt(tables, run, runStatus(tables, run, at)) ?? startedAt - 1) - startedAt;
-  };
-  yield* scanRuns(tables, candidateRuns(tables, filter), filter, (run) =>
-    page.offer(run, scoreOf(run), events.position.get(run.byPosition.first)),
-  );
-  return viewPage(page.result(), (run) => viewRun(tables, run));
+  const scoreOf = (run: Run) =>
+    ranking === 'COSTLIEST'
+      ? costScore(spanAmounts(tables.spans, run.root))
+      : (runDuration(tables, run, runStatus(tables, run, at)) ?? -1);
+  yield* scanRuns(tables, matcher, (run) => page.offer(run, scoreOf(run), originOf(tables, run)));
+  return viewPage(page.result(), view);
 }

@@ -1,26 +1,11 @@
-import { oldTitleOf as titleOf } from '../../conventions/index.js';
 import { now } from '../../core/time.js';
-import { failureMessage, readField } from '../../events/fields.js';
-import { type Run, SILENCE } from '../run.js';
-import {
-  ABANDONED,
-  AWAITED,
-  CANCELLED,
-  DELEGATED_START,
-  ERROR_COUNT,
-  FAILED,
-  LAST_END,
-  LAST_FATAL,
-  RUNNING,
-  type Status,
-  THREAD,
-  TITLE,
-} from '../spans/span-table.js';
-import { NOTHING, plus, spanAmounts, toUsage, type Usage } from '../spans/usage.js';
+import type { Run } from '../run.js';
+import { parentRunOf, runEndedAt, runStatus } from '../runs/run-status.js';
+import { AmountsSum, toUsage, type Usage } from '../spans/amounts.js';
+import { ERROR_COUNT, type Status } from '../spans/span-table.js';
+import { spanAmounts } from '../spans/usage.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
-
-const TITLE_LENGTH = 120;
 
 /** A run's state at one moment. Times are microseconds since 1970. */
 export interface RunView {
@@ -37,33 +22,6 @@ export interface RunView {
   usage: Usage;
 }
 
-/** When a run last received an event. */
-export function lastReceived({ events }: Tables, run: Run): number {
-  return events.receivedAt.get(run.byPosition.last);
-}
-
-/** Whether silence would change the run's status. */
-export function isUnfinished(tables: Tables, run: Run): boolean {
-  if (run.erased) return false;
-  tables.updater.update(run);
-  return tables.spans.total(run.root, RUNNING) + tables.spans.total(run.root, AWAITED) > 0;
-}
-
-/** The run must be up to date. */
-export function runStatus(tables: Tables, run: Run, at: number): Status {
-  const total = (which: number) => tables.spans.total(run.root, which);
-  if (isUnfinished(tables, run) && at - lastReceived(tables, run) < SILENCE) return 'RUNNING';
-  if (total(FAILED) || (total(LAST_FATAL) && !tables.spans.lastChild.get(run.root))) return 'FAILED';
-  if (total(CANCELLED)) return 'CANCELLED';
-  return total(ABANDONED) || total(RUNNING) ? 'ABANDONED' : 'SUCCEEDED';
-}
-
-/** The run must be up to date. */
-export function runEndedAt({ events, spans }: Tables, run: Run, status: Status): number | null {
-  if (status === 'RUNNING' || status === 'ABANDONED') return null;
-  return events.timestamp.get(spans.total(run.root, LAST_END) || run.byTime.last);
-}
-
 /** Null for the events without a run, and for a run that has been erased. */
 export function viewRun(tables: Tables, run: Run | null | undefined): RunView | null {
   if (!run || run.id === null || run.erased) return null;
@@ -73,14 +31,14 @@ export function viewRun(tables: Tables, run: Run | null | undefined): RunView | 
   return {
     id: run.id,
     origin: events.position.get(run.byPosition.first),
-    threadId: events.names.text(spans.total(run.root, THREAD)),
+    threadId: events.names.text(events.threadOf(run.threadRow)),
     agentNames: run.agents.map((agent) => events.names.text(agent) as string),
     status,
     errorCount: spans.total(run.root, ERROR_COUNT),
-    startedAt: events.timestamp.get(run.byTime.first),
+    startedAt: events.timestamp.get(run.first),
     endedAt: runEndedAt(tables, run, status),
     eventCount: run.byTime.size,
-    usage: toUsage(spanAmounts(events, spans, run.root)),
+    usage: toUsage(spanAmounts(spans, run.root)),
   };
 }
 
@@ -106,26 +64,15 @@ export function* runOfView(tables: Tables, { id, origin }: RunView): Task<Run | 
   return run.erased ? null : run;
 }
 
-/** The row of the event in another run that delegated to this one, or 0. */
-export function delegatingEvent(tables: Tables, run: Run): number {
-  if (run.erased || run.id === null) return 0;
-  tables.updater.update(run);
-  return tables.events.parent.get(tables.spans.total(run.root, DELEGATED_START));
-}
-
-export function parentRunOf(tables: Tables, run: Run): Run | null {
-  const row = delegatingEvent(tables, run);
-  return row && tables.runOf(row).id !== null ? tables.runOf(row) : null;
-}
-
 export function oldestFirst({ events }: Tables, runs: Run[]): Run[] {
-  return runs.sort((a, b) => events.byTime.compare(a.byTime.first, b.byTime.first));
+  return runs.sort((a, b) => events.byTime.compare(a.first, b.first));
 }
 
 export function childRunsOf(tables: Tables, run: Run): Run[] {
+  if (!run.delegates) return [];
   return oldestFirst(
     tables,
-    [...(run.delegates ?? [])].filter((child) => parentRunOf(tables, child) === run),
+    [...run.delegates].filter((child) => parentRunOf(tables, child) === run),
   );
 }
 
@@ -136,59 +83,27 @@ export function withDelegates(tables: Tables, run: Run): Set<Run> {
   return runs;
 }
 
-/** A run and all whose delegates or total usage can change with it. */
-export function withDelegators(run: Run): Set<Run> {
-  const runs = new Set([run]);
-  for (const each of runs) for (const delegator of each.delegators ?? []) runs.add(delegator);
-  return runs;
+/** Some runs, and all that links lead to from them: upwards by `delegators`, or downwards by `delegates`. */
+export function withLinked(runs: Iterable<Run>, direction: 'delegators' | 'delegates'): Set<Run> {
+  const all = new Set(runs);
+  for (const run of all) for (const linked of run[direction] ?? []) all.add(linked);
+  return all;
 }
 
-export function totalUsageOf(tables: Tables, runs: readonly Run[]): Usage {
-  let sums: number[] = NOTHING;
-  for (const each of runs) {
-    if (each.erased) continue;
-    tables.updater.update(each);
-    const amounts = spanAmounts(tables.events, tables.spans, each.root);
-    sums = sums.map((sum, measure) => plus(sum, amounts[measure] as number));
+export function usageOfRuns(tables: Tables, runs: Iterable<Run>): AmountsSum {
+  const sum = new AmountsSum();
+  for (const run of runs) {
+    if (run.erased) continue;
+    tables.updater.update(run);
+    sum.add(spanAmounts(tables.spans, run.root));
   }
-  return toUsage(sums);
+  return sum;
 }
 
-export function* runTitle(tables: Tables, run: Run): Task<string | null> {
-  tables.updater.update(run);
-  const row = run.erased ? 0 : tables.spans.total(run.root, TITLE);
-  if (row === 0) return null;
-  const record = tables.record(row);
-  const [body] = yield [record];
-  const text = (body && titleOf(record.type, body.details))?.trim();
-  if (!text) return null;
-  const characters = [...text.slice(0, TITLE_LENGTH * 4).replace(/\s+/g, ' ')];
-  return characters.slice(0, TITLE_LENGTH).join('') + (characters.length > TITLE_LENGTH ? '…' : '');
-}
-
-/** What the events of a failed span say went wrong. */
-export function* spanError(tables: Tables, span: number): Task<string | null> {
-  const { spans } = tables;
-  if (spans.status.get(span) !== FAILED) return null;
-  const rows = [spans.error.get(span), spans.end.get(span)].filter(Boolean);
-  const bodies = yield rows.map((row) => tables.record(row));
-  return bodies.map((body) => body && failureMessage(body.details)).find(Boolean) ?? null;
-}
-
-export function* runError(tables: Tables, run: Run, status: Status): Task<string | null> {
-  const { events, spans } = tables;
-  if (status === 'SUCCEEDED' || run.erased) return null;
-  tables.updater.update(run);
-  let failed = status === 'FAILED' ? spans.lastChild.get(run.root) : 0;
-  while (failed && spans.status.get(failed) !== FAILED) failed = spans.previousSibling.get(failed);
-  const looped = events.typeOf(run.byTime.last) === 'loop_detected';
-  const row = (status === 'FAILED' && spans.total(run.root, LAST_FATAL)) || (looped ? run.byTime.last : 0);
-  const lastWord = row ? tables.record(row) : null;
-  const error = yield* spanError(tables, failed);
-  if (error || !lastWord) return error;
-  const [body] = yield [lastWord];
-  if (!body) return null;
-  return lastWord.type === 'loop_detected'
-    ? readField(body.details, 'pattern')
-    : failureMessage(body.details);
+/** The rows of a run's latest score of each name, by name. */
+export function latestScores({ events }: Tables, run: Run): number[] {
+  const latest = new Map<string, number>();
+  for (const row of run.scores?.toSorted(events.byTime.compare) ?? [])
+    latest.set(events.names.text(events.name.get(row)) as string, row);
+  return [...latest.keys()].sort().map((name) => latest.get(name) as number);
 }

@@ -2,11 +2,13 @@ import { now } from '../../core/time.js';
 import type { SpanKind } from '../../events/roles.js';
 import { shortName } from '../../events/short-name.js';
 import type { Run } from '../run.js';
-import { type Status, THREAD } from '../spans/span-table.js';
+import type { Status } from '../spans/span-table.js';
 import { spanAmounts } from '../spans/usage.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 import { costScore, type Rank, type RankedPage, type Ranking, TopPage, viewPage } from './ranking.js';
+import { type LabelFilter, RunMatcher, wantedLabels } from './run-filter.js';
+import { findRuns } from './run-search.js';
 import { withDelegates } from './runs.js';
 import { type SpanView, spanDuration, spanKind, spanName, spanStatus, viewSpan } from './spans.js';
 
@@ -19,10 +21,52 @@ export interface SpanFilter {
   /** That run and its delegates. */
   rootRunId?: string | null | undefined;
   threadId?: string | null | undefined;
+  /** Of its run. */
+  labels?: LabelFilter | null | undefined;
   status?: readonly Status[] | null | undefined;
   /** On its start: `since` is inclusive and `until` exclusive. */
   since?: number | null | undefined;
   until?: number | null | undefined;
+}
+
+/** What a filter and a grouping look at: a span, or usage that lies in none. Each part is worked out only if needed. */
+export interface Work {
+  /** The event that gives its time, run and thread. */
+  row: number;
+  kind(): SpanKind | null;
+  name(): string | null;
+  agent(): number;
+  status(at: number): Status | null;
+}
+
+/** A span as {@link Work}. Scans reuse one for all their spans. */
+export class SpanWork implements Work {
+  row = 0;
+  #span = 0;
+
+  constructor(private readonly tables: Tables) {}
+
+  of(span: number): this {
+    this.#span = span;
+    this.row = this.tables.spans.start.get(span);
+    return this;
+  }
+
+  kind(): SpanKind {
+    return spanKind(this.tables, this.#span);
+  }
+
+  name(): string {
+    return spanName(this.tables, this.#span);
+  }
+
+  agent(): number {
+    return this.tables.spans.agent.get(this.#span);
+  }
+
+  status(at: number): Status {
+    return spanStatus(this.tables, this.#span, at);
+  }
 }
 
 export interface SpanMatcher {
@@ -30,68 +74,92 @@ export interface SpanMatcher {
   runs: Set<Run> | null;
   /** The moment by which silence is judged. */
   at: number;
-  /** The span's run must be up to date. */
-  matches(span: number): boolean;
+  /** Its run must be up to date. */
+  matches(work: Work): boolean;
 }
 
 const SLICE_SPANS = 256;
 
-function runsOf(tables: Tables, { runId, rootRunId }: SpanFilter): Set<Run> | null {
-  if (!runId && !rootRunId) return null;
-  const first = tables.runs.get(rootRunId || (runId as string));
-  const runs = first ? [...(rootRunId ? withDelegates(tables, first) : [first])] : [];
-  return new Set(runs.filter((run) => !runId || run.id === runId));
+/** @param among The only runs to look at, if not all. */
+function* runsOf(
+  tables: Tables,
+  { runId, rootRunId, labels }: SpanFilter,
+  among: Set<Run> | null,
+): Task<Set<Run> | null> {
+  let runs = among && [...among];
+  if (runId || rootRunId) {
+    const first = tables.runs.get(rootRunId || (runId as string));
+    runs = first ? [...(rootRunId ? withDelegates(tables, first) : [first])] : [];
+    runs = runs.filter((run) => (!runId || run.id === runId) && (!among || among.has(run)));
+  }
+  if (wantedLabels(labels).length === 0) return runs && new Set(runs);
+  const matcher = new RunMatcher(tables, { labels });
+  yield* tables.runIndex.refresh();
+  return new Set(yield* runs ? matcher.select(runs) : findRuns(tables, matcher, Infinity));
 }
 
-export function spanMatcher(tables: Tables, filter: SpanFilter): SpanMatcher {
-  const { events, spans } = tables;
+export function* spanMatcher(
+  tables: Tables,
+  filter: SpanFilter,
+  among: Set<Run> | null = null,
+): Task<SpanMatcher> {
+  const { events } = tables;
   const { kind, agentName, threadId, status } = filter;
   const name = filter.name && shortName(filter.name);
-  const runs = runsOf(tables, filter);
+  const runs = yield* runsOf(tables, filter, among);
   const [since, until, at] = [filter.since ?? -Infinity, filter.until ?? Infinity, now()];
-  const matches = (span: number) => {
-    const start = spans.start.get(span);
-    const startedAt = events.timestamp.get(start);
+  const matches = (work: Work) => {
+    const { row } = work;
+    const startedAt = events.timestamp.get(row);
     return (
       startedAt >= since &&
       startedAt < until &&
-      (!kind?.length || kind.includes(spanKind(tables, span))) &&
-      (!agentName || events.names.text(spans.agent.get(span)) === agentName) &&
-      (!name || shortName(spanName(tables, span)) === name) &&
-      (!status?.length || status.includes(spanStatus(tables, span, at))) &&
-      (!runs || runs.has(tables.runOf(start))) &&
+      (!kind?.length || kind.includes(work.kind() as SpanKind)) &&
+      (!agentName || events.names.text(work.agent()) === agentName) &&
+      (!name || shortName(work.name() ?? '') === name) &&
+      (!status?.length || status.includes(work.status(at) as Status)) &&
+      (!runs || runs.has(tables.runOf(row))) &&
       (!threadId ||
-        events.names.text(events.thread.get(start) || spans.total(events.run.get(start), THREAD)) ===
-          threadId)
+        events.names.text(events.threadOf(row) || events.threadOf(tables.runOf(row).threadRow)) === threadId)
     );
   };
   return { runs, at, matches };
 }
 
-/** Calls `visit` with each matching span, in no particular order. Its run is up to date at that moment. */
-export function* scanSpans(tables: Tables, matcher: SpanMatcher, visit: (span: number) => void): Task<void> {
+/**
+ * Calls `visit` with each matching span, in no particular order, and `visitRun` with each run that it looks at.
+ * The run is up to date at that moment.
+ */
+export function* scanSpans(
+  tables: Tables,
+  matcher: SpanMatcher,
+  visit: (span: number, work: Work) => void,
+  visitRun?: (run: Run) => void,
+): Task<void> {
   const { spans, updater } = tables;
   const chosen: number[] = [];
+  let looked = 0;
   for (const run of matcher.runs ?? []) {
     yield* updater.updateInSlices(run);
-    if (!run.erased) for (const span of spans.descendantsOf(run.root)) chosen.push(span);
+    if (!run.erased) for (const span of [run.root, ...spans.descendantsOf(run.root)]) chosen.push(span);
+    if (++looked % SLICE_SPANS === 0) yield;
   }
   const count = matcher.runs ? chosen.length : spans.rows.highest;
+  const work = new SpanWork(tables);
   // A span keeps its row for life, so counting through the rows meets each once, whatever changes meanwhile.
   for (let index = 0; index < count; index++) {
     const span = matcher.runs ? (chosen[index] as number) : index + 1;
-    let start = spans.start.get(span);
-    for (; start && !tables.runOf(start).upToDate; start = spans.start.get(span)) {
-      yield* updater.updateInSlices(tables.runOf(start));
-    }
-    if (start && matcher.matches(span)) visit(span);
+    let run = tables.runOfSpan(span);
+    for (; run && !run.upToDate; run = tables.runOfSpan(span)) yield* updater.updateInSlices(run);
+    if (run?.root === span) visitRun?.(run);
+    else if (run && !spans.isCopy(span) && matcher.matches(work.of(span))) visit(span, work);
     if (index % SLICE_SPANS === SLICE_SPANS - 1) yield;
   }
 }
 
 export function* rankSpans(
   tables: Tables,
-  filter: SpanFilter,
+  matcher: SpanMatcher,
   ranking: Ranking,
   size: number,
   after: Rank | null,
@@ -99,12 +167,12 @@ export function* rankSpans(
   const { events, spans } = tables;
   const page = new TopPage<number>(size, after);
   const scoreOf = (span: number) => {
-    if (ranking === 'COSTLIEST') return costScore(spanAmounts(events, spans, span));
+    if (ranking === 'COSTLIEST') return costScore(spanAmounts(spans, span));
     return ranking === 'SLOWEST'
       ? (spanDuration(tables, span) ?? -1)
       : events.timestamp.get(spans.start.get(span));
   };
-  yield* scanSpans(tables, spanMatcher(tables, filter), (span) =>
+  yield* scanSpans(tables, matcher, (span) =>
     page.offer(span, scoreOf(span), events.position.get(spans.start.get(span))),
   );
   // A row may have gone to another span during a pause.

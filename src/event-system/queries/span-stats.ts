@@ -1,166 +1,125 @@
-import { badInput } from '../../core/errors.js';
 import type { SpanKind } from '../../events/roles.js';
-import type { Status } from '../spans/span-table.js';
-import {
-  type Amounts,
-  COST,
-  plus,
-  reported,
-  spanAmounts,
-  TOTAL,
-  toUsage,
-  type Usage,
-} from '../spans/usage.js';
+import type { Run } from '../run.js';
+import { type Amounts, NOTHING, plus } from '../spans/amounts.js';
+import { LAST_LOOSE_CALL } from '../spans/span-table.js';
+import { looseCallAmounts, spanAmounts } from '../spans/usage.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
-import { type Distribution, distributionOf } from './distribution.js';
-import { type SpanFilter, scanSpans, spanMatcher } from './span-search.js';
-import { spanDuration, spanKind, spanName, spanStatus } from './spans.js';
-
-export interface SpanStats {
-  count: number;
-  succeeded: number;
-  failed: number;
-  cancelled: number;
-  abandoned: number;
-  running: number;
-  successRate: number | null;
-  durationMs: Distribution | null;
-  usage: Usage;
-  unpriced: number;
-}
+import { type SpanMatcher, SpanWork, scanSpans, type Work } from './span-search.js';
+import { spanDuration } from './spans.js';
+import {
+  bucketPicker,
+  type Grouping,
+  type GroupKey,
+  Groups,
+  labelPicker,
+  type Stats,
+  Tally,
+} from './tally.js';
 
 export type SpanDimension = 'KIND' | 'NAME' | 'AGENT' | 'TIME';
 
+export interface SpanGrouping extends Grouping {
+  dimensions: readonly SpanDimension[];
+}
+
 /** A dimension that was not asked for is null. */
-interface GroupKey {
+interface SpanKey extends GroupKey {
   kind: SpanKind | null;
   name: string | null;
   agentName: string | null;
-  bucketStart: number | null;
 }
 
-export interface SpanGroup extends GroupKey {
-  stats: SpanStats;
+export interface SpanGroup extends SpanKey {
+  stats: Stats;
 }
 
-class Tally {
-  readonly statuses: Record<Status, number> = {
-    RUNNING: 0,
-    SUCCEEDED: 0,
-    FAILED: 0,
-    CANCELLED: 0,
-    ABANDONED: 0,
-  };
-  readonly durations: number[] = [];
-  unpriced = 0;
-  readonly #sums: Amounts = [Number.NaN, Number.NaN, Number.NaN, Number.NaN];
-  /** What rounding has lost of the cost, so that the order of the spans does not show in the sum. */
-  #lostCost = 0;
-
-  addUsage(amounts: Amounts): void {
-    const sums = this.#sums;
-    const [before, cost] = [sums[COST], amounts[COST]];
-    for (let at = 0; at < 4; at++) sums[at] = plus(sums[at] as number, amounts[at] as number);
-    this.#lostCost += (before >= cost ? before - sums[COST] + cost : cost - sums[COST] + before) || 0;
-  }
-
-  *stats(): Task<SpanStats> {
-    const { RUNNING, SUCCEEDED, FAILED, CANCELLED, ABANDONED } = this.statuses;
-    return {
-      count: RUNNING + SUCCEEDED + FAILED + CANCELLED + ABANDONED,
-      succeeded: SUCCEEDED,
-      failed: FAILED,
-      cancelled: CANCELLED,
-      abandoned: ABANDONED,
-      running: RUNNING,
-      successRate: SUCCEEDED + FAILED > 0 ? SUCCEEDED / (SUCCEEDED + FAILED) : null,
-      durationMs: yield* distributionOf(this.durations),
-      usage: toUsage(this.#sums.with(COST, this.#sums[COST] + this.#lostCost)),
-      unpriced: this.unpriced,
-    };
-  }
-}
-
-/** How many spans, this one or below it, have tokens that its cost leaves out. */
-function unpricedIn({ events, spans }: Tables, span: number): number {
-  let count = 0;
-  const stack = [span];
-  for (let next = stack.pop(); next; next = stack.pop()) {
-    const amounts = spanAmounts(events, spans, next);
-    if (Number.isNaN(amounts[TOTAL]) || !Number.isNaN(reported(events, spans, next, COST))) continue;
-    if (Number.isNaN(amounts[COST])) count++;
-    else for (const child of spans.childrenOf(next)) stack.push(child);
-  }
-  return count;
-}
-
-export interface Grouping {
-  dimensions: readonly SpanDimension[];
-  bucketSeconds?: number | null | undefined;
-  /** Called for each new group; it may throw to stop a result from growing too large. */
-  onGroup?: () => void;
-}
-
-function keyReader(tables: Tables, { dimensions, bucketSeconds }: Grouping): (span: number) => GroupKey {
-  const { events, spans } = tables;
+function keyReader(tables: Tables, grouping: SpanGrouping): (work: Work) => SpanKey {
+  const { events } = tables;
   const [byKind, byName, byAgent, byTime] = (['KIND', 'NAME', 'AGENT', 'TIME'] as const).map((each) =>
-    dimensions.includes(each),
+    grouping.dimensions.includes(each),
   );
-  const bucket = (bucketSeconds ?? 0) * 1e6;
-  if (byTime && bucket <= 0) throw badInput('Grouping by TIME needs "bucketSeconds" of 1 or more.');
-  return (span) => ({
-    kind: byKind ? spanKind(tables, span) : null,
-    name: byName ? spanName(tables, span) : null,
-    agentName: byAgent ? events.names.text(spans.agent.get(span)) : null,
-    bucketStart: byTime ? Math.floor(events.timestamp.get(spans.start.get(span)) / bucket) * bucket : null,
+  const bucketOf = byTime ? bucketPicker(grouping.bucketSeconds) : () => null;
+  const labelsOf = labelPicker(grouping);
+  return (work) => ({
+    kind: byKind ? work.kind() : null,
+    name: byName ? work.name() : null,
+    agentName: byAgent ? events.names.text(work.agent()) : null,
+    bucketStart: bucketOf(events.timestamp.get(work.row)),
+    labels: labelsOf(tables.runOf(work.row).labels),
   });
 }
 
-function keyText({ kind, name, agentName, bucketStart }: GroupKey): string {
-  return `${kind} ${bucketStart} ${name?.length} ${name}${agentName ?? ''}`;
+/**
+ * The usage of a run that is no span's: calls whose starts are missing, and steps outside any span.
+ * Each comes with the span that it lies in, which has counted it already.
+ */
+function* looseUsage(tables: Tables, run: Run): Generator<[Work, Amounts, around: number]> {
+  const { events, spans } = tables;
+  for (let row = spans.total(run.root, LAST_LOOSE_CALL); row; row = spans.previousLooseCall.get(row)) {
+    const [end, around] = [row, spans.spanOf.get(row)];
+    const kind = events.familyOf(end) === 'MODEL' ? 'MODEL' : 'AGENT';
+    const work: Work = {
+      row: end,
+      kind: () => kind,
+      name: () => events.names.text(events.name.get(end)) ?? kind.toLowerCase(),
+      agent: () => events.agent.get(end) || spans.agent.get(around),
+      status: () => null,
+    };
+    yield [work, looseCallAmounts(events, end, tables.prices), around];
+  }
+  if (!spans.stepUsage.has(run.root)) return;
+  const beyondSpans = spanAmounts(spans, run.root).map(
+    (amount, measure) =>
+      plus(amount, -spans.childUsage.get(run.root, measure)) || (amount === 0 ? 0 : Number.NaN),
+  );
+  const none = () => null;
+  const work = { row: run.first, kind: none, name: none, agent: () => run.agents[0] ?? 0, status: none };
+  if (beyondSpans.some((amount) => !Number.isNaN(amount))) yield [work, beyondSpans, run.root];
 }
 
 /** Groups come by time, then the largest first. */
-export function* spanStatsBy(tables: Tables, filter: SpanFilter, grouping: Grouping): Task<SpanGroup[]> {
-  const { events, spans } = tables;
-  const matcher = spanMatcher(tables, filter);
+export function* spanStatsBy(
+  tables: Tables,
+  matcher: SpanMatcher,
+  grouping: SpanGrouping,
+): Task<SpanGroup[]> {
+  const { spans } = tables;
   const keyOf = keyReader(tables, grouping);
-  const textOf = grouping.dimensions.length > 0 ? (span: number) => keyText(keyOf(span)) : () => '';
-  const tallies = new Map<string, { key: GroupKey; tally: Tally }>();
-  yield* scanSpans(tables, matcher, (span) => {
-    const text = textOf(span);
-    let group = tallies.get(text);
-    if (!group) {
-      grouping.onGroup?.();
-      group = { key: keyOf(span), tally: new Tally() };
-      tallies.set(text, group);
+  const byLabels = Boolean(grouping.labels?.length);
+  const textOf = (work: Work) => {
+    if (grouping.dimensions.length === 0 && !byLabels) return '';
+    const { kind, name, agentName, bucketStart, labels } = keyOf(work);
+    return `${kind} ${bucketStart} ${byLabels ? JSON.stringify(labels) : ''} ${name?.length} ${name}${agentName ?? ''}`;
+  };
+  const groups = new Groups<SpanKey, Stats>(grouping.onGroup);
+  const outer = new SpanWork(tables);
+  const isCounted = (text: string, around: number) => {
+    for (let span = around; spans.start.get(span); span = spans.parent.get(span))
+      if (matcher.matches(outer.of(span)) && textOf(outer) === text) return true;
+    return false;
+  };
+  const visit = (span: number, work: Work) => {
+    const text = textOf(work);
+    const tally = groups.tallyOf(text, () => keyOf(work), Tally);
+    tally.add(work.status(matcher.at) ?? 'RUNNING', spanDuration(tables, span));
+    const amounts = spanAmounts(spans, span);
+    if (amounts !== NOTHING && !isCounted(text, spans.parent.get(span))) tally.usage.add(amounts);
+  };
+  const visitRun = (run: Run) => {
+    if (!spans.total(run.root, LAST_LOOSE_CALL) && !spans.stepUsage.has(run.root)) return;
+    for (const [work, amounts, around] of looseUsage(tables, run)) {
+      const text = textOf(work);
+      if (matcher.matches(work) && !isCounted(text, around))
+        groups.tallyOf(text, () => keyOf(work), Tally).usage.add(amounts);
     }
-    const { tally } = group;
-    tally.statuses[spanStatus(tables, span, matcher.at)]++;
-    const duration = spanDuration(tables, span);
-    if (duration !== null) tally.durations.push(duration);
-    const amounts = spanAmounts(events, spans, span);
-    if (Number.isNaN(amounts[TOTAL]) && Number.isNaN(amounts[COST])) return;
-    for (let outer = spans.parent.get(span); spans.start.get(outer); outer = spans.parent.get(outer)) {
-      if (matcher.matches(outer) && textOf(outer) === text) return;
-    }
-    tally.addUsage(amounts);
-    tally.unpriced += unpricedIn(tables, span);
-  });
-  const groups: SpanGroup[] = [];
-  for (const { key, tally } of tallies.values()) {
-    if (groups.push({ ...key, stats: yield* tally.stats() }) % 64 === 0) yield;
-  }
-  return groups.sort(
-    (a, b) =>
-      (a.bucketStart ?? 0) - (b.bucketStart ?? 0) ||
-      b.stats.count - a.stats.count ||
-      (keyText(a) < keyText(b) ? -1 : 1),
-  );
+  };
+  if (byLabels) yield* tables.runIndex.refresh();
+  yield* scanSpans(tables, matcher, visit, visitRun);
+  return yield* groups.list();
 }
 
-export function* spanStats(tables: Tables, filter: SpanFilter): Task<SpanStats> {
-  const [group] = yield* spanStatsBy(tables, filter, { dimensions: [] });
+export function* spanStats(tables: Tables, matcher: SpanMatcher): Task<Stats> {
+  const [group] = yield* spanStatsBy(tables, matcher, { dimensions: [] });
   return group?.stats ?? (yield* new Tally().stats());
 }

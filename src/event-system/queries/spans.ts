@@ -1,14 +1,14 @@
 import { now } from '../../core/time.js';
-import { readField } from '../../events/fields.js';
 import type { SpanKind } from '../../events/roles.js';
 import type { EventRecord } from '../header.js';
 import { type Run, SILENCE } from '../run.js';
+import { delegatingEvent, lastReceived } from '../runs/run-status.js';
+import { toUsage, type Usage } from '../spans/amounts.js';
 import { RUNNING, STATUSES, type Status } from '../spans/span-table.js';
-import { familyOf } from '../spans/unended-spans.js';
-import { spanAmounts, toUsage, type Usage } from '../spans/usage.js';
+import { spanAmounts } from '../spans/usage.js';
 import type { Tables } from '../tables.js';
-import { eachBody, type Task } from '../task.js';
-import { delegatingEvent, lastReceived, oldestFirst } from './runs.js';
+import type { Task } from '../task.js';
+import { oldestFirst } from './runs.js';
 
 /** A span's state at one moment. */
 export interface SpanView {
@@ -16,29 +16,33 @@ export interface SpanView {
   name: string;
   agentName: string | null;
   status: Status;
-  /** In microseconds. */
+  /** In microseconds, as are the times. */
   duration: number | null;
+  startedAt: number;
   depth: number;
   usage: Usage;
   start: EventRecord;
   end: EventRecord | null;
+  /** Set when a watch reports that a span which it gave earlier is only a copy of the span with this id. */
+  mergedInto: string | null;
 }
 
 // The functions that take a span's row need its run to be up to date.
 
-export function spanKind({ events, spans }: Tables, span: number): SpanKind {
-  const family = familyOf(events, spans, span);
+export function spanKind({ spans }: Tables, span: number): SpanKind {
+  const family = spans.familyOf(span);
   return family === 'EXTERNAL' ? 'AGENT' : family;
 }
 
 export function spanName(tables: Tables, span: number): string {
   const { events, spans } = tables;
   const kind = spanKind(tables, span);
-  const start = spans.start.get(span);
+  const nameIn = (source: number) =>
+    events.name.get(source) || (kind === 'AGENT' ? events.agentOf(source) : 0);
   const name =
-    kind === 'AGENT'
-      ? events.name.get(start) || events.agent.get(start)
-      : events.name.get(start) || events.ownName(spans.end.get(span));
+    nameIn(spans.source.get(spans.startedBy.get(spans.shownStart(span)))) ||
+    nameIn(spans.source.get(span)) ||
+    (kind === 'AGENT' ? 0 : events.ownName(spans.end.get(span)));
   return events.names.text(name) ?? kind.toLowerCase();
 }
 
@@ -57,12 +61,13 @@ export function spanDuration({ events, spans }: Tables, span: number): number | 
   return end ? Math.max(0, events.timestamp.get(end) - events.timestamp.get(spans.start.get(span))) : null;
 }
 
-/** Null for a run's root, and for row 0. */
+/** Null for a run's root, and for row 0. For a copy, the span that it repeats. */
 export function viewSpan(tables: Tables, span: number): SpanView | null {
   const { events, spans } = tables;
   const start = spans.start.get(span);
   if (start === 0) return null;
   tables.updater.update(tables.runOf(start));
+  if (spans.isCopy(span)) return viewSpan(tables, spans.spanOf.get(start));
   const end = spans.end.get(span);
   return {
     kind: spanKind(tables, span),
@@ -71,8 +76,10 @@ export function viewSpan(tables: Tables, span: number): SpanView | null {
     status: spanStatus(tables, span, now()),
     duration: spanDuration(tables, span),
     depth: spans.level.get(span) - 1,
-    usage: toUsage(spanAmounts(events, spans, span)),
-    start: tables.record(start),
+    usage: toUsage(spanAmounts(spans, span)),
+    startedAt: events.timestamp.get(start),
+    start: tables.record(spans.shownStart(span)),
+    mergedInto: null,
     end: end ? tables.record(end) : null,
   };
 }
@@ -118,28 +125,4 @@ export function spanChildRuns(tables: Tables, links: readonly number[]): Run[] {
     );
   });
   return oldestFirst(tables, [...new Set(delegating.map((row) => tables.runOf(row)))]);
-}
-
-/** Of the rows in a span, the events that {@link spanText} reads. */
-export function textSources(tables: Tables, span: number, rows: number[]): EventRecord[] {
-  const { events, spans } = tables;
-  const ofType = (type: string) => {
-    const name = events.names.find(type);
-    return rows.filter((row) => events.type.get(row) === name).sort(events.byTime.compare);
-  };
-  const deltas = ofType('text_delta');
-  const sources =
-    deltas.length > 0 ? deltas : [spans.end.get(span), ofType('step').at(-1) ?? 0].filter(Boolean);
-  return sources.map((row) => tables.record(row));
-}
-
-/** The streamed text, joined; else the response, or the last step's content. */
-export function* spanText(sources: readonly EventRecord[]): Task<string | null> {
-  let text: string | null = null;
-  yield* eachBody(sources, ({ type }, { details }) => {
-    if (type === 'text_delta') text = (text ?? '') + (readField(details, 'content') ?? '');
-    else if (type === 'step') text ??= readField(details, 'content') || null;
-    else text = readField(details, 'response') ?? readField(details, 'response_text');
-  });
-  return text;
 }

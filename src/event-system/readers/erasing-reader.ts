@@ -5,7 +5,7 @@ import type { Tables } from '../tables.js';
 export interface ErasableRun {
   id: string;
   eventCount: number;
-  /** The positions of its first and its last event. */
+  /** The positions of its first event, and of its last that is no score. */
   firstPosition: number;
   lastPosition: number;
 }
@@ -37,13 +37,13 @@ export class ErasingReader {
     }));
   }
 
-  #describe({ id, byPosition }: Run): ErasableRun {
+  #describe({ id, byPosition, lastHeard }: Run): ErasableRun {
     const { position } = this.#tables.events;
     return {
       id: id as string,
       eventCount: byPosition.size,
       firstPosition: position.get(byPosition.first),
-      lastPosition: position.get(byPosition.last),
+      lastPosition: position.get(lastHeard),
     };
   }
 }

@@ -5,6 +5,8 @@ import { type ErrorPattern, errorPatterns } from '../queries/error-patterns.js';
 import type { Selection } from '../queries/event-plan.js';
 import { countEvents, findEvents, type Range } from '../queries/event-scan.js';
 import { type AgentInfo, agents, type EventTypeInfo, eventTypes } from '../queries/inventory.js';
+import { type RunFilter, RunMatcher } from '../queries/run-filter.js';
+import { findRuns } from '../queries/run-search.js';
 import type { Tables } from '../tables.js';
 import { despiteErasures, ready, type Task } from '../task.js';
 
@@ -64,8 +66,10 @@ export class EventReader {
   }
 
   /** The failures up to `head` that match a filter, grouped by their masked message, most frequent first. */
-  errorPatterns(filter: CompiledFilter, head: number): Task<ErrorPattern[]> {
-    return errorPatterns(this.#tables, filter, head);
+  *errorPatterns(filter: CompiledFilter, runs: RunFilter | null, head: number): Task<ErrorPattern[]> {
+    const tables = this.#tables;
+    const among = runs && new Set(yield* findRuns(tables, new RunMatcher(tables, runs), Infinity));
+    return yield* errorPatterns(tables, filter, head, among);
   }
 
   *#lookUp<T>(keys: readonly T[], rowOf: (key: T) => number): Task<EventRecord[]> {

@@ -1,32 +1,51 @@
+import type { EventRecord } from '../header.js';
+import { type LabelValue, labelKeys, labelValues } from '../queries/label-inventory.js';
 import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
-import { type RunFilter, rankRuns } from '../queries/run-search.js';
+import { runAnswer, runError, Titles } from '../queries/run-content.js';
+import { type RunFilter, RunMatcher } from '../queries/run-filter.js';
+import { rankRuns, scanRuns } from '../queries/run-search.js';
+import { type RunGroup, type RunStats, runStats, runStatsBy } from '../queries/run-stats.js';
 import {
   childRunsOf,
-  delegatingEvent,
-  parentRunOf,
+  latestScores,
   type RunView,
-  runError,
   runOfView,
-  runTitle,
-  totalUsageOf,
+  usageOfRuns,
   viewInSlices,
   viewsInSlices,
   withDelegates,
 } from '../queries/runs.js';
 import { type SpanView, viewSpanOf } from '../queries/spans.js';
-import type { Usage } from '../spans/usage.js';
+import type { StreamedText } from '../queries/streamed-text.js';
+import type { Grouping } from '../queries/tally.js';
+import { pairsOf } from '../runs/labels.js';
+import { delegatingEvent, parentRunOf } from '../runs/run-status.js';
+import type { Usage } from '../spans/amounts.js';
 import type { Tables } from '../tables.js';
 import type { Meter, Task } from '../task.js';
+import { ErasureWatch } from '../watches/erasure-watch.js';
 import { RunWatch } from '../watches/run-watch.js';
 import type { Watch } from '../watches/watch.js';
 import type { Watches } from '../watches/watches.js';
+
+export interface Score {
+  name: string;
+  value: number;
+  event: EventRecord;
+}
 
 /** The questions about runs. A run that has been erased since it was viewed has nothing to tell. */
 export class RunReader {
   readonly #tables: Tables;
   readonly #watches: Watches;
 
-  constructor(tables: Tables, watches: Watches) {
+  readonly #streams: StreamedText;
+  readonly #titles: Titles;
+
+  constructor(tables: Tables, watches: Watches, streams: StreamedText) {
+    this.#streams = streams;
+    this.#titles = new Titles(tables);
+    watches.onErased.add((run) => this.#titles.forget(run));
     this.#tables = tables;
     this.#watches = watches;
   }
@@ -36,12 +55,66 @@ export class RunReader {
   }
 
   rank(filter: RunFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<RunView>> {
-    return rankRuns(this.#tables, filter, ranking, size, after);
+    return rankRuns(this.#tables, new RunMatcher(this.#tables, filter), ranking, size, after);
+  }
+
+  /** Over the matching runs that are no delegates, each with its delegates' usage. */
+  stats(filter: RunFilter): Task<RunStats> {
+    return runStats(this.#tables, new RunMatcher(this.#tables, filter));
+  }
+
+  statsBy(filter: RunFilter, grouping: Grouping): Task<RunGroup[]> {
+    return runStatsBy(this.#tables, new RunMatcher(this.#tables, filter), grouping);
+  }
+
+  /** The matching runs and their delegates, each delegate before the run that it inherits its labels from. */
+  *withDelegates(filter: RunFilter): Task<{ id: string; eventCount: number }[]> {
+    const tables = this.#tables;
+    const found = new Map<string, number>();
+    yield* scanRuns(tables, new RunMatcher(tables, filter), (run) => {
+      if (found.has(run.id as string)) return;
+      for (const { id, byTime } of [...withDelegates(tables, run)].reverse())
+        if (!found.has(id as string)) found.set(id as string, byTime.size);
+    });
+    return [...found].map(([id, eventCount]) => ({ id, eventCount }));
+  }
+
+  labelKeys(): Task<string[]> {
+    return labelKeys(this.#tables);
+  }
+
+  /** The most common first. */
+  labelValues(key: string, prefix: string, count: number): Task<LabelValue[]> {
+    return labelValues(this.#tables, key, prefix, count);
+  }
+
+  /** Its own, and those of the runs above it. */
+  *labels(view: RunView): Task<Record<string, string>> {
+    const run = yield* runOfView(this.#tables, view);
+    if (run) yield* this.#tables.runIndex.refreshLine(run);
+    return Object.fromEntries(pairsOf(run?.labels ?? []));
+  }
+
+  /** The latest of each name, by name. */
+  *scores(view: RunView): Task<Score[]> {
+    const tables = this.#tables;
+    const run = yield* runOfView(tables, view);
+    const { names, name, score } = tables.events;
+    return (run ? latestScores(tables, run) : []).map((row) => ({
+      name: names.text(name.get(row)) as string,
+      value: score.get(row),
+      event: tables.record(row),
+    }));
+  }
+
+  *answer(view: RunView, meter?: Meter): Task<string | null> {
+    const run = yield* runOfView(this.#tables, view);
+    return run && (yield* runAnswer(this.#tables, this.#streams, run, meter));
   }
 
   *title(view: RunView): Task<string | null> {
     const run = yield* runOfView(this.#tables, view);
-    return run && (yield* runTitle(this.#tables, run));
+    return run && (yield* this.#titles.of(run));
   }
 
   *error(view: RunView): Task<string | null> {
@@ -55,7 +128,7 @@ export class RunReader {
     meter?.(0);
     const runs = run ? [...withDelegates(this.#tables, run)] : [];
     meter?.(runs.length);
-    return totalUsageOf(this.#tables, runs);
+    return usageOfRuns(this.#tables, runs).usage;
   }
 
   *parent(view: RunView): Task<RunView | null> {
@@ -80,5 +153,10 @@ export class RunReader {
    */
   watch(filter: RunFilter, since: number | null, wake: () => void): Watch<RunView> {
     return new RunWatch(this.#tables, this.#watches, filter, since, wake);
+  }
+
+  /** Gives the id of each run that is erased from now on. */
+  watchErasures(wake: () => void): Watch<string> {
+    return new ErasureWatch(this.#watches, wake);
   }
 }

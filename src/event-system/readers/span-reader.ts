@@ -1,25 +1,21 @@
+import type { SpanContent } from '../../conventions/index.js';
 import { badInput } from '../../core/errors.js';
 import type { EventRecord } from '../header.js';
 import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
-import { type RunView, runOfView, spanError, viewsInSlices } from '../queries/runs.js';
-import { rankSpans, type SpanFilter, spanMatcher } from '../queries/span-search.js';
+import { type RunView, runOfView, viewsInSlices } from '../queries/runs.js';
+import { errorEvents, firstFailure, firstTokenMs, spanContent, spanText } from '../queries/span-content.js';
 import {
-  type Grouping,
-  type SpanGroup,
-  type SpanStats,
-  spanStats,
-  spanStatsBy,
-} from '../queries/span-stats.js';
-import {
-  linksFrom,
-  type SpanView,
-  spanChildRuns,
-  spanRow,
-  spanText,
-  textSources,
-  viewSpan,
-  viewSpanOf,
-} from '../queries/spans.js';
+  rankSpans,
+  type SpanFilter,
+  type SpanMatcher,
+  SpanWork,
+  spanMatcher,
+} from '../queries/span-search.js';
+import { type SpanGroup, type SpanGrouping, spanStats, spanStatsBy } from '../queries/span-stats.js';
+import { linksFrom, type SpanView, spanChildRuns, spanRow, viewSpan, viewSpanOf } from '../queries/spans.js';
+import type { StreamedText } from '../queries/streamed-text.js';
+import type { Stats } from '../queries/tally.js';
+import type { Run } from '../run.js';
 import type { Tables } from '../tables.js';
 import type { Meter, Task } from '../task.js';
 import { SpanWatch } from '../watches/span-watch.js';
@@ -46,7 +42,10 @@ export class SpanReader {
   readonly #tables: Tables;
   readonly #watches: Watches;
 
-  constructor(tables: Tables, watches: Watches) {
+  readonly #streams: StreamedText;
+
+  constructor(tables: Tables, watches: Watches, streams: StreamedText) {
+    this.#streams = streams;
     this.#tables = tables;
     this.#watches = watches;
   }
@@ -63,30 +62,31 @@ export class SpanReader {
     return viewSpanOf(this.#tables, this.#tables.rowOf(event));
   }
 
-  rank(filter: SpanFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<SpanView>> {
-    return rankSpans(this.#tables, filter, ranking, size, after);
+  *rank(filter: SpanFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<SpanView>> {
+    return yield* rankSpans(this.#tables, yield* spanMatcher(this.#tables, filter), ranking, size, after);
   }
 
-  stats(filter: SpanFilter): Task<SpanStats> {
-    return spanStats(this.#tables, filter);
+  *stats(filter: SpanFilter): Task<Stats> {
+    return yield* spanStats(this.#tables, yield* spanMatcher(this.#tables, filter));
   }
 
-  statsBy(filter: SpanFilter, grouping: Grouping): Task<SpanGroup[]> {
-    return spanStatsBy(this.#tables, filter, grouping);
+  *statsBy(filter: SpanFilter, grouping: SpanGrouping): Task<SpanGroup[]> {
+    return yield* spanStatsBy(this.#tables, yield* spanMatcher(this.#tables, filter), grouping);
   }
 
   /** A run's spans, depth first. */
   *inRun(view: RunView, request: SpanPageRequest): Task<SpanPage> {
+    const matcher = request.filter && (yield* spanMatcher(this.#tables, request.filter, this.#only(view.id)));
     const run = yield* runOfView(this.#tables, view);
     request.meter?.(0);
-    return this.#page(run ? this.#tables.spans.descendantsOf(run.root) : [], request);
+    return this.#page(run ? this.#tables.spans.descendantsOf(run.root) : [], request, matcher);
   }
 
   /** The spans directly inside one, in the order of their starts. */
   *children(view: SpanView, request: SpanPageRequest): Task<SpanPage> {
     const span = yield* spanRow(this.#tables, view.start);
     request.meter?.(0);
-    return this.#page(this.#tables.spans.childrenOf(span), request);
+    return this.#page(this.#tables.spans.childrenOf(span), request, null);
   }
 
   *parent(view: SpanView): Task<SpanView | null> {
@@ -103,14 +103,20 @@ export class SpanReader {
 
   *error(view: SpanView): Task<string | null> {
     if (view.status !== 'FAILED') return null;
-    return yield* spanError(this.#tables, yield* spanRow(this.#tables, view.start));
+    return yield* firstFailure(errorEvents(this.#tables, yield* spanRow(this.#tables, view.start)));
   }
 
   *text(view: SpanView, meter?: Meter): Task<string | null> {
-    const span = yield* spanRow(this.#tables, view.start);
-    const inside = this.#tables.spans.eventsIn(span);
-    meter?.(inside.length);
-    return yield* spanText(textSources(this.#tables, span, inside));
+    return yield* spanText(this.#tables, this.#streams, yield* spanRow(this.#tables, view.start), meter);
+  }
+
+  /** What it was given and what it gave back, worked out from its events' bodies. */
+  *content(view: SpanView, meter?: Meter): Task<SpanContent> {
+    return yield* spanContent(this.#tables, this.#streams, yield* spanRow(this.#tables, view.start), meter);
+  }
+
+  *firstTokenMs(view: SpanView, meter?: Meter): Task<number | null> {
+    return yield* firstTokenMs(this.#tables, yield* spanRow(this.#tables, view.start), meter);
   }
 
   /** Gives all the spans of a run, which need not exist yet, and then each that changes. */
@@ -118,16 +124,21 @@ export class SpanReader {
     return new SpanWatch(this.#tables, this.#watches, runId, wake);
   }
 
-  #page(all: number[], { filter, size, after, meter }: SpanPageRequest): SpanPage {
+  #only(runId: string): Set<Run> {
+    return new Set([this.#tables.runs.get(runId) ?? []].flat());
+  }
+
+  #page(all: number[], { size, after, meter }: SpanPageRequest, matcher: SpanMatcher | null): SpanPage {
     const tables = this.#tables;
     meter?.(all.length);
     let passed = 0;
     if (after !== null && all.length > 0) {
       // The cursor is looked up before filtering, since its span may have stopped matching.
-      passed = all.indexOf(tables.spans.startedBy.get(tables.rowAt(after))) + 1;
+      passed = all.indexOf(tables.spans.spanOf.get(tables.rowAt(after))) + 1;
       if (passed === 0) throw badInput('"after" must be a cursor from an earlier page of this list.');
     }
-    const matches = filter && spanMatcher(tables, filter).matches;
+    const work = new SpanWork(tables);
+    const matches = matcher && ((span: number) => matcher.matches(work.of(span)));
     const before = matches ? all.slice(0, passed).filter(matches).length : passed;
     const rest = matches ? all.slice(passed).filter(matches) : all.slice(passed);
     const spans = rest.slice(0, size).map((span) => viewSpan(tables, span) as SpanView);

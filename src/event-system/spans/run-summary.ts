@@ -1,16 +1,17 @@
-import { FAILURE, FATAL, TITLED } from '../../conventions/index.js';
+import { FATAL, TITLED } from '../../conventions/index.js';
 import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
-import { ERROR_COUNT, LAST_FATAL, type SpanTable, THREAD, TITLE } from './span-table.js';
+import { LAST_FATAL, MOST_REPEATS, OPEN_PAUSES, PAUSED, type SpanTable, TITLE } from './span-table.js';
 import type { UndoLog } from './undo-log.js';
 
-/** How many failures back an error may lie from the failed result that it repeats. */
-const RECENT_FAILURES = 8;
+const KEPT_PAUSES = 64;
 
-/** Gathers what a run's events say of the run as a whole: its agents, thread, title and failures. */
+/** Gathers what a run's events say of the run as a whole: its agents, title, pauses and loops. */
 export class RunSummary {
-  /** Recent failures that nothing has repeated yet. */
-  unpaired: readonly number[] = [];
+  /** The spans that wait for a person. */
+  paused: readonly number[] = [];
+  /** How often each tool was called with the same arguments. */
+  readonly #calls = new Map<number, number>();
 
   constructor(
     private readonly events: EventTable,
@@ -19,38 +20,51 @@ export class RunSummary {
     private readonly undoLog: UndoLog,
   ) {}
 
-  /** Takes the next event, once it has its span. */
-  add(row: number): void {
+  /** Takes the next event, once it has its span. `ends` says whether it is an end of that span. */
+  add(row: number, ends: boolean): void {
     const { events, spans } = this;
-    const flags = events.flags.get(row);
-    this.#addAgent(events.agent.get(row));
-    this.#addAgent(spans.agent.get(spans.startedBy.get(row)));
-    if (events.thread.get(row) && !this.#get(THREAD)) this.#set(THREAD, events.thread.get(row));
-    if (flags & TITLED && !this.#get(TITLE)) this.#set(TITLE, row);
-    if (flags & FATAL) this.#set(LAST_FATAL, row);
-    if (flags & FAILURE) this.#addFailure(row);
+    if (this.run.id === null) return;
+    const started = spans.startedBy.get(row);
+    const span = spans.spanOf.get(row);
+    const source = spans.source.get(started) || row;
+    this.#addAgent(started ? spans.agent.get(span) : ends ? 0 : events.agentOf(row));
+    const titled = events.is(source, TITLED) ? source : events.is(row, TITLED) ? row : 0;
+    if (titled && !this.#get(TITLE)) this.#set(TITLE, titled);
+    if (events.is(row, FATAL)) this.#set(LAST_FATAL, row);
+    if (started === span) this.#addSpan(span);
+    if (ends && spans.status.get(span) === PAUSED && !this.paused.includes(span))
+      this.#setPaused([...this.paused.slice(1 - KEPT_PAUSES), span]);
   }
 
   #addAgent(agent: number): void {
-    const { run } = this;
-    if (agent === 0 || run.id === null || run.agents.includes(agent)) return;
-    this.undoLog.push(run.agents, agent);
+    if (agent !== 0 && !this.run.agents.includes(agent)) this.undoLog.push(this.run.agents, agent);
   }
 
-  #addFailure(row: number): void {
-    const { events, spans, undoLog } = this;
-    const isError = (failure: number) => events.typeOf(failure) === 'error';
-    const cause = events.cause.get(row);
-    const span = spans.spanOf.get(row);
-    const original =
-      (!isError(row) && spans.end.get(span) === row && spans.error.get(span)) ||
-      this.unpaired.findLast(
-        (other) => cause && events.cause.get(other) === cause && isError(other) !== isError(row),
-      );
-    if (original) undoLog.set(spans.repeats, row, original);
-    else this.#set(ERROR_COUNT, this.#get(ERROR_COUNT) + 1);
-    const unpaired = original ? this.unpaired.filter((other) => other !== original) : [...this.unpaired, row];
-    undoLog.assign(this as RunSummary, 'unpaired', unpaired.slice(-RECENT_FAILURES));
+  #addSpan(span: number): void {
+    const { events, spans } = this;
+    const source = spans.source.get(span);
+    if (this.paused.length > 0) this.#resume(span);
+    if (spans.familyOf(span) !== 'TOOL' || events.argumentsHash.get(source) === 0) return;
+    const key = events.name.get(source) * 2 ** 31 + events.argumentsHash.get(source);
+    const count = (this.#calls.get(key) ?? 0) + 1;
+    this.undoLog.put(this.#calls, key, count);
+    if (count > this.#get(MOST_REPEATS)) this.#set(MOST_REPEATS, count);
+  }
+
+  /** A pause is over when the paused work starts again, or new work starts at the top of the run. */
+  #resume(span: number): void {
+    const { events, spans } = this;
+    const nameOf = (each: number) => events.name.get(spans.source.get(each)) || spans.agent.get(each);
+    const redoes = (paused: number) =>
+      spans.familyOf(paused) === spans.familyOf(span) && nameOf(paused) === nameOf(span);
+    this.#setPaused(
+      spans.parent.get(span) === this.run.root ? [] : this.paused.filter((each) => !redoes(each)),
+    );
+  }
+
+  #setPaused(paused: readonly number[]): void {
+    this.undoLog.assign(this as RunSummary, 'paused', paused);
+    this.#set(OPEN_PAUSES, paused.length);
   }
 
   #get(total: number): number {

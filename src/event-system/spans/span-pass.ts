@@ -1,5 +1,7 @@
+import type { PriceList } from '../../conventions/index.js';
 import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
+import { FailureCounter } from './failure-counter.js';
 import { RunSummary } from './run-summary.js';
 import { SpanBuilder } from './span-builder.js';
 import type { SpanTable } from './span-table.js';
@@ -21,6 +23,7 @@ export class SpanPass {
   #stale: number[] = [];
   readonly #builder: SpanBuilder;
   readonly #summary: RunSummary;
+  readonly #failures: FailureCounter;
 
   /** @param undoable Whether to record steps. It is not worth it for a run whose events come in order. */
   constructor(
@@ -29,9 +32,11 @@ export class SpanPass {
     private readonly run: Run,
     private readonly undoable: boolean,
     private readonly watchers: ReadonlyMap<Run, ReadonlySet<SpanWatcher>>,
+    prices: PriceList,
   ) {
-    this.#builder = new SpanBuilder(events, spans, run, this.undoLog, (span) => this.#touch(span));
+    this.#builder = new SpanBuilder(events, spans, run, this.undoLog, prices, (span) => this.#touch(span));
     this.#summary = new RunSummary(events, spans, run, this.undoLog);
+    this.#failures = new FailureCounter(events, spans, run.root, this.undoLog);
     spans.clear(run.root);
     run.agents = [];
     for (const row of run.byTime.toArray()) spans.clearEvent(row);
@@ -82,8 +87,9 @@ export class SpanPass {
   }
 
   #add(row: number): void {
-    this.#builder.add(row);
-    this.#summary.add(row);
+    const ends = this.#builder.add(row);
+    this.#summary.add(row, ends);
+    this.#failures.add(row, ends);
   }
 
   /** A span's usage and text count for those around it, so they change with it. */

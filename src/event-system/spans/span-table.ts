@@ -1,39 +1,59 @@
+import { type Family, SPAN_KINDS } from '../../events/roles.js';
+import { AmountsColumn } from '../columns/amounts-column.js';
 import { FloatColumn, IntColumn, Rows } from '../columns/column.js';
+import { REPORTED, WIDTH } from './amounts.js';
 
-export const STATUSES = ['RUNNING', 'SUCCEEDED', 'FAILED', 'CANCELLED', 'ABANDONED'] as const;
+export const STATUSES = ['RUNNING', 'SUCCEEDED', 'FAILED', 'CANCELLED', 'ABANDONED', 'PAUSED'] as const;
 export type Status = (typeof STATUSES)[number];
 
 // The values of the status column: indexes into STATUSES.
-export const RUNNING = 0;
-export const SUCCEEDED = 1;
-export const FAILED = 2;
-export const CANCELLED = 3;
-export const ABANDONED = 4;
+export const [RUNNING, SUCCEEDED, FAILED, CANCELLED, ABANDONED, PAUSED] = [0, 1, 2, 3, 4, 5];
 
-// The slots of a run's totals. The first five count its top spans by status.
-/** Top spans whose parent is sure to come. */
-export const AWAITED = 5;
-export const ERROR_COUNT = 6;
+/** The values of the family column are indexes into this. */
+export const FAMILIES: readonly Family[] = [...SPAN_KINDS, 'EXTERNAL'];
+
+/** In the failure column: it repeats no other. */
+export const COUNTED = -1;
+
+// The slots of a run's totals. The first six count its top spans by status.
+/** From here, six more count the top spans of a trace whose parents have not arrived. */
+export const ORPHANS = 6;
+/** How many of its events wait for a parent that belongs to their trace. */
+export const AWAITED = 12;
+/** 1 once the root span of its trace has ended, and once any agent has. */
+export const [ROOT_ENDED, AGENT_ENDED] = [13, 14];
+export const ERROR_COUNT = 15;
 /** The row of its last fatal error. */
-export const LAST_FATAL = 7;
+export const LAST_FATAL = 16;
 /** The row of its first start whose parent is in another run. */
-export const DELEGATED_START = 8;
+export const DELEGATED_START = 17;
 /** The row of the event that gives its title. */
-export const TITLE = 9;
-export const THREAD = 10;
+export const TITLE = 18;
+/** The row of the last end that reports a call's usage and has no start. */
+export const LAST_LOOSE_CALL = 19;
 /** The row of the latest end of a top span. */
-export const LAST_END = 11;
-const TOTALS = 12;
+export const LAST_END = 20;
+/** How many of its spans wait for a person. */
+export const OPEN_PAUSES = 21;
+/** The most calls of one tool with the same arguments. */
+export const MOST_REPEATS = 22;
+const TOTALS = 23;
 
 /**
- * The spans, a row each. A start event keeps its span's row for life; all else here is derived by
- * the pass. Each run has a row without a start as the root of its tree.
+ * The spans, a row each. A start event keeps its row for life. If it only repeats another start, that row is a
+ * copy: it is in no tree, and its events lie in the other's span. Each run has a row without a start as its root.
  */
 export class SpanTable {
   readonly rows = new Rows();
   readonly start = new IntColumn();
+  /** The event that describes it best, and its call or response id. See span-sources.ts. */
+  readonly source = new IntColumn();
+  readonly call = new FloatColumn();
+
+  // All the rest is derived by the pass over a run's events.
+  readonly family = new IntColumn();
   readonly end = new IntColumn();
-  /** The error event that failed it. */
+  /** The event that holds its failure. */
   readonly error = new IntColumn();
   readonly status = new IntColumn();
   readonly agent = new IntColumn();
@@ -43,27 +63,75 @@ export class SpanTable {
   readonly lastChild = new IntColumn();
   readonly previousSibling = new IntColumn();
   readonly lastEvent = new IntColumn();
-  /** Four measures a row: the sum over its children, and over the `step_cost` events inside it. */
-  readonly childUsage = new FloatColumn(Number.NaN);
-  readonly stepUsage = new FloatColumn(Number.NaN);
+  readonly lastCopy = new IntColumn();
+  readonly previousCopy = new IntColumn();
+  /** The start of the copy that it goes by, if not its own. */
+  readonly shown = new IntColumn();
+  /** What its starts and ends report; the sum over its children; and that over the `step_cost` events inside it. */
+  readonly ownUsage = new AmountsColumn(WIDTH);
+  readonly childUsage = new AmountsColumn(WIDTH);
+  readonly stepUsage = new AmountsColumn(REPORTED);
+  /** 1 if its own figures do not count. */
+  readonly usageElsewhere = new IntColumn();
   /** Read through {@link totalSlot}. */
   readonly totals = new IntColumn();
   readonly #totalsRow = new IntColumn();
   readonly #totalsRows = new Rows();
 
-  // These four are indexed by event row.
+  // These are indexed by event row.
   /** The span that the event starts, or 0. */
   readonly startedBy = new IntColumn();
   /** The span that it starts, ends or lies in, else its run's root. 0 until it has been passed. */
   readonly spanOf = new IntColumn();
   readonly previousEvent = new IntColumn();
-  /** The earlier failure that it only repeats. */
-  readonly repeats = new IntColumn();
+  readonly previousLooseCall = new IntColumn();
+  /** For a failure, COUNTED or the row of the one that it repeats; else 0. */
+  readonly failure = new IntColumn();
 
   readonly #derived = [
     ...[this.end, this.error, this.status, this.agent, this.parent, this.level],
     ...[this.lastChild, this.previousSibling, this.lastEvent],
+    ...[this.family, this.lastCopy, this.previousCopy, this.shown, this.usageElsewhere],
   ];
+
+  get usageBytes(): number {
+    return this.ownUsage.bytes + this.childUsage.bytes + this.stepUsage.bytes;
+  }
+
+  familyOf(span: number): Family {
+    return FAMILIES[this.family.get(span)] as Family;
+  }
+
+  isCopy(span: number): boolean {
+    return this.spanOf.get(this.start.get(span)) !== span;
+  }
+
+  /** The start whose id the span has. */
+  shownStart(span: number): number {
+    return this.shown.get(span) || this.start.get(span);
+  }
+
+  /** Its own start and those of its copies. */
+  startsOf(span: number): number[] {
+    const starts = [this.start.get(span)];
+    for (let copy = this.lastCopy.get(span); copy; copy = this.previousCopy.get(copy))
+      starts.push(this.start.get(copy));
+    return starts;
+  }
+
+  /** The failure that one repeats, or else itself. */
+  originalOf(failure: number): number {
+    let row = failure;
+    while (this.failure.get(row) > 0) row = this.failure.get(row);
+    return row;
+  }
+
+  /** The rows of the events that start, end or lie directly in a span, in the order in which they were passed. */
+  ownEvents(span: number): number[] {
+    const rows = [];
+    for (let row = this.lastEvent.get(span); row; row = this.previousEvent.get(row)) rows.push(row);
+    return rows.reverse();
+  }
 
   /** Where in `totals` one of a run's totals is. */
   totalSlot(root: number, total: number): number {
@@ -99,26 +167,23 @@ export class SpanTable {
   eventsIn(span: number): number[] {
     const rows = [];
     for (const each of [span, ...this.descendantsOf(span)]) {
-      const own = [];
-      for (let row = this.lastEvent.get(each); row; row = this.previousEvent.get(row)) own.push(row);
-      for (const row of own.reverse()) rows.push(row);
+      for (const row of this.ownEvents(each)) rows.push(row);
     }
     return rows;
   }
 
-  create(startRow: number): void {
+  create(startRow: number, call: number): void {
     const span = this.rows.take();
     this.start.set(span, startRow);
+    this.source.set(span, startRow);
+    this.call.set(span, call);
     this.startedBy.set(startRow, span);
   }
 
   /** Clears all that the pass derived for a span or root. */
   clear(span: number): void {
     for (const column of this.#derived) column.set(span, 0);
-    for (let at = span * 4; at < span * 4 + 4; at++) {
-      this.childUsage.set(at, Number.NaN);
-      this.stepUsage.set(at, Number.NaN);
-    }
+    for (const column of [this.ownUsage, this.childUsage, this.stepUsage]) column.clear(span);
     if (this.#totalsRow.get(span) === 0) return;
     for (let total = 0; total < TOTALS; total++) this.totals.set(this.totalSlot(span, total), 0);
   }
@@ -126,7 +191,7 @@ export class SpanTable {
   clearEvent(row: number): void {
     if (this.spanOf.get(row) === 0) return;
     this.spanOf.set(row, 0);
-    this.repeats.set(row, 0);
+    this.failure.set(row, 0);
     if (this.startedBy.get(row)) this.clear(this.startedBy.get(row));
   }
 
@@ -141,6 +206,7 @@ export class SpanTable {
     if (this.#totalsRow.get(span)) this.#totalsRows.free(this.#totalsRow.get(span));
     this.#totalsRow.set(span, 0);
     this.start.set(span, 0);
+    this.source.set(span, 0);
     this.rows.free(span);
   }
 }

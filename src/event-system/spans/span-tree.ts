@@ -1,9 +1,19 @@
+import { AWAITS_PARENT, TRACED } from '../../conventions/index.js';
 import type { Family } from '../../events/roles.js';
 import type { EventTable } from '../event-table.js';
-import { ABANDONED, LAST_END, RUNNING, type SpanTable } from './span-table.js';
+import {
+  ABANDONED,
+  AGENT_ENDED,
+  FAMILIES,
+  LAST_END,
+  ORPHANS,
+  PAUSED,
+  ROOT_ENDED,
+  RUNNING,
+  type SpanTable,
+} from './span-table.js';
 import type { UndoLog } from './undo-log.js';
-import { familyOf, type UnendedSpans } from './unended-spans.js';
-import { NOTHING, spanAmounts, type UsageLedger } from './usage.js';
+import type { UnendedSpans } from './unended-spans.js';
 
 /** The changes that can be made to one run's tree, each keeping the run's totals right. */
 export class SpanTree {
@@ -13,13 +23,8 @@ export class SpanTree {
     private readonly root: number,
     private readonly undoLog: UndoLog,
     private readonly unended: UnendedSpans,
-    private readonly usage: UsageLedger,
     private readonly touch: (span: number) => void,
   ) {}
-
-  familyOf(span: number): Family {
-    return familyOf(this.events, this.spans, span);
-  }
 
   setTotal(total: number, value: number): void {
     this.undoLog.set(this.spans.totals, this.spans.totalSlot(this.root, total), value);
@@ -30,17 +35,23 @@ export class SpanTree {
     this.setTotal(total, this.spans.total(this.root, total) + amount);
   }
 
+  /** Whether a span's parent belongs to its trace, and has not arrived. */
+  isOrphan(span: number): boolean {
+    const { events, spans } = this;
+    const parent = events.parent.get(spans.start.get(span));
+    return parent !== 0 && !events.isStored(parent) && events.is(spans.source.get(span), AWAITS_PARENT);
+  }
+
   open(span: number, family: Family, parent: number, agent: number): void {
     const { spans, undoLog } = this;
+    undoLog.set(spans.family, span, FAMILIES.indexOf(family));
     undoLog.set(spans.parent, span, parent);
     undoLog.set(spans.level, span, spans.level.get(parent) + 1);
     undoLog.set(spans.agent, span, agent || spans.agent.get(parent));
-    undoLog.set(spans.previousSibling, span, spans.lastChild.get(parent));
-    undoLog.set(spans.lastChild, parent, span);
+    this.#joinSiblings(span, parent);
     this.unended.add(span, family);
-    if (parent === this.root) this.count(RUNNING, 1);
-    else if (!this.unended.isOpen(parent)) this.close(span);
-    if (this.events.hasUsage(spans.start.get(span))) this.usage.changed(span, NOTHING);
+    if (parent === this.root) this.count(this.#statusSlot(span, RUNNING), 1);
+    else if (!this.unended.isOpen(parent) && !this.#isTraced(span)) this.close(span);
   }
 
   /** Makes an event a member of a span. */
@@ -53,46 +64,67 @@ export class SpanTree {
   }
 
   end(span: number, row: number, status: number): void {
-    const { events, spans, undoLog } = this;
-    const counts = events.hasUsage(row) || events.hasUsage(spans.end.get(span));
-    const before = counts ? spanAmounts(events, spans, span) : null;
-    undoLog.set(spans.end, span, row);
-    if (before) this.usage.changed(span, before);
-    this.#setStatus(span, status);
+    const { events, spans } = this;
+    this.undoLog.set(spans.end, span, row);
+    this.setStatus(span, status);
+    if (spans.familyOf(span) === 'AGENT') this.setTotal(AGENT_ENDED, 1);
     if (spans.parent.get(span) !== this.root) return;
+    if (this.#isTraced(span) && !this.isOrphan(span)) this.setTotal(ROOT_ENDED, 1);
     const latest = spans.total(this.root, LAST_END);
-    if (latest === 0 || events.byTime.compare(row, latest) > 0) {
-      this.setTotal(LAST_END, row);
+    if (latest === 0 || events.byTime.compare(row, latest) > 0) this.setTotal(LAST_END, row);
+  }
+
+  setStatus(span: number, status: number): void {
+    if (this.spans.parent.get(span) === this.root) {
+      this.count(this.#statusSlot(span, this.spans.status.get(span)), -1);
+      this.count(this.#statusSlot(span, status), 1);
     }
+    this.undoLog.set(this.spans.status, span, status);
+    this.touch(span);
   }
 
   /** Stops a span and all below it from holding anything new. Those without an end are abandoned. */
   close(span: number): void {
-    if (this.#closeOne(span)) this.closeChildren(span);
+    if (this.#closeOne(span, ABANDONED)) this.closeChildren(span);
   }
 
+  /** Work in a paused span waits with it. A traced span is left open, since it may outlive its parent. */
   closeChildren(span: number): void {
     const { spans } = this;
+    const status = spans.status.get(span) === PAUSED ? PAUSED : ABANDONED;
     const stack = [span];
     for (let parent = stack.pop(); parent; parent = stack.pop()) {
       for (let child = spans.lastChild.get(parent); child; child = spans.previousSibling.get(child)) {
-        if (this.#closeOne(child)) stack.push(child);
+        if (!this.#isTraced(child) && this.#closeOne(child, status)) stack.push(child);
       }
     }
   }
 
-  #closeOne(span: number): boolean {
-    const running = this.spans.status.get(span) === RUNNING;
-    if (running) this.#setStatus(span, ABANDONED);
-    return this.unended.close(span, this.familyOf(span));
+  #closeOne(span: number, status: number): boolean {
+    if (this.spans.status.get(span) === RUNNING) this.setStatus(span, status);
+    return this.unended.close(span, this.spans.familyOf(span));
   }
 
-  #setStatus(span: number, status: number): void {
-    if (this.spans.parent.get(span) === this.root) {
-      this.count(this.spans.status.get(span), -1);
-      this.count(status, 1);
-    }
-    this.undoLog.set(this.spans.status, span, status);
-    this.touch(span);
+  /** Traced spans that begin at the same time are put in the order of their ids, since they arrive in any order. */
+  #joinSiblings(span: number, parent: number): void {
+    const { events, spans, undoLog } = this;
+    const start = spans.start.get(span);
+    const follows = (other: number) =>
+      events.timestamp.get(other) === events.timestamp.get(start) &&
+      events.is(other, TRACED) &&
+      events.ids.get(other) > events.ids.get(start);
+    let [later, earlier] = [0, spans.lastChild.get(parent)];
+    for (let steps = this.#isTraced(span) ? 64 : 0; steps > 0 && follows(spans.start.get(earlier)); steps--)
+      [later, earlier] = [earlier, spans.previousSibling.get(earlier)];
+    undoLog.set(spans.previousSibling, span, earlier);
+    undoLog.set(later ? spans.previousSibling : spans.lastChild, later || parent, span);
+  }
+
+  #statusSlot(top: number, status: number): number {
+    return this.isOrphan(top) ? ORPHANS + status : status;
+  }
+
+  #isTraced(span: number): boolean {
+    return this.events.is(this.spans.start.get(span), TRACED);
   }
 }

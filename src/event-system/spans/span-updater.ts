@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import type { PriceList } from '../../conventions/index.js';
 import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
 import type { Task } from '../task.js';
@@ -29,20 +30,26 @@ export class SpanUpdater {
     },
   });
 
-  constructor(events: EventTable, spans: SpanTable) {
+  constructor(
+    events: EventTable,
+    spans: SpanTable,
+    private readonly prices: PriceList,
+  ) {
     this.#events = events;
     this.#spans = spans;
   }
 
   /** Notes that an event is new to its run, or that its parent has come or gone. */
   invalidate(run: Run, row: number): void {
+    if (row !== run.byTime.last || this.#spans.spanOf.get(row)) run.revisions++;
     run.pass?.invalidate(row);
     if (run.upToDate || run.byTime.size === 1) this.#stale.add(run);
     run.upToDate = false;
   }
 
-  /** Notes that a run has lost events. */
+  /** Notes that all of a run must be worked out afresh, as when it has lost events. */
   restart(run: Run): void {
+    run.revisions++;
     run.pass = null;
     run.upToDate = false;
     this.#stale.add(run);
@@ -65,6 +72,7 @@ export class SpanUpdater {
         run,
         undoable && run.byTime.size > 32,
         this.#watchers,
+        this.prices,
       );
     }
     run.upToDate = run.pass.advance(count);

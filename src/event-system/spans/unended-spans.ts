@@ -1,4 +1,4 @@
-import { type Family, spanRole } from '../../events/roles.js';
+import type { Family } from '../../events/roles.js';
 import type { EventTable } from '../event-table.js';
 import type { SpanTable } from './span-table.js';
 import type { UndoLog } from './undo-log.js';
@@ -62,6 +62,10 @@ export class UnendedSpans {
     return this.#states.get(span) === OPEN;
   }
 
+  withCall(call: number): readonly number[] {
+    return this.#byCall.get(call) ?? NONE;
+  }
+
   /** The open spans of a family that can concern an agent's event. */
   open(family: Family, agent: number): readonly number[] {
     return this.#lists.get(this.#key(family, OPEN, agent)) ?? NONE;
@@ -84,8 +88,8 @@ export class UnendedSpans {
 
   /** The span that an end without a usable parent belongs to, or 0. */
   match(family: Family, call: number, name: number, agent: number): number {
-    const calls = this.#byCall.get(call) ?? NONE;
-    const ofFamily = (span: number) => familyOf(this.events, this.spans, span) === family;
+    const calls = this.withCall(call);
+    const ofFamily = (span: number) => this.spans.familyOf(span) === family;
     const byCall =
       calls.findLast((span) => ofFamily(span) && this.fitsAgent(span, agent)) ??
       (this.apart ? undefined : calls.findLast(ofFamily));
@@ -123,8 +127,4 @@ export class UnendedSpans {
   #callOf(span: number): number {
     return this.events.call.get(this.spans.start.get(span));
   }
-}
-
-export function familyOf(events: EventTable, spans: SpanTable, span: number): Family {
-  return spanRole(events.typeOf(spans.start.get(span)))?.family as Family;
 }

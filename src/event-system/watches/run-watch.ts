@@ -1,43 +1,53 @@
 import { now } from '../../core/time.js';
-import { candidateRuns, type RunFilter, scanRuns } from '../queries/run-search.js';
-import { isUnfinished, lastReceived, type RunView, viewRun, withDelegators } from '../queries/runs.js';
-import { type Run, SILENCE } from '../run.js';
+import { type RunFilter, RunMatcher } from '../queries/run-filter.js';
+import { findRuns, scanRuns } from '../queries/run-search.js';
+import { type RunView, viewRun, withLinked } from '../queries/runs.js';
+import type { Run } from '../run.js';
+import { delegatingEvent } from '../runs/run-status.js';
+import { DELEGATED_START, RUNNING } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 import type { Watch } from './watch.js';
 import type { Watches } from './watches.js';
 
 const READ_RUNS = 64;
+const SLICE_RUNS = 256;
 
 export class RunWatch implements Watch<RunView> {
-  readonly close: () => void;
+  readonly #matcher: RunMatcher;
   readonly #changed = new Set<Run>();
   /** Those of a read under way, or of one that was given up. */
   #reading: Run[] = [];
-  /** Runs that the subscriber may be showing. One that no longer matches is sent once more. */
-  readonly #shown = new WeakSet<Run>();
+  /** Whether the subscriber is showing a run, where that is known. One that no longer matches is sent once more. */
+  readonly #shown = new WeakMap<Run, boolean>();
   readonly #since: number;
+  readonly #stopListening: () => void;
   #begun = false;
 
   constructor(
     private readonly tables: Tables,
-    watches: Watches,
+    private readonly watches: Watches,
     private readonly filter: RunFilter,
     private readonly after: number | null,
-    wake: () => void,
+    private readonly wake: () => void,
   ) {
+    this.#matcher = new RunMatcher(tables, filter, true);
     this.#since = after ?? tables.head;
-    this.close = watches.listen(filter.id || '', (run) => {
-      this.#changed.add(run);
-      wake();
-    });
+    this.#stopListening = watches.listen(filter, this.#note);
+    if (filter.minDurationMs != null) watches.onTime.add(this.#noteOverdue);
   }
 
   get pending(): boolean {
     return !this.#begun || this.#changed.size + this.#reading.length > 0;
   }
 
+  close(): void {
+    this.#stopListening();
+    this.watches.onTime.delete(this.#noteOverdue);
+  }
+
   *read(): Task<RunView[]> {
+    const { tables } = this;
     if (!this.#begun) yield* this.#begin();
     this.#begun = true;
     const runs = this.#reading;
@@ -46,38 +56,93 @@ export class RunWatch implements Watch<RunView> {
       this.#changed.delete(run);
       runs.push(run);
     }
-    const matching = new Set<Run>();
-    yield* scanRuns(this.tables, runs, this.filter, (run) => matching.add(run));
+    if (this.filter.labels) for (const run of runs) yield* tables.runIndex.refreshLine(run);
+    const matching = new Set(yield* this.#matcher.select(runs));
     this.#reading = [];
-    const due = runs.filter((run) => (matching.has(run) ? this.#shown.add(run) : this.#shown.delete(run)));
-    return due.flatMap((run) => viewRun(this.tables, run) ?? []);
+    return runs.flatMap((run) => {
+      const due = matching.has(run) || (this.#shown.get(run) ?? this.#wasRoot(run));
+      if (due) this.#shown.set(run, matching.has(run));
+      return (due && viewRun(tables, run)) || [];
+    });
+  }
+
+  readonly #note = (run: Run): void => {
+    this.#changed.add(run);
+    this.wake();
+  };
+
+  /** Notes the running runs that have passed the filter's duration in a stretch of time. */
+  readonly #noteOverdue = (from: number, until: number): void => {
+    const { runIndex } = this.tables;
+    const duration = (this.filter.minDurationMs as number) * 1000;
+    const running = runIndex.byStatus[RUNNING];
+    for (let key = { time: from - duration, position: Infinity }; ; ) {
+      const [row] = running?.slice(key, runIndex.byStart, 1) ?? [];
+      if (!row) return;
+      key = runIndex.byStart.keyOf(row);
+      if (key.time > until - duration) return;
+      this.#note(runIndex.runAt(row));
+    }
+  };
+
+  /** Whether a run has left `isRoot: true` since the cursor. To know that of all runs beforehand would take a scan. */
+  #wasRoot(run: Run): boolean {
+    const { tables, filter } = this;
+    const link = filter.isRoot === true ? delegatingEvent(tables, run) : 0;
+    const positionOf = (row: number) => tables.events.position.get(row);
+    if (link === 0 || positionOf(run.byPosition.first) > this.#since) return false;
+    const linkedAt = Math.max(positionOf(link), positionOf(tables.spans.total(run.root, DELEGATED_START)));
+    return linkedAt > this.#since && new RunMatcher(tables, this.#lasting).matchesIndex(run);
+  }
+
+  /** The filter without what a run may match now and not later. */
+  get #lasting(): RunFilter {
+    const { status, hasErrors, isRoot, score, ...lasting } = this.filter;
+    return lasting;
   }
 
   /** Finds what has changed since the cursor, and what the subscriber may have been showing then. */
   *#begin(): Task<void> {
-    const { tables } = this;
-    const { status, hasErrors, isRoot, ...lasting } = this.filter;
-    const canLeave = Boolean(status?.length) || hasErrors != null || isRoot != null;
-    if (this.after === null && !canLeave) return;
-    if (canLeave)
-      yield* scanRuns(tables, candidateRuns(tables, this.filter), this.filter, (run) => this.#shown.add(run));
-
-    const cursorTime = this.after === null ? now() : tables.receivedAtOf(this.#since);
-    const fellSilent = (run: Run) => {
-      const silentAt = lastReceived(tables, run) + SILENCE;
-      return silentAt > cursorTime && silentAt <= now() && isUnfinished(tables, run);
-    };
-    const changed = new Set<Run>();
-    let seen = 0;
-    for (const run of tables.runs.values()) {
-      if (run.changedAt > this.#since || fellSilent(run))
-        for (const each of withDelegators(run)) changed.add(each);
-      if (++seen % 256 === 0) yield;
+    const { tables, filter } = this;
+    const canLeave =
+      filter.status?.length || filter.hasErrors != null || filter.isRoot === false || filter.score;
+    if (canLeave) yield* scanRuns(tables, this.#matcher, (run) => void this.#shown.set(run, true));
+    if (this.after === null && this.#since === tables.head) return;
+    const changed = yield* this.#changedSinceCursor();
+    const lasting = new RunMatcher(tables, this.#lasting);
+    for (let from = 0; from < changed.length; from += SLICE_RUNS) {
+      if (from > 0) yield;
+      for (const run of yield* lasting.select(changed.slice(from, from + SLICE_RUNS))) {
+        // Its state at the cursor is not kept, so if it existed then, it may have matched.
+        const existed = tables.events.position.get(run.byPosition.first) <= this.#since;
+        const scored = !filter.score || this.#matcher.hasScoreIn(run.scores ?? []);
+        if (canLeave && existed && scored) this.#shown.set(run, true);
+        this.#changed.add(run);
+      }
     }
-    // Their state at the cursor is not kept, so any that existed then may have matched.
-    yield* scanRuns(tables, changed, lasting, (run) => {
-      if (tables.events.position.get(run.byPosition.first) <= this.#since) this.#shown.add(run);
-      this.#changed.add(run);
+  }
+
+  *#changedSinceCursor(): Task<Run[]> {
+    const { tables, filter } = this;
+    const [cursorTime, time] = [this.after === null ? now() : tables.receivedAtOf(this.#since), now()];
+    yield* tables.runIndex.refresh();
+    if (filter.minDurationMs != null) this.#noteOverdue(cursorTime, time);
+    const { id, threadId } = filter;
+    // A run's usage counts for those above it, and its labels for those below.
+    const relatives = (runs: Run[]) =>
+      new Set([...withLinked(runs, 'delegators'), ...withLinked(runs, 'delegates')]);
+    if (!id && !threadId)
+      return [
+        ...relatives([
+          ...tables.recentRuns.changedAfter(this.#since),
+          ...tables.runIndex.endedByTime(cursorTime, time),
+        ]),
+      ];
+    const hasChanged = (run: Run) =>
+      run.changedAt > this.#since || tables.runIndex.endsByTime(run, cursorTime, time);
+    const runs = yield* findRuns(tables, new RunMatcher(tables, { id, threadId }), Infinity, {
+      oldestFirst: true,
     });
+    return runs.filter((run) => [...relatives([run])].some(hasChanged));
   }
 }

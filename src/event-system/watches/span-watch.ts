@@ -1,7 +1,7 @@
 import { now } from '../../core/time.js';
-import { delegatingEvent, lastReceived } from '../queries/runs.js';
 import { type SpanView, spanOfEvent, viewSpan } from '../queries/spans.js';
 import { type Run, SILENCE } from '../run.js';
+import { delegatingEvent, lastReceived } from '../runs/run-status.js';
 import { RUNNING } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
@@ -19,22 +19,24 @@ export class SpanWatch implements Watch<SpanView> {
   /** The span that each delegate was last seen under, and the runs for which that may have changed. */
   readonly #delegatedBy = new WeakMap<Run, number>();
   readonly #changedDelegates = new Set<Run>();
+  /** The starts whose ids have been given out. A span may yet turn out to be a copy of another. */
+  readonly #given = new Set<number>();
   #silent = false;
   #stale = true;
   #closed = false;
 
   constructor(
     private readonly tables: Tables,
-    watches: Watches,
+    private readonly watches: Watches,
     private readonly runId: string,
-    wake: () => void,
+    private readonly wake: () => void,
   ) {
-    this.#stopListening = watches.listen(runId, (run, origin) => {
-      if (run.id !== runId) return;
+    this.#stopListening = watches.listen({ id: runId }, (run, origin) => {
       if (origin !== run) this.#changedDelegates.add(origin);
       this.#stale = true;
       wake();
     });
+    watches.onTime.add(this.#noteTime);
   }
 
   get pending(): boolean {
@@ -45,6 +47,7 @@ export class SpanWatch implements Watch<SpanView> {
     this.#closed = true;
     this.#unwatch?.();
     this.#stopListening();
+    this.watches.onTime.delete(this.#noteTime);
   }
 
   *read(): Task<SpanView[]> {
@@ -63,11 +66,31 @@ export class SpanWatch implements Watch<SpanView> {
     for (const span of this.#changed) {
       this.#changed.delete(span);
       // The row may have gone to another run's span since an erasure.
-      const view = tables.events.run.get(tables.spans.start.get(span)) === run.root && viewSpan(tables, span);
-      if (view && views.push(view) === READ_SPANS) break;
+      if (tables.runOfSpan(span) === run && span !== run.root) views.push(...this.#viewsOf(span));
+      if (views.length >= READ_SPANS) break;
     }
     return views;
   }
+
+  /** A span, after word of any that was given out and has since proved to be a copy of it. */
+  #viewsOf(changed: number): SpanView[] {
+    const { tables } = this;
+    const span = tables.spans.spanOf.get(tables.spans.start.get(changed));
+    const [view, shown] = [viewSpan(tables, span) as SpanView, tables.spans.shownStart(span)];
+    const gone = tables.spans.startsOf(span).filter((start) => start !== shown && this.#given.delete(start));
+    this.#given.add(shown);
+    return [
+      ...gone.map((start) => ({ ...view, start: tables.record(start), mergedInto: view.start.id })),
+      view,
+    ];
+  }
+
+  /** A span can be running in a run that is not, so silence can change it though the run stays as it is. */
+  readonly #noteTime = (from: number, until: number): void => {
+    if (!this.#run || !this.watches.fellSilent(this.#run, from, until)) return;
+    this.#stale = true;
+    this.wake();
+  };
 
   #watch(run: Run): void {
     const { updater, spans } = this.tables;
@@ -75,6 +98,7 @@ export class SpanWatch implements Watch<SpanView> {
     this.#run = run;
     this.#unwatch = updater.watch(run, (span) => this.#changed.add(span));
     this.#changed.clear();
+    this.#given.clear();
     for (const span of spans.descendantsOf(run.root)) this.#changed.add(span);
     for (const delegate of run.delegates ?? []) this.#changedDelegates.add(delegate);
   }

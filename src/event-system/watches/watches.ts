@@ -1,42 +1,79 @@
 import { now } from '../../core/time.js';
-import { isUnfinished, lastReceived, withDelegators } from '../queries/runs.js';
+import { type RunFilter, wantedLabels } from '../queries/run-filter.js';
+import { withLinked } from '../queries/runs.js';
 import { type Run, SILENCE } from '../run.js';
+import { pairsOf } from '../runs/labels.js';
+import { ANCESTORS, DELEGATES, PARENT } from '../runs/run-change.js';
+import { lastReceived } from '../runs/run-status.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 
-/** @param origin The run itself, or a delegate whose change concerns it. */
+/** @param origin The run itself, or a relative whose change concerns it. */
 export type Listener = (run: Run, origin: Run) => void;
 
-/** Tells each open watch of the runs that have changed. */
+const ANY = '';
+const runKey = (id: string | null) => `r${id}`;
+const threadKey = (id: string | null) => `t${id}`;
+const labelKey = (key: string, value: string) => `l${key.length} ${key}${value}`;
+
+/** The keys under which every run that can match a filter is announced. */
+function keysOf({ id, threadId, labels }: RunFilter): string[] {
+  if (id) return [runKey(id)];
+  if (threadId) return [threadKey(threadId)];
+  const [key, values] = wantedLabels(labels)[0] ?? [];
+  return key && values ? values.map((value) => labelKey(key, value)) : [ANY];
+}
+
+/** Tells each open watch of the changes that may concern it, without asking the others. */
 export class Watches {
+  /** Told of each run that is erased. */
+  readonly onErased = new Set<(run: Run) => void>();
+  /** Told of each stretch of time that has passed. */
+  readonly onTime = new Set<(from: number, until: number) => void>();
   readonly #tables: Tables;
-  /** By the id of the run that they follow; '' for those that follow any. */
   readonly #listeners = new Map<string, Set<Listener>>();
-  readonly #changed = new Set<Run>();
+  /** How many listeners go by a thread or a label, and not by a run's id. */
+  #byValue = 0;
+  /** The runs that have changed since the last announcement, and whom that concerns. */
+  readonly #changed = new Map<Run, number>();
   #checkedUntil = now();
 
   constructor(tables: Tables) {
     this.#tables = tables;
-    tables.onRunChange = (run) => {
-      if (this.#listeners.size > 0) this.#changed.add(run);
+    tables.onRunChange = (run, concerns) => {
+      if (run.id === null) return;
+      if (run.erased) for (const listener of this.onErased) listener(run);
+      if (this.#listeners.size > 0) this.#changed.set(run, (this.#changed.get(run) ?? 0) | concerns);
     };
   }
 
-  /** Returns the function that stops listening. */
-  listen(runId: string, listener: Listener): () => void {
-    const listeners = this.#listeners.get(runId) ?? new Set();
-    this.#listeners.set(runId, listeners.add(listener));
+  /** The listener hears of every change of a run that matches the filter, or did, and of some others. Returns the function that stops it. */
+  listen(filter: RunFilter, listener: Listener): () => void {
+    const keys = keysOf(filter);
+    const weight = filter.id || keys[0] === ANY ? 0 : 1;
+    let listening = true;
+    this.#byValue += weight;
+    for (const key of keys) this.#listeners.set(key, (this.#listeners.get(key) ?? new Set()).add(listener));
     return () => {
-      if (listeners.delete(listener) && listeners.size === 0) this.#listeners.delete(runId);
+      if (listening) this.#byValue -= weight;
+      listening = false;
+      for (const key of keys) {
+        const listeners = this.#listeners.get(key);
+        if (listeners?.delete(listener) && listeners.size === 0) this.#listeners.delete(key);
+      }
     };
   }
 
-  /** A delegate's usage counts for the runs above it, so they are announced with it. */
   announce(): void {
-    for (const origin of this.#changed) {
-      for (const run of origin.id === null ? [] : withDelegators(origin)) {
-        for (const listener of this.#listeners.get('') ?? []) listener(run, origin);
-        for (const listener of this.#listeners.get(run.id as string) ?? []) listener(run, origin);
+    for (const [origin, concerns] of this.#changed) {
+      const runs = concerns & ANCESTORS ? withLinked([origin], 'delegators') : new Set([origin]);
+      if (concerns & PARENT) for (const run of origin.delegators ?? []) runs.add(run);
+      if (concerns & DELEGATES) for (const run of withLinked([origin], 'delegates')) runs.add(run);
+      const inherited = new Map<Run, string[]>();
+      for (const run of runs) {
+        const keys = this.#byValue > 0 ? this.#valueKeys(run, inherited) : [];
+        for (const key of [ANY, runKey(run.id), ...keys])
+          for (const listener of this.#listeners.get(key) ?? []) listener(run, origin);
       }
     }
     this.#changed.clear();
@@ -47,14 +84,27 @@ export class Watches {
     const [from, until] = [this.#checkedUntil, now()];
     this.#checkedUntil = until;
     if (this.#listeners.size === 0) return;
-    let seen = 0;
-    for (const run of tables.runs.values()) {
-      const silentAt = lastReceived(tables, run) + SILENCE;
-      // A span can be running in a run that is not, which concerns those who follow that run.
-      const concerns = () => this.#listeners.has(run.id ?? '') || isUnfinished(tables, run);
-      if (silentAt > from && silentAt <= until && concerns()) this.#changed.add(run);
-      if (++seen % 1024 === 0) yield;
-    }
+    yield* tables.runIndex.refresh();
+    for (const run of tables.runIndex.endedByTime(from, until)) this.#changed.set(run, PARENT);
+    for (const listener of this.onTime) listener(from, until);
     this.announce();
+  }
+
+  /** Whether a run's open spans turned from running to abandoned in a stretch of time. */
+  fellSilent(run: Run, from: number, until: number): boolean {
+    const silentAt = lastReceived(this.#tables, run) + SILENCE;
+    return silentAt > from && silentAt <= until;
+  }
+
+  /** Every thread and label that a run has, had or may turn out to have. Which it is would take a pass to know. */
+  #valueKeys(run: Run, inherited: Map<Run, string[]>): string[] {
+    const labelKeys = (each: Run) =>
+      [...pairsOf(each.ownLabels), ...pairsOf(each.labels)].map((pair) => labelKey(...pair));
+    const keys = new Set(run.threads?.map(threadKey));
+    for (const each of withLinked([run], 'delegators')) {
+      if (!inherited.has(each)) inherited.set(each, labelKeys(each));
+      for (const key of inherited.get(each) ?? []) keys.add(key);
+    }
+    return [...keys];
   }
 }

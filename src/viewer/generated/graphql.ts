@@ -38,16 +38,38 @@ export type RunFilter = {
   id?: string | number | null | undefined;
   /** True for runs that no other delegated to; false for delegates. */
   isRoot?: boolean | null | undefined;
+  /** With each of these labels. */
+  labels?: Record<string, string> | null | undefined;
   /** An object. Each of its keys equals that of the run's first event. */
   metadata?: unknown;
+  /** Costing at least this, with its delegates. */
+  minCost?: number | null | undefined;
+  /** Lasting at least this long. A running run counts its time so far. */
+  minDurationMs?: number | null | undefined;
+  /** Having called one tool this often with the same arguments, as in a loop. */
+  minRepeatedCalls?: number | null | undefined;
+  /** With such a score. */
+  score?: ScoreRange | null | undefined;
   /** Started at or after this. */
   since?: string | null | undefined;
   /** With any of these statuses. */
   status?: Array<Status> | null | undefined;
+  /** With this in any of its events' details, or in its streamed text joined, in any case. */
+  text?: string | null | undefined;
   /** In this thread. */
   threadId?: string | number | null | undefined;
   /** Started before this. */
   until?: string | null | undefined;
+};
+
+/** A condition on a run's latest score of one name. With neither end, any such score matches. */
+export type ScoreRange = {
+  /** At most this. */
+  max?: number | null | undefined;
+  /** At least this. */
+  min?: number | null | undefined;
+  /** The score's name. */
+  name: string;
 };
 
 /** What kind of work a span is. */
@@ -77,6 +99,8 @@ export type Status =
   | 'CANCELLED'
   /** It ended with a failure or an error. */
   | 'FAILED'
+  /** It ended to wait for a person: neither a success nor a failure. */
+  | 'PAUSED'
   /** It has begun and not ended. */
   | 'RUNNING'
   /** It ended and reported no failure. */

@@ -1,0 +1,17 @@
+/** One call to a model, as far as its price depends on it. */
+export interface PricedCall {
+  /** The model that was asked for, and the one that answered, as their producer spells them. */
+  model: string | null;
+  responseModel: string | null;
+  provider: string | null;
+  /** In microseconds since 1970. */
+  time: number;
+  /** Tokens. `input` includes the two cache figures. */
+  input: number;
+  output: number;
+  cachedInput: number;
+  cacheWrite: number;
+}
+
+/** What a call costs in US dollars; null if its model is unknown. */
+export type PriceList = (call: PricedCall) => number | null;

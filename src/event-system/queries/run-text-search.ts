@@ -1,0 +1,62 @@
+import { readField } from '../../events/fields.js';
+import { caseless, containsText } from '../../events/filter.js';
+import type { Key } from '../columns/order.js';
+import type { Run } from '../run.js';
+import type { Tables } from '../tables.js';
+import { eachBody, type Task } from '../task.js';
+
+const SLICE_EVENTS = 500;
+
+interface Progress {
+  found: boolean;
+  from: Key | null;
+  revisions: number;
+  /** The end of what each stream has said so far: enough to complete the text with the next delta. */
+  tails: Map<string, string>;
+}
+
+/** Looks for a text in runs' details, and in their streamed text joined. Asked again, it reads only what is new. */
+export class RunTextSearch {
+  readonly #needle: string;
+  readonly #progress: WeakMap<Run, Progress> | undefined;
+
+  /** @param remembers Whether the same run will be asked about again, as by a subscription. */
+  constructor(
+    private readonly tables: Tables,
+    text: string,
+    remembers: boolean,
+  ) {
+    this.#needle = caseless(text);
+    if (remembers) this.#progress = new WeakMap();
+  }
+
+  *matches(run: Run): Task<boolean> {
+    const { events, spans, updater } = this.tables;
+    const needle = this.#needle;
+    let progress = this.#progress?.get(run);
+    if (!progress || (!progress.found && progress.revisions !== run.revisions))
+      progress = { found: false, from: null, revisions: run.revisions, tails: new Map() };
+    // Progress is put back only when it is whole, so a read that is given up loses nothing.
+    this.#progress?.delete(run);
+    const state = progress;
+    while (!state.found) {
+      yield* updater.updateInSlices(run);
+      const rows = run.erased ? [] : run.byTime.slice(state.from, events.byTime, SLICE_EVENTS);
+      if (rows.length === 0) break;
+      state.from = events.byTime.keyOf(rows.at(-1) as number);
+      const refs = rows.map((row) => ({
+        position: events.position.get(row),
+        bodyBytes: events.bodyBytes.get(row),
+        stream: events.typeOf(row).endsWith('_delta') && `${events.type.get(row)} ${spans.spanOf.get(row)}`,
+      }));
+      yield* eachBody(refs, ({ stream }, { details }) => {
+        const joined = stream ? (state.tails.get(stream) ?? '') + (readField(details, 'content') ?? '') : '';
+        if (stream) state.tails.set(stream, joined.slice(-needle.length));
+        state.found = containsText(details, needle) || caseless(joined).includes(needle);
+        return !state.found;
+      });
+    }
+    this.#progress?.set(run, state);
+    return state.found;
+  }
+}

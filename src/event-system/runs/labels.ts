@@ -1,0 +1,81 @@
+import { detach } from '../columns/names.js';
+import type { Order } from '../columns/order.js';
+import type { Run } from '../run.js';
+
+/** Keys and values in turn. There is one for most runs, and a flat list takes a fraction of a Map's memory. */
+export type Labels = readonly string[];
+
+export const NO_LABELS: Labels = [];
+
+/** Beside `user`, which always has room. */
+const MOST_KEYS = 64;
+
+function indexOfKey(labels: Labels, key: string): number {
+  for (let at = 0; at < labels.length; at += 2) if (labels[at] === key) return at;
+  return -1;
+}
+
+export function labelOf(labels: Labels, key: string): string | undefined {
+  const at = indexOfKey(labels, key);
+  return at < 0 ? undefined : labels[at + 1];
+}
+
+export function pairsOf(labels: Labels): [key: string, value: string][] {
+  return Array.from(
+    { length: labels.length / 2 },
+    (_, at) => labels.slice(at * 2, at * 2 + 2) as [string, string],
+  );
+}
+
+export function sameLabels(a: Labels, b: Labels): boolean {
+  return a === b || (a.length === b.length && a.every((text, at) => text === b[at]));
+}
+
+/** The first entry for each key, as far as there is room. */
+function firstOfEach<Entry extends [key: string, ...unknown[]]>(entries: Entry[]): Entry[] {
+  const keys = new Set<string>();
+  return entries.filter(
+    ([key]) => !keys.has(key) && (keys.size < MOST_KEYS || key === 'user') && keys.add(key),
+  );
+}
+
+/** One list of labels, with the keys of another that it lacks. */
+export function withOthers(own: Labels, others: Labels): Labels {
+  if (own.length === 0 || others.length === 0) return own.length === 0 ? others : own;
+  return firstOfEach([...pairsOf(own), ...pairsOf(others)]).flat();
+}
+
+/**
+ * Gives a run the labels of one of its events. The earliest event that has a key gives its value, and the earliest
+ * keys get the room, so the result does not depend on the order of arrival. Returns whether anything changed.
+ */
+export function addOwnLabels(
+  run: Run,
+  row: number,
+  given: readonly [string, string][],
+  byTime: Order,
+): boolean {
+  const rows = run.labelRows ?? [];
+  const isSettled = ([key]: [string, string]) => {
+    const at = indexOfKey(run.ownLabels, key);
+    if (at < 0 && (rows.length < MOST_KEYS || key === 'user')) return false;
+    return byTime.compare(rows[at < 0 ? MOST_KEYS - 1 : at / 2] as number, row) < 0;
+  };
+  if (given.every(isSettled)) return false;
+  type Entry = [key: string, value: string, row: number];
+  const entries = firstOfEach(
+    [
+      ...pairsOf(run.ownLabels).map(([key, value], at): Entry => [key, value, rows[at] as number]),
+      ...given.map(([key, value]): Entry => [detach(key), detach(value), row]),
+    ].sort((a, b) => byTime.compare(a[2], b[2])),
+  );
+  const before = run.ownLabels;
+  run.ownLabels = entries.flatMap((entry) => [entry[0], entry[1]]).slice();
+  run.labelRows = entries.map((entry) => entry[2]);
+  return !sameLabels(before, run.ownLabels);
+}
+
+/** About what a run's own labels take in memory, with their entries in the index. */
+export function labelBytes(labels: Labels): number {
+  return labels.reduce((bytes, text) => bytes + 64 + text.length * 2, 0);
+}

@@ -1,0 +1,106 @@
+import type { GraphQLResolveInfo } from 'graphql';
+import type { Part, Message as Said } from '../conventions/index.js';
+import { builder } from './builder.js';
+import type { Context } from './context.js';
+
+type PartOf<Type> = Extract<Part, { type: Type }>;
+
+/** The bodies that a value comes from have been counted once. Each alias is another copy in the answer. */
+function copy<T>(value: T, context: Context, info: GraphQLResolveInfo): T {
+  if (info.path.key !== info.fieldName) context.cost.spendBytes(JSON.stringify(value).length);
+  return value;
+}
+
+const MessageRole = builder.enumType('MessageRole', {
+  description: 'Who a message is from.',
+  values: {
+    SYSTEM: { value: 'system', description: "The application's instructions." },
+    USER: { value: 'user', description: 'The user, or the agent that delegated.' },
+    ASSISTANT: { value: 'assistant', description: 'The model.' },
+    TOOL: { value: 'tool', description: 'A tool, with its result.' },
+  } as const,
+});
+
+function textPart(name: string, description: string) {
+  return builder.objectRef<PartOf<'text' | 'reasoning'>>(name).implement({
+    description,
+    fields: (t) => ({
+      text: t.string({
+        description: 'The text.',
+        resolve: (part, _, context, info) => copy(part.text, context, info),
+      }),
+    }),
+  });
+}
+
+const CALL_ID = { nullable: true, description: 'Ties a call to its result.' } as const;
+const TOOL_NAME = { nullable: true, description: "The tool's name." } as const;
+
+const PARTS = {
+  text: textPart('TextPart', 'Text that was said.'),
+  reasoning: textPart('ReasoningPart', "A model's thinking, which is not part of its answer."),
+  tool_call: builder.objectRef<PartOf<'tool_call'>>('ToolCallPart').implement({
+    description: "A model's request to call a tool.",
+    fields: (t) => ({
+      callId: t.exposeString('callId', CALL_ID),
+      toolName: t.exposeString('toolName', TOOL_NAME),
+      arguments: t.field({
+        type: 'JSON',
+        nullable: true,
+        description: 'What the tool is to be given.',
+        resolve: (part, _, context, info) => copy(part.arguments, context, info),
+      }),
+    }),
+  }),
+  tool_result: builder.objectRef<PartOf<'tool_result'>>('ToolResultPart').implement({
+    description: "A tool's result, as a model was given it.",
+    fields: (t) => ({
+      callId: t.exposeString('callId', CALL_ID),
+      toolName: t.exposeString('toolName', TOOL_NAME),
+      result: t.field({
+        type: 'JSON',
+        nullable: true,
+        description: 'What the tool returned.',
+        resolve: (part, _, context, info) => copy(part.result, context, info),
+      }),
+    }),
+  }),
+  media: builder.objectRef<PartOf<'media'>>('MediaPart').implement({
+    description: 'An image, a sound or a file.',
+    fields: (t) => ({
+      mediaType: t.exposeString('mediaType', { nullable: true, description: 'Such as `image/png`.' }),
+      uri: t.string({
+        nullable: true,
+        description:
+          'Where it is, which may be a `data:` URI. Null if it was not recorded, or was too large.',
+        resolve: (part, _, context, info) => copy(part.uri, context, info),
+      }),
+    }),
+  }),
+};
+
+const MessagePart = builder.unionType('MessagePart', {
+  description: 'One piece of a message.',
+  types: Object.values(PARTS),
+  resolveType: (part) => PARTS[part.type].name,
+});
+
+export const Message = builder.objectRef<Said>('Message').implement({
+  description: 'One turn of a conversation, in the same shape whatever its producer.',
+  fields: (t) => ({
+    role: t.expose('role', { type: MessageRole, description: 'Who it is from.' }),
+    text: t.string({
+      nullable: true,
+      description: 'Its text parts, with a line break between them. Null if it has none.',
+      resolve({ parts }, _, context, info) {
+        const texts = parts.flatMap((part) => (part.type === 'text' ? part.text : []));
+        return texts.length > 0 ? copy(texts.join('\n'), context, info) : null;
+      },
+    }),
+    parts: t.field({
+      type: [MessagePart],
+      description: 'All that it holds, in order.',
+      resolve: ({ parts }, _, context, info) => context.list(parts, info),
+    }),
+  }),
+});

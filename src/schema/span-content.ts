@@ -1,0 +1,60 @@
+import type { GraphQLResolveInfo } from 'graphql';
+import type { SpanContent } from '../conventions/index.js';
+import type { SpanView } from '../event-system/index.js';
+import { builder } from './builder.js';
+import { andThen, type Context } from './context.js';
+import { Message } from './message.js';
+import { Span } from './refs.js';
+
+const contents = new WeakMap<SpanView, { context: Context; content: SpanContent | Promise<SpanContent> }>();
+
+/** The fields of one span share a reading of its bodies. An alias reads them again, and so is counted again. */
+function part<Key extends keyof SpanContent>(
+  key: Key,
+  span: SpanView,
+  context: Context,
+  info: GraphQLResolveInfo,
+) {
+  let known = info.path.key === info.fieldName ? contents.get(span) : undefined;
+  if (known?.context !== context) {
+    known = { context, content: context.text(context.model.spans.content(span, context.meter)) };
+    contents.set(span, known);
+  }
+  return andThen(known.content, (content) => content[key]);
+}
+
+builder.objectFields(Span, (t) => ({
+  input: t.field({
+    type: [Message],
+    description: 'What a model or agent was given, the system prompt included.',
+    resolve: (span, _, context, info) =>
+      andThen(part('input', span, context, info), (said) => context.list(said, info)),
+  }),
+  output: t.field({
+    type: [Message],
+    description: 'What it answered, tool calls included. While it streams, what it has said so far.',
+    resolve: (span, _, context, info) =>
+      andThen(part('output', span, context, info), (said) => context.list(said, info)),
+  }),
+  arguments: t.field({
+    type: 'JSON',
+    nullable: true,
+    description: 'What a tool was given.',
+    resolve: (span, _, context, info) => part('arguments', span, context, info),
+  }),
+  result: t.field({
+    type: 'JSON',
+    nullable: true,
+    description: 'What a tool or an operation returned.',
+    resolve: (span, _, context, info) => part('result', span, context, info),
+  }),
+  omissions: t.stringList({
+    description: 'What its producer or a limit left out, in words, such as that 35 attributes were dropped.',
+    resolve: (span, _, context, info) => part('omissions', span, context, info),
+  }),
+  firstTokenMs: t.float({
+    nullable: true,
+    description: 'Milliseconds from its start to its first streamed text. Null if it streamed none.',
+    resolve: (span, _, context) => context.text(context.model.spans.firstTokenMs(span, context.meter)),
+  }),
+}));

@@ -1,0 +1,56 @@
+import type { FieldMap, ObjectFieldBuilder } from '@pothos/core';
+import type { Distribution as Spread, Stats } from '../event-system/index.js';
+import { builder, type Types } from './builder.js';
+import { Usage } from './outcome-types.js';
+
+const Distribution = builder.objectRef<Spread>('Distribution').implement({
+  description: 'Durations in milliseconds. Percentiles are by nearest rank.',
+  fields: (t) => ({
+    sum: t.exposeFloat('sum', { description: 'All of them together.' }),
+    mean: t.exposeFloat('mean', { description: 'The average.' }),
+    p50: t.exposeFloat('p50', { description: 'The median.' }),
+    p95: t.exposeFloat('p95', { description: 'The 95th percentile.' }),
+    p99: t.exposeFloat('p99', { description: 'The 99th percentile.' }),
+    max: t.exposeFloat('max', { description: 'The longest.' }),
+  }),
+});
+
+/** The fields that the statistics of runs and of spans share. */
+export function statsFields(
+  t: ObjectFieldBuilder<PothosSchemaTypes.ExtendDefaultTypes<Types>, Stats>,
+  usage: string,
+): FieldMap {
+  return {
+    count: t.expose('count', { type: 'SafeInt', description: 'How many match.' }),
+    succeeded: t.expose('succeeded', { type: 'SafeInt', description: 'How many succeeded.' }),
+    failed: t.expose('failed', { type: 'SafeInt', description: 'How many failed.' }),
+    cancelled: t.expose('cancelled', { type: 'SafeInt', description: 'How many were cancelled.' }),
+    paused: t.expose('paused', { type: 'SafeInt', description: 'How many ended to wait for a person.' }),
+    abandoned: t.expose('abandoned', { type: 'SafeInt', description: 'How many never got an end.' }),
+    running: t.expose('running', { type: 'SafeInt', description: 'How many are running.' }),
+    successRate: t.exposeFloat('successRate', {
+      nullable: true,
+      description: 'succeeded / (succeeded + failed); null if both are 0.',
+    }),
+    durationMs: t.expose('durationMs', {
+      type: Distribution,
+      nullable: true,
+      description: 'The durations of those that ended; null if none did.',
+    }),
+    usage: t.expose('usage', { type: Usage, description: usage }),
+    unpriced: t.expose('unpriced', {
+      type: 'SafeInt',
+      description: 'Model calls with tokens and no cost: what `usage.cost` leaves out.',
+    }),
+  };
+}
+
+export const BUCKET_START = {
+  type: 'DateTime',
+  nullable: true,
+  description: 'The start of their stretch of time. Buckets count from 1970, UTC.',
+} as const;
+export const GROUP_LABELS = {
+  type: 'Labels',
+  description: 'Their values of the labels asked for. A label that they lack is absent.',
+} as const;
