@@ -102,13 +102,3 @@ builder.queryField('run', (t) =>
     resolve: (_, { id }, context) => context.run(context.model.runs.get(id)),
   }),
 );
-
-builder.mutationField('deleteRun', (t) =>
-  t.field({
-    type: 'SafeInt',
-    description:
-      'Erases a run, but not its delegates, from the store and all servers. Returns how many events it had.',
-    args: { id: t.arg.id({ required: true, description: "The run's id." }) },
-    resolve: (_, { id }, context) => context.write((store) => store.deleteRun(id)),
-  }),
-);

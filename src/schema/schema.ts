@@ -12,6 +12,8 @@ import './span-stats.js';
 import './run-stats.js';
 import './labels.js';
 import './score.js';
+import './thread.js';
+import './erase.js';
 import './error-pattern.js';
 
 builder.queryType({ description: 'Read events, chains, runs, spans and statistics.' });

@@ -5,7 +5,7 @@ import { encodeTombstone } from './entry-codec.js';
 import { summarize } from './expiry.js';
 import type { Writer } from './writer.js';
 
-/** One commit of retention takes on no more once it holds this much, so that publishing goes on in between. */
+/** One commit of erasing takes on no more once it holds this much, so that publishing goes on in between. */
 const SWEEP_EVENTS = 1000;
 const SWEEP_BYTES = 2 * 1024 * 1024;
 
@@ -82,6 +82,32 @@ async function commit(
 /** Erases a run and returns how many events it had. */
 export function eraseRun(writer: Writer, model: ReadModel, id: string): Promise<number> {
   return commit(writer, model, false, (erasure) => erasure.addRun(id));
+}
+
+export interface Erased {
+  runs: number;
+  events: number;
+}
+
+/** Erases runs in the order given, a few in each commit. `beforeCommit` may throw to stop it. */
+export async function eraseRuns(
+  writer: Writer,
+  model: ReadModel,
+  ids: readonly string[],
+  beforeCommit: () => void,
+): Promise<Erased> {
+  const erased = { runs: 0, events: 0 };
+  for (let next = 0; next < ids.length; await pause()) {
+    beforeCommit();
+    erased.events += await commit(writer, model, false, (erasure) => {
+      for (; next < ids.length && !erasure.isFull; next++) {
+        // Another server may have erased it since it was chosen.
+        erased.runs += Number(model.hasRun(ids[next] as string));
+        erasure.addRun(ids[next] as string);
+      }
+    });
+  }
+  return erased;
 }
 
 /**

@@ -2,11 +2,11 @@ import type { EventBus } from '../bus/event-bus.js';
 import { Budget } from '../core/budget.js';
 import type { Limits } from '../core/limits.js';
 import type { Requester } from '../core/scheduler.js';
-import type { ReadModel, Task } from '../event-system/index.js';
+import type { ReadModel, RunFilter, Task } from '../event-system/index.js';
 import type { Log } from '../log/log.js';
 import { Bodies } from './bodies.js';
 import { Cursors } from './cursors.js';
-import { eraseExpired, eraseRun } from './erasing.js';
+import { type Erased, eraseExpired, eraseRun, eraseRuns } from './erasing.js';
 import { locate } from './locator.js';
 import { LogFollower } from './log-follower.js';
 import type { Outcome } from './outcome.js';
@@ -84,6 +84,20 @@ export class Store {
   async deleteRun(id: string): Promise<number> {
     this.#publisher.checkOpen();
     return eraseRun(this.writer, this.model, id);
+  }
+
+  /** Erases the matching runs and their delegates. Delegates go first, so that a second try finds whatever is left. */
+  async eraseRuns(filter: RunFilter, dryRun: boolean): Promise<Erased> {
+    // Another server on this log may have acknowledged runs that this one has yet to hear of.
+    await this.follower.catchUp();
+    const runs = await this.run(this.model.runs.withDelegates(filter));
+    if (dryRun) return { runs: runs.length, events: runs.reduce((sum, run) => sum + run.eventCount, 0) };
+    return eraseRuns(
+      this.writer,
+      this.model,
+      runs.map(({ id }) => id),
+      () => this.#publisher.checkOpen(),
+    );
   }
 
   /** Erases what has received nothing after a position. Returns how many events. */

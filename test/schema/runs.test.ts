@@ -126,7 +126,10 @@ describe('the Chimera runs', () => {
         ),
       ).toEqual({
         run: { eventCount, usage },
-        spanStats: { unpriced: priced ? 0 : 1, usage },
+        spanStats: {
+          unpriced: priced ? 0 : events.filter(({ type }) => type === 'model_response').length,
+          usage,
+        },
       });
     }
   });

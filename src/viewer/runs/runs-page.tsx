@@ -13,7 +13,7 @@ import { Welcome } from './welcome.js';
 
 const STATUSES = [
   ['', 'Any status'],
-  ...['RUNNING', 'SUCCEEDED', 'FAILED', 'CANCELLED', 'ABANDONED'].map(
+  ...['RUNNING', 'SUCCEEDED', 'FAILED', 'CANCELLED', 'PAUSED', 'ABANDONED'].map(
     (status) => [status, capitalized(status)] as const,
   ),
   ['ERRORS', 'With errors'],

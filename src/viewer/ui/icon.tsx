@@ -5,6 +5,7 @@ const PATHS = {
   SUCCEEDED: `${RING}M5.4 8.2l1.8 1.8 3.4-3.8`,
   FAILED: `${RING}M5.9 5.9l4.2 4.2m0-4.2-4.2 4.2`,
   CANCELLED: `${RING}M3.7 12.3l8.6-8.6`,
+  PAUSED: `${RING}M6.5 5.5v5m3-5v5`,
   ABANDONED: `${RING}M5.5 8h5`,
   out: 'M6 4.5h5.5V10m0-5.5-7 7',
   close: 'M4 4l8 8m0-8-8 8',
