@@ -9,7 +9,7 @@ export interface BodyRef {
 
 /** A recorded event as queries return it: a copy, which stays valid whatever happens to the index. */
 export interface EventRecord extends Envelope, BodyRef {
-  /** When it was stored, in microseconds since 1970. It never decreases along the log. */
+  /** When it was stored, in microseconds since 1970. */
   receivedAt: number;
   /** Set once it has been read. */
   body?: Body | undefined;

@@ -1,15 +1,7 @@
-import type { GraphQLResolveInfo } from 'graphql';
 import type { Part, Message as Said } from '../conventions/index.js';
 import { builder } from './builder.js';
-import type { Context } from './context.js';
 
 type PartOf<Type> = Extract<Part, { type: Type }>;
-
-/** The bodies that a value comes from have been counted once. Each alias is another copy in the answer. */
-function copy<T>(value: T, context: Context, info: GraphQLResolveInfo): T {
-  if (info.path.key !== info.fieldName) context.cost.spendBytes(JSON.stringify(value).length);
-  return value;
-}
 
 const MessageRole = builder.enumType('MessageRole', {
   description: 'Who a message is from.',
@@ -25,9 +17,8 @@ function textPart(name: string, description: string) {
   return builder.objectRef<PartOf<'text' | 'reasoning'>>(name).implement({
     description,
     fields: (t) => ({
-      text: t.string({
+      text: t.exposeString('text', {
         description: 'The text.',
-        resolve: (part, _, context, info) => copy(part.text, context, info),
       }),
     }),
   });
@@ -44,11 +35,10 @@ const PARTS = {
     fields: (t) => ({
       callId: t.exposeString('callId', CALL_ID),
       toolName: t.exposeString('toolName', TOOL_NAME),
-      arguments: t.field({
+      arguments: t.expose('arguments', {
         type: 'JSON',
         nullable: true,
         description: 'What the tool is to be given.',
-        resolve: (part, _, context, info) => copy(part.arguments, context, info),
       }),
     }),
   }),
@@ -57,11 +47,10 @@ const PARTS = {
     fields: (t) => ({
       callId: t.exposeString('callId', CALL_ID),
       toolName: t.exposeString('toolName', TOOL_NAME),
-      result: t.field({
+      result: t.expose('result', {
         type: 'JSON',
         nullable: true,
         description: 'What the tool returned.',
-        resolve: (part, _, context, info) => copy(part.result, context, info),
       }),
     }),
   }),
@@ -69,11 +58,10 @@ const PARTS = {
     description: 'An image, a sound or a file.',
     fields: (t) => ({
       mediaType: t.exposeString('mediaType', { nullable: true, description: 'Such as `image/png`.' }),
-      uri: t.string({
+      uri: t.exposeString('uri', {
         nullable: true,
         description:
           'Where it is, which may be a `data:` URI. Null if it was not recorded, or was too large.',
-        resolve: (part, _, context, info) => copy(part.uri, context, info),
       }),
     }),
   }),
@@ -92,9 +80,9 @@ export const Message = builder.objectRef<Said>('Message').implement({
     text: t.string({
       nullable: true,
       description: 'Its text parts, with a line break between them. Null if it has none.',
-      resolve({ parts }, _, context, info) {
+      resolve({ parts }) {
         const texts = parts.flatMap((part) => (part.type === 'text' ? part.text : []));
-        return texts.length > 0 ? copy(texts.join('\n'), context, info) : null;
+        return texts.length > 0 ? texts.join('\n') : null;
       },
     }),
     parts: t.field({

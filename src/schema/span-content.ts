@@ -1,4 +1,3 @@
-import type { GraphQLResolveInfo } from 'graphql';
 import type { SpanContent } from '../conventions/index.js';
 import type { SpanView } from '../event-system/index.js';
 import { builder } from './builder.js';
@@ -8,14 +7,9 @@ import { Span } from './refs.js';
 
 const contents = new WeakMap<SpanView, { context: Context; content: SpanContent | Promise<SpanContent> }>();
 
-/** The fields of one span share a reading of its bodies. An alias reads them again, and so is counted again. */
-function part<Key extends keyof SpanContent>(
-  key: Key,
-  span: SpanView,
-  context: Context,
-  info: GraphQLResolveInfo,
-) {
-  let known = info.path.key === info.fieldName ? contents.get(span) : undefined;
+/** The fields of one span share a reading of its bodies. */
+function part<Key extends keyof SpanContent>(key: Key, span: SpanView, context: Context) {
+  let known = contents.get(span);
   if (known?.context !== context) {
     known = { context, content: context.text(context.model.spans.content(span, context.meter)) };
     contents.set(span, known);
@@ -28,29 +22,29 @@ builder.objectFields(Span, (t) => ({
     type: [Message],
     description: 'What a model or agent was given, the system prompt included.',
     resolve: (span, _, context, info) =>
-      andThen(part('input', span, context, info), (said) => context.list(said, info)),
+      andThen(part('input', span, context), (said) => context.list(said, info)),
   }),
   output: t.field({
     type: [Message],
     description: 'What it answered, tool calls included. While it streams, what it has said so far.',
     resolve: (span, _, context, info) =>
-      andThen(part('output', span, context, info), (said) => context.list(said, info)),
+      andThen(part('output', span, context), (said) => context.list(said, info)),
   }),
   arguments: t.field({
     type: 'JSON',
     nullable: true,
     description: 'What a tool was given.',
-    resolve: (span, _, context, info) => part('arguments', span, context, info),
+    resolve: (span, _, context) => part('arguments', span, context),
   }),
   result: t.field({
     type: 'JSON',
     nullable: true,
     description: 'What a tool or an operation returned.',
-    resolve: (span, _, context, info) => part('result', span, context, info),
+    resolve: (span, _, context) => part('result', span, context),
   }),
   omissions: t.stringList({
     description: 'What its producer or a limit left out, in words, such as that 35 attributes were dropped.',
-    resolve: (span, _, context, info) => part('omissions', span, context, info),
+    resolve: (span, _, context) => part('omissions', span, context),
   }),
   firstTokenMs: t.float({
     nullable: true,

@@ -8,9 +8,6 @@ import { eachBody, type Meter, ready, type Task } from '../task.js';
 
 export type DeltaType = 'text_delta' | 'reasoning_delta';
 
-/** A kept text counts for as much work as one row of the index for this many characters. */
-const CHARACTERS_PER_ROW = 8;
-
 interface Joined {
   /** Null if the span has streamed nothing. */
   text: string | null;
@@ -40,7 +37,6 @@ export class StreamedText {
     if (span === 0 || events.names.find(type) < 0) return ready(null);
     const run = this.tables.runOfSpan(span) as Run;
     const known = this.#known(span, type);
-    meter?.((known?.text?.length ?? 0) / CHARACTERS_PER_ROW);
     const refs = this.#deltas(span, type, known, meter).map((row) => ({
       position: events.position.get(row),
       bodyBytes: events.bodyBytes.get(row),

@@ -1,3 +1,4 @@
+import { now } from '../../core/time.js';
 import { type Run, SILENCE } from '../run.js';
 import {
   ABANDONED,
@@ -21,9 +22,10 @@ import type { Tables } from '../tables.js';
 /** How long a trace whose agent has ended waits for its missing spans, in microseconds. */
 const GRACE = 30 * 1e6;
 
-/** When a run last received an event other than a score. */
+/** When a run last received an event other than a score. If that is far ahead, the clock was wrong, and it counts as long ago. */
 export function lastReceived({ events }: Tables, run: Run): number {
-  return events.receivedAt.get(run.lastHeard);
+  const receivedAt = events.receivedAt.get(run.lastHeard);
+  return receivedAt > now() + SILENCE ? 0 : receivedAt;
 }
 
 /** How many top spans have a status. Once a trace's root has ended, spans whose parents never came have no say. */
