@@ -1,0 +1,79 @@
+// The parts of the AI SDK's values that are read. They are the same in versions 6 and 7, except where noted.
+import type { Details } from '../core/span.js';
+
+export interface Prompt {
+  system?: unknown;
+  /** Version 7's name for `system`. */
+  instructions?: unknown;
+  prompt?: unknown;
+  messages?: unknown;
+}
+
+/** A part of a model's answer or of its stream. */
+export interface Part {
+  type: string;
+  text?: string;
+  delta?: string;
+  id?: string;
+  modelId?: string;
+  approvalId?: string;
+  usage?: Usage;
+  error?: unknown;
+}
+
+/** A provider reports tokens as objects. Older providers, and the SDK's own results, have numbers and details. */
+export interface Usage {
+  inputTokens?: number | { total?: number; cacheRead?: number; cacheWrite?: number };
+  outputTokens?: number | { total?: number; reasoning?: number };
+  inputTokenDetails?: { cacheReadTokens?: number; cacheWriteTokens?: number };
+  outputTokenDetails?: { reasoningTokens?: number };
+  cachedInputTokens?: number;
+  reasoningTokens?: number;
+}
+
+export interface Answer {
+  content: Part[];
+  usage?: Usage | undefined;
+  response?: { id?: string | undefined; modelId?: string | undefined } | undefined;
+}
+
+/** Replaces the bytes of files, which JSON would spell out one by one, with base64. */
+function withBase64(value: unknown, levels = 6): unknown {
+  if (value instanceof ArrayBuffer) return Buffer.from(value).toString('base64');
+  if (value instanceof Uint8Array) return Buffer.from(value).toString('base64');
+  if (levels === 0) return value;
+  if (Array.isArray(value)) return value.map((item) => withBase64(item, levels - 1));
+  if (value?.constructor !== Object) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withBase64(item, levels - 1)]));
+}
+
+function listOf(given: unknown, role: string): unknown[] {
+  return typeof given === 'string' ? [{ role, content: given }] : [given ?? []].flat();
+}
+
+export function messagesOf({ system, instructions, prompt, messages }: Prompt): unknown {
+  return withBase64([...listOf(instructions ?? system, 'system'), ...listOf(messages ?? prompt, 'user')]);
+}
+
+/** The details of a `model_response`. */
+export function responseOf({ content, usage = {}, response }: Answer): Details {
+  const { inputTokens, outputTokens, inputTokenDetails, outputTokenDetails } = usage;
+  const input = typeof inputTokens === 'object' ? inputTokens : { total: inputTokens };
+  const output = typeof outputTokens === 'object' ? outputTokens : { total: outputTokens };
+  return {
+    ...(response?.modelId && { model: response.modelId }),
+    response_id: response?.id,
+    messages: withBase64([{ role: 'assistant', content }]),
+    input_tokens: input.total,
+    output_tokens: output.total,
+    cached_input_tokens: input.cacheRead ?? inputTokenDetails?.cacheReadTokens ?? usage.cachedInputTokens,
+    cache_write_tokens: input.cacheWrite ?? inputTokenDetails?.cacheWriteTokens,
+    reasoning_tokens: output.reasoning ?? outputTokenDetails?.reasoningTokens ?? usage.reasoningTokens,
+  };
+}
+
+/** Whether a step asks for an approval that it does not also give or refuse. */
+export function awaitsApproval(content: Part[] = []): boolean {
+  const count = (type: string) => content.filter((part) => part.type === type).length;
+  return count('tool-approval-request') > count('tool-approval-response');
+}

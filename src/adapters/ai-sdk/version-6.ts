@@ -1,0 +1,146 @@
+// Version 6 tells its telemetry integrations neither of streamed text, nor of failures, nor which call an
+// event belongs to. So each call is wrapped instead, with its model and its tools.
+import { activeTraceId } from '../core/open-telemetry.js';
+import type { Method } from '../core/patch.js';
+import type { Recorder } from '../core/recorder.js';
+import { safely } from '../core/safely.js';
+import { Call } from './call.js';
+import { messagesOf, type Part } from './shapes.js';
+import { type Settings, type Version6, watchSettings } from './watch-settings.js';
+
+/** The recording of one call, which begins once its settings are known. */
+class Recording {
+  call: Call | undefined;
+
+  constructor(
+    private readonly ai: Version6,
+    private readonly recorder: Recorder,
+    private readonly operation: string,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  /** Returns the settings to make the call with. */
+  begin(settings: Settings): Settings {
+    const telemetry = settings.experimental_telemetry ?? {};
+    if (telemetry.isEnabled === false) return settings;
+    const watched = safely(() => {
+      const agent = this.recorder.start({
+        kind: 'agent',
+        name: telemetry.functionId ?? `ai.${this.operation}`,
+        details: { messages: messagesOf(settings) },
+        bag: telemetry.metadata,
+        records: { inputs: telemetry.recordInputs !== false, outputs: telemetry.recordOutputs !== false },
+        // It is asked at the first model call or tool, which the SDK makes inside its own span.
+        findTraceId: activeTraceId,
+      });
+      this.call = new Call(agent, this.signal);
+      return watchSettings(this.ai, this.call, settings);
+    });
+    return watched ?? settings;
+  }
+
+  async generate(work: () => Promise<{ content?: Part[] }>): Promise<unknown> {
+    try {
+      const result = await work();
+      await this.call?.finish(result.content);
+      return result;
+    } catch (error) {
+      await this.call?.fail(error);
+      throw error;
+    }
+  }
+
+  /** Returns the call's transforms, followed by one that sees how its stream ends. */
+  transforms(given: unknown): unknown[] {
+    const watch = () => {
+      const { call, signal } = this;
+      if (!call) return new TransformStream();
+      // A stream that nobody reads any more tells of nothing.
+      const abort = () => call.fail(signal?.reason);
+      signal?.addEventListener('abort', abort, { once: true });
+      const approvals: Part[] = [];
+      let failure: Part | undefined;
+      const end = (ending: Promise<unknown> | undefined) => {
+        signal?.removeEventListener('abort', abort);
+        return ending as Promise<void>;
+      };
+      call.onStreamEnd = (broken) => broken && end(call.fail(broken.error));
+      return new TransformStream<Part, Part>({
+        transform(part, controller) {
+          if (part.type === 'tool-approval-request') approvals.push(part);
+          else if (part.type === 'error') failure ??= part;
+          else if (part.type === 'start-step') failure = undefined;
+          // Unless the caller's signal has ended the call, this is the SDK's own `timeout`.
+          else if (part.type === 'abort')
+            failure = { ...part, error: 'TimeoutError: The call ran out of time.' };
+          controller.enqueue(part);
+        },
+        flush: () => end(failure ? call.fail(failure.error) : call.finish(approvals)),
+      });
+    };
+    return [...[given ?? []].flat(), watch];
+  }
+}
+
+/** A copy of the module, in which the functions that call a language model and `ToolLoopAgent` are recorded. */
+export function wrap(ai: Version6, recorder: Recorder): object {
+  const record = (operation: string, { abortSignal }: Partial<Settings>) =>
+    new Recording(ai, recorder, operation, abortSignal);
+  const generate = (operation: 'generateText' | 'generateObject') => (settings: Settings) => {
+    const recording = record(operation, settings);
+    return recording.generate(() => ai[operation](recording.begin(settings)));
+  };
+
+  class ToolLoopAgent extends ai.ToolLoopAgent {
+    readonly #settings: Settings;
+
+    constructor(settings: Settings) {
+      super(settings);
+      this.#settings = settings;
+    }
+
+    generate(options: Partial<Settings>) {
+      const recording = record('generateText', options);
+      return recording.generate(() => this.#agentFor(recording).generate(options));
+    }
+
+    stream(options: Partial<Settings>) {
+      const recording = record('streamText', options);
+      const experimental_transform = recording.transforms(options.experimental_transform);
+      return this.#agentFor(recording).stream({ ...options, experimental_transform });
+    }
+
+    #agentFor(recording: Recording) {
+      const prepareCall = async (given: Settings) =>
+        recording.begin((await this.#settings.prepareCall?.(given)) ?? given);
+      return new ai.ToolLoopAgent({ ...this.#settings, prepareCall }) as Record<
+        'generate' | 'stream',
+        Method
+      >;
+    }
+  }
+
+  return {
+    ...ai,
+    ToolLoopAgent,
+    Experimental_Agent: ToolLoopAgent,
+    generateText: generate('generateText'),
+    generateObject: generate('generateObject'),
+    streamText(settings: Settings) {
+      const recording = record('streamText', settings);
+      const experimental_transform = recording.transforms(settings.experimental_transform);
+      return ai.streamText({ ...recording.begin(settings), experimental_transform });
+    },
+    streamObject(settings: Settings) {
+      const recording = record('streamObject', settings);
+      const watched = recording.begin(settings);
+      const { call } = recording;
+      if (call) call.onStreamEnd = (broken) => (broken ? call.fail(broken.error) : call.finish());
+      const onError = async (event: { error: unknown }) => {
+        await call?.fail(event.error);
+        return settings.onError ? settings.onError(event) : console.error(event.error);
+      };
+      return ai.streamObject({ ...watched, onError });
+    },
+  };
+}

@@ -1,0 +1,107 @@
+import { toolOutcomeOf } from '../core/outcome.js';
+import type { Method } from '../core/patch.js';
+import type { Span } from '../core/span.js';
+import type { Call } from './call.js';
+import type { Prompt } from './shapes.js';
+
+interface Model {
+  provider: string;
+  modelId: string;
+}
+
+export interface Settings extends Prompt {
+  model: Model | string;
+  tools?: Record<string, { execute?: Method }>;
+  prepareStep?: Method;
+  experimental_prepareStep?: Method;
+  prepareCall?: Method;
+  abortSignal?: AbortSignal;
+  experimental_transform?: unknown;
+  onError?: Method;
+  experimental_telemetry?: {
+    isEnabled?: boolean;
+    functionId?: string;
+    metadata?: Record<string, unknown>;
+    recordInputs?: boolean;
+    recordOutputs?: boolean;
+  };
+}
+
+export type Version6 = Record<'generateText' | 'streamText' | 'generateObject' | 'streamObject', Method> & {
+  gateway: { languageModel(id: string): Model };
+  ToolLoopAgent: new (settings: Settings) => object;
+};
+
+function watchModel(ai: Version6, call: Call, given: Model | string): Model {
+  const provider: Version6['gateway'] = Reflect.get(globalThis, 'AI_SDK_DEFAULT_PROVIDER') ?? ai.gateway;
+  const model = typeof given === 'string' ? provider.languageModel(given) : given;
+  return new Proxy(model, {
+    get(_, key) {
+      const value = Reflect.get(model, key);
+      if (key !== 'doGenerate' && key !== 'doStream') return value;
+      return (options: Prompt) =>
+        call.model({ provider: model.provider, modelId: model.modelId, prompt: options.prompt }, () =>
+          value.call(model, options),
+        );
+    },
+  });
+}
+
+/** A tool may yield results. The last is its answer. */
+async function* watchResults(tool: Span, results: AsyncIterable<unknown>, signal?: AbortSignal) {
+  const iterator = results[Symbol.asyncIterator]();
+  let last: unknown;
+  try {
+    const inside = {
+      next: () => tool.around(() => iterator.next()),
+      return: iterator.return?.bind(iterator),
+    };
+    for await (last of { [Symbol.asyncIterator]: () => inside } as AsyncIterable<unknown>) yield last;
+    tool.end(toolOutcomeOf(last));
+  } catch (error) {
+    tool.fail(error, signal);
+    throw error;
+  }
+}
+
+function watchTool(call: Call, name: string, execute: Method): Method {
+  return (input: unknown, options: { toolCallId: string; abortSignal?: AbortSignal }) => {
+    const tool = call.startTool(name, options.toolCallId, input);
+    const fail = (error: unknown) => {
+      tool.fail(error, options.abortSignal);
+      throw error;
+    };
+    try {
+      const result = tool.around(() => execute(input, options));
+      if (result?.[Symbol.asyncIterator]) return watchResults(tool, result, options.abortSignal);
+      return Promise.resolve(result).then((output) => {
+        tool.end(toolOutcomeOf(output));
+        return output;
+      }, fail);
+    } catch (error) {
+      return fail(error);
+    }
+  };
+}
+
+/** The same settings, with a model and tools that report to `call`. */
+export function watchSettings(ai: Version6, call: Call, settings: Settings): Settings {
+  const watched = { ...settings, model: watchModel(ai, call, settings.model) };
+  if (settings.tools) {
+    const tools = Object.entries(settings.tools).map(([name, tool]) => [
+      name,
+      tool?.execute ? { ...tool, execute: watchTool(call, name, tool.execute.bind(tool)) } : tool,
+    ]);
+    watched.tools = Object.fromEntries(tools);
+  }
+  const prepareStep = settings.prepareStep ?? settings.experimental_prepareStep;
+  if (prepareStep) {
+    watched.prepareStep = async (options: object) => {
+      const step = await prepareStep({ ...options, model: watched.model });
+      return step?.model && step.model !== watched.model
+        ? { ...step, model: watchModel(ai, call, step.model) }
+        : step;
+    };
+  }
+  return watched;
+}

@@ -1,0 +1,40 @@
+import { outcomeOfException } from '../../conventions/failures/outcome.js';
+import { safely } from './safely.js';
+import type { Details } from './span.js';
+
+/** The class of an error. Some SDKs' errors keep the name "Error", and a bundler may have renamed others' classes. */
+function classOf(error: Error): string {
+  return error.name && error.name !== 'Error' ? error.name : error.constructor.name;
+}
+
+function messageOf(error: unknown): string {
+  const { name, message } = Object(error);
+  if (typeof message === 'string') return name && name !== 'Error' ? `${name}: ${message}` : message;
+  return (typeof error === 'object' && safely(() => JSON.stringify(error))) || String(error);
+}
+
+/** What an end event says of work that threw. Running out of time is a failure, and any other abort is not. */
+export function outcomeOf(thrown: unknown, signal?: AbortSignal): Details {
+  if (signal?.aborted && signal.reason?.name !== 'TimeoutError') return { outcome: 'cancelled' };
+  const error = signal?.aborted ? signal.reason : thrown;
+  const message = messageOf(error);
+  const outcome = outcomeOfException(error instanceof Error ? classOf(error) : undefined, message);
+  return outcome?.is === 'failed' ? { success: false, error: message } : { outcome: outcome?.is };
+}
+
+/** What an end event says of a tool that returned. An MCP tool fails by returning `isError`. */
+export function toolOutcomeOf(result: unknown): Details {
+  const { isError, content } = Object(result);
+  if (isError !== true) return { result };
+  const texts = Array.isArray(content) ? content.map((part) => part?.text).filter(Boolean) : [];
+  return { result, success: false, error: texts.join('\n') || 'The tool reported an error.' };
+}
+
+/** A tool's arguments or result, which frameworks often hold as JSON text. */
+export function parsed(value: unknown): unknown {
+  try {
+    return typeof value === 'string' && /^\s*[[{]/.test(value) ? JSON.parse(value) : value;
+  } catch {
+    return value;
+  }
+}

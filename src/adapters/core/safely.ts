@@ -1,0 +1,20 @@
+const said = new Set<string>();
+const MOST_REMEMBERED = 100;
+
+/** Prints a problem, unless it has been printed lately. */
+export function report(message: string): void {
+  if (said.has(message)) return;
+  if (said.size >= MOST_REMEMBERED) said.clear();
+  said.add(message);
+  console.error(`Eventail: ${message}`);
+}
+
+/** Runs an adapter's own work. What that throws is printed, and never reaches the agent. */
+export function safely<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch (error) {
+    report(`the adapter could not record something, and the agent goes on. ${error}`);
+    return undefined;
+  }
+}

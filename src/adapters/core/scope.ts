@@ -1,0 +1,53 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { v7 as uuidv7 } from 'uuid';
+import { activeTraceId, globalTracer, traceIdOf } from './open-telemetry.js';
+import { shared } from './shared.js';
+import type { Span } from './span.js';
+
+export type Labels = Record<string, string | number | boolean | null | undefined>;
+
+export interface RunOptions {
+  /** The run's id. Default: that of the OpenTelemetry trace if there is one, else a new UUID. */
+  runId?: string | undefined;
+  /** The conversation that the run belongs to. */
+  threadId?: string | undefined;
+  /** What to filter and group the run by, such as `{ user: 'alice' }`. */
+  labels?: Labels | undefined;
+}
+
+/** What surrounds the code that is running: the options of `withRun`, and the innermost span. */
+export interface Scope extends RunOptions {
+  span?: Span | undefined;
+}
+
+export const scopes = shared('scopes', () => new AsyncLocalStorage<Scope>());
+
+export function currentScope(): Scope {
+  return scopes.getStore() ?? {};
+}
+
+/**
+ * Makes one run of all that `work` starts, also of a stream that outlives it, and returns what `work` returns.
+ * `work` is given the run's id. Inside another run, a different `runId` starts a delegate of that run.
+ */
+export function withRun<Result>(options: RunOptions, work: (runId: string) => Result): Result {
+  const outer = currentScope();
+  const enter = (runId: string) => {
+    const threadId = options.threadId ?? outer.threadId;
+    const labels = { ...outer.labels, ...options.labels };
+    return scopes.run({ span: outer.span, runId, threadId, labels }, work, runId);
+  };
+  const known = options.runId || outer.runId || outer.span?.run.id || activeTraceId();
+  const tracer = known ? undefined : globalTracer();
+  if (!tracer) return enter(known ?? uuidv7());
+  // An exporter's copy of the work will have its trace's id, so the trace has to begin here.
+  return tracer.startActiveSpan('run', (span) => {
+    let result: Result | undefined;
+    try {
+      result = enter(traceIdOf(span) ?? uuidv7());
+      return result instanceof Promise ? (result.finally(() => span.end()) as Result) : result;
+    } finally {
+      if (!(result instanceof Promise)) span.end();
+    }
+  });
+}

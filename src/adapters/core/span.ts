@@ -1,0 +1,133 @@
+import { v7 as uuidv7 } from 'uuid';
+import type { EventInput } from '../../events/event.js';
+import { outcomeOf } from './outcome.js';
+import type { Run } from './recorder.js';
+import { safely } from './safely.js';
+import { currentScope, type Labels, type Scope, scopes } from './scope.js';
+
+const KINDS = {
+  agent: { start: 'agent_start', end: 'agent_complete', nameField: undefined },
+  model: { start: 'model_request', end: 'model_response', nameField: 'model' },
+  tool: { start: 'tool_start', end: 'tool_complete', nameField: 'tool_name' },
+  operation: { start: 'operation_start', end: 'operation_complete', nameField: 'operation' },
+};
+
+/** The fields of `details` that are left out where a framework is told to record no inputs, or no outputs. */
+const CONTENT = ['message', 'messages', 'arguments', 'response', 'result'];
+
+const JOIN_MS = 30;
+
+export type Details = Record<string, unknown>;
+
+export interface SpanStart {
+  kind: keyof typeof KINDS;
+  name: string | undefined;
+  details?: Details;
+  threadId?: string | undefined;
+  labels?: Labels;
+  /** Whether to record what goes in and what comes out. Default: as the span around it does, else both. */
+  records?: { inputs: boolean; outputs: boolean } | undefined;
+}
+
+function withoutContent(details: Details): Details {
+  return Object.fromEntries(Object.entries(details).filter(([key]) => !CONTENT.includes(key)));
+}
+
+/** A piece of an agent's work. It publishes its start when it is made, and its end once. */
+export class Span {
+  readonly id = uuidv7();
+  readonly threadId: string | undefined;
+  readonly agentName: string | undefined;
+  readonly records: { inputs: boolean; outputs: boolean };
+  readonly kind: SpanStart['kind'];
+  /** What both its start and its end say. */
+  readonly #identity: Details;
+  readonly #open = new Set<Span>();
+  #ended = false;
+  #delta: { type: string; content: string } | undefined;
+  #joining: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(
+    readonly run: Run,
+    readonly parent: Span | undefined,
+    { kind, name, details = {}, threadId, labels, records }: SpanStart,
+  ) {
+    const { start, nameField } = KINDS[kind];
+    this.kind = kind;
+    this.#identity = { ...(nameField && { [nameField]: name }), call_id: details.call_id };
+    this.threadId = threadId ?? parent?.threadId;
+    this.agentName = kind === 'agent' ? name : parent?.agentName;
+    this.records = records ?? parent?.records ?? { inputs: true, outputs: true };
+    const told = this.records.inputs ? details : withoutContent(details);
+    this.#publish(
+      start,
+      { ...this.#identity, ...told },
+      { id: this.id, parentEventId: parent?.id, metadata: labels },
+    );
+  }
+
+  get ended(): boolean {
+    return this.#ended;
+  }
+
+  /** Starts a part of this span, which ends with it at the latest. */
+  child(start: SpanStart): Span {
+    const child = new Span(this.run, this, start);
+    this.#open.add(child);
+    return child;
+  }
+
+  /** The scope in which whatever starts lies inside this span. */
+  scope(): Scope {
+    return { ...currentScope(), runId: undefined, threadId: undefined, span: this };
+  }
+
+  around<Result>(work: () => Result): Result {
+    return scopes.run(this.scope(), work);
+  }
+
+  /** Publishes streamed text: the first piece at once, and those that follow closely as one. */
+  stream(kind: 'text' | 'reasoning', content: unknown): void {
+    if (typeof content !== 'string' || !content || this.#ended || !this.records.outputs) return;
+    const type = `${kind}_delta`;
+    if (this.#delta?.type !== type) this.#publishDelta();
+    this.#delta = { type, content: (this.#delta?.content ?? '') + content };
+    if (!this.#joining) this.#tick();
+  }
+
+  /** Ends the span. The end of a run's top span may return something that the caller should wait for. */
+  end(details: Details = {}): Promise<unknown> | undefined {
+    if (this.#ended) return undefined;
+    this.#ended = true;
+    clearTimeout(this.#joining);
+    this.#publishDelta();
+    const failed = details.success === false;
+    for (const child of this.#open) child.end({ outcome: details.outcome ?? 'cancelled' });
+    if (this.parent) this.parent.#open.delete(this);
+    const told = this.records.outputs ? details : withoutContent(details);
+    const type = failed && this.kind === 'tool' ? 'tool_error' : KINDS[this.kind].end;
+    this.#publish(type, { ...this.#identity, ...told });
+    return this.parent && !this.parent.ended ? undefined : safely(() => this.run.sender.beforeFreezing());
+  }
+
+  /** Ends the span as failed, or as cancelled if the error is an abort. */
+  fail(error: unknown, signal?: AbortSignal): Promise<unknown> | undefined {
+    return this.end(outcomeOf(error, signal));
+  }
+
+  #tick(): void {
+    this.#joining = this.#delta && setTimeout(() => this.#tick(), JOIN_MS);
+    this.#publishDelta();
+  }
+
+  #publishDelta(): void {
+    if (this.#delta) this.#publish(this.#delta.type, { content: this.#delta.content });
+    this.#delta = undefined;
+  }
+
+  #publish(type: string, details: Details, envelope?: Details): void {
+    const { agentName, threadId } = this;
+    const event = { id: uuidv7(), parentEventId: this.id, type, agentName, threadId, details, ...envelope };
+    safely(() => this.run.publish({ ...event, timestamp: Date.now() } as EventInput));
+  }
+}

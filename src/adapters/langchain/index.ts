@@ -1,0 +1,44 @@
+import { patch } from '../core/patch.js';
+import { type AdapterOptions, Recorder } from '../core/recorder.js';
+import { safely } from '../core/safely.js';
+import { Handler, NAME, type OpenInferenceHandler } from './handler.js';
+
+export * from '../core/index.js';
+
+/** The module `@langchain/core/callbacks/manager`. */
+export interface CallbacksModule {
+  CallbackManager: { _configureSync: unknown };
+}
+
+interface Manager {
+  handlers: ({ name: string; awaitHandlers: boolean } & OpenInferenceHandler)[];
+  addHandler(handler: object, inherit: boolean): void;
+}
+
+function addHandler(manager: Manager, recorder: Recorder): void {
+  if (manager.handlers.some(({ name }) => name === NAME)) return;
+  const tracer = manager.handlers.find(({ name }) => name === 'OpenInferenceLangChainTracer');
+  // In the background it would start its trace too late for the run to take that trace's id. It waits for nothing.
+  if (tracer) tracer.awaitHandlers = true;
+  manager.addHandler(new Handler(recorder, tracer), true);
+}
+
+/**
+ * Sends every call of LangChain and LangGraph to Eventail.
+ * Pass it `import * as callbacks from '@langchain/core/callbacks/manager'`.
+ */
+export function instrument(callbacks: CallbacksModule, options: AdapterOptions = {}): void {
+  if (!callbacks?.CallbackManager)
+    throw new TypeError(
+      `instrument() takes a module: import * as callbacks from '@langchain/core/callbacks/manager'.`,
+    );
+  const recorder = new Recorder(options);
+  // Every chain, model and tool gathers its callbacks here. Given none at all, it would make no manager.
+  patch(callbacks.CallbackManager, '_configureSync', (original) => {
+    return function (inherited, ...rest) {
+      const manager = original.call(this, inherited ?? [], ...rest);
+      safely(() => addHandler(manager, recorder));
+      return manager;
+    };
+  });
+}

@@ -1,0 +1,63 @@
+import type { Details } from '../core/span.js';
+
+interface Block {
+  type?: string;
+  text?: string;
+  reasoning?: string;
+  thinking?: string;
+}
+
+export interface Message {
+  id?: string;
+  content?: string | Block[];
+  additional_kwargs?: { reasoning_content?: string };
+  response_metadata?: { id?: string; model?: string; model_name?: string };
+  usage_metadata?: {
+    input_tokens?: number;
+    output_tokens?: number;
+    input_token_details?: { cache_read?: number; cache_creation?: number };
+    output_token_details?: { reasoning?: number };
+  };
+}
+
+export interface ModelResult {
+  generations: { text: string; message?: Message }[][];
+  llmOutput?: { tokenUsage?: { promptTokens?: number; completionTokens?: number } };
+}
+
+/** The details of a `model_response`. */
+export function responseOf({ generations, llmOutput }: ModelResult): Details {
+  const { text, message } = generations[0]?.[0] ?? {};
+  const { usage_metadata: usage, response_metadata: response } = message ?? {};
+  const model = response?.model_name ?? response?.model;
+  const id = response?.id ?? message?.id;
+  return {
+    ...(model && { model }),
+    // LangChain makes up an id of this form where the provider gave none.
+    response_id: id?.startsWith('run-') ? undefined : id,
+    messages: [message ?? { role: 'assistant', content: text }],
+    input_tokens: usage?.input_tokens ?? llmOutput?.tokenUsage?.promptTokens,
+    output_tokens: usage?.output_tokens ?? llmOutput?.tokenUsage?.completionTokens,
+    cached_input_tokens: usage?.input_token_details?.cache_read,
+    cache_write_tokens: usage?.input_token_details?.cache_creation,
+    reasoning_tokens: usage?.output_token_details?.reasoning,
+  };
+}
+
+/** The reasoning in a streamed chunk, in LangChain's blocks, Anthropic's, or beside the content. */
+export function reasoningOf({ content, additional_kwargs }: Message = {}): string {
+  const blocks = Array.isArray(content) ? content : [];
+  const inBlocks = blocks.map((block) => block.reasoning ?? block.thinking ?? '').join('');
+  return inBlocks || (additional_kwargs?.reasoning_content ?? '');
+}
+
+/** What a chain was asked. The server finds the messages in a state of any other shape. */
+export function inputOf(state: unknown): unknown {
+  return Object(state).messages ?? state;
+}
+
+/** What a chain answered. A graph returns its whole conversation, of which that is the last message. */
+export function outputOf(state: unknown): unknown {
+  const { messages } = Object(state);
+  return Array.isArray(messages) ? messages.slice(-1) : state;
+}

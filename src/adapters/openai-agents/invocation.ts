@@ -1,0 +1,89 @@
+import { parsed, toolOutcomeOf } from '../core/outcome.js';
+import type { CallStart, Recorder } from '../core/recorder.js';
+import { scopes } from '../core/scope.js';
+import { Span } from '../core/span.js';
+
+export interface ToolCall {
+  callId?: string;
+  arguments?: string;
+  action?: unknown;
+  operation?: unknown;
+}
+
+export interface Result {
+  interruptions: unknown[];
+  finalOutput?: unknown;
+  /** These two are a streamed result's. */
+  completed?: Promise<void>;
+  cancelled?: boolean;
+}
+
+/** What the model is told when a tool throws and has no `errorFunction`. */
+const DEFAULT_TOOL_ERROR = 'An error occurred while running the tool';
+
+/** One call of `Runner.run`: an agent, and each that it hands off to. */
+export class Invocation {
+  /** The trace that OpenInference's instrumentation makes of it. */
+  traceId: string | undefined;
+  #agent: Span;
+  readonly #tools = new Map<string | undefined, Span>();
+  /** The error of each tool that has failed, or null where the SDK hides it. */
+  readonly #toolErrors = new Map<Span | undefined, string | null>();
+
+  constructor(
+    recorder: Recorder,
+    private readonly start: CallStart,
+    private readonly signal: AbortSignal | undefined,
+  ) {
+    this.#agent = recorder.start({ ...start, findTraceId: () => this.traceId });
+  }
+
+  handOff(name: string): void {
+    const from = this.#agent;
+    const { threadId, records } = from;
+    const details = { handed_off_by: from.agentName };
+    // The next agent starts first, so that the run never seems to have ended.
+    this.#agent = new Span(from.run, from.parent, { ...this.start, name, details, threadId, records });
+    from.end({ handed_off_to: name });
+  }
+
+  startModel(name: string | undefined, messages: unknown[]): Span {
+    return this.#agent.child({ kind: 'model', name, details: { messages } });
+  }
+
+  startTool(name: string, call: ToolCall): void {
+    const details = {
+      call_id: call.callId,
+      arguments: parsed(call.arguments) ?? call.action ?? call.operation,
+    };
+    const tool = this.#agent.child({ kind: 'tool', name, details });
+    this.#tools.set(call.callId, tool);
+    // The SDK runs each tool in an asynchronous task of its own, and calls this hook from it.
+    scopes.enterWith(tool.scope());
+  }
+
+  /** Notes that the tool in whose task this is called has failed. */
+  failTool(error: string | null): void {
+    const tool = scopes.getStore()?.span;
+    if (!this.#toolErrors.get(tool)) this.#toolErrors.set(tool, error);
+  }
+
+  endTool(call: ToolCall, output: string): void {
+    const tool = this.#tools.get(call.callId);
+    const failed = this.#toolErrors.has(tool) || String(output).startsWith(DEFAULT_TOOL_ERROR);
+    if (this.signal?.aborted) tool?.fail(output, this.signal);
+    else if (failed)
+      tool?.fail(this.#toolErrors.get(tool) ?? (tool.records.outputs ? output : 'The tool failed.'));
+    else tool?.end(toolOutcomeOf(parsed(output)));
+  }
+
+  finish(result: Result): Promise<unknown> | undefined {
+    if (result.cancelled) return this.fail(new DOMException('The stream was closed.', 'AbortError'));
+    if (result.interruptions.length > 0) return this.#agent.end({ outcome: 'paused' });
+    return this.#agent.end({ response: result.finalOutput });
+  }
+
+  fail(error: unknown): Promise<unknown> | undefined {
+    return this.#agent.fail(error, this.signal);
+  }
+}
