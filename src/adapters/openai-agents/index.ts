@@ -78,11 +78,9 @@ function onHook(invocation: Invocation, type: string, [, agent, subject, ...rest
   else if (type === 'agent_tool_end') invocation.endTool(toolCall, rest[0] as string);
 }
 
-/** The hooks do not say whether a tool failed. The SDK tells that to its own span, also when tracing is off. */
+/** The hooks do not say whether a tool failed. The SDK tells that to its own span, also to one that records nothing. */
 function onSpanError({ message, data }: { message: string; data?: { error?: string } }): void {
-  if (!message.startsWith('Error running tool')) return;
-  const isHidden = !data?.error || data.error.endsWith('details are redacted.');
-  invocations.getStore()?.failTool(isHidden ? null : (data.error as string));
+  if (message.startsWith('Error running tool')) invocations.getStore()?.failTool(data?.error ?? message);
 }
 
 /** Sends every run of the OpenAI Agents SDK to Eventail. Pass it `import * as agents from '@openai/agents'`. */

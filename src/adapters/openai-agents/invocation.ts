@@ -1,4 +1,4 @@
-import { parsed, toolOutcomeOf } from '../core/outcome.js';
+import { outcomeOf, parsed, toolOutcomeOf } from '../core/outcome.js';
 import type { CallStart, Recorder } from '../core/recorder.js';
 import { scopes } from '../core/scope.js';
 import { Span } from '../core/span.js';
@@ -18,7 +18,7 @@ export interface Result {
   cancelled?: boolean;
 }
 
-/** What the model is told when a tool throws and has no `errorFunction`. */
+/** What the model is told when a tool throws and has no `errorFunction`. With `tracingDisabled`, it is the only sign. */
 const DEFAULT_TOOL_ERROR = 'An error occurred while running the tool';
 
 /** One call of `Runner.run`: an agent, and each that it hands off to. */
@@ -27,8 +27,7 @@ export class Invocation {
   traceId: string | undefined;
   #agent: Span;
   readonly #tools = new Map<string | undefined, Span>();
-  /** The error of each tool that has failed, or null where the SDK hides it. */
-  readonly #toolErrors = new Map<Span | undefined, string | null>();
+  readonly #toolErrors = new Map<Span | undefined, string>();
 
   constructor(
     recorder: Recorder,
@@ -63,17 +62,15 @@ export class Invocation {
   }
 
   /** Notes that the tool in whose task this is called has failed. */
-  failTool(error: string | null): void {
-    const tool = scopes.getStore()?.span;
-    if (!this.#toolErrors.get(tool)) this.#toolErrors.set(tool, error);
+  failTool(error: string): void {
+    this.#toolErrors.set(scopes.getStore()?.span, error);
   }
 
   endTool(call: ToolCall, output: string): void {
     const tool = this.#tools.get(call.callId);
-    const failed = this.#toolErrors.has(tool) || String(output).startsWith(DEFAULT_TOOL_ERROR);
-    if (this.signal?.aborted) tool?.fail(output, this.signal);
-    else if (failed)
-      tool?.fail(this.#toolErrors.get(tool) ?? (tool.records.outputs ? output : 'The tool failed.'));
+    const hidden = String(output).startsWith(DEFAULT_TOOL_ERROR) ? 'Tool execution failed.' : undefined;
+    const error = this.#toolErrors.get(tool) ?? hidden;
+    if (error) tool?.end({ result: output, ...outcomeOf(error, this.signal) });
     else tool?.end(toolOutcomeOf(parsed(output)));
   }
 
