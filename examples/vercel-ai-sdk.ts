@@ -1,67 +1,61 @@
-// A Vercel AI SDK agent whose traces appear in Eventail. The model is the SDK's mock, so it needs no API key.
+// An agent of the Vercel AI SDK 6 that you can watch in the viewer: its tool while it runs, and its words as
+// they come. The model is the SDK's mock, so it needs no API key.
 //
 //   npm start
-//   OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:4000 npx tsx examples/vercel-ai-sdk.ts
+//   npx tsx examples/vercel-ai-sdk.ts
 
-import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
-import { BatchSpanProcessor, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
-import { generateText, stepCountIs, tool } from 'ai';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as ai from 'ai';
 import { MockLanguageModelV3 } from 'ai/test';
+import { instrument, withRun } from 'eventail/ai-sdk';
 import { z } from 'zod';
 
-if (!process.env.OTEL_EXPORTER_OTLP_ENDPOINT) {
-  throw new Error('Set OTEL_EXPORTER_OTLP_ENDPOINT to the server, such as http://127.0.0.1:4000.');
-}
+// It reads the server's address and token from EVENTAIL_URL and EVENTAIL_TOKEN.
+const { streamText } = instrument(ai);
 
-// Nothing here names Eventail: the exporter reads its address from the environment.
-const provider = new NodeTracerProvider({
-  spanProcessors: [new BatchSpanProcessor(new OTLPTraceExporter())],
-});
-provider.register();
+type Streamed = Awaited<ReturnType<MockLanguageModelV3['doStream']>>['stream'];
+type Part = Streamed extends ReadableStream<infer Chunk> ? Chunk : never;
 
-function usage(input: number, output: number) {
-  return {
-    inputTokens: { total: input, noCache: input, cacheRead: 0, cacheWrite: 0 },
-    outputTokens: { total: output, text: output, reasoning: 0 },
+function reply(unified: 'stop' | 'tool-calls', parts: Part[]) {
+  const usage = {
+    inputTokens: { total: 50, noCache: 50, cacheRead: 0, cacheWrite: 0 },
+    outputTokens: { total: 10, text: 10, reasoning: 0 },
   };
+  const chunks: Part[] = [...parts, { type: 'finish', finishReason: { unified, raw: unified }, usage }];
+  return { stream: ai.simulateReadableStream({ chunks, chunkDelayInMs: 100 }) };
 }
+
+const words = 'It is 18 °C and sunny in Lisbon.'.split(/(?= )/);
 
 // It asks for the tool, and answers once it has the result.
 const model = new MockLanguageModelV3({
-  modelId: 'mock-model',
-  doGenerate: async ({ prompt }) =>
+  doStream: async ({ prompt }) =>
     prompt.at(-1)?.role === 'tool'
-      ? {
-          content: [{ type: 'text', text: 'It is 18 °C and sunny in Lisbon.' }],
-          finishReason: { unified: 'stop', raw: 'stop' },
-          usage: usage(60, 12),
-          warnings: [],
-        }
-      : {
-          content: [
-            { type: 'tool-call', toolCallId: 'call-1', toolName: 'weather', input: '{"city":"Lisbon"}' },
-          ],
-          finishReason: { unified: 'tool-calls', raw: 'tool_calls' },
-          usage: usage(40, 8),
-          warnings: [],
-        },
+      ? reply('stop', [
+          { type: 'text-start', id: 'text' },
+          ...words.map((delta): Part => ({ type: 'text-delta', id: 'text', delta })),
+          { type: 'text-end', id: 'text' },
+        ])
+      : reply('tool-calls', [
+          { type: 'tool-call', toolCallId: 'call-1', toolName: 'weather', input: '{"city":"Lisbon"}' },
+        ]),
 });
 
-const { text } = await generateText({
-  model,
-  prompt: 'What is the weather in Lisbon?',
-  tools: {
-    weather: tool({
-      description: 'The weather in a city',
-      inputSchema: z.object({ city: z.string() }),
-      execute: async ({ city }) => ({ city, celsius: 18, sky: 'sunny' }),
-    }),
-  },
-  stopWhen: stepCountIs(3),
-  // The function id becomes the agent's name, and the session id its thread.
-  experimental_telemetry: { isEnabled: true, functionId: 'forecaster', metadata: { sessionId: 'example' } },
+const weather = ai.tool({
+  description: 'The weather in a city',
+  inputSchema: z.object({ city: z.string() }),
+  execute: ({ city }) => sleep(1000, { city, celsius: 18, sky: 'sunny' }),
 });
 
-console.log(text);
-// Sends the spans that are still waiting.
-await provider.shutdown();
+await withRun({ threadId: 'example', labels: { user: 'alice' } }, async (runId) => {
+  console.log(`Run ${runId}`);
+  const result = streamText({
+    model,
+    prompt: 'What is the weather in Lisbon?',
+    tools: { weather },
+    stopWhen: ai.stepCountIs(3),
+    experimental_telemetry: { functionId: 'forecaster' },
+  });
+  for await (const text of result.textStream) process.stdout.write(text);
+  console.log();
+});

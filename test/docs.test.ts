@@ -16,7 +16,7 @@ const filesIn = (folder, ending) =>
   readdirSync(join(ROOT, folder))
     .filter((name) => name.endsWith(ending))
     .map((name) => `${folder}/${name}`);
-const pages = ['README.md', ...filesIn('docs', '.md')];
+const pages = ['README.md', ...filesIn('docs', '.md'), ...filesIn('docs/frameworks', '.md')];
 
 function blocks(page, language) {
   const found = read(page).matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'));

@@ -145,9 +145,9 @@ test('an exporter needs the token', async () => {
   await send('protobuf', url, spans, { headers: { authorization: 'Bearer secret' } });
 });
 
-test('the Vercel AI SDK example appears as an agent with two model calls and a tool', async () => {
+test('an agent of the Vercel AI SDK 6 appears as an agent with two model calls and a tool', async () => {
   const { url } = await startServer();
-  await promisify(execFile)(process.execPath, ['--import', 'tsx', 'examples/vercel-ai-sdk.ts'], {
+  await promisify(execFile)(process.execPath, ['--import', 'tsx', 'test/ingest/otlp/ai-sdk-agent.ts'], {
     cwd: fileURLToPath(new URL('../../..', import.meta.url)),
     env: { ...process.env, OTEL_EXPORTER_OTLP_ENDPOINT: url },
   });
