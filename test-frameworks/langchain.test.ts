@@ -1,0 +1,82 @@
+import { StringOutputParser } from '@langchain/core/output_parsers';
+import { ChatPromptTemplate } from '@langchain/core/prompts';
+import { Command, MemorySaver, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
+import { ChatOpenAI } from '@langchain/openai';
+import { expect, test } from 'vitest';
+import { query } from '../test/support/clients.js';
+import * as stack from './stacks/langchain.mjs';
+import { adapterSuite } from './support/adapter-suite.js';
+import { ofKind, startRig } from './support/rig.js';
+
+const INPUT = { messages: [{ role: 'user', content: 'Say hello there' }] };
+const outline = ({ spans }) => spans.map(({ depth, kind, name }) => `${depth} ${kind} ${name}`);
+
+async function start() {
+  const rig = await startRig(stack);
+  const chat = new ChatOpenAI({
+    model: 'gpt-4o-mini',
+    apiKey: 'none',
+    configuration: { baseURL: rig.model.url },
+  });
+  const graph = new StateGraph(MessagesAnnotation)
+    .addNode('talk', async ({ messages }) => ({ messages: [await chat.invoke(messages)] }))
+    .addEdge(START, 'talk');
+  return { ...rig, chat, graph };
+}
+
+test('a model and a chain are recorded outside any graph', async () => {
+  const { chat, runs } = await start();
+  await chat.invoke('Say hello', { metadata: { thread_id: 'chat', team: 'trips' } });
+  await ChatPromptTemplate.fromTemplate('Say {input}')
+    .pipe(chat)
+    .pipe(new StringOutputParser())
+    .invoke({ input: 'bye' });
+  const [model, chain] = await runs(2);
+  expect(model).toMatchObject({ title: 'Say hello', answer: 'hello', threadId: 'chat' });
+  expect(model.labels).toEqual({ team: 'trips' });
+  expect(chain.answer).toBe('bye');
+  expect(outline(chain)).toEqual(['0 OPERATION RunnableSequence', '1 MODEL gpt-4o-mini']);
+});
+
+test('a graph that is to stop before a node is paused, and resumes as another run', async () => {
+  const { graph, runs } = await start();
+  const compiled = graph.compile({ checkpointer: new MemorySaver(), interruptBefore: ['talk'] });
+  const config = { configurable: { thread_id: 'chat' } };
+  await compiled.invoke(INPUT, config);
+  await compiled.invoke(null, config);
+  expect(await runs(2)).toMatchObject([{ status: 'PAUSED' }, { status: 'SUCCEEDED', answer: 'hello there' }]);
+});
+
+test("a subgraph's hand-off to its parent is no failure", async () => {
+  const { graph, runs } = await start();
+  const triage = new StateGraph(MessagesAnnotation)
+    .addNode('route', () => new Command({ graph: Command.PARENT, goto: 'second' }))
+    .addEdge(START, 'route');
+  await new StateGraph(MessagesAnnotation)
+    .addNode('first', triage.compile({ name: 'triage' }), { ends: ['second'] })
+    .addNode('second', graph.compile({ name: 'talker' }))
+    .addEdge(START, 'first')
+    .compile({ name: 'team' })
+    .invoke(INPUT);
+  const [run] = await runs(1);
+  expect(run).toMatchObject({ status: 'SUCCEEDED', errorCount: 0, answer: 'hello there' });
+  expect(ofKind(run, 'AGENT').map(({ name }) => name)).toEqual(['team', 'triage', 'talker']);
+});
+
+test.each(['v2', 'v3'])('text streams once under streamEvents %s', async (version) => {
+  const { graph, runs, url } = await start();
+  for await (const _ of await graph.compile().streamEvents(INPUT, { version }));
+  await runs(1);
+  const { events } = await query(url, '{ events(filter: { types: ["text_delta"] }) { nodes { details } } }');
+  expect(events.nodes.map(({ details }) => details.content).join('')).toBe('hello there');
+});
+
+test('a stream that its reader leaves does not stay running', async () => {
+  const { graph, model, runs } = await start();
+  model.beforeWord = (index) => index === 1 && new Promise(() => {});
+  for await (const [{ text }] of await graph.compile().stream(INPUT, { streamMode: 'messages' }))
+    if (text) break;
+  expect(await runs(1)).toMatchObject([{ status: 'CANCELLED' }]);
+});
+
+await adapterSuite('langchain', { recording: 'langgraph' });

@@ -1,0 +1,81 @@
+import * as agents from '@openai/agents';
+import { expect, test } from 'vitest';
+import * as stack from './stacks/openai-agents.mjs';
+import { CITY } from './stacks/tools.mjs';
+import { adapterSuite, keepsSecrets } from './support/adapter-suite.js';
+import { TRAIN_ANSWER } from './support/mock-model.mjs';
+import { ofKind, startRig } from './support/rig.js';
+
+async function start(useResponses = true) {
+  const rig = await startRig(stack);
+  const provider = new agents.OpenAIProvider({ baseURL: rig.model.url, apiKey: 'none', useResponses });
+  const model = await provider.getModel('gpt-4o-mini');
+  const agentWith = (name, settings) =>
+    new agents.Agent({
+      name: 'planner',
+      model,
+      tools: [agents.tool({ name, description: name, parameters: CITY, ...settings })],
+    });
+  return { ...rig, agentWith };
+}
+
+test('an agent that is used as a tool lies inside that tool', async () => {
+  const { model, runs } = await startRig(stack);
+  await stack.createAgent(model.url, { delegates: true })('Book me a train there.');
+  const [run] = await runs(1);
+  expect(run.spans.map(({ depth, kind, name }) => `${depth} ${kind} ${name}`)).toEqual([
+    '0 AGENT planner',
+    '1 MODEL gpt-4o-mini',
+    '1 TOOL ask_booker',
+    '2 AGENT booker',
+    '3 MODEL gpt-5',
+    '3 TOOL timetable',
+    '3 MODEL gpt-5',
+    '1 MODEL gpt-4o-mini',
+  ]);
+  expect(run.answer).toBe(TRAIN_ANSWER);
+});
+
+test.each([false, true])(
+  'the default runner and a Chat Completions model are recorded (stream: %s)',
+  async (stream) => {
+    const { agentWith, runs } = await start(false);
+    const agent = agentWith('get_weather', { execute: () => 'warm' });
+    const result = await agents.withTrace('trip', () => agents.run(agent, 'Plan a day.', { stream }), {
+      groupId: 'chat',
+    });
+    await result.completed;
+    const [run] = await runs(1);
+    expect(run).toMatchObject({ status: 'SUCCEEDED', threadId: 'chat', usage: { inputTokens: 2000 } });
+    expect(run.usage.cost).toBeCloseTo(2 * (400 * 0.15 + 600 * 0.075 + 100 * 0.6) * 1e-6, 8);
+  },
+);
+
+test('a tool with an errorFunction fails with its own message', async () => {
+  const { agentWith, runs } = await start();
+  const execute = () => Promise.reject(new Error('The museum is shut.'));
+  await agents.run(agentWith('list_museums', { execute, errorFunction: () => 'Sorry.' }), 'Plan a day.');
+  expect(ofKind((await runs(1))[0], 'TOOL')).toMatchObject([
+    { status: 'FAILED', error: 'Error: The museum is shut.' },
+  ]);
+});
+
+test('an approved run resumes as a run of its own, in which the tool is called', async () => {
+  const { agentWith, runs } = await start();
+  const agent = agentWith('pay', { execute: () => 'paid', needsApproval: true });
+  const { state, interruptions } = await agents.run(agent, 'Pay.');
+  state.approve(interruptions[0]);
+  await agents.run(agent, state);
+  const [paused, resumed] = await runs(2);
+  expect([paused.status, ofKind(paused, 'TOOL')]).toEqual(['PAUSED', []]);
+  expect(resumed).toMatchObject({
+    title: 'Pay.',
+    status: 'SUCCEEDED',
+    answer: 'Paid.',
+    usage: { inputTokens: 1000 },
+  });
+  expect(ofKind(resumed, 'TOOL')).toMatchObject([{ name: 'pay', result: 'paid' }]);
+});
+
+keepsSecrets(stack);
+await adapterSuite('openai-agents', { recording: 'openai-agents', modelCalls: 5 });

@@ -1,0 +1,28 @@
+import * as plain from 'ai-6';
+import { createOpenAI } from 'ai-6-openai';
+import * as adapter from 'eventail/ai-sdk';
+import { aiSdkAgent } from './ai-sdk.mjs';
+
+export { flush, withRun } from 'eventail/ai-sdk';
+
+export let ai = plain;
+let isEnabled;
+
+export function instrument(options) {
+  ai = adapter.instrument(plain, options);
+}
+
+export function trace() {
+  isEnabled = true;
+}
+
+export function createAgent(baseURL, options = {}) {
+  return aiSdkAgent(ai, createOpenAI({ baseURL, apiKey: 'none' }), options, (functionId, call) => ({
+    experimental_telemetry: {
+      isEnabled,
+      functionId,
+      metadata: { sessionId: call.threadId, userId: call.user },
+      ...(call.secret && { recordInputs: false, recordOutputs: false }),
+    },
+  }));
+}

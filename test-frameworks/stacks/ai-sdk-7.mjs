@@ -1,0 +1,24 @@
+import { createOpenAI } from '@ai-sdk/openai';
+import * as ai from 'ai';
+import * as adapter from 'eventail/ai-sdk';
+import { aiSdkAgent } from './ai-sdk.mjs';
+
+export { flush, withRun } from 'eventail/ai-sdk';
+
+export const instrument = (options) => adapter.instrument(ai, options);
+
+export async function trace() {
+  const { OpenTelemetry } = await import('@ai-sdk/otel');
+  ai.registerTelemetry(new OpenTelemetry({ runtimeContext: true }));
+}
+
+export function createAgent(baseURL, options = {}) {
+  return aiSdkAgent(ai, createOpenAI({ baseURL, apiKey: 'none' }), options, (functionId, call) => ({
+    runtimeContext: { sessionId: call.threadId, userId: call.user },
+    telemetry: {
+      functionId,
+      includeRuntimeContext: { sessionId: true, userId: true },
+      ...(call.secret && { recordInputs: false, recordOutputs: false }),
+    },
+  }));
+}

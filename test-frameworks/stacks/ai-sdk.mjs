@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { CITY, INSTRUCTIONS, mapValues, plannerTools, timetable } from './tools.mjs';
+
+/** The agent in either version of the AI SDK. `settings(name, call)` gives what the versions spell differently. */
+export function aiSdkAgent(ai, openai, { wait }, settings) {
+  const tool = (execute, more) => ai.tool({ inputSchema: CITY, execute, ...more });
+  const booker = new ai.ToolLoopAgent({
+    model: openai.chat('claude-sonnet-4-5'),
+    tools: { timetable: tool(timetable) },
+    ...settings('booker', {}),
+  });
+  const tools = {
+    ...Object.fromEntries(mapValues(plannerTools(wait), (name, execute) => [name, tool(execute)])),
+    pay: tool(async () => 'paid', { needsApproval: true }),
+    ask_booker: tool(async ({ input }) => (await booker.generate({ prompt: input })).text, {
+      inputSchema: z.object({ input: z.string() }),
+    }),
+  };
+  return async (text, { history = [], stream, signal, ...call } = {}) => {
+    const messages = [...history, { role: 'user', content: text }];
+    const result = await (stream ? ai.streamText : ai.generateText)({
+      // Of this provider's two APIs, only Responses streams reasoning.
+      model: text.startsWith('Think') ? openai.responses('gpt-5') : openai.chat('gpt-4o-mini'),
+      system: INSTRUCTIONS,
+      messages,
+      tools,
+      stopWhen: ai.stepCountIs(5),
+      abortSignal: signal,
+      onError() {},
+      ...settings('planner', call),
+    });
+    for await (const part of result.fullStream ?? []) if (part.type === 'error') throw part.error;
+    const added = (await result.responseMessages) ?? (await result.response).messages;
+    return { answer: await result.text, history: [...messages, ...added] };
+  };
+}

@@ -1,0 +1,56 @@
+import * as callbacks from '@langchain/core/callbacks/manager';
+import { interrupt, MemorySaver } from '@langchain/langgraph';
+import { ChatOpenAI } from '@langchain/openai';
+import * as adapter from 'eventail/langchain';
+import * as langchain from 'langchain';
+import { z } from 'zod';
+import { CITY, INSTRUCTIONS, mapValues, plannerTools, timetable } from './tools.mjs';
+
+export { flush, withRun } from 'eventail/langchain';
+
+export const instrument = (options) => adapter.instrument(callbacks, options);
+
+export async function trace() {
+  const { LangChainInstrumentation } = await import('@arizeai/openinference-instrumentation-langchain');
+  new LangChainInstrumentation().manuallyInstrument(callbacks);
+}
+
+export function createAgent(baseURL, { wait } = {}) {
+  const chat = (model) =>
+    new ChatOpenAI({ model, apiKey: 'none', maxRetries: 0, configuration: { baseURL } });
+  const tool = (name, execute, schema = CITY) => langchain.tool(execute, { name, description: name, schema });
+  const booker = langchain.createAgent({
+    name: 'booker',
+    model: chat('claude-sonnet-4-5'),
+    tools: [tool('timetable', timetable)],
+  });
+  const askBooker = async ({ input }) =>
+    (await booker.invoke({ messages: [{ role: 'user', content: input }] })).messages.at(-1).text;
+  const planner = (checkpointer) =>
+    langchain.createAgent({
+      name: 'planner',
+      model: chat('gpt-4o-mini'),
+      systemPrompt: INSTRUCTIONS,
+      checkpointer,
+      tools: [
+        ...mapValues(plannerTools(wait), (name, execute) => tool(name, execute)),
+        tool('pay', async () => interrupt('Pay 30 EUR?')),
+        tool('ask_booker', askBooker, z.object({ input: z.string() })),
+      ],
+    });
+  return async (text, { history = [], stream, signal, threadId, user } = {}) => {
+    const agent = planner(threadId && new MemorySaver());
+    const input = { messages: [...history, { role: 'user', content: text }] };
+    const config = { signal, configurable: { thread_id: threadId }, metadata: { userId: user } };
+    let state;
+    if (!stream) state = await agent.invoke(input, config);
+    else {
+      for await (const [mode, value] of await agent.stream(input, {
+        ...config,
+        streamMode: ['messages', 'values'],
+      }))
+        if (mode === 'values' && value.messages) state = value;
+    }
+    return { answer: state.messages.at(-1).text, history: state.messages };
+  };
+}

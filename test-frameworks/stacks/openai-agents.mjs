@@ -1,0 +1,51 @@
+import * as agents from '@openai/agents';
+import * as adapter from 'eventail/openai-agents';
+import { CITY, INSTRUCTIONS, mapValues, plannerTools, timetable } from './tools.mjs';
+
+export { flush, withRun } from 'eventail/openai-agents';
+
+// The SDK's own processor would send every trace to OpenAI.
+agents.setTraceProcessors([]);
+
+export const instrument = (options) => adapter.instrument(agents, options);
+
+export async function trace() {
+  const { OpenAIAgentsInstrumentation } = await import(
+    '@arizeai/openinference-instrumentation-openai-agents'
+  );
+  // The SDK switches tracing off where NODE_ENV is "test".
+  agents.setTracingDisabled(false);
+  new OpenAIAgentsInstrumentation().manuallyInstrument(agents);
+}
+
+export function createAgent(baseURL, { wait, delegates = false } = {}) {
+  const modelProvider = new agents.OpenAIProvider({ baseURL, apiKey: 'none' });
+  const tool = (name, execute, more) =>
+    agents.tool({ name, description: name, parameters: CITY, execute, ...more });
+  const booker = new agents.Agent({ name: 'booker', model: 'gpt-5', tools: [tool('timetable', timetable)] });
+  const planner = new agents.Agent({
+    name: 'planner',
+    model: 'gpt-4o-mini',
+    instructions: INSTRUCTIONS,
+    tools: [
+      ...mapValues(plannerTools(wait), tool),
+      tool('pay', async () => 'paid', { needsApproval: true }),
+      ...(delegates ? [booker.asTool({ toolName: 'ask_booker', toolDescription: 'Books' })] : []),
+    ],
+    handoffs: delegates ? [] : [booker],
+  });
+  return async (text, { history = [], stream, signal, threadId, user, secret } = {}) => {
+    const runner = new agents.Runner({
+      modelProvider,
+      workflowName: 'trip',
+      groupId: threadId,
+      traceMetadata: user && { userId: user },
+      traceIncludeSensitiveData: !secret,
+    });
+    const result = await runner.run(planner, [...history, agents.user(text)], { stream, signal });
+    if (stream) for await (const _ of result);
+    await result.completed;
+    const isOver = !result.cancelled && result.interruptions.length === 0;
+    return { answer: isOver ? result.finalOutput : undefined, history: result.history };
+  };
+}

@@ -1,0 +1,104 @@
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { promisify } from 'node:util';
+import { context, propagation, trace } from '@opentelemetry/api';
+import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
+import { BatchSpanProcessor, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
+import { expect, onTestFinished } from 'vitest';
+import { query } from '../../test/support/clients.js';
+import { startServer } from '../../test/support/servers.js';
+import { startModel } from './mock-model.mjs';
+
+/** A server and a mock model, both closed after the test. */
+export async function startBoth(serverOptions = {}) {
+  const [server, model] = await Promise.all([startServer(serverOptions), startModel()]);
+  onTestFinished(model.close);
+  return { server, url: server.url, model };
+}
+
+/** The same, with the stack's adapter sending to the server. */
+export async function startRig(stack, options = {}, serverOptions = {}) {
+  const { server, url, model } = await startBoth(serverOptions);
+  stack.instrument({ url, ...options });
+  /** The runs, oldest first, once all is sent and none is running. */
+  async function runs(count) {
+    let found = [];
+    const ended = async () => {
+      expect(await stack.flush()).toBe(true);
+      found = await runsOn(url);
+      return found.map(({ status }) => status !== 'RUNNING');
+    };
+    await expect.poll(ended).toEqual(Array(count).fill(true));
+    return found;
+  }
+  return { server, url, model, runs, ask: stack.createAgent(model.url) };
+}
+
+export async function runsOn(url) {
+  const { runs } = await query(
+    url,
+    `{ runs(first: 10) { nodes {
+      id title answer status error errorCount threadId labels usage { inputTokens cost }
+      spans(first: 100) { nodes {
+        kind name agentName depth status error text arguments result
+        input { role text parts { ... on MediaPart { uri } } } output { role text parts { __typename ... on ReasoningPart { text } } }
+      } }
+    } } }`,
+  );
+  return runs.nodes.reverse().map((run) => ({ ...run, spans: run.spans.nodes }));
+}
+
+export const ofKind = ({ spans }, kind) => spans.filter((span) => span.kind === kind);
+
+/** Registers OpenTelemetry for this test. Its processor is an ordinary exporter's unless others are given. */
+export function startTracing(url, spanProcessors = [exporterTo(url)]) {
+  const provider = new NodeTracerProvider({ spanProcessors });
+  provider.register();
+  onTestFinished(async () => {
+    await provider.shutdown();
+    for (const api of [trace, context, propagation]) api.disable();
+  });
+  return provider;
+}
+
+export function exporterTo(url) {
+  return new BatchSpanProcessor(new OTLPTraceExporter({ url: `${url}/v1/traces` }));
+}
+
+/**
+ * Stands in front of a server. Its `state` is "up", "down", which cuts each connection, or "mute", which cuts
+ * it only after the server has stored the request. `cut` counts those connections.
+ */
+export async function startProxy(url, state) {
+  const proxy = { state, cut: 0, url: '' };
+  const server = createServer(async (request, response) => {
+    const { state } = proxy;
+    const init = {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: await buffer(request),
+    };
+    const answer = state === 'down' ? undefined : await (await fetch(url + request.url, init)).text();
+    if (state === 'up') response.end(answer);
+    else {
+      proxy.cut++;
+      response.destroy();
+    }
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  proxy.url = `http://127.0.0.1:${server.address().port}`;
+  return proxy;
+}
+
+/** Runs Node in this folder, with more variables. It resolves to the output, and has the process as `child`. */
+export function runNode(args, env) {
+  const running = promisify(execFile)(process.execPath, args, {
+    cwd: new URL('..', import.meta.url),
+    env: { ...process.env, NODE_ENV: 'production', ...env },
+  });
+  onTestFinished(() => void running.child.kill('SIGKILL'));
+  return running;
+}
