@@ -53,7 +53,7 @@ it.skipIf(NO_BROWSER)(
       return { url: /ready at (\S+)\n/.exec(server.stdout)[1], kill: server.kill };
     };
     const { url, kill } = await serve('0');
-    await run(process.execPath, [command, 'import', '--url', url, fixture('ai-sdk/ai7.traces.jsonl')]);
+    await run(process.execPath, [command, 'import', '--url', url, fixture('recordings/ai7.traces.jsonl')]);
     const { page, expectClean } = await openGraphiQL(url);
     await play(page);
     await page.locator('.result-window .event-id').first().click();

@@ -12,7 +12,7 @@ it.each([
   ['bedrock/events.jsonl', true],
   ['chimera/tool_success.jsonl', true],
   ['chimera/plain_answer.jsonl', false],
-  ['ai-sdk/ai7.traces.jsonl', true],
+  ['recordings/ai7.traces.jsonl', true],
 ])('the example queries have something to show for %s', async (file, hasTools) => {
   const { url } = await startServer();
   expect((await runCli(['import', '--url', url, fixture(file)])).code).toBe(0);
