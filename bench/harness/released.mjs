@@ -17,7 +17,8 @@ export function buildRelease() {
   const cwd = fileURLToPath(new URL('../..', import.meta.url));
   const input = execFileSync('git', ['archive', RELEASE], { cwd, maxBuffer: 2 ** 28 });
   execFileSync('tar', ['-x'], { cwd: folder, input });
-  const npm = (...args) => execFileSync('npm', [...args, '--loglevel=error'], { cwd: folder, stdio: ['ignore', 2, 2] });
+  const npm = (...args) =>
+    execFileSync('npm', [...args, '--loglevel=error'], { cwd: folder, stdio: ['ignore', 2, 2] });
   npm('ci', '--ignore-scripts', '--no-audit', '--no-fund');
   // It then finds the main install's SQLite driver, which is compiled already.
   rmSync(join(folder, 'node_modules/better-sqlite3'), { recursive: true });

@@ -31,7 +31,8 @@ export class Backlog {
   /** Call it after each write. It does nothing when the kernel has taken all, as is usual. */
   count(): void {
     const { socket } = this;
-    if (!socket.writableNeedDrain) return;
+    // Node asks for a drain after any large write, also one that has left already.
+    if (!socket.writableNeedDrain || socket.writableLength === 0) return;
     if (!this.#claim) {
       const claim = this.budget.claim();
       const release = () => {

@@ -23,6 +23,9 @@ export interface HttpContext {
 
 type HttpPlugin = Plugin<Record<never, never>, HttpContext>;
 
+/** The result of a subscription, once its stream is over. */
+const STREAMED = {};
+
 const UNAVAILABLE = { status: 503, headers: { 'retry-after': '1' } };
 
 /** Tells Yoga the status. With `spec`, a client that accepts only application/json gets 200, as the GraphQL spec asks. */
@@ -115,16 +118,18 @@ function useOperations(operations: Operations, streams: EventStreams): HttpPlugi
     // A subscription may last for days, and its deliveries count by themselves.
     claimOf(req).resize(0);
     const refusal = await streams.serve(operation, role, req, res);
-    // Without a refusal the response is over by now, and Yoga sends nothing more.
-    return refusal ? refuse(refusal) : {};
+    return refusal ? refuse(refusal) : STREAMED;
   }
 
   return {
     onParams({ setParamsHandler }) {
       setParamsHandler(({ params, context }) => handle(params as OperationRequest, context));
     },
-    // Yoga's own checks of the method and the parameters use another code.
-    onResultProcess({ result }) {
+    onResultProcess({ result, setResultProcessor }) {
+      // Yoga sends nothing to a response that is over, but its own stream would leave a timer running.
+      if (result === STREAMED)
+        setResultProcessor((_, { Response }) => new Response(null), 'text/event-stream');
+      // Yoga's own checks of the method and the parameters use another code.
       for (const error of ((result as ExecutionResult).errors ?? []) as GraphQLError[]) {
         if (!((error.extensions.code as string) in STATUS))
           error.extensions.code = 'BAD_USER_INPUT' satisfies ErrorCode;
