@@ -108,6 +108,11 @@ test.each([
     null,
   ],
   ['JSON that a length limit cut', json([says('user', 'Old'), says('user', 'New')]).slice(0, -9), null],
+  [
+    'the mark of a text that was too large',
+    json([says('user', 'Old'), says('assistant', 'Yes'), says('user', '[omitted]')]),
+    null,
+  ],
   ['hidden content', '__REDACTED__', null],
   ['an object as Python prints it', json({ messages: ["content='Hi' additional_kwargs={}"] }), null],
   ['a dump of state', json({ step: 3, cart: ['milk'] }), null],
@@ -128,6 +133,13 @@ test('messages that an attribute limit cut are shown, and give no title', () => 
   });
   const python = { dropped_attributes_count: 3, resource: { 'telemetry.sdk.language': 'python' } };
   expect(model(attributes, python).title).toBe('Old');
+});
+
+test('an image that was too large to store keeps its type and has no address', () => {
+  const content = [{ type: 'image_url', image_url: { url: 'data:image/png;base64,[omitted]' } }];
+  expect(model({ 'input.value': json([{ role: 'user', content }]) }).input).toEqual([
+    says('user', { type: 'media', mediaType: 'image/png', uri: null }),
+  ]);
 });
 
 test('spread messages are in the order of their numbers', () => {

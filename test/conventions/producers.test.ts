@@ -42,6 +42,15 @@ describe('AI SDK', () => {
     expect(operation('ai.embedMany', { 'ai.usage.tokens': 8 }).type).toBe('operation_start');
   });
 
+  test("version 7's span around an embedding's requests is no model call", () => {
+    const type = (usage) =>
+      read({ 'gen_ai.operation.name': 'embeddings', ...usage }, { scope: 'gen_ai' }).type;
+    expect([type({}), type({ 'gen_ai.usage.input_tokens': 8 })]).toEqual([
+      'operation_start',
+      'model_request',
+    ]);
+  });
+
   test("Anthropic's input tokens get their cache, also where they are the larger", () => {
     const usage = { input_tokens: 500, cache_read_input_tokens: 100, cache_creation_input_tokens: 20 };
     const attributes = {

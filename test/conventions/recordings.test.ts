@@ -9,6 +9,7 @@ const FILES = readdirSync(fixture('recordings')).filter((file) => file.endsWith(
 
 /** What a producer does not send. A recording that is not listed must give everything. */
 const DIFFERENCES = {
+  adk: { lacks: ['failure details', 'bare results'] },
   mastra: { lacks: ['tool history'] },
   'openai-agents': { modelCalls: 5, lacks: ['thread'] },
   'otel-openai': { lacks: ['tool data'] },

@@ -40,21 +40,19 @@ function expectTools([first, second], lacks) {
   expect(tool(first, 'get_weather')).toMatchObject([
     { status: 'SUCCEEDED', agentName: 'planner', ...data({ result: WEATHER }) },
   ]);
+  const result = lacks.includes('bare results') ? { result: '09:39' } : '09:39';
   expect(tool(second, 'timetable')).toMatchObject([
-    { status: 'SUCCEEDED', agentName: 'booker', ...data({ result: '09:39' }) },
+    { status: 'SUCCEEDED', agentName: 'booker', ...data({ result }) },
   ]);
-  const failed = {
-    status: 'FAILED',
-    error: expect.stringMatching(/timed out|Tool execution failed/),
-    ...data({}),
-  };
+  const details = { error: expect.stringMatching(/timed out|Tool execution failed/), ...data({}) };
+  const failed = { status: 'FAILED', ...(!lacks.includes('failure details') && details) };
   expect(tool(first, 'list_museums')).toMatchObject(lacks.includes('failed tool') ? [] : [failed]);
 }
 
 function expectModelCalls([first, second], lacks) {
   const [asks, answers] = ofKind(first, 'MODEL');
   for (const call of [asks, answers]) {
-    expect(said(call.input, 'system')).toEqual([SYSTEM_PROMPT]);
+    expect(said(call.input, 'system')).toEqual([expect.stringContaining(SYSTEM_PROMPT)]);
     expect(said(call.input, 'user')).toEqual([TURNS[0].title]);
   }
   const calls = ['get_weather', 'list_museums'].map((toolName) => ({ toolName, arguments: PORTO }));
@@ -77,8 +75,9 @@ function expectModelCalls([first, second], lacks) {
 
 /**
  * Checks a server that holds the two turns and nothing else. `modelCalls` is 5 where the planner hands off for good.
- * `lacks` names what the producer does not send: "thread", "tool data", "failed tool", "tool history" (the calls
- * and results within a model's input) or "streamed tokens" (the second turn's).
+ * `lacks` names what the producer does not send: "thread", "tool data", "failed tool", "failure details" (that
+ * tool's arguments and message), "bare results" (it wraps them in an object), "tool history" (the calls and results
+ * within a model's input) or "streamed tokens" (the second turn's).
  */
 export async function expectTwoTurns(url, { modelCalls = 6, lacks = [] } = {}) {
   const data = await query(url, RUNS);

@@ -2,7 +2,7 @@ import { isObject, type JsonObject } from '../../core/json.js';
 import { dig, listOf, opensLikeJson, parsed, type Value } from '../values.js';
 import type { Message, Part, Role } from './message.js';
 import { readParts, typedPart } from './parts.js';
-import { readMessage, roleOf, unwrapLangChain } from './read-message.js';
+import { namedMessage, readMessage, roleOf, unwrapLangChain } from './read-message.js';
 
 /** Where to look for the messages in a request, a response or a framework's state. */
 export interface Search {
@@ -95,6 +95,8 @@ function fromObject(given: JsonObject, search: Search, depth: number): Message[]
   const role = roleOf(item);
   if (role) return [readMessage(item, role)];
   if (typedPart(item) !== undefined) return fromList([item], search, depth);
+  const named = namedMessage(item);
+  if (named) return [named];
   const hasCalls = listOf(item.toolCalls ?? item.tool_calls).length > 0;
   if (item.parts || hasCalls) return [readMessage(item, search.role)];
   for (const key of search.keys) {

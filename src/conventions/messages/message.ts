@@ -15,6 +15,9 @@ export interface Message {
   parts: Part[];
 }
 
+/** What stands in a stored span for a text or an image that was too large. */
+export const OMITTED = '[omitted]';
+
 function joinedText(parts: Part[]): string {
   return parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
 }
@@ -30,7 +33,7 @@ export function userText(messages: Message[]): string | null {
   let at = messages.findLastIndex((message) => message.role === 'user');
   for (; messages[at]?.role === 'user'; at--) {
     const parts = (messages[at] as Message).parts.filter(
-      (part) => part.type === 'text' && !isEncoded(part.text),
+      (part) => part.type === 'text' && part.text !== OMITTED && !isEncoded(part.text),
     );
     const text = joinedText(parts).replace(/data:[\w/+.-]{1,100};base64,[\w+/=-]*/g, '');
     if (/\S/.test(text)) return text;

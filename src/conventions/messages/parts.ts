@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, type JsonValue } from '../../core/json.js';
 import { dig, lookUp, nameOf, objectOf, type Value } from '../values.js';
-import type { Part } from './message.js';
+import { OMITTED, type Part } from './message.js';
 
 // The parts of messages, as each provider spells them. Arguments and results that are JSON text stay
 // text here, so that finding a title does not parse a conversation's every tool call.
@@ -28,7 +28,7 @@ function mediaPart(type: Value, data: Value): Part {
   const mediaType = nameOf(type) ?? /^data:([\w/+.-]{1,100})[;,]/.exec(given ?? '')?.[1] ?? null;
   const isBytes = given !== null && /^[\w+/=-]+$/.test(given.slice(0, 40));
   const uri = isBytes ? `data:${mediaType ?? 'application/octet-stream'};base64,${given}` : given;
-  return { type: 'media', mediaType, uri };
+  return { type: 'media', mediaType, uri: given?.endsWith(OMITTED) ? null : uri };
 }
 
 function anyMedia(item: JsonObject): Part {
@@ -82,13 +82,13 @@ const anyReasoning: PartReader = (item) =>
   reasoningPart(item.text ?? item.thinking ?? item.reasoning ?? item.content) ??
   reasoningPart(item.summary ?? item.rawContent);
 
-/** Parts that say what they are: OpenTelemetry's, OpenAI's, Anthropic's, LangChain's, the AI SDK's and Pydantic AI's. */
+/** Parts that say what they are, in lower case, as the providers and the frameworks spell it. */
 // biome-ignore format: a table reads best with one entry a line
 const TYPES: [string, PartReader][] = [
   ['text input_text output_text refusal', anyText],
   ['reasoning thinking redacted_thinking redacted-reasoning reasoning_text', anyReasoning],
-  ['tool_call tool-call tool_use function_call custom_tool_call server_tool_use server_tool_call mcp_tool_use mcp_call builtin-tool-call', toolCall],
-  ['tool_result tool-result tool_call_response tool-return function_call_output function_call_result custom_tool_call_output server_tool_call_response server_tool_result mcp_tool_result web_search_tool_result', toolResult],
+  ['tool_call tool-call tool_use tooluse function_call custom_tool_call server_tool_use server_tool_call mcp_tool_use mcp_call builtin-tool-call', toolCall],
+  ['tool_result tool-result toolresult tool_call_response tool-return function_call_output function_call_result custom_tool_call_output server_tool_call_response server_tool_result mcp_tool_result web_search_tool_result', toolResult],
   ['media blob uri file image audio video document binary image_url input_image input_audio input_file image-url audio-url video-url document-url image_generation_call', anyMedia],
 ];
 const BY_TYPE = Object.fromEntries(

@@ -30,6 +30,17 @@ export function roleOf(item: JsonObject): Role | undefined {
   return lookUp(ROLES, item.role) ?? lookUp(ROLES, type);
 }
 
+/**
+ * A message whose role is a name. Langfuse writes a tool's name there, and keeps LangChain's
+ * `additional_kwargs` only on such messages. Any other name is an agent's.
+ */
+export function namedMessage(item: JsonObject): Message | undefined {
+  if (item.content === undefined || item.type !== undefined) return undefined;
+  if (item.additional_kwargs && !item.response_metadata)
+    return readMessage({ name: item.role ?? null, ...item }, 'tool');
+  return nameOf(item.role) ? readMessage(item, 'assistant') : undefined;
+}
+
 /** Open models put their thinking in front of their answer, between tags. */
 function splitThinking(part: Part): Part[] {
   const opening = part.type === 'text' && /^\s*<(think|thinking)>/.exec(part.text);

@@ -22,6 +22,13 @@ const KINDS: Record<string, TraceKind> = {
   rerank: 'operation',
 };
 
+function kind(span: TraceSpan): TraceKind | undefined {
+  // Version 7 puts a span around an embedding's requests that differs from theirs only in having no tokens.
+  const embeds = span.scope === 'gen_ai' && span.get('gen_ai.operation.name') === 'embeddings';
+  if (embeds && span.get('gen_ai.usage.input_tokens') === undefined) return 'operation';
+  return lookUp(KINDS, nameOf(span.get('ai.operationId'))?.split('.').at(-1));
+}
+
 function response(span: TraceSpan) {
   const content = span.get('ai.response.text') ?? span.get('ai.response.object') ?? null;
   const reasoning = span.get('ai.response.reasoning') ?? null;
@@ -62,7 +69,7 @@ const usage = (...names: string[]) => names.map((name) => `ai.usage.${name}`);
 
 export const aiSdk: Producer = {
   recognizes: (span) => span.uses('ai') || span.scope === 'gen_ai',
-  kind: (span) => lookUp(KINDS, nameOf(span.get('ai.operationId'))?.split('.').at(-1)),
+  kind,
   sources: {
     agent: ['gen_ai.agent.name', on('agent', 'ai.telemetry.functionId')],
     tool: ['ai.toolCall.name'],

@@ -1,3 +1,4 @@
+import { PAUSED } from '../failures/outcome.js';
 import type { TraceSpan } from '../traces/trace-span.js';
 import { providerUsage } from '../usage.js';
 import { dig, nameOf, type Value } from '../values.js';
@@ -12,9 +13,14 @@ const TOOL_RESPONSE = 'gcp.vertex.agent.tool_response';
 /** Early versions name an agent only in its span's name. */
 const AGENT_RUN = /^agent_run \[(.+)\]$/;
 
+/** This span only gathers the results of parallel calls, for the kit's own debugger. */
+function isMerged(span: TraceSpan): boolean {
+  return span.name === 'execute_tool (merged)' || span.get('gen_ai.tool.name') === '(merged tools)';
+}
+
 function kind(span: TraceSpan): TraceKind | undefined {
-  // This span only gathers the results of parallel calls, for the kit's own debugger.
-  if (span.get('gen_ai.tool.name') === '(merged tools)') return 'operation';
+  if (isMerged(span)) return 'operation';
+  if (span.name.startsWith('execute_tool ')) return 'tool';
   return span.name === 'call_llm' ? 'model' : AGENT_RUN.test(span.name) ? 'agent' : undefined;
 }
 
@@ -44,8 +50,10 @@ export const googleAdk: Producer = {
     result: [on('tool', captured(TOOL_RESPONSE))],
   },
   responseUsage: (span) => providerUsage(response(span, 'usage_metadata', 'usageMetadata')),
-  outcome: (span) => {
-    if (span.get('adk.node.interrupt_count')) return { is: 'paused' };
+  outcome: (span, spanKind) => {
+    if (span.get('adk.node.interrupt_count')) return PAUSED;
+    // In TypeScript, a tool's span gets its attributes when the tool returns. If it throws, the span ends bare.
+    if (spanKind === 'tool' && !span.uses('gen_ai')) return { is: 'failed', message: null };
     const code = nameOf(response(span, 'error_code', 'errorCode'));
     const message = nameOf(response(span, 'error_message', 'errorMessage'));
     // An answer that reached its length limit carries a code too, beside its content.
