@@ -32,7 +32,7 @@ const WEATHER = { city: 'Porto', celsius: 21 };
 const ofKind = (run, kind) => run.spans.nodes.filter((span) => span.kind === kind);
 const partsOf = (messages, key) => messages.flatMap(({ parts }) => parts).filter((part) => key in part);
 const said = (messages, role) =>
-  messages.filter((message) => message.role === role && message.text).map(({ text }) => text);
+  messages.filter((message) => message.role === role.toUpperCase() && message.text).map(({ text }) => text);
 
 function expectTools([first, second], lacks) {
   const tool = (run, name) => ofKind(run, 'TOOL').filter((span) => span.name === name);
