@@ -11,5 +11,6 @@ export const openAiAgents: Producer = {
     if (kind === 'AGENT' && isTrace && !span.get('graph.node.id')) return 'operation';
     return kind === 'TOOL' && span.name === 'mcp_tools' ? 'operation' : undefined;
   },
-  sources: {},
+  // The spread messages lose the assistant's earlier texts.
+  sources: { input: ['input.value'] },
 };
