@@ -124,7 +124,9 @@ export class SpanBuilder {
     if (original) return this.#addCopy(original, span);
 
     const agent = (family === 'EXTERNAL' && events.name.get(row)) || events.agentOf(source);
-    const parent = events.parent.get(row) ? this.#linkedParent(row) : this.#inferredParent(row, family);
+    const parent = events.parent.get(row)
+      ? this.#linkedParent(row, family)
+      : this.#inferredParent(row, family);
     if (family === 'TURN') {
       const turns = this.#unended.open('TURN', agent || spans.agent.get(parent));
       const previous = turns.findLast((turn) => this.#follows(row, turn, parent));
@@ -168,7 +170,7 @@ export class SpanBuilder {
     );
   }
 
-  #linkedParent(row: number): number {
+  #linkedParent(row: number, family: Family): number {
     const events = this.#events;
     const parent = events.parent.get(row);
     if (!events.isStored(parent)) {
@@ -176,7 +178,11 @@ export class SpanBuilder {
     } else if (events.run.get(parent) !== this.#root && !this.#spans.total(this.#root, DELEGATED_START)) {
       this.#tree.setTotal(DELEGATED_START, row);
     }
-    return this.#linkedSpan(row) || this.#root;
+    const linked = this.#linkedSpan(row) || this.#root;
+    // Some producers run tools and agents within the span of the model call that asked for them. They lie
+    // beside that call, or their tokens would be taken for a repetition of its own.
+    const isAskedFor = (family === 'TOOL' || family === 'AGENT') && events.is(row, TRACED);
+    return isAskedFor && this.#spans.familyOf(linked) === 'MODEL' ? this.#spans.parent.get(linked) : linked;
   }
 
   #inferredParent(row: number, family: Family): number {
