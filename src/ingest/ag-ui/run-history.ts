@@ -5,6 +5,8 @@ import type { PlacedEvent } from './stream-follower.js';
 /** How many of a request's events are tried as the one by which it is known again. */
 const ANCHORS_TRIED = 8;
 
+export type IndexedEvent = PlacedEvent & { index: number };
+
 /** Which of a run's AG-UI events have been read, by their place in the stream. */
 export class RunHistory {
   /** The index after the highest. */
@@ -38,12 +40,19 @@ export class RunHistory {
     return this.earlier?.compare(index, digest);
   }
 
+  /** Gives a request's leading events the indexes that they lack. */
+  withIndexes(placed: readonly PlacedEvent[]): IndexedEvent[] {
+    const indexed = placed.findIndex(({ index }) => index !== undefined);
+    const first = this.#locate(indexed < 0 ? placed : placed.slice(0, indexed));
+    return placed.map((each, at) => ({ ...each, index: each.index ?? first + at }));
+  }
+
   /**
    * The index of the first of some events that continue the run without saying where. They follow all that has been
    * read, unless they plainly repeat it: one of them can occur only once, or several match along with their times.
    * Fragments alone prove nothing, since a model may well say "ha" twice, and in one millisecond.
    */
-  locate(placed: readonly PlacedEvent[]): number {
+  #locate(placed: readonly PlacedEvent[]): number {
     const digests = placed.map(({ event }) => digestOf(event));
     const areVaried = digests.some((digest) => digest !== digests[0]);
     let tried = 0;

@@ -5,14 +5,13 @@ import { formatTime } from '../../core/time.js';
 import type { RawEvent } from '../jsonl/event-record.js';
 import { BODY_OVERHEAD, fitted, sizeOf } from '../otlp/oversize.js';
 import type { Steps } from '../slices.js';
-import { RunHistory } from './run-history.js';
+import { type IndexedEvent, RunHistory } from './run-history.js';
 import { INPUT_DELTA, type Origin, originOf, type RunEvent, type RunState } from './run-state.js';
 import { digestOf, isFragment, type SourceEvent } from './source-event.js';
-import type { PlacedEvent } from './stream-follower.js';
 import { translate } from './translate.js';
 import { Translation, timeOf } from './translation.js';
 
-/** What an AG-UI event adds. With no events, it is a fragment that a later event of the request takes in. */
+/** What an AG-UI event adds. With no events, it is a fragment that is stored by other means. */
 export type Reading = { events: RawEvent[] } | { duplicate: true } | { error: string };
 
 /** Reads the events that one request has for one run. */
@@ -29,16 +28,14 @@ export class RunReader {
     this.#history = new RunHistory(stored);
   }
 
-  *read(placed: readonly PlacedEvent[]): Steps<Reading[]> {
-    const unplaced = placed.findIndex(({ index }) => index !== undefined);
-    const first = unplaced === 0 ? 0 : this.stored.locate(unplaced < 0 ? placed : placed.slice(0, unplaced));
+  *read(placed: readonly IndexedEvent[]): Steps<Reading[]> {
     // Events without a time take the one before them, and at the beginning the first that there is.
     const timed = this.stored.next === 0 && placed.find(({ event }) => timeOf(event) !== null);
     if (timed) this.state.time = timeOf(timed.event);
     const results: (RunEvent[] | Reading)[] = [];
-    for (const [at, { event, index }] of placed.entries()) {
+    for (const { event, index } of placed) {
       try {
-        results.push(this.#readOne(event, index ?? first + at));
+        results.push(this.#readOne(event, index));
       } catch (error) {
         if (!(error instanceof EventailError)) throw error;
         results.push({ error: error.message });

@@ -14,6 +14,8 @@ export type Origin = {
   subagent_run_id?: string;
   /** The message or tool call that it is part of, such as "call c1". */
   part_of?: string;
+  /** The length of its fragment as it was sent. */
+  length?: number;
   /** That was opened by a chunk, so no event will close it. */
   chunked?: boolean;
   /** The first and last index of the fragments that it stands for, which were not stored. */
@@ -39,6 +41,8 @@ export interface OpenPart {
   first: RunEvent;
   origin: Origin;
   text: string;
+  /** Middleware has changed some of its text. */
+  isAltered?: boolean;
 }
 
 export function originOf({ metadata }: Pick<RunEvent, 'metadata'>): Origin | undefined {
@@ -108,9 +112,14 @@ export class RunState {
 
   #notePart(event: RunEvent, origin: Origin, key: string): void {
     if (!['stream_start', 'text_delta', INPUT_DELTA].includes(event.type)) return void this.open.delete(key);
-    const part = this.open.get(key) ?? { first: event, origin, text: '' };
-    const text = part.text + (event.details.content ?? '');
-    this.open.set(key, { ...part, text });
+    const part: OpenPart = this.open.get(key) ?? { first: event, origin, text: '' };
+    const content = String(event.details.content ?? '');
+    const text = part.text + content;
+    this.open.set(key, {
+      ...part,
+      text,
+      isAltered: part.isAltered || content.length !== (origin.length ?? 0),
+    });
     if (event.type === 'text_delta' && event.details.content)
       this.answers.set(origin.subagent_run_id ?? '', text);
   }

@@ -87,7 +87,11 @@ export class Translation {
       if (!content) return;
     }
     const { first, origin } = this.state.open.get(key) as OpenPart;
-    const placing = { agent: origin.subagent_run_id ?? '', origin: { part_of: key }, parent: first.id };
+    const placing = {
+      agent: origin.subagent_run_id ?? '',
+      origin: { part_of: key, length: content.length },
+      parent: first.id,
+    };
     this.add(first.type === INPUT_DELTA ? INPUT_DELTA : 'text_delta', { content }, placing);
   }
 

@@ -30,8 +30,8 @@ export function request(spans, resource = {}) {
   return { resourceSpans: [{ resource: { attributes: keyValues(resource) }, scopeSpans: [{ spans }] }] };
 }
 
-export async function postTraces(url, body, headers = {}) {
-  const response = await fetch(`${url}/v1/traces`, {
+export async function postTraces(url, body, headers = {}, path = '/v1/traces') {
+  const response = await fetch(url + path, {
     method: 'POST',
     headers: { 'content-type': 'application/json; charset=utf-8', ...headers },
     body: typeof body === 'string' ? body : JSON.stringify(body),
@@ -48,3 +48,17 @@ export async function latestRun(url) {
   );
   return { ...runs.nodes[0], spans: runs.nodes[0].spans.nodes };
 }
+
+const TOOL = {
+  'gen_ai.operation.name': 'execute_tool',
+  'gen_ai.tool.name': 'search',
+  'gen_ai.tool.call.arguments': '{"q":"tea"}',
+};
+
+/** Copies of one span, each fuller than the one before. */
+export const COPIES = {
+  open: span(1, {}, { endTimeUnixNano: undefined }),
+  early: span(1, TOOL, { endTimeUnixNano: '1751474840301046017' }),
+  whole: span(1, TOOL),
+  fuller: span(1, { ...TOOL, 'gen_ai.tool.call.result': 'found' }),
+};
