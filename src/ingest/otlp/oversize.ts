@@ -15,11 +15,14 @@ const MARK = '[omitted]';
 /** A shorter text is no piece of its own. */
 const LONG = 256;
 /** The rest of the omissions are summed up in one. */
-const LISTED = 100;
+const LISTED = 20;
+const KEY_LENGTH = 100;
 const BASE64 = /[\w+/=-]{64}[\w+/=-]*/g;
 
 interface Piece {
   bytes: number;
+  /** What the event shrinks by without it. */
+  saves: number;
   remove(): void;
 }
 
@@ -31,7 +34,7 @@ export function sizeOf(value: JsonValue): number {
 }
 
 /** Where the long texts lie in a string: its base64, and if it is JSON, also the other long strings in it. */
-function longTextsIn(text: string, isJson = /^\s*[{[]/.test(text)): Range[] {
+function longTextsIn(text: string, isJson = /^[\s[{]*"/.test(text)): Range[] {
   const ranges: Range[] = [];
   if (!isJson) {
     for (const { 0: run, index } of text.matchAll(BASE64)) {
@@ -51,6 +54,11 @@ function longTextsIn(text: string, isJson = /^\s*[{[]/.test(text)): Range[] {
     else for (const range of inner) ranges.push({ start: start + range.start, end: start + range.end });
   }
   return ranges;
+}
+
+function textPiece(text: string, remove: () => void): Piece {
+  const bytes = sizeOf(text) - 2;
+  return { bytes, saves: bytes - MARK.length, remove };
 }
 
 class Trimmer {
@@ -79,6 +87,7 @@ class Trimmer {
         yield this.#add(
           item.name ? `${name}.${item.name}` : name,
           item,
+          1,
           () => removed.add(item),
           () => {},
         );
@@ -104,19 +113,28 @@ class Trimmer {
     this.#add(
       key,
       value,
+      name.length + 4,
       () => delete holder[name],
       (text) => setKey(holder, name, text),
     );
   }
 
-  #add(key: string, value: JsonValue, remove: () => void, replace: (text: string) => void): void {
+  /** @param framing The bytes that go along with the value: a comma, and its key if it has one. */
+  #add(
+    key: string,
+    value: JsonValue,
+    framing: number,
+    remove: () => void,
+    replace: (text: string) => void,
+  ): void {
     const bytes = sizeOf(value);
     const inner: Piece[] = [];
     if (this.room > 0) this.#collect(value, replace, inner);
     const rest = inner.reduce((left, piece) => left - piece.bytes, bytes);
     const isOneText = typeof value === 'string' && inner.length === 1 && rest <= 2;
     const divided = !isOneText && rest < Math.min(bytes, this.room) / 2;
-    for (const piece of divided ? inner : [{ bytes, remove }]) this.pieces.push({ ...piece, key });
+    for (const piece of divided ? inner : [{ bytes, saves: bytes + framing, remove }])
+      this.pieces.push({ ...piece, key });
   }
 
   /** Gathers the long texts in a value. */
@@ -129,11 +147,11 @@ class Trimmer {
     if (typeof value !== 'string' || value.length < LONG) return;
     const ranges = longTextsIn(value);
     if (ranges.reduce((sum, { start, end }) => sum + end - start, 0) * 2 <= value.length) {
-      return void pieces.push({ bytes: sizeOf(value) - 2, remove: () => replace(MARK) });
+      return void pieces.push(textPiece(value, () => replace(MARK)));
     }
     const cuts: Range[] = [];
     for (const range of ranges) {
-      pieces.push({ bytes: sizeOf(value.slice(range.start, range.end)) - 2, remove: () => cuts.push(range) });
+      pieces.push(textPiece(value.slice(range.start, range.end), () => cuts.push(range)));
     }
     this.#finishers.push(() => {
       if (cuts.length === 0) return;
@@ -147,7 +165,7 @@ class Trimmer {
 function listOf(omissions: Omission[]): Omission[] {
   const bytesByKey = new Map<string, number>();
   for (const { key, bytes } of omissions) {
-    const name = bytesByKey.size < LISTED || bytesByKey.has(key) ? key.slice(0, LISTED) : '(others)';
+    const name = bytesByKey.size < LISTED || bytesByKey.has(key) ? key.slice(0, KEY_LENGTH) : '(others)';
     bytesByKey.set(name, (bytesByKey.get(name) ?? 0) + bytes);
   }
   return [...bytesByKey].map(([key, bytes]) => ({ key, bytes }));
@@ -168,7 +186,7 @@ export function* fitted(
   if (bytes <= room) return { otel: given, bytes };
   const omissions = (otel.omitted ?? []) as Omission[];
   // The list of omissions needs room too, and redaction may make a text longer.
-  const target = room * 0.95;
+  const target = room * 0.98 - Math.min(room / 4, LISTED * KEY_LENGTH * 1.5);
   for (const trimmer of [new Trimmer(room), new Trimmer(0)]) {
     yield;
     yield* trimmer.addParts(otel);
@@ -176,7 +194,7 @@ export function* fitted(
       if (bytes <= target) break;
       piece.remove();
       omissions.push({ key: piece.key, bytes: piece.bytes });
-      bytes -= piece.bytes - MARK.length;
+      bytes -= piece.saves;
     }
     trimmer.finish();
     otel.omitted = listOf(omissions);
