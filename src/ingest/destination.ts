@@ -1,5 +1,6 @@
 import type { ErrorCode } from '../core/errors.js';
 import type { Limits } from '../core/limits.js';
+import type { Pacer } from '../core/pacer.js';
 import type { Body, Envelope } from '../events/event.js';
 import type { RawEvent } from './jsonl/event-record.js';
 
@@ -18,6 +19,8 @@ export interface Published {
 /** The store, as the readers of traces and streams need it: what they add depends on what it holds. */
 export interface Destination {
   limits: Limits;
+  /** Paces the request that it serves. */
+  pacer: Pacer;
   /** Waits until all that any server has acknowledged can be found. */
   catchUp(): Promise<void>;
   /** The stored events among these ids. */

@@ -4,7 +4,6 @@ import type { Limits } from '../../core/limits.js';
 import { formatTime } from '../../core/time.js';
 import type { RawEvent } from '../jsonl/event-record.js';
 import { BODY_OVERHEAD, fitted, sizeOf } from '../otlp/oversize.js';
-import type { Steps } from '../slices.js';
 import { type IndexedEvent, RunHistory } from './run-history.js';
 import { INPUT_DELTA, type Origin, originOf, type RunEvent, type RunState } from './run-state.js';
 import { digestOf, isFragment, type SourceEvent } from './source-event.js';
@@ -28,7 +27,7 @@ export class RunReader {
     this.#history = new RunHistory(stored);
   }
 
-  *read(placed: readonly IndexedEvent[]): Steps<Reading[]> {
+  *read(placed: readonly IndexedEvent[]): Generator<undefined, Reading[]> {
     // Events without a time take the one before them, and at the beginning the first that there is.
     const timed = this.stored.next === 0 && placed.find(({ event }) => timeOf(event) !== null);
     if (timed) this.state.time = timeOf(timed.event);
@@ -80,7 +79,7 @@ export class RunReader {
   }
 
   /** Too large a value, such as an image in the input, costs only itself. */
-  *#toRaw({ timestamp, details, ...event }: RunEvent): Steps<RawEvent> {
+  *#toRaw({ timestamp, details, ...event }: RunEvent): Generator<undefined, RawEvent> {
     const raw = { ...event, details, runId: this.runId, timestamp: timestamp && formatTime(timestamp) };
     const room = this.limits.eventBytes - sizeOf(event.metadata) - BODY_OVERHEAD;
     if (sizeOf(details) <= room) return raw;

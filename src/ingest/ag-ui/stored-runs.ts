@@ -25,7 +25,7 @@ function bytesOf({ state, history }: StoredRun): number {
   return bytes;
 }
 
-/** The state of AG-UI runs as the store has them. It remembers recent ones, so each request reads only what is new. */
+/** The state of AG-UI runs as the store has them. It remembers recent ones, so each request reads only what is new. A server needs one. */
 export class StoredRuns {
   readonly #recent = new LRUCache<string, StoredRun>({
     maxSize: CACHE_BYTES,
@@ -34,11 +34,8 @@ export class StoredRuns {
     ttlAutopurge: true,
   });
 
-  constructor(private readonly destination: Destination) {}
-
   /** The state is the caller's to change. The history is not. */
-  async read(runId: string): Promise<{ state: RunState; history: RunHistory }> {
-    const { destination } = this;
+  async read(runId: string, destination: Destination): Promise<{ state: RunState; history: RunHistory }> {
     const [firstEvent] = await destination.eventsOf(runId, 1, 0);
     const first = firstEvent?.position ?? 0;
     let run = this.#recent.get(runId);

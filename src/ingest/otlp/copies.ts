@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, type JsonValue } from '../../core/json.js';
+import { paced } from '../../core/pacer.js';
 import type { Destination, Published, StoredEvent } from '../destination.js';
 import type { RawEvent } from '../jsonl/event-record.js';
-import { inSlices } from '../slices.js';
 import type { SpanItem } from './items.js';
 import { endId } from './span.js';
 
@@ -92,8 +92,7 @@ async function decide(copy: Copy, { start, ends, lastEnd }: Held, counts: Map<st
   const lacking = start ? [] : [events.start];
   if (!events.end) return { events: lacking };
   if (!start && !lastEnd) return { events: [events.start, events.end] };
-  const completion = (earlier: number) =>
-    inSlices(events.completion(endId(span.traceId, span.spanId, earlier)));
+  const completion = (earlier: number) => paced(events.completion(endId(span.traceId, span.spanId, earlier)));
   if (!lastEnd) return { events: [await completion(0)] };
   const end = counts.get(lastEnd.id);
   const opening = end?.isCompletion ? end : start && counts.get(start.id);
@@ -113,6 +112,7 @@ export async function storeCopies(given: readonly Copy[], destination: Destinati
     const counts = await countParts(all, destination);
     const attempts = [];
     for (const [index, copy] of copies.entries()) {
+      await destination.pacer.pause();
       const held = all[index] as Held;
       const state = `${held.start?.position} ${held.lastEnd?.position}`;
       // A conflict that the store does not explain, as with middleware that changes ids, would only come again.

@@ -1,7 +1,8 @@
 import { EventailError, quote } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
 import type { Limits } from '../../core/limits.js';
-import { inSlices, type Steps } from '../slices.js';
+import { paced } from '../../core/pacer.js';
+import type { Destination } from '../destination.js';
 import { eventOfLog, type LogEvent } from './log-events.js';
 import type { Group } from './request.js';
 import { readSpan, type Span } from './span.js';
@@ -30,7 +31,7 @@ function* readItem(
   group: Group,
   repeats: Map<string, number>,
   limits: Limits,
-): Steps<Item> {
+): Generator<undefined, Item> {
   let value: unknown;
   let decoded = false;
   yield;
@@ -53,10 +54,14 @@ function* readItem(
 }
 
 /** Decodes a request's items one at a time, and lets other work go on meanwhile. */
-export async function* readItems(groups: readonly Group[], limits: Limits): AsyncGenerator<Item> {
+export async function* readItems(
+  groups: readonly Group[],
+  { limits, pacer }: Destination,
+): AsyncGenerator<Item> {
   let number = 0;
   for (const group of groups) {
     const repeats = new Map<string, number>();
-    for (const item of group.items) yield await inSlices(readItem(item, ++number, group, repeats, limits));
+    for (const item of group.items)
+      yield await paced(readItem(item, ++number, group, repeats, limits), pacer);
   }
 }

@@ -2,7 +2,6 @@ import { badInput } from '../../core/errors.js';
 import { setKey } from '../../core/json.js';
 import type { Limits } from '../../core/limits.js';
 import { parseJson } from '../../core/parse-json.js';
-import type { Steps } from '../slices.js';
 import { outlineCounter } from './request.js';
 import type { Deferred, Message } from './values.js';
 
@@ -30,14 +29,14 @@ class OutlineReader {
     this.#count = outlineCounter(limits);
   }
 
-  *read(): Steps<unknown> {
+  *read(): Generator<undefined, unknown> {
     if (this.bytes.length === 0) return {};
     const outline = yield* this.#value('branch', 0);
     if ((yield* this.#peek()) !== undefined) throw this.#unexpected();
     return outline;
   }
 
-  *#value(kind: 'branch' | 'leaves' | 'leaf', depth: number): Steps<unknown> {
+  *#value(kind: 'branch' | 'leaves' | 'leaf', depth: number): Generator<undefined, unknown> {
     this.#count();
     const first = yield* this.#peek();
     if (first === OPEN_ARRAY && kind !== 'leaf' && depth < MAX_DEPTH) {
@@ -65,7 +64,7 @@ class OutlineReader {
   }
 
   /** Moves past the bracket or comma before the next member, or past the closing bracket if there is none. */
-  *#hasNext(closing: string, isFirst: boolean): Steps<boolean> {
+  *#hasNext(closing: string, isFirst: boolean): Generator<undefined, boolean> {
     if (isFirst) this.#at++;
     if ((yield* this.#peek()) === code(closing)) {
       this.#at++;
@@ -75,13 +74,13 @@ class OutlineReader {
     return true;
   }
 
-  *#take(char: string): Steps<void> {
+  *#take(char: string): Generator<undefined, void> {
     if ((yield* this.#peek()) !== code(char)) throw this.#unexpected();
     this.#at++;
   }
 
   /** The next byte that is not blank. */
-  *#peek(): Steps<number | undefined> {
+  *#peek(): Generator<undefined, number | undefined> {
     for (; ; this.#at++) {
       if (this.#stepIsOver()) yield;
       const byte = this.bytes[this.#at];
@@ -144,6 +143,6 @@ function decode(bytes: Uint8Array): string {
  * Reads the outline of an OTLP request in JSON. Each span, log record, resource and scope in it is left
  * {@link Deferred}, since parsing 64 MiB at once would hold up the server for a second.
  */
-export function readJsonOutline(body: Buffer, limits: Limits): Steps<unknown> {
+export function readJsonOutline(body: Buffer, limits: Limits): Generator<undefined, unknown> {
   return new OutlineReader(body, limits).read();
 }

@@ -4,7 +4,6 @@ import type { Limits } from '../../core/limits.js';
 import { formatTime } from '../../core/time.js';
 import { derivedId } from '../derived-id.js';
 import type { RawEvent } from '../jsonl/event-record.js';
-import type { Steps } from '../slices.js';
 import { BODY_OVERHEAD, fitted } from './oversize.js';
 import { attributesOf, type Group } from './request.js';
 import { microsOf, startId } from './span.js';
@@ -26,7 +25,7 @@ export function* eventOfLog(
   group: Group,
   repeats: Map<string, number>,
   limits: Limits,
-): Steps<LogEvent | null> {
+): Generator<undefined, LogEvent | null> {
   const given = attributesOf(record);
   const name = text(record, 'eventName') || given.attributes['event.name'];
   const isGenAi =

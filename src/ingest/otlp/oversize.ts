@@ -2,7 +2,6 @@ import { isObject, type JsonObject, type JsonValue, setKey } from '../../core/js
 import { type Limits, limitExceeded } from '../../core/limits.js';
 import { endOfString } from '../../core/parse-json.js';
 import { toJson } from '../../core/to-json.js';
-import type { Steps } from '../slices.js';
 
 // How a span or log record that is too large for an event is made to fit. It is divided into pieces, and the
 // largest go first. A piece is an attribute, a span event, a link or a log's body; or, where that is
@@ -69,7 +68,7 @@ class Trimmer {
   /** @param room What the event may take. With none, nothing is divided. */
   constructor(private readonly room: number) {}
 
-  *addParts(otel: JsonObject): Steps<void> {
+  *addParts(otel: JsonObject): Generator<undefined, void> {
     for (const name of ['name', 'trace_state', 'event_name', 'body']) this.#addField(name, otel, name);
     if (isObject(otel.status)) this.#addField('status.message', otel.status as JsonObject, 'message');
     for (const [prefix, holder] of [
@@ -78,19 +77,23 @@ class Trimmer {
       ['scope.', otel.scope],
     ] as const) {
       const attributes = (holder as JsonObject | undefined)?.attributes as JsonObject | undefined;
-      for (const name in attributes) yield this.#addField(prefix + name, attributes, name);
+      for (const name in attributes) {
+        this.#addField(prefix + name, attributes, name);
+        yield;
+      }
     }
     for (const name of ['events', 'links']) {
       const removed = new Set<JsonObject>();
       const items = (otel[name] ?? []) as JsonObject[];
       for (const item of items) {
-        yield this.#add(
+        this.#add(
           item.name ? `${name}.${item.name}` : name,
           item,
           1,
           () => removed.add(item),
           () => {},
         );
+        yield;
       }
       if (items.length > 0)
         this.#finishers.push(() =>
@@ -179,7 +182,7 @@ export function* fitted(
   given: JsonObject,
   room: number,
   limits: Limits,
-): Steps<{ otel: JsonObject; bytes: number }> {
+): Generator<undefined, { otel: JsonObject; bytes: number }> {
   // Copying also checks the depth, as the store would, so that a span is rejected whole.
   const otel = toJson(given, 'metadata', limits, 2) as JsonObject;
   let bytes = sizeOf(otel);

@@ -1,7 +1,6 @@
 import protobuf from 'protobufjs';
 import { badInput, EventailError } from '../../core/errors.js';
 import { type Limits, limitExceeded } from '../../core/limits.js';
-import type { Steps } from '../slices.js';
 import { outlineCounter } from './request.js';
 import type { Deferred, Message } from './values.js';
 
@@ -108,7 +107,7 @@ function* readBranch(
   bytes: Uint8Array,
   limits: Limits,
   count: () => void,
-): Steps<Message> {
+): Generator<undefined, Message> {
   const message: Message = {};
   const reader = protobuf.Reader.create(bytes);
   for (let fields = 0; reader.pos < reader.len; fields++) {
@@ -139,7 +138,7 @@ export function* readProtobufOutline(
   signal: 'traces' | 'logs',
   body: Uint8Array,
   limits: Limits,
-): Steps<Message> {
+): Generator<undefined, Message> {
   try {
     return yield* readBranch(root.lookupType(signal), body, limits, outlineCounter(limits));
   } catch (error) {

@@ -1,6 +1,5 @@
 import { isObject, type JsonObject } from '../../core/json.js';
 import { type Limits, limitExceeded } from '../../core/limits.js';
-import type { Steps } from '../slices.js';
 import { asMessage, attributes, child, compact, count, field, list, type Message, text } from './values.js';
 
 /** Exporters drop a batch that is refused for its size, so a request may hold this many times `batchEvents` items. */
@@ -102,7 +101,7 @@ export function emptyRequestOf({ signal, outer, inner }: Branch): object {
 }
 
 /** The groups of one request or an array of them. */
-export function* readGroups(outline: unknown, limits: Limits): Steps<Group[]> {
+export function* readGroups(outline: unknown, limits: Limits): Generator<undefined, Group[]> {
   const groups: Group[] = [];
   let last: { outer: Message; resource: JsonObject; size: number } | undefined;
   let [items, repeated] = [0, 0];

@@ -4,7 +4,6 @@ import type { Limits } from '../../core/limits.js';
 import { formatTime } from '../../core/time.js';
 import { toJson } from '../../core/to-json.js';
 import type { RawEvent } from '../jsonl/event-record.js';
-import type { Steps } from '../slices.js';
 import { BODY_OVERHEAD, fitted, sizeOf } from './oversize.js';
 import { endId, type Span, startId } from './span.js';
 import { compact } from './values.js';
@@ -20,7 +19,7 @@ export interface SpanEvents {
   /** Null while the span is open. */
   end: RawEvent | null;
   /** An end that holds the whole span, for when the start is stored already from a less full copy. */
-  completion(id: string): Steps<RawEvent>;
+  completion(id: string): Generator<undefined, RawEvent>;
   bytes: number;
 }
 
@@ -54,7 +53,7 @@ function bodyOf(given: JsonObject, { otel, bytes }: { otel: JsonObject; bytes: n
   return { details, metadata: { otel } };
 }
 
-export function* eventsOfSpan(span: Span, limits: Limits): Steps<SpanEvents> {
+export function* eventsOfSpan(span: Span, limits: Limits): Generator<undefined, SpanEvents> {
   const { traceId, spanId, parentSpanId } = span;
   const room = limits.eventBytes - BODY_OVERHEAD - DETAILS_ROOM;
   const opening = yield* fitted(span.opening, room, limits);

@@ -1,4 +1,3 @@
-import { pause } from '../../core/scheduler.js';
 import type { Destination, Published } from '../destination.js';
 import type { RawEvent } from '../jsonl/event-record.js';
 import type { IngestReport } from '../jsonl/records.js';
@@ -132,16 +131,16 @@ export async function storeRequest(
   const writer = new RequestWriter(destination, fills);
   let kept: Item[] | undefined = [];
   let bytes = 0;
-  for await (const item of readItems(groups, destination.limits)) {
+  for await (const item of readItems(groups, destination)) {
     writer.survey(item);
     bytes += bytesOf(item);
     if (bytes > KEPT_BYTES) kept = undefined;
     kept?.push(item);
   }
   await destination.catchUp();
-  for await (const item of kept ?? readItems(groups, destination.limits)) {
+  for await (const item of kept ?? readItems(groups, destination)) {
     await writer.add(item);
-    await pause();
+    await destination.pacer.pause();
   }
   await writer.flush();
   writer.report.errors.sort((a, b) => a.line - b.line);

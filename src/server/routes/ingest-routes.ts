@@ -7,7 +7,7 @@ import type { Routes } from './route.js';
 const OTLP_BASES = ['', '/otel', '/api/v1/otel', '/api/public/otel'];
 
 export function ingestRoutes(): Routes {
-  const routes: Routes = { '/events': { GET: getEvents, POST: postEvents } };
+  const routes: Routes = { '/events': { GET: getEvents, POST: postEvents() } };
   for (const signal of ['traces', 'logs', 'metrics'] as const) {
     for (const base of OTLP_BASES) routes[`${base}/v1/${signal}`] = { POST: postOtlp(signal) };
   }

@@ -1,10 +1,11 @@
 import { badInput, EventailError, quote } from '../../core/errors.js';
 import { type Limits, limitExceeded } from '../../core/limits.js';
-import { pause } from '../../core/scheduler.js';
 import { checkTimeZone } from '../../core/time-zone.js';
 import { readName } from '../../events/validate.js';
+import { StoredRuns } from '../../ingest/ag-ui/stored-runs.js';
 import { type PlacedEvent, runNamedIn, StreamFollower } from '../../ingest/ag-ui/stream-follower.js';
 import { StreamReader } from '../../ingest/ag-ui/stream-reader.js';
+import type { Destination } from '../../ingest/destination.js';
 import { findJaegerTraces } from '../../ingest/jaeger/jaeger-request.js';
 import { type RawEvent, readEventRecord } from '../../ingest/jsonl/event-record.js';
 import type { JsonRecord, Place } from '../../ingest/jsonl/record-splitter.js';
@@ -13,11 +14,10 @@ import { otherFormatOf } from '../../ingest/other-formats.js';
 import { findRequest } from '../../ingest/otlp/request.js';
 import type { PublishOptions } from '../../store/admission.js';
 import type { Outcome } from '../../store/outcome.js';
-import type { Store } from '../../store/store.js';
 import { sendJson } from '../http.js';
 import { readBody } from '../request-body.js';
 import { readParameters } from './parameters.js';
-import type { Exchange } from './route.js';
+import type { Route } from './route.js';
 import { destinationOf } from './store-destination.js';
 
 /** A body is read this many bytes at a time, so that other work goes on meanwhile. */
@@ -25,8 +25,6 @@ const SLICE_BYTES = 64 * 1024;
 
 /** A record, and what it adds: the events to publish, or why there are none. An AG-UI event is placed first. */
 type Entry = Place & { placed?: PlacedEvent; events?: RawEvent[]; duplicate?: boolean; error?: string };
-
-const streamReaders = new WeakMap<Store, StreamReader>();
 
 function publishOptions(url: URL, limits: Limits): PublishOptions {
   const given = readParameters(url, ['runId', 'agentName', 'threadId', 'timeZone', 'clockZero']);
@@ -46,7 +44,7 @@ function* slicesOf(body: Buffer): Generator<Buffer> {
   for (let at = 0; at < body.length; at += SLICE_BYTES) yield body.subarray(at, at + SLICE_BYTES);
 }
 
-async function recordsIn(body: Buffer, limits: Limits): Promise<JsonRecord[]> {
+async function recordsIn(body: Buffer, { limits, pacer }: Destination): Promise<JsonRecord[]> {
   const all: JsonRecord[] = [];
   let containers = 0;
   for await (const records of readRecords(slicesOf(body), limits)) {
@@ -58,7 +56,7 @@ async function recordsIn(body: Buffer, limits: Limits): Promise<JsonRecord[]> {
       if (all.push(record) <= limits.batchEvents) continue;
       throw limitExceeded(limits, 'batchEvents', 'The request holds too many events');
     }
-    if (body.length > SLICE_BYTES) await pause();
+    await pacer.pause();
   }
   return all;
 }
@@ -86,18 +84,18 @@ function toEntry(record: JsonRecord, stream: StreamFollower): Entry {
 
 async function toEntries(
   records: JsonRecord[],
-  store: Store,
   runId: string | null | undefined,
+  runs: StoredRuns,
+  destination: Destination,
 ): Promise<Entry[]> {
   const values = records.map((record) => record.error === undefined && record.value);
   const stream = new StreamFollower(runId ?? runNamedIn(values));
   const entries: Entry[] = [];
-  for (const record of records) if (entries.push(toEntry(record, stream)) % 256 === 0) await pause();
+  for (const record of records)
+    if (entries.push(toEntry(record, stream)) % 64 === 0) await destination.pacer.pause();
   const placed = entries.flatMap((entry) => entry.placed ?? []);
   if (placed.length === 0) return entries;
-  const reader = streamReaders.get(store) ?? new StreamReader(destinationOf(store));
-  streamReaders.set(store, reader);
-  const readings = await reader.read(placed);
+  const readings = await new StreamReader(runs, destination).read(placed);
   return entries.map((entry) => (entry.placed ? { ...entry, ...readings.get(entry.placed) } : entry));
 }
 
@@ -123,16 +121,16 @@ function reportOf(entries: readonly Entry[], outcomes: readonly Outcome[]): Inge
 }
 
 /** `POST /events`: JSON Lines, an array, one object or server-sent events, whatever the content type says. */
-export async function postEvents({ request, response, url, store, authorize }: Exchange): Promise<void> {
-  authorize('write');
-  const { limits } = store;
-  const options = publishOptions(url, limits);
-  const entries = await toEntries(
-    await recordsIn(await readBody(request, limits), limits),
-    store,
-    options.runId,
-  );
-  const events = entries.flatMap((entry) => entry.events ?? []);
-  const report = reportOf(entries, await store.publish(events, options));
-  sendJson(response, report.rejected > 0 ? 422 : 200, report);
+export function postEvents(): Route {
+  const agUiRuns = new StoredRuns();
+  return async ({ request, response, url, store, authorize }) => {
+    authorize('write');
+    const options = publishOptions(url, store.limits);
+    const body = await readBody(request, store.limits);
+    const destination = destinationOf(store);
+    const entries = await toEntries(await recordsIn(body, destination), options.runId, agUiRuns, destination);
+    const events = entries.flatMap((entry) => entry.events ?? []);
+    const report = reportOf(entries, await store.publish(events, options));
+    sendJson(response, report.rejected > 0 ? 422 : 200, report);
+  };
 }

@@ -1,13 +1,13 @@
 import type { IncomingMessage } from 'node:http';
 import { finished } from 'node:stream/promises';
 import { badInput, type ErrorCode, quote } from '../../core/errors.js';
+import { paced } from '../../core/pacer.js';
 import { readName } from '../../events/validate.js';
 import { readJsonOutline } from '../../ingest/otlp/json-outline.js';
 import { METRICS_NOTE, OTHER_LOGS_NOTE } from '../../ingest/otlp/notes.js';
 import { encodeAnswer, readProtobufOutline } from '../../ingest/otlp/protobuf.js';
 import { readGroups, sizeLimitOf } from '../../ingest/otlp/request.js';
 import { type OtlpReport, storeRequest } from '../../ingest/otlp/store-request.js';
-import { inSlices } from '../../ingest/slices.js';
 import { expose } from '../graphql/format-error.js';
 import { STATUS, sendJson, setErrorHeaders } from '../http.js';
 import { readBody } from '../request-body.js';
@@ -51,10 +51,12 @@ async function store(
   const fill = (name: string) => readName(url.searchParams.get(name), name, limits);
   const fills = { agentName: fill('agentName'), threadId: fill('threadId') };
   const body = await readBody(request, limits, sizeLimitOf(limits));
-  const outline = await inSlices(
+  const destination = destinationOf(store);
+  const outline = await paced(
     typeOf(request) === PROTOBUF ? readProtobufOutline(signal, body, limits) : readJsonOutline(body, limits),
+    destination.pacer,
   );
-  return storeRequest(await inSlices(readGroups(outline, limits)), destinationOf(store), fills);
+  return storeRequest(await paced(readGroups(outline, limits), destination.pacer), destination, fills);
 }
 
 /** What the protocol's `partial_success` has to say; undefined if all was kept. */

@@ -1,13 +1,16 @@
-import { pause } from '../../core/scheduler.js';
+import { Pacer } from '../../core/pacer.js';
 import { bodyBatches } from '../../event-system/index.js';
 import { compileFilter } from '../../events/filter.js';
 import type { Destination } from '../../ingest/destination.js';
 import type { Store } from '../../store/store.js';
 
+/** The store, for one request. */
 export function destinationOf(store: Store): Destination {
   const { events } = store.model;
+  const pacer = new Pacer();
   return {
     limits: store.limits,
+    pacer,
     catchUp: () => store.follower.catchUp(),
     async find(ids) {
       return new Map((await store.run(events.withIds(ids))).map((event) => [event.id, event]));
@@ -23,7 +26,7 @@ export function destinationOf(store: Store): Destination {
     },
     async *withBodies(stored) {
       for (const batch of bodyBatches([...stored])) {
-        await pause();
+        await pacer.pause();
         const bodies = await store.bodies.read(batch);
         for (const [index, event] of batch.entries()) {
           const body = bodies[index];
