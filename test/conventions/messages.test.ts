@@ -1,10 +1,21 @@
 import { expect, test } from 'vitest';
-import { call, json, logRecord, own, read, result, says, stored, summarize, thinks } from './support.js';
+import {
+  call,
+  json,
+  logRecord,
+  OSLO,
+  own,
+  read,
+  result,
+  says,
+  stored,
+  summarize,
+  thinks,
+} from './support.js';
 
 const PIXELS =
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==';
 const URI = `data:image/png;base64,${PIXELS}`;
-const OSLO = { city: 'Oslo' };
 
 const CONVERSATION = [
   says('system', 'Be brief.'),
@@ -156,7 +167,7 @@ test('omissions name what was cut and what was too large', () => {
     { omitted: [{ key: 'input.value', bytes: 9e6 }] },
   );
   expect(omissions).toEqual([
-    '"input.value" was too large to store (9000000 bytes).',
+    '9000000 bytes of "input.value" were too large to store.',
     '"output.value" was cut short, or is not valid JSON.',
   ]);
 });

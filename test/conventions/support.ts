@@ -14,7 +14,10 @@ import {
   titleOf,
 } from '../../src/conventions/index.js';
 
-export const START_NANOS = 1_800_000_000_000_000_000n;
+const START_NANOS = 1_800_000_000_000_000_000n;
+export const after = (ms) => new Date(Number(START_NANOS / 1_000_000n) + ms).toISOString();
+export const OSLO = { city: 'Oslo' };
+export const ERROR = { code: 'ERROR' };
 export const json = JSON.stringify;
 
 export function own(type, details = {}, metadata = {}) {

@@ -75,6 +75,13 @@ function generated(span: TraceSpan): JsonObject {
   return unwrapLangChain(objectOf(dig(outputs(span), 'generations', 0, 0, 'message')));
 }
 
+/** Where the provider gave none, LangChain makes up an id from its run's, which no other copy of the call has. */
+function responseId(span: TraceSpan): Value {
+  const message = generated(span);
+  const id = nameOf(dig(message, 'response_metadata', 'id') ?? message.id);
+  return id && !/^(?:lc_)?run-/.test(id) ? id : undefined;
+}
+
 /** A tool that a model called returns a message, which has the call's id. */
 function toolMessage(span: TraceSpan): JsonObject {
   const given = outputs(span);
@@ -113,7 +120,7 @@ export const langChain: Producer = {
   sources: {
     callId: [(span) => toolMessage(span).tool_call_id],
     responseModel: [(span) => dig(generated(span), 'response_metadata', 'model_name')],
-    responseId: [(span) => dig(generated(span), 'response_metadata', 'id') ?? generated(span).id],
+    responseId: [responseId],
     provider: [(span) => metadata(span, 'ls_provider')],
     // The run's own messages have the ids of their tool calls, which OpenInference's spread ones lack.
     input: ['input.value'],

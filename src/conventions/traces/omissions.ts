@@ -11,7 +11,7 @@ export function omissionsOf(span: TraceSpan): string[] {
   }
   for (const item of listOf(span.otel.omitted)) {
     const [key, bytes] = [nameOf(dig(item, 'key')), amountOf(dig(item, 'bytes'))];
-    if (key) omissions.push(`"${key}" was too large to store${bytes ? ` (${bytes} bytes)` : ''}.`);
+    if (key && bytes) omissions.push(`${bytes} bytes of "${key}" were too large to store.`);
   }
   for (const key of span.broken) omissions.push(`"${key}" was cut short, or is not valid JSON.`);
   return omissions;
