@@ -5,7 +5,8 @@ import { expose } from '../harness/child.mjs';
 import { post } from './http.mjs';
 
 // A process of its own, so that making and checking large requests does not delay what it times.
-const delays = [];
+const times = [];
+const now = () => performance.timeOrigin + performance.now();
 let running;
 let stopped = false;
 
@@ -19,13 +20,13 @@ async function publishAndWait(server) {
     query: 'subscription { events(filter: { runId: "canary" }, from: BEGINNING) { id details } }',
   });
   for (let n = 0; !stopped; n++) {
-    const sent = performance.now();
-    const event = JSON.stringify({ id: `canary-${n}`, type: 'note', runId: 'canary' });
-    const [{ value }] = await Promise.all([deliveries.next(), post(server, '/events', event)]);
+    const sent = now();
+    const event = JSON.stringify({ id: `canary-${n}`, type: 'canary', runId: 'canary' });
+    const delivery = deliveries.next().then(({ value }) => ({ value, delivered: now() }));
+    const [{ value, delivered }] = await Promise.all([delivery, post(server, '/events', event)]);
     if (value.data.events.id !== `canary-${n}`)
       throw new Error(`Event ${n} was not the next to be delivered.`);
-    // The first includes connecting.
-    if (n > 0) delays.push(performance.now() - sent);
+    times.push({ sent, delivered });
     await sleep(20);
   }
 }
@@ -34,10 +35,10 @@ expose({
   start(server) {
     running = publishAndWait(server);
   },
-  /** The times from each small publish to its live delivery, shortest first. */
+  /** When each event was sent and delivered, in milliseconds since 1970. */
   async stop() {
     stopped = true;
     await running;
-    return delays.sort((a, b) => a - b);
+    return times;
   },
 });

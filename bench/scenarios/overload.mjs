@@ -50,7 +50,16 @@ export default async function overload() {
     }
   }
   await Promise.all(Array.from({ length: CLIENTS }, (_, n) => client(seeded(SEED + n))));
-  const delays = await canary.call('stop');
+  const times = await canary.call('stop');
+  const commits = await child.call('commits');
+  // The first event waits for its subscriber to connect.
+  const sorted = (measure) =>
+    times
+      .map(measure)
+      .slice(1)
+      .sort((a, b) => a - b);
+  const delays = sorted(({ sent, delivered }) => delivered - sent);
+  const holds = sorted(({ delivered }, index) => delivered - commits[index]);
   const peaks = await child.call('peaks');
 
   heading(
@@ -62,9 +71,10 @@ export default async function overload() {
   table(
     ['measure', 'value'],
     [
+      ["from a small event's commit to its delivery, longest", ...atMost(holds.at(-1), 100, duration)],
       ['from a small publish to its delivery, median', ...reported(delayAt(0.5), duration)],
       ['the same, 99th percentile', ...reported(delayAt(0.99), duration)],
-      ['the same, longest', ...atMost(delayAt(1), 100, duration)],
+      ['the same, longest, which includes waiting for a large commit', ...atMost(delayAt(1), 100, duration)],
       ["the server's longest turn, in processor time", ...atMost(peaks.turnCpuMs, 100, duration)],
       ['heap in use at its peak, garbage included', ...reported(peaks.heap, megabytes)],
       ['resident memory at its peak', ...reported(peaks.rss, megabytes)],

@@ -9,10 +9,13 @@ const cpuMs = existsSync(THREAD)
   : () => (process.cpuUsage().user + process.cpuUsage().system) / 1000;
 
 const peaks = { turnCpuMs: 0, heap: 0, rss: 0 };
+/** When each of the canary's events was committed, in milliseconds since 1970. */
+const commits = [];
 
 expose({
   async listen(store) {
     const server = await createServer({ port: 0, store });
+    server.bus.subscribe('canary', () => void commits.push(performance.timeOrigin + performance.now()));
     return Number(new URL(server.url).port);
   },
   /** From now on, a timer notes the most processor time that passes between two of its ticks. */
@@ -29,4 +32,5 @@ expose({
     }, 100);
   },
   peaks: () => peaks,
+  commits: () => commits,
 });

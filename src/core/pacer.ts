@@ -1,8 +1,16 @@
-import { pause } from './scheduler.js';
+import { enqueue, pause } from './scheduler.js';
 
 const STEP_MS = 1;
 /** Work that has taken this many steps is long, and goes on in the background. */
 const URGENT_STEPS = 16;
+
+/** A step this long, such as hashing a body of megabytes, could not be cut. No second one may follow it in its turn. */
+const HEAVY_STEP_MS = 16;
+
+/** Waits for a later slice of background work, whatever is left of this one. */
+export function afterHeavyStep(): Promise<void> {
+  return new Promise((resume) => enqueue('background', resume));
+}
 
 /** Paces work that may turn out short or long, such as a request. Short work never waits for long work. */
 export class Pacer {
@@ -24,10 +32,13 @@ export class Pacer {
 
 /** Runs a generator that yields wherever it may be paused. Short work ends at once, without a promise. */
 export function paced<T>(work: Generator<undefined, T>, pacer = new Pacer()): T | Promise<T> {
-  for (;;) {
+  for (let began = performance.now(); ; ) {
     const step = work.next();
-    if (step.done) return step.value;
-    const paused = pacer.pause();
+    const now = performance.now();
+    const isHeavy = now - began > HEAVY_STEP_MS;
+    began = now;
+    if (step.done) return isHeavy ? afterHeavyStep().then(() => step.value) : step.value;
+    const paused = isHeavy ? afterHeavyStep() : pacer.pause();
     if (paused) return paused.then(() => paced(work, pacer));
   }
 }

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { afterHeavyStep } from '../core/pacer.js';
 import { pause } from '../core/scheduler.js';
 import { Turns } from '../core/turns.js';
 import type { BodyRef } from '../event-system/index.js';
@@ -52,9 +52,9 @@ export class Bodies {
       if (turn) await turn.ready;
       if (bytes > SMALL_READ_BYTES) await pause();
       const texts = await this.#texts(refs, keep);
-      if (turn) await nextTurn();
+      if (turn) await afterHeavyStep();
       const bodies = texts.map((text) => (text ? decodeBody(text) : null));
-      if (turn) await nextTurn();
+      if (turn) await afterHeavyStep();
       return bodies;
     } finally {
       turn?.end();
