@@ -14,14 +14,17 @@ const SLICE_BYTES = 64 * 1024;
 export function weighJson(text: Uint8Array, limits: Limits): number | Promise<number> {
   let [at, values, containers, inString] = [0, 0, 0, false];
   function count(end: number): void {
-    for (; at < end; at++) {
-      const byte = text[at];
-      if (byte === 0x22) inString = !inString;
-      else if (byte === 0x0a) inString = false;
-      else if (inString) at += byte === 0x5c ? 1 : 0;
+    // Local variables can stay in registers.
+    let [index, quoted] = [at, inString];
+    for (; index < end; index++) {
+      const byte = text[index];
+      if (byte === 0x22) quoted = !quoted;
+      else if (byte === 0x0a) quoted = false;
+      else if (quoted) index += byte === 0x5c ? 1 : 0;
       else if (byte === 0x2c) values++;
       else if (byte === 0x5b || byte === 0x7b) containers++;
     }
+    [at, inString] = [index, quoted];
   }
   function* weigh(): Generator<undefined, number> {
     for (; at < text.length; yield) count(Math.min(text.length, at + SLICE_BYTES));

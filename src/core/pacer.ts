@@ -19,8 +19,8 @@ export class Pacer {
   #paused: Promise<void> | undefined;
 
   /** Call it as often as you like. Returns a promise to wait for, the same for all branches, when time is up. */
-  pause(): Promise<void> | undefined {
-    if (this.#paused || performance.now() < this.#stepEnd) return this.#paused;
+  pause(now = performance.now()): Promise<void> | undefined {
+    if (this.#paused || now < this.#stepEnd) return this.#paused;
     this.#paused = pause(++this.#steps <= URGENT_STEPS ? 'urgent' : 'background')?.then(() => {
       this.#paused = undefined;
       this.#stepEnd = performance.now() + STEP_MS;
@@ -38,7 +38,7 @@ export function paced<T>(work: Generator<undefined, T>, pacer = new Pacer()): T 
     const isHeavy = now - began > HEAVY_STEP_MS;
     began = now;
     if (step.done) return isHeavy ? afterHeavyStep().then(() => step.value) : step.value;
-    const paused = isHeavy ? afterHeavyStep() : pacer.pause();
+    const paused = isHeavy ? afterHeavyStep() : pacer.pause(now);
     if (paused) return paused.then(() => paced(work, pacer));
   }
 }

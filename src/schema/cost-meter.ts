@@ -9,6 +9,9 @@ const OPEN_BODY_WEIGHT = 8;
 /** An execution without a claim is stopped once it has read this much, so that it can be done again with one. */
 const UNCLAIMED_BYTES = 1024 * 1024;
 
+/** An answer's JSON may be this much larger than its bodies may, for the keys and other fields around them. */
+const ENVELOPE_ALLOWANCE = 1.25;
+
 /** Counts the fields and bytes of one execution, keeps room for them in the budget, and stops it at a limit. */
 export class CostMeter {
   /** Why this execution was stopped. */
@@ -72,7 +75,7 @@ export class CostMeter {
 
   countOutput(bytes: number): void {
     this.#written += bytes;
-    this.#checkBytes(this.#written);
+    this.#checkBytes(this.#written / ENVELOPE_ALLOWANCE);
   }
 
   /** Returns a promise if the budget has no room yet for what has been counted. */

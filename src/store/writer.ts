@@ -158,7 +158,7 @@ export class Writer extends EventEmitter<WriterEvents> {
       room -= needed;
       const outcomes: Outcome[] = [];
       for (const item of items) {
-        const paused = pause('urgent');
+        const paused = outcomes.length % 16 === 15 || item.bodyBytes > 4096 ? pause('urgent') : undefined;
         if (paused) await paused;
         outcomes.push(plan.add(item));
       }
