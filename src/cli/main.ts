@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { exportCommand } from './commands/export.js';
 import { importCommand } from './commands/import.js';
+import { runsCommand } from './commands/runs.js';
 import { serveCommand } from './commands/serve.js';
 import { tailCommand } from './commands/tail.js';
 import { traceCommand } from './commands/trace.js';
@@ -12,7 +13,7 @@ import { printable } from './render/terminal.js';
 const { version, description } = createRequire(import.meta.url)('../../package.json');
 
 const program = new Command('eventail').description(description).version(version);
-for (const command of [serveCommand, importCommand, exportCommand, tailCommand, traceCommand])
+for (const command of [serveCommand, importCommand, exportCommand, tailCommand, runsCommand, traceCommand])
   program.addCommand(command());
 
 try {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { formatDuration } from '../../src/cli/render/trace-tree.js';
+import { formatDuration } from '../../src/cli/render/figures.js';
 import { range } from '../client/support.js';
 import { publish } from '../support/clients.js';
 import { runCli, startServer } from '../support/servers.js';

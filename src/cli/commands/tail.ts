@@ -1,9 +1,9 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { type ConnectionState, createClient } from '../../client/index.js';
-import { isObject } from '../../core/json.js';
 import { parseTime } from '../../core/time.js';
 import type { AgentEvent } from '../../events/event.js';
 import { writeEventRecord } from '../../ingest/jsonl/event-record.js';
+import { count, jsonObject } from '../flag-values.js';
+import { followingClient, untilInterrupted } from '../following.js';
 import {
   type EventFilter,
   LastEventsDocument,
@@ -51,33 +51,16 @@ function lineOf(received: TailEventFragment, json: boolean | undefined): string 
 }
 
 async function tail({ url, token, last, after, all, json, ...filter }: Flags): Promise<void> {
-  let previous: ConnectionState | undefined;
-  const client = createClient({
-    url,
-    token,
-    onStateChange(state, cause) {
-      if (cause) console.error(`eventail: ${printable(cause.message)} Reconnecting.`);
-      else if (state === 'connected' && previous === 'reconnecting') console.error('eventail: Reconnected.');
-      previous = state;
-    },
-  });
+  const client = followingClient({ url, token });
   const write = lineWriter();
   let cursor = after;
-  let interrupted = false;
-  const interrupt = () => {
-    interrupted = true;
-    void client.close();
-    // A reader that has stopped reading must not hold the command.
-    setTimeout(() => process.exit(1), 1000).unref();
-  };
   try {
     // Even with no history to show: at the start, a server that is not there is a mistake, not an outage.
     const { events } = await client.query(LastEventsDocument, { filter, last: all || after ? 0 : last });
     for (const event of events.nodes) await write(lineOf(event, json));
     if (!all) cursor ??= events.headCursor;
-    process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
-    for await (const { events: event } of client.iterate(NextEventsDocument, { filter, after: cursor })) {
-      if (interrupted) break;
+    const next = client.iterate(NextEventsDocument, { filter, after: cursor });
+    for await (const { events: event } of untilInterrupted(client, next)) {
       await write(lineOf(event, json));
       cursor = event.cursor;
     }
@@ -91,19 +74,6 @@ function typeList(text: string, earlier: string[] = []): string[] {
   const types = text.split(',').map((type) => type.trim());
   if (types.includes('')) throw new InvalidArgumentError('It must be types or globs, such as tool_*,error.');
   return [...earlier, ...types];
-}
-
-function count(text: string): number {
-  if (/^\d{1,9}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('It must be a whole number.');
-}
-
-function jsonObject(text: string): unknown {
-  try {
-    const value = JSON.parse(text);
-    if (isObject(value)) return value;
-  } catch {}
-  throw new InvalidArgumentError('It must be a JSON object, such as \'{"env":"prod"}\'.');
 }
 
 export function tailCommand(): Command {

@@ -1,0 +1,55 @@
+import type { TraceRow } from '../trace/read-trace.js';
+import type { Message, Part } from '../trace/transcript.js';
+import { paint } from './display.js';
+import { printable } from './terminal.js';
+
+function textOf(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/** A text after its label. Further lines begin with a bar, so that no text can pass for a label or a span. */
+function labelled(label: string, text: string): string[] {
+  const [first = '', ...rest] = text.trimEnd().replaceAll('\t', '  ').split(/\r?\n/).map(printable);
+  const further = rest.map((line) => `${paint('dim', '  |')} ${line}`.trimEnd());
+  return [`${paint('cyan', `${printable(label)}:`)} ${first}`, ...further];
+}
+
+function partLines(role: string, part: Part): string[] {
+  switch (part.type) {
+    case 'text':
+      return labelled(role, part.text);
+    case 'reasoning':
+      return labelled('reasoning', part.text);
+    case 'tool_call':
+      return labelled(`calls ${part.toolName ?? 'a tool'}`, textOf(part.arguments));
+    case 'tool_result':
+      return labelled(`result of ${part.toolName ?? 'a tool'}`, textOf(part.result));
+    case 'media':
+      return labelled(`${role} attaches`, part.uri ?? part.mediaType ?? 'a file');
+  }
+}
+
+/** `>` marks what went into a span, and `<` what came out. */
+function marked(mark: '>' | '<', messages: Message[] = []): string[] {
+  return messages.flatMap(({ role, parts }) =>
+    parts.flatMap((part) => partLines(role, part).map((line, at) => (at === 0 ? `${mark} ${line}` : line))),
+  );
+}
+
+/** The lines that `trace --full` writes under a run or a span. */
+export function contentLines(row: TraceRow): string[] {
+  const { threadId, labels = {}, scores = [], repeatedMessages: repeated, omissions = [] } = row;
+  const field = (label: string, value: unknown) => (value == null ? [] : labelled(label, textOf(value)));
+  const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
+  return [
+    ...field('thread', threadId),
+    ...field('labels', pairs.join('  ') || null),
+    ...scores.flatMap(({ name, value, comment }) => field(`score ${name}`, `${value}  ${comment ?? ''}`)),
+    ...(repeated ? [paint('dim', `> ${repeated} ${repeated === 1 ? 'message' : 'messages'} shown above`)] : []),
+    ...marked('>', row.input),
+    ...field('> arguments', row.arguments),
+    ...marked('<', row.output),
+    ...field('< result', row.result),
+    ...omissions.flatMap((omission) => field('left out', omission)),
+  ];
+}

@@ -1,0 +1,29 @@
+import { LRUCache } from 'lru-cache';
+import type { ListedRunFragment as Run, RunFilter, Status } from '../generated/graphql.js';
+
+const REMEMBERED_RUNS = 100_000;
+
+/** Tests the parts of a filter that a run can leave. `runUpdated` also sends a run that may have left them. */
+function stillMatches(run: Run, { status, hasErrors, isRoot, score }: RunFilter): boolean {
+  const value = run.scores.find(({ name }) => name === score?.name)?.value;
+  return (
+    (!status || status.includes(run.status)) &&
+    (hasErrors == null || hasErrors === run.errorCount > 0) &&
+    (isRoot == null || isRoot === !run.parentRun) &&
+    (!score || (value !== undefined && value >= (score.min ?? value) && value <= (score.max ?? value)))
+  );
+}
+
+/**
+ * Tells which states of runs deserve a line: the first that matches, and from then on each new status.
+ * A subscription sends many more, and sends some again after an outage.
+ */
+export function runNews(filter: RunFilter): (run: Run) => boolean {
+  const shown = new LRUCache<string, Status>({ max: REMEMBERED_RUNS });
+  return (run) => {
+    const before = shown.get(run.id);
+    if (before ? before === run.status : !stillMatches(run, filter)) return false;
+    shown.set(run.id, run.status);
+    return true;
+  };
+}

@@ -1,0 +1,110 @@
+import { type Client, ClientError } from '../../client/index.js';
+import {
+  type Status,
+  TracePageDocument,
+  type TracePageQuery,
+  type UsageFiguresFragment,
+} from '../generated/graphql.js';
+import { type Message, Transcript, toMessage } from './transcript.js';
+import { withoutBase64 } from './without-base64.js';
+
+type Run = NonNullable<TracePageQuery['run']>;
+type Span = Run['spans']['nodes'][number];
+
+/** A run or a span, in a list that is in depth-first order. */
+export interface TraceRow {
+  depth: number;
+  kind: string;
+  id: string;
+  /** Of a run, its title. */
+  name: string | null;
+  status: Status;
+  error: string | null;
+  startedAt: string;
+  durationMs: number | null;
+  usage: UsageFiguresFragment;
+  threadId?: string | null;
+  labels?: Record<string, string>;
+  scores?: Run['scores'];
+  /** How many messages of its input are left out, because earlier rows have shown them. */
+  repeatedMessages?: number;
+  input?: Message[];
+  output?: Message[];
+  arguments?: unknown;
+  result?: unknown;
+  omissions?: string[];
+}
+
+/** Each model call of a page may hold a whole conversation, so a page with content is small. */
+const PAGE_SIZES = { outline: 500, full: 32 };
+
+/** A run, once for each page of its spans. */
+async function* pagesOf(client: Client, id: string, full: boolean): AsyncGenerator<Run> {
+  let first = full ? PAGE_SIZES.full : PAGE_SIZES.outline;
+  for (let after: string | null = null; ; ) {
+    let run: Run | null;
+    try {
+      ({ run } = await client.query(TracePageDocument, { id, first, after, full }));
+    } catch (error) {
+      if (first === 1 || !(error instanceof ClientError) || error.code !== 'LIMIT_EXCEEDED') throw error;
+      first = Math.ceil(first / 4);
+      continue;
+    }
+    if (run) yield run;
+    if (!run?.spans.pageInfo.hasNextPage) return;
+    after = run.spans.pageInfo.endCursor;
+  }
+}
+
+/** Adds what a span was given. Returns a function that adds what it gave, for when the spans in it are done. */
+function addContent(row: TraceRow, span: Span, transcript: Transcript): () => void {
+  const [input = [], output = []] = [span.input, span.output].map((messages) => messages?.map(toMessage));
+  const news = transcript.takeNew(input);
+  Object.assign(row, withoutBase64({ input: news, arguments: span.arguments, omissions: span.omissions }));
+  row.repeatedMessages = input.length - news.length;
+  const { kind, result = null } = span;
+  return () => {
+    // An agent or a step mostly repeats what a model inside it has said.
+    if (kind === 'MODEL') transcript.add(output);
+    Object.assign(row, withoutBase64({ output: kind === 'MODEL' ? output : transcript.takeNew(output), result }));
+    transcript.add([{ role: 'tool', parts: [{ type: 'tool_result', toolName: row.name, result }] }]);
+  };
+}
+
+/** A run's rows, with each delegate under the span that started it. With `full`, they have their content. */
+export async function readTrace(client: Client, rootId: string, full: boolean): Promise<TraceRow[]> {
+  const rows: TraceRow[] = [];
+  const transcript = new Transcript();
+  const seenRuns = new Set<string>();
+
+  const addRun = async (runId: string, depth: number) => {
+    if (seenRuns.has(runId)) return;
+    seenRuns.add(runId);
+    let delegates: Run['childRuns'] | undefined;
+    // A run that is under way may repeat a span on a later page.
+    const seenSpans = new Set<string>();
+    const open: { depth: number; finish(): void }[] = [];
+    const closeFrom = (level: number) => {
+      while ((open.at(-1)?.depth ?? -1) >= level) open.pop()?.finish();
+    };
+    for await (const { spans, childRuns, title, totalUsage, ...run } of pagesOf(client, runId, full)) {
+      if (!delegates) rows.push({ depth, kind: 'run', name: title, ...run, usage: totalUsage });
+      delegates = childRuns;
+      for (const span of spans.nodes.filter(({ id }) => !seenSpans.has(id))) {
+        const { id, name, status, error, startedAt, durationMs, usage } = span;
+        const place = { depth: depth + 1 + span.depth, kind: span.kind.toLowerCase() };
+        const row: TraceRow = { ...place, name, id, status, error, startedAt, durationMs, usage };
+        seenSpans.add(id);
+        rows.push(row);
+        closeFrom(span.depth);
+        if (full) open.push({ depth: span.depth, finish: addContent(row, span, transcript) });
+        for (const delegate of span.childRuns) await addRun(delegate.id, row.depth + 1);
+      }
+    }
+    closeFrom(0);
+    for (const delegate of delegates ?? []) await addRun(delegate.id, depth + 1);
+  };
+
+  await addRun(rootId, 0);
+  return rows;
+}

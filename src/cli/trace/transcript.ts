@@ -1,0 +1,75 @@
+import type { SpanMessageFragment } from '../generated/graphql.js';
+
+export type Part =
+  | { type: 'text' | 'reasoning'; text: string }
+  | { type: 'tool_call'; toolName: string | null; arguments: unknown }
+  | { type: 'tool_result'; toolName: string | null; result: unknown }
+  | { type: 'media'; mediaType: string | null; uri: string | null };
+
+export interface Message {
+  role: string;
+  parts: Part[];
+}
+
+const PART_TYPES = {
+  TextPart: 'text',
+  ReasoningPart: 'reasoning',
+  ToolCallPart: 'tool_call',
+  ToolResultPart: 'tool_result',
+  MediaPart: 'media',
+} as const;
+
+export function toMessage({ role, parts }: SpanMessageFragment): Message {
+  return {
+    role: role.toLowerCase(),
+    parts: parts.map(({ __typename, ...part }) => ({ type: PART_TYPES[__typename], ...part }) as Part),
+  };
+}
+
+/** The same for a value and its JSON text, since a framework may report one and send the other to its model. */
+function spelling(value: unknown): string {
+  if (typeof value !== 'string') return JSON.stringify(value);
+  try {
+    return JSON.stringify(JSON.parse(value));
+  } catch {
+    return JSON.stringify(value);
+  }
+}
+
+function keyOf(role: string, part: Part): string {
+  if (part.type === 'tool_call') return `call ${part.toolName} ${spelling(part.arguments)}`;
+  if (part.type === 'tool_result') return `result ${spelling(part.result)}`;
+  return part.type === 'media' ? `media ${part.uri}` : `${role} ${part.type} ${part.text.trim()}`;
+}
+
+/**
+ * Remembers what a trace has shown, because each model call is given the whole conversation again.
+ * Parts are counted, so that a user's second "yes" is not taken for the first.
+ */
+export class Transcript {
+  readonly #shown = new Map<string, number>();
+
+  /** Notes what is shown in any case: a model's answer, or a tool's result. */
+  add(messages: Message[]): void {
+    for (const { role, parts } of messages) {
+      for (const key of parts.map((part) => keyOf(role, part))) {
+        this.#shown.set(key, (this.#shown.get(key) ?? 0) + 1);
+      }
+    }
+  }
+
+  /** The parts of a conversation that have not been shown. From now on they count as shown. */
+  takeNew(messages: Message[]): Message[] {
+    const met = new Map<string, number>();
+    const isNew = (key: string) => {
+      const count = (met.get(key) ?? 0) + 1;
+      met.set(key, count);
+      if (count <= (this.#shown.get(key) ?? 0)) return false;
+      this.#shown.set(key, count);
+      return true;
+    };
+    return messages
+      .map(({ role, parts }) => ({ role, parts: parts.filter((part) => isNew(keyOf(role, part))) }))
+      .filter(({ parts }) => parts.length > 0);
+  }
+}

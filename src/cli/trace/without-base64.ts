@@ -1,0 +1,24 @@
+const DATA_URI = /data:([\w.+/-]*)(?:;[\w=.-]+)*;base64,[\w+/=-]*/g;
+const WORD = /[\w+/=-]+/g;
+
+/** Shorter ones may be ids, hashes or tokens that a reader needs. */
+const SHORTEST_BLOB = 400;
+
+function isBlob(word: string): boolean {
+  return word.length >= SHORTEST_BLOB && /[a-z]/.test(word) && /[A-Z]/.test(word);
+}
+
+function note(what: string, encoded: string): string {
+  return `[${what}, ${encoded.length.toLocaleString('en')} characters of base64 left out]`;
+}
+
+/** A JSON value with a short note in the place of each `data:` URI and each long stretch of base64. */
+export function withoutBase64<Value>(value: Value): Value {
+  return JSON.parse(JSON.stringify(value), (_, each) =>
+    typeof each === 'string'
+      ? each
+          .replace(DATA_URI, (uri, type) => note(type || 'data', uri.slice(uri.indexOf(',') + 1)))
+          .replace(WORD, (word) => (isBlob(word) ? note('data', word) : word))
+      : each,
+  );
+}
