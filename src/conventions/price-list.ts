@@ -6,11 +6,12 @@ export interface PricedCall {
   provider: string | null;
   /** In microseconds since 1970. */
   time: number;
-  /** Tokens. `input` includes the two cache figures. */
+  /** Tokens. `input` includes the two cache figures, and `output` the reasoning. */
   input: number;
   output: number;
   cachedInput: number;
   cacheWrite: number;
+  reasoning: number;
 }
 
 /** What a call costs in US dollars; null if its model is unknown. */

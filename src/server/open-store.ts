@@ -2,6 +2,7 @@ import { EventBus } from '../bus/event-bus.js';
 import { FilterMiddleware } from '../bus/filter-middleware.js';
 import { LateNextError } from '../bus/middleware.js';
 import { RedactionMiddleware } from '../bus/redaction-middleware.js';
+import type { PriceList } from '../conventions/index.js';
 import { openLog } from '../log/open-log.js';
 import type { RebuildProgress } from '../store/rereading.js';
 import { Store } from '../store/store.js';
@@ -37,8 +38,15 @@ function rebuildReporter(logger: Logger): RebuildProgress {
   };
 }
 
+async function loadPrices({ prices }: Settings): Promise<PriceList | undefined> {
+  if (prices === 'off') return undefined;
+  const { createPriceList, readPriceFile } = await import('../conventions/prices/index.js');
+  return createPriceList(prices === undefined ? undefined : await readPriceFile(prices));
+}
+
 export async function openStore(settings: Settings, bus: EventBus, logger: Logger): Promise<Store> {
   const { limits, timeZone } = settings;
+  const prices = await loadPrices(settings);
   const log = await openLog(settings.store);
   try {
     const store = await Store.open({
@@ -46,6 +54,7 @@ export async function openStore(settings: Settings, bus: EventBus, logger: Logge
       bus,
       limits,
       timeZone,
+      prices,
       onRebuild: rebuildReporter(logger),
       onMiddlewareError: (error) =>
         logger.error(

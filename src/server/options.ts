@@ -30,6 +30,8 @@ export interface ServerOptions {
   redact?: boolean | RedactionOptions;
   /** Erase runs that have received nothing for this long, such as `30d` or `12h`. Default: keep everything. */
   retain?: string;
+  /** A JSON file of prices to add to the bundled list, or `off` to estimate no costs. Default: the list alone. */
+  prices?: string;
   /** Added in this order, so the last sees an event first. `only` and `redact` come after all of them. */
   middleware?: Middleware[];
   /** By type or glob. They run after the commit, on the server that accepted the event. */
@@ -77,6 +79,7 @@ const schema = z.strictObject({
     ])
     .default(false),
   retain: duration.optional(),
+  prices: z.string().min(1, 'must be a file, or "off"').optional(),
   middleware: z
     .array(
       z.custom<Middleware>(

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { PriceList } from '../conventions/index.js';
 import { EventailError } from '../core/errors.js';
 import { pause } from '../core/scheduler.js';
 import type { Header } from '../event-system/index.js';
@@ -36,9 +37,9 @@ function markOf(entry: Entry): string {
 
 /** Keeps a read model equal to the log: at start, after this server's commits and after other servers'. */
 export class LogFollower extends EventEmitter<FollowerEvents> {
-  readonly model = new ReadModel();
-  readonly expiry = new Expiry(this.model);
-  readonly clock = new CommitClock(this.model);
+  readonly model: ReadModel;
+  readonly expiry: Expiry;
+  readonly clock: CommitClock;
   /** False from a failed read until the next that succeeds. */
   healthy = true;
   readonly #log: Log;
@@ -51,8 +52,11 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
   /** The first gap in the present catch-up. The tombstone that explains it comes before the head. */
   #skipped = Number.POSITIVE_INFINITY;
 
-  constructor(log: Log) {
+  constructor(log: Log, prices?: PriceList) {
     super();
+    this.model = new ReadModel(prices);
+    this.expiry = new Expiry(this.model);
+    this.clock = new CommitClock(this.model);
     this.#log = log;
   }
 

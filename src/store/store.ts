@@ -1,4 +1,5 @@
 import type { EventBus } from '../bus/event-bus.js';
+import type { PriceList } from '../conventions/index.js';
 import { Budget } from '../core/budget.js';
 import type { Limits } from '../core/limits.js';
 import type { Requester } from '../core/scheduler.js';
@@ -22,6 +23,8 @@ export interface StoreOptions {
   limits: Limits;
   /** The zone of times that name none. Default: the process's. */
   timeZone?: string | undefined;
+  /** Default: none, so that a cost is only what producers report. */
+  prices?: PriceList | undefined;
   /** Told of a middleware that threw something other than an `EventailError`. */
   onMiddlewareError(error: unknown): void;
   onRebuild?: RebuildProgress;
@@ -47,7 +50,7 @@ export class Store {
     this.limits = limits;
     this.budget = new Budget(limits);
     this.timeZone = options.timeZone;
-    this.follower = new LogFollower(log);
+    this.follower = new LogFollower(log, options.prices);
     this.model = this.follower.model;
     this.bodies = new Bodies(log, limits.bodyCacheBytes);
     this.writer = new Writer(log, this.follower, this.bodies, limits);

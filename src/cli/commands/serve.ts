@@ -113,6 +113,7 @@ export function serveCommand(): Command {
     .addOption(
       option('--retain <duration>', 'erase runs that have received nothing for this long, such as 30d'),
     )
+    .addOption(option('--prices <file>', 'a JSON file of further prices, or "off" to estimate no costs'))
     .addOption(option('--limit <name=number>', 'change a limit; may be repeated').argParser(limits))
     .addOption(option('--log-level <level>', 'debug, info, warn, error or silent (default: info)'))
     .addOption(option('--config <file>', 'a module that exports options, middleware and handlers'))

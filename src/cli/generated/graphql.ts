@@ -28,6 +28,70 @@ export type EventFilter = {
   until?: string | null | undefined;
 };
 
+/** Who a message is from. */
+export type MessageRole =
+  /** The model. */
+  | 'ASSISTANT'
+  /** The application's instructions. */
+  | 'SYSTEM'
+  /** A tool, with its result. */
+  | 'TOOL'
+  /** The user, or the agent that delegated. */
+  | 'USER';
+
+/** The order of a list of runs or spans. */
+export type Ranking =
+  /** The highest own cost first; then those without a cost, by tokens. */
+  | 'COSTLIEST'
+  /** The latest start first. */
+  | 'NEWEST'
+  /** The longest first; those without an end last. */
+  | 'SLOWEST';
+
+/** Fields combine with AND; an empty string or list does not filter. */
+export type RunFilter = {
+  /** With this among its agents. */
+  agentName?: string | null | undefined;
+  /** With or without failures inside it, whatever its status. */
+  hasErrors?: boolean | null | undefined;
+  /** Only this run. */
+  id?: string | number | null | undefined;
+  /** True for runs that no other delegated to; false for delegates. */
+  isRoot?: boolean | null | undefined;
+  /** With each of these labels. */
+  labels?: Record<string, string> | null | undefined;
+  /** An object. Each of its keys equals that of the run's first event. */
+  metadata?: unknown;
+  /** Costing at least this, with its delegates. */
+  minCost?: number | null | undefined;
+  /** Lasting at least this long. A running run counts its time so far. */
+  minDurationMs?: number | null | undefined;
+  /** Having called one tool this often with the same arguments, as in a loop. */
+  minRepeatedCalls?: number | null | undefined;
+  /** With such a score. */
+  score?: ScoreRange | null | undefined;
+  /** Started at or after this. */
+  since?: string | null | undefined;
+  /** With any of these statuses. */
+  status?: Array<Status> | null | undefined;
+  /** With this in any of its events' details, or in its streamed text joined, in any case. */
+  text?: string | null | undefined;
+  /** In this thread. */
+  threadId?: string | number | null | undefined;
+  /** Started before this. */
+  until?: string | null | undefined;
+};
+
+/** A condition on a run's latest score of one name. With neither end, any such score matches. */
+export type ScoreRange = {
+  /** At most this. */
+  max?: number | null | undefined;
+  /** At least this. */
+  min?: number | null | undefined;
+  /** The score's name. */
+  name: string;
+};
+
 /** What kind of work a span is. */
 export type SpanKind =
   /** An agent's work on one request. */
@@ -80,18 +144,62 @@ export type NextEventsSubscriptionVariables = Exact<{
 
 export type NextEventsSubscription = { events: { cursor: string, id: string, type: string, timestamp: string, agentName: string | null, runId: string | null, threadId: string | null, parentEventId: string | null, details: unknown, metadata: unknown } };
 
+export type UsageFiguresFragment = { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null };
+
+export type ListedRunFragment = { id: string, title: string | null, status: Status, error: string | null, errorCount: number, startedAt: string, endedAt: string | null, durationMs: number | null, threadId: string | null, agentNames: Array<string>, labels: Record<string, string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, parentRun: { id: string } | null };
+
+export type RunsPageQueryVariables = Exact<{
+  filter?: RunFilter | null | undefined;
+  orderBy: Ranking;
+  first: number;
+  after?: string | null | undefined;
+}>;
+
+
+export type RunsPageQuery = { runs: { headCursor: string, pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ id: string, title: string | null, status: Status, error: string | null, errorCount: number, startedAt: string, endedAt: string | null, durationMs: number | null, threadId: string | null, agentNames: Array<string>, labels: Record<string, string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, parentRun: { id: string } | null }> } };
+
+export type ChangedRunsSubscriptionVariables = Exact<{
+  filter?: RunFilter | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type ChangedRunsSubscription = { runUpdated: { id: string, title: string | null, status: Status, error: string | null, errorCount: number, startedAt: string, endedAt: string | null, durationMs: number | null, threadId: string | null, agentNames: Array<string>, labels: Record<string, string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, parentRun: { id: string } | null } };
+
 export type NewestRunQueryVariables = Exact<{ [key: string]: never; }>;
 
 
 export type NewestRunQuery = { runs: { nodes: Array<{ id: string }> } };
 
+export type SpanMessageFragment = { role: MessageRole, parts: Array<
+    | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
+    | { __typename: 'ReasoningPart', text: string }
+    | { __typename: 'TextPart', text: string }
+    | { __typename: 'ToolCallPart', toolName: string | null, arguments: unknown }
+    | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
+  > };
+
 export type TracePageQueryVariables = Exact<{
   id: string | number;
+  first: number;
   after?: string | null | undefined;
+  full: boolean;
 }>;
 
 
-export type TracePageQuery = { run: { id: string, title: string | null, status: Status, error: string | null, durationMs: number | null, eventCount: number, totalUsage: { totalTokens: number | null, cost: number | null }, childRuns: Array<{ id: string }>, spans: { pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ id: string, kind: SpanKind, name: string, status: Status, error: string | null, depth: number, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null }, childRuns: Array<{ id: string }> }> } } | null };
+export type TracePageQuery = { run: { id: string, title: string | null, status: Status, error: string | null, startedAt: string, durationMs: number | null, threadId: string | null, labels: Record<string, string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, childRuns: Array<{ id: string }>, spans: { pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ id: string, kind: SpanKind, name: string, status: Status, error: string | null, depth: number, startedAt: string, durationMs: number | null, arguments?: unknown, result?: unknown, omissions?: Array<string>, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, childRuns: Array<{ id: string }>, input?: Array<{ role: MessageRole, parts: Array<
+            | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
+            | { __typename: 'ReasoningPart', text: string }
+            | { __typename: 'TextPart', text: string }
+            | { __typename: 'ToolCallPart', toolName: string | null, arguments: unknown }
+            | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
+          > }>, output?: Array<{ role: MessageRole, parts: Array<
+            | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
+            | { __typename: 'ReasoningPart', text: string }
+            | { __typename: 'TextPart', text: string }
+            | { __typename: 'ToolCallPart', toolName: string | null, arguments: unknown }
+            | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
+          > }> }> } } | null };
 
 export class TypedDocumentString<TResult, TVariables>
   extends String
@@ -125,6 +233,75 @@ export const TailEventFragmentDoc = new TypedDocumentString(`
   metadata
 }
     `, {"fragmentName":"TailEvent"}) as unknown as TypedDocumentString<TailEventFragment, unknown>;
+export const UsageFiguresFragmentDoc = new TypedDocumentString(`
+    fragment UsageFigures on Usage {
+  inputTokens
+  outputTokens
+  totalTokens
+  cachedInputTokens
+  cost
+  estimatedCost
+}
+    `, {"fragmentName":"UsageFigures"}) as unknown as TypedDocumentString<UsageFiguresFragment, unknown>;
+export const ListedRunFragmentDoc = new TypedDocumentString(`
+    fragment ListedRun on Run {
+  id
+  title
+  status
+  error
+  errorCount
+  startedAt
+  endedAt
+  durationMs
+  threadId
+  agentNames
+  labels
+  scores {
+    name
+    value
+    comment
+  }
+  totalUsage {
+    ...UsageFigures
+  }
+  parentRun {
+    id
+  }
+}
+    fragment UsageFigures on Usage {
+  inputTokens
+  outputTokens
+  totalTokens
+  cachedInputTokens
+  cost
+  estimatedCost
+}`, {"fragmentName":"ListedRun"}) as unknown as TypedDocumentString<ListedRunFragment, unknown>;
+export const SpanMessageFragmentDoc = new TypedDocumentString(`
+    fragment SpanMessage on Message {
+  role
+  parts {
+    __typename
+    ... on TextPart {
+      text
+    }
+    ... on ReasoningPart {
+      text
+    }
+    ... on ToolCallPart {
+      toolName
+      arguments
+    }
+    ... on ToolResultPart {
+      toolName
+      result
+    }
+    ... on MediaPart {
+      mediaType
+      uri
+    }
+  }
+}
+    `, {"fragmentName":"SpanMessage"}) as unknown as TypedDocumentString<SpanMessageFragment, unknown>;
 export const LastEventsDocument = new TypedDocumentString(`
     query LastEvents($filter: EventFilter, $last: Int!) {
   events(filter: $filter, last: $last) {
@@ -164,6 +341,89 @@ export const NextEventsDocument = new TypedDocumentString(`
   details
   metadata
 }`) as unknown as TypedDocumentString<NextEventsSubscription, NextEventsSubscriptionVariables>;
+export const RunsPageDocument = new TypedDocumentString(`
+    query RunsPage($filter: RunFilter, $orderBy: Ranking!, $first: Int!, $after: Cursor) {
+  runs(filter: $filter, orderBy: $orderBy, first: $first, after: $after) {
+    headCursor
+    pageInfo {
+      hasNextPage
+      endCursor
+    }
+    nodes {
+      ...ListedRun
+    }
+  }
+}
+    fragment UsageFigures on Usage {
+  inputTokens
+  outputTokens
+  totalTokens
+  cachedInputTokens
+  cost
+  estimatedCost
+}
+fragment ListedRun on Run {
+  id
+  title
+  status
+  error
+  errorCount
+  startedAt
+  endedAt
+  durationMs
+  threadId
+  agentNames
+  labels
+  scores {
+    name
+    value
+    comment
+  }
+  totalUsage {
+    ...UsageFigures
+  }
+  parentRun {
+    id
+  }
+}`) as unknown as TypedDocumentString<RunsPageQuery, RunsPageQueryVariables>;
+export const ChangedRunsDocument = new TypedDocumentString(`
+    subscription ChangedRuns($filter: RunFilter, $after: Cursor) {
+  runUpdated(filter: $filter, after: $after) {
+    ...ListedRun
+  }
+}
+    fragment UsageFigures on Usage {
+  inputTokens
+  outputTokens
+  totalTokens
+  cachedInputTokens
+  cost
+  estimatedCost
+}
+fragment ListedRun on Run {
+  id
+  title
+  status
+  error
+  errorCount
+  startedAt
+  endedAt
+  durationMs
+  threadId
+  agentNames
+  labels
+  scores {
+    name
+    value
+    comment
+  }
+  totalUsage {
+    ...UsageFigures
+  }
+  parentRun {
+    id
+  }
+}`) as unknown as TypedDocumentString<ChangedRunsSubscription, ChangedRunsSubscriptionVariables>;
 export const NewestRunDocument = new TypedDocumentString(`
     query NewestRun {
   runs(filter: {isRoot: true}, first: 1) {
@@ -174,22 +434,28 @@ export const NewestRunDocument = new TypedDocumentString(`
 }
     `) as unknown as TypedDocumentString<NewestRunQuery, NewestRunQueryVariables>;
 export const TracePageDocument = new TypedDocumentString(`
-    query TracePage($id: ID!, $after: Cursor) {
+    query TracePage($id: ID!, $first: Int!, $after: Cursor, $full: Boolean!) {
   run(id: $id) {
     id
     title
     status
     error
+    startedAt
     durationMs
-    eventCount
+    threadId
+    labels
+    scores {
+      name
+      value
+      comment
+    }
     totalUsage {
-      totalTokens
-      cost
+      ...UsageFigures
     }
     childRuns {
       id
     }
-    spans(first: 500, after: $after) {
+    spans(first: $first, after: $after) {
       pageInfo {
         hasNextPage
         endCursor
@@ -201,16 +467,56 @@ export const TracePageDocument = new TypedDocumentString(`
         status
         error
         depth
+        startedAt
         durationMs
         usage {
-          totalTokens
-          cost
+          ...UsageFigures
         }
         childRuns {
           id
         }
+        input @include(if: $full) {
+          ...SpanMessage
+        }
+        output @include(if: $full) {
+          ...SpanMessage
+        }
+        arguments @include(if: $full)
+        result @include(if: $full)
+        omissions @include(if: $full)
       }
     }
   }
 }
-    `) as unknown as TypedDocumentString<TracePageQuery, TracePageQueryVariables>;
+    fragment UsageFigures on Usage {
+  inputTokens
+  outputTokens
+  totalTokens
+  cachedInputTokens
+  cost
+  estimatedCost
+}
+fragment SpanMessage on Message {
+  role
+  parts {
+    __typename
+    ... on TextPart {
+      text
+    }
+    ... on ReasoningPart {
+      text
+    }
+    ... on ToolCallPart {
+      toolName
+      arguments
+    }
+    ... on ToolResultPart {
+      toolName
+      result
+    }
+    ... on MediaPart {
+      mediaType
+      uri
+    }
+  }
+}`) as unknown as TypedDocumentString<TracePageQuery, TracePageQueryVariables>;

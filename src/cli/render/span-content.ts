@@ -45,7 +45,9 @@ export function contentLines(row: TraceRow): string[] {
     ...field('thread', threadId),
     ...field('labels', pairs.join('  ') || null),
     ...scores.flatMap(({ name, value, comment }) => field(`score ${name}`, `${value}  ${comment ?? ''}`)),
-    ...(repeated ? [paint('dim', `> ${repeated} ${repeated === 1 ? 'message' : 'messages'} shown above`)] : []),
+    ...(repeated
+      ? [paint('dim', `> ${repeated} ${repeated === 1 ? 'message' : 'messages'} shown above`)]
+      : []),
     ...marked('>', row.input),
     ...field('> arguments', row.arguments),
     ...marked('<', row.output),

@@ -16,7 +16,8 @@ export interface FilterFlags extends Omit<RunFilter, 'score'> {
 
 function statuses(text: string, earlier: Status[] = []): Status[] {
   const given = text.split(',').map((status) => status.trim().toUpperCase());
-  if (given.every((status) => Object.hasOwn(STATUS_COLOURS, status))) return [...earlier, ...(given as Status[])];
+  if (given.every((status) => Object.hasOwn(STATUS_COLOURS, status)))
+    return [...earlier, ...(given as Status[])];
   throw new InvalidArgumentError(`The statuses are ${Object.keys(STATUS_COLOURS).join(', ').toLowerCase()}.`);
 }
 
@@ -39,7 +40,11 @@ export function withFilterOptions(command: Command): Command {
     .option('--min-score <value>', 'with --score: at least this value', decimal)
     .option('--max-score <value>', 'with --score: at most this value', decimal)
     .option('--min-cost <dollars>', 'only runs that cost this much, with their delegates', decimal)
-    .option('--min-duration <duration>', 'only runs that took or have taken this long, such as 5m', milliseconds)
+    .option(
+      '--min-duration <duration>',
+      'only runs that took or have taken this long, such as 5m',
+      milliseconds,
+    )
     .option('--min-repeated-calls <count>', 'only runs that made the same tool call this often', count);
 }
 

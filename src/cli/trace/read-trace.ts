@@ -66,7 +66,10 @@ function addContent(row: TraceRow, span: Span, transcript: Transcript): () => vo
   return () => {
     // An agent or a step mostly repeats what a model inside it has said.
     if (kind === 'MODEL') transcript.add(output);
-    Object.assign(row, withoutBase64({ output: kind === 'MODEL' ? output : transcript.takeNew(output), result }));
+    Object.assign(
+      row,
+      withoutBase64({ output: kind === 'MODEL' ? output : transcript.takeNew(output), result }),
+    );
     transcript.add([{ role: 'tool', parts: [{ type: 'tool_result', toolName: row.name, result }] }]);
   };
 }

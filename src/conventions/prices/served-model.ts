@@ -24,7 +24,16 @@ const PROVIDERS: [RegExp, string][] = [
 const CLIENTS = new Set(['openai', 'anthropic', 'google']);
 
 /** As a prefix, as in `deepseek/deepseek-r1`, these may say only who made a model that anyone can run. */
-const MAKERS = new Set([...CLIENTS, 'deepseek', 'mistral', 'meta', 'cohere', 'x-ai', 'moonshotai', 'minimax']);
+const MAKERS = new Set([
+  ...CLIENTS,
+  'deepseek',
+  'mistral',
+  'meta',
+  'cohere',
+  'x-ai',
+  'moonshotai',
+  'minimax',
+]);
 
 const OPENAI_NAME = /^(?:gpt-(?!oss)|chatgpt-|o\d|ft:|codex-|computer-use|text-embedding-(?:3|ada))/;
 

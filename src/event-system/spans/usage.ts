@@ -13,6 +13,7 @@ import {
   NOTHING,
   OUTPUT,
   plus,
+  REASONING,
   REPORTED,
   TOTAL,
   UNPRICED,
@@ -50,6 +51,7 @@ function priced(amounts: number[], events: EventTable, rows: number[], prices: P
         output: amounts[OUTPUT] || 0,
         cachedInput: amounts[CACHED_INPUT] || 0,
         cacheWrite: amounts[CACHE_WRITE] || 0,
+        reasoning: amounts[REASONING] || 0,
       });
   if (estimate === null) amounts[UNPRICED] = 1;
   else [amounts[ESTIMATE], amounts[ESTIMATED]] = [estimate, 1];
