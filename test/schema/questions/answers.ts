@@ -44,7 +44,8 @@ const RANKS = {
   },
 };
 
-const only = (labels, keys) => Object.fromEntries(keys.flatMap((key) => (labels[key] ? [[key, labels[key]]] : [])));
+const only = (labels, keys) =>
+  Object.fromEntries(keys.flatMap((key) => (labels[key] ? [[key, labels[key]]] : [])));
 const groupKey = ({ kind, bucketStart, labels }) => `${kind} ${bucketStart} ${Object.entries(labels).sort()}`;
 const sorted = (groups) => groups.toSorted((a, b) => groupKey(a).localeCompare(groupKey(b)));
 
@@ -112,15 +113,18 @@ export async function checkAnswers(url, runs, filters, random) {
   async function inventory() {
     const { labelKeys, labelValues } = await ask('{ labelKeys labelValues(key: "user") { value runCount } }');
     expect(labelKeys).toEqual([...new Set(runs.flatMap(({ labels }) => Object.keys(labels)))].sort());
-    const users = groupBy(runs.flatMap(({ labels }) => labels.user ?? []), String);
+    const users = groupBy(
+      runs.flatMap(({ labels }) => labels.user ?? []),
+      String,
+    );
     expect(new Map(labelValues.map(({ value, runCount }) => [value, runCount]))).toEqual(
       new Map(users.map((same) => [same[0], same.length])),
     );
   }
 
-    await inventory();
-    for (const filter of [{}, ...filters]) {
-      await lists(filter, JSON.stringify(filter));
-      await statistics(filter, JSON.stringify(filter));
-    }
+  await inventory();
+  for (const filter of [{}, ...filters]) {
+    await lists(filter, JSON.stringify(filter));
+    await statistics(filter, JSON.stringify(filter));
+  }
 }

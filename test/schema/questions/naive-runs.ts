@@ -2,7 +2,8 @@
 import { PRICES } from './random-runs.js';
 
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
-const sumOrNull = (values) => (values.every((value) => value == null) ? null : sum(values.map((v) => v ?? 0)));
+const sumOrNull = (values) =>
+  values.every((value) => value == null) ? null : sum(values.map((v) => v ?? 0));
 const byName = (a, b) => a.name.localeCompare(b.name);
 
 export function groupBy(items, keyOf) {
@@ -22,7 +23,9 @@ function labelsIn({ metadata }) {
 function callOf(request, { input_tokens, output_tokens, cached_input_tokens, cost }) {
   const rates = PRICES[request.details.model];
   const cached = cached_input_tokens ?? 0;
-  const listed = rates && (input_tokens - cached) * rates.input + cached * rates.cachedInput + output_tokens * rates.output;
+  const listed =
+    rates &&
+    (input_tokens - cached) * rates.input + cached * rates.cachedInput + output_tokens * rates.output;
   const estimatedCost = cost === undefined && rates ? listed / 1e6 : null;
   const totalTokens = input_tokens + output_tokens;
   return { totalTokens, cachedInputTokens: cached_input_tokens, cost: cost ?? estimatedCost, estimatedCost };
@@ -30,7 +33,9 @@ function callOf(request, { input_tokens, output_tokens, cached_input_tokens, cos
 
 export function usageOf(calls) {
   const measures = ['totalTokens', 'cachedInputTokens', 'cost', 'estimatedCost'];
-  return Object.fromEntries(measures.map((measure) => [measure, sumOrNull(calls.map((call) => call[measure]))]));
+  return Object.fromEntries(
+    measures.map((measure) => [measure, sumOrNull(calls.map((call) => call[measure]))]),
+  );
 }
 
 function statusOf(end) {
@@ -43,7 +48,9 @@ function spanOf(start, events) {
   const kind = start.type.split('_')[0].toUpperCase();
   const ends = new RegExp(`^${kind}_(complete|error|response)$`, 'i');
   const end = events.find(({ type, parentEventId }) => parentEventId === start.id && ends.test(type));
-  const deltas = events.filter(({ type, parentEventId }) => parentEventId === start.id && type === 'text_delta');
+  const deltas = events.filter(
+    ({ type, parentEventId }) => parentEventId === start.id && type === 'text_delta',
+  );
   return {
     kind,
     start,
@@ -55,11 +62,20 @@ function spanOf(start, events) {
 }
 
 function runOf(events) {
-  const spans = events.filter(({ type }) => /_(start|request)$/.test(type)).map((start) => spanOf(start, events));
+  const spans = events
+    .filter(({ type }) => /_(start|request)$/.test(type))
+    .map((start) => spanOf(start, events));
   const [{ start, status, durationMs }] = spans;
-  const sameCall = ({ start: { details } }) => `${details.tool_name} ${Object.entries(details.arguments).sort()}`;
-  const repeats = groupBy(spans.filter(({ kind }) => kind === 'TOOL'), sameCall);
-  const scores = groupBy(events.filter(({ type }) => type === 'run_score'), ({ details }) => details.name);
+  const sameCall = ({ start: { details } }) =>
+    `${details.tool_name} ${Object.entries(details.arguments).sort()}`;
+  const repeats = groupBy(
+    spans.filter(({ kind }) => kind === 'TOOL'),
+    sameCall,
+  );
+  const scores = groupBy(
+    events.filter(({ type }) => type === 'run_score'),
+    ({ details }) => details.name,
+  );
   const texts = [...events.flatMap(({ details }) => Object.values(details)), ...spans.map((s) => s.streamed)];
   return {
     id: start.runId,
@@ -139,7 +155,10 @@ export function statsOf(items) {
 }
 
 export function runStatsOf(runs) {
-  const scores = groupBy(runs.flatMap((run) => run.scores), ({ name }) => name).map((same) => ({
+  const scores = groupBy(
+    runs.flatMap((run) => run.scores),
+    ({ name }) => name,
+  ).map((same) => ({
     name: same[0].name,
     count: same.length,
     mean: sum(same.map(({ value }) => value)) / same.length,
@@ -149,7 +168,10 @@ export function runStatsOf(runs) {
 
 /** The threads that have a matching run, latest activity first. */
 export function threadsOf(runs, filter) {
-  return groupBy(runs.filter(({ threadId }) => threadId), ({ threadId }) => threadId)
+  return groupBy(
+    runs.filter(({ threadId }) => threadId),
+    ({ threadId }) => threadId,
+  )
     .filter((members) => members.some((run) => matches(run, filter)))
     .map((members) => {
       const roots = members.filter(({ parentRun }) => !parentRun);

@@ -15,7 +15,14 @@ const LABELS = {
 const WORDS = ['Harbour', 'lantern', 'Meadow'];
 const THREADS = ['t1', 't2', 't3', 't4'];
 const AGENTS = ['planner', 'booker'];
-const ENDINGS = [{}, {}, {}, { success: false, error: 'gave up' }, { outcome: 'paused' }, { outcome: 'cancelled' }];
+const ENDINGS = [
+  {},
+  {},
+  {},
+  { success: false, error: 'gave up' },
+  { outcome: 'paused' },
+  { outcome: 'cancelled' },
+];
 const STATUSES = ['RUNNING', 'SUCCEEDED', 'FAILED', 'PAUSED', 'CANCELLED'];
 
 export function runMaker(random) {
@@ -58,13 +65,17 @@ export function runMaker(random) {
     };
     const toolCall = () => {
       const tool_name = pick(['search', 'search', 'fetch']);
-      const start = add('tool_start', agent, { tool_name, arguments: pick([{ a: 1, b: 2 }, { b: 2, a: 1 }, {}]) });
+      const start = add('tool_start', agent, {
+        tool_name,
+        arguments: pick([{ a: 1, b: 2 }, { b: 2, a: 1 }, {}]),
+      });
       if (depth < 2 && chance(0.25)) events.push(...run(start.timestamp, start, depth + 1));
       if (chance(0.2)) add('tool_error', start, { tool_name, error: `fault ${made}` });
       else add('tool_complete', start, { tool_name, result: chance(0.2) ? pick(WORDS) : 'ok' });
     };
     const note = () => add('note', agent, {}, someLabels(0.4));
-    for (let steps = below(6); steps > 0; steps--) pick([modelCall, modelCall, toolCall, toolCall, toolCall, note])();
+    for (let steps = below(6); steps > 0; steps--)
+      pick([modelCall, modelCall, toolCall, toolCall, toolCall, note])();
     if (chance(0.8)) add('agent_complete', agent, pick(ENDINGS));
     return events;
   }
@@ -101,7 +112,8 @@ export function runMaker(random) {
   ];
 
   /** A filter for each kind of condition, some with a second one. */
-  const filters = () => conditions.map((condition) => ({ ...(chance(0.4) && pick(conditions)()), ...condition() }));
+  const filters = () =>
+    conditions.map((condition) => ({ ...(chance(0.4) && pick(conditions)()), ...condition() }));
 
   return { run, late, filters };
 }
