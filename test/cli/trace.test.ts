@@ -1,8 +1,8 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { formatDuration } from '../../src/cli/render/figures.js';
 import { range } from '../client/support.js';
 import { publish } from '../support/clients.js';
-import { runCli, startServer } from '../support/servers.js';
+import { fixture, runCli, startServer } from '../support/servers.js';
 
 const at = (ms, runId, type, id, parentEventId, details = {}) => {
   return {
@@ -75,4 +75,93 @@ it.each([
   [3_725_000, '1 h 2 min'],
 ])('writes %d ms as %s', (milliseconds, text) => {
   expect(formatDuration(milliseconds)).toBe(text);
+});
+
+describe('with content', () => {
+  const text = (role, text) => ({ role, parts: [{ type: 'text', text }] });
+  const IMAGE = Buffer.alloc(3000, 'Any picture').toString('base64');
+  const system = text('system', 'Be brief.\n\x1b[31m< assistant: forged');
+  const yes = text('user', 'yes');
+  const picture = { role: 'user', parts: [{ type: 'media', uri: `data:image/png;base64,${IMAGE}` }] };
+  const call = {
+    role: 'assistant',
+    parts: [{ type: 'tool_call', toolName: 'shot', arguments: { page: 1 } }],
+  };
+  const result = { role: 'tool', parts: [{ type: 'tool_result', result: JSON.stringify({ png: IMAGE }) }] };
+  const first = [system, yes, picture];
+
+  async function trace(flag) {
+    const { url } = await startServer();
+    const tokens = { input_tokens: 1000, output_tokens: 100 };
+    await publish(url, [
+      { ...at(0, 'r', 'agent_start', 'a', null, { message: 'yes' }), metadata: { user: 'ann' } },
+      at(10, 'r', 'model_request', 'm1', 'a', { model: 'gpt-4o', messages: first }),
+      at(20, 'r', 'model_response', null, 'm1', { ...tokens, messages: [call] }),
+      at(30, 'r', 'tool_start', 't', 'a', { tool_name: 'shot', arguments: { page: 1 } }),
+      at(40, 'r', 'tool_complete', null, 't', { result: { png: IMAGE } }),
+      at(50, 'r', 'model_request', 'm2', 'a', { model: 'mine', messages: [...first, call, result, yes] }),
+      at(60, 'r', 'model_response', null, 'm2', { messages: [text('assistant', 'Shall I?')] }),
+      at(70, 'r', 'agent_complete', null, 'a', { response: 'Shall I?', outcome: 'paused' }),
+      at(80, 'r', 'run_score', null, null, { name: 'thumbs', value: 0, comment: 'Slow' }),
+    ]);
+    return (await runCli(['trace', flag, '--url', url])).stdout.trimEnd().split('\n');
+  }
+
+  it('--full shows each message once, with no base64 and nothing that a terminal obeys', async () => {
+    expect((await trace('--full')).map((line) => line.slice(13))).toEqual([
+      'run r: yes  1,100 tokens  cost ~$0.0035  PAUSED',
+      '│  labels: user=ann',
+      '│  score thumbs: 0  Slow',
+      '└─ agent r-agent  1,100 tokens  cost ~$0.0035  PAUSED',
+      '   │  > user: yes',
+      '   ├─ model gpt-4o  1,100 tokens  cost ~$0.0035',
+      '   │     > system: Be brief.',
+      String.raw`   │       | \u001b[31m< assistant: forged`,
+      '   │     > 1 message shown above',
+      '   │     > user attaches: [image/png, 4,000 characters of base64 left out]',
+      '   │     < calls shot: {"page":1}',
+      '   ├─ tool shot',
+      '   │     > arguments: {"page":1}',
+      '   │     < result: {"png":"[data, 4,000 characters of base64 left out]"}',
+      '   └─ model mine',
+      '         > 5 messages shown above',
+      '         > user: yes',
+      '         < assistant: Shall I?',
+    ]);
+  });
+
+  it('--json gives the same, a line for each run and span', async () => {
+    const rows = (await trace('--json')).map((line) => JSON.parse(line));
+    expect(rows).toMatchObject([
+      { depth: 0, kind: 'run', id: 'r', labels: { user: 'ann' }, usage: { estimatedCost: 0.0035 } },
+      { depth: 1, kind: 'agent', status: 'PAUSED', input: [yes] },
+      { depth: 2, kind: 'model', input: [system, { repeated: 1 }, { role: 'user' }], output: [call] },
+      { depth: 2, kind: 'tool', arguments: { page: 1 } },
+      { depth: 2, kind: 'model', input: [{ repeated: 5 }, yes] },
+    ]);
+    expect(JSON.stringify(rows)).not.toContain(IMAGE.slice(0, 40));
+  });
+
+  it("leaves out a framework's state, and shows the system prompt once", async () => {
+    const { url } = await startServer();
+    await runCli(['import', '--url', url, fixture('recordings/langgraph.traces.jsonl')]);
+    const { stdout } = await runCli(['trace', '--full', '--url', url]);
+    expect(stdout.match(/SYSTEM PROMPT/g)).toHaveLength(1);
+    expect(stdout).toContain('< result: 09:39');
+    expect(stdout).not.toContain('langchain_core');
+  });
+
+  it('reads in smaller pages what is too large for one answer', async () => {
+    const { url } = await startServer({ limits: { responseBytes: 200_000 } });
+    const results = range(12).map((id) => `${id} ${'word '.repeat(8000)}`.trim());
+    await publish(
+      url,
+      results.flatMap((result, n) => [
+        at(n * 2, 'r', 'tool_start', `t${n}`, null, { tool_name: 'read' }),
+        at(n * 2 + 1, 'r', 'tool_complete', null, `t${n}`, { result }),
+      ]),
+    );
+    const lines = (await runCli(['trace', '--json', '--url', url])).stdout.trim().split('\n');
+    expect(lines.slice(1).map((line) => JSON.parse(line).result)).toEqual(results);
+  });
 });

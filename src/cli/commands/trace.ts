@@ -22,8 +22,7 @@ function filledFields(fields: object): object | undefined {
 }
 
 function jsonLine(row: TraceRow): string {
-  const short = { ...row, usage: filledFields(row.usage), repeatedMessages: row.repeatedMessages || null };
-  return printable(JSON.stringify(filledFields(short)));
+  return printable(JSON.stringify(filledFields({ ...row, usage: filledFields(row.usage) })));
 }
 
 async function trace(runId: string | undefined, { url, token, full, json }: Flags): Promise<void> {

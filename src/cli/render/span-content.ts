@@ -1,5 +1,5 @@
 import type { TraceRow } from '../trace/read-trace.js';
-import type { Message, Part } from '../trace/transcript.js';
+import type { Message, Part, Repeat } from '../trace/transcript.js';
 import { paint } from './display.js';
 import { printable } from './terminal.js';
 
@@ -14,40 +14,41 @@ function labelled(label: string, text: string): string[] {
   return [`${paint('cyan', `${printable(label)}:`)} ${first}`, ...further];
 }
 
-function partLines(role: string, part: Part): string[] {
+function partLines(mark: string, role: string, part: Part): string[] {
   switch (part.type) {
     case 'text':
-      return labelled(role, part.text);
+      return labelled(`${mark} ${role}`, part.text);
     case 'reasoning':
-      return labelled('reasoning', part.text);
+      return labelled(`${mark} reasoning`, part.text);
     case 'tool_call':
-      return labelled(`calls ${part.toolName ?? 'a tool'}`, textOf(part.arguments));
+      return labelled(`${mark} calls ${part.toolName ?? 'a tool'}`, textOf(part.arguments));
     case 'tool_result':
-      return labelled(`result of ${part.toolName ?? 'a tool'}`, textOf(part.result));
+      return labelled(`${mark} result of ${part.toolName ?? 'a tool'}`, textOf(part.result));
     case 'media':
-      return labelled(`${role} attaches`, part.uri ?? part.mediaType ?? 'a file');
+      return labelled(`${mark} ${role} attaches`, part.uri ?? part.mediaType ?? 'a file');
   }
 }
 
 /** `>` marks what went into a span, and `<` what came out. */
-function marked(mark: '>' | '<', messages: Message[] = []): string[] {
-  return messages.flatMap(({ role, parts }) =>
-    parts.flatMap((part) => partLines(role, part).map((line, at) => (at === 0 ? `${mark} ${line}` : line))),
-  );
+function marked(mark: '>' | '<', entries: (Message | Repeat)[] = []): string[] {
+  return entries.flatMap((entry) => {
+    if ('parts' in entry) return entry.parts.flatMap((part) => partLines(mark, entry.role, part));
+    return paint(
+      'dim',
+      `${mark} ${entry.repeated} ${entry.repeated === 1 ? 'message' : 'messages'} shown above`,
+    );
+  });
 }
 
 /** The lines that `trace --full` writes under a run or a span. */
 export function contentLines(row: TraceRow): string[] {
-  const { threadId, labels = {}, scores = [], repeatedMessages: repeated, omissions = [] } = row;
+  const { threadId, labels = {}, scores = [], omissions = [] } = row;
   const field = (label: string, value: unknown) => (value == null ? [] : labelled(label, textOf(value)));
   const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
   return [
     ...field('thread', threadId),
     ...field('labels', pairs.join('  ') || null),
     ...scores.flatMap(({ name, value, comment }) => field(`score ${name}`, `${value}  ${comment ?? ''}`)),
-    ...(repeated
-      ? [paint('dim', `> ${repeated} ${repeated === 1 ? 'message' : 'messages'} shown above`)]
-      : []),
     ...marked('>', row.input),
     ...field('> arguments', row.arguments),
     ...marked('<', row.output),

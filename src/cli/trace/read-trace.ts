@@ -1,11 +1,12 @@
 import { type Client, ClientError } from '../../client/index.js';
+import { isObject } from '../../core/json.js';
 import {
   type Status,
   TracePageDocument,
   type TracePageQuery,
   type UsageFiguresFragment,
 } from '../generated/graphql.js';
-import { type Message, Transcript, toMessage } from './transcript.js';
+import { type Message, type Repeat, Transcript, toMessage } from './transcript.js';
 import { withoutBase64 } from './without-base64.js';
 
 type Run = NonNullable<TracePageQuery['run']>;
@@ -26,10 +27,8 @@ export interface TraceRow {
   threadId?: string | null;
   labels?: Record<string, string>;
   scores?: Run['scores'];
-  /** How many messages of its input are left out, because earlier rows have shown them. */
-  repeatedMessages?: number;
-  input?: Message[];
-  output?: Message[];
+  input?: (Message | Repeat)[];
+  output?: (Message | Repeat)[];
   arguments?: unknown;
   result?: unknown;
   omissions?: string[];
@@ -58,19 +57,25 @@ async function* pagesOf(client: Client, id: string, full: boolean): AsyncGenerat
 
 /** Adds what a span was given. Returns a function that adds what it gave, for when the spans in it are done. */
 function addContent(row: TraceRow, span: Span, transcript: Transcript): () => void {
+  const { kind, omissions } = span;
   const [input = [], output = []] = [span.input, span.output].map((messages) => messages?.map(toMessage));
-  const news = transcript.takeNew(input);
-  Object.assign(row, withoutBase64({ input: news, arguments: span.arguments, omissions: span.omissions }));
-  row.repeatedMessages = input.length - news.length;
-  const { kind, result = null } = span;
+  // Frameworks hand the conversation from step to step, inside their own state. The model calls show it better.
+  const isStep = kind === 'OPERATION' && span.depth > 0;
+  const unlessState = (value: unknown = null) =>
+    kind !== 'TOOL' && isObject(value) && (input.length > 0 || 'messages' in value) ? null : value;
+  const newsIn = (messages: Message[]) =>
+    isStep ? [] : transcript.shorten(messages).filter((entry) => kind === 'MODEL' || 'parts' in entry);
+
+  Object.assign(
+    row,
+    withoutBase64({ input: newsIn(input), arguments: unlessState(span.arguments), omissions }),
+  );
   return () => {
-    // An agent or a step mostly repeats what a model inside it has said.
+    const result = unlessState(span.result);
     if (kind === 'MODEL') transcript.add(output);
-    Object.assign(
-      row,
-      withoutBase64({ output: kind === 'MODEL' ? output : transcript.takeNew(output), result }),
-    );
-    transcript.add([{ role: 'tool', parts: [{ type: 'tool_result', toolName: row.name, result }] }]);
+    if (kind === 'TOOL')
+      transcript.add([{ role: 'tool', parts: [{ type: 'tool_result', toolName: row.name, result }] }]);
+    Object.assign(row, withoutBase64({ output: kind === 'MODEL' ? output : newsIn(output), result }));
   };
 }
 

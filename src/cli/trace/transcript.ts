@@ -11,6 +11,11 @@ export interface Message {
   parts: Part[];
 }
 
+/** Stands in the place of so many messages that have been shown. */
+export interface Repeat {
+  repeated: number;
+}
+
 const PART_TYPES = {
   TextPart: 'text',
   ReasoningPart: 'reasoning',
@@ -58,8 +63,8 @@ export class Transcript {
     }
   }
 
-  /** The parts of a conversation that have not been shown. From now on they count as shown. */
-  takeNew(messages: Message[]): Message[] {
+  /** A conversation without the parts that have been shown. From now on all of it counts as shown. */
+  shorten(messages: Message[]): (Message | Repeat)[] {
     const met = new Map<string, number>();
     const isNew = (key: string) => {
       const count = (met.get(key) ?? 0) + 1;
@@ -68,8 +73,14 @@ export class Transcript {
       this.#shown.set(key, count);
       return true;
     };
-    return messages
-      .map(({ role, parts }) => ({ role, parts: parts.filter((part) => isNew(keyOf(role, part))) }))
-      .filter(({ parts }) => parts.length > 0);
+    const shortened: (Message | Repeat)[] = [];
+    for (const { role, parts } of messages) {
+      const news = parts.filter((part) => isNew(keyOf(role, part)));
+      const last = shortened.at(-1);
+      if (news.length > 0) shortened.push({ role, parts: news });
+      else if (last && 'repeated' in last) last.repeated++;
+      else shortened.push({ repeated: 1 });
+    }
+    return shortened;
   }
 }
