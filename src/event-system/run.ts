@@ -1,6 +1,6 @@
 import { RowList } from './columns/row-list.js';
 import type { EventTable } from './event-table.js';
-import { type Labels, NO_LABELS } from './runs/labels.js';
+import { type LabelEntry, type Labels, NO_LABELS } from './runs/labels.js';
 import type { SpanPass } from './spans/span-pass.js';
 
 /** A run that has received nothing for this many microseconds is taken to have stopped. */
@@ -18,6 +18,8 @@ export class Run {
   /** The labels that its own events give, and the row of the event that gave each. */
   ownLabels: Labels = NO_LABELS;
   labelRows: number[] | null = null;
+  /** Own labels whose place an earlier event took when it arrived, the latest last. */
+  formerLabels: LabelEntry[] | null = null;
   /** The earliest event that names a thread, and every thread that was the run's as its events arrived. */
   threadRow = 0;
   threads: string[] | null = null;

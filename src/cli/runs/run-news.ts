@@ -1,13 +1,19 @@
 import { LRUCache } from 'lru-cache';
+import { labelValue } from '../../conventions/labels.js';
 import type { ListedRunFragment as Run, RunFilter, Status } from '../generated/graphql.js';
 
 const REMEMBERED_RUNS = 100_000;
 
 /** Tests the parts of a filter that a run can leave. `runUpdated` also sends a run that may have left them. */
-function stillMatches(run: Run, { status, hasErrors, isRoot, score }: RunFilter): boolean {
+function stillMatches(run: Run, filter: RunFilter): boolean {
+  const { status, hasErrors, isRoot, score, labels, minDurationMs } = filter;
   const value = run.scores.find(({ name }) => name === score?.name)?.value;
   return (
     (!status || status.includes(run.status)) &&
+    (minDurationMs == null || run.status === 'RUNNING' || (run.durationMs ?? -1) >= minDurationMs) &&
+    Object.entries(labels ?? {}).every(([key, value]) =>
+      [value, labelValue(value)].includes(run.labels[key] ?? ''),
+    ) &&
     (hasErrors == null || hasErrors === run.errorCount > 0) &&
     (isRoot == null || isRoot === !run.parentRun) &&
     (!score || (value !== undefined && value >= (score.min ?? value) && value <= (score.max ?? value)))

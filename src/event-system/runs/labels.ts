@@ -5,6 +5,9 @@ import type { Run } from '../run.js';
 /** Keys and values in turn. There is one for most runs, and a flat list takes a fraction of a Map's memory. */
 export type Labels = readonly string[];
 
+/** A label, and the row of the event that gave it. */
+export type LabelEntry = [key: string, value: string, row: number];
+
 export const NO_LABELS: Labels = [];
 
 /** Beside `user`, which always has room. */
@@ -39,6 +42,10 @@ function firstOfEach<Entry extends [key: string, ...unknown[]]>(entries: Entry[]
   );
 }
 
+function ownEntries({ ownLabels, labelRows }: Run): LabelEntry[] {
+  return pairsOf(ownLabels).map(([key, value], at) => [key, value, labelRows?.[at] as number]);
+}
+
 /** One list of labels, with the keys of another that it lacks. */
 export function withOthers(own: Labels, others: Labels): Labels {
   if (own.length === 0 || others.length === 0) return own.length === 0 ? others : own;
@@ -62,17 +69,29 @@ export function addOwnLabels(
     return byTime.compare(rows[at < 0 ? MOST_KEYS - 1 : at / 2] as number, row) < 0;
   };
   if (given.every(isSettled)) return false;
-  type Entry = [key: string, value: string, row: number];
-  const entries = firstOfEach(
-    [
-      ...pairsOf(run.ownLabels).map(([key, value], at): Entry => [key, value, rows[at] as number]),
-      ...given.map(([key, value]): Entry => [detach(key), detach(value), row]),
-    ].sort((a, b) => byTime.compare(a[2], b[2])),
-  );
+  const own = ownEntries(run);
+  const added = given.map(([key, value]): LabelEntry => [detach(key), detach(value), row]);
+  const entries = firstOfEach([...own, ...added].sort((a, b) => byTime.compare(a[2], b[2])));
+  const replaced = own.filter((entry) => !entries.includes(entry));
+  if (replaced.length > 0) run.formerLabels = [...(run.formerLabels ?? []), ...replaced].slice(-MOST_KEYS);
   const before = run.ownLabels;
   run.ownLabels = entries.flatMap((entry) => [entry[0], entry[1]]).slice();
   run.labelRows = entries.map((entry) => entry[2]);
   return !sameLabels(before, run.ownLabels);
+}
+
+/** The value that a run's label had when only some events had arrived. Its parents must be current. */
+export function earlierLabel(
+  run: Run,
+  key: string,
+  hadArrived: (row: number) => boolean,
+): string | undefined {
+  for (let each: Run | null = run; each; each = each.parent) {
+    const entries = [...(each.formerLabels ?? []), ...ownEntries(each)];
+    const entry = entries.findLast(([given, , row]) => given === key && hadArrived(row));
+    if (entry) return entry[1];
+  }
+  return undefined;
 }
 
 /** About what a run's own labels take in memory, with their entries in the index. */

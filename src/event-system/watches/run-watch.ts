@@ -3,10 +3,10 @@ import { type RunFilter, RunMatcher } from '../queries/run-filter.js';
 import { findRuns, scanRuns } from '../queries/run-search.js';
 import { type RunView, viewRun, withLinked } from '../queries/runs.js';
 import type { Run } from '../run.js';
-import { delegatingEvent } from '../runs/run-status.js';
-import { DELEGATED_START, RUNNING } from '../spans/span-table.js';
+import { RUNNING } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
+import { lastingPart, mayHaveLeft } from './leaving.js';
 import type { Watch } from './watch.js';
 import type { Watches } from './watches.js';
 
@@ -60,7 +60,8 @@ export class RunWatch implements Watch<RunView> {
     const matching = new Set(yield* this.#matcher.select(runs));
     this.#reading = [];
     return runs.flatMap((run) => {
-      const due = matching.has(run) || (this.#shown.get(run) ?? this.#wasRoot(run));
+      const due =
+        matching.has(run) || (this.#shown.get(run) ?? mayHaveLeft(tables, run, this.filter, this.#since));
       if (due) this.#shown.set(run, matching.has(run));
       return (due && viewRun(tables, run)) || [];
     });
@@ -85,34 +86,22 @@ export class RunWatch implements Watch<RunView> {
     }
   };
 
-  /** Whether a run has left `isRoot: true` since the cursor. To know that of all runs beforehand would take a scan. */
-  #wasRoot(run: Run): boolean {
-    const { tables, filter } = this;
-    const link = filter.isRoot === true ? delegatingEvent(tables, run) : 0;
-    const positionOf = (row: number) => tables.events.position.get(row);
-    if (link === 0 || positionOf(run.byPosition.first) > this.#since) return false;
-    const linkedAt = Math.max(positionOf(link), positionOf(tables.spans.total(run.root, DELEGATED_START)));
-    return linkedAt > this.#since && new RunMatcher(tables, this.#lasting).matchesIndex(run);
-  }
-
-  /** The filter without what a run may match now and not later. */
-  get #lasting(): RunFilter {
-    const { status, hasErrors, isRoot, score, ...lasting } = this.filter;
-    return lasting;
-  }
-
   /** Finds what has changed since the cursor, and what the subscriber may have been showing then. */
   *#begin(): Task<void> {
     const { tables, filter } = this;
     const canLeave =
       filter.status?.length || filter.hasErrors != null || filter.isRoot === false || filter.score;
-    if (canLeave) yield* scanRuns(tables, this.#matcher, (run) => void this.#shown.set(run, true));
+    // A cost falls when a delegate is erased, or when a reported cost replaces an estimate.
+    if (canLeave || filter.minCost != null)
+      yield* scanRuns(tables, this.#matcher, (run) => void this.#shown.set(run, true));
     if (this.after === null && this.#since === tables.head) return;
     const changed = yield* this.#changedSinceCursor();
-    const lasting = new RunMatcher(tables, this.#lasting);
+    const lasting = new RunMatcher(tables, lastingPart(filter));
     for (let from = 0; from < changed.length; from += SLICE_RUNS) {
       if (from > 0) yield;
-      for (const run of yield* lasting.select(changed.slice(from, from + SLICE_RUNS))) {
+      const slice = changed.slice(from, from + SLICE_RUNS);
+      for (const run of slice) if (mayHaveLeft(tables, run, filter, this.#since)) this.#changed.add(run);
+      for (const run of yield* lasting.select(slice)) {
         // Its state at the cursor is not kept, so if it existed then, it may have matched.
         const existed = tables.events.position.get(run.byPosition.first) <= this.#since;
         const scored = !filter.score || this.#matcher.hasScoreIn(run.scores ?? []);
