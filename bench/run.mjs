@@ -17,6 +17,7 @@ const SCENARIOS = [
   'overload',
   'long-run',
   'scale',
+  'run-lists',
   'ten-million',
 ];
 const USAGE = `Usage: npm run bench -- [--quick] [--profile] [--released] [SCENARIO…]

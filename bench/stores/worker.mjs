@@ -1,11 +1,8 @@
 import assert from 'node:assert/strict';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import Database from 'better-sqlite3';
-import { createLogger } from '../../dist/server/logger.js';
-import { createBus, openStore } from '../../dist/server/open-store.js';
-import { readOptions } from '../../dist/server/options.js';
 import { expose } from '../harness/child.mjs';
 import { agentRun, shortRun, take, traffic } from '../load/agent-runs.mjs';
+import { liveBytes, open } from './open.mjs';
 
 // Work on a store without a server around it. Each function is called once, in a fresh process.
 
@@ -13,22 +10,6 @@ const BATCH = 2000;
 const SAMPLES = 2000;
 /** Samples come from this first share of a store, so that a page after any of them is full. */
 const SAMPLED = 0.75;
-
-function open(path) {
-  const settings = readOptions({ store: path });
-  const logger = createLogger(settings.logLevel);
-  return openStore(settings, createBus(settings, logger), logger);
-}
-
-async function liveBytes() {
-  // Buffers are freed some time after the collection that finds them dead.
-  for (let pass = 0; pass < 3; pass++) {
-    globalThis.gc();
-    await nextTurn();
-  }
-  const { heapUsed, arrayBuffers } = process.memoryUsage();
-  return heapUsed + arrayBuffers;
-}
 
 /** Fills a store. Returns some of its tool results, for queries to start from. */
 async function build(path, count, short) {

@@ -181,7 +181,7 @@ export class Tables {
     this.updater.forget(run);
     this.runs.delete(run.id);
     this.#runByRoot.set(run.root, undefined);
-    this.#textBytes -= (run.id?.length ?? 0) * 2 + labelBytes(run.ownLabels);
+    this.#textBytes -= (run.id?.length ?? 0) * 2 + labelBytes(run);
     spans.free(run.root);
   }
 
@@ -203,10 +203,11 @@ export class Tables {
   }
 
   #addLabels(run: Run, row: number, labels: readonly [string, string][]): void {
-    const before = run.ownLabels;
-    if (!addOwnLabels(run, row, labels, this.events.byTime)) return;
-    this.#textBytes += labelBytes(run.ownLabels) - labelBytes(before);
-    this.#announce(run, DELEGATES);
+    const [own, former] = [run.ownLabels, run.formerLabels];
+    const changed = addOwnLabels(run, row, labels, this.events.byTime);
+    if (run.ownLabels === own) return;
+    this.#textBytes += labelBytes(run) - labelBytes({ ownLabels: own, formerLabels: former });
+    if (changed) this.#announce(run, DELEGATES);
   }
 
   #changed(run: Run, row: number, concerns: number): void {

@@ -1,8 +1,13 @@
 import { LRUCache } from 'lru-cache';
-import { labelValue } from '../../conventions/labels.js';
 import type { ListedRunFragment as Run, RunFilter, Status } from '../generated/graphql.js';
 
 const REMEMBERED_RUNS = 100_000;
+
+/** A long value is shown as its beginning, an ellipsis and a digest. */
+function showsLabel(shown: string | undefined, wanted: string): boolean {
+  const beginning = /^(.+)…[\da-f]{64}$/s.exec(shown ?? '')?.[1];
+  return shown === wanted || (beginning !== undefined && wanted.startsWith(beginning));
+}
 
 /** Tests the parts of a filter that a run can leave. `runUpdated` also sends a run that may have left them. */
 function stillMatches(run: Run, filter: RunFilter): boolean {
@@ -11,9 +16,7 @@ function stillMatches(run: Run, filter: RunFilter): boolean {
   return (
     (!status || status.includes(run.status)) &&
     (minDurationMs == null || run.status === 'RUNNING' || (run.durationMs ?? -1) >= minDurationMs) &&
-    Object.entries(labels ?? {}).every(([key, value]) =>
-      [value, labelValue(value)].includes(run.labels[key] ?? ''),
-    ) &&
+    Object.entries(labels ?? {}).every(([key, wanted]) => showsLabel(run.labels[key], wanted)) &&
     (hasErrors == null || hasErrors === run.errorCount > 0) &&
     (isRoot == null || isRoot === !run.parentRun) &&
     (!score || (value !== undefined && value >= (score.min ?? value) && value <= (score.max ?? value)))
