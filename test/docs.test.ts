@@ -30,7 +30,7 @@ const operations = [
 
 test.each(operations)('$name runs, on a quarter of the cost limit', async ({ text }) => {
   const server = await startServer({ limits: { queryCost: DEFAULT_LIMITS.queryCost / 4 } });
-  await server.publish(bedrockEvents());
+  await server.publish([...bedrockEvents(), { type: 'note', runId: 'run-1' }]);
   const { operation, variableDefinitions } = getOperationAST(parse(text));
   const required = variableDefinitions.filter(({ type }) => type.kind === 'NonNullType');
   const { headCursor } = await query(server.url, '{ headCursor }');
@@ -49,7 +49,9 @@ test.each(operations)('$name runs, on a quarter of the cost limit', async ({ tex
   await server.publish(
     ['agent_start', 'tool_call', 'tool_error', 'error'].map((type) => ({ type, runId: 'run-1' })),
   );
-  await server.publish([{ type: 'agent_start', runId: 'run-2' }]);
+  const loop = Array(5).fill({ type: 'tool_start', details: { tool_name: 'search', arguments: { q: 'x' } } });
+  const runaway = [{ type: 'agent_start' }, ...loop, { type: 'step_cost', details: { cost: 5 } }];
+  await server.publish(runaway.map((event) => ({ ...event, runId: 'run-2' })));
   await expect.poll(() => inbox.items.length).toBeGreaterThan(0);
   expect(inbox.results.filter(({ errors }) => errors)).toEqual([]);
 });

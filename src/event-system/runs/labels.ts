@@ -96,8 +96,6 @@ export function earlierLabel(
 
 /** About what a run's own labels take in memory, with their entries in the index. */
 export function labelBytes({ ownLabels, formerLabels }: Pick<Run, 'ownLabels' | 'formerLabels'>): number {
-  const texts = formerLabels
-    ? ownLabels.concat(formerLabels.flatMap(([key, value]) => [key, value]))
-    : ownLabels;
+  const texts = formerLabels ? ownLabels.concat(formerLabels.map(([key, value]) => key + value)) : ownLabels;
   return texts.reduce((bytes, text) => bytes + 64 + text.length * 2, 0);
 }
