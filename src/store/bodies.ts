@@ -1,5 +1,5 @@
 import { afterHeavyStep } from '../core/pacer.js';
-import { pause } from '../core/scheduler.js';
+import { type Priority, pause } from '../core/scheduler.js';
 import { Turns } from '../core/turns.js';
 import type { BodyRef } from '../event-system/index.js';
 import { bodyBatches } from '../event-system/index.js';
@@ -45,12 +45,12 @@ export class Bodies {
   }
 
   /** Reads a batch that is small enough to hold. Only what is to `keep` enters the cache, so a scan cannot flush it. */
-  async read(refs: readonly BodyRef[], keep = false): Promise<(StoredBody | null)[]> {
+  async read(refs: readonly BodyRef[], keep = false, priority?: Priority): Promise<(StoredBody | null)[]> {
     const bytes = refs.reduce((sum, { bodyBytes }) => sum + bodyBytes, 0);
     const turn = bytes > LARGE_READ_BYTES ? this.#largeReads.take() : undefined;
     try {
       if (turn) await turn.ready;
-      if (bytes > SMALL_READ_BYTES) await pause();
+      if (bytes > SMALL_READ_BYTES) await pause(priority);
       const texts = await this.#texts(refs, keep);
       if (turn) await afterHeavyStep();
       const bodies = texts.map((text) => (text ? decodeBody(text) : null));

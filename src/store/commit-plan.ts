@@ -45,7 +45,7 @@ export class CommitPlan {
     );
     for (const batch of bodyBatches(stored)) {
       await pause('urgent');
-      const read = await bodies.read(batch);
+      const read = await bodies.read(batch, false, 'urgent');
       for (const [index, record] of batch.entries()) {
         const body = read[index];
         const content = body ? contentHash({ ...record, ...body }) : 0;
