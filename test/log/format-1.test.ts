@@ -1,12 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { openLog } from '../../src/log/open-log.js';
 import { TAIL } from '../faults/load.js';
 import { query, subscribeWs } from '../support/clients.js';
-import { createDatabase, NO_POSTGRES, sql } from '../support/postgres.js';
-import { fixture, startServer, tempDir } from '../support/servers.js';
+import { inPostgres, OLD_STORES } from '../support/old-stores.js';
+import { NO_POSTGRES, sql } from '../support/postgres.js';
+import { fixture, startServer } from '../support/servers.js';
 
 // A server with --redact stored inputs.json. Retention took the run "expired", and deleteRun the run "erased".
 // If this fails, the stores that people have no longer read the same: change the code, not the fixture.
@@ -14,37 +13,9 @@ const DUMP = readFileSync(fixture('format-1/store.sql'), 'utf8');
 const INPUTS = JSON.parse(readFileSync(fixture('format-1/inputs.json'), 'utf8'));
 const KEPT = INPUTS.filter(({ id }) => id !== 'expired' && id !== 'erased');
 
-async function inSqlite() {
-  const path = join(tempDir(), 'events.db');
-  new Database(path).exec(DUMP).close();
-  return path;
-}
-
-async function inPostgres() {
-  const url = await createDatabase();
-  await sql(
-    url,
-    `CREATE TABLE eventail_log (id text PRIMARY KEY, format integer NOT NULL, head bigint NOT NULL);
-     CREATE TABLE eventail_entries (position bigint PRIMARY KEY, header bytea NOT NULL, body bytea NOT NULL);
-     INSERT INTO eventail_log VALUES ('e52e1013', 1, 12)`,
-  );
-  const db = new Database(':memory:').exec(DUMP);
-  for (const { position, header, body } of db.prepare('SELECT * FROM entries').all())
-    await sql(url, 'INSERT INTO eventail_entries VALUES ($1, $2, $3)', [
-      position,
-      Buffer.from(header),
-      Buffer.from(body),
-    ]);
-  db.close();
-  return url;
-}
-
-for (const [name, skip, create] of [
-  ['SQLite', false, inSqlite],
-  ['PostgreSQL', NO_POSTGRES, inPostgres],
-]) {
+for (const [name, skip, create] of OLD_STORES) {
   test.skipIf(skip)(`a ${name} store of format 1 is marked 2, and gets a secret once`, async () => {
-    const store = await create();
+    const store = await create(DUMP);
     const secrets = [];
     for (const _ of [1, 2]) {
       const log = await openLog(store);
@@ -58,7 +29,7 @@ for (const [name, skip, create] of [
   });
 
   test.skipIf(skip)(`a ${name} store of format 1 opens whole`, async () => {
-    const server = await startServer({ store: await create() });
+    const server = await startServer({ store: await create(DUMP) });
     const { url } = server;
     const { headCursor, events, run, errorPatterns } = await query(
       url,
@@ -109,7 +80,7 @@ for (const [name, skip, create] of [
 test.skipIf(NO_POSTGRES)(
   'a store of format 1 later on the search path is never passed over in silence',
   async () => {
-    const url = await inPostgres();
+    const url = await inPostgres(DUMP);
     await sql(url, 'CREATE SCHEMA team');
     const idAt = async (path) => {
       const log = await openLog(`${url}?options=-csearch_path%3D${path}`);
