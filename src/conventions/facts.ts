@@ -60,6 +60,8 @@ export interface ExtraFacts {
   provider?: string;
   /** The model that answered, where it differs from `name`. */
   model?: string;
+  /** A 31-bit hash of the name of the library that traced a model call. */
+  instrumentor?: number;
   /** A 31-bit hash of a tool call's arguments, whatever the order of their keys. */
   arguments?: number;
   /** Keys and values, at most 64 and `user`. */

@@ -42,6 +42,7 @@ export class EventTable {
   readonly #nextSibling = new IntColumn();
   readonly usage = new AmountsColumn(MEASURES.length);
   readonly argumentsHash = new IntColumn();
+  readonly instrumentor = new IntColumn();
   readonly provider = new IntColumn();
   readonly responseModel = new IntColumn();
   readonly score = new FloatColumn();
@@ -146,7 +147,15 @@ export class EventTable {
       column.set(row, 0);
     }
     this.usage.clear(row);
-    for (const column of [this.position, this.parent, this.run, this.call, this.flags, this.argumentsHash])
+    for (const column of [
+      this.position,
+      this.parent,
+      this.run,
+      this.call,
+      this.flags,
+      this.argumentsHash,
+      this.instrumentor,
+    ])
       column.set(row, 0);
     for (const each of parent && parent !== row ? [row, parent] : [row]) {
       if (!this.isStored(each) && !this.hasChildren(each)) this.ids.remove(each);
@@ -163,6 +172,7 @@ export class EventTable {
     this.provider.set(row, this.names.use(provider ?? null));
     this.responseModel.set(row, this.names.use(model ?? null));
     this.argumentsHash.set(row, argumentsHash);
+    this.instrumentor.set(row, extra?.instrumentor ?? 0);
     if (isScore) this.score.set(row, score);
   }
 

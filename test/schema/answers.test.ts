@@ -63,5 +63,3 @@ test('a run that is erased and sent again keeps nothing of its old title or text
     });
   }
 });
-
-

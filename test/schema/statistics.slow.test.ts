@@ -78,7 +78,8 @@ test.each([1, 2, 3, 4, 5])(
 async function withoutLooseUsage(events) {
   const server = await startServer();
   await server.publish(events);
-  const { nodes } = (await query(server.url, '{ events(first: 1000) { nodes { span { end { id } } } } }')).events;
+  const { nodes } = (await query(server.url, '{ events(first: 1000) { nodes { span { end { id } } } } }'))
+    .events;
   return events.map((event, index) => {
     const { span } = nodes[index];
     const { input_tokens, output_tokens, cost, ...details } = event.details;

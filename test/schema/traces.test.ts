@@ -142,6 +142,17 @@ describe('one call is one span', () => {
     expect([run.spans.length, run.tokens]).toEqual([4, 50]);
   });
 
+  test('a framework and the client library below it trace the same calls, under different parents', async () => {
+    const { url } = await startServer();
+    const calls = [span(2, 1, [10, 90], MODEL(10)), span(3, 1, [11, 90], MODEL(20))];
+    await sendSpans(url, [span(1, 0, [0, 300]), ...calls], 'framework');
+    const dated = { 'gen_ai.request.model': 'm-2025' };
+    const below = [span(5, 1, [13, 89], MODEL(20, dated)), span(4, 1, [14, 89], MODEL(10, dated))];
+    await sendSpans(url, [...below, span(6, 1, [80, 200], MODEL(10, dated))], 'client');
+    const run = await runOf(url);
+    expect([run.spans.length, run.tokens]).toEqual([4, 40]);
+  });
+
   const live = [
     own('a', 'agent_start', 1, null, {}, { agentName: 'planner' }),
     own('m', 'model_request', 2, 'a', { model: 'm' }),
@@ -203,7 +214,10 @@ test('a response without a request counts under its model, once', async () => {
   await server.publish([response('outside', 0), own('a', 'agent_start', 1), response('inside', 2)]);
   const tokens = 'count usage { inputTokens }';
   expect(
-    await query(server.url, `{ spanStats { ${tokens} } spanStatsBy(groupBy: [NAME], filter: { kind: [MODEL] }) { name stats { ${tokens} } } }`),
+    await query(
+      server.url,
+      `{ spanStats { ${tokens} } spanStatsBy(groupBy: [NAME], filter: { kind: [MODEL] }) { name stats { ${tokens} } } }`,
+    ),
   ).toEqual({
     spanStats: { count: 1, usage: { inputTokens: 20 } },
     spanStatsBy: [{ name: 'm', stats: { count: 0, usage: { inputTokens: 20 } } }],

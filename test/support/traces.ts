@@ -1,4 +1,4 @@
-import { request, span, spanId } from '../ingest/otlp/support.js';
+import { span, spanId } from '../ingest/otlp/support.js';
 
 export const AGENT = (name) => ({ 'gen_ai.operation.name': 'invoke_agent', 'gen_ai.agent.name': name });
 export const TOOL = (name, more) => ({
@@ -26,11 +26,11 @@ export function spansFrom(zero = Date.UTC(2025, 0, 1)) {
     });
 }
 
-export async function sendSpans(url, spans) {
+export async function sendSpans(url, spans, scope = undefined) {
   const response = await fetch(`${url}/v1/traces`, {
     method: 'POST',
     headers: { 'content-type': 'application/json' },
-    body: JSON.stringify(request(spans)),
+    body: JSON.stringify({ resourceSpans: [{ scopeSpans: [{ scope: { name: scope }, spans }] }] }),
   });
   const answer = await response.text();
   if (answer !== '{}') throw new Error(answer);

@@ -46,6 +46,7 @@ function describe(event: AgentEvent, reading: Reading, extra: ExtraFacts): void 
   if (kind !== 'model') return;
   const provider = reading.name('provider');
   const model = reading.name('responseModel');
+  if (reading.span.scope) extra.instrumentor = shortHash(reading.span.scope);
   if (provider) extra.provider = shortName(provider);
   if (model && model !== reading.subject) extra.model = shortName(model);
 }

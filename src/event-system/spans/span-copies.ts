@@ -11,6 +11,8 @@ import type { UnendedSpans } from './unended-spans.js';
 const FAMILIES: readonly Family[] = ['AGENT', 'TOOL', 'MODEL'];
 /** Two routes time one call a little differently, in microseconds. */
 const SLACK = 5000;
+/** A framework's span for a model call begins at most this long before its client library's. */
+const HAND_OVER = 50_000;
 /** How many of the latest open spans, and of the latest ended ones, are looked through for a copy without an id. */
 const [OPEN_REACH, ENDED_REACH] = [256, 16];
 
@@ -59,7 +61,7 @@ export class SpanCopies {
       const twice = events.is(start, TRACED) ? this.#saysSame(same, copy) : announced(same);
       if (twice && this.unended.has(same)) return same;
     }
-    return this.#byOtherRoute(copy, family);
+    return (family === 'MODEL' && this.#byOtherInstrumentor(copy)) || this.#byOtherRoute(copy, family);
   }
 
   /** The span with copies that an end without a link belongs to, though another copy's end has come. */
@@ -88,6 +90,22 @@ export class SpanCopies {
   noteEnd(span: number): void {
     if (this.run.traced && FAMILIES.includes(this.spans.familyOf(span)))
       this.undoLog.assign(this as SpanCopies, 'ended', [...this.ended.slice(1 - ENDED_REACH), span]);
+  }
+
+  /** The same model call as two libraries have traced it, such as a framework and the provider's client below it. */
+  #byOtherInstrumentor(copy: number): number {
+    const { events, spans } = this;
+    const instrumentorOf = (start: number) =>
+      events.instrumentor.get(spans.source.get(spans.startedBy.get(start)));
+    const start = spans.start.get(copy);
+    const own = instrumentorOf(start);
+    const fits = (span: number) =>
+      events.timestamp.get(spans.start.get(span)) + HAND_OVER >= events.timestamp.get(start) &&
+      spans.startsOf(span).some(instrumentorOf) &&
+      spans.startsOf(span).every((each) => instrumentorOf(each) !== own) &&
+      this.#agrees(span, copy, 'MODEL') &&
+      this.#saysSame(span, copy);
+    return (own && this.unended.open('MODEL', 0).slice(-OPEN_REACH).find(fits)) || 0;
   }
 
   /** The same work as a trace has it and as it was published directly. Each span is paired once, the oldest first. */
