@@ -75,6 +75,7 @@ describe.skipIf(NO_BROWSER)('a stock EventSource', () => {
     const { relay, listen } = await visit(first);
     const [invalid, source] = [await listen('events { nothing }'), await listen('events { id }')];
     await expect.poll(async () => [await invalid.state(), await source.state()]).toEqual(['closed', 'open']);
+    expect(await invalid.got()).toEqual(['BAD_USER_INPUT']);
 
     await first.close();
     const full = await startServer({ store, limits: { subscriptions: 1 } });

@@ -77,13 +77,13 @@ function useExactJson(operations: Operations, limits: Limits): HttpPlugin {
 
 /** Hands every operation to {@link Operations}, in place of Yoga's own pipeline. */
 function useOperations(operations: Operations, streams: EventStreams): HttpPlugin {
-  const refuse = (refusal: Refusal) =>
-    withStatus(
-      refusal,
-      refusal.errors[0]?.extensions.code === 'FORBIDDEN' ? { status: 403 } : { status: 400, spec: true },
-    );
-
   async function handle(params: OperationRequest, { req, res, role }: HttpContext) {
+    const refuse = (refusal: Refusal) => {
+      if (refusal.errors[0]?.extensions.code === 'FORBIDDEN') return withStatus(refusal, { status: 403 });
+      if (req.headers.accept !== 'text/event-stream') return withStatus(refusal, { status: 400, spec: true });
+      streams.refuse(refusal, req, res);
+      return STREAMED;
+    };
     if (typeof (params.operationName ?? '') !== 'string') {
       return withStatus(operations.refuse(badInput('"operationName" must be a string.')), { status: 400 });
     }

@@ -16,8 +16,14 @@ const AS_ASKED = 'start';
 /** The subscription has failed, and no retry can mend it. The answer to this id is 204. */
 const ENDED = 'ended';
 
-function isRetryable({ errors: [error] }: Refusal): boolean {
-  return error?.extensions.code === 'STORE_UNAVAILABLE' || error?.extensions.limit === 'subscriptions';
+function lastIdOf(request: IncomingMessage): string {
+  return (request.headers['last-event-id'] as string | undefined) || AS_ASKED;
+}
+
+function end(stream: EventStream, refusal: Refusal): void {
+  const { code, limit } = refusal.errors[0]?.extensions ?? {};
+  const isRetryable = code === 'STORE_UNAVAILABLE' || limit === 'subscriptions';
+  stream.end(refusal, isRetryable ? null : ENDED);
 }
 
 /** Serves subscriptions as server-sent events. */
@@ -33,6 +39,14 @@ export class EventStreams {
     private readonly store: Store,
   ) {}
 
+  /** Answers with a stream that holds only a refusal. An `EventSource` could not read the reason for a status. */
+  refuse(refusal: Refusal, request: IncomingMessage, response: ServerResponse): void {
+    if (lastIdOf(request) === ENDED) return void response.writeHead(204).end();
+    const stream = this.#streamOn(request, response, () => {});
+    stream.begin(lastIdOf(request));
+    end(stream, refusal);
+  }
+
   /** Resolves when the response is over, or at once to a refusal that the caller is to send. */
   async serve(
     operation: Operation,
@@ -40,33 +54,21 @@ export class EventStreams {
     request: IncomingMessage,
     response: ServerResponse,
   ): Promise<Refusal | null> {
-    const lastId = request.headers['last-event-id'] as string | undefined;
-    if (response.destroyed) return null;
-    if (lastId === ENDED) {
-      response.writeHead(204).end();
-      return null;
-    }
-    const end = (refusal: Refusal) => stream.end(refusal, isRetryable(refusal) ? null : ENDED);
-    const { budget, limits } = this.store;
-    const backlog = new Backlog(budget, request.socket);
-    const stream: EventStream = new EventStream(response, backlog, limits.socketBufferBytes, (error) => {
+    const lastId = lastIdOf(request);
+    if (lastId === ENDED) response.writeHead(204).end();
+    if (lastId === ENDED || response.destroyed) return null;
+    const stream = this.#streamOn(request, response, (error) => {
       close();
-      end(this.operations.refuse(error));
+      end(stream, this.operations.refuse(error));
     });
     const opened = this.subscriptions.open(operation, role, stream, lastId === AS_ASKED ? undefined : lastId);
+    if ('errors' in opened) return opened;
     const close = () => {
       this.#open.delete(stream);
-      if ('close' in opened) opened.close();
+      opened.close();
     };
-    if ('errors' in opened) {
-      if (!lastId) return opened;
-      // A client that is resuming could neither read a status's reason nor try again after it.
-      stream.begin(lastId);
-      end(opened);
-      return null;
-    }
     this.#open.add(stream);
-    stream.begin(opened.start ?? (lastId || AS_ASKED));
+    stream.begin(opened.start ?? lastId);
     await once(response, 'close').finally(close);
     return null;
   }
@@ -75,5 +77,10 @@ export class EventStreams {
   close(): void {
     clearInterval(this.#timer);
     for (const stream of this.#open) stream.cut();
+  }
+
+  #streamOn(request: IncomingMessage, response: ServerResponse, fail: (error: unknown) => void): EventStream {
+    const { budget, limits } = this.store;
+    return new EventStream(response, new Backlog(budget, request.socket), limits.socketBufferBytes, fail);
   }
 }
