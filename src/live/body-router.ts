@@ -83,7 +83,7 @@ export class BodyRouter {
     const found = await store.run(store.model.events.find(selection, { from }, READ_EVENTS), LIVE);
     const wanted = new Set([...new Set(found.map(({ type }) => type))].filter((type) => this.#wants(type)));
     for (const batch of bodyBatches(found.filter(({ type }) => wanted.has(type)))) {
-      const bodies = await store.bodies.read(batch);
+      const bodies = await store.bodies.read(batch, false, 'urgent');
       if (bodies.includes(null)) await store.follower.catchUp(); // feeds must learn why they are gone
       for (const [index, event] of batch.entries()) {
         const body = bodies[index];

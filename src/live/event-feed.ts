@@ -1,5 +1,5 @@
 import type { Claim } from '../core/claim.js';
-import { bodyBatches, type EventRecord } from '../event-system/index.js';
+import { bodyBatches, type EventRecord, type Task } from '../event-system/index.js';
 import type { CursorValue } from '../store/cursors.js';
 import { cursorExpired } from '../store/expiry.js';
 import type { Store } from '../store/store.js';
@@ -90,7 +90,7 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
 
   async read(): Promise<EventRecord[]> {
     const { store } = this;
-    const { filter, withBodies } = this.#topic;
+    const { withBodies } = this.#topic;
     const scans = this.#mustScan;
     if (scans) this.#offered = [];
     this.#mustScan = false;
@@ -99,14 +99,8 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
       if (this.#ahead) await store.reach(this.#ahead.position, this.#ahead.stamp);
       this.#ahead = null;
       const head = scans ? store.model.head : (this.#offered.at(-1) as number);
-      const within = scans ? undefined : { positions: [...this.#offered] };
-      const from = { time: 0, position: this.#read };
-      const task = store.model.events.find(
-        { filter, order: 'RECEIVED', head, within },
-        { from },
-        READ_EVENTS,
-      );
-      const found = await store.run(task, this);
+      const finding = store.run(this.#find(head, scans ? null : [...this.#offered]), this);
+      const found = finding instanceof Promise ? await finding : finding;
       const [batch = []] = bodyBatches(found);
       const events = withBodies && batch.length > 0 ? await this.#withBodies(batch) : batch;
       if (this.#expired) throw cursorExpired();
@@ -135,6 +129,19 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
     this.#route.close();
   }
 
+  /** The next matches up to `head`: among some positions, or else among all. */
+  #find(head: number, positions: number[] | null): Task<EventRecord[]> {
+    const { events } = this.store.model;
+    if (positions && this.#route.exact) return events.at(positions);
+    const selection = {
+      filter: this.#topic.filter,
+      order: 'RECEIVED',
+      head,
+      within: positions ? { positions } : undefined,
+    } as const;
+    return events.find(selection, { from: { time: 0, position: this.#read } }, READ_EVENTS);
+  }
+
   /** Routes name positions in order, so an idle feed has nothing to read before the one that is named. */
   #concerns(position: number): boolean {
     if (position <= this.#read) return false;
@@ -147,7 +154,7 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
       this.#claim = this.store.budget.claim({ delivery: true });
       await this.#claim.reserve(COPIES * events.reduce((sum, { bodyBytes }) => sum + bodyBytes, 0));
     }
-    const bodies = await this.store.bodies.read(events);
+    const bodies = await this.store.bodies.read(events, false, this.priority);
     if (bodies.includes(null)) await this.store.follower.catchUp(); // learn why they are gone
     for (const [index, event] of events.entries()) event.body = bodies[index] ?? undefined;
     return events.filter((event) => event.body);

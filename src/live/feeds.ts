@@ -1,7 +1,7 @@
 import type { Store } from '../store/store.js';
 import { BodyRouter } from './body-router.js';
 import { EventFeed } from './event-feed.js';
-import { HeaderRouter } from './header-router.js';
+import { HeaderRouter, routesExactly } from './header-router.js';
 import type { Route } from './route.js';
 import type { EventTopic } from './topic.js';
 
@@ -56,6 +56,7 @@ export class Feeds {
       get through() {
         return byBody ? byBody.through : model.head;
       },
+      exact: routesExactly(filter),
       close: () => {
         this.#open.delete(feed);
         remove();

@@ -6,6 +6,13 @@ type Feeds = Map<Routed, CompiledFilter['matchesType']>;
 
 const KEYS = ['runId', 'threadId', 'agentName'] as const;
 
+/** Whether the router decides all that a filter asks: its types, and one of the keys. */
+export function routesExactly(filter: CompiledFilter): boolean {
+  const { toolName, matchesBody, since, until } = filter;
+  const asksMore = toolName !== null || matchesBody || Number.isFinite(since) || Number.isFinite(until);
+  return !asksMore && KEYS.filter((key) => filter[key] !== null).length === 1;
+}
+
 /** Finds the feeds that a commit may concern by its events' headers, without trying every filter on every event. */
 export class HeaderRouter {
   readonly #byKey = KEYS.map((key) => ({ key, index: new Map<string, Feeds>() }));

@@ -10,5 +10,7 @@ export interface Routed {
 export interface Route {
   /** The feed has been told of every event up to this position. */
   readonly through: number;
+  /** Whether every position that it offers is a match. */
+  readonly exact: boolean;
   close(): void;
 }

@@ -29,7 +29,7 @@ async function finish<T>(
     const paused = steps === 0 && isLookup ? undefined : pause(priority);
     if (paused) await paused;
     if (requester?.aborted) throw new EventailError('STORE_UNAVAILABLE', 'The operation was cancelled.');
-    const step = task.next(wanted ? await bodies.read(wanted) : []);
+    const step = task.next(wanted ? await bodies.read(wanted, false, priority) : []);
     if (step.done) return step.value;
     wanted = step.value;
   }

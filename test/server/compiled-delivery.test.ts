@@ -100,3 +100,15 @@ test('a delivery that meets an error falls back, reports it at its path, and is 
     ]);
   expect(await metric(server.url, 'eventail_delivery_fallbacks_total')).toBe(1);
 });
+
+test('subscribers of one document each get what their own variables select', async () => {
+  const server = await startServer();
+  const document =
+    'subscription ($typed: Boolean!) { events { id ...F } } fragment F on Event { type @include(if: $typed) }';
+  const inboxes = [true, false].map((typed) => subscribeWs(server.url, document, { typed }));
+  await expect.poll(() => server.subscriptionCount).toBe(2);
+  await server.publish([{ id: 'a', type: 'note' }]);
+  await expect
+    .poll(() => inboxes.map(({ items }) => items))
+    .toEqual([[{ id: 'a', type: 'note' }], [{ id: 'a' }]]);
+});

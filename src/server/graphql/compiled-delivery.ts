@@ -1,4 +1,6 @@
 import {
+  type ASTNode,
+  BREAK,
   defaultFieldResolver,
   type FieldNode,
   type GraphQLField,
@@ -10,6 +12,7 @@ import {
   isListType,
   isNonNullType,
   isObjectType,
+  visit,
 } from 'graphql';
 import { collectSubfields } from 'graphql/execution/collectFields.js';
 import type { Context } from '../../schema/context.js';
@@ -49,6 +52,22 @@ class Parts {
 }
 
 /**
+ * The writers below root fields that use no variable there. Thousands of subscribers who differ only in their
+ * filter then run one set of functions, which stays in the processor's cache.
+ */
+const sharedWriters = new WeakMap<FieldNode, Writer>();
+
+function usesVariable(node: ASTNode | undefined): boolean {
+  let found = false;
+  const Variable = () => {
+    found = true;
+    return BREAK;
+  };
+  if (node) visit(node, { Variable });
+  return found;
+}
+
+/**
  * graphql-js would coerce variables and arguments and collect fields again for every delivery. This does so once,
  * and then calls the same resolvers directly. It knows nothing of errors: any error fails the whole delivery.
  */
@@ -65,8 +84,18 @@ export function compileDelivery(selection: Selection): Writer {
     const path = { key, prev: undefined, typename: parentType.name };
     const shared = { schema, operation, fragments, variableValues, rootValue: undefined };
     const info: GraphQLResolveInfo = { ...shared, fieldName, fieldNodes, returnType, parentType, path };
-    const write = nullable(returnType, info);
+    const write = parentType === SubscriptionType ? belowRoot(info) : nullable(returnType, info);
     return (source, context) => write(resolve(source, args, context, info), context);
+  }
+
+  function belowRoot(info: GraphQLResolveInfo): Writer {
+    const [node, another] = info.fieldNodes as [FieldNode, FieldNode?];
+    const known = !another && sharedWriters.get(node);
+    if (known) return known;
+    const write = nullable(info.returnType, info);
+    if (!another && ![node.selectionSet, ...Object.values(fragments)].some(usesVariable))
+      sharedWriters.set(node, write);
+    return write;
   }
 
   function nullable(type: GraphQLOutputType, info: GraphQLResolveInfo): Writer {

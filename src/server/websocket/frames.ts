@@ -4,6 +4,23 @@ import type { Batch } from '../../live/sink.js';
 const OPENING = '{"id":';
 const MIDDLE = ',"type":"next","payload":';
 
+/** Writes an id at each offset, four bytes at a time: for so few bytes, a call of `set` costs more than the copying. */
+function patch(buffer: Buffer, offsets: readonly number[], id: Buffer): void {
+  if (offsets.length < 4 || id.length < 4) {
+    for (const offset of offsets)
+      for (let at = 0; at < id.length; at++) buffer[offset + at] = id[at] as number;
+    return;
+  }
+  const view = new DataView(buffer.buffer, buffer.byteOffset, buffer.length);
+  for (let next = 0; next < id.length; next += 4) {
+    // The last word may overlap the one before it.
+    const at = Math.min(next, id.length - 4);
+    const word = id.readInt32LE(at);
+    for (let index = 0; index < offsets.length; index++)
+      view.setInt32((offsets[index] as number) + at, word, true);
+  }
+}
+
 /**
  * A batch of graphql-ws `next` messages as websocket frames, back to back in one buffer. Subscribers'
  * messages differ only in the operation id, so the buffer is built once for each length of id, and
@@ -44,7 +61,7 @@ class Frames {
   writeTo(socket: Duplex, id: Buffer): void {
     if (this.#lent) this.#buffer = Buffer.from(this.#buffer);
     const buffer = this.#buffer;
-    for (const offset of this.#idOffsets) buffer.set(id, offset);
+    patch(buffer, this.#idOffsets, id);
     socket.write(buffer);
     // Usually the kernel has taken it all by now, and the buffer can serve the next subscriber.
     this.#lent = socket.writableLength > 0;
