@@ -12,7 +12,7 @@ const MAX_DEPTH = 12;
 const STEP_BYTES = 64 * 1024;
 
 const code = (char: string) => char.charCodeAt(0);
-const [QUOTE, BACKSLASH, COMMA, SPACE] = [code('"'), code('\\'), code(','), code(' ')];
+const [QUOTE, BACKSLASH, COMMA, COLON, SPACE] = [code('"'), code('\\'), code(','), code(':'), code(' ')];
 const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY] = [code('{'), code('}'), code('['), code(']')];
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -50,16 +50,14 @@ class OutlineReader {
       const message: Message = {};
       for (let count = 0; yield* this.#hasNext('}', count === 0); count++) {
         if ((yield* this.#peek()) !== QUOTE) throw this.#unexpected();
-        const key = this.#defer(this.#at, this.#skipString())() as string;
+        const key = (yield* this.#skip())() as string;
         yield* this.#take(':');
         const inner = BRANCH.test(key) ? 'branch' : LEAVES.test(key) ? 'leaves' : 'leaf';
         setKey(message, key, yield* this.#value(inner, depth + 1));
       }
       return message;
     }
-    const start = this.#at;
-    while (!this.#skipValue()) yield;
-    const leaf = this.#defer(start, this.#at);
+    const leaf = yield* this.#skip();
     return kind === 'leaf' ? leaf : leaf();
   }
 
@@ -94,31 +92,37 @@ class OutlineReader {
     return true;
   }
 
-  /** The brackets that are open in the value being skipped. */
-  #depth = 0;
-
-  /** Moves on towards the end of a value by its brackets alone. Returns whether it got there in this step. */
-  #skipValue(): boolean {
-    while (!this.#stepIsOver()) {
-      const byte = this.bytes[this.#at];
-      if (byte === undefined) throw this.#unexpected();
-      const closes = byte === CLOSE_OBJECT || byte === CLOSE_ARRAY;
-      if (this.#depth === 0 && (closes || byte === COMMA)) return true;
-      if (byte === QUOTE) this.#skipString();
-      else this.#at++;
-      if (closes) this.#depth--;
-      else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) this.#depth++;
+  /** Moves to the end of a key or value, by its quotes and brackets alone. */
+  *#skip(): Generator<undefined, Deferred> {
+    const start = this.#at;
+    const scan = { depth: 0, inString: false };
+    while (!this.#scanStep(scan)) {
+      if (this.#at >= this.bytes.length) throw this.#unexpected();
+      if (this.#stepIsOver()) yield;
     }
-    return false;
+    return this.#defer(start, this.#at);
   }
 
-  /** Returns the position after it. */
-  #skipString(): number {
+  /** Returns whether it reached the end in this step. */
+  #scanStep(scan: { depth: number; inString: boolean }): boolean {
     const { bytes } = this;
-    let at = this.#at + 1;
-    while (at < bytes.length && bytes[at] !== QUOTE) at += bytes[at] === BACKSLASH ? 2 : 1;
-    this.#at = Math.min(at + 1, bytes.length);
-    return this.#at;
+    const stop = Math.min(this.#pauseAt, bytes.length);
+    let { depth, inString } = scan;
+    let at = this.#at;
+    for (; at < stop; at++) {
+      const byte = bytes[at];
+      if (byte === QUOTE) inString = !inString;
+      else if (inString) at += byte === BACKSLASH ? 1 : 0;
+      else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
+      else if (
+        byte === CLOSE_OBJECT || byte === CLOSE_ARRAY
+          ? depth-- === 0
+          : depth === 0 && (byte === COMMA || byte === COLON)
+      )
+        break;
+    }
+    [scan.depth, scan.inString, this.#at] = [depth, inString, at];
+    return at < stop;
   }
 
   #defer(start: number, end: number): Deferred {

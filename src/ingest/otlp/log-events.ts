@@ -4,8 +4,9 @@ import type { Limits } from '../../core/limits.js';
 import { formatTime } from '../../core/time.js';
 import { derivedId } from '../derived-id.js';
 import type { RawEvent } from '../jsonl/event-record.js';
-import { BODY_OVERHEAD, fitted } from './oversize.js';
+import { fitted } from './oversize.js';
 import { attributesOf, type Group } from './request.js';
+import { BODY_OVERHEAD } from './sizes.js';
 import { microsOf, startId } from './span.js';
 import { anyValue, compact, field, hexId, type Message, nanos, text } from './values.js';
 

@@ -2,13 +2,11 @@ import { isObject, type JsonObject, type JsonValue, setKey } from '../../core/js
 import { type Limits, limitExceeded } from '../../core/limits.js';
 import { endOfString } from '../../core/parse-json.js';
 import { toJson } from '../../core/to-json.js';
+import { isSmall, roughSizeOf, sizeOf } from './sizes.js';
 
 // How a span or log record that is too large for an event is made to fit. It is divided into pieces, and the
 // largest go first. A piece is an attribute, a span event, a link or a log's body; or, where that is
 // mostly a few long texts, such as the images in a prompt, each of those.
-
-/** What the store adds to an event's details and metadata, rounded up. */
-export const BODY_OVERHEAD = 48;
 
 const MARK = '[omitted]';
 /** A shorter text is no piece of its own. */
@@ -27,10 +25,6 @@ interface Piece {
 
 type Omission = { key: string; bytes: number };
 type Range = { start: number; end: number };
-
-export function sizeOf(value: JsonValue): number {
-  return Buffer.byteLength(JSON.stringify(value));
-}
 
 /** Where the long texts lie in a string: its base64, and if it is JSON, also the other long strings in it. */
 function longTextsIn(text: string, isJson = /^[\s[{]*"/.test(text)): Range[] {
@@ -56,7 +50,8 @@ function longTextsIn(text: string, isJson = /^[\s[{]*"/.test(text)): Range[] {
 }
 
 function textPiece(text: string, remove: () => void): Piece {
-  const bytes = sizeOf(text) - 2;
+  // Base64 has nothing to escape, and writing megabytes of it only to count them takes long.
+  const bytes = /[^\w+/=-]/.test(text) ? sizeOf(text) - 2 : text.length;
   return { bytes, saves: bytes - MARK.length, remove };
 }
 
@@ -175,7 +170,7 @@ function listOf(omissions: Omission[]): Omission[] {
 }
 
 /**
- * An event's `metadata.otel` that takes no more than `room` bytes, and its size. What had to go is listed
+ * An event's `metadata.otel` that takes no more than `room` bytes, and about its size. What had to go is listed
  * in its `omitted`. The given object is not changed.
  */
 export function* fitted(
@@ -183,6 +178,9 @@ export function* fitted(
   room: number,
   limits: Limits,
 ): Generator<undefined, { otel: JsonObject; bytes: number }> {
+  const rough = roughSizeOf(given, limits.jsonDepth - 1);
+  if (isSmall(rough, room)) return { otel: given, bytes: rough };
+  yield;
   // Copying also checks the depth, as the store would, so that a span is rejected whole.
   const otel = toJson(given, 'metadata', limits, 2) as JsonObject;
   let bytes = sizeOf(otel);
@@ -199,6 +197,7 @@ export function* fitted(
       omissions.push({ key: piece.key, bytes: piece.bytes });
       bytes -= piece.saves;
     }
+    yield;
     trimmer.finish();
     otel.omitted = listOf(omissions);
     bytes = sizeOf(otel);

@@ -2,9 +2,9 @@ import { readTraceSpan } from '../../conventions/index.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Limits } from '../../core/limits.js';
 import { formatTime } from '../../core/time.js';
-import { toJson } from '../../core/to-json.js';
 import type { RawEvent } from '../jsonl/event-record.js';
-import { BODY_OVERHEAD, fitted, sizeOf } from './oversize.js';
+import { fitted } from './oversize.js';
+import { BODY_OVERHEAD, isSmall, roughSizeOf, sizeOf } from './sizes.js';
 import { endId, type Span, startId } from './span.js';
 import { compact } from './values.js';
 
@@ -29,19 +29,15 @@ export function wholeSpan(opening: JsonObject, closing: JsonObject): JsonObject 
   return { ...opening, ...closing, ...compact({ start_time_unix_nano: opening.time_unix_nano, omitted }) };
 }
 
-function isTooDeep(value: unknown, limits: Limits): boolean {
-  try {
-    toJson(value, 'details', limits, 2);
-    return false;
-  } catch {
-    return true;
-  }
-}
-
 /** The details only repeat what the metadata says, so the largest give way rather than push an event past a limit. */
 function bodyOf(given: JsonObject, { otel, bytes }: { otel: JsonObject; bytes: number }, limits: Limits) {
-  const fields = Object.entries(given).filter(([, value]) => !isTooDeep(value, limits));
-  let excess = sizeOf(Object.fromEntries(fields)) + bytes + BODY_OVERHEAD - limits.eventBytes;
+  const room = limits.eventBytes - BODY_OVERHEAD;
+  if (isSmall(bytes, room) && isSmall(roughSizeOf(given, limits.jsonDepth), room))
+    return { details: given, metadata: { otel } };
+  const fields = Object.entries(given).filter(([, value]) =>
+    Number.isFinite(roughSizeOf(value, limits.jsonDepth - 1)),
+  );
+  let excess = sizeOf(Object.fromEntries(fields)) + sizeOf(otel) - room;
   const details = Object.fromEntries(fields);
   if (excess > 0) {
     const sizes = fields.map(([name, value]) => ({ name, size: sizeOf(value) + name.length }));
@@ -61,6 +57,7 @@ export function* eventsOfSpan(span: Span, limits: Limits): Generator<undefined, 
   const whole = wholeSpan(opening.otel, closing.otel);
   yield;
   const reading = readTraceSpan({ ...whole, time_unix_nano: span.opening.time_unix_nano ?? null });
+  yield;
   const nameOf = (name: string | null) => name?.slice(0, limits.nameLength) || null;
   const envelope = { runId: traceId, agentName: nameOf(reading.agentName) };
   const start = {
