@@ -9,6 +9,7 @@ test.each([
   ],
   ['HTTP/1.1 200 OK\ncontent-type: text/event-stream\n\ndata: {"type":"RAW"}\n', '\n\n\n{"type":"RAW"}\n'],
   ['data: {}', '{}'],
+  ['data: {}\n> data: {"type":"RAW"}', '{}\n> data: {"type":"RAW"}'],
   ['{"type":"a"}\ndata: {"type":"b"}', '{"type":"a"}\ndata: {"type":"b"}'],
   ['42', '42'],
 ])('%j reads the same in chunks of any size', (text, expected) => {

@@ -2,6 +2,8 @@
 const HEAD = 'data: [DONE]'.length + 1;
 const SSE_LINE = /^(?::|(?:data|event|id|retry):|HTTP\/\d)/;
 const DATA = /^\uFEFF?data:(?! ?\[DONE\]$)/;
+/** A comment, a field other than data, or a header that was saved with the stream. */
+const OTHER_FIELD = /^\uFEFF?(?::|[\w-]+(?::|$)|HTTP\/)/;
 
 /**
  * If a text is a stream of server-sent events, leaves only their data; any other text passes unchanged.
@@ -44,9 +46,8 @@ export class SseUnwrapper {
       this.#head = part;
       return '';
     }
-    // A bare line of JSON is no part of the protocol, but someone put it there, so it is read too.
-    const isBare = part[0] === '{';
-    this.#restOfLine = isBare || DATA.test(part) ? 'keep' : 'drop';
+    // A line that is no part of the protocol is kept too, so that it is read or reported.
+    this.#restOfLine = DATA.test(part) || !OTHER_FIELD.test(part) ? 'keep' : 'drop';
     return this.#restOfLine === 'keep' ? part.replace(DATA, '').trimStart() : '';
   }
 }
