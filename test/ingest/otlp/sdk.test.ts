@@ -16,7 +16,8 @@ import { startServer } from '../../support/servers.js';
 import { stored } from '../support.js';
 import { latestRun } from './support.js';
 
-const SECOND = 1_790_000_000;
+// An old trace would settle at once, without waiting for its root.
+const SECOND = Math.floor(Date.now() / 1000);
 const LINKED = { traceId: 'ab'.repeat(16), spanId: 'cd'.repeat(8), traceFlags: 1 };
 
 /** An agent's spans from the real SDK, in the order in which they end. */
@@ -125,7 +126,7 @@ test('keeps attributes, events and links, the same in every encoding, so that a 
   const [start, end] = events.filter(({ details }) => details.operation === 'GET /tea');
   expect(start.metadata.otel).toMatchObject({
     kind: 'CLIENT',
-    time_unix_nano: '1790000003000000001',
+    time_unix_nano: `${SECOND + 3}000000001`,
     attributes: { list: [1, 2], ratio: -0.5, below: -7, zero: 0, off: false, empty: '', text: 'a\0é😀' },
     links: [{ trace_id: LINKED.traceId, span_id: LINKED.spanId, attributes: { why: 'retry' } }],
     resource: { attributes: { 'service.name': 'shop' } },
@@ -133,7 +134,11 @@ test('keeps attributes, events and links, the same in every encoding, so that a 
   });
   expect(end.parent_event_id).toBe(start.id);
   expect(end.metadata.otel.events).toMatchObject([
-    { name: 'exception', time_unix_nano: '1790000005000000007', attributes: { 'exception.type': 'Error' } },
+    {
+      name: 'exception',
+      time_unix_nano: `${SECOND + 5}000000007`,
+      attributes: { 'exception.type': 'Error' },
+    },
   ]);
   expect(events.find(({ type }) => type === 'tool_start').details.arguments).toEqual({ q: 'tea' });
 });

@@ -103,7 +103,9 @@ describe('the mapping', () => {
     const { url } = await startServer();
     const events = [{ name: 'exception', attributes: keyValues({ 'exception.type': 'Timeout' }) }];
     const spans = [{ events }, { events, status: { code: 1 } }, { status: { code: 2 } }];
-    await postTraces(url, request(spans.map((more, index) => span(index + 1, {}, more))));
+    const inTurn = (more, index) =>
+      span(index + 1, {}, { ...more, startTimeUnixNano: `1751474840${index}00000000` });
+    await postTraces(url, request(spans.map(inTurn)));
     expect((await latestRun(url)).spans.map(({ status, error }) => [status, error])).toEqual([
       ['FAILED', 'Timeout'],
       ['SUCCEEDED', null],
