@@ -29,7 +29,8 @@ test.each(Object.keys(PROGRAMS))('the program for %s gives a whole run', async (
   const file = save(name, PROGRAMS[name].replace('http://127.0.0.1:4000', url));
   const env = { EVENTAIL_URL: url, OPENAI_BASE_URL: model.url };
   const { stdout, stderr } = await runNode(['--no-warnings', file], env);
-  expect(stderr).toBe('');
+  // Mastra warns that this program has no storage.
+  expect(stderr.replace(/^No `storage`.*\n/, '')).toBe('');
   const runs = await runsOn(url);
   expect(runs).toMatchObject([
     { title: 'Plan a day in Porto.', status: 'SUCCEEDED', threadId: 'chat-1', labels: { user: 'alice' } },

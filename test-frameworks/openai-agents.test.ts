@@ -1,5 +1,5 @@
 import * as agents from '@openai/agents';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import * as stack from './stacks/openai-agents.mjs';
 import { CITY } from './stacks/tools.mjs';
 import { adapterSuite, keepsSecrets } from './support/adapter-suite.js';
@@ -40,6 +40,9 @@ test.each([false, true])(
   'the default runner and a Chat Completions model are recorded (stream: %s)',
   async (stream) => {
     const { agentWith, runs } = await start(false);
+    // Only a real trace has a group.
+    agents.setTracingDisabled(false);
+    onTestFinished(() => agents.setTracingDisabled(true));
     const agent = agentWith('get_weather', { execute: () => 'warm' });
     const result = await agents.withTrace('trip', () => agents.run(agent, 'Plan a day.', { stream }), {
       groupId: 'chat',

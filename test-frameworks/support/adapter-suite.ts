@@ -222,11 +222,11 @@ export async function adapterSuite(name, { recording, modelCalls = 6 }) {
   });
 
   test('with the server down the agent answers, and its events arrive once when the server is back', async () => {
-    const { url, ask, runs } = await startRig(stack);
+    const { url, model, runs } = await startRig(stack);
     const proxy = await startProxy(url, 'down');
     const { warn } = quietly();
     stack.instrument({ url: proxy.url });
-    expect((await ask('Plan a day in Porto.')).answer).toBe(WEATHER_ANSWER);
+    expect((await stack.createAgent(model.url)('Plan a day in Porto.')).answer).toBe(WEATHER_ANSWER);
     expect(await stack.flush({ timeoutMs: 10 })).toBe(false);
     proxy.state = 'mute';
     await expect.poll(async () => (await runsOn(url)).length).toBe(1);
@@ -259,12 +259,12 @@ export async function adapterSuite(name, { recording, modelCalls = 6 }) {
   test.each(MODES)(
     'on AWS Lambda a $mode run is stored by the time its caller goes on',
     async ({ stream }) => {
-      const { url, ask } = await startRig(stack);
+      const { url, model } = await startBoth();
       // The proxy's extra hop lets a query overtake events that nobody waited for.
       stack.instrument({ url: (await startProxy(url, 'up')).url });
       vi.stubEnv('AWS_LAMBDA_FUNCTION_NAME', 'agent');
       onTestFinished(() => void vi.unstubAllEnvs());
-      await ask('Say hello', { stream });
+      await stack.createAgent(model.url)('Say hello', { stream });
       expect(await stack.flush({ timeoutMs: 0 })).toBe(true);
       expect(await runsOn(url)).toMatchObject([{ status: 'SUCCEEDED' }]);
     },
@@ -274,7 +274,8 @@ export async function adapterSuite(name, { recording, modelCalls = 6 }) {
   test('with an exporter on as well, nothing counts twice', async () => {
     async function converse({ ask, model }) {
       await twoTurns(ask);
-      await ask('Fail.').catch(() => {});
+      for (const { mode, stream } of MODES) await ask(`Fail, ${mode}.`, { stream }).catch(() => {});
+      await ask('Pay.', { threadId: 'approval' });
       const [id] = await stack.withRun({}, (id) => Promise.all([id, ask('Say hello', { stream: true })]));
       await Promise.all([ask('Say one'), stack.createAgent(model.url)('Wait.')]);
       return id;
@@ -282,7 +283,7 @@ export async function adapterSuite(name, { recording, modelCalls = 6 }) {
     const byTitle = (runs) => totals(runs).sort((a, b) => a.title.localeCompare(b.title));
     const alone = await startRig(stack);
     await converse(alone);
-    const expected = byTitle(await alone.runs(6));
+    const expected = byTitle(await alone.runs(8));
 
     const { url, model } = await startBoth();
     const provider = startTracing(url);

@@ -29,8 +29,10 @@ export interface SpanStart {
   records?: { inputs: boolean; outputs: boolean } | undefined;
 }
 
+/** An error's message may quote what went in or came out. */
 function withoutContent(details: Details): Details {
-  return Object.fromEntries(Object.entries(details).filter(([key]) => !CONTENT.includes(key)));
+  const kept = Object.fromEntries(Object.entries(details).filter(([key]) => !CONTENT.includes(key)));
+  return kept.error ? { ...kept, error: 'It failed, and its error is not recorded.' } : kept;
 }
 
 /** A piece of an agent's work. It publishes its start when it is made, and its end once. */

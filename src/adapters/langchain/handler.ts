@@ -62,7 +62,8 @@ export class Handler {
   }
 
   handleChainError(error: unknown, id: string) {
-    return this.#end(id, outcomeOf(error));
+    // LangGraph throws a plain error of this text when it is aborted, or when its stream is closed.
+    return this.#end(id, Object(error).message === 'Abort' ? { outcome: 'cancelled' } : outcomeOf(error));
   }
 
   handleInterrupt({ runId }: { runId: string }): void {

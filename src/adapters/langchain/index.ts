@@ -1,6 +1,7 @@
 import { patch } from '../core/patch.js';
 import { type AdapterOptions, Recorder } from '../core/recorder.js';
 import { safely } from '../core/safely.js';
+import { shared } from '../core/shared.js';
 import { Handler, NAME, type OpenInferenceHandler } from './handler.js';
 
 export * from '../core/index.js';
@@ -14,6 +15,9 @@ interface Manager {
   handlers: ({ name: string; awaitHandlers: boolean } & OpenInferenceHandler)[];
   addHandler(handler: object, inherit: boolean): void;
 }
+
+/** An earlier wrapper may live on inside OpenInference's, and must follow a later call of `instrument`. */
+const latest = shared<{ recorder?: Recorder }>('langchain', () => ({}));
 
 function addHandler(manager: Manager, recorder: Recorder): void {
   if (manager.handlers.some(({ name }) => name === NAME)) return;
@@ -32,12 +36,12 @@ export function instrument(callbacks: CallbacksModule, options: AdapterOptions =
     throw new TypeError(
       `instrument() takes a module: import * as callbacks from '@langchain/core/callbacks/manager'.`,
     );
-  const recorder = new Recorder(options);
+  latest.recorder = new Recorder(options);
   // Every chain, model and tool gathers its callbacks here. Given none at all, it would make no manager.
   patch(callbacks.CallbackManager, '_configureSync', (original) => {
     return function (inherited, ...rest) {
       const manager = original.call(this, inherited ?? [], ...rest);
-      safely(() => addHandler(manager, recorder));
+      safely(() => addHandler(manager, latest.recorder as Recorder));
       return manager;
     };
   });

@@ -41,6 +41,7 @@ export class Invocation {
     const from = this.#agent;
     const { threadId, records } = from;
     const details = { handed_off_by: from.agentName };
+    from.child({ kind: 'tool', name: `handoff_to_${name}` }).end();
     // The next agent starts first, so that the run never seems to have ended.
     this.#agent = new Span(from.run, from.parent, { ...this.start, name, details, threadId, records });
     from.end({ handed_off_to: name });
