@@ -62,7 +62,8 @@ function watchTraces(): void {
     return function (...args) {
       const span = original.apply(this, args);
       const invocation = invocations.getStore();
-      if (invocation && span.instrumentationScope?.name.includes('openinference')) invocation.traceId ??= traceIdOf(span);
+      if (invocation && span.instrumentationScope?.name.includes('openinference'))
+        invocation.traceId ??= traceIdOf(span);
       return span;
     };
   });

@@ -44,6 +44,11 @@ export class FailureCounter {
     this.#mark(failure, original ? spans.originalOf(original) : COUNTED);
     if (ends && earlier === 0) undoLog.set(spans.error, span, failure);
     this.#tellAround(failsSpan ? spans.parent.get(span) : span, failure);
+    // Each copy of a span may lie in other spans, and those repeat its failure too.
+    for (const start of failsSpan ? spans.startsOf(span).slice(1) : []) {
+      const parent = this.events.parent.get(start);
+      if (this.events.run.get(parent) === this.root) this.#tellAround(spans.spanOf.get(parent), failure);
+    }
   }
 
   /** The event that holds the failure which a row reports, or 0. A traced span may hold it in its start. */

@@ -8,7 +8,7 @@ import type { SpanTable } from './span-table.js';
 import type { UndoLog } from './undo-log.js';
 import type { UnendedSpans } from './unended-spans.js';
 
-const FAMILIES: readonly Family[] = ['AGENT', 'TOOL', 'MODEL'];
+const FAMILIES: readonly Family[] = ['AGENT', 'TOOL', 'MODEL', 'OPERATION'];
 /** Two routes time one call a little differently, in microseconds. */
 const SLACK = 5000;
 /** A framework's span for a model call begins at most this long before its client library's. */
@@ -144,6 +144,10 @@ export class SpanCopies {
       const sameAgent = this.run.traced || this.unended.fitsAgent(span, events.agentOf(b));
       return sameAgent && agree(events.name.get(a), events.name.get(b));
     }
+    if (family === 'OPERATION') return events.name.get(a) === events.name.get(b);
+    // Some traces learn a call's model only from its answer, so one that failed or is still open has any name.
+    const unanswered = (row: number) => events.is(row, TRACED) && !events.usage.has(row);
+    if (unanswered(a) || unanswered(b)) return true;
     // One route may give a model's name with its date or its provider, and the other without.
     const [one = '', other = ''] = [a, b].map((row) => events.names.text(events.name.get(row)) ?? '');
     const sameId = spans.call.get(span) !== 0 && spans.call.get(span) === spans.call.get(copy);

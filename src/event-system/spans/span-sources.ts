@@ -69,6 +69,7 @@ export function describerOf(events: EventTable, spans: SpanTable, end: number): 
 
 /** How an end says that its span ended: PAUSES, CANCELS, FAILURE or 0. A pause or a cancellation is no failure. */
 export function outcomeOf(events: EventTable, spans: SpanTable, end: number): number {
-  const flags = events.flags.get(end) | events.flags.get(describerOf(events, spans, end));
-  return flags & PAUSES || flags & CANCELS || flags & FAILURE;
+  const said = (flags: number) => flags & PAUSES || flags & CANCELS || flags & FAILURE;
+  // A start only infers the outcome, as from an answer that is missing, so its end has the last word.
+  return said(events.flags.get(end)) || said(events.flags.get(describerOf(events, spans, end)));
 }

@@ -20,7 +20,7 @@ export const COUNTED = -1;
 export const ORPHANS = 6;
 /** How many of its events wait for a parent that belongs to their trace. */
 export const AWAITED = 12;
-/** 1 once the root span of its trace has ended, and once any agent has. */
+/** 1 once the root span of its trace or a top agent that was published directly has ended, and once any agent has. */
 export const [ROOT_ENDED, AGENT_ENDED] = [13, 14];
 export const ERROR_COUNT = 15;
 /** The row of its last fatal error. */

@@ -69,7 +69,9 @@ export class SpanTree {
     this.setStatus(span, status);
     if (spans.familyOf(span) === 'AGENT') this.setTotal(AGENT_ENDED, 1);
     if (spans.parent.get(span) !== this.root) return;
-    if (this.#isTraced(span) && !this.isOrphan(span)) this.setTotal(ROOT_ENDED, 1);
+    // An adapter's agent stands for the root of a trace of the same work, which a failure may keep from being sent.
+    const isRoot = this.#isTraced(span) ? !this.isOrphan(span) : spans.familyOf(span) === 'AGENT';
+    if (isRoot) this.setTotal(ROOT_ENDED, 1);
     const latest = spans.total(this.root, LAST_END);
     if (latest === 0 || events.byTime.compare(row, latest) > 0) this.setTotal(LAST_END, row);
   }
