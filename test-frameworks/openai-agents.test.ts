@@ -80,5 +80,21 @@ test('an approved run resumes as a run of its own, in which the tool is called',
   expect(ofKind(resumed, 'TOOL')).toMatchObject([{ name: 'pay', result: 'paid' }]);
 });
 
+test("a guardrail's agent lies inside the guarded one, which fails when the guardrail trips", async () => {
+  const { agentWith, runs } = await start();
+  const agent = agentWith('pay', { execute: () => 'paid' });
+  const execute = async () => {
+    const { finalOutput } = await agents.run(agent.clone({ name: 'checker' }), 'Say no');
+    return { tripwireTriggered: finalOutput === 'no', outputInfo: null };
+  };
+  const guarded = agent.clone({ inputGuardrails: [{ name: 'check', runInParallel: false, execute }] });
+  await expect(agents.run(guarded, 'Pay.')).rejects.toThrow(/guardrail/i);
+  const [run] = await runs(1);
+  expect(ofKind(run, 'AGENT')).toMatchObject([
+    { name: 'planner', depth: 0, status: 'FAILED' },
+    { name: 'checker', depth: 1, status: 'SUCCEEDED' },
+  ]);
+});
+
 keepsSecrets(stack);
 await adapterSuite('openai-agents', { recording: 'openai-agents', modelCalls: 5 });

@@ -276,7 +276,12 @@ export async function adapterSuite(name, { recording, modelCalls = 6 }) {
       await twoTurns(ask);
       for (const { mode, stream } of MODES) await ask(`Fail, ${mode}.`, { stream }).catch(() => {});
       await ask('Pay.', { threadId: 'approval' });
-      const [id] = await stack.withRun({}, (id) => Promise.all([id, ask('Say hello', { stream: true })]));
+      // As a route does that returns a stream, this returns before the agent has run.
+      const { id, asked } = stack.withRun({}, (id) => ({
+        id,
+        asked: ask('Fail in withRun.', { stream: true }),
+      }));
+      await asked.catch(() => {});
       await Promise.all([ask('Say one'), stack.createAgent(model.url)('Wait.')]);
       return id;
     }
@@ -304,6 +309,6 @@ export async function adapterSuite(name, { recording, modelCalls = 6 }) {
     await expect.poll(flushed).toEqual([calls, calls]);
     const runs = await runsOn(url);
     expect(byTitle(runs)).toEqual(expected);
-    expect(runs.find((run) => run.id === id).title).toBe('Say hello');
+    expect(runs.find((run) => run.id === id).title).toBe('Fail in withRun.');
   });
 }

@@ -10,7 +10,8 @@ export interface AiSdk {
   generateText: unknown;
   streamText: unknown;
   ToolLoopAgent: unknown;
-  registerTelemetry?(integration: never): void;
+  /** Only version 7 has it. */
+  registerTelemetry?: unknown;
 }
 
 /**
@@ -23,6 +24,6 @@ export function instrument<Module extends AiSdk>(ai: Module, options: AdapterOpt
     throw new TypeError(`instrument() takes the module of AI SDK 6 or 7: import * as ai from 'ai'.`);
   const recorder = new Recorder(options);
   if (!ai.registerTelemetry) return wrap(ai as unknown as Version6, recorder) as Module;
-  register(ai.registerTelemetry, recorder);
+  register(recorder);
   return ai;
 }

@@ -32,9 +32,13 @@ interface OtherIntegration {
 }
 
 const NAME = 'eventail';
+/** Where the SDK's `registerTelemetry` keeps the integrations. */
+const REGISTRY = 'AI_SDK_TELEMETRY_INTEGRATIONS';
+/** The SDK never tells of a stream that its reader has left, so the oldest calls are forgotten past this many. */
+const MOST_CALLS = 10_000;
 
 function registered(): OtherIntegration[] {
-  return Reflect.get(globalThis, 'AI_SDK_TELEMETRY_INTEGRATIONS') ?? [];
+  return Reflect.get(globalThis, REGISTRY) ?? [];
 }
 
 function findTraceId(callId: string): string | undefined {
@@ -68,6 +72,7 @@ class Integration {
     // A caller that stops reading a stream and aborts it gets no further event.
     call.onStreamEnd = (broken) => broken && this.#take(callId)?.fail(broken.error);
     this.#calls.set(callId, { call, spans: new Map() });
+    if (this.#calls.size > MOST_CALLS) this.#take(this.#calls.keys().next().value as string);
   }
 
   executeLanguageModelCall<Result>({ execute, ...event }: Execution<Result> & ModelRequest) {
@@ -146,9 +151,11 @@ class Integration {
   }
 }
 
-/** Registers the integration, in place of an earlier one. */
-export function register(registerTelemetry: (integration: never) => void, recorder: Recorder): void {
-  const earlier = registered().findIndex((other) => other.name === NAME);
-  if (earlier >= 0) registered().splice(earlier, 1);
-  registerTelemetry(new Integration(recorder) as never);
+/**
+ * Registers the integration, in place of an earlier one. It goes first, so that its spans begin before
+ * OpenTelemetry's copies of them, and so give the merged run its shape.
+ */
+export function register(recorder: Recorder): void {
+  const others = registered().filter((other) => other.name !== NAME);
+  Reflect.set(globalThis, REGISTRY, [new Integration(recorder), ...others]);
 }

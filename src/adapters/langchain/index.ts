@@ -13,7 +13,7 @@ export interface CallbacksModule {
 
 interface Manager {
   handlers: ({ name: string; awaitHandlers: boolean } & OpenInferenceHandler)[];
-  addHandler(handler: object, inherit: boolean): void;
+  inheritableHandlers: object[];
 }
 
 /** An earlier wrapper may live on inside OpenInference's, and must follow a later call of `instrument`. */
@@ -24,7 +24,10 @@ function addHandler(manager: Manager, recorder: Recorder): void {
   const tracer = manager.handlers.find(({ name }) => name === 'OpenInferenceLangChainTracer');
   // In the background it would start its trace too late for the run to take that trace's id. It waits for nothing.
   if (tracer) tracer.awaitHandlers = true;
-  manager.addHandler(new Handler(recorder, tracer), true);
+  // It goes first, so that its spans begin before OpenInference's copies of them, and so give the merged run its shape.
+  const handler = new Handler(recorder, tracer);
+  manager.handlers = [handler as Manager['handlers'][number], ...manager.handlers];
+  manager.inheritableHandlers = [handler, ...manager.inheritableHandlers];
 }
 
 /**

@@ -113,7 +113,8 @@ export function instrument(sdk: AgentsSdk, options: AdapterOptions = {}): void {
 
   patch(sdk.Runner.prototype, 'run', (original) => {
     return async function (this: Runner, ...args: [Agent, unknown, { signal?: AbortSignal }?]) {
-      const invocation = safely(() => begin(this, args[0], args[1], args[2]?.signal));
+      const start = () => begin(this, args[0], args[1], args[2]?.signal);
+      const invocation = safely(() => invocations.getStore()?.around(start) ?? start());
       if (!invocation) return original.apply(this, args);
       const finish = (result: Result) => safely(() => invocation.finish(result));
       const fail = async (error: unknown) => {

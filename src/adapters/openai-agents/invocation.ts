@@ -1,6 +1,6 @@
 import { outcomeOf, parsed, toolOutcomeOf } from '../core/outcome.js';
 import type { CallStart, Recorder } from '../core/recorder.js';
-import { scopes } from '../core/scope.js';
+import { currentScope, scopes } from '../core/scope.js';
 import { Span } from '../core/span.js';
 
 export interface ToolCall {
@@ -35,6 +35,12 @@ export class Invocation {
     private readonly signal: AbortSignal | undefined,
   ) {
     this.#agent = recorder.start({ ...start, findTraceId: () => this.traceId });
+  }
+
+  /** Runs something that starts a span. Unless one of the tools does so, that is the agent's, as for a guardrail. */
+  around<Value>(work: () => Value): Value {
+    const scope = currentScope();
+    return scope.span === this.#agent.parent ? scopes.run({ ...scope, span: this.#agent }, work) : work();
   }
 
   handOff(name: string): void {
