@@ -16,6 +16,7 @@ const SCENARIOS = [
   'stalled',
   'overload',
   'long-run',
+  'adapters',
   'scale',
   'run-lists',
   'ten-million',

@@ -23,8 +23,9 @@ function profilerFlags(label) {
  * Starts a file of bench/ that calls `expose`, with Node's default heap.
  * @param profileAs Names its CPU profile, if it is to have one under `--profile`.
  */
-export async function startProcess(file, { profileAs, flags = [] } = {}) {
+export async function startProcess(file, { profileAs, flags = [], execPath } = {}) {
   const child = fork(new URL(file, new URL('..', import.meta.url)), {
+    execPath,
     execArgv: [...flags, ...(settings.profile && profileAs ? profilerFlags(profileAs) : [])],
     env: { ...process.env, NODE_ENV: 'production', NODE_OPTIONS: '' },
     // Standard output is kept for the tables.

@@ -69,6 +69,19 @@ it.skipIf(NO_BROWSER)(
   120_000,
 );
 
+it('loads every adapter, though no framework is installed', async () => {
+  write(
+    'adapters.js',
+    `for (const name of ['ai-sdk', 'langchain', 'openai-agents', 'otel'])
+       console.log(Object.keys(await import('eventail/' + name)).join());
+     await import('ai').catch(({ code }) => console.log(code));`,
+  );
+  const stdout = await run(process.execPath, ['adapters.js'], { cwd: project });
+  expect(stdout).toBe(
+    `${'flush,instrument,withRun\n'.repeat(3)}EventailSpanProcessor\nERR_MODULE_NOT_FOUND\n`,
+  );
+});
+
 it('runs the library with the client, and lets the process end', async () => {
   write(
     'library.js',
