@@ -49,6 +49,7 @@ export class RunReader {
       for (const event of Array.isArray(result) ? result : [])
         if (!joined.has(event)) events.push(yield* this.#toRaw(event));
       readings.push(Array.isArray(result) ? { events } : result);
+      yield;
     }
     return readings;
   }
