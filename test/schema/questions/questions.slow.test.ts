@@ -37,7 +37,7 @@ function liveLists(filters) {
             .map(({ id }) => states.get(id));
         };
         const expected = runs.filter((run) => matches(run, filter)).map(shown);
-        await expect.poll(listed, { message: JSON.stringify(filter), timeout: 5000 }).toEqual(expected);
+        await expect.poll(listed, { message: JSON.stringify(filter) }).toEqual(expected);
       }
     },
   };
