@@ -23,7 +23,7 @@ import { schema } from './schema.js';
 const INTROSPECTION_LIST = 3;
 /** What a query's nested page that names its size is taken to hold, until it turns out. */
 const NESTED_PAGE = 10;
-export const BODY_FIELDS = new Set(['details', 'metadata', 'payload', 'formatted']);
+export const BODY_FIELDS = new Set(['details', 'metadata', 'payload', 'formatted', 'summary', 'isFailure']);
 
 interface Size {
   /** Fields resolved once. */

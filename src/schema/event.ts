@@ -1,3 +1,5 @@
+import { FAILURE, factsOf } from '../conventions/index.js';
+import { summarize } from '../events/summary.js';
 import { builder } from './builder.js';
 import { EventChain, formatted, loadChain, TIME_ZONE } from './chain.js';
 import { pageArgs } from './connection.js';
@@ -33,6 +35,16 @@ Event.implement({
       type: 'JSON',
       description: "The producer's own labels, as sent.",
       resolve: (event, _, context, info) => andThen(context.body(event, info), (body) => body.metadata),
+    }),
+    summary: t.string({
+      description: 'Its details in one short line, for a list.',
+      resolve: (event, _, context, info) =>
+        andThen(context.body(event, info), (body) => summarize(body.details)),
+    }),
+    isFailure: t.boolean({
+      description: 'Whether it reports a failure, as an error or a result that did not succeed does.',
+      resolve: (event, _, context, info) =>
+        andThen(context.body(event, info), (body) => (factsOf({ ...event, ...body }).flags & FAILURE) !== 0),
     }),
     payload: t.field({
       type: EventPayload,

@@ -10,6 +10,7 @@ export const Ranking = builder.enumType('Ranking', {
     NEWEST: { description: 'The latest start first.' },
     SLOWEST: { description: 'The longest first; those without an end last.' },
     COSTLIEST: { description: 'The highest own cost first; then those without a cost, by tokens.' },
+    COSTLIEST_IN_TOTAL: { description: "As COSTLIEST, but a run's cost includes its delegates'." },
   },
 });
 

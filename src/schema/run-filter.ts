@@ -29,6 +29,10 @@ export const RunFilter = builder.inputType('RunFilter', {
     text: t.string({
       description: "With this in any of its events' details, or in its streamed text joined, in any case.",
     }),
+    search: t.string({
+      description:
+        "As `text`, for a search box: it also looks in the run's id, its agents and its events' types.",
+    }),
     score: t.field({ type: ScoreRange, description: 'With such a score.' }),
     minCost: t.float({ description: 'Costing at least this, with its delegates.' }),
     minDurationMs: t.float({

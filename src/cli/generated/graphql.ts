@@ -43,6 +43,8 @@ export type MessageRole =
 export type Ranking =
   /** The highest own cost first; then those without a cost, by tokens. */
   | 'COSTLIEST'
+  /** As COSTLIEST, but a run's cost includes its delegates'. */
+  | 'COSTLIEST_IN_TOTAL'
   /** The latest start first. */
   | 'NEWEST'
   /** The longest first; those without an end last. */
@@ -70,6 +72,8 @@ export type RunFilter = {
   minRepeatedCalls?: number | null | undefined;
   /** With such a score. */
   score?: ScoreRange | null | undefined;
+  /** As `text`, for a search box: it also looks in the run's id, its agents and its events' types. */
+  search?: string | null | undefined;
   /** Started at or after this. */
   since?: string | null | undefined;
   /** With any of these statuses. */

@@ -1,7 +1,7 @@
 import { type Amounts, costOf, TOTAL } from '../spans/amounts.js';
 import { ready, type Task } from '../task.js';
 
-export type Ranking = 'NEWEST' | 'SLOWEST' | 'COSTLIEST';
+export type Ranking = 'NEWEST' | 'SLOWEST' | 'COSTLIEST' | 'COSTLIEST_IN_TOTAL';
 
 /** A place in a ranking: the larger score comes first, then the later position. */
 export interface Rank {

@@ -31,6 +31,8 @@ export interface RunFilter {
   until?: Maybe<number>;
   labels?: Maybe<LabelFilter>;
   text?: Maybe<string>;
+  /** As `text`, or in its id, its agents or its events' types. */
+  search?: Maybe<string>;
   /** On its latest score of that name. Both ends are inclusive. */
   score?: Maybe<{ name: string; min?: Maybe<number>; max?: Maybe<number> }>;
   /** With its delegates'. */
@@ -52,7 +54,7 @@ export function wantedLabels(labels: Maybe<LabelFilter>): [key: string, values: 
 export class RunMatcher {
   readonly #labels: [key: string, values: string[]][];
   readonly #metadata: ReturnType<typeof metadataMatcher>;
-  readonly #text: RunTextSearch | null;
+  readonly #texts: RunTextSearch[] = [];
 
   /** @param remembers Whether the same runs will be asked about again, as by a subscription. */
   constructor(
@@ -62,7 +64,8 @@ export class RunMatcher {
   ) {
     this.#labels = wantedLabels(filter.labels);
     this.#metadata = metadataMatcher(filter.metadata);
-    this.#text = filter.text ? new RunTextSearch(tables, filter.text, remembers) : null;
+    if (filter.text) this.#texts.push(new RunTextSearch(tables, filter.text, remembers));
+    if (filter.search) this.#texts.push(new RunTextSearch(tables, filter.search, remembers, true));
   }
 
   /** The shortest lists of the run index that hold every match, and whether they hold nothing else. */
@@ -95,9 +98,12 @@ export class RunMatcher {
       matching = [];
       yield* eachBody(refs, ({ run }, body) => void (this.#metadata?.(body.metadata) && matching.push(run)));
     }
-    const found: Run[] = [];
-    for (const run of matching) if (!this.#text || (yield* this.#text.matches(run))) found.push(run);
-    return found.filter((run) => !run.erased);
+    for (const text of this.#texts) {
+      const found: Run[] = [];
+      for (const run of matching) if (yield* text.matches(run)) found.push(run);
+      matching = found;
+    }
+    return matching.filter((run) => !run.erased);
   }
 
   /** Tests all that needs no body. */

@@ -8,7 +8,7 @@ import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 import { costScore, type Rank, type RankedPage, type Ranking, TopPage, viewPage } from './ranking.js';
 import type { RunMatcher } from './run-filter.js';
-import { type RunView, viewRun } from './runs.js';
+import { type RunView, usageOfRuns, viewRun, withDelegates } from './runs.js';
 
 const SLICE_RUNS = 256;
 
@@ -104,10 +104,13 @@ export function* rankRuns(
   if (ranking === 'NEWEST') return viewPage(yield* newestRuns(tables, matcher, size, after), view);
   const page = new TopPage<Run>(size, after);
   const at = now();
-  const scoreOf = (run: Run) =>
-    ranking === 'COSTLIEST'
+  const scoreOf = (run: Run) => {
+    if (ranking === 'COSTLIEST_IN_TOTAL')
+      return costScore(usageOfRuns(tables, withDelegates(tables, run)).amounts);
+    return ranking === 'COSTLIEST'
       ? costScore(spanAmounts(tables.spans, run.root))
       : (runDuration(tables, run, runStatus(tables, run, at)) ?? -1);
+  };
   yield* scanRuns(tables, matcher, (run) => page.offer(run, scoreOf(run), originOf(tables, run)));
   return viewPage(page.result(), view);
 }

@@ -20,11 +20,15 @@ export class RunTextSearch {
   readonly #needle: string;
   readonly #progress: WeakMap<Run, Progress> | undefined;
 
-  /** @param remembers Whether the same run will be asked about again, as by a subscription. */
+  /**
+   * @param remembers Whether the same run will be asked about again, as by a subscription.
+   * @param inNames Whether the run's id, its agents and its events' types count too.
+   */
   constructor(
     private readonly tables: Tables,
     text: string,
     remembers: boolean,
+    private readonly inNames = false,
   ) {
     this.#needle = caseless(text);
     if (remembers) this.#progress = new WeakMap();
@@ -44,6 +48,12 @@ export class RunTextSearch {
       const rows = run.erased ? [] : run.byTime.slice(state.from, events.byTime, SLICE_EVENTS);
       if (rows.length === 0) break;
       state.from = events.byTime.keyOf(rows.at(-1) as number);
+      if (this.inNames) {
+        const agents = run.agents.map((agent) => events.names.text(agent));
+        const names = [run.id, ...agents, ...new Set(rows.map((row) => events.typeOf(row)))];
+        state.found = containsText(names, needle);
+        if (state.found) break;
+      }
       const refs = rows.map((row) => ({
         position: events.position.get(row),
         bodyBytes: events.bodyBytes.get(row),

@@ -167,7 +167,7 @@ export function* rankSpans(
   const { events, spans } = tables;
   const page = new TopPage<number>(size, after);
   const scoreOf = (span: number) => {
-    if (ranking === 'COSTLIEST') return costScore(spanAmounts(spans, span));
+    if (ranking.startsWith('COSTLIEST')) return costScore(spanAmounts(spans, span));
     return ranking === 'SLOWEST'
       ? (spanDuration(tables, span) ?? -1)
       : events.timestamp.get(spans.start.get(span));

@@ -50,6 +50,8 @@ export type RunFilter = {
   minRepeatedCalls?: number | null | undefined;
   /** With such a score. */
   score?: ScoreRange | null | undefined;
+  /** As `text`, for a search box: it also looks in the run's id, its agents and its events' types. */
+  search?: string | null | undefined;
   /** Started at or after this. */
   since?: string | null | undefined;
   /** With any of these statuses. */
