@@ -11,7 +11,7 @@ const REFUSALS: Record<number, ClientErrorCode> = {
   1009: 'LIMIT_EXCEEDED',
   4400: 'BAD_USER_INPUT',
   4401: 'UNAUTHENTICATED',
-  4403: 'FORBIDDEN',
+  4403: 'TOKEN_EXPIRED',
   4406: 'BAD_RESPONSE',
 };
 

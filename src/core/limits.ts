@@ -43,6 +43,14 @@ export interface Limits {
   inFlightBytes: number;
   /** Bytes of event bodies kept in memory. */
   bodyCacheBytes: number;
+  /** Operations that one scoped token may begin in a second, after a burst of five times as many. */
+  tokenRate: number;
+  /** Subscriptions of one scoped token, and also its websockets. */
+  tokenSubscriptions: number;
+  /** In place of `queryCost`, for a scoped token. */
+  tokenQueryCost: number;
+  /** Bytes of one answer to a scoped token, and of all its answers that are not yet sent. */
+  tokenBytes: number;
 }
 
 export const DEFAULT_LIMITS: Readonly<Limits> = {
@@ -66,6 +74,10 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   indexBytes: Math.floor(HEAP_BYTES * 0.75),
   inFlightBytes: Math.floor(HEAP_BYTES / 4),
   bodyCacheBytes: 64 * MiB,
+  tokenRate: 20,
+  tokenSubscriptions: 50,
+  tokenQueryCost: 100_000,
+  tokenBytes: 16 * MiB,
 };
 
 /** The error for something past a limit. `problem` is a sentence without its full stop. */

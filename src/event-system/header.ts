@@ -13,6 +13,8 @@ export interface EventRecord extends Envelope, BodyRef {
   receivedAt: number;
   /** Set once it has been read. */
   body?: Body | undefined;
+  /** In a scoped view: the position at which its run joined the scope, if that lies after its own. */
+  joinedAt?: number | undefined;
 }
 
 /** All that the read model is told about an event. */

@@ -18,11 +18,17 @@ export class Run {
   /** The labels that its own events give, and the row of the event that gave each. */
   ownLabels: Labels = NO_LABELS;
   labelRows: number[] | null = null;
+  /** The position from which each of them has had its value; null if that is its first event's for all. */
+  labelsSince: number[] | null = null;
   /** Own labels whose place an earlier event took when it arrived, the latest last. */
   formerLabels: LabelEntry[] | null = null;
   /** The earliest event that names a thread, and every thread that was the run's as its events arrived. */
   threadRow = 0;
   threads: string[] | null = null;
+  /** The position from which it has been in its thread. */
+  threadSince = 0;
+  /** The last position at which it got an event that an earlier event of another run names as its parent. */
+  adoptedAt = 0;
   /** Whether some of its spans come from a trace, and whether some do not. */
   traced = false;
   untraced = false;
@@ -81,7 +87,7 @@ export class Run {
     this.byTime.insert(row, events.byTime);
     const thread = this.id === null ? null : events.names.text(events.threadOf(row));
     if (thread !== null && (this.threadRow === 0 || compare(row, this.threadRow) < 0))
-      this.#noteThread(row, thread);
+      this.#noteThread(row, thread, events);
     if (events.isScore(row) && this.first !== 0) {
       this.scores ??= [];
       this.scores.push(row);
@@ -97,7 +103,8 @@ export class Run {
     this.byTime.remove(row, events.byTime);
   }
 
-  #noteThread(row: number, thread: string): void {
+  #noteThread(row: number, thread: string, events: EventTable): void {
+    if (events.threadOf(row) !== events.threadOf(this.threadRow)) this.threadSince = events.position.get(row);
     this.threadRow = row;
     if (!this.threads?.includes(thread)) this.threads = this.threads?.concat(thread) ?? [thread];
   }

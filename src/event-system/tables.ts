@@ -6,7 +6,7 @@ import { EventTable } from './event-table.js';
 import type { EventRecord, Header } from './header.js';
 import { Indexes } from './indexes.js';
 import { Run } from './run.js';
-import { addOwnLabels, labelBytes } from './runs/labels.js';
+import { addOwnLabels, labelBytes, noteLabelsSince } from './runs/labels.js';
 import { RecentRuns } from './runs/recent-runs.js';
 import { ANCESTORS, DELEGATES, EVERYONE, ITSELF, PARENT } from './runs/run-change.js';
 import { RunIndex } from './runs/run-index.js';
@@ -139,6 +139,7 @@ export class Tables {
     for (const child of events.childrenOf(row)) {
       this.#changed(this.runOf(child), child, EVERYONE);
       this.#link(row, child);
+      if (this.runOf(child) !== run) run.adoptedAt = header.position;
     }
   }
 
@@ -206,6 +207,7 @@ export class Tables {
     const [own, former] = [run.ownLabels, run.formerLabels];
     const changed = addOwnLabels(run, row, labels, this.events.byTime);
     if (run.ownLabels === own) return;
+    noteLabelsSince(run, own, this.events.position.get(run.byPosition.first), this.head);
     this.#textBytes += labelBytes(run) - labelBytes({ ownLabels: own, formerLabels: former });
     if (changed) this.#announce(run, DELEGATES);
   }

@@ -38,7 +38,7 @@ export interface CompiledFilter {
   /** The metadata that was asked for, which `matchesBody` tests. */
   metadata: JsonObject;
   /** Null if the filter reads no bodies. */
-  matchesBody: ((body: Body) => boolean) | null;
+  matchesBody: ((body: Body, type: string) => boolean) | null;
 }
 
 /** `*` stands for any text. Searching for each part in turn takes linear time, unlike a regular expression. */

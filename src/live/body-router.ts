@@ -106,7 +106,8 @@ export class BodyRouter {
     for (const { keys, byValues } of this.#indexes.values()) {
       for (const feed of byValues.get(valuesIn(body.metadata, keys)) ?? []) {
         const { matchesType, matchesBody } = this.#filters.get(feed) as CompiledFilter;
-        if ((!matchesType || matchesType(event.type)) && matchesBody?.(body)) feed.offer(event.position);
+        if ((!matchesType || matchesType(event.type)) && matchesBody?.(body, event.type))
+          feed.offer(event.position);
       }
     }
   }

@@ -1,7 +1,7 @@
 import type { Claim } from '../core/claim.js';
-import { bodyBatches, type EventRecord, type Task } from '../event-system/index.js';
+import { bodyBatches, type EventRecord, logKey, ScopedView, type Task } from '../event-system/index.js';
 import type { CursorValue } from '../store/cursors.js';
-import { cursorExpired } from '../store/expiry.js';
+import { cursorExpired, filterForExpiry } from '../store/expiry.js';
 import type { Store } from '../store/store.js';
 import { Feed } from './feed.js';
 import type { Route, Routed } from './route.js';
@@ -11,6 +11,11 @@ const READ_EVENTS = 256;
 /** From this size on, a body needs room in the budget: for its text, its values, its result and its frames. */
 const LARGE_BODY = 256 * 1024;
 const COPIES = 4;
+
+/** Leaves out what is due only when its run joins the scope. The router has a feed scan for that. */
+function* onTime(finding: Task<EventRecord[]>): Task<EventRecord[]> {
+  return (yield* finding).filter(({ joinedAt }) => !joinedAt);
+}
 
 /**
  * A filter and a position. Live or far behind, it asks the read model for the next matches, so both give the
@@ -23,6 +28,8 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
   readonly #start: number;
   /** Every match up to here has been read. */
   #read: number;
+  /** And, of the earlier events of runs that join its scope at the next position, every match up to this one. */
+  #backlog: number;
   /** Whether it must look through all positions after `#read`, and not only through `#offered`. */
   #mustScan: boolean;
   #offered: number[] = [];
@@ -41,12 +48,13 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
     route: (feed: EventFeed) => Route,
   ) {
     super();
-    const { after, filter } = topic;
+    const { after, filter, grant } = topic;
     const { head } = store.model;
     const { expiry } = store.follower;
-    if (after) expiry.check(filter, after);
+    if (after) expiry.check(filterForExpiry(filter, grant), after);
     this.#topic = topic;
     this.#start = this.#read = after?.position ?? (topic.from === 'NOW' ? head : 0);
+    this.#backlog = after?.backlog ?? 0;
     this.#mustScan = this.#start !== head;
     this.#ahead = this.#start > head ? after : null;
     this.#checked = Math.max(expiry.latest, after?.checked ?? 0);
@@ -80,9 +88,10 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
   checkExpiry(unseenFrom: number): void {
     const { expiry } = this.store.follower;
     const position = Math.max(this.#start, Math.min(this.through, unseenFrom - 1));
-    if (expiry.mayHaveTaken(this.#topic.filter, { position, checked: this.#checked })) {
+    const { filter, grant } = this.#topic;
+    if (expiry.mayHaveTaken(filterForExpiry(filter, grant), { position, checked: this.#checked })) {
       this.#expired = this.#mustScan = true;
-      this.#read = position;
+      this.#readThrough(position);
       this.raise();
     }
     this.#checked = Math.max(this.#checked, expiry.latest);
@@ -105,7 +114,8 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
       const events = withBodies && batch.length > 0 ? await this.#withBodies(batch) : batch;
       if (this.#expired) throw cursorExpired();
       const isPart = batch.length < found.length || found.length === READ_EVENTS;
-      this.#read = isPart ? (batch.at(-1) as EventRecord).position : head;
+      const last = isPart ? logKey(batch.at(-1) as EventRecord) : null;
+      this.#readThrough(last?.position ?? head, last?.time);
       this.#offered = this.#offered.filter((position) => position > this.#read);
       this.#mustScan ||= scans && isPart;
       store.cursors.vouchFor(events);
@@ -131,21 +141,27 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
 
   /** The next matches up to `head`: among some positions, or else among all. */
   #find(head: number, positions: number[] | null): Task<EventRecord[]> {
-    const { events } = this.store.model;
-    if (positions && this.#route.exact) return events.at(positions);
+    const { grant } = this.#topic;
+    const { events } = grant ? new ScopedView(this.store.model, grant) : this.store.model;
+    if (positions && this.#route.exact) return grant ? onTime(events.at(positions)) : events.at(positions);
     const selection = {
       filter: this.#topic.filter,
       order: 'RECEIVED',
       head,
       within: positions ? { positions } : undefined,
     } as const;
-    return events.find(selection, { from: { time: 0, position: this.#read } }, READ_EVENTS);
+    return events.find(selection, { from: { time: this.#backlog, position: this.#read } }, READ_EVENTS);
+  }
+
+  #readThrough(position: number, backlog = 0): void {
+    this.#read = position;
+    this.#backlog = backlog;
   }
 
   /** Routes name positions in order, so an idle feed has nothing to read before the one that is named. */
   #concerns(position: number): boolean {
     if (position <= this.#read) return false;
-    if (this.idle) this.#read = position - 1;
+    if (this.idle && position - 1 > this.#read) this.#readThrough(position - 1);
     return true;
   }
 

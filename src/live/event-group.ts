@@ -1,4 +1,4 @@
-import type { EventRecord } from '../event-system/index.js';
+import { type EventRecord, logKey } from '../event-system/index.js';
 import type { CursorValue } from '../store/cursors.js';
 import type { EventFeed } from './event-feed.js';
 import { Group, type Host, type Member, type Render } from './group.js';
@@ -8,6 +8,9 @@ import type { Slots } from './slots.js';
 export interface EventHost extends Host {
   readonly replays: Slots;
 }
+
+/** The position at which an event is due: its own, or in a scope that of its run's joining. */
+const dueAt = (event: EventRecord) => event.joinedAt ?? event.position;
 
 /** A member whose sink is full leaves, reads on from its own position in a group of its own, and comes back. */
 export class EventGroup extends Group<EventRecord> {
@@ -40,8 +43,9 @@ export class EventGroup extends Group<EventRecord> {
   }
 
   #deliver(events: EventRecord[], results: string[], checked: number): void {
-    const first = (events[0] as EventRecord).position;
-    const last = (events.at(-1) as EventRecord).position;
+    const first = dueAt(events[0] as EventRecord);
+    const last = dueAt(events.at(-1) as EventRecord);
+    const end = logKey(events.at(-1) as EventRecord);
     const batch = this.#batch(events, results);
     for (const member of this.members) {
       const { position, sink } = member;
@@ -50,10 +54,11 @@ export class EventGroup extends Group<EventRecord> {
         this.#letGo(member, Math.max(position, first - 1), checked);
         continue;
       }
-      member.position = member.told = last;
+      member.position = member.told = end.position;
+      member.backlog = end.time;
       if (position < first) sink.send(batch);
       else {
-        const from = events.findIndex((event) => event.position > position);
+        const from = events.findIndex((event) => dueAt(event) > position);
         sink.send(this.#batch(events.slice(from), results.slice(from)));
       }
     }
@@ -66,8 +71,9 @@ export class EventGroup extends Group<EventRecord> {
 
   #letGo(member: Member, position: number, checked: number): void {
     this.remove(member);
+    const backlog = position === member.position ? member.backlog : 0;
     try {
-      this.goOnAlone(member, { position, checked, stamp: Number.POSITIVE_INFINITY, score: null });
+      this.goOnAlone(member, { position, backlog, checked, stamp: Number.POSITIVE_INFINITY, score: null });
     } catch (error) {
       member.sink.fail(error);
     }

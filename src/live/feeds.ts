@@ -1,8 +1,9 @@
 import type { Store } from '../store/store.js';
 import { BodyRouter } from './body-router.js';
 import { EventFeed } from './event-feed.js';
-import { HeaderRouter, routesExactly } from './header-router.js';
+import { asksOnlyKeys, HeaderRouter, routesExactly } from './header-router.js';
 import type { Route } from './route.js';
+import { ScopeRouter } from './scope-router.js';
 import type { EventTopic } from './topic.js';
 
 /** How often to look for runs that time alone has changed. */
@@ -13,6 +14,7 @@ export class Feeds {
   readonly #store: Store;
   readonly #byHeader = new HeaderRouter();
   readonly #byBody: BodyRouter;
+  readonly #byScope: ScopeRouter;
   readonly #open = new Set<EventFeed>();
   readonly #timer: NodeJS.Timeout;
   #passingTime = false;
@@ -20,8 +22,10 @@ export class Feeds {
   constructor(store: Store) {
     this.#store = store;
     this.#byBody = new BodyRouter(store);
+    this.#byScope = new ScopeRouter(store);
     store.follower.on('applied', (events) => {
       this.#byHeader.route(events);
+      this.#byScope.route(events);
       this.#byBody.wake();
     });
     store.follower.on('expired', (unseenFrom) => {
@@ -45,18 +49,21 @@ export class Feeds {
     clearInterval(this.#timer);
   }
 
-  #route({ filter }: EventTopic, feed: EventFeed): Route {
+  #route({ filter, grant }: EventTopic, feed: EventFeed): Route {
     // A run or a thread has so few events that its own feeds may as well read their bodies.
     const byBody =
       filter.matchesBody && filter.runId === null && filter.threadId === null ? this.#byBody : null;
-    const remove = (byBody ?? this.#byHeader).add(filter, feed);
+    const remove = grant
+      ? this.#byScope.add(grant.scope, filter, feed)
+      : (byBody ?? this.#byHeader).add(filter, feed);
+    const mayLag = grant ? this.#byScope : byBody;
     const { model } = this.#store;
     this.#open.add(feed);
     return {
       get through() {
-        return byBody ? byBody.through : model.head;
+        return mayLag ? mayLag.through : model.head;
       },
-      exact: routesExactly(filter),
+      exact: grant ? asksOnlyKeys(filter) : routesExactly(filter),
       close: () => {
         this.#open.delete(feed);
         remove();

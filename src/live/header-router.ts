@@ -6,11 +6,14 @@ type Feeds = Map<Routed, CompiledFilter['matchesType']>;
 
 const KEYS = ['runId', 'threadId', 'agentName'] as const;
 
+/** Whether a filter asks for no more than types, a run, a thread and an agent. */
+export function asksOnlyKeys({ toolName, matchesBody, since, until }: CompiledFilter): boolean {
+  return toolName === null && !matchesBody && !Number.isFinite(since) && !Number.isFinite(until);
+}
+
 /** Whether the router decides all that a filter asks: its types, and one of the keys. */
 export function routesExactly(filter: CompiledFilter): boolean {
-  const { toolName, matchesBody, since, until } = filter;
-  const asksMore = toolName !== null || matchesBody || Number.isFinite(since) || Number.isFinite(until);
-  return !asksMore && KEYS.filter((key) => filter[key] !== null).length === 1;
+  return asksOnlyKeys(filter) && KEYS.filter((key) => filter[key] !== null).length === 1;
 }
 
 /** Finds the feeds that a commit may concern by its events' headers, without trying every filter on every event. */

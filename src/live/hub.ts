@@ -46,7 +46,7 @@ export class Hub implements EventHost {
    */
   subscribe(subscription: Subscription): () => void {
     const told = subscription.topic.after?.position ?? -1;
-    const member: Member = { sink: subscription.sink, group: null, position: 0, told };
+    const member: Member = { sink: subscription.sink, group: null, position: 0, backlog: 0, told };
     this.#open(member, subscription);
     this.#members.add(member);
     return () => {
@@ -74,6 +74,7 @@ export class Hub implements EventHost {
     } else if (shared.canTakeOver(group)) {
       for (const member of group.members) {
         member.position = group.feed.through;
+        member.backlog = 0;
         group.remove(member);
         shared.add(member);
       }

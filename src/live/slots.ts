@@ -6,11 +6,11 @@ export class Slots {
 
   constructor(private free: number) {}
 
-  async run(job: () => Promise<void>): Promise<void> {
+  async run<T>(job: () => Promise<T>): Promise<T> {
     if (this.free > 0) this.free--;
     else await new Promise<void>((resolve) => this.#waiting.push(() => enqueue('background', resolve)));
     try {
-      await job();
+      return await job();
     } finally {
       const next = this.#waiting.shift();
       if (next) next();

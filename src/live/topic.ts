@@ -1,4 +1,4 @@
-import type { Watch } from '../event-system/index.js';
+import type { Grant, Watch } from '../event-system/index.js';
 import type { CompiledFilter } from '../events/filter.js';
 import type { CursorValue } from '../store/cursors.js';
 
@@ -6,6 +6,8 @@ import type { CursorValue } from '../store/cursors.js';
 export interface EventTopic {
   kind: 'events';
   filter: CompiledFilter;
+  /** Only what this shows, in the order of its scope's log. */
+  grant?: Grant | null;
   after: CursorValue | null;
   /** Where to begin without `after`. */
   from: 'NOW' | 'BEGINNING';

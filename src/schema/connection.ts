@@ -21,7 +21,7 @@ export interface Page<Node> {
 }
 
 export function pageSize(
-  { store: { limits } }: Context,
+  { rights: { limits } }: Context,
   asked: number | null | undefined,
   name = 'first',
 ): number {

@@ -1,8 +1,17 @@
 import type { FieldNode, GraphQLResolveInfo } from 'graphql';
 import type { Claim } from '../core/claim.js';
+import type { Limits } from '../core/limits.js';
 import type { Requester } from '../core/scheduler.js';
 import type { Turn } from '../core/turns.js';
-import type { EventRecord, Meter, Reader, Task } from '../event-system/index.js';
+import {
+  type EventRecord,
+  type Grant,
+  type Meter,
+  type Reader,
+  ScopedView,
+  showBody,
+  type Task,
+} from '../event-system/index.js';
 import type { Body } from '../events/event.js';
 import type { Store } from '../store/store.js';
 import { BodyLoader } from './body-loader.js';
@@ -32,24 +41,45 @@ export interface Caller extends Requester {
   readonly turn?: Turn | undefined;
 }
 
+/** What the caller's token allows. */
+export interface Rights {
+  readonly limits: Limits;
+  /** What a scoped token grants; null for one that reads everything. */
+  readonly grant: Grant | null;
+  /** Makes a scoped token. Only the write token can, and only on a server that has one. */
+  readonly mint?:
+    | ((grant: Grant, seconds: number) => Promise<{ token: string; expiresAt: number }>)
+    | undefined;
+}
+
 /** One execution: a query, a mutation or a single delivery of a subscription. Nothing is cached beyond it. */
 export class Context {
-  readonly model: Reader;
   readonly cost: CostMeter;
   readonly bodies: BodyLoader;
   /** Whether a mutation has changed the store. */
   wrote = false;
   readonly #snapshot: Snapshot;
+  #view: ScopedView | undefined;
+  /** The last body that was cut down to the grant. The fields of one event all ask for it. */
+  #shown: { whole: Body; body: Body } | undefined;
 
   constructor(
     readonly store: Store,
     readonly operation: OperationInfo,
+    readonly rights: Rights,
     readonly signal?: Caller,
   ) {
-    this.model = store.model;
     this.#snapshot = new Snapshot(store.model, operation.isQuery);
-    this.cost = new CostMeter(store.limits, operation.cost, signal?.claim);
+    this.cost = new CostMeter(rights.limits, operation.cost, signal?.claim, rights.grant !== null);
     this.bodies = new BodyLoader(store.bodies, this.cost);
+  }
+
+  /** All that the caller may read. Resolvers read nothing else, and take bodies only from {@link body}. */
+  get model(): Reader {
+    const { grant } = this.rights;
+    if (!grant) return this.store.model;
+    this.#view ??= new ScopedView(this.store.model, grant, this.meter);
+    return this.#view;
   }
 
   get head(): number {
@@ -89,9 +119,15 @@ export class Context {
     this.cost.spend(cost);
   }
 
-  /** See {@link BodyLoader.load}. */
+  /** What the caller may see of an event's body. See {@link BodyLoader.load}. */
   body(event: EventRecord, info?: GraphQLResolveInfo): Body | Promise<Body> {
-    return this.bodies.load(event, info);
+    const { grant } = this.rights;
+    const loaded = this.bodies.load(event, info);
+    if (!grant) return loaded;
+    return andThen(loaded, (whole) => {
+      if (this.#shown?.whole !== whole) this.#shown = { whole, body: showBody(grant, event.type, whole) };
+      return this.#shown.body;
+    });
   }
 }
 

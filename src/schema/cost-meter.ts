@@ -26,10 +26,12 @@ export class CostMeter {
   /** What the claim holds for the request itself. */
   readonly #requestBytes: number;
 
+  /** @param hidesBodies Whether part of each body is hidden. A refusal would tell its size, so only what is written counts. */
   constructor(
     private readonly limits: Limits,
     foreseen: number,
     private readonly claim?: Claim,
+    private readonly hidesBodies = false,
   ) {
     this.#foreseen = foreseen;
     this.#requestBytes = claim?.bytes ?? 0;
@@ -61,7 +63,7 @@ export class CostMeter {
   countBody(bytes: number): void {
     this.#read += bytes;
     this.#largestBody = Math.max(this.#largestBody, bytes);
-    this.#checkBytes(this.#read);
+    if (!this.hidesBodies) this.#checkBytes(this.#read);
     if (!this.claim && this.#read > UNCLAIMED_BYTES) {
       this.#stop(limitReached(this.limits, 'inFlightBytes', 'No room was reserved for this answer'));
     }
@@ -69,6 +71,7 @@ export class CostMeter {
 
   /** Announces a page's bodies, so that room for all is reserved at once, and nothing is held while it is awaited. */
   expectBodies(bytes: number): void {
+    if (this.hidesBodies) return;
     this.#expectedBytes = Math.max(this.#expectedBytes, this.#read + bytes);
     this.#checkBytes(this.#expectedBytes);
   }
@@ -80,8 +83,8 @@ export class CostMeter {
 
   /** Returns a promise if the budget has no room yet for what has been counted. */
   reserve(): Promise<void> | undefined {
-    const bytes =
-      Math.max(this.#read, this.#expectedBytes, this.#written) + this.#largestBody * OPEN_BODY_WEIGHT;
+    const read = this.hidesBodies ? 0 : this.#read;
+    const bytes = Math.max(read, this.#expectedBytes, this.#written) + this.#largestBody * OPEN_BODY_WEIGHT;
     if (bytes < STEP_BYTES) return undefined;
     const wanted = this.#requestBytes + Math.ceil(bytes / STEP_BYTES) * STEP_BYTES;
     return this.claim?.reserve(wanted)?.catch((error) => this.#stop(error));

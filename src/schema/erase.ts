@@ -1,32 +1,9 @@
-import { type GraphQLResolveInfo, visit } from 'graphql';
 import { badInput } from '../core/errors.js';
 import type { Erased } from '../store/erasing.js';
+import { blankIn, unsetVariableIn } from './blanks.js';
 import { builder } from './builder.js';
 import { RunFilter } from './run-filter.js';
 import { statesOf } from './subscribe.js';
-
-/** The path of the first thing in a value that would not filter. */
-function blankIn(value: unknown, path: string): string | undefined {
-  if (typeof value === 'string' ? value.trim() === '' : value == null) return path;
-  if (typeof value !== 'object') return undefined;
-  const entries = Object.entries(value as object);
-  if (entries.length === 0) return path;
-  return entries.map(([key, inner]) => blankIn(inner, `${path}.${key}`)).find(Boolean);
-}
-
-/** GraphQL drops a field whose variable is not set, which would widen the filter without a word. */
-function unsetVariableIn({ fieldNodes, variableValues }: GraphQLResolveInfo): string | undefined {
-  let unset: string | undefined;
-  const filter = fieldNodes[0]?.arguments?.find(({ name }) => name.value === 'filter');
-  if (filter) {
-    visit(filter, {
-      Variable({ name }) {
-        if (variableValues[name.value] === undefined) unset = `$${name.value}`;
-      },
-    });
-  }
-  return unset;
-}
 
 const EraseResult = builder.objectRef<Erased>('EraseResult').implement({
   description: 'What was erased, or would be.',
@@ -54,7 +31,7 @@ builder.mutationFields((t) => ({
       dryRun: t.arg.boolean({ required: true, defaultValue: false, description: 'Only count them.' }),
     },
     resolve(_, { filter, dryRun }, context, info) {
-      const blank = unsetVariableIn(info) ?? blankIn(filter, 'filter');
+      const blank = unsetVariableIn(info, 'filter') ?? blankIn(filter, 'filter');
       if (blank)
         throw badInput(
           `"${blank}" is blank. A blank does not filter, so this could erase more than you mean.`,

@@ -1,6 +1,7 @@
 import { badInput, EventailError } from '../core/errors.js';
 import type { EventOrder, EventRecord, Key, Selection, Within } from '../event-system/index.js';
 import { compileFilter, type EventFilter as Filter } from '../events/filter.js';
+import { filterForExpiry } from '../store/expiry.js';
 import { builder } from './builder.js';
 import { connectionOf, type Page, pageArgs, pageSize } from './connection.js';
 import { type Context, SCAN_COST } from './context.js';
@@ -31,14 +32,14 @@ async function keyOf(
   cursor: string,
   order: EventOrder,
 ): Promise<Key & { checked: number }> {
-  const { position, stamp, score, checked } = store.cursors.decode(
+  const { position, stamp, score, checked, backlog } = store.cursors.decode(
     cursor,
     order === 'TIMESTAMP' ? BY_TIME : undefined,
   );
   await store.reach(position, stamp);
-  if (order === 'RECEIVED' || score !== null) return { position, checked, time: score ?? 0 };
-  const [event] = await store.run(model.events.at([position]));
-  if (event) return { position, checked, time: event.timestamp };
+  if (order === 'RECEIVED' || score !== null) return { position, checked, time: score ?? backlog };
+  const [event] = await store.run(model.events.at([backlog || position]));
+  if (event) return { position: event.position, checked, time: event.timestamp };
   throw new EventailError(
     'CURSOR_EXPIRED',
     'This cursor names no stored event, so it has no place in time order.',
@@ -75,7 +76,7 @@ export async function eventPage(
   if (fromEnd) nodes.reverse();
   if (order === 'RECEIVED' && !within) {
     // Whoever polls the log is owed every event after the cursor, as a subscriber is.
-    if (after) store.follower.expiry.check(selection.filter, after);
+    if (after) store.follower.expiry.check(filterForExpiry(selection.filter, context.rights.grant), after);
     store.cursors.vouchFor(nodes);
   }
   /** Whether anything matches at a key or beyond it. */

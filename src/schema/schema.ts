@@ -15,10 +15,12 @@ import './score.js';
 import './thread.js';
 import './erase.js';
 import './error-pattern.js';
+import './token.js';
 
 builder.queryType({ description: 'Read events, chains, runs, spans and statistics.' });
 builder.mutationType({
-  description: 'Publish and erase. These need the write token, if the server has tokens.',
+  description:
+    'Publish, score, erase and make scoped tokens. These need the write token, if the server has tokens.',
 });
 builder.subscriptionType({ description: 'Follow what happens, over a websocket or server-sent events.' });
 

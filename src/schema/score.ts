@@ -4,6 +4,7 @@ import { readField } from '../events/fields.js';
 import { shortName } from '../events/short-name.js';
 import { builder } from './builder.js';
 import { andThen } from './context.js';
+import { admitHoldersScore } from './holders-score.js';
 import { publishOne } from './publish.js';
 import { Event, Run } from './refs.js';
 
@@ -42,11 +43,12 @@ builder.mutationField('scoreRun', (t) =>
       comment: t.arg.string({ description: 'Why it is given.' }),
     },
     async resolve(_, { runId, name, value, comment }, context) {
-      const threadId = (await context.run(context.model.runs.get(runId)))?.threadId;
+      const run = await context.run(context.model.runs.get(runId));
       const score = {
         type: 'run_score',
         runId,
-        threadId,
+        threadId: run?.threadId,
+        metadata: context.rights.grant && (await admitHoldersScore(context, { runId, name, comment }, run)),
         details: { name, value, comment: comment ?? undefined },
       };
       const { event } = await publishOne(context, score);

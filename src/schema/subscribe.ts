@@ -50,6 +50,7 @@ builder.subscriptionField('events', (t) =>
     subscribe: (_, { filter, after, from }, context) =>
       eventsOf({
         filter: compileFilter(filter),
+        grant: context.rights.grant,
         after: resumePoint(context, after),
         from,
         withBodies: context.operation.readsBodies,

@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { Budget, Peer } from '../core/budget.js';
 import type { Claim } from '../core/claim.js';
+import type { Holder } from './access/holder.js';
 
 /** A connection as the budget watches it. */
 export function peerOf(connection: Duplex): Peer {
@@ -16,6 +17,8 @@ export function peerOf(connection: Duplex): Peer {
 
 /** Counts what a connection with subscriptions has yet to send in the budget, which may cut it off if it stalls. */
 export class Backlog {
+  /** Whose connection it is, if a scoped token's. */
+  holder: Holder | null = null;
   #claim: Claim | undefined;
 
   constructor(
@@ -45,5 +48,7 @@ export class Backlog {
       this.#claim = claim;
     }
     this.#claim.resize(socket.writableLength);
+    // Its client resumes by cursor.
+    if (this.holder?.mayHold(this.#claim) === false) socket.destroy();
   }
 }

@@ -6,6 +6,7 @@ export const STATUS: Record<ErrorCode, number> = {
   BAD_USER_INPUT: 400,
   UNKNOWN_CURSOR: 400,
   UNAUTHENTICATED: 401,
+  TOKEN_EXPIRED: 401,
   FORBIDDEN: 403,
   ID_CONFLICT: 409,
   CURSOR_EXPIRED: 410,
@@ -22,6 +23,7 @@ export function sendJson(response: ServerResponse, status: number, value: unknow
 /** The headers that go with an error's status, whatever shape its body has. */
 export function setErrorHeaders(response: ServerResponse, code: ErrorCode): void {
   if (code === 'UNAUTHENTICATED') response.setHeader('www-authenticate', 'Bearer');
+  if (code === 'TOKEN_EXPIRED') response.setHeader('www-authenticate', 'Bearer error="invalid_token"');
   if (code === 'STORE_UNAVAILABLE') response.setHeader('retry-after', '1');
 }
 

@@ -57,7 +57,11 @@ export function requestListener(
         if (needed === 'write') requireWrite(role);
         return role;
       };
-      const exchange = { request, response, url, store, logger, authorize };
+      // An `EventSource` cannot set headers.
+      const inUrl =
+        request.headers.accept?.includes('text/event-stream') && url.searchParams.get('access_token');
+      const identify = () => access.identify(request.headers.authorization, inUrl || undefined);
+      const exchange = { request, response, url, store, logger, authorize, identify };
       if (route) return await withinBudget(store.budget, response, () => route(exchange));
       const allowed = Object.keys(methods).join(', ');
       response.setHeader('allow', allowed);

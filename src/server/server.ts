@@ -78,10 +78,10 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
   const store = await openStore(settings, bus, logger);
   for (const each of bus.middleware)
     if (each instanceof RedactionMiddleware) each.history = streamHistory(store);
-  const access = new Access(settings);
+  const access = new Access(settings, store.secret);
   const feeds = new Feeds(store);
   const hub = new Hub(store, feeds);
-  const operations = new Operations(store, logger);
+  const operations = new Operations(store, logger, access.scoped);
   const subscriptions = new Subscriptions(store, hub, operations);
   const protocol = createProtocol(operations, subscriptions, access, limits);
   const webSockets = new WebSockets(protocol, limits, store.budget, logger);
@@ -112,6 +112,7 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
     for (; !closed && Date.now() < deadline; await sleep(10)) http.closeIdleConnections();
     http.closeAllConnections();
     webSockets.terminate();
+    access.close();
     hub.close();
     feeds.close();
     await store.close();

@@ -1,5 +1,5 @@
 import { badInput, EventailError, quote } from '../core/errors.js';
-import type { EventRecord } from '../event-system/index.js';
+import { type EventRecord, logKey } from '../event-system/index.js';
 import type { CommitClock } from './commit-clock.js';
 
 export interface CursorValue {
@@ -10,6 +10,8 @@ export interface CursorValue {
   checked: number;
   /** In a sorted list, the value that it is sorted by. */
   score: number | null;
+  /** If a run joins a scope at the next position: the last of its earlier events that the cursor's holder has; else 0. */
+  backlog: number;
 }
 
 /** What cursors need to know of the log. */
@@ -20,7 +22,7 @@ interface Source {
 }
 
 const CURSOR =
-  /^([\da-f]{8})-([\da-f]{12})(?:\*([\da-f]{12}))?(?:-([\da-z]{1,10}))?(?:_(-?\d[\d.e+-]{0,30}))?(?:~(\w{1,20}(?:\.\w{1,20})?))?$/;
+  /^([\da-f]{8})-([\da-f]{12})(?:\*([\da-f]{12}))?(?:-([\da-z]{1,10}))?(?:\.([\da-f]{12}))?(?:_(-?\d[\d.e+-]{0,30}))?(?:~(\w{1,20}(?:\.\w{1,20})?))?$/;
 const LAST_POSITION = 2 ** 48 - 1;
 
 const hex = (position: number) => position.toString(16).padStart(12, '0');
@@ -32,7 +34,7 @@ export function unknownCursor(problem: string): EventailError {
 }
 
 /**
- * A cursor is `log-position*checked-stamp_score~list`, of which only the first two parts are always there.
+ * A cursor is `log-position*checked-stamp.backlog_score~list`, of which only the first two parts are always there.
  * The position has a fixed width, so the cursors of one log sort as strings.
  *
  * A log restored from a backup gives its lost positions to other events. The stamp tells: theirs are later.
@@ -57,13 +59,12 @@ export class Cursors {
   /** An event's place in the log. */
   of(event: EventRecord): string {
     const { clock, expiry } = this.source;
-    const checked = event.position < expiry.through ? this.#checked.get(event) : undefined;
+    const { position, time: backlog } = logKey(event);
+    const checked = position < expiry.through ? this.#checked.get(event) : undefined;
     // It counts down, and `*` sorts before `-`, so an event that comes again never has a greater cursor than before.
-    return this.#write(
-      event.position,
-      clock.stampOf(event),
-      checked ? `*${hex(LAST_POSITION - checked)}` : '',
-    );
+    const vouched = checked ? `*${hex(LAST_POSITION - checked)}` : '';
+    if (backlog) return `${this.#write(position, clock.stampAt(position), vouched)}.${hex(backlog)}`;
+    return this.#write(position, clock.stampOf(event), vouched);
   }
 
   /**
@@ -88,7 +89,8 @@ export class Cursors {
    * @param list As for {@link inList}; none for the log. A cursor that names another list is refused.
    */
   decode(cursor: string, list?: string): CursorValue {
-    const [, logId, position, checked, stamp = '0', score, itsList] = CURSOR.exec(cursor) ?? [];
+    const [, logId, position, checked, stamp = '0', backlog = '0', score, itsList] =
+      CURSOR.exec(cursor) ?? [];
     if (!position || !Number.isFinite(Number(score ?? 0))) {
       throw badInput(`${quote(cursor)} is not a cursor. Pass one that this server gave you, unchanged.`);
     }
@@ -104,6 +106,7 @@ export class Cursors {
       stamp: Number.parseInt(stamp, 36),
       checked: checked ? LAST_POSITION - Number.parseInt(checked, 16) : 0,
       score: score === undefined ? null : Number(score),
+      backlog: Number.parseInt(backlog, 16),
     };
     if (value.position <= this.source.model.head) this.checkStamp(value.position, value.stamp);
     return value;

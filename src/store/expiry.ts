@@ -1,7 +1,7 @@
 import { EventailError } from '../core/errors.js';
 import { hashJson } from '../core/hash.js';
-import type { EventRecord, ReadModel } from '../event-system/index.js';
-import type { CompiledFilter } from '../events/filter.js';
+import type { EventRecord, Grant, ReadModel } from '../event-system/index.js';
+import { type CompiledFilter, compileFilter } from '../events/filter.js';
 import type { CursorValue } from './cursors.js';
 import type { Tombstone } from './entry-codec.js';
 
@@ -44,6 +44,13 @@ export function cursorExpired(): EventailError {
     'CURSOR_EXPIRED',
     'Retention has erased events after this cursor. Query again and use the new headCursor.',
   );
+}
+
+const ANY = compileFilter(null);
+
+/** A scoped reader's own filter could name another's run or thread, and learn from the answer whether that existed. */
+export function filterForExpiry(filter: CompiledFilter, grant: Grant | null | undefined): CompiledFilter {
+  return grant ? ANY : filter;
 }
 
 type Place = Pick<CursorValue, 'position' | 'checked'>;

@@ -40,6 +40,8 @@ export class Store {
   readonly bodies: Bodies;
   readonly writer: Writer;
   readonly cursors: Cursors;
+  /** Random, and the same for every server of this store. */
+  readonly secret: Buffer;
   readonly #options: StoreOptions;
   readonly #publisher: Publisher;
   readonly #spanTimer: SpanTimer;
@@ -55,6 +57,7 @@ export class Store {
     this.bodies = new Bodies(log, limits.bodyCacheBytes);
     this.writer = new Writer(log, this.follower, this.bodies, limits);
     this.cursors = new Cursors(log.id, this.follower);
+    this.secret = log.secret;
     this.#publisher = new Publisher(this.writer, this.model, options);
     this.#spanTimer = new SpanTimer(this.model);
     this.follower.on('erased', () => this.bodies.cache.clear());

@@ -18,6 +18,7 @@ test('cursors read back, and sort as their positions do', () => {
       stamp: Math.floor(a / 64),
       checked: 0,
       score,
+      backlog: 0,
     });
     expect(cursors.encode(a) < cursors.encode(b)).toBe(a < b);
   });

@@ -1,4 +1,4 @@
-import { errorPattern, failureOf } from '../../conventions/index.js';
+import { errorPattern, FAILURE, failureOf } from '../../conventions/index.js';
 import type { CompiledFilter } from '../../events/filter.js';
 import type { Key } from '../columns/order.js';
 import type { Run } from '../run.js';
@@ -20,6 +20,23 @@ export interface ErrorPattern {
 }
 
 const SLICE_FAILURES = 256;
+
+/** The rows of failures, a slice at a time. If the runs have fewer events than the store has failures, it looks only at those. */
+function* failureSlices({ events, indexes }: Tables, runs: ReadonlySet<Run> | null): Generator<number[]> {
+  const few = runs && [...runs].reduce((sum, run) => sum + run.byTime.size, 0) < indexes.failures.size;
+  for (const run of few ? runs : [null]) {
+    for (let from: Key | null = null; ; ) {
+      const rows: number[] = (run?.byPosition ?? indexes.failures).slice(
+        from,
+        events.byPosition,
+        SLICE_FAILURES,
+      );
+      if (rows.length === 0) break;
+      from = events.byPosition.keyOf(rows.at(-1) as number);
+      yield run ? rows.filter((row) => events.is(row, FAILURE)) : rows;
+    }
+  }
+}
 
 /** Groups the failures that match a filter by their masked message, most frequent first. */
 export function* errorPatterns(
@@ -53,19 +70,17 @@ export function* errorPatterns(
     if (tool) pattern.toolNames.add(tool);
   };
 
-  yield* updater.updateAll();
+  if (runs) for (const run of runs) yield* updater.updateInSlices(run);
+  else yield* updater.updateAll();
   const matched = new Set<number>();
   // A repeat counts only if the filter leaves out what it repeats, which is known at the end.
   const repeats: { position: number; original: number; message: string | null }[] = [];
-  for (let from: Key | null = null; ; yield) {
-    const rows: number[] = indexes.failures.slice(from, events.byPosition, SLICE_FAILURES);
-    if (rows.length === 0) break;
-    from = events.byPosition.keyOf(rows.at(-1) as number);
+  for (const rows of failureSlices(tables, runs)) {
     yield* eachRowBody(
       tables,
       rows.filter(headerMatcher(tables, filter, head)).filter((row) => !runs || runs.has(tables.runOf(row))),
       (row, body) => {
-        if (filter.matchesBody?.(body) === false) return;
+        if (filter.matchesBody?.(body, events.typeOf(row)) === false) return;
         const position = events.position.get(row);
         updater.update(tables.runOf(row));
         if (spans.failure.get(row) === 0) return;
@@ -76,6 +91,7 @@ export function* errorPatterns(
         else if (!matched.has(original)) repeats.push({ position, original, message: message() });
       },
     );
+    yield;
   }
   for (const [index, { position, original, message }] of repeats.entries()) {
     const row = matched.has(original) ? 0 : tables.rowAt(position);

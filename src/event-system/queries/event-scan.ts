@@ -89,7 +89,7 @@ export function* scanEvents(
     if (matchesBody) {
       let wanted = true;
       yield* eachRowBody(tables, candidates, (row, body) => {
-        if (matchesBody(body)) wanted = visit(row);
+        if (matchesBody(body, events.typeOf(row))) wanted = visit(row);
         return wanted;
       });
       if (!wanted) return;

@@ -41,6 +41,8 @@ export interface RunFilter {
   minDurationMs?: Maybe<number>;
   /** Calls of one tool with the same arguments. */
   minRepeatedCalls?: Maybe<number>;
+  /** Only the runs with these ids. One with `isRoot` counts as no delegate, whatever delegated to it. */
+  among?: ReadonlyMap<string, { isRoot: boolean }> | undefined;
 }
 
 /** Each key, and the values that match: a long value as it was sent, or as `Run.labels` shows it. */
@@ -55,6 +57,8 @@ export class RunMatcher {
   readonly #labels: [key: string, values: string[]][];
   readonly #metadata: ReturnType<typeof metadataMatcher>;
   readonly #texts: RunTextSearch[] = [];
+  /** The runs of `among`, kept in their last order so that sorting them again is quick. */
+  #among: Run[] | undefined;
 
   /** @param remembers Whether the same runs will be asked about again, as by a subscription. */
   constructor(
@@ -71,7 +75,7 @@ export class RunMatcher {
   /** The shortest lists of the run index that hold every match, and whether they hold nothing else. */
   candidates(): { lists: RowList[]; exact: boolean } {
     const { runIndex, runs, events } = this.tables;
-    const { id, threadId, status, labels, metadata, ...others } = this.filter;
+    const { id, threadId, status, labels, metadata, among, ...others } = this.filter;
     const choices = this.#labels.map(([key, values]) =>
       values.flatMap((value) => runIndex.byLabel.get(key)?.get(value) ?? []),
     );
@@ -81,6 +85,8 @@ export class RunMatcher {
     if (status?.length)
       choices.push(runIndex.byStatus.filter((_, at) => status.includes(STATUSES[at] as Status)));
     const lists = choices.reduce((a, b) => (sizeOf(b) <= sizeOf(a) ? b : a), [runIndex.all]);
+    if (among)
+      return { lists: among.size < sizeOf(lists) ? [this.#listed(among.keys())] : lists, exact: false };
     const indexed = !this.#metadata && Object.values(others).every((value) => value == null || value === '');
     return { lists, exact: indexed && choices.length <= 1 };
   }
@@ -111,6 +117,7 @@ export class RunMatcher {
     const { tables, filter } = this;
     const { events, spans } = tables;
     if (run.id === null || run.erased || (filter.id && run.id !== filter.id)) return false;
+    if (filter.among && !filter.among.has(run.id)) return false;
     const startedAt = events.timestamp.get(run.first);
     if (startedAt < (filter.since ?? startedAt) || startedAt >= (filter.until ?? Infinity)) return false;
     tables.updater.update(run);
@@ -121,13 +128,17 @@ export class RunMatcher {
       (!filter.threadId || events.threadOf(run.threadRow) === events.names.find(filter.threadId)) &&
       (!filter.status?.length || filter.status.includes(runStatus(tables, run, now()))) &&
       (filter.hasErrors == null || filter.hasErrors === total(ERROR_COUNT) > 0) &&
-      (filter.isRoot == null || filter.isRoot === (parentRunOf(tables, run) === null)) &&
+      (filter.isRoot == null || filter.isRoot === (this.countsAsRoot(run) || !parentRunOf(tables, run))) &&
       (filter.minRepeatedCalls == null || total(MOST_REPEATS) >= filter.minRepeatedCalls) &&
       (filter.minDurationMs == null || this.#durationMs(run) >= filter.minDurationMs) &&
       (!filter.score?.name || this.hasScoreIn(latestScores(tables, run))) &&
       (filter.minCost == null ||
         (usageOfRuns(tables, withDelegates(tables, run)).usage.cost ?? NaN) >= filter.minCost)
     );
+  }
+
+  countsAsRoot(run: Run): boolean {
+    return this.filter.among?.get(run.id as string)?.isRoot === true;
   }
 
   /** Whether one of these scores has the filter's name and lies in its range. */
@@ -139,6 +150,13 @@ export class RunMatcher {
       const named = events.names.text(events.name.get(row)) === shortName(name);
       return named && value >= (min ?? value) && value <= (max ?? value);
     });
+  }
+
+  #listed(ids: Iterable<string>): RowList {
+    const { runs, runIndex } = this.tables;
+    this.#among ??= [...ids].flatMap((id) => runs.get(id) ?? []);
+    this.#among.sort((a, b) => runIndex.byStart.compare(a.row, b.row));
+    return RowList.of(this.#among.filter((run) => runIndex.runAt(run.row) === run).map(({ row }) => row));
   }
 
   #durationMs(run: Run): number {

@@ -61,7 +61,7 @@ export function* runStatsBy(tables: Tables, matcher: RunMatcher, grouping: Group
   const groups = new Groups<GroupKey, RunStats>(grouping.onGroup);
   const at = now();
   yield* scanRuns(tables, matcher, (run) => {
-    if (run.parent) return;
+    if (run.parent && !matcher.countsAsRoot(run)) return;
     const key = {
       labels: labelsOf(run.labels),
       bucketStart: bucketOf(tables.events.timestamp.get(run.first)),

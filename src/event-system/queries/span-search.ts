@@ -27,6 +27,8 @@ export interface SpanFilter {
   /** On its start: `since` is inclusive and `until` exclusive. */
   since?: number | null | undefined;
   until?: number | null | undefined;
+  /** Only in the runs with these ids. */
+  among?: readonly string[] | undefined;
 }
 
 /** What a filter and a grouping look at: a span, or usage that lies in none. Each part is worked out only if needed. */
@@ -106,7 +108,10 @@ export function* spanMatcher(
   const { events } = tables;
   const { kind, agentName, threadId, status } = filter;
   const name = filter.name && shortName(filter.name);
-  const runs = yield* runsOf(tables, filter, among);
+  const listed = filter.among
+    ?.flatMap((id) => tables.runs.get(id) ?? [])
+    .filter((run) => among?.has(run) ?? true);
+  const runs = yield* runsOf(tables, filter, listed ? new Set(listed) : among);
   const [since, until, at] = [filter.since ?? -Infinity, filter.until ?? Infinity, now()];
   const matches = (work: Work) => {
     const { row } = work;

@@ -5,6 +5,7 @@ import { runAnswer, runError, Titles } from '../queries/run-content.js';
 import { type RunFilter, RunMatcher } from '../queries/run-filter.js';
 import { rankRuns, scanRuns } from '../queries/run-search.js';
 import { type RunGroup, type RunStats, runStats, runStatsBy } from '../queries/run-stats.js';
+import { type RunTies, tiesOf } from '../queries/run-ties.js';
 import {
   childRunsOf,
   latestScores,
@@ -21,8 +22,9 @@ import type { Grouping } from '../queries/tally.js';
 import { pairsOf } from '../runs/labels.js';
 import { delegatingEvent, parentRunOf } from '../runs/run-status.js';
 import type { Usage } from '../spans/amounts.js';
+import { TITLE } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
-import type { Meter, Task } from '../task.js';
+import { type Meter, ready, type Task } from '../task.js';
 import { ErasureWatch } from '../watches/erasure-watch.js';
 import { RunWatch } from '../watches/run-watch.js';
 import type { Watch } from '../watches/watch.js';
@@ -52,6 +54,11 @@ export class RunReader {
 
   get(id: string | null): Task<RunView | null> {
     return viewInSlices(this.#tables, this.#tables.runs.get(id));
+  }
+
+  /** What ties a run to a thread, to labels and to a parent. Unlike `get`, it needs no spans for a run that is no delegate. */
+  ties(id: string | null): Task<RunTies | null> {
+    return ready(tiesOf(this.#tables, this.#tables.runs.get(id)));
   }
 
   rank(filter: RunFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<RunView>> {
@@ -115,6 +122,13 @@ export class RunReader {
   *title(view: RunView): Task<string | null> {
     const run = yield* runOfView(this.#tables, view);
     return run && (yield* this.#titles.of(run));
+  }
+
+  /** The event that its title comes from. */
+  *titleEvent(view: RunView): Task<EventRecord | null> {
+    const run = yield* runOfView(this.#tables, view);
+    const row = run && this.#tables.spans.total(run.root, TITLE);
+    return row ? this.#tables.record(row) : null;
   }
 
   *error(view: RunView): Task<string | null> {

@@ -94,6 +94,15 @@ export function earlierLabel(
   return undefined;
 }
 
+/** Call it when the event at `position` has changed a run's own labels. `origin` is the position of its first event. */
+export function noteLabelsSince(run: Run, before: Labels, origin: number, position: number): void {
+  if (position === origin) return;
+  run.labelsSince = pairsOf(run.ownLabels).map(([key, value]) => {
+    const at = indexOfKey(before, key);
+    return at >= 0 && before[at + 1] === value ? (run.labelsSince?.[at / 2] ?? origin) : position;
+  });
+}
+
 /** About what a run's own labels take in memory, with their entries in the index. */
 export function labelBytes({ ownLabels, formerLabels }: Pick<Run, 'ownLabels' | 'formerLabels'>): number {
   const texts = formerLabels ? ownLabels.concat(formerLabels.map(([key, value]) => key + value)) : ownLabels;

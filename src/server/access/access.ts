@@ -1,19 +1,34 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { EventailError, quote } from '../../core/errors.js';
+import type { Limits } from '../../core/limits.js';
+import { type Holder, Holders } from './holder.js';
 import { isLoopbackName } from './loopback.js';
+import { looksScoped, notValid, ScopedTokens } from './scoped-tokens.js';
 
 export type Role = 'read' | 'write';
+
+/** Who is calling: the role of one of the server's own tokens, or the holder of a scoped one. */
+export type Bearer = Role | Holder;
+
+export function holderOf(bearer: Bearer): Holder | null {
+  return typeof bearer === 'string' ? null : bearer;
+}
 
 interface AccessOptions {
   token?: string | undefined;
   readToken?: string | undefined;
   allowOrigins: readonly string[];
+  limits: Limits;
 }
 
 /** Digests have one length, so comparing them tells nothing of a token's. */
 function digest(text: string): Buffer {
   return hash('sha256', text, 'buffer');
+}
+
+function tokenIn(authorization: unknown): string {
+  return typeof authorization === 'string' ? authorization.replace(/^Bearer +/i, '').trim() : '';
 }
 
 export function requireWrite(role: Role): void {
@@ -22,10 +37,16 @@ export function requireWrite(role: Role): void {
 
 /** Who may call the server. One guard stands before every route and the websocket upgrade. */
 export class Access {
+  /** Null without a write token, from which their key comes. */
+  readonly scoped: ScopedTokens | null;
+  readonly #holders: Holders;
   readonly #tokens: [Role, Buffer][] = [];
   readonly #origins: ReadonlySet<string>;
 
-  constructor({ token, readToken, allowOrigins }: AccessOptions) {
+  /** @param secret The store's. */
+  constructor({ token, readToken, allowOrigins, limits }: AccessOptions, secret: Buffer) {
+    this.scoped = token ? new ScopedTokens(token, secret) : null;
+    this.#holders = new Holders(limits);
     if (token) this.#tokens.push(['write', digest(token)]);
     if (readToken) this.#tokens.push(['read', digest(readToken)]);
     this.#origins = new Set(allowOrigins);
@@ -46,17 +67,33 @@ export class Access {
     );
   }
 
-  /** The role that an `Authorization` value gives. Without tokens, everyone may write. */
+  /** The role that an `Authorization` value gives. Without tokens, everyone may write. A scoped token has no role. */
   roleOf(authorization: unknown): Role {
+    const given = tokenIn(authorization);
+    const role = this.#roleOf(given);
+    if (role) return role;
+    if (!this.scoped || !looksScoped(given)) throw notValid(given);
+    throw new EventailError('FORBIDDEN', 'A scoped token is good only at /graphql.');
+  }
+
+  /** @param inUrl Counts if there is no `Authorization`. URLs get logged, so it must be a scoped token, which expires. */
+  async identify(authorization: unknown, inUrl?: string): Promise<Bearer> {
+    const given = tokenIn(authorization);
+    const role = this.#roleOf(given);
+    if (role) return role;
+    const token = given || inUrl || '';
+    if (this.scoped && looksScoped(token)) return this.#holders.of(await this.scoped.verify(token));
+    if (given || !inUrl) throw notValid(given);
+    throw new EventailError('UNAUTHENTICATED', 'Only a scoped token can be given as "access_token".');
+  }
+
+  close(): void {
+    this.#holders.close();
+  }
+
+  #roleOf(given: string): Role | undefined {
     if (this.#tokens.length === 0) return 'write';
-    const given = typeof authorization === 'string' ? authorization.replace(/^Bearer +/i, '').trim() : '';
     const offered = digest(given);
-    const [match] = this.#tokens.filter(([, token]) => timingSafeEqual(token, offered));
-    if (match) return match[0];
-    const problem = given ? 'This token is not valid.' : 'This server needs a token.';
-    throw new EventailError(
-      'UNAUTHENTICATED',
-      `${problem} Give it as --token, as a client's "token" option, or as "Authorization: Bearer <token>".`,
-    );
+    return this.#tokens.filter(([, token]) => timingSafeEqual(token, offered))[0]?.[0];
   }
 }

@@ -19,6 +19,8 @@ import type { Context } from '../../schema/context.js';
 import { schema } from '../../schema/schema.js';
 import { type Selection, SubscriptionType } from './selection.js';
 
+const LONG_LEAF = 1024;
+
 type Json = string | Promise<string>;
 
 /** Gives a value's part of a result as JSON. It fails where only graphql-js knows what to answer. */
@@ -112,7 +114,14 @@ export function compileDelivery(selection: Selection): Writer {
   }
 
   function present(type: GraphQLOutputType, info: GraphQLResolveInfo): Writer {
-    if (isLeafType(type)) return (value) => JSON.stringify(type.serialize(value));
+    if (isLeafType(type)) {
+      return (value, context) => {
+        const json = JSON.stringify(type.serialize(value));
+        // Aliases can repeat a long text without reading a body again.
+        if (json.length > LONG_LEAF) context.cost.countOutput(json.length);
+        return json;
+      };
+    }
     if (isListType(type)) return list(nullable(type.ofType, info));
     if (isObjectType(type)) return object(type, info.fieldNodes);
     const members = new Map<unknown, Writer>();

@@ -1,5 +1,4 @@
 import { type DocumentNode, visit } from 'graphql';
-import type { Role } from '../access/access.js';
 import type { Operation } from './operations.js';
 
 const usedVariables = new WeakMap<DocumentNode, string[]>();
@@ -30,8 +29,9 @@ function shapingVariables(document: DocumentNode): string[] {
   return names;
 }
 
-/** Equal for subscriptions that can share one execution of each event. */
-export function groupKey({ document, query, operationName, variables }: Operation, role: Role): string {
+/** Equal for subscriptions that can share one execution of each event. Scoped tokens share if they grant the same. */
+export function groupKey({ document, query, operationName, variables, bearer }: Operation): string {
   const shaping = Object.fromEntries(shapingVariables(document).map((name) => [name, variables?.[name]]));
-  return JSON.stringify([role, operationName ?? null, shaping, query]);
+  const sees = typeof bearer === 'string' ? bearer : bearer.grant;
+  return JSON.stringify([sees, operationName ?? null, shaping, query]);
 }

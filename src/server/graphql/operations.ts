@@ -2,10 +2,13 @@ import { type DocumentNode, type GraphQLError, getOperationAST } from 'graphql';
 import { badInput, quote } from '../../core/errors.js';
 import { limitExceeded } from '../../core/limits.js';
 import type { Requester } from '../../core/scheduler.js';
-import { type Caller, Context, type OperationInfo } from '../../schema/context.js';
+import { type Caller, Context, type OperationInfo, type Rights } from '../../schema/context.js';
 import { measureOperation } from '../../schema/cost.js';
 import type { Store } from '../../store/store.js';
-import { type Role, requireWrite } from '../access/access.js';
+import { type Bearer, requireWrite } from '../access/access.js';
+import { checkAllowed } from '../access/check-allowed.js';
+import { holderLimits } from '../access/holder.js';
+import type { ScopedTokens } from '../access/scoped-tokens.js';
 import type { Logger } from '../logger.js';
 import { Documents } from './documents.js';
 import { type Answer, runOperation } from './execution.js';
@@ -23,6 +26,7 @@ export interface Operation extends OperationRequest {
   type: 'query' | 'mutation' | 'subscription';
   document: DocumentNode;
   info: OperationInfo;
+  bearer: Bearer;
 }
 
 /** The operation did not run. */
@@ -33,28 +37,41 @@ export interface Refusal {
 /** Runs GraphQL operations. HTTP, SSE and websocket all come through here, so they check, limit and mask alike. */
 export class Operations {
   readonly #documents: Documents;
+  /** Apart, so that strangers cannot push the others' documents out. */
+  readonly #holdersDocuments: Documents;
+  readonly #rights: Record<'read' | 'write', Rights>;
 
   constructor(
     private readonly store: Store,
     private readonly logger: Logger,
+    tokens: ScopedTokens | null = null,
   ) {
-    this.#documents = new Documents(store.limits);
+    const { limits } = store;
+    this.#documents = new Documents(limits);
+    this.#holdersDocuments = new Documents(holderLimits(limits));
+    this.#rights = {
+      read: { limits, grant: null },
+      write: { limits, grant: null, mint: tokens?.mint.bind(tokens) },
+    };
   }
 
   refuse(...errors: readonly unknown[]): Refusal {
     return { errors: errors.map((error) => formatError(error, this.logger)) };
   }
 
-  prepare({ query, operationName, variables }: OperationRequest, role: Role): Operation | Refusal {
-    const { limits } = this.store;
-    const document = this.#documents.read(query);
-    if (!('kind' in document)) return this.refuse(...document);
+  prepare({ query, operationName, variables }: OperationRequest, bearer: Bearer): Operation | Refusal {
+    const isScoped = typeof bearer !== 'string';
+    const { limits } = this.#rightsOf(bearer);
     try {
+      if (isScoped) bearer.begin();
+      const document = (isScoped ? this.#holdersDocuments : this.#documents).read(query);
+      if (!('kind' in document)) return this.refuse(...document);
       const node = getOperationAST(document, operationName || null);
       if (!node && operationName)
         throw badInput(`The document has no operation named ${quote(operationName)}.`);
       if (!node) throw badInput('The document has several operations. Name one in "operationName".');
-      if (node.operation === 'mutation') requireWrite(role);
+      if (isScoped) checkAllowed(document, node, variables ?? {}, bearer.grant);
+      else if (node.operation === 'mutation') requireWrite(bearer);
       // Coercing a list takes time, so one that no batch could be is refused first.
       const list = Object.values(variables ?? {}).find(
         (value) => Array.isArray(value) && value.length > limits.batchEvents,
@@ -62,14 +79,22 @@ export class Operations {
       if (list)
         throw limitExceeded(limits, 'batchEvents', `The request holds ${(list as unknown[]).length} events`);
       const info = measureOperation(document, node, variables ?? {}, limits);
-      return { query, operationName: operationName || null, variables, type: node.operation, document, info };
+      return {
+        query,
+        operationName: operationName || null,
+        variables,
+        type: node.operation,
+        document,
+        info,
+        bearer,
+      };
     } catch (error) {
       return this.refuse(error);
     }
   }
 
   context(operation: Operation, requester?: Requester): Context {
-    return new Context(this.store, operation.info, requester);
+    return new Context(this.store, operation.info, this.#rightsOf(operation.bearer), requester);
   }
 
   /** Executes a query or mutation. The caller's claim has room for the answer, and should last until that is sent. */
@@ -78,7 +103,13 @@ export class Operations {
       await (operation.type === 'mutation' ? caller.turn?.ready : this.store.writer.showing);
       return this.context(operation, caller);
     };
-    return runOperation(operation, undefined, begin, this.logger);
+    const run = () => runOperation(operation, undefined, begin, this.logger);
+    const { bearer } = operation;
+    if (typeof bearer === 'string') return run();
+    return bearer.execute(caller.claim, run).catch((error) => {
+      const errors = [...this.refuse(error).errors];
+      return { json: JSON.stringify({ errors, data: null }), failure: { errors, began: true } };
+    });
   }
 
   /** The result of a subscription for one item, or null if the item was erased meanwhile. */
@@ -102,5 +133,9 @@ export class Operations {
     } finally {
       claim.release();
     }
+  }
+
+  #rightsOf(bearer: Bearer): Rights {
+    return typeof bearer === 'string' ? this.#rights[bearer] : bearer;
   }
 }

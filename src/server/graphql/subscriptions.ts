@@ -6,7 +6,7 @@ import type { Hub } from '../../live/hub.js';
 import type { Sink } from '../../live/sink.js';
 import type { Topic } from '../../live/topic.js';
 import type { Store } from '../../store/store.js';
-import type { Role } from '../access/access.js';
+import { holderOf } from '../access/access.js';
 import { compileDelivery, type Writer } from './compiled-delivery.js';
 import { groupKey } from './group-key.js';
 import type { Operation, Operations, Refusal } from './operations.js';
@@ -40,9 +40,11 @@ export class Subscriptions {
    * The sink hears nothing before this returns.
    * @param resumeAfter A cursor that replaces the start that the operation asks for.
    */
-  open(operation: Operation, role: Role, sink: Sink, resumeAfter?: string): OpenSubscription | Refusal {
+  open(operation: Operation, sink: Sink, resumeAfter?: string): OpenSubscription | Refusal {
     const { limits, cursors, model } = this.store;
+    const holder = holderOf(operation.bearer);
     try {
+      holder?.checkRoom('subscriptions');
       if (this.count >= limits.subscriptions) {
         throw limitExceeded(limits, 'subscriptions', 'The server has too many subscriptions');
       }
@@ -53,15 +55,17 @@ export class Subscriptions {
       const render = this.#renderer(operation, selection);
       let unsubscribe: (() => void) | null = this.hub.subscribe({
         topic,
-        key: groupKey(operation, role),
-        render,
+        key: groupKey(operation),
+        render: holder?.paced(render) ?? render,
         sink,
       });
+      const letGo = holder?.hold('subscriptions', (error) => sink.fail(error));
       this.count++;
       return {
         start: !topic.after && topic.from === 'NOW' ? cursors.encode(model.head) : null,
         close: () => {
           if (unsubscribe) this.count--;
+          letGo?.();
           unsubscribe?.();
           unsubscribe = null;
         },
@@ -90,7 +94,8 @@ export class Subscriptions {
     const fallBack = (item: unknown, requester: Requester) => {
       if (requester.aborted) return null;
       this.fallbacks++;
-      return this.operations.render(operation, item, requester);
+      const render = () => this.operations.render(operation, item, requester);
+      return holderOf(operation.bearer)?.longDeliveries.run(render) ?? render();
     };
     return (item, requester) => {
       this.executions++;

@@ -7,7 +7,7 @@ import type { Limits } from '../../core/limits.js';
 import { parseJson } from '../../core/parse-json.js';
 import { parseJsonInSlices } from '../../core/sliced-json.js';
 import { schema } from '../../schema/schema.js';
-import type { Role } from '../access/access.js';
+import { type Bearer, holderOf } from '../access/access.js';
 import { STATUS } from '../http.js';
 import { readBody } from '../request-body.js';
 import { claimOf } from '../request-budget.js';
@@ -18,7 +18,7 @@ import type { OperationRequest, Operations, Refusal } from './operations.js';
 export interface HttpContext {
   req: IncomingMessage;
   res: ServerResponse;
-  role: Role;
+  bearer: Bearer;
 }
 
 type HttpPlugin = Plugin<Record<never, never>, HttpContext>;
@@ -51,10 +51,11 @@ function paramsInUrl(url: string, limits: Limits): GraphQLParams {
 }
 
 /** Reads requests with our JSON reader, which keeps large integers exact. Forms and multipart bodies get 415. */
-function useExactJson(operations: Operations, limits: Limits): HttpPlugin {
+function useExactJson(operations: Operations, serverLimits: Limits): HttpPlugin {
   return {
     onRequestParse({ request, serverContext, setRequestParser }) {
       const isJson = /^application\/json\s*(?:;|$)/i.test(request.headers.get('content-type') ?? '');
+      const limits = holderOf(serverContext.bearer)?.limits ?? serverLimits;
       setRequestParser(async () => {
         let status = 415;
         try {
@@ -77,17 +78,20 @@ function useExactJson(operations: Operations, limits: Limits): HttpPlugin {
 
 /** Hands every operation to {@link Operations}, in place of Yoga's own pipeline. */
 function useOperations(operations: Operations, streams: EventStreams): HttpPlugin {
-  async function handle(params: OperationRequest, { req, res, role }: HttpContext) {
+  async function handle(params: OperationRequest, { req, res, bearer }: HttpContext) {
     const refuse = (refusal: Refusal) => {
-      if (refusal.errors[0]?.extensions.code === 'FORBIDDEN') return withStatus(refusal, { status: 403 });
-      if (req.headers.accept !== 'text/event-stream') return withStatus(refusal, { status: 400, spec: true });
+      const code = refusal.errors[0]?.extensions.code;
+      if (code === 'FORBIDDEN' || code === 'TOKEN_EXPIRED')
+        return withStatus(refusal, { status: STATUS[code] });
+      if (req.headers.accept !== 'text/event-stream')
+        return withStatus(refusal, code === 'STORE_UNAVAILABLE' ? UNAVAILABLE : { status: 400, spec: true });
       streams.refuse(refusal, req, res);
       return STREAMED;
     };
     if (typeof (params.operationName ?? '') !== 'string') {
       return withStatus(operations.refuse(badInput('"operationName" must be a string.')), { status: 400 });
     }
-    const operation = operations.prepare(params, role);
+    const operation = operations.prepare(params, bearer);
     if ('errors' in operation) return refuse(operation);
     if (operation.type === 'mutation' && req.method !== 'POST') {
       return withStatus(operations.refuse(badInput('Send mutations with POST.')), {
@@ -117,7 +121,7 @@ function useOperations(operations: Operations, streams: EventStreams): HttpPlugi
     }
     // A subscription may last for days, and its deliveries count by themselves.
     claimOf(req).resize(0);
-    const refusal = await streams.serve(operation, role, req, res);
+    const refusal = await streams.serve(operation, req, res);
     return refusal ? refuse(refusal) : STREAMED;
   }
 

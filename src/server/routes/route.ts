@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Store } from '../../store/store.js';
-import type { Role } from '../access/access.js';
+import type { Bearer, Role } from '../access/access.js';
 import type { Logger } from '../logger.js';
 
 /** One HTTP request that has passed the Host and Origin guard. */
@@ -12,6 +12,8 @@ export interface Exchange {
   logger: Logger;
   /** Checks the token and returns its role; throws if that is less than `needed`. A route with data calls it first. */
   authorize(needed: Role): Role;
+  /** In its place, for the one route that takes scoped tokens too. */
+  identify(): Promise<Bearer>;
 }
 
 /** What it throws is answered as an error: an `EventailError` with its message, any other masked. */

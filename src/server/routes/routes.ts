@@ -24,11 +24,11 @@ export interface ServerParts {
 /** Every path of the server. Pages hold no events, so they need no token: they ask for one. */
 export function createRoutes(parts: ServerParts): Routes {
   const yoga = createHttpHandler(parts.operations, parts.store.limits, parts.streams);
-  const graphql: Route = (exchange) => {
-    const { request, response, authorize } = exchange;
+  const graphql: Route = async (exchange) => {
+    const { request, response, identify } = exchange;
     if (request.method === 'GET' && request.headers.accept?.includes('text/html'))
       return sendPage(exchange, 'graphiql');
-    return yoga.handle(request, response, { role: authorize('read') } as never);
+    return yoga.handle(request, response, { bearer: await identify() } as never);
   };
   return {
     '/graphql': { GET: graphql, POST: graphql },

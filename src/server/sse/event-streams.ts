@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Store } from '../../store/store.js';
-import type { Role } from '../access/access.js';
+import { holderOf } from '../access/access.js';
+import type { Holder } from '../access/holder.js';
 import { Backlog } from '../backlog.js';
 import type { Operation, Operations, Refusal } from '../graphql/operations.js';
 import type { Subscriptions } from '../graphql/subscriptions.js';
@@ -22,7 +23,12 @@ function lastIdOf(request: IncomingMessage): string {
 
 function end(stream: EventStream, refusal: Refusal): void {
   const { code, limit } = refusal.errors[0]?.extensions ?? {};
-  const isRetryable = code === 'STORE_UNAVAILABLE' || limit === 'subscriptions';
+  // After an expiry the client's last id stays a cursor, from which it can go on with a new token.
+  const isRetryable =
+    code === 'STORE_UNAVAILABLE' ||
+    code === 'TOKEN_EXPIRED' ||
+    limit === 'subscriptions' ||
+    limit === 'tokenSubscriptions';
   stream.end(refusal, isRetryable ? null : ENDED);
 }
 
@@ -42,7 +48,7 @@ export class EventStreams {
   /** Answers with a stream that holds only a refusal. An `EventSource` could not read the reason for a status. */
   refuse(refusal: Refusal, request: IncomingMessage, response: ServerResponse): void {
     if (lastIdOf(request) === ENDED) return void response.writeHead(204).end();
-    const stream = this.#streamOn(request, response, () => {});
+    const stream = this.#streamOn(request, response, null, () => {});
     stream.begin(lastIdOf(request));
     end(stream, refusal);
   }
@@ -50,18 +56,17 @@ export class EventStreams {
   /** Resolves when the response is over, or at once to a refusal that the caller is to send. */
   async serve(
     operation: Operation,
-    role: Role,
     request: IncomingMessage,
     response: ServerResponse,
   ): Promise<Refusal | null> {
     const lastId = lastIdOf(request);
     if (lastId === ENDED) response.writeHead(204).end();
     if (lastId === ENDED || response.destroyed) return null;
-    const stream = this.#streamOn(request, response, (error) => {
+    const stream = this.#streamOn(request, response, holderOf(operation.bearer), (error) => {
       close();
       end(stream, this.operations.refuse(error));
     });
-    const opened = this.subscriptions.open(operation, role, stream, lastId === AS_ASKED ? undefined : lastId);
+    const opened = this.subscriptions.open(operation, stream, lastId === AS_ASKED ? undefined : lastId);
     if ('errors' in opened) return opened;
     const close = () => {
       this.#open.delete(stream);
@@ -79,8 +84,14 @@ export class EventStreams {
     for (const stream of this.#open) stream.cut();
   }
 
-  #streamOn(request: IncomingMessage, response: ServerResponse, fail: (error: unknown) => void): EventStream {
-    const { budget, limits } = this.store;
-    return new EventStream(response, new Backlog(budget, request.socket), limits.socketBufferBytes, fail);
+  #streamOn(
+    request: IncomingMessage,
+    response: ServerResponse,
+    holder: Holder | null,
+    fail: (error: unknown) => void,
+  ): EventStream {
+    const backlog = new Backlog(this.store.budget, request.socket);
+    backlog.holder = holder;
+    return new EventStream(response, backlog, (holder ?? this.store).limits.socketBufferBytes, fail);
   }
 }

@@ -1,13 +1,14 @@
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
 import type { Batch, Sink } from '../../live/sink.js';
-import type { Role } from '../access/access.js';
+import type { Bearer } from '../access/access.js';
 import type { Backlog } from '../backlog.js';
 import { writeBatch } from './frames.js';
 
 /** One websocket: who it is, and how much it has yet to send. */
 export class ClientSocket {
-  role: Role = 'read';
+  /** Set before the connection is acknowledged, and so before any operation. */
+  bearer: Bearer | undefined;
   /** Operations under way. */
   operations = 0;
   #drained: Promise<void> | undefined;
@@ -17,7 +18,7 @@ export class ClientSocket {
     readonly webSocket: WebSocket,
     readonly socket: Duplex,
     readonly backlog: Backlog,
-    private readonly bufferBytes: number,
+    public bufferBytes: number,
   ) {}
 
   get aborted(): boolean {

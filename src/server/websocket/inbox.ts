@@ -4,6 +4,7 @@ import { type Budget, REQUEST_WEIGHT } from '../../core/budget.js';
 import type { Claim } from '../../core/claim.js';
 import { isObject } from '../../core/json.js';
 import { weighJson } from '../../core/json-weight.js';
+import { type Limits, limitExceeded } from '../../core/limits.js';
 import { parseJsonInSlices } from '../../core/sliced-json.js';
 import { type Turn, Turns } from '../../core/turns.js';
 import { peerOf } from '../backlog.js';
@@ -35,11 +36,15 @@ export class Inbox {
   #claim: Claim | undefined;
   #holds = 0;
 
-  /** @param handle Takes a parsed message, and resolves when it is dealt with. */
+  /**
+   * @param ownLimits The client's, if they are smaller than the server's.
+   * @param handle Takes a parsed message, and resolves when it is dealt with.
+   */
   constructor(
     private readonly webSocket: WebSocket,
     private readonly socket: Duplex,
     private readonly budget: Budget,
+    private readonly ownLimits: () => Limits | undefined,
     private readonly handle: (message: unknown) => Promise<void>,
     private readonly fail: (error: unknown) => void,
   ) {
@@ -64,6 +69,14 @@ export class Inbox {
   #arrive(bytes: number): void {
     this.#bytes += bytes;
     if (this.#bytes <= UNRESERVED_BYTES) return;
+    const limits = this.ownLimits();
+    if (limits && this.#bytes > limits.requestBytes) {
+      this.fail(limitExceeded(limits, 'requestBytes', 'The message is too large'));
+      // The rest of the message would be read in full before the client's own close frame.
+      this.webSocket.pause();
+      this.socket.end(() => this.socket.destroy());
+      return;
+    }
     if (!this.#claim) {
       this.#claim = this.budget.claim();
       this.#claim.waitFor(peerOf(this.socket));

@@ -1,10 +1,10 @@
 import type { ExecutionArgs, GraphQLError } from 'graphql';
 import { makeServer, type Server } from 'graphql-ws';
-import type { EventailError } from '../../core/errors.js';
+import { EventailError } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
 import { type Limits, limitExceeded } from '../../core/limits.js';
 import { schema } from '../../schema/schema.js';
-import type { Access } from '../access/access.js';
+import type { Access, Bearer } from '../access/access.js';
 import type { Operation, Operations } from '../graphql/operations.js';
 import type { Subscriptions } from '../graphql/subscriptions.js';
 import { sendAnswer } from './answers.js';
@@ -71,6 +71,33 @@ function tokenIn(params: Readonly<Record<string, unknown>> | undefined): unknown
   return entries.find(([key]) => key.toLowerCase() === 'authorization')?.[1];
 }
 
+/** graphql-ws's client gives up after 4401. After 4403 it connects again, and asks for its token anew. */
+const CLOSE_CODES: Partial<Record<EventailError['code'], number>> = {
+  TOKEN_EXPIRED: 4403,
+  LIMIT_EXCEEDED: 1013,
+};
+
+function turnAway({ webSocket }: ClientSocket, error: unknown): void {
+  if (!(error instanceof EventailError)) throw error;
+  webSocket.close(
+    CLOSE_CODES[error.code] ?? 4401,
+    error.limit ? `${error.code}: ${error.limit}` : error.code,
+  );
+}
+
+function admit(client: ClientSocket, bearer: Bearer): void {
+  if (typeof bearer !== 'string' && !client.aborted) {
+    bearer.checkRoom('sockets');
+    client.webSocket.once(
+      'close',
+      bearer.hold('sockets', (error) => turnAway(client, error)),
+    );
+    client.backlog.holder = bearer;
+    client.bufferBytes = bearer.limits.socketBufferBytes;
+  }
+  client.bearer = bearer;
+}
+
 /** The graphql-transport-ws protocol. graphql-ws speaks it, except that the hub writes the `next` messages of subscriptions. */
 export function createProtocol(
   operations: Operations,
@@ -82,7 +109,7 @@ export function createProtocol(
     const { id, operation, client, wantsProgress } = contextValue as Call;
     return standIn((fail) => {
       const sink = client.sinkFor(id, wantsProgress, fail);
-      const opened = subscriptions.open(operation, client.role, sink);
+      const opened = subscriptions.open(operation, sink);
       if ('close' in opened) return opened.close;
       fail(new Refused(opened.errors));
       return () => {};
@@ -110,13 +137,12 @@ export function createProtocol(
 
   return makeServer<Record<string, unknown> | undefined, Peer>({
     connectionInitWaitTimeout: 10_000,
-    onConnect({ connectionParams, extra: { client, authorization } }) {
+    async onConnect({ connectionParams, extra: { client, authorization } }) {
       try {
-        client.role = access.roleOf(tokenIn(connectionParams) ?? authorization);
+        admit(client, await access.identify(tokenIn(connectionParams) ?? authorization));
         return true;
       } catch (error) {
-        // 4401 is one of the codes that make clients give up rather than try again.
-        client.webSocket.close(4401, (error as EventailError).code);
+        turnAway(client, error);
         return false;
       }
     },
@@ -128,7 +154,7 @@ export function createProtocol(
           ? operations.refuse(
               limitExceeded(limits, 'socketSubscriptions', 'This socket has too many operations'),
             )
-          : operations.prepare(payload, client.role);
+          : operations.prepare(payload, client.bearer as Bearer);
       if ('errors' in operation) return operation.errors;
       const { document, operationName } = operation;
       const letter = letterOf(payload);

@@ -5,6 +5,7 @@ import { type WebSocket, WebSocketServer } from 'ws';
 import type { Budget } from '../../core/budget.js';
 import { EventailError } from '../../core/errors.js';
 import type { Limits } from '../../core/limits.js';
+import { holderOf } from '../access/access.js';
 import { Backlog } from '../backlog.js';
 import { expose } from '../graphql/format-error.js';
 import type { Logger } from '../logger.js';
@@ -98,22 +99,32 @@ export class WebSockets {
 
   #listen(client: ClientSocket, handle: (message: string) => Promise<void>): void {
     const { webSocket, socket } = client;
+    const holder = () => (client.bearer ? holderOf(client.bearer) : null);
     const receive = async (message: unknown) => {
       if (client.aborted) return;
       // Every message may need an answer, so a client that does not read is not listened to either.
       if (client.full) inbox.hold(client.drained());
+      const rest = holder()?.rest();
+      if (rest) inbox.hold(rest);
       // graphql-ws takes a message that is parsed already, and refuses what is not an object.
       await handle((typeof message === 'string' ? null : message) as never);
     };
-    const inbox = new Inbox(webSocket, socket, this.budget, receive, (error) => {
-      const { code, message } = expose(error, this.logger);
-      const status =
-        code === 'STORE_UNAVAILABLE' ? TRY_AGAIN_LATER : error instanceof EventailError ? 4400 : 4500;
-      // A reason may have 123 bytes, and a parser's message quotes the client's text.
-      webSocket.close(status, `${code}: ${message}`.replace(/[^ -~]/g, '?').slice(0, 120));
-      // The client's own close frame would come behind the message that there is no room for.
-      if (status === TRY_AGAIN_LATER) socket.end(() => socket.destroy());
-    });
+    const inbox = new Inbox(
+      webSocket,
+      socket,
+      this.budget,
+      () => holder()?.limits,
+      receive,
+      (error) => {
+        const { code, message } = expose(error, this.logger);
+        const status =
+          code === 'STORE_UNAVAILABLE' ? TRY_AGAIN_LATER : error instanceof EventailError ? 4400 : 4500;
+        // A reason may have 123 bytes, and a parser's message quotes the client's text.
+        webSocket.close(status, `${code}: ${message}`.replace(/[^ -~]/g, '?').slice(0, 120));
+        // The client's own close frame would come behind the message that there is no room for.
+        if (status === TRY_AGAIN_LATER) socket.end(() => socket.destroy());
+      },
+    );
   }
 
   #ping(): void {

@@ -1,0 +1,67 @@
+import type { Run } from '../run.js';
+import { pairsOf } from '../runs/labels.js';
+import { delegatingEvent, parentRunOf } from '../runs/run-status.js';
+import { DELEGATED_START } from '../spans/span-table.js';
+import type { Tables } from '../tables.js';
+
+/** Something that a run has, and the position in the log from which it has had it without a break. */
+export interface Tie {
+  value: string;
+  since: number;
+}
+
+/** What ties a run to a thread, to labels and to a parent. It follows from the log alone, so all servers agree on it. */
+export interface RunTies {
+  id: string;
+  /** The positions of its first and last event in the log. */
+  origin: number;
+  lastPosition: number;
+  /** The timestamps of its first and last event, scores aside. */
+  startedAt: number;
+  lastActivityAt: number;
+  thread: Tie | null;
+  /** Its own, without those that it inherits. */
+  labels: (Tie & { key: string })[];
+  /** The id of the run that delegated to it. */
+  parent: Tie | null;
+  /** False only if it has none. */
+  mayHaveDelegates: boolean;
+  /** The last position at which one of its events may have made a delegate of a run that was stored before; else 0. */
+  adoptedAt: number;
+}
+
+function parentTie(tables: Tables, run: Run): Tie | null {
+  const parent = parentRunOf(tables, run);
+  if (!parent) return null;
+  const link = [delegatingEvent(tables, run), tables.spans.total(run.root, DELEGATED_START)];
+  return {
+    value: parent.id as string,
+    since: Math.max(...link.map((row) => tables.events.position.get(row))),
+  };
+}
+
+export function tiesOf(tables: Tables, run: Run | undefined): RunTies | null {
+  if (!run || run.id === null) return null;
+  const { events } = tables;
+  const origin = events.position.get(run.byPosition.first);
+  const thread = events.names.text(events.threadOf(run.threadRow));
+  return {
+    id: run.id,
+    origin,
+    lastPosition: events.position.get(run.byPosition.last),
+    startedAt: events.timestamp.get(run.first),
+    lastActivityAt: events.timestamp.get(run.last),
+    thread: thread === null ? null : { value: thread, since: run.threadSince },
+    labels:
+      run.ownLabels.length === 0
+        ? []
+        : pairsOf(run.ownLabels).map(([key, value], at) => ({
+            key,
+            value,
+            since: run.labelsSince?.[at] ?? origin,
+          })),
+    parent: parentTie(tables, run),
+    mayHaveDelegates: Boolean(run.delegates?.size),
+    adoptedAt: run.adoptedAt,
+  };
+}

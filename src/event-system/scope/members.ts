@@ -1,0 +1,128 @@
+import { labelValue } from '../../conventions/index.js';
+import type { RunFilter } from '../queries/run-filter.js';
+import type { RunTies, Tie } from '../queries/run-ties.js';
+import type { Reader } from '../read-model.js';
+import type { Meter, Task } from '../task.js';
+import type { Scope } from './grant.js';
+
+const SLICE_RUNS = 256;
+const NEVER = Number.POSITIVE_INFINITY;
+
+/** All that is stored, and the last position of it. */
+export interface Whole extends Reader {
+  readonly head: number;
+}
+
+/** How a run stands to a scope. */
+export interface Member {
+  ties: RunTies;
+  /** The position from which it has been in the scope; infinite for a run outside. */
+  joinedAt: number;
+  /** Whether it matches the scope itself, and is not in it only as a delegate. */
+  matches: boolean;
+  /** The run that delegated to it, if that is in the scope. */
+  parent: Member | null;
+  isRoot: boolean;
+  /** Its own or inherited value for each of the scope's labels. */
+  labels: (Tie | undefined)[];
+}
+
+/** A filter that finds every run which matches a scope itself, and perhaps others. */
+export function filterOf({ runId, threadId, labels = {} }: Scope): RunFilter {
+  // Watches are routed by their first label, and `user` tells runs apart best.
+  const { user, ...others } = labels;
+  return { id: runId, threadId, labels: user === undefined ? others : { user, ...others } };
+}
+
+/** A run's labels, without those that it inherits from outside the scope. */
+export function labelsOf(member: Member): Record<string, string> {
+  const labels = new Map<string, string>();
+  for (let each: Member | null = member; each; each = each.parent)
+    for (const { key, value } of each.ties.labels) if (!labels.has(key)) labels.set(key, value);
+  return Object.fromEntries(labels);
+}
+
+/** Decides which runs are in a scope. One serves one execution: it lists them once, and checks each anew at every commit. */
+export class Members {
+  readonly #labels: [key: string, value: string][];
+  readonly #known = new Map<string, Member>();
+  #knownAt = -1;
+  #all: Member[] | undefined;
+
+  constructor(
+    private readonly whole: Whole,
+    private readonly scope: Scope,
+    private readonly meter?: Meter,
+  ) {
+    this.#labels = scope.labels
+      ? Object.entries(scope.labels).map(([key, value]) => [labelValue(key), value])
+      : [];
+  }
+
+  /** Null alike for a run that is outside and for one that does not exist. */
+  *of(id: string | null): Task<Member | null> {
+    if (id === null) return null;
+    if (this.#knownAt !== this.whole.head && this.#known.size > 0) this.#known.clear();
+    this.#knownAt = this.whole.head;
+    const member = this.#known.get(id) ?? (yield* this.#lookUp(id));
+    return member && member.joinedAt !== NEVER ? member : null;
+  }
+
+  /** In the order of their first events in the log. With an id, only that run. */
+  *list(id?: string | null): Task<Member[]> {
+    if (id) return [(yield* this.of(id)) ?? []].flat();
+    if (!this.#all) {
+      const all: Member[] = [];
+      for (const [index, run] of (yield* this.whole.runs.withDelegates(filterOf(this.scope))).entries()) {
+        const member = yield* this.of(run.id);
+        if (member) all.push(member);
+        if (index % SLICE_RUNS === SLICE_RUNS - 1) yield;
+      }
+      this.#all = all.sort((a, b) => a.ties.origin - b.ties.origin);
+    }
+    this.meter?.(this.#all.length);
+    return this.#all;
+  }
+
+  *#lookUp(id: string): Task<Member | null> {
+    let ties = yield* this.whole.runs.ties(id);
+    if (!ties?.parent) return ties && this.#judge(ties, null);
+    const line = new Map<string, RunTies>();
+    let above: Member | null = null;
+    while (ties && !above && !line.has(ties.id)) {
+      line.set(ties.id, ties);
+      above = (ties.parent && this.#known.get(ties.parent.value)) ?? null;
+      ties = above ? null : yield* this.whole.runs.ties(ties.parent?.value ?? null);
+    }
+    const upward = [...line.values()];
+    // In a cycle each run is above every other, which going round twice accounts for.
+    const cycle = ties ? upward.slice([...line.keys()].indexOf(ties.id)) : [];
+    for (const each of [...upward, ...cycle].reverse()) above = this.#judge(each, above);
+    return above;
+  }
+
+  #judge(ties: RunTies, above: Member | null): Member {
+    const { runId, threadId } = this.scope;
+    const linkedAt = ties.parent?.since ?? 0;
+    const labels = this.#labels.map(([key], at) => {
+      const inherited = above?.labels[at];
+      const own = ties.labels.find((label) => label.key === key);
+      if (!inherited || (own && own.value !== inherited.value)) return own;
+      return {
+        value: inherited.value,
+        since: Math.min(own?.since ?? NEVER, Math.max(inherited.since, linkedAt)),
+      };
+    });
+    const sinceOf = (tie: Tie | null | undefined, wanted: string) =>
+      tie?.value === wanted ? tie.since : NEVER;
+    let matchedAt = runId === undefined || runId === ties.id ? ties.origin : NEVER;
+    if (threadId !== undefined) matchedAt = Math.max(matchedAt, sinceOf(ties.thread, threadId));
+    for (const [at, [, value]] of this.#labels.entries())
+      matchedAt = Math.max(matchedAt, sinceOf(labels[at], value));
+    const parent = above && above.joinedAt !== NEVER ? above : null;
+    const joinedAt = Math.min(matchedAt, parent ? Math.max(parent.joinedAt, linkedAt) : NEVER);
+    const member = { ties, joinedAt, matches: matchedAt !== NEVER, parent, isRoot: !parent, labels };
+    this.#known.set(ties.id, member);
+    return member;
+  }
+}

@@ -1,0 +1,82 @@
+import { caseless, compileFilter, metadataMatcher } from '../../events/filter.js';
+import { type LabelFilter, type RunFilter, wantedLabels } from '../queries/run-filter.js';
+import type { Task } from '../task.js';
+import { reveals } from './grant.js';
+import type { Lens } from './lens.js';
+import { labelsOf, type Member } from './members.js';
+import { showBody } from './shown-body.js';
+
+/** Whether a filter asks for anything. */
+export function isBlank(filter: RunFilter): boolean {
+  return Object.values(filter).every((value) => value == null || value === '' || value.length === 0);
+}
+
+export function shownLabels(lens: Lens, member: Member | null): Record<string, string> {
+  return member && reveals(lens.grant, 'METADATA') ? labelsOf(member) : {};
+}
+
+/** Those of some runs that show each of these labels. */
+export function withLabels(lens: Lens, members: Member[], labels: LabelFilter | null | undefined): Member[] {
+  const wanted = wantedLabels(labels);
+  if (wanted.length === 0) return members;
+  return members.filter((member) => {
+    const shown = shownLabels(lens, member);
+    return wanted.every(([key, values]) => values.includes(shown[key] as string));
+  });
+}
+
+function* hasMetadata(lens: Lens, runId: string, metadata: unknown): Task<boolean> {
+  const matches = metadataMatcher(metadata);
+  if (!matches) return true;
+  const filter = compileFilter({ runId, excludeTypes: ['run_score'] });
+  const [first] = yield* lens.whole.events.find({ filter, order: 'TIMESTAMP', head: lens.whole.head }, {}, 1);
+  const [body] = first ? yield [first] : [];
+  return Boolean(first && body && matches(showBody(lens.grant, first.type, body).metadata));
+}
+
+/** In what is shown of its details, or in its streamed text joined. */
+function* hasText(lens: Lens, runId: string, text: string): Task<boolean> {
+  const { whole } = lens;
+  const filter = lens.filter(compileFilter({ runId, text }));
+  if ((yield* whole.events.find({ filter, order: 'RECEIVED', head: whole.head }, {}, 1)).length > 0)
+    return true;
+  const run = yield* whole.runs.get(runId);
+  if (!run) return false;
+  const needle = caseless(text);
+  const { spans } = yield* whole.spans.inRun(run, {
+    filter: null,
+    size: Infinity,
+    after: null,
+    meter: lens.meter,
+  });
+  for (const span of spans)
+    if (caseless((yield* whole.spans.text(span, lens.meter)) ?? '').includes(needle)) return true;
+  return caseless((yield* whole.runs.answer(run, lens.meter)) ?? '').includes(needle);
+}
+
+/**
+ * A filter for the whole store that matches what this one does in the view. The store would look at hidden content
+ * for labels, metadata and text, and at runs outside for `isRoot`, so those are settled here.
+ */
+export function* narrowRuns(lens: Lens, filter: RunFilter): Task<RunFilter & { among: Map<string, Member> }> {
+  const { id, threadId, isRoot, labels, metadata, text, among: listed, ...rest } = filter;
+  metadataMatcher(metadata); // a bad filter is refused also in an empty scope
+  const among = new Map<string, Member>();
+  for (const member of withLabels(lens, yield* lens.members.list(id), labels)) {
+    const { ties } = member;
+    if (listed?.has(ties.id) === false || (isRoot ?? member.isRoot) !== member.isRoot) continue;
+    if (threadId && ties.thread?.value !== threadId) continue;
+    if (metadata != null && !(yield* hasMetadata(lens, ties.id, metadata))) continue;
+    if (text && !(yield* hasText(lens, ties.id, text))) continue;
+    among.set(ties.id, member);
+  }
+  return { ...rest, among };
+}
+
+/** The ids of the runs in the view that match a filter. */
+export function* matchingIds(lens: Lens, filter: RunFilter): Task<Set<string>> {
+  const { among, ...rest } = yield* narrowRuns(lens, filter);
+  if (among.size === 0 || isBlank(rest)) return new Set(among.keys());
+  const { items } = yield* lens.whole.runs.rank({ ...rest, among }, 'NEWEST', among.size, null);
+  return new Set(items.map(({ item }) => item.id));
+}

@@ -1,0 +1,88 @@
+import { labelValue } from '../../conventions/index.js';
+import type { RunTies } from '../queries/run-ties.js';
+import type { Reader } from '../read-model.js';
+import type { Task } from '../task.js';
+import type { Scope } from './grant.js';
+
+/** The scopes that name the same things, such as a thread and the label `user`, by their values for those. */
+interface Shape<Entry> {
+  byRun: boolean;
+  byThread: boolean;
+  keys: string[];
+  entries: Map<string, Set<Entry>>;
+}
+
+/** Whom some new events of a run concern. */
+export interface Concerned<Entry> {
+  entries: Entry[];
+  /** Whether they may have brought earlier events into a scope, of this run or of those below it. */
+  joins: boolean;
+}
+
+const textOf = (values: (string | undefined)[]) => (values.length === 1 ? values[0] : JSON.stringify(values));
+
+/** Finds the scopes that hold a run, in a time that does not depend on how many scopes there are. */
+export class ScopeIndex<Entry> {
+  readonly #shapes = new Map<string, Shape<Entry>>();
+
+  constructor(private readonly whole: Reader) {}
+
+  /** Returns the function that removes it. */
+  add({ runId, threadId, labels = {} }: Scope, entry: Entry): () => void {
+    const keys = Object.keys(labels).sort();
+    const named = {
+      byRun: runId !== undefined,
+      byThread: threadId !== undefined,
+      keys: keys.map(labelValue),
+    };
+    const name = JSON.stringify(named);
+    const shape = this.#shapes.get(name) ?? { ...named, entries: new Map<string, Set<Entry>>() };
+    const text = textOf([runId, threadId, ...keys.map((key) => labels[key])].filter(Boolean)) as string;
+    const entries = shape.entries.get(text) ?? new Set();
+    this.#shapes.set(name, shape);
+    shape.entries.set(text, entries.add(entry));
+    return () => {
+      if (!entries.delete(entry) || entries.size > 0) return;
+      shape.entries.delete(text);
+      if (shape.entries.size === 0) this.#shapes.delete(name);
+    };
+  }
+
+  /** @param from The position of the first of the new events. */
+  *concerned(runId: string, from: number): Task<Concerned<Entry>> {
+    const entries: Entry[] = [];
+    const ties = yield* this.#gather(runId, entries);
+    if (!ties) return { entries, joins: false };
+    let tiedAt = Math.max(ties.thread?.since ?? 0, ties.parent?.since ?? 0);
+    for (const { since } of ties.labels) tiedAt = Math.max(tiedAt, since);
+    const joins = ties.adoptedAt >= from || (tiedAt >= from && tiedAt > ties.origin);
+    if (joins && ties.mayHaveDelegates)
+      for (const { id } of yield* this.whole.runs.withDelegates({ id: runId }))
+        yield* this.#gather(id, entries);
+    return { entries: entries.length > 1 ? [...new Set(entries)] : entries, joins };
+  }
+
+  /** Adds the entries whose scope a run matches, or a run above it does. */
+  *#gather(runId: string, found: Entry[]): Task<RunTies | null> {
+    const own = yield* this.whole.runs.ties(runId);
+    if (!own) return null;
+    const line = [own];
+    const seen = own.parent && new Set([runId]);
+    for (let { parent } = own; parent && !seen?.has(parent.value); ) {
+      const ties = yield* this.whole.runs.ties(parent.value);
+      seen?.add(parent.value);
+      if (ties) line.push(ties);
+      parent = ties?.parent ?? null;
+    }
+    line.reverse();
+    for (const { byRun, byThread, keys, entries } of this.#shapes.values()) {
+      let labels: (string | undefined)[] = [];
+      for (const ties of line) {
+        labels = keys.map((key, at) => ties.labels.find((label) => label.key === key)?.value ?? labels[at]);
+        const values = [...(byRun ? [ties.id] : []), ...(byThread ? [ties.thread?.value] : []), ...labels];
+        for (const entry of entries.get(textOf(values) as string) ?? []) found.push(entry);
+      }
+    }
+    return own;
+  }
+}

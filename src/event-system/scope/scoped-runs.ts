@@ -1,0 +1,178 @@
+import { labelValue } from '../../conventions/index.js';
+import { spanRole } from '../../events/roles.js';
+import type { EventRecord } from '../header.js';
+import { commonest, type LabelValue } from '../queries/label-inventory.js';
+import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
+import type { RunFilter } from '../queries/run-filter.js';
+import type { RunGroup, RunStats } from '../queries/run-stats.js';
+import type { RunTies } from '../queries/run-ties.js';
+import type { RunView } from '../queries/runs.js';
+import type { SpanView } from '../queries/spans.js';
+import type { Grouping } from '../queries/tally.js';
+import type { Reader } from '../read-model.js';
+import type { Score } from '../readers/run-reader.js';
+import type { Usage } from '../spans/amounts.js';
+import { eachBody, type Meter, ready, type Task } from '../task.js';
+import type { Watch } from '../watches/watch.js';
+import { notShown, reveals } from './grant.js';
+import type { Lens } from './lens.js';
+import { narrowRuns, shownLabels } from './run-search.js';
+import { ScopedErasureWatch } from './scoped-erasure-watch.js';
+import { ScopedRunWatch } from './scoped-run-watch.js';
+import { BY_TOKEN } from './shown-body.js';
+import { NO_USAGE, showStats } from './shown-content.js';
+
+type Runs = Reader['runs'];
+
+/** The questions about runs, within a scope. A run's delegates are in its scope, so totals over them tell of nothing outside. */
+export class ScopedRuns implements Runs {
+  readonly #whole: Runs;
+
+  constructor(private readonly lens: Lens) {
+    this.#whole = lens.whole.runs;
+  }
+
+  *get(id: string | null): Task<RunView | null> {
+    return (yield* this.lens.members.of(id)) && (yield* this.lens.run(yield* this.#whole.get(id)));
+  }
+
+  ties(): Task<RunTies | null> {
+    throw notShown('the ties of a run');
+  }
+
+  withDelegates(): Task<{ id: string; eventCount: number }[]> {
+    throw notShown('what a filter would erase');
+  }
+
+  *rank(filter: RunFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<RunView>> {
+    const { lens } = this;
+    const page = yield* this.#whole.rank(yield* narrowRuns(lens, filter), ranking, size, after);
+    return yield* lens.page(page, (run) => lens.run(run));
+  }
+
+  *stats(filter: RunFilter): Task<RunStats> {
+    return this.#showStats(yield* this.#whole.stats(yield* narrowRuns(this.lens, filter)));
+  }
+
+  *statsBy(filter: RunFilter, grouping: Grouping): Task<RunGroup[]> {
+    const groups = yield* this.#whole.statsBy(yield* narrowRuns(this.lens, filter), {
+      ...grouping,
+      labels: null,
+    });
+    return groups.map(({ bucketStart, stats }) => ({
+      labels: {},
+      bucketStart,
+      stats: this.#showStats(stats),
+    }));
+  }
+
+  *labelKeys(): Task<string[]> {
+    const members = yield* this.lens.members.list();
+    return [...new Set(members.flatMap((member) => Object.keys(shownLabels(this.lens, member))))].sort();
+  }
+
+  *labelValues(key: string, prefix: string, count: number): Task<LabelValue[]> {
+    const counts = new Map<string, number>();
+    for (const member of yield* this.lens.members.list()) {
+      const value = shownLabels(this.lens, member)[labelValue(key)];
+      if (typeof value === 'string' && value.startsWith(prefix))
+        counts.set(value, (counts.get(value) ?? 0) + 1);
+    }
+    return commonest(
+      [...counts].map(([value, runCount]) => ({ value, runCount })),
+      count,
+    );
+  }
+
+  *labels(view: RunView): Task<Record<string, string>> {
+    return shownLabels(this.lens, yield* this.lens.members.of(view.id));
+  }
+
+  /** Without METADATA, only those that holders of scoped tokens gave. */
+  *scores(view: RunView): Task<Score[]> {
+    const scores = yield* this.#whole.scores(view);
+    const events = yield* this.lens.events(scores.map(({ event }) => event));
+    const all = reveals(this.lens.grant, 'METADATA');
+    const shown = new Map(all ? events.map((event) => [event.position, event]) : []);
+    if (!all)
+      yield* eachBody(
+        events,
+        (event, { metadata }) => void (metadata[BY_TOKEN] === true && shown.set(event.position, event)),
+      );
+    return scores.flatMap(({ name, value, event: { position } }) => {
+      const event = shown.get(position);
+      return event ? [{ name, value, event }] : [];
+    });
+  }
+
+  answer(view: RunView, meter?: Meter): Task<string | null> {
+    return this.#whole.answer(view, meter);
+  }
+
+  *title(view: RunView): Task<string | null> {
+    const source = yield* this.titleEvent(view);
+    const title = source && (yield* this.#whole.title(view));
+    // An event that came meanwhile may have given it another title.
+    return title && (yield* this.#whole.titleEvent(view))?.position === source?.position ? title : null;
+  }
+
+  /**
+   * Where no agent repeats the user's request, the first model call gives it. While the spans around that call have
+   * yet to arrive, it may be any inner call, whose input is a prompt.
+   */
+  *titleEvent(view: RunView): Task<EventRecord | null> {
+    const { lens } = this;
+    const [event] = yield* lens.events([(yield* this.#whole.titleEvent(view)) ?? []].flat());
+    if (!event) return null;
+    const family = spanRole(event.type)?.family;
+    if (family === 'TOOL') return reveals(lens.grant, 'TOOL_DATA') ? event : null;
+    if (family === 'AGENT' || family === 'RUN' || event.type.startsWith('message_')) return event;
+    if (view.status !== 'RUNNING' || reveals(lens.grant, 'PROMPTS')) return event;
+    return (yield* this.#hasAllAround(event)) ? event : null;
+  }
+
+  error(view: RunView): Task<string | null> {
+    return reveals(this.lens.grant, 'ERRORS') ? this.#whole.error(view) : ready(null);
+  }
+
+  totalUsage(view: RunView, meter?: Meter): Task<Usage> {
+    return reveals(this.lens.grant, 'USAGE') ? this.#whole.totalUsage(view, meter) : ready(NO_USAGE);
+  }
+
+  *parent(view: RunView): Task<RunView | null> {
+    return yield* this.get((yield* this.lens.members.of(view.id))?.parent?.ties.id ?? null);
+  }
+
+  *parentSpan(view: RunView): Task<SpanView | null> {
+    if (!(yield* this.lens.members.of(view.id))?.parent) return null;
+    return yield* this.lens.span(yield* this.#whole.parentSpan(view));
+  }
+
+  *children(view: RunView): Task<RunView[]> {
+    return yield* this.lens.runs(yield* this.#whole.children(view));
+  }
+
+  watch(filter: RunFilter, since: number | null, wake: () => void): Watch<RunView> {
+    return new ScopedRunWatch(this.lens.fresh(), filter, since, wake);
+  }
+
+  watchErasures(wake: () => void): Watch<string> {
+    return new ScopedErasureWatch(this.lens.fresh(), wake);
+  }
+
+  #showStats(stats: RunStats): RunStats {
+    const { grant } = this.lens;
+    return { ...showStats(grant, stats), scores: reveals(grant, 'METADATA') ? stats.scores : [] };
+  }
+
+  *#hasAllAround(event: EventRecord): Task<boolean> {
+    const seen = new Set<string>();
+    for (let id = event.parentEventId; id !== null && !seen.has(id); ) {
+      const [parent] = yield* this.lens.events(yield* this.lens.whole.events.withIds([id]));
+      if (!parent) return false;
+      seen.add(id);
+      id = parent.parentEventId;
+    }
+    return true;
+  }
+}

@@ -1,0 +1,47 @@
+import type { RunView } from '../queries/runs.js';
+import type { SpanView } from '../queries/spans.js';
+import type { Task } from '../task.js';
+import type { Watch } from '../watches/watch.js';
+import type { Lens } from './lens.js';
+import { ScopedRunWatch } from './scoped-run-watch.js';
+
+/** Follows a run's spans while the run is in the scope. Until then it waits for the run to join, and then gives them all. */
+export class ScopedSpanWatch implements Watch<SpanView> {
+  #spans: Watch<SpanView> | undefined;
+  #joining: Watch<RunView> | undefined;
+  #closed = false;
+
+  constructor(
+    private readonly lens: Lens,
+    private readonly runId: string,
+    private readonly wake: () => void,
+  ) {}
+
+  get pending(): boolean {
+    return (this.#spans ?? this.#joining)?.pending ?? !this.#closed;
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#stop();
+  }
+
+  *read(): Task<SpanView[]> {
+    const lens = this.lens.fresh();
+    if (this.#joining) yield* this.#joining.read();
+    const isInside = (yield* lens.members.of(this.runId)) !== null;
+    if (this.#closed) return [];
+    if (!(isInside ? this.#spans : this.#joining)) {
+      this.#stop();
+      if (isInside) this.#spans = lens.whole.spans.watch(this.runId, this.wake);
+      else this.#joining = new ScopedRunWatch(this.lens, { id: this.runId }, null, this.wake);
+    }
+    return this.#spans ? yield* lens.spans(yield* this.#spans.read()) : [];
+  }
+
+  #stop(): void {
+    this.#spans?.close();
+    this.#joining?.close();
+    this.#spans = this.#joining = undefined;
+  }
+}

@@ -1,0 +1,114 @@
+import type { SpanContent } from '../../conventions/index.js';
+import type { EventRecord } from '../header.js';
+import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
+import type { RunView } from '../queries/runs.js';
+import type { SpanFilter } from '../queries/span-search.js';
+import type { SpanGroup, SpanGrouping } from '../queries/span-stats.js';
+import type { SpanView } from '../queries/spans.js';
+import type { Stats } from '../queries/tally.js';
+import type { Reader } from '../read-model.js';
+import type { SpanPage, SpanPageRequest } from '../readers/span-reader.js';
+import { type Meter, ready, type Task } from '../task.js';
+import type { Watch } from '../watches/watch.js';
+import { reveals } from './grant.js';
+import type { Lens } from './lens.js';
+import { withLabels } from './run-search.js';
+import { ScopedSpanWatch } from './scoped-span-watch.js';
+import { namedKinds, showContent, showStats } from './shown-content.js';
+
+type Spans = Reader['spans'];
+
+/** The questions about spans, within a scope. */
+export class ScopedSpans implements Spans {
+  readonly #whole: Spans;
+
+  constructor(private readonly lens: Lens) {
+    this.#whole = lens.whole.spans;
+  }
+
+  *get(id: string): Task<SpanView | null> {
+    const [start] = yield* this.lens.events(yield* this.lens.whole.events.withIds([id]));
+    return start ? yield* this.lens.span(yield* this.#whole.get(id)) : null;
+  }
+
+  *of(event: EventRecord): Task<SpanView | null> {
+    return yield* this.lens.span(yield* this.#whole.of(event));
+  }
+
+  *rank(filter: SpanFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<SpanView>> {
+    const { lens } = this;
+    const page = yield* this.#whole.rank(yield* this.#narrow(filter), ranking, size, after);
+    return yield* lens.page(page, (span) => lens.span(span));
+  }
+
+  *stats(filter: SpanFilter): Task<Stats> {
+    return showStats(this.lens.grant, yield* this.#whole.stats(yield* this.#narrow(filter)));
+  }
+
+  *statsBy(filter: SpanFilter, grouping: SpanGrouping): Task<SpanGroup[]> {
+    const { grant } = this.lens;
+    const groups = yield* this.#whole.statsBy(yield* this.#narrow(filter), { ...grouping, labels: null });
+    // A group without spans stands for usage alone.
+    return groups
+      .filter(({ stats }) => stats.count > 0 || reveals(grant, 'USAGE'))
+      .map((group) => ({ ...group, stats: showStats(grant, group.stats) }));
+  }
+
+  *inRun(view: RunView, request: SpanPageRequest): Task<SpanPage> {
+    const filter = request.filter && (yield* this.#narrow(request.filter, view.id));
+    return yield* this.#page(yield* this.#whole.inRun(view, { ...request, filter }));
+  }
+
+  *children(view: SpanView, request: SpanPageRequest): Task<SpanPage> {
+    return yield* this.#page(yield* this.#whole.children(view, request));
+  }
+
+  *parent(view: SpanView): Task<SpanView | null> {
+    return yield* this.lens.span(yield* this.#whole.parent(view));
+  }
+
+  *childRuns(view: SpanView, meter?: Meter): Task<RunView[]> {
+    const runs = yield* this.lens.runs(yield* this.#whole.childRuns(view));
+    meter?.(runs.length);
+    return runs;
+  }
+
+  error(view: SpanView): Task<string | null> {
+    return reveals(this.lens.grant, 'ERRORS') ? this.#whole.error(view) : ready(null);
+  }
+
+  text(view: SpanView, meter?: Meter): Task<string | null> {
+    return this.#whole.text(view, meter);
+  }
+
+  *content(view: SpanView, meter?: Meter): Task<SpanContent> {
+    const content = yield* this.#whole.content(view, meter);
+    // The content is as of now, and the span may have failed or changed its kind since it was viewed.
+    return showContent(this.lens.grant, (yield* this.#whole.of(view.start)) ?? view, content);
+  }
+
+  firstTokenMs(view: SpanView, meter?: Meter): Task<number | null> {
+    return this.#whole.firstTokenMs(view, meter);
+  }
+
+  watch(runId: string, wake: () => void): Watch<SpanView> {
+    return new ScopedSpanWatch(this.lens.fresh(), runId, wake);
+  }
+
+  *#page({ spans, before, total }: SpanPage): Task<SpanPage> {
+    return { spans: yield* this.lens.spans(spans), before, total };
+  }
+
+  /** A filter for the whole store that matches what this one does in the view. A hidden name matches nothing. */
+  *#narrow({ labels, among, ...filter }: SpanFilter, runId = filter.runId): Task<SpanFilter> {
+    const { lens } = this;
+    const named = namedKinds(lens.grant);
+    const kind = filter.name
+      ? named.filter((each) => !filter.kind?.length || filter.kind.includes(each))
+      : filter.kind;
+    const isOutside = filter.rootRunId && !(yield* lens.members.of(filter.rootRunId));
+    if (isOutside || (filter.name && kind?.length === 0)) return { among: [] };
+    const ids = withLabels(lens, yield* lens.members.list(runId), labels).map(({ ties }) => ties.id);
+    return { ...filter, kind, among: among ? ids.filter((id) => among.includes(id)) : ids };
+  }
+}

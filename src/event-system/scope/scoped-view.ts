@@ -1,0 +1,30 @@
+import type { Reader } from '../read-model.js';
+import type { Meter } from '../task.js';
+import type { Grant } from './grant.js';
+import { Lens } from './lens.js';
+import type { Whole } from './members.js';
+import { ScopedEvents } from './scoped-events.js';
+import { ScopedRuns } from './scoped-runs.js';
+import { ScopedSpans } from './scoped-spans.js';
+import { ScopedThreads } from './scoped-threads.js';
+
+/**
+ * A `Reader` that holds only a scope's runs, and shows of them only what a grant reveals. What is outside reads as
+ * absent, and what is hidden as null or empty. Its parts implement the whole interface, so a method that is added to
+ * `Reader` does not compile until it has been decided on here. Make one for each execution: it remembers its runs.
+ */
+export class ScopedView implements Reader {
+  readonly events: ScopedEvents;
+  readonly runs: ScopedRuns;
+  readonly spans: ScopedSpans;
+  readonly threads: ScopedThreads;
+
+  /** @param meter Told of the work that grows with the scope. It never hears of what is outside. */
+  constructor(whole: Whole, grant: Grant, meter?: Meter) {
+    const lens = new Lens(whole, grant, meter);
+    this.events = new ScopedEvents(lens);
+    this.runs = new ScopedRuns(lens);
+    this.spans = new ScopedSpans(lens);
+    this.threads = new ScopedThreads(lens);
+  }
+}

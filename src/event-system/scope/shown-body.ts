@@ -1,0 +1,155 @@
+import { mcpFailure, readContent } from '../../conventions/index.js';
+import { isObject, type JsonObject, type JsonValue } from '../../core/json.js';
+import { camelCase, catalogEntry, type FieldName } from '../../events/catalog.js';
+import type { AgentEvent, Body } from '../../events/event.js';
+import { readField } from '../../events/fields.js';
+import { spanRole } from '../../events/roles.js';
+import { type Grant, REVEALS, type Reveal, reveals } from './grant.js';
+import { showInput, showMessages } from './shown-content.js';
+
+type Needs = readonly Reveal[];
+
+/** The key in `metadata` that marks a score which the holder of a scoped token gave. */
+export const BY_TOKEN = 'by_scoped_token';
+
+const OPEN: Needs = [];
+const TOOL_DATA: Needs = ['TOOL_DATA'];
+const PROMPTS: Needs = ['PROMPTS'];
+const ERRORS: Needs = ['ERRORS'];
+const USAGE: Needs = ['USAGE'];
+const OTHER: Needs = ['METADATA'];
+/** For what may hold anything, such as a raw trace or a graph's state. */
+const ALL: Needs = REVEALS;
+
+/** What it takes to see each field of the catalog, unless {@link BY_TYPE} says otherwise. A new field must be listed. */
+// biome-ignore format: a table reads best with one kind to a line
+const FIELD_NEEDS: Record<FieldName, Needs> = {
+  agent_name: OPEN, call_id: OPEN, outcome: OPEN, recoverable: OPEN, success: OPEN, tool_call_id: OPEN, tool_name: OPEN,
+  arguments: TOOL_DATA, original: TOOL_DATA, output: TOOL_DATA, result: TOOL_DATA, title: TOOL_DATA,
+  todos: TOOL_DATA, tool_metadata: TOOL_DATA, updated: TOOL_DATA,
+  feedback: PROMPTS, message: PROMPTS, task: PROMPTS,
+  error: ERRORS, pattern: ERRORS,
+  cache_hit_rate: USAGE, cache_write_tokens: USAGE, cached_input_tokens: USAGE, cost: USAGE, input_tokens: USAGE,
+  model: USAGE, output_tokens: USAGE, provider: USAGE, reasoning_tokens: USAGE, response_id: USAGE,
+  total_cost: USAGE, total_tokens: USAGE,
+  action: OTHER, agent_id: OTHER, at_step: OTHER, comment: OTHER, content: OTHER, content_length: OTHER,
+  created_by: OTHER, description: OTHER, duration: OTHER, granted: OTHER, iteration: OTHER, max_steps: OTHER,
+  message_count: OTHER, messages_after: OTHER, messages_before: OTHER, name: OTHER, op: OTHER, operation: OTHER,
+  passed: OTHER, recipient: OTHER, response: OTHER, response_text: OTHER, risk: OTHER, score: OTHER, sender: OTHER,
+  session_id: OTHER, status: OTHER, step_index: OTHER, step_number: OTHER, steps: OTHER, task_id: OTHER, team: OTHER,
+  tool_calls_count: OTHER, tool_count: OTHER, turn_number: OTHER, value: OTHER,
+};
+
+/** Keys outside the catalog that producers commonly fill with hidden content. Any other key needs METADATA. */
+// biome-ignore format: as above
+const COMMON_NEEDS: Record<string, Needs> = {
+  instructions: PROMPTS, prompt: PROMPTS, reasoning: PROMPTS, system: PROMPTS, system_prompt: PROMPTS, thinking: PROMPTS,
+  stack: ERRORS, traceback: ERRORS, usage: USAGE, args: TOOL_DATA, input: ALL, messages: ALL, raw_event: ALL,
+};
+
+/** Where a type gives a key another meaning. `*` stands for all its keys. */
+const BY_TYPE: Record<string, Record<string, Needs>> = {
+  run_start: { message: OPEN },
+  agent_start: { message: OPEN },
+  steering: { content: OPEN },
+  message_received: { content: OPEN },
+  message_sent: { content: OPEN },
+  text_delta: { content: OPEN },
+  step: { content: OPEN },
+  model_response: { response: OPEN },
+  agent_complete: { response: OPEN, result: OTHER },
+  agent_end: { response: OPEN, result: OTHER },
+  external_agent_complete: { response_text: OPEN },
+  run_complete: { response: OPEN, result: OTHER },
+  task_completed: { result: OTHER },
+  operation_complete: { result: ALL },
+  reasoning_delta: { content: PROMPTS },
+  tool_call: { message: TOOL_DATA },
+  tool_start: { message: TOOL_DATA },
+  tool_error: { message: ERRORS },
+  error: { message: ERRORS },
+  // What AG-UI streams are stored as, where the catalog has no type for it.
+  instruction: { '*': PROMPTS },
+  input_delta: { '*': ALL },
+  raw: { '*': ALL },
+  state_snapshot: { '*': ALL },
+  state_delta: { '*': ALL },
+};
+
+function bothSpellings(needs: Record<string, Needs>): Map<string, Needs> {
+  return new Map(
+    Object.entries(needs).flatMap(([key, value]) => [
+      [key, value] as const,
+      [camelCase(key), value] as const,
+    ]),
+  );
+}
+
+const KEYS = bothSpellings({ ...COMMON_NEEDS, ...FIELD_NEEDS });
+const TYPES = new Map(Object.entries(BY_TYPE).map(([type, needs]) => [type, bothSpellings(needs)]));
+/** A failure may give its message in any of these. */
+const MAY_TELL_FAILURE = new Set([
+  'output',
+  'message',
+  'result',
+  'response',
+  'response_text',
+  'responseText',
+]);
+
+function mayShow(grant: Grant, type: string, key: string, body: Body): boolean {
+  const value = body.details[key];
+  const own = TYPES.get(type);
+  let needs = own?.get(key) ?? own?.get('*');
+  if (type === 'run_complete' && key === 'result' && typeof value === 'string') needs = OPEN;
+  if (type === 'run_score' && body.metadata[BY_TOKEN] === true) needs = OPEN;
+  // A custom type's keys mean what its producer likes. Filters match its `tool_name`, so that is open as everywhere.
+  if (!needs && !catalogEntry(type) && camelCase(key) !== 'toolName' && !reveals(grant, 'METADATA'))
+    return false;
+  if (!reveals(grant, ...(needs ?? KEYS.get(key) ?? OTHER))) return false;
+  return !MAY_TELL_FAILURE.has(key) || reveals(grant, 'ERRORS') || !tellsFailure(type, key, body);
+}
+
+function tellsFailure(type: string, key: string, body: Body): boolean {
+  const role = spanRole(type);
+  if (!role || role.starts) return type === 'error';
+  const failed = type === 'tool_error' || readField(body.details, 'success') === false;
+  if (role.family !== 'TOOL') return failed && body.details.error == null;
+  // An MCP result says inside itself that it is an error.
+  return failed || (key === 'result' && mcpFailure(body.details.result) !== undefined);
+}
+
+/** `details.messages` may have any producer's shape, so it is shown in the one shape that spans use. */
+function messagesOf(grant: Grant, type: string, { details }: Body): JsonValue {
+  const role = spanRole(type);
+  if (!role || !Array.isArray(details.messages)) return [];
+  const { input, output } = readContent([
+    { type, details: { messages: details.messages }, metadata: {} } as unknown as AgentEvent,
+  ]);
+  return (role.starts
+    ? showInput(grant, role.family, input)
+    : showMessages(grant, output)) as unknown as JsonValue;
+}
+
+/** What a grant shows of an event's body. It depends on nothing but the event, so it is the same live and in a replay. */
+export function showBody(grant: Grant, type: string, body: Body): Body {
+  if (grant.reveal.length > 0 && reveals(grant, ...ALL)) return body;
+  const shown: [string, JsonValue][] = [];
+  for (const key in body.details) {
+    if (mayShow(grant, type, key, body)) shown.push([key, body.details[key] as JsonValue]);
+    else if (key === 'messages') {
+      const messages = messagesOf(grant, type, body);
+      if ((messages as JsonValue[]).length > 0) shown.push([key, messages]);
+    }
+  }
+  return {
+    details: Object.fromEntries(shown),
+    metadata: reveals(grant, 'METADATA') ? withoutTrace(body.metadata) : {},
+  };
+}
+
+/** `otel` is a whole span as it was sent, with its prompts, results, errors and usage. */
+function withoutTrace(metadata: JsonObject): JsonObject {
+  const { otel, ...rest } = metadata;
+  return isObject(otel) ? rest : metadata;
+}

@@ -1,0 +1,96 @@
+import type { Reveal } from '../../event-system/index.js';
+import { CATALOG, camelCase, payloadTypeName } from '../../events/catalog.js';
+
+// All of the schema that a scoped token may name. Anything else is refused, so what is added to the schema is closed
+// to scoped tokens until it is listed here. Fields answer from the scoped view, where hidden values are null or empty.
+
+/** What it takes, beside a valid token. */
+export type Need = Reveal | 'canScore';
+
+const PAGE = 'first after';
+const PAGES = `${PAGE} last before`;
+const CONNECTION = 'nodes edges pageInfo totalCount headCursor';
+const STATS =
+  'count succeeded failed cancelled paused abandoned running successRate durationMs usage unpriced';
+
+/** Each type's fields with their arguments, an input's keys, or an enum's values. */
+const OPEN: Record<string, string> = {
+  Query: `event(id) events(filter orderBy ${PAGES}) chain(eventId) durationMs(startEventId endEventId) headCursor
+    run(id) runs(filter orderBy ${PAGE}) span(id) spans(filter orderBy ${PAGE}) thread(id) threads(filter ${PAGE})
+    agents eventTypes labelKeys labelValues(key prefix first) errorPatterns(filter runs first)
+    runStats(filter) runStatsBy(filter bucketSeconds) spanStats(filter) spanStatsBy(groupBy filter bucketSeconds)`,
+  Subscription: 'events(filter after from) runUpdated(filter after) spanUpdated(runId) runErased',
+  Event: `id cursor type timestamp receivedAt agentName runId threadId parentEventId details metadata payload
+    formatted(timeZone) parent children(${PAGE}) descendants(${PAGE}) chain span run`,
+  EventChain: `events(${PAGES}) formatted(timeZone ${PAGES}) length complete`,
+  Run: `id title answer threadId thread agentNames status error errorCount startedAt endedAt durationMs eventCount
+    usage totalUsage labels scores events(filter ${PAGE}) spans(filter ${PAGE}) parentRun parentSpan childRuns`,
+  Span: `id kind name agentName status startedAt endedAt durationMs firstTokenMs mergedInto depth error text usage
+    input output arguments result omissions start end parent children(${PAGE}) childRuns events(filter ${PAGE}) run`,
+  Thread: `id title labels startedAt lastActivityAt runCount errorCount usage runs(${PAGES})`,
+  Message: 'role text parts',
+  TextPart: 'text',
+  ReasoningPart: 'text',
+  ToolCallPart: 'callId toolName arguments',
+  ToolResultPart: 'callId toolName result',
+  MediaPart: 'mediaType uri',
+  Usage:
+    'inputTokens outputTokens totalTokens cachedInputTokens cacheWriteTokens reasoningTokens cost estimatedCost',
+  Score: 'name value comment event',
+  Agent: 'name eventCount lastSeenAt',
+  EventTypeInfo: 'type category count',
+  LabelValue: 'value runCount',
+  ErrorPattern: `pattern count firstSeenAt lastSeenAt agentNames toolNames events(${PAGE})`,
+  RunStats: `${STATS} scores`,
+  SpanStats: STATS,
+  ScoreStats: 'name count mean',
+  Distribution: 'sum mean p50 p95 p99 max',
+  RunGroup: 'labels bucketStart stats',
+  SpanGroup: 'kind name agentName labels bucketStart stats',
+  PageInfo: 'hasNextPage hasPreviousPage startCursor endCursor',
+  CustomEvent: 'details',
+
+  EventFilter: 'types excludeTypes agentName runId threadId toolName since until text',
+  RunFilter: 'id agentName threadId status hasErrors isRoot since until text minDurationMs',
+  SpanFilter: 'kind name agentName runId rootRunId threadId status since until',
+  ScoreRange: 'name min max',
+  EventOrder: 'RECEIVED TIMESTAMP',
+  Ranking: 'NEWEST SLOWEST',
+  SpanDimension: 'KIND AGENT TIME',
+  SpanKind: 'RUN AGENT TURN MODEL STREAM TOOL TASK OPERATION',
+  StartAt: 'NOW BEGINNING',
+  Status: 'RUNNING SUCCEEDED FAILED CANCELLED PAUSED ABANDONED',
+};
+
+for (const node of ['Event', 'Run', 'Span', 'Thread']) {
+  OPEN[`${node}Connection`] = CONNECTION;
+  OPEN[`${node}Edge`] = 'cursor node';
+}
+// A payload's fields are read from the details that are shown, and each field of the catalog is decided on there.
+for (const [type, { fields }] of Object.entries(CATALOG))
+  OPEN[payloadTypeName(type)] = fields.map(camelCase).join(' ');
+
+/** What writes, and the filters and orders that would tell of hidden values. */
+const GUARDED: [Need[], Record<string, string>][] = [
+  [['canScore'], { Mutation: 'scoreRun(runId name value comment)' }],
+  [['TOOL_DATA'], { RunFilter: 'minRepeatedCalls' }],
+  [['USAGE'], { RunFilter: 'minCost', Ranking: 'COSTLIEST' }],
+  [['METADATA'], { EventFilter: 'metadata', RunFilter: 'metadata labels score', SpanFilter: 'labels' }],
+  [['USAGE', 'METADATA'], { SpanDimension: 'NAME' }],
+];
+
+function namesIn(types: Record<string, string>): string[] {
+  return Object.entries(types).flatMap(([type, listed]) =>
+    [...listed.matchAll(/(\w+)(?:\((.*?)\))?/g)].flatMap(([, name, args]) => [
+      `${type}.${name}`,
+      ...(args?.split(' ') ?? []).map((arg) => `${type}.${name}(${arg})`),
+    ]),
+  );
+}
+
+/** By names such as `Query.runs`, `Query.runs(filter)`, `RunFilter.labels` and `Ranking.NEWEST`. */
+export const ALLOWED: ReadonlyMap<string, readonly Need[]> = new Map(
+  [[[], OPEN] as (typeof GUARDED)[number], ...GUARDED].flatMap(([needs, types]) =>
+    namesIn(types).map((name) => [name, needs] as const),
+  ),
+);

@@ -1,0 +1,102 @@
+import {
+  type DocumentNode,
+  type FieldNode,
+  type FragmentDefinitionNode,
+  type GraphQLInputType,
+  type GraphQLNamedType,
+  getNamedType,
+  isEnumType,
+  isInputObjectType,
+  isObjectType,
+  Kind,
+  type OperationDefinitionNode,
+  type SelectionSetNode,
+  valueFromASTUntyped,
+} from 'graphql';
+import { EventailError } from '../../core/errors.js';
+import type { Grant } from '../../event-system/index.js';
+import { schema } from '../../schema/schema.js';
+import { ALLOWED } from './allow-list.js';
+
+function check(name: string, { reveal, canScore }: Grant): void {
+  const needs = ALLOWED.get(name);
+  if (!needs) throw new EventailError('FORBIDDEN', `A scoped token cannot use ${name}.`);
+  const lacking = needs.filter((need) => (need === 'canScore' ? !canScore : !reveal.includes(need)));
+  if (lacking.length > 0)
+    throw new EventailError(
+      'FORBIDDEN',
+      `To use ${name}, a scoped token must be made with ${lacking.join(' and ')}.`,
+    );
+}
+
+/** A null asks for nothing. What does not fit its type is left to be refused when it is coerced. */
+function checkValue(value: unknown, declared: GraphQLInputType, grant: Grant): void {
+  const type = getNamedType(declared);
+  if (value == null || !(isEnumType(type) || isInputObjectType(type))) return;
+  if (Array.isArray(value)) for (const item of value) checkValue(item, type, grant);
+  else if (isEnumType(type)) {
+    if (typeof value === 'string' && type.getValue(value)) check(`${type.name}.${value}`, grant);
+  } else {
+    for (const field of Object.values(type.getFields())) {
+      const given = (value as Record<string, unknown>)[field.name];
+      if (given == null) continue;
+      check(`${type.name}.${field.name}`, grant);
+      checkValue(given, field.type, grant);
+    }
+  }
+}
+
+/** Throws unless all that a valid operation names is on the allow-list, and granted. It looks at no stored data. */
+export function checkAllowed(
+  document: DocumentNode,
+  operation: OperationDefinitionNode,
+  given: Readonly<Record<string, unknown>>,
+  grant: Grant,
+): void {
+  const variables: Record<string, unknown> = Object.create(null);
+  for (const {
+    variable: { name },
+    defaultValue,
+  } of operation.variableDefinitions ?? []) {
+    const value = Object.hasOwn(given, name.value) ? given[name.value] : undefined;
+    variables[name.value] = value === undefined && defaultValue ? valueFromASTUntyped(defaultValue) : value;
+  }
+  const checkedFragments = new Set<string>();
+
+  function checkField(node: FieldNode, parent: GraphQLNamedType): void {
+    // The schema itself is no secret.
+    if (node.name.value.startsWith('__')) return;
+    const name = `${parent.name}.${node.name.value}`;
+    check(name, grant);
+    const field = isObjectType(parent) ? parent.getFields()[node.name.value] : undefined;
+    if (!field) throw new TypeError(`${name} is not the field of an object.`);
+    for (const argument of node.arguments ?? []) {
+      const value = valueFromASTUntyped(argument.value, variables);
+      if (value == null) continue;
+      check(`${name}(${argument.name.value})`, grant);
+      checkValue(
+        value,
+        field.args.find((each) => each.name === argument.name.value)?.type as GraphQLInputType,
+        grant,
+      );
+    }
+    if (node.selectionSet) checkSelections(node.selectionSet, getNamedType(field.type));
+  }
+
+  function checkSelections({ selections }: SelectionSetNode, parent: GraphQLNamedType): void {
+    for (const node of selections) {
+      if (node.kind === Kind.FIELD) checkField(node, parent);
+      else if (node.kind === Kind.INLINE_FRAGMENT)
+        checkSelections(node.selectionSet, schema.getType(node.typeCondition?.name.value ?? '') ?? parent);
+      else if (!checkedFragments.has(node.name.value)) {
+        checkedFragments.add(node.name.value);
+        const { selectionSet, typeCondition } = document.definitions.find(
+          (each) => each.kind === Kind.FRAGMENT_DEFINITION && each.name.value === node.name.value,
+        ) as FragmentDefinitionNode;
+        checkSelections(selectionSet, schema.getType(typeCondition.name.value) as GraphQLNamedType);
+      }
+    }
+  }
+
+  checkSelections(operation.selectionSet, schema.getRootType(operation.operation) as GraphQLNamedType);
+}

@@ -1,0 +1,186 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Claim } from '../../core/claim.js';
+import type { EventailError } from '../../core/errors.js';
+import { type Limits, limitExceeded, limitReached } from '../../core/limits.js';
+import { enqueue } from '../../core/scheduler.js';
+import type { Grant } from '../../event-system/index.js';
+import type { Render } from '../../live/group.js';
+import { Slots } from '../../live/slots.js';
+import type { Rights } from '../../schema/context.js';
+import { UNRESERVED_BYTES } from '../request-body.js';
+import { Bucket } from './bucket.js';
+import { type Claims, tokenExpired } from './scoped-tokens.js';
+
+const BURST_SECONDS = 5;
+const OPERATIONS_AT_ONCE = 2;
+/** Milliseconds of the urgent lane that one holder's deliveries get in each second, and at a stretch. */
+const URGENT_MS = { perSecond: 50, atOnce: 5 };
+const SWEEP_MS = 30_000;
+
+/** The server's limits, with the smaller ones of a stranger. */
+export function holderLimits(limits: Limits): Limits {
+  return {
+    ...limits,
+    queryCost: Math.min(limits.queryCost, limits.tokenQueryCost),
+    responseBytes: Math.min(limits.responseBytes, limits.tokenBytes),
+    queryTokens: Math.min(limits.queryTokens, 2000),
+    requestBytes: Math.min(limits.requestBytes, UNRESERVED_BYTES),
+    socketBufferBytes: Math.min(limits.socketBufferBytes, 64 * 1024),
+  };
+}
+
+type Held = 'sockets' | 'subscriptions';
+
+/** Whoever uses one scoped token on this server, and how much of the server they are using. */
+export class Holder implements Rights {
+  readonly grant: Grant;
+  /** Deliveries that are executed in slices take turns here, so that few are in memory at once. */
+  readonly longDeliveries = new Slots(OPERATIONS_AT_ONCE);
+  readonly #expiresAt: number;
+  readonly #rate: Bucket;
+  readonly #urgentMs = new Bucket(URGENT_MS.perSecond, URGENT_MS.atOnce);
+  readonly #slots = new Slots(OPERATIONS_AT_ONCE);
+  /** A slot of its own for deliveries in the background, so that all of them together take one place in its queue. */
+  readonly #slowLane = new Slots(1);
+  #executing = 0;
+  /** The claims of its answers and its connections' backlogs. One that has been sent is empty. */
+  readonly #unsent = new Set<Claim>();
+  /** How to end each thing that it has open. Sockets come first: a closed socket tells all its subscriptions at once. */
+  readonly #held: Record<Held, Set<(error: EventailError) => void>> = {
+    sockets: new Set(),
+    subscriptions: new Set(),
+  };
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    { grant, expiresAt }: Claims,
+    readonly limits: Limits,
+  ) {
+    this.grant = grant;
+    this.#expiresAt = expiresAt;
+    this.#rate = new Bucket(limits.tokenRate, limits.tokenRate * BURST_SECONDS);
+  }
+
+  /** Whether a new holder would be no different. */
+  get isIdle(): boolean {
+    return !this.#timer && this.#executing === 0 && this.#unsentBytes() === 0 && this.#rate.isFull;
+  }
+
+  /** Counts an operation. It throws if the token has expired, or is past its rate. */
+  begin(): void {
+    if (Date.now() >= this.#expiresAt) throw tokenExpired();
+    if (this.#rate.level() < 1 || this.#executing >= this.limits.tokenRate * BURST_SECONDS)
+      throw limitReached(this.limits, 'tokenRate', 'This token has asked too often. Try again');
+    this.#rate.take(1);
+  }
+
+  /** If it has used up its rate, resolves when it may begin another operation. */
+  rest(): Promise<void> | undefined {
+    return this.#rate.level() < 1
+      ? sleep(1000 / this.limits.tokenRate, undefined, { ref: false })
+      : undefined;
+  }
+
+  /** Runs a query or mutation in its turn. It rejects while too much of earlier answers is unsent. */
+  async execute<T>(claim: Claim | undefined, run: () => Promise<T>): Promise<T> {
+    this.#executing++;
+    try {
+      return await this.#slots.run(async () => {
+        if (this.#unsentBytes() >= this.limits.tokenBytes)
+          throw limitReached(
+            this.limits,
+            'tokenBytes',
+            "This token's earlier answers have not been read. Try again",
+          );
+        const answer = await run();
+        if (claim) this.#unsent.add(claim);
+        return answer;
+      });
+    } finally {
+      this.#executing--;
+    }
+  }
+
+  /** Counts a connection's unsent deliveries. False if its other connections have too many already. */
+  mayHold(backlog: Claim): boolean {
+    this.#unsent.add(backlog);
+    return this.#unsentBytes() - backlog.bytes < this.limits.tokenBytes;
+  }
+
+  checkRoom(what: Held): void {
+    if (this.#held[what].size >= this.limits.tokenSubscriptions)
+      throw limitExceeded(this.limits, 'tokenSubscriptions', `This token has too many ${what}`);
+  }
+
+  /** Counts something that is open, and calls `end` at expiry. Returns the function to call when it has closed. */
+  hold(what: Held, end: (error: EventailError) => void): () => void {
+    const { sockets, subscriptions } = this.#held;
+    this.#held[what].add(end);
+    this.#timer ??= setTimeout(() => this.#expire(), this.#expiresAt - Date.now()).unref();
+    return () => {
+      if (!this.#held[what].delete(end) || sockets.size + subscriptions.size > 0) return;
+      clearTimeout(this.#timer);
+      this.#timer = undefined;
+    };
+  }
+
+  /** The same deliveries, which go on in the background once they have had their share of the urgent lane. */
+  paced(render: Render): Render {
+    return (item, requester) => {
+      const began = performance.now();
+      if (this.#urgentMs.level(began) <= 0) {
+        return this.#slowLane.run(async () => {
+          await new Promise<void>((resume) => enqueue('background', resume));
+          return render(item, {
+            get aborted() {
+              return requester.aborted;
+            },
+          });
+        });
+      }
+      const result = render(item, requester);
+      this.#urgentMs.take(performance.now() - began);
+      return result;
+    };
+  }
+
+  #expire(): void {
+    // A timer may fire a little before the wall clock has come that far, and the token would then still be accepted.
+    const left = this.#expiresAt - Date.now();
+    this.#timer = left > 0 ? setTimeout(() => this.#expire(), left).unref() : undefined;
+    if (left > 0) return;
+    for (const end of [...this.#held.sockets, ...this.#held.subscriptions]) end(tokenExpired());
+  }
+
+  #unsentBytes(): number {
+    let bytes = 0;
+    for (const claim of this.#unsent) {
+      bytes += claim.bytes;
+      if (claim.bytes === 0) this.#unsent.delete(claim);
+    }
+    return bytes;
+  }
+}
+
+/** The holders that are using this server. Those that are idle are forgotten. */
+export class Holders {
+  readonly #byToken = new Map<string, Holder>();
+  readonly #limits: Limits;
+  readonly #timer = setInterval(() => {
+    for (const [id, holder] of this.#byToken) if (holder.isIdle) this.#byToken.delete(id);
+  }, SWEEP_MS).unref();
+
+  constructor(limits: Limits) {
+    this.#limits = holderLimits(limits);
+  }
+
+  of(claims: Claims): Holder {
+    const holder = this.#byToken.get(claims.id) ?? new Holder(claims, this.#limits);
+    this.#byToken.set(claims.id, holder);
+    return holder;
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+  }
+}
