@@ -1,4 +1,4 @@
-import { caseless, compileFilter, metadataMatcher } from '../../events/filter.js';
+import { caseless, compileFilter, containsText, metadataMatcher } from '../../events/filter.js';
 import { type LabelFilter, type RunFilter, wantedLabels } from '../queries/run-filter.js';
 import type { Task } from '../task.js';
 import { reveals } from './grant.js';
@@ -54,12 +54,34 @@ function* hasText(lens: Lens, runId: string, text: string): Task<boolean> {
   return caseless((yield* whole.runs.answer(run, lens.meter)) ?? '').includes(needle);
 }
 
+/** In its id, its agents or its events' types. */
+function* hasName({ whole }: Lens, runId: string, text: string): Task<boolean> {
+  const needle = caseless(text);
+  if (containsText([runId, ...((yield* whole.runs.get(runId))?.agentNames ?? [])], needle)) return true;
+  const filter = { ...compileFilter({ runId }), matchesType: (type: string) => containsText(type, needle) };
+  return (yield* whole.events.find({ filter, order: 'RECEIVED', head: whole.head }, {}, 1)).length > 0;
+}
+
 /**
  * A filter for the whole store that matches what this one does in the view. The store would look at hidden content
  * for labels, metadata and text, and at runs outside for `isRoot`, so those are settled here.
  */
 export function* narrowRuns(lens: Lens, filter: RunFilter): Task<RunFilter & { among: Map<string, Member> }> {
-  const { id, threadId, isRoot, labels, metadata, text, among: listed, ...rest } = filter;
+  const { id, threadId, isRoot, labels, metadata, text, search, among: listed, ...rest } = filter;
+  // The store decides these, from its index. A key that is added to the filter does not compile until it is sorted here.
+  const {
+    agentName,
+    status,
+    hasErrors,
+    since,
+    until,
+    score,
+    minCost,
+    minDurationMs,
+    minRepeatedCalls,
+    ...unsorted
+  } = rest;
+  unsorted satisfies Record<string, never>;
   metadataMatcher(metadata); // a bad filter is refused also in an empty scope
   const among = new Map<string, Member>();
   for (const member of withLabels(lens, yield* lens.members.list(id), labels)) {
@@ -68,6 +90,8 @@ export function* narrowRuns(lens: Lens, filter: RunFilter): Task<RunFilter & { a
     if (threadId && ties.thread?.value !== threadId) continue;
     if (metadata != null && !(yield* hasMetadata(lens, ties.id, metadata))) continue;
     if (text && !(yield* hasText(lens, ties.id, text))) continue;
+    if (search && !(yield* hasName(lens, ties.id, search)) && !(yield* hasText(lens, ties.id, search)))
+      continue;
     among.set(ties.id, member);
   }
   return { ...rest, among };

@@ -102,12 +102,24 @@ export class ScopedSpans implements Spans {
   /** A filter for the whole store that matches what this one does in the view. A hidden name matches nothing. */
   *#narrow({ labels, among, ...filter }: SpanFilter, runId = filter.runId): Task<SpanFilter> {
     const { lens } = this;
+    // A key that is added to the filter does not compile until it is sorted here.
+    const {
+      kind: kinds,
+      name,
+      agentName,
+      runId: _,
+      rootRunId,
+      threadId,
+      status,
+      since,
+      until,
+      ...unsorted
+    } = filter;
+    unsorted satisfies Record<string, never>;
     const named = namedKinds(lens.grant);
-    const kind = filter.name
-      ? named.filter((each) => !filter.kind?.length || filter.kind.includes(each))
-      : filter.kind;
-    const isOutside = filter.rootRunId && !(yield* lens.members.of(filter.rootRunId));
-    if (isOutside || (filter.name && kind?.length === 0)) return { among: [] };
+    const kind = name ? named.filter((each) => !kinds?.length || kinds.includes(each)) : kinds;
+    const isOutside = rootRunId && !(yield* lens.members.of(rootRunId));
+    if (isOutside || (name && kind?.length === 0)) return { among: [] };
     const ids = withLabels(lens, yield* lens.members.list(runId), labels).map(({ ties }) => ties.id);
     return { ...filter, kind, among: among ? ids.filter((id) => among.includes(id)) : ids };
   }

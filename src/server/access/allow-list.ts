@@ -20,10 +20,10 @@ const OPEN: Record<string, string> = {
     agents eventTypes labelKeys labelValues(key prefix first) errorPatterns(filter runs first)
     runStats(filter) runStatsBy(filter bucketSeconds) spanStats(filter) spanStatsBy(groupBy filter bucketSeconds)`,
   Subscription: 'events(filter after from) runUpdated(filter after) spanUpdated(runId) runErased',
-  Event: `id cursor type timestamp receivedAt agentName runId threadId parentEventId details metadata payload
+  Event: `id cursor type timestamp receivedAt agentName runId threadId parentEventId details metadata payload summary
     formatted(timeZone) parent children(${PAGE}) descendants(${PAGE}) chain span run`,
   EventChain: `events(${PAGES}) formatted(timeZone ${PAGES}) length complete`,
-  Run: `id title answer threadId thread agentNames status error errorCount startedAt endedAt durationMs eventCount
+  Run: `id title answer threadId thread agentNames status error errorCount totalErrorCount startedAt endedAt durationMs eventCount
     usage totalUsage labels scores events(filter ${PAGE}) spans(filter ${PAGE}) parentRun parentSpan childRuns`,
   Span: `id kind name agentName status startedAt endedAt durationMs firstTokenMs mergedInto depth error text usage
     input output arguments result omissions start end parent children(${PAGE}) childRuns events(filter ${PAGE}) run`,
@@ -51,7 +51,7 @@ const OPEN: Record<string, string> = {
   CustomEvent: 'details',
 
   EventFilter: 'types excludeTypes agentName runId threadId toolName since until text',
-  RunFilter: 'id agentName threadId status hasErrors isRoot since until text minDurationMs',
+  RunFilter: 'id agentName threadId status hasErrors isRoot since until text search minDurationMs',
   SpanFilter: 'kind name agentName runId rootRunId threadId status since until',
   ScoreRange: 'name min max',
   EventOrder: 'RECEIVED TIMESTAMP',
@@ -74,7 +74,7 @@ for (const [type, { fields }] of Object.entries(CATALOG))
 const GUARDED: [Need[], Record<string, string>][] = [
   [['canScore'], { Mutation: 'scoreRun(runId name value comment)' }],
   [['TOOL_DATA'], { RunFilter: 'minRepeatedCalls' }],
-  [['USAGE'], { RunFilter: 'minCost', Ranking: 'COSTLIEST' }],
+  [['USAGE'], { RunFilter: 'minCost', Ranking: 'COSTLIEST COSTLIEST_IN_TOTAL' }],
   [['METADATA'], { EventFilter: 'metadata', RunFilter: 'metadata labels score', SpanFilter: 'labels' }],
   [['USAGE', 'METADATA'], { SpanDimension: 'NAME' }],
 ];
