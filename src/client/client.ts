@@ -1,6 +1,6 @@
 import type { AnyType, EventInput } from '../events/event.js';
+import { authorizationOf, RenewingToken, type TokenSource } from './credentials.js';
 import { type Document, documentText, type OperationRequest } from './documents.js';
-import { ClientError } from './errors.js';
 import { endpointOf, Http, type OperationResult } from './http.js';
 import { iterate, type SubscriptionIterator } from './iterate.js';
 import { type Observer, observe, type Subscription } from './observe.js';
@@ -10,7 +10,8 @@ import { type SubscriptionOptions, Subscriptions } from './subscriptions.js';
 export interface ClientOptions extends SubscriptionOptions, PublisherOptions {
   /** The server's base URL, or its `/graphql`. */
   url: string | URL;
-  token?: string | null | undefined;
+  /** A token, or a function that gets a new one. The client calls it again before each token expires. */
+  token?: TokenSource;
   /** Added to each HTTP request. An `Authorization` among them replaces `token`, on the websocket too. */
   headers?: Record<string, string> | undefined;
   /** Milliseconds that a query, or one attempt to publish a batch, may take. Default: 60,000. */
@@ -59,19 +60,10 @@ export interface Client {
   close(options?: { graceMs?: number }): Promise<void>;
 }
 
-function authorizationOf(token: ClientOptions['token']): string | undefined {
-  const trimmed = token?.trim();
-  if (!trimmed) return undefined;
-  if (/^[ -~]+$/.test(trimmed)) return `Bearer ${trimmed}`;
-  throw new ClientError(
-    'UNAUTHENTICATED',
-    'This token is not valid: a header can carry only printable ASCII.',
-  );
-}
-
 export function headersOf({ token, headers }: Pick<ClientOptions, 'token' | 'headers'>): Headers {
   const all = new Headers(headers);
-  const authorization = all.has('authorization') ? undefined : authorizationOf(token);
+  const authorization =
+    all.has('authorization') || typeof token === 'function' ? undefined : authorizationOf(token);
   if (authorization) all.set('authorization', authorization);
   all.set('content-type', 'application/json');
   return all;
@@ -79,7 +71,10 @@ export function headersOf({ token, headers }: Pick<ClientOptions, 'token' | 'hea
 
 /** A client for one server. It connects when it is first used. */
 export function createClient(options: ClientOptions): Client {
-  const http = new Http(endpointOf(options.url), headersOf(options));
+  const { token } = options;
+  const headers = headersOf(options);
+  const renews = typeof token === 'function' && !headers.has('authorization');
+  const http = new Http(endpointOf(options.url), headers, renews ? new RenewingToken(token) : undefined);
   const timeoutMs = options.timeoutMs ?? 60_000;
   const subscriptions = new Subscriptions(http, options);
   const post = async <Data>(body: string) => {
@@ -96,6 +91,8 @@ export function createClient(options: ClientOptions): Client {
       next: (data) => observer.next(wrap(data as never)),
       error: observer.error?.bind(observer),
       complete: observer.complete?.bind(observer),
+      connected: observer.connected?.bind(observer),
+      disconnected: observer.disconnected?.bind(observer),
     }).subscription;
 
   return {

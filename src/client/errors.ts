@@ -2,9 +2,10 @@ import type { ErrorCode } from '../core/errors.js';
 
 /**
  * The server's codes, and the client's own: `UNREACHABLE` (no answer), `BAD_RESPONSE` (an answer, but not
- * Eventail's), `BUFFER_FULL` and `CLOSED`.
+ * Eventail's), `TOKEN_UNAVAILABLE` (the token function failed), `BUFFER_FULL` and `CLOSED`.
  */
-export type ClientErrorCode = ErrorCode | 'UNREACHABLE' | 'BAD_RESPONSE' | 'BUFFER_FULL' | 'CLOSED';
+export type ClientErrorCode =
+  ErrorCode | 'UNREACHABLE' | 'BAD_RESPONSE' | 'TOKEN_UNAVAILABLE' | 'BUFFER_FULL' | 'CLOSED';
 
 export class ClientError extends Error {
   override readonly name = 'ClientError';
@@ -44,7 +45,8 @@ export function isOutage(error: Error): boolean {
   if (!(error instanceof ClientError)) return false;
   // The server's subscriptions are shared by all its clients, so room comes free without this one doing anything.
   return (
-    error.code === 'UNREACHABLE' || error.code === 'STORE_UNAVAILABLE' || error.limit === 'subscriptions'
+    ['UNREACHABLE', 'STORE_UNAVAILABLE', 'TOKEN_UNAVAILABLE'].includes(error.code) ||
+    error.limit === 'subscriptions'
   );
 }
 

@@ -1,3 +1,4 @@
+import type { RenewingToken } from './credentials.js';
 import { ClientError, type ClientErrorCode, closedError, fromServer, type ServerError } from './errors.js';
 
 /** What a proxy means by a status, when it answers in the server's place. */
@@ -42,7 +43,7 @@ function readResult(text: string): OperationResult | undefined {
   }
 }
 
-/** Queries and mutations, each tried once. */
+/** Queries and mutations, each tried once, and once more with a new token if the server refuses a renewing one. */
 export class Http {
   readonly #underWay = new Set<AbortController>();
   #closed = false;
@@ -52,8 +53,10 @@ export class Http {
   constructor(
     readonly endpoint: URL,
     private readonly headers: Headers,
+    readonly token?: RenewingToken,
   ) {}
 
+  /** What the latest request carried. */
   get authorization(): string | undefined {
     return this.headers.get('authorization') ?? undefined;
   }
@@ -67,7 +70,7 @@ export class Http {
 
   /** Resolves to the whole result, and rejects if the answer is not Eventail's. */
   async execute(body: string, timeoutMs: number): Promise<OperationResult> {
-    const { status, text } = await this.#exchange(body, timeoutMs);
+    const { status, text } = await this.#authorized(body, timeoutMs);
     const result = readResult(text);
     const failed = result?.errors?.[0]?.extensions?.code;
     this.#proven ||= Boolean(failed || result?.data);
@@ -82,6 +85,19 @@ export class Http {
   close(): void {
     this.#closed = true;
     for (const request of this.#underWay) request.abort();
+  }
+
+  /** The server checks a token before it does anything, so a refused mutation is safe to send again. */
+  async #authorized(body: string, timeoutMs: number): Promise<{ status: number; text: string }> {
+    const { token } = this;
+    if (!token || this.#closed) return this.#exchange(body, timeoutMs);
+    for (let retries = 1; ; retries--) {
+      const authorization = await token.authorization();
+      this.headers.set('authorization', authorization);
+      const answer = await this.#exchange(body, timeoutMs);
+      if (answer.status === 401) token.refused(authorization);
+      if (answer.status !== 401 || retries === 0) return answer;
+    }
   }
 
   async #exchange(body: string, timeoutMs: number): Promise<{ status: number; text: string }> {

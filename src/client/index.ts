@@ -1,6 +1,7 @@
 export type { EventType } from '../events/catalog.js';
 export type { EventInput } from '../events/event.js';
 export { type Client, type ClientOptions, createClient } from './client.js';
+export type { TokenSource } from './credentials.js';
 export type { Document, OperationRequest } from './documents.js';
 export { ClientError, type ClientErrorCode } from './errors.js';
 export { forwardTo } from './forward.js';
@@ -8,3 +9,7 @@ export type { OperationResult } from './http.js';
 export type { SubscriptionIterator } from './iterate.js';
 export type { Observer, Subscription } from './observe.js';
 export type { ConnectionState } from './subscriptions.js';
+export type { LiveState, LiveStore } from './views/live-store.js';
+export type { LiveRun, LiveSpan, Turn } from './views/shapes.js';
+export { type RunOptions, type RunState, watchRun } from './views/watch-run.js';
+export { type ThreadOptions, type ThreadState, type ThreadStore, watchThread } from './views/watch-thread.js';

@@ -10,6 +10,10 @@ export interface Observer<Data> {
   error?(error: ClientError): void;
   /** The client was closed. */
   complete?(): void;
+  /** The server has the subscription now. Called at the start, and again after each `disconnected`. */
+  connected?(): void;
+  /** It is off the socket and will resume: after an outage, which is the `cause`, or at once with a new token. */
+  disconnected?(cause?: ClientError): void;
 }
 
 /** Call it to unsubscribe. */
@@ -56,7 +60,8 @@ export function observe(
   let subscriber: Subscriber | undefined;
   const resume = () => {
     try {
-      subscriber ??= { resumable: new Resumable(request), started, next: observer.next, end };
+      const { next, connected, disconnected } = observer;
+      subscriber ??= { resumable: new Resumable(request), started, next, end, connected, disconnected };
       if (!ended) subscriptions.add(subscriber);
     } catch (error) {
       // Later, so that the observer is never called before its owner has the subscription.

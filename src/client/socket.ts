@@ -43,7 +43,7 @@ export class Socket {
   readonly #sinks = new Map<unknown, SocketSink>();
   #operations = 0;
   #raw: WebSocket | NodeWebSocket | undefined;
-  #ended = false;
+  readonly #ending = new AbortController();
 
   constructor({ endpoint, authorization, heartbeatMs, onOpen, onLost }: SocketOptions) {
     const lose = (code: ClientErrorCode, reason: string, wasSilent = false) => {
@@ -91,6 +91,31 @@ export class Socket {
     });
   }
 
+  /** Aborts when the socket is lost or closed. */
+  get signal(): AbortSignal {
+    return this.#ending.signal;
+  }
+
+  get #ended(): boolean {
+    return this.signal.aborted;
+  }
+
+  /** The protocol confirms no subscription. But the server takes messages in order, so a query's answer does. */
+  confirm(sink: { done(): void; error(error: ClientError): void }): () => void {
+    const stop = this.subscribe(
+      { query: '{ __typename }' },
+      {
+        next() {
+          stop();
+          sink.done();
+        },
+        progress() {},
+        error: sink.error,
+      },
+    );
+    return stop;
+  }
+
   /** A result with errors counts as an error: to pass over it would be to miss an event. */
   subscribe(request: SubscribePayload, sink: SocketSink): () => void {
     const payload = { ...request, extensions: { progress: true } };
@@ -115,7 +140,7 @@ export class Socket {
   }
 
   close(): void {
-    this.#ended = true;
+    this.#ending.abort();
     clearInterval(this.#watchdog);
     Promise.resolve(this.#client.dispose()).catch(() => {});
     // A closing handshake with a dead peer would keep a Node process waiting.

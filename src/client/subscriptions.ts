@@ -22,6 +22,8 @@ export interface Subscriber {
   next(data: Record<string, unknown>, key: string): void;
   /** It has ended: with an error, or else because the client was closed. */
   end(error?: Error): void;
+  connected?: (() => void) | undefined;
+  disconnected?: ((cause?: ClientError) => void) | undefined;
 }
 
 const HEAD_REQUEST = JSON.stringify({ query: HeadCursorDocument });
@@ -108,6 +110,7 @@ export class Subscriptions {
   #attach(subscriber: Subscriber): void {
     this.#socket ??= this.#openSocket();
     this.#attachedAt = Date.now();
+    const error = (error: ClientError) => this.#failOnSocket([subscriber], error);
     const detach = this.#socket.subscribe(subscriber.resumable.payload, {
       next: (data) => {
         this.#failures = 0;
@@ -120,15 +123,21 @@ export class Subscriptions {
         }
       },
       progress: (cursor) => subscriber.resumable.advance(cursor),
-      error: (error) => this.#fail([subscriber], error),
+      error,
     });
-    this.#all.set(subscriber, detach);
+    const { connected } = subscriber;
+    const cancel = connected && this.#socket.confirm({ done: () => isolate(connected), error });
+    this.#all.set(subscriber, () => {
+      cancel?.();
+      detach();
+    });
   }
 
   #openSocket(): Socket {
-    return new Socket({
-      endpoint: this.http.endpoint,
-      authorization: this.http.authorization,
+    const { endpoint, authorization, token } = this.http;
+    const socket = new Socket({
+      endpoint,
+      authorization,
       heartbeatMs: this.#heartbeatMs * this.#patience,
       onOpen: () => {
         this.#open = true;
@@ -136,27 +145,53 @@ export class Subscriptions {
       },
       onLost: (error, wasSilent) => {
         if (wasSilent && this.#open) this.#patience = Math.min(this.#patience * 2, 16);
-        this.#socket = undefined;
-        this.#open = false;
-        this.#fail([...this.#all.keys()], error);
+        this.#closeSocket();
+        this.#failOnSocket([...this.#all.keys()], error);
       },
     });
+    // A socket keeps the token that it began with, so a new token takes a new socket.
+    void token?.replacementOf(authorization, socket.signal).then(() => {
+      if (socket.signal.aborted) return;
+      this.#closeSocket();
+      this.#retry([...this.#all.keys()], 0);
+    });
+    return socket;
   }
 
-  #fail(subscribers: Subscriber[], error: Error): void {
-    if (!isOutage(error)) {
+  /** The socket has failed some subscribers. If their token has expired, the next attempt's request renews it. */
+  #failOnSocket(subscribers: Subscriber[], error: ClientError): void {
+    const expired = error.code === 'UNAUTHENTICATED' && this.http.token !== undefined;
+    if (expired) this.#closeSocket();
+    if (expired) this.#fail([...this.#all.keys()], error, true);
+    else this.#fail(subscribers, error);
+  }
+
+  #fail(subscribers: Subscriber[], error: Error, passes = isOutage(error)): void {
+    if (!passes) {
       for (const subscriber of subscribers) this.#end(subscriber, error);
       return;
     }
     if (subscribers.length === 0) return;
+    if (Date.now() - this.#attachedAt > STABLE_MS) this.#failures = 0;
+    this.#attachedAt = Number.POSITIVE_INFINITY;
+    this.#retry(subscribers, retryDelay(this.#failures++), error as ClientError);
+    if (!this.#closed) this.#setState('reconnecting', error as ClientError);
+  }
+
+  #retry(subscribers: Subscriber[], delayMs: number, cause?: ClientError): void {
     for (const subscriber of subscribers) {
       this.#all.get(subscriber)?.();
       this.#all.set(subscriber, null);
     }
-    if (Date.now() - this.#attachedAt > STABLE_MS) this.#failures = 0;
-    this.#attachedAt = Number.POSITIVE_INFINITY;
-    this.#attempt ??= setTimeout(() => this.#connect(), retryDelay(this.#failures++));
-    this.#setState('reconnecting', error as ClientError);
+    this.#attempt ??= setTimeout(() => this.#connect(), delayMs);
+    for (const subscriber of subscribers)
+      if (this.#all.has(subscriber)) isolate(() => subscriber.disconnected?.(cause));
+  }
+
+  #closeSocket(): void {
+    this.#socket?.close();
+    this.#socket = undefined;
+    this.#open = false;
   }
 
   #end(subscriber: Subscriber, error?: Error): void {
@@ -167,9 +202,8 @@ export class Subscriptions {
   #disconnect(): void {
     clearTimeout(this.#linger);
     clearTimeout(this.#attempt);
-    this.#socket?.close();
-    this.#socket = this.#attempt = undefined;
-    this.#open = false;
+    this.#closeSocket();
+    this.#attempt = undefined;
     this.#failures = 0;
     this.#setState('closed');
   }

@@ -1,20 +1,19 @@
 import { expect, it } from 'vitest';
+import { byStart } from '../../src/client/views/shapes.js';
 import { SpanTree } from '../../src/viewer/runs/span-tree.js';
 import { ticks, timeScale } from '../../src/viewer/runs/time-scale.js';
 
 /** Each span is `[run, id, parent, microsecond of its start, delegates]`. */
 function treeOf(spans) {
-  const tree = new SpanTree();
-  for (const [runId, id, parent, start, delegates = []] of spans) {
-    tree.set(runId, {
-      id,
-      startedAt: `2026-01-01T00:00:00.${String(start).padStart(6, '0')}Z`,
-      start: { cursor: id },
-      parent: parent && { id: parent },
-      childRuns: delegates.map((id) => ({ id })),
-    });
-  }
-  return tree;
+  const live = spans.map(([runId, id, parent, start, delegates = []]) => ({
+    id,
+    runId,
+    startedAt: `2026-01-01T00:00:00.${String(start).padStart(6, '0')}Z`,
+    start: { cursor: id },
+    parent: parent && { id: parent },
+    childRuns: delegates.map((id) => ({ id })),
+  }));
+  return new SpanTree(live.sort(byStart));
 }
 
 const outline = (tree, delegates = []) =>
@@ -30,15 +29,6 @@ it('orders spans and delegates by the microsecond, whatever order they came in',
   ];
   for (const order of [spans, spans.toReversed()])
     expect(outline(treeOf(order), ['d'])).toEqual(['top', '.tie-a', '.tie-b', '.delegate', '.late']);
-});
-
-it('moves a span when its parent arrives', () => {
-  const tree = treeOf([
-    ['r', 'child', null, 1],
-    ['r', 'parent', null, 0],
-    ['r', 'child', 'parent', 1],
-  ]);
-  expect(outline(tree)).toEqual(['parent', '.child']);
 });
 
 it('shows each run once when delegations form a cycle, and delegates that no span called', () => {

@@ -26,6 +26,95 @@ export type EventInput = {
   type: string;
 };
 
+/** Who a message is from. */
+export type MessageRole =
+  /** The model. */
+  | 'ASSISTANT'
+  /** The application's instructions. */
+  | 'SYSTEM'
+  /** A tool, with its result. */
+  | 'TOOL'
+  /** The user, or the agent that delegated. */
+  | 'USER';
+
+/** Fields combine with AND; an empty string or list does not filter. */
+export type RunFilter = {
+  /** With this among its agents. */
+  agentName?: string | null | undefined;
+  /** With or without failures inside it, whatever its status. */
+  hasErrors?: boolean | null | undefined;
+  /** Only this run. */
+  id?: string | number | null | undefined;
+  /** True for runs that no other delegated to; false for delegates. */
+  isRoot?: boolean | null | undefined;
+  /** With each of these labels. */
+  labels?: Record<string, string> | null | undefined;
+  /** An object. Each of its keys equals that of the run's first event. */
+  metadata?: unknown;
+  /** Costing at least this, with its delegates. */
+  minCost?: number | null | undefined;
+  /** Lasting at least this long. A running run counts its time so far. */
+  minDurationMs?: number | null | undefined;
+  /** Having called one tool this often with the same arguments, as in a loop. */
+  minRepeatedCalls?: number | null | undefined;
+  /** With such a score. */
+  score?: ScoreRange | null | undefined;
+  /** Started at or after this. */
+  since?: string | null | undefined;
+  /** With any of these statuses. */
+  status?: Array<Status> | null | undefined;
+  /** With this in any of its events' details, or in its streamed text joined, in any case. */
+  text?: string | null | undefined;
+  /** In this thread. */
+  threadId?: string | number | null | undefined;
+  /** Started before this. */
+  until?: string | null | undefined;
+};
+
+/** A condition on a run's latest score of one name. With neither end, any such score matches. */
+export type ScoreRange = {
+  /** At most this. */
+  max?: number | null | undefined;
+  /** At least this. */
+  min?: number | null | undefined;
+  /** The score's name. */
+  name: string;
+};
+
+/** What kind of work a span is. */
+export type SpanKind =
+  /** An agent's work on one request. */
+  | 'AGENT'
+  /** A call to a model. */
+  | 'MODEL'
+  /** Any other work. */
+  | 'OPERATION'
+  /** A whole run, where the producer marks it. */
+  | 'RUN'
+  /** The streaming of a model's answer. */
+  | 'STREAM'
+  /** A team's task. */
+  | 'TASK'
+  /** A call to a tool. */
+  | 'TOOL'
+  /** One round of an agent's loop. */
+  | 'TURN';
+
+/** How a run or span stands. */
+export type Status =
+  /** No end event came. A late one repairs it. */
+  | 'ABANDONED'
+  /** It was cancelled. */
+  | 'CANCELLED'
+  /** It ended with a failure or an error. */
+  | 'FAILED'
+  /** It ended to wait for a person: neither a success nor a failure. */
+  | 'PAUSED'
+  /** It has begun and not ended. */
+  | 'RUNNING'
+  /** It ended and reported no failure. */
+  | 'SUCCEEDED';
+
 export type HeadCursorQueryVariables = Exact<{ [key: string]: never; }>;
 
 
@@ -37,6 +126,55 @@ export type PublishBatchMutationVariables = Exact<{
 
 
 export type PublishBatchMutation = { publishBatch: { results: Array<{ code: string | null, reason: string | null }> } };
+
+export type RunHeadFragment = { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
+
+export type SpanRowFragment = { id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> };
+
+export type RunReadingFragment = { answer: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, allSpans: { totalCount: number }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
+
+export type RunOpeningFragment = { opening: { nodes: Array<{ input: Array<{ role: MessageRole, text: string | null }> }> } };
+
+export type RunToolsFragment = { toolSpans: { totalCount: number, nodes: Array<{ id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> }> } };
+
+export type TurnsQueryVariables = Exact<{
+  id: string | number;
+  last: number;
+  before?: string | null | undefined;
+}>;
+
+
+export type TurnsQuery = { headCursor: string, thread: { runs: { pageInfo: { startCursor: string | null, hasPreviousPage: boolean }, nodes: Array<{ answer: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, allSpans: { totalCount: number }, opening: { nodes: Array<{ input: Array<{ role: MessageRole, text: string | null }> }> }, toolSpans: { totalCount: number, nodes: Array<{ id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> }> }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> }> } } | null };
+
+export type RunChangesSubscriptionVariables = Exact<{
+  filter: RunFilter;
+  after: string;
+}>;
+
+
+export type RunChangesSubscription = { runUpdated: { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> } };
+
+export type SpanChangesSubscriptionVariables = Exact<{
+  runId: string | number;
+}>;
+
+
+export type SpanChangesSubscription = { spanUpdated: { mergedInto: string | null, id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> } };
+
+export type DeltasSubscriptionVariables = Exact<{
+  runId: string | number;
+}>;
+
+
+export type DeltasSubscription = { events: { cursor: string, timestamp: string, span: { id: string } | null, payload:
+      | { content: string | null }
+      | Record<PropertyKey, never>
+     } };
+
+export type ErasuresSubscriptionVariables = Exact<{ [key: string]: never; }>;
+
+
+export type ErasuresSubscription = { runErased: string };
 
 export class TypedDocumentString<TResult, TVariables>
   extends String
@@ -56,7 +194,151 @@ export class TypedDocumentString<TResult, TVariables>
     return this.value;
   }
 }
-
+export const RunHeadFragmentDoc = new TypedDocumentString(`
+    fragment RunHead on Run {
+  id
+  threadId
+  title
+  agentNames
+  status
+  error
+  errorCount
+  eventCount
+  startedAt
+  durationMs
+  labels
+  totalUsage {
+    inputTokens
+    outputTokens
+    totalTokens
+    cost
+  }
+  scores {
+    name
+    value
+    comment
+  }
+  parentRun {
+    id
+    threadId
+  }
+  childRuns {
+    id
+  }
+}
+    `, {"fragmentName":"RunHead"}) as unknown as TypedDocumentString<RunHeadFragment, unknown>;
+export const RunReadingFragmentDoc = new TypedDocumentString(`
+    fragment RunReading on Run {
+  ...RunHead
+  answer
+  allSpans: spans(first: 1) {
+    totalCount
+  }
+}
+    fragment RunHead on Run {
+  id
+  threadId
+  title
+  agentNames
+  status
+  error
+  errorCount
+  eventCount
+  startedAt
+  durationMs
+  labels
+  totalUsage {
+    inputTokens
+    outputTokens
+    totalTokens
+    cost
+  }
+  scores {
+    name
+    value
+    comment
+  }
+  parentRun {
+    id
+    threadId
+  }
+  childRuns {
+    id
+  }
+}`, {"fragmentName":"RunReading"}) as unknown as TypedDocumentString<RunReadingFragment, unknown>;
+export const RunOpeningFragmentDoc = new TypedDocumentString(`
+    fragment RunOpening on Run {
+  opening: spans(first: 1) {
+    nodes {
+      input {
+        role
+        text
+      }
+    }
+  }
+}
+    `, {"fragmentName":"RunOpening"}) as unknown as TypedDocumentString<RunOpeningFragment, unknown>;
+export const SpanRowFragmentDoc = new TypedDocumentString(`
+    fragment SpanRow on Span {
+  id
+  kind
+  name
+  agentName
+  status
+  startedAt
+  durationMs
+  usage {
+    totalTokens
+    cost
+  }
+  parent {
+    id
+  }
+  start {
+    cursor
+  }
+  end {
+    id
+  }
+  childRuns {
+    id
+  }
+}
+    `, {"fragmentName":"SpanRow"}) as unknown as TypedDocumentString<SpanRowFragment, unknown>;
+export const RunToolsFragmentDoc = new TypedDocumentString(`
+    fragment RunTools on Run {
+  toolSpans: spans(filter: {kind: [TOOL]}, first: 100) {
+    totalCount
+    nodes {
+      ...SpanRow
+    }
+  }
+}
+    fragment SpanRow on Span {
+  id
+  kind
+  name
+  agentName
+  status
+  startedAt
+  durationMs
+  usage {
+    totalTokens
+    cost
+  }
+  parent {
+    id
+  }
+  start {
+    cursor
+  }
+  end {
+    id
+  }
+  childRuns {
+    id
+  }
+}`, {"fragmentName":"RunTools"}) as unknown as TypedDocumentString<RunToolsFragment, unknown>;
 export const HeadCursorDocument = new TypedDocumentString(`
     query HeadCursor {
   headCursor
@@ -72,3 +354,191 @@ export const PublishBatchDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<PublishBatchMutation, PublishBatchMutationVariables>;
+export const TurnsDocument = new TypedDocumentString(`
+    query Turns($id: ID!, $last: Int!, $before: Cursor) {
+  headCursor
+  thread(id: $id) {
+    runs(last: $last, before: $before) {
+      pageInfo {
+        startCursor
+        hasPreviousPage
+      }
+      nodes {
+        ...RunReading
+        ...RunOpening
+        ...RunTools
+      }
+    }
+  }
+}
+    fragment RunHead on Run {
+  id
+  threadId
+  title
+  agentNames
+  status
+  error
+  errorCount
+  eventCount
+  startedAt
+  durationMs
+  labels
+  totalUsage {
+    inputTokens
+    outputTokens
+    totalTokens
+    cost
+  }
+  scores {
+    name
+    value
+    comment
+  }
+  parentRun {
+    id
+    threadId
+  }
+  childRuns {
+    id
+  }
+}
+fragment SpanRow on Span {
+  id
+  kind
+  name
+  agentName
+  status
+  startedAt
+  durationMs
+  usage {
+    totalTokens
+    cost
+  }
+  parent {
+    id
+  }
+  start {
+    cursor
+  }
+  end {
+    id
+  }
+  childRuns {
+    id
+  }
+}
+fragment RunReading on Run {
+  ...RunHead
+  answer
+  allSpans: spans(first: 1) {
+    totalCount
+  }
+}
+fragment RunOpening on Run {
+  opening: spans(first: 1) {
+    nodes {
+      input {
+        role
+        text
+      }
+    }
+  }
+}
+fragment RunTools on Run {
+  toolSpans: spans(filter: {kind: [TOOL]}, first: 100) {
+    totalCount
+    nodes {
+      ...SpanRow
+    }
+  }
+}`) as unknown as TypedDocumentString<TurnsQuery, TurnsQueryVariables>;
+export const RunChangesDocument = new TypedDocumentString(`
+    subscription RunChanges($filter: RunFilter!, $after: Cursor!) {
+  runUpdated(filter: $filter, after: $after) {
+    ...RunHead
+  }
+}
+    fragment RunHead on Run {
+  id
+  threadId
+  title
+  agentNames
+  status
+  error
+  errorCount
+  eventCount
+  startedAt
+  durationMs
+  labels
+  totalUsage {
+    inputTokens
+    outputTokens
+    totalTokens
+    cost
+  }
+  scores {
+    name
+    value
+    comment
+  }
+  parentRun {
+    id
+    threadId
+  }
+  childRuns {
+    id
+  }
+}`) as unknown as TypedDocumentString<RunChangesSubscription, RunChangesSubscriptionVariables>;
+export const SpanChangesDocument = new TypedDocumentString(`
+    subscription SpanChanges($runId: ID!) {
+  spanUpdated(runId: $runId) {
+    ...SpanRow
+    mergedInto
+  }
+}
+    fragment SpanRow on Span {
+  id
+  kind
+  name
+  agentName
+  status
+  startedAt
+  durationMs
+  usage {
+    totalTokens
+    cost
+  }
+  parent {
+    id
+  }
+  start {
+    cursor
+  }
+  end {
+    id
+  }
+  childRuns {
+    id
+  }
+}`) as unknown as TypedDocumentString<SpanChangesSubscription, SpanChangesSubscriptionVariables>;
+export const DeltasDocument = new TypedDocumentString(`
+    subscription Deltas($runId: ID!) {
+  events(filter: {runId: $runId, types: ["text_delta"]}, from: BEGINNING) {
+    cursor
+    timestamp
+    span {
+      id
+    }
+    payload {
+      ... on TextDeltaEvent {
+        content
+      }
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<DeltasSubscription, DeltasSubscriptionVariables>;
+export const ErasuresDocument = new TypedDocumentString(`
+    subscription Erasures {
+  runErased
+}
+    `) as unknown as TypedDocumentString<ErasuresSubscription, ErasuresSubscriptionVariables>;

@@ -233,30 +233,6 @@ export type AgentsQueryVariables = Exact<{ [key: string]: never; }>;
 
 export type AgentsQuery = { agents: Array<{ name: string }> };
 
-export type RunHeadFragment = { error: string | null, id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, childRuns: Array<{ id: string }>, parentRun: { id: string } | null };
-
-export type RunHeadQueryVariables = Exact<{
-  id: string | number;
-}>;
-
-
-export type RunHeadQuery = { headCursor: string, run: { error: string | null, id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, childRuns: Array<{ id: string }>, parentRun: { id: string } | null } | null };
-
-export type RunHeadChangesSubscriptionVariables = Exact<{
-  id: string | number;
-  after?: string | null | undefined;
-}>;
-
-
-export type RunHeadChangesSubscription = { runUpdated: { error: string | null, id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, childRuns: Array<{ id: string }>, parentRun: { id: string } | null } };
-
-export type SpansSubscriptionVariables = Exact<{
-  runId: string | number;
-}>;
-
-
-export type SpansSubscription = { spanUpdated: { id: string, kind: SpanKind, name: string, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> } };
-
 export type WaterfallQueryVariables = Exact<{
   id: string | number;
 }>;
@@ -313,33 +289,6 @@ export const RunRowFragmentDoc = new TypedDocumentString(`
   }
 }
     `, {"fragmentName":"RunRow"}) as unknown as TypedDocumentString<RunRowFragment, unknown>;
-export const RunHeadFragmentDoc = new TypedDocumentString(`
-    fragment RunHead on Run {
-  ...RunRow
-  error
-  totalUsage {
-    inputTokens
-    outputTokens
-    totalTokens
-    cost
-  }
-  childRuns {
-    id
-  }
-}
-    fragment RunRow on Run {
-  id
-  title
-  agentNames
-  status
-  errorCount
-  eventCount
-  startedAt
-  durationMs
-  parentRun {
-    id
-  }
-}`, {"fragmentName":"RunHead"}) as unknown as TypedDocumentString<RunHeadFragment, unknown>;
 export const LatestEventsDocument = new TypedDocumentString(`
     query LatestEvents($filter: EventFilter) {
   events(filter: $filter, last: 200) {
@@ -624,99 +573,6 @@ export const AgentsDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<AgentsQuery, AgentsQueryVariables>;
-export const RunHeadDocument = new TypedDocumentString(`
-    query RunHead($id: ID!) {
-  headCursor
-  run(id: $id) {
-    ...RunHead
-  }
-}
-    fragment RunRow on Run {
-  id
-  title
-  agentNames
-  status
-  errorCount
-  eventCount
-  startedAt
-  durationMs
-  parentRun {
-    id
-  }
-}
-fragment RunHead on Run {
-  ...RunRow
-  error
-  totalUsage {
-    inputTokens
-    outputTokens
-    totalTokens
-    cost
-  }
-  childRuns {
-    id
-  }
-}`) as unknown as TypedDocumentString<RunHeadQuery, RunHeadQueryVariables>;
-export const RunHeadChangesDocument = new TypedDocumentString(`
-    subscription RunHeadChanges($id: ID!, $after: Cursor) {
-  runUpdated(filter: {id: $id}, after: $after) {
-    ...RunHead
-  }
-}
-    fragment RunRow on Run {
-  id
-  title
-  agentNames
-  status
-  errorCount
-  eventCount
-  startedAt
-  durationMs
-  parentRun {
-    id
-  }
-}
-fragment RunHead on Run {
-  ...RunRow
-  error
-  totalUsage {
-    inputTokens
-    outputTokens
-    totalTokens
-    cost
-  }
-  childRuns {
-    id
-  }
-}`) as unknown as TypedDocumentString<RunHeadChangesSubscription, RunHeadChangesSubscriptionVariables>;
-export const SpansDocument = new TypedDocumentString(`
-    subscription Spans($runId: ID!) {
-  spanUpdated(runId: $runId) {
-    id
-    kind
-    name
-    status
-    startedAt
-    durationMs
-    usage {
-      totalTokens
-      cost
-    }
-    parent {
-      id
-    }
-    start {
-      cursor
-    }
-    end {
-      id
-    }
-    childRuns {
-      id
-    }
-  }
-}
-    `) as unknown as TypedDocumentString<SpansSubscription, SpansSubscriptionVariables>;
 export const WaterfallDocument = new TypedDocumentString(`
     query Waterfall($id: ID!) {
   run(id: $id) {

@@ -1,17 +1,22 @@
+import { useMemo } from 'preact/hooks';
+import { type LiveRun, watchRun } from '../../client/index.js';
 import { hrefWith, openRun, route } from '../data/route.js';
-import { useWatch } from '../data/watch.js';
+import { useStore } from '../data/use-store.js';
 import { RunEvents } from '../events/run-events.js';
-import { type RunHeadFragment, WaterfallDocument } from '../generated/graphql.js';
+import { WaterfallDocument } from '../generated/graphql.js';
 import { EventInspector } from '../inspector/event-inspector.js';
 import { SpanInspector } from '../inspector/span-inspector.js';
 import { cost, cut, duration, runName, shortTime, whole } from '../ui/format.js';
 import { GraphiQLLink } from '../ui/graphiql-link.js';
 import { Icon } from '../ui/icon.js';
 import { Facts, Note, Problem, StatusBadge } from '../ui/parts.js';
-import { LiveRun } from './live-run.js';
+import { SpanTree } from './span-tree.js';
 import { Waterfall } from './waterfall.js';
 
-function RunHeader({ run }: { run: RunHeadFragment }) {
+/** Each takes one of the socket's subscriptions, of which a server allows 200 by default. */
+const FOLLOWED_DELEGATES = 100;
+
+function RunHeader({ run }: { run: LiveRun }) {
   const usage = run.totalUsage;
   return (
     <header class="run-head">
@@ -43,7 +48,11 @@ function RunHeader({ run }: { run: RunHeadFragment }) {
 }
 
 export function RunView({ id }: { id: string }) {
-  const [{ head, tree }, watch] = useWatch((watch) => new LiveRun(watch, id), [id]);
+  const { status, run, error } = useStore(
+    (client) => watchRun(client, id, { delegates: FOLLOWED_DELEGATES }),
+    [id],
+  );
+  const tree = useMemo(() => new SpanTree(run?.spans ?? []), [run?.spans]);
   const { view, span: spanId, event: eventId } = route.params;
   const span = spanId ? tree.spans.get(spanId) : undefined;
   return (
@@ -53,25 +62,21 @@ export function RunView({ id }: { id: string }) {
           <Icon name="back" />
           All runs
         </a>
-        <Problem error={watch.error} />
-        {head === null && <Note>This server has no run “{id}”. It will show here if it begins.</Note>}
-        {head && (
+        <Problem error={status === 'error' ? error?.message : undefined} />
+        {status === 'absent' && <Note>This server has no run “{id}”. It will show here if it begins.</Note>}
+        {run && (
           <>
-            <RunHeader run={head} />
+            <RunHeader run={run} />
             <nav class="tabs">
               <a href={hrefWith({ view: null })} aria-current={view !== 'events'} aria-keyshortcuts="w">
                 Waterfall
               </a>
               <a href={hrefWith({ view: 'events' })} aria-current={view === 'events'} aria-keyshortcuts="e">
-                Events <small>{whole(head.eventCount)}</small>
+                Events <small>{whole(run.eventCount)}</small>
               </a>
               <GraphiQLLink document={WaterfallDocument} variables={{ id }} />
             </nav>
-            {view === 'events' ? (
-              <RunEvents runId={id} />
-            ) : (
-              <Waterfall run={head} tree={tree} version={watch.version} />
-            )}
+            {view === 'events' ? <RunEvents runId={id} /> : <Waterfall run={run} tree={tree} />}
           </>
         )}
       </section>

@@ -1,7 +1,7 @@
-import type { SpansSubscription } from '../generated/graphql.js';
+import type { LiveSpan } from '../../client/index.js';
 import { toMs } from '../ui/format.js';
 
-export type Span = SpansSubscription['spanUpdated'] & { runId: string; startMs: number };
+export type Span = LiveSpan & { startMs: number };
 
 /** One line of a waterfall: a span, or a delegate whose spans are not shown. */
 export interface Line {
@@ -14,14 +14,19 @@ export interface Line {
   hasChildren: boolean;
 }
 
-const byStart = (a: Span, b: Span) => a.startMs - b.startMs || (a.start.cursor < b.start.cursor ? -1 : 1);
+/** A live store keeps the objects of unchanged spans, so each start is parsed once. */
+const timed = new WeakMap<LiveSpan, Span>();
 
-/** The spans of a run and its delegates. They come in any order, and again whenever they change. */
+/** The spans of a run and its delegates, as a tree. */
 export class SpanTree {
   readonly spans = new Map<string, Span>();
 
-  set(runId: string, span: SpansSubscription['spanUpdated']): void {
-    this.spans.set(span.id, { ...span, runId, startMs: toMs(span.startedAt) });
+  /** @param spans Oldest first. */
+  constructor(spans: readonly LiveSpan[]) {
+    for (const span of spans) {
+      if (!timed.has(span)) timed.set(span, { ...span, startMs: toMs(span.startedAt) });
+      this.spans.set(span.id, timed.get(span) as Span);
+    }
   }
 
   /**
@@ -31,7 +36,7 @@ export class SpanTree {
   lines(rootId: string, delegates: readonly string[], folded: ReadonlySet<string>): Line[] {
     const [children, tops] = [new Map<string, Span[]>(), new Map<string, Span[]>()];
     const called = new Set<string>();
-    for (const span of [...this.spans.values()].sort(byStart)) {
+    for (const span of this.spans.values()) {
       const [groups, key] = span.parent ? [children, span.parent.id] : [tops, span.runId];
       const group = groups.get(key);
       if (group) group.push(span);

@@ -1,7 +1,8 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
+import type { LiveRun } from '../../client/index.js';
 import { hrefWith, openRun, route, setParams } from '../data/route.js';
 import type { Watch } from '../data/watch.js';
-import { type RunHeadFragment, SpanErrorDocument } from '../generated/graphql.js';
+import { SpanErrorDocument } from '../generated/graphql.js';
 import { capitalized, compact, cost, cut, duration } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
 import { LazyText } from '../ui/lazy-text.js';
@@ -77,7 +78,7 @@ function Name({ line, folded, onFold }: { line: Line; folded: boolean; onFold():
   );
 }
 
-export function Waterfall({ run, tree, version }: { run: RunHeadFragment; tree: SpanTree; version: number }) {
+export function Waterfall({ run, tree }: { run: LiveRun; tree: SpanTree }) {
   const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
   const [, tick] = useState({});
   const { lines, running, columns } = useMemo(() => {
@@ -91,7 +92,7 @@ export function Waterfall({ run, tree, version }: { run: RunHeadFragment; tree: 
         spans.some(({ usage }) => usage.cost !== null) && 'with-cost',
       ],
     };
-  }, [tree, version, folded]);
+  }, [tree, run.childRuns, folded]);
   useEffect(() => {
     const timer = running ? setInterval(() => tick({}), 100) : undefined;
     return () => clearInterval(timer);
@@ -106,7 +107,6 @@ export function Waterfall({ run, tree, version }: { run: RunHeadFragment; tree: 
   }
   const zoomed = tree.spans.get(route.params.zoom ?? '');
   const scale = timeScale(tree.spans.values(), zoomed, Date.now());
-  const top = lines.findLast(({ depth, delegated }) => depth === 0 && !delegated)?.span;
   const fold = (id: string, shut: boolean) =>
     setFolded(new Set(shut ? [...folded, id] : [...folded].filter((each) => each !== id)));
   const onKey = (key: string, line: Line) => {
@@ -161,7 +161,7 @@ export function Waterfall({ run, tree, version }: { run: RunHeadFragment; tree: 
           </>
         )}
       </WindowedList>
-      {top && !route.params.span && !route.params.event && <RunText key={top.id} span={top} />}
+      {!route.params.span && !route.params.event && <RunText run={run} />}
     </div>
   );
 }

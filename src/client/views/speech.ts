@@ -1,0 +1,55 @@
+import { DeltasDocument } from '../generated/graphql.js';
+import type { Session } from './session.js';
+import type { SpanSet } from './span-set.js';
+
+/** The deltas of one span, joined, with the time and cursor of the last. */
+interface Stream {
+  text: string;
+  timestamp: string;
+  cursor: string;
+  inOrder: boolean;
+}
+
+/** Joins a run's deltas into what the server gives as `Run.answer`, so that each piece of text is sent only once. */
+export class Speech {
+  readonly stop: () => void;
+  /** By span; null stands for the deltas that lie in none. */
+  readonly #streams = new Map<string | null, Stream>();
+
+  constructor(
+    session: Session,
+    runId: string,
+    private readonly spans: SpanSet,
+  ) {
+    this.stop = session.subscribe(
+      DeltasDocument,
+      { runId },
+      ({ events: { cursor, timestamp, span, payload } }) => {
+        const id = span?.id ?? null;
+        const before = this.#streams.get(id);
+        const text = (before?.text ?? '') + (('content' in payload && payload.content) || '');
+        const inOrder = !before || (before.inOrder && before.timestamp <= timestamp);
+        this.#streams.delete(id);
+        this.#streams.set(id, { text, timestamp, cursor, inOrder });
+      },
+      () => this.#streams.clear(),
+    );
+  }
+
+  /**
+   * The text of the span that spoke to the user last; what speaks inside a tool speaks to an agent. Null where
+   * only the server can tell: deltas came out of order, lie in nested spans, or name a span that is not known.
+   */
+  latest(): { text: string; cursor: string; isOpen: boolean } | null {
+    let last: (Stream & { id: string | null; isOpen: boolean }) | undefined;
+    const holdsAnother = new Set<string | null>();
+    for (const [id, stream] of this.#streams) {
+      const line = this.spans.lineOf(id);
+      if (!line) return null;
+      for (const outer of line.slice(1)) holdsAnother.add(outer.id);
+      if (line.some(({ kind }) => kind === 'TOOL') || (last && last.timestamp > stream.timestamp)) continue;
+      last = { ...stream, id, isOpen: (line[0]?.status ?? 'RUNNING') === 'RUNNING' };
+    }
+    return last?.inOrder && !holdsAnother.has(last.id) ? last : null;
+  }
+}

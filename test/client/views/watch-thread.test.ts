@@ -1,0 +1,68 @@
+import { expect, it } from 'vitest';
+import { watchThread } from '../../../src/client/index.js';
+import { startServer } from '../../support/servers.js';
+import { openClient, range, startRelay } from '../support.js';
+import { counting, eventsOf, follow } from './support.js';
+
+const ids = ({ turns }) => turns.map(({ id }) => id);
+const wholeTurn = (id) => [eventsOf(id, 't').start(), eventsOf(id, 't').end({ response: `Answer ${id}` })];
+
+it('shows turns as they come, without delegates or other threads, however many stream at once', async () => {
+  const server = await startServer();
+  const store = follow(watchThread(openClient(server.url), 't'));
+  await store.shows().toMatchObject({ status: 'absent', turns: [] });
+  const runs = range(6).map((id) => eventsOf(id, 't'));
+  await server.publish([
+    ...runs.flatMap((run) => [run.start(), run.call('find'), run.model('m'), run.say('m', 'One')]),
+    { ...eventsOf('delegate', 't').start(), parentEventId: 'e0-find' },
+    eventsOf('other', 'u').start(),
+  ]);
+  const summary = ({ turns }) => turns.map(({ answer, tools, status }) => [answer, tools[0].status, status]);
+  await store.shows(summary).toEqual(runs.map(() => ['One', 'RUNNING', 'RUNNING']));
+  await server.publish(runs.flatMap((run) => [run.result('find'), run.say('m', ' two')]));
+  await store.shows(summary).toEqual(runs.map(() => ['One two', 'SUCCEEDED', 'RUNNING']));
+  await server.publish(runs.flatMap((run) => [run.say('m', ' three'), run.said('m'), run.end()]));
+  await store.shows(summary).toEqual(runs.map(() => ['One two three', 'SUCCEEDED', 'SUCCEEDED']));
+  expect(store.getSnapshot().turns[0]).toMatchObject({ request: 'Ask e0', childRuns: [{ id: 'delegate' }] });
+  await expect.poll(() => server.subscriptionCount).toBe(2);
+});
+
+it('loads older turns on demand, and keeps them through an outage and an erasure', async () => {
+  const server = await startServer();
+  const relay = await startRelay(server.url);
+  const all = range(12);
+  await server.publish(all.flatMap(wholeTurn));
+  const client = counting(openClient(relay.url));
+  const store = follow(watchThread(client, 't', { pageSize: 5 }));
+  await store.shows(ids).toEqual(all.slice(7));
+  expect(client.queries).toBe(1);
+  await server.publish([eventsOf('e3', 't').event('run_score', { name: 'thumb', value: 1 })]);
+  store.loadOlder();
+  store.loadOlder();
+  await store.shows(ids).toEqual(all.slice(2));
+  expect(store.getSnapshot()).toMatchObject({ hasOlder: true, loadingOlder: false });
+  const scored = store.getSnapshot().turns[1];
+  expect(scored).toMatchObject({ answer: 'Answer e3', scores: [{ value: 1 }] });
+
+  relay.cut();
+  await store.shows(({ connection }) => connection).toBe('reconnecting');
+  await server.publish(wholeTurn('new'));
+  relay.restore();
+  await store.shows((state) => ids(state).slice(-10)).toEqual([...all.slice(3), 'new']);
+  expect(store.getSnapshot().turns).toContain(scored);
+  await client.query('mutation { deleteRun(id: "e8") }');
+  await store.shows(ids).not.toContain('e8');
+  store.loadOlder();
+  await store.shows(ids).toEqual([...all.filter((id) => id !== 'e8'), 'new']);
+  expect(store.getSnapshot().hasOlder).toBe(false);
+});
+
+it('reads a flood of turns in batches', async () => {
+  const server = await startServer();
+  const client = counting(openClient(server.url));
+  const store = follow(watchThread(client, 't'));
+  await store.shows(({ status }) => status).toBe('absent');
+  await server.publish(range(100).flatMap(wholeTurn));
+  await store.shows(ids).toEqual(range(100));
+  expect(client.queries).toBeLessThan(10);
+});
