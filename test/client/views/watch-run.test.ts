@@ -71,21 +71,25 @@ it('puts deltas that arrive out of order where the server does', async () => {
   await store.shows(({ run }) => run.answer).toBe('abc');
 });
 
-it('drops a span that proves to be a copy, and moves one whose parent comes late', async () => {
+it('moves a span whose parent comes late, and drops one that proves to be a copy', async () => {
   const server = await startServer();
-  const call = (id, parent) => r.event('model_request', { model: id }, id, parent);
-  await server.publish([call('inner', 'outer'), call('twin', 'outer')]);
   const store = follow(watchRun(openClient(server.url), 'r'));
-  await store.shows(names).toEqual(['inner', 'twin']);
-  const answer = (id) => r.event('model_response', { response_id: 'one' }, undefined, id);
-  await server.publish([r.event('agent_start', {}, 'outer'), answer('inner'), answer('twin')]);
-  const { run } = await openClient(server.url).query(
-    '{ run(id: "r") { spans { nodes { id parent { id } } } } }',
-  );
-  expect(run.spans.nodes).toHaveLength(2);
-  await store
-    .shows(({ run }) => new Set(run.spans.map(({ id, parent }) => ({ id, parent }))))
-    .toEqual(new Set(run.spans.nodes));
+  const tree = ({ run }) => run?.spans.map(({ id, parent }) => [id, parent?.id]);
+  const time = Date.now();
+  const at = (ago, event) => ({ ...event, timestamp: new Date(time - ago).toISOString() });
+  const tool = { tool_name: 'find', call_id: 'c' };
+  await server.publish([at(10, r.event('tool_start', tool, 'started', 'agent'))]);
+  await store.shows(tree).toEqual([['r-started', undefined]]);
+  await server.publish([at(30, r.start())]);
+  await store.shows(tree).toEqual([
+    ['r-agent', undefined],
+    ['r-started', 'r-agent'],
+  ]);
+  await server.publish([at(20, r.event('tool_call', tool, 'announced', 'agent'))]);
+  await store.shows(tree).toEqual([
+    ['r-agent', undefined],
+    ['r-announced', 'r-agent'],
+  ]);
 });
 
 it('forgets what is erased, also when it is sent again or the client was away', async () => {
