@@ -52,10 +52,12 @@ export class ScopedTokens {
 
   /** `expiresAt` is in microseconds since 1970. */
   async mint(grant: Grant, seconds: number): Promise<{ token: string; expiresAt: number }> {
-    const expiry = Math.floor(Date.now() / 1000 + 0.5) + seconds;
+    const issuedAt = Math.round(Date.now() / 1000);
+    const expiry = issuedAt + seconds;
     const token = await new SignJWT({ grant })
       .setProtectedHeader({ alg: ALGORITHM })
       .setJti(randomBytes(12).toString('base64url'))
+      .setIssuedAt(issuedAt)
       .setExpirationTime(expiry)
       .sign(await this.#key);
     if (token.length > TOKEN_LENGTH)
