@@ -6,12 +6,16 @@ import { size } from '../harness/settings.mjs';
 import { Audience, during } from '../load/audience.mjs';
 import { EventSource } from '../load/events.mjs';
 
-function measure({ server, sources, audience }) {
+function measure({ server, sources, audience }, warmUp) {
   const nextBatch = () => {
     const timestamp = new Date().toISOString();
     return Array.from({ length: 100 }, () => sources[randomInt(sources.length)].next(timestamp));
   };
-  return throughput(server, () => audience.pump(during(size(2000, 300), nextBatch), 1));
+  // The warm-up goes by count, so that nearly every subscriber has had its first event on any machine.
+  const firstEvents = () => (audience.due < 4 * sources.length ? nextBatch() : null);
+  return throughput(server, () =>
+    audience.pump(warmUp ? firstEvents : during(size(2000, 300), nextBatch), 1),
+  );
 }
 
 async function heat(servers, subscribers) {
