@@ -56,6 +56,9 @@ export class EventTable {
   readonly byPosition = new Order(this.position, null);
   readonly byTime = new Order(this.position, this.timestamp);
 
+  /** The roots of erased runs whose rows have yet to be freed. Their events count as not stored. */
+  readonly hiddenRuns = new Set<number>();
+
   /** The row of a stored event, or 0. */
   find(id: string): number {
     const row = this.ids.find(id);
@@ -63,7 +66,11 @@ export class EventTable {
   }
 
   isStored(row: number): boolean {
-    return this.position.get(row) > 0;
+    return this.position.get(row) > 0 && !this.isHidden(row);
+  }
+
+  isHidden(row: number): boolean {
+    return this.hiddenRuns.size > 0 && this.hiddenRuns.has(this.run.get(row));
   }
 
   typeOf(row: number): string {
@@ -79,7 +86,7 @@ export class EventTable {
   childrenOf(row: number): number[] {
     const rows = [];
     for (let child = this.#lastChild.get(row); child; child = this.#previousSibling.get(child))
-      rows.push(child);
+      if (!this.isHidden(child)) rows.push(child);
     return rows;
   }
 
@@ -158,7 +165,7 @@ export class EventTable {
     ])
       column.set(row, 0);
     for (const each of parent && parent !== row ? [row, parent] : [row]) {
-      if (!this.isStored(each) && !this.hasChildren(each)) this.ids.remove(each);
+      if (this.position.get(each) === 0 && !this.hasChildren(each)) this.ids.remove(each);
     }
   }
 

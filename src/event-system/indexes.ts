@@ -51,9 +51,8 @@ export class Indexes {
     this.#push(this.byAgent, agent, row);
     this.#push(this.byThread, events.thread.get(row), row);
     this.#push(this.byTool, this.toolOf(row), row);
-    if (agent && events.timestamp.get(row) > this.lastSeen(agent)) {
-      this.#lastSeen.set(agent, events.timestamp.get(row));
-    }
+    const seen = this.#lastSeen.get(agent) ?? (this.byAgent.get(agent)?.size === 1 ? -Infinity : Infinity);
+    if (events.timestamp.get(row) > seen) this.#lastSeen.set(agent, events.timestamp.get(row));
   }
 
   remove(row: number): void {

@@ -10,6 +10,9 @@ import { Tables } from './tables.js';
 import type { Task } from './task.js';
 import { Watches } from './watches/watches.js';
 
+/** Most erasures are no larger than this many events, and leave nothing for `erasing.clear`. */
+const CLEARED_AT_ONCE = 2048;
+
 type Methods<Class> = Pick<Class, keyof Class>;
 
 /**
@@ -82,10 +85,10 @@ export class ReadModel implements Reader {
     tables.head = position;
     for (const first of runs) {
       const row = tables.rowAt(first);
-      if (row) tables.erase(tables.runOf(row));
+      if (row) tables.eraseRun(tables.runOf(row));
     }
-    const runless = tables.runs.get(null);
-    if (runless && runlessThrough) tables.erase(runless, runlessThrough);
+    if (runlessThrough) tables.eraseRunless(runlessThrough);
+    tables.erased.clear(CLEARED_AT_ONCE);
   }
 
   /** Tells the watches of what has been added and erased. Call it once for each commit. */

@@ -40,6 +40,8 @@ export class Run {
   delegators: Run[] | null = null;
   /** The rows of tool calls that have no result yet, by call. */
   unanswered: Map<number, number[]> | null = null;
+  /** How many more of its events start a span than end one. */
+  startsOverEnds = 0;
   erased = false;
 
   /** The position at which it, or a link to its parent, last changed; and its neighbours in that order. */

@@ -2,6 +2,7 @@ import { FAILURE, type PriceList, TRACED } from '../conventions/index.js';
 import { spanRole } from '../events/roles.js';
 import { ValueColumn } from './columns/column.js';
 import { detach } from './columns/names.js';
+import { ErasedRuns } from './erased-runs.js';
 import { EventTable } from './event-table.js';
 import type { EventRecord, Header } from './header.js';
 import { Indexes } from './indexes.js';
@@ -18,8 +19,14 @@ import { forgetCall, noteCall, noteResult } from './tool-names.js';
 // Measured costs in bytes, rounded up: `npm run bench -- scale` compares the estimate with the truth.
 const EVENT_BYTES = 180;
 const SPAN_BYTES = 110;
-const RUN_BYTES = 1000;
-const NAME_BYTES = 450;
+// The rest lie on the heap, where running out aborts the process, so they include room for a map that is growing.
+const RUN_BYTES = 1200;
+const NAME_BYTES = 600;
+/** What waits for a span's end: entries in its run's pass, and among its run's unanswered calls. */
+const OPEN_SPAN_BYTES = 400;
+/** A pass remembers each call id, and each failure in all the spans around it. */
+const CALL_BYTES = 120;
+const FAILURE_BYTES = 350;
 
 /** What is kept in memory of all events: headers, indexes, runs and spans. It holds no bodies. */
 export class Tables {
@@ -30,6 +37,7 @@ export class Tables {
   readonly runs = new Map<string | null, Run>();
   readonly runIndex = new RunIndex(this);
   readonly recentRuns = new RecentRuns();
+  readonly erased = new ErasedRuns(this);
   /** The last position applied. */
   head = 0;
   /** Counts erasures, after which row numbers may mean other events. */
@@ -41,6 +49,8 @@ export class Tables {
   readonly #runByRoot = new ValueColumn<Run>();
   /** Of the runs' ids and labels. */
   #textBytes = 0;
+  /** Passes are made only when spans are read, so room is set aside for them as events arrive. */
+  #passBytes = 0;
 
   constructor(readonly prices: PriceList) {
     this.updater = new SpanUpdater(this.events, this.spans, prices);
@@ -53,7 +63,9 @@ export class Tables {
       ids.count * EVENT_BYTES +
       ids.textBytes +
       this.spans.rows.count * SPAN_BYTES +
+      this.#passBytes +
       this.runs.size * RUN_BYTES +
+      this.runIndex.labelBytes +
       names.count * NAME_BYTES +
       names.characters * 2 +
       this.#textBytes +
@@ -69,14 +81,15 @@ export class Tables {
   /** The run of a span or root; undefined for a row that is not in use. */
   runOfSpan(span: number): Run | undefined {
     const start = this.spans.start.get(span);
-    return this.#runByRoot.get(start ? this.events.run.get(start) : span);
+    const run = this.#runByRoot.get(start ? this.events.run.get(start) : span);
+    return run?.erased ? undefined : run;
   }
 
   /** The row of the event at a position, or 0. */
   rowAt(position: number): number {
     const { events } = this;
     const [row = 0] = this.indexes.all.slice({ time: 0, position: position - 1 }, events.byPosition, 1);
-    return events.position.get(row) === position ? row : 0;
+    return events.position.get(row) === position && !events.isHidden(row) ? row : 0;
   }
 
   /** When the last event at or before a position was received, of those not erased; 0 if there is none. */
@@ -117,6 +130,8 @@ export class Tables {
   /** Adds the next event of the log, whose id must be new. */
   add(header: Header): void {
     const { events } = this;
+    const namesake = this.erased.pending ? events.ids.find(header.id) : 0;
+    if (events.isHidden(namesake)) this.erased.clearRow(namesake);
     const run = this.runs.get(header.runId) ?? this.#openRun(header.runId);
     const row = events.add(header, run.root);
     const role = spanRole(header.type);
@@ -124,6 +139,7 @@ export class Tables {
     this.bodyBytes += header.bodyBytes;
     if (role?.family === 'TOOL') (role.starts ? noteCall : noteResult)(events, run, row);
     if (role?.starts) this.#addSpan(run, row);
+    this.#countPassBytes(run, row, role?.starts, 1);
     this.indexes.add(row);
     run.add(row, events);
     run.clockZero ??= header.clockZero;
@@ -143,34 +159,16 @@ export class Tables {
     }
   }
 
-  /** Forgets a run's events up to a position, and the run itself if none is left. */
-  erase(run: Run, through = Number.POSITIVE_INFINITY): void {
-    const { events, spans } = this;
-    const rows = run.byPosition
-      .slice({ time: 0, position: through + 1 }, events.byPosition, Infinity, true)
-      .reverse();
+  /** Erases a run. Its rows are freed by {@link erased}. */
+  eraseRun(run: Run): void {
     this.erasures++;
-    if (rows.length === run.byTime.size) this.runIndex.remove(run);
-    this.updater.restart(run);
-    for (const row of rows) {
-      for (const child of events.childrenOf(row)) {
-        if (this.runOf(child) !== run) this.#changed(this.runOf(child), child, EVERYONE);
-      }
-      this.bodyBytes -= events.bodyBytes.get(row);
-      forgetCall(events, run, row);
-      this.indexes.remove(row);
-      run.remove(row, events);
-      spans.removeEvent(row);
-    }
-    for (const row of rows) events.remove(row);
-    if (run.byTime.size > 0) {
-      run.first = run.byTime.first;
-      run.last = run.byTime.last;
-      run.scores = null;
-      return;
-    }
+    this.runIndex.remove(run);
+    this.erased.add(run);
     run.erased = true;
+    run.unanswered = null;
+    this.updater.forget(run);
     this.recentRuns.remove(run);
+    this.runs.delete(run.id);
     this.onRunChange?.(run, EVERYONE);
     for (const delegator of run.delegators ?? []) {
       delegator.delegates?.delete(run);
@@ -178,12 +176,60 @@ export class Tables {
     }
     for (const delegate of run.delegates ?? []) {
       delegate.delegators = delegate.delegators?.filter((each) => each !== run) ?? null;
+      this.updater.restart(delegate);
+      this.#announce(delegate, EVERYONE);
     }
-    this.updater.forget(run);
-    this.runs.delete(run.id);
+  }
+
+  /** Erases the events without a run up to a position. A tombstone takes few, so their rows are freed at once. */
+  eraseRunless(through: number): void {
+    const run = this.runs.get(null);
+    if (!run) return;
+    const { byPosition } = this.events;
+    const rows = run.byPosition.slice({ time: 0, position: through + 1 }, byPosition, Infinity, true);
+    if (rows.length === 0) return;
+    if (rows.length === run.byTime.size) {
+      this.eraseRun(run);
+      return;
+    }
+    this.updater.restart(run);
+    for (const row of rows) this.erased.clearRow(row);
+    run.first = run.byTime.first;
+    run.last = run.byTime.last;
+    run.scores = null;
+  }
+
+  freeRow(row: number): void {
+    const { events } = this;
+    const run = this.runOf(row);
+    this.erasures++;
+    for (const child of events.childrenOf(row)) {
+      if (this.runOf(child) !== run) this.#changed(this.runOf(child), child, EVERYONE);
+    }
+    this.bodyBytes -= events.bodyBytes.get(row);
+    this.#countPassBytes(run, row, spanRole(events.typeOf(row))?.starts, -1);
+    forgetCall(events, run, row);
+    this.indexes.remove(row);
+    run.remove(row, events);
+    this.spans.removeEvent(row);
+    events.remove(row);
+  }
+
+  /** Call it once an erased run has no rows left. */
+  freeRun(run: Run): void {
     this.#runByRoot.set(run.root, undefined);
     this.#textBytes -= (run.id?.length ?? 0) * 2 + labelBytes(run);
-    spans.free(run.root);
+    this.spans.free(run.root);
+  }
+
+  /** @param starts Undefined for an event that neither starts nor ends a span. */
+  #countPassBytes(run: Run, row: number, starts: boolean | undefined, sign: 1 | -1): void {
+    if (this.events.is(row, FAILURE)) this.#passBytes += sign * FAILURE_BYTES;
+    if (starts === undefined) return;
+    if (this.events.call.get(row)) this.#passBytes += sign * CALL_BYTES;
+    const open = Math.max(0, run.startsOverEnds);
+    run.startsOverEnds += starts ? sign : -sign;
+    this.#passBytes += (Math.max(0, run.startsOverEnds) - open) * OPEN_SPAN_BYTES;
   }
 
   #openRun(id: string | null): Run {

@@ -19,7 +19,7 @@ export interface NewEntry {
 export interface Change {
   /** These take the positions after the head, in order and without gaps. */
   entries: readonly NewEntry[];
-  /** Positions to erase, ascending. A change that erases also appends, so the head entry always remains. */
+  /** Positions to erase, ascending. The head is never among them, and one that is gone already is passed over. */
   erase?: readonly number[];
 }
 

@@ -26,7 +26,12 @@ export class Bodies {
   /** Large reads go one at a time, however many scans and replays want one. */
   readonly #largeReads = new Turns();
 
-  constructor(log: Log, cacheBytes: number) {
+  /** @param isErased Tells of erased events that the log has yet to remove. */
+  constructor(
+    log: Log,
+    cacheBytes: number,
+    private readonly isErased: (position: number) => boolean,
+  ) {
     this.#log = log;
     this.cache = new BodyCache(log.inMemory ? 0 : cacheBytes);
   }
@@ -70,7 +75,8 @@ export class Bodies {
       let next = 0;
       for (const [index, { position }] of refs.entries()) {
         if (texts[index] !== undefined) continue;
-        const text = read[next++] ?? null;
+        const stored = read[next++] ?? null;
+        const text = this.isErased(position) ? null : stored;
         texts[index] = text;
         // A body that was erased while it was being read must not come back into the cache.
         if (text && keep && clearings === this.cache.clearings) this.cache.set(position, text);

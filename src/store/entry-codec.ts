@@ -14,7 +14,7 @@ export interface Tombstone {
   runlessThrough: number;
   /** If retention did the erasing, the highest position that it took; else 0. */
   expiredThrough: number;
-  /** If retention did the erasing, what `summarize` says of the events. Format 1 had none. */
+  /** If retention did the erasing, the `Traits` of the events. Format 1 had none. */
   traits?: number[] | undefined;
 }
 

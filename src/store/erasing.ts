@@ -1,149 +1,138 @@
 import { pause } from '../core/scheduler.js';
-import type { BodyRef, ErasableRun, ReadModel, Task } from '../event-system/index.js';
+import type { ErasableRun, EventRecord, ReadModel } from '../event-system/index.js';
+import { compileFilter } from '../events/filter.js';
 import type { Change } from '../log/log.js';
 import { encodeTombstone } from './entry-codec.js';
-import { summarize } from './expiry.js';
-import type { Writer } from './writer.js';
+import { Traits } from './expiry.js';
+import type { Store } from './store.js';
 
-/** One commit of erasing takes on no more once it holds this much, so that publishing goes on in between. */
-const SWEEP_EVENTS = 1000;
-const SWEEP_BYTES = 2 * 1024 * 1024;
-
-/** What one commit erases. */
-class Erasure {
-  readonly #runs: number[] = [];
-  readonly #positions: number[] = [];
-  #runlessThrough = 0;
-  #bytes = 0;
-
-  constructor(private readonly model: ReadModel) {}
-
-  get isFull(): boolean {
-    return this.#positions.length >= SWEEP_EVENTS || this.#bytes >= SWEEP_BYTES;
-  }
-
-  addRun(id: string): void {
-    const events = this.model.erasing.eventsOf(id);
-    if (events[0]) this.#runs.push(events[0].position);
-    for (const event of events) this.#add(event);
-  }
-
-  /** Adds the oldest events without a run, up to a position, while there is room. */
-  addRunless(through: number): void {
-    for (const event of this.model.erasing.eventsOf(null, SWEEP_EVENTS)) {
-      if (this.isFull || event.position > through) return;
-      this.#add(event);
-      this.#runlessThrough = event.position;
-    }
-  }
-
-  toChange(head: number, expires: boolean): Change {
-    const erase = this.#positions.sort((a, b) => a - b);
-    if (erase.length === 0) return { entries: [] };
-    const header = encodeTombstone({
-      position: head + 1,
-      runs: this.#runs,
-      runlessThrough: this.#runlessThrough,
-      expiredThrough: expires ? (erase.at(-1) as number) : 0,
-      traits: expires ? summarize(atOnce(this.model.events.at(erase))) : undefined,
-    });
-    return { entries: [{ header, body: 'null' }], erase };
-  }
-
-  #add({ position, bodyBytes }: BodyRef): void {
-    this.#positions.push(position);
-    this.#bytes += bodyBytes;
-  }
-}
-
-/** Runs a task that reads no bodies, without its pauses: the write lock is held. */
-function atOnce<T>(task: Task<T>): T {
-  for (let step = task.next(); ; step = task.next([])) if (step.done) return step.value;
-}
-
-/** Commits an erasure that `choose` fills under the write lock. Returns how many events it took. */
-async function commit(
-  writer: Writer,
-  model: ReadModel,
-  expires: boolean,
-  choose: (erasure: Erasure) => void,
-): Promise<number> {
-  let count = 0;
-  await writer.change((head) => {
-    const erasure = new Erasure(model);
-    choose(erasure);
-    const change = erasure.toChange(head, expires);
-    count = change.erase?.length ?? 0;
-    return change;
-  });
-  return count;
-}
-
-/** Erases a run and returns how many events it had. */
-export function eraseRun(writer: Writer, model: ReadModel, id: string): Promise<number> {
-  return commit(writer, model, false, (erasure) => erasure.addRun(id));
-}
+/** A tombstone takes on no more once it names this many events, so that publishing goes on in between. */
+const TOMBSTONE_EVENTS = 1000;
 
 export interface Erased {
   runs: number;
   events: number;
 }
 
+/** What one tombstone erases. */
+class Erasure {
+  events = 0;
+  readonly runs: number[] = [];
+  #runlessThrough = 0;
+  /** Only retention has any. */
+  readonly #traits = new Traits();
+
+  constructor(private readonly model: ReadModel) {}
+
+  get isFull(): boolean {
+    return this.events >= TOMBSTONE_EVENTS;
+  }
+
+  addRun(run: ErasableRun | null, traits?: Traits): void {
+    if (!run) return;
+    this.runs.push(run.firstPosition);
+    this.events += run.eventCount;
+    if (traits) this.#traits.merge(traits);
+  }
+
+  /** Expires the oldest events without a run, up to a position, while there is room. */
+  addRunless(through: number): void {
+    const events = this.model.erasing.runless(through, TOMBSTONE_EVENTS - this.events);
+    this.#traits.add(events);
+    this.events += events.length;
+    this.#runlessThrough = events.at(-1)?.position ?? 0;
+  }
+
+  toChange(head: number): Change {
+    if (this.events === 0) return { entries: [] };
+    const expiredThrough = this.#traits.through;
+    const header = encodeTombstone({
+      position: head + 1,
+      runs: this.runs,
+      runlessThrough: this.#runlessThrough,
+      expiredThrough,
+      traits: expiredThrough ? this.#traits.toList() : undefined,
+    });
+    return { entries: [{ header, body: 'null' }] };
+  }
+}
+
+/** Commits a tombstone that `choose` fills under the write lock. Its events are hidden from then on. */
+async function commit({ writer, model }: Store, choose: (erasure: Erasure) => void): Promise<Erasure> {
+  const erasure = new Erasure(model);
+  await writer.change((head) => {
+    choose(erasure);
+    return erasure.toChange(head);
+  });
+  return erasure;
+}
+
 /** Erases runs in the order given, a few in each commit. `beforeCommit` may throw to stop it. */
 export async function eraseRuns(
-  writer: Writer,
-  model: ReadModel,
+  store: Store,
   ids: readonly string[],
   beforeCommit: () => void,
 ): Promise<Erased> {
   const erased = { runs: 0, events: 0 };
   for (let next = 0; next < ids.length; await pause()) {
     beforeCommit();
-    erased.events += await commit(writer, model, false, (erasure) => {
-      for (; next < ids.length && !erasure.isFull; next++) {
-        // Another server may have erased it since it was chosen.
-        erased.runs += Number(model.hasRun(ids[next] as string));
-        erasure.addRun(ids[next] as string);
-      }
+    const { runs, events } = await commit(store, (erasure) => {
+      // Another server may have erased a run since it was chosen.
+      while (next < ids.length && !erasure.isFull)
+        erasure.addRun(store.model.erasing.run(ids[next++] as string));
     });
+    erased.runs += runs.length;
+    erased.events += events;
   }
+  await store.remover.finish();
   return erased;
+}
+
+/** Read before the write lock is taken, since a run may be very long. */
+async function traitsOf(store: Store, runId: string): Promise<Traits> {
+  const traits = new Traits();
+  const selection = { filter: compileFilter({ runId }), order: 'RECEIVED', head: store.model.head } as const;
+  for (let events: EventRecord[] | undefined; !events || events.length === TOMBSTONE_EVENTS; await pause()) {
+    const from = { time: 0, position: traits.through };
+    events = await store.run(store.model.events.find(selection, { from }, TOMBSTONE_EVENTS));
+    traits.add(events);
+  }
+  return traits;
 }
 
 /**
  * Erases the runs that have received nothing after a position, and the events without a run up to it.
  * It stops between commits once `stopped` says so. Returns how many events were erased.
  */
-export async function eraseExpired(
-  writer: Writer,
-  model: ReadModel,
-  through: number,
-  stopped: () => boolean,
-): Promise<number> {
-  const hasExpired = (run: ErasableRun | null) => run !== null && run.lastPosition <= through;
-  const hasOldRunless = () => model.erasing.eventsOf(null, 1).some(({ position }) => position <= through);
-  const chosen: string[] = [];
-  let erased = 0;
+export async function eraseExpired(store: Store, through: number, stopped: () => boolean): Promise<number> {
+  const { erasing } = store.model;
+  const chosen: { run: ErasableRun; traits: Traits }[] = [];
+  let [chosenEvents, erased] = [0, 0];
   const sweep = async () => {
-    erased += await commit(writer, model, true, (erasure) => {
-      while (chosen.length > 0 && !erasure.isFull) {
-        const id = chosen.shift() as string;
+    const { events } = await commit(store, (erasure) => {
+      for (const { run, traits } of chosen.splice(0)) {
         // A run may have received an event, or been erased by another server, since it was chosen.
-        if (hasExpired(model.erasing.run(id))) erasure.addRun(id);
+        const now = erasing.run(run.id);
+        if (now?.firstPosition === run.firstPosition && now.eventCount === run.eventCount)
+          erasure.addRun(run, traits);
       }
       erasure.addRunless(through);
     });
+    erased += events;
+    chosenEvents = 0;
     await pause();
   };
 
-  let seen = 0;
   // Runs are listed in the order of their first events, so those after a young one are young too.
-  for (const run of model.erasing.runs()) {
-    if (stopped()) return erased;
-    if (run.firstPosition > through) break;
-    if (hasExpired(run) && chosen.push(run.id) >= SWEEP_EVENTS) await sweep();
-    if (++seen % 64 === 0) await pause();
+  for (const run of erasing.runs()) {
+    if (stopped() || run.firstPosition > through) break;
+    await pause();
+    if (run.lastPosition > through) continue;
+    chosen.push({ run, traits: await traitsOf(store, run.id) });
+    chosenEvents += run.eventCount;
+    if (chosenEvents >= TOMBSTONE_EVENTS) await sweep();
   }
-  while (!stopped() && (chosen.length > 0 || hasOldRunless())) await sweep();
+  while (!stopped() && (chosen.length > 0 || erasing.runless(through, 1).length > 0)) await sweep();
+  if (!stopped()) await store.remover.finish();
   return erased;
 }

@@ -20,19 +20,38 @@ function typeTraits(type: string, isGlob: boolean): number[] {
   return [...words, isGlob ? null : trait('type', type)].filter((hash) => hash !== null);
 }
 
-/** What a tombstone says of the events that retention takes: each trait, followed by the last position that had it. */
-export function summarize(events: readonly EventRecord[]): number[] {
-  const last = new Map<number, number>();
-  const ofType = new Map<string, number[]>();
-  for (const { type, agentName, runId, threadId, position } of events) {
-    if (!ofType.has(type)) ofType.set(type, typeTraits(type, false));
-    for (const hash of ofType.get(type) as number[]) last.set(hash, position);
-    if (runId !== null) last.set(trait('run', runId), position);
-    if (threadId !== null) last.set(trait('thread', threadId), position);
-    if (agentName === null) continue;
-    last.set(trait('agent', agentName), position).set(trait('agent', agentName, type), position);
+/** What a tombstone says of the events that retention takes: each trait, and the last position that had it. */
+export class Traits {
+  /** The highest position of all. */
+  through = 0;
+  readonly #last = new Map<number, number>();
+
+  add(events: readonly EventRecord[]): void {
+    const ofType = new Map<string, number[]>();
+    for (const { type, agentName, runId, threadId, position } of events) {
+      if (!ofType.has(type)) ofType.set(type, typeTraits(type, false));
+      for (const hash of ofType.get(type) as number[]) this.#note(hash, position);
+      if (runId !== null) this.#note(trait('run', runId), position);
+      if (threadId !== null) this.#note(trait('thread', threadId), position);
+      if (agentName === null) continue;
+      this.#note(trait('agent', agentName), position);
+      this.#note(trait('agent', agentName, type), position);
+    }
   }
-  return [...last].flat();
+
+  merge(other: Traits): void {
+    for (const [hash, position] of other.#last) this.#note(hash, position);
+  }
+
+  /** Each trait, followed by its position. */
+  toList(): number[] {
+    return [...this.#last].flat();
+  }
+
+  #note(hash: number, position: number): void {
+    this.#last.set(hash, Math.max(position, this.#last.get(hash) ?? 0));
+    this.through = Math.max(this.through, position);
+  }
 }
 
 function slotOf(hash: number, index: number): number {

@@ -7,11 +7,12 @@ import type { ReadModel, RunFilter, Task } from '../event-system/index.js';
 import type { Log } from '../log/log.js';
 import { Bodies } from './bodies.js';
 import { Cursors } from './cursors.js';
-import { type Erased, eraseExpired, eraseRun, eraseRuns } from './erasing.js';
+import { type Erased, eraseExpired, eraseRuns } from './erasing.js';
 import { locate } from './locator.js';
 import { LogFollower } from './log-follower.js';
 import type { Outcome } from './outcome.js';
 import { Publisher, type PublishRequest } from './publisher.js';
+import { Remover } from './remover.js';
 import { headerSaver, type RebuildProgress } from './rereading.js';
 import { runTask } from './run-task.js';
 import { SpanTimer } from './span-timer.js';
@@ -39,6 +40,7 @@ export class Store {
   readonly model: ReadModel;
   readonly bodies: Bodies;
   readonly writer: Writer;
+  readonly remover: Remover;
   readonly cursors: Cursors;
   /** Random, and the same for every server of this store. */
   readonly secret: Buffer;
@@ -54,13 +56,17 @@ export class Store {
     this.timeZone = options.timeZone;
     this.follower = new LogFollower(log, options.prices);
     this.model = this.follower.model;
-    this.bodies = new Bodies(log, limits.bodyCacheBytes);
+    this.bodies = new Bodies(log, limits.bodyCacheBytes, (position) => this.#isErased(position));
     this.writer = new Writer(log, this.follower, this.bodies, limits);
+    this.remover = new Remover(this.model, this.writer, this.bodies);
     this.cursors = new Cursors(log.id, this.follower);
     this.secret = log.secret;
     this.#publisher = new Publisher(this.writer, this.model, options);
     this.#spanTimer = new SpanTimer(this.model);
-    this.follower.on('erased', () => this.bodies.cache.clear());
+    this.follower.on('erased', () => {
+      this.bodies.cache.clear();
+      this.remover.schedule();
+    });
     this.writer.on('committed', (events) => {
       for (const event of events) bus.dispatch(event);
     });
@@ -88,8 +94,7 @@ export class Store {
 
   /** Erases a run everywhere, and returns how many events it had. */
   async deleteRun(id: string): Promise<number> {
-    this.#publisher.checkOpen();
-    return eraseRun(this.writer, this.model, id);
+    return (await eraseRuns(this, [id], () => this.#publisher.checkOpen())).events;
   }
 
   /** Erases the matching runs and their delegates. Delegates go first, so that a second try finds whatever is left. */
@@ -99,8 +104,7 @@ export class Store {
     const runs = await this.run(this.model.runs.withDelegates(filter));
     if (dryRun) return { runs: runs.length, events: runs.reduce((sum, run) => sum + run.eventCount, 0) };
     return eraseRuns(
-      this.writer,
-      this.model,
+      this,
       runs.map(({ id }) => id),
       () => this.#publisher.checkOpen(),
     );
@@ -108,7 +112,7 @@ export class Store {
 
   /** Erases what has received nothing after a position. Returns how many events. */
   expire(through: number): Promise<number> {
-    return eraseExpired(this.writer, this.model, through, () => this.#publisher.closing);
+    return eraseExpired(this, through, () => this.#publisher.closing);
   }
 
   /** See {@link locate}. */
@@ -126,11 +130,17 @@ export class Store {
     this.#publisher.closing = true;
     this.#spanTimer.stop();
     await this.writer.idle();
+    await this.remover.stop();
   }
 
   async close(): Promise<void> {
     await this.drain();
     this.follower.close();
     await this.#options.log.close();
+  }
+
+  /** Whether the log may still hold an event that a tombstone has erased. */
+  #isErased(position: number): boolean {
+    return this.remover.pending && !this.model.erasing.holds(position);
   }
 }

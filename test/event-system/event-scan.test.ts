@@ -16,7 +16,8 @@ test.each(['RECEIVED', 'TIMESTAMP'])(
           addEvent(tables, { type: 'step', runId: 'r', timestamp: T0 + n * 2 + 0.5 });
       },
       (tables) => {
-        tables.erase(tables.runs.get('other'));
+        tables.eraseRun(tables.runs.get('other'));
+        tables.erased.clear(Infinity);
         for (let n = 0; n < 6000; n++) addEvent(tables, { type: 'step', runId: 'r' });
       },
     ];

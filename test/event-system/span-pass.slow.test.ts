@@ -61,14 +61,16 @@ test('erasing leaves what never having had the events would, also once their row
     const events = randomEvents(seeded(seed), 300);
     const tables = modelOf(events.slice(0, 200));
     snapshot(tables);
-    tables.erase(tables.runs.get('r2'));
-    tables.erase(tables.runs.get(null), 100);
+    tables.eraseRun(tables.runs.get('r2'));
+    tables.erased.clear(Infinity);
+    tables.eraseRunless(100);
     for (const event of events.slice(200)) addEvent(tables, event);
     const kept = events.filter(
       ({ runId }, index) => index >= 200 || (runId !== 'r2' && (runId !== null || index >= 100)),
     );
     expect(snapshot(tables), `seed ${seed}`).toEqual(snapshot(modelOf(kept)));
-    for (const run of [...tables.runs.values()]) tables.erase(run);
+    for (const run of [...tables.runs.values()]) tables.eraseRun(run);
+    tables.erased.clear(Infinity);
     expect(tables.bytes).toBe(0);
   }
 });

@@ -62,7 +62,8 @@ export function headerMatcher(
       (tool === 0 || (events.name.get(row) === tool && indexes.toolOf(row) === tool)) &&
       events.timestamp.get(row) >= since &&
       events.timestamp.get(row) < until &&
-      events.position.get(row) <= head
+      events.position.get(row) <= head &&
+      !events.isHidden(row)
     );
   };
 }
@@ -115,7 +116,7 @@ export function* planEvents(
   const best = choices.reduce((a, b) => (sizeOf(b) <= sizeOf(a) ? b : a), [indexes.all]);
   const timed = Number.isFinite(filter.since) || Number.isFinite(filter.until);
   const covered = choices.length === 0 || (choices.length === 1 && best[0] !== indexes.all);
-  const exact = covered && !timed && !filter.matchesBody && head === tables.head;
+  const exact = covered && !timed && !filter.matchesBody && head === tables.head && !tables.erased.pending;
   if (!byTime) return plan(best, exact);
   if (run && (best[0] === run.byPosition || sizeOf(best) > SORTABLE)) return plan([run.byTime], exact);
   if (sizeOf(best) <= SORTABLE && best[0] !== indexes.all)

@@ -48,7 +48,8 @@ export function eachRowBody(
   }));
   return eachBody(
     refs,
-    ({ row, position }, body) => events.position.get(row) !== position || visit(row, body),
+    ({ row, position }, body) =>
+      events.position.get(row) !== position || events.isHidden(row) || visit(row, body),
   );
 }
 

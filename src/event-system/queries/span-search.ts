@@ -182,6 +182,8 @@ export function* rankSpans(
   );
   // A row may have gone to another span during a pause.
   return viewPage(page.result(), (span, position) =>
-    events.position.get(spans.start.get(span)) === position ? viewSpan(tables, span) : null,
+    tables.runOfSpan(span) && events.position.get(spans.start.get(span)) === position
+      ? viewSpan(tables, span)
+      : null,
   );
 }

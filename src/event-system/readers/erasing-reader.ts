@@ -1,6 +1,7 @@
-import type { BodyRef } from '../header.js';
+import type { BodyRef, EventRecord } from '../header.js';
 import type { Run } from '../run.js';
 import type { Tables } from '../tables.js';
+import type { Task } from '../task.js';
 
 export interface ErasableRun {
   id: string;
@@ -28,13 +29,26 @@ export class ErasingReader {
     for (const run of this.#tables.runs.values()) if (run.id !== null) yield this.#describe(run);
   }
 
-  /** A run's events in log order. With the id null, those without a run. */
-  eventsOf(id: string | null, limit = Number.POSITIVE_INFINITY): BodyRef[] {
-    const { runs, events } = this.#tables;
-    return (runs.get(id)?.byPosition.slice(null, events.byPosition, limit) ?? []).map((row) => ({
-      position: events.position.get(row),
-      bodyBytes: events.bodyBytes.get(row),
-    }));
+  /** The oldest events without a run, up to a position. */
+  runless(through: number, limit: number): EventRecord[] {
+    const tables = this.#tables;
+    const rows = tables.runs.get(null)?.byPosition.slice(null, tables.events.byPosition, limit) ?? [];
+    return rows.filter((row) => tables.events.position.get(row) <= through).map((row) => tables.record(row));
+  }
+
+  /** Whether there is an event at a position. */
+  holds(position: number): boolean {
+    return this.#tables.rowAt(position) !== 0;
+  }
+
+  /** Frees the memory of erased runs, which until then are only hidden. */
+  clear(): Task<void> {
+    return this.#tables.erased.clearAll();
+  }
+
+  /** Where the events were that have been cleared since the last call. A run's first comes after its others. */
+  takeCleared(): BodyRef[] {
+    return this.#tables.erased.take();
   }
 
   #describe({ id, byPosition, lastHeard }: Run): ErasableRun {

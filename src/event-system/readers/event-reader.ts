@@ -56,13 +56,15 @@ export class EventReader {
   }
 
   /** The catalog in its own order, then the custom types by name. */
-  types(): Task<EventTypeInfo[]> {
-    return ready(eventTypes(this.#tables));
+  *types(): Task<EventTypeInfo[]> {
+    yield* this.#tables.erased.clearAll();
+    return eventTypes(this.#tables);
   }
 
   /** By name. */
-  agents(): Task<AgentInfo[]> {
-    return ready(agents(this.#tables));
+  *agents(): Task<AgentInfo[]> {
+    yield* this.#tables.erased.clearAll();
+    return agents(this.#tables);
   }
 
   /** The failures up to `head` that match a filter, grouped by their masked message, most frequent first. */

@@ -103,7 +103,7 @@ export function noteLabelsSince(run: Run, before: Labels, origin: number, positi
   });
 }
 
-/** About what a run's own labels take in memory, with their entries in the index. */
+/** About what a run's own labels take in memory. */
 export function labelBytes({ ownLabels, formerLabels }: Pick<Run, 'ownLabels' | 'formerLabels'>): number {
   const texts = formerLabels ? ownLabels.concat(formerLabels.map(([key, value]) => key + value)) : ownLabels;
   return texts.reduce((bytes, text) => bytes + 64 + text.length * 2, 0);

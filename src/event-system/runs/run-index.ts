@@ -12,6 +12,10 @@ import { parentRunOf, runningUntil, runStatus } from './run-status.js';
 import { ThreadIndex } from './thread-index.js';
 
 const SLICE_RUNS = 64;
+const LABEL_KEY_BYTES = 500;
+
+/** What listing a run under a label takes, by how many runs have that label with it. The second begins a list. */
+const entryBytes = (runs: number) => (runs === 1 ? 100 : runs === 2 ? 350 : 32);
 
 /**
  * The runs in the order of their starts: all of them, and by status, thread and label. What these are follows from
@@ -44,7 +48,14 @@ export class RunIndex {
   /** Runs whose parent is among their own delegates. One of each such cycle is listed without its parent. */
   readonly #cut = new Set<Run>();
 
+  #entryBytes = 0;
+
   constructor(private readonly tables: Tables) {}
+
+  /** An estimate of the memory that the lists by label take. */
+  get labelBytes(): number {
+    return this.byLabel.size * LABEL_KEY_BYTES + this.#entryBytes;
+  }
 
   get hasStale(): boolean {
     return this.#stale.size > 0;
@@ -167,6 +178,7 @@ export class RunIndex {
         const lists = this.byLabel.get(key) ?? new KeyedLists(this.byStart);
         this.byLabel.set(key, lists);
         lists.add(value, row);
+        this.#entryBytes += entryBytes(lists.get(value).size);
       }
     }
     this.#status.set(row, STATUSES.indexOf(runStatus(this.tables, run, this.#time)));
@@ -187,6 +199,7 @@ export class RunIndex {
     if (this.#thread.get(row)) this.threads.remove(this.#thread.get(row), row);
     for (const [key, value] of pairsOf(labels)) {
       const lists = this.byLabel.get(key);
+      this.#entryBytes -= entryBytes(lists?.get(value).size ?? 0);
       lists?.remove(value, row);
       if (lists?.size === 0) this.byLabel.delete(key);
     }

@@ -1,4 +1,5 @@
 import type { PriceList } from '../../conventions/index.js';
+import type { Key } from '../columns/order.js';
 import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
 import { FailureCounter } from './failure-counter.js';
@@ -21,6 +22,8 @@ export class SpanPass {
   passed = 0;
   /** Events that arrived behind `last`, or whose parent has come or gone since they were passed. */
   #stale: number[] = [];
+  /** How far it has cleared what an earlier pass derived, which it does before anything else. */
+  #cleared: Key | 'all' | null = null;
   readonly #builder: SpanBuilder;
   readonly #summary: RunSummary;
   readonly #failures: FailureCounter;
@@ -39,7 +42,6 @@ export class SpanPass {
     this.#failures = new FailureCounter(events, spans, run.root, this.undoLog);
     spans.clear(run.root);
     run.agents = [];
-    for (const row of run.byTime.toArray()) spans.clearEvent(row);
   }
 
   invalidate(row: number): void {
@@ -58,6 +60,7 @@ export class SpanPass {
   /** Passes up to `count` more events. Returns whether that was all. */
   advance(count: number): boolean {
     const { events, run, undoLog } = this;
+    if (!this.#clear(count * 8)) return false;
     const rows = run.byTime.slice(this.last ? events.byTime.keyOf(this.last) : null, events.byTime, count);
     for (const row of rows) {
       undoLog.begin(this.undoable && run.byTime.size - this.passed <= UNDO_STEPS);
@@ -67,6 +70,16 @@ export class SpanPass {
       else if (this.#isAhead(row)) this.#add(row);
     }
     return this.passed === run.byTime.size;
+  }
+
+  /** Clears up to `count` more events. Returns whether that was all. */
+  #clear(count: number): boolean {
+    if (this.#cleared === 'all') return true;
+    const { byTime } = this.events;
+    const rows = this.run.byTime.slice(this.#cleared, byTime, count);
+    for (const row of rows) this.spans.clearEvent(row);
+    this.#cleared = rows.length < count ? 'all' : byTime.keyOf(rows.at(-1) as number);
+    return this.#cleared === 'all';
   }
 
   #hasPassed(row: number): boolean {

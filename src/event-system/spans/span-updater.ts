@@ -56,6 +56,8 @@ export class SpanUpdater {
   }
 
   forget(run: Run): void {
+    run.revisions++;
+    run.pass = null;
     run.upToDate = true;
     this.#stale.delete(run);
     this.#recent.delete(run);
@@ -84,11 +86,13 @@ export class SpanUpdater {
   }
 
   *updateInSlices(run: Run): Task<void> {
-    if (this.update(run, SLICE_EVENTS)) return;
-    const { pass } = run;
-    // If late events keep making it begin afresh, only going on without a pause gets to the end.
-    do yield;
-    while (!this.update(run, run.pass === pass ? SLICE_EVENTS : Number.POSITIVE_INFINITY));
+    for (let pass: SpanPass | null = null; ; yield) {
+      // A restart, as by each step of retention, leaves no pass. That comes to an end, so it is waited out.
+      if (!run.pass) pass = null;
+      // If late events keep making it begin afresh, only going on without a pause gets to the end.
+      if (this.update(run, pass && run.pass !== pass ? Number.POSITIVE_INFINITY : SLICE_EVENTS)) return;
+      pass ??= run.pass;
+    }
   }
 
   get hasStale(): boolean {

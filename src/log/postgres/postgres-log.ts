@@ -108,7 +108,6 @@ export class PostgresLog implements Log {
   append(decide: (head: number) => Promise<Change>): Promise<void> {
     return this.#withLock(async (client, head) => {
       const { entries, erase = [] } = await decide(head);
-      if (entries.length === 0) return;
       for (const some of inStatements(entries)) {
         await client.query(INSERT, [head, ...pack(some), this.#channel, this.#signature]);
         head += some.length;

@@ -60,7 +60,7 @@ export class SqliteLog implements Log {
   async append(decide: (head: number) => Promise<Change>): Promise<void> {
     const head = this.#file.connection.prepare(HEAD).pluck().get() as number;
     const { entries, erase } = await decide(head);
-    if (entries.length === 0) return;
+    if (entries.length === 0 && !erase) return;
     function* insert(connection: Connection) {
       const statement = connection.prepare('INSERT INTO entries VALUES (?, ?, ?)');
       let position = head;

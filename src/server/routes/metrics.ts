@@ -48,8 +48,8 @@ export function createMetrics({ store, feeds, hub, subscriptions, webSockets }: 
   gauge('eventail_store_up', '0 if the last read or write of the store failed.', () =>
     Number(writer.healthy && follower.healthy),
   );
-  gauge('eventail_wipe_pending', '1 while erased text may remain in the SQLite file.', () =>
-    Number(writer.wipePending),
+  gauge('eventail_wipe_pending', '1 while erased text may remain in the store.', () =>
+    Number(store.remover.pending || writer.wipePending),
   );
   gauge('eventail_head_position', 'The last position of the log that is visible here.', () => model.head);
   gauge('eventail_events', 'Events in the store.', () => model.size.events);
