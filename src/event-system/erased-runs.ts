@@ -21,6 +21,11 @@ export class ErasedRuns {
     return this.#hidden.size > 0;
   }
 
+  /** How many events {@link take} would give. */
+  get count(): number {
+    return this.#cleared.length;
+  }
+
   add(run: Run): void {
     this.tables.events.hiddenRuns.add(run.root);
     this.#hidden.set(run, this.#refOf(run.byPosition.first));

@@ -8,6 +8,8 @@ import type { Store } from './store.js';
 
 /** A tombstone takes on no more once it names this many events, so that publishing goes on in between. */
 const TOMBSTONE_EVENTS = 1000;
+/** Erased events are removed from the log once there are this many, which bounds the list of them. */
+const REMOVAL_EVENTS = 200_000;
 
 export interface Erased {
   runs: number;
@@ -58,8 +60,12 @@ class Erasure {
 }
 
 /** Commits a tombstone that `choose` fills under the write lock. Its events are hidden from then on. */
-async function commit({ writer, model }: Store, choose: (erasure: Erasure) => void): Promise<Erasure> {
+async function commit(
+  { writer, model, remover }: Store,
+  choose: (erasure: Erasure) => void,
+): Promise<Erasure> {
   const erasure = new Erasure(model);
+  if (remover.backlog >= REMOVAL_EVENTS) await remover.finish();
   await writer.change((head) => {
     choose(erasure);
     return erasure.toChange(head);

@@ -31,6 +31,11 @@ export class Remover {
     private readonly bodies: Bodies,
   ) {}
 
+  /** About how many erased events are waiting. */
+  get backlog(): number {
+    return this.model.erasing.clearedCount;
+  }
+
   /** Call it when a tombstone has been applied. The server that wrote it has a head start. */
   schedule(): void {
     this.pending = true;

@@ -130,6 +130,7 @@ test.each(['deleteRun', 'retention'])('%s frees disk and memory', async (way) =>
   const { url } = await startServer(way === 'retention' ? { store, retain: '0.1s' } : { store });
   if (way === 'deleteRun') for (const id of ['0', '1', '2', '3']) expect(await deleteRun(url, id)).toBe(2000);
   await expect.poll(() => count(url)).toBe(0);
+  if (way === 'retention') await expect.poll(() => metric(url, 'eventail_wipe_pending')).toBe(0);
   expect(bytesOnDisk(store).length).toBeLessThan(50_000);
   expect(await metric(url, 'eventail_index_bytes')).toBeLessThan(empty + 1000);
   expect(await metric(url, 'eventail_body_cache_bytes')).toBe(0);

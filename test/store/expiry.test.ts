@@ -125,5 +125,6 @@ test.each([
   await store.publish(Array.from({ length: 20 }, (_, at) => ({ type: 'note', runId: runOf(at), details })));
   const appends = vi.spyOn(log, 'append');
   expect(await store.expire(20)).toBe(20);
-  expect(appends).toHaveBeenCalledTimes(4);
+  // One for the tombstone, and one for each megabyte.
+  expect(appends).toHaveBeenCalledTimes(8);
 });

@@ -67,10 +67,11 @@ test('a long run is hidden from every question before its rows are freed', async
       model.add({ ...headers[0], position: LONG + 3 });
       return model;
     });
+    const answerOf = (model) => JSON.stringify(finish(ask(model)));
     expect(hidden.size.events).toBeGreaterThan(without.size.events);
-    expect(finish(ask(hidden))).toEqual(finish(ask(without)));
+    expect(answerOf(hidden)).toBe(answerOf(without));
     finish(hidden.erasing.clear());
-    expect(finish(ask(hidden))).toEqual(finish(ask(without)));
+    expect(answerOf(hidden)).toBe(answerOf(without));
     expect(hidden.size).toEqual(without.size);
     const cleared = hidden.erasing.takeCleared();
     expect([cleared.length, cleared.at(-1).position]).toEqual([LONG, 1]);

@@ -46,6 +46,11 @@ export class ErasingReader {
     return this.#tables.erased.clearAll();
   }
 
+  /** How many events {@link takeCleared} would give. */
+  get clearedCount(): number {
+    return this.#tables.erased.count;
+  }
+
   /** Where the events were that have been cleared since the last call. A run's first comes after its others. */
   takeCleared(): BodyRef[] {
     return this.#tables.erased.take();
