@@ -29,11 +29,13 @@ const operations = [
 ];
 
 test.each(operations)('$name runs, on a quarter of the cost limit', async ({ text }) => {
-  const server = await startServer({ limits: { queryCost: DEFAULT_LIMITS.queryCost / 4 } });
+  const token = text.includes('createToken') ? 'write-token' : undefined;
+  const headers = token ? { authorization: `Bearer ${token}` } : {};
+  const server = await startServer({ token, limits: { queryCost: DEFAULT_LIMITS.queryCost / 4 } });
   await server.publish([...bedrockEvents(), { type: 'note', runId: 'run-1' }]);
   const { operation, variableDefinitions } = getOperationAST(parse(text));
   const required = variableDefinitions.filter(({ type }) => type.kind === 'NonNullType');
-  const { headCursor } = await query(server.url, '{ headCursor }');
+  const { headCursor } = await query(server.url, '{ headCursor }', {}, headers);
   const variables = Object.fromEntries(
     required.map(({ variable, type }) => [
       variable.name.value,
@@ -41,7 +43,7 @@ test.each(operations)('$name runs, on a quarter of the cost limit', async ({ tex
     ]),
   );
   if (operation !== 'subscription') {
-    expect(Object.keys(await query(server.url, text, variables))).not.toEqual([]);
+    expect(Object.keys(await query(server.url, text, variables, headers))).not.toEqual([]);
     return;
   }
   const inbox = subscribeWs(server.url, text, variables);

@@ -70,13 +70,14 @@ export async function startServer(name) {
 }
 
 /** Starts Eventail on a given store, or else on an empty one that is removed when it stops. */
-export async function startEventail(label, path, { released = settings.released } = {}) {
+export async function startEventail(label, path, { released = settings.released, token } = {}) {
   const folder = released ? buildRelease() : fileURLToPath(new URL('../..', import.meta.url));
   const store = path ?? newStorePath();
   const server = await startProcess('servers/eventail.mjs', { profileAs: released ? undefined : label });
   return {
     call: server.call,
-    port: await server.call('listen', folder, store),
+    token,
+    port: await server.call('listen', folder, store, token),
     async stop() {
       await server.stop();
       if (!path) rmSync(dirname(store), { recursive: true });

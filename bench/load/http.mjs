@@ -4,7 +4,7 @@ import { Agent, request } from 'node:http';
 const agent = new Agent({ keepAlive: true, timeout: 4000 });
 
 /** Posts text to a server on loopback and returns its JSON answer. Any status but 200 is an error. */
-export function post({ port }, path, body, type = 'application/json') {
+export function post({ port, token }, path, body, type = 'application/json') {
   return new Promise((resolve, reject) => {
     const options = {
       host: '127.0.0.1',
@@ -12,7 +12,7 @@ export function post({ port }, path, body, type = 'application/json') {
       path,
       agent,
       method: 'POST',
-      headers: { 'content-type': type },
+      headers: { 'content-type': type, ...(token && { authorization: `Bearer ${token}` }) },
     };
     const onResponse = (response) => {
       let text = '';

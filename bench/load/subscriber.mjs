@@ -11,8 +11,8 @@ export class Subscriber {
   #onSent;
 
   /** @param onResult Is given the data of each result. */
-  constructor(server, payload, { onResult, onError }) {
-    Object.assign(this, { server, payload, onResult });
+  constructor(server, payload, { onResult, onError, token }) {
+    Object.assign(this, { server, payload, onResult, token });
     this.sent = new Promise((resolve, reject) => {
       this.#onSent = resolve;
       this.onError = (error) => {
@@ -24,7 +24,10 @@ export class Subscriber {
   }
 
   onOpen() {
-    this.socket.send({ type: 'connection_init' });
+    this.socket.send({
+      type: 'connection_init',
+      payload: this.token && { authorization: `Bearer ${this.token}` },
+    });
   }
 
   onMessage(bytes, start, end) {
@@ -52,12 +55,13 @@ export class EventSubscriber extends Subscriber {
   received = 0;
 
   constructor(audience, source) {
-    const { runId, threadId } = source;
-    const variables = runId || threadId ? { filter: { runId, threadId } } : {};
+    const { runId, threadId, token } = source;
+    // A scoped token sees only its own thread, so it needs no filter.
+    const variables = !token && (runId || threadId) ? { filter: { runId, threadId } } : {};
     super(
       audience.server,
       { query: EVENTS, variables },
-      { onResult: ({ events }) => this.#check(events), onError: (error) => audience.fail(error) },
+      { onResult: ({ events }) => this.#check(events), onError: (error) => audience.fail(error), token },
     );
     this.source = source;
     this.audience = audience;

@@ -1,10 +1,20 @@
 import { randomInt, randomUUID } from 'node:crypto';
 import { routingServers } from '../harness/contenders.mjs';
 import { interleave, medians, throughput } from '../harness/measure.mjs';
+import { startEventail } from '../harness/processes.mjs';
 import { heading, rateTable, whole } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
 import { Audience, during } from '../load/audience.mjs';
 import { EventSource } from '../load/events.mjs';
+import { graphql } from '../load/http.mjs';
+
+/** It reveals all that these events hold, so that every server sends the same text. */
+async function tokenFor(server, threadId) {
+  const mutation = `mutation ($threadId: ID!) {
+    createToken(scope: { threadId: $threadId }, reveal: [TOOL_DATA, METADATA], expiresInSeconds: 3600) { token }
+  }`;
+  return (await graphql(server, mutation, JSON.stringify({ threadId }))).createToken.token;
+}
 
 function measure({ server, sources, audience }, warmUp) {
   const nextBatch = () => {
@@ -22,6 +32,7 @@ async function heat(servers, subscribers) {
   const contenders = [];
   for (const server of servers) {
     const sources = Array.from({ length: subscribers }, () => new EventSource({ threadId: randomUUID() }));
+    if (server.token) for (const source of sources) source.token = await tokenFor(server, source.threadId);
     contenders.push({ server, sources, audience: await Audience.gather(server, sources) });
   }
   const samples = await interleave(contenders, measure);
@@ -31,17 +42,22 @@ async function heat(servers, subscribers) {
 
 export default async function threads() {
   const subscribers = size(5000, 200);
-  const [eventail, yoga, router, released] = await routingServers();
-  // The router runs by itself, or the load would need more than 20,000 open files.
+  const eventail = {
+    name: 'Eventail',
+    ...(await startEventail('scoped', undefined, { token: randomUUID() })),
+  };
+  const [plain, yoga, router, released] = await routingServers();
+  plain.name = 'Eventail without tokens';
+  // These run in two heats, or the load would need more than 20,000 open files.
   const results = [
-    ...(await heat([eventail, yoga, released], subscribers)),
-    ...(await heat([router], subscribers)),
+    ...(await heat([eventail, plain, yoga], subscribers)),
+    ...(await heat([released, router], subscribers)),
   ];
 
   heading(
     'One thread per subscriber',
-    `${whole(subscribers)} subscribers. Batches of 100, each event for a randomly chosen subscriber's thread.`,
+    `${whole(subscribers)} subscribers, at Eventail each with a scoped token. Batches of 100, each event for a randomly chosen subscriber's thread.`,
   );
-  const contenders = [eventail, yoga, released, router].map((server) => ({ server }));
+  const contenders = [eventail, plain, yoga, released, router].map((server) => ({ server }));
   rateTable(contenders, results, { 'stock Yoga': 1.5 });
 }

@@ -23,6 +23,8 @@ export interface Member {
   /** The run that delegated to it, if that is in the scope. */
   parent: Member | null;
   isRoot: boolean;
+  /** Whether it is the earliest of runs that delegate to each other in a circle. Threads and labels take it for their top. */
+  headsCycle: boolean;
   /** Its own or inherited value for each of the scope's labels. */
   labels: (Tie | undefined)[];
 }
@@ -37,7 +39,7 @@ export function filterOf({ runId, threadId, labels = {} }: Scope): RunFilter {
 /** A run's labels, without those that it inherits from outside the scope. */
 export function labelsOf(member: Member): Record<string, string> {
   const labels = new Map<string, string>();
-  for (let each: Member | null = member; each; each = each.parent)
+  for (let each: Member | null = member; each; each = each.headsCycle ? null : each.parent)
     for (const { key, value } of each.ties.labels) if (!labels.has(key)) labels.set(key, value);
   return Object.fromEntries(labels);
 }
@@ -97,11 +99,12 @@ export class Members {
     const upward = [...line.values()];
     // In a cycle each run is above every other, which going round twice accounts for.
     const cycle = ties ? upward.slice([...line.keys()].indexOf(ties.id)) : [];
-    for (const each of [...upward, ...cycle].reverse()) above = this.#judge(each, above);
+    const [head] = cycle.toSorted((a, b) => a.startedAt - b.startedAt || a.origin - b.origin);
+    for (const each of [...upward, ...cycle].reverse()) above = this.#judge(each, above, each === head);
     return above;
   }
 
-  #judge(ties: RunTies, above: Member | null): Member {
+  #judge(ties: RunTies, above: Member | null, headsCycle = false): Member {
     const { runId, threadId } = this.scope;
     const linkedAt = ties.parent?.since ?? 0;
     const labels = this.#labels.map(([key], at) => {
@@ -121,7 +124,15 @@ export class Members {
       matchedAt = Math.max(matchedAt, sinceOf(labels[at], value));
     const parent = above && above.joinedAt !== NEVER ? above : null;
     const joinedAt = Math.min(matchedAt, parent ? Math.max(parent.joinedAt, linkedAt) : NEVER);
-    const member = { ties, joinedAt, matches: matchedAt !== NEVER, parent, isRoot: !parent, labels };
+    const member = {
+      ties,
+      joinedAt,
+      matches: matchedAt !== NEVER,
+      parent,
+      isRoot: !parent,
+      headsCycle,
+      labels,
+    };
     this.#known.set(ties.id, member);
     return member;
   }

@@ -83,7 +83,7 @@ export class ScopedThreads implements Threads {
   *#turns(id: string): Task<Member[]> {
     const runs = (yield* this.#all()).get(id) ?? [];
     this.lens.meter?.(runs.length);
-    return runs.filter(({ parent }) => parent?.ties.thread?.value !== id);
+    return runs.filter(({ parent, headsCycle }) => headsCycle || parent?.ties.thread?.value !== id);
   }
 
   *#all(): Task<Map<string, Member[]>> {
