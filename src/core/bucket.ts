@@ -14,7 +14,8 @@ export class Bucket {
     return this.level() === this.size;
   }
 
-  level(now = performance.now()): number {
+  level(): number {
+    const now = performance.now();
     this.#level = Math.min(this.size, this.#level + ((now - this.#at) * this.perSecond) / 1000);
     this.#at = now;
     return this.#level;

@@ -108,7 +108,7 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
       if (this.#ahead) await store.reach(this.#ahead.position, this.#ahead.stamp);
       this.#ahead = null;
       const head = scans ? store.model.head : (this.#offered.at(-1) as number);
-      const finding = store.run(this.#find(head, scans ? null : [...this.#offered]), this);
+      const finding = this.run(store, this.#find(head, scans ? null : [...this.#offered]), this.#topic.share);
       const found = finding instanceof Promise ? await finding : finding;
       const [batch = []] = bodyBatches(found);
       const events = withBodies && batch.length > 0 ? await this.#withBodies(batch) : batch;

@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { enqueue, type Priority, type Requester } from '../core/scheduler.js';
+import type { Task } from '../event-system/index.js';
+import type { Store } from '../store/store.js';
 import { isUnavailable } from '../store/unavailable.js';
+import type { Share } from './share.js';
 
 const RETRY_MS = 250;
 
@@ -33,6 +36,11 @@ export abstract class Feed<Item> implements Requester {
   close(): void {
     this.aborted = true;
     this.raise();
+  }
+
+  /** Runs a task for this feed, within its subscriber's share. */
+  protected run<T>(store: Store, task: Task<T>, share: Share | undefined): T | Promise<T> {
+    return share ? store.run(share.timed(task), share.requester(this)) : store.run(task, this);
   }
 
   /** The reader wakes from the scheduler, so a publisher has its acknowledgement before any fan-out begins. */

@@ -1,6 +1,7 @@
 import type { Grant, Watch } from '../event-system/index.js';
 import type { CompiledFilter } from '../events/filter.js';
 import type { CursorValue } from '../store/cursors.js';
+import type { Share } from './share.js';
 
 /** Each event that matches a filter, once, in log order. */
 export interface EventTopic {
@@ -13,6 +14,8 @@ export interface EventTopic {
   from: 'NOW' | 'BEGINNING';
   /** Whether deliveries will read bodies. They are then loaded first, so that no outage can spoil one. */
   withBodies: boolean;
+  /** Its subscriber's share of the urgent lane, if that is bounded. */
+  share?: Share | undefined;
 }
 
 /** The things that a watch of the read model reports. Of several states of one thing, only the last must arrive. */
@@ -25,6 +28,7 @@ export interface StateTopic<Item> {
   watch(wake: () => void, after: number | null): Watch<Item>;
   /** Equal for two states of one thing. */
   idOf(item: Item): string;
+  share?: Share | undefined;
 }
 
 /** What a subscription asks for. It is only a description: the hub opens it. */

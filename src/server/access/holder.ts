@@ -1,20 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Bucket } from '../../core/bucket.js';
 import type { Claim } from '../../core/claim.js';
 import type { EventailError } from '../../core/errors.js';
 import { type Limits, limitExceeded, limitReached } from '../../core/limits.js';
-import { enqueue } from '../../core/scheduler.js';
 import type { Grant } from '../../event-system/index.js';
-import type { Render } from '../../live/group.js';
+import { Share } from '../../live/share.js';
 import { Slots } from '../../live/slots.js';
 import type { Rights } from '../../schema/context.js';
 import { UNRESERVED_BYTES } from '../request-body.js';
-import { Bucket } from './bucket.js';
 import { type Claims, tokenExpired } from './scoped-tokens.js';
 
 const BURST_SECONDS = 5;
 const OPERATIONS_AT_ONCE = 2;
-/** Milliseconds of the urgent lane that one holder's deliveries get in each second, and at a stretch. */
-const URGENT_MS = { perSecond: 50, atOnce: 5 };
 const SWEEP_MS = 30_000;
 
 /** The server's limits, with the smaller ones of a stranger. */
@@ -34,14 +31,12 @@ type Held = 'sockets' | 'subscriptions';
 /** Whoever uses one scoped token on this server, and how much of the server they are using. */
 export class Holder implements Rights {
   readonly grant: Grant;
+  readonly share = new Share();
   /** Deliveries that are executed in slices take turns here, so that few are in memory at once. */
   readonly longDeliveries = new Slots(OPERATIONS_AT_ONCE);
   readonly #expiresAt: number;
   readonly #rate: Bucket;
-  readonly #urgentMs = new Bucket(URGENT_MS.perSecond, URGENT_MS.atOnce);
   readonly #slots = new Slots(OPERATIONS_AT_ONCE);
-  /** A slot of its own for deliveries in the background, so that all of them together take one place in its queue. */
-  readonly #slowLane = new Slots(1);
   #executing = 0;
   /** The claims of its answers and its connections' backlogs. One that has been sent is empty. */
   readonly #unsent = new Set<Claim>();
@@ -121,26 +116,6 @@ export class Holder implements Rights {
       if (!this.#held[what].delete(end) || sockets.size + subscriptions.size > 0) return;
       clearTimeout(this.#timer);
       this.#timer = undefined;
-    };
-  }
-
-  /** The same deliveries, which go on in the background once they have had their share of the urgent lane. */
-  paced(render: Render): Render {
-    return (item, requester) => {
-      const began = performance.now();
-      if (this.#urgentMs.level(began) <= 0) {
-        return this.#slowLane.run(async () => {
-          await new Promise<void>((resume) => enqueue('background', resume));
-          return render(item, {
-            get aborted() {
-              return requester.aborted;
-            },
-          });
-        });
-      }
-      const result = render(item, requester);
-      this.#urgentMs.take(performance.now() - began);
-      return result;
     };
   }
 

@@ -51,12 +51,13 @@ export class Subscriptions {
       const selection = readSelection(operation);
       if ('errors' in selection) return this.operations.refuse(...selection.errors);
       const topic = this.#topicOf(operation, selection);
+      topic.share = holder?.share;
       if (resumeAfter) topic.after = cursors.decode(resumeAfter);
       const render = this.#renderer(operation, selection);
       let unsubscribe: (() => void) | null = this.hub.subscribe({
         topic,
         key: groupKey(operation),
-        render: holder?.paced(render) ?? render,
+        render: holder?.share.paced(render) ?? render,
         sink,
       });
       const letGo = holder?.hold('subscriptions', (error) => sink.fail(error));

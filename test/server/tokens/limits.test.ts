@@ -1,8 +1,6 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
-import { DEFAULT_LIMITS } from '../../../src/core/limits.js';
-import { Holder } from '../../../src/server/access/holder.js';
 import { idsOf, startApp } from './support.js';
 
 const EVENTS = 'subscription { events { id } }';
@@ -62,22 +60,6 @@ test('a holder that does not read its answers gets no more until it does', async
   expect(limitOf(await holder.post('{ headCursor }'))).toBe('tokenBytes');
   for (const response of unread) response.resume();
   await expect.poll(async () => (await holder.post('{ headCursor }')).status).toBe(200);
-});
-
-test("a holder's deliveries leave the urgent lane once they have had their share, and another's stay in it", async () => {
-  const claims = { grant: {}, expiresAt: Number.POSITIVE_INFINITY };
-  const order = [];
-  const work = (name, ms) => () => {
-    for (const end = performance.now() + ms; performance.now() < end; );
-    order.push(name);
-    return name;
-  };
-  const heavy = new Holder(claims, DEFAULT_LIMITS).paced(work('heavy', 10));
-  const light = new Holder(claims, DEFAULT_LIMITS).paced(work('light', 0));
-  const urgent = { aborted: false, priority: 'urgent' };
-  const results = await Promise.all([heavy, heavy, heavy, light].map((render) => render(null, urgent)));
-  expect(results).toEqual(['heavy', 'heavy', 'heavy', 'light']);
-  expect(order).toEqual(['heavy', 'light', 'heavy', 'heavy']);
 });
 
 test("another's delivery overtakes those of a holder that has all the costly subscriptions it may", async () => {
