@@ -59,6 +59,8 @@ export type RunFilter = {
   minRepeatedCalls?: number | null | undefined;
   /** With such a score. */
   score?: ScoreRange | null | undefined;
+  /** As `text`, for a search box: it also looks in the run's id, its agents and its events' types. */
+  search?: string | null | undefined;
   /** Started at or after this. */
   since?: string | null | undefined;
   /** With any of these statuses. */
@@ -127,15 +129,15 @@ export type PublishBatchMutationVariables = Exact<{
 
 export type PublishBatchMutation = { publishBatch: { results: Array<{ code: string | null, reason: string | null }> } };
 
-export type RunHeadFragment = { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
+export type RunHeadFragment = { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
 
-export type SpanRowFragment = { id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> };
+export type SpanRowFragment = { id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> };
 
-export type RunReadingFragment = { answer: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, allSpans: { totalCount: number }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
+export type RunReadingFragment = { answer: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, allSpans: { totalCount: number }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
 
 export type RunOpeningFragment = { opening: { nodes: Array<{ input: Array<{ role: MessageRole, text: string | null }> }> } };
 
-export type RunToolsFragment = { toolSpans: { totalCount: number, nodes: Array<{ id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> }> } };
+export type RunToolsFragment = { toolSpans: { totalCount: number, nodes: Array<{ id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> }> } };
 
 export type TurnsQueryVariables = Exact<{
   id: string | number;
@@ -144,7 +146,7 @@ export type TurnsQueryVariables = Exact<{
 }>;
 
 
-export type TurnsQuery = { headCursor: string, thread: { runs: { pageInfo: { startCursor: string | null, hasPreviousPage: boolean }, nodes: Array<{ answer: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, allSpans: { totalCount: number }, opening: { nodes: Array<{ input: Array<{ role: MessageRole, text: string | null }> }> }, toolSpans: { totalCount: number, nodes: Array<{ id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> }> }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> }> } } | null };
+export type TurnsQuery = { headCursor: string, thread: { runs: { pageInfo: { startCursor: string | null, hasPreviousPage: boolean }, nodes: Array<{ answer: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, allSpans: { totalCount: number }, opening: { nodes: Array<{ input: Array<{ role: MessageRole, text: string | null }> }> }, toolSpans: { totalCount: number, nodes: Array<{ id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> }> }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> }> } } | null };
 
 export type RunChangesSubscriptionVariables = Exact<{
   filter: RunFilter;
@@ -152,14 +154,14 @@ export type RunChangesSubscriptionVariables = Exact<{
 }>;
 
 
-export type RunChangesSubscription = { runUpdated: { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> } };
+export type RunChangesSubscription = { runUpdated: { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> } };
 
 export type SpanChangesSubscriptionVariables = Exact<{
   runId: string | number;
 }>;
 
 
-export type SpanChangesSubscription = { spanUpdated: { mergedInto: string | null, id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> } };
+export type SpanChangesSubscription = { spanUpdated: { mergedInto: string | null, id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> } };
 
 export type DeltasSubscriptionVariables = Exact<{
   runId: string | number;
@@ -212,6 +214,7 @@ export const RunHeadFragmentDoc = new TypedDocumentString(`
     outputTokens
     totalTokens
     cost
+    estimatedCost
   }
   scores {
     name
@@ -252,6 +255,7 @@ export const RunReadingFragmentDoc = new TypedDocumentString(`
     outputTokens
     totalTokens
     cost
+    estimatedCost
   }
   scores {
     name
@@ -290,6 +294,7 @@ export const SpanRowFragmentDoc = new TypedDocumentString(`
   usage {
     totalTokens
     cost
+    estimatedCost
   }
   parent {
     id
@@ -325,6 +330,7 @@ export const RunToolsFragmentDoc = new TypedDocumentString(`
   usage {
     totalTokens
     cost
+    estimatedCost
   }
   parent {
     id
@@ -388,6 +394,7 @@ export const TurnsDocument = new TypedDocumentString(`
     outputTokens
     totalTokens
     cost
+    estimatedCost
   }
   scores {
     name
@@ -413,6 +420,7 @@ fragment SpanRow on Span {
   usage {
     totalTokens
     cost
+    estimatedCost
   }
   parent {
     id
@@ -475,6 +483,7 @@ export const RunChangesDocument = new TypedDocumentString(`
     outputTokens
     totalTokens
     cost
+    estimatedCost
   }
   scores {
     name
@@ -507,6 +516,7 @@ export const SpanChangesDocument = new TypedDocumentString(`
   usage {
     totalTokens
     cost
+    estimatedCost
   }
   parent {
     id

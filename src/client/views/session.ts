@@ -3,6 +3,13 @@ import type { Client } from '../client.js';
 import type { Document } from '../documents.js';
 import { type ClientError, closedError, isOutage } from '../errors.js';
 
+interface Following {
+  /** Called if a limit refuses the subscription. The view then goes on without it. */
+  onNoRoom?: (() => void) | undefined;
+  /** Called when this subscription alone has broken, and will resume. */
+  disconnected?: () => void;
+}
+
 /** The requests and subscriptions of one view, for as long as its connection lasts without a break. */
 export class Session {
   readonly #ending = new AbortController();
@@ -35,12 +42,11 @@ export class Session {
     throw closedError();
   }
 
-  /** @param onNoRoom Makes the subscription optional: if a limit refuses it, the view goes on without it. */
   subscribe<Data, Variables>(
     document: Document<Data, Variables>,
     variables: Variables,
     next: (data: Data) => void,
-    onNoRoom?: () => void,
+    { onNoRoom, disconnected }: Following = {},
   ): () => void {
     if (this.#ending.signal.aborted) return () => {};
     const stop = this.client.subscribe(document, variables, {
@@ -48,7 +54,11 @@ export class Session {
         next(data);
         this.changed();
       },
-      error: (error) => (onNoRoom && error.code === 'LIMIT_EXCEEDED' ? onNoRoom() : this.#fail(error)),
+      disconnected,
+      error: (error) => {
+        if (onNoRoom && error.code === 'LIMIT_EXCEEDED') onNoRoom();
+        else this.#fail(error);
+      },
     });
     this.#stops.add(stop);
     return () => {

@@ -17,7 +17,8 @@ export class SpanSet {
         else this.byId.delete(span.id);
         this.#lists = undefined;
       },
-      onNoRoom,
+      // The server sends all spans again, and does not tell of those that it merged meanwhile.
+      { onNoRoom, disconnected: () => this.byId.clear() },
     );
   }
 

@@ -32,7 +32,7 @@ export class Speech {
         this.#streams.delete(id);
         this.#streams.set(id, { text, timestamp, cursor, inOrder });
       },
-      () => this.#streams.clear(),
+      { onNoRoom: () => this.#streams.clear() },
     );
   }
 
