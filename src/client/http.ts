@@ -74,6 +74,8 @@ export class Http {
     const result = readResult(text);
     const failed = result?.errors?.[0]?.extensions?.code;
     this.#proven ||= Boolean(failed || result?.data);
+    if (failed === 'TOKEN_EXPIRED' && this.token)
+      throw new ClientError('TOKEN_UNAVAILABLE', 'The "token" function gave a token that has expired.');
     if (result && (failed || (result.data && !result.errors))) return result;
     const code = PROXY_CODES[status] ?? (status >= 500 || this.#proven ? 'UNREACHABLE' : 'BAD_RESPONSE');
     throw new ClientError(

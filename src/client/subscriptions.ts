@@ -160,10 +160,10 @@ export class Subscriptions {
 
   /** The socket has failed some subscribers. If their token has expired, the next attempt's request renews it. */
   #failOnSocket(subscribers: Subscriber[], error: ClientError): void {
-    const expired = error.code === 'UNAUTHENTICATED' && this.http.token !== undefined;
+    const expired =
+      ['TOKEN_EXPIRED', 'UNAUTHENTICATED'].includes(error.code) && this.http.token !== undefined;
     if (expired) this.#closeSocket();
-    if (expired) this.#fail([...this.#all.keys()], error, true);
-    else this.#fail(subscribers, error);
+    this.#fail(expired ? [...this.#all.keys()] : subscribers, error, expired || isOutage(error));
   }
 
   #fail(subscribers: Subscriber[], error: Error, passes = isOutage(error)): void {
