@@ -1,0 +1,39 @@
+import type { Turn } from 'eventail/client';
+import { useState } from 'react';
+import { RateDocument } from '../generated/graphql.js';
+import { eventail } from './eventail.js';
+
+const THUMBS = [
+  { value: 1, label: 'Good answer', className: 'up' },
+  { value: 0, label: 'Bad answer', className: 'down' },
+];
+
+/** The page scores the run itself. The score comes back with the turn, in every tab. */
+export function Thumbs({ turn }: { turn: Turn }) {
+  const [failed, setFailed] = useState(false);
+  const given = turn.scores.find(({ name }) => name === 'thumb')?.value;
+  const rate = (value: number) =>
+    eventail.query(RateDocument, { runId: turn.id, value }).then(
+      () => setFailed(false),
+      () => setFailed(true),
+    );
+  return (
+    <div className="thumbs">
+      {THUMBS.map(({ value, label, className }) => (
+        <button
+          key={value}
+          type="button"
+          className={`quiet ${className}`}
+          aria-label={label}
+          aria-pressed={given === value}
+          onClick={() => rate(value)}
+        >
+          <svg viewBox="0 0 24 24" aria-hidden="true">
+            <path d="M3 11h3v9H3zM9 11l4-7c2 0 2.5 1.5 2 3.5L14.5 10H19c1.3 0 2.2 1 1.9 2.3l-1.4 6c-.2 1-1 1.7-2 1.7H9z" />
+          </svg>
+        </button>
+      ))}
+      {failed && <span role="alert">Not saved. Try again.</span>}
+    </div>
+  );
+}
