@@ -17,7 +17,7 @@ beforeAll(async () => {
   );
   const installed = await installPacked(
     project,
-    packages.filter((name) => !['zod', '@graphql-typed-document-node/core'].includes(name)),
+    packages.filter((name) => name !== 'zod'),
   );
   cpSync(join(installed, 'examples/chat'), example, { recursive: true });
 }, 120_000);
