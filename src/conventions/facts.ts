@@ -20,6 +20,8 @@ export const TITLED = 1 << 7;
 export const ANSWERS = 1 << 8;
 /** It neither starts nor ends its span, but holds some of its messages, as a log record does. */
 export const CONTENT = 1 << 9;
+/** A traced model call that names no model, so that its `name` is only its span's. */
+export const UNNAMED = 1 << 10;
 
 /** What is reported of tokens and cost, in this order. Input includes the two cache figures, and output the reasoning. */
 export const MEASURES = [
@@ -64,6 +66,8 @@ export interface ExtraFacts {
   instrumentor?: number;
   /** A 31-bit hash of a tool call's arguments, whatever the order of their keys. */
   arguments?: number;
+  /** For a traced failure, the `cause` that its error's class would have as a message. */
+  errorClass?: number;
   /** Keys and values, at most 64 and `user`. */
   labels?: [key: string, value: string][];
   /** A score's value. */

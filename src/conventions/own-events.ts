@@ -4,6 +4,7 @@ import { readField } from '../events/fields.js';
 import { type SpanRole, spanRole } from '../events/roles.js';
 import { findMessages, INPUT, OUTPUT } from './messages/find-messages.js';
 import { afterUser, assistantText, type Message, type Role, userText } from './messages/message.js';
+import { readMessage } from './messages/read-message.js';
 
 // What Eventail's own events say: their `messages`, or else the text in one of their catalog fields.
 
@@ -29,11 +30,7 @@ function listed(role: SpanRole | undefined, details: JsonObject, starts: boolean
 }
 
 function said(role: Role, text: string | null): Message[] {
-  return text ? [{ role, parts: [{ type: 'text', text }] }] : [];
-}
-
-function visible(text: string | null): string | null {
-  return text && /\S/.test(text) ? text : null;
+  return text ? [readMessage({ content: text }, role)].filter(({ parts }) => parts.length > 0) : [];
 }
 
 export function ownInput({ type, details }: AgentEvent): Message[] {
@@ -50,10 +47,13 @@ export function ownOutput({ type, details }: AgentEvent): Message[] {
 
 export function ownTitle(type: string, role: SpanRole | undefined, details: JsonObject): string | null {
   const messages = listed(role, details, true);
-  return (messages && userText(messages)) ?? visible(requestText(type, role, details));
+  return (messages && userText(messages)) ?? userText(said('user', requestText(type, role, details)));
 }
 
 export function ownAnswer(type: string, role: SpanRole | undefined, details: JsonObject): string | null {
   const messages = listed(role, details, false);
-  return (messages && assistantText(messages)) ?? visible(responseText(type, role, details));
+  return (
+    (messages && assistantText(messages)) ??
+    assistantText(said('assistant', responseText(type, role, details)))
+  );
 }

@@ -16,7 +16,7 @@ import {
   PAUSES,
   TITLED,
 } from './facts.js';
-import { causeOf, shortHash } from './failures/cause.js';
+import { argumentsHash, causeOf } from './failures/cause.js';
 import { addLabels } from './labels.js';
 import { ownAnswer, ownTitle } from './own-events.js';
 import { mcpFailure } from './traces/span-outcome.js';
@@ -92,7 +92,7 @@ function callOf(role: SpanRole | undefined, details: JsonObject): number {
 function extraOf({ type, details, metadata }: AgentEvent, role: SpanRole | undefined): ExtraFacts | null {
   let extra: ExtraFacts | null = null;
   if (role?.family === 'TOOL' && details.arguments != null) {
-    extra = { arguments: shortHash(parsed(details.arguments)) };
+    extra = { arguments: argumentsHash(parsed(details.arguments)) };
   } else if (role?.family === 'MODEL' && details.provider) {
     extra = { provider: shortName(readField(details, 'provider') as string) };
   } else if (type === 'run_score') {

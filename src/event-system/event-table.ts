@@ -43,6 +43,7 @@ export class EventTable {
   readonly usage = new AmountsColumn(MEASURES.length);
   readonly argumentsHash = new IntColumn();
   readonly instrumentor = new IntColumn();
+  readonly errorClass = new IntColumn();
   readonly provider = new IntColumn();
   readonly responseModel = new IntColumn();
   readonly score = new FloatColumn();
@@ -162,6 +163,7 @@ export class EventTable {
       this.flags,
       this.argumentsHash,
       this.instrumentor,
+      this.errorClass,
     ])
       column.set(row, 0);
     for (const each of parent && parent !== row ? [row, parent] : [row]) {
@@ -180,6 +182,7 @@ export class EventTable {
     this.responseModel.set(row, this.names.use(model ?? null));
     this.argumentsHash.set(row, argumentsHash);
     this.instrumentor.set(row, extra?.instrumentor ?? 0);
+    if (extra?.errorClass) this.errorClass.set(row, extra.errorClass);
     if (isScore) this.score.set(row, score);
   }
 

@@ -251,7 +251,7 @@ export class Tables {
 
   #addLabels(run: Run, row: number, labels: readonly [string, string][]): void {
     const [own, former] = [run.ownLabels, run.formerLabels];
-    const changed = addOwnLabels(run, row, labels, this.events.byTime);
+    const changed = addOwnLabels(run, row, labels, this.events);
     if (run.ownLabels === own) return;
     noteLabelsSince(run, own, this.events.position.get(run.byPosition.first), this.head);
     this.#textBytes += labelBytes(run) - labelBytes({ ownLabels: own, formerLabels: former });

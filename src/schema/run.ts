@@ -39,15 +39,7 @@ Run.implement({
     errorCount: t.exposeInt('errorCount', { description: 'The failures inside it, also if it succeeded.' }),
     totalErrorCount: t.int({
       description: "Its failures, with its delegates'.",
-      async resolve(run, _, context) {
-        const family = new Map([[run.id, run]]);
-        for (const each of family.values()) {
-          const delegates = await context.run(context.model.runs.children(each));
-          context.meter(delegates.length);
-          for (const delegate of delegates) family.set(delegate.id, delegate);
-        }
-        return [...family.values()].reduce((sum, { errorCount }) => sum + errorCount, 0);
-      },
+      resolve: (run, _, context) => context.run(context.model.runs.totalErrorCount(run, context.meter)),
     }),
     startedAt: t.expose('startedAt', { type: 'DateTime', description: 'The timestamp of its first event.' }),
     endedAt: t.expose('endedAt', {

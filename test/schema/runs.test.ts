@@ -103,7 +103,9 @@ describe('the Chimera runs', () => {
   const all = Object.keys(results).flatMap(chimeraEvents);
 
   test('have the tokens of their responses, and a cost only where one is reported', async () => {
-    const { url } = await serverWith(all);
+    const server = await startServer({ prices: 'off' });
+    await server.publish(all);
+    const { url } = server;
     for (const [name, { events: eventCount, result }] of Object.entries(results)) {
       const events = chimeraEvents(name);
       const sum = (key) =>

@@ -81,12 +81,21 @@ export class Reading {
     );
   }
 
+  /** The model that was asked for, else the one that answered. */
+  get model(): string | undefined {
+    return this.name('model') ?? this.name('responseModel');
+  }
+
+  /** Whether it is a call to an embedding model, which such models say in their names. */
+  get embeds(): boolean {
+    return this.kind === 'model' && /embed/i.test(`${this.span.name} ${this.model}`);
+  }
+
   /** The name of the tool, model or operation. */
   get subject(): string | undefined {
     if (this.kind === 'agent') return undefined;
     if (this.kind === 'operation') return this.span.name;
-    const named =
-      this.kind === 'tool' ? this.name('tool') : (this.name('model') ?? this.name('responseModel'));
+    const named = this.kind === 'tool' ? this.name('tool') : this.model;
     return shortName(named ?? this.#subject, NAME_LENGTH);
   }
 

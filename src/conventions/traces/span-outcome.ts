@@ -16,16 +16,28 @@ function textOf(value: Value): string | null {
   return value ? asText(value) : null;
 }
 
+function exceptionOf(span: TraceSpan) {
+  return span.events.findLast(({ name }) => name === 'exception')?.fields;
+}
+
+/** The class and the message of what a span threw, as far as it says. */
+export function thrownBy(span: TraceSpan): { type: string | undefined; said: string | null } {
+  const exception = exceptionOf(span);
+  return {
+    type: nameOf(exception?.['exception.type']) ?? nameOf(span.get('error.type')),
+    said: textOf(exception?.['exception.message']),
+  };
+}
+
 /** What the status and the exception events say. Undefined if they say nothing, and null if they say that nothing failed. */
 function reported(span: TraceSpan): Outcome | null | undefined {
   const status = objectOf(span.otel.status);
-  const exception = span.events.findLast(({ name }) => name === 'exception')?.fields;
+  const exception = exceptionOf(span);
   // An exception escaped unless it says that it did not, or the status OK says that it was handled.
   const escaped =
     exception && status.code !== 'OK' && !/^false$/i.test(asText(exception['exception.escaped'] ?? ''));
   if (status.code !== 'ERROR' && !escaped) return undefined;
-  const type = nameOf(exception?.['exception.type']) ?? nameOf(span.get('error.type'));
-  const said = textOf(exception?.['exception.message']);
+  const { type, said } = thrownBy(span);
   const outcome = outcomeOfException(
     type,
     textOf(status.message) ?? said ?? textOf(span.get('error.message')),

@@ -13,15 +13,16 @@ import {
   type Facts,
   TITLED,
   TRACED,
+  UNNAMED,
 } from '../facts.js';
-import { causeOf, shortHash } from '../failures/cause.js';
+import { argumentsHash, causeOf, shortHash } from '../failures/cause.js';
 import { OUTCOME_FLAGS, type Outcome } from '../failures/outcome.js';
 import { addLabels } from '../labels.js';
 import { assistantText, userText } from '../messages/message.js';
 import { toMeasures } from '../usage.js';
 import type { Reading } from './reading.js';
 import { NO_MESSAGE } from './span-details.js';
-import { spanOutcome } from './span-outcome.js';
+import { spanOutcome, thrownBy } from './span-outcome.js';
 import { describesSpan, kindOfType, readEvent, SPAN_LOG } from './traced-events.js';
 
 const NAMED_LABELS = ['user', 'service', 'release', 'environment'] as const;
@@ -71,7 +72,10 @@ export function traceFacts(event: AgentEvent, otel: JsonObject): Facts {
   if (event.type === SPAN_LOG) flags |= CONTENT;
   if (describes && !spanRole(event.type)?.starts) flags |= COMPLETES;
   if (describes && reading.span.hasLocalParent) flags |= AWAITS_PARENT;
-  if (userText(reading.input)) flags |= TITLED;
+  if (describes && reading.kind === 'model' && !reading.model && reading.subject === reading.span.name)
+    flags |= UNNAMED;
+  // What is embedded in the course of a run is as likely a document as the user's request.
+  if (userText(reading.input) && !(otel.parent_span_id && reading.embeds)) flags |= TITLED;
   if (assistantText(reading.output)) flags |= ANSWERS;
 
   const extra: ExtraFacts = {};
@@ -86,13 +90,16 @@ export function traceFacts(event: AgentEvent, otel: JsonObject): Facts {
   }
   if (labels) extra.labels = labels;
   const given = reading.arguments;
-  if (given !== undefined) extra.arguments = shortHash(given);
+  if (given !== undefined) extra.arguments = argumentsHash(given);
+  // A status may only say that the span failed. The exception is what the spans around it pass on.
+  const thrown = outcome?.is === 'failed' ? thrownBy(reading.span) : undefined;
+  if (thrown?.type) extra.errorClass = causeOf(thrown.type);
   const name = describes ? reading.subject : endName(event);
   return {
     flags,
     name: name ? shortName(name) : null,
     call: describes ? callOf(reading) : 0,
-    cause: outcome?.is === 'failed' ? causeOf(outcome.message) : 0,
+    cause: outcome?.is === 'failed' ? causeOf(thrown?.said ?? outcome.message) : 0,
     usage: describes ? toMeasures(reading.usage) : null,
     extra: Object.keys(extra).length > 0 ? extra : null,
   };

@@ -2,11 +2,11 @@ import { errorPattern, FAILURE, failureOf } from '../../conventions/index.js';
 import type { CompiledFilter } from '../../events/filter.js';
 import type { Key } from '../columns/order.js';
 import type { Run } from '../run.js';
-import { COUNTED } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 import { headerMatcher } from './event-plan.js';
 import { eachRowBody } from './event-scan.js';
+import { passedOnBy } from './passed-on.js';
 import { spanKind, spanName, spanOfEvent } from './spans.js';
 
 export interface ErrorPattern {
@@ -75,6 +75,16 @@ export function* errorPatterns(
   const matched = new Set<number>();
   // A repeat counts only if the filter leaves out what it repeats, which is known at the end.
   const repeats: { position: number; original: number; message: string | null }[] = [];
+  // For each run with delegates, the positions of the failures that it passes on, and of those that they repeat.
+  const passedOn = new Map<Run, Map<number, number>>();
+  const repeatedBy = (row: number) => {
+    const run = tables.runOf(row);
+    if (run.delegates && !passedOn.has(run)) {
+      const pairs = [...passedOnBy(tables, run)];
+      passedOn.set(run, new Map(pairs.map(([a, b]) => [events.position.get(a), events.position.get(b)])));
+    }
+    return passedOn.get(run)?.get(events.position.get(row)) ?? events.position.get(spans.originalOf(row));
+  };
   for (const rows of failureSlices(tables, runs)) {
     yield* eachRowBody(
       tables,
@@ -85,9 +95,9 @@ export function* errorPatterns(
         updater.update(tables.runOf(row));
         if (spans.failure.get(row) === 0) return;
         matched.add(position);
-        const original = events.position.get(spans.originalOf(row));
+        const original = repeatedBy(row);
         const message = () => failureOf({ ...tables.record(row), ...body });
-        if (spans.failure.get(row) === COUNTED) count(row, message());
+        if (original === position) count(row, message());
         else if (!matched.has(original)) repeats.push({ position, original, message: message() });
       },
     );

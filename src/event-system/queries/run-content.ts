@@ -63,6 +63,28 @@ function speaksToUser({ spans }: Tables, span: number): boolean {
   return true;
 }
 
+/** The outermost span with an answer that ends at the same moment as this one. Which end arrived last is chance. */
+function lastToAnswer({ events, spans }: Tables, span: number, teller: number): number {
+  const endOf = (each: number) => events.timestamp.get(spans.end.get(each));
+  let found = teller;
+  for (let next = spans.parent.get(span); spans.start.get(next); next = spans.parent.get(next)) {
+    if (!spans.end.get(next) || endOf(next) !== endOf(span)) continue;
+    found = [spans.end.get(next), ...spans.startsOf(next)].find((each) => events.is(each, ANSWERS)) ?? found;
+  }
+  return found;
+}
+
+/** Where a span last turned to a tool before one of its events, or 0. What it streamed until then is an earlier message. */
+function lastToolBefore({ events, spans }: Tables, span: number, row: number): number {
+  const isBefore = (other: number) => other !== 0 && events.byTime.compare(other, row) < 0;
+  for (let child = spans.lastChild.get(span); child; child = spans.previousSibling.get(child)) {
+    const found =
+      spans.familyOf(child) === 'TOOL' && [spans.end.get(child), spans.start.get(child)].find(isBefore);
+    if (found) return found;
+  }
+  return 0;
+}
+
 /** The last text of the span that spoke to the user last. */
 export function* runAnswer(
   tables: Tables,
@@ -83,8 +105,9 @@ export function* runAnswer(
       const starts = spans.end.get(span) === row ? spans.startsOf(span) : [];
       const teller = [row, ...starts].find((each) => events.is(each, ANSWERS));
       if ((!streamed && !teller) || !speaksToUser(tables, span)) continue;
-      if (streamed) return yield* streams.read(span, 'text_delta', meter);
-      return answerOf(yield* readEvents(readWith(tables, teller as number)));
+      if (streamed) return yield* streams.read(span, 'text_delta', meter, lastToolBefore(tables, span, row));
+      const last = starts.length > 0 ? lastToAnswer(tables, span, teller as number) : (teller as number);
+      return answerOf(yield* readEvents(readWith(tables, last)));
     }
     from = events.byTime.keyOf(rows.at(-1) as number);
     if (rows.length === SLICE_EVENTS) yield;

@@ -76,10 +76,11 @@ export function childRunsOf(tables: Tables, run: Run): Run[] {
   );
 }
 
-/** A run, its delegates and theirs. */
-export function withDelegates(tables: Tables, run: Run): Set<Run> {
+/** A run, its delegates and theirs, each after its parent. One that is not `wanted` is left out with all below it. */
+export function withDelegates(tables: Tables, run: Run, wanted?: (run: Run) => boolean): Set<Run> {
   const runs = new Set([run]);
-  for (const each of runs) for (const child of childRunsOf(tables, each)) runs.add(child);
+  for (const each of runs)
+    for (const child of childRunsOf(tables, each)) if (wanted?.(child) !== false) runs.add(child);
   return runs;
 }
 

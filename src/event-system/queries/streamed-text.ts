@@ -31,18 +31,24 @@ export class StreamedText {
     return known?.text != null || this.#deltas(span, type, known, meter).length > 0;
   }
 
-  /** The span's run must be up to date. The index is read at once, and the task needs only bodies. */
-  read(span: number, type: DeltaType, meter?: Meter): Task<string | null> {
+  /**
+   * The span's run must be up to date. The index is read at once, and the task needs only bodies.
+   * @param after The row of an event. Only the deltas after it are joined.
+   */
+  read(span: number, type: DeltaType, meter?: Meter, after = 0): Task<string | null> {
     const { events } = this.tables;
     if (span === 0 || events.names.find(type) < 0) return ready(null);
     const run = this.tables.runOfSpan(span) as Run;
-    const known = this.#known(span, type);
-    const refs = this.#deltas(span, type, known, meter).map((row) => ({
-      position: events.position.get(row),
-      bodyBytes: events.bodyBytes.get(row),
-    }));
+    const known = this.#known(span, type, after);
+    const deltas = this.#deltas(span, type, known, meter);
+    const refs = (after ? deltas.filter((row) => events.byTime.compare(row, after) > 0) : deltas).map(
+      (row) => ({
+        position: events.position.get(row),
+        bodyBytes: events.bodyBytes.get(row),
+      }),
+    );
     const through = events.byTime.keyOf(run.byTime.last);
-    return this.#join(`${type} ${span}`, refs, {
+    return this.#join(`${type} ${span} ${after}`, refs, {
       text: known?.text ?? null,
       through,
       revisions: run.revisions,
@@ -58,12 +64,12 @@ export class StreamedText {
     return joined.text;
   }
 
-  #known(span: number, type: DeltaType): Joined | undefined {
+  #known(span: number, type: DeltaType, after = 0): Joined | undefined {
     const { tables } = this;
     // After an erasure a row may be another span's, and the erased text must not stay in memory.
     if (this.#erasures !== tables.erasures) this.#joined.clear();
     this.#erasures = tables.erasures;
-    const known = this.#joined.get(`${type} ${span}`);
+    const known = this.#joined.get(`${type} ${span} ${after}`);
     return known?.revisions === tables.runOfSpan(span)?.revisions ? known : undefined;
   }
 

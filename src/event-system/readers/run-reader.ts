@@ -1,5 +1,6 @@
 import type { EventRecord } from '../header.js';
 import { type LabelValue, labelKeys, labelValues } from '../queries/label-inventory.js';
+import { errorCountOf } from '../queries/passed-on.js';
 import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
 import { runAnswer, runError, Titles } from '../queries/run-content.js';
 import { type RunFilter, RunMatcher } from '../queries/run-filter.js';
@@ -19,6 +20,7 @@ import {
 import { type SpanView, viewSpanOf } from '../queries/spans.js';
 import type { StreamedText } from '../queries/streamed-text.js';
 import type { Grouping } from '../queries/tally.js';
+import type { Run } from '../run.js';
 import { pairsOf } from '../runs/labels.js';
 import { delegatingEvent, parentRunOf } from '../runs/run-status.js';
 import type { Usage } from '../spans/amounts.js';
@@ -80,8 +82,9 @@ export class RunReader {
     const found = new Map<string, number>();
     yield* scanRuns(tables, new RunMatcher(tables, filter), (run) => {
       if (found.has(run.id as string)) return;
-      for (const { id, byTime } of [...withDelegates(tables, run)].reverse())
-        if (!found.has(id as string)) found.set(id as string, byTime.size);
+      const isNew = ({ id }: Run) => !found.has(id as string);
+      for (const { id, byTime } of [...withDelegates(tables, run, isNew)].reverse())
+        found.set(id as string, byTime.size);
     });
     return [...found].map(([id, eventCount]) => ({ id, eventCount }));
   }
@@ -134,6 +137,15 @@ export class RunReader {
   *error(view: RunView): Task<string | null> {
     const run = yield* runOfView(this.#tables, view);
     return run && (yield* runError(this.#tables, run, view.status));
+  }
+
+  /** Its failures with its delegates'. */
+  *totalErrorCount(view: RunView, meter?: Meter): Task<number> {
+    const run = yield* runOfView(this.#tables, view);
+    meter?.(0);
+    const runs = run ? [...withDelegates(this.#tables, run)] : [];
+    meter?.(runs.length);
+    return errorCountOf(this.#tables, runs);
   }
 
   /** Its usage with its delegates'. */

@@ -1,5 +1,6 @@
+import { TRACED } from '../../conventions/index.js';
 import { detach } from '../columns/names.js';
-import type { Order } from '../columns/order.js';
+import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
 
 /** Keys and values in turn. There is one for most runs, and a flat list takes a fraction of a Map's memory. */
@@ -52,6 +53,17 @@ export function withOthers(own: Labels, others: Labels): Labels {
   return firstOfEach([...pairsOf(own), ...pairsOf(others)]).flat();
 }
 
+/** Time order. A trace's root goes before the spans that begin with it, since it usually arrives after them. */
+function labelOrder(events: EventTable) {
+  const isRoot = (row: number) => Number(events.is(row, TRACED) && events.parent.get(row) === 0);
+  return {
+    compare: (a: number, b: number) =>
+      events.timestamp.get(a) - events.timestamp.get(b) ||
+      isRoot(b) - isRoot(a) ||
+      events.byTime.compare(a, b),
+  };
+}
+
 /**
  * Gives a run the labels of one of its events. The earliest event that has a key gives its value, and the earliest
  * keys get the room, so the result does not depend on the order of arrival. Returns whether anything changed.
@@ -60,8 +72,9 @@ export function addOwnLabels(
   run: Run,
   row: number,
   given: readonly [string, string][],
-  byTime: Order,
+  events: EventTable,
 ): boolean {
+  const byTime = labelOrder(events);
   const rows = run.labelRows ?? [];
   const isSettled = ([key]: [string, string]) => {
     const at = indexOfKey(run.ownLabels, key);

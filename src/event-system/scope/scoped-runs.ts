@@ -135,6 +135,10 @@ export class ScopedRuns implements Runs {
     return reveals(this.lens.grant, 'ERRORS') ? this.#whole.error(view) : ready(null);
   }
 
+  totalErrorCount(view: RunView, meter?: Meter): Task<number> {
+    return this.#whole.totalErrorCount(view, meter);
+  }
+
   totalUsage(view: RunView, meter?: Meter): Task<Usage> {
     return reveals(this.lens.grant, 'USAGE') ? this.#whole.totalUsage(view, meter) : ready(NO_USAGE);
   }

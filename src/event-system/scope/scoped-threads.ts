@@ -47,13 +47,15 @@ export class ScopedThreads implements Threads {
     const { lens } = this;
     const turns = yield* this.#turns(id);
     const family = new Map(turns.map(({ ties }) => [ties.id, { isRoot: true }]));
-    let errorCount = 0;
+    const tops = new Map<string, number>();
     for (const runId of family.keys()) {
       const run = yield* lens.run(yield* lens.whole.runs.get(runId));
-      errorCount += run?.errorCount ?? 0;
+      if (run && family.get(runId)?.isRoot) tops.set(runId, yield* lens.whole.runs.totalErrorCount(run));
       for (const child of run ? yield* lens.whole.runs.children(run) : [])
         family.set(child.id, { isRoot: false });
     }
+    let errorCount = 0;
+    for (const [runId, count] of tops) if (family.get(runId)?.isRoot) errorCount += count;
     const { usage } = yield* lens.whole.runs.stats({ among: family });
     const labels = new Map<string, string>();
     for (const turn of turns)

@@ -60,11 +60,19 @@ export class FailureCounter {
     return rows.find((each) => events.cause.get(each)) ?? rows[0] ?? 0;
   }
 
-  /** A failed span of a trace that gives no message of its own has only passed on what failed inside it. */
+  /**
+   * A failed span of a trace that gives no message of its own has only passed on what failed inside it.
+   * One that gives only its error's class matches any message of that class.
+   */
   #repeats(outer: number, inner: number): boolean {
-    const { events } = this;
-    const cause = events.cause.get(outer);
-    return cause === 0 ? events.is(outer, TRACED) : cause === events.cause.get(inner);
+    const { events, spans } = this;
+    const [cause, innerCause] = [events.cause.get(outer), events.cause.get(inner)];
+    if (cause === 0) return events.is(outer, TRACED);
+    const classOf = (row: number) =>
+      events.errorClass.get(row) || events.errorClass.get(describerOf(events, spans, row));
+    return (
+      cause === innerCause || cause === classOf(inner) || (innerCause > 0 && innerCause === classOf(outer))
+    );
   }
 
   /** Pairs a failed result with an `error` that says the same, in either order. */

@@ -1,4 +1,4 @@
-import { FATAL, TITLED } from '../../conventions/index.js';
+import { FATAL, TITLED, TRACED } from '../../conventions/index.js';
 import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
 import { LAST_FATAL, MOST_REPEATS, OPEN_PAUSES, PAUSED, type SpanTable, TITLE } from './span-table.js';
@@ -10,6 +10,8 @@ const KEPT_PAUSES = 64;
 export class RunSummary {
   /** The spans that wait for a person. */
   paused: readonly number[] = [];
+  /** The latest model call that began during a pause. */
+  lastCall = 0;
   /** How often each tool was called with the same arguments. */
   readonly #calls = new Map<number, number>();
 
@@ -31,7 +33,8 @@ export class RunSummary {
     const titled = events.is(source, TITLED) ? source : events.is(row, TITLED) ? row : 0;
     if (titled && !this.#get(TITLE)) this.#set(TITLE, titled);
     if (events.is(row, FATAL)) this.#set(LAST_FATAL, row);
-    if (started === span) this.#addSpan(span);
+    if (started === span && this.paused.length > 0) this.#resume(span);
+    if (started && spans.familyOf(span) === 'TOOL') this.#countCall(span, row);
     if (ends && spans.status.get(span) === PAUSED && !this.paused.includes(span))
       this.#setPaused([...this.paused.slice(1 - KEPT_PAUSES), span]);
   }
@@ -40,12 +43,14 @@ export class RunSummary {
     if (agent !== 0 && !this.run.agents.includes(agent)) this.undoLog.push(this.run.agents, agent);
   }
 
-  #addSpan(span: number): void {
+  /** Counts a call once, at the first of its starts that gives its arguments. */
+  #countCall(span: number, start: number): void {
     const { events, spans } = this;
-    const source = spans.source.get(span);
-    if (this.paused.length > 0) this.#resume(span);
-    if (spans.familyOf(span) !== 'TOOL' || events.argumentsHash.get(source) === 0) return;
-    const key = events.name.get(source) * 2 ** 31 + events.argumentsHash.get(source);
+    const sourceOf = (row: number) => spans.source.get(spans.startedBy.get(row));
+    const hashOf = (row: number) => events.argumentsHash.get(sourceOf(row));
+    if (!hashOf(start) || spans.startsOf(span).some((each) => each !== start && hashOf(each))) return;
+    const name = events.name.get(sourceOf(start)) || events.name.get(spans.source.get(span));
+    const key = name * 2 ** 31 + hashOf(start);
     const count = (this.#calls.get(key) ?? 0) + 1;
     this.undoLog.put(this.#calls, key, count);
     if (count > this.#get(MOST_REPEATS)) this.#set(MOST_REPEATS, count);
@@ -54,12 +59,35 @@ export class RunSummary {
   /** A pause is over when the paused work starts again, or new work starts at the top of the run. */
   #resume(span: number): void {
     const { events, spans } = this;
+    const family = spans.familyOf(span);
+    if (family === 'MODEL') this.undoLog.assign(this as RunSummary, 'lastCall', span);
     const nameOf = (each: number) => events.name.get(spans.source.get(each)) || spans.agent.get(each);
+    const follows = (later: number, paused: number) =>
+      later !== 0 &&
+      events.timestamp.get(spans.start.get(later)) >= events.timestamp.get(spans.end.get(paused));
+    // A model may ask for one tool twice at once. The other call is then no repeat of the one that waits.
+    const isOtherCall = (paused: number) =>
+      spans.call.get(paused) !== 0 &&
+      spans.call.get(span) !== 0 &&
+      spans.call.get(paused) !== spans.call.get(span) &&
+      !follows(this.lastCall, paused);
     const redoes = (paused: number) =>
-      spans.familyOf(paused) === spans.familyOf(span) && nameOf(paused) === nameOf(span);
-    this.#setPaused(
-      spans.parent.get(span) === this.run.root ? [] : this.paused.filter((each) => !redoes(each)),
-    );
+      spans.familyOf(paused) === family && nameOf(paused) === nameOf(span) && !isOtherCall(paused);
+    const top = this.#topOfNewWork(span);
+    this.#setPaused(this.paused.filter((each) => !redoes(each) && top !== span && !follows(top, each)));
+  }
+
+  /**
+   * The top span whose work a span shows to be new, or 0. In a trace that takes an agent or a model call,
+   * since other spans, such as one that saves the paused state, are at the top whenever their parent is not exported.
+   */
+  #topOfNewWork(span: number): number {
+    const { events, spans } = this;
+    if (!events.is(spans.start.get(span), TRACED)) return spans.level.get(span) === 1 ? span : 0;
+    if (spans.familyOf(span) !== 'AGENT' && spans.familyOf(span) !== 'MODEL') return 0;
+    let top = span;
+    while (spans.level.get(top) > 1) top = spans.parent.get(top);
+    return top;
   }
 
   #setPaused(paused: readonly number[]): void {

@@ -179,9 +179,9 @@ export class SpanBuilder {
       this.#tree.setTotal(DELEGATED_START, row);
     }
     const linked = this.#linkedSpan(row) || this.#root;
-    // Some producers run tools and agents within the span of the model call that asked for them. They lie
+    // Some producers run tools, agents and other models within the span of a model call. They lie
     // beside that call, or their tokens would be taken for a repetition of its own.
-    const isAskedFor = (family === 'TOOL' || family === 'AGENT') && events.is(row, TRACED);
+    const isAskedFor = ['TOOL', 'AGENT', 'MODEL'].includes(family) && events.is(row, TRACED);
     return isAskedFor && this.#spans.familyOf(linked) === 'MODEL' ? this.#spans.parent.get(linked) : linked;
   }
 

@@ -1,4 +1,4 @@
-import { TRACED } from '../../conventions/index.js';
+import { TRACED, UNNAMED } from '../../conventions/index.js';
 import type { Family } from '../../events/roles.js';
 import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
@@ -19,6 +19,13 @@ const [OPEN_REACH, ENDED_REACH] = [256, 16];
 /** Whether two values could be of one call. 0 and NaN say nothing. */
 function agree(a: number, b: number): boolean {
   return !a || !b || a === b;
+}
+
+/** Whether two names are of one model. One may have its provider in front, or a date or version after it. */
+function sameModel(one: string, other: string): boolean {
+  const [short, long] = one.length < other.length ? [one, other] : [other, one];
+  const at = long.lastIndexOf(short);
+  return at >= 0 && /^(?:$|[-@:](?:v?\d|latest|preview))/.test(long.slice(at + short.length));
 }
 
 /** Tells when a start only repeats a span that the run has already, so that one call is one span. */
@@ -53,7 +60,8 @@ export class SpanCopies {
     if (!this.run.traced) return 0;
     const outer = spans.startedBy.get(events.parent.get(start));
     const nested = family === 'MODEL' && events.is(start, TRACED) && linked && outer;
-    if (nested && callsInside(events, spans, outer) === 1) return linked;
+    if (nested && spans.familyOf(linked) === 'MODEL' && callsInside(events, spans, outer) === 1)
+      return this.#isOtherCall(outer, copy) ? 0 : linked;
 
     const same = this.#byCall.get(spans.call.get(copy));
     if (same && this.#agrees(same, copy, family)) {
@@ -146,12 +154,27 @@ export class SpanCopies {
     }
     if (family === 'OPERATION') return events.name.get(a) === events.name.get(b);
     // Some traces learn a call's model only from its answer, so one that failed or is still open has any name.
-    const unanswered = (row: number) => events.is(row, TRACED) && !events.usage.has(row);
-    if (unanswered(a) || unanswered(b)) return true;
-    // One route may give a model's name with its date or its provider, and the other without.
-    const [one = '', other = ''] = [a, b].map((row) => events.names.text(events.name.get(row)) ?? '');
+    const unanswered = (row: number) => events.is(row, UNNAMED) && !events.usage.has(row);
     const sameId = spans.call.get(span) !== 0 && spans.call.get(span) === spans.call.get(copy);
-    return sameId || one.includes(other) || other.includes(one);
+    return sameId || unanswered(a) || unanswered(b) || sameModel(this.#nameOf(a), this.#nameOf(b));
+  }
+
+  /** Whether a call inside another is one of its own, as when a cache embeds the prompt: another model, with other tokens. */
+  #isOtherCall(outer: number, inner: number): boolean {
+    const { events, spans } = this;
+    const [a, b] = [spans.source.get(outer), spans.source.get(inner)];
+    return (
+      !events.is(a, UNNAMED) &&
+      !events.is(b, UNNAMED) &&
+      !sameModel(this.#nameOf(a), this.#nameOf(b)) &&
+      !agree(events.usage.get(a, INPUT), events.usage.get(b, INPUT)) &&
+      (!agree(spans.call.get(outer), spans.call.get(inner)) ||
+        events.usage.get(a, OUTPUT) !== events.usage.get(b, OUTPUT))
+    );
+  }
+
+  #nameOf(row: number): string {
+    return this.events.names.text(this.events.name.get(row)) ?? '';
   }
 
   /** Some servers give every call the same id, so two traced calls must also agree in what they report. */

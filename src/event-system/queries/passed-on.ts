@@ -1,0 +1,39 @@
+import { TRACED } from '../../conventions/index.js';
+import type { Run } from '../run.js';
+import { delegatingEvent } from '../runs/run-status.js';
+import { ERROR_COUNT, FAILED } from '../spans/span-table.js';
+import type { Tables } from '../tables.js';
+import { childRunsOf } from './runs.js';
+
+/**
+ * The failures that a run only passes on from its delegates, each with the failure that it repeats. They count for
+ * the run alone, and not where it is counted together with its delegates.
+ */
+export function passedOnBy(tables: Tables, run: Run): Map<number, number> {
+  const { events, spans } = tables;
+  const repeats = new Map<number, number>();
+  tables.updater.update(run);
+  if (spans.total(run.root, ERROR_COUNT) === 0) return repeats;
+  for (const delegate of childRunsOf(tables, run)) {
+    const top = spans.childrenOf(delegate.root).findLast((span) => spans.status.get(span) === FAILED);
+    const inner = top && spans.originalOf(spans.error.get(top));
+    if (!inner) continue;
+    const caller = spans.spanOf.get(delegatingEvent(tables, delegate));
+    for (let span = caller; spans.start.get(span); span = spans.parent.get(span)) {
+      const outer = spans.originalOf(spans.error.get(span));
+      const cause = events.cause.get(outer);
+      if (cause ? cause === events.cause.get(inner) : events.is(outer, TRACED)) repeats.set(outer, inner);
+    }
+  }
+  return repeats;
+}
+
+/** The failures of some runs that include all their delegates, each counted once. */
+export function errorCountOf(tables: Tables, runs: Iterable<Run>): number {
+  let count = 0;
+  for (const run of runs) {
+    tables.updater.update(run);
+    count += tables.spans.total(run.root, ERROR_COUNT) - (run.delegates ? passedOnBy(tables, run).size : 0);
+  }
+  return count;
+}
