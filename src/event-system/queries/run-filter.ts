@@ -10,7 +10,8 @@ import { ERROR_COUNT, MOST_REPEATS, STATUSES, type Status } from '../spans/span-
 import type { Tables } from '../tables.js';
 import { eachBody, type Task } from '../task.js';
 import { RunTextSearch } from './run-text-search.js';
-import { latestScores, usageOfRuns, withDelegates } from './runs.js';
+import { latestScores } from './runs.js';
+import { TotalCosts } from './total-costs.js';
 
 type Maybe<T> = T | null | undefined;
 
@@ -57,6 +58,7 @@ export class RunMatcher {
   readonly #labels: [key: string, values: string[]][];
   readonly #metadata: ReturnType<typeof metadataMatcher>;
   readonly #texts: RunTextSearch[] = [];
+  readonly #costs: TotalCosts;
   /** The runs of `among`, kept in their last order so that sorting them again is quick. */
   #among: Run[] | undefined;
 
@@ -66,6 +68,7 @@ export class RunMatcher {
     readonly filter: RunFilter,
     remembers = false,
   ) {
+    this.#costs = new TotalCosts(tables);
     this.#labels = wantedLabels(filter.labels);
     this.#metadata = metadataMatcher(filter.metadata);
     if (filter.text) this.#texts.push(new RunTextSearch(tables, filter.text, remembers));
@@ -132,8 +135,7 @@ export class RunMatcher {
       (filter.minRepeatedCalls == null || total(MOST_REPEATS) >= filter.minRepeatedCalls) &&
       (filter.minDurationMs == null || this.#durationMs(run) >= filter.minDurationMs) &&
       (!filter.score?.name || this.hasScoreIn(latestScores(tables, run))) &&
-      (filter.minCost == null ||
-        (usageOfRuns(tables, withDelegates(tables, run)).usage.cost ?? NaN) >= filter.minCost)
+      (filter.minCost == null || this.#costs.reaches(run, filter.minCost))
     );
   }
 

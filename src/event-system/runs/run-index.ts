@@ -108,6 +108,7 @@ export class RunIndex {
 
   /** Makes one run's parent and labels current. */
   *refreshLine(run: Run): Task<void> {
+    if (!this.hasStale) return;
     const line = new Set([run]);
     for (const each of line) for (const delegator of each.delegators ?? []) line.add(delegator);
     for (const each of [...line].reverse()) if (this.#stale.has(each)) yield* this.#refreshOne(each);

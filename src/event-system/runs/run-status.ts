@@ -20,7 +20,7 @@ import type { Tables } from '../tables.js';
 // These read a run's totals, so its spans must be up to date.
 
 /** How long a trace whose agent has ended waits for its missing spans, in microseconds. */
-const GRACE = 30 * 1e6;
+export const GRACE = 30 * 1e6;
 
 /** When a run last received an event other than a score. If that is far ahead, the clock was wrong, and it counts as long ago. */
 export function lastReceived({ events }: Tables, run: Run): number {

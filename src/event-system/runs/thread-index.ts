@@ -13,37 +13,40 @@ export class ThreadIndex {
   readonly byActivity = new Order(this.origin, this.lastActivityAt);
   readonly all = new RowList();
   readonly #runActivity = new FloatColumn();
+  readonly #runOrigin = new FloatColumn();
+  /** The same runs by their latest activity, so that a thread's own is known when one of them leaves. */
+  readonly #activeRuns = new KeyedLists<number>(new Order(this.#runOrigin, this.#runActivity));
 
   constructor(private readonly byStart: Order) {
     this.runs = new KeyedLists(byStart);
   }
 
   add(thread: number, run: number, lastActivityAt: number): void {
-    const isNew = this.runs.get(thread).size === 0;
+    if (this.runs.get(thread).size > 0) this.all.remove(thread, this.byActivity);
     this.runs.add(thread, run);
-    if (isNew) this.#list(thread, lastActivityAt);
-    this.noteActivity(thread, run, lastActivityAt);
+    this.#runOrigin.set(run, this.byStart.keyOf(run).position);
+    this.#runActivity.set(run, lastActivityAt);
+    this.#activeRuns.add(thread, run);
+    this.#list(thread);
   }
 
   noteActivity(thread: number, run: number, at: number): void {
-    this.#runActivity.set(run, at);
     this.all.remove(thread, this.byActivity);
-    this.#list(thread, Math.max(at, this.lastActivityAt.get(thread)));
+    this.#activeRuns.remove(thread, run);
+    this.#runActivity.set(run, at);
+    this.#activeRuns.add(thread, run);
+    this.#list(thread);
   }
 
   remove(thread: number, run: number): void {
     this.all.remove(thread, this.byActivity);
     this.runs.remove(thread, run);
-    const rest = this.runs.get(thread);
-    if (rest.size === 0) return;
-    let latest = this.lastActivityAt.get(thread);
-    if (this.#runActivity.get(run) === latest)
-      latest = rest.toArray().reduce((at, each) => Math.max(at, this.#runActivity.get(each)), -Infinity);
-    this.#list(thread, latest);
+    this.#activeRuns.remove(thread, run);
+    if (this.runs.get(thread).size > 0) this.#list(thread);
   }
 
-  #list(thread: number, lastActivityAt: number): void {
-    this.lastActivityAt.set(thread, lastActivityAt);
+  #list(thread: number): void {
+    this.lastActivityAt.set(thread, this.#runActivity.get(this.#activeRuns.get(thread).last));
     this.origin.set(thread, this.byStart.keyOf(this.runs.get(thread).first).position);
     this.all.insert(thread, this.byActivity);
   }

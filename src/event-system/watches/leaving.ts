@@ -1,14 +1,48 @@
+import { CANCELS, FAILURE, FATAL, PAUSES, TRACED } from '../../conventions/index.js';
 import { now } from '../../core/time.js';
 import { type RunFilter, RunMatcher, wantedLabels } from '../queries/run-filter.js';
 import type { Run } from '../run.js';
 import { earlierLabel, labelOf } from '../runs/labels.js';
-import { delegatingEvent, lastReceived } from '../runs/run-status.js';
-import { DELEGATED_START } from '../spans/span-table.js';
+import { delegatingEvent, GRACE, runningUntil } from '../runs/run-status.js';
+import { DELEGATED_START, LAST_END, type Status } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 
 /** A filter without the conditions that runs come to match and cease to match in their ordinary course. */
 export function lastingPart({ status, hasErrors, isRoot, score, ...lasting }: RunFilter): RunFilter {
   return lasting;
+}
+
+/** The statuses that a run has only if one of its events says so. */
+const STATUS_FLAGS: Partial<Record<Status, number>> = { FAILED: FAILURE, CANCELLED: CANCELS, PAUSED: PAUSES };
+
+/** Whether the span of an event may have decided its run's status at a position, as a top span does. */
+function mayHaveDecided({ events, spans }: Tables, row: number, since: number): boolean {
+  const span = spans.spanOf.get(row);
+  if (events.is(row, FATAL | PAUSES) || spans.level.get(span) <= 1) return true;
+  const parent = events.parent.get(spans.start.get(span)) || spans.start.get(spans.parent.get(span));
+  const waited =
+    !events.is(row, TRACED) || events.receivedAt.get(parent) - events.timestamp.get(row) >= GRACE;
+  return events.position.get(parent) > since && waited;
+}
+
+/**
+ * Whether a run may have had a filter's status and errors at a position. Its state then is not kept, but its events
+ * are, so an alert on failures need not hear of runs that had none. The run must be up to date.
+ */
+export function mayHaveHadStatus(tables: Tables, run: Run, filter: RunFilter, since: number): boolean {
+  const { events } = tables;
+  const told = (flag: number, counts: (row: number) => boolean) =>
+    run.byPosition
+      .toArray()
+      .some((row) => events.is(row, flag) && events.position.get(row) <= since && counts(row));
+  const mayHaveHad = (status: Status) => {
+    const flag = STATUS_FLAGS[status];
+    return !flag || told(flag, (row) => mayHaveDecided(tables, row, since));
+  };
+  return (
+    (!filter.hasErrors || told(FAILURE, () => true)) &&
+    (!filter.status?.length || filter.status.some(mayHaveHad))
+  );
 }
 
 function becameDelegate(tables: Tables, run: Run, since: number): boolean {
@@ -21,7 +55,10 @@ function becameDelegate(tables: Tables, run: Run, since: number): boolean {
 function wasOverdue(tables: Tables, run: Run, durationMs: number, since: number): boolean {
   const { events, runIndex } = tables;
   const overdueAt = events.timestamp.get(run.first) + durationMs * 1000;
-  if (events.position.get(run.lastHeard) > since && lastReceived(tables, run) >= overdueAt) return true;
+  tables.updater.update(run);
+  // An event that comes after a run has ended does not make it run again.
+  const last = runningUntil(tables, run) ? run.lastHeard : tables.spans.total(run.root, LAST_END);
+  if (last && events.position.get(last) > since && events.receivedAt.get(last) >= overdueAt) return true;
   return runIndex.endsByTime(run, Math.max(overdueAt, tables.receivedAtOf(since)), now());
 }
 

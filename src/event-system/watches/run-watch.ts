@@ -6,7 +6,7 @@ import type { Run } from '../run.js';
 import { RUNNING } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
-import { lastingPart, mayHaveLeft } from './leaving.js';
+import { lastingPart, mayHaveHadStatus, mayHaveLeft } from './leaving.js';
 import type { Watch } from './watch.js';
 import type { Watches } from './watches.js';
 
@@ -105,7 +105,8 @@ export class RunWatch implements Watch<RunView> {
         // Its state at the cursor is not kept, so if it existed then, it may have matched.
         const existed = tables.events.position.get(run.byPosition.first) <= this.#since;
         const scored = !filter.score || this.#matcher.hasScoreIn(run.scores ?? []);
-        if (canLeave && existed && scored) this.#shown.set(run, true);
+        if (canLeave && existed && scored && mayHaveHadStatus(tables, run, filter, this.#since))
+          this.#shown.set(run, true);
         this.#changed.add(run);
       }
     }
@@ -132,6 +133,7 @@ export class RunWatch implements Watch<RunView> {
     const runs = yield* findRuns(tables, new RunMatcher(tables, { id, threadId }), Infinity, {
       oldestFirst: true,
     });
-    return runs.filter((run) => [...relatives([run])].some(hasChanged));
+    const concerned = relatives([...relatives(runs)].filter(hasChanged));
+    return runs.filter((run) => concerned.has(run));
   }
 }

@@ -8,7 +8,7 @@ import { lastReceived } from '../runs/run-status.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 
-/** @param origin The run itself, or a relative whose change concerns it. */
+/** @param origin The run itself, or a delegate of its own that has changed. */
 export type Listener = (run: Run, origin: Run) => void;
 
 const ANY = '';
@@ -32,8 +32,8 @@ export class Watches {
   readonly onTime = new Set<(from: number, until: number) => void>();
   readonly #tables: Tables;
   readonly #listeners = new Map<string, Set<Listener>>();
-  /** How many listeners go by a thread or a label, and not by a run's id. */
-  #byValue = 0;
+  /** How many listeners go by a label. */
+  #byLabel = 0;
   /** The runs that have changed since the last announcement, and whom that concerns. */
   readonly #changed = new Map<Run, number>();
   #checkedUntil = now();
@@ -50,12 +50,12 @@ export class Watches {
   /** The listener hears of every change of a run that matches the filter, or did, and of some others. Returns the function that stops it. */
   listen(filter: RunFilter, listener: Listener): () => void {
     const keys = keysOf(filter);
-    const weight = filter.id || keys[0] === ANY ? 0 : 1;
+    const weight = filter.id || filter.threadId || keys[0] === ANY ? 0 : 1;
     let listening = true;
-    this.#byValue += weight;
+    this.#byLabel += weight;
     for (const key of keys) this.#listeners.set(key, (this.#listeners.get(key) ?? new Set()).add(listener));
     return () => {
-      if (listening) this.#byValue -= weight;
+      if (listening) this.#byLabel -= weight;
       listening = false;
       for (const key of keys) {
         const listeners = this.#listeners.get(key);
@@ -65,17 +65,26 @@ export class Watches {
   }
 
   announce(): void {
-    for (const [origin, concerns] of this.#changed) {
-      const runs = concerns & ANCESTORS ? withLinked([origin], 'delegators') : new Set([origin]);
-      if (concerns & PARENT) for (const run of origin.delegators ?? []) runs.add(run);
-      if (concerns & DELEGATES) for (const run of withLinked([origin], 'delegates')) runs.add(run);
-      const inherited = new Map<Run, string[]>();
-      for (const run of runs) {
-        const keys = this.#byValue > 0 ? this.#valueKeys(run, inherited) : [];
-        for (const key of [ANY, runKey(run.id), ...keys])
-          for (const listener of this.#listeners.get(key) ?? []) listener(run, origin);
+    if (this.#changed.size === 0) return;
+    const origins = (concern: number) =>
+      [...this.#changed].flatMap(([run, concerns]) => (concerns & concern ? [run] : []));
+    // Each run is told once, however many of its relatives have changed.
+    const runs = new Set([
+      ...this.#changed.keys(),
+      ...withLinked(origins(ANCESTORS), 'delegators'),
+      ...withLinked(origins(DELEGATES), 'delegates'),
+    ]);
+    for (const origin of origins(PARENT | ANCESTORS)) {
+      for (const run of origin.delegators ?? []) {
+        runs.add(run);
+        this.#tell(runKey(run.id), run, origin);
       }
     }
+    for (const run of runs) {
+      for (const key of [ANY, runKey(run.id), ...(run.threads ?? []).map(threadKey)])
+        this.#tell(key, run, run);
+    }
+    if (this.#byLabel > 0) this.#tellByLabel(runs);
     this.#changed.clear();
   }
 
@@ -96,15 +105,26 @@ export class Watches {
     return silentAt > from && silentAt <= until;
   }
 
-  /** Every thread and label that a run has, had or may turn out to have. Which it is would take a pass to know. */
-  #valueKeys(run: Run, inherited: Map<Run, string[]>): string[] {
-    const labelKeys = (each: Run) =>
-      [...pairsOf(each.ownLabels), ...pairsOf(each.labels)].map((pair) => labelKey(...pair));
-    const keys = new Set(run.threads?.map(threadKey));
-    for (const each of withLinked([run], 'delegators')) {
-      if (!inherited.has(each)) inherited.set(each, labelKeys(each));
-      for (const key of inherited.get(each) ?? []) keys.add(key);
+  #tell(key: string, run: Run, origin: Run): void {
+    for (const listener of this.#listeners.get(key) ?? []) listener(run, origin);
+  }
+
+  /** Goes by every label that a run has, had or may turn out to inherit. Which it is would take a pass to know. */
+  #tellByLabel(runs: ReadonlySet<Run>): void {
+    const below = new Map<Run, Run[]>();
+    const holders = new Map<string, Set<Run>>();
+    for (const run of withLinked(runs, 'delegators')) {
+      for (const above of run.delegators ?? []) if (!below.get(above)?.push(run)) below.set(above, [run]);
+      for (const pair of [...pairsOf(run.ownLabels), ...pairsOf(run.labels)]) {
+        const key = labelKey(...pair);
+        if (this.#listeners.has(key)) holders.set(key, (holders.get(key) ?? new Set()).add(run));
+      }
     }
-    return [...keys];
+    for (const [key, found] of holders) {
+      for (const run of found) {
+        for (const delegate of below.get(run) ?? []) found.add(delegate);
+        if (runs.has(run)) this.#tell(key, run, run);
+      }
+    }
   }
 }
