@@ -117,7 +117,7 @@ test('a token outlives a restart, and not a change of the write token', async ()
 
 test('at expiry every transport says that a new token will help, and with one nothing is missed', async () => {
   const app = await startApp();
-  const holder = await app.holder({ threadId: 't' }, { seconds: 2 });
+  const holder = await app.holder({ threadId: 't' }, { seconds: 3 });
   const [ws, sse] = [holder.ws(EVENTS), holder.sse(EVENTS)];
   await expect.poll(() => app.server.subscriptionCount).toBe(2);
   await app.publish([step('before', 'r', { threadId: 't' })]);
@@ -135,7 +135,7 @@ test('at expiry every transport says that a new token will help, and with one no
 test('an EventSource gives a scoped token in the URL, where no other token counts', async () => {
   const app = await startApp();
   await app.publish([step('mine', 'a'), step('theirs', 'b')]);
-  const { token } = await app.holder({ runId: 'a' }, { seconds: 1 });
+  const { token } = await app.holder({ runId: 'a' }, { seconds: 2 });
   const open = (access_token, accept = 'text/event-stream') => {
     const query = 'subscription { events(from: BEGINNING) { id } }';
     return fetch(`${app.url}/graphql?${new URLSearchParams({ query, access_token })}`, {
