@@ -2,6 +2,7 @@ import { cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { openClient } from '../client/support.js';
 import { installPacked, ROOT, runTool, startNode } from '../package/support.js';
 import { NO_BROWSER, openPage } from '../support/browser.js';
 import { spawnServer, tempDir } from '../support/servers.js';
@@ -143,6 +144,12 @@ it.skipIf(NO_BROWSER)(
     await spawnServer([...options, '--port', server.port]);
     await Promise.all([alice, otherTab].map((page) => endsWith(page, ['Porto', 'Ghent', 'Kyoto'])));
     await endsWith(bob, ['Oslo', 'Lima']);
+
+    const { thread } = await openClient(server.url, { token: TOKEN }).query(
+      '{ thread(id: "chat-bob") { runs(last: 1) { nodes { spans(first: 1) { nodes { input { text } } } } } } }',
+    );
+    const history = thread.runs.nodes[0].spans.nodes[0].input.map(({ text }) => text);
+    expect(history.slice(-3)).toEqual(['Plan a day in Oslo', planFor('Oslo'), 'Plan a day in Lima']);
 
     expect(bob.received.join()).toContain('Lima');
     expect(bob.received.join()).not.toMatch(/Porto|Ghent|Kyoto|alice/);

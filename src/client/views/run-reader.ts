@@ -2,6 +2,8 @@ import { RunOpeningFragmentDoc, RunReadingFragmentDoc, RunToolsFragmentDoc } fro
 import type { Session } from './session.js';
 import type { Reading, TrackedRun } from './tracked-run.js';
 
+type Readings = { headCursor: string } & Record<`run${number}`, Reading | null>;
+
 const RUNS_AT_ONCE = 20;
 const REST_MS = 100;
 const LONGEST_REST_MS = 1000;
@@ -25,21 +27,22 @@ export class RunReader {
   async read(runs: TrackedRun[]): Promise<string> {
     const { session } = this;
     this.#busy = true;
-    for (const run of runs) run.willRead();
     const began = performance.now();
-    const variables = Object.fromEntries(runs.map(({ id }, index) => [`run${index}`, id]));
-    const data = await session.query<{ headCursor: string } & Record<`run${number}`, Reading | null>, object>(
-      this.#documentFor(runs),
-      variables,
-    );
-    for (const [index, run] of runs.entries()) run.read(data[`run${index}`] ?? null, data.headCursor);
+    const cursor = await session.asManyAsFit(runs.length, async (count) => {
+      const asked = runs.slice(-count);
+      for (const run of runs) run.expect(asked.includes(run));
+      const variables = Object.fromEntries(asked.map(({ id }, index) => [`run${index}`, id]));
+      const data = await session.query<Readings, object>(this.#documentFor(asked), variables);
+      for (const [index, run] of asked.entries()) run.read(data[`run${index}`] ?? null, data.headCursor);
+      return data.headCursor;
+    });
     session.changed();
     session.run(async () => {
       await session.rest(Math.min(Math.max(REST_MS, 2 * (performance.now() - began)), LONGEST_REST_MS));
       this.#busy = false;
       session.changed();
     });
-    return data.headCursor;
+    return cursor;
   }
 
   /** A run's opening may hold a whole conversation, so it is asked for only until it is known. */

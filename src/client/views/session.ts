@@ -42,6 +42,16 @@ export class Session {
     throw closedError();
   }
 
+  /** Asks for up to `count` things, and for half as many whenever a limit refuses the answer. */
+  async asManyAsFit<Data>(count: number, ask: (count: number) => Promise<Data>): Promise<Data> {
+    try {
+      return await ask(count);
+    } catch (error) {
+      if (count === 1 || (error as ClientError).code !== 'LIMIT_EXCEEDED') throw error;
+      return this.asManyAsFit(Math.ceil(count / 2), ask);
+    }
+  }
+
   subscribe<Data, Variables>(
     document: Document<Data, Variables>,
     variables: Variables,

@@ -57,9 +57,9 @@ export class TrackedRun {
     return !this.#request || this.#request.title !== this.#head?.title;
   }
 
-  /** Notes that a reading has been asked for, which will cover all pushes so far. */
-  willRead(): void {
-    this.#unread = undefined;
+  /** Notes whether a reading is on its way, which will cover all pushes so far. If none is, one is due. */
+  expect(reading: boolean): void {
+    this.#unread = reading ? undefined : 'unknown';
   }
 
   push(head: RunHeadFragment): void {

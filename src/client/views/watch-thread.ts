@@ -54,7 +54,7 @@ class ThreadModel implements Model<Content> {
     shown: Content,
   ) {
     this.#reader = new RunReader(session, true);
-    this.#refill = shown.turns.length;
+    this.#refill = Math.max(shown.turns.length, extent.pageSize);
     this.#loadPage(extent.pageSize);
   }
 
@@ -101,19 +101,18 @@ class ThreadModel implements Model<Content> {
     else this.#runs.set(head.id, new TrackedRun(this.session, head.id));
   }
 
-  #loadPage(last: number): void {
+  #loadPage(size: number): void {
     if (this.#paging) return;
     this.#paging = true;
     const { session, id } = this;
     session.run(async () => {
-      const { thread, headCursor } = await session.query(TurnsDocument, {
-        id,
-        last,
-        before: this.#edge?.before,
-      });
+      const before = this.#edge?.before;
+      const { thread, headCursor } = await session.asManyAsFit(size, (last) =>
+        session.query(TurnsDocument, { id, last, before }),
+      );
       const page = (thread?.runs.nodes ?? []).map((reading) => {
         const run = new TrackedRun(session, reading.id);
-        run.willRead();
+        run.expect(true);
         run.read(reading, headCursor);
         return [run.id, run] as const;
       });

@@ -66,3 +66,16 @@ it('reads a flood of turns in batches', async () => {
   await store.shows(ids).toEqual(range(100));
   expect(client.queries).toBeLessThan(10);
 });
+
+it('asks for fewer turns at a time when they do not fit in one answer', async () => {
+  const server = await startServer({ limits: { responseBytes: 50_000 } });
+  const all = range(12);
+  const long = (id) => [eventsOf(id, 't').start(), eventsOf(id, 't').end({ response: 'x'.repeat(20_000) })];
+  await server.publish(all.slice(0, 6).flatMap(long));
+  const store = follow(watchThread(openClient(server.url), 't'));
+  await store.shows(ids).toEqual(all.slice(0, 6));
+  await server.publish(all.slice(6).flatMap(long));
+  await store
+    .shows(({ turns }) => turns.map(({ id, answer }) => [id, answer.length]))
+    .toEqual(all.map((id) => [id, 20_000]));
+});
