@@ -1,21 +1,31 @@
 import { createOpenAI } from '@ai-sdk/openai';
 import * as ai from 'ai';
-import { MockEmbeddingModelV4 } from 'ai/test';
 import { expect, test } from 'vitest';
+import { z } from 'zod';
 import * as stack from './stacks/ai-sdk-7.mjs';
 import { adapterSuite, keepsSecrets } from './support/adapter-suite.js';
 import { aiSdkSuite } from './support/ai-sdk-suite.js';
-import { ofKind, startRig } from './support/rig.js';
+import { startRig } from './support/rig.js';
 
-test('an embedding is a model call, with its tokens', async () => {
-  const { runs } = await startRig(stack);
-  const doEmbed = async () => ({ embeddings: [[1]], usage: { tokens: 8 }, warnings: [] });
-  await ai.embed({ model: new MockEmbeddingModelV4({ modelId: 'small', doEmbed }), value: 'Porto' });
-  const [run] = await runs(1);
-  expect(run).toMatchObject({ status: 'SUCCEEDED', usage: { inputTokens: 8 } });
-  expect(ofKind(run, 'MODEL')).toMatchObject([{ name: 'small' }]);
+async function start() {
+  const rig = await startRig(stack);
+  return { ...rig, model: createOpenAI({ baseURL: rig.model.url, apiKey: 'none' }).chat('gpt-4o-mini') };
+}
+
+test("the SDK's own streamObject is recorded too", async () => {
+  const { model, runs } = await start();
+  const result = ai.streamObject({ model, schema: z.object({ a: z.number() }), prompt: 'Say {"a":1}' });
+  for await (const _ of result.partialObjectStream);
+  expect(await runs(1)).toMatchObject([{ answer: '{"a":1}', usage: { inputTokens: 1000 } }]);
 });
 
-aiSdkSuite(stack, () => ai, createOpenAI);
+test('a call with integrations of its own is recorded if it lists the registered ones', async () => {
+  const { model, runs } = await start();
+  const integrations = [{ onStart() {} }, ...globalThis.AI_SDK_TELEMETRY_INTEGRATIONS];
+  await ai.generateText({ model, prompt: 'Say hi', telemetry: { integrations } });
+  expect(await runs(1)).toMatchObject([{ answer: 'hi' }]);
+});
+
+aiSdkSuite(stack, () => stack.returned, createOpenAI, 'ai-sdk-7');
 keepsSecrets(stack);
 await adapterSuite('ai-sdk-7', { recording: 'ai7' });

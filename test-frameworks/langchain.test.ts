@@ -5,6 +5,7 @@ import { ChatOpenAI } from '@langchain/openai';
 import { expect, test } from 'vitest';
 import { query } from '../test/support/clients.js';
 import * as stack from './stacks/langchain.mjs';
+import { CITY } from './stacks/tools.mjs';
 import { adapterSuite } from './support/adapter-suite.js';
 import { ofKind, startRig } from './support/rig.js';
 
@@ -36,6 +37,17 @@ test('a model and a chain are recorded outside any graph', async () => {
   expect(model.labels).toEqual({ team: 'trips' });
   expect(chain.answer).toBe('bye');
   expect(outline(chain)).toEqual(['0 OPERATION RunnableSequence', '1 MODEL gpt-4o-mini']);
+});
+
+test("structured output is the answer, after a fallback and beside a handler of the user's", async () => {
+  const { chat, runs } = await start();
+  const broken = ChatPromptTemplate.fromTemplate('Fail {input}').pipe(chat);
+  const working = ChatPromptTemplate.fromTemplate('Say {input}').pipe(chat.withStructuredOutput(CITY));
+  let ends = 0;
+  const callbacks = [{ awaitHandlers: true, handleLLMEnd: () => void ends++ }];
+  await broken.withFallbacks([working]).invoke({ input: '{"city":"Porto"}' }, { callbacks });
+  expect(await runs(1)).toMatchObject([{ status: 'SUCCEEDED', errorCount: 1, answer: '{"city":"Porto"}' }]);
+  expect(ends).toBe(1);
 });
 
 test('a graph that is to stop before a node is paused, and resumes as another run', async () => {
@@ -77,6 +89,22 @@ test('a stream that its reader leaves does not stay running', async () => {
   for await (const [{ text }] of await graph.compile().stream(INPUT, { streamMode: 'messages' }))
     if (text) break;
   expect(await runs(1)).toMatchObject([{ status: 'CANCELLED' }]);
+});
+
+test.each([
+  ['timeout', (graph) => graph.invoke(INPUT, { timeout: 300 })],
+  ['signal', (graph) => graph.invoke(INPUT, { signal: AbortSignal.timeout(300) })],
+  ['stepTimeout', (graph) => Object.assign(graph, { stepTimeout: 300 }).invoke(INPUT)],
+])('a graph that runs out of time by its %s fails', async (_, invoke) => {
+  const { chat, model, runs } = await start();
+  model.beforeWord = () => new Promise(() => {});
+  const graph = new StateGraph(MessagesAnnotation)
+    .addNode('talk', async ({ messages }) => void (await Array.fromAsync(await chat.stream(messages))))
+    .addEdge(START, 'talk');
+  await expect(invoke(graph.compile())).rejects.toThrow();
+  const [run] = await runs(1);
+  expect(run).toMatchObject({ status: 'FAILED', errorCount: 1, error: expect.stringMatching(/timeout/i) });
+  expect(run.labels).toEqual({});
 });
 
 await adapterSuite('langchain', { recording: 'langgraph' });

@@ -54,6 +54,25 @@ test.each([false, true])(
   },
 );
 
+test("a model of the user's that passes its calls on to another counts each once", async () => {
+  const { agentWith, runs } = await start();
+  const { model: inner } = agentWith('wait', { execute() {} });
+  const model = {
+    getResponse: (request) => inner.getResponse({ ...request }),
+    getStreamedResponse: (request) => inner.getStreamedResponse(request),
+  };
+  for (const each of [inner, model])
+    await agents.run(new agents.Agent({ name: 'planner', model: each }), 'Say hi');
+  expect(await runs(2)).toMatchObject([1, 2].map(() => ({ answer: 'hi', usage: { inputTokens: 1000 } })));
+});
+
+test('structured output is the answer', async () => {
+  const { agentWith, runs } = await start();
+  const agent = agentWith('wait', { execute() {} }).clone({ outputType: CITY });
+  await agents.run(agent, 'Say {"city":"Porto"}');
+  expect(await runs(1)).toMatchObject([{ status: 'SUCCEEDED', answer: '{"city":"Porto"}' }]);
+});
+
 test('a tool with an errorFunction fails with its own message', async () => {
   const { agentWith, runs } = await start();
   const execute = () => Promise.reject(new Error('The museum is shut.'));

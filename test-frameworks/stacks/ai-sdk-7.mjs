@@ -5,7 +5,11 @@ import { aiSdkAgent } from './ai-sdk.mjs';
 
 export { flush, withRun } from 'eventail/ai-sdk';
 
-export const instrument = (options) => adapter.instrument(ai, options);
+export let returned;
+
+export function instrument(options) {
+  returned = adapter.instrument(ai, options);
+}
 
 export async function trace() {
   const { OpenTelemetry } = await import('@ai-sdk/otel');

@@ -102,6 +102,14 @@ export async function adapterSuite(name, { recording, modelCalls = 6 }) {
       expect(await runs(1)).toMatchObject([{ status: 'CANCELLED', errorCount: 0 }]);
     });
 
+    test('fails only the tool, if that throws something other than an Error', async () => {
+      const { model, runs } = await startRig(stack);
+      await stack.createAgent(model.url, { wait: () => Promise.reject({ code: 7 }) })('Wait.', { stream });
+      const [run] = await runs(1);
+      expect(run).toMatchObject({ status: 'SUCCEEDED', errorCount: 1 });
+      expect(ofKind(run, 'TOOL')).toMatchObject([{ status: 'FAILED' }]);
+    });
+
     test('is paused while a tool waits for approval', async () => {
       const { ask, runs } = await startRig(stack);
       await ask('Pay.', { stream, threadId: 'approval' });
@@ -192,15 +200,14 @@ export async function adapterSuite(name, { recording, modelCalls = 6 }) {
       wait: () => (++waiting === 2 ? both.resolve() : both.promise),
     });
     const told = await Promise.all(
-      [{ user: 'ann', runId: 'chosen' }, { user: 'bob' }].map(({ user, runId }) =>
-        stack.withRun({ runId, threadId: `of-${user}`, labels: { user } }, async (id) => {
+      ['ann', 'bob'].map((user) =>
+        stack.withRun({ threadId: `of-${user}`, labels: { user } }, async (id) => {
           await ask(`Wait for ${user}.`, { stream: true });
           return { id, user };
         }),
       ),
     );
     const found = await runs(2);
-    expect(told[0].id).toBe('chosen');
     for (const { id, user } of told) {
       const run = found.find((each) => each.id === id);
       const answer = `Waited: Wait for ${user}.`;

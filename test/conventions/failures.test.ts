@@ -29,6 +29,8 @@ test.each([
   ['a cancelled task with status ERROR', { 'error.type': 'CancelledError' }, failed(), 'cancelled', null],
   ['an abort that only error.type names', { 'error.type': 'AbortError' }, failed('The client left'), 'cancelled', null],
   ['an abort without its class', {}, failed('This operation was aborted'), 'cancelled', null],
+  ["LangGraph's abort", {}, failed(`Abort\n\nError: Abort${STACK}`), 'cancelled', null],
+  ['a message that begins like it', {}, failed('Abort of the job failed'), 'failed', 'Abort of the job failed'],
   ['an abort in a stack', {}, failed(`Stop\n\nAbortError: Stop${STACK}`), 'cancelled', null],
   ['an abort in a wrapping', {}, failed(`Error in run: ${json({ error: 'AbortError: Stop' })}`), 'cancelled', null],
   ['a long interrupt', {}, failed(`${'x'.repeat(5000)}\n\nGraphInterrupt: x${STACK}`), 'paused', null],

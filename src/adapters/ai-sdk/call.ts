@@ -1,6 +1,7 @@
 import { outcomeOf } from '../core/outcome.js';
 import { safely } from '../core/safely.js';
 import type { Details, Span } from '../core/span.js';
+import { ReaderWatch } from './reader-watch.js';
 import { type Answer, awaitsApproval, messagesOf, type Part, type Prompt, responseOf } from './shapes.js';
 
 export interface ModelRequest extends Prompt {
@@ -16,13 +17,24 @@ export class Call {
   #answer: unknown;
   /** What ended the latest model call, if its stream reported an error. */
   #streamError: { error: unknown } | undefined;
+  readonly #reader: ReaderWatch;
+  #streams = false;
+  /** How many answers, or parts of one, are awaited from the model. */
+  #modelWaits = 0;
   /** Told when a model's stream has ended: of the error if it broke, else of nothing. */
   onStreamEnd: ((broken?: { error: unknown }) => unknown) | undefined;
 
   constructor(
     readonly agent: Span,
     private readonly signal?: AbortSignal,
-  ) {}
+  ) {
+    this.#reader = new ReaderWatch(agent, () => this.#modelWaits > 0 || agent.hasOpenTool);
+  }
+
+  /** Notes that a part has reached the call's reader. `finishReason` is given if the part ends a step. */
+  progress(finishReason?: unknown): void {
+    if (this.#streams) this.#reader.progress(finishReason === 'tool-calls');
+  }
 
   startModel({ provider, modelId, ...prompt }: ModelRequest): Span {
     this.#streamError = undefined;
@@ -46,10 +58,11 @@ export class Call {
     const model = safely(() => this.startModel(request));
     if (!model) return execute();
     try {
-      const result = await execute();
+      const result = await this.#fromModel(execute());
       const { stream } = result as { stream?: ReadableStream<Part> };
       if (stream) return { ...result, stream: this.#watch(model, stream) };
-      safely(() => this.endModel(model, result as Answer));
+      if ('embeddings' in Object(result)) model.end({ input_tokens: Object(result).usage?.tokens });
+      else safely(() => this.endModel(model, result as Answer));
       return result;
     } catch (error) {
       model.fail(error, this.signal);
@@ -67,9 +80,20 @@ export class Call {
     return this.agent.fail(error, this.signal);
   }
 
+  async #fromModel<Value>(awaited: PromiseLike<Value>): Promise<Value> {
+    this.#modelWaits++;
+    try {
+      return await awaited;
+    } finally {
+      this.#modelWaits--;
+    }
+  }
+
   /** Passes a model's stream on unchanged, and reads no further ahead than its consumer does. */
   #watch(model: Span, stream: ReadableStream<Part>): ReadableStream<Part> {
     const reader = stream.getReader();
+    this.#streams = true;
+    this.progress();
     const answer: Answer = { content: [] };
     const end = () => {
       const failure = this.#streamError && outcomeOf(this.#streamError.error, this.signal);
@@ -91,12 +115,13 @@ export class Call {
       }
     };
     const pull = async (controller: ReadableStreamDefaultController<Part>) => {
-      const { done, value } = await reader.read().catch(async (error) => {
+      const { done, value } = await this.#fromModel(reader.read()).catch(async (error) => {
         model.fail(error, this.signal);
         await this.onStreamEnd?.({ error });
         throw error;
       });
       if (!done) {
+        this.progress();
         safely(() => read(value));
         return controller.enqueue(value);
       }

@@ -1,6 +1,7 @@
 import { type AdapterOptions, Recorder } from '../core/recorder.js';
+import { reportUnknownVersion } from '../core/safely.js';
 import { wrap } from './version-6.js';
-import { register } from './version-7.js';
+import { register, type Version7, withObjectStreams } from './version-7.js';
 import type { Version6 } from './watch-settings.js';
 
 export * from '../core/index.js';
@@ -17,13 +18,17 @@ export interface AiSdk {
 /**
  * Sends the calls of the Vercel AI SDK to Eventail. Pass it `import * as ai from 'ai'`.
  * With version 7, that covers every call in the process. With version 6, it covers the calls that are made
- * through the module that this returns.
+ * through the module that this returns. In both, only that module's `streamObject` shows its text as it comes.
  */
 export function instrument<Module extends AiSdk>(ai: Module, options: AdapterOptions = {}): Module {
-  if (!ai?.ToolLoopAgent)
+  if (!ai?.generateText)
     throw new TypeError(`instrument() takes the module of AI SDK 6 or 7: import * as ai from 'ai'.`);
   const recorder = new Recorder(options);
-  if (!ai.registerTelemetry) return wrap(ai as unknown as Version6, recorder) as Module;
-  register(recorder);
+  if (ai.registerTelemetry) {
+    register(recorder);
+    return withObjectStreams(ai as unknown as Version7) as Module;
+  }
+  if (ai.ToolLoopAgent) return wrap(ai as unknown as Version6, recorder) as Module;
+  reportUnknownVersion('this AI SDK is neither version 6 nor 7');
   return ai;
 }

@@ -17,6 +17,7 @@ export interface Part {
   id?: string;
   modelId?: string;
   approvalId?: string;
+  finishReason?: unknown;
   usage?: Usage;
   error?: unknown;
 }

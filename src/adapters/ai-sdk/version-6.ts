@@ -23,11 +23,12 @@ class Recording {
   begin(settings: Settings): Settings {
     const telemetry = settings.experimental_telemetry ?? {};
     if (telemetry.isEnabled === false) return settings;
+    const isAgent = !this.operation.startsWith('embed');
     const watched = safely(() => {
       const agent = this.recorder.start({
-        kind: 'agent',
+        kind: isAgent ? 'agent' : 'operation',
         name: telemetry.functionId ?? `ai.${this.operation}`,
-        details: { messages: messagesOf(settings) },
+        details: isAgent ? { messages: messagesOf(settings) } : {},
         bag: telemetry.metadata,
         records: { inputs: telemetry.recordInputs !== false, outputs: telemetry.recordOutputs !== false },
         // It is asked at the first model call or tool, which the SDK makes inside its own span.
@@ -50,6 +51,21 @@ class Recording {
     }
   }
 
+  /** Starts a stream. The SDK throws at once if it refuses the settings. */
+  stream<Result>(work: () => Result): Result {
+    try {
+      const result = work();
+      if (!(result instanceof Promise)) return result;
+      return result.catch(async (error) => {
+        await this.call?.fail(error);
+        throw error;
+      }) as Result;
+    } catch (error) {
+      this.call?.fail(error);
+      throw error;
+    }
+  }
+
   /** Returns the call's transforms, followed by one that sees how its stream ends. */
   transforms(given: unknown): unknown[] {
     const watch = () => {
@@ -67,6 +83,7 @@ class Recording {
       call.onStreamEnd = (broken) => broken && end(call.fail(broken.error));
       return new TransformStream<Part, Part>({
         transform(part, controller) {
+          call.progress(part.type === 'finish-step' ? part.finishReason : undefined);
           if (part.type === 'tool-approval-request') approvals.push(part);
           else if (part.type === 'error') failure ??= part;
           else if (part.type === 'start-step') failure = undefined;
@@ -82,14 +99,15 @@ class Recording {
   }
 }
 
-/** A copy of the module, in which the functions that call a language model and `ToolLoopAgent` are recorded. */
+/** A copy of the module, in which the functions that call a model and `ToolLoopAgent` are recorded. */
 export function wrap(ai: Version6, recorder: Recorder): object {
   const record = (operation: string, { abortSignal }: Partial<Settings>) =>
     new Recording(ai, recorder, operation, abortSignal);
-  const generate = (operation: 'generateText' | 'generateObject') => (settings: Settings) => {
-    const recording = record(operation, settings);
-    return recording.generate(() => ai[operation](recording.begin(settings)));
-  };
+  const generate =
+    (operation: 'generateText' | 'generateObject' | 'embed' | 'embedMany') => (settings: Settings) => {
+      const recording = record(operation, settings);
+      return recording.generate(() => ai[operation](recording.begin(settings)));
+    };
 
   class ToolLoopAgent extends ai.ToolLoopAgent {
     readonly #settings: Settings;
@@ -107,7 +125,7 @@ export function wrap(ai: Version6, recorder: Recorder): object {
     stream(options: Partial<Settings>) {
       const recording = record('streamText', options);
       const experimental_transform = recording.transforms(options.experimental_transform);
-      return this.#agentFor(recording).stream({ ...options, experimental_transform });
+      return recording.stream(() => this.#agentFor(recording).stream({ ...options, experimental_transform }));
     }
 
     #agentFor(recording: Recording) {
@@ -126,10 +144,12 @@ export function wrap(ai: Version6, recorder: Recorder): object {
     Experimental_Agent: ToolLoopAgent,
     generateText: generate('generateText'),
     generateObject: generate('generateObject'),
+    embed: generate('embed'),
+    embedMany: generate('embedMany'),
     streamText(settings: Settings) {
       const recording = record('streamText', settings);
       const experimental_transform = recording.transforms(settings.experimental_transform);
-      return ai.streamText({ ...recording.begin(settings), experimental_transform });
+      return recording.stream(() => ai.streamText({ ...recording.begin(settings), experimental_transform }));
     },
     streamObject(settings: Settings) {
       const recording = record('streamObject', settings);
@@ -140,7 +160,7 @@ export function wrap(ai: Version6, recorder: Recorder): object {
         await call?.fail(event.error);
         return settings.onError ? settings.onError(event) : console.error(event.error);
       };
-      return ai.streamObject({ ...watched, onError });
+      return recording.stream(() => ai.streamObject({ ...watched, onError }));
     },
   };
 }

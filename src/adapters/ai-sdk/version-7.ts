@@ -1,10 +1,14 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { activeTraceId, type TraceSpan, traceIdOf } from '../core/open-telemetry.js';
 import { toolOutcomeOf } from '../core/outcome.js';
+import type { Method } from '../core/patch.js';
 import type { Recorder } from '../core/recorder.js';
-import { safely } from '../core/safely.js';
+import { reportUnknownVersion, safely } from '../core/safely.js';
+import { shared } from '../core/shared.js';
 import type { Span } from '../core/span.js';
 import { Call, type ModelRequest } from './call.js';
 import { type Answer, messagesOf, type Part } from './shapes.js';
+import { type Model, resolveModel, type WithGateway, watchModel } from './watch-model.js';
 
 interface Event {
   callId: string;
@@ -12,6 +16,7 @@ interface Event {
 
 interface StartEvent extends Event, ModelRequest {
   operationId: string;
+  aiVersion?: string;
   functionId?: string;
   runtimeContext?: Record<string, unknown>;
   recordInputs?: boolean;
@@ -34,8 +39,11 @@ interface OtherIntegration {
 const NAME = 'eventail';
 /** Where the SDK's `registerTelemetry` keeps the integrations. */
 const REGISTRY = 'AI_SDK_TELEMETRY_INTEGRATIONS';
-/** The SDK never tells of a stream that its reader has left, so the oldest calls are forgotten past this many. */
+/** A stream that its reader has left may be read again at any time, so the oldest calls are forgotten past this many. */
 const MOST_CALLS = 10_000;
+
+/** Around a `streamObject` whose model is watched. The integration puts the call here once it has begun. */
+const objectStreams = shared('ai-sdk-objects', () => new AsyncLocalStorage<{ call?: Call }>());
 
 function registered(): OtherIntegration[] {
   return Reflect.get(globalThis, REGISTRY) ?? [];
@@ -57,7 +65,9 @@ class Integration {
   constructor(private readonly recorder: Recorder) {}
 
   onStart(event: StartEvent): void {
-    const { callId, operationId, functionId, modelId } = event;
+    const { callId, operationId, functionId, modelId, aiVersion = '7' } = event;
+    if (Number.parseInt(aiVersion, 10) !== 7)
+      reportUnknownVersion(`AI SDK ${aiVersion} is not a known version`);
     const isAgent = /^ai\.(?:generate|stream)(?:Text|Object)$/.test(operationId);
     if (!isAgent && !operationId.startsWith('ai.embed')) return;
     const agent = this.recorder.start({
@@ -69,6 +79,8 @@ class Integration {
       findTraceId: () => findTraceId(callId),
     });
     const call = new Call(agent);
+    const around = operationId === 'ai.streamObject' ? objectStreams.getStore() : undefined;
+    if (around) around.call ??= call;
     // A caller that stops reading a stream and aborts it gets no further event.
     call.onStreamEnd = (broken) => broken && this.#take(callId)?.fail(broken.error);
     this.#calls.set(callId, { call, spans: new Map() });
@@ -94,12 +106,18 @@ class Integration {
     else tool?.end(toolOutcomeOf(toolOutput?.output));
   }
 
+  onStepEnd({ callId, finishReason }: Event & { finishReason?: unknown }): void {
+    this.#calls.get(callId)?.call.progress(finishReason);
+  }
+
   onObjectStepStart({
     callId,
     provider,
     modelId,
     promptMessages,
   }: Event & ModelRequest & { promptMessages?: unknown }) {
+    const watched = objectStreams.getStore()?.call;
+    if (watched && watched === this.#calls.get(callId)?.call) return;
     this.#keep(callId, 'object', (call) => call.startModel({ provider, modelId, messages: promptMessages }));
   }
 
@@ -158,4 +176,20 @@ class Integration {
 export function register(recorder: Recorder): void {
   const others = registered().filter((other) => other.name !== NAME);
   Reflect.set(globalThis, REGISTRY, [new Integration(recorder), ...others]);
+}
+
+export type Version7 = WithGateway & { streamObject?: Method };
+
+/** A copy of the module whose `streamObject` watches its model, since no integration is shown that stream. */
+export function withObjectStreams(ai: Version7): object {
+  const original = ai.streamObject;
+  if (!original) return ai;
+  const streamObject = (settings: { model: Model | string }) => {
+    const around: { call?: Call } = {};
+    const model = safely(() =>
+      watchModel(resolveModel(ai, 'languageModel', settings.model), () => around.call),
+    );
+    return objectStreams.run(around, original, { ...settings, model: model ?? settings.model });
+  };
+  return { ...ai, streamObject };
 }

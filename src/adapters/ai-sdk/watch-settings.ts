@@ -3,11 +3,7 @@ import type { Method } from '../core/patch.js';
 import type { Span } from '../core/span.js';
 import type { Call } from './call.js';
 import type { Prompt } from './shapes.js';
-
-interface Model {
-  provider: string;
-  modelId: string;
-}
+import { type Model, resolveModel, type WithGateway, watchModel } from './watch-model.js';
 
 export interface Settings extends Prompt {
   model: Model | string;
@@ -27,25 +23,13 @@ export interface Settings extends Prompt {
   };
 }
 
-export type Version6 = Record<'generateText' | 'streamText' | 'generateObject' | 'streamObject', Method> & {
-  gateway: { languageModel(id: string): Model };
-  ToolLoopAgent: new (settings: Settings) => object;
-};
-
-function watchModel(ai: Version6, call: Call, given: Model | string): Model {
-  const provider: Version6['gateway'] = Reflect.get(globalThis, 'AI_SDK_DEFAULT_PROVIDER') ?? ai.gateway;
-  const model = typeof given === 'string' ? provider.languageModel(given) : given;
-  return new Proxy(model, {
-    get(_, key) {
-      const value = Reflect.get(model, key);
-      if (key !== 'doGenerate' && key !== 'doStream') return value;
-      return (options: Prompt) =>
-        call.model({ provider: model.provider, modelId: model.modelId, prompt: options.prompt }, () =>
-          value.call(model, options),
-        );
-    },
-  });
-}
+export type Version6 = WithGateway &
+  Record<
+    'generateText' | 'streamText' | 'generateObject' | 'streamObject' | 'embed' | 'embedMany',
+    Method
+  > & {
+    ToolLoopAgent: new (settings: Settings) => object;
+  };
 
 /** A tool may yield results. The last is its answer. */
 async function* watchResults(tool: Span, results: AsyncIterable<unknown>, signal?: AbortSignal) {
@@ -86,7 +70,9 @@ function watchTool(call: Call, name: string, execute: Method): Method {
 
 /** The same settings, with a model and tools that report to `call`. */
 export function watchSettings(ai: Version6, call: Call, settings: Settings): Settings {
-  const watched = { ...settings, model: watchModel(ai, call, settings.model) };
+  const kind = call.agent.kind === 'agent' ? 'languageModel' : 'embeddingModel';
+  const watch = (model: Model | string) => watchModel(resolveModel(ai, kind, model), () => call);
+  const watched = { ...settings, model: watch(settings.model) };
   if (settings.tools) {
     const tools = Object.entries(settings.tools).map(([name, tool]) => [
       name,
@@ -98,9 +84,7 @@ export function watchSettings(ai: Version6, call: Call, settings: Settings): Set
   if (prepareStep) {
     watched.prepareStep = async (options: object) => {
       const step = await prepareStep({ ...options, model: watched.model });
-      return step?.model && step.model !== watched.model
-        ? { ...step, model: watchModel(ai, call, step.model) }
-        : step;
+      return step?.model && step.model !== watched.model ? { ...step, model: watch(step.model) } : step;
     };
   }
   return watched;

@@ -1,5 +1,5 @@
 import { outcomeOfException } from '../../conventions/failures/outcome.js';
-import { safely } from './safely.js';
+import { shrink } from './shrink.js';
 import type { Details } from './span.js';
 
 /** The class of an error. Some SDKs' errors keep the name "Error", and a bundler may have renamed others' classes. */
@@ -10,7 +10,10 @@ function classOf(error: Error): string {
 function messageOf(error: unknown): string {
   const { name, message } = Object(error);
   if (typeof message === 'string') return name && name !== 'Error' ? `${name}: ${message}` : message;
-  return (typeof error === 'object' && safely(() => JSON.stringify(error))) || String(error);
+  if (typeof error !== 'object') return String(error);
+  return JSON.stringify(shrink({ error }).error, (_, value) =>
+    typeof value === 'bigint' ? `${value}` : value,
+  );
 }
 
 /** What an end event says of work that threw. Running out of time is a failure, and any other abort is not. */

@@ -119,10 +119,9 @@ export class Recorder {
   start({ bag, findTraceId, ...start }: CallStart): Span {
     const { span: parent, ...scope } = currentScope();
     const own = readBag(bag);
-    const joins = parent && (!scope.runId || scope.runId === parent.run.id);
     const active = activeTraceId();
     const id = scope.runId ?? (findTraceId && globalTracer() ? undefined : (active ?? uuidv7()));
-    const run = joins ? parent.run : new Run(this.#sender, id, () => findTraceId?.() ?? active);
+    const run = parent?.run ?? new Run(this.#sender, id, () => findTraceId?.() ?? active);
     return new Span(run, parent, {
       ...start,
       threadId: scope.threadId ?? own.threadId ?? parent?.threadId ?? this.options.threadId,

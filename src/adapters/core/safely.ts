@@ -18,3 +18,10 @@ export function safely<Result>(work: () => Result): Result | undefined {
     return undefined;
   }
 }
+
+/** Says that a framework is not as its adapter expects. `sign` is what shows it. */
+export function reportUnknownVersion(sign: string): void {
+  report(
+    `${sign}, so runs may be missing or incomplete. The agent goes on. See "Versions" in docs/frameworks/adapters.md.`,
+  );
+}

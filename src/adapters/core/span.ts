@@ -72,6 +72,10 @@ export class Span {
     return this.#ended;
   }
 
+  get hasOpenTool(): boolean {
+    return [...this.#open].some(({ kind }) => kind === 'tool');
+  }
+
   /** Starts a part of this span, which ends with it at the latest. */
   child(start: SpanStart): Span {
     const child = new Span(this.run, this, start);
@@ -115,6 +119,11 @@ export class Span {
   /** Ends the span as failed, or as cancelled if the error is an abort. */
   fail(error: unknown, signal?: AbortSignal): Promise<unknown> | undefined {
     return this.end(outcomeOf(error, signal));
+  }
+
+  /** Cancels an agent that may yet go on. If it does, its end overrules this. */
+  cancelForNow(reason: string): void {
+    if (!this.#ended) this.#publish('cancellation', { reason });
   }
 
   #tick(): void {

@@ -17,7 +17,7 @@ export const NAME = 'eventail';
 const GRAPH_CALLBACKS = Symbol.for('langgraph.graph_callback_handler');
 
 /** The keys that LangChain and LangGraph add to the caller's metadata. */
-const INTERNAL_KEY = /^(?:langgraph_|checkpoint_|ls_|lc_|__)/;
+const INTERNAL_KEY = /^(?:langgraph_|checkpoint_|ls_|lc_|__|timeoutMs$)/;
 
 /**
  * The callbacks of one outermost call, and of all inside it. LangChain calls each piece of work a run.
@@ -29,6 +29,8 @@ export class Handler {
   readonly awaitHandlers = true;
   /** LangGraph then also calls `handleInterrupt`. */
   readonly [GRAPH_CALLBACKS] = true;
+  /** The signal around the latest work to start. It follows those of the graphs around that. */
+  signal: AbortSignal | undefined;
   readonly #spans = new Map<string, Span>();
   /** For each run that is only plumbing, such as a `RunnableLambda`, the span around it. */
   readonly #around = new Map<string, Span>();
@@ -62,8 +64,7 @@ export class Handler {
   }
 
   handleChainError(error: unknown, id: string) {
-    // LangGraph throws a plain error of this text when it is aborted, or when its stream is closed.
-    return this.#end(id, Object(error).message === 'Abort' ? { outcome: 'cancelled' } : outcomeOf(error));
+    return this.#fail(id, error);
   }
 
   handleInterrupt({ runId }: { runId: string }): void {
@@ -103,7 +104,7 @@ export class Handler {
   }
 
   handleLLMError(error: unknown, id: string) {
-    return this.#end(id, outcomeOf(error));
+    return this.#fail(id, error);
   }
 
   // biome-ignore format: LangChain's callbacks have long lists of arguments
@@ -118,7 +119,7 @@ export class Handler {
   }
 
   handleToolError(error: unknown, id: string) {
-    return this.#end(id, outcomeOf(error));
+    return this.#fail(id, error);
   }
 
   // biome-ignore format: LangChain's callbacks have long lists of arguments
@@ -131,7 +132,7 @@ export class Handler {
   }
 
   handleRetrieverError(error: unknown, id: string) {
-    return this.#end(id, outcomeOf(error));
+    return this.#fail(id, error);
   }
 
   #spanOf(id: string | undefined): Span | undefined {
@@ -154,6 +155,11 @@ export class Handler {
     // By then the other handlers have been told of this start too.
     setTimeout(() => span.run.release());
     return span;
+  }
+
+  #fail(id: string, error: unknown): Promise<unknown> | undefined {
+    const outcome = outcomeOf(error);
+    return this.#end(id, outcome.outcome === 'cancelled' ? outcomeOf(error, this.signal) : outcome);
   }
 
   #end(id: string, details: Details): Promise<unknown> | undefined {

@@ -47,18 +47,24 @@ function watch(model: unknown, name?: string): void {
 
 function watchModelsOf({ config }: Runner): void {
   watch(config.model);
-  patch(config.modelProvider, 'getModel', (original) => async (name?: string) => {
-    const model = await original.call(config.modelProvider, name);
-    safely(() => watch(model, name || undefined));
-    return model;
-  });
+  patch(
+    'a model provider',
+    config.modelProvider,
+    'getModel',
+    (original) =>
+      async (name?: string, ...rest) => {
+        const model = await original.call(config.modelProvider, name, ...rest);
+        safely(() => watch(model, name || undefined));
+        return model;
+      },
+  );
 }
 
 /** OpenInference's spans are never the active one, so their trace can be learnt only by seeing one start. */
 function watchTraces(): void {
   const tracer = globalTracer();
   if (!tracer) return;
-  patch(Object.getPrototypeOf(tracer), 'startSpan', (original) => {
+  patch("OpenTelemetry's tracer", Object.getPrototypeOf(tracer), 'startSpan', (original) => {
     return function (...args) {
       const span = original.apply(this, args);
       const invocation = invocations.getStore();
@@ -108,15 +114,16 @@ export function instrument(sdk: AgentsSdk, options: AdapterOptions = {}): void {
         records: { inputs: records, outputs: records },
       },
       signal,
+      request !== input,
     );
   }
 
-  patch(sdk.Runner.prototype, 'run', (original) => {
+  patch("the Agents SDK's Runner", sdk.Runner.prototype, 'run', (original) => {
     return async function (this: Runner, ...args: [Agent, unknown, { signal?: AbortSignal }?]) {
       const start = () => begin(this, args[0], args[1], args[2]?.signal);
       const invocation = safely(() => invocations.getStore()?.around(start) ?? start());
       if (!invocation) return original.apply(this, args);
-      const finish = (result: Result) => safely(() => invocation.finish(result));
+      const finish = (result: Result) => invocation.finish(result);
       const fail = async (error: unknown) => {
         await invocation.fail(error);
         throw error;
@@ -132,7 +139,7 @@ export function instrument(sdk: AgentsSdk, options: AdapterOptions = {}): void {
     };
   });
 
-  patch(sdk.Runner.prototype, 'emit', (original) => {
+  patch("the Agents SDK's Runner", sdk.Runner.prototype, 'emit', (original) => {
     return function (type: string, ...args: unknown[]) {
       const invocation = invocations.getStore();
       if (invocation) safely(() => onHook(invocation, type, args));
@@ -140,11 +147,11 @@ export function instrument(sdk: AgentsSdk, options: AdapterOptions = {}): void {
     };
   });
 
-  for (const { prototype } of [sdk.Span, sdk.NoopSpan]) {
-    patch(prototype, 'setError', (original) => {
-      return function (error) {
+  for (const span of [sdk.Span, sdk.NoopSpan]) {
+    patch("the Agents SDK's Span", span?.prototype, 'setError', (original) => {
+      return function (error, ...rest) {
         safely(() => onSpanError(error));
-        return original.call(this, error);
+        return original.call(this, error, ...rest);
       };
     });
   }

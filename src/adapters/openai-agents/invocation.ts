@@ -1,5 +1,6 @@
 import { outcomeOf, parsed, toolOutcomeOf } from '../core/outcome.js';
 import type { CallStart, Recorder } from '../core/recorder.js';
+import { reportUnknownVersion, safely } from '../core/safely.js';
 import { currentScope, scopes } from '../core/scope.js';
 import { Span } from '../core/span.js';
 
@@ -11,7 +12,8 @@ export interface ToolCall {
 }
 
 export interface Result {
-  interruptions: unknown[];
+  interruptions?: unknown[];
+  rawResponses?: unknown[];
   finalOutput?: unknown;
   /** These two are a streamed result's. */
   completed?: Promise<void>;
@@ -26,6 +28,7 @@ export class Invocation {
   /** The trace that OpenInference's instrumentation makes of it. */
   traceId: string | undefined;
   #agent: Span;
+  #model: { input: unknown; span: Span } | undefined;
   readonly #tools = new Map<string | undefined, Span>();
   readonly #toolErrors = new Map<Span | undefined, string>();
 
@@ -33,6 +36,8 @@ export class Invocation {
     recorder: Recorder,
     private readonly start: CallStart,
     private readonly signal: AbortSignal | undefined,
+    /** It goes on from an interrupted run, whose model calls its result includes. */
+    private readonly resumes: boolean,
   ) {
     this.#agent = recorder.start({ ...start, findTraceId: () => this.traceId });
   }
@@ -53,8 +58,11 @@ export class Invocation {
     from.end({ handed_off_to: name });
   }
 
-  startModel(name: string | undefined, messages: unknown[]): Span {
-    return this.#agent.child({ kind: 'model', name, details: { messages } });
+  /** A model that passes its `input` on to another, as one that adds a fallback does, makes one call with it. */
+  startModel(name: string | undefined, messages: unknown[], input: unknown): Span | undefined {
+    if (this.#model && this.#model.input === input && !this.#model.span.ended) return undefined;
+    this.#model = { input, span: this.#agent.child({ kind: 'model', name, details: { messages } }) };
+    return this.#model.span;
   }
 
   startTool(name: string, call: ToolCall): void {
@@ -83,8 +91,10 @@ export class Invocation {
 
   finish(result: Result): Promise<unknown> | undefined {
     if (result.cancelled) return this.fail(new DOMException('The stream was closed.', 'AbortError'));
-    if (result.interruptions.length > 0) return this.#agent.end({ outcome: 'paused' });
-    return this.#agent.end({ response: result.finalOutput });
+    if (result.interruptions?.length) return this.#agent.end({ outcome: 'paused' });
+    if (!this.#model && !this.resumes && result.rawResponses?.length)
+      reportUnknownVersion('the Agents SDK called a model that the adapter did not see');
+    return this.#agent.end({ response: safely(() => result.finalOutput) });
   }
 
   fail(error: unknown): Promise<unknown> | undefined {

@@ -37,7 +37,7 @@ interface StreamEvent {
 }
 
 /** Starts the span of a model call in the run around it. */
-export type StartModel = (name: string | undefined, messages: unknown[]) => Span | undefined;
+export type StartModel = (name: string | undefined, messages: unknown[], input: unknown) => Span | undefined;
 
 export function itemsOf(input: unknown): unknown[] {
   return Array.isArray(input) ? input : [{ role: 'user', content: input }];
@@ -95,12 +95,12 @@ export function watchModel(model: object, name: string | undefined, start: Start
   const begin = ({ systemInstructions: content, input }: Request) =>
     safely(() => {
       const messages = [...(content ? [{ role: 'system', content }] : []), ...itemsOf(input)];
-      return start(name ?? Reflect.get(model, '_model'), messages);
+      return start(name ?? Reflect.get(model, '_model'), messages, input);
     });
-  patch(model, 'getResponse', (original) => async (request: Request) => {
+  patch('a model', model, 'getResponse', (original) => async (request: Request, ...rest) => {
     const span = begin(request);
     try {
-      const response = await original.call(model, request);
+      const response = await original.call(model, request, ...rest);
       safely(() => span?.end(responseOf(response)));
       return response;
     } catch (error) {
@@ -108,9 +108,9 @@ export function watchModel(model: object, name: string | undefined, start: Start
       throw error;
     }
   });
-  patch(model, 'getStreamedResponse', (original) => (request: Request) => {
+  patch('a model', model, 'getStreamedResponse', (original) => (request: Request, ...rest) => {
     const span = begin(request);
-    const events = original.call(model, request);
+    const events = original.call(model, request, ...rest);
     return span ? watchStream(span, events, request.signal) : events;
   });
 }

@@ -19,9 +19,9 @@ const BY_CLASS = new Map(
   CONTROL_FLOW.flatMap(([classes, outcome]) => classes.split(' ').map((name) => [name, outcome] as const)),
 );
 
-/** What runtimes say of an abort when the exception's class is lost. */
+/** What runtimes say of an abort when the exception's class is lost. LangGraph says only "Abort". */
 const ABORTED =
-  /(?:^|: )(?:(?:This|The) operation was aborted|The user aborted a request|Request was aborted|context canceled)\.?$/;
+  /(?:^|: )(?:(?:This|The) operation was aborted|The user aborted a request|Request was aborted|context canceled)\.?$|^(?:Error: )?Abort(?:\s+Error: Abort)?$/;
 /** Work that is aborted because it took too long has failed. */
 const TIMEOUT = /timeout|timed out/i;
 

@@ -127,8 +127,12 @@ function endAgent(to: Translation): void {
     if (!agent || agentOf(part) === agent)
       to.close(part, failed || outcome === 'cancelled' ? { outcome: 'cancelled' } : {});
   }
+  // A run that succeeds leaves its unanswered calls to the front end, unless it lists which of them it leaves.
+  const listed = read(source.outcome, 'pendingToolCallIds');
+  const isLeft = (callId: string) => !agent && !failed && (!Array.isArray(listed) || listed.includes(callId));
   for (const [callId, call] of [...state.calls]) {
-    if (outcome && call.startId && (!agent || call.agent === agent)) endCall(to, callId, { outcome });
+    const ending = outcome ?? (isLeft(callId) ? 'paused' : undefined);
+    if (ending && call.startId && (!agent || call.agent === agent)) endCall(to, callId, { outcome: ending });
   }
   for (const usage of objectsIn(source.usage)) {
     const fields = USAGE_FIELDS.map(([name, given]) => [name, read(usage, given)]);

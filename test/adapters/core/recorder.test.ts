@@ -96,24 +96,33 @@ test("the end of a run hands its sending to the platform's waitUntil", async () 
   expect((await query(url, '{ runs { nodes { status } } }')).runs.nodes).toEqual([{ status: 'SUCCEEDED' }]);
 });
 
-test('inside a tool, an agent joins the run unless it is given an id, which makes it a delegate', async () => {
+test('withRun gives the id, also inside a tool, and says so if it is handed one', async () => {
   const { recorder, read } = await start();
-  const tool = withRun({ runId: 'outer', threadId: 'chat' }, () =>
+  const errors = printedErrors();
+  const [id, tool] = withRun({ runId: 'mine', threadId: 'chat' }, (id) => [
+    id,
     recorder.start({ kind: 'tool', name: 'ask' }),
-  );
-  const told = tool.around(() =>
-    [undefined, 'inner'].map((runId) =>
-      withRun({ runId }, (id) => {
-        recorder.start(AGENT).end();
-        return id;
-      }),
-    ),
-  );
+  ]);
+  const inner = tool.around(() => withRun({}, (id) => recorder.start(AGENT).end() ?? id));
   tool.end();
-  expect(told).toEqual(['outer', 'inner']);
-  const { runs } = await read('{ runs { nodes { id threadId eventCount parentRun { id } } } }');
-  expect(runs.nodes.toSorted((a, b) => a.eventCount - b.eventCount)).toEqual([
-    { id: 'inner', threadId: 'chat', eventCount: 2, parentRun: { id: 'outer' } },
-    { id: 'outer', threadId: 'chat', eventCount: 4, parentRun: null },
+  expect(inner).toBe(id);
+  expect(id).not.toBe('mine');
+  const { runs } = await read('{ runs { nodes { id threadId eventCount } } }');
+  expect(runs.nodes).toEqual([{ id, threadId: 'chat', eventCount: 4 }]);
+  expect(errors).toEqual([[expect.stringMatching(/takes no "runId"/)]]);
+});
+
+test('whatever is thrown fails its span with a message', async () => {
+  const { recorder, events } = await start();
+  const circular = Object.assign(Object.create(null), { code: 7n });
+  circular.self = circular;
+  for (const thrown of [circular, Symbol('no'), null, 'text'])
+    recorder.start({ kind: 'tool', name: 't' }).fail(thrown);
+  const failures = (await events()).filter(({ type }) => type === 'tool_error');
+  expect(failures.map(({ details }) => details.error)).toEqual([
+    '{"code":"7","self":"[left out]"}',
+    'Symbol(no)',
+    'null',
+    'text',
   ]);
 });

@@ -184,3 +184,13 @@ test("leaves alone another producer's events of the same names, and reads its ow
   await post(other.url, events);
   expect(await stored(other.url)).toEqual(events);
 });
+
+test.each([
+  [{}, ['PAUSED', 'PAUSED']],
+  [{ outcome: { type: 'success', pendingToolCallIds: ['b'] } }, ['ABANDONED', 'PAUSED']],
+])('a tool that is left for the front end is paused, when the run ends with %j', async (more, statuses) => {
+  const calls = [...called('a', 'search', ['{}']), ...called('b', 'confirm', ['{}'])];
+  const { run } = await read([START, ...calls, { ...FINISH, ...more }]);
+  expect(run.status).toBe('PAUSED');
+  expect(run.spans.filter(({ kind }) => kind === 'TOOL').map(({ status }) => status)).toEqual(statuses);
+});

@@ -1,0 +1,51 @@
+import { shared } from '../core/shared.js';
+import type { Span } from '../core/span.js';
+
+/** Seconds without progress after which a reader counts as gone. */
+const PATIENCE = 5;
+/** The same between two steps, where the caller's `prepareStep` or a retry's delay may be what takes the time. */
+const PATIENCE_BETWEEN_STEPS = 120;
+
+const watches = shared('reader-watches', () => {
+  const all = new Set<ReaderWatch>();
+  // A process with nothing left to do will read no further.
+  process.on('beforeExit', () => {
+    for (const watch of all) watch.giveUp();
+  });
+  return all;
+});
+
+/**
+ * Cancels a streamed call that nobody reads any more. The SDK keeps such a stream for a later reader and tells
+ * nobody, so the only sign is that it stands still while neither a model nor a tool is being waited for.
+ */
+export class ReaderWatch {
+  #secondsLeft = PATIENCE;
+  #timer: ReturnType<typeof setInterval> | undefined;
+
+  constructor(
+    private readonly agent: Span,
+    private readonly isWaiting: () => boolean,
+  ) {}
+
+  /** Notes that the stream has moved. `betweenSteps` says that another step may be about to begin. */
+  progress(betweenSteps = false): void {
+    if (this.agent.ended) return;
+    this.#secondsLeft = betweenSteps ? PATIENCE_BETWEEN_STEPS : PATIENCE;
+    this.#timer ??= setInterval(() => this.#tick(), 1000).unref();
+    watches.add(this);
+  }
+
+  giveUp(): void {
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+    watches.delete(this);
+    this.agent.cancelForNow('Nobody reads its stream any more.');
+  }
+
+  #tick(): void {
+    if (this.agent.ended) this.giveUp();
+    else if (this.isWaiting()) this.#secondsLeft = Math.max(this.#secondsLeft, PATIENCE);
+    else if (--this.#secondsLeft === 0) this.giveUp();
+  }
+}
