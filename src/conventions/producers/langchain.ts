@@ -23,6 +23,8 @@ const KIND_KEYS = [
   'langfuse.observation.type',
   'mlflow.spanType',
 ];
+const MODEL_SETTING =
+  /^(?:model(?:_name|_id)?|stream(?:ing)?|stop|n|seed|temperature|top_[pk]|max_\w+|\w+_penalty|reasoning_effort|tool_choice|parallel_tool_calls)$/;
 
 function metadata(span: TraceSpan, key: string): Value {
   const all = span.once('LangChain metadata', () => {
@@ -130,7 +132,10 @@ export const langChain: Producer = {
   },
   responseUsage: (span) => providerUsage(generated(span).usage_metadata),
   outcome,
-  plumbing: /^(?:langgraph_|ls_|lc_|checkpoint_|__|_type$|revision_id$|LANG(?:SMITH|CHAIN)_)/,
+  plumbing: /^(?:langgraph_|ls_|lc_|checkpoint_|__|_type$|timeoutMs$|revision_id$|LANG(?:SMITH|CHAIN)_)/,
+  // In Python, a model's settings are copied into its metadata.
+  modelPlumbing: (span, key) =>
+    MODEL_SETTING.test(key) || Object.hasOwn(objectOf(span.json('llm.invocation_parameters')), key),
   fromParent: (span, parent, spanKind) =>
     spanKind === 'tool' ? { arguments: wholeArguments(span, parent) } : {},
 };

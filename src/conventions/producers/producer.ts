@@ -50,6 +50,8 @@ export interface Producer {
   metadata?(span: TraceSpan): JsonObject;
   /** Keys of the metadata that the framework adds for its own use. */
   plumbing?: RegExp;
+  /** Keys that it adds only to a model call's metadata. The application's own of that name are on the spans around it too. */
+  modelPlumbing?(span: TraceSpan, key: string): boolean;
   /** Content that the producer records on the span around this one. */
   fromParent?(span: TraceSpan, parent: TraceSpan, kind: TraceKind): { output?: Value; arguments?: Value };
 }

@@ -117,11 +117,22 @@ export class Reading {
         const text = labelText(value);
         // Exporters write an object in the metadata as JSON text.
         if (text === undefined || opensLikeJson(text) || Object.hasOwn(metadata, key)) continue;
-        if (!this.producers.some(({ plumbing }) => plumbing?.test(key))) setKey(metadata, key, value);
+        if (!this.producers.some((each) => this.#isPlumbing(each, key))) setKey(metadata, key, value);
       }
     }
     this.#metadata = metadata;
     return metadata;
+  }
+
+  /** The metadata without the key that names the thread, which a run has as its own field. */
+  get labels(): JsonObject {
+    const namesThread = (key: string) =>
+      IN_METADATA.thread?.includes(key) && nameOf(this.metadata[key]) === this.name('thread');
+    return Object.fromEntries(Object.entries(this.metadata).filter(([key]) => !namesThread(key)));
+  }
+
+  #isPlumbing({ plumbing, modelPlumbing }: Producer, key: string): boolean | undefined {
+    return plumbing?.test(key) || (this.kind === 'model' && modelPlumbing?.(this.span, key));
   }
 
   get usage(): Usage {

@@ -86,7 +86,7 @@ export function traceFacts(event: AgentEvent, otel: JsonObject): Facts {
       Object.fromEntries(NAMED_LABELS.map((key) => [key, reading.name(key) ?? null])),
       labels,
     );
-    labels = addLabels(reading.metadata, labels);
+    labels = addLabels(reading.labels, labels);
   }
   if (labels) extra.labels = labels;
   const given = reading.arguments;

@@ -39,10 +39,16 @@ test('labels leave out its plumbing', () => {
   };
   expect(run('step', 'CHAIN', metadata).labels).toEqual({
     user: '7',
-    thread_id: 't',
     user_id: '7',
     plan: 'pro',
   });
+});
+
+test("a model's settings are no labels, though the application may use their names", () => {
+  const metadata = { model: 'gpt-4o', stream: false, num_ctx: 2048, plan: 'pro' };
+  const settings = { 'llm.invocation_parameters': json({ num_ctx: 2048 }) };
+  expect(run('ChatOpenAI', 'LLM', metadata, settings).labels).toEqual({ plan: 'pro' });
+  expect(run('LangGraph', 'CHAIN', { model: 'cheap' }).labels).toEqual({ model: 'cheap' });
 });
 
 test('a graph that returns an interrupt is paused', () => {
