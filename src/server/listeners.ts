@@ -1,4 +1,4 @@
-import { IncomingMessage, type RequestListener, STATUS_CODES } from 'node:http';
+import { IncomingMessage, type RequestListener, type Server, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { badInput, quote } from '../core/errors.js';
 import type { Store } from '../store/store.js';
@@ -41,8 +41,10 @@ export function requestListener(
   store: Store,
   logger: Logger,
 ): RequestListener {
-  return async (request, response) => {
+  return async function (this: Server, request, response) {
     try {
+      // A shutdown spares a connection that is busy just then, and its client could go on using it to the end.
+      if (!this.listening) response.setHeader('connection', 'close');
       response.setHeader('x-content-type-options', 'nosniff');
       access.checkSource(request);
       const { origin } = request.headers;

@@ -94,6 +94,25 @@ test('graphql-ws reconnects by itself, and an SSE stream breaks off instead of c
   expect([sse.completed, sse.errors]).toEqual([false, expect.any(Error)]);
 });
 
+test('a connection that is busy when the server begins to stop takes one more request at most', async () => {
+  const server = await startServer();
+  const socket = connectTcp(new URL(server.url).port, '127.0.0.1').setEncoding('utf8');
+  onTestFinished(() => socket.destroy());
+  const event = '{"type":"x"}';
+  socket.write(
+    `POST /events HTTP/1.1\r\nHost: localhost\r\nContent-Length: ${event.length}\r\nExpect: 100-continue\r\n\r\n`,
+  );
+  await once(socket, 'data');
+  const closing = server.close();
+  socket.write(`${event}GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n`);
+  const [, write, health] = (await socket.toArray()).join('').split('HTTP/1.1 ');
+  expect([write, health]).toEqual([
+    expect.stringMatching(/^503/),
+    expect.stringMatching(/connection: close/i),
+  ]);
+  await closing;
+});
+
 test('a client that never finishes its request does not keep the server from stopping', async () => {
   const server = await startServer();
   const socket = connectTcp(new URL(server.url).port, '127.0.0.1').on('error', () => {});
