@@ -42,7 +42,8 @@ class Parser {
 
   constructor(
     private readonly bytes: Uint8Array,
-    private readonly limits: Limits,
+    /** Null for text that `JSON.stringify` wrote, which needs no guard. */
+    private readonly limits: Limits | null,
   ) {}
 
   *parse(): Generator<undefined, unknown> {
@@ -51,8 +52,8 @@ class Parser {
       at = this.#scan(at, Math.min(length, at + PIECE_BYTES));
     if (this.#open.length > 0) throw badInput('This is not valid JSON: it ends too soon.');
     const root = this.#root;
-    if (!root) return parseJson(this.#text(0, length), this.limits);
-    if (parseJson(this.#without(root, 0, length), this.limits) !== null) throw invalid(0);
+    if (!root) return this.#parse(this.#text(0, length));
+    if (this.#parse(this.#without(root, 0, length)) !== null) throw invalid(0);
     return root.value;
   }
 
@@ -80,7 +81,7 @@ class Parser {
       value: undefined,
       child: undefined,
     });
-    checkShape(depth, ++this.#containers, this.limits);
+    if (this.limits) checkShape(depth, ++this.#containers, this.limits);
   }
 
   #endMember(at: number): void {
@@ -124,7 +125,11 @@ class Parser {
   #members(text: string, start: number): Container {
     // Nothing between two commas would pass for an empty container.
     if (text.slice(1, -1).trim() === '') throw invalid(start);
-    return parseJson(text, this.limits, start - 1) as Container;
+    return this.#parse(text, start - 1) as Container;
+  }
+
+  #parse(text: string, offset = 0): unknown {
+    return this.limits ? parseJson(text, this.limits, offset) : JSON.parse(text);
   }
 
   /** The text of a range, with null in the place of a value that is built already. */
@@ -145,4 +150,9 @@ class Parser {
 export function parseJsonInSlices(bytes: Uint8Array, limits: Limits): unknown | Promise<unknown> {
   const hasMark = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
   return paced(new Parser(hasMark ? bytes.subarray(3) : bytes, limits).parse());
+}
+
+/** The same for text. Without limits it gives what `JSON.parse` gives, for text that `JSON.stringify` wrote. */
+export function parseText(text: string, limits: Limits | null): Generator<undefined, unknown> {
+  return new Parser(Buffer.from(text), limits).parse();
 }

@@ -1,5 +1,6 @@
 import { badInput } from './errors.js';
-import { type JsonObject, type JsonValue, setKey } from './json.js';
+import { isObject, type JsonObject, type JsonValue, setKey } from './json.js';
+import { eachMember } from './large-values.js';
 import { type Limits, limitExceeded } from './limits.js';
 
 /** A deep copy as JSON data. Numbers that JSON or JavaScript cannot carry become strings. */
@@ -36,5 +37,33 @@ export function toJson(value: unknown, field: string, limits: Limits, depth = 1)
   for (const key of Object.keys(source)) {
     if (source[key] !== undefined) setKey(copy, key, toJson(source[key], field, limits, next));
   }
+  return copy;
+}
+
+/** Gives what {@link toJson} gives. Arrays and plain objects are copied a slice at a time. */
+export function* toJsonInSlices(
+  value: unknown,
+  field: string,
+  limits: Limits,
+  depth = 1,
+): Generator<undefined, JsonValue> {
+  const isPlain =
+    isObject(value) &&
+    typeof value.toJSON !== 'function' &&
+    [Object.prototype, null].includes(Object.getPrototypeOf(value));
+  if (!(isPlain || Array.isArray(value)) || depth > limits.jsonDepth)
+    return toJson(value, field, limits, depth);
+  const copy: JsonValue[] | JsonObject = isPlain ? {} : [];
+  const add = (key: string, member: JsonValue) =>
+    Array.isArray(copy) ? copy.push(member) : setKey(copy, key, member);
+  yield* eachMember(
+    value as unknown[],
+    (member, key) => {
+      if (member !== undefined || !isPlain) add(key, toJson(member, field, limits, depth + 1));
+    },
+    function* (member, key) {
+      add(key, yield* toJsonInSlices(member, field, limits, depth + 1));
+    },
+  );
   return copy;
 }

@@ -123,4 +123,13 @@ export class ReadModel implements Reader {
   clockZeroOf(runId: string): number | null {
     return this.#tables.runs.get(runId)?.clockZero ?? null;
   }
+
+  /** For each key of a run's own labels, the time of the event that gave its value. */
+  labelTimesOf(runId: string): Map<string, number> {
+    const { runs, events } = this.#tables;
+    const run = runs.get(runId);
+    return new Map(
+      run?.labelRows?.map((row, at) => [run.ownLabels[at * 2] as string, events.timestamp.get(row)]),
+    );
+  }
 }

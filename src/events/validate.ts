@@ -1,6 +1,6 @@
 import { v7 as uuidv7 } from 'uuid';
 import { badInput, quote } from '../core/errors.js';
-import { isObject, type JsonObject } from '../core/json.js';
+import { isObject, type JsonObject, type JsonValue } from '../core/json.js';
 import { type Limits, limitExceeded } from '../core/limits.js';
 import { monotonicReading, now, parseTime } from '../core/time.js';
 import { toJson } from '../core/to-json.js';
@@ -13,6 +13,8 @@ export interface ValidateOptions {
   timeZone?: string | undefined;
   /** The instant at which the producer's monotonic clock read zero. Default: so that the reading is now. */
   clockZero?: number | undefined;
+  /** What `toJson` makes of the input's `details` and `metadata`, if the caller has that already. */
+  copies?: Record<'details' | 'metadata', JsonValue>;
 }
 
 const KEYS = new Set([
@@ -32,9 +34,13 @@ export function readName(value: unknown, field: string, limits: Limits): string 
   return name;
 }
 
-function readObject(value: unknown, field: string, limits: Limits): JsonObject {
+function readObject(
+  value: unknown,
+  field: 'details' | 'metadata',
+  { limits, copies }: ValidateOptions,
+): JsonObject {
   if (value == null) return {};
-  const copy = toJson(value, field, limits);
+  const copy = copies ? copies[field] : toJson(value, field, limits);
   if (!isObject(copy)) throw badInput(`"${field}" must be a JSON object, not ${quote(value)}.`);
   return copy as JsonObject;
 }
@@ -64,7 +70,7 @@ export function validateEvent(input: unknown, options: ValidateOptions): AgentEv
   const type = readName(input.type, 'type', limits);
   if (!type?.trim()) throw badInput('An event needs a "type", such as "tool_call".');
   if (type.includes('*')) throw badInput(`The type ${quote(type)} contains "*", which filters reserve.`);
-  const details = readObject(input.details, 'details', limits);
+  const details = readObject(input.details, 'details', options);
   checkFields(type, details);
   return {
     id: readName(input.id, 'id', limits) ?? uuidv7(),
@@ -79,7 +85,7 @@ export function validateEvent(input: unknown, options: ValidateOptions): AgentEv
       limits,
     ),
     details,
-    metadata: readObject(input.metadata, 'metadata', limits),
+    metadata: readObject(input.metadata, 'metadata', options),
   };
 }
 

@@ -1,14 +1,18 @@
 import type { Middleware } from '../bus/middleware.js';
 import { EventailError } from '../core/errors.js';
+import { hashInSlices } from '../core/hash.js';
+import { isObject } from '../core/json.js';
+import { isLargeValue, writeJson } from '../core/large-values.js';
 import { type Limits, limitExceeded } from '../core/limits.js';
 import { type Pacer, paced } from '../core/pacer.js';
 import { monotonicReading, now } from '../core/time.js';
+import { toJsonInSlices } from '../core/to-json.js';
 import type { ReadModel } from '../event-system/index.js';
 import type { AgentEvent, EventInput } from '../events/event.js';
-import { readName, validateEvent } from '../events/validate.js';
-import { encodeBody } from './entry-codec.js';
+import { readName, type ValidateOptions, validateEvent } from '../events/validate.js';
+import { bodyFields, encodeBody } from './entry-codec.js';
 import { type Outcome, rejected } from './outcome.js';
-import { contentHash, type Filled, type Identity, identify } from './retries.js';
+import { contentHash, contentOf, type Filled, type Identity, identify } from './retries.js';
 
 export interface PublishOptions {
   /** These three fill what events lack. */
@@ -35,6 +39,8 @@ export interface Admitted {
   /** What was added to a monotonic reading to make the timestamp; null for other timestamps. */
   clockZero: number | null;
   withParent: boolean | undefined;
+  /** Whether its body is too much to encode in one step. */
+  isLarge: boolean;
 }
 
 /** One event of a request: on its way, or settled. */
@@ -47,16 +53,44 @@ export interface AdmissionContext {
   onMiddlewareError(error: unknown): void;
 }
 
-function validate(input: unknown, options: PublishOptions, context: AdmissionContext): Admitted {
-  const { limits, middleware } = context;
-  const event = validateEvent(input, {
-    limits,
-    timeZone: options.timeZone ?? context.timeZone,
-    clockZero: 0,
-  });
-  const { id, timestamp } = input as EventInput;
+type Work<T> = Generator<undefined, T>;
+
+function validate(
+  input: unknown,
+  options: PublishOptions,
+  context: AdmissionContext,
+): Admitted | Work<Admitted> {
+  const { limits } = context;
+  const rules = { limits, timeZone: options.timeZone ?? context.timeZone, clockZero: 0 };
+  const given = input as EventInput;
   // Without an id nothing can be a retry, unless middleware gives it one.
-  const content = id != null || middleware.length > 0 ? contentHash(event) : 0;
+  const needsHash = isObject(input) && (input.id != null || context.middleware.length > 0);
+  if (isObject(input) && (isLargeValue(input.details) || isLargeValue(input.metadata)))
+    return validateLarge(given, rules, needsHash, options);
+  const event = validateEvent(input, rules);
+  return admit(event, needsHash ? contentHash(event) : 0, given, options, limits);
+}
+
+function* validateLarge(
+  input: EventInput,
+  rules: ValidateOptions,
+  needsHash: boolean,
+  options: PublishOptions,
+): Work<Admitted> {
+  const details = yield* toJsonInSlices(input.details, 'details', rules.limits);
+  const metadata = yield* toJsonInSlices(input.metadata, 'metadata', rules.limits);
+  const event = validateEvent(input, { ...rules, copies: { details, metadata } });
+  const content = needsHash ? yield* hashInSlices(contentOf(event)) : 0;
+  return { ...admit(event, content, input, options, rules.limits), isLarge: true };
+}
+
+function admit(
+  event: AgentEvent,
+  content: number,
+  { timestamp }: EventInput,
+  options: PublishOptions,
+  limits: Limits,
+): Admitted {
   const clockZero = monotonicReading(timestamp) === undefined ? null : 0;
   let filled: Filled | undefined;
   for (const name of ['runId', 'agentName', 'threadId'] as const) {
@@ -66,7 +100,15 @@ function validate(input: unknown, options: PublishOptions, context: AdmissionCon
   }
   if (options.timeZone && timestamp && clockZero === null) filled = { ...filled, timestamp: event.timestamp };
   const identity = identify(content, timestamp, event.timestamp, filled);
-  return { event, body: '', bodyBytes: 0, identity, clockZero, withParent: options.withParent };
+  return {
+    event,
+    body: '',
+    bodyBytes: 0,
+    identity,
+    clockZero,
+    withParent: options.withParent,
+    isLarge: false,
+  };
 }
 
 /** Turns monotonic readings into times. The commit corrects them if another request ties the run's clock first. */
@@ -85,9 +127,24 @@ export function tieClocks(items: readonly Admitted[], options: PublishOptions, m
 }
 
 /** Encodes the body, which nothing may change afterwards. */
-export function seal(item: Admitted, limits: Limits): Admitted {
+export function seal(item: Admitted, limits: Limits): Admitted | Work<Admitted> {
+  if (item.isLarge) return sealLarge(item, limits);
   item.body = encodeBody(item.event, item.identity.fingerprint);
   item.bodyBytes = Buffer.byteLength(item.body);
+  return checkSize(item, limits);
+}
+
+function* sealLarge(item: Admitted, limits: Limits): Work<Admitted> {
+  const pieces: string[] = [];
+  yield* writeJson(bodyFields(item.event, item.identity.fingerprint), (piece) => {
+    item.bodyBytes += Buffer.byteLength(piece);
+    pieces.push(piece);
+  });
+  checkSize(item, limits).body = pieces.join('');
+  return item;
+}
+
+function checkSize(item: Admitted, limits: Limits): Admitted {
   if (item.bodyBytes > limits.eventBytes) {
     throw limitExceeded(
       limits,
@@ -99,11 +156,15 @@ export function seal(item: Admitted, limits: Limits): Admitted {
 }
 
 /** Replaces each of a list's members by an item. An `EventailError` rejects that one alone. */
-function* replaceEach<T>(list: (T | Item)[], step: (member: T) => Item): Generator<undefined, Item[]> {
+function* replaceEach<T>(
+  list: (T | Item)[],
+  step: (member: T) => Item | Work<Item>,
+): Generator<undefined, Item[]> {
   for (let index = 0; index < list.length; index++) {
     if (index > 0) yield;
     try {
-      list[index] = step(list[index] as T);
+      const result = step(list[index] as T);
+      list[index] = 'next' in result ? yield* result : result;
     } catch (error) {
       if (!(error instanceof EventailError)) throw error;
       list[index] = rejected(error);
@@ -128,7 +189,7 @@ export function validateAll(
 export async function mapAdmitted(
   items: Item[],
   pacer: Pacer,
-  step: (item: Admitted) => Item,
+  step: (item: Admitted) => Item | Work<Item>,
 ): Promise<void> {
   await pacer.pause();
   await paced(

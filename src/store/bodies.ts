@@ -1,11 +1,11 @@
-import { afterHeavyStep } from '../core/pacer.js';
+import { afterHeavyStep, paced } from '../core/pacer.js';
 import { type Priority, pause } from '../core/scheduler.js';
 import { Turns } from '../core/turns.js';
 import type { BodyRef } from '../event-system/index.js';
 import { bodyBatches } from '../event-system/index.js';
 import type { Log } from '../log/log.js';
 import { BodyCache } from './body-cache.js';
-import { decodeBody, type StoredBody } from './entry-codec.js';
+import { decodeBodies, decodeBody, type StoredBody } from './entry-codec.js';
 import { unavailable } from './unavailable.js';
 
 const LARGE_READ_BYTES = 2 * 1024 * 1024;
@@ -58,7 +58,7 @@ export class Bodies {
       if (bytes > SMALL_READ_BYTES) await pause(priority);
       const texts = await this.#texts(refs, keep);
       if (turn) await afterHeavyStep();
-      const bodies = texts.map((text) => (text ? decodeBody(text) : null));
+      const bodies = await paced(decodeBodies(texts));
       if (turn) await afterHeavyStep();
       return bodies;
     } finally {

@@ -1,5 +1,7 @@
 import { factsOf } from '../conventions/index.js';
 import { badInput, EventailError, quote } from '../core/errors.js';
+import { hashInSlices } from '../core/hash.js';
+import { paced } from '../core/pacer.js';
 import { pause } from '../core/scheduler.js';
 import type { ReadModel } from '../event-system/index.js';
 import { bodyBatches } from '../event-system/index.js';
@@ -9,12 +11,19 @@ import type { Admitted } from './admission.js';
 import type { Bodies } from './bodies.js';
 import type { CommitTime } from './commit-clock.js';
 import { encodeHeader, type StampedHeader } from './entry-codec.js';
+import { NewLabels } from './new-labels.js';
 import { accepted, type Outcome, rejected } from './outcome.js';
-import { contentHash, type Holder, isRetry } from './retries.js';
+import { contentHash, contentOf, type Holder, isRetry } from './retries.js';
 import { runTask } from './run-task.js';
 
 /** Other requests wait while a plan is made, so it goes before scans. */
 const WRITER = { aborted: false, priority: 'urgent' } as const;
+
+const LARGE_BODY_BYTES = 256 * 1024;
+
+function hashOf(bodyBytes: number, event: AgentEvent): number | Promise<number> {
+  return bodyBytes > LARGE_BODY_BYTES ? paced(hashInSlices(contentOf(event))) : contentHash(event);
+}
 
 /**
  * Decides what one commit stores. It is built under the log's write lock, from a read model that
@@ -27,6 +36,7 @@ export class CommitPlan {
   readonly #holders = new Map<string, Holder>();
   readonly #runs = new Set<string | null>();
   readonly #clockZeros = new Map<string, number>();
+  readonly #labels: NewLabels;
   /** The last event that was added, if its id conflicted. */
   #conflict: { id: string; outcome: Outcome } | undefined;
 
@@ -34,7 +44,9 @@ export class CommitPlan {
     private readonly model: ReadModel,
     private readonly head: number,
     private readonly time: CommitTime,
-  ) {}
+  ) {
+    this.#labels = new NewLabels(model);
+  }
 
   /** Reads what is needed to tell retries from conflicts. Call it before {@link add}. */
   async loadHolders(items: readonly Admitted[], bodies: Bodies): Promise<void> {
@@ -48,7 +60,7 @@ export class CommitPlan {
       const read = await bodies.read(batch, false, 'urgent');
       for (const [index, record] of batch.entries()) {
         const body = read[index];
-        const content = body ? contentHash({ ...record, ...body }) : 0;
+        const content = body ? await hashOf(record.bodyBytes, { ...record, ...body }) : 0;
         this.#holders.set(record.id, { record, fingerprint: body?.fingerprint ?? 0, content: () => content });
       }
     }
@@ -87,7 +99,7 @@ export class CommitPlan {
       usage,
       cause,
       clockZero,
-      extra,
+      extra: this.#labels.trim(event, extra),
     };
     this.entries.push({ header: encodeHeader(header), body: item.body });
     this.headers.push(header);

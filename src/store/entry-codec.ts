@@ -1,4 +1,6 @@
 import { READING_VERSION } from '../conventions/index.js';
+import type { JsonObject, JsonValue } from '../core/json.js';
+import { parseText } from '../core/sliced-json.js';
 import type { Header } from '../event-system/index.js';
 import type { Body } from '../events/event.js';
 import type { CommitTime } from './commit-clock.js';
@@ -87,11 +89,42 @@ export interface StoredBody extends Body {
   fingerprint: number;
 }
 
-export function encodeBody({ details, metadata }: Body, fingerprint: number): string {
-  return JSON.stringify([details, metadata, fingerprint]);
+export function bodyFields({ details, metadata }: Body, fingerprint: number): JsonValue {
+  return [details, metadata, fingerprint];
+}
+
+export function encodeBody(body: Body, fingerprint: number): string {
+  return JSON.stringify(bodyFields(body, fingerprint));
 }
 
 export function decodeBody(text: string): StoredBody {
   const [details, metadata, fingerprint] = JSON.parse(text);
   return { details, metadata, fingerprint };
+}
+
+/** About this much text is parsed in one step. */
+const STEP_LENGTH = 256 * 1024;
+
+/** Gives what {@link decodeBody} gives for each text, or null for none, a slice at a time. */
+export function* decodeBodies(
+  texts: readonly (string | null | undefined)[],
+): Generator<undefined, (StoredBody | null)[]> {
+  const bodies: (StoredBody | null)[] = [];
+  let length = 0;
+  for (const text of texts) {
+    if (!text || text.length <= STEP_LENGTH) bodies.push(text ? decodeBody(text) : null);
+    else {
+      const [details, metadata, fingerprint] = (yield* parseText(text, null)) as [
+        JsonObject,
+        JsonObject,
+        number,
+      ];
+      bodies.push({ details, metadata, fingerprint });
+    }
+    length += text?.length ?? 0;
+    if (length < STEP_LENGTH) continue;
+    length = 0;
+    yield;
+  }
+  return bodies;
 }

@@ -1,4 +1,5 @@
 import { hashJson } from '../core/hash.js';
+import type { JsonValue } from '../core/json.js';
 import type { EventRecord } from '../event-system/index.js';
 import type { AgentEvent } from '../events/event.js';
 
@@ -24,10 +25,14 @@ export interface Holder {
   content(): number;
 }
 
-/** A hash of all that an event says but its id and time. */
-export function contentHash(event: Omit<AgentEvent, 'id' | 'timestamp'>): number {
+/** All that an event says but its id and time. */
+export function contentOf(event: Omit<AgentEvent, 'id' | 'timestamp'>): JsonValue {
   const { type, agentName, runId, threadId, parentEventId, details, metadata } = event;
-  return hashJson([type, agentName, runId, threadId, parentEventId, details, metadata]);
+  return [type, agentName, runId, threadId, parentEventId, details, metadata];
+}
+
+export function contentHash(event: Omit<AgentEvent, 'id' | 'timestamp'>): number {
+  return hashJson(contentOf(event));
 }
 
 /** @param content 0 for an event that no retry could name. */

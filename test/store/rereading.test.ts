@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { EventBus } from '../../src/bus/event-bus.js';
@@ -12,9 +12,18 @@ import { OLD_STORES } from '../support/old-stores.js';
 import { fixture, runCli, startServer } from '../support/servers.js';
 
 const DUMP = gunzipSync(readFileSync(fixture('format-1/recordings.sql.gz'))).toString();
-const FILES = readdirSync(fixture('recordings'))
-  .filter((name) => name.endsWith('.traces.jsonl'))
-  .map((name) => fixture(`recordings/${name}`));
+/** The recordings that the dump was made from. */
+const FILES = [
+  'ai7-abort',
+  'ai7',
+  'langgraph-hitl',
+  'langgraph',
+  'mastra',
+  'openai-agents-long',
+  'openai-agents',
+  'otel-openai',
+  'traceloop',
+].map((name) => fixture(`recordings/${name}.traces.jsonl`));
 
 const MESSAGE = 'role text parts { __typename }';
 const USAGE = 'usage { inputTokens outputTokens cachedInputTokens reasoningTokens cost }';

@@ -41,6 +41,8 @@ export class TraceSpan {
   readonly events: SpanEvent[];
   /** The attributes that were read and held JSON that does not parse, as when a length limit cut it. */
   readonly broken = new Set<string>();
+  /** Most keys that are asked for are absent, which a Map tells several times faster than an object. */
+  readonly #values = new Map<string, Value>();
   readonly #keys: string[];
   readonly #known = new Map<string, Value>();
   #namespaces: Set<string> | undefined;
@@ -52,6 +54,7 @@ export class TraceSpan {
     this.attributes = objectOf(otel.attributes);
     this.resource = objectOf(objectOf(otel.resource).attributes);
     this.#keys = Object.keys(this.attributes);
+    for (const key of this.#keys) this.#values.set(key, this.attributes[key]);
     const events = listOf(otel.events).map(objectOf);
     this.events = events
       .map(({ name, time_unix_nano, attributes }): SpanEvent => {
@@ -73,7 +76,7 @@ export class TraceSpan {
   }
 
   get(key: string): Value {
-    const value = this.attributes[key];
+    const value = this.#values.get(key);
     return value === null || value === '' ? undefined : value;
   }
 

@@ -1,5 +1,6 @@
 import { badInput, quote } from '../../core/errors.js';
 import { isObject, setKey } from '../../core/json.js';
+import { writeJson } from '../../core/large-values.js';
 import { endOfString } from '../../core/parse-json.js';
 import { formatTime } from '../../core/time.js';
 import { camelCase, catalogEntry } from '../../events/catalog.js';
@@ -89,7 +90,10 @@ function spellingOf(key: string, fields: readonly string[], record: object): str
  * come back as a string, like any integer beyond 2^53; a fraction keeps it a number.
  */
 export function toJsonLine(value: unknown): string {
-  const text = JSON.stringify(value);
+  return withFractions(JSON.stringify(value));
+}
+
+function withFractions(text: string): string {
   if (!/[:,[]-?\d{16}/.test(text)) return text;
   const tokens = /"|[-+.\de]+/g;
   let line = '';
@@ -106,7 +110,18 @@ export function toJsonLine(value: unknown): string {
 
 /** One line of an export: the nested form with every key, so that import has nothing to infer. */
 export function writeEventRecord(event: AgentEvent): string {
-  return toJsonLine({
+  return toJsonLine(recordOf(event));
+}
+
+/** {@link writeEventRecord}, a slice at a time. */
+export function* writeLargeEventRecord(event: AgentEvent): Generator<undefined, string> {
+  const pieces: string[] = [];
+  yield* writeJson(recordOf(event), (piece) => pieces.push(piece));
+  return withFractions(pieces.join(''));
+}
+
+function recordOf(event: AgentEvent) {
+  return {
     id: event.id,
     type: event.type,
     timestamp: formatTime(event.timestamp),
@@ -116,5 +131,5 @@ export function writeEventRecord(event: AgentEvent): string {
     parent_event_id: event.parentEventId,
     details: event.details,
     metadata: event.metadata,
-  });
+  };
 }

@@ -1,6 +1,5 @@
-import { EventailError } from '../../core/errors.js';
 import { type Limits, limitExceeded } from '../../core/limits.js';
-import { guardJson } from '../../core/parse-json.js';
+import { parseRecord } from './parse-record.js';
 
 /** Where a record begins: its line, and its number if it is an item of an array. Both count from 1. */
 export interface Place {
@@ -10,6 +9,9 @@ export interface Place {
 
 export type JsonRecord = Place &
   ({ value: unknown; containers: number; error?: undefined } | { error: string });
+
+/** Undefined offers a pause, while a long record is parsed. */
+export type Records = Generator<JsonRecord | undefined>;
 
 interface OpenRecord extends Place {
   /** The indentation of its first line. */
@@ -49,13 +51,13 @@ export class RecordSplitter {
 
   constructor(private readonly limits: Limits) {}
 
-  push(chunk: string): Generator<JsonRecord> {
+  push(chunk: string): Records {
     const text = this.#afterReturn && chunk[0] === '\n' ? chunk.slice(1) : chunk;
     if (chunk) this.#afterReturn = chunk.endsWith('\r');
     return this.#scan(text.replace(/\r\n?/g, '\n'), false);
   }
 
-  *end(): Generator<JsonRecord> {
+  *end(): Records {
     yield* this.#scan('\n', false);
     while (this.#open) yield* this.#fail(this.#open, '', CUT_OFF);
     if (this.#array && this.#skipAbove < 0) {
@@ -64,7 +66,7 @@ export class RecordSplitter {
   }
 
   /** On a second pass, which is over text that a bad record swallowed, every rival line begins a record. */
-  *#scan(text: string, secondPass: boolean): Generator<JsonRecord> {
+  *#scan(text: string, secondPass: boolean): Records {
     let from = 0;
     for (let at = 0; at < text.length; ) {
       const open = this.#open;
@@ -165,9 +167,9 @@ export class RecordSplitter {
     return { end: text.length, broken: undefined };
   }
 
-  *#finish(open: OpenRecord, tail: string): Generator<JsonRecord> {
+  *#finish(open: OpenRecord, tail: string): Records {
     const { line, item, containers } = open;
-    const result = parse(open.text + tail, line, this.limits);
+    const result = yield* parseRecord(open.text + tail, line, this.limits);
     if (result.error !== undefined && open.rival) return yield* this.#fail(open, tail, CUT_OFF);
     this.#open = undefined;
     // A stray bracket ends a pretty-printed record early, and its remains must not pass for records.
@@ -177,7 +179,7 @@ export class RecordSplitter {
       : { line, item, error: result.error };
   }
 
-  *#fail(open: OpenRecord, tail: string, error: string): Generator<JsonRecord> {
+  *#fail(open: OpenRecord, tail: string, error: string): Records {
     const { line, item, rival } = open;
     this.#open = undefined;
     this.#skipAbove = open.indent;
@@ -187,25 +189,5 @@ export class RecordSplitter {
     this.#indent = rival.indent;
     this.#atLineStart = true;
     yield* this.#scan((open.text + tail).slice(rival.offset), true);
-  }
-}
-
-function parse(text: string, firstLine: number, limits: Limits) {
-  let guarded = text;
-  try {
-    guarded = guardJson(text, limits);
-    return { value: JSON.parse(guarded) as unknown };
-  } catch (error) {
-    if (error instanceof EventailError) return { error: error.message };
-    // The engine counts from the record's beginning, and people from the file's.
-    const problem = (error as SyntaxError).message.replace(
-      /(?: in JSON)? at position (\d+).*/s,
-      (_, position) => {
-        let line = firstLine;
-        for (let at = 0; at < position; at++) if (guarded[at] === '\n') line++;
-        return line > firstLine ? ` on line ${line}` : '';
-      },
-    );
-    return { error: `This is not valid JSON: ${problem.replace(/(?:\.{3})? is not valid JSON$/, '')}.` };
   }
 }

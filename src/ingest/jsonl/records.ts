@@ -1,6 +1,6 @@
 import { badInput } from '../../core/errors.js';
 import type { Limits } from '../../core/limits.js';
-import { type JsonRecord, type Place, RecordSplitter } from './record-splitter.js';
+import { type JsonRecord, type Place, RecordSplitter, type Records } from './record-splitter.js';
 import { SseUnwrapper } from './sse-unwrapper.js';
 
 /** A record that was not stored, as `POST /events` reports it. */
@@ -25,7 +25,21 @@ export function lineError({ line, item }: Place, reason: string): LineError {
   return { line, reason: item ? `Item ${item} of the array: ${reason}` : reason };
 }
 
-/** The JSON records in UTF-8 bytes, also those of a saved stream of server-sent events. They come in one lazy list per chunk, which must be read before the next. */
+/** Begins a new list wherever the splitter offers a pause. */
+function* inLists(records: Records): Generator<Iterable<JsonRecord>> {
+  let isDone = false;
+  function* list(): Generator<JsonRecord> {
+    let step = records.next();
+    for (; step.value; step = records.next()) yield step.value;
+    isDone = step.done === true;
+  }
+  while (!isDone) yield list();
+}
+
+/**
+ * The JSON records in UTF-8 bytes, also those of a saved stream of server-sent events. They come in lazy lists
+ * that each take little time to read. Each must be read to its end before the next.
+ */
 export async function* readRecords(
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   limits: Limits,
@@ -41,8 +55,8 @@ export async function* readRecords(
     } catch {
       throw badInput('This is not UTF-8 text. Save it as UTF-8, uncompressed, and try again.');
     }
-    yield splitter.push(unwrapper.push(text));
+    yield* inLists(splitter.push(unwrapper.push(text)));
   }
-  yield splitter.push(unwrapper.end());
-  yield splitter.end();
+  yield* inLists(splitter.push(unwrapper.end()));
+  yield* inLists(splitter.end());
 }

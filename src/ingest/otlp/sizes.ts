@@ -1,4 +1,5 @@
 import type { JsonValue } from '../../core/json.js';
+import { isLargeValue, writeJson } from '../../core/large-values.js';
 
 /** What the store adds to an event's details and metadata, rounded up. */
 export const BODY_OVERHEAD = 48;
@@ -9,6 +10,16 @@ const WORST_CASE = 6;
 /** The bytes that a value takes as JSON. */
 export function sizeOf(value: JsonValue): number {
   return Buffer.byteLength(JSON.stringify(value));
+}
+
+/** {@link sizeOf}, a slice at a time. */
+export function* sizeInSlices(value: JsonValue): Generator<undefined, number> {
+  if (!isLargeValue(value)) return sizeOf(value);
+  let bytes = 0;
+  yield* writeJson(value, (piece) => {
+    bytes += Buffer.byteLength(piece);
+  });
+  return bytes;
 }
 
 /** About the characters that a value takes as JSON, found without writing it. Infinite if it has more than `levels`. */

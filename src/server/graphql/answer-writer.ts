@@ -9,6 +9,8 @@ import {
   locatedError,
 } from 'graphql';
 import { cancelled } from '../../core/claim.js';
+import type { JsonValue } from '../../core/json.js';
+import { isLargeValue, writeJson } from '../../core/large-values.js';
 import { type Pacer, paced } from '../../core/pacer.js';
 import type { EventRecord } from '../../event-system/index.js';
 import { Erased } from '../../schema/body-loader.js';
@@ -20,7 +22,6 @@ import { concat, type JsonText } from './json-text.js';
 /** This many items of a list may wait together, so that their bodies are read together, up to this many bytes. */
 const WINDOW_ITEMS = 200;
 const WINDOW_BYTES = 1024 * 1024;
-const STRING_SLICE = 256 * 1024;
 const MAX_ERRORS = 100;
 
 type Written = JsonText | Promise<JsonText>;
@@ -126,21 +127,21 @@ export class AnswerWriter {
   }
 
   #leaf(value: unknown): Written {
-    if (typeof value === 'string' && value.length > STRING_SLICE)
-      return paced(this.#longString(value), this.pacer);
-    const json = JSON.stringify(value);
-    this.context.cost.countOutput(json.length > 256 ? Buffer.byteLength(json) : json.length);
-    return json;
+    if (isLargeValue(value)) return paced(this.#largeLeaf(value as JsonValue), this.pacer);
+    return this.#counted(JSON.stringify(value));
   }
 
-  /** A surrogate pair that is cut in two becomes two escapes, which read as the same character. */
-  *#longString(value: string): Generator<undefined, JsonText> {
-    let text: JsonText = '"';
-    for (let at = 0; at < value.length; at += STRING_SLICE) {
-      text = concat(text, (this.#leaf(value.slice(at, at + STRING_SLICE)) as string).slice(1, -1));
-      yield;
-    }
-    return concat(text, '"');
+  *#largeLeaf(value: JsonValue): Generator<undefined, JsonText> {
+    let text: JsonText = '';
+    yield* writeJson(value, (piece) => {
+      text = concat(text, this.#counted(piece));
+    });
+    return text;
+  }
+
+  #counted(json: string): string {
+    this.context.cost.countOutput(json.length > 256 ? Buffer.byteLength(json) : json.length);
+    return json;
   }
 
   /** The items from `from` on, added to `start`, which holds those before. */

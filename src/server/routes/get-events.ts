@@ -1,10 +1,11 @@
 import type { ServerResponse } from 'node:http';
 import { REQUEST_WEIGHT } from '../../core/budget.js';
 import { badInput, quote } from '../../core/errors.js';
+import { paced } from '../../core/pacer.js';
 import { pause } from '../../core/scheduler.js';
 import { bodyBatches, type EventRecord } from '../../event-system/index.js';
 import { compileFilter } from '../../events/filter.js';
-import { writeEventRecord } from '../../ingest/jsonl/event-record.js';
+import { writeEventRecord, writeLargeEventRecord } from '../../ingest/jsonl/event-record.js';
 import type { Store } from '../../store/store.js';
 import { sendError } from '../http.js';
 import { claimOf, writeAtPace } from '../request-budget.js';
@@ -12,13 +13,19 @@ import { readParameters } from './parameters.js';
 import type { Exchange } from './route.js';
 
 const PAGE = 500;
+const LARGE_BODY_BYTES = 256 * 1024;
 
 async function linesOf(store: Store, batch: EventRecord[]): Promise<Buffer> {
   const bodies = await store.bodies.read(batch);
   await pause();
-  const lines = batch.map((record, index) =>
-    bodies[index] ? `${writeEventRecord({ ...record, ...bodies[index] })}\n` : '',
-  );
+  const lines: string[] = [];
+  for (const [index, record] of batch.entries()) {
+    const body = bodies[index];
+    if (!body) continue;
+    const event = { ...record, ...body };
+    const isLarge = record.bodyBytes > LARGE_BODY_BYTES;
+    lines.push(isLarge ? await paced(writeLargeEventRecord(event)) : writeEventRecord(event), '\n');
+  }
   return Buffer.from(lines.join(''));
 }
 

@@ -1,0 +1,26 @@
+import type { ExtraFacts } from '../conventions/index.js';
+import type { ReadModel } from '../event-system/index.js';
+import type { AgentEvent } from '../events/event.js';
+
+/**
+ * Keeps one commit's headers free of labels that cannot change their run's. Most producers repeat their labels on
+ * every event, but a run takes each key's value from the earliest event that has that key.
+ */
+export class NewLabels {
+  /** For each run and key, the time of the earliest event that has the key. */
+  readonly #earliest = new Map<string, Map<string, number>>();
+
+  constructor(private readonly model: ReadModel) {}
+
+  /** Takes the labels that count for nothing out of the facts of the commit's next event. */
+  trim({ runId, type, timestamp }: AgentEvent, extra: ExtraFacts | null): ExtraFacts | null {
+    if (!extra?.labels || runId === null || type === 'run_score') return extra;
+    const times = this.#earliest.get(runId) ?? this.model.labelTimesOf(runId);
+    this.#earliest.set(runId, times);
+    const { labels, ...others } = extra;
+    const kept = labels.filter(([key]) => timestamp < (times.get(key) ?? Number.POSITIVE_INFINITY));
+    for (const [key] of kept) times.set(key, timestamp);
+    if (kept.length > 0) return { ...others, labels: kept };
+    return Object.keys(others).length > 0 ? others : null;
+  }
+}
