@@ -18,6 +18,10 @@ const SHELF = {
   long: [100_000, { content: 'x' }],
 };
 
+/** Nearly as many objects as one request may hold. */
+const TINY_OBJECTS = 999_000;
+const tinyEvent = (fields) => ({ type: 'note', ...fields, details: { items: Array(TINY_OBJECTS).fill({}) } });
+
 /** The server asked for the request to be sent again. */
 export class Refused extends Error {}
 
@@ -81,6 +85,7 @@ function checkPage(runId, { events }) {
 }
 
 export async function fillShelf(server) {
+  await post(server, '/events', JSON.stringify(tinyEvent({ id: 'tiny', runId: 'tiny' })));
   for (const [runId, [count, details]] of Object.entries(SHELF)) {
     const step = Math.min(10_000, Math.ceil((8 * MiB) / details.content.length));
     for (let from = 0; from < count; from += step) {
@@ -114,7 +119,21 @@ function upload(events, encoding) {
   };
 }
 
+function largestSpan() {
+  const image = `data:image/png;base64,${'QUJD'.repeat(15_000_000)}`;
+  const attributes = [{ key: 'input.value', value: { stringValue: image } }];
+  const [traceId, spanId] = ['f'.repeat(32), 'f'.repeat(16)];
+  const times = { startTimeUnixNano: '1700000000000000000', endTimeUnixNano: '1700000001000000000' };
+  const spans = [{ traceId, spanId, name: 'look', ...times, attributes }];
+  const body = Buffer.from(JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans }] }] }));
+  return async (server) => {
+    const report = await (await request(server, '/v1/traces?report', body)).json();
+    assert.equal(report.stored + report.duplicates, 2);
+  };
+}
+
 export function largestRequests() {
+  const tinyBatch = JSON.stringify({ query: BATCH, variables: { e: [tinyEvent({ runId: 'written' })] } });
   return {
     'page of 1,000 large events': async (server) => checkPage('wide', await overHttp(server, page('wide'))),
     'page of 8 MiB events': async (server) => checkPage('tall', await overHttp(server, page('tall'))),
@@ -141,6 +160,18 @@ export function largestRequests() {
     async 'batch of 10,000'(server) {
       assert.equal((await overHttp(server, BATCH, { e: batch(10_000, 3000) })).publishBatch.stored, 10_000);
     },
+    async 'publish of a million objects'(server) {
+      assert.equal(
+        dataOf(await (await request(server, '/graphql', tinyBatch)).json()).publishBatch.stored,
+        1,
+      );
+    },
+    'POST of a million objects': upload([tinyEvent({ runId: 'written' })], 'identity'),
+    async 'read of a million objects'(server) {
+      const { event } = await overHttp(server, '{ event(id: "tiny") { details } }');
+      assert.equal(event.details.items.length, TINY_OBJECTS);
+    },
+    'span of 60 MB': largestSpan(),
     'batch over a websocket': (server) =>
       overSocket(server, BATCH, { e: batch(320, 100_000) }, 1, ({ publishBatch }) =>
         assert.equal(publishBatch.stored, 320),

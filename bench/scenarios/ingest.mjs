@@ -8,13 +8,22 @@ import { size } from '../harness/settings.mjs';
 import { EventSource } from '../load/events.mjs';
 import { graphql } from '../load/http.mjs';
 import { postLines, publishBatch, publishOne } from '../load/publish.mjs';
+import { postTraces, TRACE_EVENTS, TraceSource } from '../load/traces.mjs';
 
 const CASES = [
-  { name: '`publishBatch` of 100', send: publishBatch, batch: 100, publishers: 1, target: 0.4 },
-  { name: '`publishBatch` of 100', send: publishBatch, batch: 100, publishers: 8, target: 0.4 },
+  { name: '`publishBatch` of 100', send: publishBatch, batch: 100, publishers: 1, target: 0.6 },
+  { name: '`publishBatch` of 100', send: publishBatch, batch: 100, publishers: 8, target: 0.6 },
   { name: '`POST /events` of 100', send: postLines, peerSend: publishBatch, batch: 100, publishers: 8 },
   { name: '`publish`', send: publishOne, batch: 1, publishers: 1 },
   { name: '`publish`', send: publishOne, batch: 1, publishers: 32 },
+  {
+    name: `OTLP of ${TRACE_EVENTS / 2} recorded spans`,
+    send: postTraces,
+    peerSend: null,
+    Source: TraceSource,
+    batch: TRACE_EVENTS,
+    publishers: 4,
+  },
 ];
 
 /** Each publisher sends its next request when the last is acknowledged. Returns how many events they sent. */
@@ -28,12 +37,12 @@ async function publishFor(ms, { server, send, sources }, batch) {
   return count;
 }
 
-async function compare({ name, send, peerSend = send, batch, publishers, target }) {
+async function compare({ name, send, peerSend = send, Source = EventSource, batch, publishers, target }) {
   const contenders = [
     { send, server: await startEventail(`${send.name}-${publishers}`) },
-    { send: peerSend, server: await startServer('yoga-array') },
     { send, server: await startReleased() },
-  ].map((each) => ({ ...each, sources: Array.from({ length: publishers }, () => new EventSource()) }));
+    ...(peerSend ? [{ send: peerSend, server: await startServer('yoga-array') }] : []),
+  ].map((each) => ({ ...each, sources: Array.from({ length: publishers }, () => new Source()) }));
   const samples = await interleave(contenders, (contender) =>
     throughput(contender.server, () => publishFor(size(1500, 300), contender, batch)),
   );
@@ -44,8 +53,8 @@ async function compare({ name, send, peerSend = send, batch, publishers, target 
     await server.stop();
   }
   const results = samples.map(medians);
-  const [eventail, yoga, released] = results.map(({ rate }) => rate);
-  const [perCpu, , releasedPerCpu] = results.map(({ rate, serverCpu }) => rate / serverCpu);
+  const [eventail, released, yoga] = results.map(({ rate }) => rate);
+  const [perCpu, releasedPerCpu] = results.map(({ rate, serverCpu }) => rate / serverCpu);
   const ratio = target ? atLeast(eventail / yoga, target) : reported(eventail / yoga);
   return [
     name,
@@ -53,8 +62,7 @@ async function compare({ name, send, peerSend = send, batch, publishers, target 
     figure(eventail),
     times(eventail / released),
     times(perCpu / releasedPerCpu),
-    figure(yoga),
-    ...ratio,
+    ...(peerSend ? [figure(yoga), ...ratio] : ['', '', '', '']),
   ];
 }
 
