@@ -27,6 +27,8 @@ const ROWS_PER_FIELD = 20;
 export interface OperationInfo {
   isQuery: boolean;
   /** The fields that it is expected to resolve, if each list without a page size has one item. See cost.ts. */
+  expectedCost: number;
+  /** The same, except that a subscription's pages count as full. */
   cost: number;
   /** The cost of one item of each such list. */
   itemCosts: ReadonlyMap<FieldNode, number>;
@@ -70,7 +72,7 @@ export class Context {
     readonly signal?: Caller,
   ) {
     this.#snapshot = new Snapshot(store.model, operation.isQuery);
-    this.cost = new CostMeter(rights.limits, operation.cost, signal?.claim, rights.grant !== null);
+    this.cost = new CostMeter(rights.limits, operation.expectedCost, signal?.claim, rights.grant !== null);
     this.bodies = new BodyLoader(store.bodies, this.cost);
   }
 

@@ -21,7 +21,7 @@ import { schema } from './schema.js';
 
 /** About how many items the lists of introspection have, but for that of all types. */
 const INTROSPECTION_LIST = 3;
-/** What a query's nested page that names its size is taken to hold, until it turns out. */
+/** What a nested page that names its size is taken to hold, until it turns out. */
 const NESTED_PAGE = 10;
 export const BODY_FIELDS = new Set(['details', 'metadata', 'payload', 'formatted', 'summary', 'isFailure']);
 
@@ -35,8 +35,7 @@ interface Size {
 
 /**
  * Measures a valid operation, and refuses it if it is too deep or costly. Each fragment is measured once.
- * A mutation or subscription is taken at its worst, since refusing it later loses an answer. A query's pages are
- * mostly far from full, so only a query that is plainly too large is refused here, and the rest count as they run.
+ * Pages are mostly far from full, so only what is plainly too large is refused here, and the rest counts as it runs.
  */
 export function measureOperation(
   document: DocumentNode,
@@ -44,6 +43,25 @@ export function measureOperation(
   variables: Readonly<Record<string, unknown>>,
   limits: Limits,
 ): OperationInfo {
+  const { cost, depth, itemCosts, readsBodies } = sizeOf(document, operation, variables, limits, false);
+  if (depth > limits.queryDepth)
+    throw limitExceeded(limits, 'queryDepth', `The operation nests fields ${depth} deep`);
+  if (!(cost <= limits.queryCost)) {
+    const problem = `The operation could resolve ${cost} fields. Ask for smaller pages or fewer nested ones`;
+    throw limitExceeded(limits, 'queryCost', problem);
+  }
+  const type = operation.operation;
+  const fullCost = type === 'subscription' ? sizeOf(document, operation, variables, limits, true).cost : cost;
+  return { isQuery: type === 'query', expectedCost: cost, cost: fullCost, itemCosts, readsBodies };
+}
+
+function sizeOf(
+  document: DocumentNode,
+  operation: OperationDefinitionNode,
+  variables: Readonly<Record<string, unknown>>,
+  limits: Limits,
+  pagesAreFull: boolean,
+) {
   const itemCosts = new Map<FieldNode, number>();
   const fragmentSizes = new Map<string, Size>();
   let readsBodies = false;
@@ -63,7 +81,7 @@ export function measureOperation(
     const named = argument(node, 'first') ?? argument(node, 'last');
     // A size out of range gets its own error from the field.
     const items = Math.min(Math.max(Number(named ?? DEFAULT_PAGE_SIZE) || 0, 0), limits.pageSize);
-    if (operation.operation !== 'query') return items;
+    if (pagesAreFull) return items;
     if (named == null) return 1;
     return parent === schema.getQueryType() ? items : Math.min(items, NESTED_PAGE);
   }
@@ -127,11 +145,5 @@ export function measureOperation(
     operation.selectionSet,
     schema.getRootType(operation.operation) as GraphQLNamedType,
   );
-  if (depth > limits.queryDepth)
-    throw limitExceeded(limits, 'queryDepth', `The operation nests fields ${depth} deep`);
-  if (!(cost <= limits.queryCost)) {
-    const problem = `The operation could resolve ${cost} fields. Ask for smaller pages or fewer nested ones`;
-    throw limitExceeded(limits, 'queryCost', problem);
-  }
-  return { isQuery: operation.operation === 'query', cost, itemCosts, readsBodies };
+  return { cost, depth, itemCosts, readsBodies };
 }

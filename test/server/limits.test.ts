@@ -107,16 +107,21 @@ test("GraphiQL's introspection needs under a quarter of the cost limit", async (
 });
 
 test('lists without a page size, and bodies, count as they turn out', async () => {
-  const server = await startServer({ limits: { queryCost: 20_000, responseBytes: 100_000 } });
-  await server.publish(
-    Array.from({ length: 300 }, (_, n) => ({
-      id: `${n}`,
-      type: 'x',
-      parentEventId: `${n - 1}`,
-      details: { a: 'x'.repeat(1000) },
-    })),
-  );
-  const ask = (document) => post(server.url, document);
+  const withChain = async (limits) => {
+    const server = await startServer({ limits });
+    await server.publish(
+      Array.from({ length: 300 }, (_, n) => ({
+        id: `${n}`,
+        type: 'x',
+        parentEventId: `${n - 1}`,
+        details: { a: 'x'.repeat(1000) },
+      })),
+    );
+    return (document) => post(server.url, document);
+  };
+  const ask = await withChain({ queryCost: 20_000, responseBytes: 100_000 });
+  // The nested chains are past both limits, and which is met first depends on when the execution pauses.
+  const askForAnySize = await withChain({ queryCost: 20_000 });
   expect(
     (
       await ask(
@@ -124,9 +129,9 @@ test('lists without a page size, and bodies, count as they turn out', async () =
       )
     ).errors,
   ).toBeUndefined();
-  expect(limitOf(await ask('{ chain(eventId: "299") { events { chain { events { id } } } } }'))).toBe(
-    'queryCost',
-  );
+  expect(
+    limitOf(await askForAnySize('{ chain(eventId: "299") { events { chain { events { id } } } } }')),
+  ).toBe('queryCost');
   expect(limitOf(await ask('{ events(first: 200) { nodes { details } } }'))).toBe('responseBytes');
   expect(limitOf(await ask(`{ event(id: "0") { ${repeat(200, (n) => `a${n}: details`)} } }`))).toBe(
     'responseBytes',
@@ -152,7 +157,7 @@ test.each(TRANSPORTS)(
     };
     expect(
       await refusal(
-        'subscription { events { children(first: 1000) { nodes { children(first: 1000) { nodes { id } } } } } }',
+        `subscription { events { ${'children(first: 1000) { nodes { '.repeat(6)} id ${'} }'.repeat(6)} } }`,
       ),
     ).toBe('queryCost');
     subscribe(server.url, 'subscription { events { id } }');
@@ -160,6 +165,37 @@ test.each(TRANSPORTS)(
     expect(await refusal('subscription { runUpdated { id } }')).toBe('subscriptions');
   },
 );
+
+test.each(TRANSPORTS)(
+  'nested pages are delivered while they turn out small, over $name',
+  async ({ subscribe }) => {
+    const server = await startServer({ limits: { queryCost: 100 } });
+    const inbox = subscribe(
+      server.url,
+      'subscription { events(filter: { types: ["root"] }) { children { nodes { children { nodes { id } } } } } }',
+    );
+    await expect.poll(() => server.subscriptionCount).toBe(1);
+    const family = (id, count) => [
+      ...Array.from({ length: count }, () => ({ type: 'child', parentEventId: id })),
+      { id, type: 'root' },
+    ];
+    await server.publish(family('small', 1));
+    await expect.poll(() => inbox.items).toEqual([{ children: { nodes: [{ children: { nodes: [] } }] } }]);
+    await server.publish(family('large', 90));
+    await expect.poll(() => inbox.results).toHaveLength(2);
+    expect(limitOf(inbox.results[1])).toBe('queryCost');
+  },
+);
+
+test("a mutation's nested pages are answered when they turn out small", async () => {
+  const { url } = await startServer();
+  const page = (inner) => `children(first: 1000) { nodes { ${inner} } }`;
+  expect(
+    await query(url, `mutation { publish(event: { type: "x" }) { event { ${page(page('id'))} } } }`),
+  ).toEqual({
+    publish: { event: { children: { nodes: [] } } },
+  });
+});
 
 test('a full index refuses writes, and still starts, answers and erases', async () => {
   const store = join(tempDir(), 'e.db');
