@@ -16,7 +16,7 @@ let installed = '';
 
 beforeAll(async () => {
   installed = await installPacked(project, ['@types/node', '@graphql-typed-document-node/core']);
-  // npm would share a project's own graphql with Pothos and Yoga, and two versions cannot serve one schema.
+  // npm would share a project's own graphql with Pothos, and two versions cannot serve one schema.
   mkdirSync(join(project, 'node_modules/graphql'));
   write('node_modules/graphql/index.js', 'throw new Error("The wrong graphql was loaded.");');
 }, 120_000);

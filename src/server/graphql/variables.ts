@@ -5,16 +5,57 @@ import {
   type GraphQLList,
   getNullableType,
   getVariableValues,
+  isInputObjectType,
   isListType,
+  isNonNullType,
+  isScalarType,
   type OperationDefinitionNode,
   typeFromAST,
 } from 'graphql';
+import { isObject } from '../../core/json.js';
 import { schema } from '../../schema/schema.js';
 import { invalidVariable } from './format-error.js';
 
 const MAX_ERRORS = 50;
 
 type Coerced = ReturnType<typeof getVariableValues>;
+
+type Check = (value: unknown) => boolean;
+const checks = new WeakMap<GraphQLInputType, Check>();
+
+/**
+ * Tells whether coercion would accept a value and leave it as it is, as it does most events. That takes a fraction
+ * of the time of coercing it. The check may throw where coercion would.
+ */
+function checkFor(declared: GraphQLInputType): Check {
+  let check = checks.get(declared);
+  if (check) return check;
+  const type = getNullableType(declared);
+  const mayBeNull = !isNonNullType(declared);
+  if (isScalarType(type)) check = (value) => (value == null ? mayBeNull : type.parseValue(value) === value);
+  else if (!isInputObjectType(type) || type.isOneOf) check = () => false;
+  else {
+    const fields = Object.values(type.getFields());
+    const scalars = fields.filter((field) => isScalarType(getNullableType(field.type)));
+    const byName = new Map(scalars.map((field) => [field.name, checkFor(field.type)]));
+    const needed = fields.filter((field) => isNonNullType(field.type) || field.defaultValue !== undefined);
+    check = (value) => {
+      if (!isObject(value)) return false;
+      for (const name in value) if (!byName.get(name)?.(value[name])) return false;
+      return needed.every(({ name }) => value[name] !== undefined);
+    };
+  }
+  checks.set(declared, check);
+  return check;
+}
+
+function passes(check: Check, value: unknown): boolean {
+  try {
+    return check(value);
+  } catch {
+    return false;
+  }
+}
 
 /** graphql-js's coercion of variables, except that a list, such as a batch, is done an item at a time. */
 export function* coerceVariables(
@@ -33,15 +74,18 @@ export function* coerceVariables(
   const errors: GraphQLError[] = [];
   for (const { node, name, type } of lists) {
     const coerced = values.coerced[name] as unknown[];
+    const check = checkFor(type);
     for (const [index, item] of (given[name] as unknown[]).entries()) {
       try {
         coerced.push(
-          coerceInputValue(item, type, (path, _, { message }) => {
-            const place = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`)).join('');
-            throw new GraphQLError(invalidVariable(name, `${name}[${index}]${place}`, message), {
-              nodes: node,
-            });
-          }),
+          passes(check, item)
+            ? item
+            : coerceInputValue(item, type, (path, _, { message }) => {
+                const place = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`)).join('');
+                throw new GraphQLError(invalidVariable(name, `${name}[${index}]${place}`, message), {
+                  nodes: node,
+                });
+              }),
         );
       } catch (error) {
         if (errors.push(error as GraphQLError) >= MAX_ERRORS) return { errors };

@@ -1,9 +1,9 @@
 import type { Feeds } from '../../live/feeds.js';
 import type { Hub } from '../../live/hub.js';
 import type { Store } from '../../store/store.js';
+import { serveGraphql } from '../graphql/http-route.js';
 import type { Operations } from '../graphql/operations.js';
 import type { Subscriptions } from '../graphql/subscriptions.js';
-import { createHttpHandler } from '../graphql/yoga.js';
 import type { EventStreams } from '../sse/event-streams.js';
 import type { WebSockets } from '../websocket/websockets.js';
 import { ingestRoutes } from './ingest-routes.js';
@@ -23,12 +23,11 @@ export interface ServerParts {
 
 /** Every path of the server. Pages hold no events, so they need no token: they ask for one. */
 export function createRoutes(parts: ServerParts): Routes {
-  const yoga = createHttpHandler(parts.operations, parts.store.limits, parts.streams);
   const graphql: Route = async (exchange) => {
-    const { request, response, identify } = exchange;
+    const { request, identify } = exchange;
     if (request.method === 'GET' && request.headers.accept?.includes('text/html'))
       return sendPage(exchange, 'graphiql');
-    return yoga.handle(request, response, { bearer: await identify() } as never);
+    return serveGraphql(exchange, await identify(), parts.operations, parts.streams);
   };
   return {
     '/graphql': { GET: graphql, POST: graphql },
