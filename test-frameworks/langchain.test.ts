@@ -107,4 +107,21 @@ test.each([
   expect(run.labels).toEqual({});
 });
 
+test('a graph whose node calls nothing of LangChain also fails when it runs out of time', async () => {
+  const { runs } = await start();
+  const graph = new StateGraph(MessagesAnnotation)
+    .addNode('nap', () => new Promise(() => {}))
+    .addEdge(START, 'nap');
+  await expect(graph.compile().invoke(INPUT, { timeout: 300 })).rejects.toThrow();
+  expect(await runs(1)).toMatchObject([{ status: 'FAILED', errorCount: 1 }]);
+});
+
+test('a graph is an agent though a minifier has renamed its class', async () => {
+  const { graph, runs } = await start();
+  const compiled = graph.compile({ name: 'talker' });
+  Object.defineProperty(compiled, 'lc_id', { value: [...compiled.lc_namespace, 'e'] });
+  await compiled.invoke(INPUT);
+  expect(outline((await runs(1))[0])[0]).toBe('0 AGENT talker');
+});
+
 await adapterSuite('langchain', { recording: 'langgraph' });

@@ -104,7 +104,7 @@ export class Recorder {
       {
         send: (batch) => publishBatch((body) => http.post(body, REQUEST_TIMEOUT_MS), batch),
         replace(json, { code }) {
-          if (code !== 'LIMIT_EXCEEDED') return undefined;
+          if (code !== 'LIMIT_EXCEEDED' && code !== 'BUFFER_FULL') return undefined;
           const event = JSON.parse(json);
           if (event.details.shortened) return undefined;
           return JSON.stringify({ ...event, details: { ...shrink(event.details), shortened: true } });

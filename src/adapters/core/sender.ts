@@ -22,7 +22,7 @@ export interface ConnectionOptions {
 export interface Transport {
   /** Sends one batch, once. Resolves to the error, if any, of each item. */
   send(batch: string[]): Promise<(ClientError | null)[]>;
-  /** Offers something to send in place of an item that the server refused. */
+  /** Offers something to send in place of an item that the server refused, or that there is no room for. */
   replace?(json: string, error: ClientError): string | undefined;
   /** Ends the requests that are under way. */
   close(): void;
@@ -89,8 +89,10 @@ export class Sender {
 
   add(json: string): void {
     const refusal = this.#outbox.add(json);
-    if (refusal?.code === 'BUFFER_FULL')
-      report('64 MiB of events are waiting for the server, so newer ones are dropped.');
+    if (refusal?.code !== 'BUFFER_FULL') return;
+    const replacement = safely(() => this.transport.replace?.(json, refusal));
+    if (replacement && replacement.length < json.length) this.add(replacement);
+    else report('64 MiB of events are waiting for the server, so newer ones are dropped.');
   }
 
   /** Resolves to whether nothing was left to send within that time. It never rejects. */

@@ -29,12 +29,12 @@ export class Handler {
   readonly awaitHandlers = true;
   /** LangGraph then also calls `handleInterrupt`. */
   readonly [GRAPH_CALLBACKS] = true;
-  /** The signal around the latest work to start. It follows those of the graphs around that. */
-  signal: AbortSignal | undefined;
   readonly #spans = new Map<string, Span>();
   /** For each run that is only plumbing, such as a `RunnableLambda`, the span around it. */
   readonly #around = new Map<string, Span>();
   readonly #interrupted = new Set<string>();
+  /** For each span, the error with which its latest part ran out of time. */
+  readonly #timeouts = new WeakMap<Span, unknown>();
 
   constructor(
     private readonly recorder: Recorder,
@@ -48,7 +48,8 @@ export class Handler {
   // biome-ignore format: LangChain's callbacks have long lists of arguments
   handleChainStart(chain: Serialized, input: unknown, id: string, parentId?: string, tags: string[] = [], metadata?: Metadata, _type?: string, name = chain?.id?.at(-1)): void {
     const parent = this.#spanOf(parentId);
-    const isAgent = chain?.id?.[0] === 'langgraph' && /Graph|Pregel/.test(`${chain.id.at(-1)}`) || name === 'AgentExecutor';
+    // A graph is known by its path, since a bundler may have renamed its class.
+    const isAgent = chain?.id?.join('/').startsWith('langgraph/pregel/') || name === 'AgentExecutor';
     const isNode = tags.some((tag) => tag.startsWith('graph:step:')) && !tags.includes('langsmith:hidden');
     if (isAgent || !parent) {
       const kind = isAgent ? 'agent' : 'operation';
@@ -141,6 +142,7 @@ export class Handler {
 
   #start(id: string, parentId: string | undefined, metadata: Metadata, start: SpanStart): void {
     const parent = this.#spanOf(parentId);
+    if (parent) this.#timeouts.delete(parent);
     this.#spans.set(id, parent ? parent.child(start) : this.#startOutermost(id, metadata, start));
   }
 
@@ -157,9 +159,12 @@ export class Handler {
     return span;
   }
 
+  /** LangGraph throws the same "Abort" when it runs out of time as when it is aborted. Only its nodes are told which. */
   #fail(id: string, error: unknown): Promise<unknown> | undefined {
-    const outcome = outcomeOf(error);
-    return this.#end(id, outcome.outcome === 'cancelled' ? outcomeOf(error, this.signal) : outcome);
+    const span = this.#spans.get(id);
+    const { name, message } = Object(error);
+    if (span?.parent && name === 'TimeoutError') this.#timeouts.set(span.parent, error);
+    return this.#end(id, outcomeOf((span && message === 'Abort' && this.#timeouts.get(span)) || error));
   }
 
   #end(id: string, details: Details): Promise<unknown> | undefined {

@@ -2,7 +2,6 @@ import { patch } from '../core/patch.js';
 import { type AdapterOptions, Recorder } from '../core/recorder.js';
 import { safely } from '../core/safely.js';
 import { shared } from '../core/shared.js';
-import { currentSignal } from './abort-signal.js';
 import { Handler, NAME, type OpenInferenceHandler } from './handler.js';
 
 export * from '../core/index.js';
@@ -20,7 +19,8 @@ interface Manager {
 /** An earlier wrapper may live on inside OpenInference's, and must follow a later call of `instrument`. */
 const latest = shared<{ recorder?: Recorder }>('langchain', () => ({}));
 
-function addHandler(manager: Manager, recorder: Recorder): Handler {
+function addHandler(manager: Manager, recorder: Recorder): void {
+  if (manager.handlers.some(({ name }) => name === NAME)) return;
   const tracer = manager.handlers.find(({ name }) => name === 'OpenInferenceLangChainTracer');
   // In the background it would start its trace too late for the run to take that trace's id. It waits for nothing.
   if (tracer) tracer.awaitHandlers = true;
@@ -28,7 +28,6 @@ function addHandler(manager: Manager, recorder: Recorder): Handler {
   const handler = new Handler(recorder, tracer);
   manager.handlers = [handler as Manager['handlers'][number], ...manager.handlers];
   manager.inheritableHandlers = [handler, ...manager.inheritableHandlers];
-  return handler;
 }
 
 /**
@@ -45,11 +44,7 @@ export function instrument(callbacks: CallbacksModule, options: AdapterOptions =
   patch("LangChain's CallbackManager", callbacks.CallbackManager, '_configureSync', (original) => {
     return function (inherited, ...rest) {
       const manager = original.call(this, inherited ?? [], ...rest);
-      safely(() => {
-        const known: Handler | undefined = manager.handlers.find(({ name }: Handler) => name === NAME);
-        const handler = known ?? addHandler(manager, latest.recorder as Recorder);
-        handler.signal = currentSignal() ?? handler.signal;
-      });
+      safely(() => addHandler(manager, latest.recorder as Recorder));
       return manager;
     };
   });

@@ -54,6 +54,14 @@ test('a prompt that is too large costs its oldest messages, and not the event', 
   expect(runs.nodes).toEqual([{ title: 'And now?', status: 'SUCCEEDED' }]);
 });
 
+test('a prompt that is too large to be queued is cut, and its span is kept', async () => {
+  const { recorder, read } = await start();
+  const messages = ['x'.repeat(2 ** 26), 'And now?'].map((content) => ({ role: 'user', content }));
+  recorder.start({ ...AGENT, details: { messages } }).end();
+  const { runs } = await read('{ runs { nodes { spans { nodes { name status } } } } }');
+  expect(runs.nodes).toEqual([{ spans: { nodes: [{ name: 'planner', status: 'SUCCEEDED' }] } }]);
+});
+
 test('a result that is circular or too deep is cut, and an MCP error fails its tool', async () => {
   const { recorder, events } = await start();
   const circular = { name: 'loop' };
