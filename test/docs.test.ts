@@ -1,30 +1,37 @@
 import { execFile } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { getOperationAST, parse } from 'graphql';
 import { expect, test } from 'vitest';
 import { DEFAULT_LIMITS } from '../src/index.js';
 import { query, subscribeWs } from './support/clients.js';
+import { blocks, ROOT, read } from './support/docs.js';
 import { bedrockEvents } from './support/samples.js';
 import { startServer } from './support/servers.js';
 
-const ROOT = fileURLToPath(new URL('..', import.meta.url));
-const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 const filesIn = (folder, ending) =>
-  readdirSync(join(ROOT, folder))
+  readdirSync(join(ROOT, folder), { recursive: true })
     .filter((name) => name.endsWith(ending))
-    .map((name) => `${folder}/${name}`);
-const pages = ['README.md', ...filesIn('docs', '.md'), ...filesIn('docs/frameworks', '.md')];
+    .map((name) => join(folder, name));
+const pages = [
+  'README.md',
+  'CHANGELOG.md',
+  'bench/README.md',
+  'examples/chat/README.md',
+  ...filesIn('docs', '.md'),
+];
 
-function blocks(page, language) {
-  const found = read(page).matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'));
-  return [...found].map(([, text], index) => ({ name: `${page} ${index + 1}`, text }));
-}
+/** The pages that a page links to, each with the link's anchor. */
+const linksOf = (page) =>
+  [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].map(([link, file, anchor]) => ({
+    link,
+    target: file ? join(dirname(page), file) : page,
+    anchor,
+  }));
 
 const operations = [
-  ...pages.flatMap((page) => blocks(page, 'graphql')),
+  ...pages.flatMap((page) => blocks(page, 'graphql').map((text, i) => ({ name: `${page} ${i + 1}`, text }))),
   ...filesIn('schema/examples', '.graphql').map((name) => ({ name, text: read(name) })),
 ];
 
@@ -59,7 +66,7 @@ test.each(operations)('$name runs, on a quarter of the cost limit', async ({ tex
 });
 
 test('the programs of docs/library.md print what they should', async () => {
-  const run = ({ text }) =>
+  const run = (text) =>
     promisify(execFile)(process.execPath, ['--input-type=module', '--eval', text], { cwd: ROOT });
   const outputs = await Promise.all(blocks('docs/library.md', 'js').map(run));
   expect(outputs.map(({ stdout }) => stdout)).toEqual([
@@ -82,11 +89,14 @@ test.each(pages)('the links in %s lead somewhere', (page) => {
         .replace(/[^\w -]/g, '')
         .replaceAll(' ', '-'),
     );
-  const broken = [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(
-    ([, file, anchor]) => {
-      const target = file ? join(dirname(page), file) : page;
-      return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
-    },
+  const broken = linksOf(page).filter(
+    ({ target, anchor }) =>
+      !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor)),
   );
-  expect(broken.map(([link]) => link)).toEqual([]);
+  expect(broken.map(({ link }) => link)).toEqual([]);
+});
+
+test('the README or the list of frameworks links to every page', () => {
+  const listed = ['README.md', 'docs/frameworks/README.md'].flatMap(linksOf).map(({ target }) => target);
+  expect(pages.filter((page) => page !== 'README.md' && !listed.includes(page))).toEqual([]);
 });
