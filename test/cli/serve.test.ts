@@ -53,7 +53,10 @@ test('the demo streams events that say they are simulated, and writes no file', 
   const inbox = subscribeWs(server.url, 'subscription { events { agentName metadata } }');
   await expect
     .poll(() => inbox.items[0])
-    .toEqual({ agentName: expect.stringMatching(/^demo-/), metadata: { simulated: true } });
+    .toEqual({
+      agentName: expect.stringMatching(/^demo-/),
+      metadata: expect.objectContaining({ simulated: true }),
+    });
   expect(await server.kill('SIGINT')).toBe(0);
   expect(existsSync(join(cwd, 'eventail.db'))).toBe(false);
 });

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { ServerOptions } from '../../server/options.js';
-import { playDemo } from '../demo.js';
+import { playDemo } from '../demo/play.js';
 import { onStopRequest } from '../stop-request.js';
 
 interface Flags extends Omit<ServerOptions, 'allowOrigins' | 'limits'> {
