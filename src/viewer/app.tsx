@@ -6,11 +6,13 @@ import { session } from './data/session.js';
 import { TailPage } from './events/tail-page.js';
 import { OverviewPage } from './overview/overview-page.js';
 import { RunsPage } from './runs/runs-page.js';
+import { ThreadsPage } from './threads/threads-page.js';
 import { TokenPrompt } from './token-prompt.js';
 import { GraphiQLLink } from './ui/graphiql-link.js';
 
 const PAGES = [
   { name: 'runs', label: 'Runs', Page: RunsPage },
+  { name: 'threads', label: 'Threads', Page: ThreadsPage },
   { name: 'tail', label: 'Live tail', Page: TailPage },
   { name: 'overview', label: 'Overview', Page: OverviewPage },
 ] as const;
@@ -46,7 +48,7 @@ export function App() {
         </nav>
         <GraphiQLLink>GraphiQL</GraphiQLLink>
         {session.hasToken && (
-          <button type="button" class="link" onClick={forgetToken}>
+          <button type="button" class="link forget" onClick={forgetToken}>
             Forget token
           </button>
         )}
@@ -54,6 +56,11 @@ export function App() {
           <span>{CONNECTION[session.connection]}</span>
         </output>
       </header>
+      {session.connection === 'reconnecting' && (
+        <p class="outage" role="alert">
+          The server is not answering. This page will catch up when it does.
+        </p>
+      )}
       <current.Page key={session.epoch} />
     </div>
   );

@@ -7,6 +7,10 @@ import './styles/base.css';
 import './styles/layout.css';
 import './styles/lists.css';
 import './styles/inspector.css';
+import './styles/text.css';
+import './styles/conversation.css';
+import './styles/run.css';
+import './styles/threads.css';
 import './styles/overview.css';
 
 const draw = () => render(<App />, document.body);

@@ -5,6 +5,7 @@ export function listenForShortcuts(): void {
   addEventListener('keydown', (event) => {
     const { target, key } = event;
     if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
+    if (document.querySelector('dialog[open]')) return;
     if (target instanceof HTMLInputElement || target instanceof HTMLSelectElement) {
       if (key === 'Escape') target.blur();
       return;
@@ -16,7 +17,7 @@ export function listenForShortcuts(): void {
       event.preventDefault();
       if (owner instanceof HTMLInputElement) owner.focus();
       else owner.click();
-    } else if (MOVES.includes(key) && !(target as Element).closest('.list')) {
+    } else if (MOVES.includes(key) && !(target as Element).closest('.list, .scrolls')) {
       // With no list in focus, moving means the innermost one.
       const list = [...document.querySelectorAll<HTMLElement>('.list')].at(-1);
       list?.focus();

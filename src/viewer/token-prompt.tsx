@@ -1,9 +1,14 @@
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { ClientError } from '../client/index.js';
 import logo from '../pages/logo.svg';
 import { session } from './data/session.js';
 
+const REFUSED = 'The server did not accept that token.';
+
 export function TokenPrompt() {
   const input = useRef<HTMLInputElement>(null);
+  const [problem, setProblem] = useState(session.refused ? REFUSED : '');
+  const [busy, setBusy] = useState(false);
   useEffect(() => input.current?.focus(), []);
   return (
     <main class="centered">
@@ -11,7 +16,12 @@ export function TokenPrompt() {
         class="card prompt"
         onSubmit={(event) => {
           event.preventDefault();
-          session.signIn(input.current?.value.trim() ?? '');
+          setBusy(true);
+          setProblem('');
+          session.signIn(input.current?.value.trim() ?? '').catch(({ code, message }: ClientError) => {
+            setProblem(code === 'UNAUTHENTICATED' ? REFUSED : message);
+            setBusy(false);
+          });
         }}
       >
         <img src={logo} alt="" width="32" height="32" />
@@ -29,13 +39,13 @@ export function TokenPrompt() {
           pattern="[ -~]+"
           title="A token has only ASCII characters."
         />
-        {session.refused && (
+        {problem && (
           <p class="danger" role="alert">
-            The server did not accept that token.
+            {problem}
           </p>
         )}
-        <button type="submit" class="primary">
-          Continue
+        <button type="submit" class="primary" disabled={busy}>
+          {busy ? 'Checking…' : 'Continue'}
         </button>
       </form>
     </main>

@@ -2,112 +2,19 @@ import { exec } from 'node:child_process';
 import { promisify } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import { NO_BROWSER } from '../support/browser.js';
-import { startServer } from '../support/servers.js';
-import { agentRun, importBedrock, length, texts, toolCall, visit } from './pages.js';
+import { CLI, spawnServer, startServer, tempDir } from '../support/servers.js';
+import { agentRun, modelCall, openTab, texts, toolCall, visit } from './pages.js';
 
 describe.skipIf(NO_BROWSER)('the viewer', () => {
-  it('shows how to publish, and then what its own command published', async () => {
+  it('shows how to begin, in commands that work as they are printed', async () => {
     const { url } = await startServer();
     const { page, expectClean } = await visit(url);
-    const command = await page.locator('.welcome pre').first().textContent();
-    await promisify(exec)(command, { env: { PATH: process.env.PATH } });
-    await texts(page, '.run-list .title').toEqual(['Say hello']);
-    expectClean();
-  });
-
-  it('keeps filters and searches up to date', async () => {
-    const server = await startServer();
-    await importBedrock(server.url);
-    const { page, expectClean } = await visit(server.url);
-    const titles = () => texts(page, '.run-list .title');
-    await length(page, '.run-list').toBe(12);
-    await page.getByLabel('Status').selectOption('FAILED');
-    await titles().toEqual(['Summarise everything']);
-
-    await page.getByLabel('Status').selectOption('RUNNING');
-    await page.getByText('No runs match.').waitFor();
-    const [start, end] = agentRun('new', 'Look for a needle');
-    await server.publish([start]);
-    await titles().toEqual(['Look for a needle']);
-    await server.publish([end]);
-    await titles().toEqual([]);
-
-    await page.getByLabel('Status').selectOption('');
-    await page.getByLabel('Agent').selectOption('worker');
-    await titles().toEqual(['Look for a needle']);
-    await page.getByLabel('Agent').selectOption('');
-    await page.keyboard.press('Escape');
-    await page.keyboard.press('/');
-    await page.keyboard.type('12 * 12');
-    await titles().toEqual(['12 * 12?', 'Ask the calculator for 12 * 12']);
-    // The newer run's matches fill more than a page of the search.
-    await server.publish(
-      Array.from({ length: 300 }, (_, index) => toolCall('new', `t${index}`, 'is 12 * 12')).flat(),
-    );
-    await titles().toContain('Look for a needle');
-    await page.reload();
-    await length(page, '.run-list').toBe(3);
-    await page.getByRole('searchbox').fill('new');
-    await titles().toEqual(['Look for a needle']);
-    expectClean();
-  });
-
-  it('reads older runs as the list scrolls, and holds it still as new ones come', async () => {
-    const server = await startServer();
-    const run = (index) => agentRun(`r${index}`, `Run ${index}`, {}, { timestamp: 1_800_000_000 + index });
-    await server.publish(Array.from({ length: 150 }, (_, index) => run(index)).flat());
-    const { page, expectClean } = await visit(server.url);
-    await length(page, '.run-list').toBe(100);
-    await page.locator('.run-list').press('End');
-    await length(page, '.run-list').toBe(150);
-    await texts(page, 'h1').toEqual(['Run 50']);
-    const place = () => page.locator('.run-list [aria-selected=true]').boundingBox();
-    const before = await place();
-    await server.publish([...run(150), ...run(151)]);
-    await length(page, '.run-list').toBe(152);
-    expect(await place()).toEqual(before);
-    expectClean();
-  });
-
-  it('tails by type, and misses nothing while paused', async () => {
-    const server = await startServer();
-    await server.publish([...agentRun('r', 'Go', null), ...toolCall('r', 'a')]);
-    const { page, expectClean } = await visit(`${server.url}/#/tail`);
-    await texts(page, '.event-list .type').toEqual(['tool_complete', 'tool_start', 'agent_start']);
-    await page.getByLabel('Types').fill('*_complete, note');
-    await texts(page, '.event-list .summary').toEqual(['a · done']);
-    await page.getByRole('button', { name: 'Pause' }).click();
-    await server.publish([...toolCall('r', 'b'), { type: 'note', details: { content: 'No run' } }]);
-    await texts(page, '.count, .event-list .summary').toEqual(['2 waiting', 'a · done']);
-    await page.keyboard.press('p');
-    await texts(page, '.event-list .summary').toEqual(['No run', 'b · done', 'a · done']);
-    expectClean();
-  });
-
-  it('gives an overview that follows new runs and leads to a failure', async () => {
-    const server = await startServer();
-    const call = (id, name, seconds, type, error) => [
-      { id, runId: 'r', type: 'tool_start', timestamp: 1e9, details: { tool_name: name } },
-      { runId: 'r', type, parentEventId: id, timestamp: 1e9 + seconds, details: { error } },
-    ];
-    await server.publish([...agentRun('ok', 'Fine'), ...call('1', 'quick', 1, 'tool_complete')]);
-    const { page, expectClean } = await visit(`${server.url}/#/overview`);
-    await texts(page, '.tile strong').toEqual(['100%', '100%', '–', '–']);
-    await server.publish([
-      ...agentRun('bad', 'Fail', { details: { success: false } }),
-      ...call('2', 'slow', 2, 'tool_error', 'Timed out after 2 s'),
-      ...call('3', 'slow', 4, 'tool_error', 'Timed out after 4 s'),
-    ]);
-    await texts(page, '.tile strong').toEqual(['50%', '33.3%', '–', '–']);
-    await texts(page, '[aria-label="Slowest tools"] td').toEqual([
-      ...['slow', '2', '2', '2 s', '4 s'],
-      ...['quick', '1', '0', '1 s', '1 s'],
-    ]);
-    await page.getByLabel('Period').selectOption('Last hour');
-    await texts(page, '.tile strong').toEqual(['50%', '–', '–', '–']);
-    await page.getByLabel('Period').selectOption('All time');
-    await page.getByRole('link', { name: 'Timed out after' }).click();
-    await texts(page, '.inspector .fields pre').toEqual(['Timed out after 4 s']);
+    await page.getByText('No runs yet').waitFor();
+    const [curl, , imports, demo] = await page.locator('.welcome pre').allTextContents();
+    expect(demo).toBe(`npx eventail serve --demo --port ${Number(new URL(url).port) + 1}`);
+    const commands = `${curl} && ${imports.replace('npx eventail', `node '${CLI}'`)}`;
+    await promisify(exec)(commands, { cwd: tempDir(), env: { PATH: process.env.PATH } });
+    await texts(page, '.run-list .title').toEqual(['From a file', 'Say hello']);
     expectClean();
   });
 
@@ -129,13 +36,17 @@ describe.skipIf(NO_BROWSER)('the viewer', () => {
     };
     await page.locator('.run-list .row').click();
     await page.reload();
-    await expectText('.title', 'option', 'h1', '.figures code', '.label', '.summary', '.run-text pre');
+    await page.getByRole('button', { name: 'Filters' }).click();
+    await expectText('.title', 'option', 'h1', '.chip b', '.label', '.summary', '.run-text .text');
     await page.locator('.span-list .row').last().click();
-    await expectText('.inspector h2 .clip', '[aria-label=Error] pre', '.fields pre');
+    await expectText('.inspector h2 .clip', '[aria-label=Error] .text', '.json .key', '.json .text');
     await page.keyboard.press('2');
-    await page.locator('.event-list .row').first().click();
-    await expectText('.event-list .type', '.agent', '.summary', '.facts dd', '.fields dt', '.chain .type');
+    await page.locator('.thread-list .row').click();
+    await expectText('h1', '.request .text', '.turn code', '.answer .text');
     await page.keyboard.press('3');
+    await page.locator('.event-list .row').first().click();
+    await expectText('.event-list .type', '.agent', '.summary', '.facts dd', '.json .key', '.chain .type');
+    await page.keyboard.press('4');
     await expectText('td');
     expect(await page.title()).toBe('Eventail');
     expectClean();
@@ -157,7 +68,13 @@ describe.skipIf(NO_BROWSER)('the viewer', () => {
     await server.publish(toolCall('r', 'live'));
     await texts(page, '.span-list .label').toEqual(['worker', 'live']);
     expect(await page.evaluate(() => JSON.stringify([localStorage, location.href]))).not.toContain('secret');
+    const opened = await openTab(page.getByRole('link', { name: 'GraphiQL', exact: true }));
+    const kept = () =>
+      opened.evaluate(() => sessionStorage.getItem('eventail:token')).catch(() => 'reloading');
+    await opened.locator('.graphiql-container').waitFor();
+    await expect.poll(kept).toBe('reader-secret');
     await page.getByRole('button', { name: 'Forget token' }).click();
+    await expect.poll(kept).toBe('');
     await texts(page, 'h1, [role=alert]').toEqual(['This server needs a token']);
     expectClean();
   });
@@ -165,7 +82,7 @@ describe.skipIf(NO_BROWSER)('the viewer', () => {
   it('shows one pane at a time on a phone, in the dark scheme', async () => {
     const server = await startServer();
     await server.publish(agentRun('r', 'Small'));
-    const phone = { viewport: { width: 380, height: 700 }, colorScheme: 'dark' };
+    const phone = { viewport: { width: 380, height: 700 }, colorScheme: 'dark', hasTouch: true };
     const { page, expectClean } = await visit(server.url, phone);
     await page.getByText('Small').click();
     await page.locator('.span-list .row').waitFor();
@@ -175,8 +92,113 @@ describe.skipIf(NO_BROWSER)('the viewer', () => {
       getComputedStyle(document.body).color,
     ]);
     expect(look).toEqual([380, 'rgb(230, 231, 238)']);
-    await page.getByRole('link', { name: 'All runs' }).click();
+    await page.locator('.span-list .row').tap();
+    await page.locator('.inspector').waitFor();
+    await page.goBack();
+    await texts(page, 'h1, .inspector').toEqual(['Small']);
+    await page.getByRole('link', { name: 'Back to the list' }).click();
     await page.locator('.run-list').waitFor();
+    await server.close();
+    await page.getByText('The server is not answering').waitFor();
+    expect(await page.evaluate(() => document.body.scrollWidth)).toBe(380);
     expectClean();
+  });
+
+  it('scores and erases a run with the write token, and other tabs follow', async () => {
+    const server = await startServer({ token: 'writer-secret', readToken: 'reader-secret' });
+    await server.publish([...agentRun('kept', 'Keep'), ...agentRun('r', 'First'), ...toolCall('r', 'old')]);
+    const [{ page, expectClean }, { page: other }] = [
+      await visit(`${server.url}/#/runs?run=r`),
+      await visit(`${server.url}/#/runs?run=r`),
+    ];
+    for (const each of [page, other]) {
+      await each.getByLabel('Token').fill('reader-secret');
+      await each.keyboard.press('Enter');
+    }
+    await page.getByRole('button', { name: 'Score' }).click();
+    await page.getByLabel('Value').fill('0.5');
+    await page.keyboard.press('Enter');
+    await page.getByLabel('Write token').fill('reader-secret');
+    await page.keyboard.press('Enter');
+    await texts(page, 'dialog [role=alert]').toEqual(['That is not the write token.']);
+    await page.getByLabel('Write token').fill('writer-secret');
+    await page.keyboard.press('Enter');
+    await texts(other, '.chip.score').toEqual(['quality0.5']);
+
+    await page.getByRole('button', { name: 'Erase' }).click();
+    await page.getByRole('button', { name: 'Cancel' }).click();
+    await texts(other, '.span-list .label').toEqual(['worker', 'old']);
+    await page.getByRole('button', { name: 'Erase' }).click();
+    await page.getByRole('button', { name: 'Erase for good' }).click();
+    await texts(page, '.run-list .title, h1').toEqual(['Keep']);
+    await other.getByText('This server has no run').waitFor();
+    await server.publish([...agentRun('r', 'Second'), ...toolCall('r', 'new')]);
+    await texts(other, '.run-list .title, .span-list .label').toEqual(['Second', 'Keep', 'worker', 'new']);
+    expect(await page.evaluate(() => JSON.stringify([localStorage, sessionStorage]))).not.toContain('writer');
+    expectClean();
+  });
+
+  it('stays live between views, tells of a frozen server, and takes no token during an outage', async () => {
+    const server = await spawnServer(['--store', 'memory', '--token', 'writer-secret']);
+    const [{ page, expectClean }, { page: locked }] = [await visit(server.url), await visit(server.url)];
+    await page.getByLabel('Token').fill('writer-secret');
+    await page.keyboard.press('Enter');
+    await texts(page, '.connection').toEqual(['Live']);
+    const states = await page.evaluateHandle(() => {
+      const [seen, output] = [[], document.querySelector('.connection')];
+      new MutationObserver(() => seen.push(output.textContent)).observe(output, { attributes: true });
+      return seen;
+    });
+    await page.keyboard.press('4');
+    await page.getByText('No error was reported.').waitFor();
+    await locked.getByLabel('Token').waitFor();
+    server.child.kill('SIGSTOP');
+    await page.keyboard.press('2');
+    await texts(page, '.note').toEqual(['Waiting for the server…']);
+    expect(await states.jsonValue()).toEqual(['Reconnecting']);
+    server.child.kill('SIGCONT');
+    await page.getByText('No threads yet.').waitFor();
+
+    await server.kill();
+    await locked.getByLabel('Token').fill('anything');
+    await locked.keyboard.press('Enter');
+    await texts(locked, '[role=alert]').toEqual([expect.stringContaining('Cannot reach')]);
+    expectClean();
+  });
+
+  it.each(['light', 'dark'])('gives text a contrast of 4.5 or more in the %s scheme', async (colorScheme) => {
+    const server = await startServer();
+    const failure = { runId: 'r', type: 'error', details: { error: 'Broken' } };
+    await server.publish([
+      ...agentRun('ok', 'Fine'),
+      ...agentRun('r', 'Go', null),
+      ...toolCall('r', 't'),
+      ...modelCall('r', 'm', [], []),
+      failure,
+    ]);
+    const { page } = await visit(`${server.url}/#/runs?run=r&span=r-m`, { colorScheme });
+    await page.locator('.run-head .problem').waitFor();
+    await page.locator('.inspector .json').first().waitFor();
+    const contrasts = await page
+      .locator('.badge, .kind, .problem, .danger, .figure, .notice, dt')
+      .evaluateAll((all) => {
+        const context = new OffscreenCanvas(1, 1).getContext('2d');
+        const luminance = (colours) => {
+          for (const colour of colours) Object.assign(context, { fillStyle: colour }).fillRect(0, 0, 1, 1);
+          const [r, g, b] = [...context.getImageData(0, 0, 1, 1).data].map(
+            (byte) => ((byte / 255 + 0.055) / 1.055) ** 2.4,
+          );
+          return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+        };
+        return all.map((element) => {
+          const layers = [];
+          for (let at = element; at; at = at.parentElement)
+            layers.unshift(getComputedStyle(at).backgroundColor);
+          const ratio = luminance(layers) / luminance([getComputedStyle(element).color]);
+          return [element.className, Math.max(ratio, 1 / ratio)];
+        });
+      });
+    expect(contrasts.length).toBeGreaterThan(20);
+    expect(contrasts.filter(([, ratio]) => ratio < 4.5)).toEqual([]);
   });
 });

@@ -1,6 +1,5 @@
 import { expect, it } from 'vitest';
-import { summarize } from '../../src/viewer/events/summarize.js';
-import { cost, cut, duration, percent } from '../../src/viewer/ui/format.js';
+import { cost, cut, duration, errorLine, percent } from '../../src/viewer/ui/format.js';
 
 it('carries a duration into the next unit as it rounds', () => {
   expect([0.081, 0.9996, 999.6, 59_990, 119_700, 7_199_000].map(duration)).toEqual([
@@ -22,7 +21,7 @@ it('cuts text between characters', () => {
   expect([cut('a🌦b', 2), cut('a🌦b', 3), cut('a🌦b', 4)]).toEqual(['a…', 'a🌦…', 'a🌦b']);
 });
 
-it('sums up details with the telling values first, in either spelling', () => {
-  const details = { callId: 'c', arguments: { n: 1 }, error: 'No', toolName: 'add', empty: null };
-  expect(summarize(details)).toBe('add · No · arguments: {"n":1}');
+it('tells an error by its last line in Python, and by its first elsewhere', () => {
+  expect(errorLine('Traceback (most recent call last):\n  File "a.py"\nKeyError: 1\n')).toBe('KeyError: 1');
+  expect(errorLine('TypeError: no\n    at f (a.js:1)')).toBe('TypeError: no');
 });

@@ -52,3 +52,41 @@ export function toolCall(runId, name, result = 'done') {
     { id: `${id}-end`, runId, type: 'tool_complete', parentEventId: id, details: { ...details, result } },
   ];
 }
+
+/** A model call of a run's agent, given some messages. Without a reply it stays open. */
+export function modelCall(runId, name, messages, reply = undefined, details = {}) {
+  const id = `${runId}-${name}`;
+  const start = {
+    id,
+    runId,
+    type: 'model_request',
+    parentEventId: `${runId}-start`,
+    details: { model: name, messages },
+  };
+  const end = {
+    runId,
+    type: 'model_response',
+    parentEventId: id,
+    details: { model: name, messages: reply, ...details },
+  };
+  return reply ? [start, end] : [start];
+}
+
+export const delta = (runId, parentEventId, content) => ({
+  runId,
+  parentEventId,
+  type: 'text_delta',
+  details: { content },
+});
+
+/** Counts a page's requests to the API from now on. */
+export function countRequests(page) {
+  const counter = { count: 0 };
+  page.on('request', (request) => {
+    if (request.method() === 'POST') counter.count++;
+  });
+  return counter;
+}
+
+/** Goes to another view as a link does, with no reload. */
+export const go = (page, hash) => page.evaluate((to) => location.assign(to), hash);

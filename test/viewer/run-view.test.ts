@@ -27,7 +27,7 @@ describe.skipIf(NO_BROWSER)('a run in the viewer', () => {
     await page.keyboard.press('ArrowDown');
     await page.keyboard.press('j');
     await texts(page, '.inspector h2 .clip').toEqual(['send_message']);
-    await texts(page, '[aria-label=End] .fields div').toEqual(['result144']);
+    await texts(page, '[aria-label=Result] :is(.text, .literal)').toEqual(['144']);
     await page.keyboard.press('ArrowLeft');
     await texts(page, '.span-list .label').toEqual(names.slice(0, 2));
     await page.keyboard.press('ArrowRight');
@@ -35,6 +35,7 @@ describe.skipIf(NO_BROWSER)('a run in the viewer', () => {
     await page.keyboard.press('z');
     await texts(page, '.tick').toEqual(['0', '200 µs', '400 µs', '600 µs']);
 
+    await page.getByRole('button', { name: 'Raw events' }).click();
     await page.getByRole('link', { name: 'Event and chain' }).first().click();
     expect(page.url()).toContain(`run=${DELEGATING_RUN}`);
     await page.reload();
@@ -55,7 +56,7 @@ describe.skipIf(NO_BROWSER)('a run in the viewer', () => {
       { runId: 'live', type: 'text_delta', details: { content: `${word} ` } },
     ];
     await publish(first.url, [...agentRun('live', 'Count', null), ...step('one')]);
-    await texts(page, '.run-text pre').toEqual(['one ']);
+    await texts(page, '.run-text .text').toEqual(['one']);
     const events = await page.context().browser().newPage();
     await events.goto(`${first.url}/#/runs?run=live&view=events`);
     await length(events, '.event-list').toBe(4);
@@ -78,7 +79,7 @@ describe.skipIf(NO_BROWSER)('a run in the viewer', () => {
     ]);
 
     await texts(page, '.span-list .label').toEqual(['worker', 'one', 'two', 'three', 'four', 'm']);
-    await texts(page, '.run-text pre').toEqual(['one two three four ']);
+    await texts(page, '.run-text .text').toEqual(['one two three four']);
     await texts(page, '.run-head .badge, .run-head .problem').toEqual(['Failed', 'Out of numbers']);
     await texts(page, '.span-list .summary').toEqual(['Out of numbers']);
     await texts(page, '.figures div').toEqual(
@@ -121,7 +122,7 @@ describe.skipIf(NO_BROWSER)('a run in the viewer', () => {
     await texts(page, '.span-list [aria-selected=true] .label').toEqual(['huge']);
     await texts(page, '.more').toEqual(['Show more (4,998,000 characters left)']);
     await page.locator('.more').click();
-    await texts(page, '.more').toEqual(['Show more (4,980,000 characters left)']);
+    await texts(page, '.more').toEqual(['Show more (4,950,000 characters left)']);
     expect(await page.locator('.row').count()).toBeLessThan(60);
 
     await page.keyboard.press('e');
@@ -129,7 +130,7 @@ describe.skipIf(NO_BROWSER)('a run in the viewer', () => {
     await page.locator('.event-list').press('End');
     await texts(page, '.event-list .summary').toContain(`huge · ${'x'.repeat(160)}…`);
     expect(await page.locator('.row').count()).toBeLessThan(60);
-    expect(requests).toBeLessThan(1000);
+    expect(requests).toBeLessThan(30);
     expectClean();
   });
 
@@ -146,6 +147,7 @@ describe.skipIf(NO_BROWSER)('a run in the viewer', () => {
     await page.getByRole('link', { name: 'Open the delegate d249' }).click();
     await texts(page, 'h1, .problem').toEqual(['Part 249']);
     await page.getByRole('link', { name: 'Overview' }).click();
+    await page.locator('.tile').first().waitFor();
     await expect.poll(() => server.subscriptionCount).toBe(1);
     expectClean();
   });

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { byStart } from '../../src/client/views/shapes.js';
+import { fold, linesAround, without } from '../../src/viewer/runs/outline.js';
 import { SpanTree } from '../../src/viewer/runs/span-tree.js';
 import { ticks, timeScale } from '../../src/viewer/runs/time-scale.js';
 
@@ -17,7 +18,7 @@ function treeOf(spans) {
 }
 
 const outline = (tree, delegates = []) =>
-  tree.lines('r', delegates, new Set()).map(({ id, depth }) => '.'.repeat(depth) + id);
+  tree.lines('r', delegates).map(({ id, depth }) => '.'.repeat(depth) + id);
 
 it('orders spans and delegates by the microsecond, whatever order they came in', () => {
   const spans = [
@@ -41,7 +42,7 @@ it('shows each run once when delegations form a cycle, and delegates that no spa
 
 it('draws spans nested 20,000 deep', () => {
   const tree = treeOf(Array.from({ length: 20_000 }, (_, at) => ['r', `s${at}`, at && `s${at - 1}`, at]));
-  expect(tree.lines('r', [], new Set()).at(-1)).toMatchObject({ id: 's19999', depth: 19_999 });
+  expect(tree.lines('r', []).at(-1)).toMatchObject({ id: 's19999', depth: 19_999 });
 });
 
 it('stretches a running span to the present, unless it was recorded long ago', () => {
@@ -57,4 +58,16 @@ it('stretches a running span to the present, unless it was recorded long ago', (
 it('puts ticks at round times', () => {
   expect(ticks(3880)).toEqual([0, 1000, 2000, 3000]);
   expect(ticks(7 * 60_000)).toEqual([0, 120_000, 240_000]);
+});
+
+it('lifts what lies in a hidden line, and leaves out what lies in a folded one', () => {
+  const lines = ['a', '.op', '..b', '...op', '..c', '.d'].map((text, index) => ({
+    id: text.replaceAll('.', '').replace('op', `op${index}`),
+    depth: text.lastIndexOf('.') + 1,
+  }));
+  const drawn = (some) =>
+    some.map(({ id, depth, hasChildren }) => '.'.repeat(depth) + id + (hasChildren ? '+' : ''));
+  expect(drawn(without(lines, ({ id }) => id.startsWith('op')))).toEqual(['a+', '.b', '.c', '.d']);
+  expect(drawn(fold(lines, new Set(['op1'])))).toEqual(['a', '.op1', '.d']);
+  expect([...linesAround(lines, 'c')]).toEqual(['op1', 'a']);
 });

@@ -1,4 +1,4 @@
-type Params = Record<string, string | null | undefined>;
+export type Params = Record<string, string | null | undefined>;
 
 function read(): { page: string; params: Record<string, string> } {
   const [, page = '', search] = /^#\/([a-z]*)\??(.*)/.exec(location.hash) ?? [];
@@ -31,12 +31,25 @@ export function hrefWith(changes: Params): string {
   return href(route.page, { ...route.params, ...changes });
 }
 
-/** Changes parameters without a step in the history, as for typing and for moving a selection. */
-export function setParams(changes: Params): void {
-  route.params = Object.fromEntries(filled({ ...route.params, ...changes }));
-  location.replace(hrefWith({}));
+/** Changes parameters. Unless told to, it makes no step in the history, as for typing and for moving a selection. */
+export function setParams(changes: Params, step: 'push' | 'replace' = 'replace'): void {
+  const address = hrefWith(changes);
+  if (address !== location.hash) history[`${step}State`](null, '', address);
+  Object.assign(route, read());
   changed();
 }
 
+/** Selects a span or an event. Opening the details is a step in the history, so Back closes them. */
+export function select(changes: Params): void {
+  setParams(changes, route.params.span || route.params.event ? 'replace' : 'push');
+}
+
 /** The parameters that show another run, with nothing in it selected. */
-export const openRun = (run: string | null) => ({ run, span: null, event: null, zoom: null, find: null });
+export const openRun = (run: string | null) => ({
+  run,
+  span: null,
+  event: null,
+  zoom: null,
+  find: null,
+  ops: null,
+});

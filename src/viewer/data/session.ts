@@ -1,26 +1,48 @@
-import { type ConnectionState, createClient } from '../../client/index.js';
+import { type Client, type ClientError, type ConnectionState, createClient } from '../../client/index.js';
 import { readToken, saveToken } from '../../pages/token.js';
+import { ErasuresDocument, HeadDocument } from '../generated/graphql.js';
 
-/** The page's one client, and what concerns every view: the connection, the token and a replaced store. */
+/** A server that is frozen shows as an outage after four of these. */
+const HEARTBEAT_MS = 2000;
+
+export const SERVER_URL = new URL('.', location.href).href;
+
+/** The page's one client, and what concerns every view: the connection, the token, erasures and a replaced store. */
 class Session {
-  connection: ConnectionState = 'connecting';
   /** Whether the server wants a token, and whether it has refused one. */
   locked = false;
   refused = false;
   /** Goes up when nothing that is on screen can be trusted any more. */
   epoch = 0;
-  client = this.#connect();
+  /** Told of each erased run. Null stands for any that an outage may have hidden. */
+  readonly onErased = new Set<(runId: string | null) => void>();
   onChange = () => {};
+  #socket: ConnectionState = 'connecting';
+  /** The requests that are waiting out an outage, which the websocket may not have noticed. */
+  readonly #waiting = new Set<object>();
+  client = this.#connect();
 
   get hasToken(): boolean {
     return Boolean(readToken());
   }
 
-  signIn(token: string): void {
+  get connection(): ConnectionState {
+    return this.#waiting.size > 0 ? 'reconnecting' : this.#socket;
+  }
+
+  setWaiting(request: object, waiting: boolean): void {
+    const before = this.connection;
+    this.#waiting[waiting ? 'add' : 'delete'](request);
+    if (this.connection !== before) this.onChange();
+  }
+
+  /** Rejects unless the server has accepted the token. */
+  async signIn(token: string): Promise<void> {
+    await createClient({ url: SERVER_URL, token, timeoutMs: 5 * HEARTBEAT_MS }).query(HeadDocument);
     saveToken(token);
     const old = this.client;
     this.client = this.#connect();
-    this.connection = 'connecting';
+    this.#socket = 'connecting';
     this.locked = false;
     this.startOver();
     void old.close();
@@ -39,17 +61,32 @@ class Session {
     this.onChange();
   }
 
-  #connect() {
+  #tell(runId: string | null): void {
+    for (const listener of [...this.onErased]) listener(runId);
+  }
+
+  #connect(): Client {
     const client = createClient({
-      url: new URL('.', location.href).href,
+      url: SERVER_URL,
       token: readToken(),
+      heartbeatMs: HEARTBEAT_MS,
       onStateChange: (state) =>
         queueMicrotask(() => {
           if (client !== this.client) return;
-          this.connection = state;
+          if (state === 'connected' && this.#socket === 'reconnecting') this.#tell(null);
+          this.#socket = state;
           this.onChange();
         }),
     });
+    // This also keeps the websocket open between views.
+    client.subscribe(
+      ErasuresDocument,
+      {},
+      {
+        next: ({ runErased }) => this.#tell(runErased),
+        error: ({ code }: ClientError) => code === 'UNAUTHENTICATED' && this.lock(),
+      },
+    );
     return client;
   }
 }

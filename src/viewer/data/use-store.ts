@@ -3,10 +3,10 @@ import type { Client, LiveState, LiveStore } from '../../client/index.js';
 import { session } from './session.js';
 
 /** Makes one of the client's live stores, anew whenever `inputs` change, and redraws the component when it changes. */
-export function useStore<State extends LiveState>(
-  make: (client: Client) => LiveStore<State>,
+export function useStore<Store extends LiveStore<LiveState>>(
+  make: (client: Client) => Store,
   inputs: unknown[],
-): State {
+) {
   const [, draw] = useReducer<number, void>((count) => count + 1, 0);
   const store = useMemo(() => make(session.client), inputs);
   useLayoutEffect(
@@ -17,5 +17,5 @@ export function useStore<State extends LiveState>(
       }),
     [store],
   );
-  return store.getSnapshot();
+  return [store.getSnapshot() as ReturnType<Store['getSnapshot']>, store] as const;
 }

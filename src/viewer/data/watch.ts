@@ -1,6 +1,7 @@
 import { useLayoutEffect, useMemo, useReducer } from 'preact/hooks';
 import { type ClientError, isOutage } from '../../client/errors.js';
 import type { TypedDocumentString } from '../generated/graphql.js';
+import { setParams } from './route.js';
 import { session } from './session.js';
 
 export type Variables = Record<string, unknown>;
@@ -46,16 +47,34 @@ export class Watch {
     document: TypedDocumentString<Data, V>,
     variables: V,
   ): Promise<Data> {
-    while (!this.stopped) {
-      try {
-        const data = await session.client.query(document, variables);
-        if (!this.stopped) return data;
-      } catch (error) {
-        if (!isOutage(error as Error)) throw error;
-        await sleep(RETRY_MS);
+    const request = {};
+    try {
+      while (!this.stopped) {
+        try {
+          const data = await session.client.query(document, variables);
+          if (!this.stopped) return data;
+        } catch (error) {
+          if (!isOutage(error as Error)) throw error;
+          session.setWaiting(request, !this.stopped);
+          await sleep(RETRY_MS);
+        }
       }
+    } finally {
+      session.setWaiting(request, false);
     }
     throw new Error('The view has closed.');
+  }
+
+  /** Hears of each erased run. Null stands for any that an outage may have hidden. */
+  onErased(listener: (runId: string | null) => void): void {
+    session.onErased.add(listener);
+    this.#stops.add(() => session.onErased.delete(listener));
+  }
+
+  every(ms: number, work: () => Promise<unknown>): void {
+    void this.run(async () => {
+      for (await sleep(ms); !this.stopped; await sleep(ms)) await work();
+    });
   }
 
   subscribe<Data, V extends Variables>(
@@ -84,8 +103,11 @@ export class Watch {
     if (this.stopped) return;
     const { code, message } = error as ClientError;
     if (code === 'UNAUTHENTICATED') session.lock();
-    else if (code === 'UNKNOWN_CURSOR' || code === 'CURSOR_EXPIRED') session.startOver();
-    else {
+    else if (code === 'UNKNOWN_CURSOR' || code === 'CURSOR_EXPIRED') {
+      // The tail's pause is a cursor too, and would be refused again.
+      setParams({ at: null });
+      session.startOver();
+    } else {
       this.error = message;
       this.changed();
     }

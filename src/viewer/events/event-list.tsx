@@ -1,52 +1,51 @@
-import { route, setParams } from '../data/route.js';
-import type { Watch } from '../data/watch.js';
-import { EventDetailsDocument, type EventRowFragment } from '../generated/graphql.js';
-import { timeOfDay } from '../ui/format.js';
-import { LazyText } from '../ui/lazy-text.js';
+import { type Params, route, select } from '../data/route.js';
+import type { EventRowFragment } from '../generated/graphql.js';
+import { eventTime } from '../ui/format.js';
 import { WindowedList } from '../ui/windowed-list.js';
-import { summarize } from './summarize.js';
 
 /** Each type takes the colour of the spans that it belongs to. */
 const TONES = Object.entries({
   FAILED: /error|^loop_detected$/,
   TOOL: /^tool_/,
-  MODEL: /^(?:model_|stream_|text_delta$)/,
+  MODEL: /^(?:model_|stream_|text_delta$|reasoning_delta$)/,
   AGENT: /^(?:agent|external_agent|run)_/,
 });
 
-async function readSummary(watch: Watch, id: string): Promise<string> {
-  return summarize((await watch.query(EventDetailsDocument, { id })).event?.details);
-}
-
-export function EventType({ type }: { type: string }) {
-  const [tone = ''] = TONES.find(([, pattern]) => pattern.test(type)) ?? [];
+export function EventType({ type, isFailure }: { type: string; isFailure?: boolean }) {
+  const [tone = ''] = isFailure ? ['FAILED'] : (TONES.find(([, pattern]) => pattern.test(type)) ?? []);
   return <span class={`type clip ${tone}`}>{type}</span>;
 }
 
-export function EventList(props: {
+interface Props {
   events: readonly EventRowFragment[];
   follows?: boolean;
-  onSelect?(): void;
-}) {
+  /** Further parameters that selecting an event sets. */
+  selecting?(): Params;
+  onNearEnd?(): void;
+}
+
+export function EventList({ events, selecting, ...rest }: Props) {
+  const ends = [events[0], events.at(-1)];
+  const timeLength = Math.max(...ends.map((event) => (event ? eventTime(event.timestamp).length : 0)));
   return (
     <WindowedList
       label="Events"
       class="event-list"
-      items={props.events}
+      items={events}
       rowHeight={30}
-      follows={props.follows}
       selected={route.params.event}
-      onSelect={({ id }) => {
-        props.onSelect?.();
-        setParams({ event: id, span: null });
-      }}
+      onSelect={({ id }) => select({ ...selecting?.(), event: id, span: null })}
+      {...rest}
     >
       {(event) => (
         <>
-          <time>{timeOfDay(event.timestamp)}</time>
-          <EventType type={event.type} />
+          <time style={{ minWidth: `${timeLength * 0.88}ch` }}>{eventTime(event.timestamp)}</time>
+          <EventType {...event} />
           <span class="agent clip">{event.agentName}</span>
-          <LazyText id={event.id} read={readSummary} />
+          <span class="summary clip">
+            {event.isFailure && !/error/.test(event.type) && <b class="danger">Failed </b>}
+            {event.summary}
+          </span>
         </>
       )}
     </WindowedList>

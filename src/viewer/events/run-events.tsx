@@ -1,8 +1,9 @@
-import { useMemo } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import { route } from '../data/route.js';
 import { useWatch } from '../data/watch.js';
 import { type EventRowFragment, EventsDocument } from '../generated/graphql.js';
-import { Note, ParamInput, Problem } from '../ui/parts.js';
+import { ParamInput } from '../ui/inputs.js';
+import { Loading, Note, Problem } from '../ui/parts.js';
 import { EventList } from './event-list.js';
 
 const byTime = (a: EventRowFragment, b: EventRowFragment) =>
@@ -11,13 +12,15 @@ const byTime = (a: EventRowFragment, b: EventRowFragment) =>
 /** All the events of a run, by timestamp. */
 export function RunEvents({ runId }: { runId: string }) {
   const text = route.params.find?.trim();
+  const [erasures, setErasures] = useState(0);
   const [received, watch] = useWatch(
     (watch) => {
       const received: EventRowFragment[] = [];
       watch.subscribe(EventsDocument, { filter: { runId, text } }, ({ events }) => received.push(events));
+      watch.onErased((id) => (id ?? runId) === runId && setErasures(erasures + 1));
       return received;
     },
-    [runId, text],
+    [runId, text, erasures],
   );
   const events = useMemo(() => received.sort(byTime).slice(), [received, watch.version]);
   return (
@@ -26,7 +29,7 @@ export function RunEvents({ runId }: { runId: string }) {
         <ParamInput param="find" label="Find in this run" shortcut="f" />
       </search>
       <Problem error={watch.error} />
-      {text && events.length === 0 && <Note>No events match.</Note>}
+      {events.length === 0 && (text ? <Note>No events match.</Note> : <Loading />)}
       <EventList key={text} events={events} follows />
     </>
   );

@@ -28,6 +28,28 @@ export type EventFilter = {
   until?: string | null | undefined;
 };
 
+/** Who a message is from. */
+export type MessageRole =
+  /** The model. */
+  | 'ASSISTANT'
+  /** The application's instructions. */
+  | 'SYSTEM'
+  /** A tool, with its result. */
+  | 'TOOL'
+  /** The user, or the agent that delegated. */
+  | 'USER';
+
+/** The order of a list of runs or spans. */
+export type Ranking =
+  /** The highest own cost first; then those without a cost, by tokens. */
+  | 'COSTLIEST'
+  /** As COSTLIEST, but a run's cost includes its delegates'. */
+  | 'COSTLIEST_IN_TOTAL'
+  /** The latest start first. */
+  | 'NEWEST'
+  /** The longest first; those without an end last. */
+  | 'SLOWEST';
+
 /** Fields combine with AND; an empty string or list does not filter. */
 export type RunFilter = {
   /** With this among its agents. */
@@ -74,6 +96,30 @@ export type ScoreRange = {
   name: string;
 };
 
+/** Fields combine with AND; an empty string or list does not filter. */
+export type SpanFilter = {
+  /** Of this agent. */
+  agentName?: string | null | undefined;
+  /** Of any of these kinds. */
+  kind?: Array<SpanKind> | null | undefined;
+  /** In a run with each of these labels. */
+  labels?: Record<string, string> | null | undefined;
+  /** With this name. */
+  name?: string | null | undefined;
+  /** In this run or its delegates. */
+  rootRunId?: string | number | null | undefined;
+  /** In this run. */
+  runId?: string | number | null | undefined;
+  /** Started at or after this. */
+  since?: string | null | undefined;
+  /** With any of these statuses. */
+  status?: Array<Status> | null | undefined;
+  /** In this thread. */
+  threadId?: string | number | null | undefined;
+  /** Started before this. */
+  until?: string | null | undefined;
+};
+
 /** What kind of work a span is. */
 export type SpanKind =
   /** An agent's work on one request. */
@@ -108,14 +154,90 @@ export type Status =
   /** It ended and reported no failure. */
   | 'SUCCEEDED';
 
-export type EventRowFragment = { id: string, cursor: string, type: string, timestamp: string, agentName: string | null };
+export type SaidFragment = { role: MessageRole, parts: Array<
+    | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
+    | { __typename: 'ReasoningPart', text: string }
+    | { __typename: 'TextPart', text: string }
+    | { __typename: 'ToolCallPart', callId: string | null, toolName: string | null, arguments: unknown }
+    | { __typename: 'ToolResultPart', callId: string | null, toolName: string | null, result: unknown }
+  > };
 
-export type LatestEventsQueryVariables = Exact<{
-  filter?: EventFilter | null | undefined;
+export type SpanInputQueryVariables = Exact<{
+  id: string | number;
+  previous: string | number;
+  hasPrevious: boolean;
 }>;
 
 
-export type LatestEventsQuery = { events: { headCursor: string, nodes: Array<{ id: string, cursor: string, type: string, timestamp: string, agentName: string | null }> } };
+export type SpanInputQuery = { span: { arguments: unknown, omissions: Array<string>, input: Array<{ role: MessageRole, parts: Array<
+        | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
+        | { __typename: 'ReasoningPart', text: string }
+        | { __typename: 'TextPart', text: string }
+        | { __typename: 'ToolCallPart', callId: string | null, toolName: string | null, arguments: unknown }
+        | { __typename: 'ToolResultPart', callId: string | null, toolName: string | null, result: unknown }
+      > }> } | null, previous?: { input: Array<{ role: MessageRole, parts: Array<
+        | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
+        | { __typename: 'ReasoningPart', text: string }
+        | { __typename: 'TextPart', text: string }
+        | { __typename: 'ToolCallPart', callId: string | null, toolName: string | null, arguments: unknown }
+        | { __typename: 'ToolResultPart', callId: string | null, toolName: string | null, result: unknown }
+      > }> } | null };
+
+export type SpanOutputQueryVariables = Exact<{
+  id: string | number;
+  holdsCalls: boolean;
+}>;
+
+
+export type SpanOutputQuery = { span: { error: string | null, result: unknown, firstTokenMs: number | null, output: Array<{ role: MessageRole, parts: Array<
+        | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
+        | { __typename: 'ReasoningPart', text: string }
+        | { __typename: 'TextPart', text: string }
+        | { __typename: 'ToolCallPart', callId: string | null, toolName: string | null, arguments: unknown }
+        | { __typename: 'ToolResultPart', callId: string | null, toolName: string | null, result: unknown }
+      > }>, usage: { inputTokens: number | null, cachedInputTokens: number | null, outputTokens: number | null, reasoningTokens: number | null }, children?: { nodes: Array<{ text: string | null }> } } | null };
+
+export type SpanTextQueryVariables = Exact<{
+  id: string | number;
+}>;
+
+
+export type SpanTextQuery = { span: { text: string | null, parent: { kind: SpanKind, text: string | null } | null } | null };
+
+export type ErasuresSubscriptionVariables = Exact<{ [key: string]: never; }>;
+
+
+export type ErasuresSubscription = { runErased: string };
+
+export type HeadQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type HeadQuery = { headCursor: string };
+
+export type ActivitySubscriptionVariables = Exact<{
+  filter?: RunFilter | null | undefined;
+}>;
+
+
+export type ActivitySubscription = { runUpdated: { totalErrorCount: number } };
+
+export type EventRowFragment = { id: string, cursor: string, type: string, timestamp: string, agentName: string | null, runId: string | null, summary: string, isFailure: boolean };
+
+export type EventsBeforeQueryVariables = Exact<{
+  filter?: EventFilter | null | undefined;
+  before?: string | null | undefined;
+}>;
+
+
+export type EventsBeforeQuery = { events: { headCursor: string, pageInfo: { hasPreviousPage: boolean }, nodes: Array<{ id: string, cursor: string, type: string, timestamp: string, agentName: string | null, runId: string | null, summary: string, isFailure: boolean }> } };
+
+export type EventsAfterQueryVariables = Exact<{
+  filter?: EventFilter | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type EventsAfterQuery = { events: { headCursor: string, totalCount: number, nodes: Array<{ id: string, cursor: string, type: string, timestamp: string, agentName: string | null, runId: string | null, summary: string, isFailure: boolean }> } };
 
 export type EventsSubscriptionVariables = Exact<{
   filter?: EventFilter | null | undefined;
@@ -123,14 +245,7 @@ export type EventsSubscriptionVariables = Exact<{
 }>;
 
 
-export type EventsSubscription = { events: { id: string, cursor: string, type: string, timestamp: string, agentName: string | null } };
-
-export type EventDetailsQueryVariables = Exact<{
-  id: string | number;
-}>;
-
-
-export type EventDetailsQuery = { event: { details: unknown } | null };
+export type EventsSubscription = { events: { id: string, cursor: string, type: string, timestamp: string, agentName: string | null, runId: string | null, summary: string, isFailure: boolean } };
 
 export type EventTypesQueryVariables = Exact<{ [key: string]: never; }>;
 
@@ -149,53 +264,34 @@ export type EventQueryVariables = Exact<{
 }>;
 
 
-export type EventQuery = { event: { type: string, timestamp: string, agentName: string | null, runId: string | null, threadId: string | null, details: unknown, metadata: unknown, span: { id: string } | null, chain: { complete: boolean, length: number, root: Array<{ timestamp: string }>, events: Array<{ id: string, type: string, timestamp: string, agentName: string | null }> } } | null };
+export type EventQuery = { event: { type: string, isFailure: boolean, timestamp: string, agentName: string | null, runId: string | null, threadId: string | null, details: unknown, metadata: unknown, span: { id: string } | null, chain: { complete: boolean, length: number, root: Array<{ timestamp: string }>, events: Array<{ id: string, type: string, timestamp: string, agentName: string | null }> } } | null };
 
-export type SpanOutcomeQueryVariables = Exact<{
+export type SpanEventsQueryVariables = Exact<{
   id: string | number;
 }>;
 
 
-export type SpanOutcomeQuery = { headCursor: string, span: { agentName: string | null, text: string | null, error: string | null, usage: { inputTokens: number | null, outputTokens: number | null } } | null };
-
-export type RunGrowthSubscriptionVariables = Exact<{
-  id: string | number;
-  after?: string | null | undefined;
-}>;
-
-
-export type RunGrowthSubscription = { runUpdated: { eventCount: number } };
+export type SpanEventsQuery = { span: { start: { id: string, details: unknown, metadata: unknown }, end: { id: string, details: unknown, metadata: unknown } | null } | null };
 
 export type SpanQueryVariables = Exact<{
   id: string | number;
 }>;
 
 
-export type SpanQuery = { span: { kind: SpanKind, name: string, status: Status, durationMs: number | null, text: string | null, error: string | null, events: { nodes: Array<{ type: string, timestamp: string, details: unknown }> } } | null };
+export type SpanQuery = { span: { kind: SpanKind, name: string, status: Status, durationMs: number | null, error: string | null, arguments: unknown, result: unknown, input: Array<{ role: MessageRole, text: string | null }>, output: Array<{ role: MessageRole, text: string | null }> } | null };
 
-export type OverviewQueryVariables = Exact<{
-  since?: string | null | undefined;
-}>;
+export type SpentFragment = { totalTokens: number | null, cost: number | null, estimatedCost: number | null };
 
-
-export type OverviewQuery = { headCursor: string, agents: { succeeded: number, failed: number, successRate: number | null }, tools: { succeeded: number, failed: number, successRate: number | null }, all: { unpriced: number, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null } }, byAgent: Array<{ name: string | null, stats: { count: number, successRate: number | null, durationMs: { p50: number } | null } }>, byTool: Array<{ name: string | null, stats: { count: number, failed: number, durationMs: { p50: number, p95: number } | null } }>, errorPatterns: Array<{ pattern: string, count: number, lastSeenAt: string, agentNames: Array<string>, toolNames: Array<string>, events: { nodes: Array<{ id: string, runId: string | null, span: { id: string } | null }> } }> };
-
-export type ActivitySubscriptionVariables = Exact<{
-  after?: string | null | undefined;
-}>;
-
-
-export type ActivitySubscription = { runUpdated: { id: string } };
-
-export type RunRowFragment = { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, parentRun: { id: string } | null };
+export type RunRowFragment = { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null };
 
 export type RunsQueryVariables = Exact<{
   filter?: RunFilter | null | undefined;
+  orderBy: Ranking;
   after?: string | null | undefined;
 }>;
 
 
-export type RunsQuery = { runs: { headCursor: string, pageInfo: { endCursor: string | null, hasNextPage: boolean }, nodes: Array<{ id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, parentRun: { id: string } | null }> } };
+export type RunsQuery = { runs: { headCursor: string, pageInfo: { endCursor: string | null, hasNextPage: boolean }, nodes: Array<{ id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null }> } };
 
 export type RunChangesSubscriptionVariables = Exact<{
   filter?: RunFilter | null | undefined;
@@ -203,35 +299,100 @@ export type RunChangesSubscriptionVariables = Exact<{
 }>;
 
 
-export type RunChangesSubscription = { runUpdated: { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, parentRun: { id: string } | null } };
+export type RunChangesSubscription = { runUpdated: { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null } };
 
-export type RunRowQueryVariables = Exact<{
-  id: string | number;
-}>;
-
-
-export type RunRowQuery = { run: { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, parentRun: { id: string } | null } | null };
-
-export type MatchesQueryVariables = Exact<{
-  text: string;
-  before?: string | null | undefined;
-}>;
-
-
-export type MatchesQuery = { events: { headCursor: string, pageInfo: { startCursor: string | null, hasPreviousPage: boolean }, nodes: Array<{ runId: string | null }> } };
-
-export type NewMatchesSubscriptionVariables = Exact<{
-  text: string;
+export type CallsQueryVariables = Exact<{
+  filter?: SpanFilter | null | undefined;
+  orderBy: Ranking;
   after?: string | null | undefined;
 }>;
 
 
-export type NewMatchesSubscription = { events: { cursor: string, runId: string | null } };
+export type CallsQuery = { spans: { pageInfo: { endCursor: string | null, hasNextPage: boolean }, nodes: Array<{ id: string, name: string, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, run: { id: string, title: string | null } | null }> } };
 
-export type AgentsQueryVariables = Exact<{ [key: string]: never; }>;
+export type FailuresQueryVariables = Exact<{
+  filter?: EventFilter | null | undefined;
+  patterns: number;
+  after?: string | null | undefined;
+}>;
 
 
-export type AgentsQuery = { agents: Array<{ name: string }> };
+export type FailuresQuery = { errorPatterns: Array<{ pattern: string, events: { pageInfo: { endCursor: string | null, hasNextPage: boolean }, nodes: Array<{ id: string, timestamp: string, summary: string, span: { id: string } | null, run: { id: string, title: string | null } | null }> } }> };
+
+export type FilterChoicesQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type FilterChoicesQuery = { labelKeys: Array<string>, agents: Array<{ name: string }>, runStats: { scores: Array<{ name: string }> } };
+
+export type LabelValuesQueryVariables = Exact<{
+  key: string;
+  prefix?: string | null | undefined;
+}>;
+
+
+export type LabelValuesQuery = { labelValues: Array<{ value: string }> };
+
+export type RunFiguresFragment = { count: number, succeeded: number, failed: number, abandoned: number, cancelled: number, paused: number, running: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> };
+
+export type CallGroupFragment = { name: string | null, stats: { count: number, failed: number, abandoned: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } } };
+
+export type ExtentQueryVariables = Exact<{
+  since?: string | null | undefined;
+}>;
+
+
+export type ExtentQuery = { labelKeys: Array<string>, first: { nodes: Array<{ timestamp: string }> }, last: { nodes: Array<{ startedAt: string }> } };
+
+export type OverviewQueryVariables = Exact<{
+  since?: string | null | undefined;
+  bucketSeconds: number;
+}>;
+
+
+export type OverviewQuery = { runStats: { count: number, succeeded: number, failed: number, abandoned: number, cancelled: number, paused: number, running: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> }, buckets: Array<{ bucketStart: string | null, stats: { count: number, succeeded: number, failed: number, abandoned: number, cancelled: number, paused: number, running: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> } }>, models: Array<{ name: string | null, stats: { count: number, failed: number, abandoned: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } } }>, tools: Array<{ name: string | null, stats: { count: number, failed: number, abandoned: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } } }>, agents: Array<{ name: string | null, stats: { count: number, failed: number, abandoned: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } } }> };
+
+export type ErrorPatternsQueryVariables = Exact<{
+  since?: string | null | undefined;
+  first: number;
+}>;
+
+
+export type ErrorPatternsQuery = { errorPatterns: Array<{ pattern: string, count: number, lastSeenAt: string, agentNames: Array<string>, toolNames: Array<string> }> };
+
+export type ByLabelQueryVariables = Exact<{
+  since?: string | null | undefined;
+  key: string;
+}>;
+
+
+export type ByLabelQuery = { runStatsBy: Array<{ labels: Record<string, string>, stats: { count: number, succeeded: number, failed: number, abandoned: number, cancelled: number, paused: number, running: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> } }> };
+
+export type RunNotesQueryVariables = Exact<{
+  id: string | number;
+  spans: number;
+}>;
+
+
+export type RunNotesQuery = { run: { totalErrorCount: number, parentSpan: { id: string, name: string } | null, parentRun: { id: string, title: string | null } | null } | null, failed: { nodes: Array<{ id: string, error: string | null }> }, calls: { nodes: Array<{ id: string, firstTokenMs: number | null, omissions: Array<string> }> } };
+
+export type ErrorEventsFragment = { events: { nodes: Array<{ id: string, summary: string, span: { id: string } | null }> } };
+
+export type ScoreRunMutationVariables = Exact<{
+  runId: string | number;
+  name: string;
+  value: number;
+  comment?: string | null | undefined;
+}>;
+
+
+export type ScoreRunMutation = { scoreRun: { name: string } };
+
+export type EraseRunMutationVariables = Exact<{
+  id: string | number;
+}>;
+
+
+export type EraseRunMutation = { eraseRuns: { runs: number } };
 
 export type WaterfallQueryVariables = Exact<{
   id: string | number;
@@ -240,12 +401,22 @@ export type WaterfallQueryVariables = Exact<{
 
 export type WaterfallQuery = { run: { title: string | null, status: Status, durationMs: number | null, totalUsage: { totalTokens: number | null, cost: number | null }, childRuns: Array<{ id: string }>, spans: { nodes: Array<{ depth: number, kind: SpanKind, name: string, status: Status, durationMs: number | null, error: string | null }> } } | null };
 
-export type SpanErrorQueryVariables = Exact<{
+export type ThreadRowFragment = { id: string, title: string | null, labels: Record<string, string>, lastActivityAt: string, runCount: number, errorCount: number, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } };
+
+export type ThreadsQueryVariables = Exact<{
+  filter?: RunFilter | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type ThreadsQuery = { threads: { pageInfo: { endCursor: string | null, hasNextPage: boolean }, nodes: Array<{ id: string, title: string | null, labels: Record<string, string>, lastActivityAt: string, runCount: number, errorCount: number, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } }> } };
+
+export type ThreadQueryVariables = Exact<{
   id: string | number;
 }>;
 
 
-export type SpanErrorQuery = { span: { error: string | null } | null };
+export type ThreadQuery = { thread: { startedAt: string, id: string, title: string | null, labels: Record<string, string>, lastActivityAt: string, runCount: number, errorCount: number, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } } | null };
 
 export class TypedDocumentString<TResult, TVariables>
   extends String
@@ -265,6 +436,34 @@ export class TypedDocumentString<TResult, TVariables>
     return this.value;
   }
 }
+export const SaidFragmentDoc = new TypedDocumentString(`
+    fragment Said on Message {
+  role
+  parts {
+    __typename
+    ... on TextPart {
+      text
+    }
+    ... on ReasoningPart {
+      text
+    }
+    ... on ToolCallPart {
+      callId
+      toolName
+      arguments
+    }
+    ... on ToolResultPart {
+      callId
+      toolName
+      result
+    }
+    ... on MediaPart {
+      mediaType
+      uri
+    }
+  }
+}
+    `, {"fragmentName":"Said"}) as unknown as TypedDocumentString<SaidFragment, unknown>;
 export const EventRowFragmentDoc = new TypedDocumentString(`
     fragment EventRow on Event {
   id
@@ -272,8 +471,18 @@ export const EventRowFragmentDoc = new TypedDocumentString(`
   type
   timestamp
   agentName
+  runId
+  summary
+  isFailure
 }
     `, {"fragmentName":"EventRow"}) as unknown as TypedDocumentString<EventRowFragment, unknown>;
+export const SpentFragmentDoc = new TypedDocumentString(`
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
+}
+    `, {"fragmentName":"Spent"}) as unknown as TypedDocumentString<SpentFragment, unknown>;
 export const RunRowFragmentDoc = new TypedDocumentString(`
     fragment RunRow on Run {
   id
@@ -281,18 +490,231 @@ export const RunRowFragmentDoc = new TypedDocumentString(`
   agentNames
   status
   errorCount
+  totalErrorCount
   eventCount
   startedAt
   durationMs
+  labels
+  totalUsage {
+    ...Spent
+  }
+  scores {
+    name
+    value
+  }
   parentRun {
     id
   }
 }
-    `, {"fragmentName":"RunRow"}) as unknown as TypedDocumentString<RunRowFragment, unknown>;
-export const LatestEventsDocument = new TypedDocumentString(`
-    query LatestEvents($filter: EventFilter) {
-  events(filter: $filter, last: 200) {
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
+}`, {"fragmentName":"RunRow"}) as unknown as TypedDocumentString<RunRowFragment, unknown>;
+export const RunFiguresFragmentDoc = new TypedDocumentString(`
+    fragment RunFigures on RunStats {
+  count
+  succeeded
+  failed
+  abandoned
+  cancelled
+  paused
+  running
+  unpriced
+  durationMs {
+    p50
+    p95
+  }
+  usage {
+    ...Spent
+  }
+  scores {
+    name
+    count
+    mean
+  }
+}
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
+}`, {"fragmentName":"RunFigures"}) as unknown as TypedDocumentString<RunFiguresFragment, unknown>;
+export const CallGroupFragmentDoc = new TypedDocumentString(`
+    fragment CallGroup on SpanGroup {
+  name
+  stats {
+    count
+    failed
+    abandoned
+    unpriced
+    durationMs {
+      p50
+      p95
+    }
+    usage {
+      ...Spent
+    }
+  }
+}
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
+}`, {"fragmentName":"CallGroup"}) as unknown as TypedDocumentString<CallGroupFragment, unknown>;
+export const ErrorEventsFragmentDoc = new TypedDocumentString(`
+    fragment ErrorEvents on Run {
+  events(filter: {types: ["error", "loop_detected"]}, first: 200) {
+    nodes {
+      id
+      summary
+      span {
+        id
+      }
+    }
+  }
+}
+    `, {"fragmentName":"ErrorEvents"}) as unknown as TypedDocumentString<ErrorEventsFragment, unknown>;
+export const ThreadRowFragmentDoc = new TypedDocumentString(`
+    fragment ThreadRow on Thread {
+  id
+  title
+  labels
+  lastActivityAt
+  runCount
+  errorCount
+  usage {
+    ...Spent
+  }
+}
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
+}`, {"fragmentName":"ThreadRow"}) as unknown as TypedDocumentString<ThreadRowFragment, unknown>;
+export const SpanInputDocument = new TypedDocumentString(`
+    query SpanInput($id: ID!, $previous: ID!, $hasPrevious: Boolean!) {
+  span(id: $id) {
+    arguments
+    omissions
+    input {
+      ...Said
+    }
+  }
+  previous: span(id: $previous) @include(if: $hasPrevious) {
+    input {
+      ...Said
+    }
+  }
+}
+    fragment Said on Message {
+  role
+  parts {
+    __typename
+    ... on TextPart {
+      text
+    }
+    ... on ReasoningPart {
+      text
+    }
+    ... on ToolCallPart {
+      callId
+      toolName
+      arguments
+    }
+    ... on ToolResultPart {
+      callId
+      toolName
+      result
+    }
+    ... on MediaPart {
+      mediaType
+      uri
+    }
+  }
+}`) as unknown as TypedDocumentString<SpanInputQuery, SpanInputQueryVariables>;
+export const SpanOutputDocument = new TypedDocumentString(`
+    query SpanOutput($id: ID!, $holdsCalls: Boolean!) {
+  span(id: $id) {
+    error
+    result
+    firstTokenMs
+    output {
+      ...Said
+    }
+    usage {
+      inputTokens
+      cachedInputTokens
+      outputTokens
+      reasoningTokens
+    }
+    children(first: 200) @include(if: $holdsCalls) {
+      nodes {
+        text
+      }
+    }
+  }
+}
+    fragment Said on Message {
+  role
+  parts {
+    __typename
+    ... on TextPart {
+      text
+    }
+    ... on ReasoningPart {
+      text
+    }
+    ... on ToolCallPart {
+      callId
+      toolName
+      arguments
+    }
+    ... on ToolResultPart {
+      callId
+      toolName
+      result
+    }
+    ... on MediaPart {
+      mediaType
+      uri
+    }
+  }
+}`) as unknown as TypedDocumentString<SpanOutputQuery, SpanOutputQueryVariables>;
+export const SpanTextDocument = new TypedDocumentString(`
+    query SpanText($id: ID!) {
+  span(id: $id) {
+    text
+    parent {
+      kind
+      text
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<SpanTextQuery, SpanTextQueryVariables>;
+export const ErasuresDocument = new TypedDocumentString(`
+    subscription Erasures {
+  runErased
+}
+    `) as unknown as TypedDocumentString<ErasuresSubscription, ErasuresSubscriptionVariables>;
+export const HeadDocument = new TypedDocumentString(`
+    query Head {
+  headCursor
+}
+    `) as unknown as TypedDocumentString<HeadQuery, HeadQueryVariables>;
+export const ActivityDocument = new TypedDocumentString(`
+    subscription Activity($filter: RunFilter) {
+  runUpdated(filter: $filter) {
+    totalErrorCount
+  }
+}
+    `) as unknown as TypedDocumentString<ActivitySubscription, ActivitySubscriptionVariables>;
+export const EventsBeforeDocument = new TypedDocumentString(`
+    query EventsBefore($filter: EventFilter, $before: Cursor) {
+  events(filter: $filter, before: $before, last: 200) {
     headCursor
+    pageInfo {
+      hasPreviousPage
+    }
     nodes {
       ...EventRow
     }
@@ -304,7 +726,30 @@ export const LatestEventsDocument = new TypedDocumentString(`
   type
   timestamp
   agentName
-}`) as unknown as TypedDocumentString<LatestEventsQuery, LatestEventsQueryVariables>;
+  runId
+  summary
+  isFailure
+}`) as unknown as TypedDocumentString<EventsBeforeQuery, EventsBeforeQueryVariables>;
+export const EventsAfterDocument = new TypedDocumentString(`
+    query EventsAfter($filter: EventFilter, $after: Cursor) {
+  events(filter: $filter, after: $after, first: 1) {
+    headCursor
+    totalCount
+    nodes {
+      ...EventRow
+    }
+  }
+}
+    fragment EventRow on Event {
+  id
+  cursor
+  type
+  timestamp
+  agentName
+  runId
+  summary
+  isFailure
+}`) as unknown as TypedDocumentString<EventsAfterQuery, EventsAfterQueryVariables>;
 export const EventsDocument = new TypedDocumentString(`
     subscription Events($filter: EventFilter, $after: Cursor) {
   events(filter: $filter, after: $after, from: BEGINNING) {
@@ -317,14 +762,10 @@ export const EventsDocument = new TypedDocumentString(`
   type
   timestamp
   agentName
+  runId
+  summary
+  isFailure
 }`) as unknown as TypedDocumentString<EventsSubscription, EventsSubscriptionVariables>;
-export const EventDetailsDocument = new TypedDocumentString(`
-    query EventDetails($id: ID!) {
-  event(id: $id) {
-    details
-  }
-}
-    `) as unknown as TypedDocumentString<EventDetailsQuery, EventDetailsQueryVariables>;
 export const EventTypesDocument = new TypedDocumentString(`
     query EventTypes {
   eventTypes {
@@ -347,6 +788,7 @@ export const EventDocument = new TypedDocumentString(`
     query Event($id: ID!) {
   event(id: $id) {
     type
+    isFailure
     timestamp
     agentName
     runId
@@ -372,27 +814,22 @@ export const EventDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<EventQuery, EventQueryVariables>;
-export const SpanOutcomeDocument = new TypedDocumentString(`
-    query SpanOutcome($id: ID!) {
-  headCursor
+export const SpanEventsDocument = new TypedDocumentString(`
+    query SpanEvents($id: ID!) {
   span(id: $id) {
-    agentName
-    text
-    error
-    usage {
-      inputTokens
-      outputTokens
+    start {
+      id
+      details
+      metadata
+    }
+    end {
+      id
+      details
+      metadata
     }
   }
 }
-    `) as unknown as TypedDocumentString<SpanOutcomeQuery, SpanOutcomeQueryVariables>;
-export const RunGrowthDocument = new TypedDocumentString(`
-    subscription RunGrowth($id: ID!, $after: Cursor) {
-  runUpdated(filter: {id: $id}, after: $after) {
-    eventCount
-  }
-}
-    `) as unknown as TypedDocumentString<RunGrowthSubscription, RunGrowthSubscriptionVariables>;
+    `) as unknown as TypedDocumentString<SpanEventsQuery, SpanEventsQueryVariables>;
 export const SpanDocument = new TypedDocumentString(`
     query Span($id: ID!) {
   span(id: $id) {
@@ -400,89 +837,23 @@ export const SpanDocument = new TypedDocumentString(`
     name
     status
     durationMs
-    text
     error
-    events {
-      nodes {
-        type
-        timestamp
-        details
-      }
+    input {
+      role
+      text
     }
+    output {
+      role
+      text
+    }
+    arguments
+    result
   }
 }
     `) as unknown as TypedDocumentString<SpanQuery, SpanQueryVariables>;
-export const OverviewDocument = new TypedDocumentString(`
-    query Overview($since: DateTime) {
-  headCursor
-  agents: spanStats(filter: {kind: [AGENT], since: $since}) {
-    succeeded
-    failed
-    successRate
-  }
-  tools: spanStats(filter: {kind: [TOOL], since: $since}) {
-    succeeded
-    failed
-    successRate
-  }
-  all: spanStats(filter: {since: $since}) {
-    unpriced
-    usage {
-      inputTokens
-      outputTokens
-      totalTokens
-      cost
-    }
-  }
-  byAgent: spanStatsBy(filter: {kind: [AGENT], since: $since}, groupBy: [NAME]) {
-    name
-    stats {
-      count
-      successRate
-      durationMs {
-        p50
-      }
-    }
-  }
-  byTool: spanStatsBy(filter: {kind: [TOOL], since: $since}, groupBy: [NAME]) {
-    name
-    stats {
-      count
-      failed
-      durationMs {
-        p50
-        p95
-      }
-    }
-  }
-  errorPatterns(filter: {since: $since}, first: 10) {
-    pattern
-    count
-    lastSeenAt
-    agentNames
-    toolNames
-    events(first: 1) {
-      nodes {
-        id
-        runId
-        span {
-          id
-        }
-      }
-    }
-  }
-}
-    `) as unknown as TypedDocumentString<OverviewQuery, OverviewQueryVariables>;
-export const ActivityDocument = new TypedDocumentString(`
-    subscription Activity($after: Cursor) {
-  runUpdated(after: $after) {
-    id
-  }
-}
-    `) as unknown as TypedDocumentString<ActivitySubscription, ActivitySubscriptionVariables>;
 export const RunsDocument = new TypedDocumentString(`
-    query Runs($filter: RunFilter, $after: Cursor) {
-  runs(filter: $filter, after: $after, first: 100) {
+    query Runs($filter: RunFilter, $orderBy: Ranking!, $after: Cursor) {
+  runs(filter: $filter, orderBy: $orderBy, after: $after, first: 100) {
     headCursor
     pageInfo {
       endCursor
@@ -493,15 +864,29 @@ export const RunsDocument = new TypedDocumentString(`
     }
   }
 }
-    fragment RunRow on Run {
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
+}
+fragment RunRow on Run {
   id
   title
   agentNames
   status
   errorCount
+  totalErrorCount
   eventCount
   startedAt
   durationMs
+  labels
+  totalUsage {
+    ...Spent
+  }
+  scores {
+    name
+    value
+  }
   parentRun {
     id
   }
@@ -512,67 +897,274 @@ export const RunChangesDocument = new TypedDocumentString(`
     ...RunRow
   }
 }
-    fragment RunRow on Run {
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
+}
+fragment RunRow on Run {
   id
   title
   agentNames
   status
   errorCount
+  totalErrorCount
   eventCount
   startedAt
   durationMs
+  labels
+  totalUsage {
+    ...Spent
+  }
+  scores {
+    name
+    value
+  }
   parentRun {
     id
   }
 }`) as unknown as TypedDocumentString<RunChangesSubscription, RunChangesSubscriptionVariables>;
-export const RunRowDocument = new TypedDocumentString(`
-    query RunRow($id: ID!) {
-  run(id: $id) {
-    ...RunRow
-  }
-}
-    fragment RunRow on Run {
-  id
-  title
-  agentNames
-  status
-  errorCount
-  eventCount
-  startedAt
-  durationMs
-  parentRun {
-    id
-  }
-}`) as unknown as TypedDocumentString<RunRowQuery, RunRowQueryVariables>;
-export const MatchesDocument = new TypedDocumentString(`
-    query Matches($text: String!, $before: Cursor) {
-  events(filter: {text: $text}, before: $before, last: 200) {
-    headCursor
+export const CallsDocument = new TypedDocumentString(`
+    query Calls($filter: SpanFilter, $orderBy: Ranking!, $after: Cursor) {
+  spans(filter: $filter, orderBy: $orderBy, after: $after, first: 100) {
     pageInfo {
-      startCursor
-      hasPreviousPage
+      endCursor
+      hasNextPage
     }
     nodes {
-      runId
+      id
+      name
+      status
+      startedAt
+      durationMs
+      usage {
+        ...Spent
+      }
+      run {
+        id
+        title
+      }
     }
   }
 }
-    `) as unknown as TypedDocumentString<MatchesQuery, MatchesQueryVariables>;
-export const NewMatchesDocument = new TypedDocumentString(`
-    subscription NewMatches($text: String!, $after: Cursor) {
-  events(filter: {text: $text}, after: $after) {
-    cursor
-    runId
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
+}`) as unknown as TypedDocumentString<CallsQuery, CallsQueryVariables>;
+export const FailuresDocument = new TypedDocumentString(`
+    query Failures($filter: EventFilter, $patterns: Int!, $after: Cursor) {
+  errorPatterns(filter: $filter, first: $patterns) {
+    pattern
+    events(first: 100, after: $after) {
+      pageInfo {
+        endCursor
+        hasNextPage
+      }
+      nodes {
+        id
+        timestamp
+        summary
+        span {
+          id
+        }
+        run {
+          id
+          title
+        }
+      }
+    }
   }
 }
-    `) as unknown as TypedDocumentString<NewMatchesSubscription, NewMatchesSubscriptionVariables>;
-export const AgentsDocument = new TypedDocumentString(`
-    query Agents {
+    `) as unknown as TypedDocumentString<FailuresQuery, FailuresQueryVariables>;
+export const FilterChoicesDocument = new TypedDocumentString(`
+    query FilterChoices {
+  labelKeys
   agents {
     name
   }
+  runStats {
+    scores {
+      name
+    }
+  }
 }
-    `) as unknown as TypedDocumentString<AgentsQuery, AgentsQueryVariables>;
+    `) as unknown as TypedDocumentString<FilterChoicesQuery, FilterChoicesQueryVariables>;
+export const LabelValuesDocument = new TypedDocumentString(`
+    query LabelValues($key: String!, $prefix: String) {
+  labelValues(key: $key, prefix: $prefix, first: 50) {
+    value
+  }
+}
+    `) as unknown as TypedDocumentString<LabelValuesQuery, LabelValuesQueryVariables>;
+export const ExtentDocument = new TypedDocumentString(`
+    query Extent($since: DateTime) {
+  labelKeys
+  first: events(filter: {since: $since}, orderBy: TIMESTAMP, first: 1) {
+    nodes {
+      timestamp
+    }
+  }
+  last: runs(first: 1) {
+    nodes {
+      startedAt
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<ExtentQuery, ExtentQueryVariables>;
+export const OverviewDocument = new TypedDocumentString(`
+    query Overview($since: DateTime, $bucketSeconds: Int!) {
+  runStats(filter: {since: $since}) {
+    ...RunFigures
+  }
+  buckets: runStatsBy(filter: {since: $since}, bucketSeconds: $bucketSeconds) {
+    bucketStart
+    stats {
+      ...RunFigures
+    }
+  }
+  models: spanStatsBy(filter: {kind: [MODEL], since: $since}, groupBy: [NAME]) {
+    ...CallGroup
+  }
+  tools: spanStatsBy(filter: {kind: [TOOL], since: $since}, groupBy: [NAME]) {
+    ...CallGroup
+  }
+  agents: spanStatsBy(filter: {kind: [AGENT], since: $since}, groupBy: [NAME]) {
+    ...CallGroup
+  }
+}
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
+}
+fragment RunFigures on RunStats {
+  count
+  succeeded
+  failed
+  abandoned
+  cancelled
+  paused
+  running
+  unpriced
+  durationMs {
+    p50
+    p95
+  }
+  usage {
+    ...Spent
+  }
+  scores {
+    name
+    count
+    mean
+  }
+}
+fragment CallGroup on SpanGroup {
+  name
+  stats {
+    count
+    failed
+    abandoned
+    unpriced
+    durationMs {
+      p50
+      p95
+    }
+    usage {
+      ...Spent
+    }
+  }
+}`) as unknown as TypedDocumentString<OverviewQuery, OverviewQueryVariables>;
+export const ErrorPatternsDocument = new TypedDocumentString(`
+    query ErrorPatterns($since: DateTime, $first: Int!) {
+  errorPatterns(filter: {since: $since}, first: $first) {
+    pattern
+    count
+    lastSeenAt
+    agentNames
+    toolNames
+  }
+}
+    `) as unknown as TypedDocumentString<ErrorPatternsQuery, ErrorPatternsQueryVariables>;
+export const ByLabelDocument = new TypedDocumentString(`
+    query ByLabel($since: DateTime, $key: String!) {
+  runStatsBy(filter: {since: $since}, labels: [$key]) {
+    labels
+    stats {
+      ...RunFigures
+    }
+  }
+}
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
+}
+fragment RunFigures on RunStats {
+  count
+  succeeded
+  failed
+  abandoned
+  cancelled
+  paused
+  running
+  unpriced
+  durationMs {
+    p50
+    p95
+  }
+  usage {
+    ...Spent
+  }
+  scores {
+    name
+    count
+    mean
+  }
+}`) as unknown as TypedDocumentString<ByLabelQuery, ByLabelQueryVariables>;
+export const RunNotesDocument = new TypedDocumentString(`
+    query RunNotes($id: ID!, $spans: Int!) {
+  run(id: $id) {
+    totalErrorCount
+    parentSpan {
+      id
+      name
+    }
+    parentRun {
+      id
+      title
+    }
+  }
+  failed: spans(filter: {rootRunId: $id, status: [FAILED]}, first: $spans) {
+    nodes {
+      id
+      error
+    }
+  }
+  calls: spans(filter: {rootRunId: $id, kind: [MODEL]}, first: $spans) {
+    nodes {
+      id
+      firstTokenMs
+      omissions
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<RunNotesQuery, RunNotesQueryVariables>;
+export const ScoreRunDocument = new TypedDocumentString(`
+    mutation ScoreRun($runId: ID!, $name: String!, $value: Float!, $comment: String) {
+  scoreRun(runId: $runId, name: $name, value: $value, comment: $comment) {
+    name
+  }
+}
+    `) as unknown as TypedDocumentString<ScoreRunMutation, ScoreRunMutationVariables>;
+export const EraseRunDocument = new TypedDocumentString(`
+    mutation EraseRun($id: ID!) {
+  eraseRuns(filter: {id: $id}) {
+    runs
+  }
+}
+    `) as unknown as TypedDocumentString<EraseRunMutation, EraseRunMutationVariables>;
 export const WaterfallDocument = new TypedDocumentString(`
     query Waterfall($id: ID!) {
   run(id: $id) {
@@ -599,10 +1191,54 @@ export const WaterfallDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<WaterfallQuery, WaterfallQueryVariables>;
-export const SpanErrorDocument = new TypedDocumentString(`
-    query SpanError($id: ID!) {
-  span(id: $id) {
-    error
+export const ThreadsDocument = new TypedDocumentString(`
+    query Threads($filter: RunFilter, $after: Cursor) {
+  threads(filter: $filter, after: $after, first: 50) {
+    pageInfo {
+      endCursor
+      hasNextPage
+    }
+    nodes {
+      ...ThreadRow
+    }
   }
 }
-    `) as unknown as TypedDocumentString<SpanErrorQuery, SpanErrorQueryVariables>;
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
+}
+fragment ThreadRow on Thread {
+  id
+  title
+  labels
+  lastActivityAt
+  runCount
+  errorCount
+  usage {
+    ...Spent
+  }
+}`) as unknown as TypedDocumentString<ThreadsQuery, ThreadsQueryVariables>;
+export const ThreadDocument = new TypedDocumentString(`
+    query Thread($id: ID!) {
+  thread(id: $id) {
+    ...ThreadRow
+    startedAt
+  }
+}
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
+}
+fragment ThreadRow on Thread {
+  id
+  title
+  labels
+  lastActivityAt
+  runCount
+  errorCount
+  usage {
+    ...Spent
+  }
+}`) as unknown as TypedDocumentString<ThreadQuery, ThreadQueryVariables>;

@@ -1,11 +1,12 @@
 import { href, hrefWith } from '../data/route.js';
-import { useQuery } from '../data/use-query.js';
+import { useQuery } from '../data/use-answer.js';
 import { EventType } from '../events/event-list.js';
 import { EventDocument, type EventQuery } from '../generated/graphql.js';
+import { JsonCard } from '../text/json-tree.js';
 import { duration, fullTime, plural, toMs } from '../ui/format.js';
 import { GraphiQLLink } from '../ui/graphiql-link.js';
-import { Facts, Note, Problem } from '../ui/parts.js';
-import { Fields, Panel } from './panel.js';
+import { Facts, Loading, Note, Problem } from '../ui/parts.js';
+import { Panel } from './panel.js';
 
 function Chain({
   chain: { events, root, length, complete },
@@ -33,8 +34,9 @@ export function EventInspector({ id }: { id: string }) {
   const event = data?.event;
   const bodies = Object.entries({ Details: event?.details, Metadata: event?.metadata });
   return (
-    <Panel param="event" title={event && <EventType type={event.type} />}>
+    <Panel param="event" title={event && <EventType {...event} />}>
       <Problem error={error} />
+      {!data && !error && <Loading />}
       {event === null && <Note>This server has no event “{id}”.</Note>}
       {event && (
         <>
@@ -46,17 +48,16 @@ export function EventInspector({ id }: { id: string }) {
               Run: event.runId && (
                 <a href={href('runs', { run: event.runId, span: event.span?.id })}>{event.runId}</a>
               ),
-              Thread: event.threadId,
+              Thread: event.threadId && (
+                <a href={href('threads', { thread: event.threadId })}>{event.threadId}</a>
+              ),
               Id: id,
             }}
           />
           {bodies
             .filter(([, body]) => Object.keys(body ?? {}).length > 0)
             .map(([title, body]) => (
-              <section key={title}>
-                <h3>{title}</h3>
-                <Fields of={body} />
-              </section>
+              <JsonCard key={title} title={title} value={body} />
             ))}
           <h3>Chain</h3>
           <Chain chain={event.chain} />

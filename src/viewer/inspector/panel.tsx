@@ -1,83 +1,77 @@
 import type { ComponentChildren } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useRef } from 'preact/hooks';
+import { prefer, preference } from '../data/preferences.js';
 import { setParams } from '../data/route.js';
-import { cut, whole } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
 
-const FIRST_CHARACTERS = 2000;
-const FIRST_FIELDS = 100;
+/** Widths are in hundredths of the window's. */
+const WIDTH = { least: 20, usual: 42, wide: 68, most: 75 };
+
+function setWidth(width: number): void {
+  prefer('panelWidth', String(Math.min(Math.max(width, WIDTH.least), WIDTH.most)));
+}
+
+/** The panel's edge, which is dragged or moved with the arrow keys. */
+function Edge({ width }: { width: number }) {
+  const dragging = useRef(false);
+  return (
+    <hr
+      class="edge"
+      tabIndex={0}
+      aria-label="Width of the details"
+      aria-orientation="vertical"
+      aria-valuenow={Math.round(width)}
+      onPointerDown={(event) => {
+        event.preventDefault();
+        event.currentTarget.setPointerCapture(event.pointerId);
+        dragging.current = true;
+      }}
+      onLostPointerCapture={() => {
+        dragging.current = false;
+      }}
+      onPointerMove={({ clientX }) => dragging.current && setWidth(100 - (100 * clientX) / innerWidth)}
+      onKeyDown={({ key }) => setWidth(width + (key === 'ArrowLeft' ? 4 : key === 'ArrowRight' ? -4 : 0))}
+    />
+  );
+}
 
 /** The pane that shows one span or event. `param` is the parameter of the route that opened it. */
 export function Panel(props: { param: string; title: ComponentChildren; children: ComponentChildren }) {
+  const width = Number(preference('panelWidth')) || WIDTH.usual;
+  const isWide = width > (WIDTH.usual + WIDTH.wide) / 2;
+  const resize = isWide ? 'Narrow' : 'Widen';
   return (
-    <aside class="inspector" aria-label="Details">
+    <aside
+      class={`inspector ${isWide ? 'wide' : ''}`}
+      aria-label="Details"
+      style={{ '--width': `${width}vw` }}
+    >
+      <Edge width={width} />
       <header>
         <h2>{props.title}</h2>
         <button
           type="button"
+          class="link widen"
+          title={`${resize} (x)`}
+          aria-keyshortcuts="x"
+          onClick={() => setWidth(isWide ? WIDTH.usual : WIDTH.wide)}
+        >
+          <Icon name="widen" label={resize} />
+        </button>
+        <button
+          type="button"
           class="link"
+          title="Close (Esc)"
           aria-keyshortcuts="Escape"
           onClick={() => setParams({ [props.param]: null })}
         >
           <Icon name="close" label="Close" />
         </button>
       </header>
-      <div class="content">{props.children}</div>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard once it has the focus */}
+      <div class="content scrolls" tabIndex={0}>
+        {props.children}
+      </div>
     </aside>
-  );
-}
-
-/** Text of any size, a part at a time. While it streams, the part shown is its end. */
-export function LongText({
-  text,
-  class: kind = '',
-  streaming,
-}: {
-  text: string;
-  class?: string;
-  streaming?: boolean;
-}) {
-  const [length, setLength] = useState(FIRST_CHARACTERS);
-  const hidden = text.length - length;
-  const more = hidden > 0 && (
-    <button type="button" class="link more" onClick={() => setLength(length * 10)}>
-      Show more ({whole(hidden)} characters {streaming ? 'before' : 'left'})
-    </button>
-  );
-  return (
-    <>
-      {streaming && more}
-      <pre class={`${kind} ${streaming ? 'streaming' : ''}`}>
-        {streaming && hidden > 0
-          ? `…${text.slice(hidden).replace(/^\p{Surrogate}/u, '')}`
-          : cut(text, length)}
-      </pre>
-      {!streaming && more}
-    </>
-  );
-}
-
-/** The keys and values of `details` or `metadata`. Strings show as they read, and other values as JSON. */
-export function Fields({ of }: { of: unknown }) {
-  const fields = useMemo(() => {
-    const entries = Object.entries(of ?? {});
-    const rest = entries.splice(FIRST_FIELDS);
-    if (rest.length > 0) entries.push([`${whole(rest.length)} more`, Object.fromEntries(rest)]);
-    return entries.map(([key, value]) => {
-      const prose = typeof value === 'string' && value !== '';
-      return { key, prose, text: prose ? value : JSON.stringify(value, null, 2) };
-    });
-  }, [of]);
-  return (
-    <dl class="fields">
-      {fields.map(({ key, prose, text }) => (
-        <div key={key} class={text.length < 28 && !text.includes('\n') ? 'short' : ''}>
-          <dt class="clip">{cut(key, 200)}</dt>
-          <dd>
-            <LongText text={text} class={prose ? 'prose' : ''} />
-          </dd>
-        </div>
-      ))}
-    </dl>
   );
 }

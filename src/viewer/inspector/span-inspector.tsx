@@ -1,109 +1,151 @@
-import { useMemo } from 'preact/hooks';
-import { hrefWith, openRun, route } from '../data/route.js';
-import { useQuery } from '../data/use-query.js';
-import { EventDetailsDocument, SpanDocument } from '../generated/graphql.js';
+import { Input, Output } from '../conversation/conversation.js';
+import { answerOf, inTurns } from '../conversation/history.js';
+import { prefer, preference } from '../data/preferences.js';
+import { hrefWith, route, setParams } from '../data/route.js';
+import { useQuery } from '../data/use-answer.js';
+import {
+  ActivityDocument,
+  SpanDocument,
+  SpanInputDocument,
+  type SpanInputQuery,
+  SpanOutputDocument,
+  type SpanOutputQuery,
+  SpanTextDocument,
+} from '../generated/graphql.js';
+import type { SpanNotes } from '../runs/run-notes.js';
 import type { Span } from '../runs/span-tree.js';
-import { cost, duration, fullTime, whole } from '../ui/format.js';
+import { JsonCard } from '../text/json-tree.js';
+import { LongText } from '../text/long-text.js';
 import { GraphiQLLink } from '../ui/graphiql-link.js';
-import { Facts, KindTag, Problem, StatusBadge } from '../ui/parts.js';
-import { Fields, LongText, Panel } from './panel.js';
-import { useOutcome } from './use-outcome.js';
+import { Icon } from '../ui/icon.js';
+import { KindTag, Loading, Problem, StatusBadge } from '../ui/parts.js';
+import { Panel } from './panel.js';
+import { SpanEvents } from './span-events.js';
+import { SpanFigures } from './span-figures.js';
 
-const NOTHING = {};
-
-function useDetails(id: string) {
-  const { data, error } = useQuery(EventDetailsDocument, { id });
-  return { id, error, details: (data?.event?.details ?? NOTHING) as Record<string, unknown> };
+interface Props {
+  span: Span;
+  /** The model call before it, against which its input is compared. */
+  previous: Span | undefined;
+  notes: SpanNotes | undefined;
 }
 
-function Boundary({ title, id, error, details }: { title: string } & ReturnType<typeof useDetails>) {
+/** Some producers, such as Chimera, tell what a model said only as the text of the turn around the call. */
+function WithoutMessages({ span }: { span: Span }) {
+  const found = useQuery(SpanTextDocument, { id: span.id }, { revision: span.end?.id }).data?.span;
+  const ofTurn = span.kind === 'MODEL' && found?.parent?.kind === 'TURN' && found.parent.text;
+  const text = found?.text || ofTurn;
   return (
-    <section aria-label={title}>
-      <h3>
-        {title}
-        <a href={hrefWith({ event: id })}>Event and chain</a>
-      </h3>
-      <Problem error={error} />
-      <Fields of={details} />
-    </section>
+    <>
+      {span.kind === 'MODEL' && (
+        <p class="notice">
+          The producer has sent no messages for this call.{ofTurn && ' This is the text of its turn.'}
+        </p>
+      )}
+      {text && <Output messages={[answerOf(text)]} streaming={false} />}
+      <SpanEvents span={span} />
+    </>
   );
 }
 
-/** Ends repeat much of their starts, and hold the span's text or error. This shows only what is new. */
-function End({
-  id,
-  start,
-  text,
-  error,
-}: {
-  id: string;
-  start: Record<string, unknown>;
-  text: unknown;
-  error: unknown;
-}) {
-  const end = useDetails(id);
-  const news = useMemo(() => {
-    const isNew = ([key, value]: [string, unknown]) =>
-      !(value && [text, error].includes(value)) && JSON.stringify(value) !== JSON.stringify(start[key]);
-    return Object.fromEntries(Object.entries(end.details).filter(isNew));
-  }, [end.details, start, text, error]);
-  return <Boundary title="End" {...end} details={news} />;
+function Content({ span, input, output }: { span: Span; input: SpanInputQuery; output: SpanOutputQuery }) {
+  if (!input.span || !output.span) return null;
+  const { input: given, arguments: args } = input.span;
+  const { output: said, result, children } = output.span;
+  const answer = inTurns(said, children?.nodes.map(({ text }) => text) ?? []);
+  const running = span.status === 'RUNNING';
+  const showsResult = result !== null && answer.length === 0;
+  if (given.length + answer.length === 0 && args === null && !showsResult) {
+    return <WithoutMessages span={span} />;
+  }
+  return (
+    <>
+      {given.length > 0 && <Input messages={given} previous={input.previous?.input} />}
+      {given.length === 0 && args !== null && <JsonCard title="Arguments" value={args} />}
+      {answer.length > 0 && <Output messages={answer} streaming={running} />}
+      {showsResult && <JsonCard title="Result" value={result} />}
+      {span.kind === 'MODEL' && answer.length === 0 && !showsResult && !output.span.error && (
+        <p class="notice">
+          {running ? 'Waiting for the answer…' : 'The producer has sent no answer for this call.'}
+        </p>
+      )}
+    </>
+  );
 }
 
-export function SpanInspector({ span }: { span: Span }) {
-  const { outcome, error } = useOutcome(span);
-  const start = useDetails(span.id);
-  const { inputTokens, outputTokens } = outcome?.usage ?? {};
-  const { totalTokens, cost: spent } = span.usage;
-  const split = inputTokens != null && outputTokens != null && (
-    <small>
-      ({whole(inputTokens)} in, {whole(outputTokens)} out)
-    </small>
+function Tabs({ raw }: { raw: boolean }) {
+  const plain = Boolean(preference('plainText'));
+  return (
+    <nav class="tabs">
+      <button type="button" aria-current={!raw} onClick={() => setParams({ raw: null })}>
+        Content
+      </button>
+      <button type="button" aria-current={raw} onClick={() => setParams({ raw: 'yes' })}>
+        Raw events
+      </button>
+      {!raw && (
+        <label class="switch">
+          <input type="checkbox" checked={!plain} onChange={() => prefer('plainText', plain ? '' : 'yes')} />
+          Markdown
+        </label>
+      )}
+    </nav>
   );
+}
+
+export function SpanInspector({ span, previous, notes }: Props) {
+  const { id, runId, kind } = span;
+  const input = useQuery(
+    SpanInputDocument,
+    { id, previous: previous?.id ?? '', hasPrevious: previous !== undefined },
+    { revision: `${span.start.cursor} ${span.end?.id} ${notes?.omissions}` },
+  );
+  // Text grows without the span changing, so it is read again whenever its run does.
+  const output = useQuery(
+    SpanOutputDocument,
+    { id, holdsCalls: kind !== 'MODEL' && kind !== 'TOOL' },
+    {
+      restMs: span.status === 'RUNNING' ? 100 : 2000,
+      follow: (watch, refresh) => watch.subscribe(ActivityDocument, { filter: { id: runId } }, refresh),
+    },
+  );
+  const [raw, problem] = [Boolean(route.params.raw), input.error ?? output.error];
+  const failure = output.data?.span?.error;
   const title = (
     <>
-      <KindTag kind={span.kind} />
-      <span class="clip">{span.name}</span>
+      <KindTag kind={kind} />
+      <span class="clip" title={span.name}>
+        {span.name}
+      </span>
+      <StatusBadge status={span.status} />
     </>
   );
   return (
     <Panel param="span" title={title}>
-      <Problem error={error} />
-      <Facts
-        class="facts"
-        of={{
-          Status: <StatusBadge status={span.status} />,
-          Started: fullTime(span.startedAt),
-          Duration: span.durationMs !== null && duration(span.durationMs),
-          Agent: outcome?.agentName,
-          Tokens: totalTokens !== null && [whole(totalTokens), ' ', split],
-          Cost: spent !== null && cost(spent),
-          Run: span.runId !== route.params.run && <a href={hrefWith(openRun(span.runId))}>{span.runId}</a>,
-        }}
-      />
-      {outcome?.error && (
-        <section aria-label="Error">
-          <h3>Error</h3>
-          <LongText text={outcome.error} class="prose boxed problem" />
+      <SpanFigures span={span} outcome={output.data?.span} />
+      <Tabs raw={raw} />
+      <Problem error={problem} />
+      {failure && (
+        <section class="problem" aria-label="Error">
+          <LongText text={failure} as="code" />
         </section>
       )}
-      {outcome?.text && (
-        <section aria-label="Text">
-          <h3>Text</h3>
-          <LongText text={outcome.text} class="prose boxed" streaming={span.status === 'RUNNING'} />
-        </section>
-      )}
-      <Boundary title="Start" {...start} />
-      {span.end && (
-        <End
-          key={span.end.id}
-          id={span.end.id}
-          start={start.details}
-          text={outcome?.text}
-          error={outcome?.error}
-        />
-      )}
-      <GraphiQLLink document={SpanDocument} variables={{ id: span.id }} />
+      {span.status !== 'FAILED' &&
+        notes?.errors.map((error) => (
+          <a key={error.id} class="problem" href={hrefWith({ event: error.id })}>
+            {error.summary}
+          </a>
+        ))}
+      {input.data?.span?.omissions.map((omission) => (
+        <p key={omission} class="notice omission">
+          <Icon name="warning" label="Left out" />
+          {omission}
+        </p>
+      ))}
+      {raw && <SpanEvents span={span} />}
+      {!raw && input.data && output.data && <Content span={span} input={input.data} output={output.data} />}
+      {!raw && !(input.data && output.data) && !problem && <Loading />}
+      <GraphiQLLink document={SpanDocument} variables={{ id }} />
     </Panel>
   );
 }

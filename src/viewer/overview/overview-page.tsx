@@ -1,89 +1,54 @@
-import { LiveAnswer } from '../data/live-answer.js';
 import { route } from '../data/route.js';
-import { useWatch } from '../data/watch.js';
-import { ActivityDocument, OverviewDocument, type OverviewQuery } from '../generated/graphql.js';
-import { compact, cost, percent, plural, whole } from '../ui/format.js';
+import { OverviewDocument } from '../generated/graphql.js';
+import { PERIODS } from '../lists/criteria.js';
+import { shortTime } from '../ui/format.js';
 import { GraphiQLLink } from '../ui/graphiql-link.js';
-import { ParamSelect, Problem } from '../ui/parts.js';
-import { AgentTable, ErrorTable, ToolTable } from './tables.js';
-
-/** Values are in hours. */
-const PERIODS: [string, string][] = [
-  ['', 'All time'],
-  ['1', 'Last hour'],
-  ['24', 'Last 24 hours'],
-  ['168', 'Last 7 days'],
-];
-
-const since = (hours: number) => (hours ? new Date(Date.now() - hours * 3_600_000).toJSON() : null);
-
-function Tile({ label, value, note }: { label: string; value: string | false; note: string }) {
-  return (
-    <section class="card tile" aria-label={label}>
-      <h2>{label}</h2>
-      <strong>{value || '–'}</strong>
-      <p>{note}</p>
-    </section>
-  );
-}
-
-function Tiles({ agents, tools, all: { usage, unpriced } }: OverviewQuery) {
-  const rates = Object.entries({ 'Agent success': agents, 'Tool success': tools });
-  const tokens = `${compact(usage.inputTokens ?? 0)} in, ${compact(usage.outputTokens ?? 0)} out`;
-  const priced = unpriced
-    ? `Leaves out ${plural(unpriced, 'span')} with no price`
-    : "In the producer's currency";
-  return (
-    <div class="tiles">
-      {rates.map(([label, { successRate, succeeded, failed }]) => (
-        <Tile
-          key={label}
-          label={label}
-          value={successRate !== null && percent(successRate)}
-          note={`${whole(succeeded)} succeeded, ${whole(failed)} failed`}
-        />
-      ))}
-      <Tile
-        label="Tokens"
-        value={usage.totalTokens !== null && compact(usage.totalTokens)}
-        note={usage.totalTokens === null ? 'None reported' : tokens}
-      />
-      <Tile
-        label="Cost"
-        value={usage.cost !== null && cost(usage.cost)}
-        note={usage.cost === null ? 'None reported' : priced}
-      />
-    </div>
-  );
-}
+import { ParamSelect } from '../ui/inputs.js';
+import { Loading, Problem } from '../ui/parts.js';
+import { CallTable, ErrorTable } from './call-tables.js';
+import { Charts } from './charts.js';
+import { LabelTables } from './label-tables.js';
+import { runsSince } from './measures.js';
+import { Tiles } from './tiles.js';
+import { useOverview } from './use-overview.js';
 
 export function OverviewPage() {
-  const hours = Number(route.params.hours);
-  const [{ data }, watch] = useWatch(
-    (watch) =>
-      new LiveAnswer(watch, {
-        restMs: 3000,
-        ask: () => watch.query(OverviewDocument, { since: since(hours) }),
-        follow: (after, refresh) => watch.subscribe(ActivityDocument, { after }, refresh),
-      }),
-    [hours],
-  );
+  const { data, error } = useOverview(route.params.hours);
   return (
-    <main class="overview">
+    <main class="overview scrolls">
       <div class="heading">
         <h1>Overview</h1>
         <ParamSelect param="hours" label="Period" options={PERIODS} />
-        <GraphiQLLink document={OverviewDocument} variables={{ since: since(hours) }} />
+        {data && (
+          <>
+            <small>As of {shortTime(data.readAt)}</small>
+            <GraphiQLLink
+              document={OverviewDocument}
+              variables={{ since: data.since, bucketSeconds: data.axis.seconds }}
+            />
+          </>
+        )}
       </div>
-      <Problem error={watch.error} />
+      <Problem error={error} />
+      {!data && !error && <Loading />}
       {data && (
         <>
-          <Tiles {...data} />
+          <Tiles stats={data.runStats} among={runsSince(data.since)} />
+          {data.runStats.count > 0 && <Charts {...data} />}
+          {data.labelKeys.length > 0 && <LabelTables {...data} />}
           <div class="pair">
-            <AgentTable groups={data.byAgent} />
-            <ToolTable groups={data.byTool} />
+            <CallTable kind="MODEL" groups={data.models} since={data.since} />
+            <CallTable kind="TOOL" groups={data.tools} since={data.since} />
           </div>
-          <ErrorTable patterns={data.errorPatterns} />
+          <div class="pair">
+            <CallTable kind="AGENT" groups={data.agents} since={data.since} />
+            <ErrorTable {...data} />
+          </div>
+          <p class="leaves-out">
+            Every figure opens the runs or calls that it counts. Runs count by their start. Events without a
+            run id count only for models, tools, agents and errors. A model's tokens and cost include
+            responses whose request never came, which are not among its calls.
+          </p>
         </>
       )}
     </main>

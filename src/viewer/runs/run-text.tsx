@@ -1,15 +1,22 @@
+import { useRef } from 'preact/hooks';
 import type { LiveRun } from '../../client/index.js';
-import { LongText } from '../inspector/panel.js';
+import { CopyButton } from '../text/copy-button.js';
+import { LongText } from '../text/long-text.js';
 
-/** What the run has said so far, below the waterfall. */
-export function RunText({ run }: { run: LiveRun }) {
-  if (!run.answer) return null;
+/** The last thing that the run has said, below the waterfall. An answer that was seen streaming stays at its end. */
+export function RunText({ run: { answer, status } }: { run: LiveRun }) {
+  const streamed = useRef(false);
+  streamed.current ||= status === 'RUNNING';
+  if (!answer) return null;
   return (
-    <section class="run-text" aria-label="Text">
-      <h3>Text</h3>
-      <div>
+    <section class="run-text" aria-label="Answer">
+      <h3>
+        Answer
+        <CopyButton value={answer} label="answer" />
+      </h3>
+      <div class={streamed.current ? 'from-end' : ''}>
         <div>
-          <LongText text={run.answer} class="prose" streaming={run.status === 'RUNNING'} />
+          <LongText text={answer} as="prose" streaming={status === 'RUNNING'} />
         </div>
       </div>
     </section>

@@ -14,6 +14,9 @@ export interface Line {
   hasChildren: boolean;
 }
 
+/** What the id of a line without a span begins with. */
+export const DELEGATE_LINE = 'run ';
+
 /** A live store keeps the objects of unchanged spans, so each start is parsed once. */
 const timed = new WeakMap<LiveSpan, Span>();
 
@@ -29,11 +32,22 @@ export class SpanTree {
     }
   }
 
+  /** The model call before this one in its run: its own agent's, if that made one. */
+  callBefore({ id, kind, runId, agentName }: Span): Span | undefined {
+    if (kind !== 'MODEL') return undefined;
+    const calls = [...this.spans.values()].filter((span) => span.kind === 'MODEL' && span.runId === runId);
+    const earlier = calls.slice(
+      0,
+      calls.findIndex((call) => call.id === id),
+    );
+    return earlier.findLast((call) => call.agentName === agentName) ?? earlier.at(-1);
+  }
+
   /**
    * Depth first, with each delegate below the span that called it.
    * @param delegates The root's delegates. Any that no span accounts for come last.
    */
-  lines(rootId: string, delegates: readonly string[], folded: ReadonlySet<string>): Line[] {
+  lines(rootId: string, delegates: readonly string[]): Line[] {
     const [children, tops] = [new Map<string, Span[]>(), new Map<string, Span[]>()];
     const called = new Set<string>();
     for (const span of this.spans.values()) {
@@ -58,7 +72,7 @@ export class SpanTree {
       entered.add(runId);
       const spans = tops.get(runId)?.map((span) => line(span, depth));
       if (spans || runId === rootId) return spans ?? [];
-      return [{ id: `run ${runId}`, depth, runId, span: null, delegated: true, hasChildren: false }];
+      return [{ id: DELEGATE_LINE + runId, depth, runId, span: null, delegated: true, hasChildren: false }];
     };
 
     // A stack, since spans may nest deeper than calls can.
@@ -68,7 +82,7 @@ export class SpanTree {
       .reverse();
     for (let next = stack.pop(); next; next = stack.pop()) {
       lines.push(next);
-      if (!next.span || !next.hasChildren || folded.has(next.id)) continue;
+      if (!next.span || !next.hasChildren) continue;
       const depth = next.depth + 1;
       const inside = [
         ...(children.get(next.id) ?? []).map((span) => line(span, depth)),

@@ -32,3 +32,6 @@ export function ticks(lengthMs: number): number[] {
   const step = ([1, 2, 5].find((each) => each * power >= least) ?? 10) * power * unit;
   return [0, step, 2 * step, 3 * step].filter((offset) => offset < lengthMs * 0.85);
 }
+
+/** A length of time as a percentage of the axis. */
+export const share = (ms: number, { lengthMs }: TimeScale) => `${(100 * ms) / lengthMs}%`;

@@ -1,98 +1,77 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { LiveRun } from '../../client/index.js';
-import { hrefWith, openRun, route, setParams } from '../data/route.js';
-import type { Watch } from '../data/watch.js';
-import { SpanErrorDocument } from '../generated/graphql.js';
-import { capitalized, compact, cost, cut, duration } from '../ui/format.js';
+import { hrefWith, openRun, route, select, setParams } from '../data/route.js';
+import { duration, plural } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
-import { LazyText } from '../ui/lazy-text.js';
-import { KindTag, Note } from '../ui/parts.js';
+import { Note } from '../ui/parts.js';
 import { WindowedList } from '../ui/windowed-list.js';
-import { RunText } from './run-text.js';
-import type { Line, Span, SpanTree } from './span-tree.js';
-import { type TimeScale, ticks, timeScale } from './time-scale.js';
+import { fold, isPlumbing, linesAround, without } from './outline.js';
+import type { SpanNotes } from './run-notes.js';
+import { SpanRow } from './span-row.js';
+import type { Line, SpanTree } from './span-tree.js';
+import { share, type TimeScale, ticks, timeScale } from './time-scale.js';
 
-/** Deeper spans are indented no further, so that their names stay in view. */
-const INDENTS = 10;
+/** Plumbing is hidden at first in a run that has this much of it. A few operations are more likely the app's own. */
+const MUCH_PLUMBING = 6;
 
-const share = (ms: number, { lengthMs }: TimeScale) => `${(100 * ms) / lengthMs}%`;
-
-async function readError(watch: Watch, id: string): Promise<string> {
-  return cut((await watch.query(SpanErrorDocument, { id })).span?.error ?? '', 200);
+interface Props {
+  run: LiveRun;
+  tree: SpanTree;
+  notes: ReadonlyMap<string, SpanNotes> | undefined;
+  /** The folded spans. They outlast a visit to the run's events. */
+  folds: [ReadonlySet<string>, (folded: ReadonlySet<string>) => void];
 }
 
-function SpanCells({ span, scale }: { span: Span; scale: TimeScale }) {
-  const from = span.startMs - scale.startMs;
-  const to = span.durationMs === null ? scale.lengthMs : from + span.durationMs;
-  const left = Math.max(from, 0);
-  const { totalTokens, cost: spent } = span.usage;
+function Columns({ scale }: { scale: TimeScale }) {
   return (
-    <>
+    <div class="row columns">
+      <span class="first-column">Span</span>
       <span class="track">
-        {to >= 0 && from <= scale.lengthMs && (
-          <span
-            class={`bar ${span.kind} ${span.status}`}
-            style={{ left: share(left, scale), width: share(Math.min(to, scale.lengthMs) - left, scale) }}
-          />
-        )}
+        {ticks(scale.lengthMs).map((offset) => (
+          <span key={offset} class="tick" style={{ left: share(offset, scale) }}>
+            {duration(offset)}
+          </span>
+        ))}
       </span>
-      <span class="figure time">{span.durationMs !== null && duration(span.durationMs)}</span>
-      <span class="figure tokens">{totalTokens !== null && compact(totalTokens)}</span>
-      <span class="figure cost">{spent !== null && cost(spent)}</span>
-    </>
+      <span class="figure time">Time</span>
+      <span class="figure first-token">First token</span>
+      <span class="figure tokens">Tokens</span>
+      <span class="figure cost">Cost</span>
+    </div>
   );
 }
 
-function Name({ line, folded, onFold }: { line: Line; folded: boolean; onFold(): void }) {
-  const { span } = line;
-  return (
-    <span class="name" style={{ '--depth': Math.min(line.depth, INDENTS) }}>
-      <button
-        type="button"
-        class="folder"
-        tabIndex={-1}
-        disabled={!line.hasChildren}
-        aria-label={folded ? 'Unfold' : 'Fold'}
-        aria-expanded={!folded}
-        onMouseDown={(event) => event.preventDefault()}
-        onClick={(event) => {
-          event.stopPropagation();
-          onFold();
-        }}
-      >
-        <Icon name="fold" />
-      </button>
-      {span ? (
-        <>
-          <KindTag kind={span.kind} delegated={line.delegated} />
-          <span class="clip label">{span.name !== span.kind.toLowerCase() && span.name}</span>
-          {span.status !== 'SUCCEEDED' && <Icon name={span.status} label={capitalized(span.status)} />}
-          {span.status === 'FAILED' && <LazyText id={span.id} read={readError} />}
-        </>
-      ) : (
-        <a class="clip" href={hrefWith(openRun(line.runId))}>
-          Open the delegate {line.runId}
-        </a>
-      )}
-    </span>
-  );
-}
-
-export function Waterfall({ run, tree }: { run: LiveRun; tree: SpanTree }) {
-  const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
+export function Waterfall({ run, tree, notes, folds: [chosenFolds, setFolds] }: Props) {
+  const { span: selected, zoom, ops } = route.params;
   const [, tick] = useState({});
-  const { lines, running, columns } = useMemo(() => {
-    const spans = [...tree.spans.values()];
-    const delegates = run.childRuns.map(({ id }) => id);
+  const { all, failures, plumbing, running, columns } = useMemo(() => {
+    const all = tree.lines(
+      run.id,
+      run.childRuns.map(({ id }) => id),
+    );
+    const hasFailure = ({ id, span }: Line) =>
+      span?.status === 'FAILED' || Boolean(notes?.get(id)?.errors.length);
     return {
-      lines: tree.lines(run.id, delegates, folded),
-      running: spans.some(({ status }) => status === 'RUNNING'),
+      all,
+      failures: new Set(all.filter(hasFailure)),
+      plumbing: new Set(all.filter((line) => isPlumbing(line) && !hasFailure(line))),
+      running: all.some(({ span }) => span?.status === 'RUNNING'),
       columns: [
-        spans.some(({ usage }) => usage.totalTokens !== null) && 'with-tokens',
-        spans.some(({ usage }) => usage.cost !== null) && 'with-cost',
+        all.some(({ id }) => notes?.get(id)?.firstTokenMs != null) && 'with-first-token',
+        all.some(({ span }) => span?.usage.totalTokens != null) && 'with-tokens',
+        all.some(({ span }) => span?.usage.cost != null) && 'with-cost',
       ],
     };
-  }, [tree, run.childRuns, folded]);
+  }, [tree, run.childRuns, notes]);
+  const hasCalls = all.some(({ span }) => span?.kind === 'MODEL');
+  const hides = ops ? ops === 'hide' : hasCalls && plumbing.size >= MUCH_PLUMBING;
+  // Nothing hides the selected span.
+  const { lines, around, folded } = useMemo(() => {
+    const shown = hides ? without(all, (line) => plumbing.has(line) && line.id !== selected) : all;
+    const around = linesAround(shown, selected);
+    const folded = new Set([...chosenFolds].filter((id) => !around.has(id)));
+    return { lines: fold(shown, folded), around, folded };
+  }, [all, hides, chosenFolds, selected]);
   useEffect(() => {
     const timer = running ? setInterval(() => tick({}), 100) : undefined;
     return () => clearInterval(timer);
@@ -105,63 +84,83 @@ export function Waterfall({ run, tree }: { run: LiveRun; tree: SpanTree }) {
       </Note>
     );
   }
-  const zoomed = tree.spans.get(route.params.zoom ?? '');
+  const zoomed = tree.spans.get(zoom ?? '');
   const scale = timeScale(tree.spans.values(), zoomed, Date.now());
-  const fold = (id: string, shut: boolean) =>
-    setFolded(new Set(shut ? [...folded, id] : [...folded].filter((each) => each !== id)));
-  const onKey = (key: string, line: Line) => {
-    if (key === 'ArrowLeft' || key === 'ArrowRight') fold(line.id, key === 'ArrowLeft');
+
+  function setFolded(id: string, shut: boolean): void {
+    setFolds(new Set(shut ? [...folded, id] : [...folded].filter((each) => each !== id)));
+    if (shut && around.has(id)) setParams({ span: id });
+  }
+
+  function nextFailure(): void {
+    const after = all.slice(all.findIndex(({ id }) => id === selected) + 1);
+    select({ span: (after.find((line) => failures.has(line)) ?? [...failures][0])?.id, event: null });
+  }
+
+  function onKey(key: string, line: Line): void {
+    if (key === 'ArrowLeft' || key === 'ArrowRight') setFolded(line.id, key === 'ArrowLeft');
     if (key === 'Enter' && line.delegated) location.assign(hrefWith(openRun(line.runId)));
-  };
+  }
+
   return (
     <div class={['waterfall', ...columns].filter(Boolean).join(' ')}>
-      <div class="row columns">
-        <span class="zoom">
-          Span
-          {(zoomed || tree.spans.has(route.params.span ?? '')) && (
-            <button
-              type="button"
-              class="link"
-              aria-keyshortcuts="z"
-              onClick={() => setParams({ zoom: zoomed ? null : route.params.span })}
-            >
-              {zoomed ? 'Show the whole run' : 'Zoom to selection'}
-            </button>
-          )}
-        </span>
-        <span class="track">
-          {ticks(scale.lengthMs).map((offset) => (
-            <span key={offset} class="tick" style={{ left: share(offset, scale) }}>
-              {duration(offset)}
-            </span>
-          ))}
-        </span>
-        <span class="figure time">Time</span>
-        <span class="figure tokens">Tokens</span>
-        <span class="figure cost">Cost</span>
+      <div class="tools">
+        {failures.size > 0 && (
+          <button
+            type="button"
+            class="link danger"
+            aria-keyshortcuts="n"
+            title="Key: n"
+            onClick={nextFailure}
+          >
+            <Icon name="FAILED" />
+            Next failure
+          </button>
+        )}
+        {plumbing.size > 0 && (
+          <button
+            type="button"
+            class="link"
+            aria-keyshortcuts="o"
+            title="Key: o"
+            onClick={() => setParams({ ops: hides ? 'show' : 'hide' })}
+          >
+            {hides ? 'Show' : 'Hide'} {plural(plumbing.size, 'operation')}
+          </button>
+        )}
+        <button
+          type="button"
+          class="link"
+          aria-keyshortcuts="z"
+          title="Key: z"
+          disabled={!zoomed && !tree.spans.has(selected ?? '')}
+          onClick={() => setParams({ zoom: zoomed ? null : selected })}
+        >
+          {zoomed ? 'Show the whole run' : 'Zoom to selection'}
+        </button>
       </div>
+      <Columns scale={scale} />
       <WindowedList
         label="Spans"
         class="span-list"
         items={lines}
         rowHeight={30}
         follows={running}
-        selected={route.params.span}
-        onSelect={({ id, span }, by) => (span || by === 'key') && setParams({ span: id, event: null })}
+        keepsSelection
+        selected={selected}
+        onSelect={({ id, span }, by) => (span || by === 'key') && select({ span: id, event: null })}
         onKey={onKey}
       >
         {(line) => (
-          <>
-            <Name
-              line={line}
-              folded={folded.has(line.id)}
-              onFold={() => fold(line.id, !folded.has(line.id))}
-            />
-            {line.span && <SpanCells span={line.span} scale={scale} />}
-          </>
+          <SpanRow
+            line={line}
+            notes={notes?.get(line.id)}
+            scale={scale}
+            folded={folded.has(line.id)}
+            onFold={() => setFolded(line.id, !folded.has(line.id))}
+          />
         )}
       </WindowedList>
-      {!route.params.span && !route.params.event && <RunText run={run} />}
     </div>
   );
 }

@@ -6,10 +6,12 @@ const clock = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
 const day = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });
 const date = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium' });
 
+export const score = number({ maximumFractionDigits: 3 });
 export const whole = number({});
 export const compact = number({ notation: 'compact', maximumSignificantDigits: 3 });
-/** Costs have no currency sign: they are in the producer's. */
+/** Costs have no currency sign, since a reported one is in its producer's currency. */
 export function cost(amount: number): string {
+  if (amount >= 100_000) return whole(Math.round(amount));
   if (amount > 0 && amount < 0.001) return twoDigits(amount);
   return amount >= 1 ? twoDecimals(amount) : amount.toFixed(4);
 }
@@ -55,5 +57,20 @@ export function cut(text: string, length: number): string {
   return `${[...text.slice(0, length + 1)].slice(0, -1).join('')}…`;
 }
 
-export const runName = (run: { id: string; title: string | null }) =>
-  run.title || `Run ${run.id.replace(/^([\da-f]{8})-[\da-f-]{23}([\da-f]{4})$/i, '$1…$2')}`;
+/** The time of an event, with its day unless that is today. */
+export function eventTime(time: string): string {
+  const [then, now] = [new Date(time), new Date()];
+  if (then.toDateString() === now.toDateString()) return timeOfDay(time);
+  return `${(then.getFullYear() === now.getFullYear() ? day : date).format(then)}, ${timeOfDay(time)}`;
+}
+
+/** A long id is shown by its end, since ids that are made in time order begin alike. */
+export const shortId = (id: string) => (id.length > 24 ? `…${id.slice(-12)}` : id);
+
+export const runName = (run: { id: string; title: string | null }) => run.title || `Run ${shortId(run.id)}`;
+
+/** The line of an error that says most. Python puts it at the end of a traceback, and others at the top. */
+export function errorLine(error: string): string {
+  const lines = error.trim().split('\n');
+  return cut((error.includes('Traceback (most recent call last)') ? lines.at(-1) : lines[0]) ?? '', 300);
+}

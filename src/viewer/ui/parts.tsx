@@ -1,9 +1,7 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
-import { route, setParams } from '../data/route.js';
 import { session } from '../data/session.js';
 import type { SpanKind, Status } from '../generated/graphql.js';
-import { capitalized } from './format.js';
+import { capitalized, cost } from './format.js';
 import { Icon } from './icon.js';
 
 export function StatusBadge({ status }: { status: Status }) {
@@ -41,6 +39,18 @@ export function Note({ children }: { children: ComponentChildren }) {
   return <p class="note">{children}</p>;
 }
 
+export function Loading() {
+  return <Note>{session.connection === 'reconnecting' ? 'Waiting for the server…' : 'Loading…'}</Note>;
+}
+
+/** A cost, with ≈ before it if any of it comes from the price list. */
+export function Cost({ of }: { of: { cost: number | null; estimatedCost: number | null } }) {
+  if (of.cost === null) return null;
+  if (!of.estimatedCost) return <span title="As its producer reported it">{cost(of.cost)}</span>;
+  const part = of.estimatedCost < of.cost ? `${cost(of.estimatedCost)} of this is estimated` : 'Estimated';
+  return <span title={`${part} from the price list, in US dollars`}>≈{cost(of.cost)}</span>;
+}
+
 /** Labelled values. Those that are missing are left out. */
 export function Facts({ of, class: kind }: { of: Record<string, ComponentChildren>; class: string }) {
   const known = Object.entries(of).filter(([, value]) => value != null && value !== false && value !== '');
@@ -56,46 +66,22 @@ export function Facts({ of, class: kind }: { of: Record<string, ComponentChildre
   );
 }
 
-/** A text box for one parameter of the route, which follows once typing pauses. */
-export function ParamInput(props: { param: string; label: string; shortcut?: string; list?: string }) {
-  const value = route.params[props.param] ?? '';
-  const [draft, setDraft] = useState<string>();
-  const timer = useRef(0);
-  useEffect(() => () => clearTimeout(timer.current), []);
+/** Stands beside a list until something in it is chosen. */
+export function Unchosen({ children }: { children: ComponentChildren }) {
   return (
-    <input
-      type="search"
-      aria-label={props.label}
-      aria-keyshortcuts={props.shortcut}
-      placeholder={props.label}
-      list={props.list}
-      spellcheck={false}
-      value={draft ?? value}
-      onInput={({ currentTarget: { value: typed } }) => {
-        setDraft(typed);
-        clearTimeout(timer.current);
-        timer.current = window.setTimeout(() => {
-          setParams({ [props.param]: typed });
-          setDraft(undefined);
-        }, 250);
-      }}
-    />
-  );
-}
-
-/** A menu for one parameter of the route. `options` holds values and their labels. */
-export function ParamSelect(props: { param: string; label: string; options: (readonly [string, string])[] }) {
-  return (
-    <select
-      aria-label={props.label}
-      value={route.params[props.param] ?? ''}
-      onChange={({ currentTarget }) => setParams({ [props.param]: currentTarget.value })}
-    >
-      {props.options.map(([value, label]) => (
-        <option key={value} value={value}>
-          {label}
-        </option>
-      ))}
-    </select>
+    <section class="unchosen">
+      <p>{children}</p>
+      <p class="keys">
+        <span>
+          <kbd>↑</kbd> <kbd>↓</kbd> move
+        </span>
+        <span>
+          <kbd>/</kbd> search
+        </span>
+        <span>
+          <kbd>1</kbd> to <kbd>4</kbd> pages
+        </span>
+      </p>
+    </section>
   );
 }

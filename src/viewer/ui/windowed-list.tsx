@@ -13,6 +13,8 @@ interface Props<Item> {
   selected: string | undefined;
   /** Whether a list that is scrolled to its end stays there as it grows. */
   follows?: boolean;
+  /** Whether a selected row that is in view stays there, whatever arrives around it. */
+  keepsSelection?: boolean;
   onSelect(item: Item, by: 'pointer' | 'key'): void;
   /** Gets the keys that the list does not use, with the selected item. */
   onKey?(key: string, item: Item): void;
@@ -28,6 +30,8 @@ export function WindowedList<Item extends { id: string }>(props: Props<Item>) {
   const [, redraw] = useState({});
   const drawn = useRef(items);
   const revealed = useRef<string | undefined>(undefined);
+  const inView = useRef(false);
+  const pressed = useRef<Item | undefined>(undefined);
   const index = selected === undefined ? -1 : items.findIndex((item) => item.id === selected);
   const height = box.current?.clientHeight ?? 0;
 
@@ -40,6 +44,7 @@ export function WindowedList<Item extends { id: string }>(props: Props<Item>) {
     if (props.follows && top + height >= drawn.current.length * rowHeight - 1) top = Number.POSITIVE_INFINITY;
     else if (is >= 0) top += (is - was) * rowHeight;
   }
+  if (drawn.current !== items && inView.current && props.keepsSelection) revealed.current = undefined;
   drawn.current = items;
   if (revealed.current !== selected && height > 0 && (index >= 0 || selected === undefined)) {
     revealed.current = selected;
@@ -49,6 +54,7 @@ export function WindowedList<Item extends { id: string }>(props: Props<Item>) {
     top = Math.abs(nearest - top) > rowHeight ? at - (height - rowHeight) / 2 : nearest;
   }
   top = Math.max(0, Math.min(top, items.length * rowHeight - height));
+  inView.current = index >= 0 && (index + 1) * rowHeight > top && index * rowHeight < top + height;
   const first = Math.max(0, Math.floor(top / rowHeight) - SPARE_ROWS);
   const end = Math.ceil((top + height) / rowHeight) + SPARE_ROWS;
 
@@ -85,6 +91,18 @@ export function WindowedList<Item extends { id: string }>(props: Props<Item>) {
     }
   }
 
+  /** A row may move away between press and release, so it is the press that counts. A finger may mean to scroll. */
+  function onPress(event: PointerEvent, item: Item): void {
+    const onControl = (event.target as Element).closest('a, button');
+    pressed.current = event.button === 0 && !onControl ? item : undefined;
+    if (event.pointerType === 'mouse') selectPressed();
+  }
+
+  function selectPressed(): void {
+    if (pressed.current) props.onSelect(pressed.current, 'pointer');
+    pressed.current = undefined;
+  }
+
   return (
     <div
       ref={box}
@@ -95,10 +113,14 @@ export function WindowedList<Item extends { id: string }>(props: Props<Item>) {
       aria-activedescendant={index >= first && index < end ? `${id}-${index}` : undefined}
       onScroll={() => redraw({})}
       onKeyDown={onKeyDown}
+      onClick={selectPressed}
+      onPointerCancel={() => {
+        pressed.current = undefined;
+      }}
     >
       <div style={{ height: `${items.length * rowHeight}px`, paddingTop: `${first * rowHeight}px` }}>
         {items.slice(first, end).map((item, offset) => (
-          // biome-ignore lint/a11y/useFocusableInteractive lint/a11y/useKeyWithClickEvents: the list has the focus and takes the keys
+          // biome-ignore lint/a11y/useFocusableInteractive: the list has the focus and takes the keys
           <div
             key={item.id}
             id={`${id}-${first + offset}`}
@@ -108,7 +130,7 @@ export function WindowedList<Item extends { id: string }>(props: Props<Item>) {
             aria-posinset={first + offset + 1}
             aria-setsize={items.length}
             style={{ height: `${rowHeight}px` }}
-            onClick={() => props.onSelect(item, 'pointer')}
+            onPointerDown={(event) => onPress(event, item)}
           >
             {props.children(item)}
           </div>

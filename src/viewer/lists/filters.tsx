@@ -1,0 +1,112 @@
+import { useState } from 'preact/hooks';
+import { route, setParams } from '../data/route.js';
+import { useQuery } from '../data/use-answer.js';
+import { FilterChoicesDocument, LabelValuesDocument } from '../generated/graphql.js';
+import { capitalized } from '../ui/format.js';
+import { Icon } from '../ui/icon.js';
+import { asOptions, type Options, ParamInput, ParamSelect, Select } from '../ui/inputs.js';
+import { conditionsOf, LABEL, PERIODS, STATUSES } from './criteria.js';
+
+const SPAN_STATUSES: Options = [
+  ['', 'Any status'],
+  ...STATUSES.map((each) => [each, capitalized(each)] as const),
+];
+const RUN_STATUSES: Options = [...SPAN_STATUSES, ['ERRORS', 'With errors'], ['LOOPS', 'Repeating a call']];
+const ORDERS: Options = [
+  ['', 'Newest'],
+  ['slowest', 'Slowest'],
+  ['costliest', 'Costliest'],
+];
+
+function LabelFilter({ keys }: { keys: string[] }) {
+  const [chosen, setKey] = useState<string>();
+  const key = chosen ?? (keys.includes('user') ? 'user' : (keys[0] as string));
+  const prefix = route.params[LABEL + key] ?? '';
+  const values = useQuery(LabelValuesDocument, { key, prefix }).data?.labelValues ?? [];
+  return (
+    <>
+      <Select label="Label" value={key} options={asOptions(keys)} onChange={setKey} />
+      <ParamInput
+        key={key}
+        param={LABEL + key}
+        label="Label's value"
+        placeholder="Any value"
+        list="label-values"
+      />
+      <datalist id="label-values">
+        {values.map(({ value }) => (
+          <option key={value} value={value} />
+        ))}
+      </datalist>
+    </>
+  );
+}
+
+/** Its choices take a scan of the store, so they are asked for only when it is opened. */
+function MoreFilters() {
+  const { data } = useQuery(FilterChoicesDocument, {});
+  const named = (list: { name: string }[] = []) => asOptions(list.map(({ name }) => name));
+  return (
+    <div class="more-filters">
+      <ParamSelect param="hours" label="Period" options={PERIODS} />
+      <ParamSelect param="agent" label="Agent" options={[['', 'Any agent'], ...named(data?.agents)]} />
+      {data && data.labelKeys.length > 0 && <LabelFilter keys={data.labelKeys} />}
+      <ParamInput param="cost" type="number" label="Least cost" placeholder="Cost ≥" />
+      <ParamInput param="seconds" type="number" label="Least duration" placeholder="Seconds ≥" />
+      <ParamSelect
+        param="score"
+        label="Score"
+        options={[['', 'Any score'], ...named(data?.runStats.scores)]}
+      />
+      {route.params.score && (
+        <div class="range">
+          <ParamInput param="min" type="number" label="Lowest score" placeholder="From" />
+          <ParamInput param="max" type="number" label="Highest score" placeholder="To" />
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** The controls above a list. `of` says what it lists, and so which apply. */
+export function Filters({ of }: { of: 'runs' | 'threads' | 'calls' | 'failures' }) {
+  const [open, setOpen] = useState(false);
+  const byRuns = of === 'runs' || of === 'threads';
+  const conditions = conditionsOf(route.params);
+  return (
+    <search class="filters">
+      {byRuns && (
+        <div class="line">
+          <ParamInput param="q" label="Search" placeholder="Search text, agents, ids" shortcut="/" />
+          <button type="button" aria-expanded={open} onClick={() => setOpen(!open)}>
+            <Icon name="filter" />
+            Filters
+          </button>
+        </div>
+      )}
+      {of !== 'failures' && (
+        <div class="line">
+          <ParamSelect param="status" label="Status" options={byRuns ? RUN_STATUSES : SPAN_STATUSES} />
+          {of !== 'threads' && <ParamSelect param="sort" label="Order" options={ORDERS} />}
+        </div>
+      )}
+      {byRuns && open && <MoreFilters />}
+      {conditions.length > 0 && (
+        <div class="chips">
+          {conditions.map(({ text, removal }) => (
+            <button
+              key={text}
+              type="button"
+              class="chip active"
+              title={text}
+              onClick={() => setParams(removal)}
+            >
+              <span class="clip">{text}</span>
+              <Icon name="close" label="Remove" />
+            </button>
+          ))}
+        </div>
+      )}
+    </search>
+  );
+}
