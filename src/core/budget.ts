@@ -10,7 +10,7 @@ const CHECK_MS = 250;
 
 export interface Lane {
   readonly size: number;
-  /** What waits holds a connection's buffers, so only so many may. */
+  /** How many claims may wait. Each holds a connection's buffers meanwhile, so their number is bounded. */
   readonly maxWaiting: number;
   used: number;
   readonly waiting: Set<Claim>;

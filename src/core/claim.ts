@@ -65,7 +65,7 @@ export class Claim {
     if (shrinks) this.budget.admitWaiting();
   }
 
-  /** Says that only a client can end this claim now, or with null, that this is no longer so. */
+  /** Names the client that this claim now waits for, so that the budget can cut it off if it stalls. Null ends that. */
   waitFor(peer: Peer | null): void {
     if (peer && this.#ended) return;
     // However many clients are slow, they must leave the small lane free.

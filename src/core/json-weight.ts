@@ -14,7 +14,7 @@ const SLICE_BYTES = 64 * 1024;
 export function weighJson(text: Uint8Array, limits: Limits): number | Promise<number> {
   let [at, values, containers, inString] = [0, 0, 0, false];
   function count(end: number): void {
-    // Local variables can stay in registers.
+    // The loop works on local copies, which are faster than the closure's variables.
     let [index, quoted] = [at, inString];
     for (; index < end; index++) {
       const byte = text[index];

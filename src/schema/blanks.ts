@@ -1,6 +1,6 @@
 import { type GraphQLResolveInfo, visit } from 'graphql';
 
-// Where a blank would widen what is erased or shown, it is refused.
+// A blank is a null or an empty value. It does not filter, so erasing and token scopes refuse it: it would widen them.
 
 /** The path of the first thing in a value that would not filter. */
 export function blankIn(value: unknown, path: string): string | undefined {

@@ -71,7 +71,7 @@ export async function openStore(settings: Settings, bus: EventBus, logger: Logge
     store.follower.on('failed', report('Reading the store failed'));
     store.follower.on('diverged', ({ message }) => {
       logger.error(message);
-      // Positions now mean other events, so no body may be read by them.
+      // The log was replaced, so its positions now name other events, and reading a body by position would be wrong.
       void log.close();
     });
     return store;

@@ -20,7 +20,7 @@ export function resolveModel(ai: WithGateway, kind: keyof Provider, given: Model
 
 /** The same model, but that it reports to the call that `callOf` gives, if any. */
 export function watchModel(model: Model, callOf: () => Call | undefined): Model {
-  // A proxy may not differ from a frozen target, so its target is an heir of the model.
+  // A Proxy may not change what a frozen target returns, so the target is a new object that inherits from the model.
   return new Proxy(Object.create(model), {
     get(_, key) {
       const value = Reflect.get(model, key);

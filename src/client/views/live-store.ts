@@ -146,7 +146,7 @@ export function createStore<Content extends object>(
       start();
       return () => {
         listeners.delete(entry);
-        // React's StrictMode leaves and returns at once.
+        // React's StrictMode unsubscribes and subscribes again at once, which must not restart the store.
         setTimeout(() => listeners.size === 0 && stop());
       };
     },

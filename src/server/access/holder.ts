@@ -14,7 +14,7 @@ const BURST_SECONDS = 5;
 const OPERATIONS_AT_ONCE = 2;
 const SWEEP_MS = 30_000;
 
-/** The server's limits, with the smaller ones of a stranger. */
+/** The limits for a scoped token: the server's, with some made smaller. */
 export function holderLimits(limits: Limits): Limits {
   return {
     ...limits,
@@ -56,7 +56,7 @@ export class Holder implements Rights {
     this.#rate = new Bucket(limits.tokenRate, limits.tokenRate * BURST_SECONDS);
   }
 
-  /** Whether a new holder would be no different. */
+  /** Whether it has nothing open and its allowances are full, so that it can be forgotten. */
   get isIdle(): boolean {
     return !this.#timer && this.#executing === 0 && this.#unsentBytes() === 0 && this.#rate.isFull;
   }

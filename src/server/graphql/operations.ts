@@ -37,7 +37,7 @@ export interface Refusal {
 /** Runs GraphQL operations. HTTP, SSE and websocket all come through here, so they check, limit and mask alike. */
 export class Operations {
   readonly #documents: Documents;
-  /** Apart, so that strangers cannot push the others' documents out. */
+  /** Scoped tokens have a cache of their own, so that they cannot push out the documents of the server's tokens. */
   readonly #holdersDocuments: Documents;
   readonly #rights: Record<'read' | 'write', Rights>;
 

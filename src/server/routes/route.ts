@@ -12,7 +12,7 @@ export interface Exchange {
   logger: Logger;
   /** Checks the token and returns its role; throws if that is less than `needed`. A route with data calls it first. */
   authorize(needed: Role): Role;
-  /** In its place, for the one route that takes scoped tokens too. */
+  /** Checks the token too, but also accepts a scoped one. Only the GraphQL route uses it. */
   identify(): Promise<Bearer>;
 }
 
