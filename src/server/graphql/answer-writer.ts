@@ -16,7 +16,7 @@ import type { EventRecord } from '../../event-system/index.js';
 import { Erased } from '../../schema/body-loader.js';
 import { andThen, type Context } from '../../schema/context.js';
 import { schema } from '../../schema/schema.js';
-import type { FieldPlan } from './field-plans.js';
+import { type FieldPlan, isPresent } from './field-plans.js';
 import { concat, type JsonText } from './json-text.js';
 
 /** This many items of a list may wait together, so that their bodies are read together, up to this many bytes. */
@@ -103,10 +103,7 @@ export class AnswerWriter {
   }
 
   #value(declared: GraphQLOutputType, field: FieldPlan, value: unknown, path: Path): Written {
-    if (value instanceof Error) throw value;
-    if (value == null && declared instanceof GraphQLNonNull)
-      throw new TypeError(`${field.info.fieldName} is null.`);
-    if (value == null) return 'null';
+    if (!isPresent(value, declared instanceof GraphQLNonNull, field)) return 'null';
     const type = declared instanceof GraphQLNonNull ? declared.ofType : declared;
     if (type instanceof GraphQLScalarType || type instanceof GraphQLEnumType)
       return this.#leaf(type.serialize(value));
@@ -120,7 +117,7 @@ export class AnswerWriter {
     }
     // A body is kept on its record. The page holds its records to the end, so bodies are put on copies.
     if (type instanceof GraphQLObjectType)
-      return this.object(field.below(type), field.readsBodies ? { ...value } : value, path);
+      return this.object(field.below(type), field.readsBodies ? { ...(value as object) } : value, path);
     return andThen(type.resolveType?.(value, this.context, field.info, type), (name) =>
       this.object(field.below(schema.getType(name as string) as GraphQLObjectType), value, path),
     ) as Written;

@@ -74,12 +74,12 @@ export class FieldPlan {
   }
 
   resolve(source: unknown, context: Context): unknown {
-    this.#args ??= getArgumentValues(
-      this.#definition as GraphQLField<unknown, unknown>,
-      this.info.fieldNodes[0] as FieldNode,
-      this.shared.variableValues,
-    );
-    return this.#resolve(source, this.#args, context, this.info);
+    return this.#resolve(source, this.#args ?? this.#readArguments(), context, this.info);
+  }
+
+  /** What a subscription's root field asks for. */
+  subscribe(context: Context): unknown {
+    return this.#definition.subscribe?.(undefined, this.#readArguments(), context, this.info);
   }
 
   /** The fields that are selected of a value of this type. */
@@ -97,6 +97,22 @@ export class FieldPlan {
     }
     return plans;
   }
+
+  #readArguments(): object {
+    this.#args = getArgumentValues(
+      this.#definition as GraphQLField<unknown, unknown>,
+      this.info.fieldNodes[0] as FieldNode,
+      this.shared.variableValues,
+    );
+    return this.#args;
+  }
+}
+
+/** Whether a resolver gave a value and not null. It throws if that was an error, or a null where none may be. */
+export function isPresent(value: unknown, required: boolean, field: FieldPlan): boolean {
+  if (value instanceof Error) throw value;
+  if (value == null && required) throw new TypeError(`${field.info.fieldName} is null.`);
+  return value != null;
 }
 
 type Shared = Pick<GraphQLResolveInfo, 'operation' | 'fragments' | 'variableValues'>;

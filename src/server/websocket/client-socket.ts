@@ -3,7 +3,7 @@ import type { WebSocket } from 'ws';
 import type { Batch, Sink } from '../../live/sink.js';
 import type { Bearer } from '../access/access.js';
 import type { Backlog } from '../backlog.js';
-import { writeBatch } from './frames.js';
+import { Opening, writeBatch } from './frames.js';
 
 /** One websocket: who it is, and how much it has yet to send. */
 export class ClientSocket {
@@ -47,17 +47,22 @@ export class ClientSocket {
   }
 
   sinkFor(operationId: string, wantsProgress: boolean, fail: (error: unknown) => void): Sink {
-    return new OperationSink(this, Buffer.from(JSON.stringify(operationId)), wantsProgress, fail);
+    return new OperationSink(this, JSON.stringify(operationId), wantsProgress, fail);
   }
 }
 
 class OperationSink implements Sink {
+  readonly #opening: Opening;
+
+  /** @param id The operation's, as JSON. */
   constructor(
     private readonly client: ClientSocket,
-    private readonly id: Buffer,
+    private readonly id: string,
     private readonly wantsProgress: boolean,
     readonly fail: (error: unknown) => void,
-  ) {}
+  ) {
+    this.#opening = new Opening(id);
+  }
 
   get full(): boolean {
     return this.client.full;
@@ -69,9 +74,7 @@ class OperationSink implements Sink {
 
   send(batch: Batch): void {
     const { client } = this;
-    if (client.aborted) return;
-    writeBatch(client.socket, this.id, batch);
-    client.backlog.count();
+    if (!client.aborted && !writeBatch(client.socket, this.#opening, batch)) client.backlog.count();
   }
 
   /** Clients refuse unknown types of message, but the protocol allows a `pong` at any time and with any payload. */
