@@ -11,11 +11,14 @@ export interface Requester {
   readonly priority?: Priority | undefined;
 }
 
+/** Work that has waited. It returns true if it has left nothing to go on in a microtask, so that the next can follow at once. */
+export type Waiter = () => unknown;
+
 /** A queue of work that gets one slice of time in each turn of the event loop, however long the queue is. */
 class Lane {
-  #waiting: (() => void)[] = [];
+  #waiting: Waiter[] = [];
   /** The oldest waiters, last first. */
-  #due: (() => void)[] = [];
+  #due: Waiter[] = [];
   /** 0 until some work of this lane has begun in this turn. */
   #sliceEnd = 0;
   #scheduled = false;
@@ -26,10 +29,10 @@ class Lane {
     const now = performance.now();
     this.#sliceEnd ||= now + this.sliceMs;
     this.#schedule();
-    return now < this.#sliceEnd ? undefined : new Promise((resume) => this.#waiting.push(resume));
+    return now < this.#sliceEnd ? undefined : new Promise<void>((resume) => this.#waiting.push(resume));
   }
 
-  enqueue(resume: () => void): void {
+  enqueue(resume: Waiter): void {
     this.#waiting.push(resume);
     this.#schedule();
   }
@@ -45,12 +48,13 @@ class Lane {
     if (this.#due.length + this.#waiting.length === 0) return;
     this.#sliceEnd = performance.now() + this.sliceMs;
     this.#schedule();
-    this.#resumeOne();
+    this.#resume();
   };
 
-  #resumeOne(): void {
-    if (this.#due.length === 0) [this.#due, this.#waiting] = [this.#waiting.reverse(), this.#due];
-    this.#due.pop()?.();
+  #resume(): void {
+    do {
+      if (this.#due.length === 0) [this.#due, this.#waiting] = [this.#waiting.reverse(), this.#due];
+    } while (this.#due.pop()?.() === true && performance.now() < this.#sliceEnd);
     if (this.#due.length + this.#waiting.length > 0) void SETTLED.then(this.#afterMicrotasks);
   }
 
@@ -58,7 +62,7 @@ class Lane {
   readonly #afterMicrotasks = (): void => process.nextTick(this.#goOn);
 
   readonly #goOn = (): void => {
-    if (performance.now() < this.#sliceEnd) this.#resumeOne();
+    if (performance.now() < this.#sliceEnd) this.#resume();
   };
 }
 
@@ -74,6 +78,6 @@ export function pause(priority: Priority = 'background'): Promise<void> | undefi
 }
 
 /** Calls `resume` from the scheduler, after the work of that priority that is waiting already. It must not throw. */
-export function enqueue(priority: Priority, resume: () => void): void {
+export function enqueue(priority: Priority, resume: Waiter): void {
   lanes[priority].enqueue(resume);
 }

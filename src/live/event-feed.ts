@@ -4,6 +4,7 @@ import type { CursorValue } from '../store/cursors.js';
 import { cursorExpired, filterForExpiry } from '../store/expiry.js';
 import type { Store } from '../store/store.js';
 import { Feed } from './feed.js';
+import type { LastCommit } from './last-commit.js';
 import type { Route, Routed } from './route.js';
 import type { EventTopic } from './topic.js';
 
@@ -44,6 +45,7 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
   /** Throws if retention has erased what the topic asks for. */
   constructor(
     private readonly store: Store,
+    private readonly lastCommit: LastCommit,
     topic: EventTopic,
     route: (feed: EventFeed) => Route,
   ) {
@@ -97,7 +99,27 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
     this.#checked = Math.max(this.#checked, expiry.latest);
   }
 
-  async read(): Promise<EventRecord[]> {
+  read(): EventRecord[] | Promise<EventRecord[]> {
+    return this.#readAtHand() ?? this.#readFromModel();
+  }
+
+  /** The offered events, if each is a match and the last commit brought them all. */
+  #readAtHand(): EventRecord[] | null {
+    if (this.#mustScan || !this.#route.exact) return null;
+    const { withBodies, grant, share } = this.#topic;
+    let events = this.lastCommit.at(this.#offered, withBodies);
+    if (events && grant) {
+      const showing = onTime(new ScopedView(this.store.model, grant).shown(events));
+      const step = (share?.timed(showing) ?? showing).next();
+      events = step.done ? step.value : null;
+    }
+    if (!events) return null;
+    this.#readThrough(this.#offered.at(-1) as number);
+    this.#offered = [];
+    return events;
+  }
+
+  async #readFromModel(): Promise<EventRecord[]> {
     const { store } = this;
     const { withBodies } = this.#topic;
     const scans = this.#mustScan;

@@ -30,16 +30,18 @@ export class EventGroup extends Group<EventRecord> {
     return this.feed.through <= from.feed.through;
   }
 
-  protected pass(): Promise<void> {
-    return this.feed.priority === 'urgent' ? this.#pass() : this.host.replays.run(() => this.#pass());
+  protected pass(): Promise<void> | undefined {
+    return this.feed.priority === 'urgent' ? this.#pass() : this.host.replays.run(async () => this.#pass());
   }
 
-  async #pass(): Promise<void> {
-    if (this.feed.aborted) return;
+  #pass(): Promise<void> | undefined {
+    if (this.feed.aborted) return undefined;
     const checked = this.host.store.follower.expiry.latest;
-    await this.renderAll(await this.feed.read(), (events, results) =>
-      this.#deliver(events, results, checked),
-    );
+    const deliver = (events: EventRecord[], results: string[]) => this.#deliver(events, results, checked);
+    const read = this.feed.read();
+    return read instanceof Promise
+      ? read.then((events) => this.renderAll(events, deliver))
+      : this.renderAll(read, deliver);
   }
 
   #deliver(events: EventRecord[], results: string[], checked: number): void {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { enqueue, type Priority, type Requester } from '../core/scheduler.js';
+import { enqueue, type Priority, type Requester, type Waiter } from '../core/scheduler.js';
 import type { Task } from '../event-system/index.js';
 import type { Store } from '../store/store.js';
 import { isUnavailable } from '../store/unavailable.js';
@@ -12,7 +12,7 @@ export abstract class Feed<Item> implements Requester {
   aborted = false;
   /** It is a replay until it has once caught up. */
   priority: Priority = 'background';
-  #wake: (() => void) | null = null;
+  #wake: Waiter | null = null;
 
   /** Whether there is nothing to read, and no read under way. */
   abstract get idle(): boolean;
@@ -26,11 +26,9 @@ export abstract class Feed<Item> implements Requester {
   /** The items of the last read have been sent, and take up no more of the server's budget. */
   release(): void {}
 
-  /** Resolves when it is no longer idle, or is closed. There is one reader at a time. */
-  woken(): Promise<void> {
-    return new Promise((resolve) => {
-      this.#wake = resolve;
-    });
+  /** Calls `wake` once, when it is no longer idle or is closed. There is one reader at a time. */
+  whenWoken(wake: Waiter): void {
+    this.#wake = wake;
   }
 
   close(): void {

@@ -2,6 +2,7 @@ import type { Store } from '../store/store.js';
 import { BodyRouter } from './body-router.js';
 import { EventFeed } from './event-feed.js';
 import { asksOnlyKeys, HeaderRouter, routesExactly } from './header-router.js';
+import { LastCommit } from './last-commit.js';
 import type { Route } from './route.js';
 import { ScopeRouter } from './scope-router.js';
 import type { EventTopic } from './topic.js';
@@ -12,6 +13,7 @@ const TIME_CHECK_MS = 250;
 /** Opens feeds of events, and tells feeds and watches of what concerns them. */
 export class Feeds {
   readonly #store: Store;
+  readonly #lastCommit: LastCommit;
   readonly #byHeader = new HeaderRouter();
   readonly #byBody: BodyRouter;
   readonly #byScope: ScopeRouter;
@@ -21,9 +23,11 @@ export class Feeds {
 
   constructor(store: Store) {
     this.#store = store;
+    this.#lastCommit = new LastCommit(store);
     this.#byBody = new BodyRouter(store);
     this.#byScope = new ScopeRouter(store);
     store.follower.on('applied', (events) => {
+      this.#lastCommit.events = events;
       this.#byHeader.route(events);
       this.#byScope.route(events);
       this.#byBody.wake();
@@ -42,7 +46,7 @@ export class Feeds {
   }
 
   events(topic: EventTopic): EventFeed {
-    return new EventFeed(this.#store, topic, (feed) => this.#route(topic, feed));
+    return new EventFeed(this.#store, this.#lastCommit, topic, (feed) => this.#route(topic, feed));
   }
 
   close(): void {

@@ -50,8 +50,8 @@ export abstract class Group<Item> {
   /** Whether the member of a group that has caught up can go on in this one, without a gap or a step back. */
   abstract canTakeOver(from: Group<Item>): boolean;
 
-  /** Reads from the feed once, and sends the results. */
-  protected abstract pass(): Promise<void>;
+  /** Reads from the feed once, and sends the results. It returns a promise only if it has to wait. */
+  protected abstract pass(): Promise<void> | undefined;
 
   /** Whether the member has all that the group has sent. */
   protected isLevel(_member: Member): boolean {
@@ -78,32 +78,54 @@ export abstract class Group<Item> {
     member.sink.progress(this.host.store.cursors.encode(position));
   }
 
-  /** Delivers until the last member has left. */
-  async serve(): Promise<void> {
+  /**
+   * Delivers until the last member has left. Thousands of groups may each wake for one event, so a pass whose
+   * items and results are at hand takes no promise.
+   */
+  serve(): void {
     const { feed } = this;
+    if (feed.aborted) return;
+    if (!feed.idle) {
+      void Promise.resolve(pause(feed.priority)).then(this.#step);
+      return;
+    }
+    feed.priority = 'urgent';
+    if (!this.shared) this.host.share(this);
+    feed.whenWoken(this.#step);
+  }
+
+  /** Makes one pass if it can, and serves on. Returns whether that is done already. */
+  readonly #step = (): boolean => {
+    const { feed } = this;
+    let waiting: Promise<unknown> | undefined;
     try {
-      while (!feed.aborted) {
-        if (feed.idle) {
-          feed.priority = 'urgent';
-          if (!this.shared) this.host.share(this);
-          if (!feed.aborted) await feed.woken();
-        } else await pause(feed.priority);
-        if (!this.shared)
-          for (const { sink } of this.members) while (sink.full && !feed.aborted) await sink.drained();
-        if (feed.aborted || feed.idle) continue;
+      const full = this.shared || feed.aborted ? undefined : [...this.members].find(({ sink }) => sink.full);
+      if (full) waiting = full.sink.drained();
+      else if (!feed.aborted && !feed.idle) {
         this.#before = feed.through;
-        try {
-          await this.pass();
-        } catch (error) {
-          await sitOut(error);
-        } finally {
-          feed.release();
-        }
-        this.#before = null;
+        waiting = this.pass();
       }
     } catch (error) {
-      for (const member of this.members) this.fail(member, error);
+      waiting = Promise.reject(error);
     }
+    if (waiting)
+      waiting.catch(sitOut).then(
+        () => this.#afterStep(),
+        (error) => this.#failAll(error),
+      );
+    else this.#afterStep();
+    return !waiting && feed.idle;
+  };
+
+  #afterStep(): void {
+    this.feed.release();
+    this.#before = null;
+    this.serve();
+  }
+
+  #failAll(error: unknown): void {
+    this.feed.release();
+    for (const member of this.members) this.fail(member, error);
   }
 
   /** Whether a shared group must pass a member over, for want of room in its socket or in the server. */
@@ -118,38 +140,43 @@ export abstract class Group<Item> {
     member.sink.fail(error);
   }
 
-  /** Executes items in order, and hands over their results in batches of bounded size. */
-  protected async renderAll(
+  /** Executes items in order, and hands over their results in batches of bounded size. It returns a promise only if it has to wait. */
+  protected renderAll(
     items: readonly Item[],
     deliver: (items: Item[], results: string[], isLast: boolean) => void,
-  ): Promise<void> {
+  ): Promise<void> | undefined {
     const { feed } = this;
+    let next = 0;
     let kept: Item[] = [];
     let results: string[] = [];
     let length = 0;
-    for (let index = 0; index < items.length; index++) {
-      const item = items[index] as Item;
-      let result = this.render(item, feed);
-      if (result instanceof Promise) {
-        // It may be waiting for room of its own, and two claims could wait for each other.
-        feed.release();
-        result = await result;
-      }
-      if (feed.aborted) return;
+    const add = (result: string | null) => {
+      if (feed.aborted) return undefined;
+      const item = items[next++] as Item;
       if (result !== null) {
         kept.push(item);
         results.push(result);
         length += result.length;
       }
-      const isLast = index === items.length - 1;
+      const isLast = next === items.length;
       if (length >= BATCH_LENGTH || (isLast && length > 0)) {
         deliver(kept, results, isLast);
         kept = [];
         results = [];
         length = 0;
       }
-      const paused = isLast ? undefined : pause(feed.priority);
-      if (paused) await paused;
-    }
+      return isLast ? undefined : pause(feed.priority);
+    };
+    const goOn = (): Promise<void> | undefined => {
+      while (next < items.length && !feed.aborted) {
+        const result = this.render(items[next], feed);
+        // It may be waiting for room of its own, and two claims could wait for each other.
+        if (result instanceof Promise) feed.release();
+        const waiting = result instanceof Promise ? result.then(add) : add(result);
+        if (waiting) return waiting.then(goOn);
+      }
+      return undefined;
+    };
+    return goOn();
   }
 }

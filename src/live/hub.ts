@@ -97,7 +97,7 @@ export class Hub implements EventHost {
             this.#open(leaver, { topic: { ...topic, after }, key, render }),
           );
     group.add(member);
-    void group.serve();
+    group.serve();
   }
 
   /** A cursor that retention has passed may be refused, so its holder gets a new one without waiting for the timer. */

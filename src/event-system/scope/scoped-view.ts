@@ -1,5 +1,6 @@
+import type { EventRecord } from '../header.js';
 import type { Reader } from '../read-model.js';
-import type { Meter } from '../task.js';
+import type { Meter, Task } from '../task.js';
 import type { Grant } from './grant.js';
 import { Lens } from './lens.js';
 import type { Whole } from './members.js';
@@ -18,13 +19,20 @@ export class ScopedView implements Reader {
   readonly runs: ScopedRuns;
   readonly spans: ScopedSpans;
   readonly threads: ScopedThreads;
+  readonly #lens: Lens;
 
   /** @param meter Told of the work that grows with the scope. It never hears of what is outside. */
   constructor(whole: Whole, grant: Grant, meter?: Meter) {
     const lens = new Lens(whole, grant, meter);
+    this.#lens = lens;
     this.events = new ScopedEvents(lens);
     this.runs = new ScopedRuns(lens);
     this.spans = new ScopedSpans(lens);
     this.threads = new ScopedThreads(lens);
+  }
+
+  /** Those of some stored events that are in the scope. */
+  shown(events: readonly EventRecord[]): Task<EventRecord[]> {
+    return this.#lens.events(events);
   }
 }

@@ -1,4 +1,4 @@
-import { type FieldNode, type GraphQLResolveInfo, getArgumentValues, locatedError } from 'graphql';
+import { locatedError } from 'graphql';
 import { limitExceeded } from '../../core/limits.js';
 import type { Requester } from '../../core/scheduler.js';
 import type { Render } from '../../live/group.js';
@@ -8,9 +8,10 @@ import type { Topic } from '../../live/topic.js';
 import type { Store } from '../../store/store.js';
 import { holderOf } from '../access/access.js';
 import { compileDelivery, type Writer } from './compiled-delivery.js';
+import type { FieldPlan } from './field-plans.js';
 import { groupKey } from './group-key.js';
 import type { Operation, Operations, Refusal } from './operations.js';
-import { readSelection, type Selection, SubscriptionType } from './selection.js';
+import { readSelection } from './selection.js';
 
 /** A delivery that may resolve more fields than this is long work, which the compiled path cannot pause. */
 const COMPILED_COST = 2000;
@@ -26,7 +27,7 @@ export interface OpenSubscription {
 export class Subscriptions {
   /** How many are open. */
   count = 0;
-  /** Executions so far, and how many of them the compiled path had to leave to graphql-js. */
+  /** Executions so far, and how many of them the compiled path had to leave to `AnswerWriter`. */
   executions = 0;
   fallbacks = 0;
 
@@ -76,22 +77,18 @@ export class Subscriptions {
     }
   }
 
-  #topicOf(operation: Operation, { key, nodes, variableValues }: Selection): Topic {
-    const node = nodes[0] as FieldNode;
-    const field = SubscriptionType.getFields()[node.name.value];
+  #topicOf(operation: Operation, root: FieldPlan): Topic {
     try {
-      const args = field && getArgumentValues(field, node, variableValues);
-      const info = { fieldName: node.name.value, fieldNodes: nodes } as GraphQLResolveInfo;
-      return field?.subscribe?.(undefined, args, this.operations.context(operation), info) as Topic;
+      return root.subscribe(this.operations.context(operation)) as Topic;
     } catch (error) {
-      throw locatedError(error, nodes, [key]);
+      throw locatedError(error, root.info.fieldNodes, [root.key]);
     }
   }
 
-  #renderer(operation: Operation, selection: Selection): Render {
+  #renderer(operation: Operation, root: FieldPlan): Render {
     // Most subscribers join a group before they are asked, so nothing is compiled until then.
     let write: Writer | undefined;
-    // Resolvers change nothing, so graphql-js can meet the same error and report it properly.
+    // Resolvers change nothing, so `AnswerWriter` can meet the same error and report it properly.
     const fallBack = (item: unknown, requester: Requester) => {
       if (requester.aborted) return null;
       this.fallbacks++;
@@ -102,7 +99,7 @@ export class Subscriptions {
       this.executions++;
       if (operation.info.cost > COMPILED_COST) return fallBack(item, requester);
       try {
-        write ??= compileDelivery(selection);
+        write ??= compileDelivery(root);
         const json = write(item, this.operations.context(operation, requester));
         return typeof json === 'string' ? json : json.catch(() => fallBack(item, requester));
       } catch {

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { pause } from '../../core/scheduler.js';
 import type { Store } from '../../store/store.js';
 import { holderOf } from '../access/access.js';
 import type { Holder } from '../access/holder.js';
@@ -59,6 +60,8 @@ export class EventStreams {
     request: IncomingMessage,
     response: ServerResponse,
   ): Promise<Refusal | null> {
+    // After a restart all clients come back at once, and those who are in must still get their deliveries.
+    await pause();
     const lastId = lastIdOf(request);
     if (lastId === ENDED) response.writeHead(204).end();
     if (lastId === ENDED || response.destroyed) return null;

@@ -5,6 +5,7 @@ import type { Claim } from '../../core/claim.js';
 import { isObject } from '../../core/json.js';
 import { weighJson } from '../../core/json-weight.js';
 import { type Limits, limitExceeded } from '../../core/limits.js';
+import { pause } from '../../core/scheduler.js';
 import { parseJsonInSlices } from '../../core/sliced-json.js';
 import { type Turn, Turns } from '../../core/turns.js';
 import { peerOf } from '../backlog.js';
@@ -25,6 +26,11 @@ const letters = new WeakMap<object, Letter>();
 /** The letter that brought a `subscribe` message's payload. */
 export function letterOf(payload: object): Letter {
   return letters.get(payload) as Letter;
+}
+
+function maySubscribe(message: unknown): boolean {
+  const query = isObject(message) && isObject(message.payload) && message.payload.query;
+  return typeof query === 'string' && query.includes('subscription');
 }
 
 /** Reads one websocket's messages within the budget, and hands them on in order. */
@@ -110,7 +116,13 @@ export class Inbox {
   async #read(data: Buffer, claim: Claim, parsing: Turn): Promise<unknown> {
     await parsing.ready;
     await claim.reserve(await weighJson(data, this.budget.limits));
-    return parseJsonInSlices(data, this.budget.limits);
+    const message = await parseJsonInSlices(data, this.budget.limits);
+    // After a restart all clients subscribe at once, and those who are in must still get their deliveries. The wait
+    // is here so that no later message overtakes: a query must not see a state from before the subscription began.
+    const paused = maySubscribe(message) ? pause() : undefined;
+    if (paused) this.hold(paused);
+    await paused;
+    return message;
   }
 }
 
