@@ -3,8 +3,8 @@ import { bodyBatches, type EventRecord, logKey, ScopedView, type Task } from '..
 import type { CursorValue } from '../store/cursors.js';
 import { cursorExpired, filterForExpiry } from '../store/expiry.js';
 import type { Store } from '../store/store.js';
+import { AtHand, type LastCommit, onTime } from './at-hand.js';
 import { Feed } from './feed.js';
-import type { LastCommit } from './last-commit.js';
 import type { Route, Routed } from './route.js';
 import type { EventTopic } from './topic.js';
 
@@ -13,18 +13,14 @@ const READ_EVENTS = 256;
 const LARGE_BODY = 256 * 1024;
 const COPIES = 4;
 
-/** Leaves out what is due only when its run joins the scope. The router has a feed scan for that. */
-function* onTime(finding: Task<EventRecord[]>): Task<EventRecord[]> {
-  return (yield* finding).filter(({ joinedAt }) => !joinedAt);
-}
-
 /**
  * A filter and a position. Live or far behind, it asks the read model for the next matches, so both give the
- * same events. While it keeps up, its route tells it which few positions to ask about.
+ * same events. While it keeps up, its route tells it which few positions to ask about, and those are mostly at hand.
  */
 export class EventFeed extends Feed<EventRecord> implements Routed {
   readonly #topic: EventTopic;
   readonly #route: Route;
+  readonly #atHand: AtHand;
   /** The position after which events are wanted. */
   readonly #start: number;
   /** Every match up to here has been read. */
@@ -45,7 +41,7 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
   /** Throws if retention has erased what the topic asks for. */
   constructor(
     private readonly store: Store,
-    private readonly lastCommit: LastCommit,
+    lastCommit: LastCommit,
     topic: EventTopic,
     route: (feed: EventFeed) => Route,
   ) {
@@ -55,6 +51,7 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
     const { expiry } = store.follower;
     if (after) expiry.check(filterForExpiry(filter, grant), after);
     this.#topic = topic;
+    this.#atHand = new AtHand(store, lastCommit, topic);
     this.#start = this.#read = after?.position ?? (topic.from === 'NOW' ? head : 0);
     this.#backlog = after?.backlog ?? 0;
     this.#mustScan = this.#start !== head;
@@ -100,20 +97,9 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
   }
 
   read(): EventRecord[] | Promise<EventRecord[]> {
-    return this.#readAtHand() ?? this.#readFromModel();
-  }
-
-  /** The offered events, if each is a match and the last commit brought them all. */
-  #readAtHand(): EventRecord[] | null {
-    if (this.#mustScan || !this.#route.exact) return null;
-    const { withBodies, grant, share } = this.#topic;
-    let events = this.lastCommit.at(this.#offered, withBodies);
-    if (events && grant) {
-      const showing = onTime(new ScopedView(this.store.model, grant).shown(events));
-      const step = (share?.timed(showing) ?? showing).next();
-      events = step.done ? step.value : null;
-    }
-    if (!events) return null;
+    const route = this.#route;
+    const events = !this.#mustScan && route.exact && this.#atHand.read(this.#offered, route);
+    if (!events) return this.#readFromModel();
     this.#readThrough(this.#offered.at(-1) as number);
     this.#offered = [];
     return events;

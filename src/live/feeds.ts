@@ -1,8 +1,8 @@
 import type { Store } from '../store/store.js';
+import type { LastCommit } from './at-hand.js';
 import { BodyRouter } from './body-router.js';
 import { EventFeed } from './event-feed.js';
 import { asksOnlyKeys, HeaderRouter, routesExactly } from './header-router.js';
-import { LastCommit } from './last-commit.js';
 import type { Route } from './route.js';
 import { ScopeRouter } from './scope-router.js';
 import type { EventTopic } from './topic.js';
@@ -13,7 +13,7 @@ const TIME_CHECK_MS = 250;
 /** Opens feeds of events, and tells feeds and watches of what concerns them. */
 export class Feeds {
   readonly #store: Store;
-  readonly #lastCommit: LastCommit;
+  readonly #lastCommit: LastCommit = { events: [] };
   readonly #byHeader = new HeaderRouter();
   readonly #byBody: BodyRouter;
   readonly #byScope: ScopeRouter;
@@ -23,7 +23,6 @@ export class Feeds {
 
   constructor(store: Store) {
     this.#store = store;
-    this.#lastCommit = new LastCommit(store);
     this.#byBody = new BodyRouter(store);
     this.#byScope = new ScopeRouter(store);
     store.follower.on('applied', (events) => {

@@ -34,19 +34,21 @@ export class Share {
   }
 
   paced(render: Render): Render {
-    const timed: Render = (item, requester) => {
+    return (item, requester) => {
       const began = performance.now();
+      if (this.#ms.level() <= 0)
+        return this.#inBackground(() => render(item, this.requester(requester)));
       const result = render(item, this.requester(requester));
       this.#ms.take(performance.now() - began);
       return result;
     };
-    return (item, requester) => {
-      if (this.#ms.level() > 0) return timed(item, requester);
-      return this.#slowLane.run(async () => {
-        await new Promise<void>((resume) => enqueue('background', resume));
-        return render(item, this.requester(requester));
-      });
-    };
+  }
+
+  #inBackground(render: () => ReturnType<Render>): Promise<string | null> {
+    return this.#slowLane.run(async () => {
+      await new Promise<void>((resume) => enqueue('background', resume));
+      return render();
+    });
   }
 }
 

@@ -39,3 +39,22 @@ test('waiters go on in order, each as far as it can before the next', async () =
   );
   expect(order.join('')).toBe('aaaaabbbbbccccc');
 });
+
+test('waiters that finish at once follow each other only until the slice is used up', async () => {
+  const order = [];
+  const waiter = (name, isLong) => () => {
+    order.push(name);
+    if (isLong) {
+      useUpSlice();
+      setImmediate(() => order.push('turn'));
+    }
+    return true;
+  };
+  await new Promise((resume) => {
+    for (const each of [waiter('a'), waiter('b', true), waiter('c', true), waiter('d'), resume])
+      enqueue('urgent', each);
+  });
+  expect(order.slice(0, 3)).toEqual(['a', 'b', 'c']);
+  expect(order.indexOf('turn')).toBeLessThan(order.indexOf('d'));
+  expect(order).toContain('turn');
+});

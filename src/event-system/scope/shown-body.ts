@@ -134,22 +134,30 @@ function messagesOf(grant: Grant, type: string, { details }: Body): JsonValue {
 /** What a grant shows of an event's body. It depends on nothing but the event, so it is the same live and in a replay. */
 export function showBody(grant: Grant, type: string, body: Body): Body {
   if (grant.reveal.length > 0 && reveals(grant, ...ALL)) return body;
+  return {
+    details: showDetails(grant, type, body),
+    metadata: reveals(grant, 'METADATA') ? withoutTrace(body.metadata) : {},
+  };
+}
+
+function showDetails(grant: Grant, type: string, body: Body): JsonObject {
+  const keys = Object.keys(body.details);
+  const open = keys.map((key) => mayShow(grant, type, key, body));
+  if (!open.includes(false)) return body.details;
   const shown: [string, JsonValue][] = [];
-  for (const key in body.details) {
-    if (mayShow(grant, type, key, body)) shown.push([key, body.details[key] as JsonValue]);
+  for (const [index, key] of keys.entries()) {
+    if (open[index]) shown.push([key, body.details[key] as JsonValue]);
     else if (key === 'messages') {
       const messages = messagesOf(grant, type, body);
       if ((messages as JsonValue[]).length > 0) shown.push([key, messages]);
     }
   }
-  return {
-    details: Object.fromEntries(shown),
-    metadata: reveals(grant, 'METADATA') ? withoutTrace(body.metadata) : {},
-  };
+  return Object.fromEntries(shown);
 }
 
 /** `otel` is a whole span as it was sent, with its prompts, results, errors and usage. */
 function withoutTrace(metadata: JsonObject): JsonObject {
-  const { otel, ...rest } = metadata;
-  return isObject(otel) ? rest : metadata;
+  if (!isObject(metadata.otel)) return metadata;
+  const { otel: _, ...rest } = metadata;
+  return rest;
 }
