@@ -10,7 +10,7 @@ import { tempDir } from '../support/servers.js';
 import { openHub } from './support.js';
 
 const EVENTS = `subscription ($filter: EventFilter, $from: StartAt! = NOW) { events(filter: $filter, from: $from) {
-  id cursor type timestamp receivedAt agentName runId threadId parentEventId details metadata summary isFailure formatted
+  id cursor type timestamp receivedAt agentName runId threadId parentEventId details metadata
 } }`;
 
 // A store in memory keeps no bodies in the cache.
@@ -46,21 +46,24 @@ test.each([1, 2, 3])(
   },
 );
 
-test('a delegate that leaves a scope is delivered no further', async () => {
+test('a run that leaves a scope is delivered no further', async () => {
   const app = await startOnDisk();
-  const inbox = (await app.holder({ labels: { user: 'ann' } })).ws(EVENTS);
+  const inbox = (await app.holder({ threadId: 't', labels: { user: 'ann' } })).ws(EVENTS);
   await expect.poll(() => app.server.subscriptionCount).toBe(1);
+  // The delegate has its parent's user until it names its own.
+  await app.publish([
+    { id: 'top', type: 'agent_start', runId: 'a', threadId: 'u', metadata: { user: 'ann' } },
+  ]);
   const events = [
-    { id: 'top', type: 'agent_start', runId: 'a', metadata: { user: 'ann' } },
-    { id: 'mine', type: 'agent_start', runId: 'b', parentEventId: 'top', timestamp: Date.now() + 10_000 },
-    { id: 'still mine', type: 'step', runId: 'b', timestamp: Date.now() + 20_000 },
-    // An earlier start without a parent shows that the run is no delegate after all.
-    { id: 'not mine', type: 'agent_start', runId: 'b', timestamp: Date.now() + 5000 },
-    { id: 'nor this', type: 'step', runId: 'b', timestamp: Date.now() + 30_000 },
-    { id: 'last', type: 'step', runId: 'a' },
+    { id: 'mine', type: 'agent_start', runId: 'b', parentEventId: 'top' },
+    { id: 'still mine', type: 'step', runId: 'b' },
+    { id: 'not mine', type: 'step', runId: 'b', metadata: { user: 'bob' } },
+    { id: 'nor this', type: 'step', runId: 'b' },
+    { id: 'last', type: 'step', runId: 'c', metadata: { user: 'ann' } },
   ];
-  for (const event of events) await app.publish([event]);
-  await expect.poll(() => idsOf(inbox.items)).toEqual(['top', 'mine', 'still mine', 'last']);
+  for (const event of events) await app.publish([{ ...event, threadId: 't' }]);
+  await expect.poll(() => inbox.items.at(-1)?.id).toBe('last');
+  expect(idsOf(inbox.items)).toEqual(['mine', 'still mine', 'last']);
 });
 
 test('nothing is at hand once the log has gone on, even by an erasure', async () => {
