@@ -36,8 +36,7 @@ export class Share {
   paced(render: Render): Render {
     return (item, requester) => {
       const began = performance.now();
-      if (this.#ms.level() <= 0)
-        return this.#inBackground(() => render(item, this.requester(requester)));
+      if (this.#ms.level() <= 0) return this.#inBackground(() => render(item, this.requester(requester)));
       const result = render(item, this.requester(requester));
       this.#ms.take(performance.now() - began);
       return result;
