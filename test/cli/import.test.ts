@@ -226,3 +226,12 @@ describe('a server that is away', () => {
     });
   });
 });
+
+test('an import goes on when the reader of its counts has left', async () => {
+  const { url } = await startServer();
+  const files = ['a', 'b', 'c'].map((id) => tempFile(toLines([{ id, type: 'step' }])));
+  const cli = spawnCli(['import', '--url', url, ...files]);
+  cli.child.stdout.destroy();
+  expect([await cli.exited, cli.stderr]).toEqual([0, '']);
+  expect(await query(url, '{ events { totalCount } }')).toEqual({ events: { totalCount: 3 } });
+});

@@ -79,6 +79,8 @@ async function importPaths(paths: string[], flags: Flags): Promise<void> {
   const timeZone = checkTimeZone(flags.timeZone ?? ownTimeZone());
   const startedAt =
     flags.startedAt === undefined ? undefined : parseTime(flags.startedAt, timeZone, '--started-at');
+  // A reader of the counts that leaves, as `head` does, must not stop the import.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   await withEndpoint(flags, async (endpoint) => {
     for (const input of await inputsOf(paths))
       await importInput(input, endpoint, { ...flags, timeZone }, startedAt);
