@@ -6,7 +6,9 @@ import { checkShape, parseJson } from './parse-json.js';
 
 /** About how much text is parsed in one step. */
 const PIECE_BYTES = 64 * 1024;
-const [QUOTE, BACKSLASH, COMMA] = [0x22, 0x5c, 0x2c];
+/** A string is parsed in pieces too once it has proved longer than this. */
+const LONG_STRING_BYTES = 16 * PIECE_BYTES;
+const [QUOTE, BACKSLASH, COMMA, COLON, SPACE, LETTER_U] = [0x22, 0x5c, 0x2c, 0x3a, 0x20, 0x75];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
 type Container = unknown[] | Record<string, unknown>;
@@ -27,11 +29,21 @@ interface Open {
 interface Built {
   start: number;
   end: number;
-  value: Container;
+  value: Container | string;
 }
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 const invalid = (at: number) => badInput(`This is not valid JSON near byte ${at}.`);
+
+/** Where a piece of a string may end: at the closing quote, or else outside any escape and any character's bytes. */
+function endOfPiece(bytes: Uint8Array, from: number): number {
+  const stop = Math.min(bytes.length, from + PIECE_BYTES);
+  let at = from;
+  while (at < stop && bytes[at] !== QUOTE)
+    at += bytes[at] !== BACKSLASH ? 1 : bytes[at + 1] === LETTER_U ? 6 : 2;
+  while (((bytes[at] ?? 0) & 0xc0) === 0x80) at++;
+  return at;
+}
 
 /** Finds where members end, and gives runs of them to {@link parseJson}, which does all checking of the syntax. */
 class Parser {
@@ -39,6 +51,7 @@ class Parser {
   #root: Built | undefined;
   #containers = 0;
   #inString = false;
+  #lastQuote = 0;
 
   constructor(
     private readonly bytes: Uint8Array,
@@ -48,8 +61,11 @@ class Parser {
 
   *parse(): Generator<undefined, unknown> {
     const { length } = this.bytes;
-    for (let at = 0; at < length && length > PIECE_BYTES; yield)
+    for (let at = 0; at < length && length > PIECE_BYTES; yield) {
       at = this.#scan(at, Math.min(length, at + PIECE_BYTES));
+      if (this.#inString && at - this.#lastQuote > LONG_STRING_BYTES && this.#beginsValue(this.#lastQuote))
+        at = yield* this.#longString(this.#lastQuote);
+    }
     if (this.#open.length > 0) throw badInput('This is not valid JSON: it ends too soon.');
     const root = this.#root;
     if (!root) return this.#parse(this.#text(0, length));
@@ -63,8 +79,10 @@ class Parser {
     let at = from;
     for (; at < to; at++) {
       const byte = bytes[at];
-      if (byte === QUOTE) inString = !inString;
-      else if (inString) at += byte === BACKSLASH ? 1 : 0;
+      if (byte === QUOTE) {
+        inString = !inString;
+        this.#lastQuote = at;
+      } else if (inString) at += byte === BACKSLASH ? 1 : 0;
       else if (byte === COMMA) this.#endMember(at);
       else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) this.#begin(at);
       else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) this.#end(at);
@@ -96,9 +114,35 @@ class Parser {
     // In ASCII, each closing bracket is two after its opening one.
     if (!open || this.bytes[open.start] !== (this.bytes[at] as number) - 2) throw invalid(at);
     if (!open.value && !open.child) return;
-    const built = { start: open.start, end: at + 1, value: this.#parseThrough(open, at) };
+    this.#attach({ start: open.start, end: at + 1, value: this.#parseThrough(open, at) });
+  }
+
+  /** Whether the string at `start` is a value and no key. */
+  #beginsValue(start: number): boolean {
+    const open = this.#open.at(-1);
+    if (!open || this.bytes[open.start] === OPEN_ARRAY) return true;
+    let before = start - 1;
+    while ((this.bytes[before] as number) <= SPACE) before--;
+    return this.bytes[before] === COLON;
+  }
+
+  /** Builds the string whose opening quote is at `start`. Returns where it ends. */
+  *#longString(start: number): Generator<undefined, number> {
+    let [value, at] = ['', start + 1];
+    for (; this.bytes[at] !== QUOTE; yield) {
+      if (at >= this.bytes.length) throw badInput('This is not valid JSON: it ends too soon.');
+      const end = endOfPiece(this.bytes, at);
+      value += this.#parse(`"${this.#text(at, end)}"`, at - 1);
+      at = end;
+    }
+    this.#inString = false;
+    this.#attach({ start, end: at + 1, value });
+    return at + 1;
+  }
+
+  #attach(built: Built): void {
     const parent = this.#open.at(-1);
-    if (parent ? parent.child : this.#root) throw invalid(open.start);
+    if (parent ? parent.child : this.#root) throw invalid(built.start);
     if (parent) parent.child = built;
     else this.#root = built;
   }
@@ -109,7 +153,7 @@ class Parser {
     const isArray = this.bytes[open.start] === OPEN_ARRAY;
     open.value ??= isArray ? [] : {};
     const { value } = open;
-    const add = (text: string, start: number, replacement?: Container) => {
+    const add = (text: string, start: number, replacement?: Built['value']) => {
       const members = this.#members(isArray ? `[${text}]` : `{${text}}`, start);
       if (Array.isArray(value)) for (const item of members as unknown[]) value.push(replacement ?? item);
       else for (const [key, item] of Object.entries(members)) setKey(value, key, replacement ?? item);
@@ -152,7 +196,7 @@ export function parseJsonInSlices(bytes: Uint8Array, limits: Limits): unknown | 
   return paced(new Parser(hasMark ? bytes.subarray(3) : bytes, limits).parse());
 }
 
-/** The same for text. Without limits it gives what `JSON.parse` gives, for text that `JSON.stringify` wrote. */
-export function parseText(text: string, limits: Limits | null): Generator<undefined, unknown> {
-  return new Parser(Buffer.from(text), limits).parse();
+/** The work of parsing in slices. Without limits it gives what `JSON.parse` gives, for text that `JSON.stringify` wrote. */
+export function parseText(text: string | Uint8Array, limits: Limits | null): Generator<undefined, unknown> {
+  return new Parser(typeof text === 'string' ? Buffer.from(text) : text, limits).parse();
 }

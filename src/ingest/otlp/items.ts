@@ -7,7 +7,7 @@ import { eventOfLog, type LogEvent } from './log-events.js';
 import type { Group } from './request.js';
 import { readSpan, type Span } from './span.js';
 import { eventsOfSpan, type SpanEvents } from './span-events.js';
-import { asMessage, resolve } from './values.js';
+import { asMessage, type Deferred, resolve } from './values.js';
 
 /** One span or log record of a request, and its number there, from 1. */
 export type Item = { number: number; label: string } & (
@@ -36,7 +36,8 @@ function* readItem(
   let decoded = false;
   yield;
   try {
-    value = resolve(given);
+    const sliced = typeof given === 'function' && (given as Deferred).inSlices?.();
+    value = sliced ? yield* sliced : resolve(given);
     decoded = true;
     yield;
     const place = { number, label: labelOf(group.signal, value, number) };

@@ -2,6 +2,7 @@ import { badInput } from '../../core/errors.js';
 import { setKey } from '../../core/json.js';
 import type { Limits } from '../../core/limits.js';
 import { parseJson } from '../../core/parse-json.js';
+import { parseText } from '../../core/sliced-json.js';
 import { outlineCounter } from './request.js';
 import type { Deferred, Message } from './values.js';
 
@@ -126,7 +127,10 @@ class OutlineReader {
   }
 
   #defer(start: number, end: number): Deferred {
-    return () => parseJson(decode(this.bytes.subarray(start, end)), this.limits);
+    const part: Deferred = () => parseJson(decode(this.bytes.subarray(start, end)), this.limits);
+    if (end - start > 4 * STEP_BYTES)
+      part.inSlices = () => parseText(this.bytes.subarray(start, end), this.limits);
+    return part;
   }
 
   #unexpected(): Error {

@@ -7,7 +7,11 @@ import { isObject, type JsonObject, type JsonValue, setKey } from '../../core/js
 export type Message = Record<string, unknown>;
 
 /** A part of a request that is decoded when it is read, and anew each time, so that the request need not hold it. */
-export type Deferred = () => unknown;
+export interface Deferred {
+  (): unknown;
+  /** The same a slice at a time, if the part is large. */
+  inSlices?(): Generator<undefined, unknown>;
+}
 
 export function resolve(value: unknown): unknown {
   return typeof value === 'function' ? value() : value;
