@@ -23,7 +23,8 @@ const WAL_HEADER = 32;
 const FRAME_HEADER = 24;
 
 function read(descriptor: number, offset: number, length: number): Buffer {
-  const bytes = Buffer.alloc(length);
+  // Every commit reads several times, and memory from the pool costs a fraction of a new allocation.
+  const bytes = Buffer.allocUnsafe(length).fill(0);
   readSync(descriptor, bytes, 0, length, offset);
   return bytes;
 }
