@@ -35,6 +35,8 @@ export interface Limits {
   socketSubscriptions: number;
   /** Subscriptions on one server, over all transports. */
   subscriptions: number;
+  /** Memory that open subscriptions keep for their documents and variables. Large ones may use half. */
+  subscriptionBytes: number;
   /** Unsent bytes at which a websocket leaves the live stream and continues from its cursor. */
   socketBufferBytes: number;
   /** Bytes of the in-memory index, buffers included. Past it, writes are refused. */
@@ -69,6 +71,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   responseBytes: 128 * MiB,
   socketSubscriptions: 200,
   subscriptions: 50_000,
+  subscriptionBytes: Math.floor(HEAP_BYTES / 4),
   socketBufferBytes: MiB,
   // Most of the index lies outside the heap, so a full index leaves the heap room for requests.
   indexBytes: Math.floor(HEAP_BYTES * 0.75),

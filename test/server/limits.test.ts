@@ -197,6 +197,32 @@ test("a mutation's nested pages are answered when they turn out small", async ()
   });
 });
 
+test.each(TRANSPORTS)(
+  'open subscriptions keep only so many bytes of variables, over $name',
+  async ({ subscribe }) => {
+    const server = await startServer({ limits: { subscriptionBytes: 2_000_000 } });
+    const open = (length) =>
+      subscribe(server.url, 'subscription ($t: String) { events(filter: { text: $t }) { id } }', {
+        t: 'x',
+        unused: 'x'.repeat(length),
+      });
+    const refusal = async (inbox, code) => {
+      await expect.poll(() => inbox.errors).toBeDefined();
+      return limitOf(inbox, code);
+    };
+    expect(await refusal(open(300_000), 'LIMIT_EXCEEDED')).toBe('subscriptionBytes');
+    const first = open(200_000);
+    await expect.poll(() => server.subscriptionCount).toBe(1);
+    expect(await refusal(open(200_000), 'STORE_UNAVAILABLE')).toBe('subscriptionBytes');
+    open(1);
+    await expect.poll(() => server.subscriptionCount).toBe(2);
+    first.stop();
+    await expect.poll(() => server.subscriptionCount).toBe(1);
+    open(200_000);
+    await expect.poll(() => server.subscriptionCount).toBe(2);
+  },
+);
+
 test('a full index refuses writes, and still starts, answers and erases', async () => {
   const store = join(tempDir(), 'e.db');
   const batch = (runId) =>

@@ -48,13 +48,13 @@ export async function serveGraphql(
   }
   if (given.query == null) return refuse(operations.refuse(badInput('Must provide query string.')));
   const claim = claimOf(request);
-  const operation = operations.prepare(given as OperationRequest, bearer);
+  const operation = operations.prepare(given as OperationRequest, bearer, claim.bytes);
   if ('errors' in operation) return refuse(operation);
 
   if (operation.type === 'subscription') {
     if (!accept?.includes('text/event-stream'))
       return failWith(406, 'A subscription needs a websocket, or "Accept: text/event-stream".');
-    // A subscription may last for days. Its deliveries count by themselves.
+    // A subscription may last for days. What it keeps, and its deliveries, count by themselves.
     claim.resize(0);
     const refusal = await streams.serve(operation, request, response);
     return refusal ? refuse(refusal) : undefined;

@@ -1,4 +1,5 @@
 import { type DocumentNode, type GraphQLError, getOperationAST } from 'graphql';
+import { REQUEST_WEIGHT } from '../../core/budget.js';
 import { badInput, quote } from '../../core/errors.js';
 import { limitExceeded } from '../../core/limits.js';
 import type { Requester } from '../../core/scheduler.js';
@@ -27,6 +28,8 @@ export interface Operation extends OperationRequest {
   document: DocumentNode;
   info: OperationInfo;
   bearer: Bearer;
+  /** About what its request takes in memory. */
+  weight: number;
 }
 
 /** The operation did not run. */
@@ -59,7 +62,11 @@ export class Operations {
     return { errors: errors.map((error) => formatError(error, this.logger)) };
   }
 
-  prepare({ query, operationName, variables }: OperationRequest, bearer: Bearer): Operation | Refusal {
+  prepare(
+    { query, operationName, variables }: OperationRequest,
+    bearer: Bearer,
+    weight = 0,
+  ): Operation | Refusal {
     const isScoped = typeof bearer !== 'string';
     const { limits } = this.#rightsOf(bearer);
     try {
@@ -87,6 +94,7 @@ export class Operations {
         document,
         info,
         bearer,
+        weight: Math.max(weight, query.length * REQUEST_WEIGHT),
       };
     } catch (error) {
       return this.refuse(error);

@@ -1,5 +1,5 @@
 import { locatedError } from 'graphql';
-import { limitExceeded } from '../../core/limits.js';
+import { limitExceeded, limitReached } from '../../core/limits.js';
 import type { Requester } from '../../core/scheduler.js';
 import type { Render } from '../../live/group.js';
 import type { Hub } from '../../live/hub.js';
@@ -15,6 +15,8 @@ import { readSelection } from './selection.js';
 
 /** A delivery that may resolve more fields than this is long work, which the compiled path cannot pause. */
 const COMPILED_COST = 2000;
+/** Subscriptions that keep more memory than this leave half of `subscriptionBytes` to the others. */
+const SMALL_BYTES = 64 * 1024;
 
 export interface OpenSubscription {
   /** If it begins "now", the cursor of that place. */
@@ -30,6 +32,8 @@ export class Subscriptions {
   /** Executions so far, and how many of them the compiled path had to leave to `AnswerWriter`. */
   executions = 0;
   fallbacks = 0;
+  /** The weight of the requests of all that are open. */
+  #keptBytes = 0;
 
   constructor(
     private readonly store: Store,
@@ -49,6 +53,7 @@ export class Subscriptions {
       if (this.count >= limits.subscriptions) {
         throw limitExceeded(limits, 'subscriptions', 'The server has too many subscriptions');
       }
+      this.#checkRoom(operation);
       const selection = readSelection(operation);
       if ('errors' in selection) return this.operations.refuse(...selection.errors);
       const topic = this.#topicOf(operation, selection);
@@ -63,10 +68,14 @@ export class Subscriptions {
       });
       const letGo = holder?.hold('subscriptions', (error) => sink.fail(error));
       this.count++;
+      this.#keptBytes += operation.weight;
       return {
         start: !topic.after && topic.from === 'NOW' ? cursors.encode(model.head) : null,
         close: () => {
-          if (unsubscribe) this.count--;
+          if (unsubscribe) {
+            this.count--;
+            this.#keptBytes -= operation.weight;
+          }
           letGo?.();
           unsubscribe?.();
           unsubscribe = null;
@@ -75,6 +84,15 @@ export class Subscriptions {
     } catch (error) {
       return this.operations.refuse(error);
     }
+  }
+
+  #checkRoom({ weight }: Operation): void {
+    const { limits } = this.store;
+    const room = limits.subscriptionBytes / (weight > SMALL_BYTES ? 2 : 1);
+    if (weight > room)
+      throw limitExceeded(limits, 'subscriptionBytes', "The subscription's variables are too large");
+    if (this.#keptBytes + weight > room)
+      throw limitReached(limits, 'subscriptionBytes', 'Open subscriptions keep too much memory. Try again');
   }
 
   #topicOf(operation: Operation, root: FieldPlan): Topic {

@@ -149,15 +149,15 @@ export function createProtocol(
     onSubscribe({ subscriptions: onSocket, extra: { client } }, id, payload) {
       if (id.length > ID_LENGTH)
         client.webSocket.close(4400, `An operation id has at most ${ID_LENGTH} characters`);
+      const letter = letterOf(payload);
       const operation =
         Object.keys(onSocket).length > limits.socketSubscriptions
           ? operations.refuse(
               limitExceeded(limits, 'socketSubscriptions', 'This socket has too many operations'),
             )
-          : operations.prepare(payload, client.bearer as Bearer);
+          : operations.prepare(payload, client.bearer as Bearer, letter.claim.bytes);
       if ('errors' in operation) return operation.errors;
       const { document, operationName } = operation;
-      const letter = letterOf(payload);
       if (operation.type === 'subscription') finish(letter);
       if (operation.type === 'query') letter.turn.end();
       const call: Call = {
