@@ -6,7 +6,7 @@ export function listenForShortcuts(): void {
     const { target, key } = event;
     if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
     if (document.querySelector('dialog[open]')) return;
-    if (target instanceof HTMLInputElement || target instanceof HTMLSelectElement) {
+    if (target instanceof HTMLElement && target.matches('select, input:not([type=checkbox])')) {
       if (key === 'Escape') target.blur();
       return;
     }

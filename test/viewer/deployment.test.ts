@@ -33,7 +33,7 @@ describe.skipIf(NO_BROWSER || NO_NGINX)('the viewer behind nginx, with TLS and u
     await texts(page, '.chip.score').toEqual(['quality1']);
     await page.reload();
     const graphiql = await openTab(page.getByRole('link', { name: 'Open in GraphiQL' }));
-    await graphiql.getByRole('tab', { name: 'Waterfall' }).waitFor();
+    await texts(graphiql, '.graphiql-tab-button').toContain('Waterfall');
     expect(graphiql.url().startsWith(`${url}graphql`)).toBe(true);
     expectClean();
   });
@@ -63,7 +63,7 @@ describe.skipIf(NO_BROWSER || NO_NGINX)('the viewer behind nginx, with TLS and u
       'Count',
       'Succeeded',
     ]);
-    await texts(chat.page, '.turn .text').toEqual(['Count', 'one two three']);
+    await texts(chat.page, '.turn :is(.text, code)').toEqual(['Count', 'one', 'two', 'three', 'three']);
     run.expectClean();
     chat.expectClean();
   });

@@ -79,7 +79,7 @@ describe.skipIf(NO_BROWSER)('a run in the viewer', () => {
     ]);
 
     await texts(page, '.span-list .label').toEqual(['worker', 'one', 'two', 'three', 'four', 'm']);
-    await texts(page, '.run-text .text').toEqual(['one two three four']);
+    await texts(page, '.run-text .text').toEqual(['four']);
     await texts(page, '.run-head .badge, .run-head .problem').toEqual(['Failed', 'Out of numbers']);
     await texts(page, '.span-list .summary').toEqual(['Out of numbers']);
     await texts(page, '.figures div').toEqual(

@@ -44,7 +44,9 @@ export function WindowedList<Item extends { id: string }>(props: Props<Item>) {
     if (props.follows && top + height >= drawn.current.length * rowHeight - 1) top = Number.POSITIVE_INFINITY;
     else if (is >= 0) top += (is - was) * rowHeight;
   }
-  if (drawn.current !== items && inView.current && props.keepsSelection) revealed.current = undefined;
+  // A list that was hidden, as beside the details, comes back with its selection in view.
+  if (height === 0 || (drawn.current !== items && inView.current && props.keepsSelection))
+    revealed.current = undefined;
   drawn.current = items;
   if (revealed.current !== selected && height > 0 && (index >= 0 || selected === undefined)) {
     revealed.current = selected;
