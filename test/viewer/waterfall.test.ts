@@ -42,7 +42,7 @@ describe.skipIf(NO_BROWSER)('the waterfall', () => {
     await row.getByLabel('Had an error').waitFor();
     expect((await row.boundingBox()).y).toBeLessThan(900 - 29);
     await texts(page, '.inspector .problem').toEqual([expect.stringContaining('Retrying')]);
-    await texts(page, '.run-head .danger').toEqual(['2 1 in delegates']);
+    await texts(page, '.run-head .danger').toEqual(['2 (1 in delegates)']);
     await page.keyboard.press('n');
     await selected(page).toEqual(['inner']);
     await page.keyboard.press('n');

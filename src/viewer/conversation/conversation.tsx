@@ -38,8 +38,11 @@ function Given({ messages, toolNames }: { messages: Message[]; toolNames: ToolNa
   );
 }
 
+const showOutput = () => document.querySelector('.messages.output')?.scrollIntoView();
+
 /** What a model or an agent was given, with its history folded. `previous` is the input of the call before it. */
-export function Input({ messages, previous }: { messages: Message[]; previous: Message[] | undefined }) {
+export function Input(props: { messages: Message[]; previous: Message[] | undefined; hasOutput: boolean }) {
+  const { messages, previous, hasOutput } = props;
   const { stretches, compared } = useMemo(() => stretchesOf(messages, previous), [messages, previous]);
   const toolNames = useMemo(() => toolNamesIn(messages), [messages]);
   return (
@@ -50,6 +53,11 @@ export function Input({ messages, previous }: { messages: Message[]; previous: M
           {plural(messages.length, 'message')}
           {compared && !stretches.some(({ isNew }) => isNew) && ', all of which the previous call had'}
         </small>
+        {hasOutput && (
+          <button type="button" class="link more" onClick={showOutput}>
+            Skip to the output
+          </button>
+        )}
         <CopyButton value={messages} label="input as JSON" />
       </h3>
       {stretches.map(({ from, isNew, messages: stretch }) => {

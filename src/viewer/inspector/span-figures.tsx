@@ -28,7 +28,6 @@ export function SpanFigures({ span, outcome }: { span: Span; outcome: SpanOutput
         'Tokens out': tokens(usage?.outputTokens, usage?.reasoningTokens, 'reasoning'),
         Tokens: usage && !isSplit && span.usage.totalTokens !== null && whole(span.usage.totalTokens),
         Cost: span.usage.cost !== null && <Cost of={span.usage} />,
-        Agent: span.kind !== 'AGENT' && span.agentName,
         'Delegate run': span.runId !== route.params.run && (
           <a href={hrefWith(openRun(span.runId))}>{shortId(span.runId)}</a>
         ),

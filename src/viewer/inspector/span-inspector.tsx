@@ -14,6 +14,7 @@ import {
 } from '../generated/graphql.js';
 import type { SpanNotes } from '../runs/run-notes.js';
 import type { Span } from '../runs/span-tree.js';
+import { structureOf } from '../text/json.js';
 import { JsonCard } from '../text/json-tree.js';
 import { LongText } from '../text/long-text.js';
 import { GraphiQLLink } from '../ui/graphiql-link.js';
@@ -54,13 +55,17 @@ function Content({ span, input, output }: { span: Span; input: SpanInputQuery; o
   const { output: said, result, children } = output.span;
   const answer = inTurns(said, children?.nodes.map(({ text }) => text) ?? []);
   const running = span.status === 'RUNNING';
-  const showsResult = result !== null && answer.length === 0;
+  // An operation may return more than its answer, such as the documents that it retrieved.
+  const showsResult =
+    result !== null && (answer.length === 0 || (span.kind === 'OPERATION' && structureOf(result)));
   if (given.length + answer.length === 0 && args === null && !showsResult) {
     return <WithoutMessages span={span} />;
   }
   return (
     <>
-      {given.length > 0 && <Input messages={given} previous={input.previous?.input} />}
+      {given.length > 0 && (
+        <Input messages={given} previous={input.previous?.input} hasOutput={answer.length > 0} />
+      )}
       {given.length === 0 && args !== null && <JsonCard title="Arguments" value={args} />}
       {answer.length > 0 && <Output messages={answer} streaming={running} />}
       {showsResult && <JsonCard title="Result" value={result} />}
@@ -118,6 +123,7 @@ export function SpanInspector({ span, previous, notes }: Props) {
         {span.name}
       </span>
       <StatusBadge status={span.status} />
+      {kind !== 'AGENT' && span.agentName && <small class="agent">by {span.agentName}</small>}
     </>
   );
   return (

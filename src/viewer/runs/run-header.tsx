@@ -33,7 +33,10 @@ export function RunHeader({ run, notes }: { run: LiveRun; notes: RunNotes['run']
           'Total cost': usage.cost !== null && <Cost of={usage} />,
           Errors: errors > 0 && (
             <span class="danger">
-              {whole(errors)} {inDelegates > 0 && <small>{whole(inDelegates)} in delegates</small>}
+              {whole(errors)}{' '}
+              {inDelegates > 0 && (
+                <small>({run.errorCount > 0 && `${whole(inDelegates)} `}in delegates)</small>
+              )}
             </span>
           ),
           'Delegated by': notes?.parentRun && (

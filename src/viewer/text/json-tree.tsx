@@ -28,8 +28,8 @@ function Entry({ name, value, rows }: { name: string; value: unknown; rows: numb
             <Icon name="fold" />
             {key}
             <small>
-              {plural(size, Array.isArray(structure) ? 'item' : 'key')}
-              {typeof value === 'string' && ', as JSON text'}
+              {!open && (Array.isArray(structure) ? `[${plural(size, 'item')}]` : `{${plural(size, 'key')}}`)}
+              {typeof value === 'string' && ' JSON text'}
             </small>
           </button>
         ) : (
