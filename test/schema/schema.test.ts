@@ -31,7 +31,7 @@ test('one query selects every field of every payload type, and gets each value',
     Object.fromEntries(fields.map((name) => [spell(name), values[FIELDS[name][0]]]));
   const entries = Object.entries(CATALOG);
   await publish(url, [
-    ...entries.map(([type, { fields }]) => ({ type, details: sample(fields, String) })),
+    ...entries.map(([type, { fields }]) => ({ type, runId: 'r', details: sample(fields, String) })),
     { type: 'mine', details: { a: 1 } },
   ]);
   const members = schema.getType('EventPayload').getTypes();
