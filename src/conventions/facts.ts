@@ -22,6 +22,11 @@ export const ANSWERS = 1 << 8;
 export const CONTENT = 1 << 9;
 /** A traced model call that names no model, so that its `name` is only its span's. */
 export const UNNAMED = 1 << 10;
+/** A score that the holder of a scoped token gave. */
+export const HOLDERS_SCORE = 1 << 11;
+
+/** The key in `metadata` that marks such a score. */
+export const BY_TOKEN = 'by_scoped_token';
 
 /** What is reported of tokens and cost, in this order. Input includes the two cache figures, and output the reasoning. */
 export const MEASURES = [

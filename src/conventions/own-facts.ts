@@ -7,11 +7,13 @@ import { type Family, type SpanRole, spanRole } from '../events/roles.js';
 import { shortName } from '../events/short-name.js';
 import {
   ANSWERS,
+  BY_TOKEN,
   CANCELS,
   type ExtraFacts,
   FAILURE,
   FATAL,
   type Facts,
+  HOLDERS_SCORE,
   type Measures,
   PAUSES,
   TITLED,
@@ -120,6 +122,7 @@ export function ownFacts(event: AgentEvent): Facts {
   let flags = outcomeFlags(type, role, details, groups);
   if (groups & SPEECH && ownTitle(type, role, details)) flags |= TITLED;
   if (groups & SPEECH && ownAnswer(type, role, details)) flags |= ANSWERS;
+  if (type === 'run_score' && event.metadata[BY_TOKEN] === true) flags |= HOLDERS_SCORE;
   const nameField = role ? NAME_FIELDS[role.family] : type === 'run_score' ? 'name' : undefined;
   const name = groups & NAME ? (readField(details, nameField ?? 'tool_name') as string | null) : null;
   const usage = groups & USAGE && (role || type === 'step_cost') ? usageOf(details, groups) : null;

@@ -15,6 +15,8 @@ export interface EventRecord extends Envelope, BodyRef {
   body?: Body | undefined;
   /** In a scoped view: the position at which its run joined the scope, if that lies after its own. */
   joinedAt?: number | undefined;
+  /** In a scoped view without TOOL_DATA: what it says is, or may be, a tool's arguments or result. */
+  inTool?: boolean | undefined;
 }
 
 /** All that the read model is told about an event. */

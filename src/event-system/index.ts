@@ -27,7 +27,7 @@ export { type Grant, REVEALS, type Reveal, reveals, type Scope } from './scope/g
 export { logKey } from './scope/log-order.js';
 export { ScopeIndex } from './scope/scope-index.js';
 export { ScopedView } from './scope/scoped-view.js';
-export { BY_TOKEN, showBody } from './scope/shown-body.js';
+export { showBody } from './scope/shown-body.js';
 export type { Usage } from './spans/amounts.js';
 export type { Status } from './spans/span-table.js';
 export { bodyBatches, type Meter, type Task } from './task.js';

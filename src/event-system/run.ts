@@ -29,6 +29,10 @@ export class Run {
   threadSince = 0;
   /** The last position at which it got an event that an earlier event of another run names as its parent. */
   adoptedAt = 0;
+  /** The position at which one of its spans was first linked to another run, or 0. */
+  linkedAt = 0;
+  /** Whether any of its spans is a tool's. */
+  hasTools = false;
   /** Whether some of its spans come from a trace, and whether some do not. */
   traced = false;
   untraced = false;

@@ -138,6 +138,7 @@ export class Tables {
     this.head = header.position;
     this.bodyBytes += header.bodyBytes;
     if (role?.family === 'TOOL') (role.starts ? noteCall : noteResult)(events, run, row);
+    run.hasTools ||= role?.family === 'TOOL';
     if (role?.starts) this.#addSpan(run, row);
     this.#countPassBytes(run, row, role?.starts, 1);
     this.indexes.add(row);
@@ -176,6 +177,7 @@ export class Tables {
     }
     for (const delegate of run.delegates ?? []) {
       delegate.delegators = delegate.delegators?.filter((each) => each !== run) ?? null;
+      delegate.linkedAt = 0;
       this.updater.restart(delegate);
       this.#announce(delegate, EVERYONE);
     }
@@ -284,6 +286,8 @@ export class Tables {
     parentRun.delegates ??= new Set();
     if (!parentRun.delegates.has(childRun)) childRun.delegators = [...(childRun.delegators ?? []), parentRun];
     parentRun.delegates.add(childRun);
-    if (this.spans.startedBy.get(child)) this.#announce(childRun, EVERYONE);
+    if (!this.spans.startedBy.get(child)) return;
+    childRun.linkedAt ||= this.head;
+    this.#announce(childRun, EVERYONE);
   }
 }

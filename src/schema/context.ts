@@ -127,7 +127,7 @@ export class Context {
     const loaded = this.bodies.load(event, info);
     if (!grant) return loaded;
     return andThen(loaded, (whole) => {
-      if (this.#shown?.whole !== whole) this.#shown = { whole, body: showBody(grant, event.type, whole) };
+      if (this.#shown?.whole !== whole) this.#shown = { whole, body: showBody(grant, event, whole) };
       return this.#shown.body;
     });
   }

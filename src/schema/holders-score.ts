@@ -1,5 +1,6 @@
+import { BY_TOKEN } from '../conventions/index.js';
 import { badInput, EventailError, quote } from '../core/errors.js';
-import { BY_TOKEN, type RunView } from '../event-system/index.js';
+import type { RunView } from '../event-system/index.js';
 import { compileFilter } from '../events/filter.js';
 import type { Context } from './context.js';
 

@@ -35,7 +35,8 @@ builder.objectField(Run, 'scores', (t) =>
 builder.mutationField('scoreRun', (t) =>
   t.field({
     type: Score,
-    description: 'Scores a run that exists. It replaces an earlier score of the same name.',
+    description:
+      "Scores a run that exists. It replaces an earlier score of the same name, but a scoped token's never replaces your own.",
     args: {
       runId: t.arg.id({ required: true, description: "The run's id." }),
       name: t.arg.string({ required: true, description: 'What the score measures, such as "thumbs".' }),

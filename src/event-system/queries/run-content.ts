@@ -8,6 +8,7 @@ import type { Run } from '../run.js';
 import { FAILED, LAST_FATAL, type Status, TITLE } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import type { Meter, Task } from '../task.js';
+import { liesInTool, mayLieInTool } from './in-tool.js';
 import { contentEvents, errorEvents, firstFailure, readEvents } from './span-content.js';
 import type { StreamedText } from './streamed-text.js';
 
@@ -56,13 +57,6 @@ export class Titles {
   }
 }
 
-/** What works inside a tool speaks to the agent that called it, and not to the user. */
-function speaksToUser({ spans }: Tables, span: number): boolean {
-  for (let next = span; spans.start.get(next); next = spans.parent.get(next))
-    if (spans.familyOf(next) === 'TOOL') return false;
-  return true;
-}
-
 /** The outermost span with an answer that ends at the same moment as this one. Which end arrived last is chance. */
 function lastToAnswer({ events, spans }: Tables, span: number, teller: number): number {
   const endOf = (each: number) => events.timestamp.get(spans.end.get(each));
@@ -91,8 +85,10 @@ export function* runAnswer(
   streams: StreamedText,
   run: Run,
   meter?: Meter,
+  onlyIfSure = false,
 ): Task<string | null> {
   const { events, spans } = tables;
+  const isInTool = onlyIfSure ? mayLieInTool : liesInTool;
   for (let from: Key | null = null; !run.erased; yield* tables.updater.updateInSlices(run)) {
     const rows: number[] = run.byTime.slice(from, events.byTime, from ? SLICE_EVENTS : 8, true);
     if (rows.length === 0) break;
@@ -104,8 +100,12 @@ export function* runAnswer(
       // A traced span holds its answer in its start, but gave it at its end.
       const starts = spans.end.get(span) === row ? spans.startsOf(span) : [];
       const teller = [row, ...starts].find((each) => events.is(each, ANSWERS));
-      if ((!streamed && !teller) || !speaksToUser(tables, span)) continue;
-      if (streamed) return yield* streams.read(span, 'text_delta', meter, lastToolBefore(tables, span, row));
+      if ((!streamed && !teller) || isInTool(tables, span)) continue;
+      if (streamed)
+        return yield* streams.read(span, 'text_delta', meter, {
+          after: lastToolBefore(tables, span, row),
+          outsideTools: true,
+        });
       const last = starts.length > 0 ? lastToAnswer(tables, span, teller as number) : (teller as number);
       return answerOf(yield* readEvents(readWith(tables, last)));
     }

@@ -34,10 +34,10 @@ function parentTie(tables: Tables, run: Run): Tie | null {
   const parent = parentRunOf(tables, run);
   if (!parent) return null;
   const link = [delegatingEvent(tables, run), tables.spans.total(run.root, DELEGATED_START)];
-  return {
-    value: parent.id as string,
-    since: Math.max(...link.map((row) => tables.events.position.get(row))),
-  };
+  const since = Math.max(...link.map((row) => tables.events.position.get(row)));
+  // An earlier span may have taken over the link. If no other run could be the parent, that was no break.
+  const firstLink = (run.delegators?.length === 1 && run.linkedAt) || since;
+  return { value: parent.id as string, since: Math.min(since, firstLink) };
 }
 
 export function tiesOf(tables: Tables, run: Run | undefined): RunTies | null {

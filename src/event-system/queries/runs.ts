@@ -1,3 +1,4 @@
+import { HOLDERS_SCORE } from '../../conventions/index.js';
 import { now } from '../../core/time.js';
 import type { Run } from '../run.js';
 import { parentRunOf, runEndedAt, runStatus } from '../runs/run-status.js';
@@ -101,10 +102,15 @@ export function usageOfRuns(tables: Tables, runs: Iterable<Run>): AmountsSum {
   return sum;
 }
 
-/** The rows of a run's latest score of each name, by name. */
-export function latestScores({ events }: Tables, run: Run): number[] {
+/**
+ * The rows of a run's latest score of each name, by name. A scoped token's holder is a stranger, so its score counts
+ * only under a name that nobody else has scored the run by.
+ */
+export function latestScores({ events }: Tables, run: Run, holdersOnly = false): number[] {
   const latest = new Map<string, number>();
-  for (const row of run.scores?.toSorted(events.byTime.compare) ?? [])
+  const rows = run.scores?.toSorted(events.byTime.compare) ?? [];
+  const others = holdersOnly ? [] : rows.filter((row) => !events.is(row, HOLDERS_SCORE));
+  for (const row of [...rows.filter((each) => events.is(each, HOLDERS_SCORE)), ...others])
     latest.set(events.names.text(events.name.get(row)) as string, row);
   return [...latest.keys()].sort().map((name) => latest.get(name) as number);
 }

@@ -16,6 +16,7 @@ import type { EventRecord } from '../header.js';
 import { FAILED } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import { eachBody, type Meter, type Task } from '../task.js';
+import { liesInTool, speakerOf } from './in-tool.js';
 import type { StreamedText } from './streamed-text.js';
 
 // What a span said, from its events' bodies. The functions here take a span's row, so its run must be up to date,
@@ -49,6 +50,7 @@ export function* spanContent(
   streams: StreamedText,
   span: number,
   meter?: Meter,
+  outsideTools = false,
 ): Task<SpanContent> {
   const { events, spans } = tables;
   const family = spans.familyOf(span);
@@ -57,8 +59,8 @@ export function* spanContent(
   const around =
     isCall && events.is(spans.start.get(span), TRACED) ? contentEvents(tables, spans.parent.get(span)) : [];
   const streamed = [
-    streams.read(span, 'reasoning_delta', meter),
-    streams.read(span, 'text_delta', meter),
+    streams.read(span, 'reasoning_delta', meter, { outsideTools }),
+    streams.read(span, 'text_delta', meter, { outsideTools }),
   ] as const;
   const content = readContent(yield* readEvents(own), yield* readEvents(around));
   if (content.output.length > 0 || family === 'TOOL') return content;
@@ -92,13 +94,16 @@ export function* spanText(
   streams: StreamedText,
   span: number,
   meter?: Meter,
+  outsideTools = false,
 ): Task<string | null> {
   const { events, spans } = tables;
   if (span === 0) return null;
-  if (streams.has(span, 'text_delta', meter)) return yield* streams.read(span, 'text_delta', meter);
+  if (streams.has(span, 'text_delta', meter, { outsideTools }))
+    return yield* streams.read(span, 'text_delta', meter, { outsideTools });
   const step = events.names.find('step');
   const steps = step < 0 ? [] : spans.eventsIn(span).filter((row) => events.type.get(row) === step);
   const lastStep = steps
+    .filter((row) => !outsideTools || !liesInTool(tables, speakerOf(tables, row), span))
     .sort(events.byTime.compare)
     .slice(-1)
     .map((row) => tables.record(row));

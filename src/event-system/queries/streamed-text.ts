@@ -5,8 +5,20 @@ import type { BodyRef } from '../header.js';
 import type { Run } from '../run.js';
 import type { Tables } from '../tables.js';
 import { eachBody, type Meter, ready, type Task } from '../task.js';
+import { liesInTool, speakerOf } from './in-tool.js';
 
 export type DeltaType = 'text_delta' | 'reasoning_delta';
+
+/** Which of the deltas inside a span are meant. */
+export interface Among {
+  /** The row of an event. Only the deltas after it. */
+  after?: number;
+  /** Only those outside the tools that the span calls. */
+  outsideTools?: boolean;
+}
+
+const keyOf = (span: number, type: DeltaType, { after = 0, outsideTools = false }: Among) =>
+  `${type} ${span} ${after} ${outsideTools}`;
 
 interface Joined {
   /** Null if the span has streamed nothing. */
@@ -26,21 +38,19 @@ export class StreamedText {
 
   constructor(private readonly tables: Tables) {}
 
-  has(span: number, type: DeltaType, meter?: Meter): boolean {
-    const known = this.#known(span, type);
-    return known?.text != null || this.#deltas(span, type, known, meter).length > 0;
+  has(span: number, type: DeltaType, meter?: Meter, among: Among = {}): boolean {
+    const known = this.#known(span, type, among);
+    return known?.text != null || this.#deltas(span, type, known, meter, among).length > 0;
   }
 
-  /**
-   * The span's run must be up to date. The index is read at once, and the task needs only bodies.
-   * @param after The row of an event. Only the deltas after it are joined.
-   */
-  read(span: number, type: DeltaType, meter?: Meter, after = 0): Task<string | null> {
+  /** The span's run must be up to date. The index is read at once, and the task needs only bodies. */
+  read(span: number, type: DeltaType, meter?: Meter, among: Among = {}): Task<string | null> {
     const { events } = this.tables;
     if (span === 0 || events.names.find(type) < 0) return ready(null);
     const run = this.tables.runOfSpan(span) as Run;
-    const known = this.#known(span, type, after);
-    const deltas = this.#deltas(span, type, known, meter);
+    const known = this.#known(span, type, among);
+    const deltas = this.#deltas(span, type, known, meter, among);
+    const { after } = among;
     const refs = (after ? deltas.filter((row) => events.byTime.compare(row, after) > 0) : deltas).map(
       (row) => ({
         position: events.position.get(row),
@@ -48,7 +58,7 @@ export class StreamedText {
       }),
     );
     const through = events.byTime.keyOf(run.byTime.last);
-    return this.#join(`${type} ${span} ${after}`, refs, {
+    return this.#join(keyOf(span, type, among), refs, {
       text: known?.text ?? null,
       through,
       revisions: run.revisions,
@@ -64,18 +74,25 @@ export class StreamedText {
     return joined.text;
   }
 
-  #known(span: number, type: DeltaType, after = 0): Joined | undefined {
+  #known(span: number, type: DeltaType, among: Among): Joined | undefined {
     const { tables } = this;
     // After an erasure a row may be another span's, and the erased text must not stay in memory.
     if (this.#erasures !== tables.erasures) this.#joined.clear();
     this.#erasures = tables.erasures;
-    const known = this.#joined.get(`${type} ${span} ${after}`);
+    const known = this.#joined.get(keyOf(span, type, among));
     return known?.revisions === tables.runOfSpan(span)?.revisions ? known : undefined;
   }
 
   /** The deltas that `known` does not hold, in time order. A run's root holds only those that lie in no span. */
-  #deltas(span: number, type: DeltaType, known: Joined | undefined, meter: Meter | undefined): number[] {
-    const { events, spans } = this.tables;
+  #deltas(
+    span: number,
+    type: DeltaType,
+    known: Joined | undefined,
+    meter: Meter | undefined,
+    { outsideTools }: Among,
+  ): number[] {
+    const { tables } = this;
+    const { events, spans } = tables;
     const name = events.names.find(type);
     if (name < 0) return [];
     const start = spans.start.get(span);
@@ -88,7 +105,10 @@ export class StreamedText {
     const all = () => (start ? spans.eventsIn(span) : spans.ownEvents(span));
     const rows = known ? run.byTime.slice(known.through, events.byTime, Infinity) : all();
     meter?.(rows.length);
-    const deltas = rows.filter((row) => events.type.get(row) === name);
+    const deltas = rows.filter(
+      (row) =>
+        events.type.get(row) === name && !(outsideTools && liesInTool(tables, speakerOf(tables, row), span)),
+    );
     return known ? deltas.filter(isInside) : deltas.sort(events.byTime.compare);
   }
 }

@@ -105,21 +105,25 @@ export class RunReader {
     return Object.fromEntries(pairsOf(run?.labels ?? []));
   }
 
-  /** The latest of each name, by name. */
-  *scores(view: RunView): Task<Score[]> {
+  /**
+   * The latest of each name, by name.
+   * @param holdersOnly As if only the holders of scoped tokens had scored it.
+   */
+  *scores(view: RunView, holdersOnly = false): Task<Score[]> {
     const tables = this.#tables;
     const run = yield* runOfView(tables, view);
     const { names, name, score } = tables.events;
-    return (run ? latestScores(tables, run) : []).map((row) => ({
+    return (run ? latestScores(tables, run, holdersOnly) : []).map((row) => ({
       name: names.text(name.get(row)) as string,
       value: score.get(row),
       event: tables.record(row),
     }));
   }
 
-  *answer(view: RunView, meter?: Meter): Task<string | null> {
+  /** @param onlyIfSure Passes over spans that a tool which has yet to arrive may turn out to hold. */
+  *answer(view: RunView, meter?: Meter, onlyIfSure = false): Task<string | null> {
     const run = yield* runOfView(this.#tables, view);
-    return run && (yield* runAnswer(this.#tables, this.#streams, run, meter));
+    return run && (yield* runAnswer(this.#tables, this.#streams, run, meter, onlyIfSure));
   }
 
   *title(view: RunView): Task<string | null> {

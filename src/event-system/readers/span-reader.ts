@@ -1,6 +1,7 @@
 import type { SpanContent } from '../../conventions/index.js';
 import { badInput } from '../../core/errors.js';
 import type { EventRecord } from '../header.js';
+import { mayLieInTool, speakerOf } from '../queries/in-tool.js';
 import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
 import { type RunView, runOfView, viewsInSlices } from '../queries/runs.js';
 import { errorEvents, firstFailure, firstTokenMs, spanContent, spanText } from '../queries/span-content.js';
@@ -62,6 +63,15 @@ export class SpanReader {
     return viewSpanOf(this.#tables, this.#tables.rowOf(event));
   }
 
+  /** Whether an event is a tool's or lies inside one of its run, or may turn out to. */
+  *isInTool(event: EventRecord): Task<boolean> {
+    const tables = this.#tables;
+    const run = tables.runs.get(event.runId);
+    if (run && !run.hasTools && !run.traced) return false;
+    if (!(yield* spanRow(tables, event))) return true; // it has been erased, so nothing can be told
+    return mayLieInTool(tables, speakerOf(tables, tables.rowOf(event)));
+  }
+
   *rank(filter: SpanFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<SpanView>> {
     return yield* rankSpans(this.#tables, yield* spanMatcher(this.#tables, filter), ranking, size, after);
   }
@@ -106,13 +116,26 @@ export class SpanReader {
     return yield* firstFailure(errorEvents(this.#tables, yield* spanRow(this.#tables, view.start)));
   }
 
-  *text(view: SpanView, meter?: Meter): Task<string | null> {
-    return yield* spanText(this.#tables, this.#streams, yield* spanRow(this.#tables, view.start), meter);
+  /** @param outsideTools Leaves out what is said inside the tools that it calls. */
+  *text(view: SpanView, meter?: Meter, outsideTools = false): Task<string | null> {
+    return yield* spanText(
+      this.#tables,
+      this.#streams,
+      yield* spanRow(this.#tables, view.start),
+      meter,
+      outsideTools,
+    );
   }
 
   /** What it was given and what it gave back, worked out from its events' bodies. */
-  *content(view: SpanView, meter?: Meter): Task<SpanContent> {
-    return yield* spanContent(this.#tables, this.#streams, yield* spanRow(this.#tables, view.start), meter);
+  *content(view: SpanView, meter?: Meter, outsideTools = false): Task<SpanContent> {
+    return yield* spanContent(
+      this.#tables,
+      this.#streams,
+      yield* spanRow(this.#tables, view.start),
+      meter,
+      outsideTools,
+    );
   }
 
   *firstTokenMs(view: SpanView, meter?: Meter): Task<number | null> {

@@ -26,8 +26,8 @@ function* runsOf(lens: Lens, { filter, head }: Selection): Task<Member[]> {
   return (yield* lens.members.list(filter.runId)).filter(({ joinedAt }) => joinedAt <= head);
 }
 
-function inRun(lens: Lens, selection: Selection, { ties }: Member): Selection {
-  return { ...selection, filter: { ...lens.filter(selection.filter), runId: ties.id } };
+function inRun(selection: Selection, { ties }: Member): Selection {
+  return { ...selection, filter: { ...selection.filter, runId: ties.id } };
 }
 
 /** The same events, by links that never leave the scope. */
@@ -59,25 +59,22 @@ function* findWithin(
 ): Task<EventRecord[]> {
   const { order, head, meter } = selection;
   const narrowed = {
-    filter: lens.filter(selection.filter),
+    filter: selection.filter,
     order,
     head,
     meter,
     within: yield* inside(lens, { ...selection, within }),
   };
   // A span lies in one run. Listed positions may lie anywhere, so their range and limit come after the scope.
-  if ('span' in within && order === 'TIMESTAMP')
-    return yield* lens.events(yield* lens.whole.events.find(narrowed, range, limit));
+  if ('span' in within && order === 'TIMESTAMP') return yield* lens.find(narrowed, range, limit);
   const { keyOf, compare } = ORDERS[order];
   const { from, to, backward } = range;
   const sign = backward ? -1 : 1;
-  const found = (yield* lens.events(yield* lens.whole.events.find(narrowed, {}, Infinity))).filter(
-    (event) => {
-      const key = keyOf(event);
-      if ((event.joinedAt ?? 0) > head) return false;
-      return (!from || sign * compare(key, from) > 0) && (!to || sign * compare(key, to) < 0);
-    },
-  );
+  const found = (yield* lens.find(narrowed, {}, Infinity)).filter((event) => {
+    const key = keyOf(event);
+    if ((event.joinedAt ?? 0) > head) return false;
+    return (!from || sign * compare(key, from) > 0) && (!to || sign * compare(key, to) < 0);
+  });
   return found.sort((a, b) => sign * compare(keyOf(a), keyOf(b))).slice(0, limit);
 }
 
@@ -114,9 +111,7 @@ export function* findShown(
     const member = yield* lens.members.of(listed.ties.id);
     if (!member || member.joinedAt > selection.head || (inLog && liesOutside(member, rest))) continue;
     const stretch = inLog ? rangeInRun(rest, member.joinedAt) : rest;
-    const events = yield* lens.events(
-      yield* lens.whole.events.find(inRun(lens, selection, member), stretch, limit),
-    );
+    const events = yield* lens.find(inRun(selection, member), stretch, limit);
     if (found.push(...events) >= limit * (rest === range ? 1 : 2)) cut();
   }
   cut();
@@ -127,7 +122,10 @@ export function* countShown(lens: Lens, selection: Selection): Task<number> {
   if (selection.within) return (yield* findWithin(lens, selection, selection.within, {}, Infinity)).length;
   let count = 0;
   for (const [index, member] of (yield* runsOf(lens, selection)).entries()) {
-    count += yield* lens.whole.events.count(inRun(lens, selection, member));
+    const own = inRun(selection, member);
+    count += lens.mustRecheck(own.filter)
+      ? (yield* lens.find(own, {}, Infinity)).length
+      : yield* lens.whole.events.count({ ...own, filter: lens.filter(own.filter, false) });
     if (index % SLICE_RUNS === SLICE_RUNS - 1) yield;
   }
   return count;
@@ -139,7 +137,7 @@ export function* eachShown(lens: Lens, visit: (event: EventRecord) => unknown): 
   for (const member of yield* runsOf(lens, selection)) {
     for (let from: Key | null = null, more = true; more; yield) {
       const events: EventRecord[] = yield* lens.whole.events.find(
-        inRun(lens, selection, member),
+        inRun(selection, member),
         { from },
         SLICE_EVENTS,
       );

@@ -1,21 +1,23 @@
 import type { CompiledFilter } from '../../events/filter.js';
 import type { EventRecord } from '../header.js';
+import type { Selection } from '../queries/event-plan.js';
+import type { Range } from '../queries/event-scan.js';
 import type { RankedPage } from '../queries/ranking.js';
 import type { RunView } from '../queries/runs.js';
 import type { SpanView } from '../queries/spans.js';
-import type { Meter, Task } from '../task.js';
+import { eachBody, type Meter, type Task } from '../task.js';
 import type { Grant } from './grant.js';
 import { type Member, Members, type Whole } from './members.js';
 import { showBody } from './shown-body.js';
 import { showSpan, showUsage } from './shown-content.js';
+import { Speech } from './speech.js';
 
-export function placed(event: EventRecord, { joinedAt }: Member): EventRecord {
-  return event.position < joinedAt ? { ...event, joinedAt } : event;
-}
+const RECHECK_EVENTS = 16;
 
 /** Every event, run and span passes through this on its way into a scoped view. What is outside does not come out. */
 export class Lens {
   readonly members: Members;
+  readonly speech: Speech;
 
   constructor(
     readonly whole: Whole,
@@ -23,6 +25,7 @@ export class Lens {
     readonly meter?: Meter,
   ) {
     this.members = new Members(whole, grant.scope, meter);
+    this.speech = new Speech(whole, this.members, grant);
   }
 
   /** One that remembers nothing, for a watch's next read. */
@@ -34,7 +37,7 @@ export class Lens {
     const shown: EventRecord[] = [];
     for (const event of events) {
       const member = yield* this.#owner(event);
-      if (member) shown.push(placed(event, member));
+      if (member) shown.push(yield* this.#placed(event, member));
     }
     return shown;
   }
@@ -51,8 +54,8 @@ export class Lens {
     if (!member) return null;
     return showSpan(this.grant, {
       ...span,
-      start: placed(span.start, member),
-      end: span.end && placed(span.end, member),
+      start: yield* this.#placed(span.start, member),
+      end: span.end && (yield* this.#placed(span.end, member)),
     });
   }
 
@@ -77,11 +80,49 @@ export class Lens {
     return { ...page, items };
   }
 
-  /** The same filter, which sees of each body only what is shown. */
-  filter(filter: CompiledFilter): CompiledFilter {
+  /** The same filter, which sees of each body only what is shown of an event inside a tool, or of one outside. */
+  filter(filter: CompiledFilter, inTool: boolean): CompiledFilter {
     const { matchesBody } = filter;
     if (!matchesBody) return filter;
-    return { ...filter, matchesBody: (body, type) => matchesBody(showBody(this.grant, type, body), type) };
+    return {
+      ...filter,
+      matchesBody: (body, type) => matchesBody(showBody(this.grant, { type, inTool }, body), type),
+    };
+  }
+
+  /** Whether a filter's answer may depend on where an event lies, which the store's own search does not know. */
+  mustRecheck(filter: CompiledFilter): boolean {
+    return this.speech.hidesTools && Boolean(filter.matchesBody);
+  }
+
+  /** The first matches of a selection, by what is shown of them. */
+  *find(selection: Selection, range: Range, limit: number): Task<EventRecord[]> {
+    const { filter, order } = selection;
+    const widest = { ...selection, filter: this.filter(filter, false) };
+    const matches = this.mustRecheck(filter) && this.filter(filter, true).matchesBody;
+    if (!matches) return yield* this.events(yield* this.whole.events.find(widest, range, limit));
+    const found: EventRecord[] = [];
+    const size = Math.max(limit, RECHECK_EVENTS);
+    for (let { from } = range; found.length < limit; yield) {
+      const page = yield* this.whole.events.find(widest, { ...range, from }, size);
+      const events = yield* this.events(page);
+      const passed = new Set<EventRecord>();
+      yield* eachBody(
+        events.filter(({ inTool }) => inTool),
+        (event, body) => void (matches(body, event.type) && passed.add(event)),
+      );
+      for (const event of events) if (!event.inTool || passed.has(event)) found.push(event);
+      const last = page[size - 1];
+      if (!last) break;
+      from = { time: order === 'TIMESTAMP' ? last.timestamp : 0, position: last.position };
+    }
+    return found.slice(0, limit);
+  }
+
+  *#placed(event: EventRecord, member: Member): Task<EventRecord> {
+    const { joinedAt } = member;
+    const placed = event.position < joinedAt ? { ...event, joinedAt } : event;
+    return (yield* this.speech.isHidden(event, member)) ? { ...placed, inTool: true } : placed;
   }
 
   /** An erased run's id may have gone to another run since the event was read. */

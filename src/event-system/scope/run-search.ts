@@ -31,15 +31,14 @@ function* hasMetadata(lens: Lens, runId: string, metadata: unknown): Task<boolea
   const filter = compileFilter({ runId, excludeTypes: ['run_score'] });
   const [first] = yield* lens.whole.events.find({ filter, order: 'TIMESTAMP', head: lens.whole.head }, {}, 1);
   const [body] = first ? yield [first] : [];
-  return Boolean(first && body && matches(showBody(lens.grant, first.type, body).metadata));
+  return Boolean(first && body && matches(showBody(lens.grant, first, body).metadata));
 }
 
 /** In what is shown of its details, or in its streamed text joined. */
 function* hasText(lens: Lens, runId: string, text: string): Task<boolean> {
   const { whole } = lens;
-  const filter = lens.filter(compileFilter({ runId, text }));
-  if ((yield* whole.events.find({ filter, order: 'RECEIVED', head: whole.head }, {}, 1)).length > 0)
-    return true;
+  const filter = compileFilter({ runId, text });
+  if ((yield* lens.find({ filter, order: 'RECEIVED', head: whole.head }, {}, 1)).length > 0) return true;
   const run = yield* whole.runs.get(runId);
   if (!run) return false;
   const needle = caseless(text);
@@ -50,8 +49,8 @@ function* hasText(lens: Lens, runId: string, text: string): Task<boolean> {
     meter: lens.meter,
   });
   for (const span of spans)
-    if (caseless((yield* whole.spans.text(span, lens.meter)) ?? '').includes(needle)) return true;
-  return caseless((yield* whole.runs.answer(run, lens.meter)) ?? '').includes(needle);
+    if (caseless((yield* lens.speech.text(span, lens.meter)) ?? '').includes(needle)) return true;
+  return caseless((yield* lens.speech.answer(run, lens.meter)) ?? '').includes(needle);
 }
 
 /** In its id, its agents or its events' types. */

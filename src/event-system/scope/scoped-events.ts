@@ -84,7 +84,7 @@ export class ScopedEvents implements Events {
     const { lens } = this;
     if (!reveals(lens.grant, 'ERRORS')) return [];
     return yield* lens.whole.events.errorPatterns(
-      lens.filter(filter),
+      lens.filter(filter, lens.speech.hidesTools),
       yield* narrowRuns(lens, runs ?? {}),
       head,
     );

@@ -12,14 +12,13 @@ import type { Grouping } from '../queries/tally.js';
 import type { Reader } from '../read-model.js';
 import type { Score } from '../readers/run-reader.js';
 import type { Usage } from '../spans/amounts.js';
-import { eachBody, type Meter, ready, type Task } from '../task.js';
+import { type Meter, ready, type Task } from '../task.js';
 import type { Watch } from '../watches/watch.js';
 import { notShown, reveals } from './grant.js';
 import type { Lens } from './lens.js';
 import { narrowRuns, shownLabels } from './run-search.js';
 import { ScopedErasureWatch } from './scoped-erasure-watch.js';
 import { ScopedRunWatch } from './scoped-run-watch.js';
-import { BY_TOKEN } from './shown-body.js';
 import { NO_USAGE, showStats } from './shown-content.js';
 
 type Runs = Reader['runs'];
@@ -90,15 +89,9 @@ export class ScopedRuns implements Runs {
 
   /** Without METADATA, only those that holders of scoped tokens gave. */
   *scores(view: RunView): Task<Score[]> {
-    const scores = yield* this.#whole.scores(view);
+    const scores = yield* this.#whole.scores(view, !reveals(this.lens.grant, 'METADATA'));
     const events = yield* this.lens.events(scores.map(({ event }) => event));
-    const all = reveals(this.lens.grant, 'METADATA');
-    const shown = new Map(all ? events.map((event) => [event.position, event]) : []);
-    if (!all)
-      yield* eachBody(
-        events,
-        (event, { metadata }) => void (metadata[BY_TOKEN] === true && shown.set(event.position, event)),
-      );
+    const shown = new Map(events.map((event) => [event.position, event]));
     return scores.flatMap(({ name, value, event: { position } }) => {
       const event = shown.get(position);
       return event ? [{ name, value, event }] : [];
@@ -106,7 +99,7 @@ export class ScopedRuns implements Runs {
   }
 
   answer(view: RunView, meter?: Meter): Task<string | null> {
-    return this.#whole.answer(view, meter);
+    return this.lens.speech.answer(view, meter);
   }
 
   *title(view: RunView): Task<string | null> {
@@ -123,10 +116,10 @@ export class ScopedRuns implements Runs {
   *titleEvent(view: RunView): Task<EventRecord | null> {
     const { lens } = this;
     const [event] = yield* lens.events([(yield* this.#whole.titleEvent(view)) ?? []].flat());
-    if (!event) return null;
+    if (!event || event.inTool) return null;
     const family = spanRole(event.type)?.family;
-    if (family === 'TOOL') return reveals(lens.grant, 'TOOL_DATA') ? event : null;
-    if (family === 'AGENT' || family === 'RUN' || event.type.startsWith('message_')) return event;
+    if (family === 'TOOL' || family === 'AGENT' || family === 'RUN' || event.type.startsWith('message_'))
+      return event;
     if (view.status !== 'RUNNING' || reveals(lens.grant, 'PROMPTS')) return event;
     return (yield* this.#hasAllAround(event)) ? event : null;
   }

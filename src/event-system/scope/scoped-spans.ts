@@ -35,6 +35,10 @@ export class ScopedSpans implements Spans {
     return yield* this.lens.span(yield* this.#whole.of(event));
   }
 
+  isInTool(event: EventRecord): Task<boolean> {
+    return this.#whole.isInTool(event);
+  }
+
   *rank(filter: SpanFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<SpanView>> {
     const { lens } = this;
     const page = yield* this.#whole.rank(yield* this.#narrow(filter), ranking, size, after);
@@ -78,13 +82,15 @@ export class ScopedSpans implements Spans {
   }
 
   text(view: SpanView, meter?: Meter): Task<string | null> {
-    return this.#whole.text(view, meter);
+    return this.lens.speech.text(view, meter);
   }
 
   *content(view: SpanView, meter?: Meter): Task<SpanContent> {
-    const content = yield* this.#whole.content(view, meter);
+    const { grant, speech } = this.lens;
+    const content = yield* this.#whole.content(view, meter, speech.hidesTools);
     // The content is as of now, and the span may have failed or changed its kind since it was viewed.
-    return showContent(this.lens.grant, (yield* this.#whole.of(view.start)) ?? view, content);
+    const shown = showContent(grant, (yield* this.#whole.of(view.start)) ?? view, content);
+    return (yield* speech.isHidden(view.start)) ? { ...shown, input: [], output: [], result: null } : shown;
   }
 
   firstTokenMs(view: SpanView, meter?: Meter): Task<number | null> {

@@ -46,16 +46,24 @@ export class ScopedThreads implements Threads {
   *totals({ id }: ThreadView): Task<ThreadTotals> {
     const { lens } = this;
     const turns = yield* this.#turns(id);
-    const family = new Map(turns.map(({ ties }) => [ties.id, { isRoot: true }]));
+    const family = new Map<string, { isRoot: boolean }>();
     const tops = new Map<string, number>();
-    for (const runId of family.keys()) {
-      const run = yield* lens.run(yield* lens.whole.runs.get(runId));
-      if (run && family.get(runId)?.isRoot) tops.set(runId, yield* lens.whole.runs.totalErrorCount(run));
-      for (const child of run ? yield* lens.whole.runs.children(run) : [])
-        family.set(child.id, { isRoot: false });
+    for (const { ties } of turns) {
+      if (family.has(ties.id)) continue;
+      // A turn may lie below another, also in a circle. Its failures are then among that one's.
+      family.set(ties.id, { isRoot: true });
+      const below = new Set([ties.id]);
+      for (const runId of below) {
+        tops.delete(runId);
+        const run = yield* lens.run(yield* lens.whole.runs.get(runId));
+        if (run && runId === ties.id) tops.set(runId, yield* lens.whole.runs.totalErrorCount(run));
+        for (const child of run ? yield* lens.whole.runs.children(run) : []) {
+          family.set(child.id, { isRoot: false });
+          below.add(child.id);
+        }
+      }
     }
-    let errorCount = 0;
-    for (const [runId, count] of tops) if (family.get(runId)?.isRoot) errorCount += count;
+    const errorCount = [...tops.values()].reduce((sum, count) => sum + count, 0);
     const { usage } = yield* lens.whole.runs.stats({ among: family });
     const labels = new Map<string, string>();
     for (const turn of turns)

@@ -1,16 +1,14 @@
-import { mcpFailure, readContent } from '../../conventions/index.js';
+import { BY_TOKEN, mcpFailure, readContent } from '../../conventions/index.js';
 import { isObject, type JsonObject, type JsonValue } from '../../core/json.js';
 import { camelCase, catalogEntry, type FieldName } from '../../events/catalog.js';
 import type { AgentEvent, Body } from '../../events/event.js';
 import { readField } from '../../events/fields.js';
 import { spanRole } from '../../events/roles.js';
+import type { EventRecord } from '../header.js';
 import { type Grant, REVEALS, type Reveal, reveals } from './grant.js';
 import { showInput, showMessages } from './shown-content.js';
 
 type Needs = readonly Reveal[];
-
-/** The key in `metadata` that marks a score which the holder of a scoped token gave. */
-export const BY_TOKEN = 'by_scoped_token';
 
 const OPEN: Needs = [];
 const TOOL_DATA: Needs = ['TOOL_DATA'];
@@ -97,6 +95,14 @@ const MAY_TELL_FAILURE = new Set([
   'responseText',
 ]);
 
+/** The keys that hold what was asked or answered, which inside a tool is its data. */
+// biome-ignore format: as above
+const SAID = new Set([
+  'content', 'message', 'messages', 'output', 'prompt', 'response', 'response_text', 'responseText', 'result', 'task',
+]);
+/** The user's own words and a failure's are the same wherever they fall. */
+const SAYS_NOTHING_FOR_TOOL = new Set(['steering', 'error', 'tool_error']);
+
 function mayShow(grant: Grant, type: string, key: string, body: Body): boolean {
   const value = body.details[key];
   const own = TYPES.get(type);
@@ -131,23 +137,27 @@ function messagesOf(grant: Grant, type: string, { details }: Body): JsonValue {
     : showMessages(grant, output)) as unknown as JsonValue;
 }
 
-/** What a grant shows of an event's body. It depends on nothing but the event, so it is the same live and in a replay. */
-export function showBody(grant: Grant, type: string, body: Body): Body {
+/** What a grant shows of an event's body. */
+export function showBody(
+  grant: Grant,
+  { type, inTool }: Pick<EventRecord, 'type' | 'inTool'>,
+  body: Body,
+): Body {
   if (grant.reveal.length > 0 && reveals(grant, ...ALL)) return body;
   return {
-    details: showDetails(grant, type, body),
+    details: showDetails(grant, type, body, Boolean(inTool) && !SAYS_NOTHING_FOR_TOOL.has(type)),
     metadata: reveals(grant, 'METADATA') ? withoutTrace(body.metadata) : {},
   };
 }
 
-function showDetails(grant: Grant, type: string, body: Body): JsonObject {
+function showDetails(grant: Grant, type: string, body: Body, isToolData: boolean): JsonObject {
   const keys = Object.keys(body.details);
-  const open = keys.map((key) => mayShow(grant, type, key, body));
+  const open = keys.map((key) => !(isToolData && SAID.has(key)) && mayShow(grant, type, key, body));
   if (!open.includes(false)) return body.details;
   const shown: [string, JsonValue][] = [];
   for (const [index, key] of keys.entries()) {
     if (open[index]) shown.push([key, body.details[key] as JsonValue]);
-    else if (key === 'messages') {
+    else if (key === 'messages' && !isToolData) {
       const messages = messagesOf(grant, type, body);
       if ((messages as JsonValue[]).length > 0) shown.push([key, messages]);
     }
