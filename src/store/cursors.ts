@@ -22,7 +22,7 @@ interface Source {
 }
 
 const CURSOR =
-  /^([\da-f]{8})-([\da-f]{12})(?:\*([\da-f]{12}))?(?:-([\da-z]{1,10}))?(?:\.([\da-f]{12}))?(?:_(-?\d[\d.e+-]{0,30}))?(?:~(\w{1,20}(?:\.\w{1,20})?))?$/;
+  /^([\da-f]{8})-([\da-f]{12})(?:\.([\da-f]{12}))?(?:\*([\da-f]{12}))?(?:-([\da-z]{1,10}))?(?:_(-?\d[\d.e+-]{0,30}))?(?:~(\w{1,20}(?:\.\w{1,20})?))?$/;
 const LAST_POSITION = 2 ** 48 - 1;
 
 const hex = (position: number) => position.toString(16).padStart(12, '0');
@@ -34,8 +34,8 @@ export function unknownCursor(problem: string): EventailError {
 }
 
 /**
- * A cursor is `log-position*checked-stamp.backlog_score~list`, of which only the first two parts are always there.
- * The position has a fixed width, so the cursors of one log sort as strings.
+ * A cursor is `log-position.backlog*checked-stamp_score~list`, of which only the first two parts are always there.
+ * The place comes first and has a fixed width, so the cursors of one log sort as strings, whatever erasing does to the rest.
  *
  * A log restored from a backup gives its lost positions to other events. The stamp tells: theirs are later.
  * Erasing can only make the stamp at a position earlier.
@@ -63,7 +63,7 @@ export class Cursors {
     const checked = position < expiry.through ? this.#checked.get(event) : undefined;
     // It counts down, and `*` sorts before `-`, so an event that comes again never has a greater cursor than before.
     const vouched = checked ? `*${hex(LAST_POSITION - checked)}` : '';
-    if (backlog) return `${this.#write(position, clock.stampAt(position), vouched)}.${hex(backlog)}`;
+    if (backlog) return this.#write(position, clock.stampAt(position), `.${hex(backlog)}${vouched}`);
     return this.#write(position, clock.stampOf(event), vouched);
   }
 
@@ -89,7 +89,7 @@ export class Cursors {
    * @param list As for {@link inList}; none for the log. A cursor that names another list is refused.
    */
   decode(cursor: string, list?: string): CursorValue {
-    const [, logId, position, checked, stamp = '0', backlog = '0', score, itsList] =
+    const [, logId, position, backlog = '0', checked, stamp = '0', score, itsList] =
       CURSOR.exec(cursor) ?? [];
     if (!position || !Number.isFinite(Number(score ?? 0))) {
       throw badInput(`${quote(cursor)} is not a cursor. Pass one that this server gave you, unchanged.`);
@@ -117,11 +117,11 @@ export class Cursors {
     throw unknownCursor('This cursor names an event that was lost when the store was restored from a backup');
   }
 
-  #write(position: number, stamp: number, checked: string): string {
+  #write(position: number, stamp: number, between: string): string {
     if (stamp !== this.#stamp) {
       this.#stamp = stamp;
       this.#stampText = stamp ? `-${stamp.toString(36)}` : '';
     }
-    return `${this.logId}-${hex(position)}${checked}${this.#stampText}`;
+    return `${this.logId}-${hex(position)}${between}${this.#stampText}`;
   }
 }

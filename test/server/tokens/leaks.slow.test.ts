@@ -16,7 +16,7 @@ const PROBES = ['own', 'outside', 'outside.0', 'own.0', 'shared', ...Object.valu
 /** Without what a cursor does tell, which is a position in the log and when that was stored. A sort key stays. */
 const comparable = (answer) =>
   JSON.stringify(answer)
-    .replace(/\b[\da-f]{8}-[\da-f]{12}(?:-[\da-z]+)?(?:\.[\da-f]{12})?/g, 'cursor')
+    .replace(/\b[\da-f]{8}-[\da-f]{12}(?:\.[\da-f]{12})?(?:-[\da-z]+)?/g, 'cursor')
     .replace(/"receivedAt":"[^"]*"/g, '');
 
 async function answersTo(holder, documents) {

@@ -163,8 +163,8 @@ test('a span that is sent as it starts waits for no parent', async () => {
   await app.traces(
     otlp([span(2, 8, 'operation', 'other'), span(3, 1, 'invoke_agent', 'words', { isOpen: true })]),
   );
-  const { runs } = await (await app.holder({ runId: TRACE })).query(EVERYTHING);
-  expect(runs.nodes[0].title).toBe('words of the user');
+  const { events } = await (await app.holder({ runId: TRACE })).query(EVERYTHING);
+  expect(events.nodes.map(({ details }) => details)).toContainEqual({ message: 'words of the user' });
 });
 
 test('a delegate is delivered once, though an earlier span takes over its link', async () => {
