@@ -1,7 +1,9 @@
 import { GraphQLError, getOperationAST, type OperationDefinitionNode } from 'graphql';
 import { Pacer, paced } from '../../core/pacer.js';
+import { sitOut } from '../../live/feed.js';
 import { Erased } from '../../schema/body-loader.js';
 import type { Context } from '../../schema/context.js';
+import { isUnavailable } from '../../store/unavailable.js';
 import type { Logger } from '../logger.js';
 import { AnswerWriter } from './answer-writer.js';
 import { planOperation } from './field-plans.js';
@@ -30,9 +32,19 @@ function afterWrite(error: GraphQLError): GraphQLError {
   });
 }
 
-/** Runs an operation in slices. It never rejects. `makeContext` is called when the operation is about to begin. */
+/** If the store was down for one of a delivery's fields, waits a little. Its subscriber could not ask for it again. */
+async function waitedOut(errors: readonly unknown[], { signal }: Context): Promise<boolean> {
+  const outage = errors
+    .map((error) => (error instanceof GraphQLError ? error.originalError : error))
+    .find(isUnavailable);
+  if (!outage || signal?.aborted) return false;
+  await sitOut(outage);
+  return true;
+}
+
+/** Runs an operation in slices. It never rejects. `makeContext` is called whenever the operation is about to begin. */
 export async function runOperation(
-  { document, operationName, variables }: Operation,
+  { type, document, operationName, variables }: Operation,
   item: unknown,
   makeContext: () => Context | Promise<Context>,
   logger: Logger,
@@ -45,17 +57,21 @@ export async function runOperation(
     const errors = format(values.errors);
     return { json: JSON.stringify({ errors }), failure: { errors, began: false } };
   }
-  const context = await makeContext();
-  const writer = new AnswerWriter(context, pacer);
-  try {
-    const data = await writer.object(planOperation(document, node, values.coerced), item);
-    const errors = writer.errors.length > 0 ? `"errors":${JSON.stringify(format(writer.errors))},` : '';
-    return { json: concat(concat(`{${errors}"data":`, data), '}') };
-  } catch (error) {
-    if (error instanceof Erased) return { json: '' };
-    // Past a limit, the errors before it are not worth sending.
-    let errors = format(context.cost.exceeded ? [context.cost.exceeded] : [error, ...writer.errors]);
-    if (context.wrote) errors = errors.map(afterWrite);
-    return { json: JSON.stringify({ errors, data: null }), failure: { errors, began: true } };
+  for (;;) {
+    const context = await makeContext();
+    const writer = new AnswerWriter(context, pacer);
+    try {
+      const data = await writer.object(planOperation(document, node, values.coerced), item);
+      if (type === 'subscription' && (await waitedOut(writer.errors, context))) continue;
+      const errors = writer.errors.length > 0 ? `"errors":${JSON.stringify(format(writer.errors))},` : '';
+      return { json: concat(concat(`{${errors}"data":`, data), '}') };
+    } catch (error) {
+      if (error instanceof Erased) return { json: '' };
+      if (type === 'subscription' && (await waitedOut([error, ...writer.errors], context))) continue;
+      // Past a limit, the errors before it are not worth sending.
+      let errors = format(context.cost.exceeded ? [context.cost.exceeded] : [error, ...writer.errors]);
+      if (context.wrote) errors = errors.map(afterWrite);
+      return { json: JSON.stringify({ errors, data: null }), failure: { errors, began: true } };
+    }
   }
 }
