@@ -1,5 +1,6 @@
 import type { PriceList } from '../conventions/index.js';
-import type { Header } from './header.js';
+import type { EventRecord, Header } from './header.js';
+import { isPlainlyOutsideTools } from './queries/in-tool.js';
 import { StreamedText } from './queries/streamed-text.js';
 import { ErasingReader } from './readers/erasing-reader.js';
 import { EventReader } from './readers/event-reader.js';
@@ -131,5 +132,10 @@ export class ReadModel implements Reader {
     return new Map(
       run?.labelRows?.map((row, at) => [run.ownLabels[at * 2] as string, events.timestamp.get(row)]),
     );
+  }
+
+  /** Whether an event is known at once to lie in no tool, so that a scoped view would hide none of its speech. */
+  isPlainlyOutsideTools(event: EventRecord): boolean {
+    return isPlainlyOutsideTools(this.#tables, event);
   }
 }

@@ -61,11 +61,14 @@ export class AtHand {
 
   /**
    * The view is asked about each new run. For that run's next events the route will do, once it has reached the
-   * head: it offers nothing of a run that has left the scope.
+   * head: it offers nothing of a run that has left the scope. What is said inside a tool is for the view to judge.
    */
   #shown(events: EventRecord[], grant: Grant, route: Route): EventRecord[] | null {
     const { model } = this.store;
-    if (route.through === model.head && events.every(({ runId }) => runId === this.#shownRun)) return events;
+    const needsNoView = (event: EventRecord) =>
+      event.runId === this.#shownRun &&
+      (grant.reveal.includes('TOOL_DATA') || model.isPlainlyOutsideTools(event));
+    if (route.through === model.head && events.every(needsNoView)) return events;
     const showing = onTime(new ScopedView(model, grant).shown(events));
     const step = (this.topic.share?.timed(showing) ?? showing).next();
     if (!step.done) return null;

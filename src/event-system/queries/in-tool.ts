@@ -1,8 +1,11 @@
 import { AWAITS_PARENT } from '../../conventions/index.js';
 import { now } from '../../core/time.js';
 import { spanRole } from '../../events/roles.js';
+import type { EventRecord } from '../header.js';
 import { runningUntil } from '../runs/run-status.js';
 import type { Tables } from '../tables.js';
+
+const FEW_EVENTS = 64;
 
 // What works inside a tool speaks to the agent that called it, and not to the user. The run must be up to date.
 
@@ -46,4 +49,13 @@ export function mayLieInTool(tables: Tables, span: number): boolean {
   const first = spans.start.get(topOf(tables, spans.spanOf.get(run.first)));
   if (spans.familyOf(top) === 'AGENT' && events.parent.get(first) === parent) return false;
   return now() < runningUntil(tables, run);
+}
+
+/** True only if no tool of any run holds an event. It does little work, and says false where that is not enough. */
+export function isPlainlyOutsideTools(tables: Tables, event: EventRecord): boolean {
+  const run = tables.runs.get(event.runId);
+  if (!run || run.delegators?.length) return false;
+  if (!run.hasTools && !run.traced) return true;
+  const row = tables.rowOf(event);
+  return row !== 0 && tables.updater.update(run, FEW_EVENTS) && !mayLieInTool(tables, speakerOf(tables, row));
 }

@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { tempDir } from '../../support/servers.js';
 import { otlp } from './marked-runs.js';
 import { ALL, startApp } from './support.js';
 
@@ -51,7 +53,8 @@ const consultation = (expertsRun) => [
 test.each(['outer', 'delegate'])(
   'what is said inside a tool, in the run %s, takes TOOL_DATA',
   async (expertsRun) => {
-    const app = await startApp();
+    // On disk, so that live events are delivered from the cache of bodies.
+    const app = await startApp({ store: join(tempDir(), 'events.db') });
     const holder = await app.holder(ANN);
     const live = holder.ws(
       'subscription { events(from: BEGINNING) { id details span { text } run { answer } } }',
