@@ -1,6 +1,6 @@
 import type { SpanKind } from '../events/roles.js';
 
-/** It reports a failure. On the start of a traced span, this and the next two say how the span will have ended. */
+/** It reports a failure. A traced span's start may have this or one of the next two, since a trace tells the outcome there. */
 export const FAILURE = 1 << 0;
 /** Its span ended to wait for a person. */
 export const PAUSES = 1 << 1;
@@ -42,7 +42,7 @@ export const MEASURES = [
 /** A number for each of {@link MEASURES}, or null where it is not reported. Nulls at the end may be left out. */
 export type Measures = (number | null)[];
 
-/** The little of a body that filters, spans and statistics need, so that they read no bodies. */
+/** The few values from a body that filters, spans and statistics need, so that they read no bodies. */
 export interface Facts {
   flags: number;
   /** The tool, model, operation or external agent that the event names. For a score, its name. */

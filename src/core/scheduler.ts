@@ -17,7 +17,7 @@ export type Waiter = () => unknown;
 /** A queue of work that gets one slice of time in each turn of the event loop, however long the queue is. */
 class Lane {
   #waiting: Waiter[] = [];
-  /** The oldest waiters, last first. */
+  /** The waiters to resume before those in `#waiting`. They are in reverse order, so `pop` gives the oldest. */
   #due: Waiter[] = [];
   /** 0 until some work of this lane has begun in this turn. */
   #sliceEnd = 0;
@@ -58,7 +58,7 @@ class Lane {
     if (this.#due.length + this.#waiting.length > 0) void SETTLED.then(this.#afterMicrotasks);
   }
 
-  /** A tick that a microtask asks for comes after all microtasks, so the waiter has then done what it could. */
+  /** Goes on after all pending microtasks, by when the waiter that was just resumed has reached its next pause. */
   readonly #afterMicrotasks = (): void => process.nextTick(this.#goOn);
 
   readonly #goOn = (): void => {

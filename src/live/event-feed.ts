@@ -25,7 +25,7 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
   readonly #start: number;
   /** Every match up to here has been read. */
   #read: number;
-  /** And, of the earlier events of runs that join its scope at the next position, every match up to this one. */
+  /** If a run joins its scope at the position after `#read`: how far that run's earlier events have been read. */
   #backlog: number;
   /** Whether it must look through all positions after `#read`, and not only through `#offered`. */
   #mustScan: boolean;

@@ -14,7 +14,7 @@ export interface Member {
   group: Group<unknown> | null;
   /** It has been sent all up to this position. */
   position: number;
-  /** And this much of what arrives late just before the next one. See `CursorValue.backlog`. */
+  /** How far it has been sent the earlier events of a run that joins its scope next. See `CursorValue.backlog`. */
   backlog: number;
   /** The position of the last cursor that it was given. */
   told: number;
