@@ -42,7 +42,7 @@ describe.skipIf(NO_BROWSER)("GraphiQL's requests", () => {
     await play(page);
     await editor(page, 'result').toContain('FORBIDDEN');
 
-    await page.getByRole('button', { name: 'Token' }).click();
+    await page.getByRole('button', { name: 'Token', exact: true }).click();
     await enterToken(page, 'writer-secret');
     await play(page);
     await editor(page, 'result').toContain('STORED');
