@@ -1,8 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { size } from './settings.mjs';
 
-/** Long enough for the work that a server puts off, so that it does not fall into another's turn. */
+/** Long enough for most work that a server puts off, so that it does not fall into another's turn. */
 const REST_MS = 300;
+
+/** For `interleave`. Eventail works out spans some seconds after their events, which for many runs takes a while. */
+export const restForSpans = ({ server }) => (server.worksOutSpans ? 5000 : REST_MS);
 
 export function quantile(values, share) {
   const sorted = values.toSorted((a, b) => a - b);
@@ -26,14 +29,19 @@ export async function timed(work) {
 /**
  * Measures the contenders in turn, round after round, so that a slow spell of the machine falls on all.
  * Returns each one's samples. `measure` is told if the round is the warm-up, whose samples are left out.
+ * `rest` gives the milliseconds to wait after a contender's turn.
  */
-export async function interleave(contenders, measure, { rounds = 3, warmUp = true } = {}) {
+export async function interleave(
+  contenders,
+  measure,
+  { rounds = 3, warmUp = true, rest = () => REST_MS } = {},
+) {
   const samples = contenders.map(() => []);
   for (let round = warmUp ? -1 : 0; round < size(rounds, 1); round++) {
     for (const [index, contender] of contenders.entries()) {
       const sample = await measure(contender, round < 0);
       if (round >= 0) samples[index].push(sample);
-      await sleep(size(REST_MS, 0));
+      await sleep(size(rest(contender), 0));
     }
   }
   return samples;

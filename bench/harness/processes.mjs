@@ -77,6 +77,7 @@ export async function startEventail(label, path, { released = settings.released,
   return {
     call: server.call,
     token,
+    worksOutSpans: true,
     port: await server.call('listen', folder, store, token),
     async stop() {
       await server.stop();

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { routingServers } from '../harness/contenders.mjs';
-import { interleave, medians, quantile, throughput } from '../harness/measure.mjs';
+import { interleave, medians, quantile, restForSpans, throughput } from '../harness/measure.mjs';
 import { atMost, duration, figure, heading, reported, table, whole } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
 import { Audience } from '../load/audience.mjs';
@@ -75,7 +75,10 @@ export default async function streaming() {
       audience: await Audience.gather(server, sources, TimedSubscriber),
     });
   }
-  const results = (await interleave(contenders, (contender) => stream(contender, agents))).map(medians);
+  const samples = await interleave(contenders, (contender) => stream(contender, agents), {
+    rest: restForSpans,
+  });
+  const results = samples.map(medians);
   for (const contender of contenders) {
     for (const step of steps) {
       const sustains = async () => (await stream(contender, step)).p99 <= SUSTAINED_MS;
@@ -83,6 +86,7 @@ export default async function streaming() {
       contender.most = step;
     }
     await contender.audience.dismiss();
+    await contender.server.stop();
   }
 
   heading(

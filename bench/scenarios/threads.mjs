@@ -1,6 +1,6 @@
 import { randomInt, randomUUID } from 'node:crypto';
 import { routingServers } from '../harness/contenders.mjs';
-import { interleave, medians, throughput } from '../harness/measure.mjs';
+import { interleave, medians, restForSpans, throughput } from '../harness/measure.mjs';
 import { startEventail } from '../harness/processes.mjs';
 import { heading, rateTable, whole } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
@@ -35,7 +35,7 @@ async function heat(servers, subscribers) {
     if (server.token) for (const source of sources) source.token = await tokenFor(server, source.threadId);
     contenders.push({ server, sources, audience: await Audience.gather(server, sources) });
   }
-  const samples = await interleave(contenders, measure);
+  const samples = await interleave(contenders, measure, { rest: restForSpans });
   for (const { audience } of contenders) await audience.dismiss();
   return samples.map(medians);
 }
