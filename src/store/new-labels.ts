@@ -13,12 +13,20 @@ export class NewLabels {
   constructor(private readonly model: ReadModel) {}
 
   /** Takes the labels that count for nothing out of the facts of the commit's next event. */
-  trim({ runId, type, timestamp }: AgentEvent, extra: ExtraFacts | null): ExtraFacts | null {
+  trim(
+    { runId, type, timestamp, parentEventId, metadata }: AgentEvent,
+    extra: ExtraFacts | null,
+  ): ExtraFacts | null {
     if (!extra?.labels || runId === null || type === 'run_score') return extra;
     const times = this.#earliest.get(runId) ?? this.model.labelTimesOf(runId);
     this.#earliest.set(runId, times);
     const { labels, ...others } = extra;
-    const kept = labels.filter(([key]) => timestamp < (times.get(key) ?? Number.POSITIVE_INFINITY));
+    // A trace's root goes before the spans that begin with it.
+    const winsTies = parentEventId === null && metadata.otel !== undefined;
+    const kept = labels.filter(([key]) => {
+      const earliest = times.get(key) ?? Number.POSITIVE_INFINITY;
+      return timestamp < earliest || (winsTies && timestamp === earliest);
+    });
     for (const [key] of kept) times.set(key, timestamp);
     if (kept.length > 0) return { ...others, labels: kept };
     return Object.keys(others).length > 0 ? others : null;
