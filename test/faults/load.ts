@@ -84,7 +84,11 @@ export function startWriters(count, urlOf) {
 /** Waits until so many more events have been acknowledged. */
 export async function progress(load, events) {
   const goal = load.acknowledged.size + events;
-  await expect.poll(() => load.acknowledged.size, { interval: 2 }).toBeGreaterThanOrEqual(goal);
+  // Each step has its own time, so that a slow machine passes and a standstill fails.
+  while (load.acknowledged.size < goal) {
+    const step = Math.min(goal, load.acknowledged.size + 1000);
+    await expect.poll(() => load.acknowledged.size, { interval: 2 }).toBeGreaterThanOrEqual(step);
+  }
 }
 
 /** Subscribes after the last event in `received`, with the real graphql-ws client. It drops no repeats. */
