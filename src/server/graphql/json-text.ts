@@ -1,3 +1,8 @@
+import { afterHeavyStep } from '../../core/pacer.js';
+import { pause } from '../../core/scheduler.js';
+
+/** Text of this many characters takes milliseconds to encode again. */
+const HEAVY_LENGTH = 1024 * 1024;
 /** Text longer than this leaves the heap. */
 const CHUNK_LENGTH = 64 * 1024;
 
@@ -41,4 +46,16 @@ export function concat(first: JsonText, second: JsonText): JsonText {
 
 export function chunksOf(text: JsonText): Buffer[] {
   return typeof text === 'string' ? [Buffer.from(text)] : text.takeChunks();
+}
+
+/** Long text as one string, made a slice at a time. Each chunk holds whole characters. */
+export async function toText(long: LongText): Promise<string> {
+  let text = '';
+  for (const chunk of long.takeChunks()) {
+    text += chunk.toString();
+    if (text.length > HEAVY_LENGTH) await pause();
+  }
+  // Its caller encodes it in one step, which must not share a turn with another such.
+  if (text.length > HEAVY_LENGTH) await afterHeavyStep();
+  return text;
 }

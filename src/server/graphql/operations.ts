@@ -14,7 +14,7 @@ import type { Logger } from '../logger.js';
 import { Documents } from './documents.js';
 import { type Answer, runOperation } from './execution.js';
 import { formatError } from './format-error.js';
-import { chunksOf } from './json-text.js';
+import { toText } from './json-text.js';
 
 export interface OperationRequest {
   query: string;
@@ -137,7 +137,7 @@ export class Operations {
         () => this.context(operation, caller),
         this.logger,
       );
-      return typeof json === 'string' ? json || null : Buffer.concat(chunksOf(json)).toString();
+      return typeof json === 'string' ? json || null : await toText(json);
     } finally {
       claim.release();
     }
