@@ -2,6 +2,7 @@
 import './production.js';
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { checkCommand } from './commands/check.js';
 import { exportCommand } from './commands/export.js';
 import { importCommand } from './commands/import.js';
 import { runsCommand } from './commands/runs.js';
@@ -13,7 +14,15 @@ import { printable } from './render/terminal.js';
 const { version, description } = createRequire(import.meta.url)('../../package.json');
 
 const program = new Command('eventail').description(description).version(version);
-for (const command of [serveCommand, importCommand, exportCommand, tailCommand, runsCommand, traceCommand])
+for (const command of [
+  serveCommand,
+  importCommand,
+  exportCommand,
+  tailCommand,
+  runsCommand,
+  traceCommand,
+  checkCommand,
+])
   program.addCommand(command());
 
 try {

@@ -10,6 +10,17 @@ export interface Turn {
 export class Turns {
   #last: Promise<void> | undefined;
 
+  /** Runs `work` in a turn of its own. */
+  async run<T>(work: () => Promise<T>): Promise<T> {
+    const turn = this.take();
+    try {
+      if (turn.ready) await turn.ready;
+      return await work();
+    } finally {
+      turn.end();
+    }
+  }
+
   take(): Turn {
     const ready = this.#last;
     let end!: () => void;

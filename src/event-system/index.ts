@@ -30,5 +30,5 @@ export { ScopedView } from './scope/scoped-view.js';
 export { showBody } from './scope/shown-body.js';
 export type { Usage } from './spans/amounts.js';
 export type { Status } from './spans/span-table.js';
-export { bodyBatches, type Meter, type Task } from './task.js';
+export { bodiesWanted, bodyBatches, type Meter, Sieve, type Sifted, type Task, type Want } from './task.js';
 export type { Watch } from './watches/watch.js';

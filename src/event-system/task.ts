@@ -6,12 +6,41 @@ import type { BodyRef } from './header.js';
  * pause, or yields references to be given their bodies (null for an erased event). Anything may change
  * across a yield, so a task keeps its place by keys and never by row numbers.
  */
-export type Task<T> = Generator<readonly BodyRef[] | undefined, T, (Body | null)[]>;
+export type Task<T> = Generator<Want, T, (Body | null)[]>;
+
+export type Want = readonly BodyRef[] | Sieve | undefined;
+
+/** Where in the log a text may be. It errs only towards yes. */
+export interface Sifted {
+  mayContain(position: number): boolean;
+  /** Passes over a stretch that cannot have the text, if one begins at this position. */
+  seek(position: number, step: 1 | -1): number;
+}
+
+/** A search yields one to learn which bodies it need not read. A runner that knows fills in `sifted`. */
+export class Sieve {
+  sifted: Sifted | undefined;
+
+  /** @param needle Made `caseless` already. */
+  constructor(readonly needle: string) {}
+}
+
+/** The bodies that a task has asked for, if any. */
+export const bodiesWanted = (want: Want) => (want instanceof Sieve ? undefined : want);
+
+/** A search of fewer events than this reads them sooner than the filters of a large store. */
+export const WORTH_SIFTING = 256;
+
+export function* sift(needle: string): Task<Sifted | undefined> {
+  const sieve = new Sieve(needle);
+  yield sieve;
+  return sieve.sifted;
+}
 
 /** Runs a task to its end without pausing. */
 export function runTask<T>(task: Task<T>, bodyAt: (position: number) => Body | null): T {
   let step = task.next();
-  while (!step.done) step = task.next(step.value?.map((ref) => bodyAt(ref.position)) ?? []);
+  while (!step.done) step = task.next(bodiesWanted(step.value)?.map((ref) => bodyAt(ref.position)) ?? []);
   return step.value;
 }
 

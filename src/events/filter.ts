@@ -37,6 +37,8 @@ export interface CompiledFilter {
   until: number;
   /** The metadata that was asked for, which `matchesBody` tests. */
   metadata: JsonObject;
+  /** A text, made {@link caseless}, that every match has in its stored body. */
+  needle: string | null;
   /** Null if the filter reads no bodies. */
   matchesBody: ((body: Body, type: string) => boolean) | null;
 }
@@ -108,6 +110,7 @@ export function compileFilter(filter: EventFilter | null | undefined): CompiledF
     toolName: filter?.toolName ? shortName(filter.toolName) : null,
     since: filter?.since ?? Number.NEGATIVE_INFINITY,
     until: filter?.until ?? Number.POSITIVE_INFINITY,
+    needle,
     matchesBody:
       matchesMetadata || needle
         ? ({ details, metadata }) =>

@@ -15,12 +15,28 @@ export interface NewEntry {
   body: string;
 }
 
+/** Bytes that a back end keeps beside the rows, and never looks inside. Sealed entries are made of them. */
+export interface Blob {
+  id: number;
+  bytes: Buffer;
+}
+
+/** The blobs with ids from here on are manifests, which name the others. */
+export const MANIFEST_IDS = 2 ** 48;
+
 /** What one commit does, wholly or not at all. */
 export interface Change {
   /** These take the positions after the head, in order and without gaps. */
   entries: readonly NewEntry[];
-  /** Positions to erase, ascending. The head is never among them, and one that is gone already is passed over. */
+}
+
+/** A change that may also remove rows and blobs. The head's row is never removed, and what is gone already is passed over. */
+export interface BackEndChange extends Change {
+  /** Rows to erase, ascending. With this, even if empty, the commit also waits until the file has been wiped. */
   erase?: readonly number[];
+  /** Rows to remove because they have been sealed. */
+  drop?: { after: number; through: number };
+  blobs?: { put: readonly Blob[]; remove: readonly number[] };
 }
 
 /**
@@ -68,4 +84,15 @@ export interface Log {
 
   /** Calling it again does nothing. */
   close(): Promise<void>;
+}
+
+/** Where a log is kept. Its `read` and `readBodies` know only the rows, which are the entries that are not sealed. */
+export interface BackEnd extends Log {
+  append(decide: (head: number) => Promise<BackEndChange>): Promise<void>;
+
+  /** The ids of the blobs that are manifests. */
+  listManifests(): Promise<number[]>;
+
+  /** In the order asked; null for one that is not there. */
+  readBlobs(ids: readonly number[]): Promise<(Buffer | null)[]>;
 }

@@ -1,12 +1,20 @@
 import { randomBytes } from 'node:crypto';
-import { type Change, type Log, type LogEntry, type NewEntry, SECRET_BYTES } from './log.js';
+import {
+  type BackEnd,
+  type BackEndChange,
+  type LogEntry,
+  MANIFEST_IDS,
+  type NewEntry,
+  SECRET_BYTES,
+} from './log.js';
 
 /** A log that ends with its process. */
-export class MemoryLog implements Log {
+export class MemoryLog implements BackEnd {
   readonly id = randomBytes(4).toString('hex');
   readonly secret = randomBytes(SECRET_BYTES);
   readonly inMemory = true;
   readonly #entries = new Map<number, NewEntry>();
+  readonly #blobs = new Map<number, Buffer>();
   #head = 0;
 
   async read(after: number, limit: number): Promise<LogEntry[]> {
@@ -22,10 +30,21 @@ export class MemoryLog implements Log {
     return positions.map((position) => this.#entries.get(position)?.body ?? null);
   }
 
-  async append(decide: (head: number) => Promise<Change>): Promise<void> {
-    const { entries, erase = [] } = await decide(this.#head);
+  async append(decide: (head: number) => Promise<BackEndChange>): Promise<void> {
+    const { entries, erase = [], drop, blobs } = await decide(this.#head);
     for (const entry of entries) this.#entries.set(++this.#head, entry);
     for (const position of erase) this.#entries.delete(position);
+    for (let position = drop?.after ?? 0; position < (drop?.through ?? 0); ) this.#entries.delete(++position);
+    for (const id of blobs?.remove ?? []) this.#blobs.delete(id);
+    for (const { id, bytes } of blobs?.put ?? []) this.#blobs.set(id, bytes);
+  }
+
+  async listManifests(): Promise<number[]> {
+    return [...this.#blobs.keys()].filter((id) => id >= MANIFEST_IDS);
+  }
+
+  async readBlobs(ids: readonly number[]): Promise<(Buffer | null)[]> {
+    return ids.map((id) => this.#blobs.get(id) ?? null);
   }
 
   async rewriteHeaders(entries: readonly LogEntry[]): Promise<void> {
@@ -45,5 +64,6 @@ export class MemoryLog implements Log {
 
   async close(): Promise<void> {
     this.#entries.clear();
+    this.#blobs.clear();
   }
 }

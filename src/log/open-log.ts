@@ -1,5 +1,5 @@
 import { badInput } from '../core/errors.js';
-import type { Log } from './log.js';
+import type { BackEnd } from './log.js';
 import { MemoryLog } from './memory-log.js';
 
 /** Whether it is more likely a mistyped URL, connection string or keyword than the name of a file. */
@@ -10,7 +10,7 @@ function isMistyped(store: string): boolean {
 }
 
 /** Opens the log that a `--store` value names. Drivers load only when they are used. */
-export async function openLog(store: string): Promise<Log> {
+export async function openLog(store: string): Promise<BackEnd> {
   if (store === 'memory') return new MemoryLog();
   if (/^postgres(?:ql)?:\/\//i.test(store)) {
     const { PostgresLog } = await import('./postgres/postgres-log.js');

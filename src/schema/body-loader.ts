@@ -1,5 +1,5 @@
 import type { GraphQLResolveInfo } from 'graphql';
-import type { BodyRef, EventRecord, Task } from '../event-system/index.js';
+import { bodiesWanted, type EventRecord, type Task, type Want } from '../event-system/index.js';
 import type { Body } from '../events/event.js';
 import type { Bodies } from '../store/bodies.js';
 import type { CostMeter } from './cost-meter.js';
@@ -8,7 +8,7 @@ import type { CostMeter } from './cost-meter.js';
 export class Erased extends Error {}
 
 type Run = <T>(task: Task<T>) => T | Promise<T>;
-type Step<T> = IteratorResult<readonly BodyRef[] | undefined, T>;
+type Step<T> = IteratorResult<Want, T>;
 
 /** Reads the bodies that one execution needs. Each is counted, and has room in the budget, before it is read. */
 export class BodyLoader {
@@ -54,10 +54,11 @@ export class BodyLoader {
     task: Task<T>,
     resumeAt: Step<T> | undefined,
   ): Task<{ step: Step<T>; room?: Promise<void> }> {
-    let step = resumeAt ? task.next(yield resumeAt.value as readonly BodyRef[]) : task.next();
+    let step = resumeAt ? task.next(yield resumeAt.value as Want) : task.next();
     while (!step.done) {
-      for (const ref of step.value ?? []) this.cost.countBody(ref.bodyBytes);
-      const room = step.value && this.cost.reserve();
+      const refs = bodiesWanted(step.value);
+      for (const ref of refs ?? []) this.cost.countBody(ref.bodyBytes);
+      const room = refs && this.cost.reserve();
       if (room) return { step, room };
       step = task.next(yield step.value);
     }

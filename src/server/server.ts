@@ -20,6 +20,7 @@ import { createBus, openStore } from './open-store.js';
 import { readOptions, type ServerOptions, type Settings } from './options.js';
 import { startRetention } from './retention.js';
 import { createRoutes } from './routes/routes.js';
+import { startSealing } from './sealing.js';
 import { EventStreams } from './sse/event-streams.js';
 import { streamHistory } from './stream-history.js';
 import { createProtocol } from './websocket/protocol.js';
@@ -94,6 +95,7 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
   });
   http.on('request', requestListener(routes, access, store, logger));
   http.on('upgrade', upgradeListener(webSockets, access, logger));
+  const stopSealing = startSealing(store, logger);
   const stopRetention = settings.retain ? startRetention(store, settings.retain, logger) : undefined;
 
   async function shutDown(): Promise<void> {
@@ -102,6 +104,7 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
       closed = true;
     });
     stopRetention?.();
+    stopSealing();
     await store.drain();
     const deadline = Date.now() + GRACE_MS;
     while (webSockets.busy && Date.now() < deadline) await sleep(10);

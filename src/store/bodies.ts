@@ -1,11 +1,13 @@
 import { afterHeavyStep, paced } from '../core/pacer.js';
 import { type Priority, pause } from '../core/scheduler.js';
 import { Turns } from '../core/turns.js';
-import type { BodyRef } from '../event-system/index.js';
+import type { BodyRef, Sifted } from '../event-system/index.js';
 import { bodyBatches } from '../event-system/index.js';
-import type { Log } from '../log/log.js';
 import { BodyCache } from './body-cache.js';
 import { decodeBodies, decodeBody, type StoredBody } from './entry-codec.js';
+import { Damage, readApart } from './history/damage.js';
+import type { History } from './history/history.js';
+import { Sifter } from './history/sifter.js';
 import { unavailable } from './unavailable.js';
 
 const LARGE_READ_BYTES = 2 * 1024 * 1024;
@@ -20,7 +22,8 @@ interface Miss extends BodyRef {
 /** Events' bodies: from a cache bounded in bytes, else from the log. Null means erased. */
 export class Bodies {
   readonly cache: BodyCache;
-  readonly #log: Log;
+  readonly #log: History;
+  readonly #sifter: Sifter;
   /** The misses of this tick, which are read together. */
   #misses: Miss[] | null = null;
   /** Large reads go one at a time, however many scans and replays want one. */
@@ -28,11 +31,12 @@ export class Bodies {
 
   /** @param isErased Tells of erased events that the log has yet to remove. */
   constructor(
-    log: Log,
+    log: History,
     cacheBytes: number,
     private readonly isErased: (position: number) => boolean,
   ) {
     this.#log = log;
+    this.#sifter = new Sifter(log);
     this.cache = new BodyCache(log.inMemory ? 0 : cacheBytes);
   }
 
@@ -66,6 +70,11 @@ export class Bodies {
     }
   }
 
+  /** Where in the log a text may be; undefined if that cannot be told. */
+  sift(needle: string): Promise<Sifted | undefined> {
+    return this.#sifter.sift(needle).catch((error) => Promise.reject(unavailable(error)));
+  }
+
   async #texts(refs: readonly BodyRef[], keep: boolean): Promise<(string | null | undefined)[]> {
     const texts = refs.map(({ position }): string | null | undefined => this.cache.get(position));
     const missing = refs.filter((_, index) => texts[index] === undefined).map(({ position }) => position);
@@ -91,8 +100,12 @@ export class Bodies {
     this.#misses = null;
     for (const batch of bodyBatches(misses.splice(0))) {
       try {
-        const bodies = await this.read(batch, true);
-        for (const [index, { resolve }] of batch.entries()) resolve(bodies[index] ?? null);
+        const bodies = await readApart(batch, (refs) => this.read(refs, true));
+        for (const [index, { resolve, reject }] of batch.entries()) {
+          const body = bodies[index] ?? null;
+          if (body instanceof Damage) reject(body);
+          else resolve(body);
+        }
       } catch (error) {
         for (const { reject } of batch) reject(error);
       }

@@ -11,6 +11,7 @@ import type { Admitted } from './admission.js';
 import type { Bodies } from './bodies.js';
 import type { CommitTime } from './commit-clock.js';
 import { encodeHeader, type StampedHeader } from './entry-codec.js';
+import { Damage, readApart } from './history/damage.js';
 import { NewLabels } from './new-labels.js';
 import { accepted, type Outcome, rejected } from './outcome.js';
 import { contentHash, contentOf, type Holder, isRetry } from './retries.js';
@@ -33,7 +34,7 @@ export class CommitPlan {
   readonly entries: NewEntry[] = [];
   readonly headers: StampedHeader[] = [];
   readonly events: AgentEvent[] = [];
-  readonly #holders = new Map<string, Holder>();
+  readonly #holders = new Map<string, Holder | Damage>();
   readonly #runs = new Set<string | null>();
   readonly #clockZeros = new Map<string, number>();
   readonly #labels: NewLabels;
@@ -57,9 +58,13 @@ export class CommitPlan {
     );
     for (const batch of bodyBatches(stored)) {
       await pause('urgent');
-      const read = await bodies.read(batch, false, 'urgent');
+      const read = await readApart(batch, (refs) => bodies.read(refs, false, 'urgent'));
       for (const [index, record] of batch.entries()) {
         const body = read[index];
+        if (body instanceof Damage) {
+          this.#holders.set(record.id, body);
+          continue;
+        }
         const content = body ? await hashOf(record.bodyBytes, { ...record, ...body }) : 0;
         this.#holders.set(record.id, { record, fingerprint: body?.fingerprint ?? 0, content: () => content });
       }
@@ -76,6 +81,7 @@ export class CommitPlan {
     this.#conflict = undefined;
     if (item.withParent && conflict?.id === event.parentEventId) return conflict.outcome;
     const holder = this.#holders.get(event.id);
+    if (holder instanceof Damage) return rejected(holder);
     if (holder) return this.#repeat(item, holder);
     const { flags, name, call, cause, usage, extra } = factsOf(event);
     const problem = event.type === 'run_score' ? this.#refuseScore(event, name, extra?.score) : null;

@@ -1,13 +1,9 @@
-import { pause } from '../core/scheduler.js';
 import { Turns } from '../core/turns.js';
 import type { BodyRef, ReadModel } from '../event-system/index.js';
 import type { Bodies } from './bodies.js';
 import { runTask } from './run-task.js';
-import type { Writer } from './writer.js';
+import { unavailable } from './unavailable.js';
 
-/** One commit removes no more once it holds this much, so that publishing goes on in between. */
-const STEP_EVENTS = 2000;
-const STEP_BYTES = 1024 * 1024;
 const RETRY_MS = 1000;
 
 /**
@@ -27,8 +23,8 @@ export class Remover {
 
   constructor(
     private readonly model: ReadModel,
-    private readonly writer: Writer,
     private readonly bodies: Bodies,
+    private readonly remove: (refs: readonly BodyRef[]) => Promise<void>,
   ) {}
 
   /** About how many erased events are waiting. */
@@ -48,39 +44,22 @@ export class Remover {
   }
 
   /** Resolves when all that has been erased so far is gone from the log. */
-  async finish(): Promise<void> {
-    const turn = this.#turns.take();
-    try {
-      await turn.ready;
+  finish(): Promise<void> {
+    return this.#turns.run(async () => {
       const erasures = this.#erasures;
       await runTask(this.model.erasing.clear(), this.bodies);
       this.#owed = this.#owed.concat(this.model.erasing.takeCleared());
-      await this.#remove(this.#owed);
+      if (this.#owed.length > 0)
+        await this.remove(this.#owed).catch((error) => Promise.reject(unavailable(error)));
       this.#owed = [];
       this.pending = erasures !== this.#erasures;
-    } finally {
-      turn.end();
-    }
+    });
   }
 
   /** Waits for what is under way. The next start does the rest. */
-  async stop(): Promise<void> {
+  stop(): Promise<void> {
     this.#stopped = true;
     clearTimeout(this.#timer);
-    const turn = this.#turns.take();
-    turn.end();
-    await turn.ready;
-  }
-
-  async #remove(refs: readonly BodyRef[]): Promise<void> {
-    for (let next = 0; next < refs.length; await pause()) {
-      const erase: number[] = [];
-      for (let bytes = 0; next < refs.length && erase.length < STEP_EVENTS && bytes < STEP_BYTES; next++) {
-        const { position, bodyBytes } = refs[next] as BodyRef;
-        erase.push(position);
-        bytes += bodyBytes;
-      }
-      await this.writer.change(() => ({ entries: [], erase: erase.sort((a, b) => a - b) }));
-    }
+    return this.#turns.run(async () => {});
   }
 }

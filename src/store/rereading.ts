@@ -3,6 +3,7 @@ import { pause } from '../core/scheduler.js';
 import { bodyBatches } from '../event-system/index.js';
 import type { Log } from '../log/log.js';
 import { decodeBody, encodeHeader, type StoredHeader } from './entry-codec.js';
+import { Damage, readApart } from './history/damage.js';
 
 // A header holds facts that were derived from its event's body, and the version of the reading that derived them.
 // Each header has its own version, so a rebuild can stop anywhere, and servers of two releases can share a log.
@@ -10,14 +11,18 @@ import { decodeBody, encodeHeader, type StoredHeader } from './entry-codec.js';
 /**
  * Derives anew the facts of those headers that another release has read. Returns the ones that an earlier
  * release read. One whose event has been erased meanwhile is left as it is: its tombstone follows in the log.
+ * So is one whose body is damaged.
  */
 export async function reread(log: Log, headers: readonly StoredHeader[]): Promise<StoredHeader[]> {
   const outdated: StoredHeader[] = [];
   for (const batch of bodyBatches(headers.filter(({ reading }) => reading !== READING_VERSION))) {
-    const bodies = await log.readBodies(batch.map(({ position }) => position));
+    const bodies = await readApart(
+      batch.map(({ position }) => position),
+      (some) => log.readBodies(some),
+    );
     for (const [index, header] of batch.entries()) {
       const body = bodies[index];
-      if (!body) continue;
+      if (!body || body instanceof Damage) continue;
       if (header.reading < READING_VERSION) outdated.push(header);
       Object.assign(header, factsOf({ ...header, ...decodeBody(body) }));
       await pause();

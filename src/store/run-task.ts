@@ -1,6 +1,6 @@
 import { EventailError } from '../core/errors.js';
 import { pause, type Requester } from '../core/scheduler.js';
-import type { BodyRef, Task } from '../event-system/index.js';
+import { bodiesWanted, Sieve, type Task, type Want } from '../event-system/index.js';
 import type { Bodies } from './bodies.js';
 
 const SMALL_BODY = 64 * 1024;
@@ -18,18 +18,20 @@ export function runTask<T>(task: Task<T>, bodies: Bodies, requester?: Requester)
 
 async function finish<T>(
   task: Task<T>,
-  firstWanted: readonly BodyRef[] | undefined,
+  firstWanted: Want,
   bodies: Bodies,
   requester: Requester | undefined,
 ): Promise<T> {
   // A first small read goes ahead at once, so that a lookup never queues behind long work.
-  const isLookup = firstWanted?.every((ref) => ref.bodyBytes < SMALL_BODY);
+  const isLookup = bodiesWanted(firstWanted)?.every((ref) => ref.bodyBytes < SMALL_BODY);
   for (let wanted = firstWanted, steps = 0; ; steps++) {
     const priority = steps < URGENT_STEPS ? requester?.priority : 'background';
     const paused = steps === 0 && isLookup ? undefined : pause(priority);
     if (paused) await paused;
     if (requester?.aborted) throw new EventailError('STORE_UNAVAILABLE', 'The operation was cancelled.');
-    const step = task.next(wanted ? await bodies.read(wanted, false, priority) : []);
+    if (wanted instanceof Sieve) wanted.sifted = await bodies.sift(wanted.needle);
+    const refs = bodiesWanted(wanted);
+    const step = task.next(refs ? await bodies.read(refs, false, priority) : []);
     if (step.done) return step.value;
     wanted = step.value;
   }

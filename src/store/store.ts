@@ -4,10 +4,14 @@ import { Budget } from '../core/budget.js';
 import type { Limits } from '../core/limits.js';
 import type { Requester } from '../core/scheduler.js';
 import type { ReadModel, RunFilter, Task } from '../event-system/index.js';
-import type { Log } from '../log/log.js';
+import type { BackEnd } from '../log/log.js';
 import { Bodies } from './bodies.js';
 import { Cursors } from './cursors.js';
 import { type Erased, eraseExpired, eraseRuns } from './erasing.js';
+import { History } from './history/history.js';
+import { removeEntries } from './history/remove-entries.js';
+import { Sealer } from './history/sealer.js';
+import { SIZES, type Sizes } from './history/sizes.js';
 import { locate } from './locator.js';
 import { LogFollower } from './log-follower.js';
 import type { Outcome } from './outcome.js';
@@ -19,7 +23,7 @@ import { SpanTimer } from './span-timer.js';
 import { Writer } from './writer.js';
 
 export interface StoreOptions {
-  log: Log;
+  log: BackEnd;
   bus: EventBus;
   limits: Limits;
   /** The zone of times that name none. Default: the process's. */
@@ -29,6 +33,7 @@ export interface StoreOptions {
   /** Told of a middleware that threw something other than an `EventailError`. */
   onMiddlewareError(error: unknown): void;
   onRebuild?: RebuildProgress;
+  sizes?: Sizes | undefined;
 }
 
 /** The log, its read model and the way from one to the other. Nothing is visible before it is committed. */
@@ -36,6 +41,7 @@ export class Store {
   readonly limits: Limits;
   readonly budget: Budget;
   readonly timeZone: string | undefined;
+  readonly history: History;
   readonly follower: LogFollower;
   readonly model: ReadModel;
   readonly bodies: Bodies;
@@ -44,13 +50,15 @@ export class Store {
   readonly cursors: Cursors;
   /** Random, and the same for every server of this store. */
   readonly secret: Buffer;
-  readonly #options: StoreOptions;
+  readonly #sealer: Sealer;
   readonly #publisher: Publisher;
   readonly #spanTimer: SpanTimer;
 
   private constructor(options: StoreOptions) {
-    const { log, bus, limits } = options;
-    this.#options = options;
+    const { bus, limits, sizes = SIZES } = options;
+    const log = new History(options.log, limits.bodyCacheBytes);
+    this.history = log;
+    this.#sealer = new Sealer(log, sizes);
     this.limits = limits;
     this.budget = new Budget(limits);
     this.timeZone = options.timeZone;
@@ -58,7 +66,11 @@ export class Store {
     this.model = this.follower.model;
     this.bodies = new Bodies(log, limits.bodyCacheBytes, (position) => this.#isErased(position));
     this.writer = new Writer(log, this.follower, this.bodies, limits);
-    this.remover = new Remover(this.model, this.writer, this.bodies);
+    this.remover = new Remover(this.model, this.bodies, async (refs) => {
+      // This fails if the log has been restored, and the positions mean other events.
+      await this.follower.catchUp();
+      await removeEntries(log, sizes, refs);
+    });
     this.cursors = new Cursors(log.id, this.follower);
     this.secret = log.secret;
     this.#publisher = new Publisher(this.writer, this.model, options);
@@ -75,7 +87,8 @@ export class Store {
   /** Reads the log's headers into memory, then follows it. */
   static async open(options: StoreOptions): Promise<Store> {
     const store = new Store(options);
-    await store.follower.catchUp(undefined, headerSaver(options.log, options.onRebuild));
+    await store.follower.catchUp(undefined, headerSaver(store.history, options.onRebuild));
+    await store.history.saveHeaders();
     options.log.follow(() => store.follower.wake());
     store.follower.on('applied', () => store.#spanTimer.schedule());
     store.#spanTimer.schedule(0);
@@ -115,6 +128,11 @@ export class Store {
     return eraseExpired(this, through, () => this.#publisher.closing);
   }
 
+  /** Seals the entries before a position, by default all but the last. No answer changes by it. */
+  seal(before = this.model.head): Promise<void> {
+    return this.#sealer.seal(before);
+  }
+
   /** See {@link locate}. */
   reach(position: number, stamp = Number.POSITIVE_INFINITY): Promise<void> {
     return locate(this.follower, this.cursors, position, stamp);
@@ -129,14 +147,14 @@ export class Store {
   async drain(): Promise<void> {
     this.#publisher.closing = true;
     this.#spanTimer.stop();
-    await this.writer.idle();
+    await Promise.all([this.#sealer.stop(), this.writer.idle()]);
     await this.remover.stop();
   }
 
   async close(): Promise<void> {
     await this.drain();
     this.follower.close();
-    await this.#options.log.close();
+    await this.history.close();
   }
 
   /** Whether the log may still hold an event that a tombstone has erased. */

@@ -61,7 +61,7 @@ for (const { name, skip, create } of DURABLE_STORES) {
       const stored = async () =>
         name === 'SQLite'
           ? bytesOnDisk(store).toString('latin1')
-          : (await sql(store, 'SELECT header, body FROM eventail_entries')).flatMap(Object.values).join();
+          : (await sql(store, 'SELECT header, body FROM eventail_rows')).flatMap(Object.values).join();
       const places = [
         stored,
         ...servers.map(

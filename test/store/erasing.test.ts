@@ -56,7 +56,7 @@ for (const { name, skip, create } of STORES) {
       );
       const stored = async () => {
         if (name === 'SQLite') return bytesOnDisk(store).toString('latin1');
-        const rows = await sql(store, 'SELECT header, body FROM eventail_entries');
+        const rows = await sql(store, 'SELECT header, body FROM eventail_rows');
         return rows.map(({ header, body }) => `${header}${body}`).join();
       };
       const places = servers.map(

@@ -3,7 +3,7 @@ import type { Key } from '../columns/order.js';
 import { sizeOf, sliceOfAll } from '../columns/row-list.js';
 import type { EventRecord } from '../header.js';
 import type { Tables } from '../tables.js';
-import { eachBody, type Task } from '../task.js';
+import { eachBody, type Sifted, sift, type Task, WORTH_SIFTING } from '../task.js';
 import { planEvents, type Selection } from './event-plan.js';
 
 const SLICE_ROWS = 4096;
@@ -64,14 +64,23 @@ export function* scanEvents(
   visit: (row: number) => boolean,
 ): Task<void> {
   const { events } = tables;
-  const { matchesBody } = selection.filter;
+  const { matchesBody, needle } = selection.filter;
   let { from, to, backward } = narrow(selection, range);
   const reach =
     selection.order === 'RECEIVED' && from && !backward ? selection.head - from.position : undefined;
   let plan = yield* planEvents(tables, selection, reach);
+  let sifted: Sifted | undefined;
+  if (needle && Math.min(reach ?? Infinity, sizeOf(plan.lists)) > WORTH_SIFTING) {
+    sifted = yield* sift(needle);
+    if (!plan.isCurrent()) plan = yield* planEvents(tables, selection, reach);
+  }
   for (let count = Math.min(expected, SLICE_ROWS); ; count = Math.min(count * 4, SLICE_ROWS)) {
     const { order } = plan;
     from = skipInTime(tables, selection, from, backward);
+    if (sifted && from && order === events.byPosition) {
+      const step = backward ? -1 : 1;
+      from = { time: 0, position: sifted.seek(from.position + step, step) - step };
+    }
     const rows = sliceOfAll(plan.lists, from, order, count, backward);
     let done = rows.length < count;
     const candidates = [];
@@ -83,7 +92,7 @@ export function* scanEvents(
         done = true;
         break;
       }
-      if (!plan.matches(row)) continue;
+      if (sifted?.mayContain(events.position.get(row)) === false || !plan.matches(row)) continue;
       if (matchesBody) candidates.push(row);
       else if (!visit(row)) return;
     }

@@ -3,7 +3,7 @@ import { caseless, containsText } from '../../events/filter.js';
 import type { Key } from '../columns/order.js';
 import type { Run } from '../run.js';
 import type { Tables } from '../tables.js';
-import { eachBody, type Task } from '../task.js';
+import { eachBody, type Sifted, sift, type Task, WORTH_SIFTING } from '../task.js';
 
 const SLICE_EVENTS = 500;
 
@@ -19,6 +19,8 @@ interface Progress {
 export class RunTextSearch {
   readonly #needle: string;
   readonly #progress: WeakMap<Run, Progress> | undefined;
+  #sifted: Sifted | undefined;
+  #looked = 0;
 
   /**
    * @param remembers Whether the same run will be asked about again, as by a subscription.
@@ -44,6 +46,10 @@ export class RunTextSearch {
     this.#progress?.delete(run);
     const state = progress;
     while (!state.found) {
+      if (this.#looked > WORTH_SIFTING && !this.#progress) {
+        this.#looked = Number.NEGATIVE_INFINITY;
+        this.#sifted = yield* sift(needle);
+      }
       yield* updater.updateInSlices(run);
       const rows = run.erased ? [] : run.byTime.slice(state.from, events.byTime, SLICE_EVENTS);
       if (rows.length === 0) break;
@@ -59,7 +65,13 @@ export class RunTextSearch {
         bodyBytes: events.bodyBytes.get(row),
         stream: events.typeOf(row).endsWith('_delta') && `${events.type.get(row)} ${spans.spanOf.get(row)}`,
       }));
-      yield* eachBody(refs, ({ stream }, { details }) => {
+      this.#looked += refs.length;
+      // The text may run across deltas, and then no single body has it.
+      const possible = refs.filter(
+        ({ stream, position }) => stream || this.#sifted?.mayContain(position) !== false,
+      );
+      if (possible.length === 0) yield;
+      yield* eachBody(possible, ({ stream }, { details }) => {
         const joined = stream ? (state.tails.get(stream) ?? '') + (readField(details, 'content') ?? '') : '';
         if (stream) state.tails.set(stream, joined.slice(-needle.length));
         state.found = containsText(details, needle) || caseless(joined).includes(needle);

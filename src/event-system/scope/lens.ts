@@ -86,6 +86,8 @@ export class Lens {
     if (!matchesBody) return filter;
     return {
       ...filter,
+      // What is shown may have words that the stored body lacks.
+      needle: null,
       matchesBody: (body, type) => matchesBody(showBody(this.grant, { type, inTool }, body), type),
     };
   }

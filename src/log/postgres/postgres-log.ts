@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type pg from 'pg';
-import type { Change, Log, LogEntry, NewEntry } from '../log.js';
+import { type BackEnd, type BackEndChange, type LogEntry, MANIFEST_IDS, type NewEntry } from '../log.js';
 import { explain } from './errors.js';
 import { PostgresPools } from './pools.js';
 import { setUp } from './set-up.js';
@@ -15,14 +15,16 @@ const STATEMENT_CHARACTERS = 4 * 1024 * 1024;
 // All the text travels as one binary value, which the statement cuts up. An array would travel as hex.
 const INSERT = `
   WITH added AS (
-    INSERT INTO eventail_entries
+    INSERT INTO eventail_rows
     SELECT $1::bigint + n, substr($2::bytea, start, header), substr($2::bytea, start + header, body)
     FROM unnest($3::int[], $4::int[], $5::int[]) WITH ORDINALITY AS cuts (start, header, body, n)
   )
   UPDATE eventail_log SET head = $1::bigint + cardinality($3::int[]) RETURNING pg_notify($6, $7)`;
 
+const DROP = 'DELETE FROM eventail_rows WHERE position > $1 AND position <= $2';
+
 const REWRITE = `
-  UPDATE eventail_entries SET header = substr($2::bytea, start, length)
+  UPDATE eventail_rows SET header = substr($2::bytea, start, length)
   FROM unnest($1::bigint[], $3::int[], $4::int[]) AS cuts (target, start, length) WHERE position = target`;
 
 // The database's own timeouts do not end a session whose client froze halfway through sending a statement.
@@ -60,7 +62,7 @@ function pack(entries: readonly NewEntry[]): [Buffer, number[], number[], number
  * A log that any number of servers share. Writers take turns by locking the one row that holds the head:
  * positions from a sequence would become visible out of order, and a follower would pass over the late ones.
  */
-export class PostgresLog implements Log {
+export class PostgresLog implements BackEnd {
   readonly inMemory = false;
   readonly #pools: PostgresPools;
   readonly #channel: string;
@@ -90,7 +92,7 @@ export class PostgresLog implements Log {
 
   async read(after: number, limit: number): Promise<LogEntry[]> {
     const { rows } = await this.#pools.readers.query(
-      'SELECT position, header FROM eventail_entries WHERE position > $1 ORDER BY position LIMIT $2',
+      'SELECT position, header FROM eventail_rows WHERE position > $1 ORDER BY position LIMIT $2',
       [after, limit],
     );
     return rows.map((row) => ({ position: Number(row.position), header: row.header.toString() }));
@@ -98,24 +100,46 @@ export class PostgresLog implements Log {
 
   async readBodies(positions: readonly number[]): Promise<(string | null)[]> {
     const { rows } = await this.#pools.readers.query(
-      'SELECT position, body FROM eventail_entries WHERE position = ANY($1::bigint[])',
+      'SELECT position, body FROM eventail_rows WHERE position = ANY($1::bigint[])',
       [positions],
     );
     const bodies = new Map<number, string>(rows.map((row) => [Number(row.position), row.body.toString()]));
     return positions.map((position) => bodies.get(position) ?? null);
   }
 
-  append(decide: (head: number) => Promise<Change>): Promise<void> {
+  async listManifests(): Promise<number[]> {
+    const { rows } = await this.#pools.readers.query('SELECT id FROM eventail_blobs WHERE id >= $1', [
+      MANIFEST_IDS,
+    ]);
+    return rows.map(({ id }) => Number(id));
+  }
+
+  async readBlobs(ids: readonly number[]): Promise<(Buffer | null)[]> {
+    if (ids.length === 0) return [];
+    const { rows } = await this.#pools.readers.query(
+      'SELECT id, bytes FROM eventail_blobs WHERE id = ANY($1::bigint[])',
+      [ids],
+    );
+    const blobs = new Map<number, Buffer>(rows.map(({ id, bytes }) => [Number(id), bytes]));
+    return ids.map((id) => blobs.get(id) ?? null);
+  }
+
+  append(decide: (head: number) => Promise<BackEndChange>): Promise<void> {
     return this.#withLock(async (client, head) => {
-      const { entries, erase = [] } = await decide(head);
+      const { entries, erase = [], drop, blobs } = await decide(head);
       for (const some of inStatements(entries)) {
         await client.query(INSERT, [head, ...pack(some), this.#channel, this.#signature]);
         head += some.length;
       }
       for (let from = 0; from < erase.length; from += STATEMENT_POSITIONS) {
         const positions = erase.slice(from, from + STATEMENT_POSITIONS);
-        await client.query('DELETE FROM eventail_entries WHERE position = ANY($1::bigint[])', [positions]);
+        await client.query('DELETE FROM eventail_rows WHERE position = ANY($1::bigint[])', [positions]);
       }
+      if (drop) await client.query(DROP, [drop.after, drop.through]);
+      if (blobs?.remove.length)
+        await client.query('DELETE FROM eventail_blobs WHERE id = ANY($1::bigint[])', [blobs.remove]);
+      for (const { id, bytes } of blobs?.put ?? [])
+        await client.query('INSERT INTO eventail_blobs VALUES ($1, $2)', [id, bytes]);
     });
   }
 

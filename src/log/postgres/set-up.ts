@@ -3,13 +3,26 @@ import type pg from 'pg';
 import { FORMAT_VERSION, SECRET_BYTES } from '../log.js';
 import { refuse } from './errors.js';
 
+// Blobs are compressed already, so the database need not try.
+const CREATE_BLOBS = `
+  CREATE TABLE eventail_blobs (id bigint PRIMARY KEY, bytes bytea NOT NULL);
+  ALTER TABLE eventail_blobs ALTER bytes SET STORAGE EXTERNAL`;
+
 // Bytes, not text: the database's encoding may lack characters that events have.
 const CREATE = `
   CREATE TABLE eventail_log (
     id text PRIMARY KEY, format integer NOT NULL, head bigint NOT NULL, secret bytea, first_format integer);
-  CREATE TABLE eventail_entries (position bigint PRIMARY KEY, header bytea NOT NULL, body bytea NOT NULL)`;
+  CREATE TABLE eventail_rows (position bigint PRIMARY KEY, header bytea NOT NULL, body bytea NOT NULL);
+  ${CREATE_BLOBS}`;
 
-const UPGRADE = 'ALTER TABLE eventail_log ADD COLUMN secret bytea, ADD COLUMN first_format integer';
+// A server of format 1 that is still running would take sealed events for erased ones. The new name makes it fail.
+// The new table goes into the schema of the others, which need not be the first on the search path.
+const UPGRADE = `
+  SELECT set_config('search_path', relnamespace::regnamespace::text, true)
+    FROM pg_class WHERE oid = 'eventail_log'::regclass;
+  ALTER TABLE eventail_log ADD COLUMN secret bytea, ADD COLUMN first_format integer;
+  ALTER TABLE eventail_entries RENAME TO eventail_rows;
+  ${CREATE_BLOBS}`;
 
 // "named" is the first name on the search path, and "first" is the first of its schemas that the user can use.
 const LOCATE = `

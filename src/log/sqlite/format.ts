@@ -18,7 +18,7 @@ const COLUMNS = `
 /** The output of `sqlite3 .dump` leaves out the owner and the format, so a store made from it is known by its columns. */
 const DUMPED_FORMATS: Record<string, number> = {
   'position header body id unwiped': 1,
-  'position header body id unwiped secret': 2,
+  'id bytes position header body id unwiped secret': 2,
 };
 
 /** The store's format, or 0 if the file is still empty. It throws if the file is not one that this release can use. */
@@ -67,6 +67,7 @@ export function setUp(db: Database.Database): void {
     }
     if (format < 2) {
       db.exec('ALTER TABLE log ADD COLUMN secret BLOB');
+      db.exec('CREATE TABLE blobs (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL)');
       db.prepare('UPDATE log SET secret = ?').run(randomBytes(SECRET_BYTES));
     }
     db.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${FORMAT_VERSION}`);

@@ -1,4 +1,4 @@
-import { type Change, FORMAT_VERSION, type Log, type LogEntry } from '../log.js';
+import { type BackEnd, type BackEndChange, FORMAT_VERSION, type LogEntry, MANIFEST_IDS } from '../log.js';
 import type { Connection } from './connection.js';
 import { StoreFile } from './store-file.js';
 import { Wiper } from './wiper.js';
@@ -6,10 +6,11 @@ import { Wiper } from './wiper.js';
 const HEAD = 'SELECT coalesce(max(position), 0) FROM entries';
 const RANGE =
   'SELECT position, header FROM entries WHERE position > ? AND position <= ? ORDER BY position LIMIT ?';
+const DROP = 'DELETE FROM entries WHERE position > ? AND position <= ?';
 const STRETCH = 'SELECT header FROM entries WHERE position BETWEEN ? AND ? ORDER BY position';
 
 /** A log in one SQLite file. Its only index is the position: an index on random ids would slow every append. */
-export class SqliteLog implements Log {
+export class SqliteLog implements BackEnd {
   readonly id: string;
   readonly secret: Buffer;
   readonly inMemory = false;
@@ -57,23 +58,40 @@ export class SqliteLog implements Log {
     return positions.map((position) => (position > this.#visible ? null : (body.get(position) ?? null)));
   }
 
-  async append(decide: (head: number) => Promise<Change>): Promise<void> {
+  async listManifests(): Promise<number[]> {
+    return this.#file.connection
+      .prepare<number>('SELECT id FROM blobs WHERE id >= ?')
+      .pluck()
+      .all(MANIFEST_IDS);
+  }
+
+  async readBlobs(ids: readonly number[]): Promise<(Buffer | null)[]> {
+    const blob = this.#file.connection.prepare<Buffer>('SELECT bytes FROM blobs WHERE id = ?').pluck();
+    return ids.map((id) => blob.get(id) ?? null);
+  }
+
+  async append(decide: (head: number) => Promise<BackEndChange>): Promise<void> {
     const head = this.#file.connection.prepare(HEAD).pluck().get() as number;
-    const { entries, erase } = await decide(head);
-    if (entries.length === 0 && !erase) return;
+    const { entries, erase, drop, blobs } = await decide(head);
     function* insert(connection: Connection) {
       const statement = connection.prepare('INSERT INTO entries VALUES (?, ?, ?)');
       let position = head;
       for (const { header, body } of entries) yield statement.run(++position, header, body);
     }
-    if (erase) {
+    if (erase || drop || blobs) {
       // All in one turn, since a read between two would miss rows that may yet come back.
-      return this.#wiper.commit((connection) => {
+      const work = (connection: Connection) => {
         Array.from(insert(connection));
         const remove = connection.prepare('DELETE FROM entries WHERE position = ?');
-        for (const position of erase) remove.run(position);
-      });
+        for (const position of erase ?? []) remove.run(position);
+        if (drop) connection.prepare(DROP).run(drop.after, drop.through);
+        for (const id of blobs?.remove ?? []) connection.prepare('DELETE FROM blobs WHERE id = ?').run(id);
+        for (const { id, bytes } of blobs?.put ?? [])
+          connection.prepare('INSERT INTO blobs VALUES (?, ?)').run(id, bytes);
+      };
+      return erase ? this.#wiper.commit(work) : this.#wiper.commitAndWipeLater(work);
     }
+    if (entries.length === 0) return;
     this.#visible = head;
     try {
       await this.#file.commit(insert);

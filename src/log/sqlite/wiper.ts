@@ -35,21 +35,17 @@ export class Wiper {
 
   /** Commits a change that deletes or moves rows, and wipes after it. What cannot be wiped now is tried again. */
   async commit(work: (connection: Connection) => void): Promise<void> {
-    let before: WalState;
-    await this.#file.commit(
-      (connection) => {
-        before = connection.walState();
-        work(connection);
-        connection.db.exec('UPDATE log SET unwiped = 1; PRAGMA incremental_vacuum');
-        return undefined;
-      },
-      (connection) => {
-        this.pending = true;
-        this.#schedule(false);
-        for (const number of connection.pagesSince(before)) this.#written.add(number);
-      },
-    );
+    await this.#commit(work, true);
     await this.#wipeWhile(() => this.#written.size > 0 || this.#sweepBytes() <= AWAITED_SWEEP_BYTES);
+  }
+
+  /**
+   * For a change that erases nothing, such as sealing. The old bytes that it leaves are wiped soon, and at the
+   * latest by the next erasure, which may concern them.
+   */
+  async commitAndWipeLater(work: (connection: Connection) => void): Promise<void> {
+    await this.#commit(work, false);
+    await this.#file.checkpoint();
   }
 
   /** Finishes what erasures are owed, if nothing is in the way. */
@@ -57,6 +53,24 @@ export class Wiper {
     await this.#wipeWhile(() => true);
     this.#closed = true;
     clearTimeout(this.#timer);
+  }
+
+  #commit(work: (connection: Connection) => void, erases: boolean): Promise<void> {
+    let before: WalState;
+    return this.#file.commit(
+      (connection) => {
+        before = connection.walState();
+        work(connection);
+        if (erases) connection.db.exec('UPDATE log SET unwiped = 1');
+        connection.db.exec('PRAGMA incremental_vacuum');
+        return undefined;
+      },
+      (connection) => {
+        this.pending ||= erases;
+        for (const number of connection.pagesSince(before)) this.#written.add(number);
+        if (!this.#timer) this.#schedule(false);
+      },
+    );
   }
 
   async #wipeWhile(worthWaiting: () => boolean): Promise<void> {
@@ -79,7 +93,8 @@ export class Wiper {
 
   #schedule(soon: boolean): void {
     clearTimeout(this.#timer);
-    if (this.#closed || (!this.pending && this.#sweep === undefined)) return;
+    this.#timer = undefined;
+    if (this.#closed || (!this.pending && this.#sweep === undefined && this.#written.size === 0)) return;
     this.#timer = setTimeout(() => this.#step(), soon ? SLICE_MS : RETRY_MS).unref();
   }
 

@@ -52,6 +52,11 @@ export function createMetrics({ store, feeds, hub, subscriptions, webSockets }: 
     Number(store.remover.pending || writer.wipePending),
   );
   gauge('eventail_head_position', 'The last position of the log that is visible here.', () => model.head);
+  gauge(
+    'eventail_sealed_position',
+    'The last position that this server knows to be sealed.',
+    () => store.history.catalog.through,
+  );
   gauge('eventail_events', 'Events in the store.', () => model.size.events);
   gauge('eventail_runs', 'Runs in the store.', () => model.size.runs);
   gauge('eventail_websockets', 'Open websockets.', () => webSockets.count);

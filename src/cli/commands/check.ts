@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { Command, Option } from 'commander';
+
+interface Flags {
+  store: string;
+  discardDamaged?: boolean;
+}
+
+const counted = (count: number, one: string, many = `${one}s`) =>
+  `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
+
+async function check({ store, discardDamaged = false }: Flags): Promise<void> {
+  if (!store.includes('://') && !existsSync(store))
+    throw new Error('There is no store at the path given to --store.');
+  const { checkStore } = await import('../../server/check-store.js');
+  const { entries, records, rebuilt, damaged, discarded } = await checkStore(store, discardDamaged);
+  console.log(`Sound: ${counted(entries, 'entry', 'entries')}, ${counted(records, 'sealed record')}.`);
+  if (rebuilt.filters > 0) console.log(`Rebuilt ${counted(rebuilt.filters, 'search filter')}.`);
+  if (rebuilt.facts > 0) console.log(`Read ${counted(rebuilt.facts, 'event')} anew.`);
+  for (const line of damaged) console.log(line);
+  if (discarded > 0)
+    console.log(`Discarded ${counted(discarded, 'record')}. Restart any server of this store.`);
+  if (damaged.length === discarded) return;
+  const remedy = discardDamaged ? '' : ", or give up the damaged records' events with --discard-damaged";
+  throw new Error(`The store is damaged. Restore it from a backup${remedy}.`);
+}
+
+export function checkCommand(): Command {
+  return new Command('check')
+    .description('Read all of a store, report damage, and rebuild what is derived from its events')
+    .addOption(
+      new Option('--store <store>', 'the SQLite file or postgres:// URL')
+        .env('EVENTAIL_STORE')
+        .default('./eventail.db'),
+    )
+    .option('--discard-damaged', 'give up each damaged record, with all its events')
+    .action(check);
+}

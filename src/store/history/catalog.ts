@@ -1,0 +1,173 @@
+import { Turns } from '../../core/turns.js';
+import type { BackEnd, BackEndChange, Blob } from '../../log/log.js';
+import { BadBlob, fromBlob, toBlob } from './blob.js';
+import { Damage } from './damage.js';
+import { blobsOf, type NewRecord, type SealedRecord } from './record.js';
+
+/**
+ * A segment holds all the entries of one stretch of the log, and its manifest lists the records that they are in.
+ * A `draft` is being written, and nobody reads it. A `dead` one has been replaced or given up, and is being removed.
+ */
+export interface Manifest {
+  state: 'draft' | 'live' | 'dead';
+  first: number;
+  last: number;
+  records: readonly SealedRecord[];
+}
+
+/** A manifest never changes: it is replaced by one with another id. */
+export interface Segment extends Manifest {
+  id: number;
+}
+
+/** A change to what is sealed. It is made only if all the manifests in `replace` are still there. */
+export interface Swap extends Pick<BackEndChange, 'erase' | 'drop'> {
+  replace?: readonly Segment[];
+  manifests?: readonly Manifest[];
+  put?: readonly Blob[];
+  remove?: readonly number[];
+}
+
+export function describeRecord({ first, last }: Manifest, record: SealedRecord): string {
+  return `The record ${record.bodies} (${record.entries} of the entries from position ${first} to ${last})`;
+}
+
+/** The swap that puts another record, or none, in the place of one. */
+export function replacing(segment: Segment, old: SealedRecord, next: NewRecord | null): Swap {
+  const records = segment.records.flatMap((each) => (each === old ? (next?.record ?? []) : each));
+  const kept = next ? blobsOf(next.record) : [];
+  return {
+    replace: [segment],
+    manifests: records.length > 0 ? [{ ...segment, records }] : [],
+    put: next?.blobs ?? [],
+    remove: blobsOf(old).filter((id) => !kept.includes(id)),
+  };
+}
+
+/** The segments of a store, as last read. Every change to them is one commit under the log's write lock. */
+export class Catalog {
+  /** In log order. */
+  live: readonly Segment[] = [];
+  drafts: readonly Segment[] = [];
+  dead: readonly Segment[] = [];
+  /** Whether anything has been removed, since the last erasing commit, without waiting for the file to be wiped. */
+  unwiped = false;
+  #known = new Map<number, Segment>();
+  readonly #refreshes = new Turns();
+  readonly #appends = new Turns();
+
+  constructor(private readonly backEnd: BackEnd) {}
+
+  /** Entries up to here are read from segments, and later ones from rows. */
+  get through(): number {
+    return this.live.at(-1)?.last ?? 0;
+  }
+
+  /** Runs one of this process's writes. They take turns, as back ends demand. */
+  exclusively<T>(write: () => Promise<T>): Promise<T> {
+    return this.#appends.run(write);
+  }
+
+  refresh(): Promise<void> {
+    return this.#refreshes.run(async () => {
+      while (!(await this.#read()));
+    });
+  }
+
+  /**
+   * Calls `decide` under the write lock, with the catalog current. Returns the new segments, or null if nothing
+   * was committed. A throw leaves it open whether anything was.
+   */
+  swap(decide: () => Swap | null): Promise<Segment[] | null> {
+    return this.exclusively(async () => {
+      let made: Segment[] | null = null;
+      await this.backEnd.append(async () => {
+        await this.refresh();
+        const swap = decide();
+        if (!swap || swap.replace?.some(({ id }) => !this.#known.has(id))) return { entries: [] };
+        const { replace = [], manifests = [], put = [], remove = [], ...rows } = swap;
+        const blobs = await Promise.all(manifests.map(encodeManifest));
+        made = manifests.map((manifest, at) => ({ ...manifest, id: (blobs[at] as Blob).id }));
+        this.unwiped = !swap.erase;
+        const blobChange = { put: [...put, ...blobs], remove: [...remove, ...replace.map(({ id }) => id)] };
+        return { entries: [], ...rows, blobs: blobChange };
+      });
+      if (made) await this.refresh();
+      return made;
+    });
+  }
+
+  /** Removes the dead segments, a record in each commit. */
+  async sweep(stopped = () => false): Promise<void> {
+    while (this.dead.length > 0 && !stopped()) {
+      await this.swap(() => {
+        const [segment] = this.dead;
+        const record = segment?.records.at(-1);
+        return segment ? (record ? replacing(segment, record, null) : { replace: [segment] }) : null;
+      });
+    }
+  }
+
+  /** Runs `read` until no record has been replaced under it. */
+  async retrying<T>(read: () => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await read();
+      } catch (error) {
+        if (!(error instanceof BadBlob)) throw error;
+        const damage = await this.damageOf(error);
+        if (damage) throw damage;
+      }
+    }
+  }
+
+  /** Null if the blob has only been replaced. */
+  async damageOf({ id }: BadBlob): Promise<Damage | null> {
+    await this.refresh();
+    for (const segment of this.live) {
+      const record = segment.records.find((each) => blobsOf(each).includes(id));
+      if (record) return new Damage(describeRecord(segment, record));
+    }
+    return null;
+  }
+
+  /** Returns false if a manifest was replaced while it was reading. */
+  async #read(): Promise<boolean> {
+    const ids = await this.backEnd.listManifests();
+    const unknown = ids.filter((id) => !this.#known.has(id));
+    if (unknown.length === 0 && ids.length === this.#known.size) return true;
+    const blobs = await this.backEnd.readBlobs(unknown);
+    if (blobs.includes(null)) return false;
+    const read = await Promise.all(unknown.map((id, at) => decodeManifest(id, blobs[at])));
+    const all = [...ids.flatMap((id) => this.#known.get(id) ?? []), ...read].sort(
+      (a, b) => a.first - b.first,
+    );
+    this.#known = new Map(all.map((segment) => [segment.id, segment]));
+    this.live = all.filter(({ state }) => state === 'live');
+    this.drafts = all.filter(({ state }) => state === 'draft');
+    this.dead = all.filter(({ state }) => state === 'dead');
+    return true;
+  }
+}
+
+/** The index of the first of these segments that ends at or after a position. */
+export function indexAt(segments: readonly { last: number }[], position: number): number {
+  let low = 0;
+  for (let high = segments.length; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if ((segments[middle] as Manifest).last >= position) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+export const asDead = (segment: Segment): Manifest => ({ ...segment, state: 'dead' });
+
+function encodeManifest({ state, first, last, records }: Manifest): Promise<Blob> {
+  return toBlob(Buffer.from(JSON.stringify({ state, first, last, records })), true);
+}
+
+async function decodeManifest(id: number, blob: Buffer | null | undefined): Promise<Segment> {
+  const content = await fromBlob(id, blob).catch(() => Promise.reject(new Damage(`The manifest ${id}`)));
+  return { ...JSON.parse(content.toString()), id };
+}

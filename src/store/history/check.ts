@@ -1,0 +1,166 @@
+import { factsOf, READING_VERSION } from '../../conventions/index.js';
+import { bodyBatches } from '../../event-system/index.js';
+import type { Blob, LogEntry } from '../../log/log.js';
+import { decodeBody, decodeEntry, encodeHeader } from '../entry-codec.js';
+import { BadBlob, toBlob } from './blob.js';
+import { BodyPack } from './body-pack.js';
+import { describeRecord, replacing, type Segment } from './catalog.js';
+import type { History } from './history.js';
+import { encodeHeaders, inSlices, type SealedRecord } from './record.js';
+import { filterOf } from './text-filter.js';
+
+const READ_ENTRIES = 2000;
+
+export interface CheckReport {
+  /** Events and tombstones that are sound. */
+  entries: number;
+  records: number;
+  /** How many search filters, and how many events' facts, were wrong or out of date. */
+  rebuilt: { filters: number; facts: number };
+  /** A sentence for each thing that cannot be read. */
+  damaged: string[];
+  /** How many of those were given up. */
+  discarded: number;
+}
+
+/** An entry's header with its facts derived anew. Throws if the entry cannot be read. */
+function checkEntry({ position, header }: LogEntry, body: string): string {
+  const entry = decodeEntry(position, header);
+  if (!('id' in entry)) return header;
+  if (Buffer.byteLength(body) !== entry.bodyBytes) throw new Error('The body has another size.');
+  const facts = factsOf({ ...entry, ...decodeBody(body) });
+  return entry.reading > READING_VERSION ? header : encodeHeader({ ...entry, ...facts });
+}
+
+/** Reads all of a store, and rebuilds what is derived wherever that is wrong. Other servers may go on writing. */
+export class Check {
+  readonly #report: CheckReport = {
+    entries: 0,
+    records: 0,
+    rebuilt: { filters: 0, facts: 0 },
+    damaged: [],
+    discarded: 0,
+  };
+
+  /** @param discards Whether to give up a damaged record, with all its events. */
+  constructor(
+    private readonly history: History,
+    private readonly discards: boolean,
+  ) {}
+
+  async run(): Promise<CheckReport> {
+    const { catalog } = this.history;
+    await catalog.refresh();
+    // Rows go first: one that is sealed meanwhile is then met in its record.
+    await this.#checkRows();
+    await catalog.refresh();
+    const checked = new Set<number>();
+    const isNew = ({ positions }: SealedRecord) => !checked.has(positions);
+    for (;;) {
+      const record = catalog.live.find(({ records }) => records.some(isNew))?.records.find(isNew);
+      if (!record) return this.#report;
+      checked.add(record.positions);
+      await this.#checkRecord(record);
+    }
+  }
+
+  async #checkRows(): Promise<void> {
+    const { backEnd, catalog } = this.history;
+    for (let rows = await backEnd.read(catalog.through, READ_ENTRIES); rows.length > 0; ) {
+      const rewritten: LogEntry[] = [];
+      for (const batch of bodyBatches(rows.map((row) => ({ ...row, bodyBytes: claimedBytes(row) })))) {
+        const bodies = await backEnd.readBodies(batch.map(({ position }) => position));
+        for (const [index, row] of batch.entries()) {
+          const body = bodies[index];
+          if (body == null) continue;
+          try {
+            const header = checkEntry(row, body);
+            if (header !== row.header) rewritten.push({ position: row.position, header });
+            this.#report.entries++;
+          } catch {
+            this.#report.damaged.push(`The row at position ${row.position} is damaged.`);
+          }
+        }
+      }
+      if (rewritten.length > 0) await catalog.exclusively(() => backEnd.rewriteHeaders(rewritten));
+      this.#report.rebuilt.facts += rewritten.length;
+      rows = await backEnd.read((rows.at(-1) as LogEntry).position, READ_ENTRIES);
+    }
+  }
+
+  async #checkRecord(record: SealedRecord): Promise<void> {
+    const { records } = this.history;
+    let entries: LogEntry[];
+    let pack: BodyPack;
+    try {
+      entries = await records.entriesOf(record);
+      pack = new BodyPack(await records.inflate(record.bodies));
+    } catch (error) {
+      if (!(error instanceof BadBlob)) throw error;
+      return this.#damaged(record);
+    }
+    let headers: string[];
+    try {
+      if (entries.length !== record.entries || pack.count !== record.entries) return this.#damaged(record);
+      headers = entries.map((entry, index) => checkEntry(entry, pack.text(index)));
+    } catch {
+      return this.#damaged(record);
+    }
+    this.#report.records++;
+    this.#report.entries += entries.length;
+
+    const rebuilt: { headers?: Blob; filter?: Blob } = {};
+    const facts = entries.filter(({ header }, index) => header !== headers[index]).length;
+    if (facts > 0) rebuilt.headers = await toBlob(encodeHeaders(headers));
+    const filter = await inSlices(filterOf(pack));
+    const [stored] = await records.inflateEach([record.filter]);
+    if (!(stored instanceof Buffer && stored.equals(filter))) rebuilt.filter = await toBlob(filter);
+    const blobs = Object.values(rebuilt);
+    if (blobs.length === 0) return;
+    const ids = {
+      headers: rebuilt.headers?.id ?? record.headers,
+      filter: rebuilt.filter?.id ?? record.filter,
+    };
+    const saved = await this.history.catalog.swap(() => {
+      const found = this.#find(record);
+      return found && replacing(...found, { record: { ...found[1], ...ids }, blobs });
+    });
+    if (!saved) return;
+    this.#report.rebuilt.facts += facts;
+    this.#report.rebuilt.filters += Number(Boolean(rebuilt.filter));
+  }
+
+  async #damaged(record: SealedRecord): Promise<void> {
+    const { catalog } = this.history;
+    await catalog.refresh();
+    const found = this.#find(record);
+    // Another server has replaced it.
+    if (!found) return;
+    this.#report.damaged.push(`${describeRecord(...found)} is damaged.`);
+    if (!this.discards) return;
+    const discarded = await catalog.swap(() => {
+      const now = this.#find(record);
+      return now && { ...replacing(...now, null), erase: [] };
+    });
+    if (discarded) this.#report.discarded++;
+  }
+
+  /** The record as the catalog has it now, if it is still there. */
+  #find({ headers }: SealedRecord): [Segment, SealedRecord] | null {
+    for (const segment of this.history.catalog.live) {
+      const record = segment.records.find((each) => each.headers === headers);
+      if (record) return [segment, record];
+    }
+    return null;
+  }
+}
+
+/** The size of a row's body as its header gives it, or 0 if that cannot be read. */
+function claimedBytes({ position, header }: LogEntry): number {
+  try {
+    const entry = decodeEntry(position, header);
+    return 'id' in entry ? entry.bodyBytes : 0;
+  } catch {
+    return 0;
+  }
+}

@@ -1,0 +1,151 @@
+import type { BackEnd, Change, Log, LogEntry } from '../../log/log.js';
+import { toBlob } from './blob.js';
+import { Catalog, indexAt, replacing, type Segment } from './catalog.js';
+import { encodeHeaders } from './record.js';
+import { Records } from './records.js';
+
+/**
+ * The log as the rest of the store sees it. Its older entries are sealed in segments and its newer ones are rows of
+ * the back end, but no answer depends on which.
+ *
+ * Another server may seal at any time. A segment is committed before its rows are dropped, and the head is never
+ * sealed. So whoever misses a row reads the catalog again, and finds there whatever was not erased.
+ */
+export class History implements Log {
+  readonly id: string;
+  readonly secret: Buffer;
+  readonly inMemory: boolean;
+  readonly catalog: Catalog;
+  readonly records: Records;
+  /** The segment that is being read through. */
+  #open: { id: number; headers: (string | undefined)[] } | undefined;
+  /** New headers for sealed entries. They wait until their segment's are all here, so that it is rewritten once. */
+  readonly #rewritten = new Map<number, string>();
+
+  constructor(
+    readonly backEnd: BackEnd,
+    cacheBytes: number,
+  ) {
+    ({ id: this.id, secret: this.secret, inMemory: this.inMemory } = backEnd);
+    this.catalog = new Catalog(backEnd);
+    this.records = new Records(backEnd, cacheBytes);
+  }
+
+  get wipePending(): boolean {
+    return this.backEnd.wipePending ?? false;
+  }
+
+  read(after: number, limit: number): Promise<LogEntry[]> {
+    const { catalog } = this;
+    const found: LogEntry[] = [];
+    let from = after;
+    return catalog.retrying(async () => {
+      while (found.length < limit) {
+        const segment = catalog.live[indexAt(catalog.live, from + 1)];
+        if (segment) {
+          const headers = await this.#headersOf(segment);
+          for (from = Math.max(from, segment.first - 1); from < segment.last && found.length < limit; ) {
+            const header = headers[++from - segment.first];
+            if (header !== undefined) found.push({ position: from, header });
+          }
+          continue;
+        }
+        const rows = await this.backEnd.read(from, limit - found.length);
+        if ((rows.at(-1)?.position ?? from) !== from + rows.length) {
+          await catalog.refresh();
+          if (catalog.through > from) continue;
+        }
+        this.#open = undefined;
+        return found.concat(rows);
+      }
+      return found;
+    });
+  }
+
+  readBodies(positions: readonly number[]): Promise<(string | null)[]> {
+    const { catalog } = this;
+    return catalog.retrying(async () => {
+      const { through } = catalog;
+      const inRows = positions.filter((position) => position > through);
+      const rows = inRows.length > 0 ? await this.backEnd.readBodies(inRows) : [];
+      if (rows.includes(null)) await catalog.refresh();
+      let next = 0;
+      const bodies = positions.map((position) => (position > through ? (rows[next++] ?? null) : null));
+      const { live } = catalog;
+      const missing = new Map<Segment, number[]>();
+      for (const [at, position] of positions.entries()) {
+        const segment = bodies[at] === null && live[indexAt(live, position)];
+        if (!segment) continue;
+        if (!missing.has(segment)) missing.set(segment, []);
+        missing.get(segment)?.push(at);
+      }
+      for (const [segment, places] of missing) {
+        const sealed = await this.records.bodiesAt(
+          segment,
+          places.map((at) => positions[at] as number),
+        );
+        for (const [index, at] of places.entries()) bodies[at] = sealed[index] ?? null;
+      }
+      return bodies;
+    });
+  }
+
+  append(decide: (head: number) => Promise<Change>): Promise<void> {
+    return this.catalog.exclusively(() => this.backEnd.append(decide));
+  }
+
+  /** Give the entries in log order, and call {@link saveHeaders} after the last. */
+  async rewriteHeaders(entries: readonly LogEntry[]): Promise<void> {
+    const { live, through } = this.catalog;
+    const rows = entries.filter(({ position }) => position > through);
+    for (const { position, header } of entries) {
+      const [waiting] = this.#rewritten.keys();
+      if (waiting && indexAt(live, waiting) !== indexAt(live, position)) await this.saveHeaders();
+      if (position <= through) this.#rewritten.set(position, header);
+    }
+    if (rows.length > 0) await this.catalog.exclusively(() => this.backEnd.rewriteHeaders(rows));
+  }
+
+  /** A record that another server replaces meanwhile keeps its old headers, and the next start derives them again. */
+  async saveHeaders(): Promise<void> {
+    const { catalog, records } = this;
+    const [waiting] = this.#rewritten.keys();
+    if (!waiting) return;
+    const current = () => catalog.live[indexAt(catalog.live, waiting)];
+    await catalog.retrying(async () => {
+      const segment = current();
+      for (const old of segment ? await records.holding(segment, (at) => this.#rewritten.has(at)) : []) {
+        const entries = await records.entriesOf(old);
+        const headers = entries.map(({ position, header }) => this.#rewritten.get(position) ?? header);
+        const blob = await toBlob(encodeHeaders(headers));
+        await catalog.swap(() => {
+          const now = current();
+          const same = now?.records.find((each) => each.headers === old.headers);
+          return now && same
+            ? replacing(now, same, { record: { ...same, headers: blob.id }, blobs: [blob] })
+            : null;
+        });
+      }
+    });
+    this.#rewritten.clear();
+  }
+
+  probe(): Promise<void> {
+    return this.catalog.exclusively(() => this.backEnd.probe());
+  }
+
+  follow(wake: () => void): void {
+    this.backEnd.follow(wake);
+  }
+
+  close(): Promise<void> {
+    return this.backEnd.close();
+  }
+
+  async #headersOf(segment: Segment): Promise<(string | undefined)[]> {
+    if (this.#open?.id === segment.id) return this.#open.headers;
+    const headers = await this.records.headersOf(segment);
+    this.#open = { id: segment.id, headers };
+    return headers;
+  }
+}

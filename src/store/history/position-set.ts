@@ -1,0 +1,29 @@
+/** Some of the positions from `first` to `last`, at a bit each. */
+export class PositionSet {
+  readonly bits: Uint8Array;
+
+  constructor(
+    readonly first: number,
+    readonly last: number,
+  ) {
+    this.bits = new Uint8Array(Math.floor((last - first) / 8) + 1);
+  }
+
+  add(position: number): void {
+    const offset = position - this.first;
+    const byte = Math.floor(offset / 8);
+    this.bits[byte] = (this.bits[byte] as number) | (1 << (offset & 7));
+  }
+
+  has(position: number): boolean {
+    if (position < this.first || position > this.last) return false;
+    const offset = position - this.first;
+    return ((this.bits[Math.floor(offset / 8)] as number) & (1 << (offset & 7))) !== 0;
+  }
+
+  hasAny({ first, last }: { first: number; last: number }): boolean {
+    for (let at = Math.max(first, this.first); at <= Math.min(last, this.last); at++)
+      if (this.has(at)) return true;
+    return false;
+  }
+}

@@ -1,0 +1,99 @@
+import { pause } from '../../core/scheduler.js';
+import type { Blob, LogEntry } from '../../log/log.js';
+import { toBlob, toWords } from './blob.js';
+import { BodyPack, BodyPacker } from './body-pack.js';
+import { filterOf } from './text-filter.js';
+
+/** Some entries of a segment, as four blobs, so that each reader inflates only what it needs. */
+export interface SealedRecord {
+  entries: number;
+  /** The size of its entries, and that of its bodies with repeats stored once. */
+  rawBytes: number;
+  packBytes: number;
+  /** The ids of its blobs. */
+  positions: number;
+  headers: number;
+  bodies: number;
+  filter: number;
+}
+
+export const PARTS = ['positions', 'headers', 'bodies', 'filter'] as const;
+
+export const blobsOf = (record: SealedRecord): number[] => PARTS.map((part) => record[part]);
+
+/** A record, and those of its blobs that have yet to be stored. */
+export interface NewRecord {
+  record: SealedRecord;
+  blobs: Blob[];
+}
+
+export async function inSlices<T>(steps: Generator<undefined, T>): Promise<T> {
+  for (let step = steps.next(); ; step = steps.next()) {
+    if (step.done) return step.value;
+    const paused = pause();
+    if (paused) await paused;
+  }
+}
+
+/** The first as a double, then the step to each next. Positions in a segment are less than 2^31 apart. */
+export function encodePositions(positions: readonly number[]): Buffer {
+  const first = Buffer.alloc(8);
+  first.writeDoubleLE(positions[0] as number);
+  const steps = positions.slice(1).map((position, at) => position - (positions[at] as number));
+  return Buffer.concat([first, toWords(steps)]);
+}
+
+export function decodePositions(bytes: Buffer): Float64Array {
+  const positions = new Float64Array(bytes.length / 4 - 1);
+  positions[0] = bytes.readDoubleLE();
+  for (let at = 1; at < positions.length; at++)
+    positions[at] = (positions[at - 1] as number) + bytes.readInt32LE(4 + at * 4);
+  return positions;
+}
+
+/** Headers are JSON, so none has a line break. */
+export const encodeHeaders = (headers: readonly string[]) => Buffer.from(headers.join('\n'));
+export const decodeHeaders = (bytes: Buffer) => bytes.toString().split('\n');
+
+export class RecordWriter {
+  rawBytes = 0;
+  readonly #positions: number[] = [];
+  readonly #headers: string[] = [];
+  #headerBytes = 0;
+  readonly #packer = new BodyPacker();
+
+  get entries(): number {
+    return this.#positions.length;
+  }
+
+  get packBytes(): number {
+    return this.#packer.bytes;
+  }
+
+  /** Its size before compression. */
+  get bytes(): number {
+    return this.#packer.bytes + this.#headerBytes;
+  }
+
+  /** It yields to offer a pause. */
+  add({ position, header }: LogEntry, body: Buffer): Generator<undefined, void> {
+    this.#positions.push(position);
+    this.#headers.push(header);
+    this.#headerBytes += header.length;
+    this.rawBytes += header.length + body.length;
+    return this.#packer.add(body);
+  }
+
+  async finish(): Promise<NewRecord> {
+    const pack = this.#packer.finish();
+    const blobs = await Promise.all([
+      toBlob(encodePositions(this.#positions)),
+      toBlob(encodeHeaders(this.#headers)),
+      toBlob(pack),
+      inSlices(filterOf(new BodyPack(pack))).then((filter) => toBlob(filter)),
+    ]);
+    const [{ id: positions }, { id: headers }, { id: bodies }, { id: filter }] = blobs;
+    const { entries, rawBytes, packBytes } = this;
+    return { record: { entries, rawBytes, packBytes, positions, headers, bodies, filter }, blobs };
+  }
+}

@@ -1,0 +1,132 @@
+import { LRUCache } from 'lru-cache';
+import { pause } from '../../core/scheduler.js';
+import type { BackEnd, LogEntry } from '../../log/log.js';
+import { BadBlob, fromBlob } from './blob.js';
+import { BodyPack } from './body-pack.js';
+import type { Segment } from './catalog.js';
+import { decodeHeaders, decodePositions, type SealedRecord } from './record.js';
+
+/** More than a record ever has. */
+const RECORD_SLOTS = 2 ** 14;
+
+/** Where the entries of a segment are. */
+interface Directory {
+  /** By offset from the segment's first position: 0, or one more than its record times RECORD_SLOTS plus its index. */
+  slots: Int32Array;
+  /** Set if some record's positions could not be read. */
+  failure: BadBlob | undefined;
+  bytes: number;
+}
+
+/** Reads records, behind a cache bounded in bytes. Any method rejects with a `BadBlob` if one has been replaced. */
+export class Records {
+  /** By the id of a blob. What it holds never changes. */
+  readonly #cache: LRUCache<number, { bytes: number }>;
+  readonly #loading = new Map<number, Promise<{ bytes: number }>>();
+
+  constructor(
+    private readonly backEnd: BackEnd,
+    cacheBytes: number,
+  ) {
+    this.#cache = new LRUCache({ maxSize: Math.max(1, cacheBytes), sizeCalculation: ({ bytes }) => bytes });
+  }
+
+  async inflate(id: number): Promise<Buffer> {
+    return fromBlob(id, (await this.backEnd.readBlobs([id]))[0]);
+  }
+
+  /** A blob that cannot be read gives its error in the place of its content. */
+  async inflateEach(ids: readonly number[]): Promise<(Buffer | BadBlob)[]> {
+    const blobs = await this.backEnd.readBlobs(ids);
+    const orError = (error: unknown) => (error instanceof BadBlob ? error : Promise.reject(error));
+    return Promise.all(ids.map((id, at) => fromBlob(id, blobs[at]).catch(orError)));
+  }
+
+  /** In the record's own order, which is that of its bodies. */
+  async entriesOf(record: SealedRecord): Promise<LogEntry[]> {
+    const [positions, headers] = await Promise.all([
+      this.inflate(record.positions).then(decodePositions),
+      this.inflate(record.headers).then(decodeHeaders),
+    ]);
+    return headers.map((header, at) => ({ position: positions[at] as number, header }));
+  }
+
+  /** By offset from the segment's first position. */
+  async headersOf({ first, last, records }: Segment): Promise<(string | undefined)[]> {
+    const headers = new Array<string | undefined>(last - first + 1).fill(undefined);
+    // A few at a time, so that inflating and reading overlap.
+    for (let from = 0; from < records.length; from += 4, await pause()) {
+      for (const entries of await Promise.all(
+        records.slice(from, from + 4).map((each) => this.entriesOf(each)),
+      ))
+        for (const { position, header } of entries) headers[position - first] = header;
+    }
+    return headers;
+  }
+
+  packOf({ bodies }: SealedRecord): Promise<BodyPack> {
+    return this.#cached(bodies, async () => new BodyPack(await this.inflate(bodies)));
+  }
+
+  /** The bodies at some positions of a segment; null for one that is erased. Each record is opened once. */
+  async bodiesAt(segment: Segment, positions: readonly number[]): Promise<(string | null)[]> {
+    const { slots, failure } = await this.#directoryOf(segment);
+    const wanted = new Map<number, [at: number, index: number][]>();
+    for (const [at, position] of positions.entries()) {
+      const slot = (slots[position - segment.first] ?? 0) - 1;
+      if (slot < 0 && failure) throw failure;
+      if (slot < 0) continue;
+      const record = Math.floor(slot / RECORD_SLOTS);
+      if (!wanted.has(record)) wanted.set(record, []);
+      wanted.get(record)?.push([at, slot % RECORD_SLOTS]);
+    }
+    const bodies = positions.map((): string | null => null);
+    for (const [record, places] of wanted) {
+      const pack = await this.packOf(segment.records[record] as SealedRecord);
+      for (const [at, index] of places) bodies[at] = pack.text(index);
+    }
+    return bodies;
+  }
+
+  /** The records of a segment that hold a position for which `test` is true, in their order. */
+  async holding(segment: Segment, test: (position: number) => boolean): Promise<SealedRecord[]> {
+    const { slots, failure } = await this.#directoryOf(segment);
+    if (failure) throw failure;
+    const found = new Set<number>();
+    for (let offset = 0; offset < slots.length; offset++) {
+      const slot = slots[offset] as number;
+      if (slot && test(segment.first + offset)) found.add(Math.floor((slot - 1) / RECORD_SLOTS));
+    }
+    return segment.records.filter((_, at) => found.has(at));
+  }
+
+  #directoryOf({ id, first, last, records }: Segment): Promise<Directory> {
+    return this.#cached(id, async () => {
+      const slots = new Int32Array(last - first + 1);
+      const directory: Directory = { slots, failure: undefined, bytes: slots.byteLength };
+      for (const [record, part] of (
+        await this.inflateEach(records.map((each) => each.positions))
+      ).entries()) {
+        if (part instanceof BadBlob) directory.failure = part;
+        const positions = part instanceof BadBlob ? [] : decodePositions(part);
+        for (let index = 0; index < positions.length; index++)
+          slots[(positions[index] as number) - first] = record * RECORD_SLOTS + index + 1;
+      }
+      return directory;
+    });
+  }
+
+  async #cached<T extends { bytes: number }>(id: number, load: () => Promise<T>): Promise<T> {
+    const known = this.#cache.get(id) ?? this.#loading.get(id);
+    if (known) return known as T | Promise<T>;
+    const loading = load();
+    this.#loading.set(id, loading);
+    try {
+      const value = await loading;
+      this.#cache.set(id, value);
+      return value;
+    } finally {
+      this.#loading.delete(id);
+    }
+  }
+}

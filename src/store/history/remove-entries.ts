@@ -1,0 +1,121 @@
+import { pause } from '../../core/scheduler.js';
+import type { BodyRef } from '../../event-system/index.js';
+import type { LogEntry } from '../../log/log.js';
+import { BadBlob, toBlob } from './blob.js';
+import { asDead, replacing, type Swap } from './catalog.js';
+import type { History } from './history.js';
+import { PositionSet } from './position-set.js';
+import {
+  encodeHeaders,
+  encodePositions,
+  inSlices,
+  type NewRecord,
+  RecordWriter,
+  type SealedRecord,
+} from './record.js';
+import type { Sizes } from './sizes.js';
+
+const SLICE_REFS = 16_384;
+
+/**
+ * Removes entries from the rows and from every record that has a copy of them, in commits that are each small.
+ * If a run's first entry is given after its others, it is also removed after them.
+ */
+export async function removeEntries(history: History, sizes: Sizes, refs: readonly BodyRef[]): Promise<void> {
+  const { catalog } = history;
+  const gone = await inSlices(setOf(refs));
+  // Rows go first, so that no new draft can copy them.
+  await removeRows(history, sizes, refs, gone);
+  await catalog.refresh();
+  for (let below = gone.last + 1; below > gone.first; await pause()) {
+    await catalog.retrying(async () => {
+      const segment = catalog.live.findLast((each) => each.first < below && gone.hasAny(each));
+      // In a segment, a run's earlier entries are never in a later record.
+      const record = segment && (await history.records.holding(segment, (at) => gone.has(at))).at(-1);
+      if (!segment || !record) {
+        below = segment?.first ?? 0;
+        return;
+      }
+      const rest = await without(history, record, gone);
+      await erase(history, gone, { ...replacing(segment, record, rest), erase: [] });
+    });
+  }
+  await catalog.sweep();
+  if (catalog.unwiped) await erase(history, gone, { erase: [] });
+}
+
+function* setOf(refs: readonly BodyRef[]): Generator<undefined, PositionSet> {
+  let [first, last] = [Number.POSITIVE_INFINITY, 0];
+  for (const [index, { position }] of refs.entries()) {
+    first = Math.min(first, position);
+    last = Math.max(last, position);
+    if (index % SLICE_REFS === 0) yield;
+  }
+  const set = new PositionSet(first, last);
+  for (const [index, { position }] of refs.entries()) {
+    set.add(position);
+    if (index % SLICE_REFS === 0) yield;
+  }
+  return set;
+}
+
+/** Commits a step, and with it kills the drafts that may hold copies. */
+async function erase({ catalog }: History, gone: PositionSet, step: Swap): Promise<void> {
+  await catalog.swap(() => {
+    const drafts = catalog.drafts.filter((draft) => gone.hasAny(draft));
+    const { replace = [], manifests = [] } = step;
+    return { ...step, replace: [...replace, ...drafts], manifests: [...manifests, ...drafts.map(asDead)] };
+  });
+}
+
+async function removeRows(history: History, sizes: Sizes, refs: readonly BodyRef[], gone: PositionSet) {
+  const firstRow = (await history.backEnd.read(0, 1))[0]?.position ?? 0;
+  for (let next = 0; next < refs.length; await pause()) {
+    const positions: number[] = [];
+    const end = Math.min(refs.length, next + SLICE_REFS);
+    for (let bytes = 0; next < end && positions.length < sizes.stepRows && bytes < sizes.stepBytes; next++) {
+      const { position, bodyBytes } = refs[next] as BodyRef;
+      if (position < firstRow) continue;
+      positions.push(position);
+      bytes += bodyBytes;
+    }
+    if (positions.length > 0) await erase(history, gone, { erase: positions.sort((a, b) => a - b) });
+  }
+}
+
+/** A record written anew from the entries that stay, so that nothing of the others is in its pool or its filter. */
+async function without(history: History, record: SealedRecord, gone: PositionSet): Promise<NewRecord | null> {
+  const entries = await history.records.entriesOf(record);
+  const kept = entries.filter(({ position }) => !gone.has(position));
+  if (kept.length === 0) return null;
+  const pack = await history.records.packOf(record).catch(async (error) => {
+    if (error instanceof BadBlob && (await history.catalog.damageOf(error))) return null;
+    throw error;
+  });
+  if (!pack) return withoutBodies(record, kept);
+  const writer = new RecordWriter();
+  for (const [index, entry] of entries.entries()) {
+    if (gone.has(entry.position)) continue;
+    await inSlices(writer.add(entry, Buffer.concat(pack.piecesOf(index))));
+    if (index % 256 === 0) await pause();
+  }
+  return writer.finish();
+}
+
+/** Damaged bodies may still hold erased text, so they go whole. Their new id names no blob, which reads as damage. */
+async function withoutBodies(old: SealedRecord, kept: readonly LogEntry[]): Promise<NewRecord> {
+  const blobs = await Promise.all([
+    toBlob(encodePositions(kept.map(({ position }) => position))),
+    toBlob(encodeHeaders(kept.map(({ header }) => header))),
+  ]);
+  const [{ id: positions }, { id: headers }] = blobs;
+  const record = {
+    ...old,
+    entries: kept.length,
+    positions,
+    headers,
+    bodies: old.bodies + 1,
+    filter: old.filter + 1,
+  };
+  return { record, blobs };
+}

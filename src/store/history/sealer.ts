@@ -1,0 +1,162 @@
+import { pause } from '../../core/scheduler.js';
+import { Turns } from '../../core/turns.js';
+import { bodyBatches } from '../../event-system/index.js';
+import { decodeEntry } from '../entry-codec.js';
+import { asDead, type Manifest, type Segment } from './catalog.js';
+import { Damage } from './damage.js';
+import type { History } from './history.js';
+import { inSlices, RecordWriter } from './record.js';
+import { type PlannedEntry, planSegment, type SegmentPlan } from './segment-plan.js';
+import type { Sizes } from './sizes.js';
+
+/**
+ * Moves the oldest rows into segments, in commits that are each small:
+ *
+ * 1. A draft names the stretch. While there is one, no other server seals.
+ * 2. Each record is added to the draft. An erasure in the stretch kills the draft, and the work begins again.
+ * 3. The draft becomes live, and the segments that it took in become dead.
+ * 4. The rows and the dead segments are removed. Whoever seals next does this if a crash came between.
+ */
+export class Sealer {
+  /** How many raw bytes are likely to fill a segment. It follows from how much the last one repeated itself. */
+  #rawBytes: number;
+  /** The drafts that were there at the last call. One that has not moved on since has lost its server. */
+  #seenDrafts: readonly Segment[] = [];
+  /** Segments up to here are not taken in, since one of them is damaged. */
+  #damagedThrough = 0;
+  #stopped = false;
+  readonly #turns = new Turns();
+
+  constructor(
+    private readonly history: History,
+    private readonly sizes: Sizes,
+  ) {
+    this.#rawBytes = sizes.segmentRawBytes;
+  }
+
+  /** Seals the entries before a position, which must be in the log. It leaves that to a server that is at it. */
+  seal(before: number): Promise<void> {
+    const { catalog } = this.history;
+    return this.#turns.run(async () => {
+      if (this.#stopped) return;
+      await catalog.refresh();
+      const abandoned = catalog.drafts.filter(({ id }) => this.#seenDrafts.some((seen) => seen.id === id));
+      this.#seenDrafts = catalog.drafts;
+      if (abandoned.length > 0) await this.#kill(abandoned);
+      while (catalog.drafts.length === 0 && !this.#stopped) {
+        await catalog.sweep(() => this.#stopped);
+        await this.#dropRows();
+        if (this.#stopped || !(await this.#sealNext(before - 1))) return;
+      }
+    });
+  }
+
+  /** Resolves once it writes no more. */
+  stop(): Promise<void> {
+    this.#stopped = true;
+    return this.#turns.run(async () => {});
+  }
+
+  /** Returns whether to go on. */
+  async #sealNext(through: number): Promise<boolean> {
+    const { history } = this;
+    const { catalog } = history;
+    const mayTake = ({ first }: Segment) => first > this.#damagedThrough;
+    try {
+      const plan = await planSegment(history, this.sizes, through, this.#rawBytes, mayTake);
+      if (!plan) return false;
+      const { first, last, after, sources } = plan;
+      const [draft] =
+        (await catalog.swap(() =>
+          catalog.drafts.length === 0 &&
+          catalog.through === after &&
+          sources.every(({ id }) => catalog.live.some((segment) => segment.id === id))
+            ? { manifests: [{ state: 'draft', first, last, records: [] }] }
+            : null,
+        )) ?? [];
+      if (draft) await this.#write(plan, draft);
+      return true;
+    } catch (error) {
+      if (error instanceof Damage) this.#damagedThrough = catalog.through;
+      throw error;
+    }
+  }
+
+  async #write({ groups, sources }: SegmentPlan, begun: Segment): Promise<void> {
+    const { history, sizes } = this;
+    const { catalog } = history;
+    let draft: Segment | undefined = begun;
+    let [rawBytes, packBytes] = [0, 0];
+    try {
+      for await (const writer of this.#fill(groups)) {
+        if (!writer || !draft || this.#stopped) return;
+        rawBytes += writer.rawBytes;
+        packBytes += writer.packBytes;
+        if (packBytes > sizes.segmentBytes && this.#rawBytes > sizes.segmentBytes) return;
+        const { record, blobs } = await writer.finish();
+        const before: Segment = draft;
+        const manifests: Manifest[] = [{ ...before, records: [...before.records, record] }];
+        [draft] = (await catalog.swap(() => ({ replace: [before], manifests, put: blobs }))) ?? [];
+      }
+      if (!draft) return;
+      const replace = [draft, ...sources];
+      const manifests: Manifest[] = [{ ...draft, state: 'live' }, ...sources.map(asDead)];
+      if (await catalog.swap(() => ({ replace, manifests }))) draft = undefined;
+    } finally {
+      const likely = (0.75 * sizes.segmentBytes * rawBytes) / packBytes;
+      // After a draft that grew too large the next must be smaller, or it could be tried for ever.
+      const most = packBytes > sizes.segmentBytes ? this.#rawBytes * 0.75 : sizes.segmentRawBytes;
+      if (packBytes > 0) this.#rawBytes = Math.min(likely, most);
+      if (draft) await this.#kill([draft]);
+    }
+  }
+
+  /** Gives each record once it is full, or null if an entry has been erased since it was planned. */
+  async *#fill(groups: readonly PlannedEntry[][]): AsyncGenerator<RecordWriter | null> {
+    const { recordBytes, mostRecordBytes, mostRecordEntries } = this.sizes;
+    const ends = new Set(groups.map((group) => group.at(-1)));
+    let writer = new RecordWriter();
+    for (const batch of bodyBatches(groups.flat())) {
+      await pause();
+      const bodies = await this.history.readBodies(batch.map(({ position }) => position));
+      for (const [index, entry] of batch.entries()) {
+        const body = bodies[index];
+        if (!body || this.#stopped) return yield null;
+        await inSlices(writer.add(entry, Buffer.from(body)));
+        if (
+          writer.entries < mostRecordEntries &&
+          writer.bytes < (ends.has(entry) ? recordBytes : mostRecordBytes)
+        )
+          continue;
+        yield writer;
+        writer = new RecordWriter();
+      }
+    }
+    if (writer.entries > 0) yield writer;
+  }
+
+  async #kill(drafts: readonly Segment[]): Promise<void> {
+    await this.history.catalog.swap(() => ({ replace: drafts, manifests: drafts.map(asDead) }));
+  }
+
+  /** Removes the rows whose entries are sealed, the oldest first. */
+  async #dropRows(): Promise<void> {
+    const { backEnd, catalog } = this.history;
+    const { stepRows, stepBytes } = this.sizes;
+    for (let after = 0, rows = stepRows; !this.#stopped; await pause()) {
+      const drop = { after, through: after };
+      let [count, bytes] = [0, 0];
+      for (const { position, header } of await backEnd.read(after, rows)) {
+        if (position > catalog.through || bytes >= stepBytes) break;
+        const entry = decodeEntry(position, header);
+        bytes += header.length + ('id' in entry ? entry.bodyBytes : 0);
+        drop.through = position;
+        count++;
+      }
+      if (count === 0 || !(await catalog.swap(() => (drop.through <= catalog.through ? { drop } : null))))
+        return;
+      after = drop.through;
+      rows = Math.min(stepRows, count * 2);
+    }
+  }
+}

@@ -1,0 +1,24 @@
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+/** How history is cut up. A store reads the same whatever sizes wrote it. */
+export const SIZES = {
+  /** Rows wait until there are this many bytes of them. */
+  leastBytes: 256 * KiB,
+  /** A segment spans fewer positions than this, so that its headers can be held at once. */
+  segmentPositions: 2 ** 17,
+  /** A segment's bodies, with repeats stored once. A replay needs all of them at once, so they must fit the cache. */
+  segmentBytes: 24 * MiB,
+  /** A segment's entries, repeats included. */
+  segmentRawBytes: 512 * MiB,
+  /** A record ends with the first thread that takes it past this size. Reading one event inflates that much. */
+  recordBytes: 512 * KiB,
+  /** A record ends at one of these even in the middle of a run. */
+  mostRecordBytes: 4 * MiB,
+  mostRecordEntries: 8192,
+  /** One commit removes rows until it has one of these, so that publishing goes on in between. */
+  stepRows: 2000,
+  stepBytes: MiB,
+};
+
+export type Sizes = typeof SIZES;

@@ -1,0 +1,25 @@
+import { brotliDecompressSync } from 'node:zlib';
+import Database from 'better-sqlite3';
+import { bytesOnDisk } from './disk.js';
+import { sql } from './postgres.js';
+
+/** Runs a statement on a store of either kind. `$blobs` and `$rows` stand for its tables. */
+export async function inStore(store, statement) {
+  if (store.includes('://')) return sql(store, statement.replace(/\$(blobs|rows)/g, 'eventail_$1'));
+  const db = new Database(store);
+  try {
+    const prepared = db.prepare(statement.replaceAll('$blobs', 'blobs').replaceAll('$rows', 'entries'));
+    return prepared.reader ? prepared.all() : prepared.run();
+  } finally {
+    db.close();
+  }
+}
+
+/** All that a store holds, with every blob inflated. Of SQLite, also each byte of its files. */
+export async function storedText(store) {
+  const files = store.includes('://') ? [] : [bytesOnDisk(store)];
+  const rows = await inStore(store, 'SELECT header, body FROM $rows');
+  const blobs = await inStore(store, 'SELECT bytes FROM $blobs');
+  const inflated = blobs.map(({ bytes }) => brotliDecompressSync(bytes.subarray(4)));
+  return [...files, ...rows.flatMap(Object.values), ...inflated].join('\n');
+}
