@@ -19,7 +19,9 @@ const SCENARIOS = [
   'adapters',
   'scale',
   'run-lists',
+  'history',
   'ten-million',
+  'long-history',
 ];
 const USAGE = `Usage: npm run bench -- [--quick] [--profile] [--released] [SCENARIO…]
 

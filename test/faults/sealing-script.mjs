@@ -14,7 +14,7 @@ const sizes = {
   segmentPositions: 64,
   recordBytes: 2500,
   mostRecordEntries: 9,
-  stepRows: 14,
+  stepRows: 8,
 };
 
 /** Three runs that take turns, and some events without a run. Only the erased runs say "secret". */

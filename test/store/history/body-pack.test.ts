@@ -55,7 +55,7 @@ test('a conversation is stored about once, whatever stands before it in each pro
 test('a filter never rules out a text that a body has, in any case and across any pieces', () => {
   const random = seeded(5);
   for (let round = 0; round < 40; round++) {
-    const texts = repetitiveTexts(random, 12).concat(round ? [] : 'é漢🦊'.repeat(9000) + 'end');
+    const texts = repetitiveTexts(random, 12).concat(round ? [] : `${'é漢🦊'.repeat(9000)}end`);
     const filter = finish(filterOf(pack(texts.map((text) => JSON.stringify([{ text }])))));
     const missed = texts
       .map(caseless)

@@ -7,7 +7,7 @@ import { randomEvents } from '../../support/random-events.js';
 import { tempDir } from '../../support/servers.js';
 import { SMALL, serverWithStore } from './support.js';
 
-const TOKEN = 'a token for the model test';
+const TOKEN = 'write-token';
 const FULL = { authorization: `Bearer ${TOKEN}` };
 const NEVER = { ...SMALL, leastBytes: Infinity, segmentPositions: Infinity, segmentRawBytes: Infinity };
 const RUNS = Array.from({ length: 14 }, (_, at) => `r${at}`);
@@ -66,7 +66,8 @@ function eventsFor(random, count) {
 /** One store, through one of its servers or through two in turn. */
 async function launch(store, sizes, count) {
   const servers = [];
-  while (servers.length < count) servers.push(await serverWithStore({ store, token: TOKEN }, sizes));
+  while (servers.length < count)
+    servers.push(await serverWithStore({ store, token: TOKEN, limits: { tokenRate: 100_000 } }, sizes));
   const [{ url }] = servers;
   const mint = `mutation { createToken(scope: { labels: { user: "ann" } }, reveal: [PROMPTS, TOOL_DATA, ERRORS, USAGE]) { token } }`;
   const scoped = { authorization: `Bearer ${(await query(url, mint, {}, FULL)).createToken.token}` };

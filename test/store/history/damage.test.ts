@@ -1,0 +1,116 @@
+import { expect, test } from 'vitest';
+import { post, query } from '../../support/clients.js';
+import { DURABLE_STORES } from '../../support/postgres.js';
+import { runCli, startServer } from '../../support/servers.js';
+import { inStore, storedText } from '../../support/stored-text.js';
+import { openStore, SMALL } from './support.js';
+
+const EVENTS = Array.from({ length: 401 }, (_, at) => ({
+  id: `e${at}`,
+  type: 'note',
+  runId: `run ${at % 8}`,
+  details: { text: `run ${at % 8} says ${at}` },
+}));
+
+/** A store with two runs in each record, in which one byte of one part of the record of runs 0 and 1 is wrong. */
+async function damaged(create, part) {
+  const path = await create();
+  const store = await openStore(path, {
+    ...SMALL,
+    segmentPositions: 1000,
+    recordBytes: 8000,
+    mostRecordBytes: 1e6,
+    mostRecordEntries: 1000,
+  });
+  await store.publish(EVENTS);
+  await store.seal();
+  const [record] = store.history.catalog.live[0].records;
+  expect(record.entries).toBe(100);
+  await store.close();
+  const [{ bytes }] = await inStore(path, `SELECT bytes FROM $blobs WHERE id = ${record[part]}`);
+  bytes[bytes.length >> 1] ^= 1;
+  const value = path.includes('://') ? `'\\x${bytes.toString('hex')}'` : `x'${bytes.toString('hex')}'`;
+  await inStore(path, `UPDATE $blobs SET bytes = ${value} WHERE id = ${record[part]}`);
+  return {
+    path,
+    name: `The record ${record.bodies} (100 of the entries from position 1 to 400) is damaged.`,
+  };
+}
+
+const check = (path, ...flags) => runCli(['check', '--store', path, ...flags]);
+const search = (url, text) => post(url, `{ events(filter: { text: "${text}" }) { nodes { id } } }`);
+
+for (const { name: kind, skip, create } of DURABLE_STORES) {
+  test.skipIf(skip)(
+    `on ${kind}, damaged bodies give an error that names their record, and cost no other`,
+    async () => {
+      const { path, name } = await damaged(create, 'bodies');
+      const server = await startServer({ store: path });
+      const { data, errors } = await post(
+        server.url,
+        '{ lost: event(id: "e1") { details } kept: event(id: "e2") { details } }',
+      );
+      expect(data).toEqual({ lost: null, kept: { details: EVENTS[2].details } });
+      expect(errors).toMatchObject([{ message: expect.stringContaining(name) }]);
+      expect((await search(server.url, 'run 1 says')).errors[0].message).toContain(name);
+      const outcomes = await server.publish([EVENTS[1], EVENTS[2], { type: 'note' }]);
+      expect(outcomes.map(({ status }) => status)).toEqual(['REJECTED', 'DUPLICATE', 'STORED']);
+
+      await query(server.url, 'mutation { deleteRun(id: "run 1") }');
+      await server.close();
+      expect(await storedText(path)).not.toContain('run 1');
+      expect(await check(path)).toMatchObject({
+        code: 1,
+        stdout: expect.stringContaining('(50 of the entries'),
+      });
+    },
+  );
+
+  test.skipIf(skip)(`on ${kind}, damaged headers stop the start until their record is given up`, async () => {
+    const { path, name } = await damaged(create, 'headers');
+    await expect(startServer({ store: path })).rejects.toThrow(name);
+    expect(await check(path)).toMatchObject({
+      code: 1,
+      stdout: `Sound: 301 entries, 3 sealed records.\n${name}\n`,
+      stderr: expect.stringContaining('--discard-damaged'),
+    });
+    expect((await check(path, '--discard-damaged')).code).toBe(0);
+    const { url } = await startServer({ store: path });
+    const { events } = await query(url, '{ events(first: 1000) { nodes { id details } } }');
+    const kept = EVENTS.filter((_, at) => at % 8 > 1 || at === 400);
+    expect(events.nodes).toEqual(kept.map(({ id, details }) => ({ id, details })));
+  });
+
+  test.skipIf(skip)(`on ${kind}, a damaged filter changes no answer, and is rebuilt`, async () => {
+    const { path } = await damaged(create, 'filter');
+    const server = await startServer({ store: path });
+    expect((await search(server.url, 'run 1 says 393')).data.events.nodes).toEqual([{ id: 'e393' }]);
+    await server.close();
+    const sound = 'Sound: 401 entries, 4 sealed records.\n';
+    expect(await check(path)).toMatchObject({ code: 0, stdout: `${sound}Rebuilt 1 search filter.\n` });
+    expect(await check(path)).toMatchObject({ code: 0, stdout: sound });
+  });
+}
+
+test('check derives wrong facts anew, and names a row that cannot be read', async () => {
+  const path = await DURABLE_STORES[0].create();
+  const store = await openStore(path);
+  const call = { type: 'tool_call', details: { tool_name: 'ls' } };
+  await store.publish([call, call, call, call]);
+  await inStore(path, `UPDATE $rows SET header = replace(header, '"ls"', '"rm"')`);
+  await store.seal(3);
+  await store.close();
+  await inStore(path, `UPDATE $rows SET body = '[' WHERE position = 4`);
+  expect(await check(path)).toMatchObject({
+    code: 1,
+    stdout: 'Sound: 3 entries, 1 sealed record.\nRead 3 events anew.\nThe row at position 4 is damaged.\n',
+  });
+  const { url } = await startServer({ store: path });
+  expect(await query(url, '{ events(filter: { toolName: "ls" }) { totalCount } }')).toEqual({
+    events: { totalCount: 3 },
+  });
+  expect(await check(`${path}.missing`)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('There is no store'),
+  });
+});
