@@ -48,6 +48,8 @@ export const STEPS = [
   (store) => store.deleteRun('long secret'),
   (store) => store.expire(36),
   (store) => store.seal(),
+  (store) => publish(store, batch(4, ['b', 'c', 'd'])),
+  (store) => store.seal(),
 ];
 
 /** `around(commit)` is called in the place of each commit of the back end. */

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { MANIFEST_IDS } from '../../src/log/log.js';
 import { openLog } from '../../src/log/open-log.js';
 import { STORES } from '../support/postgres.js';
 
@@ -34,6 +35,21 @@ for (const { name, skip, create } of STORES) {
       expect(log.secret).not.toEqual(other.secret);
       expect(await headOf(log)).toBe(0);
       expect(await log.read(0, 10)).toEqual([]);
+    });
+
+    it('puts and removes blobs in the commit that drops rows', async () => {
+      const log = await open(await create());
+      await append(log, ['a', 'b', 'c', 'd']);
+      const [part, manifest] = [7, MANIFEST_IDS + 7].map((id) => ({
+        id,
+        bytes: Buffer.alloc(70_000, id % 251),
+      }));
+      const drop = { after: 1, through: 3 };
+      await log.append(async () => ({ entries: [], drop, blobs: { put: [part, manifest], remove: [] } }));
+      expect([await positions(log), await log.listManifests()]).toEqual([[1, 4], [manifest.id]]);
+      await log.append(async () => ({ entries: [], blobs: { put: [], remove: [manifest.id] } }));
+      const [gone, kept] = await log.readBlobs([manifest.id, part.id]);
+      expect([gone, kept.equals(part.bytes), await headOf(log)]).toEqual([null, true, 4]);
     });
 
     it('numbers entries without gaps, and reads ranges and bodies', async () => {

@@ -1,7 +1,7 @@
 import { factsOf, READING_VERSION } from '../../conventions/index.js';
 import { bodyBatches } from '../../event-system/index.js';
 import type { Blob, LogEntry } from '../../log/log.js';
-import { decodeBody, decodeEntry, encodeHeader } from '../entry-codec.js';
+import { decodeBody, decodeEntry, encodeHeader, type StampedHeader } from '../entry-codec.js';
 import { BadBlob, toBlob } from './blob.js';
 import { BodyPack } from './body-pack.js';
 import { describeRecord, replacing, type Segment } from './catalog.js';
@@ -29,7 +29,20 @@ function checkEntry({ position, header }: LogEntry, body: string): string {
   if (!('id' in entry)) return header;
   if (Buffer.byteLength(body) !== entry.bodyBytes) throw new Error('The body has another size.');
   const facts = factsOf({ ...entry, ...decodeBody(body) });
-  return entry.reading > READING_VERSION ? header : encodeHeader({ ...entry, ...facts });
+  const derived = { ...entry, ...facts };
+  if (entry.reading > READING_VERSION) return header;
+  return entry.reading === READING_VERSION && agree(entry, derived) ? header : encodeHeader(derived);
+}
+
+/** A stored header may leave out labels that an earlier event of its run has. */
+function agree(stored: StampedHeader, derived: StampedHeader): boolean {
+  const labelsOf = ({ extra }: StampedHeader) => extra?.labels?.map((label) => JSON.stringify(label)) ?? [];
+  const rest = (each: StampedHeader) => {
+    const { labels: _, ...extra } = each.extra ?? {};
+    return encodeHeader({ ...each, extra });
+  };
+  const all = new Set(labelsOf(derived));
+  return labelsOf(stored).every((label) => all.has(label)) && rest(stored) === rest(derived);
 }
 
 /** Reads all of a store, and rebuilds what is derived wherever that is wrong. Other servers may go on writing. */
