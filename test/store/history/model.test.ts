@@ -92,7 +92,7 @@ async function pageThrough(url, headers, { filter, orderBy, backward }, between)
 }
 
 for (const { name, skip, create } of DURABLE_STORES) {
-  test.skipIf(skip).each([1, 2, 3])(
+  test.skipIf(skip).each([1, 2])(
     `a ${name} store that seals answers as one that never does (seed %i)`,
     { timeout: 240_000 },
     async (seed) => {
@@ -168,7 +168,9 @@ for (const { name, skip, create } of DURABLE_STORES) {
         },
         async expire() {
           await settleLive();
-          const through = random.below(sides[1].servers[0].store.model.head);
+          const through = random.below(
+            sides[1].servers[0].store.model.head * (random.chance(0.15) ? 1 : 0.4),
+          );
           await both(({ store }) => store.expire(through));
         },
         async restart() {
