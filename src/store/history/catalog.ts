@@ -78,23 +78,22 @@ export class Catalog {
    * Calls `decide` under the write lock, with the catalog current. Returns the new segments, or null if nothing
    * was committed. A throw leaves it open whether anything was.
    */
-  swap(decide: () => Swap | null): Promise<Segment[] | null> {
-    return this.exclusively(async () => {
-      let made: Segment[] | null = null;
-      await this.backEnd.append(async () => {
-        await this.refresh();
-        const swap = decide();
-        if (!swap || swap.replace?.some(({ id }) => !this.#known.has(id))) return { entries: [] };
-        const { replace = [], manifests = [], put = [], remove = [], ...rows } = swap;
-        const blobs = await Promise.all(manifests.map(encodeManifest));
-        made = manifests.map((manifest, at) => ({ ...manifest, id: (blobs[at] as Blob).id }));
-        this.unwiped = !swap.erase;
-        const blobChange = { put: [...put, ...blobs], remove: [...remove, ...replace.map(({ id }) => id)] };
-        return { entries: [], ...rows, blobs: blobChange };
-      });
-      if (made) await this.refresh();
-      return made;
-    });
+  async swap(decide: (head: number) => Swap | null): Promise<Segment[] | null> {
+    let made: Segment[] | null = null;
+    const change = async (head: number): Promise<BackEndChange> => {
+      await this.refresh();
+      const swap = decide(head);
+      if (!swap || swap.replace?.some(({ id }) => !this.#known.has(id))) return { entries: [] };
+      const { replace = [], manifests = [], put = [], remove = [], ...rows } = swap;
+      const blobs = await Promise.all(manifests.map(encodeManifest));
+      made = manifests.map((manifest, at) => ({ ...manifest, id: (blobs[at] as Blob).id }));
+      this.unwiped = !swap.erase;
+      const replaced = replace.map(({ id }) => id);
+      return { entries: [], ...rows, blobs: { put: [...put, ...blobs], remove: [...remove, ...replaced] } };
+    };
+    await this.exclusively(() => this.backEnd.append(change));
+    if (made) await this.refresh();
+    return made;
   }
 
   /** Removes the dead segments, a record in each commit. */

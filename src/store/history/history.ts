@@ -48,6 +48,7 @@ export class History implements Log {
             const header = headers[++from - segment.first];
             if (header !== undefined) found.push({ position: from, header });
           }
+          if (from === segment.last) this.#open = undefined;
           continue;
         }
         const rows = await this.backEnd.read(from, limit - found.length);
@@ -55,7 +56,6 @@ export class History implements Log {
           await catalog.refresh();
           if (catalog.through > from) continue;
         }
-        this.#open = undefined;
         return found.concat(rows);
       }
       return found;

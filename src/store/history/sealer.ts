@@ -34,7 +34,7 @@ export class Sealer {
     this.#rawBytes = sizes.segmentRawBytes;
   }
 
-  /** Seals the entries before a position, which must be in the log. It leaves that to a server that is at it. */
+  /** Seals the entries before a position, which is at most the head. It leaves that to a server that is at it. */
   seal(before: number): Promise<void> {
     const { catalog } = this.history;
     return this.#turns.run(async () => {
@@ -66,16 +66,15 @@ export class Sealer {
       const plan = await planSegment(history, this.sizes, through, this.#rawBytes, mayTake);
       if (!plan) return false;
       const { first, last, after, sources } = plan;
+      const isCurrent = () =>
+        catalog.drafts.length === 0 &&
+        catalog.through === after &&
+        sources.every(({ id }) => catalog.live.some((segment) => segment.id === id));
+      const manifests: Manifest[] = [{ state: 'draft', first, last, records: [] }];
       const [draft] =
-        (await catalog.swap(() =>
-          catalog.drafts.length === 0 &&
-          catalog.through === after &&
-          sources.every(({ id }) => catalog.live.some((segment) => segment.id === id))
-            ? { manifests: [{ state: 'draft', first, last, records: [] }] }
-            : null,
-        )) ?? [];
+        (await catalog.swap((head) => (last < head && isCurrent() ? { manifests } : null))) ?? [];
       if (draft) await this.#write(plan, draft);
-      return true;
+      return Boolean(draft) || !isCurrent();
     } catch (error) {
       if (error instanceof Damage) this.#damagedThrough = catalog.through;
       throw error;
@@ -121,7 +120,7 @@ export class Sealer {
       const bodies = await this.history.readBodies(batch.map(({ position }) => position));
       for (const [index, entry] of batch.entries()) {
         const body = bodies[index];
-        if (!body || this.#stopped) return yield null;
+        if (body == null || this.#stopped) return yield null;
         await inSlices(writer.add(entry, Buffer.from(body)));
         if (
           writer.entries < mostRecordEntries &&

@@ -37,7 +37,7 @@ class Gathering {
   /** The entries after one position and up to another, for as long as `fits` says so. */
   async read(after: number, through: number, fits: (position: number, first: number) => boolean) {
     const entries: PlannedEntry[] = [];
-    for (let from = after; ; await pause()) {
+    for (let from = after; ; ) {
       const read = await this.history.read(from, READ_ENTRIES);
       for (const { position, header } of read) {
         if (position > through || !fits(position, entries[0]?.position ?? position)) return entries;
@@ -48,6 +48,7 @@ class Gathering {
         entries.push({ position, header, bodyBytes, runId });
         this.rawBytes += header.length + bodyBytes;
         from = position;
+        if (entries.length % 256 === 0) await pause();
       }
       if (read.length < READ_ENTRIES) return entries;
     }
