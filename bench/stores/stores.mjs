@@ -15,12 +15,12 @@ async function inWorker(profileAs, name, ...args) {
   return result;
 }
 
-/** A store of so many events, built once in a run of the benchmarks. */
-export async function storeOf(events, { shortRuns = false } = {}) {
-  const key = `${events} ${shortRuns} ${settings.released}`;
+/** A store of so many events, built once in a run of the benchmarks. Only one that no server opens stays unsealed. */
+export async function storeOf(events, { shortRuns = false, sealed = true } = {}) {
+  const key = `${events} ${shortRuns} ${sealed} ${settings.released}`;
   if (!built.has(key)) {
     const path = newStorePath();
-    built.set(key, { path, events, ...(await inWorker(null, 'build', path, events, shortRuns)) });
+    built.set(key, { path, events, ...(await inWorker(null, 'build', path, events, shortRuns, sealed)) });
   }
   return built.get(key);
 }

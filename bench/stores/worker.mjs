@@ -12,7 +12,7 @@ const SAMPLES = 2000;
 const SAMPLED = 0.75;
 
 /** Fills a store. Returns some of its tool results, for queries to start from. */
-async function build(path, count, short) {
+async function build(path, count, short, sealed) {
   const store = await open(path);
   const source = traffic(short ? shortRun : agentRun);
   const samples = [];
@@ -29,6 +29,7 @@ async function build(path, count, short) {
       samples.push({ id, runId, agentName, since, cursor: store.cursors.encode(position) });
     }
   }
+  if (sealed) await store.seal();
   await store.close();
   return { samples, eventBytes };
 }

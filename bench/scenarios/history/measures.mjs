@@ -14,7 +14,7 @@ export const streamed = (events) => ({ count: Math.ceil(events / 30 / (DELTAS + 
 /** Limits under which every read of a body goes to the store. */
 export const COLD = { bodyCacheBytes: 1 };
 
-export async function serve(path, { released = false, limits } = {}) {
+export async function serve(path, { released = false, limits = {} } = {}) {
   const folder = released ? buildRelease() : fileURLToPath(new URL('../../..', import.meta.url));
   const { call, stop } = await startProcess('servers/eventail-history.mjs', {
     profileAs: released ? undefined : 'history',
