@@ -21,7 +21,7 @@ const checksum = (id: number, compressed: Buffer) => crc32(compressed, crc32(Str
 export async function toBlob(content: Buffer, isManifest = false): Promise<Blob> {
   const id = randomInt(1, MANIFEST_IDS / 2) + (isManifest ? MANIFEST_IDS : 0);
   const compressed = await promisify(brotliCompress)(content, {
-    params: { [constants.BROTLI_PARAM_QUALITY]: 5, [constants.BROTLI_PARAM_SIZE_HINT]: content.length },
+    params: { [constants.BROTLI_PARAM_QUALITY]: 4, [constants.BROTLI_PARAM_SIZE_HINT]: content.length },
   });
   const bytes = Buffer.concat([Buffer.alloc(CHECKSUM_BYTES), compressed]);
   bytes.writeUInt32LE(checksum(id, compressed));

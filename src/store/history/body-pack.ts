@@ -43,6 +43,10 @@ export class BodyPacker {
   readonly #pieces: number[] = [];
   /** How much of the present body has become pieces. */
   #done = 0;
+  /** Where in the pool the present body's last piece ends, or 0. */
+  #lastEnd = 0;
+  /** By where a piece ends in the pool, the start and length of the piece that last came after it. */
+  readonly #sequels = new Map<number, [start: number, length: number]>();
 
   /** The size of the pack, before compression. */
   get bytes(): number {
@@ -52,7 +56,7 @@ export class BodyPacker {
   /** It yields to offer a pause. */
   *add(body: Buffer): Generator<undefined, void> {
     const before = this.#pieces.length;
-    this.#done = 0;
+    this.#done = this.#lastEnd = 0;
     if (body.length >= LEAST_BODY) {
       const view = viewOf(body);
       for (let at = 0; at + WINDOW <= body.length; yield) at = this.#findRepeats(body, view, at);
@@ -88,9 +92,22 @@ export class BodyPacker {
     while (behind < most && body[at - behind - 1] === this.#pool[start - behind - 1]) behind++;
     if (behind + ahead < LEAST_PIECE) return 0;
     this.#addNew(body, at - behind);
-    this.#pieces.push(start - behind, behind + ahead);
-    this.#done = at + ahead;
+    this.#addPiece(start - behind, behind + ahead, false);
+    // What stands between two messages is too short to be found, but it followed this piece last time too.
+    for (let next = this.#sequels.get(this.#lastEnd); next; next = this.#sequels.get(this.#lastEnd)) {
+      const [from, length] = next;
+      if (agreement(view, this.#done, this.#view, from, Math.min(length, body.length - this.#done)) < length)
+        break;
+      this.#addPiece(from, length, false);
+    }
     return this.#done;
+  }
+
+  #addPiece(start: number, length: number, isNew: boolean): void {
+    this.#pieces.push(isNew ? NEXT : start, length);
+    if (this.#lastEnd) this.#sequels.set(this.#lastEnd, [start, length]);
+    this.#lastEnd = start + length;
+    this.#done += length;
   }
 
   /** Puts the body's bytes up to `end` into the pool. */
@@ -102,7 +119,7 @@ export class BodyPacker {
       this.#view = viewOf(this.#pool);
     }
     this.#used += body.copy(this.#pool, start, this.#done, end);
-    this.#pieces.push(NEXT, length);
+    this.#addPiece(start, length, true);
     if (body.length < LEAST_BODY) return;
     this.#table ??= new Int32Array(2 ** TABLE_BITS);
     for (let at = start; at + WINDOW <= this.#used; at += WINDOW)

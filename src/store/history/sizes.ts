@@ -8,11 +8,11 @@ export const SIZES = {
   /** A segment spans fewer positions than this, so that its headers can be held at once. */
   segmentPositions: 2 ** 17,
   /** A segment's bodies, with repeats stored once. A replay needs all of them at once, so they must fit the cache. */
-  segmentBytes: 24 * MiB,
+  segmentBytes: 32 * MiB,
   /** A segment's entries, repeats included. */
   segmentRawBytes: 512 * MiB,
   /** A record ends with the first thread that takes it past this size. Reading one event inflates that much. */
-  recordBytes: 512 * KiB,
+  recordBytes: MiB,
   /** A record ends at one of these even in the middle of a run. */
   mostRecordBytes: 4 * MiB,
   mostRecordEntries: 8192,
