@@ -56,7 +56,10 @@ async function expectClean(name, store, expected = states.at(-1)) {
   await store.seal();
   const { catalog } = store.history;
   expect(await contentOf(store)).toEqual(expected);
-  expect(await new Check(store.history, false).run()).toMatchObject({ damaged: [], rebuilt: { filters: 0, facts: 0 } });
+  expect(await new Check(store.history, false).run()).toMatchObject({
+    damaged: [],
+    rebuilt: { filters: 0, facts: 0 },
+  });
   await store.close();
   expect(await storedText(name)).not.toMatch(/(old|long) secret/);
   const count = async (table) => (await inStore(name, `SELECT 1 FROM ${table}`)).length;
