@@ -6,6 +6,8 @@ import { Wiper } from './wiper.js';
 const HEAD = 'SELECT coalesce(max(position), 0) FROM entries';
 const RANGE =
   'SELECT position, header FROM entries WHERE position > ? AND position <= ? ORDER BY position LIMIT ?';
+const BODIES =
+  'SELECT (SELECT body FROM entries WHERE position = value AND position <= ?) FROM json_each(?) ORDER BY rowid';
 const DROP = 'DELETE FROM entries WHERE position > ? AND position <= ?';
 const STRETCH = 'SELECT header FROM entries WHERE position BETWEEN ? AND ? ORDER BY position';
 
@@ -54,8 +56,9 @@ export class SqliteLog implements BackEnd {
   }
 
   async readBodies(positions: readonly number[]): Promise<(string | null)[]> {
-    const body = this.#file.connection.prepare<string>('SELECT body FROM entries WHERE position = ?').pluck();
-    return positions.map((position) => (position > this.#visible ? null : (body.get(position) ?? null)));
+    // One statement takes the read lock once. A statement for each body would spend half its time on that.
+    const bodies = this.#file.connection.prepare<string | null>(BODIES).pluck();
+    return bodies.all(this.#visible, JSON.stringify(positions));
   }
 
   async listManifests(): Promise<number[]> {
