@@ -1,4 +1,6 @@
 import { newStorePath } from '../harness/folder.mjs';
+import { throughput } from '../harness/measure.mjs';
+import { startServer } from '../harness/processes.mjs';
 import { RELEASE } from '../harness/released.mjs';
 import {
   atLeast,
@@ -12,7 +14,9 @@ import {
   whole,
 } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
+import { EventSource } from '../load/events.mjs';
 import { graphql } from '../load/http.mjs';
+import { publishBatch } from '../load/publish.mjs';
 import {
   besideDelivery,
   COLD,
@@ -135,7 +139,45 @@ async function upgraded() {
   );
 }
 
+/** Events a second, from eight publishers in batches of 100. */
+async function publishFor(ms, server) {
+  const end = performance.now() + ms;
+  const sources = Array.from({ length: 8 }, () => new EventSource());
+  const publish = async (source) => {
+    while (performance.now() < end) await publishBatch(server, source.take(100));
+  };
+  const { rate } = await throughput(server, async () => {
+    await Promise.all(sources.map(publish));
+    return sources.reduce((sum, { count }) => sum + count, 0);
+  });
+  return rate;
+}
+
+async function ingest() {
+  const ms = size(6000, 500);
+  const [server, yoga] = [await serve(newStorePath()), await startServer('yoga-array')];
+  for (const each of [yoga, server]) await publishFor(ms / 4, each);
+  const alone = await publishFor(ms, server);
+  const sealing = server.call('seal');
+  const beside = await publishFor(ms, server);
+  await sealing;
+  await server.stop();
+  const peer = await publishFor(ms, yoga);
+  heading(
+    'Ingest while sealing',
+    `Batches of 100 from 8 publishers. Stock Yoga appends ${figure(peer)} events a second to an array.`,
+  );
+  table(
+    ['Eventail', 'events/s', 'against stock Yoga'],
+    [
+      ['not sealing', figure(alone), ...reported(alone / peer)],
+      ['sealing', figure(beside), ...atLeast(beside / peer, 0.6)],
+    ],
+  );
+}
+
 export default async function history() {
   await disk();
   await upgraded();
+  await ingest();
 }
