@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { findEvents } from '../../src/event-system/queries/event-scan.js';
 import { Tables } from '../../src/event-system/tables.js';
+import { bodiesWanted } from '../../src/event-system/task.js';
 import { compileFilter } from '../../src/events/filter.js';
 import { addEvent } from '../support/models.js';
 import { T0 } from '../support/samples.js';
@@ -32,7 +33,7 @@ test.each(['RECEIVED', 'TIMESTAMP'])(
       const task = findEvents(tables, selection, {}, Infinity);
       let step = task.next();
       change(tables);
-      while (!step.done) step = task.next(step.value?.map(() => BODY));
+      while (!step.done) step = task.next(bodiesWanted(step.value)?.map(() => BODY));
       expect(step.value.map(({ id }) => id)).toEqual(ids);
     }
   },

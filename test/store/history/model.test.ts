@@ -44,7 +44,12 @@ const QUESTIONS = [
 
 /** Cursors keep only their position, since the two stores have other ids and clocks. */
 const comparable = (answer) =>
-  JSON.parse(JSON.stringify(answer).replace(/[\da-f]{8}-([\da-f]{12})(\*[\da-f]{12})?(-[\da-z]+)?/g, '$1'));
+  JSON.parse(
+    JSON.stringify(answer).replace(
+      /[\da-f]{8}-([\da-f]{12}(?:\.[\da-f]{12})?)(\*[\da-f]{12})?(-[\da-z]+)?/g,
+      '$1',
+    ),
+  );
 
 /** Unruly events, many of them late, with prompts that repeat and words that few of them have. */
 function eventsFor(random, count) {
