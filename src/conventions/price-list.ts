@@ -14,5 +14,9 @@ export interface PricedCall {
   reasoning: number;
 }
 
-/** What a call costs in US dollars; null if its model is unknown. */
-export type PriceList = (call: PricedCall) => number | null;
+export interface PriceList {
+  /** What a call costs in US dollars; null if its model is unknown. */
+  (call: PricedCall): number | null;
+  /** Changes whenever a price may, so that costs which were saved are known to be stale. None if it prices nothing. */
+  id?: string;
+}

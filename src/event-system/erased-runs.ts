@@ -10,8 +10,8 @@ const SLICE_EVENTS = 512;
  * slices. Where the events were in the log is kept, so that the store can remove them there too.
  */
 export class ErasedRuns {
-  /** The runs that still have rows, each with its first event. */
-  readonly #hidden = new Map<Run, BodyRef>();
+  /** The runs that still have rows, each with its first event; null for one that has only moved to the shelf. */
+  readonly #hidden = new Map<Run, BodyRef | null>();
   #cleared: BodyRef[] = [];
 
   constructor(private readonly tables: Tables) {}
@@ -28,7 +28,12 @@ export class ErasedRuns {
 
   add(run: Run): void {
     this.tables.events.hiddenRuns.add(run.root);
-    this.#hidden.set(run, this.#refOf(run.byPosition.first));
+    this.#hidden.set(run, run.isAway ? null : this.#refOf(run.byPosition.first));
+  }
+
+  /** Takes erased events that had no rows. */
+  addCleared(refs: readonly BodyRef[]): void {
+    this.#cleared = this.#cleared.concat(refs);
   }
 
   /** Frees up to `count` rows, each run's latest first. */
@@ -38,7 +43,7 @@ export class ErasedRuns {
     for (const [run, first] of this.#hidden) {
       for (; left > 0 && run.byTime.size > 0; left--) this.clearRow(run.byPosition.last);
       if (run.byTime.size > 0) return;
-      this.#cleared.push(first);
+      if (first) this.#cleared.push(first);
       this.#hidden.delete(run);
       tables.events.hiddenRuns.delete(run.root);
       tables.freeRun(run);
@@ -51,7 +56,8 @@ export class ErasedRuns {
 
   clearRow(row: number): void {
     const ref = this.#refOf(row);
-    if (ref.position !== this.#hidden.get(this.tables.runOf(row))?.position) this.#cleared.push(ref);
+    const first = this.#hidden.get(this.tables.runOf(row));
+    if (first !== null && ref.position !== first?.position) this.#cleared.push(ref);
     this.tables.freeRow(row);
   }
 

@@ -6,10 +6,10 @@ export type { Chain } from './queries/chains.js';
 export type { Distribution } from './queries/distribution.js';
 export type { ErrorPattern } from './queries/error-patterns.js';
 export type { EventOrder, Selection } from './queries/event-plan.js';
-export type { Range } from './queries/event-scan.js';
 export type { Within } from './queries/event-within.js';
 export type { AgentInfo, EventTypeInfo } from './queries/inventory.js';
 export type { LabelValue } from './queries/label-inventory.js';
+export type { Range } from './queries/merge.js';
 export type { Rank, RankedPage, Ranking } from './queries/ranking.js';
 export type { LabelFilter, RunFilter } from './queries/run-filter.js';
 export type { RunGroup, RunStats, ScoreStats } from './queries/run-stats.js';
@@ -23,12 +23,25 @@ export { type Reader, ReadModel } from './read-model.js';
 export type { ErasableRun } from './readers/erasing-reader.js';
 export type { Score } from './readers/run-reader.js';
 export type { SpanPage, SpanPageRequest } from './readers/span-reader.js';
+export type { Known, KnownRun } from './readers/writing-reader.js';
 export { type Grant, REVEALS, type Reveal, reveals, type Scope } from './scope/grant.js';
 export { logKey } from './scope/log-order.js';
 export { ScopeIndex } from './scope/scope-index.js';
 export { ScopedView } from './scope/scoped-view.js';
 export { showBody } from './scope/shown-body.js';
+export { type Archive, SHEETS, type SheetName } from './shelf/archive.js';
+export { type Choice, MOST_FAMILIES, type VolumeContent } from './shelf/shelving.js';
+export { Volume } from './shelf/volume.js';
 export type { Usage } from './spans/amounts.js';
 export type { Status } from './spans/span-table.js';
-export { bodiesWanted, bodyBatches, type Meter, Sieve, type Sifted, type Task, type Want } from './task.js';
+export {
+  bodiesWanted,
+  bodyBatches,
+  type Meter,
+  Sieve,
+  type Sifted,
+  type Task,
+  Wait,
+  type Want,
+} from './task.js';
 export type { Watch } from './watches/watch.js';

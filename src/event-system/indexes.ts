@@ -10,7 +10,8 @@ export type NameIndex = Map<number, RowList>;
 export class Indexes {
   readonly all = new RowList();
   readonly byTime = new RowList();
-  readonly timeRanges = new TimeRanges();
+  /** A table that holds only a few runs goes without. */
+  readonly timeRanges: TimeRanges | null;
   readonly failures = new RowList();
   readonly byType: NameIndex = new Map();
   readonly byAgent: NameIndex = new Map();
@@ -20,7 +21,8 @@ export class Indexes {
   readonly #lastSeen = new Map<number, number>();
   readonly #events: EventTable;
 
-  constructor(events: EventTable) {
+  constructor(events: EventTable, isSmall: boolean) {
+    this.timeRanges = isSmall ? null : new TimeRanges();
     this.#events = events;
   }
 
@@ -43,10 +45,10 @@ export class Indexes {
   add(row: number): void {
     const events = this.#events;
     const agent = events.agent.get(row);
-    this.all.push(row);
+    this.all.insert(row, events.byPosition);
     this.byTime.insert(row, events.byTime);
-    this.timeRanges.add(events.position.get(row), events.timestamp.get(row));
-    if (events.flags.get(row) & FAILURE) this.failures.push(row);
+    this.timeRanges?.add(events.position.get(row), events.timestamp.get(row));
+    if (events.flags.get(row) & FAILURE) this.failures.insert(row, events.byPosition);
     this.#push(this.byType, events.type.get(row), row);
     this.#push(this.byAgent, agent, row);
     this.#push(this.byThread, events.thread.get(row), row);
@@ -75,7 +77,7 @@ export class Indexes {
       list = new RowList();
       index.set(name, list);
     }
-    list.push(row);
+    list.insert(row, this.#events.byPosition);
   }
 
   #pull(index: NameIndex, name: number, row: number): void {

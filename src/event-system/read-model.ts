@@ -1,13 +1,17 @@
 import type { PriceList } from '../conventions/index.js';
 import type { EventRecord, Header } from './header.js';
+import { Parts } from './parts.js';
 import { isPlainlyOutsideTools } from './queries/in-tool.js';
-import { StreamedText } from './queries/streamed-text.js';
 import { ErasingReader } from './readers/erasing-reader.js';
 import { EventReader } from './readers/event-reader.js';
 import { RunReader } from './readers/run-reader.js';
 import { SpanReader } from './readers/span-reader.js';
 import { ThreadReader } from './readers/thread-reader.js';
-import { Tables } from './tables.js';
+import { WritingReader } from './readers/writing-reader.js';
+import type { Archive } from './shelf/archive.js';
+import { Returns } from './shelf/returns.js';
+import { Shelving } from './shelf/shelving.js';
+import type { Tables } from './tables.js';
 import type { Task } from './task.js';
 import { Watches } from './watches/watches.js';
 
@@ -27,27 +31,37 @@ export interface Reader {
   readonly threads: Methods<ThreadReader>;
 }
 
-/** The index of a log. It is given the log's entries in order, and does no I/O of its own. */
+/** The index of a log. It is given the log's entries in order, and asks its archive for what it has shelved. */
 export class ReadModel implements Reader {
   readonly events: EventReader;
   readonly runs: RunReader;
   readonly spans: SpanReader;
   readonly threads: ThreadReader;
   readonly erasing: ErasingReader;
+  readonly writing: WritingReader;
+  readonly shelving: Shelving;
+  readonly #parts: Parts;
   readonly #tables: Tables;
+  readonly #returns: Returns;
   readonly #watches: Watches;
 
-  /** @param prices Default: none, so that a cost is only what producers report. */
-  constructor(prices: PriceList = () => null) {
-    const tables = new Tables(prices);
-    const streams = new StreamedText(tables);
-    this.#tables = tables;
-    this.#watches = new Watches(tables);
-    this.events = new EventReader(tables);
-    this.runs = new RunReader(tables, this.#watches, streams);
-    this.spans = new SpanReader(tables, this.#watches, streams);
-    this.threads = new ThreadReader(tables);
-    this.erasing = new ErasingReader(tables);
+  /**
+   * @param prices Default: none, so that a cost is only what producers report.
+   * @param archive Without one, all stays in memory.
+   */
+  constructor(prices: PriceList = () => null, archive?: Archive) {
+    const parts = new Parts(prices, archive);
+    this.#parts = parts;
+    this.#tables = parts.tables;
+    this.#watches = new Watches(parts.open);
+    this.#returns = new Returns(parts, this.#watches);
+    this.events = new EventReader(parts);
+    this.runs = new RunReader(parts, this.#watches);
+    this.spans = new SpanReader(parts, this.#watches);
+    this.threads = new ThreadReader(parts);
+    this.erasing = new ErasingReader(parts);
+    this.writing = new WritingReader(parts, this.#returns);
+    this.shelving = new Shelving(parts, this.#watches);
   }
 
   /** The last position applied. */
@@ -55,20 +69,36 @@ export class ReadModel implements Reader {
     return this.#tables.head;
   }
 
-  /** How much is stored. `indexBytes` is an estimate of the memory in use. */
-  get size(): { events: number; runs: number; bodyBytes: number; indexBytes: number } {
+  /** How much is stored, how many of those events are in memory, and the size of their bodies. `indexBytes` is an estimate of the memory in use. */
+  get size(): { events: number; runs: number; openEvents: number; indexBytes: number; bodyBytes: number } {
+    const { shelf, away } = this.#parts;
     const { indexes, runs, bodyBytes, bytes } = this.#tables;
+    const openEvents = indexes.all.size - away.events;
     return {
-      events: indexes.all.size,
-      runs: runs.size - Number(runs.has(null)),
+      events: openEvents + shelf.events,
+      runs: runs.size - Number(runs.has(null)) - away.runs + shelf.runs,
+      openEvents,
+      indexBytes: bytes + shelf.bytes,
       bodyBytes,
-      indexBytes: bytes,
     };
   }
 
   /** Whether some run's spans have yet to take account of its latest events. */
   get hasStaleSpans(): boolean {
     return this.#tables.updater.hasStale || this.#tables.runIndex.hasStale;
+  }
+
+  /**
+   * Null if an entry can be applied at once. Otherwise it concerns runs on the shelf, and this fetches them. Call the
+   * function that it returns, and then apply the entry in the same step.
+   */
+  prepare(entry: Header | { position: number; runs: readonly number[] }): Task<() => void> | null {
+    const returns = this.#returns;
+    const { position } = entry;
+    const families =
+      'id' in entry ? returns.touchedBy(entry, position) : returns.erasedBy(position, entry.runs);
+    if (families.length === 0) return null;
+    return returns.bringBack(families, position, 'id' in entry ? [] : entry.runs);
   }
 
   /** Adds the next event of the log, whose id must be new. */
@@ -84,6 +114,7 @@ export class ReadModel implements Reader {
   erase(position: number, runs: readonly number[], runlessThrough: number): void {
     const tables = this.#tables;
     tables.head = position;
+    this.#returns.taint(position, runs);
     for (const first of runs) {
       const row = tables.rowAt(first);
       if (row) tables.eraseRun(tables.runOf(row));
@@ -113,25 +144,7 @@ export class ReadModel implements Reader {
 
   /** When the last event at or before a position was received, of those not erased; 0 if there is none. */
   receivedAtOf(position: number): number {
-    return this.#tables.receivedAtOf(position);
-  }
-
-  hasRun(id: string): boolean {
-    return this.#tables.runs.has(id);
-  }
-
-  /** When a run's monotonic clock read zero, if an event has tied it. */
-  clockZeroOf(runId: string): number | null {
-    return this.#tables.runs.get(runId)?.clockZero ?? null;
-  }
-
-  /** For each key of a run's own labels, the time of the event that gave its value. */
-  labelTimesOf(runId: string): Map<string, number> {
-    const { runs, events } = this.#tables;
-    const run = runs.get(runId);
-    return new Map(
-      run?.labelRows?.map((row, at) => [run.ownLabels[at * 2] as string, events.timestamp.get(row)]),
-    );
+    return this.#parts.receivedAtOf(position);
   }
 
   /** Whether an event is known at once to lie in no tool, so that a scoped view would hide none of its speech. */

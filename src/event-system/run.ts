@@ -1,6 +1,7 @@
 import { RowList } from './columns/row-list.js';
 import type { EventTable } from './event-table.js';
 import { type LabelEntry, type Labels, NO_LABELS } from './runs/labels.js';
+import type { TableRun } from './runs/table-run.js';
 import type { SpanPass } from './spans/span-pass.js';
 
 /** A run that has received nothing for this many microseconds is taken to have stopped. */
@@ -46,7 +47,15 @@ export class Run {
   unanswered: Map<number, number[]> | null = null;
   /** How many more of its events start a span than end one. */
   startsOverEnds = 0;
+  /** Whether a link joins one of its events to one without a run. */
+  tiedToRunless = false;
+  /** Set once its rows are given up: it has been erased, or is on the shelf. */
   erased = false;
+  /** The shelf's epochs at which it left for the shelf and came back, in turn. */
+  moves: number[] | null = null;
+  /** Whether it is about to come back, so that its rows must stay. */
+  isReturning = false;
+  listed: TableRun | undefined;
 
   /** The position at which it, or a link to its parent, last changed; and its neighbours in that order. */
   changedAt = 0;
@@ -72,12 +81,23 @@ export class Run {
   /**
    * @param root The row in the span table that holds its top spans and totals. It also identifies the run.
    * @param row Its row in the run index.
+   * @param origin The position of its first event.
    */
   constructor(
     readonly id: string | null,
     readonly root: number,
     readonly row: number,
+    readonly origin: number,
   ) {}
+
+  /** Whether the shelf answers for it. Its rows stay a little longer, for the tasks that are reading them. */
+  get isAway(): boolean {
+    return this.moves !== null && this.moves.length % 2 === 1;
+  }
+
+  wasAwayAt(epoch: number): boolean {
+    return this.moves !== null && this.moves.filter((move) => move <= epoch).length % 2 === 1;
+  }
 
   /** Until an event comes out of time order, this is `byTime` itself. Whoever keeps it must check that it still is. */
   get byPosition(): RowList {

@@ -28,10 +28,10 @@ const OPEN_SPAN_BYTES = 400;
 const CALL_BYTES = 120;
 const FAILURE_BYTES = 350;
 
-/** What is kept in memory of all events: headers, indexes, runs and spans. It holds no bodies. */
+/** What is kept in memory of some runs: headers, indexes, runs and spans. It holds no bodies. */
 export class Tables {
   readonly events = new EventTable();
-  readonly indexes = new Indexes(this.events);
+  readonly indexes: Indexes;
   readonly spans = new SpanTable();
   readonly updater: SpanUpdater;
   readonly runs = new Map<string | null, Run>();
@@ -42,7 +42,7 @@ export class Tables {
   head = 0;
   /** Counts erasures, after which row numbers may mean other events. */
   erasures = 0;
-  /** The size of all bodies. */
+  /** The size of its events' bodies. */
   bodyBytes = 0;
   /** Told of every run that changes, and whom that concerns; see run-change.ts. */
   onRunChange: ((run: Run, concerns: number) => void) | undefined;
@@ -52,7 +52,15 @@ export class Tables {
   /** Passes are made only when spans are read, so room is set aside for them as events arrive. */
   #passBytes = 0;
 
-  constructor(readonly prices: PriceList) {
+  /** Whether the events being added are returning from the shelf. */
+  #restoring = false;
+
+  /** @param isSmall Whether it is for a few runs that are only read. */
+  constructor(
+    readonly prices: PriceList,
+    isSmall = false,
+  ) {
+    this.indexes = new Indexes(this.events, isSmall);
     this.updater = new SpanUpdater(this.events, this.spans, prices);
   }
 
@@ -92,15 +100,11 @@ export class Tables {
     return events.position.get(row) === position && !events.isHidden(row) ? row : 0;
   }
 
-  /** When the last event at or before a position was received, of those not erased; 0 if there is none. */
-  receivedAtOf(position: number): number {
-    const [row] = this.indexes.all.slice(
-      { time: 0, position: position + 1 },
-      this.events.byPosition,
-      1,
-      true,
+  /** The row of the last event at or before a position, or 0. */
+  rowUpTo(position: number): number {
+    return (
+      this.indexes.all.slice({ time: 0, position: position + 1 }, this.events.byPosition, 1, true)[0] ?? 0
     );
-    return row ? this.events.receivedAt.get(row) : 0;
   }
 
   /** The row of an event that was read earlier, or 0 if it has been erased since. */
@@ -132,7 +136,7 @@ export class Tables {
     const { events } = this;
     const namesake = this.erased.pending ? events.ids.find(header.id) : 0;
     if (events.isHidden(namesake)) this.erased.clearRow(namesake);
-    const run = this.runs.get(header.runId) ?? this.#openRun(header.runId);
+    const run = this.runs.get(header.runId) ?? this.#openRun(header.runId, header.position);
     const row = events.add(header, run.root);
     const role = spanRole(header.type);
     this.head = header.position;
@@ -160,8 +164,17 @@ export class Tables {
     }
   }
 
-  /** Erases a run. Its rows are freed by {@link erased}. */
-  eraseRun(run: Run): void {
+  /** Adds the next events of runs that are returning from the shelf. They count as away, and nobody is told of them. */
+  restore(headers: readonly Header[]): void {
+    const { head } = this;
+    this.#restoring = true;
+    for (const header of headers) this.add(header);
+    this.#restoring = false;
+    this.head = head;
+  }
+
+  /** Hides a run. Its rows are freed by {@link erased}. */
+  dropRun(run: Run): void {
     this.erasures++;
     this.runIndex.remove(run);
     this.erased.add(run);
@@ -170,6 +183,15 @@ export class Tables {
     this.updater.forget(run);
     this.recentRuns.remove(run);
     this.runs.delete(run.id);
+  }
+
+  /** Tells all whom it may concern that a run has changed at the head. */
+  noteChange(run: Run): void {
+    this.#announce(run, EVERYONE);
+  }
+
+  eraseRun(run: Run): void {
+    this.dropRun(run);
     this.onRunChange?.(run, EVERYONE);
     for (const delegator of run.delegators ?? []) {
       delegator.delegates?.delete(run);
@@ -234,8 +256,10 @@ export class Tables {
     this.#passBytes += (Math.max(0, run.startsOverEnds) - open) * OPEN_SPAN_BYTES;
   }
 
-  #openRun(id: string | null): Run {
-    const run = new Run(id === null ? null : detach(id), this.spans.rows.take(), this.runIndex.rows.take());
+  #openRun(id: string | null, origin: number): Run {
+    const { spans, runIndex } = this;
+    const run = new Run(id === null ? null : detach(id), spans.rows.take(), runIndex.rows.take(), origin);
+    if (this.#restoring) run.moves = [0];
     this.runs.set(run.id, run);
     this.#runByRoot.set(run.root, run);
     this.#textBytes += (id?.length ?? 0) * 2;
@@ -266,8 +290,10 @@ export class Tables {
   }
 
   #announce(run: Run, concerns: number): void {
-    this.recentRuns.note(run, this.head);
     this.runIndex.invalidate(run);
+    run.changedAt = this.head;
+    if (this.#restoring) return;
+    this.recentRuns.note(run);
     this.onRunChange?.(run, concerns);
   }
 
@@ -276,7 +302,10 @@ export class Tables {
     const { events } = this;
     if (!events.isStored(parent)) return;
     const [parentRun, childRun] = [this.runOf(parent), this.runOf(child)];
-    if (parentRun.id === null || childRun.id === null) return;
+    if (parentRun.id === null || childRun.id === null) {
+      parentRun.tiedToRunless = childRun.tiedToRunless = true;
+      return;
+    }
     if (parentRun === childRun) {
       noteChild(events, this.spans, child, childRun.traced, (start) =>
         this.updater.invalidate(childRun, start),

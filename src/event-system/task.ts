@@ -8,7 +8,7 @@ import type { BodyRef } from './header.js';
  */
 export type Task<T> = Generator<Want, T, (Body | null)[]>;
 
-export type Want = readonly BodyRef[] | Sieve | undefined;
+export type Want = readonly BodyRef[] | Sieve | Wait | undefined;
 
 /** Where in the log a text may be. It errs only towards yes. */
 export interface Sifted {
@@ -25,8 +25,22 @@ export class Sieve {
   constructor(readonly needle: string) {}
 }
 
+/** A task yields one for something that has to be fetched. Its runner waits for `until()`. */
+export class Wait {
+  constructor(readonly until: () => Promise<unknown>) {}
+}
+
+export function* waitFor<T>(fetch: () => Promise<T>): Task<T> {
+  let value!: T;
+  yield new Wait(async () => {
+    value = await fetch();
+  });
+  return value;
+}
+
 /** The bodies that a task has asked for, if any. */
-export const bodiesWanted = (want: Want) => (want instanceof Sieve ? undefined : want);
+export const bodiesWanted = (want: Want) =>
+  want instanceof Sieve || want instanceof Wait ? undefined : want;
 
 /** A search of fewer events than this reads them sooner than the filters of a large store. */
 export const WORTH_SIFTING = 256;

@@ -1,9 +1,9 @@
+import type { Slots } from '../core/slots.js';
 import { type EventRecord, logKey } from '../event-system/index.js';
 import type { CursorValue } from '../store/cursors.js';
 import type { EventFeed } from './event-feed.js';
 import { Group, type Host, type Member, type Render } from './group.js';
 import type { Batch } from './sink.js';
-import type { Slots } from './slots.js';
 
 export interface EventHost extends Host {
   readonly replays: Slots;

@@ -1,10 +1,10 @@
 import { pause } from '../core/scheduler.js';
+import { Slots } from '../core/slots.js';
 import type { Store } from '../store/store.js';
 import { EventGroup, type EventHost } from './event-group.js';
 import type { Feeds } from './feeds.js';
 import type { Group, Member, Render } from './group.js';
 import type { Sink } from './sink.js';
-import { Slots } from './slots.js';
 import { StateGroup } from './state-group.js';
 import type { Topic } from './topic.js';
 

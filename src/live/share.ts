@@ -1,8 +1,8 @@
 import { Bucket } from '../core/bucket.js';
 import { enqueue, type Requester } from '../core/scheduler.js';
+import { Slots } from '../core/slots.js';
 import type { Task } from '../event-system/index.js';
 import type { Render } from './group.js';
-import { Slots } from './slots.js';
 
 const MS_PER_SECOND = 50;
 const MS_AT_A_STRETCH = 5;

@@ -15,14 +15,20 @@ export interface NewEntry {
   body: string;
 }
 
-/** Bytes that a back end keeps beside the rows, and never looks inside. Sealed entries are made of them. */
+/** Bytes that a back end keeps beside the rows, and never looks inside. Sealed entries and volumes are made of them. */
 export interface Blob {
   id: number;
   bytes: Buffer;
 }
 
-/** The blobs with ids from here on are manifests, which name the others. */
-export const MANIFEST_IDS = 2 ** 48;
+/** Each kind of blob has its ids in a range of this size. Those of the later kinds lead to all others. */
+const BLOB_IDS = 2 ** 48;
+const BLOB_KINDS = { part: 0, manifest: 1, spine: 2 };
+export type BlobKind = keyof typeof BLOB_KINDS;
+
+/** The least id of a kind, and the least of the next. */
+export const idsOf = (kind: BlobKind) =>
+  [BLOB_KINDS[kind] * BLOB_IDS, (BLOB_KINDS[kind] + 1) * BLOB_IDS] as const;
 
 /** What one commit does, wholly or not at all. */
 export interface Change {
@@ -90,8 +96,11 @@ export interface Log {
 export interface BackEnd extends Log {
   append(decide: (head: number) => Promise<BackEndChange>): Promise<void>;
 
-  /** The ids of the blobs that are manifests. */
-  listManifests(): Promise<number[]>;
+  /** The headers of these rows, in the order asked; null for one that is not there. */
+  readHeaders(positions: readonly number[]): Promise<(string | null)[]>;
+
+  /** The ids of all blobs of a kind. */
+  listBlobs(kind: BlobKind): Promise<number[]>;
 
   /** In the order asked; null for one that is not there. */
   readBlobs(ids: readonly number[]): Promise<(Buffer | null)[]>;

@@ -2,8 +2,9 @@ import { randomBytes } from 'node:crypto';
 import {
   type BackEnd,
   type BackEndChange,
+  type BlobKind,
+  idsOf,
   type LogEntry,
-  MANIFEST_IDS,
   type NewEntry,
   SECRET_BYTES,
 } from './log.js';
@@ -26,6 +27,10 @@ export class MemoryLog implements BackEnd {
     return found;
   }
 
+  async readHeaders(positions: readonly number[]): Promise<(string | null)[]> {
+    return positions.map((position) => this.#entries.get(position)?.header ?? null);
+  }
+
   async readBodies(positions: readonly number[]): Promise<(string | null)[]> {
     return positions.map((position) => this.#entries.get(position)?.body ?? null);
   }
@@ -39,8 +44,9 @@ export class MemoryLog implements BackEnd {
     for (const { id, bytes } of blobs?.put ?? []) this.#blobs.set(id, bytes);
   }
 
-  async listManifests(): Promise<number[]> {
-    return [...this.#blobs.keys()].filter((id) => id >= MANIFEST_IDS);
+  async listBlobs(kind: BlobKind): Promise<number[]> {
+    const [from, until] = idsOf(kind);
+    return [...this.#blobs.keys()].filter((id) => id >= from && id < until);
   }
 
   async readBlobs(ids: readonly number[]): Promise<(Buffer | null)[]> {

@@ -7,7 +7,7 @@ import { type Limits, limitExceeded } from '../core/limits.js';
 import { type Pacer, paced } from '../core/pacer.js';
 import { monotonicReading, now } from '../core/time.js';
 import { toJsonInSlices } from '../core/to-json.js';
-import type { ReadModel } from '../event-system/index.js';
+import type { Known } from '../event-system/index.js';
 import type { AgentEvent, EventInput } from '../events/event.js';
 import { readName, type ValidateOptions, validateEvent } from '../events/validate.js';
 import { bodyFields, encodeBody } from './entry-codec.js';
@@ -112,15 +112,19 @@ function admit(
 }
 
 /** Turns monotonic readings into times. The commit corrects them if another request ties the run's clock first. */
-export function tieClocks(items: readonly Admitted[], options: PublishOptions, model: ReadModel): void {
-  const readings = items.filter((item) => item.clockZero !== null);
+export function tieClocks(
+  readings: readonly Admitted[],
+  options: PublishOptions,
+  known: readonly (Known | Error)[],
+): void {
   const last = new Map<string | null, number>();
   for (const { event } of readings)
     last.set(event.runId, Math.max(event.timestamp, last.get(event.runId) ?? 0));
   const present = now();
-  for (const item of readings) {
+  for (const [index, item] of readings.entries()) {
     const { runId } = item.event;
-    const tied = runId === null ? null : model.clockZeroOf(runId);
+    const stored = known[index];
+    const tied = stored instanceof Error ? null : stored?.run?.clockZero;
     item.clockZero = tied ?? options.clockZero ?? present - (last.get(runId) as number);
     item.event.timestamp += item.clockZero;
   }

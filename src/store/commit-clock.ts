@@ -26,8 +26,22 @@ export class CommitClock {
   /** Call it with each event of the log, in order. */
   note(event: CommitTime & { position: number }): void {
     const { position, stampOffset } = event;
-    if (stampOffset !== this.#last.stampOffset) this.#changes.push({ position, stampOffset });
+    if (stampOffset !== 0 || this.#changes.length > 0) this.#noteOffset(position, stampOffset);
     this.#last = event;
+  }
+
+  /** Each position at which the offset changes, followed by the new offset. A volume keeps them for its events. */
+  get notes(): number[] {
+    return this.#changes.flatMap(({ position, stampOffset }) => [position, stampOffset]);
+  }
+
+  addNotes(notes: readonly number[]): void {
+    for (let at = 0; at < notes.length; at += 2) {
+      const [position, stampOffset] = notes.slice(at, at + 2) as [number, number];
+      const index = this.#changeAt(position);
+      if (this.#changes[index]?.position !== position)
+        this.#changes.splice(index + 1, 0, { position, stampOffset });
+    }
   }
 
   /** The times for a commit that is made when the wall clock reads `wall`. */
@@ -54,6 +68,11 @@ export class CommitClock {
         return millis(receivedAt) + change.stampOffset;
     }
     return millis(receivedAt);
+  }
+
+  #noteOffset(position: number, stampOffset: number): void {
+    if (stampOffset !== (this.#changes[this.#changeAt(position)]?.stampOffset ?? 0))
+      this.addNotes([position, stampOffset]);
   }
 
   #changeAt(position: number): number {

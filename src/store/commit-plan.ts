@@ -3,7 +3,7 @@ import { badInput, EventailError, quote } from '../core/errors.js';
 import { hashInSlices } from '../core/hash.js';
 import { paced } from '../core/pacer.js';
 import { pause } from '../core/scheduler.js';
-import type { ReadModel } from '../event-system/index.js';
+import type { EventRecord, Known, KnownRun, ReadModel } from '../event-system/index.js';
 import { bodyBatches } from '../event-system/index.js';
 import type { AgentEvent } from '../events/event.js';
 import type { NewEntry } from '../log/log.js';
@@ -15,7 +15,7 @@ import { Damage, readApart } from './history/damage.js';
 import { NewLabels } from './new-labels.js';
 import { accepted, type Outcome, rejected } from './outcome.js';
 import { contentHash, contentOf, type Holder, isRetry } from './retries.js';
-import { runTask } from './run-task.js';
+import type { TaskRunner } from './task-runner.js';
 
 /** Other requests wait while a plan is made, so it goes before scans. */
 const WRITER = { aborted: false, priority: 'urgent' } as const;
@@ -24,6 +24,17 @@ const LARGE_BODY_BYTES = 256 * 1024;
 
 function hashOf(bodyBytes: number, event: AgentEvent): number | Promise<number> {
   return bodyBytes > LARGE_BODY_BYTES ? paced(hashInSlices(contentOf(event))) : contentHash(event);
+}
+
+/** What is stored already that concerns each event, or the damage that keeps that from being known. */
+export function lookUp(
+  model: ReadModel,
+  runner: TaskRunner,
+  items: readonly Admitted[],
+): Promise<(Known | Damage)[]> {
+  return readApart(items, async (some) =>
+    runner.run(model.writing.lookUp(some.map(({ event }) => event)), WRITER),
+  );
 }
 
 /**
@@ -37,7 +48,8 @@ export class CommitPlan {
   readonly #holders = new Map<string, Holder | Damage>();
   readonly #runs = new Set<string | null>();
   readonly #clockZeros = new Map<string, number>();
-  readonly #labels: NewLabels;
+  readonly #labels = new NewLabels();
+  readonly #storedRuns = new Map<string | null, KnownRun>();
   /** The last event that was added, if its id conflicted. */
   #conflict: { id: string; outcome: Outcome } | undefined;
 
@@ -45,17 +57,20 @@ export class CommitPlan {
     private readonly model: ReadModel,
     private readonly head: number,
     private readonly time: CommitTime,
-  ) {
-    this.#labels = new NewLabels(model);
-  }
+  ) {}
 
-  /** Reads what is needed to tell retries from conflicts. Call it before {@link add}. */
-  async loadHolders(items: readonly Admitted[], bodies: Bodies): Promise<void> {
-    const stored = await runTask(
-      this.model.events.withIds(items.map(({ event }) => event.id)),
-      bodies,
-      WRITER,
-    );
+  /** Reads what is needed of the events' runs, and to tell retries from conflicts. Call it before {@link add}. */
+  async load(items: readonly Admitted[], runner: TaskRunner, bodies: Bodies): Promise<void> {
+    const stored: EventRecord[] = [];
+    const all = await lookUp(this.model, runner, items);
+    for (let index = 0; index < items.length; index++) {
+      const [{ event }, known] = [items[index] as Admitted, all[index] as Known | Damage];
+      if (known instanceof Damage) this.#holders.set(event.id, known);
+      else {
+        if (known.holder) stored.push(known.holder);
+        if (known.run) this.#storedRuns.set(event.runId, known.run);
+      }
+    }
     for (const batch of bodyBatches(stored)) {
       await pause('urgent');
       const read = await readApart(batch, (refs) => bodies.read(refs, false, 'urgent'));
@@ -105,7 +120,7 @@ export class CommitPlan {
       usage,
       cause,
       clockZero,
-      extra: this.#labels.trim(event, extra),
+      extra: this.#labels.trim(event, extra, this.#storedRuns.get(event.runId) ?? null),
     };
     this.entries.push({ header: encodeHeader(header), body: item.body });
     this.headers.push(header);
@@ -131,7 +146,7 @@ export class CommitPlan {
   #refuseScore({ runId }: AgentEvent, name: string | null, value: number | undefined): string | null {
     if (runId === null || name === null || value === undefined)
       return 'A score needs a runId, a name and a numeric value.';
-    const exists = this.model.hasRun(runId) || this.#runs.has(runId);
+    const exists = this.#storedRuns.has(runId) || this.#runs.has(runId);
     return exists
       ? null
       : `There is no run ${quote(runId)} to score. It has yet to arrive, or has been erased.`;
@@ -140,7 +155,7 @@ export class CommitPlan {
   /** Puts a monotonic reading on its run's clock. Returns the clock's zero if this event is the one that ties it. */
   #tieClock({ event, clockZero }: Admitted): number | null {
     if (clockZero === null || event.runId === null) return null;
-    const tied = this.model.clockZeroOf(event.runId) ?? this.#clockZeros.get(event.runId);
+    const tied = this.#storedRuns.get(event.runId)?.clockZero ?? this.#clockZeros.get(event.runId);
     if (tied === undefined) {
       this.#clockZeros.set(event.runId, clockZero);
       return clockZero;

@@ -8,6 +8,11 @@ import type { Store } from './store.js';
 
 /** A tombstone takes on no more once it names this many events, so that publishing goes on in between. */
 const TOMBSTONE_EVENTS = 1000;
+/** Each of a user's runs may be in another volume, and all their sheets should fit the cache. */
+const TOMBSTONE_RUNS = 64;
+/** Retention looks for this many runs at a time. */
+const EXPIRED_RUNS = 4096;
+const URGENT = { aborted: false, priority: 'urgent' } as const;
 /** Erased events are removed from the log once there are this many, which bounds the list of them. */
 const REMOVAL_EVENTS = 200_000;
 
@@ -25,10 +30,6 @@ class Erasure {
   readonly #traits = new Traits();
 
   constructor(private readonly model: ReadModel) {}
-
-  get isFull(): boolean {
-    return this.events >= TOMBSTONE_EVENTS;
-  }
 
   addRun(run: ErasableRun | null, traits?: Traits): void {
     if (!run) return;
@@ -59,15 +60,17 @@ class Erasure {
   }
 }
 
+const runOf = (store: Store, id: string) => store.run(store.model.erasing.run(id), URGENT);
+
 /** Commits a tombstone that `choose` fills under the write lock. Its events are hidden from then on. */
 async function commit(
   { writer, model, remover }: Store,
-  choose: (erasure: Erasure) => void,
+  choose: (erasure: Erasure) => Promise<void>,
 ): Promise<Erasure> {
   const erasure = new Erasure(model);
   if (remover.backlog >= REMOVAL_EVENTS) await remover.finish();
-  await writer.change((head) => {
-    choose(erasure);
+  await writer.change(async (head) => {
+    await choose(erasure);
     return erasure.toChange(head);
   });
   return erasure;
@@ -82,10 +85,15 @@ export async function eraseRuns(
   const erased = { runs: 0, events: 0 };
   for (let next = 0; next < ids.length; await pause()) {
     beforeCommit();
-    const { runs, events } = await commit(store, (erasure) => {
+    // Chosen before the write lock is taken, so that what must be fetched from the shelf is at hand under it.
+    const chosen: string[] = [];
+    for (let count = 0; next < ids.length && count < TOMBSTONE_EVENTS && chosen.length < TOMBSTONE_RUNS; ) {
+      chosen.push(ids[next] as string);
+      count += (await runOf(store, ids[next++] as string))?.eventCount ?? 0;
+    }
+    const { runs, events } = await commit(store, async (erasure) => {
       // Another server may have erased a run since it was chosen.
-      while (next < ids.length && !erasure.isFull)
-        erasure.addRun(store.model.erasing.run(ids[next++] as string));
+      for (const id of chosen) erasure.addRun(await runOf(store, id));
     });
     erased.runs += runs.length;
     erased.events += events;
@@ -115,10 +123,10 @@ export async function eraseExpired(store: Store, through: number, stopped: () =>
   const chosen: { run: ErasableRun; traits: Traits }[] = [];
   let [chosenEvents, erased] = [0, 0];
   const sweep = async () => {
-    const { events } = await commit(store, (erasure) => {
+    const { events } = await commit(store, async (erasure) => {
       for (const { run, traits } of chosen.splice(0)) {
         // A run may have received an event, or been erased by another server, since it was chosen.
-        const now = erasing.run(run.id);
+        const now = await runOf(store, run.id);
         if (now?.firstPosition === run.firstPosition && now.eventCount === run.eventCount)
           erasure.addRun(run, traits);
       }
@@ -129,14 +137,17 @@ export async function eraseExpired(store: Store, through: number, stopped: () =>
     await pause();
   };
 
-  // Runs are listed in the order of their first events, so those after a young one are young too.
-  for (const run of erasing.runs()) {
-    if (stopped() || run.firstPosition > through) break;
-    await pause();
-    if (run.lastPosition > through) continue;
-    chosen.push({ run, traits: await traitsOf(store, run.id) });
-    chosenEvents += run.eventCount;
-    if (chosenEvents >= TOMBSTONE_EVENTS) await sweep();
+  for (let more = true; more && !stopped(); ) {
+    const runs = await store.run(erasing.expired(through, EXPIRED_RUNS));
+    for (const run of runs) {
+      if (stopped()) break;
+      await pause();
+      chosen.push({ run, traits: await traitsOf(store, run.id) });
+      chosenEvents += run.eventCount;
+      if (chosenEvents >= TOMBSTONE_EVENTS) await sweep();
+    }
+    more = runs.length >= EXPIRED_RUNS;
+    if (more && chosen.length > 0 && !stopped()) await sweep();
   }
   while (!stopped() && (chosen.length > 0 || erasing.runless(through, 1).length > 0)) await sweep();
   if (!stopped()) await store.remover.finish();

@@ -117,8 +117,7 @@ export class Expiry {
   mayHaveTaken({ runId, threadId, agentName, types }: CompiledFilter, { position, checked }: Place): boolean {
     if (this.through <= position || this.latest <= checked) return false;
     // Runs are erased whole, so one that has been there since then has lost nothing.
-    const run = runId === null ? null : this.model.erasing.run(runId);
-    if (run && run.firstPosition <= position) return false;
+    if (runId !== null && this.model.erasing.hasHadRunSince(runId, position)) return false;
     if (this.#blind.through > position && this.#blind.latest > checked) return true;
     const slots = this.#slots;
     if (!slots) return false;

@@ -1,25 +1,27 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { PriceList } from '../conventions/index.js';
 import { EventailError } from '../core/errors.js';
+import type { PositionSet } from '../core/position-set.js';
 import { pause } from '../core/scheduler.js';
-import type { Header } from '../event-system/index.js';
-import { ReadModel } from '../event-system/index.js';
-import type { Log } from '../log/log.js';
+import { Turns } from '../core/turns.js';
+import type { Header, ReadModel, Task } from '../event-system/index.js';
 import { CommitClock } from './commit-clock.js';
 import { decodeEntry, type StampedHeader, type StoredHeader, type Tombstone } from './entry-codec.js';
 import { Expiry } from './expiry.js';
+import type { History } from './history/history.js';
 import { reread } from './rereading.js';
+import type { TaskRunner } from './task-runner.js';
 import { unavailable } from './unavailable.js';
 
 const READ_ENTRIES = 2000;
 const RETRY_MS = 250;
+const URGENT = { aborted: false, priority: 'urgent' } as const;
 
 interface FollowerEvents {
   /** Committed entries have become visible. The list holds the events among them. */
   applied: [events: Header[]];
   /** Events were erased. */
-  erased: [];
+  erased: [tombstone: Tombstone];
   /** It was retention that erased them. From `unseenFrom` on, some may have gone before this server could read them. */
   expired: [unseenFrom: number];
   /** Reading the log has begun to fail. */
@@ -28,7 +30,7 @@ interface FollowerEvents {
   diverged: [error: EventailError];
 }
 
-type Entry = StampedHeader | Tombstone;
+export type Entry = StampedHeader | Tombstone;
 
 /** Tells an entry from one that has taken its position in a restored log. */
 function markOf(entry: Entry): string {
@@ -37,12 +39,16 @@ function markOf(entry: Entry): string {
 
 /** Keeps a read model equal to the log: at start, after this server's commits and after other servers'. */
 export class LogFollower extends EventEmitter<FollowerEvents> {
-  readonly model: ReadModel;
   readonly expiry: Expiry;
   readonly clock: CommitClock;
   /** False from a failed read until the next that succeeds. */
   healthy = true;
-  readonly #log: Log;
+  readonly #log: History;
+  /** Taken while runs are fetched from the shelf, since later entries must wait for that. */
+  readonly #turns = new Turns();
+  #turnsTaken = 0;
+  /** While it starts, the positions that the shelf holds. */
+  #shelved: PositionSet | undefined;
   /** The entry at the head. */
   #last: Entry | undefined;
   #diverged: EventailError | undefined;
@@ -52,9 +58,12 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
   /** The first gap in the present catch-up. The tombstone that explains it comes before the head. */
   #skipped = Number.POSITIVE_INFINITY;
 
-  constructor(log: Log, prices?: PriceList) {
+  constructor(
+    log: History,
+    readonly model: ReadModel,
+    private readonly runner: TaskRunner,
+  ) {
     super();
-    this.model = new ReadModel(prices);
     this.expiry = new Expiry(this.model);
     this.clock = new CommitClock(this.model);
     this.#log = log;
@@ -65,41 +74,45 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
     return this.#skipped !== Number.POSITIVE_INFINITY;
   }
 
-  /** Applies entries in log order. Those applied already are passed over, so readers and the writer may race. */
-  apply(entries: readonly Entry[]): void {
-    const { model } = this;
-    const events: Header[] = [];
-    const before = model.head;
-    for (const entry of entries) {
-      if (entry.position <= model.head) continue;
-      if (entry.position > model.head + 1) this.#skipped = Math.min(this.#skipped, model.head + 1);
-      this.#last = entry;
-      if ('id' in entry) {
-        model.add(entry);
-        this.clock.note(entry);
-        events.push(entry);
-      } else {
-        // Subscribers must know of these before they can tell whether the erasure took something of theirs.
-        if (events.length > 0) this.emit('applied', events.splice(0));
-        this.#erase(entry);
-      }
-    }
-    if (model.head === before) return;
-    model.announce();
-    this.emit('applied', events);
+  /**
+   * Applies entries in log order. Those applied already are passed over, so readers and the writer may race.
+   * It returns a promise only if it has to wait for the shelf.
+   */
+  apply(entries: readonly Entry[]): Promise<void> | undefined {
+    if (this.#turnsTaken === 0 && !this.#applyWhatIsReady(entries)) return undefined;
+    return this.betweenEntries(async () => {
+      for (let fetching = this.#applyWhatIsReady(entries); fetching; )
+        fetching = this.#applyWhatIsReady(entries, await this.runner.run(fetching, URGENT));
+    });
+  }
+
+  /** Runs `work` while no entry is half applied. */
+  betweenEntries<T>(work: () => Promise<T>): Promise<T> {
+    this.#turnsTaken++;
+    return this.#turns.run(work).finally(() => this.#turnsTaken--);
+  }
+
+  /**
+   * Reads all of the log that the shelf does not hold.
+   * @param afterEach Called after each stretch, with those of its headers that an earlier release had read.
+   */
+  async start(shelved: PositionSet, afterEach: (outdated: StoredHeader[]) => Promise<void>): Promise<void> {
+    this.#shelved = shelved;
+    await this.catchUp(undefined, afterEach);
+    this.#shelved = undefined;
   }
 
   /** Reads the log until a position, by default its head, is applied. It ends early at the head. */
   async catchUp(
     position = Number.POSITIVE_INFINITY,
-    saveReread?: (headers: StoredHeader[]) => Promise<void>,
+    afterEach?: (outdated: StoredHeader[]) => Promise<void>,
   ): Promise<void> {
     while (this.model.head < position) {
       const entries = await this.#read();
       const headers = entries.filter((entry) => 'id' in entry);
       const outdated = await reread(this.#log, headers).catch((error) => Promise.reject(unavailable(error)));
-      this.apply(entries);
-      if (outdated.length > 0) await saveReread?.(outdated);
+      await this.apply(entries);
+      await afterEach?.(outdated);
       if (entries.length < READ_ENTRIES) {
         this.#skipped = Number.POSITIVE_INFINITY;
         return;
@@ -129,15 +142,51 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
     this.#closed = true;
   }
 
+  /**
+   * Stops at an entry that concerns runs on the shelf, and returns the task that fetches them.
+   * @param bringBack What that task gave, if the first entry that is new is such a one.
+   */
+  #applyWhatIsReady(entries: readonly Entry[], bringBack?: () => void): Task<() => void> | null {
+    const { model } = this;
+    const events: Header[] = [];
+    const before = model.head;
+    let fetching: Task<() => void> | null = null;
+    for (const entry of entries) {
+      if (entry.position <= model.head) continue;
+      const isFetched = bringBack && model.head === before;
+      fetching = isFetched ? null : model.prepare(entry);
+      if (fetching) break;
+      if (entry.position > model.head + 1) this.#skipped = Math.min(this.#skipped, model.head + 1);
+      if (isFetched) bringBack();
+      this.#last = entry;
+      if ('id' in entry) {
+        model.add(entry);
+        this.clock.note(entry);
+        events.push(entry);
+      } else {
+        // Subscribers must know of these before they can tell whether the erasure took something of theirs.
+        if (events.length > 0) this.emit('applied', events.splice(0));
+        this.#erase(entry);
+      }
+    }
+    if (model.head !== before) {
+      model.announce();
+      this.emit('applied', events);
+    }
+    return fetching;
+  }
+
   /** Reads on from the head entry itself, which shows whether the log has been rolled back under this server. */
   async #read(): Promise<(StoredHeader | Tombstone)[]> {
     if (this.#diverged) throw this.#diverged;
     const last = this.#last;
-    const read = await this.#log.read(last ? last.position - 1 : 0, READ_ENTRIES).catch((error) => {
-      if (this.healthy && !this.#closed) this.emit('failed', error);
-      this.healthy = false;
-      throw unavailable(error);
-    });
+    const read = await this.#log
+      .read(last ? last.position - 1 : 0, READ_ENTRIES, this.#shelved)
+      .catch((error) => {
+        if (this.healthy && !this.#closed) this.emit('failed', error);
+        this.healthy = false;
+        throw unavailable(error);
+      });
     const entries = read.map((entry) => decodeEntry(entry.position, entry.header));
     const [first] = entries;
     if (last && (!first || (first.position === last.position && markOf(first) !== markOf(last))))
@@ -159,7 +208,7 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
 
   #erase(tombstone: Tombstone): void {
     this.model.erase(tombstone.position, tombstone.runs, tombstone.runlessThrough);
-    this.emit('erased');
+    this.emit('erased', tombstone);
     if (!tombstone.expiredThrough) return;
     this.expiry.add(tombstone);
     this.emit('expired', this.#skipped);

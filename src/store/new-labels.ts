@@ -1,5 +1,5 @@
 import type { ExtraFacts } from '../conventions/index.js';
-import type { ReadModel } from '../event-system/index.js';
+import type { KnownRun } from '../event-system/index.js';
 import type { AgentEvent } from '../events/event.js';
 
 /**
@@ -10,15 +10,14 @@ export class NewLabels {
   /** For each run and key, the time of the earliest event that has the key. */
   readonly #earliest = new Map<string, Map<string, number>>();
 
-  constructor(private readonly model: ReadModel) {}
-
   /** Takes the labels that count for nothing out of the facts of the commit's next event. */
   trim(
     { runId, type, timestamp, parentEventId, metadata }: AgentEvent,
     extra: ExtraFacts | null,
+    run: KnownRun | null,
   ): ExtraFacts | null {
     if (!extra?.labels || runId === null || type === 'run_score') return extra;
-    const times = this.#earliest.get(runId) ?? this.model.labelTimesOf(runId);
+    const times = this.#earliest.get(runId) ?? new Map(run?.labelTimes);
     this.#earliest.set(runId, times);
     const { labels, ...others } = extra;
     // A trace's root goes before the spans that begin with it.

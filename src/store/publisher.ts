@@ -5,7 +5,7 @@ import { roughBytes } from '../core/json.js';
 import { limitExceeded } from '../core/limits.js';
 import { Pacer } from '../core/pacer.js';
 import type { Turn } from '../core/turns.js';
-import type { ReadModel } from '../event-system/index.js';
+import type { Known } from '../event-system/index.js';
 import {
   type Admitted,
   type Item,
@@ -15,14 +15,16 @@ import {
   tieClocks,
   validateAll,
 } from './admission.js';
+import { lookUp } from './commit-plan.js';
 import { isLarge } from './commit-queue.js';
 import type { Outcome } from './outcome.js';
 import { screenAll } from './screening.js';
-import type { StoreOptions } from './store.js';
-import type { Writer } from './writer.js';
+import type { Store, StoreOptions } from './store.js';
 
 /** About what a waiting event takes beside its body. */
 const ENVELOPE_BYTES = 500;
+/** Requests of so few events cannot outrun shelving, and never wait for it. */
+const FEW_EVENTS = 16;
 
 export interface PublishRequest extends PublishOptions {
   /** Its place among its publisher's requests. It is ended as soon as no later request can overtake this one. */
@@ -37,8 +39,7 @@ export class Publisher {
   closing = false;
 
   constructor(
-    private readonly writer: Writer,
-    private readonly model: ReadModel,
+    private readonly store: Pick<Store, 'writer' | 'model' | 'runner' | 'shelver'>,
     private readonly options: StoreOptions,
   ) {}
 
@@ -54,13 +55,19 @@ export class Publisher {
       const items = await validateAll(inputs, request, context, pacer);
       await turn?.ready;
       if (claim) await reserve(claim, items, pacer);
-      tieClocks(admittedOf(items), request, this.model);
+      const readings = admittedOf(items).filter(({ clockZero }) => clockZero !== null);
+      if (readings.length > 0) tieClocks(readings, request, await this.#lookUp(readings));
       // A middleware that waits must not hold up later requests, one of which may be its own.
       if (context.middleware.length > 0) await screenAll(items, context, pacer, () => turn?.end());
       await mapAdmitted(items, pacer, (item) => seal(item, limits));
-      this.checkOpen();
       const admitted = admittedOf(items);
-      const writing = admitted.length > 0 ? this.writer.write(admitted) : [];
+      // Fetched now, it is at hand when the commit needs it, and other writers need not wait.
+      const shelved = admitted.filter(({ event }) => this.store.model.writing.needsShelf(event));
+      if (shelved.length > 0) await this.#lookUp(shelved);
+      const shelving = admitted.length > FEW_EVENTS && this.store.shelver.keepUp();
+      if (shelving) await shelving;
+      this.checkOpen();
+      const writing = admitted.length > 0 ? this.store.writer.write(admitted) : [];
       if (!isLarge(admitted)) turn?.end();
       const written = await writing;
       let next = 0;
@@ -72,6 +79,10 @@ export class Publisher {
 
   checkOpen(): void {
     if (this.closing) throw new EventailError('STORE_UNAVAILABLE', 'The server is shutting down. Try again.');
+  }
+
+  #lookUp(items: readonly Admitted[]): Promise<(Known | Error)[]> {
+    return lookUp(this.store.model, this.store.runner, items);
   }
 }
 

@@ -1,7 +1,6 @@
 import { Turns } from '../core/turns.js';
 import type { BodyRef, ReadModel } from '../event-system/index.js';
-import type { Bodies } from './bodies.js';
-import { runTask } from './run-task.js';
+import type { TaskRunner } from './task-runner.js';
 import { unavailable } from './unavailable.js';
 
 const RETRY_MS = 1000;
@@ -23,7 +22,7 @@ export class Remover {
 
   constructor(
     private readonly model: ReadModel,
-    private readonly bodies: Bodies,
+    private readonly runner: TaskRunner,
     private readonly remove: (refs: readonly BodyRef[]) => Promise<void>,
   ) {}
 
@@ -47,9 +46,9 @@ export class Remover {
   finish(): Promise<void> {
     return this.#turns.run(async () => {
       const erasures = this.#erasures;
-      await runTask(this.model.erasing.clear(), this.bodies);
+      await this.runner.run(this.model.erasing.clear());
       this.#owed = this.#owed.concat(this.model.erasing.takeCleared());
-      if (this.#owed.length > 0)
+      if (this.#owed.length > 0 || this.pending)
         await this.remove(this.#owed).catch((error) => Promise.reject(unavailable(error)));
       this.#owed = [];
       this.pending = erasures !== this.#erasures;

@@ -3,14 +3,16 @@ import type { PriceList } from '../conventions/index.js';
 import { Budget } from '../core/budget.js';
 import type { Limits } from '../core/limits.js';
 import type { Requester } from '../core/scheduler.js';
-import type { ReadModel, RunFilter, Task } from '../event-system/index.js';
+import { ReadModel, type RunFilter, type Task } from '../event-system/index.js';
 import type { BackEnd } from '../log/log.js';
 import { Bodies } from './bodies.js';
 import { Cursors } from './cursors.js';
 import { type Erased, eraseExpired, eraseRuns } from './erasing.js';
+import { archiveOf } from './history/archive.js';
 import { History } from './history/history.js';
 import { removeEntries } from './history/remove-entries.js';
 import { Sealer } from './history/sealer.js';
+import { Shelver } from './history/shelver.js';
 import { SIZES, type Sizes } from './history/sizes.js';
 import { locate } from './locator.js';
 import { LogFollower } from './log-follower.js';
@@ -18,8 +20,8 @@ import type { Outcome } from './outcome.js';
 import { Publisher, type PublishRequest } from './publisher.js';
 import { Remover } from './remover.js';
 import { headerSaver, type RebuildProgress } from './rereading.js';
-import { runTask } from './run-task.js';
 import { SpanTimer } from './span-timer.js';
+import { TaskRunner } from './task-runner.js';
 import { Writer } from './writer.js';
 
 export interface StoreOptions {
@@ -45,7 +47,9 @@ export class Store {
   readonly follower: LogFollower;
   readonly model: ReadModel;
   readonly bodies: Bodies;
+  readonly runner: TaskRunner;
   readonly writer: Writer;
+  readonly shelver: Shelver;
   readonly remover: Remover;
   readonly cursors: Cursors;
   /** Random, and the same for every server of this store. */
@@ -62,18 +66,21 @@ export class Store {
     this.limits = limits;
     this.budget = new Budget(limits);
     this.timeZone = options.timeZone;
-    this.follower = new LogFollower(log, options.prices);
-    this.model = this.follower.model;
     this.bodies = new Bodies(log, limits.bodyCacheBytes, (position) => this.#isErased(position));
-    this.writer = new Writer(log, this.follower, this.bodies, limits);
-    this.remover = new Remover(this.model, this.bodies, async (refs) => {
+    this.runner = new TaskRunner(this.bodies);
+    this.model = new ReadModel(options.prices, archiveOf(this));
+    this.follower = new LogFollower(log, this.model, this.runner);
+    this.writer = new Writer(log, this.follower, this.runner, this.bodies, limits);
+    this.shelver = new Shelver(this, sizes, options.prices?.id);
+    this.remover = new Remover(this.model, this.runner, async (refs) => {
       // This fails if the log has been restored, and the positions mean other events.
       await this.follower.catchUp();
-      await removeEntries(log, sizes, refs);
+      if (refs.length > 0) await removeEntries(log, sizes, refs);
+      await this.shelver.purge();
     });
     this.cursors = new Cursors(log.id, this.follower);
     this.secret = log.secret;
-    this.#publisher = new Publisher(this.writer, this.model, options);
+    this.#publisher = new Publisher(this, options);
     this.#spanTimer = new SpanTimer(this.model);
     this.follower.on('erased', () => {
       this.bodies.cache.clear();
@@ -84,10 +91,16 @@ export class Store {
     });
   }
 
-  /** Reads the log's headers into memory, then follows it. */
+  /** Reads the shelf's spines and the headers of all other entries into memory, then follows the log. */
   static async open(options: StoreOptions): Promise<Store> {
     const store = new Store(options);
-    await store.follower.catchUp(undefined, headerSaver(store.history, options.onRebuild));
+    const save = headerSaver(store.history, options.onRebuild);
+    await store.shelver.start((shelved) =>
+      store.follower.start(shelved, async (outdated) => {
+        if (outdated.length > 0) await save(outdated);
+        await store.shelver.keepUp();
+      }),
+    );
     await store.history.saveHeaders();
     options.log.follow(() => store.follower.wake());
     store.follower.on('applied', () => store.#spanTimer.schedule());
@@ -138,16 +151,16 @@ export class Store {
     return locate(this.follower, this.cursors, position, stamp);
   }
 
-  /** Runs a task of the read model. See {@link runTask}. */
+  /** Runs a task of the read model. See {@link TaskRunner}. */
   run<T>(task: Task<T>, signal?: Requester): T | Promise<T> {
-    return runTask(task, this.bodies, signal);
+    return this.runner.run(task, signal);
   }
 
   /** Refuses further writes, and waits for those under way. */
   async drain(): Promise<void> {
     this.#publisher.closing = true;
     this.#spanTimer.stop();
-    await Promise.all([this.#sealer.stop(), this.writer.idle()]);
+    await Promise.all([this.#sealer.stop(), this.shelver.stop(), this.writer.idle()]);
     await this.remover.stop();
   }
 

@@ -10,8 +10,9 @@ import type { Bodies } from './bodies.js';
 import { CommitPlan } from './commit-plan.js';
 import { CommitQueue, type WriteRequest } from './commit-queue.js';
 import { decodeEntry } from './entry-codec.js';
-import type { LogFollower } from './log-follower.js';
+import type { Entry, LogFollower } from './log-follower.js';
 import type { Outcome } from './outcome.js';
+import type { TaskRunner } from './task-runner.js';
 import { unavailable } from './unavailable.js';
 
 /** A commit's events are applied this many at a time. */
@@ -37,6 +38,7 @@ export class Writer extends EventEmitter<WriterEvents> {
   constructor(
     private readonly log: Log,
     private readonly follower: LogFollower,
+    private readonly runner: TaskRunner,
     private readonly bodies: Bodies,
     private readonly limits: Limits,
   ) {
@@ -62,10 +64,10 @@ export class Writer extends EventEmitter<WriterEvents> {
   }
 
   /** Commits one change that `decide` works out from a current read model, and applies it. */
-  change(decide: (head: number) => Change): Promise<void> {
+  change(decide: (head: number) => Promise<Change>): Promise<void> {
     return this.#enqueue(async () => {
-      const { head, entries } = await this.#append(async (head) => ({ ...decide(head), head }));
-      this.follower.apply(entries.map(({ header }, index) => decodeEntry(head + 1 + index, header)));
+      const { head, entries } = await this.#append(async (head) => ({ ...(await decide(head)), head }));
+      await this.#apply(entries.map(({ header }, index) => decodeEntry(head + 1 + index, header)));
     });
   }
 
@@ -121,8 +123,9 @@ export class Writer extends EventEmitter<WriterEvents> {
       let answers!: (() => void)[];
       const plan = await this.#append(async (head) => {
         const plan = new CommitPlan(this.follower.model, head, this.follower.clock.next(now()));
-        await plan.loadHolders(
+        await plan.load(
           requests.flatMap((request) => request.items),
+          this.runner,
           this.bodies,
         );
         answers = await this.#decide(plan, requests);
@@ -176,7 +179,16 @@ export class Writer extends EventEmitter<WriterEvents> {
         if (position > this.follower.model.head)
           this.bodies.cache.set(position, entries[from + index]?.body as string);
       }
-      this.follower.apply(slice);
+      const applying = this.#apply(slice);
+      if (applying) await applying;
     }
+  }
+
+  /** They are committed, so if that fails the follower goes on trying. */
+  #apply(entries: readonly Entry[]): Promise<void> | undefined {
+    return this.follower.apply(entries)?.catch((error) => {
+      void this.follower.wake();
+      throw unavailable(error);
+    });
   }
 }

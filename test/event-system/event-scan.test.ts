@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { findEvents } from '../../src/event-system/queries/event-scan.js';
-import { Tables } from '../../src/event-system/tables.js';
+import { Parts } from '../../src/event-system/parts.js';
+import { findEvents } from '../../src/event-system/queries/event-search.js';
 import { bodiesWanted } from '../../src/event-system/task.js';
 import { compileFilter } from '../../src/events/filter.js';
 import { addEvent } from '../support/models.js';
@@ -23,14 +23,15 @@ test.each(['RECEIVED', 'TIMESTAMP'])(
       },
     ];
     for (const change of changes) {
-      const tables = new Tables(() => null);
+      const parts = new Parts(() => null);
+      const { tables } = parts;
       const ids = Array.from({ length: 6000 }, (_, n) => `e${n}`);
       for (const [n, id] of ids.entries()) {
         addEvent(tables, { id, type: 'step', runId: 'r', timestamp: T0 + n });
         addEvent(tables, { type: 'step', runId: 'other' });
       }
       const selection = { filter: compileFilter({ runId: 'r', text: 'needle' }), order, head: tables.head };
-      const task = findEvents(tables, selection, {}, Infinity);
+      const task = findEvents(parts, selection, {}, Infinity);
       let step = task.next();
       change(tables);
       while (!step.done) step = task.next(bodiesWanted(step.value)?.map(() => BODY));

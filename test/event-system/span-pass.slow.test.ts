@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { viewRun } from '../../src/event-system/queries/runs.js';
 import { viewSpan } from '../../src/event-system/queries/spans.js';
 import { delegatingEvent } from '../../src/event-system/runs/run-status.js';
+import { listed } from '../../src/event-system/runs/table-run.js';
 import { SpanPass } from '../../src/event-system/spans/span-pass.js';
 import { Tables } from '../../src/event-system/tables.js';
 import { addEvent } from '../support/models.js';
@@ -17,7 +18,7 @@ function snapshot(tables) {
   return runs.map((run) => {
     tables.updater.update(run);
     return JSON.stringify({
-      run: { ...viewRun(tables, run), origin: id(delegatingEvent(tables, run)) },
+      run: { ...(run.id && viewRun(listed(tables, run))), origin: id(delegatingEvent(tables, run)) },
       spans: spans.descendantsOf(run.root).map((span) => {
         const { start, end, ...view } = viewSpan(tables, span);
         return { ...view, start: start.id, end: end?.id, events: spans.eventsIn(span).length };

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { MANIFEST_IDS } from '../../src/log/log.js';
+import { idsOf } from '../../src/log/log.js';
 import { openLog } from '../../src/log/open-log.js';
 import { STORES } from '../support/postgres.js';
 
@@ -40,13 +40,13 @@ for (const { name, skip, create } of STORES) {
     it('puts and removes blobs in the commit that drops rows', async () => {
       const log = await open(await create());
       await append(log, ['a', 'b', 'c', 'd']);
-      const [part, manifest] = [7, MANIFEST_IDS + 7].map((id) => ({
+      const [part, manifest] = [7, idsOf('manifest')[0] + 7].map((id) => ({
         id,
         bytes: Buffer.alloc(70_000, id % 251),
       }));
       const drop = { after: 1, through: 3 };
       await log.append(async () => ({ entries: [], drop, blobs: { put: [part, manifest], remove: [] } }));
-      expect([await positions(log), await log.listManifests()]).toEqual([[1, 4], [manifest.id]]);
+      expect([await positions(log), await log.listBlobs('manifest')]).toEqual([[1, 4], [manifest.id]]);
       await log.append(async () => ({ entries: [], blobs: { put: [], remove: [manifest.id] } }));
       const [gone, kept] = await log.readBlobs([manifest.id, part.id]);
       expect([gone, kept.equals(part.bytes), await headOf(log)]).toEqual([null, true, 4]);

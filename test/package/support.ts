@@ -63,7 +63,7 @@ export async function installPacked(project, extras = []) {
   const unbundled = Object.keys(manifest.dependencies).filter(
     (name) => !existsSync(join(installed, 'node_modules', name)),
   );
-  for (const name of [...unbundled, ...extras]) {
+  for (const name of new Set([...unbundled, ...extras])) {
     const link = join(project, 'node_modules', name);
     mkdirSync(dirname(link), { recursive: true });
     symlinkSync(join(ROOT, 'node_modules', name), link, 'junction');

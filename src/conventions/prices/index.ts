@@ -1,13 +1,16 @@
 // This folder is not exported by ../index.ts: the price list is a megabyte of code that only a server needs.
 import { LRUCache } from 'lru-cache';
+import { hashJson } from '../../core/hash.js';
 import type { PricedCall, PriceList } from '../price-list.js';
-import { listedTariff } from './listed-tariff.js';
+import { listedTariff, listVersion } from './listed-tariff.js';
 import type { OwnPrices } from './price-file.js';
 import { isBedrockId, providerOf, type ServedModel, sellersOf, servedModel } from './served-model.js';
 import { charge, type Tariff } from './tariff.js';
 
 export { readPriceFile } from './price-file.js';
 
+/** Raise it whenever the same lists give another cost for some call. */
+const RULES_VERSION = 1;
 const REMEMBERED_MODELS = 2000;
 const DATE_SUFFIX = /[-@]20\d\d-?\d\d-?\d\d$/;
 const UNKNOWN: Tariff = () => null;
@@ -56,7 +59,7 @@ function tariffOf(call: PricedCall, own: OwnPrices): Tariff {
 /** List prices, with the user's own before them. */
 export function createPriceList(own: OwnPrices = new Map()): PriceList {
   const tariffs = new LRUCache<string, Tariff>({ max: REMEMBERED_MODELS });
-  return (call) => {
+  const prices: PriceList = (call) => {
     const key = JSON.stringify([call.provider, call.model, call.responseModel]);
     let tariff = tariffs.get(key);
     if (!tariff) {
@@ -66,4 +69,6 @@ export function createPriceList(own: OwnPrices = new Map()): PriceList {
     const rates = tariff(call.time);
     return rates && charge(rates, call);
   };
+  prices.id = `${RULES_VERSION} ${listVersion()} ${hashJson(JSON.stringify([...own]))}`;
+  return prices;
 }

@@ -1,3 +1,5 @@
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { type ConditionalPrice, calcPrice, type ModelPrice } from '@pydantic/genai-prices';
 import type { Rates, Tariff } from './tariff.js';
 
@@ -45,4 +47,10 @@ export function listedTariff(provider: string | null, model: string): Tariff | u
     rates: ratesOf(period.prices),
   }));
   return (time) => (periods.findLast(({ holds }) => holds(time / 1000)) ?? periods[0])?.rates ?? null;
+}
+
+/** The package's version. It does not export its package.json, which lies above the folder of its code. */
+export function listVersion(): string {
+  const require = createRequire(import.meta.url);
+  return require(join(require.resolve('@pydantic/genai-prices'), '../../package.json')).version;
 }

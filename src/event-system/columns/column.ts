@@ -1,10 +1,22 @@
 // Headers live in typed arrays, one per field, which takes half the memory of objects and gives the
-// garbage collector nothing to trace. Pages are allocated on first use, so growing never copies and
+// garbage collector nothing to trace. Pages are allocated on first use, so growing never copies much and
 // a field that no event has costs nothing. There are two classes so that each access site sees one array type.
 
 const PAGE_BITS = 12;
 const PAGE_SIZE = 1 << PAGE_BITS;
 const PAGE_MASK = PAGE_SIZE - 1;
+
+/** The first page starts small, since many tables hold only one run. */
+function pageSizeFor(row: number): number {
+  return Math.min(PAGE_SIZE, Math.max(16, 2 ** (33 - Math.clz32(row))));
+}
+
+function pagesOf<Page extends Int32Array | Float64Array>(values: Page): Page[] {
+  return Array.from(
+    { length: Math.ceil(values.length / PAGE_SIZE) },
+    (_, page) => values.subarray(page * PAGE_SIZE, (page + 1) * PAGE_SIZE) as Page,
+  );
+}
 
 export interface Column {
   get(row: number): number;
@@ -13,19 +25,28 @@ export interface Column {
 
 /** 32-bit integers, 0 until set. */
 export class IntColumn implements Column {
-  readonly #pages: (Int32Array | undefined)[] = [];
+  #pages: (Int32Array | undefined)[] = [];
+
+  /** It shares their memory. */
+  static of(values: Int32Array): IntColumn {
+    const column = new IntColumn();
+    column.#pages = pagesOf(values);
+    return column;
+  }
 
   get(row: number): number {
     const page = this.#pages[row >>> PAGE_BITS];
-    return page === undefined ? 0 : (page[row & PAGE_MASK] as number);
+    const at = row & PAGE_MASK;
+    return page === undefined || at >= page.length ? 0 : (page[at] as number);
   }
 
   set(row: number, value: number): void {
     let page = this.#pages[row >>> PAGE_BITS];
-    if (page === undefined) {
+    if (page === undefined || (row & PAGE_MASK) >= page.length) {
       if (value === 0) return;
-      page = new Int32Array(PAGE_SIZE);
-      this.#pages[row >>> PAGE_BITS] = page;
+      const grown = new Int32Array(pageSizeFor(row));
+      if (page) grown.set(page);
+      page = this.#pages[row >>> PAGE_BITS] = grown;
     }
     page[row & PAGE_MASK] = value;
   }
@@ -33,21 +54,30 @@ export class IntColumn implements Column {
 
 /** Doubles, `blank` until set. */
 export class FloatColumn implements Column {
-  readonly #pages: (Float64Array | undefined)[] = [];
+  #pages: (Float64Array | undefined)[] = [];
 
   constructor(readonly blank = 0) {}
 
+  /** It shares their memory. */
+  static of(values: Float64Array): FloatColumn {
+    const column = new FloatColumn();
+    column.#pages = pagesOf(values);
+    return column;
+  }
+
   get(row: number): number {
     const page = this.#pages[row >>> PAGE_BITS];
-    return page === undefined ? this.blank : (page[row & PAGE_MASK] as number);
+    const at = row & PAGE_MASK;
+    return page === undefined || at >= page.length ? this.blank : (page[at] as number);
   }
 
   set(row: number, value: number): void {
     let page = this.#pages[row >>> PAGE_BITS];
-    if (page === undefined) {
+    if (page === undefined || (row & PAGE_MASK) >= page.length) {
       if (Object.is(value, this.blank)) return;
-      page = new Float64Array(PAGE_SIZE).fill(this.blank);
-      this.#pages[row >>> PAGE_BITS] = page;
+      const grown = new Float64Array(pageSizeFor(row)).fill(this.blank);
+      if (page) grown.set(page);
+      page = this.#pages[row >>> PAGE_BITS] = grown;
     }
     page[row & PAGE_MASK] = value;
   }
@@ -65,7 +95,7 @@ export class ValueColumn<T> {
     let page = this.#pages[row >>> PAGE_BITS];
     if (page === undefined) {
       if (value === undefined) return;
-      page = new Array(PAGE_SIZE).fill(undefined);
+      page = row < PAGE_SIZE ? [undefined] : new Array(PAGE_SIZE).fill(undefined);
       this.#pages[row >>> PAGE_BITS] = page;
     }
     page[row & PAGE_MASK] = value;

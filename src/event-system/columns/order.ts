@@ -6,6 +6,10 @@ export interface Key {
   position: number;
 }
 
+export function compareKeys(a: Key, b: Key): number {
+  return a.time - b.time || a.position - b.position;
+}
+
 /** Log order, or, given the timestamps, time order with ties in log order. */
 export class Order {
   readonly #positions: FloatColumn;

@@ -37,6 +37,14 @@ export class RowList {
     return list;
   }
 
+  /** For reading only. It shares their memory. */
+  static over(sortedRows: Int32Array): RowList {
+    const list = new RowList();
+    list.size = sortedRows.length;
+    if (list.size > 0) list.#blocks = [sortedRows];
+    return list;
+  }
+
   /** 0 if the list is empty. */
   get first(): number {
     return this.#blocks[0]?.[0] ?? 0;

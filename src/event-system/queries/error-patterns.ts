@@ -1,13 +1,14 @@
-import { errorPattern, FAILURE, failureOf } from '../../conventions/index.js';
 import type { CompiledFilter } from '../../events/filter.js';
-import type { Key } from '../columns/order.js';
+import type { Parts } from '../parts.js';
 import type { Run } from '../run.js';
-import type { Tables } from '../tables.js';
+import { TableRun } from '../runs/table-run.js';
 import type { Task } from '../task.js';
-import { headerMatcher } from './event-plan.js';
-import { eachRowBody } from './event-scan.js';
-import { passedOnBy } from './passed-on.js';
-import { spanKind, spanName, spanOfEvent } from './spans.js';
+import { volumesFor } from './event-search.js';
+import { type Failure, scanFailures } from './failures.js';
+import { type RunFilter, RunMatcher } from './run-filter.js';
+import { scanSource } from './run-search.js';
+import { RunSources } from './run-sources.js';
+import { TableEvents } from './table-events.js';
 
 export interface ErrorPattern {
   pattern: string;
@@ -19,97 +20,91 @@ export interface ErrorPattern {
   positions: number[];
 }
 
-const SLICE_FAILURES = 256;
+/** Groups failures by their patterns, and counts each once however often it is repeated. */
+class Patterns {
+  readonly #patterns = new Map<string, ErrorPattern>();
+  readonly #matched = new Set<number>();
+  #repeats: Failure[] = [];
 
-/** The rows of failures, a slice at a time. If the runs have fewer events than the store has failures, it looks only at those. */
-function* failureSlices({ events, indexes }: Tables, runs: ReadonlySet<Run> | null): Generator<number[]> {
-  const few = runs && [...runs].reduce((sum, run) => sum + run.byTime.size, 0) < indexes.failures.size;
-  for (const run of few ? runs : [null]) {
-    for (let from: Key | null = null; ; ) {
-      const rows: number[] = (run?.byPosition ?? indexes.failures).slice(
-        from,
-        events.byPosition,
-        SLICE_FAILURES,
-      );
-      if (rows.length === 0) break;
-      from = events.byPosition.keyOf(rows.at(-1) as number);
-      yield run ? rows.filter((row) => events.is(row, FAILURE)) : rows;
+  readonly add = (failure: Failure): void => {
+    this.#matched.add(failure.position);
+    if (failure.original === failure.position) this.#count(failure);
+    else if (!this.#matched.has(failure.original)) this.#repeats.push(failure);
+  };
+
+  /** A repeat counts only if the filter leaves out what it repeats, which is known at the end of its part. */
+  endPart(): void {
+    for (const repeat of this.#repeats) {
+      if (!this.#matched.has(repeat.original)) this.#count(repeat);
+      this.#matched.add(repeat.original);
     }
+    this.#matched.clear();
+    this.#repeats = [];
+  }
+
+  list(): ErrorPattern[] {
+    return [...this.#patterns.values()].sort(
+      (a, b) => b.positions.length - a.positions.length || (a.pattern < b.pattern ? -1 : 1),
+    );
+  }
+
+  #count({ pattern: text, timestamp, position, agentName, toolName }: Failure): void {
+    const pattern = this.#patterns.get(text) ?? {
+      pattern: text,
+      firstSeenAt: timestamp,
+      lastSeenAt: timestamp,
+      agentNames: new Set(),
+      toolNames: new Set(),
+      positions: [],
+    };
+    this.#patterns.set(text, pattern);
+    pattern.positions.push(position);
+    pattern.firstSeenAt = Math.min(pattern.firstSeenAt, timestamp);
+    pattern.lastSeenAt = Math.max(pattern.lastSeenAt, timestamp);
+    if (agentName) pattern.agentNames.add(agentName);
+    if (toolName) pattern.toolNames.add(toolName);
   }
 }
 
 /** Groups the failures that match a filter by their masked message, most frequent first. */
 export function* errorPatterns(
-  tables: Tables,
+  parts: Parts,
   filter: CompiledFilter,
+  runFilter: RunFilter | null,
   head: number,
-  runs: ReadonlySet<Run> | null,
 ): Task<ErrorPattern[]> {
-  const { events, indexes, spans, updater } = tables;
-  const patterns = new Map<string, ErrorPattern>();
-  const count = (row: number, message: string | null) => {
-    const text = message ? errorPattern(message) : `${events.typeOf(row)} without a message`;
-    const time = events.timestamp.get(row);
-    const pattern = patterns.get(text) ?? {
-      pattern: text,
-      firstSeenAt: time,
-      lastSeenAt: time,
-      agentNames: new Set(),
-      toolNames: new Set(),
-      positions: [],
-    };
-    patterns.set(text, pattern);
-    pattern.positions.push(events.position.get(row));
-    pattern.firstSeenAt = Math.min(pattern.firstSeenAt, time);
-    pattern.lastSeenAt = Math.max(pattern.lastSeenAt, time);
-    const span = spanOfEvent(tables, row);
-    const endsTool = spans.error.get(span) === row && spanKind(tables, span) === 'TOOL';
-    const agent = events.names.text(events.agentOf(row) || spans.agent.get(span));
-    const tool = endsTool ? spanName(tables, span) : events.names.text(indexes.toolOf(row));
-    if (agent) pattern.agentNames.add(agent);
-    if (tool) pattern.toolNames.add(tool);
-  };
-
-  if (runs) for (const run of runs) yield* updater.updateInSlices(run);
-  else yield* updater.updateAll();
-  const matched = new Set<number>();
-  // A repeat counts only if the filter leaves out what it repeats, which is known at the end.
-  const repeats: { position: number; original: number; message: string | null }[] = [];
-  // For each run with delegates, the positions of the failures that it passes on, and of those that they repeat.
-  const passedOn = new Map<Run, Map<number, number>>();
-  const repeatedBy = (row: number) => {
-    const run = tables.runOf(row);
-    if (run.delegates && !passedOn.has(run)) {
-      const pairs = [...passedOnBy(tables, run)];
-      passedOn.set(run, new Map(pairs.map(([a, b]) => [events.position.get(a), events.position.get(b)])));
+  const { runId } = filter;
+  if (runId !== null && runFilter?.id && runFilter.id !== runId) return [];
+  const matcher = new RunMatcher(parts, { ...runFilter, id: runId ?? runFilter?.id });
+  const sources = yield* RunSources.of(parts);
+  const { snapshot } = sources;
+  const withEvents = new Set(volumesFor(snapshot, { filter, order: 'RECEIVED', head }));
+  const volumes = sources
+    .volumesFor(matcher)
+    .filter((volume) => volume.summary.failures > 0 && withEvents.has(volume));
+  const patterns = new Patterns();
+  for (const [index, volume] of [null, ...volumes].entries()) {
+    const runs = runFilter || runId !== null ? { open: new Set<Run>(), origins: new Set<number>() } : null;
+    if (runs) {
+      yield* scanSource(yield* sources.source(volume), matcher, (run) =>
+        run instanceof TableRun ? runs.open.add(run.run) : runs.origins.add(run.origin),
+      );
     }
-    return passedOn.get(run)?.get(events.position.get(row)) ?? events.position.get(spans.originalOf(row));
-  };
-  for (const rows of failureSlices(tables, runs)) {
-    yield* eachRowBody(
-      tables,
-      rows.filter(headerMatcher(tables, filter, head)).filter((row) => !runs || runs.has(tables.runOf(row))),
-      (row, body) => {
-        if (filter.matchesBody?.(body, events.typeOf(row)) === false) return;
-        const position = events.position.get(row);
-        updater.update(tables.runOf(row));
-        if (spans.failure.get(row) === 0) return;
-        matched.add(position);
-        const original = repeatedBy(row);
-        const message = () => failureOf({ ...tables.record(row), ...body });
-        if (original === position) count(row, message());
-        else if (!matched.has(original)) repeats.push({ position, original, message: message() });
-      },
-    );
+    if (!volume)
+      yield* scanFailures(
+        new TableEvents(parts.tables, snapshot),
+        filter,
+        head,
+        runs?.open ?? null,
+        patterns.add,
+      );
+    else if (runs?.origins.size !== 0) {
+      parts.loader.readAhead(volumes, index - 1, 'events');
+      const source = (yield* parts.loader.sheet(volume, 'events')).at(snapshot.epoch);
+      yield* source.scanFailures(filter, head, runs?.origins ?? null, patterns.add);
+    }
+    patterns.endPart();
     yield;
   }
-  for (const [index, { position, original, message }] of repeats.entries()) {
-    const row = matched.has(original) ? 0 : tables.rowAt(position);
-    if (row) count(row, message);
-    matched.add(original);
-    if (index % SLICE_FAILURES === 0) yield;
-  }
-  return [...patterns.values()].sort(
-    (a, b) => b.positions.length - a.positions.length || (a.pattern < b.pattern ? -1 : 1),
-  );
+  return patterns.list();
 }

@@ -1,19 +1,10 @@
 import type { Body } from '../../events/event.js';
-import type { Key } from '../columns/order.js';
 import { sizeOf, sliceOfAll } from '../columns/row-list.js';
-import type { EventRecord } from '../header.js';
-import type { Tables } from '../tables.js';
 import { eachBody, type Sifted, sift, type Task, WORTH_SIFTING } from '../task.js';
-import { planEvents, type Selection } from './event-plan.js';
+import type { EventSource, Selection } from './event-plan.js';
+import type { Range } from './merge.js';
 
 const SLICE_ROWS = 4096;
-
-/** A stretch of a selection. Both ends are exclusive; going backward, `from` is the later one. */
-export interface Range {
-  from?: Key | null | undefined;
-  to?: Key | null | undefined;
-  backward?: boolean | undefined;
-}
 
 /** In time order, `since` and `until` are ends of the range too. */
 function narrow({ filter, order }: Selection, { from = null, to = null, backward = false }: Range) {
@@ -24,23 +15,13 @@ function narrow({ filter, order }: Selection, { from = null, to = null, backward
   return backward ? { from: high, to: low, backward } : { from: low, to: high, backward };
 }
 
-/** In log order, moves a scan past the stretches that hold nothing of the filter's range of time. */
-function skipInTime({ events, indexes }: Tables, selection: Selection, from: Key | null, backward: boolean) {
-  const { since, until } = selection.filter;
-  if (selection.order !== 'RECEIVED' || (since === -Infinity && until === Infinity)) return from;
-  const [first, last] = [events.position.get(indexes.all.first), selection.head];
-  const position = backward
-    ? indexes.timeRanges.seek(Math.min((from?.position ?? Infinity) - 1, last), first, -1, since, until) + 1
-    : indexes.timeRanges.seek(Math.max((from?.position ?? 0) + 1, first), last, 1, since, until) - 1;
-  return { time: 0, position };
-}
-
 /** Calls `visit` with each row's body until it returns false. A row that is erased meanwhile is passed over. */
 export function eachRowBody(
-  { events }: Tables,
+  source: EventSource,
   rows: readonly number[],
   visit: (row: number, body: Body) => unknown,
 ): Task<void> {
+  const { events } = source;
   const refs = rows.map((row) => ({
     row,
     position: events.position.get(row),
@@ -49,34 +30,37 @@ export function eachRowBody(
   return eachBody(
     refs,
     ({ row, position }, body) =>
-      events.position.get(row) !== position || events.isHidden(row) || visit(row, body),
+      events.position.get(row) !== position || !source.shows(row) || visit(row, body),
   );
 }
 
 /**
- * Calls `visit` with the row of each match until it returns false. `expected` says about how many are wanted.
+ * Calls `visit` with the row of each match in one part, until it returns false.
+ * @param expected About how many are wanted.
+ * @param known Where the filter's text may be, if that has been asked already.
  */
 export function* scanEvents(
-  tables: Tables,
+  source: EventSource,
   selection: Selection,
   range: Range,
   expected: number,
   visit: (row: number) => boolean,
+  known?: Sifted,
 ): Task<void> {
-  const { events } = tables;
+  const { events } = source;
   const { matchesBody, needle } = selection.filter;
   let { from, to, backward } = narrow(selection, range);
   const reach =
     selection.order === 'RECEIVED' && from && !backward ? selection.head - from.position : undefined;
-  let plan = yield* planEvents(tables, selection, reach);
-  let sifted: Sifted | undefined;
-  if (needle && Math.min(reach ?? Infinity, sizeOf(plan.lists)) > WORTH_SIFTING) {
+  let plan = yield* source.plan(selection, reach);
+  let sifted = known;
+  if (needle && !sifted && Math.min(reach ?? Infinity, sizeOf(plan.lists)) > WORTH_SIFTING) {
     sifted = yield* sift(needle);
-    if (!plan.isCurrent()) plan = yield* planEvents(tables, selection, reach);
+    if (!plan.isCurrent()) plan = yield* source.plan(selection, reach);
   }
   for (let count = Math.min(expected, SLICE_ROWS); ; count = Math.min(count * 4, SLICE_ROWS)) {
     const { order } = plan;
-    from = skipInTime(tables, selection, from, backward);
+    from = source.skipInTime?.(selection, from, backward) ?? from;
     if (sifted && from && order === events.byPosition) {
       const step = backward ? -1 : 1;
       from = { time: 0, position: sifted.seek(from.position + step, step) - step };
@@ -98,35 +82,22 @@ export function* scanEvents(
     }
     if (matchesBody) {
       let wanted = true;
-      yield* eachRowBody(tables, candidates, (row, body) => {
-        if (matchesBody(body, events.typeOf(row))) wanted = visit(row);
+      yield* eachRowBody(source, candidates, (row, body) => {
+        if (matchesBody(body, events.names.text(events.type.get(row)) as string)) wanted = visit(row);
         return wanted;
       });
       if (!wanted) return;
     }
     if (done) return;
     if (count === SLICE_ROWS) yield;
-    if (!plan.isCurrent()) plan = yield* planEvents(tables, selection, reach);
+    if (!plan.isCurrent()) plan = yield* source.plan(selection, reach);
   }
 }
 
-/** The first `limit` matches of a range, in the direction of travel. */
-export function* findEvents(
-  tables: Tables,
-  selection: Selection,
-  range: Range,
-  limit: number,
-): Task<EventRecord[]> {
-  const found: EventRecord[] = [];
-  if (limit > 0)
-    yield* scanEvents(tables, selection, range, limit, (row) => found.push(tables.record(row)) < limit);
-  return found;
-}
-
-export function* countEvents(tables: Tables, selection: Selection): Task<number> {
-  const plan = yield* planEvents(tables, selection);
+export function* countIn(source: EventSource, selection: Selection, sifted?: Sifted): Task<number> {
+  const plan = yield* source.plan(selection);
   if (plan.exact) return sizeOf(plan.lists);
   let count = 0;
-  yield* scanEvents(tables, selection, {}, SLICE_ROWS, () => ++count > 0);
+  yield* scanEvents(source, selection, {}, SLICE_ROWS, () => ++count > 0, sifted);
   return count;
 }

@@ -27,13 +27,3 @@ export function passedOnBy(tables: Tables, run: Run): Map<number, number> {
   }
   return repeats;
 }
-
-/** The failures of some runs that include all their delegates, each counted once. */
-export function errorCountOf(tables: Tables, runs: Iterable<Run>): number {
-  let count = 0;
-  for (const run of runs) {
-    tables.updater.update(run);
-    count += tables.spans.total(run.root, ERROR_COUNT) - (run.delegates ? passedOnBy(tables, run).size : 0);
-  }
-  return count;
-}

@@ -40,12 +40,22 @@ export class TopPage<T> {
     private readonly after: Rank | null,
   ) {}
 
+  /** What has a lower score cannot get onto the page any more. */
+  get leastScore(): number {
+    return this.#worst?.score ?? -Infinity;
+  }
+
+  /** Whether something of this rank could get onto the page. */
+  wants(score: number, position: number): boolean {
+    const rank = { score, position };
+    return (!this.after || compare(rank, this.after) > 0) && (!this.#worst || compare(rank, this.#worst) < 0);
+  }
+
   offer(item: T, score: number, position: number): void {
-    const ranked = { item, score, position };
     this.#total++;
-    if (this.after && compare(ranked, this.after) <= 0) this.#before++;
-    else if (!this.#worst || compare(ranked, this.#worst) < 0) this.#items.push(ranked);
-    if (this.#items.length > this.size * 2) this.#cut();
+    if (this.after && compare({ score, position }, this.after) <= 0) this.#before++;
+    else if (this.wants(score, position)) this.#items.push({ item, score, position });
+    if (this.#items.length >= this.size * (this.#worst ? 2 : 1)) this.#cut();
   }
 
   result(): RankedPage<T> {

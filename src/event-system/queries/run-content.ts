@@ -30,7 +30,9 @@ function readWith(tables: Tables, row: number): EventRecord[] {
 /** Runs' titles. Every delivery of an event may ask for its run's, so recent ones are kept. */
 export class Titles {
   readonly #known = new LRUCache<Run, { title: string | null; row: number; revisions: number }>({
-    max: 20_000,
+    // Unlike `max`, this takes no memory beforehand.
+    maxSize: 20_000,
+    sizeCalculation: () => 1,
   });
 
   constructor(private readonly tables: Tables) {}
@@ -117,7 +119,6 @@ export function* runAnswer(
 
 export function* runError(tables: Tables, run: Run, status: Status): Task<string | null> {
   const { events, spans } = tables;
-  if (status === 'SUCCEEDED') return null;
   let failed = status === 'FAILED' ? spans.lastChild.get(run.root) : 0;
   while (failed && spans.status.get(failed) !== FAILED) failed = spans.previousSibling.get(failed);
   const fatal = status === 'FAILED' ? spans.total(run.root, LAST_FATAL) : 0;

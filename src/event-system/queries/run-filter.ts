@@ -2,15 +2,12 @@ import { labelValue } from '../../conventions/index.js';
 import { now } from '../../core/time.js';
 import { metadataMatcher } from '../../events/filter.js';
 import { shortName } from '../../events/short-name.js';
-import { RowList, sizeOf } from '../columns/row-list.js';
-import type { Run } from '../run.js';
+import type { Parts } from '../parts.js';
 import { labelOf } from '../runs/labels.js';
-import { parentRunOf, runDuration, runStatus } from '../runs/run-status.js';
-import { ERROR_COUNT, MOST_REPEATS, STATUSES, type Status } from '../spans/span-table.js';
-import type { Tables } from '../tables.js';
+import { durationOf, type ListedRun, type ScoreValue } from '../runs/listed-run.js';
+import type { Status } from '../spans/span-table.js';
 import { eachBody, type Task } from '../task.js';
 import { RunTextSearch } from './run-text-search.js';
-import { latestScores } from './runs.js';
 import { TotalCosts } from './total-costs.js';
 
 type Maybe<T> = T | null | undefined;
@@ -55,57 +52,47 @@ export function wantedLabels(labels: Maybe<LabelFilter>): [key: string, values: 
 
 /** A filter made ready for matching. Queries and subscriptions both use it, so they agree. */
 export class RunMatcher {
-  readonly #labels: [key: string, values: string[]][];
+  readonly labels: [key: string, values: string[]][];
+  /** Whether it asks for no more than an id, a thread, statuses and labels. */
+  readonly isIndexed: boolean;
   readonly #metadata: ReturnType<typeof metadataMatcher>;
   readonly #texts: RunTextSearch[] = [];
   readonly #costs: TotalCosts;
-  /** The runs of `among`, kept in their last order so that sorting them again is quick. */
-  #among: Run[] | undefined;
 
   /** @param remembers Whether the same runs will be asked about again, as by a subscription. */
   constructor(
-    private readonly tables: Tables,
+    parts: Parts,
     readonly filter: RunFilter,
     remembers = false,
   ) {
-    this.#costs = new TotalCosts(tables);
-    this.#labels = wantedLabels(filter.labels);
-    this.#metadata = metadataMatcher(filter.metadata);
-    if (filter.text) this.#texts.push(new RunTextSearch(tables, filter.text, remembers));
-    if (filter.search) this.#texts.push(new RunTextSearch(tables, filter.search, remembers, true));
-  }
-
-  /** The shortest lists of the run index that hold every match, and whether they hold nothing else. */
-  candidates(): { lists: RowList[]; exact: boolean } {
-    const { runIndex, runs, events } = this.tables;
-    const { id, threadId, status, labels, metadata, among, ...others } = this.filter;
-    const choices = this.#labels.map(([key, values]) =>
-      values.flatMap((value) => runIndex.byLabel.get(key)?.get(value) ?? []),
-    );
-    const run = id ? runs.get(id) : undefined;
-    if (id) choices.push(run && runIndex.runAt(run.row) === run ? [RowList.of([run.row])] : []);
-    if (threadId) choices.push([runIndex.threads.runs.get(events.names.find(threadId))]);
-    if (status?.length)
-      choices.push(runIndex.byStatus.filter((_, at) => status.includes(STATUSES[at] as Status)));
-    const lists = choices.reduce((a, b) => (sizeOf(b) <= sizeOf(a) ? b : a), [runIndex.all]);
-    if (among)
-      return { lists: among.size < sizeOf(lists) ? [this.#listed(among.keys())] : lists, exact: false };
-    const indexed = !this.#metadata && Object.values(others).every((value) => value == null || value === '');
-    return { lists, exact: indexed && choices.length <= 1 };
+    const { id, threadId, status, labels, metadata, ...others } = filter;
+    this.#costs = new TotalCosts(parts.tables);
+    this.labels = wantedLabels(labels);
+    this.#metadata = metadataMatcher(metadata);
+    this.isIndexed = !this.#metadata && Object.values(others).every((value) => value == null || value === '');
+    if (filter.text) this.#texts.push(new RunTextSearch(parts, filter.text, remembers));
+    if (filter.search) this.#texts.push(new RunTextSearch(parts, filter.search, remembers, true));
   }
 
   /** Those of some runs that match. The run index must have their labels current. */
-  *select(runs: readonly Run[]): Task<Run[]> {
-    const { tables } = this;
-    let matching: Run[] = [];
+  *select<Run extends ListedRun>(runs: readonly Run[]): Task<Run[]> {
+    const matching: Run[] = [];
     for (const run of runs) {
-      if (!run.upToDate && run.id !== null) yield* tables.updater.updateInSlices(run);
+      const updating = run.update();
+      if (updating) yield* updating;
       if (this.matchesIndex(run)) matching.push(run);
     }
+    return yield* this.selectByBodies(matching);
+  }
+
+  /** Those of some runs that pass the tests which {@link matchesIndex} leaves out. */
+  *selectByBodies<Run extends ListedRun>(runs: readonly Run[]): Task<Run[]> {
+    let matching = runs;
     if (this.#metadata) {
-      const refs = matching.flatMap((run) => (run.erased ? [] : { ...tables.record(run.first), run }));
-      matching = [];
-      yield* eachBody(refs, ({ run }, body) => void (this.#metadata?.(body.metadata) && matching.push(run)));
+      const refs = runs.flatMap((run) => (run.erased ? [] : { ...run.firstEvent, run }));
+      const found: Run[] = [];
+      yield* eachBody(refs, ({ run }, body) => void (this.#metadata?.(body.metadata) && found.push(run)));
+      matching = found;
     }
     for (const text of this.#texts) {
       const found: Run[] = [];
@@ -116,55 +103,41 @@ export class RunMatcher {
   }
 
   /** Tests all that needs no body. */
-  matchesIndex(run: Run): boolean {
-    const { tables, filter } = this;
-    const { events, spans } = tables;
-    if (run.id === null || run.erased || (filter.id && run.id !== filter.id)) return false;
+  matchesIndex(run: ListedRun): boolean {
+    const { filter } = this;
+    if (run.erased || (filter.id && run.id !== filter.id)) return false;
     if (filter.among && !filter.among.has(run.id)) return false;
-    const startedAt = events.timestamp.get(run.first);
+    const { startedAt } = run;
     if (startedAt < (filter.since ?? startedAt) || startedAt >= (filter.until ?? Infinity)) return false;
-    tables.updater.update(run);
-    const total = (which: number) => spans.total(run.root, which);
     return (
-      this.#labels.every(([key, values]) => values.includes(labelOf(run.labels, key) ?? '')) &&
-      (!filter.agentName || run.agents.includes(events.names.find(filter.agentName))) &&
-      (!filter.threadId || events.threadOf(run.threadRow) === events.names.find(filter.threadId)) &&
-      (!filter.status?.length || filter.status.includes(runStatus(tables, run, now()))) &&
-      (filter.hasErrors == null || filter.hasErrors === total(ERROR_COUNT) > 0) &&
-      (filter.isRoot == null || filter.isRoot === (this.countsAsRoot(run) || !parentRunOf(tables, run))) &&
-      (filter.minRepeatedCalls == null || total(MOST_REPEATS) >= filter.minRepeatedCalls) &&
-      (filter.minDurationMs == null || this.#durationMs(run) >= filter.minDurationMs) &&
-      (!filter.score?.name || this.hasScoreIn(latestScores(tables, run))) &&
+      this.labels.every(([key, values]) => values.includes(labelOf(run.labels, key) ?? '')) &&
+      (!filter.agentName || run.agentNames.includes(filter.agentName)) &&
+      (!filter.threadId || run.threadId === filter.threadId) &&
+      (!filter.status?.length || filter.status.includes(run.statusAt(now()))) &&
+      (filter.hasErrors == null || filter.hasErrors === run.errorCount > 0) &&
+      (filter.isRoot == null || filter.isRoot === (this.countsAsRoot(run) || !run.parent)) &&
+      (filter.minRepeatedCalls == null || run.mostRepeats >= filter.minRepeatedCalls) &&
+      (filter.minDurationMs == null || durationMs(run) >= filter.minDurationMs) &&
+      (!filter.score?.name || this.hasScoreIn(run.scores)) &&
       (filter.minCost == null || this.#costs.reaches(run, filter.minCost))
     );
   }
 
-  countsAsRoot(run: Run): boolean {
-    return this.filter.among?.get(run.id as string)?.isRoot === true;
+  countsAsRoot(run: ListedRun): boolean {
+    return this.filter.among?.get(run.id)?.isRoot === true;
   }
 
   /** Whether one of these scores has the filter's name and lies in its range. */
-  hasScoreIn(rows: readonly number[]): boolean {
-    const { events } = this.tables;
-    const { name = '', min, max } = this.filter.score ?? {};
-    return rows.some((row) => {
-      const value = events.score.get(row);
-      const named = events.names.text(events.name.get(row)) === shortName(name);
-      return named && value >= (min ?? value) && value <= (max ?? value);
-    });
+  hasScoreIn(scores: readonly ScoreValue[]): boolean {
+    const { name: wanted = '', min, max } = this.filter.score ?? {};
+    return scores.some(
+      ({ name, value }) => name === shortName(wanted) && value >= (min ?? value) && value <= (max ?? value),
+    );
   }
+}
 
-  #listed(ids: Iterable<string>): RowList {
-    const { runs, runIndex } = this.tables;
-    this.#among ??= [...ids].flatMap((id) => runs.get(id) ?? []);
-    this.#among.sort((a, b) => runIndex.byStart.compare(a.row, b.row));
-    return RowList.of(this.#among.filter((run) => runIndex.runAt(run.row) === run).map(({ row }) => row));
-  }
-
-  #durationMs(run: Run): number {
-    const at = now();
-    const status = runStatus(this.tables, run, at);
-    const soFar = at - this.tables.events.timestamp.get(run.first);
-    return (status === 'RUNNING' ? soFar : (runDuration(this.tables, run, status) ?? NaN)) / 1000;
-  }
+function durationMs(run: ListedRun): number {
+  const at = now();
+  const status = run.statusAt(at);
+  return (status === 'RUNNING' ? at - run.startedAt : (durationOf(run, status) ?? Number.NaN)) / 1000;
 }

@@ -1,12 +1,9 @@
 import { now } from '../../core/time.js';
-import type { Run } from '../run.js';
-import { runDuration, runStatus } from '../runs/run-status.js';
-import { spanAmounts } from '../spans/usage.js';
-import type { Tables } from '../tables.js';
+import type { Parts } from '../parts.js';
+import { durationOf, type ListedRun, withDelegates } from '../runs/listed-run.js';
 import type { Task } from '../task.js';
 import type { RunMatcher } from './run-filter.js';
 import { scanRuns } from './run-search.js';
-import { latestScores, withDelegates } from './runs.js';
 import {
   bucketPicker,
   type Grouping,
@@ -35,16 +32,13 @@ export interface RunGroup extends GroupKey {
 class RunTally extends Tally {
   readonly #scores = new Map<string, { count: number; sum: number }>();
 
-  addRun(tables: Tables, run: Run, at: number): void {
-    const { events, spans } = tables;
-    const status = runStatus(tables, run, at);
-    this.add(status, runDuration(tables, run, status));
-    for (const each of run.delegates ? withDelegates(tables, run) : [run])
-      this.usage.add(spanAmounts(spans, each.root));
-    for (const row of run.scores ? latestScores(tables, run) : []) {
-      const name = events.names.text(events.name.get(row)) as string;
+  addRun(run: ListedRun, at: number): void {
+    const status = run.statusAt(at);
+    this.add(status, durationOf(run, status));
+    for (const each of run.children.length > 0 ? withDelegates(run) : [run]) this.usage.add(each.amounts);
+    for (const { name, value } of run.scores) {
       const { count, sum } = this.#scores.get(name) ?? { count: 0, sum: 0 };
-      this.#scores.set(name, { count: count + 1, sum: sum + events.score.get(row) });
+      this.#scores.set(name, { count: count + 1, sum: sum + value });
     }
   }
 
@@ -55,23 +49,23 @@ class RunTally extends Tally {
 }
 
 /** Over the matching runs that are no delegates, each with its delegates' usage. */
-export function* runStatsBy(tables: Tables, matcher: RunMatcher, grouping: Grouping): Task<RunGroup[]> {
+export function* runStatsBy(parts: Parts, matcher: RunMatcher, grouping: Grouping): Task<RunGroup[]> {
   const labelsOf = labelPicker(grouping);
   const bucketOf = grouping.bucketSeconds == null ? () => null : bucketPicker(grouping.bucketSeconds);
   const groups = new Groups<GroupKey, RunStats>(grouping.onGroup);
   const at = now();
-  yield* scanRuns(tables, matcher, (run) => {
-    if (run.parent && !matcher.countsAsRoot(run)) return;
+  yield* scanRuns(parts, matcher, (run) => {
+    if (!run.isTop && !matcher.countsAsRoot(run)) return;
     const key = {
       labels: labelsOf(run.labels),
-      bucketStart: bucketOf(tables.events.timestamp.get(run.first)),
+      bucketStart: bucketOf(run.startedAt),
     };
-    groups.tallyOf(JSON.stringify(key), () => key, RunTally).addRun(tables, run, at);
+    groups.tallyOf(JSON.stringify(key), () => key, RunTally).addRun(run, at);
   });
   return yield* groups.list();
 }
 
-export function* runStats(tables: Tables, matcher: RunMatcher): Task<RunStats> {
-  const [group] = yield* runStatsBy(tables, matcher, {});
+export function* runStats(parts: Parts, matcher: RunMatcher): Task<RunStats> {
+  const [group] = yield* runStatsBy(parts, matcher, {});
   return group?.stats ?? (yield* new RunTally().stats());
 }

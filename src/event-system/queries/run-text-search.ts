@@ -1,8 +1,10 @@
 import { readField } from '../../events/fields.js';
 import { caseless, containsText } from '../../events/filter.js';
 import type { Key } from '../columns/order.js';
+import type { Parts } from '../parts.js';
 import type { Run } from '../run.js';
-import type { Tables } from '../tables.js';
+import type { ListedRun } from '../runs/listed-run.js';
+import { TableRun } from '../runs/table-run.js';
 import { eachBody, type Sifted, sift, type Task, WORTH_SIFTING } from '../task.js';
 
 const SLICE_EVENTS = 500;
@@ -27,7 +29,7 @@ export class RunTextSearch {
    * @param inNames Whether the run's id, its agents and its events' types count too.
    */
   constructor(
-    private readonly tables: Tables,
+    private readonly parts: Parts,
     text: string,
     remembers: boolean,
     private readonly inNames = false,
@@ -36,8 +38,13 @@ export class RunTextSearch {
     if (remembers) this.#progress = new WeakMap();
   }
 
-  *matches(run: Run): Task<boolean> {
-    const { events, spans, updater } = this.tables;
+  *matches(listed: ListedRun): Task<boolean> {
+    const found = listed instanceof TableRun ? listed : yield* this.parts.inTables(listed);
+    return found !== null && (yield* this.#search(found));
+  }
+
+  *#search({ tables, run }: TableRun): Task<boolean> {
+    const { events, spans, updater } = tables;
     const needle = this.#needle;
     let progress = this.#progress?.get(run);
     if (!progress || (!progress.found && progress.revisions !== run.revisions))

@@ -40,13 +40,12 @@ function parentTie(tables: Tables, run: Run): Tie | null {
   return { value: parent.id as string, since: Math.min(since, firstLink) };
 }
 
-export function tiesOf(tables: Tables, run: Run | undefined): RunTies | null {
-  if (!run || run.id === null) return null;
+export function tiesOf(tables: Tables, run: Run): RunTies {
   const { events } = tables;
-  const origin = events.position.get(run.byPosition.first);
+  const { origin } = run;
   const thread = events.names.text(events.threadOf(run.threadRow));
   return {
-    id: run.id,
+    id: run.id as string,
     origin,
     lastPosition: events.position.get(run.byPosition.last),
     startedAt: events.timestamp.get(run.first),

@@ -1,10 +1,10 @@
 import { HOLDERS_SCORE } from '../../conventions/index.js';
 import { now } from '../../core/time.js';
 import type { Run } from '../run.js';
-import { parentRunOf, runEndedAt, runStatus } from '../runs/run-status.js';
-import { AmountsSum, toUsage, type Usage } from '../spans/amounts.js';
-import { ERROR_COUNT, type Status } from '../spans/span-table.js';
-import { spanAmounts } from '../spans/usage.js';
+import type { ListedRun } from '../runs/listed-run.js';
+import { parentRunOf } from '../runs/run-status.js';
+import { toUsage, type Usage } from '../spans/amounts.js';
+import type { Status } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 
@@ -23,45 +23,35 @@ export interface RunView {
   usage: Usage;
 }
 
-/** Null for the events without a run, and for a run that has been erased. */
-export function viewRun(tables: Tables, run: Run | null | undefined): RunView | null {
-  if (!run || run.id === null || run.erased) return null;
-  const { events, spans } = tables;
-  tables.updater.update(run);
-  const status = runStatus(tables, run, now());
-  return {
-    id: run.id,
-    origin: events.position.get(run.byPosition.first),
-    threadId: events.names.text(events.threadOf(run.threadRow)),
-    agentNames: run.agents.map((agent) => events.names.text(agent) as string),
-    status,
-    errorCount: spans.total(run.root, ERROR_COUNT),
-    startedAt: events.timestamp.get(run.first),
-    endedAt: runEndedAt(tables, run, status),
-    eventCount: run.byTime.size,
-    usage: toUsage(spanAmounts(spans, run.root)),
-  };
+/** Null for a run that has been erased. */
+export function viewRun(run: ListedRun | null): RunView | null {
+  if (!run || run.erased) return null;
+  const { id, origin, threadId, agentNames, errorCount, startedAt, eventCount } = run;
+  const status = run.statusAt(now());
+  const [endedAt, usage] = [run.endedAt(status), toUsage(run.amounts)];
+  return { id, origin, threadId, agentNames, status, errorCount, startedAt, endedAt, eventCount, usage };
 }
 
-export function* viewInSlices(tables: Tables, run: Run | null | undefined): Task<RunView | null> {
-  if (run && run.id !== null && !run.upToDate) yield* tables.updater.updateInSlices(run);
-  return viewRun(tables, run);
+export function* viewInSlices(run: ListedRun | null): Task<RunView | null> {
+  const updating = run?.update();
+  if (updating) yield* updating;
+  return viewRun(run);
 }
 
-export function* viewsInSlices(tables: Tables, runs: readonly Run[]): Task<RunView[]> {
+export function* viewsInSlices(runs: readonly ListedRun[]): Task<RunView[]> {
   const views: RunView[] = [];
   for (const run of runs) {
-    const view = yield* viewInSlices(tables, run);
+    const view = yield* viewInSlices(run);
     if (view && views.push(view) % 256 === 0) yield;
   }
   return views;
 }
 
 /** The run that was viewed, with its spans up to date; null if it has been erased. */
-export function* runOfView(tables: Tables, { id, origin }: RunView): Task<Run | null> {
-  const run = tables.runs.get(id);
-  if (!run || tables.events.position.get(run.byPosition.first) !== origin) return null;
-  if (!run.upToDate) yield* tables.updater.updateInSlices(run);
+export function* runOfView({ runs, updater }: Tables, { id, origin }: RunView): Task<Run | null> {
+  const run = runs.get(id);
+  if (run?.origin !== origin) return null;
+  if (!run.upToDate) yield* updater.updateInSlices(run);
   return run.erased ? null : run;
 }
 
@@ -77,12 +67,14 @@ export function childRunsOf(tables: Tables, run: Run): Run[] {
   );
 }
 
-/** A run, its delegates and theirs, each after its parent. One that is not `wanted` is left out with all below it. */
-export function withDelegates(tables: Tables, run: Run, wanted?: (run: Run) => boolean): Set<Run> {
-  const runs = new Set([run]);
-  for (const each of runs)
-    for (const child of childRunsOf(tables, each)) if (wanted?.(child) !== false) runs.add(child);
-  return runs;
+/** A run, and all that links join it to in either direction. */
+export function familyOf(run: Run): Set<Run> {
+  const all = new Set([run]);
+  for (const { delegators, delegates } of all) {
+    for (const linked of delegators ?? []) all.add(linked);
+    for (const linked of delegates ?? []) all.add(linked);
+  }
+  return all;
 }
 
 /** Some runs, and all that links lead to from them: upwards by `delegators`, or downwards by `delegates`. */
@@ -90,16 +82,6 @@ export function withLinked(runs: Iterable<Run>, direction: 'delegators' | 'deleg
   const all = new Set(runs);
   for (const run of all) for (const linked of run[direction] ?? []) all.add(linked);
   return all;
-}
-
-export function usageOfRuns(tables: Tables, runs: Iterable<Run>): AmountsSum {
-  const sum = new AmountsSum();
-  for (const run of runs) {
-    if (run.erased) continue;
-    tables.updater.update(run);
-    sum.add(spanAmounts(tables.spans, run.root));
-  }
-  return sum;
 }
 
 /**

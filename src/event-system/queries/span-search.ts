@@ -1,16 +1,22 @@
 import { now } from '../../core/time.js';
 import type { SpanKind } from '../../events/roles.js';
 import { shortName } from '../../events/short-name.js';
-import type { Run } from '../run.js';
+import type { Parts } from '../parts.js';
+import { type ListedRun, withDelegates } from '../runs/listed-run.js';
+import { listed, type TableRun } from '../runs/table-run.js';
+import { threadKey } from '../shelf/keys.js';
+import type { SheetRun } from '../shelf/sheet-run.js';
+import type { Snapshot } from '../shelf/snapshot.js';
+import { SheetWork } from '../shelf/span-sheet.js';
 import type { Status } from '../spans/span-table.js';
-import { spanAmounts } from '../spans/usage.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
-import { costScore, type Rank, type RankedPage, type Ranking, TopPage, viewPage } from './ranking.js';
-import { type LabelFilter, RunMatcher, wantedLabels } from './run-filter.js';
-import { findRuns } from './run-search.js';
-import { withDelegates } from './runs.js';
-import { type SpanView, spanDuration, spanKind, spanName, spanStatus, viewSpan } from './spans.js';
+import { costScore, type Rank, type RankedPage, type Ranking, TopPage } from './ranking.js';
+import { type LabelFilter, RunMatcher } from './run-filter.js';
+import { scanSource } from './run-search.js';
+import { RunSources } from './run-sources.js';
+import { type SpanView, viewSpanOf } from './spans.js';
+import { TableWork, type Work } from './work.js';
 
 /** Fields combine with AND. A null, an empty string or an empty list does not filter. */
 export interface SpanFilter {
@@ -31,159 +37,166 @@ export interface SpanFilter {
   among?: readonly string[] | undefined;
 }
 
-/** What a filter and a grouping look at: a span, or usage that lies in none. Each part is worked out only if needed. */
-export interface Work {
-  /** The event that gives its time, run and thread. */
-  row: number;
-  kind(): SpanKind | null;
-  name(): string | null;
-  agent(): number;
-  status(at: number): Status | null;
-}
-
-/** A span as {@link Work}. Scans reuse one for all their spans. */
-export class SpanWork implements Work {
-  row = 0;
-  #span = 0;
-
-  constructor(private readonly tables: Tables) {}
-
-  of(span: number): this {
-    this.#span = span;
-    this.row = this.tables.spans.start.get(span);
-    return this;
-  }
-
-  kind(): SpanKind {
-    return spanKind(this.tables, this.#span);
-  }
-
-  name(): string {
-    return spanName(this.tables, this.#span);
-  }
-
-  agent(): number {
-    return this.tables.spans.agent.get(this.#span);
-  }
-
-  status(at: number): Status {
-    return spanStatus(this.tables, this.#span, at);
-  }
-}
-
-export interface SpanMatcher {
-  /** The only runs that can have matches; null for all. */
-  runs: Set<Run> | null;
-  /** The moment by which silence is judged. */
-  at: number;
-  /** Its run must be up to date. */
-  matches(work: Work): boolean;
-}
+type Visit = (work: Work, piece: number) => void;
 
 const SLICE_SPANS = 256;
+/** A sheet's pieces take far less time each. */
+const SLICE_PIECES = 4096;
 
-/** @param among The only runs to look at, if not all. */
-function* runsOf(
-  tables: Tables,
-  { runId, rootRunId, labels }: SpanFilter,
-  among: Set<Run> | null,
-): Task<Set<Run> | null> {
-  let runs = among && [...among];
-  if (runId || rootRunId) {
-    const first = tables.runs.get(rootRunId || (runId as string));
-    runs = first ? [...(rootRunId ? withDelegates(tables, first) : [first])] : [];
-    runs = runs.filter((run) => (!runId || run.id === runId) && (!among || among.has(run)));
+/** A filter made ready for matching. */
+export class SpanMatcher {
+  /** The moment by which silence is judged. */
+  readonly at = now();
+  /** Tests all that the filter says of runs, but for `rootRunId`. */
+  readonly runs: RunMatcher;
+  readonly takesAllRuns: boolean;
+  readonly #kinds: readonly SpanKind[] | null;
+  readonly #statuses: readonly Status[] | null;
+  readonly #name: string | null;
+  readonly #agentName: string | null;
+  readonly #threadId: string | null;
+  readonly #since: number;
+  readonly #until: number;
+
+  constructor(
+    parts: Parts,
+    readonly filter: SpanFilter,
+  ) {
+    const { runId, labels, among, kind, status, name, agentName, threadId, since, until } = filter;
+    const ids = among && new Map(among.map((id) => [id, { isRoot: false }]));
+    this.runs = new RunMatcher(parts, { id: runId, labels, among: ids });
+    this.takesAllRuns = !runId && !among && this.runs.labels.length === 0;
+    this.#kinds = kind?.length ? kind : null;
+    this.#statuses = status?.length ? status : null;
+    this.#name = name ? shortName(name) : null;
+    this.#agentName = agentName || null;
+    this.#threadId = threadId || null;
+    this.#since = since ?? -Infinity;
+    this.#until = until ?? Infinity;
   }
-  if (wantedLabels(labels).length === 0) return runs && new Set(runs);
-  const matcher = new RunMatcher(tables, { labels });
-  yield* tables.runIndex.refresh();
-  return new Set(yield* runs ? matcher.select(runs) : findRuns(tables, matcher, Infinity));
-}
 
-export function* spanMatcher(
-  tables: Tables,
-  filter: SpanFilter,
-  among: Set<Run> | null = null,
-): Task<SpanMatcher> {
-  const { events } = tables;
-  const { kind, agentName, threadId, status } = filter;
-  const name = filter.name && shortName(filter.name);
-  const listed = filter.among
-    ?.flatMap((id) => tables.runs.get(id) ?? [])
-    .filter((run) => among?.has(run) ?? true);
-  const runs = yield* runsOf(tables, filter, listed ? new Set(listed) : among);
-  const [since, until, at] = [filter.since ?? -Infinity, filter.until ?? Infinity, now()];
-  const matches = (work: Work) => {
-    const { row } = work;
-    const startedAt = events.timestamp.get(row);
+  /** Tests all but the run. */
+  matches(work: Work, piece: number): boolean {
     return (
-      startedAt >= since &&
-      startedAt < until &&
-      (!kind?.length || kind.includes(work.kind() as SpanKind)) &&
-      (!agentName || events.names.text(work.agent()) === agentName) &&
-      (!name || shortName(work.name() ?? '') === name) &&
-      (!status?.length || status.includes(work.status(at) as Status)) &&
-      (!runs || runs.has(tables.runOf(row))) &&
-      (!threadId ||
-        events.names.text(events.threadOf(row) || events.threadOf(tables.runOf(row).threadRow)) === threadId)
+      (this.#since === -Infinity || work.startedAt(piece) >= this.#since) &&
+      (this.#until === Infinity || work.startedAt(piece) < this.#until) &&
+      (this.#kinds === null || this.#kinds.includes(work.kind(piece) as SpanKind)) &&
+      (this.#agentName === null || work.agentName(piece) === this.#agentName) &&
+      (this.#name === null || shortName(work.name(piece) ?? '') === this.#name) &&
+      (this.#statuses === null || this.#statuses.includes(work.status(piece, this.at) as Status)) &&
+      (this.#threadId === null || work.threadId(piece) === this.#threadId)
     );
-  };
-  return { runs, at, matches };
+  }
+
+  /** Tests all that it says of runs. The run index must have the run's labels current. */
+  takes(run: TableRun): boolean {
+    const { rootRunId } = this.filter;
+    const line = new Set([run]);
+    for (const { parent } of rootRunId ? line : []) if (parent) line.add(parent);
+    return (!rootRunId || [...line].some(({ id }) => id === rootRunId)) && this.runs.matchesIndex(run);
+  }
 }
 
-/**
- * Calls `visit` with each matching span, in no particular order, and `visitRun` with each run that it looks at.
- * The run is up to date at that moment.
- */
-export function* scanSpans(
-  tables: Tables,
-  matcher: SpanMatcher,
-  visit: (span: number, work: Work) => void,
-  visitRun?: (run: Run) => void,
-): Task<void> {
+/** The work of some runs in memory, or of all that a snapshot takes from there. */
+function* scanTables(tables: Tables, runs: Iterable<TableRun> | Snapshot, visit: Visit): Task<void> {
   const { spans, updater } = tables;
+  const snapshot = Symbol.iterator in runs ? null : runs;
   const chosen: number[] = [];
   let looked = 0;
-  for (const run of matcher.runs ?? []) {
+  for (const { run } of Symbol.iterator in runs ? runs : []) {
     yield* updater.updateInSlices(run);
     if (!run.erased) for (const span of [run.root, ...spans.descendantsOf(run.root)]) chosen.push(span);
     if (++looked % SLICE_SPANS === 0) yield;
   }
-  const count = matcher.runs ? chosen.length : spans.rows.highest;
-  const work = new SpanWork(tables);
+  const count = snapshot ? spans.rows.highest : chosen.length;
+  const work = new TableWork(tables);
   // A span keeps its row for life, so counting through the rows meets each once, whatever changes meanwhile.
   for (let index = 0; index < count; index++) {
-    const span = matcher.runs ? (chosen[index] as number) : index + 1;
+    if (index % SLICE_SPANS === SLICE_SPANS - 1) yield;
+    const span = snapshot ? index + 1 : (chosen[index] as number);
     let run = tables.runOfSpan(span);
     for (; run && !run.upToDate; run = tables.runOfSpan(span)) yield* updater.updateInSlices(run);
-    if (run?.root === span) visitRun?.(run);
-    else if (run && !spans.isCopy(span) && matcher.matches(work.of(span))) visit(span, work);
-    if (index % SLICE_SPANS === SLICE_SPANS - 1) yield;
+    if (!run || snapshot?.sees(run) === false) continue;
+    if (run.root === span) for (const piece of work.looseUsageOf(run)) visit(work, piece);
+    else if (!spans.isCopy(span)) visit(work, span);
   }
 }
 
+function* scanSheet(work: SheetWork, runs: readonly SheetRun[], visit: Visit): Task<void> {
+  let looked = 0;
+  for (const run of runs) {
+    work.run = run;
+    const [first, last] = work.piecesOf(run);
+    for (let piece = first; piece <= last; piece++) {
+      visit(work, piece);
+      if (++looked % SLICE_PIECES === 0) yield;
+    }
+  }
+}
+
+/** Calls `visit` with each matching piece of work, in no particular order. Its run is up to date at that moment. */
+export function* scanWork(
+  parts: Parts,
+  matcher: SpanMatcher,
+  visitMatch: Visit,
+  needsLabels = false,
+): Task<void> {
+  const { runId, rootRunId, threadId, since, until } = matcher.filter;
+  const visit: Visit = (work, piece) => {
+    if (matcher.matches(work, piece)) visitMatch(work, piece);
+  };
+  if (rootRunId || runId) {
+    const id = rootRunId || (runId as string);
+    const { tables } = yield* parts.ofRun(id);
+    if (needsLabels || matcher.runs.labels.length > 0) yield* tables.runIndex.refresh();
+    const first = tables.runs.get(id);
+    const runs = !first
+      ? []
+      : rootRunId
+        ? [...withDelegates(listed(tables, first))]
+        : [listed(tables, first)];
+    return yield* scanTables(tables, yield* matcher.runs.select(runs), visit);
+  }
+  const sources = yield* RunSources.of(parts);
+  const { snapshot } = sources;
+  const withRuns = sources.volumesFor(matcher.runs);
+  const volumes = (threadId ? snapshot.having([threadKey(threadId)], withRuns) : withRuns).filter(
+    ({ summary: { timestamps } }) =>
+      timestamps[1] >= (since ?? -Infinity) && timestamps[0] < (until ?? Infinity),
+  );
+  let next = 0;
+  yield* sources.each(volumes, function* (source, volume) {
+    if (volumes.length > 0) parts.loader.readAhead(volumes, volume ? next++ : 0, 'spans');
+    if (!volume && matcher.takesAllRuns) return yield* scanTables(parts.tables, snapshot, visit);
+    const runs: ListedRun[] = [];
+    yield* scanSource(source, matcher.runs, (run) => runs.push(run), { backward: false });
+    if (!volume) return yield* scanTables(parts.tables, runs as TableRun[], visit);
+    if (runs.length > 0)
+      yield* scanSheet(new SheetWork(yield* parts.loader.sheet(volume, 'spans')), runs as SheetRun[], visit);
+  });
+}
+
 export function* rankSpans(
-  tables: Tables,
+  parts: Parts,
   matcher: SpanMatcher,
   ranking: Ranking,
   size: number,
   after: Rank | null,
 ): Task<RankedPage<SpanView>> {
-  const { events, spans } = tables;
-  const page = new TopPage<number>(size, after);
-  const scoreOf = (span: number) => {
-    if (ranking.startsWith('COSTLIEST')) return costScore(spanAmounts(spans, span));
-    return ranking === 'SLOWEST'
-      ? (spanDuration(tables, span) ?? -1)
-      : events.timestamp.get(spans.start.get(span));
+  const page = new TopPage<null>(size, after);
+  const scoreOf = (work: Work, span: number) => {
+    if (ranking === 'NEWEST') return work.startedAt(span);
+    return ranking === 'SLOWEST' ? (work.duration(span) ?? -1) : costScore(work.amounts(span));
   };
-  yield* scanSpans(tables, matcher, (span) =>
-    page.offer(span, scoreOf(span), events.position.get(spans.start.get(span))),
-  );
-  // A row may have gone to another span during a pause.
-  return viewPage(page.result(), (span, position) =>
-    tables.runOfSpan(span) && events.position.get(spans.start.get(span)) === position
-      ? viewSpan(tables, span)
-      : null,
-  );
+  yield* scanWork(parts, matcher, (work, piece) => {
+    if (work.status(piece, matcher.at)) page.offer(null, scoreOf(work, piece), work.position(piece));
+  });
+  const ranked = page.result();
+  const items: RankedPage<SpanView>['items'] = [];
+  for (const { score, position } of ranked.items) {
+    const { tables } = yield* parts.at(position);
+    const item = yield* viewSpanOf(tables, tables.rowAt(position));
+    if (item) items.push({ score, position, item });
+  }
+  return { ...ranked, items };
 }

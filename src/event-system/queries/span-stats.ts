@@ -1,12 +1,8 @@
 import type { SpanKind } from '../../events/roles.js';
-import type { Run } from '../run.js';
-import { type Amounts, NOTHING, plus } from '../spans/amounts.js';
-import { LAST_LOOSE_CALL } from '../spans/span-table.js';
-import { looseCallAmounts, spanAmounts } from '../spans/usage.js';
-import type { Tables } from '../tables.js';
+import type { Parts } from '../parts.js';
+import { NOTHING } from '../spans/amounts.js';
 import type { Task } from '../task.js';
-import { type SpanMatcher, SpanWork, scanSpans, type Work } from './span-search.js';
-import { spanDuration } from './spans.js';
+import { type SpanMatcher, scanWork } from './span-search.js';
 import {
   bucketPicker,
   type Grouping,
@@ -16,6 +12,7 @@ import {
   type Stats,
   Tally,
 } from './tally.js';
+import type { Work } from './work.js';
 
 export type SpanDimension = 'KIND' | 'NAME' | 'AGENT' | 'TIME';
 
@@ -34,92 +31,87 @@ export interface SpanGroup extends SpanKey {
   stats: Stats;
 }
 
-function keyReader(tables: Tables, grouping: SpanGrouping): (work: Work) => SpanKey {
-  const { events } = tables;
-  const [byKind, byName, byAgent, byTime] = (['KIND', 'NAME', 'AGENT', 'TIME'] as const).map((each) =>
-    grouping.dimensions.includes(each),
-  );
-  const bucketOf = byTime ? bucketPicker(grouping.bucketSeconds) : () => null;
-  const labelsOf = labelPicker(grouping);
-  return (work) => ({
-    kind: byKind ? work.kind() : null,
-    name: byName ? work.name() : null,
-    agentName: byAgent ? events.names.text(work.agent()) : null,
-    bucketStart: bucketOf(events.timestamp.get(work.row)),
-    labels: labelsOf(tables.runOf(work.row).labels),
-  });
+/** Leads to a group by the value of one dimension after another, which is far quicker than a text of them all. */
+class Branch {
+  tally: Tally | undefined;
+  readonly #next = new Map<unknown, Branch>();
+
+  to(value: unknown): Branch {
+    let branch = this.#next.get(value);
+    if (!branch) {
+      branch = new Branch();
+      this.#next.set(value, branch);
+    }
+    return branch;
+  }
 }
 
-/**
- * The usage of a run that is no span's: calls whose starts are missing, and steps outside any span.
- * Each comes with the span that it lies in, which has counted it already.
- */
-function* looseUsage(tables: Tables, run: Run): Generator<[Work, Amounts, around: number]> {
-  const { events, spans } = tables;
-  for (let row = spans.total(run.root, LAST_LOOSE_CALL); row; row = spans.previousLooseCall.get(row)) {
-    const [end, around] = [row, spans.spanOf.get(row)];
-    const kind = events.familyOf(end) === 'MODEL' ? 'MODEL' : 'AGENT';
-    const work: Work = {
-      row: end,
-      kind: () => kind,
-      name: () => events.names.text(events.name.get(end)) ?? kind.toLowerCase(),
-      agent: () => events.agent.get(end) || spans.agent.get(around),
-      status: () => null,
-    };
-    yield [work, looseCallAmounts(events, end, tables.prices), around];
+class SpanGroups extends Groups<SpanKey, Stats> {
+  readonly #root = new Branch();
+  readonly #byKind: boolean;
+  readonly #byName: boolean;
+  readonly #byAgent: boolean;
+  readonly #bucketOf: ((time: number) => number) | null;
+  readonly #labelsOf: ReturnType<typeof labelPicker> | null;
+
+  constructor(grouping: SpanGrouping) {
+    super(grouping.onGroup);
+    const { dimensions } = grouping;
+    this.#byKind = dimensions.includes('KIND');
+    this.#byName = dimensions.includes('NAME');
+    this.#byAgent = dimensions.includes('AGENT');
+    this.#bucketOf = dimensions.includes('TIME') ? bucketPicker(grouping.bucketSeconds) : null;
+    this.#labelsOf = grouping.labels?.length ? labelPicker(grouping) : null;
   }
-  if (!spans.stepUsage.has(run.root)) return;
-  const beyondSpans = spanAmounts(spans, run.root).map(
-    (amount, measure) =>
-      plus(amount, -spans.childUsage.get(run.root, measure)) || (amount === 0 ? 0 : Number.NaN),
-  );
-  const none = () => null;
-  const work = { row: run.first, kind: none, name: none, agent: () => run.agents[0] ?? 0, status: none };
-  if (beyondSpans.some((amount) => !Number.isNaN(amount))) yield [work, beyondSpans, run.root];
+
+  /** The same for two pieces of one group. */
+  branchOf(work: Work, piece: number): Branch {
+    let branch = this.#root;
+    if (this.#byKind) branch = branch.to(work.kind(piece));
+    if (this.#byName) branch = branch.to(work.name(piece));
+    if (this.#byAgent) branch = branch.to(work.agentName(piece));
+    if (this.#bucketOf) branch = branch.to(this.#bucketOf(work.startedAt(piece)));
+    return this.#labelsOf ? branch.to(JSON.stringify(this.#labelsOf(work.labels(piece)))) : branch;
+  }
+
+  tallyFor(branch: Branch, work: Work, piece: number): Tally {
+    if (branch.tally) return branch.tally;
+    const key = {
+      kind: this.#byKind ? work.kind(piece) : null,
+      name: this.#byName ? work.name(piece) : null,
+      agentName: this.#byAgent ? work.agentName(piece) : null,
+      bucketStart: this.#bucketOf?.(work.startedAt(piece)) ?? null,
+      labels: this.#labelsOf?.(work.labels(piece)) ?? {},
+    };
+    const { kind, name, agentName, bucketStart, labels } = key;
+    const text = `${kind} ${bucketStart} ${JSON.stringify(labels)} ${name?.length} ${name}${agentName ?? ''}`;
+    branch.tally = this.tallyOf(text, () => key, Tally);
+    return branch.tally;
+  }
 }
 
 /** Groups come by time, then the largest first. */
-export function* spanStatsBy(
-  tables: Tables,
-  matcher: SpanMatcher,
-  grouping: SpanGrouping,
-): Task<SpanGroup[]> {
-  const { spans } = tables;
-  const keyOf = keyReader(tables, grouping);
-  const byLabels = Boolean(grouping.labels?.length);
-  const textOf = (work: Work) => {
-    if (grouping.dimensions.length === 0 && !byLabels) return '';
-    const { kind, name, agentName, bucketStart, labels } = keyOf(work);
-    return `${kind} ${bucketStart} ${byLabels ? JSON.stringify(labels) : ''} ${name?.length} ${name}${agentName ?? ''}`;
-  };
-  const groups = new Groups<SpanKey, Stats>(grouping.onGroup);
-  const outer = new SpanWork(tables);
-  const isCounted = (text: string, around: number) => {
-    for (let span = around; spans.start.get(span); span = spans.parent.get(span))
-      if (matcher.matches(outer.of(span)) && textOf(outer) === text) return true;
+export function* spanStatsBy(parts: Parts, matcher: SpanMatcher, grouping: SpanGrouping): Task<SpanGroup[]> {
+  const groups = new SpanGroups(grouping);
+  /** Whether a span around it is in the same group, and so brings its usage there. */
+  const isCounted = (work: Work, piece: number, branch: Branch) => {
+    for (let span = work.around(piece); span !== 0; span = work.around(span))
+      if (matcher.matches(work, span) && groups.branchOf(work, span) === branch) return true;
     return false;
   };
-  const visit = (span: number, work: Work) => {
-    const text = textOf(work);
-    const tally = groups.tallyOf(text, () => keyOf(work), Tally);
-    tally.add(work.status(matcher.at) ?? 'RUNNING', spanDuration(tables, span));
-    const amounts = spanAmounts(spans, span);
-    if (amounts !== NOTHING && !isCounted(text, spans.parent.get(span))) tally.usage.add(amounts);
+  const visit = (work: Work, piece: number) => {
+    const branch = groups.branchOf(work, piece);
+    const status = work.status(piece, matcher.at);
+    if (status) groups.tallyFor(branch, work, piece).add(status, work.duration(piece));
+    const amounts = work.amounts(piece);
+    if (amounts !== NOTHING && !isCounted(work, piece, branch))
+      groups.tallyFor(branch, work, piece).usage.add(amounts);
   };
-  const visitRun = (run: Run) => {
-    if (!spans.total(run.root, LAST_LOOSE_CALL) && !spans.stepUsage.has(run.root)) return;
-    for (const [work, amounts, around] of looseUsage(tables, run)) {
-      const text = textOf(work);
-      if (matcher.matches(work) && !isCounted(text, around))
-        groups.tallyOf(text, () => keyOf(work), Tally).usage.add(amounts);
-    }
-  };
-  if (byLabels) yield* tables.runIndex.refresh();
-  yield* scanSpans(tables, matcher, visit, visitRun);
+  yield* scanWork(parts, matcher, visit, Boolean(grouping.labels?.length));
   return yield* groups.list();
 }
 
-export function* spanStats(tables: Tables, matcher: SpanMatcher): Task<Stats> {
-  const [group] = yield* spanStatsBy(tables, matcher, { dimensions: [] });
+export function* spanStats(parts: Parts, matcher: SpanMatcher): Task<Stats> {
+  const [group] = yield* spanStatsBy(parts, matcher, { dimensions: [] });
   return group?.stats ?? (yield* new Tally().stats());
 }

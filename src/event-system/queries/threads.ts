@@ -1,15 +1,15 @@
-import type { Key } from '../columns/order.js';
+import { compareKeys } from '../columns/order.js';
 import { sizeOf } from '../columns/row-list.js';
-import type { Run } from '../run.js';
+import type { Parts } from '../parts.js';
 import { NO_LABELS, pairsOf, withOthers } from '../runs/labels.js';
+import { errorCountOf, type ListedRun, usageOfRuns, withDelegates } from '../runs/listed-run.js';
+import { threadKey } from '../shelf/keys.js';
 import type { Usage } from '../spans/amounts.js';
-import type { Tables } from '../tables.js';
-import { ready, type Task } from '../task.js';
-import { errorCountOf } from './passed-on.js';
-import { type Rank, type RankedPage, TopPage, viewPage } from './ranking.js';
+import type { Task } from '../task.js';
+import { type Rank, type RankedPage, TopPage } from './ranking.js';
 import { type RunFilter, RunMatcher } from './run-filter.js';
-import { findRuns, scanRuns } from './run-search.js';
-import { usageOfRuns, withDelegates } from './runs.js';
+import { findRuns, scanRuns, scanSource } from './run-search.js';
+import { RunSources, type ThreadPlace } from './run-sources.js';
 
 /** A thread at one moment. Times are microseconds since 1970. */
 export interface ThreadView {
@@ -31,110 +31,133 @@ export interface ThreadTotals {
 const FEW_RUNS = 1000;
 const SLICE_THREADS = 64;
 
-/** The run index must be current. */
-export function viewThread({ events, runIndex }: Tables, id: string): ThreadView | null {
-  const { threads, byStart } = runIndex;
-  const thread = events.names.find(id);
-  const { first } = threads.runs.get(thread);
-  return first
-    ? { id, startedAt: byStart.keyOf(first).time, lastActivityAt: threads.lastActivityAt.get(thread) }
-    : null;
+/** A thread's runs may lie in any number of parts. */
+function* placeOf(sources: RunSources, id: string): Task<ThreadPlace | null> {
+  let place = sources.open.thread(id);
+  for (const volume of sources.snapshot.having([threadKey(id)])) {
+    const other = (yield* sources.source(volume)).thread(id);
+    if (!other) continue;
+    const { start, lastActivityAt } = place ?? other;
+    place = {
+      start: compareKeys(other.start, start) < 0 ? other.start : start,
+      lastActivityAt: Math.max(lastActivityAt, other.lastActivityAt),
+    };
+  }
+  return place;
 }
 
-/** A thread's own runs are those that none of its runs delegated to. */
-export function isTurn({ events }: Tables, { threadRow, parent }: Run): boolean {
-  return !parent || parent.erased || events.threadOf(parent.threadRow) !== events.threadOf(threadRow);
+const viewOf = (id: string, { start, lastActivityAt }: ThreadPlace): ThreadView => ({
+  id,
+  startedAt: start.time,
+  lastActivityAt,
+});
+
+export function* viewThread(parts: Parts, id: string): Task<ThreadView | null> {
+  const place = yield* placeOf(yield* RunSources.of(parts), id);
+  return place && viewOf(id, place);
 }
 
-export function* threadTotals(tables: Tables, id: string): Task<ThreadTotals> {
-  const counted = new Set<Run>();
+export function* threadTotals(parts: Parts, id: string): Task<ThreadTotals> {
+  const matcher = new RunMatcher(parts, { threadId: id });
+  const turns = yield* findRuns(parts, matcher, Infinity, { backward: false }, (run) => run.isTurn);
+  const counted = new Set<ListedRun>();
   let [runCount, errorCount, labels] = [0, 0, NO_LABELS];
-  const sum = usageOfRuns(tables, []);
-  const visit = (run: Run) => {
-    if (!isTurn(tables, run)) return;
-    runCount++;
+  const sum = usageOfRuns([]);
+  for (const { item: run } of turns) {
+    if (run.erased) continue;
     labels = withOthers(labels, run.labels);
-    const family = [...withDelegates(tables, run)].filter((each) => !counted.has(each) && counted.add(each));
-    sum.add(usageOfRuns(tables, family).amounts);
-    errorCount += errorCountOf(tables, family);
-  };
-  yield* scanRuns(tables, new RunMatcher(tables, { threadId: id }), visit, { oldestFirst: true });
+    const family = [...withDelegates(run)].filter((each) => !counted.has(each) && counted.add(each));
+    sum.add(usageOfRuns(family).amounts);
+    errorCount += errorCountOf(family);
+    if (++runCount % SLICE_THREADS === 0) yield;
+  }
   return { runCount, errorCount, usage: sum.usage, labels: Object.fromEntries(pairsOf(labels)) };
 }
 
-/** Ranks the threads of all matching runs. */
-function* threadsOfRuns(
-  tables: Tables,
-  matcher: RunMatcher,
-  size: number,
-  after: Rank | null,
-): Task<RankedPage<string>> {
-  const { events, runIndex } = tables;
-  const page = new TopPage<string>(size, after);
-  const seen = new Set<string | null>([null]);
-  yield* scanRuns(tables, matcher, (run) => {
-    const thread = events.threadOf(run.threadRow);
-    const id = events.names.text(thread);
-    if (seen.has(id)) return;
-    seen.add(id);
-    page.offer(
-      id as string,
-      runIndex.threads.lastActivityAt.get(thread),
-      runIndex.threads.origin.get(thread),
-    );
-  });
-  return page.result();
+function* threadIdsOf(parts: Parts, matcher: RunMatcher): Task<Set<string>> {
+  const ids = new Set<string>();
+  yield* scanRuns(parts, matcher, ({ threadId }) => void (threadId !== null && ids.add(threadId)));
+  return ids;
 }
 
-/** Tries the threads in order, and stops when the page is full. */
-function* threadsInOrder(tables: Tables, filter: RunFilter, limit: number, after: Rank | null) {
-  const { threads } = tables.runIndex;
-  const items: RankedPage<string>['items'] = [];
-  for (let from: Key | null = after && { time: after.score, position: after.position }; ; yield) {
-    const slice: typeof items = threads.all
-      .slice(from, threads.byActivity, SLICE_THREADS, true)
-      .map((thread) => ({
-        item: tables.events.names.text(thread) as string,
-        score: threads.lastActivityAt.get(thread),
-        position: threads.origin.get(thread),
-      }));
-    for (const thread of slice) {
-      const [run] = yield* findRuns(tables, new RunMatcher(tables, { ...filter, threadId: thread.item }), 1);
-      if (run && items.push(thread) === limit) return items;
-      from = { time: thread.score, position: thread.position };
-    }
-    if (slice.length < SLICE_THREADS) return items;
+/** Ranks the threads of all matching runs. */
+function* threadsOfRuns(sources: RunSources, matcher: RunMatcher, page: TopPage<ThreadView>): Task<void> {
+  let count = 0;
+  for (const id of yield* threadIdsOf(sources.parts, matcher)) {
+    const place = yield* placeOf(sources, id);
+    if (place) page.offer(viewOf(id, place), place.lastActivityAt, place.start.position);
+    if (++count % SLICE_THREADS === 0) yield;
   }
+}
+
+/** Tries the threads of each part, the latest first, for as long as one of them could still get onto the page. */
+function* threadsInOrder(
+  sources: RunSources,
+  filter: RunFilter,
+  size: number,
+  after: Rank | null,
+): Task<RankedPage<ThreadView>['items']> {
+  const { parts, snapshot } = sources;
+  const page = new TopPage<ThreadView>(size, after);
+  const through = after?.score ?? Infinity;
+  const volumes = snapshot.volumes
+    .filter(({ summary }) => summary.lastActivityAt[0] <= through)
+    .sort((a, b) => b.summary.lastActivityAt[1] - a.summary.lastActivityAt[1]);
+  const seen = new Set<string>();
+  for (const volume of [null, ...volumes]) {
+    if (volume && volume.summary.lastActivityAt[1] < page.leastScore) break;
+    for (const [id, activity] of (yield* sources.source(volume)).threads(through)) {
+      if (activity < page.leastScore) break;
+      if (seen.has(id)) continue;
+      if (seen.add(id).size % SLICE_THREADS === 0) yield;
+      const place = yield* placeOf(sources, id);
+      if (!place || !page.wants(place.lastActivityAt, place.start.position)) continue;
+      const [run] = yield* findRuns(parts, new RunMatcher(parts, { ...filter, threadId: id }), 1);
+      if (run) page.offer(viewOf(id, place), place.lastActivityAt, place.start.position);
+    }
+  }
+  return page.result().items;
+}
+
+/** Whether the indexes leave few runs to look at. */
+function* hasFewCandidates(sources: RunSources, matcher: RunMatcher): Task<boolean> {
+  const { id, status, labels, among } = matcher.filter;
+  const indexed = new RunMatcher(sources.parts, { id, status, labels, among });
+  let count = sizeOf(sources.open.candidates(indexed).lists);
+  for (const volume of count > FEW_RUNS ? [] : sources.volumesFor(indexed))
+    if (!(yield* scanSource(yield* sources.source(volume), indexed, () => ++count <= FEW_RUNS))) break;
+  return count <= FEW_RUNS;
 }
 
 /** The threads that have a matching run, latest activity first. */
 export function* rankThreads(
-  tables: Tables,
+  parts: Parts,
   matcher: RunMatcher,
   size: number,
   after: Rank | null,
 ): Task<RankedPage<ThreadView>> {
-  const { runIndex } = tables;
-  const view = (id: string) => viewThread(tables, id);
-  yield* runIndex.refresh();
-  const { lists, exact } = matcher.candidates();
-  if (matcher.filter.threadId || sizeOf(lists) <= FEW_RUNS)
-    return viewPage(yield* threadsOfRuns(tables, matcher, size, after), view);
-  const items = yield* threadsInOrder(tables, matcher.filter, size + 1, after);
-  const isAll = exact && lists[0] === runIndex.all;
-  const page: RankedPage<string> = {
+  const { filter } = matcher;
+  const sources = yield* RunSources.of(parts);
+  if (filter.threadId || (yield* hasFewCandidates(sources, matcher))) {
+    const page = new TopPage<ThreadView>(size, after);
+    yield* threadsOfRuns(sources, matcher, page);
+    return page.result();
+  }
+  const items = yield* threadsInOrder(sources, filter, size + 1, after);
+  return {
     items: items.slice(0, size),
     hasNext: items.length > size,
     *hasPrevious() {
       if (!after) return false;
-      const [first] = yield* threadsInOrder(tables, matcher.filter, 1, null);
+      const [first] = yield* threadsInOrder(yield* RunSources.of(parts), filter, 1, null);
       return first !== undefined && (first.score - after.score || first.position - after.position) >= 0;
     },
     *total() {
-      return yield* isAll
-        ? ready(runIndex.threads.all.size)
-        : (yield* threadsOfRuns(tables, matcher, 0, null)).total();
+      const { open, snapshot } = yield* RunSources.of(parts);
+      const { lists, exact } = open.candidates(matcher);
+      const { all, threads } = parts.tables.runIndex;
+      const isAllOpen = exact && lists[0] === all && snapshot.volumes.length === 0;
+      return isAllOpen ? threads.all.size : (yield* threadIdsOf(parts, matcher)).size;
     },
   };
-  return viewPage(page, view);
 }

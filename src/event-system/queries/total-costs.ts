@@ -1,40 +1,36 @@
-import type { Run } from '../run.js';
-import { parentRunOf } from '../runs/run-status.js';
+import { type ListedRun, usageOfRuns, withDelegates } from '../runs/listed-run.js';
 import { plus } from '../spans/amounts.js';
-import type { Tables } from '../tables.js';
-import { childRunsOf, usageOfRuns, withDelegates } from './runs.js';
+
+const costOf = (runs: Iterable<ListedRun>) => usageOfRuns(runs).usage.cost ?? Number.NaN;
 
 /** Compares runs' costs, with their delegates', to a threshold. Along a chain of linked turns it adds each run once. */
 export class TotalCosts {
-  #totals = new WeakMap<Run, number>();
+  #totals = new WeakMap<ListedRun, number>();
   /** The position at which those totals hold. */
   #head = -1;
 
-  constructor(private readonly tables: Tables) {}
+  constructor(private readonly log: { readonly head: number }) {}
 
-  reaches(run: Run, threshold: number): boolean {
-    const total = run.delegates ? this.#totalOf(run) : this.#costOf([run]);
+  reaches(run: ListedRun, threshold: number): boolean {
+    if (run.children.length === 0) return costOf([run]) >= threshold;
+    const total = this.#totalOf(run);
     // Near the threshold the order of adding shows, and the answer must agree with `totalUsage`.
-    const isClose = run.delegates && Math.abs(total - threshold) <= threshold * 1e-9;
-    return (isClose ? this.#costOf(withDelegates(this.tables, run)) : total) >= threshold;
+    const isClose = Math.abs(total - threshold) <= threshold * 1e-9;
+    return (isClose ? costOf(withDelegates(run)) : total) >= threshold;
   }
 
-  #costOf(runs: Iterable<Run>): number {
-    return usageOfRuns(this.tables, runs).usage.cost ?? Number.NaN;
-  }
-
-  #totalOf(run: Run): number {
-    const { tables } = this;
-    if (this.#head !== tables.head) [this.#totals, this.#head] = [new WeakMap(), tables.head];
+  #totalOf(run: ListedRun): number {
+    if (this.#head !== this.log.head) [this.#totals, this.#head] = [new WeakMap(), this.log.head];
     const totals = this.#totals;
     if (totals.has(run)) return totals.get(run) as number;
-    const family = withDelegates(tables, run, (each) => !totals.has(each));
+    const family = withDelegates(run, (each) => !totals.has(each));
     // In a cycle, each run lies below all the others.
-    if (family.has(parentRunOf(tables, run) as Run)) return this.#costOf(withDelegates(tables, run));
-    for (const each of [...family].reverse()) {
-      const below = childRunsOf(tables, each).map((child) => totals.get(child) as number);
-      totals.set(each, below.reduce(plus, this.#costOf([each])));
-    }
+    if (family.has(run.parent as ListedRun)) return costOf(withDelegates(run));
+    for (const each of [...family].reverse())
+      totals.set(
+        each,
+        each.children.map((child) => totals.get(child) as number).reduce(plus, costOf([each])),
+      );
     return totals.get(run) as number;
   }
 }

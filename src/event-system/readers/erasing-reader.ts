@@ -1,68 +1,95 @@
 import type { BodyRef, EventRecord } from '../header.js';
-import type { Run } from '../run.js';
-import type { Tables } from '../tables.js';
+import type { Parts } from '../parts.js';
+import { RunMatcher } from '../queries/run-filter.js';
+import { scanSource } from '../queries/run-search.js';
+import { RunSources } from '../queries/run-sources.js';
+import type { ListedRun } from '../runs/listed-run.js';
+import { listed } from '../runs/table-run.js';
+import type { Family } from '../shelf/volume.js';
 import type { Task } from '../task.js';
 
 export interface ErasableRun {
   id: string;
   eventCount: number;
-  /** The positions of its first event, and of its last that is no score. */
+  /** The position of its first event. */
   firstPosition: number;
-  lastPosition: number;
 }
 
-/** What erasing and retention need to know. They decide under the write lock, so these answers never wait. */
+const SLICE_RUNS = 4096;
+
+const describe = ({ id, eventCount, origin }: ListedRun): ErasableRun => ({
+  id,
+  eventCount,
+  firstPosition: origin,
+});
+
+/** What erasing and retention need to know. */
 export class ErasingReader {
-  readonly #tables: Tables;
+  readonly #parts: Parts;
 
-  constructor(tables: Tables) {
-    this.#tables = tables;
+  constructor(parts: Parts) {
+    this.#parts = parts;
   }
 
-  run(id: string): ErasableRun | null {
-    const run = this.#tables.runs.get(id);
-    return run ? this.#describe(run) : null;
+  *run(id: string): Task<ErasableRun | null> {
+    const run = yield* this.#parts.run(id);
+    return run && describe(run);
   }
 
-  /** All runs, in the order of their first events. Runs may come and go while this is being read. */
-  *runs(): Generator<ErasableRun> {
-    for (const run of this.#tables.runs.values()) if (run.id !== null) yield this.#describe(run);
+  /** About `limit` of the runs that have had nothing but scores after a position, the oldest parts' first. */
+  *expired(through: number, limit: number): Task<ErasableRun[]> {
+    const parts = this.#parts;
+    const { tables } = parts;
+    const found: ErasableRun[] = [];
+    const add = (run: ListedRun) => run.lastHeard > through || found.push(describe(run)) < limit;
+    if (parts.shelf.volumes.some(({ summary }) => summary.firstEnd <= through)) {
+      const sources = yield* RunSources.of(parts);
+      const volumes = sources.snapshot.volumes.filter(({ summary }) => summary.firstEnd <= through);
+      for (const volume of volumes.sort((a, b) => a.first - b.first))
+        if (!(yield* scanSource(yield* sources.source(volume), new RunMatcher(parts, {}), add))) break;
+    }
+    let looked = 0;
+    for (const run of tables.runs.values()) {
+      if (found.length >= limit) break;
+      if (run.id !== null && run.origin <= through && !run.isAway) add(listed(tables, run));
+      if (++looked % SLICE_RUNS === 0) yield;
+    }
+    return found.sort((a, b) => a.firstPosition - b.firstPosition);
+  }
+
+  /** Whether a run is known to have been there since a position. */
+  hasHadRunSince(id: string, position: number): boolean {
+    const open = this.#parts.openRun(id);
+    if (open) return open.origin <= position;
+    const families = this.#parts.familiesOfRun(id);
+    const began = ({ volume, index }: Family) => volume.first + (volume.families.lastOrigin[index] as number);
+    return families.length > 0 && families.every((family) => began(family) <= position);
   }
 
   /** The oldest events without a run, up to a position. */
   runless(through: number, limit: number): EventRecord[] {
-    const tables = this.#tables;
+    const { tables } = this.#parts;
     const rows = tables.runs.get(null)?.byPosition.slice(null, tables.events.byPosition, limit) ?? [];
     return rows.filter((row) => tables.events.position.get(row) <= through).map((row) => tables.record(row));
   }
 
   /** Whether there is an event at a position. */
   holds(position: number): boolean {
-    return this.#tables.rowAt(position) !== 0;
+    return this.#parts.holds(position);
   }
 
   /** Frees the memory of erased runs, which until then are only hidden. */
   clear(): Task<void> {
-    return this.#tables.erased.clearAll();
+    return this.#parts.tables.erased.clearAll();
   }
 
   /** How many events {@link takeCleared} would give. */
   get clearedCount(): number {
-    return this.#tables.erased.count;
+    return this.#parts.tables.erased.count;
   }
 
   /** Where the events were that have been cleared since the last call. A run's first comes after its others. */
   takeCleared(): BodyRef[] {
-    return this.#tables.erased.take();
-  }
-
-  #describe({ id, byPosition, lastHeard }: Run): ErasableRun {
-    const { position } = this.#tables.events;
-    return {
-      id: id as string,
-      eventCount: byPosition.size,
-      firstPosition: position.get(byPosition.first),
-      lastPosition: position.get(lastHeard),
-    };
+    return this.#parts.tables.erased.take();
   }
 }

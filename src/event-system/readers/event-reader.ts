@@ -1,52 +1,71 @@
 import type { CompiledFilter } from '../../events/filter.js';
 import type { EventRecord } from '../header.js';
+import type { Parts } from '../parts.js';
 import { type Chain, chainOf } from '../queries/chains.js';
 import { type ErrorPattern, errorPatterns } from '../queries/error-patterns.js';
 import type { Selection } from '../queries/event-plan.js';
-import { countEvents, findEvents, type Range } from '../queries/event-scan.js';
+import { countEvents, findEvents, shelvedAt } from '../queries/event-search.js';
 import { type AgentInfo, agents, type EventTypeInfo, eventTypes } from '../queries/inventory.js';
-import { type RunFilter, RunMatcher } from '../queries/run-filter.js';
-import { findRuns } from '../queries/run-search.js';
-import type { Tables } from '../tables.js';
-import { despiteErasures, ready, type Task } from '../task.js';
+import type { Range } from '../queries/merge.js';
+import type { RunFilter } from '../queries/run-filter.js';
+import { despiteErasures, type Task } from '../task.js';
 
 const SLICE_EVENTS = 1024;
 
 /** The questions about events. */
 export class EventReader {
-  readonly #tables: Tables;
+  readonly #parts: Parts;
 
-  constructor(tables: Tables) {
-    this.#tables = tables;
+  constructor(parts: Parts) {
+    this.#parts = parts;
   }
 
-  get(id: string): Task<EventRecord | null> {
-    const row = this.#tables.events.find(id);
-    return ready(row ? this.#tables.record(row) : null);
+  *get(id: string): Task<EventRecord | null> {
+    return (yield* this.withIds([id]))[0] ?? null;
   }
 
   /** The events that have one of these ids. */
-  withIds(ids: readonly string[]): Task<EventRecord[]> {
-    return this.#lookUp(ids, (id) => this.#tables.events.find(id));
+  *withIds(ids: readonly string[]): Task<EventRecord[]> {
+    const parts = this.#parts;
+    const found: EventRecord[] = [];
+    for (let index = 0; index < ids.length; index++) {
+      if (index % SLICE_EVENTS === SLICE_EVENTS - 1) yield;
+      const id = ids[index] as string;
+      const { tables } = parts.familiesOfEvent(id).length > 0 ? yield* parts.ofEvent(id) : parts;
+      const row = tables.events.find(id);
+      if (row) found.push(tables.record(row));
+    }
+    return found;
   }
 
   /** The events at these positions, in the order asked, less those that are erased. */
-  at(positions: readonly number[]): Task<EventRecord[]> {
-    return this.#lookUp(positions, (position) => this.#tables.rowAt(position));
+  *at(positions: readonly number[]): Task<EventRecord[]> {
+    const parts = this.#parts;
+    const found: (EventRecord | number)[] = [];
+    const shelved: number[] = [];
+    for (const position of positions) {
+      const row = parts.ifOpen(parts.tables.rowAt(position));
+      if (!row && parts.shelf.familyAt(position)) shelved.push(position);
+      if (found.push(row ? parts.tables.record(row) : position) % SLICE_EVENTS === 0) yield;
+    }
+    const fetched = shelved.length > 0 ? yield* shelvedAt(parts, shelved) : undefined;
+    return found
+      .map((each) => (typeof each === 'number' ? fetched?.get(each) : each))
+      .filter((each) => each !== undefined);
   }
 
   /** The first `limit` matches of a range, in the direction of travel. */
   find(selection: Selection, range: Range, limit: number): Task<EventRecord[]> {
-    return findEvents(this.#tables, selection, range, limit);
+    return findEvents(this.#parts, selection, range, limit);
   }
 
   count(selection: Selection): Task<number> {
-    return countEvents(this.#tables, selection);
+    return countEvents(this.#parts, selection);
   }
 
-  chain(event: EventRecord): Task<Chain> {
-    const tables = this.#tables;
-    return despiteErasures(tables, () => chainOf(tables, tables.rowOf(event)));
+  *chain(event: EventRecord): Task<Chain> {
+    const { tables } = yield* this.#parts.at(event.position, event.runId);
+    return yield* despiteErasures(tables, () => chainOf(tables, tables.rowOf(event)));
   }
 
   /** Milliseconds from one event to another; null if either is unknown. */
@@ -56,31 +75,17 @@ export class EventReader {
   }
 
   /** The catalog in its own order, then the custom types by name. */
-  *types(): Task<EventTypeInfo[]> {
-    yield* this.#tables.erased.clearAll();
-    return eventTypes(this.#tables);
+  types(): Task<EventTypeInfo[]> {
+    return eventTypes(this.#parts);
   }
 
   /** By name. */
-  *agents(): Task<AgentInfo[]> {
-    yield* this.#tables.erased.clearAll();
-    return agents(this.#tables);
+  agents(): Task<AgentInfo[]> {
+    return agents(this.#parts);
   }
 
   /** The failures up to `head` that match a filter, grouped by their masked message, most frequent first. */
-  *errorPatterns(filter: CompiledFilter, runs: RunFilter | null, head: number): Task<ErrorPattern[]> {
-    const tables = this.#tables;
-    const among = runs && new Set(yield* findRuns(tables, new RunMatcher(tables, runs), Infinity));
-    return yield* errorPatterns(tables, filter, head, among);
-  }
-
-  *#lookUp<T>(keys: readonly T[], rowOf: (key: T) => number): Task<EventRecord[]> {
-    const found: EventRecord[] = [];
-    for (let index = 0; index < keys.length; index++) {
-      if (index % SLICE_EVENTS === SLICE_EVENTS - 1) yield;
-      const row = rowOf(keys[index] as T);
-      if (row) found.push(this.#tables.record(row));
-    }
-    return found;
+  errorPatterns(filter: CompiledFilter, runs: RunFilter | null, head: number): Task<ErrorPattern[]> {
+    return errorPatterns(this.#parts, filter, runs, head);
   }
 }

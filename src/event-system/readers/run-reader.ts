@@ -1,32 +1,24 @@
 import type { EventRecord } from '../header.js';
+import type { Part } from '../part.js';
+import type { Parts } from '../parts.js';
 import { type LabelValue, labelKeys, labelValues } from '../queries/label-inventory.js';
-import { errorCountOf } from '../queries/passed-on.js';
 import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
-import { runAnswer, runError, Titles } from '../queries/run-content.js';
+import { runAnswer, runError } from '../queries/run-content.js';
 import { type RunFilter, RunMatcher } from '../queries/run-filter.js';
 import { rankRuns, scanRuns } from '../queries/run-search.js';
 import { type RunGroup, type RunStats, runStats, runStatsBy } from '../queries/run-stats.js';
-import { type RunTies, tiesOf } from '../queries/run-ties.js';
-import {
-  childRunsOf,
-  latestScores,
-  type RunView,
-  runOfView,
-  usageOfRuns,
-  viewInSlices,
-  viewsInSlices,
-  withDelegates,
-} from '../queries/runs.js';
+import type { RunTies } from '../queries/run-ties.js';
+import { latestScores, type RunView, runOfView, viewInSlices, viewsInSlices } from '../queries/runs.js';
 import { type SpanView, viewSpanOf } from '../queries/spans.js';
-import type { StreamedText } from '../queries/streamed-text.js';
 import type { Grouping } from '../queries/tally.js';
 import type { Run } from '../run.js';
 import { pairsOf } from '../runs/labels.js';
-import { delegatingEvent, parentRunOf } from '../runs/run-status.js';
+import { errorCountOf, type ListedRun, usageOfRuns, withDelegates } from '../runs/listed-run.js';
+import { delegatingEvent } from '../runs/run-status.js';
+import { TableRun } from '../runs/table-run.js';
 import type { Usage } from '../spans/amounts.js';
 import { TITLE } from '../spans/span-table.js';
-import type { Tables } from '../tables.js';
-import { type Meter, ready, type Task } from '../task.js';
+import type { Meter, Task } from '../task.js';
 import { ErasureWatch } from '../watches/erasure-watch.js';
 import { RunWatch } from '../watches/run-watch.js';
 import type { Watch } from '../watches/watch.js';
@@ -40,68 +32,60 @@ export interface Score {
 
 /** The questions about runs. A run that has been erased since it was viewed has nothing to tell. */
 export class RunReader {
-  readonly #tables: Tables;
+  readonly #parts: Parts;
   readonly #watches: Watches;
 
-  readonly #streams: StreamedText;
-  readonly #titles: Titles;
-
-  constructor(tables: Tables, watches: Watches, streams: StreamedText) {
-    this.#streams = streams;
-    this.#titles = new Titles(tables);
-    watches.onErased.add((run) => this.#titles.forget(run));
-    this.#tables = tables;
+  constructor(parts: Parts, watches: Watches) {
+    this.#parts = parts;
     this.#watches = watches;
   }
 
-  get(id: string | null): Task<RunView | null> {
-    return viewInSlices(this.#tables, this.#tables.runs.get(id));
+  *get(id: string | null): Task<RunView | null> {
+    return yield* viewInSlices(yield* this.#parts.run(id));
   }
 
   /** What ties a run to a thread, to labels and to a parent. Unlike `get`, it needs no spans for a run that is no delegate. */
-  ties(id: string | null): Task<RunTies | null> {
-    return ready(tiesOf(this.#tables, this.#tables.runs.get(id)));
+  *ties(id: string | null): Task<RunTies | null> {
+    return (yield* this.#parts.run(id))?.ties ?? null;
   }
 
   rank(filter: RunFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<RunView>> {
-    return rankRuns(this.#tables, new RunMatcher(this.#tables, filter), ranking, size, after);
+    return rankRuns(this.#parts, new RunMatcher(this.#parts, filter), ranking, size, after);
   }
 
   /** Over the matching runs that are no delegates, each with its delegates' usage. */
   stats(filter: RunFilter): Task<RunStats> {
-    return runStats(this.#tables, new RunMatcher(this.#tables, filter));
+    return runStats(this.#parts, new RunMatcher(this.#parts, filter));
   }
 
   statsBy(filter: RunFilter, grouping: Grouping): Task<RunGroup[]> {
-    return runStatsBy(this.#tables, new RunMatcher(this.#tables, filter), grouping);
+    return runStatsBy(this.#parts, new RunMatcher(this.#parts, filter), grouping);
   }
 
   /** The matching runs and their delegates, each delegate before the run that it inherits its labels from. */
   *withDelegates(filter: RunFilter): Task<{ id: string; eventCount: number }[]> {
-    const tables = this.#tables;
     const found = new Map<string, number>();
-    yield* scanRuns(tables, new RunMatcher(tables, filter), (run) => {
-      if (found.has(run.id as string)) return;
-      const isNew = ({ id }: Run) => !found.has(id as string);
-      for (const { id, byTime } of [...withDelegates(tables, run, isNew)].reverse())
-        found.set(id as string, byTime.size);
+    const isNew = ({ id }: ListedRun) => !found.has(id);
+    yield* scanRuns(this.#parts, new RunMatcher(this.#parts, filter), (run) => {
+      if (isNew(run))
+        for (const { id, eventCount } of [...withDelegates(run, isNew)].reverse()) found.set(id, eventCount);
     });
     return [...found].map(([id, eventCount]) => ({ id, eventCount }));
   }
 
   labelKeys(): Task<string[]> {
-    return labelKeys(this.#tables);
+    return labelKeys(this.#parts);
   }
 
   /** The most common first. */
   labelValues(key: string, prefix: string, count: number): Task<LabelValue[]> {
-    return labelValues(this.#tables, key, prefix, count);
+    return labelValues(this.#parts, key, prefix, count);
   }
 
   /** Its own, and those of the runs above it. */
   *labels(view: RunView): Task<Record<string, string>> {
-    const run = yield* runOfView(this.#tables, view);
-    if (run) yield* this.#tables.runIndex.refreshLine(run);
+    const run = yield* this.#listed(view);
+    if (run instanceof TableRun) yield* run.tables.runIndex.refreshLine(run.run);
     return Object.fromEntries(pairsOf(run?.labels ?? []));
   }
 
@@ -110,8 +94,8 @@ export class RunReader {
    * @param holdersOnly As if only the holders of scoped tokens had scored it.
    */
   *scores(view: RunView, holdersOnly = false): Task<Score[]> {
-    const tables = this.#tables;
-    const run = yield* runOfView(tables, view);
+    if (!(yield* this.#listed(view))?.scores.length) return [];
+    const [{ tables }, run] = yield* this.#inPart(view);
     const { names, name, score } = tables.events;
     return (run ? latestScores(tables, run, holdersOnly) : []).map((row) => ({
       name: names.text(name.get(row)) as string,
@@ -122,59 +106,50 @@ export class RunReader {
 
   /** @param onlyIfSure Passes over spans that a tool which has yet to arrive may turn out to hold. */
   *answer(view: RunView, meter?: Meter, onlyIfSure = false): Task<string | null> {
-    const run = yield* runOfView(this.#tables, view);
-    return run && (yield* runAnswer(this.#tables, this.#streams, run, meter, onlyIfSure));
+    const [{ tables, streams }, run] = yield* this.#inPart(view);
+    return run && (yield* runAnswer(tables, streams, run, meter, onlyIfSure));
   }
 
   *title(view: RunView): Task<string | null> {
-    const run = yield* runOfView(this.#tables, view);
-    return run && (yield* this.#titles.of(run));
+    const [{ titles }, run] = yield* this.#inPart(view);
+    return run && (yield* titles.of(run));
   }
 
   /** The event that its title comes from. */
   *titleEvent(view: RunView): Task<EventRecord | null> {
-    const run = yield* runOfView(this.#tables, view);
-    const row = run && this.#tables.spans.total(run.root, TITLE);
-    return row ? this.#tables.record(row) : null;
+    const [{ tables }, run] = yield* this.#inPart(view);
+    const row = run && tables.spans.total(run.root, TITLE);
+    return row ? tables.record(row) : null;
   }
 
   *error(view: RunView): Task<string | null> {
-    const run = yield* runOfView(this.#tables, view);
-    return run && (yield* runError(this.#tables, run, view.status));
+    if (view.status === 'SUCCEEDED') return null;
+    const [{ tables }, run] = yield* this.#inPart(view);
+    return run && (yield* runError(tables, run, view.status));
   }
 
   /** Its failures with its delegates'. */
   *totalErrorCount(view: RunView, meter?: Meter): Task<number> {
-    const run = yield* runOfView(this.#tables, view);
-    meter?.(0);
-    const runs = run ? [...withDelegates(this.#tables, run)] : [];
-    meter?.(runs.length);
-    return errorCountOf(this.#tables, runs);
+    return errorCountOf(yield* this.#withDelegates(view, meter));
   }
 
   /** Its usage with its delegates'. */
   *totalUsage(view: RunView, meter?: Meter): Task<Usage> {
-    const run = yield* runOfView(this.#tables, view);
-    meter?.(0);
-    const runs = run ? [...withDelegates(this.#tables, run)] : [];
-    meter?.(runs.length);
-    return usageOfRuns(this.#tables, runs).usage;
+    return usageOfRuns(yield* this.#withDelegates(view, meter)).usage;
   }
 
   *parent(view: RunView): Task<RunView | null> {
-    const run = yield* runOfView(this.#tables, view);
-    return run && (yield* viewInSlices(this.#tables, parentRunOf(this.#tables, run)));
+    return yield* viewInSlices((yield* this.#listed(view))?.parent ?? null);
   }
 
   *parentSpan(view: RunView): Task<SpanView | null> {
-    const run = yield* runOfView(this.#tables, view);
-    return run && (yield* viewSpanOf(this.#tables, delegatingEvent(this.#tables, run)));
+    const [{ tables }, run] = yield* this.#inPart(view);
+    return run && (yield* viewSpanOf(tables, delegatingEvent(tables, run)));
   }
 
   /** The runs that it delegated to, oldest first. */
   *children(view: RunView): Task<RunView[]> {
-    const run = yield* runOfView(this.#tables, view);
-    return run ? yield* viewsInSlices(this.#tables, childRunsOf(this.#tables, run)) : [];
+    return yield* viewsInSlices((yield* this.#listed(view))?.children ?? []);
   }
 
   /**
@@ -182,11 +157,34 @@ export class RunReader {
    * @param since A position whose later changes are wanted too; null for only those to come.
    */
   watch(filter: RunFilter, since: number | null, wake: () => void): Watch<RunView> {
-    return new RunWatch(this.#tables, this.#watches, filter, since, wake);
+    return new RunWatch(this.#parts, this.#watches, filter, since, wake);
   }
 
   /** Gives the id of each run that is erased from now on. */
   watchErasures(wake: () => void): Watch<string> {
     return new ErasureWatch(this.#watches, wake);
+  }
+
+  /** The run that was viewed, up to date; null if it has been erased. */
+  *#listed({ id, origin }: RunView): Task<ListedRun | null> {
+    const run = yield* this.#parts.run(id);
+    if (run?.origin !== origin) return null;
+    const updating = run.update();
+    if (updating) yield* updating;
+    return run.erased ? null : run;
+  }
+
+  /** The same with its events and spans. */
+  *#inPart(view: RunView): Task<[Part, Run | null]> {
+    const part = yield* this.#parts.at(view.origin, view.id);
+    return [part, yield* runOfView(part.tables, view)];
+  }
+
+  *#withDelegates(view: RunView, meter?: Meter): Task<ListedRun[]> {
+    const run = yield* this.#listed(view);
+    meter?.(0);
+    const runs = run ? [...withDelegates(run)] : [];
+    meter?.(runs.length);
+    return runs;
   }
 }

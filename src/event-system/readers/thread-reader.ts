@@ -1,40 +1,37 @@
 import type { Key } from '../columns/order.js';
+import type { Parts } from '../parts.js';
 import type { Rank, RankedPage } from '../queries/ranking.js';
 import { type RunFilter, RunMatcher } from '../queries/run-filter.js';
-import { scanRuns } from '../queries/run-search.js';
-import { type RunView, viewRun } from '../queries/runs.js';
+import { findRuns, viewIfStored } from '../queries/run-search.js';
+import type { RunView } from '../queries/runs.js';
 import {
-  isTurn,
   rankThreads,
   type ThreadTotals,
   type ThreadView,
   threadTotals,
   viewThread,
 } from '../queries/threads.js';
-import type { Run } from '../run.js';
-import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 
 /** The questions about threads. A thread is the runs that share a thread id. */
 export class ThreadReader {
-  readonly #tables: Tables;
+  readonly #parts: Parts;
 
-  constructor(tables: Tables) {
-    this.#tables = tables;
+  constructor(parts: Parts) {
+    this.#parts = parts;
   }
 
-  *get(id: string): Task<ThreadView | null> {
-    yield* this.#tables.runIndex.refresh();
-    return viewThread(this.#tables, id);
+  get(id: string): Task<ThreadView | null> {
+    return viewThread(this.#parts, id);
   }
 
   /** The threads that have a matching run, latest activity first. */
   rank(filter: RunFilter, size: number, after: Rank | null): Task<RankedPage<ThreadView>> {
-    return rankThreads(this.#tables, new RunMatcher(this.#tables, filter), size, after);
+    return rankThreads(this.#parts, new RunMatcher(this.#parts, filter), size, after);
   }
 
   totals({ id }: ThreadView): Task<ThreadTotals> {
-    return threadTotals(this.#tables, id);
+    return threadTotals(this.#parts, id);
   }
 
   /**
@@ -42,14 +39,15 @@ export class ThreadReader {
    * @param from A run's start and origin, which is left out. Null begins at the end.
    */
   *runs({ id }: ThreadView, from: Key | null, oldestFirst: boolean, limit: number): Task<RunView[]> {
-    const tables = this.#tables;
-    const found: RunView[] = [];
-    const visit = (run: Run) => !isTurn(tables, run) || found.push(viewRun(tables, run) as RunView) < limit;
-    yield* scanRuns(tables, new RunMatcher(tables, { threadId: id }), visit, {
-      from,
-      oldestFirst,
-      expected: limit,
-    });
-    return found;
+    const parts = this.#parts;
+    const matcher = new RunMatcher(parts, { threadId: id });
+    const turns = yield* findRuns(
+      parts,
+      matcher,
+      limit,
+      { from, backward: !oldestFirst },
+      (run) => run.isTurn,
+    );
+    return turns.flatMap(({ item }) => viewIfStored(parts, item) ?? []);
   }
 }

@@ -4,13 +4,26 @@ import type { Run } from '../run.js';
 export class RecentRuns {
   #latest: Run | null = null;
 
-  note(run: Run, position: number): void {
-    run.changedAt = position;
+  note(run: Run): void {
     if (this.#latest === run) return;
     this.remove(run);
     run.changedBefore = this.#latest;
     if (this.#latest) this.#latest.changedAfter = run;
     this.#latest = run;
+  }
+
+  /** Lists runs whose last changes may lie far back. */
+  restore(runs: readonly Run[]): void {
+    let [earlier, later]: (Run | null)[] = [this.#latest, null];
+    for (const run of runs.toSorted((a, b) => b.changedAt - a.changedAt)) {
+      while (earlier && earlier.changedAt > run.changedAt)
+        [earlier, later] = [earlier.changedBefore, earlier];
+      [run.changedBefore, run.changedAfter] = [earlier ?? null, later ?? null];
+      if (earlier) earlier.changedAfter = run;
+      if (later) later.changedBefore = run;
+      else this.#latest = run;
+      later = run;
+    }
   }
 
   remove(run: Run): void {

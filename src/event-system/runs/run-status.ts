@@ -61,12 +61,6 @@ export function runEndedAt({ events, spans }: Tables, run: Run, status: Status):
   return events.timestamp.get(spans.total(run.root, LAST_END) || run.last);
 }
 
-/** In microseconds; null without an end. */
-export function runDuration(tables: Tables, run: Run, status: Status): number | null {
-  const endedAt = runEndedAt(tables, run, status);
-  return endedAt === null ? null : endedAt - tables.events.timestamp.get(run.first);
-}
-
 /** The row of the event in another run that delegated to this one, or 0. It brings the run up to date itself. */
 export function delegatingEvent(tables: Tables, run: Run): number {
   if (run.erased || run.id === null) return 0;

@@ -1,7 +1,7 @@
 import type { CompiledFilter } from '../../events/filter.js';
 import type { EventRecord } from '../header.js';
 import type { Selection } from '../queries/event-plan.js';
-import type { Range } from '../queries/event-scan.js';
+import type { Range } from '../queries/merge.js';
 import type { RankedPage } from '../queries/ranking.js';
 import type { RunView } from '../queries/runs.js';
 import type { SpanView } from '../queries/spans.js';

@@ -1,6 +1,6 @@
 import type { Key } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
-import type { Range } from '../queries/event-scan.js';
+import type { Range } from '../queries/merge.js';
 
 // A run may join a scope late: a trace's root, which names the thread and the user, is stored last. To a scope, all
 // that such a run had stored before arrives at once, just ahead of the event that made it join. So a scope's log only

@@ -4,19 +4,14 @@ import type { Watch } from '../watches/watch.js';
 import type { Lens } from './lens.js';
 import { ScopedRunWatch } from './scoped-run-watch.js';
 
-type Listener = (id: string) => void;
+type Listener = (id: string | Error) => void;
 
 /** One watch of a store's erasures, which tells only those who wait for that very run. */
 class Erasures {
   readonly #listeners = new Map<string, Set<Listener>>();
 
-  constructor(whole: Reader) {
-    const watch: Watch<string> = whole.runs.watchErasures(() => {
-      while (watch.pending) {
-        for (const id of runTask(watch.read(), () => null))
-          for (const listener of this.#listeners.get(id) ?? []) listener(id);
-      }
-    });
+  constructor(private readonly whole: Reader) {
+    this.#follow();
   }
 
   add(id: string, listener: Listener): void {
@@ -26,6 +21,23 @@ class Erasures {
   remove(id: string, listener: Listener): void {
     const listeners = this.#listeners.get(id);
     if (listeners?.delete(listener) && listeners.size === 0) this.#listeners.delete(id);
+  }
+
+  #follow(): void {
+    const watch: Watch<string> = this.whole.runs.watchErasures(() => {
+      try {
+        while (watch.pending) {
+          for (const id of runTask(watch.read(), () => null))
+            for (const listener of this.#listeners.get(id) ?? []) listener(id);
+        }
+      } catch (error) {
+        // A run was erased whose id is not known, so it may have been anyone's.
+        watch.close();
+        for (const listeners of this.#listeners.values())
+          for (const listener of listeners) listener(error as Error);
+        queueMicrotask(() => this.#follow());
+      }
+    });
   }
 }
 
@@ -37,6 +49,7 @@ export class ScopedErasureWatch implements Watch<string> {
   readonly #runs: ScopedRunWatch;
   readonly #known = new Set<string>();
   readonly #erased: string[] = [];
+  #failure: Error | undefined;
   #closed = false;
 
   constructor(
@@ -53,10 +66,11 @@ export class ScopedErasureWatch implements Watch<string> {
   }
 
   get pending(): boolean {
-    return this.#erased.length > 0 || this.#runs.pending;
+    return this.#erased.length > 0 || this.#runs.pending || this.#failure !== undefined;
   }
 
   *read(): Task<string[]> {
+    if (this.#failure && this.#erased.length === 0) throw this.#failure;
     if (this.#runs.pending) yield* this.#runs.read();
     return this.#erased.splice(0);
   }
@@ -67,10 +81,13 @@ export class ScopedErasureWatch implements Watch<string> {
     for (const id of this.#known) this.#erasures.remove(id, this.#note);
   }
 
-  readonly #note = (id: string): void => {
-    this.#known.delete(id);
-    this.#erasures.remove(id, this.#note);
-    this.#erased.push(id);
+  readonly #note = (id: string | Error): void => {
+    if (id instanceof Error) this.#failure = id;
+    else {
+      this.#known.delete(id);
+      this.#erasures.remove(id, this.#note);
+      this.#erased.push(id);
+    }
     this.wake();
   };
 }

@@ -1,11 +1,10 @@
-import { CATALOG, catalogEntry } from '../../events/catalog.js';
 import type { CompiledFilter } from '../../events/filter.js';
 import type { EventRecord } from '../header.js';
 import type { Chain } from '../queries/chains.js';
 import type { ErrorPattern } from '../queries/error-patterns.js';
 import type { Selection } from '../queries/event-plan.js';
-import type { Range } from '../queries/event-scan.js';
-import type { AgentInfo, EventTypeInfo } from '../queries/inventory.js';
+import { type AgentInfo, type EventTypeInfo, listTypes } from '../queries/inventory.js';
+import type { Range } from '../queries/merge.js';
 import type { RunFilter } from '../queries/run-filter.js';
 import type { Reader } from '../read-model.js';
 import type { Task } from '../task.js';
@@ -63,11 +62,7 @@ export class ScopedEvents implements Events {
   *types(): Task<EventTypeInfo[]> {
     const counts = new Map<string, number>();
     yield* eachShown(this.lens, ({ type }) => counts.set(type, (counts.get(type) ?? 0) + 1));
-    return [...new Set([...Object.keys(CATALOG), ...[...counts.keys()].sort()])].map((type) => ({
-      type,
-      category: catalogEntry(type)?.category ?? 'custom',
-      count: counts.get(type) ?? 0,
-    }));
+    return listTypes(counts);
   }
 
   *agents(): Task<AgentInfo[]> {

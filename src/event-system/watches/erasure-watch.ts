@@ -1,5 +1,4 @@
 import { EventailError } from '../../core/errors.js';
-import type { Run } from '../run.js';
 import { ready, type Task } from '../task.js';
 import type { Watch } from './watch.js';
 import type { Watches } from './watches.js';
@@ -28,7 +27,7 @@ export class ErasureWatch implements Watch<string> {
     if (!this.#overflowed || this.#ids.length > 0) return ready(this.#ids.splice(0, READ_IDS));
     throw new EventailError(
       'CURSOR_EXPIRED',
-      `This subscriber fell more than ${MOST_WAITING} erased runs behind. Query again, and subscribe anew.`,
+      'This subscriber fell too far behind to be told of every erased run. Query again, and subscribe anew.',
     );
   }
 
@@ -37,8 +36,8 @@ export class ErasureWatch implements Watch<string> {
     this.#ids = [];
   }
 
-  readonly #note = ({ id }: Run): void => {
-    this.#overflowed ||= this.#ids.length === MOST_WAITING;
+  readonly #note = (id: string | null): void => {
+    this.#overflowed ||= id === null || this.#ids.length === MOST_WAITING;
     if (!this.#overflowed) this.#ids.push(id as string);
     this.wake();
   };

@@ -1,9 +1,11 @@
 import { CANCELS, FAILURE, FATAL, PAUSES, TRACED } from '../../conventions/index.js';
 import { now } from '../../core/time.js';
+import type { Parts } from '../parts.js';
 import { type RunFilter, RunMatcher, wantedLabels } from '../queries/run-filter.js';
 import type { Run } from '../run.js';
 import { earlierLabel, labelOf } from '../runs/labels.js';
 import { delegatingEvent, GRACE, runningUntil } from '../runs/run-status.js';
+import type { TableRun } from '../runs/table-run.js';
 import { DELEGATED_START, LAST_END, type Status } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 
@@ -52,33 +54,35 @@ function becameDelegate(tables: Tables, run: Run, since: number): boolean {
 }
 
 /** Whether a run may have been running for this long at some moment after a position. */
-function wasOverdue(tables: Tables, run: Run, durationMs: number, since: number): boolean {
+function wasOverdue(parts: Parts, { tables, run }: TableRun, durationMs: number, since: number): boolean {
   const { events, runIndex } = tables;
   const overdueAt = events.timestamp.get(run.first) + durationMs * 1000;
   tables.updater.update(run);
   // An event that comes after a run has ended does not make it run again.
   const last = runningUntil(tables, run) ? run.lastHeard : tables.spans.total(run.root, LAST_END);
   if (last && events.position.get(last) > since && events.receivedAt.get(last) >= overdueAt) return true;
-  return runIndex.endsByTime(run, Math.max(overdueAt, tables.receivedAtOf(since)), now());
+  return runIndex.endsByTime(run, Math.max(overdueAt, parts.receivedAtOf(since)), now());
 }
 
 /**
  * Whether a run may have matched a filter at a position, and then left it in one of the rare ways: it turned out to
- * be a delegate, an earlier event replaced a label, or it ran past a duration and ended with a shorter one or none.
+ * be a delegate, an earlier event replaced its thread or a label, or it ran past a duration and ended with a shorter one or none.
  * To know beforehand which runs match such filters would take a scan for each subscriber.
  */
-export function mayHaveLeft(tables: Tables, run: Run, filter: RunFilter, since: number): boolean {
+export function mayHaveLeft(parts: Parts, listed: TableRun, filter: RunFilter, since: number): boolean {
+  const { tables, run } = listed;
   const hadArrived = (row: number) => tables.events.position.get(row) <= since;
   if (run.erased || !hadArrived(run.byPosition.first)) return false;
-  const { labels, minDurationMs, ...others } = lastingPart(filter);
-  let relabelled = false;
+  const { labels, minDurationMs, threadId, ...others } = lastingPart(filter);
+  let relabelled = Boolean(threadId) && listed.threadId !== threadId;
+  if (relabelled && (run.threadSince <= since || !run.threads?.includes(threadId as string))) return false;
   for (const [key, values] of wantedLabels(labels)) {
     const value = earlierLabel(run, key, hadArrived);
     if (!values.includes(value ?? '')) return false;
     relabelled ||= value !== labelOf(run.labels, key);
   }
-  const overdue = minDurationMs != null && wasOverdue(tables, run, minDurationMs, since);
+  const overdue = minDurationMs != null && wasOverdue(parts, listed, minDurationMs, since);
   if (!relabelled && !overdue && !(filter.isRoot === true && becameDelegate(tables, run, since)))
     return false;
-  return new RunMatcher(tables, overdue ? others : { ...others, minDurationMs }).matchesIndex(run);
+  return new RunMatcher(parts, overdue ? others : { ...others, minDurationMs }).matchesIndex(listed);
 }

@@ -1,11 +1,15 @@
 import { now } from '../../core/time.js';
+import type { Parts } from '../parts.js';
 import { type RunFilter, RunMatcher } from '../queries/run-filter.js';
-import { findRuns, scanRuns } from '../queries/run-search.js';
-import { type RunView, viewRun, withLinked } from '../queries/runs.js';
-import type { Run } from '../run.js';
+import { scanSource } from '../queries/run-search.js';
+import { OpenRuns } from '../queries/run-sources.js';
+import { type RunView, viewRun } from '../queries/runs.js';
+import { Run } from '../run.js';
+import type { ListedRun } from '../runs/listed-run.js';
+import { listed, scoreValues, type TableRun } from '../runs/table-run.js';
 import { RUNNING } from '../spans/span-table.js';
-import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
+import { eachChange } from './changes-since.js';
 import { lastingPart, mayHaveHadStatus, mayHaveLeft } from './leaving.js';
 import type { Watch } from './watch.js';
 import type { Watches } from './watches.js';
@@ -13,27 +17,34 @@ import type { Watches } from './watches.js';
 const READ_RUNS = 64;
 const SLICE_RUNS = 256;
 
+/** An open run, or what is needed to find one on the shelf. */
+type Handle = Pick<Run, 'id' | 'origin'>;
+
 export class RunWatch implements Watch<RunView> {
   readonly #matcher: RunMatcher;
-  readonly #changed = new Set<Run>();
+  readonly #changed = new Set<Handle>();
   /** Those of a read under way, or of one that was given up. */
-  #reading: Run[] = [];
-  /** Whether the subscriber is showing a run, where that is known. One that no longer matches is sent once more. */
-  readonly #shown = new WeakMap<Run, boolean>();
+  #reading: Handle[] = [];
+  /**
+   * Whether the subscriber is showing a run, where that is known. One that no longer matches is sent once more.
+   * `by bodies` stands for yes if its bodies match.
+   */
+  readonly #shown = new WeakMap<Handle, boolean | 'by bodies'>();
   readonly #since: number;
   readonly #stopListening: () => void;
   #begun = false;
 
   constructor(
-    private readonly tables: Tables,
+    private readonly parts: Parts,
     private readonly watches: Watches,
     private readonly filter: RunFilter,
     private readonly after: number | null,
     private readonly wake: () => void,
   ) {
-    this.#matcher = new RunMatcher(tables, filter, true);
-    this.#since = after ?? tables.head;
+    this.#matcher = new RunMatcher(parts, filter, true);
+    this.#since = after ?? parts.tables.head;
     this.#stopListening = watches.listen(filter, this.#note);
+    watches.onReturn.add(this.#noteReturn);
     if (filter.minDurationMs != null) watches.onTime.add(this.#noteOverdue);
   }
 
@@ -43,27 +54,43 @@ export class RunWatch implements Watch<RunView> {
 
   close(): void {
     this.#stopListening();
+    this.watches.onReturn.delete(this.#noteReturn);
     this.watches.onTime.delete(this.#noteOverdue);
   }
 
   *read(): Task<RunView[]> {
-    const { tables } = this;
+    const { parts, filter } = this;
     if (!this.#begun) yield* this.#begin();
     this.#begun = true;
-    const runs = this.#reading;
-    for (const run of this.#changed) {
-      if (runs.length === READ_RUNS) break;
-      this.#changed.delete(run);
-      runs.push(run);
+    for (const handle of this.#changed) {
+      if (this.#reading.length === READ_RUNS) break;
+      this.#changed.delete(handle);
+      this.#reading.push(handle);
     }
-    if (this.filter.labels) for (const run of runs) yield* tables.runIndex.refreshLine(run);
-    const matching = new Set(yield* this.#matcher.select(runs));
+    const runs = new Map<TableRun, Handle>();
+    for (const handle of this.#reading) {
+      const run =
+        handle instanceof Run && !handle.isAway
+          ? listed(parts.tables, handle)
+          : yield* parts.inTables(handle);
+      if (run && filter.labels) yield* run.tables.runIndex.refreshLine(run.run);
+      if (run && !(runs.has(run) && this.#shown.get(handle) !== true)) runs.set(run, handle);
+    }
+    const matching = new Set(yield* this.#matcher.select([...runs.keys()]));
+    const unsure = [...runs].filter(
+      ([run, handle]) => !matching.has(run) && this.#shown.get(handle) === 'by bodies',
+    );
+    const hadBodies = new Set(yield* this.#matcher.selectByBodies(unsure.map(([run]) => run)));
     this.#reading = [];
-    return runs.flatMap((run) => {
+    return [...runs].flatMap(([run, handle]) => {
+      const shown = this.#shown.get(handle);
       const due =
-        matching.has(run) || (this.#shown.get(run) ?? mayHaveLeft(tables, run, this.filter, this.#since));
-      if (due) this.#shown.set(run, matching.has(run));
-      return (due && viewRun(tables, run)) || [];
+        matching.has(run) ||
+        (shown === 'by bodies'
+          ? hadBodies.has(run)
+          : (shown ?? mayHaveLeft(parts, run, filter, this.#since)));
+      if (due) this.#shown.set(run.run, matching.has(run));
+      return (due && viewRun(run)) || [];
     });
   }
 
@@ -72,9 +99,16 @@ export class RunWatch implements Watch<RunView> {
     this.wake();
   };
 
+  /** A run does not change on the shelf, so the subscriber is showing it if it matched there, and has been read since. */
+  readonly #noteReturn = (run: Run, was: ListedRun): void => {
+    const isPending = () => [...this.#changed, ...this.#reading].some(({ origin }) => origin === run.origin);
+    if (this.#matcher.matchesIndex(was) && !isPending()) this.#shown.set(run, 'by bodies');
+    else if (!this.pending) this.#shown.set(run, false);
+  };
+
   /** Notes the running runs that have passed the filter's duration in a stretch of time. */
   readonly #noteOverdue = (from: number, until: number): void => {
-    const { runIndex } = this.tables;
+    const { runIndex } = this.parts.tables;
     const duration = (this.filter.minDurationMs as number) * 1000;
     const running = runIndex.byStatus[RUNNING];
     for (let key = { time: from - duration, position: Infinity }; ; ) {
@@ -88,52 +122,43 @@ export class RunWatch implements Watch<RunView> {
 
   /** Finds what has changed since the cursor, and what the subscriber may have been showing then. */
   *#begin(): Task<void> {
-    const { tables, filter } = this;
+    const { parts, filter } = this;
+    const since = this.#since;
     const canLeave =
       filter.status?.length || filter.hasErrors != null || filter.isRoot === false || filter.score;
     // A cost falls when a delegate is erased, or when a reported cost replaces an estimate.
-    if (canLeave || filter.minCost != null)
-      yield* scanRuns(tables, this.#matcher, (run) => void this.#shown.set(run, true));
-    if (this.after === null && this.#since === tables.head) return;
-    const changed = yield* this.#changedSinceCursor();
-    const lasting = new RunMatcher(tables, lastingPart(filter));
+    if (canLeave || filter.minCost != null) {
+      yield* parts.tables.runIndex.refresh();
+      yield* scanSource(new OpenRuns(parts.tables), this.#matcher, (run) =>
+        this.#shown.set((run as TableRun).run, true),
+      );
+    }
+    if (this.after === null && since === parts.tables.head) return;
+    const cursorTime = this.after === null ? now() : parts.receivedAtOf(since);
+    const lasting = new RunMatcher(parts, lastingPart(filter));
+    yield* eachChange(parts, filter, since, cursorTime, (runs) =>
+      this.#noteChanges(runs, lasting, Boolean(canLeave)),
+    );
+    if (filter.minDurationMs != null) this.#noteOverdue(cursorTime, now());
+  }
+
+  *#noteChanges(changed: readonly TableRun[], lasting: RunMatcher, canLeave: boolean): Task<void> {
+    const { parts, filter } = this;
+    const since = this.#since;
     for (let from = 0; from < changed.length; from += SLICE_RUNS) {
       if (from > 0) yield;
       const slice = changed.slice(from, from + SLICE_RUNS);
-      for (const run of slice) if (mayHaveLeft(tables, run, filter, this.#since)) this.#changed.add(run);
-      for (const run of yield* lasting.select(slice)) {
+      const left = new Set(slice.filter((run) => mayHaveLeft(parts, run, filter, since)));
+      const matching = new Set(yield* lasting.select(slice));
+      for (const each of new Set([...left, ...matching])) {
+        const { tables, run, id, origin } = each;
+        const handle = tables === parts.tables ? run : { id, origin };
+        this.#changed.add(handle);
+        if (!canLeave || !matching.has(each) || origin > since) continue;
         // Its state at the cursor is not kept, so if it existed then, it may have matched.
-        const existed = tables.events.position.get(run.byPosition.first) <= this.#since;
-        const scored = !filter.score || this.#matcher.hasScoreIn(run.scores ?? []);
-        if (canLeave && existed && scored && mayHaveHadStatus(tables, run, filter, this.#since))
-          this.#shown.set(run, true);
-        this.#changed.add(run);
+        const scored = !filter.score || this.#matcher.hasScoreIn(scoreValues(tables, run.scores ?? []));
+        if (scored && mayHaveHadStatus(tables, run, filter, since)) this.#shown.set(handle, true);
       }
     }
-  }
-
-  *#changedSinceCursor(): Task<Run[]> {
-    const { tables, filter } = this;
-    const [cursorTime, time] = [this.after === null ? now() : tables.receivedAtOf(this.#since), now()];
-    yield* tables.runIndex.refresh();
-    if (filter.minDurationMs != null) this.#noteOverdue(cursorTime, time);
-    const { id, threadId } = filter;
-    // A run's usage counts for those above it, and its labels for those below.
-    const relatives = (runs: Run[]) =>
-      new Set([...withLinked(runs, 'delegators'), ...withLinked(runs, 'delegates')]);
-    if (!id && !threadId)
-      return [
-        ...relatives([
-          ...tables.recentRuns.changedAfter(this.#since),
-          ...tables.runIndex.endedByTime(cursorTime, time),
-        ]),
-      ];
-    const hasChanged = (run: Run) =>
-      run.changedAt > this.#since || tables.runIndex.endsByTime(run, cursorTime, time);
-    const runs = yield* findRuns(tables, new RunMatcher(tables, { id, threadId }), Infinity, {
-      oldestFirst: true,
-    });
-    const concerned = relatives([...relatives(runs)].filter(hasChanged));
-    return runs.filter((run) => concerned.has(run));
   }
 }

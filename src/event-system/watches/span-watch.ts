@@ -1,4 +1,5 @@
 import { now } from '../../core/time.js';
+import type { Parts } from '../parts.js';
 import { type SpanView, spanOfEvent, viewSpan } from '../queries/spans.js';
 import { type Run, SILENCE } from '../run.js';
 import { delegatingEvent, lastReceived } from '../runs/run-status.js';
@@ -13,24 +14,29 @@ const READ_SPANS = 64;
 export class SpanWatch implements Watch<SpanView> {
   /** It may not exist yet, and may be erased and begin again. */
   #run: Run | undefined;
+  /** Those that hold the run, which change when it moves between memory and the shelf. */
+  #tables: Tables;
+  /** When its open spans turn from running to abandoned. */
+  #silentAt = 0;
   #unwatch: (() => void) | undefined;
   readonly #stopListening: () => void;
   readonly #changed = new Set<number>();
   /** The span that each delegate was last seen under, and the runs for which that may have changed. */
   readonly #delegatedBy = new WeakMap<Run, number>();
   readonly #changedDelegates = new Set<Run>();
-  /** The starts whose ids have been given out. A span may yet turn out to be a copy of another. */
+  /** The positions of the starts whose ids have been given out. A span may yet turn out to be a copy of another. */
   readonly #given = new Set<number>();
   #silent = false;
   #stale = true;
   #closed = false;
 
   constructor(
-    private readonly tables: Tables,
+    private readonly parts: Parts,
     private readonly watches: Watches,
     private readonly runId: string,
     private readonly wake: () => void,
   ) {
+    this.#tables = parts.tables;
     this.#stopListening = watches.listen({ id: runId }, (run, origin) => {
       if (origin !== run) this.#changedDelegates.add(origin);
       this.#stale = true;
@@ -51,15 +57,19 @@ export class SpanWatch implements Watch<SpanView> {
   }
 
   *read(): Task<SpanView[]> {
-    const { tables } = this;
-    const run = tables.runs.get(this.runId);
+    const { parts, runId } = this;
+    // A run on the shelf does not change, so what was fetched of it serves until it is woken.
+    const isKept = this.#tables !== parts.tables && !this.#stale && parts.holds(this.#run?.origin ?? 0);
+    const { tables } = isKept ? { tables: this.#tables } : yield* parts.ofRun(runId);
+    const run = tables.runs.get(runId);
     if (run) yield* tables.updater.updateInSlices(run);
-    this.#stale = run !== tables.runs.get(this.runId);
+    const open = parts.openRun(runId);
+    this.#stale = open !== undefined && open !== run;
     if (!run || run.erased || this.#closed) {
       this.#changed.clear();
       return [];
     }
-    if (run !== this.#run) this.#watch(run);
+    if (run !== this.#run) this.#watch(tables, run);
     this.#noteSilence(run);
     this.#noteDelegates(run);
     const views: SpanView[] = [];
@@ -74,11 +84,14 @@ export class SpanWatch implements Watch<SpanView> {
 
   /** A span, after word of any that was given out and has since proved to be a copy of it. */
   #viewsOf(changed: number): SpanView[] {
-    const { tables } = this;
+    const tables = this.#tables;
+    const { position } = tables.events;
     const span = tables.spans.spanOf.get(tables.spans.start.get(changed));
     const [view, shown] = [viewSpan(tables, span) as SpanView, tables.spans.shownStart(span)];
-    const gone = tables.spans.startsOf(span).filter((start) => start !== shown && this.#given.delete(start));
-    this.#given.add(shown);
+    const gone = tables.spans
+      .startsOf(span)
+      .filter((start) => start !== shown && this.#given.delete(position.get(start)));
+    this.#given.add(position.get(shown));
     return [
       ...gone.map((start) => ({ ...view, start: tables.record(start), mergedInto: view.start.id })),
       view,
@@ -87,26 +100,29 @@ export class SpanWatch implements Watch<SpanView> {
 
   /** A span can be running in a run that is not, so silence can change it though the run stays as it is. */
   readonly #noteTime = (from: number, until: number): void => {
-    if (!this.#run || !this.watches.fellSilent(this.#run, from, until)) return;
+    if (this.#silentAt <= from || this.#silentAt > until) return;
     this.#stale = true;
     this.wake();
   };
 
-  #watch(run: Run): void {
-    const { updater, spans } = this.tables;
+  #watch(tables: Tables, run: Run): void {
+    const { updater, spans } = tables;
     this.#unwatch?.();
+    if (run.origin !== this.#run?.origin) this.#given.clear();
+    this.#tables = tables;
     this.#run = run;
     this.#unwatch = updater.watch(run, (span) => this.#changed.add(span));
     this.#changed.clear();
-    this.#given.clear();
+    this.#changedDelegates.clear();
     for (const span of spans.descendantsOf(run.root)) this.#changed.add(span);
     for (const delegate of run.delegates ?? []) this.#changedDelegates.add(delegate);
   }
 
   /** Open spans read as abandoned when the run falls silent, and as running when it goes on. */
   #noteSilence(run: Run): void {
-    const { tables } = this;
-    const silent = now() - lastReceived(tables, run) >= SILENCE;
+    const tables = this.#tables;
+    this.#silentAt = lastReceived(tables, run) + SILENCE;
+    const silent = now() >= this.#silentAt;
     if (silent === this.#silent) return;
     this.#silent = silent;
     for (const span of tables.spans.descendantsOf(run.root)) {
@@ -116,8 +132,8 @@ export class SpanWatch implements Watch<SpanView> {
 
   /** A span's `childRuns` change with its delegates, though none of its own events do. */
   #noteDelegates(run: Run): void {
-    const { tables } = this;
-    for (const delegate of this.#changedDelegates) {
+    const tables = this.#tables;
+    for (const delegate of tables === this.parts.tables ? this.#changedDelegates : []) {
       const row = delegatingEvent(tables, delegate);
       const span = row && tables.runOf(row) === run ? spanOfEvent(tables, row) : 0;
       this.#changed.add(span).add(this.#delegatedBy.get(delegate) ?? 0);

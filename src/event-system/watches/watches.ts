@@ -1,10 +1,11 @@
 import { now } from '../../core/time.js';
+import type { Part } from '../part.js';
 import { type RunFilter, wantedLabels } from '../queries/run-filter.js';
 import { withLinked } from '../queries/runs.js';
-import { type Run, SILENCE } from '../run.js';
+import type { Run } from '../run.js';
 import { pairsOf } from '../runs/labels.js';
+import type { ListedRun } from '../runs/listed-run.js';
 import { ANCESTORS, DELEGATES, PARENT } from '../runs/run-change.js';
-import { lastReceived } from '../runs/run-status.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 
@@ -26,8 +27,10 @@ function keysOf({ id, threadId, labels }: RunFilter): string[] {
 
 /** Tells each open watch of the changes that may concern it, without asking the others. */
 export class Watches {
-  /** Told of each run that is erased. */
-  readonly onErased = new Set<(run: Run) => void>();
+  /** Told the id of each run that is erased; null if nothing was left to tell it by. */
+  readonly onErased = new Set<(id: string | null) => void>();
+  /** Told of each run that comes back from the shelf, and of its state there. */
+  readonly onReturn = new Set<(run: Run, was: ListedRun) => void>();
   /** Told of each stretch of time that has passed. */
   readonly onTime = new Set<(from: number, until: number) => void>();
   readonly #tables: Tables;
@@ -38,11 +41,14 @@ export class Watches {
   readonly #changed = new Map<Run, number>();
   #checkedUntil = now();
 
-  constructor(tables: Tables) {
+  constructor({ tables, titles }: Part) {
     this.#tables = tables;
     tables.onRunChange = (run, concerns) => {
       if (run.id === null) return;
-      if (run.erased) for (const listener of this.onErased) listener(run);
+      if (run.erased) {
+        titles.forget(run);
+        this.noteErased(run.id);
+      }
       if (this.#listeners.size > 0) this.#changed.set(run, (this.#changed.get(run) ?? 0) | concerns);
     };
   }
@@ -62,6 +68,14 @@ export class Watches {
         if (listeners?.delete(listener) && listeners.size === 0) this.#listeners.delete(key);
       }
     };
+  }
+
+  noteErased(id: string | null): void {
+    for (const listener of this.onErased) listener(id);
+  }
+
+  noteReturn(run: Run, was: ListedRun): void {
+    for (const listener of this.onReturn) listener(run, was);
   }
 
   announce(): void {
@@ -90,19 +104,14 @@ export class Watches {
 
   *passTime(): Task<void> {
     const tables = this.#tables;
-    const [from, until] = [this.#checkedUntil, now()];
+    const until = now();
+    if (this.#listeners.size > 0) yield* tables.runIndex.refresh();
+    const from = this.#checkedUntil;
     this.#checkedUntil = until;
     if (this.#listeners.size === 0) return;
-    yield* tables.runIndex.refresh();
     for (const run of tables.runIndex.endedByTime(from, until)) this.#changed.set(run, PARENT);
     for (const listener of this.onTime) listener(from, until);
     this.announce();
-  }
-
-  /** Whether a run's open spans turned from running to abandoned in a stretch of time. */
-  fellSilent(run: Run, from: number, until: number): boolean {
-    const silentAt = lastReceived(this.#tables, run) + SILENCE;
-    return silentAt > from && silentAt <= until;
   }
 
   #tell(key: string, run: Run, origin: Run): void {

@@ -1,6 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type pg from 'pg';
-import { type BackEnd, type BackEndChange, type LogEntry, MANIFEST_IDS, type NewEntry } from '../log.js';
+import {
+  type BackEnd,
+  type BackEndChange,
+  type BlobKind,
+  idsOf,
+  type LogEntry,
+  type NewEntry,
+} from '../log.js';
 import { explain } from './errors.js';
 import { PostgresPools } from './pools.js';
 import { setUp } from './set-up.js';
@@ -98,19 +105,28 @@ export class PostgresLog implements BackEnd {
     return rows.map((row) => ({ position: Number(row.position), header: row.header.toString() }));
   }
 
-  async readBodies(positions: readonly number[]): Promise<(string | null)[]> {
-    const { rows } = await this.#pools.readers.query(
-      'SELECT position, body FROM eventail_rows WHERE position = ANY($1::bigint[])',
-      [positions],
-    );
-    const bodies = new Map<number, string>(rows.map((row) => [Number(row.position), row.body.toString()]));
-    return positions.map((position) => bodies.get(position) ?? null);
+  readHeaders(positions: readonly number[]): Promise<(string | null)[]> {
+    return this.#readColumn('header', positions);
   }
 
-  async listManifests(): Promise<number[]> {
-    const { rows } = await this.#pools.readers.query('SELECT id FROM eventail_blobs WHERE id >= $1', [
-      MANIFEST_IDS,
-    ]);
+  readBodies(positions: readonly number[]): Promise<(string | null)[]> {
+    return this.#readColumn('body', positions);
+  }
+
+  async #readColumn(column: 'header' | 'body', positions: readonly number[]): Promise<(string | null)[]> {
+    const { rows } = await this.#pools.readers.query(
+      `SELECT position, ${column} AS text FROM eventail_rows WHERE position = ANY($1::bigint[])`,
+      [positions],
+    );
+    const texts = new Map<number, string>(rows.map((row) => [Number(row.position), row.text.toString()]));
+    return positions.map((position) => texts.get(position) ?? null);
+  }
+
+  async listBlobs(kind: BlobKind): Promise<number[]> {
+    const { rows } = await this.#pools.readers.query(
+      'SELECT id FROM eventail_blobs WHERE id >= $1 AND id < $2',
+      [...idsOf(kind)],
+    );
     return rows.map(({ id }) => Number(id));
   }
 

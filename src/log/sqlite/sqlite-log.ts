@@ -1,4 +1,11 @@
-import { type BackEnd, type BackEndChange, FORMAT_VERSION, type LogEntry, MANIFEST_IDS } from '../log.js';
+import {
+  type BackEnd,
+  type BackEndChange,
+  type BlobKind,
+  FORMAT_VERSION,
+  idsOf,
+  type LogEntry,
+} from '../log.js';
 import type { Connection } from './connection.js';
 import { StoreFile } from './store-file.js';
 import { Wiper } from './wiper.js';
@@ -6,8 +13,9 @@ import { Wiper } from './wiper.js';
 const HEAD = 'SELECT coalesce(max(position), 0) FROM entries';
 const RANGE =
   'SELECT position, header FROM entries WHERE position > ? AND position <= ? ORDER BY position LIMIT ?';
-const BODIES =
-  'SELECT (SELECT body FROM entries WHERE position = value AND position <= ?) FROM json_each(?) ORDER BY rowid';
+const byPosition = (column: string) =>
+  `SELECT (SELECT ${column} FROM entries WHERE position = value AND position <= ?) FROM json_each(?) ORDER BY rowid`;
+const [HEADERS, BODIES] = [byPosition('header'), byPosition('body')];
 const DROP = 'DELETE FROM entries WHERE position > ? AND position <= ?';
 const STRETCH = 'SELECT header FROM entries WHERE position BETWEEN ? AND ? ORDER BY position';
 
@@ -61,11 +69,18 @@ export class SqliteLog implements BackEnd {
     return bodies.all(this.#visible, JSON.stringify(positions));
   }
 
-  async listManifests(): Promise<number[]> {
+  async readHeaders(positions: readonly number[]): Promise<(string | null)[]> {
     return this.#file.connection
-      .prepare<number>('SELECT id FROM blobs WHERE id >= ?')
+      .prepare<string | null>(HEADERS)
       .pluck()
-      .all(MANIFEST_IDS);
+      .all(this.#visible, JSON.stringify(positions));
+  }
+
+  async listBlobs(kind: BlobKind): Promise<number[]> {
+    return this.#file.connection
+      .prepare<number>('SELECT id FROM blobs WHERE id >= ? AND id < ?')
+      .pluck()
+      .all(...idsOf(kind));
   }
 
   async readBlobs(ids: readonly number[]): Promise<(Buffer | null)[]> {

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { promisify } from 'node:util';
 import { brotliCompress, brotliDecompress, constants, crc32 } from 'node:zlib';
-import { type Blob, MANIFEST_IDS } from '../../log/log.js';
+import { type Blob, type BlobKind, idsOf } from '../../log/log.js';
 
 // A blob is a CRC-32 of its id and of the rest, followed by Brotli. Node runs Brotli off the main thread.
 
@@ -18,8 +18,12 @@ export class BadBlob extends Error {
 const checksum = (id: number, compressed: Buffer) => crc32(compressed, crc32(String(id)));
 
 /** Ids are random, so that servers need not agree on them, and a restored store does not use one again. */
-export async function toBlob(content: Buffer, isManifest = false): Promise<Blob> {
-  const id = randomInt(1, MANIFEST_IDS / 2) + (isManifest ? MANIFEST_IDS : 0);
+export function newId(kind: BlobKind): number {
+  const [from, until] = idsOf(kind);
+  return from + randomInt(1, (until - from) / 2);
+}
+
+export async function toBlob(content: Buffer, id = newId('part')): Promise<Blob> {
   const compressed = await promisify(brotliCompress)(content, {
     params: { [constants.BROTLI_PARAM_QUALITY]: 4, [constants.BROTLI_PARAM_SIZE_HINT]: content.length },
   });

@@ -1,6 +1,6 @@
 import { Turns } from '../../core/turns.js';
 import type { BackEnd, BackEndChange, Blob } from '../../log/log.js';
-import { BadBlob, fromBlob, toBlob } from './blob.js';
+import { BadBlob, fromBlob, newId, toBlob } from './blob.js';
 import { Damage } from './damage.js';
 import { blobsOf, type NewRecord, type SealedRecord } from './record.js';
 
@@ -132,7 +132,7 @@ export class Catalog {
 
   /** Returns false if a manifest was replaced while it was reading. */
   async #read(): Promise<boolean> {
-    const ids = await this.backEnd.listManifests();
+    const ids = await this.backEnd.listBlobs('manifest');
     const unknown = ids.filter((id) => !this.#known.has(id));
     if (unknown.length === 0 && ids.length === this.#known.size) return true;
     const blobs = await this.backEnd.readBlobs(unknown);
@@ -163,7 +163,7 @@ export function indexAt(segments: readonly { last: number }[], position: number)
 export const asDead = (segment: Segment): Manifest => ({ ...segment, state: 'dead' });
 
 function encodeManifest({ state, first, last, records }: Manifest): Promise<Blob> {
-  return toBlob(Buffer.from(JSON.stringify({ state, first, last, records })), true);
+  return toBlob(Buffer.from(JSON.stringify({ state, first, last, records })), newId('manifest'));
 }
 
 async function decodeManifest(id: number, blob: Buffer | null | undefined): Promise<Segment> {

@@ -1,3 +1,4 @@
+import type { PositionSet } from '../../core/position-set.js';
 import type { BackEnd, Change, Log, LogEntry } from '../../log/log.js';
 import { toBlob } from './blob.js';
 import { Catalog, indexAt, replacing, type Segment } from './catalog.js';
@@ -18,7 +19,7 @@ export class History implements Log {
   readonly catalog: Catalog;
   readonly records: Records;
   /** The segment that is being read through. */
-  #open: { id: number; headers: (string | undefined)[] } | undefined;
+  #open: { id: number; skipped: PositionSet | undefined; headers: (string | undefined)[] } | undefined;
   /** New headers for sealed entries. They wait until their segment's are all here, so that it is rewritten once. */
   readonly #rewritten = new Map<number, string>();
 
@@ -35,59 +36,45 @@ export class History implements Log {
     return this.backEnd.wipePending ?? false;
   }
 
-  read(after: number, limit: number): Promise<LogEntry[]> {
+  /** @param skipped Positions to leave out. */
+  read(after: number, limit: number, skipped?: PositionSet): Promise<LogEntry[]> {
     const { catalog } = this;
     const found: LogEntry[] = [];
     let from = after;
     return catalog.retrying(async () => {
       while (found.length < limit) {
+        from = (skipped?.nextMissing(from + 1) ?? from + 1) - 1;
         const segment = catalog.live[indexAt(catalog.live, from + 1)];
         if (segment) {
-          const headers = await this.#headersOf(segment);
+          const headers = await this.#headersOf(segment, skipped);
           for (from = Math.max(from, segment.first - 1); from < segment.last && found.length < limit; ) {
             const header = headers[++from - segment.first];
-            if (header !== undefined) found.push({ position: from, header });
+            if (header !== undefined && !skipped?.has(from)) found.push({ position: from, header });
           }
           if (from === segment.last) this.#open = undefined;
           continue;
         }
-        const rows = await this.backEnd.read(from, limit - found.length);
-        if ((rows.at(-1)?.position ?? from) !== from + rows.length) {
+        const wanted = limit - found.length;
+        const rows = await this.backEnd.read(from, wanted);
+        const last = rows.at(-1)?.position ?? from;
+        if (last !== from + rows.length) {
           await catalog.refresh();
           if (catalog.through > from) continue;
         }
-        return found.concat(rows);
+        for (const row of rows) if (!skipped?.has(row.position)) found.push(row);
+        if (rows.length < wanted) break;
+        from = last;
       }
       return found;
     });
   }
 
+  readHeaders(positions: readonly number[]): Promise<(string | null)[]> {
+    return this.#readPart('headers', positions, (rows) => this.backEnd.readHeaders(rows));
+  }
+
   readBodies(positions: readonly number[]): Promise<(string | null)[]> {
-    const { catalog } = this;
-    return catalog.retrying(async () => {
-      const { through } = catalog;
-      const inRows = positions.filter((position) => position > through);
-      const rows = inRows.length > 0 ? await this.backEnd.readBodies(inRows) : [];
-      if (rows.includes(null)) await catalog.refresh();
-      let next = 0;
-      const bodies = positions.map((position) => (position > through ? (rows[next++] ?? null) : null));
-      const { live } = catalog;
-      const missing = new Map<Segment, number[]>();
-      for (const [at, position] of positions.entries()) {
-        const segment = bodies[at] === null && live[indexAt(live, position)];
-        if (!segment) continue;
-        if (!missing.has(segment)) missing.set(segment, []);
-        missing.get(segment)?.push(at);
-      }
-      for (const [segment, places] of missing) {
-        const sealed = await this.records.bodiesAt(
-          segment,
-          places.map((at) => positions[at] as number),
-        );
-        for (const [index, at] of places.entries()) bodies[at] = sealed[index] ?? null;
-      }
-      return bodies;
-    });
+    return this.#readPart('bodies', positions, (rows) => this.backEnd.readBodies(rows));
   }
 
   append(decide: (head: number) => Promise<Change>): Promise<void> {
@@ -142,10 +129,43 @@ export class History implements Log {
     return this.backEnd.close();
   }
 
-  async #headersOf(segment: Segment): Promise<(string | undefined)[]> {
-    if (this.#open?.id === segment.id) return this.#open.headers;
-    const headers = await this.records.headersOf(segment);
-    this.#open = { id: segment.id, headers };
+  async #headersOf(segment: Segment, skipped: PositionSet | undefined): Promise<(string | undefined)[]> {
+    if (this.#open?.id === segment.id && this.#open.skipped === skipped) return this.#open.headers;
+    const headers = await this.records.headersOf(segment, skipped);
+    this.#open = { id: segment.id, skipped, headers };
     return headers;
+  }
+
+  #readPart(
+    part: 'headers' | 'bodies',
+    positions: readonly number[],
+    readRows: (positions: number[]) => Promise<(string | null)[]>,
+  ): Promise<(string | null)[]> {
+    const { catalog } = this;
+    return catalog.retrying(async () => {
+      const { through } = catalog;
+      const inRows = positions.filter((position) => position > through);
+      const rows = inRows.length > 0 ? await readRows(inRows) : [];
+      if (rows.includes(null)) await catalog.refresh();
+      let next = 0;
+      const texts = positions.map((position) => (position > through ? (rows[next++] ?? null) : null));
+      const { live } = catalog;
+      const missing = new Map<Segment, number[]>();
+      for (const [at, position] of positions.entries()) {
+        const segment = texts[at] === null && live[indexAt(live, position)];
+        if (!segment) continue;
+        if (!missing.has(segment)) missing.set(segment, []);
+        missing.get(segment)?.push(at);
+      }
+      for (const [segment, places] of missing) {
+        const sealed = await this.records.textsAt(
+          segment,
+          part,
+          places.map((at) => positions[at] as number),
+        );
+        for (const [index, at] of places.entries()) texts[at] = sealed[index] ?? null;
+      }
+      return texts;
+    });
   }
 }

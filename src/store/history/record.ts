@@ -55,6 +55,24 @@ export function decodePositions(bytes: Buffer): Float64Array {
 export const encodeHeaders = (headers: readonly string[]) => Buffer.from(headers.join('\n'));
 export const decodeHeaders = (bytes: Buffer) => bytes.toString().split('\n');
 
+/** The headers of one record, each made into a string only when it is asked for. */
+export class HeaderLines {
+  readonly #starts = [0];
+
+  constructor(private readonly content: Buffer) {
+    for (let at = content.indexOf(10); at >= 0; at = content.indexOf(10, at + 1)) this.#starts.push(at + 1);
+    this.#starts.push(content.length + 1);
+  }
+
+  get bytes(): number {
+    return this.content.length + this.#starts.length * 8;
+  }
+
+  text(index: number): string {
+    return this.content.toString('utf8', this.#starts[index], (this.#starts[index + 1] as number) - 1);
+  }
+}
+
 export class RecordWriter {
   rawBytes = 0;
   readonly #positions: number[] = [];

@@ -1,10 +1,11 @@
 import { LRUCache } from 'lru-cache';
+import type { PositionSet } from '../../core/position-set.js';
 import { pause } from '../../core/scheduler.js';
 import type { BackEnd, LogEntry } from '../../log/log.js';
 import { BadBlob, fromBlob } from './blob.js';
 import { BodyPack } from './body-pack.js';
 import type { Segment } from './catalog.js';
-import { decodeHeaders, decodePositions, type SealedRecord } from './record.js';
+import { decodeHeaders, decodePositions, HeaderLines, type SealedRecord } from './record.js';
 
 /** More than a record ever has. */
 const RECORD_SLOTS = 2 ** 14;
@@ -51,8 +52,15 @@ export class Records {
     return headers.map((header, at) => ({ position: positions[at] as number, header }));
   }
 
-  /** By offset from the segment's first position. */
-  async headersOf({ first, last, records }: Segment): Promise<(string | undefined)[]> {
+  /**
+   * By offset from the segment's first position.
+   * @param skipped Positions that are not wanted. A record that has only such is not opened.
+   */
+  async headersOf(segment: Segment, skipped?: PositionSet): Promise<(string | undefined)[]> {
+    const { first, last } = segment;
+    const records = skipped?.hasAny(segment)
+      ? await this.holding(segment, (at) => !skipped.has(at))
+      : segment.records;
     const headers = new Array<string | undefined>(last - first + 1).fill(undefined);
     // A few at a time, so that inflating and reading overlap.
     for (let from = 0; from < records.length; from += 4, await pause()) {
@@ -68,8 +76,12 @@ export class Records {
     return this.#cached(bodies, async () => new BodyPack(await this.inflate(bodies)));
   }
 
-  /** The bodies at some positions of a segment; null for one that is erased. Each record is opened once. */
-  async bodiesAt(segment: Segment, positions: readonly number[]): Promise<(string | null)[]> {
+  /** The headers or the bodies at some positions of a segment; null for one that is erased. Each record is opened once. */
+  async textsAt(
+    segment: Segment,
+    part: 'headers' | 'bodies',
+    positions: readonly number[],
+  ): Promise<(string | null)[]> {
     const { slots, failure } = await this.#directoryOf(segment);
     const wanted = new Map<number, [at: number, index: number][]>();
     for (const [at, position] of positions.entries()) {
@@ -80,12 +92,13 @@ export class Records {
       if (!wanted.has(record)) wanted.set(record, []);
       wanted.get(record)?.push([at, slot % RECORD_SLOTS]);
     }
-    const bodies = positions.map((): string | null => null);
-    for (const [record, places] of wanted) {
-      const pack = await this.packOf(segment.records[record] as SealedRecord);
-      for (const [at, index] of places) bodies[at] = pack.text(index);
+    const texts = positions.map((): string | null => null);
+    for (const [index, places] of wanted) {
+      const record = segment.records[index] as SealedRecord;
+      const pack = await (part === 'bodies' ? this.packOf(record) : this.#linesOf(record));
+      for (const [at, index] of places) texts[at] = pack.text(index);
     }
-    return bodies;
+    return texts;
   }
 
   /** The records of a segment that hold a position for which `test` is true, in their order. */
@@ -98,6 +111,10 @@ export class Records {
       if (slot && test(segment.first + offset)) found.add(Math.floor((slot - 1) / RECORD_SLOTS));
     }
     return segment.records.filter((_, at) => found.has(at));
+  }
+
+  #linesOf({ headers }: SealedRecord): Promise<HeaderLines> {
+    return this.#cached(headers, async () => new HeaderLines(await this.inflate(headers)));
   }
 
   #directoryOf({ id, first, last, records }: Segment): Promise<Directory> {

@@ -1,10 +1,10 @@
+import { PositionSet } from '../../core/position-set.js';
 import { pause } from '../../core/scheduler.js';
 import type { BodyRef } from '../../event-system/index.js';
 import type { LogEntry } from '../../log/log.js';
 import { BadBlob, toBlob } from './blob.js';
 import { asDead, replacing, type Swap } from './catalog.js';
 import type { History } from './history.js';
-import { PositionSet } from './position-set.js';
 import {
   encodeHeaders,
   encodePositions,

@@ -1,10 +1,10 @@
 import { LRUCache } from 'lru-cache';
+import { PositionSet } from '../../core/position-set.js';
 import { pause } from '../../core/scheduler.js';
 import type { Sifted } from '../../event-system/index.js';
 import { BadBlob } from './blob.js';
 import { indexAt, type Segment } from './catalog.js';
 import type { History } from './history.js';
-import { PositionSet } from './position-set.js';
 import { decodePositions } from './record.js';
 import { gramsOf, hasGrams } from './text-filter.js';
 

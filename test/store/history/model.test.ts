@@ -3,14 +3,14 @@ import { expect, test } from 'vitest';
 import { post, query, subscribeWs } from '../../support/clients.js';
 import { DURABLE_STORES } from '../../support/postgres.js';
 import { seeded } from '../../support/random.js';
-import { randomEvents } from '../../support/random-events.js';
 import { tempDir } from '../../support/servers.js';
-import { SMALL, serverWithStore } from './support.js';
+import { families, SMALL, serverWithStore, stopClock } from './support.js';
 
 const TOKEN = 'write-token';
 const FULL = { authorization: `Bearer ${TOKEN}` };
 const NEVER = { ...SMALL, leastBytes: Infinity, segmentPositions: Infinity, segmentRawBytes: Infinity };
-const RUNS = Array.from({ length: 14 }, (_, at) => `r${at}`);
+const FAMILIES = 70;
+const RUNS = Array.from({ length: FAMILIES }, (_, at) => `r${at}a`);
 const TEXTS = [
   'ALPHABET',
   'rare 3 ',
@@ -52,9 +52,9 @@ const comparable = (answer) =>
   );
 
 /** Unruly events, many of them late, with prompts that repeat and words that few of them have. */
-function eventsFor(random, count) {
+function eventsFor(random) {
   const said = new Map();
-  const events = randomEvents(random, count, { runs: [...RUNS, null] }).map((event, at) => {
+  return families(random, FAMILIES).map((event, at) => {
     const details = { ...event.details };
     if (random.chance(0.03)) details.odd = `rare ${random.below(20)} grüße "${random.below(9)}"\n`;
     if (event.type === 'model_request') {
@@ -65,7 +65,6 @@ function eventsFor(random, count) {
     const user = RUNS.indexOf(event.runId) % 2 ? 'ann' : 'bo';
     return { ...event, details, metadata: { ...event.metadata, user } };
   });
-  return random.shuffle(events, 150);
 }
 
 /** One store, through one of its servers or through two in turn. */
@@ -74,7 +73,7 @@ async function launch(store, sizes, count) {
   while (servers.length < count)
     servers.push(await serverWithStore({ store, token: TOKEN, limits: { tokenRate: 100_000 } }, sizes));
   const [{ url }] = servers;
-  const mint = `mutation { createToken(scope: { labels: { user: "ann" } }, reveal: [PROMPTS, TOOL_DATA, ERRORS, USAGE]) { token } }`;
+  const mint = `mutation { createToken(scope: { labels: { user: "ann" } }, reveal: [PROMPTS, TOOL_DATA, ERRORS, USAGE], expiresInSeconds: 86400) { token } }`;
   const scoped = { authorization: `Bearer ${(await query(url, mint, {}, FULL)).createToken.token}` };
   const { headCursor } = await query(url, '{ headCursor }', {}, FULL);
   const tail = `subscription ($after: Cursor) { events(after: $after) { ${EVENT} } }`;
@@ -102,17 +101,21 @@ for (const { name, skip, create } of DURABLE_STORES) {
     { timeout: 240_000 },
     async (seed) => {
       const random = seeded(seed + name.length);
+      const passTime = stopClock();
       const [subject, reference] = [await create(), join(tempDir(), 'never.db')];
       const launchBoth = async () => [
         await launch(subject, SMALL, name === 'SQLite' ? 1 : 2),
         await launch(reference, NEVER, 1),
       ];
       let sides = await launchBoth();
-      const waiting = eventsFor(random, 1500);
+      const waiting = eventsFor(random);
       const sent = [];
-      let mostSealed = 0;
+      let [mostSealed, mostShelved] = [0, 0];
 
-      const seal = () => random.pick(sides[0].servers).store.seal();
+      const seal = () => {
+        const { store } = random.pick(sides[0].servers);
+        return Promise.all([store.seal(), store.shelver.shelve()]);
+      };
       /** Does the same on both stores, while the first may be sealing, and expects the same. */
       const both = async (action) => {
         const [which, sealing] = [random.below(2), random.chance(0.3) && seal()];
@@ -166,6 +169,7 @@ for (const { name, skip, create } of DURABLE_STORES) {
             },
           ]),
         seal,
+        wait: () => passTime(1.01 * 3600_000),
         async erase() {
           await settleLive();
           if (random.chance(0.8)) await mutate(`deleteRun(id: "${random.pick(RUNS)}")`);
@@ -255,11 +259,14 @@ for (const { name, skip, create } of DURABLE_STORES) {
       while (waiting.length > 0) {
         for (const action of ['publish', ...random.shuffle(Object.keys(actions)).slice(0, 4)])
           await actions[action]();
-        mostSealed = Math.max(mostSealed, sides[0].servers[0].store.history.catalog.through);
+        const { history, model } = sides[0].servers[0].store;
+        mostSealed = Math.max(mostSealed, history.catalog.through);
+        mostShelved = Math.max(mostShelved, model.size.events - model.size.openEvents);
       }
       await actions.restart();
       for (const action of ['seal', 'ask', 'search', 'replay']) await actions[action]();
       expect(mostSealed).toBeGreaterThan(1000);
+      expect(mostShelved).toBeGreaterThan(100);
       expect(sides[1].servers[0].store.history.catalog.through).toBe(0);
     },
   );

@@ -4,6 +4,7 @@ import { DEFAULT_LIMITS } from '../../../src/core/limits.js';
 import { openLog } from '../../../src/log/open-log.js';
 import { SIZES } from '../../../src/store/history/sizes.js';
 import { Store } from '../../../src/store/store.js';
+import { randomEvents } from '../../support/random-events.js';
 import { startServer } from '../../support/servers.js';
 
 /** So small that a few hundred events meet every bound. */
@@ -16,15 +17,18 @@ export const SMALL = {
   mostRecordBytes: 12_000,
   mostRecordEntries: 40,
   stepRows: 50,
+  volumeEvents: 60,
+  quietPositions: 0,
 };
 
-export async function openStore(name, sizes = SMALL, log = undefined) {
+export async function openStore(name, sizes = SMALL, log = undefined, options = {}) {
   const store = await Store.open({
     log: log ?? (await openLog(name)),
     bus: new EventBus(),
     limits: DEFAULT_LIMITS,
     sizes,
     onMiddlewareError() {},
+    ...options,
   });
   onTestFinished(() => store.close());
   return store;
@@ -40,4 +44,31 @@ export async function serverWithStore(options, sizes = SMALL) {
   } finally {
     opening.mockRestore();
   }
+}
+
+/** Stops the wall clock for this test. Returns the function that sets it on by more than a run may be silent. */
+export function stopClock() {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => vi.useRealTimers());
+  return (ms = 2 * 3600_000) => vi.setSystemTime(Date.now() + ms);
+}
+
+/** Unruly events in many small families, some of which are linked to earlier ones. A few come very late. */
+export function families(random, count) {
+  const events = Array.from({ length: count }, (_, family) => {
+    const runs = [`r${family}a`, `r${family}a`, `r${family}b`, ...(random.chance(0.1) ? [null] : [])];
+    const idOf = (id) => id && `${random.chance(0.02) ? random.below(count) : family}${id}`;
+    const threads = { t1: `t${family % 7}`, t2: `t${family % 5}` };
+    const user = random.pick(['ann', 'bo', `user ${family}`]);
+    return randomEvents(random, 4 + random.below(30), { runs }).map((event) => ({
+      ...event,
+      id: `${family}${event.id}`,
+      parentEventId: idOf(event.parentEventId),
+      timestamp: event.timestamp + (random.chance(0.1) ? random.below(count) : family) * 2,
+      threadId: threads[event.threadId],
+      metadata: { ...event.metadata, ...(random.chance(0.3) && { user }) },
+    }));
+  }).flat();
+  const late = events.map((event, at) => ({ event, due: at + random.below(random.chance(0.02) ? 600 : 40) }));
+  return late.sort((a, b) => a.due - b.due).map(({ event }) => event);
 }

@@ -1,4 +1,4 @@
-import { enqueue } from '../core/scheduler.js';
+import { enqueue } from './scheduler.js';
 
 /** Lets only so many background jobs run at once. The others wait their turn, in order. */
 export class Slots {

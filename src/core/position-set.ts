@@ -21,6 +21,14 @@ export class PositionSet {
     return ((this.bits[Math.floor(offset / 8)] as number) & (1 << (offset & 7))) !== 0;
   }
 
+  /** The first position from one on that it does not have. */
+  nextMissing(from: number): number {
+    let at = from;
+    while (this.has(at))
+      at += (at - this.first) % 8 === 0 && this.bits[(at - this.first) / 8] === 255 ? 8 : 1;
+    return at;
+  }
+
   hasAny({ first, last }: { first: number; last: number }): boolean {
     for (let at = Math.max(first, this.first); at <= Math.min(last, this.last); at++)
       if (this.has(at)) return true;

@@ -1,0 +1,18 @@
+import type { Header } from '../header.js';
+import type { Task } from '../task.js';
+
+export const SHEETS = ['events', 'runs', 'spans'] as const;
+export type SheetName = (typeof SHEETS)[number];
+
+/** The store, as far as the shelf needs it. */
+export interface Archive {
+  /** In the order asked; null for an event that has been removed from the log. */
+  headers(positions: readonly number[]): Promise<(Header | null)[]>;
+  /** Null if it is damaged, or if its volume has been replaced. */
+  sheet(volume: number, name: SheetName): Promise<Buffer | null>;
+  /** Applies what other servers have written, such as the erasure that explains a missing event. */
+  catchUp(): Promise<void>;
+  run<T>(task: Task<T>): T | Promise<T>;
+  /** The memory for what has been fetched. */
+  readonly cacheBytes: number;
+}

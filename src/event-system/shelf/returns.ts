@@ -1,0 +1,164 @@
+import type { BodyRef, Header } from '../header.js';
+import type { Parts } from '../parts.js';
+import { familyOf } from '../queries/runs.js';
+import type { Run } from '../run.js';
+import type { ListedRun } from '../runs/listed-run.js';
+import { type Task, waitFor } from '../task.js';
+import type { Watches } from '../watches/watches.js';
+import { eventKey } from './keys.js';
+import type { Family } from './volume.js';
+
+const SLICE_EVENTS = 256;
+const FETCH_EVENTS = 2000;
+const NONE: readonly Family[] = [];
+
+export type Links = Pick<Header, 'id' | 'runId' | 'parentEventId'>;
+
+/** A family as it was read from the shelf. */
+interface Fetched {
+  family: Family;
+  /** Its runs as they were there. */
+  before: ListedRun[];
+  /** The events of the runs that come back, and of those that are erased. */
+  headers: Header[];
+  erased: BodyRef[];
+}
+
+/**
+ * Brings families back from the shelf, just before the entry of the log that changes them is applied.
+ * So an entry only ever meets open runs, and every server brings back the same ones.
+ */
+export class Returns {
+  constructor(
+    private readonly parts: Parts,
+    private readonly watches: Watches,
+  ) {}
+
+  /**
+   * The families that a new event may join, or that wait for it.
+   * @param position Its own, if it has one. A start replays events that a volume has taken account of already.
+   */
+  touchedBy({ id, runId, parentEventId }: Links, position = Infinity): readonly Family[] {
+    const { parts } = this;
+    if (parts.shelf.last === 0) return NONE;
+    const ofRun = parts.familiesOfRun(runId);
+    const ofParent = parentEventId === null ? NONE : parts.familiesOfEvent(parentEventId);
+    const ofId = parts.shelf.familiesWith(eventKey(id));
+    if (ofRun.length + ofParent.length + ofId.length === 0) return NONE;
+    return distinct([...ofRun, ...ofParent, ...ofId].filter(({ volume }) => volume.summary.asOf < position));
+  }
+
+  /** The families that have one of the runs that an erasure names. */
+  erasedBy(position: number, origins: readonly number[]): readonly Family[] {
+    const { shelf } = this.parts;
+    if (!shelf.volumes.some(({ summary }) => summary.asOf < position)) return NONE;
+    return distinct(origins.flatMap((origin) => shelf.familyAt(origin) ?? []));
+  }
+
+  /** Notes which volumes hold something of erased runs, also in families that have come back earlier. */
+  taint(position: number, origins: readonly number[]): void {
+    for (const volume of this.parts.shelf.volumes)
+      if (volume.summary.asOf < position)
+        volume.tainted ||= origins.some((origin) => volume.rowAt(origin) >= 0);
+  }
+
+  /**
+   * Reads families into memory, where they still count as away. Returns the function that makes them open, which must
+   * be called before anything else is added or adopted.
+   * @param position Of the next entry.
+   * @param erased The origins of the runs that it erases. Those are not read.
+   */
+  *bringBack(families: readonly Family[], position: number, erased: readonly number[]): Task<() => void> {
+    const origins = new Set(erased);
+    const fetched: Fetched[] = [];
+    for (const family of families) fetched.push(yield* this.#fetch(family, origins));
+    // Nothing can fail from here on.
+    const finishes: ((epoch: number) => void)[] = [];
+    for (const each of fetched) finishes.push(yield* this.#stage(each, origins));
+    return () => {
+      const epoch = ++this.parts.shelf.epoch;
+      this.parts.tables.head = position;
+      for (const finish of finishes) finish(epoch);
+    };
+  }
+
+  *#fetch(family: Family, origins: ReadonlySet<number>): Task<Fetched> {
+    const { loader } = this.parts;
+    const { volume, index } = family;
+    const before = (yield* loader.sheet(volume, 'runs')).runsOf(index);
+    const positions = volume.positionsOf(index);
+    const gone = new Set(before.filter(({ origin }) => origins.has(origin)).map(({ id }) => id));
+    const fetched: Fetched = { family, before, headers: [], erased: [] };
+    if (positions.filter((position) => origins.has(position)).length === volume.families.runs[index]) {
+      const bodyBytes = volume.families.largestBody[index] as number;
+      return { ...fetched, erased: positions.map((position) => ({ position, bodyBytes })) };
+    }
+    for (let from = 0; from < positions.length; from += FETCH_EVENTS) {
+      for (const header of yield* waitFor(() =>
+        loader.archive.headers(positions.slice(from, from + FETCH_EVENTS)),
+      ))
+        if (header) (gone.has(header.runId as string) ? fetched.erased : fetched.headers).push(header);
+    }
+    return fetched;
+  }
+
+  *#stage(
+    { family, before, headers, erased }: Fetched,
+    origins: ReadonlySet<number>,
+  ): Task<(epoch: number) => void> {
+    const { tables, away, loader } = this.parts;
+    const { volume, index } = family;
+    const leave = (epoch: number) => {
+      this.parts.shelf.markAbsent(family, epoch);
+      loader.forget(family);
+    };
+    const row = tables.rowAt(volume.boundsOf(index)[0]);
+    if (row) {
+      // Its rows have yet to be released. They stay, and an erasure finds them as any others.
+      const runs = familyOf(tables.runOf(row));
+      for (const run of runs) run.isReturning = true;
+      return (epoch) => {
+        leave(epoch);
+        this.#open(runs, epoch);
+      };
+    }
+    const runs = new Set<Run>();
+    for (let from = 0; from < headers.length; from += SLICE_EVENTS) {
+      const [slice, known] = [headers.slice(from, from + SLICE_EVENTS), runs.size];
+      tables.restore(slice);
+      for (const { runId } of slice) runs.add(tables.runs.get(runId) as Run);
+      away.runs += runs.size - known;
+      away.events += slice.length;
+      yield;
+    }
+    return (epoch) => {
+      leave(epoch);
+      this.#open(runs, epoch);
+      tables.recentRuns.restore([...runs]);
+      // A run's first event is removed last, so that the tombstone finds whatever is left after a crash.
+      tables.erased.addCleared(erased.reverse());
+      const named = volume.positionsOf(index).filter((position) => origins.has(position));
+      for (const origin of named)
+        this.watches.noteErased(before.find((run) => run.origin === origin)?.id ?? null);
+      for (const was of before) {
+        const run = tables.runs.get(was.id);
+        if (run) this.watches.noteReturn(run, was);
+      }
+      if (named.length > 0) for (const run of runs) tables.noteChange(run);
+    };
+  }
+
+  #open(runs: Iterable<Run>, epoch: number): void {
+    const { away } = this.parts;
+    for (const run of runs) {
+      run.moves?.push(epoch);
+      run.isReturning = false;
+      away.runs--;
+      away.events -= run.byTime.size;
+    }
+  }
+}
+
+function distinct(families: readonly Family[]): Family[] {
+  return [...new Map(families.map((family) => [`${family.volume.id} ${family.index}`, family])).values()];
+}

@@ -1,0 +1,73 @@
+import { now } from '../../core/time.js';
+import type { Parts } from '../parts.js';
+import { type RunFilter, RunMatcher } from '../queries/run-filter.js';
+import { scanSource } from '../queries/run-search.js';
+import { RunSources } from '../queries/run-sources.js';
+import { withLinked } from '../queries/runs.js';
+import type { Run } from '../run.js';
+import { listed, type TableRun } from '../runs/table-run.js';
+import type { SheetRun } from '../shelf/sheet-run.js';
+import type { Tables } from '../tables.js';
+import type { Task } from '../task.js';
+
+/** A run's usage counts for those above it, and its labels for those below. */
+const relatives = (runs: Run[]) =>
+  new Set([...withLinked(runs, 'delegators'), ...withLinked(runs, 'delegates')]);
+
+/** @param among The only runs to give, if not all. */
+function changedIn(tables: Tables, among: Run[] | null, since: number, cursorTime: number): TableRun[] {
+  const { recentRuns, runIndex } = tables;
+  const time = now();
+  const hasChanged = (run: Run) => run.changedAt > since || runIndex.endsByTime(run, cursorTime, time);
+  const concerned = relatives(
+    among
+      ? [...relatives(among)].filter(hasChanged)
+      : [...recentRuns.changedAfter(since), ...runIndex.endedByTime(cursorTime, time)],
+  );
+  return [...(among?.filter((run) => concerned.has(run)) ?? concerned)].flatMap((run) =>
+    run.id === null ? [] : listed(tables, run),
+  );
+}
+
+/**
+ * Calls `visit`, part by part, with the runs that may have changed after a position, or that time alone has changed
+ * after a moment. Of the filter it heeds only the id and the thread. A run that moves meanwhile may come twice.
+ */
+export function* eachChange(
+  parts: Parts,
+  { id, threadId }: RunFilter,
+  since: number,
+  cursorTime: number,
+  visit: (runs: TableRun[]) => Task<void>,
+): Task<void> {
+  const sources = yield* RunSources.of(parts);
+  const matcher = new RunMatcher(parts, { id, threadId });
+  const runsIn = (runs: Iterable<Run>, tables: Tables) =>
+    id || threadId ? [...runs].filter((run) => matcher.matchesIndex(listed(tables, run))) : null;
+  const volumes = sources
+    .volumesFor(matcher)
+    .filter(({ last, summary }) => last > since || summary.settledAt > cursorTime);
+  for (const volume of volumes) {
+    const sheet = yield* parts.loader.sheet(volume, 'runs');
+    const families = new Set<number>();
+    yield* scanSource(
+      sheet.at(sources.snapshot.epoch),
+      matcher,
+      (run) => families.add(sheet.familyOf((run as SheetRun).row)),
+      {
+        backward: false,
+      },
+    );
+    for (const index of families) {
+      const hasChanged =
+        volume.boundsOf(index)[1] > since || sheet.runsOf(index).some((run) => run.settledAt > cursorTime);
+      if (!hasChanged) continue;
+      const { tables } = yield* parts.loader.family({ volume, index });
+      yield* visit(changedIn(tables, runsIn(tables.runs.values(), tables), since, cursorTime));
+    }
+  }
+  const open: Run[] = [];
+  if (id || threadId)
+    yield* scanSource(sources.open, matcher, (run) => open.push((run as TableRun).run), { backward: false });
+  yield* visit(changedIn(parts.tables, id || threadId ? open : null, since, cursorTime));
+}

@@ -1,0 +1,31 @@
+import type { Archive } from '../../event-system/index.js';
+import { decodeEntry, type StoredHeader } from '../entry-codec.js';
+import { reread } from '../rereading.js';
+import type { Store } from '../store.js';
+import { unavailable } from '../unavailable.js';
+import { readSheet } from './volume-blobs.js';
+
+const asUnavailable = (error: unknown) => Promise.reject(unavailable(error));
+
+/** Gives the read model what it has shelved. */
+export function archiveOf(store: Pick<Store, 'history' | 'follower' | 'runner' | 'limits'>): Archive {
+  const { history, runner } = store;
+  async function headers(positions: readonly number[]): Promise<(StoredHeader | null)[]> {
+    const texts = await history.readHeaders(positions);
+    const read = texts.map((text, at) =>
+      text === null ? null : (decodeEntry(positions[at] as number, text) as StoredHeader),
+    );
+    await reread(
+      history,
+      read.filter((header) => header !== null),
+    );
+    return read;
+  }
+  return {
+    cacheBytes: store.limits.bodyCacheBytes,
+    headers: (positions) => headers(positions).catch(asUnavailable),
+    sheet: (volume, name) => readSheet(history.backEnd, volume, name).catch(asUnavailable),
+    catchUp: () => store.follower.catchUp(),
+    run: (task) => runner.run(task),
+  };
+}

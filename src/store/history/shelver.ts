@@ -1,0 +1,253 @@
+import type { PositionSet } from '../../core/position-set.js';
+import { pause } from '../../core/scheduler.js';
+import { Turns } from '../../core/turns.js';
+import { type Choice, MOST_FAMILIES, type Volume } from '../../event-system/index.js';
+import type { Blob } from '../../log/log.js';
+import type { Tombstone } from '../entry-codec.js';
+import type { Store } from '../store.js';
+import { Damage } from './damage.js';
+import type { Sizes } from './sizes.js';
+import { blobsOfVolume, encodeVolume, readVolumes } from './volume-blobs.js';
+
+const READ_VOLUMES = 16;
+
+type Stores = Pick<Store, 'history' | 'model' | 'follower' | 'runner' | 'limits'>;
+
+/**
+ * Keeps the read model's shelf and the store's volumes the same. Each step is one commit, which adds a volume, removes
+ * some, or both. No event depends on a volume: what none holds is read from the log at the next start.
+ *
+ * Any server may take a step. It commits only if the store has just the volumes that it has seen, and the others
+ * adopt the result before their own next step.
+ */
+export class Shelver {
+  /** The ids of the store's volumes when they were last listed, and those among them that cannot be used. */
+  #listed = new Set<number>();
+  readonly #unusable = new Set<number>();
+  /** Volumes that had other prices at the start. Later ones are left, or two servers would rewrite each other's for ever. */
+  readonly #repriced = new WeakSet<Volume>();
+  /** Volumes that damage keeps from being written anew, and the position up to which it keeps runs in memory. */
+  readonly #stuck = new WeakSet<Volume>();
+  #damagedThrough = 0;
+  /** Nothing was ready to go, and until the head is here no write waits for another look. */
+  #idleUntil = 0;
+  #keepingUp: Promise<void> | undefined;
+  #releasing: Promise<void> = Promise.resolve();
+  #started = false;
+  #stopped = false;
+  readonly #turns = new Turns();
+
+  constructor(
+    private readonly store: Stores,
+    private readonly sizes: Sizes,
+    private readonly prices = '',
+  ) {}
+
+  /** Reads the volumes' spines, calls `readLog` with the positions that they hold, and waits for it. */
+  async start(readLog: (shelved: PositionSet) => Promise<void>): Promise<void> {
+    const { model, follower, runner } = this.store;
+    const volumes = await this.#readNew();
+    for (const volume of volumes) {
+      follower.clock.addNotes(volume.summary.clock);
+      if (volume.summary.prices !== this.prices) this.#repriced.add(volume);
+    }
+    await this.#removeUnusable();
+    await readLog(await runner.run(model.shelving.start(volumes)));
+    this.#started = true;
+  }
+
+  /** Shelves all that is ready, and frees its memory. No answer changes by it. */
+  async shelve(): Promise<void> {
+    while (await this.#step(false));
+    await this.#releasing;
+  }
+
+  /** If memory is filling faster than it is shelved, resolves after one more step. */
+  keepUp(): Promise<void> | undefined {
+    const { model, limits, history } = this.store;
+    const { openEvents, indexBytes } = model.size;
+    const isFull = openEvents > this.sizes.mostOpenEvents || indexBytes > limits.indexBytes / 2;
+    if (!isFull || history.inMemory || model.head < this.#idleUntil) return undefined;
+    const done = (shelved: boolean) => {
+      if (!shelved) this.#idleUntil = model.head + this.sizes.volumeEvents;
+      this.#keepingUp = undefined;
+    };
+    // The timer meets a failure too, and reports it.
+    this.#keepingUp ??= this.#step(false).then(done, () => done(false));
+    return this.#keepingUp;
+  }
+
+  /** Resolves when no volume of the store holds anything of the runs that have been erased. */
+  async purge(): Promise<void> {
+    while (await this.#step(true));
+  }
+
+  /** Resolves once it shelves no more. */
+  stop(): Promise<void> {
+    this.#stopped = true;
+    return this.#turns.run(async () => {});
+  }
+
+  /** Returns whether to go on. */
+  #step(purging: boolean): Promise<boolean> {
+    const { model, runner } = this.store;
+    return this.#turns.run(async () => {
+      if (this.#stopped && !purging) return false;
+      for (const volume of await this.#readNew()) await this.#adopt(volume);
+      if (purging && !(await this.#removeUnusable())) return true;
+      const worn = this.#worn(purging);
+      // A writer that is overtaken goes on only if it must, and so leaves the work to the other server.
+      if (worn.length > 0) return (await this.#rewrite(worn)) || purging;
+      if (purging) return false;
+      const { volumeEvents, quietPositions } = this.sizes;
+      const choices = await runner.run(
+        model.shelving.choose(volumeEvents, quietPositions, this.#damagedThrough),
+      );
+      for (const choice of choices) {
+        const written = await this.#write(choice, []).catch((error) => {
+          if (error instanceof Damage) this.#damagedThrough = choice.families.at(-1)?.[0] as number;
+          throw error;
+        });
+        if (!written) return false;
+      }
+      return choices.length > 0;
+    });
+  }
+
+  /** Lists the store's volumes, and reads those that are new here, the oldest first. */
+  async #readNew(): Promise<Volume[]> {
+    const { history, model } = this.store;
+    const known = new Set([...model.shelving.volumes.map(({ id }) => id), ...this.#unusable]);
+    const read: Volume[] = [];
+    const failed: number[] = [];
+    for (let more = true; more; ) {
+      this.#listed = new Set(await history.backEnd.listBlobs('spine'));
+      const ids = [...this.#listed].filter((id) => !known.has(id));
+      const before = failed.length;
+      for (let from = 0; from < ids.length; from += READ_VOLUMES, await pause()) {
+        const some = ids.slice(from, from + READ_VOLUMES);
+        for (const [at, volume] of (await readVolumes(history.backEnd, some)).entries()) {
+          known.add(some[at] as number);
+          if (volume) read.push(volume);
+          else failed.push(some[at] as number);
+        }
+      }
+      // One that cannot be read may only have been replaced.
+      more = failed.length > before;
+    }
+    for (const id of [...failed, ...this.#unusable]) {
+      if (this.#listed.has(id)) this.#unusable.add(id);
+      else this.#unusable.delete(id);
+    }
+    return read.sort((a, b) => a.summary.asOf - b.summary.asOf);
+  }
+
+  async #adopt(volume: Volume): Promise<void> {
+    const { model, follower, runner } = this.store;
+    if (this.#started) await follower.catchUp(volume.summary.asOf);
+    if (model.head < volume.summary.asOf) return;
+    const takeOver = await runner.run(model.shelving.adopt(volume));
+    const epoch = await follower.betweenEntries(async () => takeOver());
+    const readersEnded = runner.ended();
+    this.#releasing = this.#releasing.then(async () => {
+      await readersEnded;
+      await runner.run(model.shelving.release(epoch));
+    });
+    for (const each of model.shelving.volumes)
+      if (each.events === 0 && !this.#listed.has(each.id)) model.shelving.retire(each);
+  }
+
+  /** The volumes to write anew as one: the first that must be, or else a small one, with the small ones that fit beside it. */
+  #worn(purging: boolean): Volume[] {
+    const volumes = this.store.model.shelving.volumes
+      .filter((volume) => !this.#stuck.has(volume))
+      .sort((a, b) => a.first - b.first);
+    const fill = ({ events, runs }: Volume) =>
+      Math.max(events / this.sizes.volumeEvents, runs / MOST_FAMILIES);
+    const isDue = (volume: Volume) =>
+      volume.tainted ||
+      (!purging && (volume.events === 0 || !this.#listed.has(volume.id) || this.#repriced.has(volume)));
+    const due = volumes.find(isDue);
+    if (purging) return due ? [due] : [];
+    const worn = due ? [due] : [];
+    let room = due ? 1 - fill(due) : 1;
+    for (const volume of volumes) {
+      if (volume === due || fill(volume) >= 0.5 || fill(volume) > room) continue;
+      worn.push(volume);
+      room -= fill(volume);
+    }
+    return due || worn.length > 1 ? worn : [];
+  }
+
+  async #rewrite(volumes: Volume[]): Promise<boolean> {
+    try {
+      return await this.#write(this.store.model.shelving.chooseAgain(volumes), volumes);
+    } catch (error) {
+      if (!(error instanceof Damage)) throw error;
+      // Erased text must go all the same. What else it held is then read from the log, as far as that can be.
+      const tainted = volumes.filter((volume) => volume.tainted).map(({ id }) => id);
+      if (!(await this.#commit([], tainted, true))) return false;
+      for (const volume of volumes) this.#stuck.add(volume);
+      return true;
+    }
+  }
+
+  /** Returns false if another server has got in the way, or an erasure has. */
+  async #write(choice: Choice, replaced: Volume[]): Promise<boolean> {
+    const { model, follower, runner } = this.store;
+    const erased: number[] = [];
+    const note = ({ runs }: Tombstone) => erased.push(...runs);
+    follower.on('erased', note);
+    try {
+      const content =
+        choice.families.length > 0 && (await runner.run(model.shelving.write(choice, follower.clock.notes)));
+      if (content === null && this.#started) await follower.catchUp();
+      if (content === null) return false;
+      const { volume, blobs = [] } = content ? await encodeVolume(content) : {};
+      const isClean = () => !erased.some((origin) => volume && volume.rowAt(origin) >= 0);
+      const ids = replaced.map(({ id }) => id);
+      if (
+        !(await this.#commit(
+          blobs,
+          ids,
+          replaced.some(({ tainted }) => tainted),
+          isClean,
+        ))
+      )
+        return false;
+      if (volume) await this.#adopt(volume);
+      for (const each of replaced) if (each.events === 0) model.shelving.retire(each);
+      return true;
+    } finally {
+      follower.off('erased', note);
+    }
+  }
+
+  async #removeUnusable(): Promise<boolean> {
+    return this.#unusable.size === 0 || (await this.#commit([], [...this.#unusable], true));
+  }
+
+  /** @param wipes Whether what it removes may hold erased text. */
+  async #commit(put: Blob[], removed: number[], wipes: boolean, isClean = () => true): Promise<boolean> {
+    const { history, follower } = this.store;
+    const { backEnd } = history;
+    let committed = false;
+    await history.catalog.exclusively(() =>
+      backEnd.append(async (head) => {
+        if (this.#started) await follower.catchUp(head);
+        const ids = await backEnd.listBlobs('spine');
+        committed = isClean() && ids.length === this.#listed.size && ids.every((id) => this.#listed.has(id));
+        if (!committed) return { entries: [] };
+        return {
+          entries: [],
+          blobs: { put, remove: removed.flatMap(blobsOfVolume) },
+          ...(wipes && { erase: [] }),
+        };
+      }),
+    );
+    if (!committed) return false;
+    for (const id of removed) this.#listed.delete(id);
+    if (put[0]) this.#listed.add(put[0].id);
+    return true;
+  }
+}

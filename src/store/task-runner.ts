@@ -1,0 +1,50 @@
+import { EventailError } from '../core/errors.js';
+import { pause, type Requester } from '../core/scheduler.js';
+import { bodiesWanted, Sieve, type Task, Wait, type Want } from '../event-system/index.js';
+import type { Bodies } from './bodies.js';
+
+const SMALL_BODY = 64 * 1024;
+/** An urgent task that takes more steps than this is a scan, and goes on in the background. */
+const URGENT_STEPS = 32;
+
+/** Runs the read model's tasks: gives them what they ask for, and pauses them for other work. */
+export class TaskRunner {
+  readonly #underWay = new Set<Promise<unknown>>();
+
+  constructor(private readonly bodies: Bodies) {}
+
+  /** It stops once `requester` aborts. Most tasks ask for nothing, and their answer comes at once, without a promise. */
+  run<T>(task: Task<T>, requester?: Requester): T | Promise<T> {
+    const step = task.next();
+    if (step.done) return step.value;
+    const finishing = this.#finish(task, step.value, requester).finally(() =>
+      this.#underWay.delete(finishing),
+    );
+    this.#underWay.add(finishing);
+    return finishing;
+  }
+
+  /** Resolves when the tasks that are under way now have ended. */
+  async ended(): Promise<void> {
+    await Promise.allSettled([...this.#underWay]);
+  }
+
+  async #finish<T>(task: Task<T>, firstWanted: Want, requester: Requester | undefined): Promise<T> {
+    const { bodies } = this;
+    // A first small read goes ahead at once, so that a lookup never queues behind long work.
+    const isLookup =
+      firstWanted instanceof Wait || bodiesWanted(firstWanted)?.every((ref) => ref.bodyBytes < SMALL_BODY);
+    for (let wanted = firstWanted, steps = 0; ; steps++) {
+      const priority = steps < URGENT_STEPS ? requester?.priority : 'background';
+      const paused = steps === 0 && isLookup ? undefined : pause(priority);
+      if (paused) await paused;
+      if (requester?.aborted) throw new EventailError('STORE_UNAVAILABLE', 'The operation was cancelled.');
+      if (wanted instanceof Sieve) wanted.sifted = await bodies.sift(wanted.needle);
+      if (wanted instanceof Wait) await wanted.until();
+      const refs = bodiesWanted(wanted);
+      const step = task.next(refs ? await bodies.read(refs, false, priority) : []);
+      if (step.done) return step.value;
+      wanted = step.value;
+    }
+  }
+}

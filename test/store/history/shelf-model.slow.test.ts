@@ -1,0 +1,249 @@
+import { expect, test } from 'vitest';
+import { Turns } from '../../../src/core/turns.js';
+import { Wait } from '../../../src/event-system/index.js';
+import { openLog } from '../../../src/log/open-log.js';
+import { seeded } from '../../support/random.js';
+import { QUESTIONS, question } from './questions.js';
+import { families, openStore, SMALL, stopClock } from './support.js';
+
+const SEEDS = Array.from({ length: Number(process.env.EVENTAIL_TEST_SEEDS ?? 4) }, (_, at) => at + 1);
+const WATCHED = [
+  {},
+  { status: ['FAILED'] },
+  { hasErrors: false, text: 'alphabet' },
+  { hasErrors: false },
+  { labels: { user: 'ann' } },
+  { threadId: 't1' },
+];
+
+const prices = Object.assign(({ model, input }) => (model === 'large' ? input / 1024 : null), { id: 'test' });
+
+/** Sums may be added in another order. */
+const comparable = (answer) =>
+  JSON.parse(
+    JSON.stringify(answer ?? null, (_, value) =>
+      typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(12)) : value,
+    ),
+  );
+
+/** A log in memory that two stores can share. Neither hears of the other's commits until it catches up. */
+async function sharedLog() {
+  const log = await openLog('memory');
+  const [append, turns] = [log.append.bind(log), new Turns()];
+  return Object.assign(log, { append: (decide) => turns.run(() => append(decide)), close: async () => {} });
+}
+
+async function drain(store, watch) {
+  const items = [];
+  while (watch.pending) items.push(...(await store.run(watch.read())));
+  return items;
+}
+
+const lastOfEach = (items, idOf) => Object.fromEntries(items.map((item) => [idOf(item), item]));
+
+test.each(SEEDS)(
+  'a store that shelves answers as one that never does (seed %i)',
+  { timeout: 240_000 },
+  async (seed) => {
+    const random = seeded(seed);
+    const passTime = stopClock();
+    const logs = [await sharedLog(), await sharedLog()];
+    const waiting = families(random, 90);
+    const sent = [];
+    let states = {};
+    let [subjects, reference, watches, mostShelved, hasErased] = [[], undefined, [], 0, false];
+
+    async function start() {
+      const open = (log) => openStore('', SMALL, log, { prices });
+      [reference, ...subjects] = [await open(logs[1]), await open(logs[0]), await open(logs[0])];
+      for (const store of [reference, ...subjects]) await store.remover.finish();
+      watches = [reference, subjects[0]].map(({ model }) =>
+        WATCHED.map((filter) => model.runs.watch(filter, null, () => {})),
+      );
+      await compareWatches();
+    }
+    /** The second server may fall far behind. */
+    const subject = async () => {
+      const store = random.chance(0.8) ? subjects[0] : subjects[1];
+      await store.follower.catchUp();
+      return store;
+    };
+    const both = async (action, what = '') => {
+      const answer = comparable(await action(await subject()));
+      expect(answer, what).toEqual(comparable(await action(reference)));
+      await subjects[0].follower.catchUp();
+    };
+    const publish = (events) =>
+      both(async (store) =>
+        (await store.publish(events)).map(({ status, event }) => [status, event?.position]),
+      );
+    const shelve = async () => {
+      const store = await subject();
+      await store.shelver.shelve();
+      mostShelved = Math.max(mostShelved, store.model.size.events - store.model.size.openEvents);
+    };
+    /** Either may also send a run that is as it was, as when one of its relatives has changed. */
+    async function compareWatches() {
+      const { model } = reference;
+      const before = states;
+      states = {};
+      for (const { item } of (await reference.run(model.runs.rank({}, 'NEWEST', 1000, null))).items)
+        states[item.id] = JSON.stringify([item, await reference.run(model.runs.labels(item))]);
+      const changed = (runs) =>
+        comparable(
+          lastOfEach(
+            runs.filter(({ id }) => states[id] !== before[id]),
+            ({ id }) => id,
+          ),
+        );
+      for (const [index, filter] of WATCHED.entries()) {
+        const [theirs, ours] = [
+          await drain(reference, watches[0][index]),
+          await drain(subjects[0], watches[1][index]),
+        ];
+        // A run that comes back may get its text and leave the filter at once, and is then sent as if it had matched.
+        expect(changed(ours), JSON.stringify(filter))[filter.text ? 'toMatchObject' : 'toEqual'](
+          changed(theirs),
+        );
+      }
+    }
+
+    const actions = {
+      async publish() {
+        const events = waiting.splice(0, 1 + random.below(70));
+        await publish(events);
+        sent.push(...events);
+        // A subscriber may be slow, and its runs on the shelf by the time that it reads.
+        if (random.chance(0.3)) await shelve();
+        await compareWatches();
+      },
+      retry: () => publish([random.pick(sent), { ...random.pick(sent), agentName: 'another' }]),
+      score: () =>
+        publish([
+          {
+            type: 'run_score',
+            id: `s${random.below(1e9)}`,
+            timestamp: 1.8e9,
+            runId: random.pick(sent).runId,
+            details: { name: 'good', value: random.below(2) },
+          },
+        ]),
+      async shelve() {
+        passTime();
+        for (const store of [reference, subjects[0]]) await store.run(store.model.passTime());
+        await shelve();
+      },
+      seal: async () => (await subject()).seal(),
+      async erase() {
+        await compareWatches();
+        const filter = random.pick([
+          { id: random.pick(sent).runId ?? 'none' },
+          { labels: { user: `user ${random.below(90)}` } },
+        ]);
+        const through = random.below(reference.model.head * 0.2);
+        const erase = random.pick([
+          (store) => store.deleteRun(filter.id ?? 'r3a'),
+          (store) => store.eraseRuns(filter, false),
+          (store) => store.expire(through),
+        ]);
+        await both(erase);
+        hasErased = true;
+        await compareWatches();
+      },
+      async restart() {
+        if (random.chance(0.5)) return;
+        for (const store of [reference, ...subjects]) await store.close();
+        await start();
+        hasErased = false;
+      },
+      async ask() {
+        for (const name of Object.keys(QUESTIONS)) {
+          const ask = question(random, name, sent, reference.model.head);
+          await both((store) => store.run(ask(store.model)), ask.text);
+        }
+        const position = random.below(reference.model.head);
+        await both(({ model, cursors }) => [
+          model.size.events,
+          model.size.runs,
+          cursors.encode(position).slice(8),
+        ]);
+      },
+      /** Runs leave for the shelf and come back between the steps of a question. */
+      async askWhileMoving() {
+        const [store] = subjects;
+        const ask = question(
+          random,
+          random.pick(['events', 'events', 'spanStats', 'errorPatterns']),
+          sent,
+          store.model.head,
+        );
+        const [late, shelving] = [[], []];
+        const move = async () => {
+          // An event that is a run of its own, and so changes no other, still brings its parent's family back.
+          const parentEventId = random.pick(sent).id;
+          late.push({
+            id: `l${random.below(1e9)}`,
+            type: 'late',
+            runId: `late ${random.below(1e9)}`,
+            timestamp: 1.8e9,
+            parentEventId,
+          });
+          await store.publish(late.slice(-1));
+          shelving.push(store.shelver.shelve());
+          await new Promise((resolve) => setTimeout(resolve, 5));
+        };
+        function* disturbed(task) {
+          for (let step = task.next(); ; step = task.next(yield step.value)) {
+            if (step.done) return step.value;
+            if (late.length < 6 && random.chance(0.4)) yield new Wait(move);
+          }
+        }
+        passTime();
+        const expected = comparable(await reference.run(ask(reference.model)));
+        expect(comparable(await store.run(disturbed(ask(store.model)))), ask.text).toEqual(expected);
+        await Promise.all(shelving);
+        for (const event of late) await reference.publish([event]);
+        for (const each of [reference, store]) await each.run(each.model.passTime());
+      },
+      async resume() {
+        const [filter, after] = [random.pick(WATCHED), random.below(reference.model.head)];
+        const [theirs, ours] = await Promise.all(
+          [reference, subjects[0]].map(async (store) => {
+            const watch = store.model.runs.watch(filter, after, () => {});
+            const runs = await drain(store, watch);
+            watch.close();
+            return comparable(lastOfEach(runs, ({ id }) => id));
+          }),
+        );
+        // As after a restart, the shelf does not know which runs an erasure has changed.
+        if (!hasErased) expect(ours, JSON.stringify(filter)).toEqual(theirs);
+      },
+      async watchSpans() {
+        const { runId } = random.pick(sent);
+        const pair = [reference, subjects[0]].map((store) => ({
+          store,
+          watch: store.model.spans.watch(runId ?? '', () => {}),
+          spans: [],
+        }));
+        const step = { id: `w${random.below(1e9)}`, type: 'tool_call', runId, timestamp: 1.8e9 };
+        for (const change of [actions.shelve, () => publish([step]), () => {}]) {
+          for (const each of pair) each.spans.push(...(await drain(each.store, each.watch)));
+          await change();
+        }
+        const [theirs, ours] = pair.map(({ spans }) =>
+          comparable(lastOfEach(spans, ({ start }) => start.id)),
+        );
+        expect(ours).toEqual(theirs);
+        for (const { watch } of pair) watch.close();
+      },
+    };
+
+    await start();
+    await actions.publish();
+    while (waiting.length > 0)
+      for (const name of ['publish', ...random.shuffle(Object.keys(actions)).slice(0, 5)])
+        await actions[name]();
+    expect(mostShelved).toBeGreaterThan(300);
+    expect(reference.model.shelving.volumes).toEqual([]);
+  },
+);
