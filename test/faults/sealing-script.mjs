@@ -15,6 +15,8 @@ const sizes = {
   recordBytes: 2500,
   mostRecordEntries: 9,
   stepRows: 8,
+  volumeEvents: 12,
+  quietPositions: 0,
 };
 
 /** Three runs that take turns, and some events without a run. Only the erased runs say "secret". */
@@ -41,14 +43,17 @@ async function publish(store, events) {
 export const STEPS = [
   (store) => publish(store, batch(1, ['old secret', 'a', 'long secret'])),
   (store) => store.seal(),
+  (store) => store.shelver.shelve(),
   (store) => publish(store, batch(2, ['b', 'a', 'long secret'])),
   (store) => store.seal(),
   (store) => publish(store, batch(3, ['b', 'c', 'long secret'])),
   (store) => store.seal(store.model.head - 10),
+  (store) => store.shelver.shelve(),
   (store) => store.deleteRun('long secret'),
   (store) => store.expire(36),
   (store) => store.seal(),
   (store) => publish(store, batch(4, ['b', 'c', 'd'])),
+  (store) => store.shelver.shelve(),
   (store) => store.seal(),
 ];
 

@@ -12,7 +12,7 @@ import { fixture } from '../support/servers.js';
 import { inStore, storedText } from '../support/stored-text.js';
 import { contentOf, open, STEPS } from './sealing-script.mjs';
 
-// Each case upgrades a store of format 1, publishes, seals, merges, erases and expires, with a fault at one commit.
+// Each case upgrades a store of format 1, publishes, seals, shelves, merges, erases and expires, with a fault at one commit.
 // EVENTAIL_TEST_FAULTS=all runs every kind of fault at every commit. Otherwise it is a seeded tenth.
 
 const SCRIPT = fileURLToPath(new URL('./sealing-script.mjs', import.meta.url));
@@ -54,16 +54,19 @@ async function expectClean(name, store, expected = states.at(-1)) {
   // The first call notes a draft that has lost its server, and the second gives it up.
   await store.seal();
   await store.seal();
+  await store.shelver.shelve();
   const { catalog } = store.history;
+  const { volumes } = store.model.shelving;
+  expect(volumes.length).toBeGreaterThan(0);
   expect(await contentOf(store)).toEqual(expected);
   expect(await new Check(store.history, false).run()).toMatchObject({
     damaged: [],
-    rebuilt: { filters: 0, facts: 0 },
+    rebuilt: { filters: 0, facts: 0, volumes: 0 },
   });
   await store.close();
   expect(await storedText(name)).not.toMatch(/(old|long) secret/);
   const count = async (table) => (await inStore(name, `SELECT 1 FROM ${table}`)).length;
-  const blobs = catalog.live.reduce((sum, { records }) => sum + 1 + 4 * records.length, 0);
+  const blobs = catalog.live.reduce((sum, { records }) => sum + 1 + 4 * records.length, 4 * volumes.length);
   expect([await count('$rows'), await count('$blobs')]).toEqual([1, blobs]);
   expect(await contentOf(await opened(name))).toEqual(expected);
 }

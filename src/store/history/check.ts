@@ -1,5 +1,5 @@
 import { factsOf, READING_VERSION } from '../../conventions/index.js';
-import { bodyBatches } from '../../event-system/index.js';
+import { bodyBatches, SHEETS } from '../../event-system/index.js';
 import type { Blob, LogEntry } from '../../log/log.js';
 import { decodeBody, decodeEntry, encodeHeader, type StampedHeader } from '../entry-codec.js';
 import { BadBlob, toBlob } from './blob.js';
@@ -8,6 +8,7 @@ import { describeRecord, replacing, type Segment } from './catalog.js';
 import type { History } from './history.js';
 import { encodeHeaders, inSlices, type SealedRecord } from './record.js';
 import { filterOf } from './text-filter.js';
+import { blobsOfVolume, readSheet, readVolumes } from './volume-blobs.js';
 
 const READ_ENTRIES = 2000;
 
@@ -15,8 +16,8 @@ export interface CheckReport {
   /** Events and tombstones that are sound. */
   entries: number;
   records: number;
-  /** How many search filters, and how many events' facts, were wrong or out of date. */
-  rebuilt: { filters: number; facts: number };
+  /** How many search filters, how many events' facts and how many volumes were wrong or out of date. */
+  rebuilt: { filters: number; facts: number; volumes: number };
   /** A sentence for each thing that cannot be read. */
   damaged: string[];
   /** How many of those were given up. */
@@ -50,7 +51,7 @@ export class Check {
   readonly #report: CheckReport = {
     entries: 0,
     records: 0,
-    rebuilt: { filters: 0, facts: 0 },
+    rebuilt: { filters: 0, facts: 0, volumes: 0 },
     damaged: [],
     discarded: 0,
   };
@@ -71,9 +72,32 @@ export class Check {
     const isNew = ({ positions }: SealedRecord) => !checked.has(positions);
     for (;;) {
       const record = catalog.live.find(({ records }) => records.some(isNew))?.records.find(isNew);
-      if (!record) return this.#report;
+      if (!record) break;
       checked.add(record.positions);
       await this.#checkRecord(record);
+    }
+    await this.#checkVolumes();
+    return this.#report;
+  }
+
+  /** It only removes them: a volume holds costs, so it takes a server, with its prices, to build one again. */
+  async #checkVolumes(): Promise<void> {
+    const { backEnd, catalog } = this.history;
+    const { rebuilt, discarded } = this.#report;
+    const isSound = async (id: number) =>
+      ![
+        ...(await readVolumes(backEnd, [id])),
+        ...(await Promise.all(SHEETS.map((name) => readSheet(backEnd, id, name)))),
+      ].includes(null);
+    for (const id of await backEnd.listBlobs('spine')) {
+      if (rebuilt.facts + discarded === 0 && (await isSound(id))) continue;
+      await catalog.exclusively(() =>
+        backEnd.append(async () => {
+          // A server may only have replaced it.
+          if ((await backEnd.listBlobs('spine')).includes(id)) rebuilt.volumes++;
+          return { entries: [], blobs: { put: [], remove: blobsOfVolume(id) }, erase: [] };
+        }),
+      );
     }
   }
 

@@ -201,8 +201,7 @@ export class Shelver {
     try {
       const content =
         choice.families.length > 0 && (await runner.run(model.shelving.write(choice, follower.clock.notes)));
-      if (content === null && this.#started) await follower.catchUp();
-      if (content === null) return false;
+      if (content === null) return await this.#explainLoss(choice);
       const { volume, blobs = [] } = content ? await encodeVolume(content) : {};
       const isClean = () => !erased.some((origin) => volume && volume.rowAt(origin) >= 0);
       const ids = replaced.map(({ id }) => id);
@@ -221,6 +220,18 @@ export class Shelver {
     } finally {
       follower.off('erased', note);
     }
+  }
+
+  /** An event has left the log. If no erasure says so, its record has been given up. */
+  async #explainLoss({ families }: Choice): Promise<false> {
+    const { model, follower } = this.store;
+    if (!this.#started) return false;
+    await follower.catchUp();
+    for (const positions of families) {
+      if (!positions.every((position) => model.erasing.holds(position))) return false;
+      await pause();
+    }
+    throw new Damage(`A record near position ${families[0]?.[0]}`);
   }
 
   async #removeUnusable(): Promise<boolean> {
