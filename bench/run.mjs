@@ -23,9 +23,12 @@ const SCENARIOS = [
   'ten-million',
   'long-history',
 ];
+/** These run only if they are named. */
+const SLOW = ['fifty-million'];
 const USAGE = `Usage: npm run bench -- [--quick] [--profile] [--released] [SCENARIO…]
 
-Scenarios: ${SCENARIOS.join(', ')}. Default: all.
+Scenarios: ${SCENARIOS.join(', ')}. Default: all of these.
+Only by name: ${SLOW.join(', ')}.
   --quick    small sizes and one round, to check that everything runs
   --profile  write a CPU profile of each Eventail process to bench/profiles
   --released run each scenario a second time, with the last release in Eventail's place`;
@@ -37,7 +40,7 @@ function readArguments() {
       options: { quick: flag, profile: flag, released: flag, help: flag },
       allowPositionals: true,
     });
-    const unknown = positionals.find((name) => !SCENARIOS.includes(name));
+    const unknown = positionals.find((name) => ![...SCENARIOS, ...SLOW].includes(name));
     if (unknown) throw new Error(`There is no scenario ${JSON.stringify(unknown)}.`);
     return { ...values, names: positionals.length > 0 ? positionals : SCENARIOS };
   } catch (error) {

@@ -53,6 +53,7 @@ export async function startProcess(file, { profileAs, flags = [], execPath } = {
   await answer(0);
   return {
     stop,
+    kill: () => child.kill('SIGKILL') && exited,
     async call(name, ...args) {
       if (!child.connected) throw new Error(`${file} has ended.`);
       child.send({ id: ++lastId, name, args });

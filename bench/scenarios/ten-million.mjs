@@ -4,9 +4,7 @@ import { atMost, duration, figure, heading, megabytes, reported, table, whole } 
 import { size } from '../harness/settings.mjs';
 import { ANALYSES, LOOKUPS, timeQuery } from '../load/queries.mjs';
 import { measureStart, storeOf } from '../stores/stores.mjs';
-
-/** Growth counts as linear while the cost per event grows by no more than this. */
-const LINEAR = 1.25;
+import { timeByName, timeDuckDb } from './scale/by-name.mjs';
 
 async function measure(store) {
   const start = await measureStart(store);
@@ -20,15 +18,15 @@ async function measure(store) {
     queries.push(median(times));
   }
   for (const analysis of ANALYSES) queries.push(await timeQuery(server, store, analysis));
+  const byName = await timeByName(server);
   const rss = await server.call('rss');
   await server.stop();
-  return { ...start, queries, rss };
+  return { ...start, queries, byName, rss };
 }
 
 export default async function tenMillion() {
   const stores = [await storeOf(size(1_000_000, 40_000)), await storeOf(size(10_000_000, 80_000))];
   const [small, large] = [await measure(stores[0]), await measure(stores[1])];
-  const growth = large.events / small.events;
   const row = (name, read, format, target) => {
     const ratio = read(large) / read(small);
     return [
@@ -43,13 +41,25 @@ export default async function tenMillion() {
   table(
     ['measure', ...stores.map(({ events }) => `${whole(events)} events`), 'ratio'],
     [
-      row('bytes per event', ({ bytes }) => bytes, figure, LINEAR),
-      row('start-up until ready', ({ readyMs }) => readyMs, duration, growth * LINEAR),
-      row('until all spans are worked out', ({ settledMs }) => settledMs, duration, growth * LINEAR),
+      row('heap and buffers per event', ({ bytes }) => bytes, figure),
+      row('start-up until ready', ({ readyMs }) => readyMs, duration, 1.5),
       row('resident memory after the queries', ({ rss }) => rss, megabytes),
       ...[...LOOKUPS, ...ANALYSES].map(({ name }, index) =>
         row(name, ({ queries }) => queries[index], duration),
       ),
+    ],
+  );
+  const duckDbMs = await timeDuckDb(large.byName.groups);
+  const spans = large.byName.groups.reduce((sum, { stats }) => sum + stats.count, 0);
+  table(
+    ['work', 'Eventail', 'DuckDB, one thread', 'ratio'],
+    [
+      [
+        `statistics by name with percentiles, ${whole(spans)} spans`,
+        duration(large.byName.ms),
+        duration(duckDbMs),
+        ...atMost(large.byName.ms / duckDbMs, 2),
+      ],
     ],
   );
 }

@@ -8,8 +8,14 @@ import { conversations } from '../load/conversations.mjs';
 
 const BATCH = 500;
 const SAMPLES = 300;
+const SEAL_EVERY = 250_000;
 let server;
 let store;
+
+async function seal() {
+  await store.shelver.shelve();
+  await store.seal();
+}
 
 expose({
   /** @param folder Holds the built package. */
@@ -42,12 +48,15 @@ expose({
       if (event.type === 'model_request' && requests++ % every === 0)
         sent.samples.push({ id: event.id, runId: event.runId });
       if (batch.push(event) === BATCH || batchBytes > 4e6) await publish();
+      // At full speed sealing would fall ever further behind, and the rows would take gigabytes.
+      if (store.shelver && shape.sealing && batch.length === 0 && sent.events % SEAL_EVERY < BATCH)
+        await seal();
     }
     await publish();
     return sent;
   },
   settle: () => store.run(store.model.updateSpans()),
-  seal: () => store.seal(),
+  seal,
   expire: (share) => store.expire(Math.floor(store.model.head * share)),
   close: () => server.close(),
 });

@@ -15,17 +15,15 @@ async function inWorker(profileAs, name, ...args) {
   return result;
 }
 
-/** A store of so many events, built once in a run of the benchmarks. Only one that no server opens stays unsealed. */
-export async function storeOf(events, { shortRuns = false, sealed = true } = {}) {
-  const key = `${events} ${shortRuns} ${sealed} ${settings.released}`;
+/** A store of so many events, built once in a run of the benchmarks. */
+export async function storeOf(events, { shortRuns = false } = {}) {
+  const key = `${events} ${shortRuns} ${settings.released}`;
   if (!built.has(key)) {
     const path = newStorePath();
-    built.set(key, { path, events, ...(await inWorker(null, 'build', path, events, shortRuns, sealed)) });
+    built.set(key, { path, events, ...(await inWorker(null, 'build', path, events, shortRuns)) });
   }
   return built.get(key);
 }
 
 /** Times of start-up, and bytes per event: `{ readyMs, settledMs, events, bytes, estimate }`. */
 export const measureStart = ({ path, events }) => inWorker(`start-${events}`, 'start', path);
-
-export const measureScan = ({ path }, { parse }) => inWorker(null, 'scan', path, parse);

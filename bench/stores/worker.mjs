@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import Database from 'better-sqlite3';
 import { expose } from '../harness/child.mjs';
 import { agentRun, shortRun, take, traffic } from '../load/agent-runs.mjs';
 import { liveBytes, open } from './open.mjs';
@@ -7,19 +6,22 @@ import { liveBytes, open } from './open.mjs';
 // Work on a store without a server around it. Each function is called once, in a fresh process.
 
 const BATCH = 2000;
+const SEAL_EVERY = 250_000;
 const SAMPLES = 2000;
 /** Samples come from this first share of a store, so that a page after any of them is full. */
 const SAMPLED = 0.75;
 
 /** Fills a store. Returns some of its tool results, for queries to start from. */
-async function build(path, count, short, sealed) {
+async function build(path, count, short) {
   const store = await open(path);
   const source = traffic(short ? shortRun : agentRun);
   const samples = [];
+  const seal = () => store.shelver.shelve().then(() => store.seal());
   let eventBytes;
   for (let done = 0; done < count; done += BATCH) {
     const events = take(source, Math.min(BATCH, count - done));
     eventBytes ??= JSON.stringify(events).length / events.length;
+    if (done > 0 && done % SEAL_EVERY === 0) await seal();
     for (const { status, reason, event } of await store.publish(events)) {
       assert.equal(status, 'STORED', reason ?? status);
       const { type, id, runId, agentName, timestamp, position } = event;
@@ -29,7 +31,7 @@ async function build(path, count, short, sealed) {
       samples.push({ id, runId, agentName, since, cursor: store.cursors.encode(position) });
     }
   }
-  if (sealed) await store.seal();
+  await seal();
   await store.close();
   return { samples, eventBytes };
 }
@@ -51,21 +53,4 @@ async function start(path) {
   return { readyMs, settledMs, events, bytes: bytes / events, estimate: indexBytes / events };
 }
 
-/** Reads every header in pages, as start-up does, and keeps nothing. */
-function scan(path, parse) {
-  const started = performance.now();
-  const db = new Database(path);
-  const page = db.prepare(
-    'SELECT position, header FROM entries WHERE position > ? ORDER BY position LIMIT ?',
-  );
-  let events = 0;
-  for (let rows = page.all(0, BATCH); rows.length > 0; rows = page.all(rows.at(-1).position, BATCH)) {
-    if (parse) for (const { header } of rows) JSON.parse(header.slice(header.indexOf('[')));
-    events += rows.length;
-  }
-  const ms = performance.now() - started;
-  db.close();
-  return { ms, events };
-}
-
-expose({ build, start, scan });
+expose({ build, start });

@@ -1,3 +1,4 @@
+import { firstIndex } from '../core/first-index.js';
 import type { Body } from '../events/event.js';
 import type { BodyRef } from './header.js';
 
@@ -10,11 +11,36 @@ export type Task<T> = Generator<Want, T, (Body | null)[]>;
 
 export type Want = readonly BodyRef[] | Sieve | Wait | undefined;
 
-/** Where in the log a text may be. It errs only towards yes. */
+/** Where in the log a text may be. It errs only towards yes, and says yes of what it has not looked at. */
 export interface Sifted {
   mayContain(position: number): boolean;
   /** Passes over a stretch that cannot have the text, if one begins at this position. */
   seek(position: number, step: 1 | -1): number;
+  /** The function that looks at the stretch around a position; null if there is no more to learn there. */
+  lookAt(position: number): (() => Promise<void>) | null;
+}
+
+/** Whether the event at a position may have the text. */
+export function* mayContain(sifted: Sifted, position: number): Task<boolean> {
+  const look = sifted.lookAt(position);
+  if (look) yield new Wait(look);
+  return sifted.mayContain(position);
+}
+
+/** Whether any of the events at some positions, in log order, may have the text. */
+export function* anyMayContain(
+  sifted: Sifted,
+  count: number,
+  positionAt: (index: number) => number,
+): Task<boolean> {
+  for (let index = 0; index < count; index++) {
+    const position = positionAt(index);
+    if (sifted.lookAt(position) ? yield* mayContain(sifted, position) : sifted.mayContain(position))
+      return true;
+    const next = sifted.seek(position, 1);
+    if (next > position) index = firstIndex(count, (at) => positionAt(at) >= next) - 1;
+  }
+  return false;
 }
 
 /** A search yields one to learn which bodies it need not read. A runner that knows fills in `sifted`. */

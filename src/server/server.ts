@@ -26,6 +26,8 @@ import { streamHistory } from './stream-history.js';
 import { createProtocol } from './websocket/protocol.js';
 import { WebSockets } from './websocket/websockets.js';
 
+/** How long a shutdown may seal. A server that is only ever run for a moment would otherwise never do so. */
+const LAST_SEAL_MS = 2000;
 /** How long a shutdown waits for answers to go out before it cuts the connections. */
 const GRACE_MS = 5000;
 
@@ -118,7 +120,7 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
     access.close();
     hub.close();
     feeds.close();
-    await store.close();
+    await store.close(LAST_SEAL_MS);
   }
 
   const url = await listen(http, settings).catch(async (error) => {

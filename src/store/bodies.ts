@@ -8,7 +8,7 @@ import { decodeBodies, decodeBody, type StoredBody } from './entry-codec.js';
 import { Damage, readApart } from './history/damage.js';
 import type { History } from './history/history.js';
 import { Sifter } from './history/sifter.js';
-import { unavailable } from './unavailable.js';
+import { asUnavailable } from './unavailable.js';
 
 const LARGE_READ_BYTES = 2 * 1024 * 1024;
 /** Bodies up to this size in all are parsed at once. */
@@ -72,7 +72,7 @@ export class Bodies {
 
   /** Where in the log a text may be; undefined if that cannot be told. */
   sift(needle: string): Promise<Sifted | undefined> {
-    return this.#sifter.sift(needle).catch((error) => Promise.reject(unavailable(error)));
+    return this.#sifter.sift(needle).catch(asUnavailable);
   }
 
   async #texts(refs: readonly BodyRef[], keep: boolean): Promise<(string | null | undefined)[]> {
@@ -80,7 +80,7 @@ export class Bodies {
     const missing = refs.filter((_, index) => texts[index] === undefined).map(({ position }) => position);
     if (missing.length > 0) {
       const { clearings } = this.cache;
-      const read = await this.#log.readBodies(missing).catch((error) => Promise.reject(unavailable(error)));
+      const read = await this.#log.readBodies(missing).catch(asUnavailable);
       let next = 0;
       for (const [index, { position }] of refs.entries()) {
         if (texts[index] !== undefined) continue;

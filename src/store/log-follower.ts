@@ -11,7 +11,7 @@ import { Expiry } from './expiry.js';
 import type { History } from './history/history.js';
 import { reread } from './rereading.js';
 import type { TaskRunner } from './task-runner.js';
-import { unavailable } from './unavailable.js';
+import { asUnavailable, unavailable } from './unavailable.js';
 
 const READ_ENTRIES = 2000;
 const RETRY_MS = 250;
@@ -110,7 +110,7 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
     while (this.model.head < position) {
       const entries = await this.#read();
       const headers = entries.filter((entry) => 'id' in entry);
-      const outdated = await reread(this.#log, headers).catch((error) => Promise.reject(unavailable(error)));
+      const outdated = await reread(this.#log, headers).catch(asUnavailable);
       await this.apply(entries);
       await afterEach?.(outdated);
       if (entries.length < READ_ENTRIES) {

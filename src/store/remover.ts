@@ -1,7 +1,7 @@
 import { Turns } from '../core/turns.js';
 import type { BodyRef, ReadModel } from '../event-system/index.js';
 import type { TaskRunner } from './task-runner.js';
-import { unavailable } from './unavailable.js';
+import { asUnavailable } from './unavailable.js';
 
 const RETRY_MS = 1000;
 
@@ -48,8 +48,7 @@ export class Remover {
       const erasures = this.#erasures;
       await this.runner.run(this.model.erasing.clear());
       this.#owed = this.#owed.concat(this.model.erasing.takeCleared());
-      if (this.#owed.length > 0 || this.pending)
-        await this.remove(this.#owed).catch((error) => Promise.reject(unavailable(error)));
+      if (this.#owed.length > 0 || this.pending) await this.remove(this.#owed).catch(asUnavailable);
       this.#owed = [];
       this.pending = erasures !== this.#erasures;
     });

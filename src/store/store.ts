@@ -164,8 +164,10 @@ export class Store {
     await this.remover.stop();
   }
 
-  async close(): Promise<void> {
+  /** @param sealMs How long it may take to seal what is left. */
+  async close(sealMs = 0): Promise<void> {
     await this.drain();
+    if (sealMs > 0 && !this.history.inMemory) await this.#sealer.sealLast(this.model.head, sealMs);
     this.follower.close();
     await this.history.close();
   }

@@ -10,3 +10,6 @@ export function unavailable(cause: unknown): EventailError {
 export function isUnavailable(error: unknown): boolean {
   return error instanceof EventailError && error.code === 'STORE_UNAVAILABLE';
 }
+
+/** For `catch`. */
+export const asUnavailable = (cause: unknown) => Promise.reject(unavailable(cause));

@@ -66,7 +66,7 @@ async function expectClean(name, store, expected = states.at(-1)) {
   await store.close();
   expect(await storedText(name)).not.toMatch(/(old|long) secret/);
   const count = async (table) => (await inStore(name, `SELECT 1 FROM ${table}`)).length;
-  const blobs = catalog.live.reduce((sum, { records }) => sum + 1 + 4 * records.length, 4 * volumes.length);
+  const blobs = catalog.live.reduce((sum, { records }) => sum + 1 + 4 * records.length, 5 * volumes.length);
   expect([await count('$rows'), await count('$blobs')]).toEqual([1, blobs]);
   expect(await contentOf(await opened(name))).toEqual(expected);
 }

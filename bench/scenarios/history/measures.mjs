@@ -16,12 +16,13 @@ export const COLD = { bodyCacheBytes: 1 };
 
 export async function serve(path, { released = false, limits = {} } = {}) {
   const folder = released ? buildRelease() : fileURLToPath(new URL('../../..', import.meta.url));
-  const { call, stop } = await startProcess('servers/eventail-history.mjs', {
+  const { call, stop, kill } = await startProcess('servers/eventail-history.mjs', {
     profileAs: released ? undefined : 'history',
   });
   return {
     ...(await call('listen', folder, path, limits)),
     call,
+    kill,
     /** Returns the size of the store. */
     async stop() {
       await call('close');

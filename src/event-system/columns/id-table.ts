@@ -90,7 +90,9 @@ export class IdTable {
   }
 
   remove(row: number): void {
-    const hash = this.#setKey(this.get(row));
+    for (let word = 0; word < 4; word++) this.#key[word] = this.#words.get(row * 4 + word);
+    this.#keyText = this.#texts.get(row);
+    const hash = this.#keyHash();
     const shard = this.#shard(hash);
     const { slots } = shard;
     const mask = slots.length - 2;
@@ -117,6 +119,11 @@ export class IdTable {
       for (let at = 0; at < id.length; at++) hash = scramble(hash, id.charCodeAt(at));
       key.fill(hash);
     }
+    return this.#keyHash();
+  }
+
+  #keyHash(): number {
+    const key = this.#key;
     return hashWords(key[0] as number, key[1] as number, key[2] as number, key[3] as number);
   }
 

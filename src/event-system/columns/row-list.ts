@@ -2,7 +2,7 @@ import type { Key, Order } from './order.js';
 
 const BLOCK_SIZE = 1024;
 
-/** A block is a plain array while it grows, and packed into half the space once it is full. */
+/** A block is a plain array while it changes, and packed into half the space once it is full. */
 type Block = number[] | Int32Array;
 
 /** As {@link RowList.slice}, over several lists that have no row in common. */
@@ -78,10 +78,8 @@ export class RowList {
       return;
     }
     const [index, offset] = this.#seek(order.keyOf(row), order, true);
-    const found = this.#blocks[index] as Block;
-    const block = Array.isArray(found) ? found : Array.from(found);
+    const block = this.#plainBlock(index);
     block.splice(offset, 0, row);
-    this.#blocks[index] = block;
     this.size++;
     if (block.length > BLOCK_SIZE)
       this.#blocks.splice(index, 0, new Int32Array(block.splice(0, BLOCK_SIZE / 2)));
@@ -89,15 +87,9 @@ export class RowList {
 
   remove(row: number, order: Order): void {
     const [index, offset] = this.#seek(order.keyOf(row), order, true);
-    const block = this.#blocks[index] as Block;
-    if (block.length === 1) {
-      this.#blocks.splice(index, 1);
-    } else if (Array.isArray(block)) {
-      block.splice(offset, 1);
-    } else {
-      const rest = block.copyWithin(offset, offset + 1).subarray(0, -1);
-      this.#blocks[index] = rest.byteLength * 2 < rest.buffer.byteLength ? rest.slice() : rest;
-    }
+    const block = this.#plainBlock(index);
+    if (block.length === 1) this.#blocks.splice(index, 1);
+    else block.splice(offset, 1);
     this.size--;
   }
 
@@ -131,6 +123,14 @@ export class RowList {
   trim(): void {
     const only = this.#blocks[0];
     if (only && this.#blocks.length === 1) this.#blocks[0] = only.slice();
+  }
+
+  #plainBlock(index: number): number[] {
+    const block = this.#blocks[index] as Block;
+    if (Array.isArray(block)) return block;
+    const plain = Array.from(block);
+    this.#blocks[index] = plain;
+    return plain;
   }
 
   /** Where the first row after the key is, or at it if `inclusive`. Past the end, that is [blocks, 0]. */

@@ -1,6 +1,6 @@
 import type { Body } from '../../events/event.js';
 import { sizeOf, sliceOfAll } from '../columns/row-list.js';
-import { eachBody, type Sifted, sift, type Task, WORTH_SIFTING } from '../task.js';
+import { eachBody, mayContain, type Sifted, sift, type Task, WORTH_SIFTING } from '../task.js';
 import type { EventSource, Selection } from './event-plan.js';
 import type { Range } from './merge.js';
 
@@ -31,6 +31,15 @@ export function eachRowBody(
     refs,
     ({ row, position }, body) =>
       events.position.get(row) !== position || !source.shows(row) || visit(row, body),
+  );
+}
+
+/** Those of some rows that may have the text. A row that is erased meanwhile is left out. */
+function* possibleRows({ events }: EventSource, sifted: Sifted, rows: readonly number[]): Task<number[]> {
+  const positions = rows.map((row) => events.position.get(row));
+  for (const position of positions) if (sifted.lookAt(position)) yield* mayContain(sifted, position);
+  return rows.filter(
+    (row, at) => events.position.get(row) === positions[at] && sifted.mayContain(positions[at] as number),
   );
 }
 
@@ -82,7 +91,8 @@ export function* scanEvents(
     }
     if (matchesBody) {
       let wanted = true;
-      yield* eachRowBody(source, candidates, (row, body) => {
+      const possible = sifted ? yield* possibleRows(source, sifted, candidates) : candidates;
+      yield* eachRowBody(source, possible, (row, body) => {
         if (matchesBody(body, events.names.text(events.type.get(row)) as string)) wanted = visit(row);
         return wanted;
       });

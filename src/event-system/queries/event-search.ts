@@ -5,7 +5,7 @@ import type { Parts } from '../parts.js';
 import { threadKey, toolKey } from '../shelf/keys.js';
 import type { Snapshot } from '../shelf/snapshot.js';
 import type { Volume } from '../shelf/volume.js';
-import { type Sifted, sift, type Task, waitFor } from '../task.js';
+import { anyMayContain, ready, type Sifted, sift, type Task, waitFor } from '../task.js';
 import type { EventSource, Selection } from './event-plan.js';
 import { countIn, scanEvents } from './event-scan.js';
 import { storedInventory } from './inventory.js';
@@ -50,8 +50,9 @@ export function* sourceOf({ loader }: Parts, { epoch }: Snapshot, volume: Volume
 }
 
 /** Whether a volume may have the text that was sifted for. */
-const mayHave = (sifted: Sifted | undefined, { first, last }: Volume) =>
-  !sifted || sifted.seek(first, 1) <= last;
+function mayHave(sifted: Sifted | undefined, volume: Volume): Task<boolean> {
+  return sifted ? anyMayContain(sifted, volume.offsets.length, (row) => volume.positionOf(row)) : ready(true);
+}
 
 /** The events at some positions of the shelf, less those that have been erased. */
 export function* shelvedAt(parts: Parts, positions: readonly number[]): Task<Map<number, EventRecord>> {
@@ -113,6 +114,7 @@ function* findInAll(
     ];
   };
   function* find(volume: Volume | null, rest: Range): Task<Keyed<EventRecord | null>[]> {
+    if (volume && !(yield* mayHave(sifted, volume))) return [];
     const source = volume
       ? yield* sourceOf(parts, snapshot, volume)
       : new TableEvents(parts.tables, snapshot);
@@ -125,11 +127,7 @@ function* findInAll(
     yield* scanEvents(source, selection, rest, limit, visit, sifted);
     return found;
   }
-  return yield* firstOfAll(
-    { volumes: volumes.filter((volume) => mayHave(sifted, volume)), boundsOf, find },
-    range,
-    limit,
-  );
+  return yield* firstOfAll({ volumes, boundsOf, find }, range, limit);
 }
 
 /** The first `limit` matches of a range, in the direction of travel. */
@@ -194,7 +192,7 @@ export function* countEvents(parts: Parts, selection: Selection): Task<number> {
   let count = yield* countIn(new TableEvents(parts.tables, snapshot), selection, sifted);
   const unknown: Volume[] = [];
   for (const volume of volumes) {
-    const known = mayHave(sifted, volume) ? countBySummary(volume, snapshot, selection) : 0;
+    const known = (yield* mayHave(sifted, volume)) ? countBySummary(volume, snapshot, selection) : 0;
     if (known === null) unknown.push(volume);
     else count += known;
   }

@@ -5,7 +5,10 @@ import type { Parts } from '../parts.js';
 import type { Run } from '../run.js';
 import type { ListedRun } from '../runs/listed-run.js';
 import { TableRun } from '../runs/table-run.js';
-import { eachBody, type Sifted, sift, type Task, WORTH_SIFTING } from '../task.js';
+import { SheetRun } from '../shelf/sheet-run.js';
+import type { Volume } from '../shelf/volume.js';
+import { anyMayContain, eachBody, mayContain, type Sifted, sift, type Task, WORTH_SIFTING } from '../task.js';
+import { deltaStream } from './streamed-text.js';
 
 const SLICE_EVENTS = 500;
 
@@ -21,6 +24,8 @@ interface Progress {
 export class RunTextSearch {
   readonly #needle: string;
   readonly #progress: WeakMap<Run, Progress> | undefined;
+  /** For each volume, the origins of the runs whose streams may have the text. */
+  readonly #streaming = new WeakMap<Volume, Set<number>>();
   #sifted: Sifted | undefined;
   #looked = 0;
 
@@ -39,12 +44,31 @@ export class RunTextSearch {
   }
 
   *matches(listed: ListedRun): Task<boolean> {
+    if (listed instanceof SheetRun && !(yield* this.#mayMatch(listed))) return false;
     const found = listed instanceof TableRun ? listed : yield* this.parts.inTables(listed);
     return found !== null && (yield* this.#search(found));
   }
 
+  /** Tells of most runs on the shelf that they lack the text, without fetching them. */
+  *#mayMatch({ of, row, id, origin, agentNames }: SheetRun): Task<boolean> {
+    const needle = this.#needle;
+    const { volume } = of;
+    if (this.inNames) {
+      const types = volume.summary.inventory?.types.map(([type]) => type);
+      if (!types || containsText([id, ...agentNames, ...types], needle)) return true;
+    }
+    if (!this.#streaming.has(volume))
+      this.#streaming.set(volume, (yield* this.parts.loader.sheet(volume, 'streams')).runsWith(needle));
+    if (this.#streaming.get(volume)?.has(origin)) return true;
+    this.#sifted ??= yield* sift(needle);
+    const positions = volume.positionsOf(of.familyOf(row));
+    return (
+      !this.#sifted || (yield* anyMayContain(this.#sifted, positions.length, (at) => positions[at] as number))
+    );
+  }
+
   *#search({ tables, run }: TableRun): Task<boolean> {
-    const { events, spans, updater } = tables;
+    const { events, updater } = tables;
     const needle = this.#needle;
     let progress = this.#progress?.get(run);
     if (!progress || (!progress.found && progress.revisions !== run.revisions))
@@ -55,7 +79,7 @@ export class RunTextSearch {
     while (!state.found) {
       if (this.#looked > WORTH_SIFTING && !this.#progress) {
         this.#looked = Number.NEGATIVE_INFINITY;
-        this.#sifted = yield* sift(needle);
+        this.#sifted ??= yield* sift(needle);
       }
       yield* updater.updateInSlices(run);
       const rows = run.erased ? [] : run.byTime.slice(state.from, events.byTime, SLICE_EVENTS);
@@ -70,9 +94,11 @@ export class RunTextSearch {
       const refs = rows.map((row) => ({
         position: events.position.get(row),
         bodyBytes: events.bodyBytes.get(row),
-        stream: events.typeOf(row).endsWith('_delta') && `${events.type.get(row)} ${spans.spanOf.get(row)}`,
+        stream: deltaStream(tables, row),
       }));
       this.#looked += refs.length;
+      for (const { position } of refs)
+        if (this.#sifted?.lookAt(position)) yield* mayContain(this.#sifted, position);
       // The text may run across deltas, and then no single body has it.
       const possible = refs.filter(
         ({ stream, position }) => stream || this.#sifted?.mayContain(position) !== false,

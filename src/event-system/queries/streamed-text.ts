@@ -9,6 +9,11 @@ import { liesInTool, speakerOf } from './in-tool.js';
 
 export type DeltaType = 'text_delta' | 'reasoning_delta';
 
+/** The same for the deltas whose texts belong together; null for any other event. Its run must be up to date. */
+export function deltaStream({ events, spans }: Tables, row: number): string | null {
+  return events.typeOf(row).endsWith('_delta') ? `${events.type.get(row)} ${spans.spanOf.get(row)}` : null;
+}
+
 /** Which of the deltas inside a span are meant. */
 export interface Among {
   /** The row of an event. Only the deltas after it. */

@@ -35,9 +35,9 @@ export class WritingReader {
     private readonly returns: Returns,
   ) {}
 
-  /** Whether anything that {@link lookUp} needs for an event is on the shelf. */
-  needsShelf(event: Links): boolean {
-    return this.returns.touchedBy(event).length > 0;
+  /** Whether an event's run may be on the shelf. */
+  needsShelf({ runId }: Links): boolean {
+    return this.parts.familiesOfRun(runId).length > 0;
   }
 
   /** It also reads each family that an event would bring back, so it fails where applying that event would. */

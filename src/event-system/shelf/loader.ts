@@ -8,6 +8,7 @@ import { type Archive, SHEETS, type SheetName } from './archive.js';
 import { EventSheet } from './event-sheet.js';
 import { RunSheet } from './run-sheet.js';
 import { SpanSheet } from './span-sheet.js';
+import { StreamSheet } from './stream-sheet.js';
 import type { Family, Volume } from './volume.js';
 import { readFamilies, tablesOf, writeSheets } from './volume-writer.js';
 
@@ -16,7 +17,7 @@ const FAMILIES_AT_ONCE = 4;
 const TABLES_BYTES = 40_000;
 const READ_AHEAD = 4;
 
-const READERS = { events: EventSheet, runs: RunSheet, spans: SpanSheet };
+const READERS = { events: EventSheet, runs: RunSheet, spans: SpanSheet, streams: StreamSheet };
 type Sheets = { [Name in SheetName]: InstanceType<(typeof READERS)[Name]> };
 
 interface Loaded<T> {
@@ -68,7 +69,7 @@ export class Loader {
   readAhead(volumes: readonly Volume[], next: number, name: SheetName): void {
     for (const volume of volumes.slice(next, next + READ_AHEAD)) {
       const key = `${volume.id} ${name}`;
-      if (this.#cache.has(key) || !this.#canUse(volume)) continue;
+      if (this.#cache.has(key) || !this.#canUse(volume, name)) continue;
       // The scan meets a failure itself.
       this.#load(key, () => this.#loadSheet(volume, name)).catch(() => {});
     }
@@ -82,14 +83,13 @@ export class Loader {
     for (const name of SHEETS) this.#cache.delete(`${id} ${name}`);
   }
 
-  #canUse({ summary }: Volume): boolean {
-    return summary.prices === (this.prices.id ?? '');
+  #canUse({ summary }: Volume, name: SheetName): boolean {
+    return name === 'events' || name === 'streams' || summary.prices === (this.prices.id ?? '');
   }
 
   /** A sheet is derived, so one that cannot be read, or has other prices, is worked out from the log again. */
   async #loadSheet<Name extends SheetName>(volume: Volume, name: Name): Promise<Loaded<Sheets[Name]>> {
-    const stored =
-      name === 'events' || this.#canUse(volume) ? await this.archive.sheet(volume.id, name) : null;
+    const stored = this.#canUse(volume, name) ? await this.archive.sheet(volume.id, name) : null;
     const content = stored ?? (await this.#derive(volume))[name];
     const sheet = new READERS[name](volume, content) as Sheets[Name];
     return { value: sheet, bytes: sheet.bytes };

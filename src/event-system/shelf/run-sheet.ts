@@ -1,3 +1,4 @@
+import { firstIndex } from '../../core/first-index.js';
 import { compareKeys, type Key } from '../columns/order.js';
 import type { RunMatcher } from '../queries/run-filter.js';
 import type { RunSource, ThreadPlace } from '../queries/run-sources.js';
@@ -7,7 +8,7 @@ import { runningUntil } from '../runs/run-status.js';
 import type { Amounts } from '../spans/amounts.js';
 import { STATUSES } from '../spans/span-table.js';
 import type { Task } from '../task.js';
-import { firstIndex, Sheet, SheetWriter } from './sheet.js';
+import { Sheet, SheetWriter } from './sheet.js';
 import { type AmountsName, amountsReader, writeAmounts } from './sheet-amounts.js';
 import { SheetRun } from './sheet-run.js';
 import type { Volume } from './volume.js';

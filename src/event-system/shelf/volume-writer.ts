@@ -14,6 +14,7 @@ import { AWAITED, eventKey, KeysWriter, labelKey, runKey, threadKey, toolKey } f
 import { writeRunSheet } from './run-sheet.js';
 import { SheetWriter } from './sheet.js';
 import { writeSpanSheet } from './span-sheet.js';
+import { writeStreamSheet } from './stream-sheet.js';
 import type { Bounds, SpineColumn, Summary } from './volume.js';
 
 const SLICE_EVENTS = 256;
@@ -77,6 +78,7 @@ export function* writeSheets(content: Content): Task<Record<SheetName, Buffer>> 
     events: yield* writeEventSheet(content),
     runs: yield* writeRunSheet(content),
     spans: yield* writeSpanSheet(content),
+    streams: yield* writeStreamSheet(content),
   };
 }
 

@@ -1,6 +1,7 @@
+import { firstIndex } from '../../core/first-index.js';
 import type { Inventory } from '../queries/inventory.js';
 import { Keys } from './keys.js';
-import { firstIndex, Sheet } from './sheet.js';
+import { Sheet } from './sheet.js';
 
 /** The least and the greatest. */
 export type Bounds = [number, number];
@@ -54,7 +55,7 @@ export interface Family {
 
 /**
  * Finished runs that have left memory. All that stays is this, its *spine*: where its events are in the log, and
- * hashes of its ids. Queries read its three *sheets*, of events, runs and spans, which are fetched when needed.
+ * hashes of its ids. Queries read its *sheets* of events, runs, spans and streams, which are fetched when needed.
  * What it holds never changes, but a family that comes back into memory, or is erased, is marked absent.
  */
 export class Volume {

@@ -2,10 +2,8 @@ import type { Archive } from '../../event-system/index.js';
 import { decodeEntry, type StoredHeader } from '../entry-codec.js';
 import { reread } from '../rereading.js';
 import type { Store } from '../store.js';
-import { unavailable } from '../unavailable.js';
+import { asUnavailable } from '../unavailable.js';
 import { readSheet } from './volume-blobs.js';
-
-const asUnavailable = (error: unknown) => Promise.reject(unavailable(error));
 
 /** Gives the read model what it has shelved. */
 export function archiveOf(store: Pick<Store, 'history' | 'follower' | 'runner' | 'limits'>): Archive {

@@ -15,6 +15,9 @@ export class BadBlob extends Error {
   }
 }
 
+/** For `catch`: gives the error in the place of the content. */
+export const orBadBlob = (error: unknown) => (error instanceof BadBlob ? error : Promise.reject(error));
+
 const checksum = (id: number, compressed: Buffer) => crc32(compressed, crc32(String(id)));
 
 /** Ids are random, so that servers need not agree on them, and a restored store does not use one again. */

@@ -1,3 +1,4 @@
+import { firstIndex } from '../../core/first-index.js';
 import { Turns } from '../../core/turns.js';
 import type { BackEnd, BackEndChange, Blob } from '../../log/log.js';
 import { BadBlob, fromBlob, newId, toBlob } from './blob.js';
@@ -151,13 +152,7 @@ export class Catalog {
 
 /** The index of the first of these segments that ends at or after a position. */
 export function indexAt(segments: readonly { last: number }[], position: number): number {
-  let low = 0;
-  for (let high = segments.length; low < high; ) {
-    const middle = (low + high) >>> 1;
-    if ((segments[middle] as Manifest).last >= position) high = middle;
-    else low = middle + 1;
-  }
-  return low;
+  return firstIndex(segments.length, (at) => (segments[at] as Manifest).last >= position);
 }
 
 export const asDead = (segment: Segment): Manifest => ({ ...segment, state: 'dead' });

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { PositionSet } from '../../core/position-set.js';
 import { pause } from '../../core/scheduler.js';
 import type { BackEnd, LogEntry } from '../../log/log.js';
-import { BadBlob, fromBlob } from './blob.js';
+import { BadBlob, fromBlob, orBadBlob } from './blob.js';
 import { BodyPack } from './body-pack.js';
 import type { Segment } from './catalog.js';
 import { decodeHeaders, decodePositions, HeaderLines, type SealedRecord } from './record.js';
@@ -39,8 +39,7 @@ export class Records {
   /** A blob that cannot be read gives its error in the place of its content. */
   async inflateEach(ids: readonly number[]): Promise<(Buffer | BadBlob)[]> {
     const blobs = await this.backEnd.readBlobs(ids);
-    const orError = (error: unknown) => (error instanceof BadBlob ? error : Promise.reject(error));
-    return Promise.all(ids.map((id, at) => fromBlob(id, blobs[at]).catch(orError)));
+    return Promise.all(ids.map((id, at) => fromBlob(id, blobs[at]).catch(orBadBlob)));
   }
 
   /** In the record's own order, which is that of its bodies. */

@@ -1,13 +1,15 @@
 import { pause } from '../../core/scheduler.js';
 import { Turns } from '../../core/turns.js';
 import { bodyBatches } from '../../event-system/index.js';
-import { decodeEntry } from '../entry-codec.js';
+import { bodyBytesOf } from '../entry-codec.js';
 import { asDead, type Manifest, type Segment } from './catalog.js';
 import { Damage } from './damage.js';
 import type { History } from './history.js';
 import { inSlices, RecordWriter } from './record.js';
 import { type PlannedEntry, planSegment, type SegmentPlan } from './segment-plan.js';
 import type { Sizes } from './sizes.js';
+
+const LAST_POSITIONS = 20_000;
 
 /**
  * Moves the oldest rows into segments, in commits that are each small:
@@ -49,6 +51,17 @@ export class Sealer {
         if (this.#stopped || !(await this.#sealNext(before - 1))) return;
       }
     });
+  }
+
+  /** After {@link stop}: seals once more, unless that is much work, and gives up after a time. */
+  async sealLast(before: number, ms: number): Promise<void> {
+    if (before - this.history.catalog.through > LAST_POSITIONS) return;
+    this.#stopped = false;
+    const timer = setTimeout(() => this.stop(), ms);
+    // The next start tries again.
+    await this.seal(before).catch(() => {});
+    clearTimeout(timer);
+    await this.stop();
   }
 
   /** Resolves once it writes no more. */
@@ -147,8 +160,7 @@ export class Sealer {
       let [count, bytes] = [0, 0];
       for (const { position, header } of await backEnd.read(after, rows)) {
         if (position > catalog.through || bytes >= stepBytes) break;
-        const entry = decodeEntry(position, header);
-        bytes += header.length + ('id' in entry ? entry.bodyBytes : 0);
+        bytes += header.length + bodyBytesOf(header);
         drop.through = position;
         count++;
       }

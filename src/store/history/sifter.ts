@@ -1,12 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import { PositionSet } from '../../core/position-set.js';
-import { pause } from '../../core/scheduler.js';
 import type { Sifted } from '../../event-system/index.js';
-import { BadBlob } from './blob.js';
+import { asUnavailable } from '../unavailable.js';
+import { BadBlob, orBadBlob } from './blob.js';
 import { indexAt, type Segment } from './catalog.js';
 import type { History } from './history.js';
-import { decodePositions } from './record.js';
-import { gramsOf, hasGrams } from './text-filter.js';
+import { decodePositions, inSlices, type SealedRecord } from './record.js';
+import { gramsOf, hasGrams, mayHaveText, storedForm } from './text-filter.js';
 
 const CACHE_BYTES = 8 * 1024 * 1024;
 
@@ -17,7 +17,9 @@ interface Verdict {
   possible: PositionSet | 'none' | 'all';
 }
 
-/** Tells a search which sealed entries it need not read, from the filters of their records. */
+const READ_RECORDS = 4;
+
+/** Tells a search which sealed entries it need not read. */
 export class Sifter {
   /** Paging and replays ask for the same text again and again. */
   readonly #verdicts = new LRUCache<string, Verdict>({
@@ -30,22 +32,19 @@ export class Sifter {
 
   /** An entry's body never changes, so the answer holds whatever is sealed or erased later. */
   async sift(needle: string): Promise<Sifted | undefined> {
-    const grams = gramsOf(needle);
-    if (grams.length === 0) return undefined;
+    const text = storedForm(needle);
+    if (text === null) return undefined;
     await this.history.catalog.refresh();
-    const verdicts: Verdict[] = [];
-    for (const segment of this.history.catalog.live) {
-      const key = `${segment.id} ${needle}`;
-      const verdict = this.#verdicts.get(key) ?? (await this.#judge(segment, grams));
-      this.#verdicts.set(key, verdict);
-      verdicts.push(verdict);
-    }
-    let verdict: Verdict | undefined;
-    const verdictAt = (position: number) => {
-      if (!verdict || position < verdict.first || position > verdict.last)
-        verdict = verdicts[indexAt(verdicts, position)];
-      return verdict && position >= verdict.first ? verdict : undefined;
+    const segments = this.history.catalog.live;
+    const verdicts: (Verdict | undefined)[] = new Array(segments.length).fill(undefined);
+    let last = 0;
+    /** -1 for a position that is not sealed. */
+    const indexOf = (position: number) => {
+      const isIn = (segment?: Segment) => segment && position >= segment.first && position <= segment.last;
+      if (!isIn(segments[last])) last = indexAt(segments, position);
+      return isIn(segments[last]) ? last : -1;
     };
+    const verdictAt = (position: number) => verdicts[indexOf(position)];
     return {
       mayContain(position) {
         const possible = verdictAt(position)?.possible ?? 'all';
@@ -57,17 +56,36 @@ export class Sifter {
           position = step > 0 ? at.last + 1 : at.first - 1;
         return position;
       },
+      lookAt: (position) => {
+        const index = indexOf(position);
+        const segment = segments[index];
+        if (!segment || verdicts[index]) return null;
+        return async () => {
+          const key = `${segment.id} ${needle}`;
+          const verdict = this.#verdicts.get(key) ?? (await this.#judge(segment, text).catch(asUnavailable));
+          this.#verdicts.set(key, verdict);
+          verdicts[index] = verdict;
+        };
+      },
     };
   }
 
-  /** What cannot be read rules nothing out. */
-  async #judge({ first, last, records }: Segment, grams: readonly number[]): Promise<Verdict> {
-    await pause();
+  /** A record's filter rules most out, and a look at its text the rest. What cannot be read rules nothing out. */
+  async #judge({ first, last, records }: Segment, text: string): Promise<Verdict> {
     const reader = this.history.records;
+    const grams = gramsOf(text);
     const filters = await reader.inflateEach(records.map(({ filter }) => filter));
-    const open = records.filter(
+    const unsure = records.filter(
       (_, at) => filters[at] instanceof BadBlob || hasGrams(filters[at] as Buffer, grams),
     );
+    const open: SealedRecord[] = [];
+    for (let from = 0; from < unsure.length; from += READ_RECORDS) {
+      const some = unsure.slice(from, from + READ_RECORDS);
+      const packs = await Promise.all(some.map((record) => reader.packOf(record).catch(orBadBlob)));
+      for (const [at, pack] of packs.entries())
+        if (pack instanceof BadBlob || (await inSlices(mayHaveText(pack, text))))
+          open.push(some[at] as SealedRecord);
+    }
     if (open.length === 0) return { first, last, possible: 'none' };
     if (open.length === records.length) return { first, last, possible: 'all' };
     const possible = new PositionSet(first, last);

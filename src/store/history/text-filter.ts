@@ -6,8 +6,8 @@ import type { BodyPack } from './body-pack.js';
 // so the grams of a text are taken from the text as JSON would write it.
 
 const GRAM = 4;
-/** This many bytes on each side of a cut hold every gram that crosses it. */
-const MARGIN = 4 * GRAM;
+/** The most that a character takes. */
+const CHARACTER_BYTES = 4;
 const SLICE_BYTES = 64 * 1024;
 const [LEAST_BYTES, MOST_BYTES] = [16, 128 * 1024];
 /** A filter is halved for as long as no more than this share of its bits is set. */
@@ -37,36 +37,55 @@ function shrink(filter: Buffer): Buffer {
   return set > half.length * 8 * FILL ? filter : shrink(half);
 }
 
-/** It yields to offer a pause. A gram lies in the pool, or else across two pieces of a body. */
+/**
+ * Stretches of a pack's text, in lower case, that together hold all that its bodies have of up to `margin` bytes in a row.
+ * Such a row lies in the pool, or else across pieces of a body.
+ */
+function* stretchesOf(pack: BodyPack, margin: number): Generator<string> {
+  for (let at = 0; at < pack.pool.length; at += SLICE_BYTES)
+    yield caseless(pack.pool.toString('utf8', at, at + SLICE_BYTES + margin));
+  for (let index = 0; index < pack.count; index++) {
+    if (pack.isOnePiece(index)) continue;
+    const ends = pack
+      .piecesOf(index)
+      .flatMap((piece) =>
+        piece.length > 2 * margin ? [piece.subarray(0, margin), piece.subarray(-margin)] : piece,
+      );
+    yield caseless(Buffer.concat(ends).toString());
+  }
+}
+
+/** It yields to offer a pause. */
 export function* filterOf(pack: BodyPack): Generator<undefined, Buffer> {
   const filter = Buffer.alloc(MOST_BYTES);
   const set = (hash: number) => {
     const byte = (hash >>> 3) & (MOST_BYTES - 1);
     filter[byte] = (filter[byte] as number) | (1 << (hash & 7));
   };
-  for (let at = 0; at < pack.pool.length; at += SLICE_BYTES, yield)
-    eachGram(caseless(pack.pool.toString('utf8', at, at + SLICE_BYTES + MARGIN)), set);
-  for (let index = 0; index < pack.count; index++) {
-    if (pack.isOnePiece(index)) continue;
-    const ends = pack
-      .piecesOf(index)
-      .flatMap((piece) =>
-        piece.length > 2 * MARGIN ? [piece.subarray(0, MARGIN), piece.subarray(-MARGIN)] : piece,
-      );
-    eachGram(caseless(Buffer.concat(ends).toString()), set);
-    yield;
-  }
+  for (const stretch of stretchesOf(pack, CHARACTER_BYTES * GRAM)) yield void eachGram(stretch, set);
   return shrink(filter);
 }
 
+/** It yields to offer a pause. */
+export function* mayHaveText(pack: BodyPack, text: string): Generator<undefined, boolean> {
+  for (const stretch of stretchesOf(pack, CHARACTER_BYTES * text.length)) {
+    if (stretch.includes(text)) return true;
+    yield;
+  }
+  return false;
+}
+
 /**
- * None, if the text is too short or has half of a surrogate pair, which a body holds only as part of a character.
+ * A text as JSON writes it. Null if it has half of a surrogate pair, which a body holds only as part of a character.
  * @param needle Made `caseless` already.
  */
-export function gramsOf(needle: string): number[] {
+export function storedForm(needle: string): string | null {
+  return /\p{Surrogate}/u.test(needle) ? null : JSON.stringify(needle).slice(1, -1);
+}
+
+export function gramsOf(text: string): number[] {
   const grams = new Set<number>();
-  if (!/\p{Surrogate}/u.test(needle))
-    eachGram(JSON.stringify(needle).slice(1, -1), (hash) => grams.add(hash));
+  eachGram(text, (hash) => grams.add(hash));
   return [...grams];
 }
 

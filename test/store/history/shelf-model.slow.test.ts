@@ -50,13 +50,14 @@ test.each(SEEDS)(
     const logs = [await sharedLog(), await sharedLog()];
     const waiting = families(random, 90);
     const sent = [];
-    let states = {};
+    let seen = null;
     let [subjects, reference, watches, mostShelved, hasErased] = [[], undefined, [], 0, false];
 
     async function start() {
       const open = (log) => openStore('', SMALL, log, { prices });
       [reference, ...subjects] = [await open(logs[1]), await open(logs[0]), await open(logs[0])];
       for (const store of [reference, ...subjects]) await store.remover.finish();
+      seen = null;
       watches = [reference, subjects[0]].map(({ model }) =>
         WATCHED.map((filter) => model.runs.watch(filter, null, () => {})),
       );
@@ -82,29 +83,35 @@ test.each(SEEDS)(
       await store.shelver.shelve();
       mostShelved = Math.max(mostShelved, store.model.size.events - store.model.size.openEvents);
     };
-    /** Either may also send a run that is as it was, as when one of its relatives has changed. */
+    /** A watch owes each run that has changed and matches, or did. It may also send one that is as it was. */
     async function compareWatches() {
-      const { model } = reference;
-      const before = states;
-      states = {};
-      for (const { item } of (await reference.run(model.runs.rank({}, 'NEWEST', 1000, null))).items)
-        states[item.id] = JSON.stringify([item, await reference.run(model.runs.labels(item))]);
-      const changed = (runs) =>
-        comparable(
-          lastOfEach(
-            runs.filter(({ id }) => states[id] !== before[id]),
-            ({ id }) => id,
-          ),
-        );
+      const { runs } = reference.model;
+      const list = async (filter) =>
+        (await reference.run(runs.rank(filter, 'NEWEST', 1000, null))).items.map(({ item }) => item);
+      const before = seen;
+      seen = { states: {}, matches: [] };
+      for (const run of await list({}))
+        seen.states[run.id] = JSON.stringify([run, await reference.run(runs.labels(run))]);
+      const changed = (all) =>
+        all.filter(({ id }) => seen.states[id] !== before?.states[id] && seen.states[id]);
       for (const [index, filter] of WATCHED.entries()) {
+        seen.matches[index] = await list(filter);
         const [theirs, ours] = [
           await drain(reference, watches[0][index]),
           await drain(subjects[0], watches[1][index]),
         ];
+        if (!before) continue;
+        const due = new Set(changed([...before.matches[index], ...seen.matches[index]]).map(({ id }) => id));
+        const sent = lastOfEach(changed(ours), ({ id }) => id);
+        for (const id of due)
+          expect(comparable(sent[id]), JSON.stringify(filter)).toEqual(
+            comparable(JSON.parse(seen.states[id])[0]),
+          );
         // A run that comes back may get its text and leave the filter at once, and is then sent as if it had matched.
-        expect(changed(ours), JSON.stringify(filter))[filter.text ? 'toMatchObject' : 'toEqual'](
-          changed(theirs),
+        const others = Object.keys(sent).filter(
+          (id) => !filter.text && !due.has(id) && !theirs.some((run) => run.id === id),
         );
+        expect(others, JSON.stringify(filter)).toEqual([]);
       }
     }
 
