@@ -29,7 +29,7 @@ export async function timed(work) {
 /**
  * Measures the contenders in turn, round after round, so that a slow spell of the machine falls on all.
  * Returns each one's samples. `measure` is told if the round is the warm-up, whose samples are left out.
- * `rest` gives the milliseconds to wait after a contender's turn.
+ * `rest` gives the milliseconds to wait after a contender's turn. Eventail then seals, so that it does not in another's.
  */
 export async function interleave(
   contenders,
@@ -42,6 +42,7 @@ export async function interleave(
       const sample = await measure(contender, round < 0);
       if (round >= 0) samples[index].push(sample);
       await sleep(size(rest(contender), 0));
+      if (contender?.server?.worksOutSpans) await contender.server.call('seal');
     }
   }
   return samples;

@@ -1,15 +1,13 @@
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { expose } from '../harness/child.mjs';
+import { embed } from './embedded.mjs';
 
-let server;
+let embedded;
 
 expose({
-  /** @param folder Holds the built package. */
   async listen(folder, store, token) {
-    const { createServer } = await import(pathToFileURL(join(folder, 'dist/index.js')));
-    server = await createServer({ port: 0, store, token: token ?? undefined });
-    return Number(new URL(server.url).port);
+    embedded = await embed(folder, { store, token: token ?? undefined });
+    return embedded.port;
   },
-  subscriptions: () => server.subscriptionCount,
+  subscriptions: () => embedded.server.subscriptionCount,
+  seal: () => embedded.seal(),
 });

@@ -12,9 +12,12 @@ export interface Distribution {
 
 const PAUSE_EVERY = 1 << 17;
 
-/** The value that sorting would put at `index`. Unlike a sort, this takes linear time and can pause. */
-function* select(values: number[], index: number): Task<number> {
-  let [low, high, steps] = [0, values.length - 1, 0];
+/**
+ * The value that sorting would put at `index`. Unlike a sort, this takes linear time and can pause.
+ * @param from An index that was selected before, and so has no greater value before it.
+ */
+function* select(values: number[], index: number, from: number): Task<number> {
+  let [low, high, steps] = [from, values.length - 1, 0];
   while (low < high) {
     const pivot = values[low + Math.floor(Math.random() * (high - low + 1))] as number;
     let [below, above] = [low, high];
@@ -44,13 +47,14 @@ export function* distributionOf(micros: number[]): Task<Distribution | null> {
     sum += micros[at] as number;
     max = Math.max(max, micros[at] as number);
   }
-  const percentile = (percent: number) => select(micros, Math.ceil((micros.length * percent) / 100) - 1);
+  const rankOf = (percent: number) => Math.max(0, Math.ceil((micros.length * percent) / 100) - 1);
+  const percentile = (percent: number, previous: number) => select(micros, rankOf(percent), rankOf(previous));
   return {
     sum: sum / 1000,
     mean: sum / micros.length / 1000,
-    p50: (yield* percentile(50)) / 1000,
-    p95: (yield* percentile(95)) / 1000,
-    p99: (yield* percentile(99)) / 1000,
+    p50: (yield* percentile(50, 0)) / 1000,
+    p95: (yield* percentile(95, 50)) / 1000,
+    p99: (yield* percentile(99, 95)) / 1000,
     max: max / 1000,
   };
 }

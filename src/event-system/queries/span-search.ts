@@ -122,14 +122,22 @@ function* scanTables(tables: Tables, runs: Iterable<TableRun> | Snapshot, visit:
   }
 }
 
+/** Returns how many. A loop runs faster outside a generator. */
+function visitAll(work: Work, first: number, last: number, visit: Visit): number {
+  for (let piece = first; piece <= last; piece++) visit(work, piece);
+  return last - first + 1;
+}
+
 function* scanSheet(work: SheetWork, runs: readonly SheetRun[], visit: Visit): Task<void> {
   let looked = 0;
   for (const run of runs) {
     work.run = run;
     const [first, last] = work.piecesOf(run);
-    for (let piece = first; piece <= last; piece++) {
-      visit(work, piece);
-      if (++looked % SLICE_PIECES === 0) yield;
+    for (let from = first; from <= last; from += SLICE_PIECES) {
+      looked += visitAll(work, from, Math.min(last, from + SLICE_PIECES - 1), visit);
+      if (looked < SLICE_PIECES) continue;
+      looked = 0;
+      yield;
     }
   }
 }

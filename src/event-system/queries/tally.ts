@@ -2,7 +2,7 @@ import { labelValue } from '../../conventions/index.js';
 import { badInput } from '../../core/errors.js';
 import { type Labels, labelOf } from '../runs/labels.js';
 import { AmountsSum, type Usage } from '../spans/amounts.js';
-import type { Status } from '../spans/span-table.js';
+import { STATUSES, type Status } from '../spans/span-table.js';
 import type { Task } from '../task.js';
 import { type Distribution, distributionOf } from './distribution.js';
 
@@ -23,24 +23,18 @@ export interface Stats {
 
 export class Tally {
   readonly usage = new AmountsSum();
-  readonly #statuses: Record<Status, number> = {
-    RUNNING: 0,
-    SUCCEEDED: 0,
-    FAILED: 0,
-    CANCELLED: 0,
-    ABANDONED: 0,
-    PAUSED: 0,
-  };
+  /** In the order of {@link STATUSES}. */
+  readonly #statuses = STATUSES.map(() => 0);
   readonly #durations: number[] = [];
 
   /** @param duration In microseconds; null without an end. */
   add(status: Status, duration: number | null): void {
-    this.#statuses[status]++;
+    (this.#statuses[STATUSES.indexOf(status)] as number)++;
     if (duration !== null) this.#durations.push(duration);
   }
 
   *stats(): Task<Stats> {
-    const { RUNNING, SUCCEEDED, FAILED, CANCELLED, ABANDONED, PAUSED } = this.#statuses;
+    const [RUNNING = 0, SUCCEEDED = 0, FAILED = 0, CANCELLED = 0, ABANDONED = 0, PAUSED = 0] = this.#statuses;
     return {
       count: RUNNING + SUCCEEDED + FAILED + CANCELLED + ABANDONED + PAUSED,
       succeeded: SUCCEEDED,

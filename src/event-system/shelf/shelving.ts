@@ -20,6 +20,8 @@ const MOST_RUNS = 2048;
 const MOST_POSITIONS = 2 ** 32 - 1;
 /** Another server's clock may be this far behind, in microseconds. */
 const MARGIN = 60 * 1e6;
+/** A larger family waits longer in proportion. */
+const LARGE_EVENTS = 16_384;
 const SLICE_RUNS = 64;
 
 /** Families for one volume, each as the positions of its events. */
@@ -108,7 +110,7 @@ export class Shelving {
       for (const run of family) seen.add(run);
       const isQuiet = () => {
         const last = lastPositionIn(tables, familyOf(first));
-        return !first.erased && last < latest - Math.max(quiet, Math.min(quiet, 4) * eventsIn(family));
+        return !first.erased && last < latest - quiet * Math.max(1, eventsIn(family) / LARGE_EVENTS);
       };
       const mayGo = (run: Run) => !run.tiedToRunless && run.origin > Math.max(after, asOf - MOST_POSITIONS);
       if (family.length > MOST_RUNS || !family.every(mayGo) || !isQuiet()) continue;

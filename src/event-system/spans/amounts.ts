@@ -81,7 +81,9 @@ export class AmountsSum {
   add(amounts: Amounts): void {
     if (amounts === NOTHING) return;
     for (let measure = 0; measure < WIDTH; measure++) {
-      const [before, amount] = [this.#sums[measure] as number, amounts[measure] as number];
+      const amount = amounts[measure] as number;
+      if (Number.isNaN(amount)) continue;
+      const before = this.#sums[measure] as number;
       const sum = plus(before, amount);
       const lost = before >= amount ? before - sum + amount : amount - sum + before;
       this.#sums[measure] = sum;

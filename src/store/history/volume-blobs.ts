@@ -7,7 +7,7 @@ import { BadBlob, fromBlob, newId, toBlob, toWords } from './blob.js';
 // read can be removed. Volumes are derived: one of another version is not converted, but dropped and built again.
 
 /** Raise it with any change to what a spine or a sheet holds, or to how spans and runs are worked out. */
-const LAYOUT_VERSION = 1;
+export const LAYOUT_VERSION = 1;
 const VERSIONS = toWords([LAYOUT_VERSION, READING_VERSION]);
 
 const sheetId = (volume: number, name: SheetName) => volume - idsOf('spine')[0] + SHEETS.indexOf(name);

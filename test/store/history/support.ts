@@ -47,8 +47,8 @@ export async function serverWithStore(options, sizes = SMALL) {
 }
 
 /** Stops the wall clock for this test. Returns the function that sets it on by more than a run may be silent. */
-export function stopClock() {
-  vi.useFakeTimers({ toFake: ['Date'] });
+export function stopClock(now = Date.now()) {
+  vi.useFakeTimers({ toFake: ['Date'], now });
   onTestFinished(() => vi.useRealTimers());
   return (ms = 2 * 3600_000) => vi.setSystemTime(Date.now() + ms);
 }
