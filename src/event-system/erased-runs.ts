@@ -33,7 +33,7 @@ export class ErasedRuns {
 
   /** Takes erased events that had no rows. */
   addCleared(refs: readonly BodyRef[]): void {
-    this.#cleared = this.#cleared.concat(refs);
+    for (const ref of refs) this.#cleared.push(ref);
   }
 
   /** Frees up to `count` rows, each run's latest first. */

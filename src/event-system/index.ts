@@ -30,8 +30,9 @@ export { ScopeIndex } from './scope/scope-index.js';
 export { ScopedView } from './scope/scoped-view.js';
 export { showBody } from './scope/shown-body.js';
 export { type Archive, SHEETS, type SheetName } from './shelf/archive.js';
-export { type Choice, MOST_FAMILIES, type VolumeContent } from './shelf/shelving.js';
+export { MOST_FAMILIES, type VolumeContent } from './shelf/shelving.js';
 export { Volume } from './shelf/volume.js';
+export type { Choice } from './shelf/volume-writer.js';
 export type { Usage } from './spans/amounts.js';
 export type { Status } from './spans/span-table.js';
 export {

@@ -90,9 +90,10 @@ export class ReadModel implements Reader {
 
   /**
    * Null if an entry can be applied at once. Otherwise it concerns runs on the shelf, and this fetches them. Call the
-   * function that it returns, and then apply the entry in the same step.
+   * function that it returns, and then apply the entry in the same step. If it returns null, pass the entry over:
+   * another server has erased it.
    */
-  prepare(entry: Header | { position: number; runs: readonly number[] }): Task<() => void> | null {
+  prepare(entry: Header | { position: number; runs: readonly number[] }): Task<(() => void) | null> | null {
     const returns = this.#returns;
     const { position } = entry;
     const families =
@@ -115,6 +116,7 @@ export class ReadModel implements Reader {
     const tables = this.#tables;
     tables.head = position;
     this.#returns.taint(position, runs);
+    this.#returns.noteVanished(runs);
     for (const first of runs) {
       const row = tables.rowAt(first);
       if (row) tables.eraseRun(tables.runOf(row));

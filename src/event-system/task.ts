@@ -56,12 +56,14 @@ export class Wait {
   constructor(readonly until: () => Promise<unknown>) {}
 }
 
+/** If `fetch` fails, this throws inside the task. */
 export function* waitFor<T>(fetch: () => Promise<T>): Task<T> {
-  let value!: T;
+  let settled!: PromiseSettledResult<T>;
   yield new Wait(async () => {
-    value = await fetch();
+    [settled] = await Promise.allSettled([fetch()]);
   });
-  return value;
+  if (settled.status === 'rejected') throw settled.reason;
+  return settled.value;
 }
 
 /** The bodies that a task has asked for, if any. */

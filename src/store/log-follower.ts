@@ -32,6 +32,8 @@ interface FollowerEvents {
 
 export type Entry = StampedHeader | Tombstone;
 
+type BringBack = (() => void) | null;
+
 /** Tells an entry from one that has taken its position in a restored log. */
 function markOf(entry: Entry): string {
   return 'id' in entry ? `${entry.receivedAt}` : `${entry.runs} ${entry.runlessThrough}`;
@@ -81,8 +83,12 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
   apply(entries: readonly Entry[]): Promise<void> | undefined {
     if (this.#turnsTaken === 0 && !this.#applyWhatIsReady(entries)) return undefined;
     return this.betweenEntries(async () => {
-      for (let fetching = this.#applyWhatIsReady(entries); fetching; )
-        fetching = this.#applyWhatIsReady(entries, await this.runner.run(fetching, URGENT));
+      let rest = entries;
+      for (let fetching = this.#applyWhatIsReady(rest); fetching; ) {
+        const bringBack = await this.runner.run(fetching, URGENT);
+        if (!bringBack) rest = rest.filter(({ position }) => position > this.model.head).slice(1);
+        fetching = this.#applyWhatIsReady(rest, bringBack);
+      }
     });
   }
 
@@ -146,11 +152,11 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
    * Stops at an entry that concerns runs on the shelf, and returns the task that fetches them.
    * @param bringBack What that task gave, if the first entry that is new is such a one.
    */
-  #applyWhatIsReady(entries: readonly Entry[], bringBack?: () => void): Task<() => void> | null {
+  #applyWhatIsReady(entries: readonly Entry[], bringBack?: BringBack): Task<BringBack> | null {
     const { model } = this;
     const events: Header[] = [];
     const before = model.head;
-    let fetching: Task<() => void> | null = null;
+    let fetching: Task<BringBack> | null = null;
     for (const entry of entries) {
       if (entry.position <= model.head) continue;
       const isFetched = bringBack && model.head === before;

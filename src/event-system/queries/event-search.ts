@@ -12,7 +12,7 @@ import { storedInventory } from './inventory.js';
 import { firstOfAll, type Keyed, type Range } from './merge.js';
 import { TableEvents } from './table-events.js';
 
-const FETCH_EVENTS = 2000;
+const SLICE_EVENTS = 1024;
 
 /** The one part that has all of a selection, if there is such a one. */
 function onlyPart(parts: Parts, { filter, within }: Selection): Task<Part> | null {
@@ -57,26 +57,23 @@ function mayHave(sifted: Sifted | undefined, volume: Volume): Task<boolean> {
 /** The events at some positions of the shelf, less those that have been erased. */
 export function* shelvedAt(parts: Parts, positions: readonly number[]): Task<Map<number, EventRecord>> {
   const records = new Map<number, EventRecord>();
-  for (let from = 0; from < positions.length; from += FETCH_EVENTS) {
-    for (const header of yield* waitFor(() =>
-      parts.loader.headers(positions.slice(from, from + FETCH_EVENTS)),
-    )) {
-      const {
-        id,
-        type,
-        timestamp,
-        agentName,
-        runId,
-        threadId,
-        parentEventId,
-        position,
-        receivedAt,
-        bodyBytes,
-      } = header;
-      if (!parts.holds(position)) continue;
-      // biome-ignore format: a line for each field would say no more
-      records.set(position, { id, type, timestamp, agentName, runId, threadId, parentEventId, position, receivedAt, bodyBytes, body: undefined });
-    }
+  for (const header of yield* parts.loader.headers(positions)) {
+    const {
+      id,
+      type,
+      timestamp,
+      agentName,
+      runId,
+      threadId,
+      parentEventId,
+      position,
+      receivedAt,
+      bodyBytes,
+    } = header;
+    if (!parts.holds(position)) continue;
+    // biome-ignore format: a line for each field would say no more
+    records.set(position, { id, type, timestamp, agentName, runId, threadId, parentEventId, position, receivedAt, bodyBytes, body: undefined });
+    if (records.size % SLICE_EVENTS === 0) yield;
   }
   return records;
 }
@@ -144,11 +141,14 @@ export function* findEvents(
   const low = selection.order === 'RECEIVED' ? (range.backward ? range.to : range.from) : null;
   if (parts.shelf.last <= (low?.position ?? 0))
     return yield* findIn(new TableEvents(parts.tables, snapshot), selection, range, limit);
+  // In log order a key's time means nothing, but a scoped token's cursor has one.
+  const plain = (key?: Key | null) => (key && selection.order === 'RECEIVED' ? { ...key, time: 0 } : key);
+  const to = plain(range.to);
   const events: EventRecord[] = [];
   // A page that is short means the end, so it is filled up for any event that was erased on the way.
-  for (let { from } = range; events.length < limit; ) {
+  for (let from = plain(range.from); events.length < limit; ) {
     const wanted = limit - events.length;
-    const found = yield* findInAll(parts, snapshot, selection, { ...range, from }, wanted);
+    const found = yield* findInAll(parts, snapshot, selection, { ...range, from, to }, wanted);
     const shelved = yield* shelvedAt(
       parts,
       found.flatMap(({ item, position }) => (item ? [] : position)),

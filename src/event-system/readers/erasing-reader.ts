@@ -31,8 +31,12 @@ export class ErasingReader {
     this.#parts = parts;
   }
 
+  /** It also reads what erasing the run would bring back from the shelf, so it fails where applying the tombstone would. */
   *run(id: string): Task<ErasableRun | null> {
-    const run = yield* this.#parts.run(id);
+    const parts = this.#parts;
+    for (const family of parts.familiesOfRun(id))
+      if (family.volume.families.runs[family.index] !== 1) yield* parts.loader.family(family);
+    const run = yield* parts.run(id);
     return run && describe(run);
   }
 

@@ -1,5 +1,5 @@
 import type { Header } from '../header.js';
-import type { Task } from '../task.js';
+import { type Task, waitFor } from '../task.js';
 
 export const SHEETS = ['events', 'runs', 'spans', 'streams'] as const;
 export type SheetName = (typeof SHEETS)[number];
@@ -15,4 +15,17 @@ export interface Archive {
   run<T>(task: Task<T>): T | Promise<T>;
   /** The memory for what has been fetched. */
   readonly cacheBytes: number;
+}
+
+const FETCH_EVENTS = 2000;
+
+/** Fetches many headers a slice at a time. */
+export function* fetchHeaders<T>(
+  positions: readonly number[],
+  fetch: (some: number[]) => Promise<T[]>,
+): Task<T[]> {
+  const headers: T[] = [];
+  for (let from = 0; from < positions.length; from += FETCH_EVENTS)
+    headers.push(...(yield* waitFor(() => fetch(positions.slice(from, from + FETCH_EVENTS)))));
+  return headers;
 }

@@ -4,7 +4,7 @@ import { Slots } from '../../core/slots.js';
 import type { Header } from '../header.js';
 import { Part } from '../part.js';
 import { ready, type Task, waitFor } from '../task.js';
-import { type Archive, SHEETS, type SheetName } from './archive.js';
+import { type Archive, fetchHeaders, SHEETS, type SheetName } from './archive.js';
 import { EventSheet } from './event-sheet.js';
 import { RunSheet } from './run-sheet.js';
 import { SpanSheet } from './span-sheet.js';
@@ -47,7 +47,7 @@ export class Loader {
   family({ volume, index }: Family): Task<Part> {
     return this.#get(`${volume.id} ${index}`, () =>
       this.#slots.run(async () => {
-        const headers = await this.headers(volume.positionsOf(index));
+        const headers = await this.archive.run(this.headers(volume.positionsOf(index)));
         const tables = await this.archive.run(tablesOf(headers, this.prices));
         return { value: new Part(tables), bytes: TABLES_BYTES + tables.bytes };
       }),
@@ -55,9 +55,10 @@ export class Loader {
   }
 
   /** Those that are still in the log. If another server has erased any, this one knows it by then. */
-  async headers(positions: readonly number[]): Promise<Header[]> {
-    const headers = await this.archive.headers(positions);
-    if (headers.includes(null)) await this.archive.catchUp();
+  *headers(positions: readonly number[]): Task<Header[]> {
+    const { archive } = this;
+    const headers = yield* fetchHeaders(positions, (some) => archive.headers(some));
+    if (headers.includes(null)) yield* waitFor(() => archive.catchUp());
     return headers.filter((header) => header !== null);
   }
 
@@ -99,7 +100,7 @@ export class Loader {
     const { value } = await this.#load(`${volume.id} derived`, () =>
       this.#derivations.run(async () => {
         const { archive, prices } = this;
-        const content = await archive.run(readFamilies(archive, volume.allPositions(), prices));
+        const content = await archive.run(readFamilies(archive, volume.allPositions().flat(), prices));
         return { value: await archive.run(writeSheets(content)), bytes: 0 };
       }),
     );

@@ -1,3 +1,4 @@
+import { EventailError } from '../../core/errors.js';
 import type { BodyRef, Header } from '../header.js';
 import type { Parts } from '../parts.js';
 import { familyOf } from '../queries/runs.js';
@@ -5,11 +6,11 @@ import type { Run } from '../run.js';
 import type { ListedRun } from '../runs/listed-run.js';
 import { type Task, waitFor } from '../task.js';
 import type { Watches } from '../watches/watches.js';
+import { fetchHeaders } from './archive.js';
 import { eventKey } from './keys.js';
 import type { Family } from './volume.js';
 
 const SLICE_EVENTS = 256;
-const FETCH_EVENTS = 2000;
 const NONE: readonly Family[] = [];
 
 export type Links = Pick<Header, 'id' | 'runId' | 'parentEventId'>;
@@ -22,6 +23,8 @@ interface Fetched {
   /** The events of the runs that come back, and of those that are erased. */
   headers: Header[];
   erased: BodyRef[];
+  /** The positions of those that another server has removed already. */
+  missing: number[];
 }
 
 /**
@@ -29,6 +32,9 @@ interface Fetched {
  * So an entry only ever meets open runs, and every server brings back the same ones.
  */
 export class Returns {
+  /** By origin, the ids of runs that had left the log when their family came back; null if that is not known. */
+  readonly #vanished = new Map<number, string | null>();
+
   constructor(
     private readonly parts: Parts,
     private readonly watches: Watches,
@@ -62,16 +68,34 @@ export class Returns {
         volume.tainted ||= origins.some((origin) => volume.rowAt(origin) >= 0);
   }
 
+  /** Tells the watches of the erased runs that another server had removed before their family came back here. */
+  noteVanished(origins: readonly number[]): void {
+    for (const origin of this.#vanished.size > 0 ? origins : []) {
+      const id = this.#vanished.get(origin);
+      if (this.#vanished.delete(origin)) this.watches.noteErased(id ?? null);
+    }
+  }
+
   /**
    * Reads families into memory, where they still count as away. Returns the function that makes them open, which must
-   * be called before anything else is added or adopted.
+   * be called before anything else is added or adopted. Null means that the next entry has been erased since it was read.
    * @param position Of the next entry.
    * @param erased The origins of the runs that it erases. Those are not read.
    */
-  *bringBack(families: readonly Family[], position: number, erased: readonly number[]): Task<() => void> {
+  *bringBack(
+    families: readonly Family[],
+    position: number,
+    erased: readonly number[],
+  ): Task<(() => void) | null> {
     const origins = new Set(erased);
     const fetched: Fetched[] = [];
     for (const family of families) fetched.push(yield* this.#fetch(family, origins));
+    // Without its run's first event it would begin a run of its own, which no tombstone names.
+    if (fetched.some(({ missing }) => missing.length > 0)) {
+      const [entry] =
+        erased.length > 0 ? [true] : yield* waitFor(() => this.parts.loader.archive.headers([position]));
+      if (!entry) return null;
+    }
     // Nothing can fail from here on.
     const finishes: ((epoch: number) => void)[] = [];
     for (const each of fetched) finishes.push(yield* this.#stage(each, origins));
@@ -85,25 +109,41 @@ export class Returns {
   *#fetch(family: Family, origins: ReadonlySet<number>): Task<Fetched> {
     const { loader } = this.parts;
     const { volume, index } = family;
-    const before = (yield* loader.sheet(volume, 'runs')).runsOf(index);
     const positions = volume.positionsOf(index);
-    const gone = new Set(before.filter(({ origin }) => origins.has(origin)).map(({ id }) => id));
-    const fetched: Fetched = { family, before, headers: [], erased: [] };
+    const fetched: Fetched = {
+      family,
+      before: yield* this.#runsOf(family),
+      headers: [],
+      erased: [],
+      missing: [],
+    };
     if (positions.filter((position) => origins.has(position)).length === volume.families.runs[index]) {
       const bodyBytes = volume.families.largestBody[index] as number;
       return { ...fetched, erased: positions.map((position) => ({ position, bodyBytes })) };
     }
-    for (let from = 0; from < positions.length; from += FETCH_EVENTS) {
-      for (const header of yield* waitFor(() =>
-        loader.archive.headers(positions.slice(from, from + FETCH_EVENTS)),
-      ))
-        if (header) (gone.has(header.runId as string) ? fetched.erased : fetched.headers).push(header);
+    const gone = new Set<string | null>();
+    for (const [at, header] of (yield* fetchHeaders(positions, (some) =>
+      loader.archive.headers(some),
+    )).entries()) {
+      if (header && origins.has(header.position)) gone.add(header.runId);
+      if (header) (gone.has(header.runId) ? fetched.erased : fetched.headers).push(header);
+      else fetched.missing.push(positions[at] as number);
     }
     return fetched;
   }
 
+  /** Only watches need these, so damage to other runs of the volume must not keep the log from being applied. */
+  *#runsOf({ volume, index }: Family): Task<ListedRun[]> {
+    try {
+      return (yield* this.parts.loader.sheet(volume, 'runs')).runsOf(index);
+    } catch (error) {
+      if (error instanceof EventailError && error.code !== 'STORE_UNAVAILABLE') return [];
+      throw error;
+    }
+  }
+
   *#stage(
-    { family, before, headers, erased }: Fetched,
+    { family, before, headers, erased, missing }: Fetched,
     origins: ReadonlySet<number>,
   ): Task<(epoch: number) => void> {
     const { tables, away, loader } = this.parts;
@@ -134,12 +174,18 @@ export class Returns {
     return (epoch) => {
       leave(epoch);
       this.#open(runs, epoch);
+      const erasedAt = volume.erasedAt(index);
+      for (const run of runs) run.changedAt = Math.max(run.changedAt, erasedAt);
       tables.recentRuns.restore([...runs]);
       // A run's first event is removed last, so that the tombstone finds whatever is left after a crash.
       tables.erased.addCleared(erased.reverse());
       const named = volume.positionsOf(index).filter((position) => origins.has(position));
-      for (const origin of named)
-        this.watches.noteErased(before.find((run) => run.origin === origin)?.id ?? null);
+      const ids = new Map(before.map(({ origin, id }) => [origin, id]));
+      for (const origin of named) this.watches.noteErased(ids.get(origin) ?? null);
+      const knowsAll = ids.size === volume.families.runs[index];
+      for (const position of missing)
+        if (!origins.has(position) && (ids.has(position) || !knowsAll))
+          this.#vanished.set(position, ids.get(position) ?? null);
       for (const was of before) {
         const run = tables.runs.get(was.id);
         if (run) this.watches.noteReturn(run, was);

@@ -10,7 +10,7 @@ import type { Task } from '../task.js';
 import type { Watches } from '../watches/watches.js';
 import type { SheetName } from './archive.js';
 import type { Volume } from './volume.js';
-import { readFamilies, writeSheets, writeSpine } from './volume-writer.js';
+import { type Choice, readFamilies, writeSheets, writeSpine } from './volume-writer.js';
 
 /** A family's number must fit a key's tag. */
 export const MOST_FAMILIES = 8192;
@@ -23,12 +23,6 @@ const MARGIN = 60 * 1e6;
 /** A larger family waits longer in proportion. */
 const LARGE_EVENTS = 16_384;
 const SLICE_RUNS = 64;
-
-/** Families for one volume, each as the positions of its events. */
-export interface Choice {
-  families: number[][];
-  asOf: number;
-}
 
 export type VolumeContent = Record<SheetName | 'spine', Buffer>;
 
@@ -100,7 +94,7 @@ export class Shelving {
     // The last event stays, so that a start always finds the head and the time of the last commit.
     const latest = tables.events.position.get(tables.indexes.all.last);
     const seen = new Set<Run>();
-    const families: number[][] = [];
+    const families: Choice['families'] = [];
     let [count, looked] = [0, 0];
     if (tables.indexes.all.size < events) return [];
     for (const first of tables.runs.values()) {
@@ -121,8 +115,11 @@ export class Shelving {
         run.byPosition.toArray().map((row) => tables.events.position.get(row)),
       );
       count += positions.length;
-      if (families.push(positions) < MOST_FAMILIES && count < events) continue;
-      const isOld = ([position]: number[]) => (position as number) < shelf.last - 4 * events;
+      const changedAt = Math.max(...family.map((run) => run.changedAt));
+      const erasedAt = changedAt > lastPositionIn(tables, family) ? changedAt : 0;
+      if (families.push({ positions, erasedAt }) < MOST_FAMILIES && count < events) continue;
+      const isOld = ({ positions: [position] }: (typeof families)[number]) =>
+        (position as number) < shelf.last - 4 * events;
       return [families.filter(isOld), families.filter((each) => !isOld(each))]
         .filter(({ length }) => length > 0)
         .map((some) => ({ families: some, asOf }));
@@ -133,17 +130,25 @@ export class Shelving {
   /** The present families of some volumes, to be written anew as one. */
   chooseAgain(volumes: readonly Volume[]): Choice {
     const families = volumes.flatMap((volume) =>
-      volume.allPositions().filter((_, family) => volume.has(family)),
+      volume
+        .allPositions()
+        .flatMap((positions, family) =>
+          volume.has(family) ? { positions, erasedAt: volume.erasedAt(family) } : [],
+        ),
     );
     return { families, asOf: this.parts.tables.head };
   }
 
   /** Null if one of its events has been erased meanwhile. */
-  *write({ families, asOf }: Choice, clock: number[]): Task<VolumeContent | null> {
+  *write(choice: Choice, clock: number[]): Task<VolumeContent | null> {
     const { loader, tables } = this.parts;
-    const content = yield* readFamilies(loader.archive, families, tables.prices);
+    const content = yield* readFamilies(
+      loader.archive,
+      choice.families.flatMap(({ positions }) => positions),
+      tables.prices,
+    );
     if (content.rows.includes(0)) return null;
-    return { spine: yield* writeSpine(content, families, asOf, clock), ...(yield* writeSheets(content)) };
+    return { spine: yield* writeSpine(content, choice, clock), ...(yield* writeSheets(content)) };
   }
 
   /**

@@ -20,6 +20,13 @@ import type { Bounds, SpineColumn, Summary } from './volume.js';
 const SLICE_EVENTS = 256;
 const FETCH_EVENTS = 2000;
 
+/** Families for one volume, as they were when a position was the head. */
+export interface Choice {
+  /** `erasedAt` is the position of the last erasure that changed one after its last event, or 0. */
+  families: { positions: number[]; erasedAt: number }[];
+  asOf: number;
+}
+
 /** What a volume is written from. Its families are read from the log anew, so nothing changes under the writing. */
 export interface Content {
   tables: Tables;
@@ -45,13 +52,12 @@ export function* tablesOf(headers: readonly Header[], prices: PriceList): Task<T
   return tables;
 }
 
-/** @param lists The positions of each family's events. */
 export function* readFamilies(
   archive: Archive,
-  lists: readonly (readonly number[])[],
+  unsorted: ArrayLike<number>,
   prices: PriceList,
 ): Task<Content> {
-  const positions = Float64Array.from(lists.flat()).sort();
+  const positions = Float64Array.from(unsorted).sort();
   const tables = new Tables(prices, true);
   const rows: number[] = [];
   for (let from = 0; from < positions.length; from += FETCH_EVENTS) {
@@ -110,8 +116,7 @@ function summaryOf({ tables, positions, runs }: Content, asOf: number, clock: nu
 /** Each of its events must still be in the log. */
 export function* writeSpine(
   content: Content,
-  lists: readonly (readonly number[])[],
-  asOf: number,
+  { families: chosen, asOf }: Choice,
   clock: number[],
 ): Task<Buffer> {
   const { tables, positions, rows, runs } = content;
@@ -123,7 +128,7 @@ export function* writeSpine(
   const shared = new Set<number>();
 
   const familyOfRun = new Map<number, number>();
-  for (const [family, list] of lists.entries()) {
+  for (const [family, { positions: list, erasedAt }] of chosen.entries()) {
     const members = familyOf(tables.runOf(tables.rowAt(list[0] as number)));
     for (const { root, id } of members) {
       familyOfRun.set(root, family);
@@ -134,6 +139,7 @@ export function* writeSpine(
       events: list.length,
       runs: members.size,
       lastOrigin,
+      erasedAt,
       firstRow: Number.NaN,
       lastRow: 0,
       largestBody: 0,

@@ -45,7 +45,9 @@ export type SpineColumn =
   | 'firstRow'
   | 'lastRow'
   | 'lastOrigin'
-  | 'largestBody';
+  | 'largestBody'
+  /** The position of the last erasure that changed it after its last event, or 0. */
+  | 'erasedAt';
 
 /** Runs that links join, on the shelf. They come and go together. */
 export interface Family {
@@ -62,6 +64,8 @@ export class Volume {
   readonly summary: Summary;
   readonly first: number;
   readonly last: number;
+  /** The last position at which one of its runs changed. */
+  readonly changedAt: number;
   readonly keys: Keys;
   readonly offsets: Uint32Array;
   readonly familyOfRow: Uint16Array;
@@ -81,6 +85,7 @@ export class Volume {
   /** For each family, the epoch from which it is absent, or 0. */
   readonly #absentFrom: Uint32Array;
   readonly #commitRows: Uint32Array;
+  readonly #erasedAt: Map<number, number>;
   readonly #receivedAt: Float64Array;
 
   constructor(
@@ -96,6 +101,8 @@ export class Volume {
     this.familyOfRow = spine.integers('family', Uint16Array);
     this.#commitRows = words('commitRow');
     this.#receivedAt = spine.column('receivedAt');
+    this.#erasedAt = new Map([...spine.column('erasedAt').entries()].filter(([, position]) => position > 0));
+    this.changedAt = Math.max(this.last, ...this.#erasedAt.values());
     this.families = {
       events: words('events'),
       runs: words('runs'),
@@ -125,6 +132,10 @@ export class Volume {
   has(family: number, epoch = Infinity): boolean {
     const from = this.#absentFrom[family] as number;
     return from === 0 || epoch < from;
+  }
+
+  erasedAt(family: number): number {
+    return this.#erasedAt.get(family) ?? 0;
   }
 
   markAbsent(family: number, epoch: number): void {

@@ -46,7 +46,7 @@ export function* eachChange(
     id || threadId ? [...runs].filter((run) => matcher.matchesIndex(listed(tables, run))) : null;
   const volumes = sources
     .volumesFor(matcher)
-    .filter(({ last, summary }) => last > since || summary.settledAt > cursorTime);
+    .filter(({ changedAt, summary }) => changedAt > since || summary.settledAt > cursorTime);
   for (const volume of volumes) {
     const sheet = yield* parts.loader.sheet(volume, 'runs');
     const families = new Set<number>();
@@ -59,11 +59,16 @@ export function* eachChange(
       },
     );
     for (const index of families) {
+      const hasLostRuns = volume.erasedAt(index) > since;
       const hasChanged =
-        volume.boundsOf(index)[1] > since || sheet.runsOf(index).some((run) => run.settledAt > cursorTime);
+        hasLostRuns ||
+        volume.boundsOf(index)[1] > since ||
+        sheet.runsOf(index).some((run) => run.settledAt > cursorTime);
       if (!hasChanged) continue;
       const { tables } = yield* parts.loader.family({ volume, index });
-      yield* visit(changedIn(tables, runsIn(tables.runs.values(), tables), since, cursorTime));
+      yield* visit(
+        changedIn(tables, runsIn(tables.runs.values(), tables), hasLostRuns ? 0 : since, cursorTime),
+      );
     }
   }
   const open: Run[] = [];

@@ -31,6 +31,8 @@ export class Shelver {
   #damagedThrough = 0;
   /** Nothing was ready to go, and until the head is here no write waits for another look. */
   #idleUntil = 0;
+  /** The origins of the runs that have been erased during the present step. */
+  #erased: number[] = [];
   #keepingUp: Promise<void> | undefined;
   #releasing: Promise<void> = Promise.resolve();
   #started = false;
@@ -90,28 +92,39 @@ export class Shelver {
 
   /** Returns whether to go on. */
   #step(purging: boolean): Promise<boolean> {
-    const { model, runner } = this.store;
+    const { follower } = this.store;
+    const note = ({ runs }: Tombstone) => this.#erased.push(...runs);
     return this.#turns.run(async () => {
       if (this.#stopped && !purging) return false;
-      for (const volume of await this.#readNew()) await this.#adopt(volume);
-      if (purging && !(await this.#removeUnusable())) return true;
-      const worn = this.#worn(purging);
-      // A writer that is overtaken goes on only if it must, and so leaves the work to the other server.
-      if (worn.length > 0) return (await this.#rewrite(worn)) || purging;
-      if (purging) return false;
-      const { volumeEvents, quietPositions } = this.sizes;
-      const choices = await runner.run(
-        model.shelving.choose(volumeEvents, quietPositions, this.#damagedThrough),
-      );
-      for (const choice of choices) {
-        const written = await this.#write(choice, []).catch((error) => {
-          if (error instanceof Damage) this.#damagedThrough = choice.families.at(-1)?.[0] as number;
-          throw error;
-        });
-        if (!written) return false;
+      this.#erased = [];
+      follower.on('erased', note);
+      try {
+        for (const volume of await this.#readNew()) await this.#adopt(volume);
+        if (purging && !(await this.#removeUnusable())) return true;
+        const worn = this.#worn(purging);
+        // A writer that is overtaken goes on only if it must, and so leaves the work to the other server.
+        if (worn.length > 0) return (await this.#rewrite(worn)) || purging;
+        return !purging && (await this.#writeNext());
+      } finally {
+        follower.off('erased', note);
       }
-      return choices.length > 0;
     });
+  }
+
+  async #writeNext(): Promise<boolean> {
+    const { model, runner } = this.store;
+    const { volumeEvents, quietPositions } = this.sizes;
+    const choices = await runner.run(
+      model.shelving.choose(volumeEvents, quietPositions, this.#damagedThrough),
+    );
+    for (const choice of choices) {
+      const written = await this.#write(choice, []).catch((error) => {
+        if (error instanceof Damage) this.#damagedThrough = choice.families.at(-1)?.positions[0] as number;
+        throw error;
+      });
+      if (!written) return false;
+    }
+    return choices.length > 0;
   }
 
   /** Lists the store's volumes, and reads those that are new here, the oldest first. */
@@ -160,7 +173,7 @@ export class Shelver {
   /** The volumes to write anew as one: the first that must be, or else a small one, with the small ones that fit beside it. */
   #worn(purging: boolean): Volume[] {
     const volumes = this.store.model.shelving.volumes
-      .filter((volume) => !this.#stuck.has(volume))
+      .filter((volume) => !this.#stuck.has(volume) || (volume.tainted && this.#listed.has(volume.id)))
       .sort((a, b) => a.first - b.first);
     const fill = ({ events, runs }: Volume) =>
       Math.max(events / this.sizes.volumeEvents, runs / MOST_FAMILIES);
@@ -195,31 +208,16 @@ export class Shelver {
   /** Returns false if another server has got in the way, or an erasure has. */
   async #write(choice: Choice, replaced: Volume[]): Promise<boolean> {
     const { model, follower, runner } = this.store;
-    const erased: number[] = [];
-    const note = ({ runs }: Tombstone) => erased.push(...runs);
-    follower.on('erased', note);
-    try {
-      const content =
-        choice.families.length > 0 && (await runner.run(model.shelving.write(choice, follower.clock.notes)));
-      if (content === null) return await this.#explainLoss(choice);
-      const { volume, blobs = [] } = content ? await encodeVolume(content) : {};
-      const isClean = () => !erased.some((origin) => volume && volume.rowAt(origin) >= 0);
-      const ids = replaced.map(({ id }) => id);
-      if (
-        !(await this.#commit(
-          blobs,
-          ids,
-          replaced.some(({ tainted }) => tainted),
-          isClean,
-        ))
-      )
-        return false;
-      if (volume) await this.#adopt(volume);
-      for (const each of replaced) if (each.events === 0) model.shelving.retire(each);
-      return true;
-    } finally {
-      follower.off('erased', note);
-    }
+    const content =
+      choice.families.length > 0 && (await runner.run(model.shelving.write(choice, follower.clock.notes)));
+    if (content === null) return this.#explainLoss(choice);
+    const { volume, blobs = [] } = content ? await encodeVolume(content) : {};
+    const isClean = () => !this.#erased.some((origin) => volume && volume.rowAt(origin) >= 0);
+    const [ids, wipes] = [replaced.map(({ id }) => id), replaced.some(({ tainted }) => tainted)];
+    if (!(await this.#commit(blobs, ids, wipes, isClean))) return false;
+    if (volume) await this.#adopt(volume);
+    for (const each of replaced) if (each.events === 0) model.shelving.retire(each);
+    return true;
   }
 
   /** An event has left the log. If no erasure says so, its record has been given up. */
@@ -227,11 +225,11 @@ export class Shelver {
     const { model, follower } = this.store;
     if (!this.#started) return false;
     await follower.catchUp();
-    for (const positions of families) {
+    for (const { positions } of families) {
       if (!positions.every((position) => model.erasing.holds(position))) return false;
       await pause();
     }
-    throw new Damage(`A record near position ${families[0]?.[0]}`);
+    throw new Damage(`A record near position ${families[0]?.positions[0]}`);
   }
 
   async #removeUnusable(): Promise<boolean> {

@@ -161,7 +161,6 @@ test.each(SEEDS)(
         if (random.chance(0.5)) return;
         for (const store of [reference, ...subjects]) await store.close();
         await start();
-        hasErased = false;
       },
       async ask() {
         for (const name of Object.keys(QUESTIONS)) {
@@ -222,8 +221,8 @@ test.each(SEEDS)(
             return comparable(lastOfEach(runs, ({ id }) => id));
           }),
         );
-        // As after a restart, the shelf does not know which runs an erasure has changed.
-        if (!hasErased) expect(ours, JSON.stringify(filter)).toEqual(theirs);
+        // After an erasure, all the rest of a family counts as changed.
+        expect(ours, JSON.stringify(filter))[hasErased ? 'toMatchObject' : 'toEqual'](theirs);
       },
       async watchSpans() {
         const { runId } = random.pick(sent);

@@ -7,26 +7,7 @@ import { query } from '../../support/clients.js';
 import { DURABLE_STORES } from '../../support/postgres.js';
 import { fixture } from '../../support/servers.js';
 import { inStore, storedText } from '../../support/stored-text.js';
-import { openStore, SMALL, serverWithStore, stopClock } from './support.js';
-
-/** Finished runs of four events, each of another user. */
-const runs = (count, from = 0) =>
-  Array.from({ length: count }, (_, at) => {
-    const n = from + at;
-    const event = (id, type, details) => ({
-      id: `${id} ${n}`,
-      type,
-      runId: `run ${n}.`,
-      threadId: `thread ${n}.`,
-      details,
-    });
-    return [
-      { ...event('start', 'agent_start', {}), metadata: { user: `user ${n}.` } },
-      event('request', 'model_request', { model: 'large' }),
-      event('response', 'model_response', { model: 'large', input_tokens: 1000, output_tokens: 0 }),
-      event('end', 'agent_end', { success: n % 5 > 0, error: `Failure of ${'abcdefghij'[n % 10]}-${n % 2}` }),
-    ];
-  }).flat();
+import { openStore, runs, SMALL, serverWithStore, stopClock } from './support.js';
 
 const pricesAt = (dollars) => Object.assign(() => dollars, { id: `${dollars}` });
 const statsOf = (store) => store.run(store.model.runs.stats({}));

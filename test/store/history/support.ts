@@ -72,3 +72,22 @@ export function families(random, count) {
   const late = events.map((event, at) => ({ event, due: at + random.below(random.chance(0.02) ? 600 : 40) }));
   return late.sort((a, b) => a.due - b.due).map(({ event }) => event);
 }
+
+/** Finished runs of four events, each of another user. */
+export const runs = (count, from = 0) =>
+  Array.from({ length: count }, (_, at) => {
+    const n = from + at;
+    const event = (id, type, details) => ({
+      id: `${id} ${n}`,
+      type,
+      runId: `run ${n}.`,
+      threadId: `thread ${n}.`,
+      details,
+    });
+    return [
+      { ...event('start', 'agent_start', {}), metadata: { user: `user ${n}.` } },
+      event('request', 'model_request', { model: 'large' }),
+      event('response', 'model_response', { model: 'large', input_tokens: 1000, output_tokens: 0 }),
+      event('end', 'agent_end', { success: n % 5 > 0, error: `Failure of ${'abcdefghij'[n % 10]}-${n % 2}` }),
+    ];
+  }).flat();

@@ -1,0 +1,123 @@
+import { expect, test } from 'vitest';
+import { Wait } from '../../../src/event-system/index.js';
+import { compileFilter } from '../../../src/events/filter.js';
+import { openLog } from '../../../src/log/open-log.js';
+import { encodeTombstone } from '../../../src/store/entry-codec.js';
+import { readSheet } from '../../../src/store/history/volume-blobs.js';
+import { openStore, runs, SMALL } from './support.js';
+
+const DELEGATE = [
+  { type: 'agent_start', runId: 'delegate', parentEventId: 'start 0' },
+  { type: 'agent_end', runId: 'delegate', details: { success: true } },
+];
+
+/** A log that several stores can open. Each hears of the others' commits only when it catches up. */
+async function shelvedLog(events) {
+  const log = Object.assign(await openLog('memory'), { close: async () => {} });
+  const store = await openStore('', SMALL, log);
+  await store.publish(events);
+  await store.shelver.shelve();
+  await store.seal();
+  return { log, store };
+}
+
+async function drain(store, watch) {
+  const items = [];
+  while (watch.pending) items.push(...(await store.run(watch.read())));
+  return items;
+}
+
+async function isInVolumes(log, text) {
+  const sheets = await Promise.all((await log.listBlobs('spine')).map((id) => readSheet(log, id, 'runs')));
+  return sheets.some((sheet) => sheet.includes(text));
+}
+
+async function damageFirstRecord(log, store) {
+  const [{ headers }] = store.history.catalog.live[0].records;
+  await log.append(async () => ({ entries: [], blobs: { put: [], remove: [headers] } }));
+}
+
+test('a server that reads a late event for a run which is then erased keeps nothing of it', async () => {
+  const { log, store } = await shelvedLog(runs(31));
+  const slow = await openStore('', SMALL, log);
+  const erasures = slow.model.runs.watchErasures(() => {});
+  await slow.run(slow.model.runs.get('run 3.'));
+  await store.publish([{ type: 'note', runId: 'run 3.' }]);
+  const readHeaders = slow.history.readHeaders.bind(slow.history);
+  slow.history.readHeaders = (positions) => store.deleteRun('run 3.').then(() => readHeaders(positions));
+  await slow.follower.catchUp();
+  await slow.follower.catchUp();
+  expect([await slow.run(slow.model.runs.get('run 3.')), await drain(slow, erasures)]).toEqual([
+    null,
+    ['run 3.'],
+  ]);
+});
+
+test('a server that is behind tells of each erased run of a family, or says that it cannot', async () => {
+  const { log, store } = await shelvedLog([...runs(1), ...DELEGATE, ...runs(30, 1)]);
+  const [warm, cold] = [await openStore('', SMALL, log), await openStore('', SMALL, log)];
+  const watches = [warm, cold].map(({ model }) => model.runs.watchErasures(() => {}));
+  await warm.run(warm.model.runs.get('run 0.'));
+  for (const id of ['delegate', 'run 0.']) await store.deleteRun(id);
+  for (const { follower } of [warm, cold]) await follower.catchUp();
+  expect(await drain(warm, watches[0])).toEqual(['delegate', 'run 0.']);
+  await expect(drain(cold, watches[1])).rejects.toMatchObject({ code: 'CURSOR_EXPIRED' });
+});
+
+test('a volume that damage keeps from being merged still loses its erased runs', async () => {
+  const { log, store: first } = await shelvedLog(runs(31));
+  await damageFirstRecord(log, first);
+  const store = await openStore('', { ...SMALL, volumeEvents: 200 }, log);
+  await store.shelver.shelve();
+  expect(await isInVolumes(log, 'user 25.')).toBe(true);
+  expect([await store.deleteRun('run 25.'), await isInVolumes(log, 'user 25.')]).toEqual([4, false]);
+});
+
+test('an erasure or a late event that needs a damaged record is refused, and the store goes on', async () => {
+  const { log, store: first } = await shelvedLog([...runs(1), ...DELEGATE, ...runs(30, 1)]);
+  await damageFirstRecord(log, first);
+  const store = await openStore('', SMALL, log);
+  await expect(store.deleteRun('delegate')).rejects.toThrow('is damaged');
+  const outcomes = await store.publish([{ type: 'note', runId: 'run 0.' }, { type: 'note' }]);
+  expect(outcomes.map(({ status }) => status)).toEqual(['REJECTED', 'STORED']);
+  expect((await openStore('', SMALL, log)).model.head).toBe(store.model.head);
+});
+
+test('a run that is erased after it was chosen gets into no volume', async () => {
+  const log = await openLog('memory');
+  const store = await openStore('', SMALL, log);
+  await store.publish(runs(16));
+  const { shelving } = store.model;
+  const choose = shelving.choose.bind(shelving);
+  const header = encodeTombstone({ runs: [1], runlessThrough: 0, expiredThrough: 0 });
+  shelving.choose = function* (...given) {
+    const chosen = yield* choose(...given);
+    yield new Wait(() => store.writer.change(async () => ({ entries: [{ header, body: 'null' }] })));
+    return chosen;
+  };
+  await store.shelver.shelve();
+  expect(await log.listBlobs('spine')).toEqual([]);
+});
+
+test('a subscriber that resumes hears of a shelved run that has lost its delegate', async () => {
+  const { store } = await shelvedLog([...runs(1), ...DELEGATE, ...runs(1, 1)]);
+  const cursor = store.model.head;
+  await store.deleteRun('delegate');
+  await store.publish(runs(20, 2));
+  await store.shelver.shelve();
+  expect(store.model.shelving.volumes[0].first).toBe(1);
+  expect(
+    await drain(
+      store,
+      store.model.runs.watch({ id: 'run 0.' }, cursor, () => {}),
+    ),
+  ).toMatchObject([{ id: 'run 0.' }]);
+});
+
+test('a cursor that a scoped token got passes over nothing on the shelf', async () => {
+  const { store } = await shelvedLog(runs(31));
+  const all = { filter: compileFilter(null), order: 'RECEIVED', head: store.model.head };
+  expect(await store.run(store.model.events.find(all, { from: { time: 3, position: 9 } }, 256))).toHaveLength(
+    115,
+  );
+});
