@@ -14,10 +14,12 @@ async function build(path, runs, values) {
     const events = Array.from({ length: BATCH_RUNS }, (_, index) => labelledRun(done + index, values)).flat();
     for (const { status, reason } of await store.publish(events)) assert.equal(status, 'STORED', reason);
   }
+  await store.shelver.shelve();
   await store.run(store.model.updateSpans());
   assert(!store.model.hasStaleSpans, 'A run was left unindexed.');
   const { user, system } = process.cpuUsage(started);
   const bytes = (await liveBytes()) - before - store.bodies.cache.bytes;
+  await store.seal();
   await store.close();
   return { microseconds: (user + system) / runs, bytes: bytes / runs };
 }

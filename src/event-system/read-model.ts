@@ -72,13 +72,13 @@ export class ReadModel implements Reader {
   /** How much is stored, how many of those events are in memory, and the size of their bodies. `indexBytes` is an estimate of the memory in use. */
   get size(): { events: number; runs: number; openEvents: number; indexBytes: number; bodyBytes: number } {
     const { shelf, away } = this.#parts;
-    const { indexes, runs, bodyBytes, bytes } = this.#tables;
+    const { indexes, runs, bodyBytes, memory } = this.#tables;
     const openEvents = indexes.all.size - away.events;
     return {
       events: openEvents + shelf.events,
       runs: runs.size - Number(runs.has(null)) - away.runs + shelf.runs,
       openEvents,
-      indexBytes: bytes + shelf.bytes,
+      indexBytes: memory.bytes + shelf.bytes,
       bodyBytes,
     };
   }

@@ -6,6 +6,7 @@ import { ErasedRuns } from './erased-runs.js';
 import { EventTable } from './event-table.js';
 import type { EventRecord, Header } from './header.js';
 import { Indexes } from './indexes.js';
+import { MemoryEstimate } from './memory-estimate.js';
 import { Run } from './run.js';
 import { addOwnLabels, labelBytes, noteLabelsSince } from './runs/labels.js';
 import { RecentRuns } from './runs/recent-runs.js';
@@ -15,18 +16,6 @@ import { noteChild } from './spans/span-sources.js';
 import { SpanTable } from './spans/span-table.js';
 import { SpanUpdater } from './spans/span-updater.js';
 import { forgetCall, noteCall, noteResult } from './tool-names.js';
-
-// Measured costs in bytes, rounded up: `npm run bench -- scale` compares the estimate with the truth.
-const EVENT_BYTES = 180;
-const SPAN_BYTES = 110;
-// The rest lie on the heap, where running out aborts the process, so they include room for a map that is growing.
-const RUN_BYTES = 1200;
-const NAME_BYTES = 600;
-/** What waits for a span's end: entries in its run's pass, and among its run's unanswered calls. */
-const OPEN_SPAN_BYTES = 400;
-/** A pass remembers each call id, and each failure in all the spans around it. */
-const CALL_BYTES = 120;
-const FAILURE_BYTES = 350;
 
 /** What is kept in memory of some runs: headers, indexes, runs and spans. It holds no bodies. */
 export class Tables {
@@ -38,6 +27,7 @@ export class Tables {
   readonly runIndex = new RunIndex(this);
   readonly recentRuns = new RecentRuns();
   readonly erased = new ErasedRuns(this);
+  readonly memory = new MemoryEstimate(this);
   /** The last position applied. */
   head = 0;
   /** Counts erasures, after which row numbers may mean other events. */
@@ -47,11 +37,6 @@ export class Tables {
   /** Told of every run that changes, and whom that concerns; see run-change.ts. */
   onRunChange: ((run: Run, concerns: number) => void) | undefined;
   readonly #runByRoot = new ValueColumn<Run>();
-  /** Of the runs' ids and labels. */
-  #textBytes = 0;
-  /** Passes are made only when spans are read, so room is set aside for them as events arrive. */
-  #passBytes = 0;
-
   /** Whether the events being added are returning from the shelf. */
   #restoring = false;
 
@@ -62,24 +47,6 @@ export class Tables {
   ) {
     this.indexes = new Indexes(this.events, isSmall);
     this.updater = new SpanUpdater(this.events, this.spans, prices);
-  }
-
-  /** An estimate of the memory in use, buffers included. Room that erasing frees is used again. */
-  get bytes(): number {
-    const { ids, names } = this.events;
-    return (
-      ids.count * EVENT_BYTES +
-      ids.textBytes +
-      this.spans.rows.count * SPAN_BYTES +
-      this.#passBytes +
-      this.runs.size * RUN_BYTES +
-      this.runIndex.labelBytes +
-      names.count * NAME_BYTES +
-      names.characters * 2 +
-      this.#textBytes +
-      this.events.usage.bytes +
-      this.spans.usageBytes
-    );
   }
 
   runOf(row: number): Run {
@@ -144,7 +111,7 @@ export class Tables {
     if (role?.family === 'TOOL') (role.starts ? noteCall : noteResult)(events, run, row);
     run.hasTools ||= role?.family === 'TOOL';
     if (role?.starts) this.#addSpan(run, row);
-    this.#countPassBytes(run, row, role?.starts, 1);
+    this.memory.count(run, row, role?.starts, 1);
     this.indexes.add(row);
     run.add(row, events);
     run.clockZero ??= header.clockZero;
@@ -231,7 +198,7 @@ export class Tables {
       if (this.runOf(child) !== run) this.#changed(this.runOf(child), child, EVERYONE);
     }
     this.bodyBytes -= events.bodyBytes.get(row);
-    this.#countPassBytes(run, row, spanRole(events.typeOf(row))?.starts, -1);
+    this.memory.count(run, row, spanRole(events.typeOf(row))?.starts, -1);
     forgetCall(events, run, row);
     this.indexes.remove(row);
     run.remove(row, events);
@@ -242,18 +209,8 @@ export class Tables {
   /** Call it once an erased run has no rows left. */
   freeRun(run: Run): void {
     this.#runByRoot.set(run.root, undefined);
-    this.#textBytes -= (run.id?.length ?? 0) * 2 + labelBytes(run);
+    this.memory.textBytes -= (run.id?.length ?? 0) * 2 + labelBytes(run);
     this.spans.free(run.root);
-  }
-
-  /** @param starts Undefined for an event that neither starts nor ends a span. */
-  #countPassBytes(run: Run, row: number, starts: boolean | undefined, sign: 1 | -1): void {
-    if (this.events.is(row, FAILURE)) this.#passBytes += sign * FAILURE_BYTES;
-    if (starts === undefined) return;
-    if (this.events.call.get(row)) this.#passBytes += sign * CALL_BYTES;
-    const open = Math.max(0, run.startsOverEnds);
-    run.startsOverEnds += starts ? sign : -sign;
-    this.#passBytes += (Math.max(0, run.startsOverEnds) - open) * OPEN_SPAN_BYTES;
   }
 
   #openRun(id: string | null, origin: number): Run {
@@ -262,7 +219,7 @@ export class Tables {
     if (this.#restoring) run.moves = [0];
     this.runs.set(run.id, run);
     this.#runByRoot.set(run.root, run);
-    this.#textBytes += (id?.length ?? 0) * 2;
+    this.memory.textBytes += (id?.length ?? 0) * 2;
     return run;
   }
 
@@ -280,7 +237,7 @@ export class Tables {
     const changed = addOwnLabels(run, row, labels, this.events);
     if (run.ownLabels === own) return;
     noteLabelsSince(run, own, this.events.position.get(run.byPosition.first), this.head);
-    this.#textBytes += labelBytes(run) - labelBytes({ ownLabels: own, formerLabels: former });
+    this.memory.textBytes += labelBytes(run) - labelBytes({ ownLabels: own, formerLabels: former });
     if (changed) this.#announce(run, DELEGATES);
   }
 

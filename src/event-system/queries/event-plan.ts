@@ -68,7 +68,7 @@ export function headerMatcher(
   return (row) => {
     if (matchesType) {
       const type = events.type.get(row);
-      verdicts[type] ??= matchesType(events.names.text(type) as string);
+      verdicts[type] ??= type !== 0 && matchesType(events.names.text(type) as string);
       if (!verdicts[type]) return false;
     }
     return (

@@ -49,7 +49,7 @@ export class Loader {
       this.#slots.run(async () => {
         const headers = await this.archive.run(this.headers(volume.positionsOf(index)));
         const tables = await this.archive.run(tablesOf(headers, this.prices));
-        return { value: new Part(tables), bytes: TABLES_BYTES + tables.bytes };
+        return { value: new Part(tables), bytes: TABLES_BYTES + tables.memory.bytes };
       }),
     );
   }

@@ -101,9 +101,9 @@ export class RunWatch implements Watch<RunView> {
 
   /** A run does not change on the shelf, so the subscriber is showing it if it matched there, and has been read since. */
   readonly #noteReturn = (run: Run, was: ListedRun): void => {
-    const isPending = () => [...this.#changed, ...this.#reading].some(({ origin }) => origin === run.origin);
-    if (this.#matcher.matchesIndex(was) && !isPending()) this.#shown.set(run, 'by bodies');
-    else if (!this.pending) this.#shown.set(run, false);
+    const isIt = ({ origin }: Handle) => origin === run.origin;
+    if (this.pending && (!this.#begun || [...this.#changed, ...this.#reading].some(isIt))) return;
+    this.#shown.set(run, this.#matcher.matchesIndex(was) && 'by bodies');
   };
 
   /** Notes the running runs that have passed the filter's duration in a stretch of time. */

@@ -2,14 +2,12 @@ import type { PositionSet } from '../../core/position-set.js';
 import { pause } from '../../core/scheduler.js';
 import { Turns } from '../../core/turns.js';
 import { type Choice, MOST_FAMILIES, type Volume } from '../../event-system/index.js';
-import type { Blob } from '../../log/log.js';
 import type { Tombstone } from '../entry-codec.js';
 import type { Store } from '../store.js';
 import { Damage } from './damage.js';
 import type { Sizes } from './sizes.js';
-import { blobsOfVolume, encodeVolume, readVolumes } from './volume-blobs.js';
-
-const READ_VOLUMES = 16;
+import { StoredVolumes } from './stored-volumes.js';
+import { encodeVolume } from './volume-blobs.js';
 
 type Stores = Pick<Store, 'history' | 'model' | 'follower' | 'runner' | 'limits'>;
 
@@ -21,9 +19,7 @@ type Stores = Pick<Store, 'history' | 'model' | 'follower' | 'runner' | 'limits'
  * adopt the result before their own next step.
  */
 export class Shelver {
-  /** The ids of the store's volumes when they were last listed, and those among them that cannot be used. */
-  #listed = new Set<number>();
-  readonly #unusable = new Set<number>();
+  readonly #stored: StoredVolumes;
   /** Volumes that had other prices at the start. Later ones are left, or two servers would rewrite each other's for ever. */
   readonly #repriced = new WeakSet<Volume>();
   /** Volumes that damage keeps from being written anew, and the position up to which it keeps runs in memory. */
@@ -43,17 +39,19 @@ export class Shelver {
     private readonly store: Stores,
     private readonly sizes: Sizes,
     private readonly prices = '',
-  ) {}
+  ) {
+    this.#stored = new StoredVolumes(store.history);
+  }
 
   /** Reads the volumes' spines, calls `readLog` with the positions that they hold, and waits for it. */
   async start(readLog: (shelved: PositionSet) => Promise<void>): Promise<void> {
     const { model, follower, runner } = this.store;
-    const volumes = await this.#readNew();
+    const volumes = await this.#stored.readNew(model.shelving.volumes);
     for (const volume of volumes) {
       follower.clock.addNotes(volume.summary.clock);
       if (volume.summary.prices !== this.prices) this.#repriced.add(volume);
     }
-    await this.#removeUnusable();
+    await this.#stored.removeUnusable();
     await readLog(await runner.run(model.shelving.start(volumes)));
     this.#started = true;
   }
@@ -92,15 +90,15 @@ export class Shelver {
 
   /** Returns whether to go on. */
   #step(purging: boolean): Promise<boolean> {
-    const { follower } = this.store;
+    const { model, follower } = this.store;
     const note = ({ runs }: Tombstone) => this.#erased.push(...runs);
     return this.#turns.run(async () => {
       if (this.#stopped && !purging) return false;
       this.#erased = [];
       follower.on('erased', note);
       try {
-        for (const volume of await this.#readNew()) await this.#adopt(volume);
-        if (purging && !(await this.#removeUnusable())) return true;
+        for (const volume of await this.#stored.readNew(model.shelving.volumes)) await this.#adopt(volume);
+        if (purging && !(await this.#stored.removeUnusable())) return true;
         const worn = this.#worn(purging);
         // A writer that is overtaken goes on only if it must, and so leaves the work to the other server.
         if (worn.length > 0) return (await this.#rewrite(worn)) || purging;
@@ -127,34 +125,6 @@ export class Shelver {
     return choices.length > 0;
   }
 
-  /** Lists the store's volumes, and reads those that are new here, the oldest first. */
-  async #readNew(): Promise<Volume[]> {
-    const { history, model } = this.store;
-    const known = new Set([...model.shelving.volumes.map(({ id }) => id), ...this.#unusable]);
-    const read: Volume[] = [];
-    const failed: number[] = [];
-    for (let more = true; more; ) {
-      this.#listed = new Set(await history.backEnd.listBlobs('spine'));
-      const ids = [...this.#listed].filter((id) => !known.has(id));
-      const before = failed.length;
-      for (let from = 0; from < ids.length; from += READ_VOLUMES, await pause()) {
-        const some = ids.slice(from, from + READ_VOLUMES);
-        for (const [at, volume] of (await readVolumes(history.backEnd, some)).entries()) {
-          known.add(some[at] as number);
-          if (volume) read.push(volume);
-          else failed.push(some[at] as number);
-        }
-      }
-      // One that cannot be read may only have been replaced.
-      more = failed.length > before;
-    }
-    for (const id of [...failed, ...this.#unusable]) {
-      if (this.#listed.has(id)) this.#unusable.add(id);
-      else this.#unusable.delete(id);
-    }
-    return read.sort((a, b) => a.summary.asOf - b.summary.asOf);
-  }
-
   async #adopt(volume: Volume): Promise<void> {
     const { model, follower, runner } = this.store;
     if (this.#started) await follower.catchUp(volume.summary.asOf);
@@ -167,19 +137,19 @@ export class Shelver {
       await runner.run(model.shelving.release(epoch));
     });
     for (const each of model.shelving.volumes)
-      if (each.events === 0 && !this.#listed.has(each.id)) model.shelving.retire(each);
+      if (each.events === 0 && !this.#stored.has(each)) model.shelving.retire(each);
   }
 
   /** The volumes to write anew as one: the first that must be, or else a small one, with the small ones that fit beside it. */
   #worn(purging: boolean): Volume[] {
     const volumes = this.store.model.shelving.volumes
-      .filter((volume) => !this.#stuck.has(volume) || (volume.tainted && this.#listed.has(volume.id)))
+      .filter((volume) => !this.#stuck.has(volume) || (volume.tainted && this.#stored.has(volume)))
       .sort((a, b) => a.first - b.first);
     const fill = ({ events, runs }: Volume) =>
       Math.max(events / this.sizes.volumeEvents, runs / MOST_FAMILIES);
     const isDue = (volume: Volume) =>
       volume.tainted ||
-      (!purging && (volume.events === 0 || !this.#listed.has(volume.id) || this.#repriced.has(volume)));
+      (!purging && (volume.events === 0 || !this.#stored.has(volume) || this.#repriced.has(volume)));
     const due = volumes.find(isDue);
     if (purging) return due ? [due] : [];
     const worn = due ? [due] : [];
@@ -199,7 +169,7 @@ export class Shelver {
       if (!(error instanceof Damage)) throw error;
       // Erased text must go all the same. What else it held is then read from the log, as far as that can be.
       const tainted = volumes.filter((volume) => volume.tainted).map(({ id }) => id);
-      if (!(await this.#commit([], tainted, true))) return false;
+      if (!(await this.#stored.change({ remove: tainted, wipes: true }))) return false;
       for (const volume of volumes) this.#stuck.add(volume);
       return true;
     }
@@ -211,10 +181,17 @@ export class Shelver {
     const content =
       choice.families.length > 0 && (await runner.run(model.shelving.write(choice, follower.clock.notes)));
     if (content === null) return this.#explainLoss(choice);
-    const { volume, blobs = [] } = content ? await encodeVolume(content) : {};
-    const isClean = () => !this.#erased.some((origin) => volume && volume.rowAt(origin) >= 0);
-    const [ids, wipes] = [replaced.map(({ id }) => id), replaced.some(({ tainted }) => tainted)];
-    if (!(await this.#commit(blobs, ids, wipes, isClean))) return false;
+    const { volume, blobs } = content ? await encodeVolume(content) : {};
+    const committed = await this.#stored.change({
+      put: blobs,
+      remove: replaced.map(({ id }) => id),
+      wipes: replaced.some(({ tainted }) => tainted),
+      mayCommit: async (head) => {
+        if (this.#started) await follower.catchUp(head);
+        return !this.#erased.some((origin) => volume && volume.rowAt(origin) >= 0);
+      },
+    });
+    if (!committed) return false;
     if (volume) await this.#adopt(volume);
     for (const each of replaced) if (each.events === 0) model.shelving.retire(each);
     return true;
@@ -230,33 +207,5 @@ export class Shelver {
       await pause();
     }
     throw new Damage(`A record near position ${families[0]?.positions[0]}`);
-  }
-
-  async #removeUnusable(): Promise<boolean> {
-    return this.#unusable.size === 0 || (await this.#commit([], [...this.#unusable], true));
-  }
-
-  /** @param wipes Whether what it removes may hold erased text. */
-  async #commit(put: Blob[], removed: number[], wipes: boolean, isClean = () => true): Promise<boolean> {
-    const { history, follower } = this.store;
-    const { backEnd } = history;
-    let committed = false;
-    await history.catalog.exclusively(() =>
-      backEnd.append(async (head) => {
-        if (this.#started) await follower.catchUp(head);
-        const ids = await backEnd.listBlobs('spine');
-        committed = isClean() && ids.length === this.#listed.size && ids.every((id) => this.#listed.has(id));
-        if (!committed) return { entries: [] };
-        return {
-          entries: [],
-          blobs: { put, remove: removed.flatMap(blobsOfVolume) },
-          ...(wipes && { erase: [] }),
-        };
-      }),
-    );
-    if (!committed) return false;
-    for (const id of removed) this.#listed.delete(id);
-    if (put[0]) this.#listed.add(put[0].id);
-    return true;
   }
 }

@@ -1,0 +1,83 @@
+import { pause } from '../../core/scheduler.js';
+import type { Volume } from '../../event-system/index.js';
+import type { Blob } from '../../log/log.js';
+import type { History } from './history.js';
+import { blobsOfVolume, readVolumes } from './volume-blobs.js';
+
+const READ_VOLUMES = 16;
+
+export interface VolumeChange {
+  /** A new volume's blobs, its spine first. */
+  put?: readonly Blob[] | undefined;
+  remove: readonly number[];
+  /** Whether what is removed may hold erased text. */
+  wipes: boolean;
+  /** Asked under the write lock. */
+  mayCommit?(head: number): Promise<boolean>;
+}
+
+/** The volumes of a store, as last listed. A change is committed only if the store still has just those. */
+export class StoredVolumes {
+  #listed = new Set<number>();
+  /** Damaged, or of another version. */
+  readonly #unusable = new Set<number>();
+
+  constructor(private readonly history: History) {}
+
+  has({ id }: Volume): boolean {
+    return this.#listed.has(id);
+  }
+
+  /** Lists the volumes anew, and reads those that are not known yet, the oldest first. */
+  async readNew(known: readonly Volume[]): Promise<Volume[]> {
+    const { backEnd } = this.history;
+    const tried = new Set([...known.map(({ id }) => id), ...this.#unusable]);
+    const read: Volume[] = [];
+    // One that cannot be read may only have been replaced, so the list is then read again.
+    for (let failed = true; failed; ) {
+      failed = false;
+      this.#listed = new Set(await backEnd.listBlobs('spine'));
+      const ids = [...this.#listed].filter((id) => !tried.has(id));
+      for (let from = 0; from < ids.length; from += READ_VOLUMES, await pause()) {
+        const some = ids.slice(from, from + READ_VOLUMES);
+        const volumes = await readVolumes(backEnd, some);
+        for (const [at, id] of some.entries()) {
+          tried.add(id);
+          if (!volumes[at]) this.#unusable.add(id);
+        }
+        read.push(...volumes.filter((volume) => volume !== null));
+        failed ||= volumes.includes(null);
+      }
+    }
+    for (const id of this.#unusable) if (!this.#listed.has(id)) this.#unusable.delete(id);
+    return read.sort((a, b) => a.summary.asOf - b.summary.asOf);
+  }
+
+  /** Returns whether it was committed. */
+  async change({ put = [], remove, wipes, mayCommit }: VolumeChange): Promise<boolean> {
+    const { backEnd, catalog } = this.history;
+    let committed = false;
+    await catalog.exclusively(() =>
+      backEnd.append(async (head) => {
+        const ids = await backEnd.listBlobs('spine');
+        committed = ids.length === this.#listed.size && ids.every((id) => this.#listed.has(id));
+        committed &&= (await mayCommit?.(head)) ?? true;
+        if (!committed) return { entries: [] };
+        return {
+          entries: [],
+          blobs: { put, remove: remove.flatMap(blobsOfVolume) },
+          ...(wipes && { erase: [] }),
+        };
+      }),
+    );
+    if (!committed) return false;
+    for (const id of remove) this.#listed.delete(id);
+    if (put[0]) this.#listed.add(put[0].id);
+    return true;
+  }
+
+  /** Returns false if another server has changed the volumes first. */
+  async removeUnusable(): Promise<boolean> {
+    return this.#unusable.size === 0 || (await this.change({ remove: [...this.#unusable], wipes: true }));
+  }
+}
