@@ -24,3 +24,11 @@ export interface Header extends EventRecord, Facts {
   /** When its run's monotonic clock read zero, if its timestamp was a reading of that clock. */
   clockZero: number | null;
 }
+
+/** Without its facts, which a scoped view must never be given. */
+export function recordOf(header: EventRecord, body?: Body): EventRecord {
+  const { id, type, timestamp, agentName, runId, threadId, parentEventId, position, receivedAt, bodyBytes } =
+    header;
+  // biome-ignore format: a line for each field would say no more
+  return { id, type, timestamp, agentName, runId, threadId, parentEventId, position, receivedAt, bodyBytes, body };
+}

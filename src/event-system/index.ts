@@ -1,7 +1,7 @@
 // The only file that other folders import. Nothing here names a row, or anything else of how the index is laid out.
 export type { Key } from './columns/order.js';
 export { type EventQuery, EventSystem, type EventSystemOptions } from './event-system.js';
-export type { BodyRef, EventRecord, Header } from './header.js';
+export { type BodyRef, type EventRecord, type Header, recordOf } from './header.js';
 export type { Chain } from './queries/chains.js';
 export type { Distribution } from './queries/distribution.js';
 export type { ErrorPattern } from './queries/error-patterns.js';

@@ -1,4 +1,4 @@
-import { type EventRecord, type Grant, ScopedView, type Task } from '../event-system/index.js';
+import { type EventRecord, type Grant, recordOf, ScopedView, type Task } from '../event-system/index.js';
 import { decodeBody } from '../store/entry-codec.js';
 import type { Store } from '../store/store.js';
 import type { Route } from './route.js';
@@ -48,13 +48,10 @@ export class AtHand {
       // Counted back from the head, which an erasure moves too, so nothing is found that may have been erased.
       const event = events[events.length - 1 - (head - position)];
       if (event?.position !== position) return null;
-      const { id, type, timestamp, agentName, runId, threadId, parentEventId, receivedAt, bodyBytes } = event;
-      bytes += bodyBytes;
+      bytes += event.bodyBytes;
       const text = withBodies && bytes <= BODY_BYTES ? this.store.bodies.cache.get(position) : undefined;
       if (withBodies && !text) return null;
-      const body = text ? decodeBody(text) : undefined;
-      // biome-ignore format: a line for each field would say no more
-      found.push({ id, type, timestamp, agentName, runId, threadId, parentEventId, position, receivedAt, bodyBytes, body });
+      found.push(recordOf(event, text ? decodeBody(text) : undefined));
     }
     return found;
   }

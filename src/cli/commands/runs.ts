@@ -17,8 +17,11 @@ import { printable } from '../render/terminal.js';
 import { type FilterFlags, filterOf, withFilterOptions } from '../runs/filter-flags.js';
 import { runNews } from '../runs/run-news.js';
 
+/** A line shows a run's cost with its delegates', so that is what it ranks by. */
+const ORDERS = { newest: 'NEWEST', slowest: 'SLOWEST', costliest: 'COSTLIEST_IN_TOTAL' } as const;
+
 interface Flags extends RemoteFlags, FilterFlags {
-  order: string;
+  order: keyof typeof ORDERS;
   limit: number;
   follow?: boolean;
   json?: boolean;
@@ -44,7 +47,7 @@ function jsonLine({ parentRun, ...run }: ListedRunFragment): string {
 async function runs({ url, token, order, limit, follow, json, ...flags }: Flags): Promise<void> {
   const filter = filterOf(flags);
   const client = followingClient({ url, token });
-  const pages = pagesOf(client, filter, order.toUpperCase() as Ranking, limit);
+  const pages = pagesOf(client, filter, ORDERS[order], limit);
   const write = lineWriter();
   const show = (run: ListedRunFragment) => write(json ? jsonLine(run) : runLine(run));
   try {
@@ -81,9 +84,7 @@ export function runsCommand(): Command {
   return withFilterOptions(withRemoteOptions(new Command('runs')))
     .description('List runs, or follow them through any outage')
     .addOption(
-      new Option('--order <order>', 'which come first')
-        .choices(['newest', 'slowest', 'costliest'])
-        .default('newest'),
+      new Option('--order <order>', 'which come first').choices(Object.keys(ORDERS)).default('newest'),
     )
     .option('-n, --limit <count>', 'list this many', count, 20)
     .option('-f, --follow', 'then write a line whenever a run comes to match, or changes its status')

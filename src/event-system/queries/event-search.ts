@@ -1,5 +1,5 @@
 import type { Key } from '../columns/order.js';
-import type { EventRecord } from '../header.js';
+import { type EventRecord, recordOf } from '../header.js';
 import type { Part } from '../part.js';
 import type { Parts } from '../parts.js';
 import { threadKey, toolKey } from '../shelf/keys.js';
@@ -58,21 +58,7 @@ function mayHave(sifted: Sifted | undefined, volume: Volume): Task<boolean> {
 export function* shelvedAt(parts: Parts, positions: readonly number[]): Task<Map<number, EventRecord>> {
   const records = new Map<number, EventRecord>();
   for (const header of yield* parts.loader.headers(positions)) {
-    const {
-      id,
-      type,
-      timestamp,
-      agentName,
-      runId,
-      threadId,
-      parentEventId,
-      position,
-      receivedAt,
-      bodyBytes,
-    } = header;
-    if (!parts.holds(position)) continue;
-    // biome-ignore format: a line for each field would say no more
-    records.set(position, { id, type, timestamp, agentName, runId, threadId, parentEventId, position, receivedAt, bodyBytes, body: undefined });
+    if (parts.holds(header.position)) records.set(header.position, recordOf(header));
     if (records.size % SLICE_EVENTS === 0) yield;
   }
   return records;
