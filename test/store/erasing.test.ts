@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, test } from 'vitest';
@@ -119,9 +120,9 @@ test.each(['deleteRun', 'retention'])('%s frees disk and memory', async (way) =>
   const store = join(tempDir(), 'events.db');
   const filling = await startServer({ store });
   const empty = await metric(filling.url, 'eventail_index_bytes');
-  const details = { text: 'x'.repeat(1000) };
+  const details = () => ({ text: randomBytes(1000).toString('base64') });
   await filling.publish(
-    Array.from({ length: 8000 }, (_, at) => note(`${at}`, { runId: `${at % 4}`, details })),
+    Array.from({ length: 8000 }, (_, at) => note(`${at}`, { runId: `${at % 4}`, details: details() })),
   );
   expect(await metric(filling.url, 'eventail_index_bytes')).toBeGreaterThan(empty + 1_000_000);
   await filling.close();

@@ -1,7 +1,13 @@
 import { expect, test } from 'vitest';
 import { caseless } from '../../../src/events/filter.js';
 import { BodyPack, BodyPacker } from '../../../src/store/history/body-pack.js';
-import { filterOf, gramsOf, hasGrams } from '../../../src/store/history/text-filter.js';
+import {
+  filterOf,
+  gramsOf,
+  hasGrams,
+  mayHaveText,
+  storedForm,
+} from '../../../src/store/history/text-filter.js';
 import { seeded } from '../../support/random.js';
 
 const finish = (steps) => {
@@ -56,15 +62,21 @@ test('a filter never rules out a text that a body has, in any case and across an
   const random = seeded(5);
   for (let round = 0; round < 40; round++) {
     const texts = repetitiveTexts(random, 12).concat(round ? [] : `${'é漢🦊'.repeat(9000)}end`);
-    const filter = finish(filterOf(pack(texts.map((text) => JSON.stringify([{ text }])))));
-    const missed = texts
-      .map(caseless)
-      .flatMap((text) =>
-        Array.from({ length: text.length }, (_, at) => text.slice(at, at + 5)).filter(
-          (needle) => !hasGrams(filter, gramsOf(needle)),
-        ),
-      );
-    expect(missed).toEqual([]);
+    const record = pack(texts.map((text) => JSON.stringify([{ text }])));
+    const filter = finish(filterOf(record));
+    const needles = (length, step) =>
+      texts
+        .map(caseless)
+        .flatMap((text) =>
+          Array.from({ length: Math.ceil(text.length / step) }, (_, at) => text.substr(at * step, length)),
+        )
+        .map(storedForm)
+        .filter((needle) => needle !== null);
+    expect(needles(5, 1).filter((needle) => !hasGrams(filter, gramsOf(needle)))).toEqual([]);
+    expect(needles(90, round ? 53 : 997).filter((needle) => !finish(mayHaveText(record, needle)))).toEqual(
+      [],
+    );
     expect(hasGrams(filter, gramsOf('a phrase that no body has'))).toBe(false);
+    expect(finish(mayHaveText(record, 'a phrase that no body has'))).toBe(false);
   }
 });
