@@ -72,7 +72,7 @@ test('erasing leaves what never having had the events would, also once their row
     expect(snapshot(tables), `seed ${seed}`).toEqual(snapshot(modelOf(kept)));
     for (const run of [...tables.runs.values()]) tables.eraseRun(run);
     tables.erased.clear(Infinity);
-    expect(tables.bytes).toBe(0);
+    expect(tables.memory.bytes).toBe(0);
   }
 });
 

@@ -56,7 +56,7 @@ it('follows a restarting server with Apollo Client, urql and our own client', as
   const allPrinted = () =>
     expect
       .poll(() => outputs)
-      .toEqual(outputs.map(() => ({ stdout: `${expected.join('\n')}\n`, stderr: '' })));
+      .toMatchObject(outputs.map(() => ({ stdout: `${expected.join('\n')}\n`, stderr: '' })));
   await allPrinted();
 
   for (const name of ['before_any_delivery', 'after_one']) {

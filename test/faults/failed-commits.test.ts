@@ -1,4 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -81,7 +82,8 @@ test.skipIf(NO_PRLIMIT)(
   async () => {
     const store = join(tempDir(), 'events.db');
     const first = await spawnServer(['--store', store]);
-    await publish(first.url, [note('large', { details: { text: 'x'.repeat(2_000_000) } })]);
+    const text = randomBytes(1_500_000).toString('base64'); // sealing cannot shrink it
+    await publish(first.url, [note('large', { details: { text } })]);
     await publish(first.url, [note('private', { runId: 'private' }), note('public')]);
     await first.kill('SIGTERM');
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { pause } from '../../core/scheduler.js';
 import { Turns } from '../../core/turns.js';
 import { bodyBatches } from '../../event-system/index.js';
@@ -10,6 +11,7 @@ import { type PlannedEntry, planSegment, type SegmentPlan } from './segment-plan
 import type { Sizes } from './sizes.js';
 
 const LAST_POSITIONS = 20_000;
+const LAST_COMMIT_MS = 1000;
 
 /**
  * Moves the oldest rows into segments, in commits that are each small:
@@ -53,15 +55,16 @@ export class Sealer {
     });
   }
 
-  /** After {@link stop}: seals once more, unless that is much work, and gives up after a time. */
+  /**
+   * After {@link stop}: seals once more, unless that is much work, and stops after a time. What is left or fails is
+   * sealed after the next start, so it does not wait for a database that has gone silent.
+   */
   async sealLast(before: number, ms: number): Promise<void> {
     if (before - this.history.catalog.through > LAST_POSITIONS) return;
     this.#stopped = false;
-    const timer = setTimeout(() => this.stop(), ms);
-    // The next start tries again.
-    await this.seal(before).catch(() => {});
-    clearTimeout(timer);
-    await this.stop();
+    const sealing = this.seal(before).catch(() => {});
+    await Promise.race([sealing, sleep(ms, null, { ref: false })]);
+    await Promise.race([this.stop(), sleep(LAST_COMMIT_MS, null, { ref: false })]);
   }
 
   /** Resolves once it writes no more. */
