@@ -8,6 +8,8 @@ import { threadKey } from '../shelf/keys.js';
 import type { SheetRun } from '../shelf/sheet-run.js';
 import type { Snapshot } from '../shelf/snapshot.js';
 import { SheetWork } from '../shelf/span-sheet.js';
+import type { TotalSheet } from '../shelf/total-sheet.js';
+import type { Bounds, Volume } from '../shelf/volume.js';
 import type { Status } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
@@ -16,7 +18,7 @@ import { type LabelFilter, RunMatcher } from './run-filter.js';
 import { scanSource } from './run-search.js';
 import { RunSources } from './run-sources.js';
 import { type SpanView, viewSpanOf } from './spans.js';
-import { TableWork, type Work } from './work.js';
+import { TableWork, type Traits, type Work } from './work.js';
 
 /** Fields combine with AND. A null, an empty string or an empty list does not filter. */
 export interface SpanFilter {
@@ -38,6 +40,13 @@ export interface SpanFilter {
 }
 
 type Visit = (work: Work, piece: number) => void;
+
+/** For a scan that can take a volume's totals in place of its pieces. */
+export interface TotalVisitor {
+  /** Whether it treats all work alike that starts between two times, and has the same traits. */
+  takes(times: Bounds): boolean;
+  visit(totals: TotalSheet, total: number): void;
+}
 
 const SLICE_SPANS = 256;
 /** A sheet's pieces take far less time each. */
@@ -76,7 +85,7 @@ export class SpanMatcher {
   }
 
   /** Tests all but the run. */
-  matches(work: Work, piece: number): boolean {
+  matches(work: Traits, piece: number): boolean {
     return (
       (this.#since === -Infinity || work.startedAt(piece) >= this.#since) &&
       (this.#until === Infinity || work.startedAt(piece) < this.#until) &&
@@ -86,6 +95,11 @@ export class SpanMatcher {
       (this.#statuses === null || this.#statuses.includes(work.status(piece, this.at) as Status)) &&
       (this.#threadId === null || work.threadId(piece) === this.#threadId)
     );
+  }
+
+  /** Whether it says nothing of runs or threads, and takes all work that starts between two times. */
+  takesAllIn([first, last]: Bounds): boolean {
+    return this.takesAllRuns && this.#threadId === null && first >= this.#since && last < this.#until;
   }
 
   /** Tests all that it says of runs. The run index must have the run's labels current. */
@@ -142,12 +156,29 @@ function* scanSheet(work: SheetWork, runs: readonly SheetRun[], visit: Visit): T
   }
 }
 
+function* scanTotals(
+  parts: Parts,
+  volumes: Volume[],
+  matcher: SpanMatcher,
+  visitor: TotalVisitor,
+): Task<void> {
+  for (const [index, volume] of volumes.entries()) {
+    parts.loader.readAhead(volumes, index, 'totals');
+    const totals = yield* parts.loader.sheet(volume, 'totals');
+    for (let total = 1; total <= totals.count; total++) {
+      if (matcher.matches(totals, total)) visitor.visit(totals, total);
+      if (total % SLICE_SPANS === 0) yield;
+    }
+    yield;
+  }
+}
+
 /** Calls `visit` with each matching piece of work, in no particular order. Its run is up to date at that moment. */
 export function* scanWork(
   parts: Parts,
   matcher: SpanMatcher,
   visitMatch: Visit,
-  needsLabels = false,
+  { needsLabels = false, totals }: { needsLabels?: boolean; totals?: TotalVisitor } = {},
 ): Task<void> {
   const { runId, rootRunId, threadId, since, until } = matcher.filter;
   const visit: Visit = (work, piece) => {
@@ -168,10 +199,13 @@ export function* scanWork(
   const sources = yield* RunSources.of(parts);
   const { snapshot } = sources;
   const withRuns = sources.volumesFor(matcher.runs);
-  const volumes = (threadId ? snapshot.having([threadKey(threadId)], withRuns) : withRuns).filter(
+  const inRange = (threadId ? snapshot.having([threadKey(threadId)], withRuns) : withRuns).filter(
     ({ summary: { timestamps } }) =>
       timestamps[1] >= (since ?? -Infinity) && timestamps[0] < (until ?? Infinity),
   );
+  const isWhole = ({ wornAt, summary: { timestamps } }: Volume) =>
+    wornAt === 0 && matcher.takesAllIn(timestamps) && totals?.takes(timestamps);
+  const [whole, volumes] = [inRange.filter(isWhole), inRange.filter((volume) => !isWhole(volume))];
   let next = 0;
   yield* sources.each(volumes, function* (source, volume) {
     if (volumes.length > 0) parts.loader.readAhead(volumes, volume ? next++ : 0, 'spans');
@@ -182,6 +216,7 @@ export function* scanWork(
     if (runs.length > 0)
       yield* scanSheet(new SheetWork(yield* parts.loader.sheet(volume, 'spans')), runs as SheetRun[], visit);
   });
+  if (totals) yield* scanTotals(parts, whole, matcher, totals);
 }
 
 export function* rankSpans(

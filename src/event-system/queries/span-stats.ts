@@ -1,5 +1,7 @@
 import type { SpanKind } from '../../events/roles.js';
 import type { Parts } from '../parts.js';
+import type { TotalSheet } from '../shelf/total-sheet.js';
+import type { Bounds } from '../shelf/volume.js';
 import { NOTHING } from '../spans/amounts.js';
 import type { Task } from '../task.js';
 import { type SpanMatcher, scanWork } from './span-search.js';
@@ -12,7 +14,7 @@ import {
   type Stats,
   Tally,
 } from './tally.js';
-import type { Work } from './work.js';
+import type { Traits, Work } from './work.js';
 
 export type SpanDimension = 'KIND' | 'NAME' | 'AGENT' | 'TIME';
 
@@ -64,8 +66,13 @@ class SpanGroups extends Groups<SpanKey, Stats> {
     this.#labelsOf = grouping.labels?.length ? labelPicker(grouping) : null;
   }
 
+  /** Whether neither a run nor a start between two times sets pieces apart. */
+  joins([first, last]: Bounds): boolean {
+    return !this.#labelsOf && this.#bucketOf?.(first) === this.#bucketOf?.(last);
+  }
+
   /** The same for two pieces of one group. */
-  branchOf(work: Work, piece: number): Branch {
+  branchOf(work: Traits, piece: number): Branch {
     let branch = this.#root;
     if (this.#byKind) branch = branch.to(work.kind(piece));
     if (this.#byName) branch = branch.to(work.name(piece));
@@ -74,7 +81,7 @@ class SpanGroups extends Groups<SpanKey, Stats> {
     return this.#labelsOf ? branch.to(JSON.stringify(this.#labelsOf(work.labels(piece)))) : branch;
   }
 
-  tallyFor(branch: Branch, work: Work, piece: number): Tally {
+  tallyFor(branch: Branch, work: Traits, piece: number): Tally {
     if (branch.tally) return branch.tally;
     const key = {
       kind: this.#byKind ? work.kind(piece) : null,
@@ -94,7 +101,7 @@ class SpanGroups extends Groups<SpanKey, Stats> {
 export function* spanStatsBy(parts: Parts, matcher: SpanMatcher, grouping: SpanGrouping): Task<SpanGroup[]> {
   const groups = new SpanGroups(grouping);
   /** Whether a span around it is in the same group, and so brings its usage there. */
-  const isCounted = (work: Work, piece: number, branch: Branch) => {
+  const isCounted = (work: Traits, piece: number, branch: Branch) => {
     for (let span = work.around(piece); span !== 0; span = work.around(span))
       if (matcher.matches(work, span) && groups.branchOf(work, span) === branch) return true;
     return false;
@@ -107,7 +114,17 @@ export function* spanStatsBy(parts: Parts, matcher: SpanMatcher, grouping: SpanG
     if (amounts !== NOTHING && !isCounted(work, piece, branch))
       groups.tallyFor(branch, work, piece).usage.add(amounts);
   };
-  yield* scanWork(parts, matcher, visit, Boolean(grouping.labels?.length));
+  const visitTotal = (totals: TotalSheet, total: number) => {
+    const branch = groups.branchOf(totals, total);
+    const status = totals.status(total);
+    if (status) totals.countIn(groups.tallyFor(branch, totals, total), total, status);
+    if (!isCounted(totals, total, branch))
+      for (const amounts of totals.amounts(total)) groups.tallyFor(branch, totals, total).usage.add(amounts);
+  };
+  yield* scanWork(parts, matcher, visit, {
+    needsLabels: Boolean(grouping.labels?.length),
+    totals: { takes: (times) => groups.joins(times), visit: visitTotal },
+  });
   return yield* groups.list();
 }
 

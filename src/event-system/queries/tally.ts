@@ -4,7 +4,7 @@ import { type Labels, labelOf } from '../runs/labels.js';
 import { AmountsSum, type Usage } from '../spans/amounts.js';
 import { STATUSES, type Status } from '../spans/span-table.js';
 import type { Task } from '../task.js';
-import { type Distribution, distributionOf } from './distribution.js';
+import { type Distribution, Durations } from './distribution.js';
 
 /** Figures over a set of runs or spans. */
 export interface Stats {
@@ -25,12 +25,18 @@ export class Tally {
   readonly usage = new AmountsSum();
   /** In the order of {@link STATUSES}. */
   readonly #statuses = STATUSES.map(() => 0);
-  readonly #durations: number[] = [];
+  readonly #durations = new Durations();
 
   /** @param duration In microseconds; null without an end. */
   add(status: Status, duration: number | null): void {
     (this.#statuses[STATUSES.indexOf(status)] as number)++;
-    if (duration !== null) this.#durations.push(duration);
+    if (duration !== null) this.#durations.add(duration);
+  }
+
+  /** @param durations Of those that have one. */
+  addAll(status: Status, count: number, durations: Float64Array): void {
+    (this.#statuses[STATUSES.indexOf(status)] as number) += count;
+    this.#durations.addAll(durations);
   }
 
   *stats(): Task<Stats> {
@@ -44,7 +50,7 @@ export class Tally {
       abandoned: ABANDONED,
       running: RUNNING,
       successRate: SUCCEEDED + FAILED > 0 ? SUCCEEDED / (SUCCEEDED + FAILED) : null,
-      durationMs: yield* distributionOf(this.#durations),
+      durationMs: yield* this.#durations.distribution(),
       usage: this.usage.usage,
       unpriced: this.usage.unpriced,
     };

@@ -30,6 +30,9 @@ export interface Work {
   around(piece: number): number;
 }
 
+/** What is enough to filter and group work. */
+export type Traits = Omit<Work, 'duration' | 'position' | 'amounts'>;
+
 /**
  * Work in memory, whose run must be up to date. A span goes by its row. The end of a call whose start is missing goes
  * by its own row, negated. The steps that lie outside any span go by their run's root.

@@ -1,7 +1,7 @@
 import type { Header } from '../header.js';
 import { type Task, waitFor } from '../task.js';
 
-export const SHEETS = ['events', 'runs', 'spans', 'streams'] as const;
+export const SHEETS = ['events', 'runs', 'spans', 'streams', 'totals'] as const;
 export type SheetName = (typeof SHEETS)[number];
 
 /** The store, as far as the shelf needs it. */

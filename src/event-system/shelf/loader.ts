@@ -9,6 +9,7 @@ import { EventSheet } from './event-sheet.js';
 import { RunSheet } from './run-sheet.js';
 import { SpanSheet } from './span-sheet.js';
 import { StreamSheet } from './stream-sheet.js';
+import { TotalSheet } from './total-sheet.js';
 import type { Family, Volume } from './volume.js';
 import { readFamilies, tablesOf, writeSheets } from './volume-writer.js';
 
@@ -17,7 +18,13 @@ const FAMILIES_AT_ONCE = 4;
 const TABLES_BYTES = 40_000;
 const READ_AHEAD = 4;
 
-const READERS = { events: EventSheet, runs: RunSheet, spans: SpanSheet, streams: StreamSheet };
+const READERS = {
+  events: EventSheet,
+  runs: RunSheet,
+  spans: SpanSheet,
+  streams: StreamSheet,
+  totals: TotalSheet,
+};
 type Sheets = { [Name in SheetName]: InstanceType<(typeof READERS)[Name]> };
 
 interface Loaded<T> {

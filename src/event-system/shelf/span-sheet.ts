@@ -14,14 +14,14 @@ import type { Content } from './volume-writer.js';
 type OfPiece =
   'kind' | 'name' | 'agent' | 'status' | 'startedAt' | 'duration' | 'position' | 'thread' | 'around';
 /** For each run, `run` has its origin and `runEnd` says where its pieces end. */
-type Name = OfPiece | 'run' | 'runEnd' | AmountsName;
+export type SpanColumn = OfPiece | 'run' | 'runEnd' | AmountsName;
 
-const KINDS = [null, ...SPAN_KINDS];
-const STATUS_OR_NONE = [null, ...STATUSES];
+export const KINDS = [null, ...SPAN_KINDS];
+export const STATUS_OR_NONE = [null, ...STATUSES];
 const SLICE_PIECES = 256;
 
 export function* writeSpanSheet({ tables, runs }: Content): Task<Buffer> {
-  const sheet = new SheetWriter<Name>(['startedAt', 'position', 'run', 'runEnd']);
+  const sheet = new SheetWriter<SpanColumn>(['startedAt', 'position', 'run', 'runEnd']);
   const work = new TableWork(tables);
   const rows = new Map<number, number>();
   for (const { run } of runs) {
@@ -48,7 +48,7 @@ export function* writeSpanSheet({ tables, runs }: Content): Task<Buffer> {
 /** A volume's work, run by run. A piece goes by one more than its row. */
 export class SpanSheet {
   readonly bytes: number;
-  readonly sheet: Sheet<Name>;
+  readonly sheet: Sheet<SpanColumn>;
   readonly amountsOf: (row: number) => Amounts;
 
   constructor(_: Volume, content: Buffer) {
@@ -62,7 +62,7 @@ export class SpanSheet {
 export class SheetWork implements Work {
   /** The run whose pieces are being asked about. */
   run: { readonly labels: Labels } = { labels: NO_LABELS };
-  readonly #sheet: Sheet<Name>;
+  readonly #sheet: Sheet<SpanColumn>;
   readonly #texts: readonly (string | null)[];
   readonly #kind: Float64Array;
   readonly #name: Float64Array;

@@ -15,6 +15,7 @@ import { writeRunSheet } from './run-sheet.js';
 import { SheetWriter } from './sheet.js';
 import { writeSpanSheet } from './span-sheet.js';
 import { writeStreamSheet } from './stream-sheet.js';
+import { writeTotalSheet } from './total-sheet.js';
 import type { Bounds, SpineColumn, Summary } from './volume.js';
 
 const SLICE_EVENTS = 256;
@@ -80,11 +81,13 @@ export function* readFamilies(
 }
 
 export function* writeSheets(content: Content): Task<Record<SheetName, Buffer>> {
+  const spans = yield* writeSpanSheet(content);
   return {
     events: yield* writeEventSheet(content),
     runs: yield* writeRunSheet(content),
-    spans: yield* writeSpanSheet(content),
+    spans,
     streams: yield* writeStreamSheet(content),
+    totals: yield* writeTotalSheet(spans),
   };
 }
 

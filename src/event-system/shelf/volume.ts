@@ -57,7 +57,7 @@ export interface Family {
 
 /**
  * Finished runs that have left memory. All that stays is this, its *spine*: where its events are in the log, and
- * hashes of its ids. Queries read its *sheets* of events, runs, spans and streams, which are fetched when needed.
+ * hashes of its ids. Queries read its *sheets* of events, runs, spans, totals and streams, which are fetched when needed.
  * What it holds never changes, but a family that comes back into memory, or is erased, is marked absent.
  */
 export class Volume {

@@ -70,6 +70,11 @@ export class AmountsSum {
     return this.#sums.map((sum, measure) => sum + (this.#lost[measure] as number));
   }
 
+  /** The sums, and what rounding has lost. Adding both to another sum loses nothing. */
+  get parts(): [Amounts, Amounts] {
+    return [this.#sums, this.#lost.some(Boolean) ? this.#lost.map((lost) => lost || Number.NaN) : NOTHING];
+  }
+
   get usage(): Usage {
     return toUsage(this.amounts);
   }

@@ -3,7 +3,7 @@ import { SHEETS, type SheetName, Volume, type VolumeContent } from '../../event-
 import { type BackEnd, type Blob, idsOf } from '../../log/log.js';
 import { BadBlob, fromBlob, newId, toBlob, toWords } from './blob.js';
 
-// A volume is five blobs: its spine, and its sheets, whose ids follow from the spine's. So even one that cannot be
+// A volume is six blobs: its spine, and its sheets, whose ids follow from the spine's. So even one that cannot be
 // read can be removed. Volumes are derived: one of another version is not converted, but dropped and built again.
 
 /** Raise it with any change to what a spine or a sheet holds, or to how spans and runs are worked out. */

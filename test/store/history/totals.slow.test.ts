@@ -1,0 +1,29 @@
+import { expect, test, vi } from 'vitest';
+import { TotalSheet } from '../../../src/event-system/shelf/total-sheet.js';
+import { seeded } from '../../support/random.js';
+import { families, openStore, SMALL, stopClock } from './support.js';
+
+const FILTERS = [{}, { kind: ['AGENT', 'MODEL'] }, { status: ['FAILED', 'ABANDONED'] }, { name: 'ls' }];
+const GROUPINGS = [[], ['KIND'], ['NAME'], ['AGENT'], ['KIND', 'NAME', 'AGENT'], ['TIME']].map(
+  (dimensions) => ({ dimensions, bucketSeconds: 86_400 }),
+);
+
+test.each([1, 2, 3])("statistics from volumes' totals are those of the spans, with seed %i", async (seed) => {
+  const passTime = stopClock(1.8e12);
+  const store = await openStore('memory', { ...SMALL, volumeEvents: 500 });
+  await store.publish(families(seeded(seed), 60));
+  passTime();
+  const answers = async () => {
+    const all = [];
+    for (const filter of FILTERS)
+      for (const grouping of GROUPINGS)
+        all.push(await store.run(store.model.spans.statsBy(filter, grouping)));
+    return all;
+  };
+  const expected = await answers();
+  await store.shelver.shelve();
+  const countIn = vi.spyOn(TotalSheet.prototype, 'countIn');
+  expect(await answers()).toEqual(expected);
+  expect(countIn).toHaveBeenCalled();
+  countIn.mockRestore();
+});
