@@ -9,12 +9,19 @@ const ISO =
   /^(\d{4})[-/]?(\d\d)[-/]?(\d\d)(?:[T ](\d\d?):?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)? ?(Z|UTC|GMT|[+-]\d\d(?::?[0-5]\d)?)?)?$/i;
 const NUMERIC = /^\d+(?:\.\d*)?(?:e[+-]?\d+)?$/i;
 
-/** The present, in microseconds since 1970. */
+/** In milliseconds, how far the fine clock may be from the wall clock. */
+const TOLERANCE = 2;
+let present = 0;
+
+/** The present, in microseconds since 1970. It goes back only if the wall clock is set back. */
 export function now(): number {
   // The fine clock stands still while the machine sleeps, so it only refines the wall clock.
   const wall = Date.now();
   const fine = performance.timeOrigin + performance.now();
-  return Math.round((Math.abs(fine - wall) < 2 ? fine : wall) * 1000);
+  const reading = Math.abs(fine - wall) < TOLERANCE ? fine : wall;
+  // A change from one clock to the other must not put an end before its start.
+  if (reading > present || reading < present - TOLERANCE) present = reading;
+  return Math.round(present * 1000);
 }
 
 const MINUTE = 60_000_000;
