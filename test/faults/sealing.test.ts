@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
+import { SHEETS } from '../../dist/event-system/index.js';
 import { Check } from '../../dist/store/history/check.js';
 import { OLD_STORES } from '../support/old-stores.js';
 import { seeded } from '../support/random.js';
@@ -66,7 +67,8 @@ async function expectClean(name, store, expected = states.at(-1)) {
   await store.close();
   expect(await storedText(name)).not.toMatch(/(old|long) secret/);
   const count = async (table) => (await inStore(name, `SELECT 1 FROM ${table}`)).length;
-  const blobs = catalog.live.reduce((sum, { records }) => sum + 1 + 4 * records.length, 5 * volumes.length);
+  const ofVolumes = (1 + SHEETS.length) * volumes.length;
+  const blobs = catalog.live.reduce((sum, { records }) => sum + 1 + 4 * records.length, ofVolumes);
   expect([await count('$rows'), await count('$blobs')]).toEqual([1, blobs]);
   expect(await contentOf(await opened(name))).toEqual(expected);
 }

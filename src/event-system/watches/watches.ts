@@ -3,7 +3,7 @@ import type { Part } from '../part.js';
 import { type RunFilter, wantedLabels } from '../queries/run-filter.js';
 import { withLinked } from '../queries/runs.js';
 import type { Run } from '../run.js';
-import { pairsOf } from '../runs/labels.js';
+import { type Labels, NO_LABELS, pairsOf } from '../runs/labels.js';
 import type { ListedRun } from '../runs/listed-run.js';
 import { ANCESTORS, DELEGATES, PARENT } from '../runs/run-change.js';
 import type { Tables } from '../tables.js';
@@ -39,6 +39,8 @@ export class Watches {
   #byLabel = 0;
   /** The runs that have changed since the last announcement, and whom that concerns. */
   readonly #changed = new Map<Run, number>();
+  /** What runs had on the shelf. One may come back without the parent that gave it a label. */
+  readonly #shelvedLabels = new WeakMap<Run, Labels>();
   #checkedUntil = now();
 
   constructor({ tables, titles }: Part) {
@@ -75,6 +77,7 @@ export class Watches {
   }
 
   noteReturn(run: Run, was: ListedRun): void {
+    this.#shelvedLabels.set(run, was.labels);
     for (const listener of this.onReturn) listener(run, was);
   }
 
@@ -124,7 +127,8 @@ export class Watches {
     const holders = new Map<string, Set<Run>>();
     for (const run of withLinked(runs, 'delegators')) {
       for (const above of run.delegators ?? []) if (!below.get(above)?.push(run)) below.set(above, [run]);
-      for (const pair of [...pairsOf(run.ownLabels), ...pairsOf(run.labels)]) {
+      const shelved = this.#shelvedLabels.get(run) ?? NO_LABELS;
+      for (const pair of [...pairsOf(run.ownLabels), ...pairsOf(run.labels), ...pairsOf(shelved)]) {
         const key = labelKey(...pair);
         if (this.#listeners.has(key)) holders.set(key, (holders.get(key) ?? new Set()).add(run));
       }

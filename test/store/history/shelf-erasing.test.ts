@@ -114,6 +114,19 @@ test('a subscriber that resumes hears of a shelved run that has lost its delegat
   ).toMatchObject([{ id: 'run 0.' }]);
 });
 
+test.each([
+  ['on the shelf', []],
+  ['just back from the shelf', [{ type: 'note', runId: 'run 0.' }]],
+])('a subscriber to a label hears of a delegate %s that loses it with its erased parent', async (_, late) => {
+  const { store } = await shelvedLog([...runs(1), ...DELEGATE, ...runs(20, 1)]);
+  expect(store.model.shelving.volumes[0].first).toBe(1);
+  const watch = store.model.runs.watch({ labels: { user: 'user 0.' } }, null, () => {});
+  await drain(store, watch);
+  await store.publish(late);
+  await store.deleteRun('run 0.');
+  expect(await drain(store, watch)).toMatchObject([{ id: 'delegate' }]);
+});
+
 test('a cursor that a scoped token got passes over nothing on the shelf', async () => {
   const { store } = await shelvedLog(runs(31));
   const all = { filter: compileFilter(null), order: 'RECEIVED', head: store.model.head };
