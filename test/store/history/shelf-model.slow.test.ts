@@ -183,30 +183,31 @@ test.each(SEEDS)(
           sent,
           store.model.head,
         );
-        const [late, shelving] = [[], []];
+        // An event that is a run of its own, and so changes no other, still brings its parent's family back.
+        const late = Array.from({ length: random.below(7) }, () => ({
+          id: `l${random.below(1e9)}`,
+          type: 'late',
+          runId: `late ${random.below(1e9)}`,
+          timestamp: 1.8e9,
+          parentEventId: random.pick(sent).id,
+        }));
+        // How many steps a question takes depends on timing, which must not change what the seed does next.
+        const [left, shelving, moments] = [[...late], [], seeded(random.below(1e9))];
         const move = async () => {
-          // An event that is a run of its own, and so changes no other, still brings its parent's family back.
-          const parentEventId = random.pick(sent).id;
-          late.push({
-            id: `l${random.below(1e9)}`,
-            type: 'late',
-            runId: `late ${random.below(1e9)}`,
-            timestamp: 1.8e9,
-            parentEventId,
-          });
-          await store.publish(late.slice(-1));
+          await store.publish([left.shift()]);
           shelving.push(store.shelver.shelve());
           await new Promise((resolve) => setTimeout(resolve, 5));
         };
         function* disturbed(task) {
           for (let step = task.next(); ; step = task.next(yield step.value)) {
             if (step.done) return step.value;
-            if (late.length < 6 && random.chance(0.4)) yield new Wait(move);
+            if (left.length > 0 && moments.chance(0.4)) yield new Wait(move);
           }
         }
         passTime();
         const expected = comparable(await reference.run(ask(reference.model)));
         expect(comparable(await store.run(disturbed(ask(store.model)))), ask.text).toEqual(expected);
+        while (left.length > 0) await move();
         await Promise.all(shelving);
         for (const event of late) await reference.publish([event]);
         for (const each of [reference, store]) await each.run(each.model.passTime());
