@@ -57,6 +57,8 @@ export class Run {
   isReturning = false;
   listed: TableRun | undefined;
 
+  /** The position at which an erasure last changed it, which its events cannot show; 0 if none has. */
+  bereftAt = 0;
   /** The position at which it, or a link to its parent, last changed; and its neighbours in that order. */
   changedAt = 0;
   changedBefore: Run | null = null;

@@ -120,6 +120,8 @@ export class Tables {
     const moves = role && (row !== run.byTime.last || run.traced);
     const counts = moves || header.usage || header.flags & FAILURE;
     this.#changed(run, row, (role || header.flags ? PARENT : ITSELF) | (counts ? ANCESTORS : ITSELF));
+    // In a cycle of delegates, the run that began first counts as the root.
+    if (row === run.first && run.delegators && run.delegates) this.#announce(run, EVERYONE);
     if (header.extra?.labels && run.id !== null && !events.isScore(row))
       this.#addLabels(run, row, header.extra.labels);
     if (parent) this.#link(parent, row);
@@ -152,9 +154,10 @@ export class Tables {
     this.runs.delete(run.id);
   }
 
-  /** Tells all whom it may concern that a run has changed at the head. */
-  noteChange(run: Run): void {
-    this.#announce(run, EVERYONE);
+  /** Tells those whom it concerns that an erasure has changed a run. */
+  noteLoss(run: Run, concerns = EVERYONE): void {
+    run.bereftAt = this.head;
+    this.#announce(run, concerns);
   }
 
   eraseRun(run: Run): void {
@@ -162,13 +165,13 @@ export class Tables {
     this.onRunChange?.(run, EVERYONE);
     for (const delegator of run.delegators ?? []) {
       delegator.delegates?.delete(run);
-      this.#announce(delegator, ANCESTORS);
+      this.noteLoss(delegator, ANCESTORS);
     }
     for (const delegate of run.delegates ?? []) {
       delegate.delegators = delegate.delegators?.filter((each) => each !== run) ?? null;
       delegate.linkedAt = 0;
       this.updater.restart(delegate);
-      this.#announce(delegate, EVERYONE);
+      this.noteLoss(delegate);
     }
   }
 
@@ -195,7 +198,9 @@ export class Tables {
     const run = this.runOf(row);
     this.erasures++;
     for (const child of events.childrenOf(row)) {
-      if (this.runOf(child) !== run) this.#changed(this.runOf(child), child, EVERYONE);
+      if (this.runOf(child) === run) continue;
+      this.updater.invalidate(this.runOf(child), child);
+      this.noteLoss(this.runOf(child));
     }
     this.bodyBytes -= events.bodyBytes.get(row);
     this.memory.count(run, row, spanRole(events.typeOf(row))?.starts, -1);

@@ -111,7 +111,11 @@ export class RunIndex {
     if (!this.hasStale) return;
     const line = new Set([run]);
     for (const each of line) for (const delegator of each.delegators ?? []) line.add(delegator);
-    for (const each of [...line].reverse()) if (this.#stale.has(each)) yield* this.#refreshOne(each);
+    const turn = this.#turn++;
+    const isDue = (each: Run) => (this.#stale.get(each) ?? Infinity) <= turn;
+    // In a cycle, one run can put another out of date that has had its turn.
+    for (const runs = [...line].reverse(); runs.some(isDue); )
+      for (const each of runs) if (this.#stale.has(each)) yield* this.#refreshOne(each);
   }
 
   /** Call it while the run still has its events. */
@@ -139,7 +143,8 @@ export class RunIndex {
   #setParent(run: Run, turn: number): void {
     const { tables } = this;
     const parent = parentRunOf(tables, run);
-    if (parent === run.parent && !this.#cut.has(run)) return;
+    const keepsStart = !parent || this.#startedAt.get(run.row) === tables.events.timestamp.get(run.first);
+    if (parent === run.parent && keepsStart && !this.#cut.has(run)) return;
     if (!this.#cut.delete(run)) for (const each of this.#cut) this.invalidate(each, turn);
     run.parent = parent;
     if (![...(run.delegates ?? [])].some((delegate) => delegate.parent === run)) return;

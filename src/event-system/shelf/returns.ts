@@ -175,7 +175,10 @@ export class Returns {
       leave(epoch);
       this.#open(runs, epoch);
       const erasedAt = volume.erasedAt(index);
-      for (const run of runs) run.changedAt = Math.max(run.changedAt, erasedAt);
+      for (const run of runs) {
+        run.bereftAt = erasedAt;
+        run.changedAt = Math.max(run.changedAt, erasedAt);
+      }
       tables.recentRuns.restore([...runs]);
       // A run's first event is removed last, so that the tombstone finds whatever is left after a crash.
       tables.erased.addCleared(erased.reverse());
@@ -190,7 +193,7 @@ export class Returns {
         const run = tables.runs.get(was.id);
         if (run) this.watches.noteReturn(run, was);
       }
-      if (named.length > 0) for (const run of runs) tables.noteChange(run);
+      if (named.length > 0) for (const run of runs) tables.noteLoss(run);
     };
   }
 

@@ -115,8 +115,7 @@ export class Shelving {
         run.byPosition.toArray().map((row) => tables.events.position.get(row)),
       );
       count += positions.length;
-      const changedAt = Math.max(...family.map((run) => run.changedAt));
-      const erasedAt = changedAt > lastPositionIn(tables, family) ? changedAt : 0;
+      const erasedAt = Math.max(...family.map((run) => run.bereftAt));
       if (families.push({ positions, erasedAt }) < MOST_FAMILIES && count < events) continue;
       const isOld = ({ positions: [position] }: (typeof families)[number]) =>
         (position as number) < shelf.last - 4 * events;

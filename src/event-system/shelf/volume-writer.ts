@@ -23,7 +23,7 @@ const FETCH_EVENTS = 2000;
 
 /** Families for one volume, as they were when a position was the head. */
 export interface Choice {
-  /** `erasedAt` is the position of the last erasure that changed one after its last event, or 0. */
+  /** `erasedAt` is the position of the last erasure that changed one, or 0. */
   families: { positions: number[]; erasedAt: number }[];
   asOf: number;
 }

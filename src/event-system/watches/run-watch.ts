@@ -89,7 +89,7 @@ export class RunWatch implements Watch<RunView> {
         (shown === 'by bodies'
           ? hadBodies.has(run)
           : (shown ?? mayHaveLeft(parts, run, filter, this.#since)));
-      if (due) this.#shown.set(run.run, matching.has(run));
+      if (due) for (const key of [run.run, handle]) this.#shown.set(key, matching.has(run));
       return (due && viewRun(run)) || [];
     });
   }

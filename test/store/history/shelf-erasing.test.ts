@@ -114,6 +114,20 @@ test('a subscriber that resumes hears of a shelved run that has lost its delegat
   ).toMatchObject([{ id: 'run 0.' }]);
 });
 
+test('it also does if another run of the family has had an event since', async () => {
+  const under = (runId, parentEventId) =>
+    DELEGATE.map((event, at) => ({ ...event, runId, ...(at === 0 && { id: runId, parentEventId }) }));
+  const family = [...runs(1), ...under('a', 'start 0'), ...under('b', 'start 0'), ...under('of a', 'a')];
+  const { store } = await shelvedLog([...family, ...runs(1, 1)]);
+  const cursor = store.model.head;
+  await store.deleteRun('of a');
+  await store.publish([{ type: 'note', runId: 'b' }, ...runs(20, 2)]);
+  await store.shelver.shelve();
+  expect(store.model.shelving.volumes[0].first).toBe(1);
+  const watch = store.model.runs.watch({ id: 'a' }, cursor, () => {});
+  expect(await drain(store, watch)).toMatchObject([{ id: 'a' }]);
+});
+
 test.each([
   ['on the shelf', []],
   ['just back from the shelf', [{ type: 'note', runId: 'run 0.' }]],
