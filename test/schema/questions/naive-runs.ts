@@ -176,6 +176,9 @@ export function threadsOf(runs, filter) {
     .map((members) => {
       const roots = members.filter(({ parentRun }) => !parentRun);
       const family = roots.flatMap((run) => run.family);
+      // Agents all fail with one message, so one whose delegate failed only passes that failure on.
+      const passesOn = (run) =>
+        run.status === 'FAILED' && family.some((each) => each.parentRun === run && each.status === 'FAILED');
       const activity = members.flatMap(({ events }) => events).filter(({ type }) => type !== 'run_score');
       return {
         id: roots[0].threadId,
@@ -184,7 +187,7 @@ export function threadsOf(runs, filter) {
         startedAt: roots[0].startedAt,
         lastActivityAt: Math.max(...activity.map(({ timestamp }) => timestamp)),
         runCount: roots.length,
-        errorCount: sum(family.map(({ errorCount }) => errorCount)),
+        errorCount: sum(family.map(({ errorCount }) => errorCount)) - family.filter(passesOn).length,
         usage: usageOf(roots.flatMap(({ calls }) => calls)),
         runs: { nodes: roots.map(({ id }) => ({ id })) },
       };
