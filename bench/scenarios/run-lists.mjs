@@ -2,11 +2,12 @@ import assert from 'node:assert/strict';
 import { randomInt } from 'node:crypto';
 import { newStorePath } from '../harness/folder.mjs';
 import { interleave, median, timed } from '../harness/measure.mjs';
-import { startEventail, startProcess } from '../harness/processes.mjs';
+import { startProcess } from '../harness/processes.mjs';
 import { atMost, duration, figure, heading, table, whole } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
 import { graphql } from '../load/http.mjs';
 import { requestLabel, THREAD_RUNS, USERS } from '../load/labelled-runs.mjs';
+import { COLD, serve } from './history/measures.mjs';
 
 const PAGE = 20;
 const QUERY = `query ($filter: RunFilter) {
@@ -37,10 +38,10 @@ function timePage(server, filter, length) {
   });
 }
 
-async function pages(stores) {
+async function pages(stores, title, limits) {
   const contenders = [];
   for (const { path, runs } of stores) {
-    const server = await startEventail(`run-lists-${runs}`, path);
+    const server = await serve(path, { limits });
     // Statistics wait for all runs, so no work of start-up is left afterwards.
     assert.equal((await graphql(server, '{ runStats { count } }')).runStats.count, runs);
     contenders.push({ server, runs });
@@ -49,21 +50,24 @@ async function pages(stores) {
   for (const [name, filterIn, length] of LISTS) {
     const samples = await interleave(contenders, async ({ server, runs }) => {
       const times = [];
-      while (times.length < size(200, 30)) times.push(await timePage(server, filterIn(runs), length));
+      while (times.length < size(100, 30)) times.push(await timePage(server, filterIn(runs), length));
       return times;
     });
     const [small, large] = samples.map((rounds) => median(rounds.flat()));
     rows.push([name, duration(small), duration(large), ...atMost(large / small, 1.5)]);
   }
   for (const { server } of contenders) await server.stop();
-  heading('A page of runs', `The first ${PAGE} runs of a list, one request at a time over HTTP.`);
+  heading(title, `The first ${PAGE} runs of a list, one request at a time over HTTP.`);
   table(['list', ...stores.map(({ runs }) => `${whole(runs)} runs`), 'ratio'], rows);
 }
 
 export default async function runLists() {
   const [few, many] = [size(100_000, 4000), size(1_000_000, 20_000)];
   const distinct = await build(many, many);
-  await pages([await build(few, few), distinct]);
+  const stores = [await build(few, few), distinct];
+  await pages(stores, 'A page of runs', {});
+  // The default cache holds the lists of the smaller store, and not those of the larger.
+  await pages(stores, 'A page of runs, with no cache', COLD);
 
   const ten = await build(many, 10);
   const row = (name, measure, unit) => [
