@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { Durations } from '../../src/event-system/queries/distribution.js';
+import { runTask } from '../../src/event-system/task.js';
 import { seeded } from '../support/random.js';
 
 const random = seeded(1);
@@ -11,13 +12,6 @@ const SHAPES = {
   'of every magnitude': () => Math.floor(1.01 ** random.below(3400)),
 };
 
-function finish(task) {
-  for (;;) {
-    const { done, value } = task.next();
-    if (done) return value;
-  }
-}
-
 test.each(Object.keys(SHAPES))('percentiles are those of sorting, for durations %s', (shape) => {
   for (const length of [1, 2, 100, 4096, 4097, 12_000]) {
     const values = Array.from({ length }, SHAPES[shape]);
@@ -28,7 +22,7 @@ test.each(Object.keys(SHAPES))('percentiles are those of sorting, for durations 
     }
     values.sort((a, b) => a - b);
     const at = (percent) => values[Math.ceil((length * percent) / 100) - 1] / 1000;
-    const { sum, mean, ...ranked } = finish(durations.distribution());
+    const { sum, mean, ...ranked } = runTask(durations.distribution());
     expect(ranked).toEqual({ p50: at(50), p95: at(95), p99: at(99), max: at(100) });
     const total = values.reduce((a, b) => a + b) / 1000;
     expect((sum + 1) / (total + 1)).toBeCloseTo(1, 10);
@@ -37,5 +31,5 @@ test.each(Object.keys(SHAPES))('percentiles are those of sorting, for durations 
 });
 
 test('no durations have no distribution', () => {
-  expect(finish(new Durations().distribution())).toBeNull();
+  expect(runTask(new Durations().distribution())).toBeNull();
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openStore } from './history/support.js';
+import { drain, openStore } from './history/support.js';
 
 const start = (runId, delegator, timestamp, metadata) => ({
   id: `start ${runId}`,
@@ -19,9 +19,9 @@ test('of two runs that delegate to each other, a late event can make the other t
     (await store.run(runs.rank(filter, 'NEWEST', 10, null))).items.map(({ item }) => item.id).sort();
   expect(await listed()).toEqual(['a']);
   const watch = runs.watch(filter, null, () => {});
-  await store.run(watch.read());
+  await drain(store, watch);
 
   await store.publish([{ type: 'note', runId: 'a', timestamp: 1.7e9 }]);
-  expect((await store.run(watch.read())).map(({ id }) => id).sort()).toEqual(['a', 'b']);
+  expect((await drain(store, watch)).map(({ id }) => id).sort()).toEqual(['a', 'b']);
   expect(await listed()).toEqual(['a', 'b']);
 });

@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { EventBus } from '../../src/bus/event-bus.js';
 import { DEFAULT_LIMITS } from '../../src/core/limits.js';
 import { ReadModel } from '../../src/event-system/index.js';
+import { runTask } from '../../src/event-system/task.js';
 import { compileFilter } from '../../src/events/filter.js';
 import { openLog } from '../../src/log/open-log.js';
 import { decodeEntry } from '../../src/store/entry-codec.js';
@@ -38,9 +39,7 @@ async function fill() {
   return { log, store };
 }
 
-const finish = (task) => {
-  for (let step = task.next(); ; step = task.next([])) if (step.done) return step.value;
-};
+const finish = (task) => runTask(task, () => null);
 
 test('a long run is hidden from every question before its rows are freed', async () => {
   const { log } = await fill();

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { runTask } from '../../../src/event-system/task.js';
 import { caseless } from '../../../src/events/filter.js';
 import { BodyPack, BodyPacker } from '../../../src/store/history/body-pack.js';
 import {
@@ -10,13 +11,9 @@ import {
 } from '../../../src/store/history/text-filter.js';
 import { seeded } from '../../support/random.js';
 
-const finish = (steps) => {
-  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
-};
-
 function pack(bodies) {
   const packer = new BodyPacker();
-  for (const body of bodies) finish(packer.add(Buffer.from(body)));
+  for (const body of bodies) runTask(packer.add(Buffer.from(body)));
   return new BodyPack(packer.finish());
 }
 
@@ -63,7 +60,7 @@ test('a filter never rules out a text that a body has, in any case and across an
   for (let round = 0; round < 40; round++) {
     const texts = repetitiveTexts(random, 12).concat(round ? [] : `${'é漢🦊'.repeat(9000)}end`);
     const record = pack(texts.map((text) => JSON.stringify([{ text }])));
-    const filter = finish(filterOf(record));
+    const filter = runTask(filterOf(record));
     const needles = (length, step) =>
       texts
         .map(caseless)
@@ -73,10 +70,10 @@ test('a filter never rules out a text that a body has, in any case and across an
         .map(storedForm)
         .filter((needle) => needle !== null);
     expect(needles(5, 1).filter((needle) => !hasGrams(filter, gramsOf(needle)))).toEqual([]);
-    expect(needles(90, round ? 53 : 997).filter((needle) => !finish(mayHaveText(record, needle)))).toEqual(
+    expect(needles(90, round ? 53 : 997).filter((needle) => !runTask(mayHaveText(record, needle)))).toEqual(
       [],
     );
     expect(hasGrams(filter, gramsOf('a phrase that no body has'))).toBe(false);
-    expect(finish(mayHaveText(record, 'a phrase that no body has'))).toBe(false);
+    expect(runTask(mayHaveText(record, 'a phrase that no body has'))).toBe(false);
   }
 });

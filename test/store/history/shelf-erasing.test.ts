@@ -4,7 +4,7 @@ import { compileFilter } from '../../../src/events/filter.js';
 import { openLog } from '../../../src/log/open-log.js';
 import { encodeTombstone } from '../../../src/store/entry-codec.js';
 import { readSheet } from '../../../src/store/history/volume-blobs.js';
-import { openStore, runs, SMALL } from './support.js';
+import { drain, openStore, runs, SMALL } from './support.js';
 
 const DELEGATE = [
   { type: 'agent_start', runId: 'delegate', parentEventId: 'start 0' },
@@ -19,12 +19,6 @@ async function shelvedLog(events) {
   await store.shelver.shelve();
   await store.seal();
   return { log, store };
-}
-
-async function drain(store, watch) {
-  const items = [];
-  while (watch.pending) items.push(...(await store.run(watch.read())));
-  return items;
 }
 
 async function isInVolumes(log, text) {

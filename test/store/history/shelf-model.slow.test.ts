@@ -4,7 +4,7 @@ import { Wait } from '../../../src/event-system/index.js';
 import { openLog } from '../../../src/log/open-log.js';
 import { seeded } from '../../support/random.js';
 import { QUESTIONS, question } from './questions.js';
-import { families, openStore, SMALL, stopClock } from './support.js';
+import { drain, families, openStore, SMALL, stopClock } from './support.js';
 
 const SEEDS = Array.from({ length: Number(process.env.EVENTAIL_TEST_SEEDS ?? 4) }, (_, at) => at + 1);
 const WATCHED = [
@@ -31,12 +31,6 @@ async function sharedLog() {
   const log = await openLog('memory');
   const [append, turns] = [log.append.bind(log), new Turns()];
   return Object.assign(log, { append: (decide) => turns.run(() => append(decide)), close: async () => {} });
-}
-
-async function drain(store, watch) {
-  const items = [];
-  while (watch.pending) items.push(...(await store.run(watch.read())));
-  return items;
 }
 
 const lastOfEach = (items, idOf) => Object.fromEntries(items.map((item) => [idOf(item), item]));

@@ -34,6 +34,13 @@ export async function openStore(name, sizes = SMALL, log = undefined, options = 
   return store;
 }
 
+/** All that a watch has to send. */
+export async function drain(store, watch) {
+  const items = [];
+  while (watch.pending) items.push(...(await store.run(watch.read())));
+  return items;
+}
+
 /** A server that seals with these sizes, and its `store`. */
 export async function serverWithStore(options, sizes = SMALL) {
   const { open } = Store;
