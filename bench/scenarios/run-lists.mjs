@@ -41,7 +41,7 @@ function timePage(server, filter, length) {
 async function pages(stores, title, limits) {
   const contenders = [];
   for (const { path, runs } of stores) {
-    const server = await serve(path, { limits });
+    const server = await serve(path, { limits, label: `run-lists-${runs}${limits === COLD ? '-cold' : ''}` });
     // Statistics wait for all runs, so no work of start-up is left afterwards.
     assert.equal((await graphql(server, '{ runStats { count } }')).runStats.count, runs);
     contenders.push({ server, runs });

@@ -14,10 +14,10 @@ export const streamed = (events) => ({ count: Math.ceil(events / 30 / (DELTAS + 
 /** Limits under which every read of a body goes to the store. */
 export const COLD = { bodyCacheBytes: 1 };
 
-export async function serve(path, { released = false, limits = {} } = {}) {
+export async function serve(path, { released = false, limits = {}, label = 'history' } = {}) {
   const folder = released ? buildRelease() : fileURLToPath(new URL('../../..', import.meta.url));
   const { call, stop, kill } = await startProcess('servers/eventail-history.mjs', {
-    profileAs: released ? undefined : 'history',
+    profileAs: released ? undefined : label,
   });
   return {
     ...(await call('listen', folder, path, limits)),
