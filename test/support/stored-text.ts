@@ -1,5 +1,5 @@
-import { brotliDecompressSync } from 'node:zlib';
 import Database from 'better-sqlite3';
+import { fromBlob, fromPlainBlob } from '../../src/store/history/blob.js';
 import { bytesOnDisk } from './disk.js';
 import { sql } from './postgres.js';
 
@@ -19,7 +19,9 @@ export async function inStore(store, statement) {
 export async function storedText(store) {
   const files = store.includes('://') ? [] : [bytesOnDisk(store)];
   const rows = await inStore(store, 'SELECT header, body FROM $rows');
-  const blobs = await inStore(store, 'SELECT bytes FROM $blobs');
-  const inflated = blobs.map(({ bytes }) => brotliDecompressSync(bytes.subarray(4)));
+  const blobs = await inStore(store, 'SELECT id, bytes FROM $blobs');
+  const inflated = await Promise.all(
+    blobs.map(({ id, bytes }) => fromPlainBlob(id, bytes).catch(() => fromBlob(id, bytes))),
+  );
   return [...files, ...rows.flatMap(Object.values), ...inflated].join('\n');
 }

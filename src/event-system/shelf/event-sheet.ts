@@ -78,7 +78,7 @@ export class EventSheet {
     content: Buffer,
   ) {
     const sheet = new Sheet<Name>(content);
-    const ints = (name: Name) => IntColumn.of(sheet.integers(name, Int32Array));
+    const ints = (name: Name) => IntColumn.of(sheet.decode(name, Int32Array));
     const { offsets, first } = volume;
     const [rows, positions] = [new Int32Array(offsets.length), new Float64Array(offsets.length + 1)];
     for (let at = 0; at < offsets.length; at++) {
@@ -86,7 +86,7 @@ export class EventSheet {
       positions[at + 1] = first + (offsets[at] as number);
     }
     const [position, timestamp] = [FloatColumn.of(positions), FloatColumn.of(sheet.column('timestamp'))];
-    const types = sheet.integers('type', Int32Array);
+    const types = sheet.decode('type', Int32Array);
     this.events = {
       names: { find: (text) => sheet.find(text), text: (name) => sheet.texts[name] ?? null },
       position,

@@ -1,7 +1,7 @@
 import { hashJson } from '../../core/hash.js';
 
-// A key is a 49-bit hash of something that a volume holds. A volume keeps its keys sorted, each as two words:
-// the hash's low 32 bits, and then its high 17 bits followed by a tag of 15 bits.
+// A key is a 49-bit hash of something that a volume holds. A volume keeps each as two words: the hash's high 17 bits
+// followed by a tag of 15 bits, and then its low 32 bits, by which they are sorted.
 
 export const eventKey = (id: string) => hashJson(id);
 export const runKey = (id: string) => hashJson(id) + 1;
@@ -15,6 +15,8 @@ export const AWAITED = 1 << (TAG_BITS - 1);
 export const FAMILY_BITS = AWAITED - 1;
 
 const restOf = (key: number) => Math.floor(key / 2 ** 32) & (2 ** (32 - TAG_BITS) - 1);
+const taggedAt = (words: Uint32Array, index: number) => words[index * 2] as number;
+const lowAt = (words: Uint32Array, index: number) => words[index * 2 + 1] as number;
 
 export class KeysWriter {
   readonly #words: number[] = [];
@@ -23,47 +25,47 @@ export class KeysWriter {
     this.#words.push(((restOf(key) << TAG_BITS) | tag) >>> 0, key >>> 0);
   }
 
-  /** Adds each key's two words to two lists, in the order of the keys. */
-  writeTo(firsts: number[], seconds: number[]): void {
-    const words = Uint32Array.from(this.#words);
-    new BigUint64Array(words.buffer).sort();
-    for (let at = 0; at < words.length; at += 2) {
-      seconds.push(words[at] as number);
-      firsts.push(words[at + 1] as number);
-    }
+  finish(): Buffer {
+    const { buffer } = Uint32Array.from(this.#words);
+    new BigUint64Array(buffer).sort();
+    return Buffer.from(buffer);
   }
 }
 
 const NONE: readonly number[] = [];
 
 export class Keys {
-  constructor(
-    readonly firsts: Uint32Array,
-    readonly seconds: Uint32Array,
-  ) {}
+  readonly count: number;
+  readonly words: Uint32Array;
+
+  /** @param content What a `KeysWriter` gave, at a multiple of four bytes in its memory. It is not copied. */
+  constructor({ buffer, byteOffset, length }: Buffer) {
+    this.words = new Uint32Array(buffer, byteOffset, length / 4);
+    this.count = length / 8;
+  }
 
   tagsOf(key: number): readonly number[] {
-    const { firsts, seconds } = this;
-    const first = key >>> 0;
+    const { words, count } = this;
+    const low = key >>> 0;
     // Hashes are spread evenly, so each guess by proportion lands far closer than halving would.
-    let at = Math.floor((first / 2 ** 32) * firsts.length);
+    let at = Math.floor((low / 2 ** 32) * count);
     for (let guess = 0; guess < 2; guess++) {
-      at += Math.round(((first - (firsts[at] as number)) / 2 ** 32) * firsts.length);
-      at = Math.max(0, Math.min(firsts.length - 1, at));
+      at += Math.round(((low - lowAt(words, at)) / 2 ** 32) * count);
+      at = Math.max(0, Math.min(count - 1, at));
     }
-    while (at > 0 && (firsts[at - 1] as number) >= first) at--;
-    while (at < firsts.length && (firsts[at] as number) < first) at++;
+    while (at > 0 && lowAt(words, at - 1) >= low) at--;
+    while (at < count && lowAt(words, at) < low) at++;
     let tags = NONE;
-    for (; at < firsts.length && firsts[at] === first; at++) {
-      const second = seconds[at] as number;
-      if (second >>> TAG_BITS === restOf(key)) tags = [...tags, second & (2 ** TAG_BITS - 1)];
+    for (; at < count && lowAt(words, at) === low; at++) {
+      const tagged = taggedAt(words, at);
+      if (tagged >>> TAG_BITS === restOf(key)) tags = [...tags, tagged & (2 ** TAG_BITS - 1)];
     }
     return tags;
   }
 }
 
 const bitsOf = (mixed: number) => (1 << mixed) | (1 << (mixed >>> 5)) | (1 << (mixed >>> 10));
-const mix = (first: number, rest: number) => Math.imul(first ^ Math.imul(rest, 0x85ebca6b), 0x9e3779b1) >>> 2;
+const mix = (low: number, rest: number) => Math.imul(low ^ Math.imul(rest, 0x85ebca6b), 0x9e3779b1) >>> 2;
 
 /** A Bloom filter over all volumes' keys, so that a new id is known to be new after one look at memory. */
 export class KeyFilter {
@@ -84,16 +86,16 @@ export class KeyFilter {
     return this.#words.byteLength;
   }
 
-  add({ firsts, seconds }: Keys): void {
+  add({ words: keys, count }: Keys): void {
     const words = this.#words;
-    for (let index = 0; index < firsts.length; index++) {
-      const first = firsts[index] as number;
-      const mixed = mix(first, (seconds[index] as number) >>> TAG_BITS);
-      const at = (first >>> this.#shift) * 2;
+    for (let index = 0; index < count; index++) {
+      const low = lowAt(keys, index);
+      const mixed = mix(low, taggedAt(keys, index) >>> TAG_BITS);
+      const at = (low >>> this.#shift) * 2;
       words[at] = (words[at] as number) | bitsOf(mixed);
       words[at + 1] = (words[at + 1] as number) | bitsOf(mixed >>> 15);
     }
-    this.room -= firsts.length;
+    this.room -= count;
   }
 
   mayHave(key: number): boolean {

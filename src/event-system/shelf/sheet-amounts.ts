@@ -16,13 +16,13 @@ export function writeAmounts(sheet: Pick<SheetWriter<AmountsName>, 'column'>, am
 
 /** Returns the function that gives a row's amounts. Nothing is decoded until that is called. */
 export function amountsReader(
-  sheet: Pick<Sheet<AmountsName>, 'column' | 'integers'>,
+  sheet: Pick<Sheet<AmountsName>, 'column' | 'decode'>,
 ): (row: number) => Amounts {
   let places: Int32Array | undefined;
   let measures: Float64Array[] = [];
   return (row) => {
     if (!places) {
-      places = sheet.integers('amounts', Int32Array);
+      places = sheet.decode('amounts', Int32Array);
       for (let at = 0, count = 0; at < places.length; at++) if (places[at]) places[at] = ++count;
       measures = MEASURES.map((name) => sheet.column(name));
     }

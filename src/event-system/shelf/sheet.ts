@@ -4,6 +4,7 @@ import type { Task } from '../task.js';
 // the length of a JSON head, that head, and then each column in the narrowest integers that hold it, or as doubles.
 
 const ARRAYS = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array, 8: Float64Array };
+type Numbers = Uint16Array | Uint32Array | Int32Array | Float64Array;
 const ALIGNMENT = 8;
 
 interface Layout {
@@ -134,31 +135,21 @@ export class Sheet<Name extends string, About = null> {
   column(name: Name): Float64Array {
     let values = this.#decoded.get(name);
     if (!values) {
-      values = this.#decode(name);
+      values = this.decode(name, Float64Array);
       this.#decoded.set(name, values);
     }
     return values;
   }
 
-  /** A column of integers, in an array of its own. */
-  integers<Values>(name: Name, Type: new (values: ArrayLike<number>) => Values): Values {
+  /** A column in an array of its own, of a type that can hold its values. */
+  decode<Values extends Numbers>(name: Name, Type: new (values: ArrayLike<number>) => Values): Values {
     const place = this.#places.get(name);
-    const isPlain = place?.width && place.base === 0 && place.start === undefined;
-    return new Type(isPlain ? this.#stored(place) : this.#decode(name));
-  }
-
-  #stored({ width, offset, length }: Layout & { offset: number }): ArrayLike<number> {
+    if (!place) return new Type([]);
+    const { width, offset, base, hasGaps, start, length } = place;
     const { buffer, byteOffset } = this.#content;
-    return width
-      ? new ARRAYS[width](buffer as ArrayBuffer, byteOffset + offset, length)
-      : new Uint8Array(length);
-  }
-
-  #decode(name: Name): Float64Array {
-    const place = this.#places.get(name);
-    if (!place) return new Float64Array(0);
-    const { base, hasGaps, start, length } = place;
-    const values = new Float64Array(this.#stored(place));
+    const values = new Type(
+      width ? new ARRAYS[width](buffer as ArrayBuffer, byteOffset + offset, length) : new Uint8Array(length),
+    );
     if (start !== undefined) {
       for (let at = 0, sum = start; at < length; at++) values[at] = sum += (values[at] as number) + base;
     } else if (base !== 0 || hasGaps) {

@@ -22,8 +22,7 @@ export class Shelf {
 
   /** Call it before the volumes are {@link set}. A filter cannot forget, so a full one is made anew. */
   *learnKeys(added: readonly Volume[]): Task<void> {
-    const keysIn = (volumes: readonly Volume[]) =>
-      volumes.reduce((sum, { keys }) => sum + keys.firsts.length, 0);
+    const keysIn = (volumes: readonly Volume[]) => volumes.reduce((sum, { keys }) => sum + keys.count, 0);
     const volumes = keysIn(added) <= this.filter.room ? added : [...this.volumes, ...added];
     const filter = volumes === added ? this.filter : new KeyFilter(keysIn(volumes) * 1.1);
     for (const { keys } of volumes) yield void filter.add(keys);

@@ -9,7 +9,7 @@ import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 import type { Watches } from '../watches/watches.js';
 import type { SheetName } from './archive.js';
-import type { Volume } from './volume.js';
+import type { SpineContent, Volume } from './volume.js';
 import { type Choice, readFamilies, writeSheets, writeSpine } from './volume-writer.js';
 
 /** A family's number must fit a key's tag. */
@@ -24,7 +24,7 @@ const MARGIN = 60 * 1e6;
 const LARGE_EVENTS = 16_384;
 const SLICE_RUNS = 64;
 
-export type VolumeContent = Record<SheetName | 'spine', Buffer>;
+export type VolumeContent = SpineContent & Record<SheetName, Buffer>;
 
 const eventsIn = (runs: Iterable<Run>) => [...runs].reduce((sum, run) => sum + run.byTime.size, 0);
 
@@ -147,7 +147,7 @@ export class Shelving {
       tables.prices,
     );
     if (content.rows.includes(0)) return null;
-    return { spine: yield* writeSpine(content, choice, clock), ...(yield* writeSheets(content)) };
+    return { ...(yield* writeSpine(content, choice, clock)), ...(yield* writeSheets(content)) };
   }
 
   /**

@@ -16,7 +16,7 @@ import { SheetWriter } from './sheet.js';
 import { writeSpanSheet } from './span-sheet.js';
 import { writeStreamSheet } from './stream-sheet.js';
 import { writeTotalSheet } from './total-sheet.js';
-import type { Bounds, SpineColumn, Summary } from './volume.js';
+import type { Bounds, SpineColumn, SpineContent, Summary } from './volume.js';
 
 const SLICE_EVENTS = 256;
 const FETCH_EVENTS = 2000;
@@ -121,7 +121,7 @@ export function* writeSpine(
   content: Content,
   { families: chosen, asOf }: Choice,
   clock: number[],
-): Task<Buffer> {
+): Task<SpineContent> {
   const { tables, positions, rows, runs } = content;
   const { events, indexes } = tables;
   const first = positions[0] as number;
@@ -180,6 +180,5 @@ export function* writeSpine(
   for (const thread of threads) if (thread) shared.add(threadKey(events.names.text(thread) as string));
   for (const key of shared) keys.add(key);
   yield;
-  keys.writeTo(spine.column('keyFirst'), spine.column('keySecond'));
-  return yield* spine.finish(summaryOf(content, asOf, clock));
+  return { keys: keys.finish(), spine: yield* spine.finish(summaryOf(content, asOf, clock)) };
 }

@@ -37,8 +37,6 @@ export type SpineColumn =
   /** For each commit, its first event and when it was received. */
   | 'commitRow'
   | 'receivedAt'
-  | 'keyFirst'
-  | 'keySecond'
   /** For each family. */
   | 'events'
   | 'runs'
@@ -48,6 +46,9 @@ export type SpineColumn =
   | 'largestBody'
   /** The position of the last erasure that changed it after its last event, or 0. */
   | 'erasedAt';
+
+/** A spine's columns, and its keys. */
+export type SpineContent = Record<'spine' | 'keys', Buffer>;
 
 /** Runs that links join, on the shelf. They come and go together. */
 export interface Family {
@@ -90,15 +91,15 @@ export class Volume {
 
   constructor(
     readonly id: number,
-    content: Buffer,
+    content: SpineContent,
   ) {
-    const spine = new Sheet<SpineColumn, Summary>(content);
-    const words = (name: SpineColumn) => spine.integers(name, Uint32Array);
+    const spine = new Sheet<SpineColumn, Summary>(content.spine);
+    const words = (name: SpineColumn) => spine.decode(name, Uint32Array);
     this.summary = spine.about;
     [this.first, this.last] = spine.about.positions;
-    this.keys = new Keys(words('keyFirst'), words('keySecond'));
+    this.keys = new Keys(content.keys);
     this.offsets = words('offset');
-    this.familyOfRow = spine.integers('family', Uint16Array);
+    this.familyOfRow = spine.decode('family', Uint16Array);
     this.#commitRows = words('commitRow');
     this.#receivedAt = spine.column('receivedAt');
     this.#erasedAt = new Map([...spine.column('erasedAt').entries()].filter(([, position]) => position > 0));
@@ -123,9 +124,7 @@ export class Volume {
   /** The memory that it takes. */
   get bytes(): number {
     const { offsets, keys, familyCount } = this;
-    return (
-      8000 + offsets.length * 6 + keys.firsts.length * 8 + this.#commitRows.length * 12 + familyCount * 28
-    );
+    return 8000 + offsets.length * 6 + keys.count * 8 + this.#commitRows.length * 12 + familyCount * 28;
   }
 
   /** Whether a family is present, now or at an epoch of the shelf. */

@@ -4,6 +4,7 @@ import { brotliCompress, brotliDecompress, constants, crc32 } from 'node:zlib';
 import { type Blob, type BlobKind, idsOf } from '../../log/log.js';
 
 // A blob is a CRC-32 of its id and of the rest, followed by Brotli. Node runs Brotli off the main thread.
+// A *plain* blob has its content as it is. That is for hashes, which hardly shrink, and are read for all of history at once.
 
 const CHECKSUM_BYTES = 4;
 const CHUNK = { chunkSize: 256 * 1024 };
@@ -18,7 +19,21 @@ export class BadBlob extends Error {
 /** For `catch`: gives the error in the place of the content. */
 export const orBadBlob = (error: unknown) => (error instanceof BadBlob ? error : Promise.reject(error));
 
-const checksum = (id: number, compressed: Buffer) => crc32(compressed, crc32(String(id)));
+/** Brotli's levels. The higher one takes twice the time, and makes only prose smaller. */
+export const QUALITY = { data: 4, prose: 6 };
+
+function withChecksum(name: string, payload: Buffer): Buffer {
+  const bytes = Buffer.concat([Buffer.alloc(CHECKSUM_BYTES), payload]);
+  bytes.writeUInt32LE(crc32(payload, crc32(name)));
+  return bytes;
+}
+
+function payloadOf(id: number, name: string, bytes: Buffer | null | undefined): Buffer {
+  if (!bytes || bytes.length < CHECKSUM_BYTES) throw new BadBlob(id);
+  const payload = bytes.subarray(CHECKSUM_BYTES);
+  if (bytes.readUInt32LE() !== crc32(payload, crc32(name))) throw new BadBlob(id);
+  return payload;
+}
 
 /** Ids are random, so that servers need not agree on them, and a restored store does not use one again. */
 export function newId(kind: BlobKind): number {
@@ -26,22 +41,26 @@ export function newId(kind: BlobKind): number {
   return from + randomInt(1, (until - from) / 2);
 }
 
-export async function toBlob(content: Buffer, id = newId('part')): Promise<Blob> {
+export async function toBlob(content: Buffer, id = newId('part'), quality = QUALITY.data): Promise<Blob> {
   const compressed = await promisify(brotliCompress)(content, {
-    params: { [constants.BROTLI_PARAM_QUALITY]: 4, [constants.BROTLI_PARAM_SIZE_HINT]: content.length },
+    params: { [constants.BROTLI_PARAM_QUALITY]: quality, [constants.BROTLI_PARAM_SIZE_HINT]: content.length },
   });
-  const bytes = Buffer.concat([Buffer.alloc(CHECKSUM_BYTES), compressed]);
-  bytes.writeUInt32LE(checksum(id, compressed));
-  return { id, bytes };
+  return { id, bytes: withChecksum(`${id}`, compressed) };
 }
 
 export async function fromBlob(id: number, bytes: Buffer | null | undefined): Promise<Buffer> {
-  if (!bytes || bytes.length < CHECKSUM_BYTES) throw new BadBlob(id);
-  const compressed = bytes.subarray(CHECKSUM_BYTES);
-  if (bytes.readUInt32LE() !== checksum(id, compressed)) throw new BadBlob(id);
-  const content = await promisify(brotliDecompress)(compressed, CHUNK);
+  const content = await promisify(brotliDecompress)(payloadOf(id, `${id}`, bytes), CHUNK);
   // A small result is a view of a whole chunk, which a cache would keep alive.
   return content.length < CHUNK.chunkSize ? Buffer.from(content) : content;
+}
+
+export function toPlainBlob(content: Buffer, id = newId('part')): Blob {
+  return { id, bytes: withChecksum(`${id} plain`, content) };
+}
+
+/** Gives a view of `bytes`. */
+export async function fromPlainBlob(id: number, bytes: Buffer | null | undefined): Promise<Buffer> {
+  return payloadOf(id, `${id} plain`, bytes);
 }
 
 export function toWords(numbers: readonly number[]): Buffer {

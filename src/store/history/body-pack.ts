@@ -167,6 +167,39 @@ export class BodyPack {
     return pieces;
   }
 
+  /** Whether `test` is true of where in the pool one of a body's pieces begins and ends. */
+  hasPiece(index: number, test: (start: number, end: number) => boolean): boolean {
+    for (let piece = this.#firsts[index] as number; piece < (this.#firsts[index + 1] as number); piece++)
+      if (test(this.#starts[piece] as number, this.#ends[piece] as number)) return true;
+    return false;
+  }
+
+  /**
+   * For each piece that a body goes on from, up to `margin` bytes of its end and as many of what follows, as starts
+   * and ends in the pool. Null stands for a seam that has been given already, as most of a prompt's have.
+   */
+  *seams(margin: number): Generator<number[] | null> {
+    const [starts, ends] = [this.#starts, this.#ends];
+    const lastAt = new Map<number, number[]>();
+    for (let index = 0; index < this.count; index++) {
+      const last = (this.#firsts[index + 1] as number) - 1;
+      for (let piece = this.#firsts[index] as number; piece < last; piece++) {
+        const end = ends[piece] as number;
+        const seam = [Math.max(starts[piece] as number, end - margin), end];
+        for (let next = piece + 1, left = margin; next <= last && left > 0; next++) {
+          const start = starts[next] as number;
+          const length = Math.min(left, (ends[next] as number) - start);
+          seam.push(start, start + length);
+          left -= length;
+        }
+        const known = lastAt.get(end);
+        const isKnown = known?.length === seam.length && known.every((offset, at) => offset === seam[at]);
+        if (!isKnown) lastAt.set(end, seam);
+        yield isKnown ? null : seam;
+      }
+    }
+  }
+
   isOnePiece(index: number): boolean {
     return (this.#firsts[index + 1] as number) - (this.#firsts[index] as number) === 1;
   }

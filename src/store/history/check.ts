@@ -2,13 +2,13 @@ import { factsOf, READING_VERSION } from '../../conventions/index.js';
 import { bodyBatches, SHEETS } from '../../event-system/index.js';
 import type { Blob, LogEntry } from '../../log/log.js';
 import { decodeBody, decodeEntry, encodeHeader, type StampedHeader } from '../entry-codec.js';
-import { BadBlob, toBlob } from './blob.js';
+import { BadBlob, toBlob, toPlainBlob } from './blob.js';
 import { BodyPack } from './body-pack.js';
 import { describeRecord, replacing, type Segment } from './catalog.js';
 import type { History } from './history.js';
 import { encodeHeaders, inSlices, type SealedRecord } from './record.js';
 import { filterOf } from './text-filter.js';
-import { blobsOfVolume, readSheet, readVolumes } from './volume-blobs.js';
+import { blobsOfVolume, readSheet, readVolume } from './volume-blobs.js';
 
 const READ_ENTRIES = 2000;
 
@@ -86,7 +86,7 @@ export class Check {
     const { rebuilt, discarded } = this.#report;
     const isSound = async (id: number) =>
       ![
-        ...(await readVolumes(backEnd, [id])),
+        await readVolume(backEnd, id),
         ...(await Promise.all(SHEETS.map((name) => readSheet(backEnd, id, name)))),
       ].includes(null);
     for (const id of await backEnd.listBlobs('spine')) {
@@ -150,8 +150,8 @@ export class Check {
     const facts = entries.filter(({ header }, index) => header !== headers[index]).length;
     if (facts > 0) rebuilt.headers = await toBlob(encodeHeaders(headers));
     const filter = await inSlices(filterOf(pack));
-    const [stored] = await records.inflateEach([record.filter]);
-    if (!(stored instanceof Buffer && stored.equals(filter))) rebuilt.filter = await toBlob(filter);
+    const [stored] = await records.filtersOf([record]);
+    if (!(stored instanceof Buffer && stored.equals(filter))) rebuilt.filter = toPlainBlob(filter);
     const blobs = Object.values(rebuilt);
     if (blobs.length === 0) return;
     const ids = {

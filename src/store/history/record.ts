@@ -1,6 +1,6 @@
 import { pause } from '../../core/scheduler.js';
 import type { Blob, LogEntry } from '../../log/log.js';
-import { toBlob, toWords } from './blob.js';
+import { newId, QUALITY, toBlob, toPlainBlob, toWords } from './blob.js';
 import { BodyPack, BodyPacker } from './body-pack.js';
 import { filterOf } from './text-filter.js';
 
@@ -107,8 +107,8 @@ export class RecordWriter {
     const blobs = await Promise.all([
       toBlob(encodePositions(this.#positions)),
       toBlob(encodeHeaders(this.#headers)),
-      toBlob(pack),
-      inSlices(filterOf(new BodyPack(pack))).then((filter) => toBlob(filter)),
+      toBlob(pack, newId('part'), QUALITY.prose),
+      inSlices(filterOf(new BodyPack(pack))).then((filter) => toPlainBlob(filter)),
     ]);
     const [{ id: positions }, { id: headers }, { id: bodies }, { id: filter }] = blobs;
     const { entries, rawBytes, packBytes } = this;

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { PositionSet } from '../../core/position-set.js';
 import { pause } from '../../core/scheduler.js';
 import type { BackEnd, LogEntry } from '../../log/log.js';
-import { BadBlob, fromBlob, orBadBlob } from './blob.js';
+import { BadBlob, fromBlob, fromPlainBlob, orBadBlob } from './blob.js';
 import { BodyPack } from './body-pack.js';
 import type { Segment } from './catalog.js';
 import { decodeHeaders, decodePositions, HeaderLines, type SealedRecord } from './record.js';
@@ -36,10 +36,14 @@ export class Records {
     return fromBlob(id, (await this.backEnd.readBlobs([id]))[0]);
   }
 
-  /** A blob that cannot be read gives its error in the place of its content. */
-  async inflateEach(ids: readonly number[]): Promise<(Buffer | BadBlob)[]> {
-    const blobs = await this.backEnd.readBlobs(ids);
-    return Promise.all(ids.map((id, at) => fromBlob(id, blobs[at]).catch(orBadBlob)));
+  /** One that cannot be read gives its error in the place of its content. */
+  filtersOf(records: readonly SealedRecord[]): Promise<(Buffer | BadBlob)[]> {
+    return this.#readEach(records, 'filter', fromPlainBlob);
+  }
+
+  /** Likewise. */
+  positionsOf(records: readonly SealedRecord[]): Promise<(Float64Array | BadBlob)[]> {
+    return this.#readEach(records, 'positions', (id, bytes) => fromBlob(id, bytes).then(decodePositions));
   }
 
   /** In the record's own order, which is that of its bodies. */
@@ -112,6 +116,16 @@ export class Records {
     return segment.records.filter((_, at) => found.has(at));
   }
 
+  async #readEach<T>(
+    records: readonly SealedRecord[],
+    part: 'filter' | 'positions',
+    decode: (id: number, bytes: Buffer | null | undefined) => Promise<T>,
+  ): Promise<(T | BadBlob)[]> {
+    const ids = records.map((record) => record[part]);
+    const blobs = await this.backEnd.readBlobs(ids);
+    return Promise.all(ids.map((id, at) => decode(id, blobs[at]).catch(orBadBlob)));
+  }
+
   #linesOf({ headers }: SealedRecord): Promise<HeaderLines> {
     return this.#cached(headers, async () => new HeaderLines(await this.inflate(headers)));
   }
@@ -120,11 +134,9 @@ export class Records {
     return this.#cached(id, async () => {
       const slots = new Int32Array(last - first + 1);
       const directory: Directory = { slots, failure: undefined, bytes: slots.byteLength };
-      for (const [record, part] of (
-        await this.inflateEach(records.map((each) => each.positions))
-      ).entries()) {
+      for (const [record, part] of (await this.positionsOf(records)).entries()) {
         if (part instanceof BadBlob) directory.failure = part;
-        const positions = part instanceof BadBlob ? [] : decodePositions(part);
+        const positions = part instanceof BadBlob ? [] : part;
         for (let index = 0; index < positions.length; index++)
           slots[(positions[index] as number) - first] = record * RECORD_SLOTS + index + 1;
       }

@@ -1,12 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import { PositionSet } from '../../core/position-set.js';
+import { Slots } from '../../core/slots.js';
 import type { Sifted } from '../../event-system/index.js';
 import { asUnavailable } from '../unavailable.js';
 import { BadBlob, orBadBlob } from './blob.js';
 import { indexAt, type Segment } from './catalog.js';
 import type { History } from './history.js';
-import { decodePositions, inSlices, type SealedRecord } from './record.js';
-import { gramsOf, hasGrams, mayHaveText, storedForm } from './text-filter.js';
+import { inSlices, type SealedRecord } from './record.js';
+import { bodiesWith, gramsOf, hasGrams, storedForm } from './text-filter.js';
 
 const CACHE_BYTES = 8 * 1024 * 1024;
 
@@ -17,7 +18,8 @@ interface Verdict {
   possible: PositionSet | 'none' | 'all';
 }
 
-const READ_RECORDS = 4;
+/** So many at once, that some are inflated while another is looked through. */
+const OPEN_RECORDS = 4;
 
 /** Tells a search which sealed entries it need not read. */
 export class Sifter {
@@ -70,28 +72,27 @@ export class Sifter {
     };
   }
 
-  /** A record's filter rules most out, and a look at its text the rest. What cannot be read rules nothing out. */
+  /** Filters rule most records out, and a look at their text most bodies of the rest. What cannot be read rules nothing out. */
   async #judge({ first, last, records }: Segment, text: string): Promise<Verdict> {
     const reader = this.history.records;
     const grams = gramsOf(text);
-    const filters = await reader.inflateEach(records.map(({ filter }) => filter));
+    const filters = await reader.filtersOf(records);
     const unsure = records.filter(
       (_, at) => filters[at] instanceof BadBlob || hasGrams(filters[at] as Buffer, grams),
     );
-    const open: SealedRecord[] = [];
-    for (let from = 0; from < unsure.length; from += READ_RECORDS) {
-      const some = unsure.slice(from, from + READ_RECORDS);
-      const packs = await Promise.all(some.map((record) => reader.packOf(record).catch(orBadBlob)));
-      for (const [at, pack] of packs.entries())
-        if (pack instanceof BadBlob || (await inSlices(mayHaveText(pack, text))))
-          open.push(some[at] as SealedRecord);
-    }
+    const slots = new Slots(OPEN_RECORDS);
+    const look = async (record: SealedRecord) => {
+      const pack = await reader.packOf(record).catch(orBadBlob);
+      const bodies = pack instanceof BadBlob ? null : await inSlices(bodiesWith(pack, text));
+      return { record, bodies };
+    };
+    const looked = await Promise.all(unsure.map((record) => slots.run(() => look(record))));
+    const open = looked.filter(({ bodies }) => bodies?.length !== 0);
     if (open.length === 0) return { first, last, possible: 'none' };
-    if (open.length === records.length) return { first, last, possible: 'all' };
     const possible = new PositionSet(first, last);
-    for (const part of await reader.inflateEach(open.map(({ positions }) => positions))) {
-      if (part instanceof BadBlob) return { first, last, possible: 'all' };
-      for (const position of decodePositions(part)) possible.add(position);
+    for (const [at, positions] of (await reader.positionsOf(open.map(({ record }) => record))).entries()) {
+      if (positions instanceof BadBlob) return { first, last, possible: 'all' };
+      for (const index of open[at]?.bodies ?? positions.keys()) possible.add(positions[index] as number);
     }
     return { first, last, possible };
   }

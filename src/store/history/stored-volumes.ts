@@ -1,10 +1,12 @@
 import { pause } from '../../core/scheduler.js';
+import { Slots } from '../../core/slots.js';
 import type { Volume } from '../../event-system/index.js';
 import type { Blob } from '../../log/log.js';
 import type { History } from './history.js';
-import { blobsOfVolume, readVolumes } from './volume-blobs.js';
+import { blobsOfVolume, readVolume } from './volume-blobs.js';
 
-const READ_VOLUMES = 16;
+/** So many at once, that some are inflated while another is decoded. */
+const READ_VOLUMES = 8;
 
 export interface VolumeChange {
   /** A new volume's blobs, its spine first. */
@@ -33,21 +35,20 @@ export class StoredVolumes {
     const { backEnd } = this.history;
     const tried = new Set([...known.map(({ id }) => id), ...this.#unusable]);
     const read: Volume[] = [];
+    const slots = new Slots(READ_VOLUMES);
     // One that cannot be read may only have been replaced, so the list is then read again.
     for (let failed = true; failed; ) {
-      failed = false;
       this.#listed = new Set(await backEnd.listBlobs('spine'));
       const ids = [...this.#listed].filter((id) => !tried.has(id));
-      for (let from = 0; from < ids.length; from += READ_VOLUMES, await pause()) {
-        const some = ids.slice(from, from + READ_VOLUMES);
-        const volumes = await readVolumes(backEnd, some);
-        for (const [at, id] of some.entries()) {
-          tried.add(id);
-          if (!volumes[at]) this.#unusable.add(id);
-        }
-        read.push(...volumes.filter((volume) => volume !== null));
-        failed ||= volumes.includes(null);
-      }
+      const readOne = async (id: number) => {
+        await pause();
+        const volume = await readVolume(backEnd, id);
+        tried.add(id);
+        if (volume) read.push(volume);
+        else this.#unusable.add(id);
+        return volume;
+      };
+      failed = (await Promise.all(ids.map((id) => slots.run(() => readOne(id))))).includes(null);
     }
     for (const id of this.#unusable) if (!this.#listed.has(id)) this.#unusable.delete(id);
     return read.sort((a, b) => a.summary.asOf - b.summary.asOf);

@@ -9,6 +9,9 @@ const GRAM = 4;
 /** The most that a character takes. */
 const CHARACTER_BYTES = 4;
 const SLICE_BYTES = 64 * 1024;
+const SLICE_SEAMS = 8192;
+/** A search learns which blocks of a pool have its text. */
+const BLOCK_BYTES = 4096;
 const [LEAST_BYTES, MOST_BYTES] = [16, 128 * 1024];
 /** A filter is halved for as long as no more than this share of its bits is set. */
 const FILL = 0.35;
@@ -37,22 +40,24 @@ function shrink(filter: Buffer): Buffer {
   return set > half.length * 8 * FILL ? filter : shrink(half);
 }
 
-/**
- * Stretches of a pack's text, in lower case, that together hold all that its bodies have of up to `margin` bytes in a row.
- * Such a row lies in the pool, or else across pieces of a body.
- */
-function* stretchesOf(pack: BodyPack, margin: number): Generator<string> {
-  for (let at = 0; at < pack.pool.length; at += SLICE_BYTES)
-    yield caseless(pack.pool.toString('utf8', at, at + SLICE_BYTES + margin));
-  for (let index = 0; index < pack.count; index++) {
-    if (pack.isOnePiece(index)) continue;
-    const ends = pack
-      .piecesOf(index)
-      .flatMap((piece) =>
-        piece.length > 2 * margin ? [piece.subarray(0, margin), piece.subarray(-margin)] : piece,
-      );
-    yield caseless(Buffer.concat(ends).toString());
+// Up to `margin` bytes in a row of a body lie in the pool, or else across a seam between its pieces.
+
+/** A stretch of the pool in lower case, with all the rows that begin in it. */
+const poolText = ({ pool }: BodyPack, from: number, length: number, margin: number) =>
+  caseless(pool.toString('utf8', from, from + length + margin));
+
+/** The text around the seams in lower case, a slice at a time. */
+function* seamTexts(pack: BodyPack, margin: number): Generator<string> {
+  const slice = Buffer.allocUnsafe(SLICE_BYTES + 2 * margin);
+  let [used, looked] = [0, 0];
+  for (const seam of pack.seams(margin)) {
+    for (let at = 0; seam && at < seam.length; at += 2)
+      used += pack.pool.copy(slice, used, seam[at], seam[at + 1]);
+    if (used < SLICE_BYTES && ++looked % SLICE_SEAMS !== 0) continue;
+    yield caseless(slice.toString('utf8', 0, used));
+    used = 0;
   }
+  yield caseless(slice.toString('utf8', 0, used));
 }
 
 /** It yields to offer a pause. */
@@ -62,17 +67,38 @@ export function* filterOf(pack: BodyPack): Generator<undefined, Buffer> {
     const byte = (hash >>> 3) & (MOST_BYTES - 1);
     filter[byte] = (filter[byte] as number) | (1 << (hash & 7));
   };
-  for (const stretch of stretchesOf(pack, CHARACTER_BYTES * GRAM)) yield void eachGram(stretch, set);
+  const margin = CHARACTER_BYTES * GRAM;
+  for (let from = 0; from < pack.pool.length; from += SLICE_BYTES)
+    yield void eachGram(poolText(pack, from, SLICE_BYTES, margin), set);
+  for (const text of seamTexts(pack, margin)) yield void eachGram(text, set);
   return shrink(filter);
 }
 
-/** It yields to offer a pause. */
-export function* mayHaveText(pack: BodyPack, text: string): Generator<undefined, boolean> {
-  for (const stretch of stretchesOf(pack, CHARACTER_BYTES * text.length)) {
-    if (stretch.includes(text)) return true;
+/** The indexes of the bodies that may have a text. It yields to offer a pause. */
+export function* bodiesWith(pack: BodyPack, text: string): Generator<undefined, number[]> {
+  const margin = CHARACTER_BYTES * text.length;
+  const block = Math.max(BLOCK_BYTES, 4 * margin);
+  /** For each block of the pool, and for its end, how many of the blocks before it have the text. */
+  const before = [0];
+  let hits = 0;
+  for (let from = 0; from < pack.pool.length; from += block) {
+    if (poolText(pack, from, block, margin).includes(text)) hits++;
+    before.push(hits);
+    if (from % SLICE_BYTES < block) yield;
+  }
+  let atSeam = false;
+  for (const seams of seamTexts(pack, margin)) {
+    atSeam = seams.includes(text);
+    if (atSeam) break;
     yield;
   }
-  return false;
+  const found: number[] = [];
+  if (hits === 0 && !atSeam) return found;
+  const hasHit = (start: number, end: number) =>
+    before[Math.floor(start / block)] !== before[Math.ceil(end / block)];
+  for (let index = 0; index < pack.count; index++)
+    if ((atSeam && !pack.isOnePiece(index)) || pack.hasPiece(index, hasHit)) found.push(index);
+  return found;
 }
 
 /**

@@ -3,10 +3,10 @@ import { runTask } from '../../../src/event-system/task.js';
 import { caseless } from '../../../src/events/filter.js';
 import { BodyPack, BodyPacker } from '../../../src/store/history/body-pack.js';
 import {
+  bodiesWith,
   filterOf,
   gramsOf,
   hasGrams,
-  mayHaveText,
   storedForm,
 } from '../../../src/store/history/text-filter.js';
 import { seeded } from '../../support/random.js';
@@ -64,16 +64,38 @@ test('a filter never rules out a text that a body has, in any case and across an
     const needles = (length, step) =>
       texts
         .map(caseless)
-        .flatMap((text) =>
-          Array.from({ length: Math.ceil(text.length / step) }, (_, at) => text.substr(at * step, length)),
+        .flatMap((text, body) =>
+          Array.from({ length: Math.ceil(text.length / step) }, (_, at) => ({
+            body,
+            needle: storedForm(text.substr(at * step, length)),
+          })),
         )
-        .map(storedForm)
-        .filter((needle) => needle !== null);
-    expect(needles(5, 1).filter((needle) => !hasGrams(filter, gramsOf(needle)))).toEqual([]);
-    expect(needles(90, round ? 53 : 997).filter((needle) => !runTask(mayHaveText(record, needle)))).toEqual(
-      [],
-    );
+        .filter(({ needle }) => needle !== null);
+    expect(needles(5, 1).filter(({ needle }) => !hasGrams(filter, gramsOf(needle)))).toEqual([]);
+    const isMissed = ({ body, needle }) => !runTask(bodiesWith(record, needle)).includes(body);
+    expect(needles(random.pick([9, 90]), round ? 53 : 997).filter(isMissed)).toEqual([]);
     expect(hasGrams(filter, gramsOf('a phrase that no body has'))).toBe(false);
-    expect(runTask(mayHaveText(record, 'a phrase that no body has'))).toBe(false);
+    expect(runTask(bodiesWith(record, 'a phrase that no body has'))).toEqual([]);
   }
+});
+
+test('a text is found wherever it lies across the messages of a prompt, and far bodies are ruled out', () => {
+  const random = seeded(6);
+  const messages = Array.from({ length: 30 }, () =>
+    Array.from({ length: 12 + random.below(300) }, () => random.below(1e9).toString(36)).join(' '),
+  );
+  const prompts = messages.map(() =>
+    Array.from({ length: 6 }, () => random.pick(messages.slice(0, 8))).join(''),
+  );
+  const bodies = [...messages, ...prompts];
+  const record = pack(bodies);
+  for (const before of messages.slice(0, 8))
+    for (const after of messages.slice(0, 8)) {
+      const text = before.slice(-1 - random.below(12)) + after.slice(0, 12);
+      const having = [...bodies.keys()].filter((at) => bodies[at].includes(text));
+      expect(runTask(bodiesWith(record, text))).toEqual(expect.arrayContaining(having));
+    }
+  const found = runTask(bodiesWith(record, messages[20].slice(0, 30)));
+  expect(found).toContain(20);
+  expect(found.length).toBeLessThan(10);
 });

@@ -65,11 +65,12 @@ for (const { name: kind, skip, create } of DURABLE_STORES) {
     const path = await create();
     const first = await shelved(path);
     const expected = await statsOf(first);
-    const [[spine], [, , sheet]] = idsOf(first).map(blobsOfVolume);
+    const [[spine], [, , sheet], third] = idsOf(first).map(blobsOfVolume);
+    const damaged = [spine, sheet, third.at(-1)];
     await first.close();
-    await inStore(path, `UPDATE $blobs SET bytes = substr(bytes, 1, 20) WHERE id IN (${spine}, ${sheet})`);
+    await inStore(path, `UPDATE $blobs SET bytes = substr(bytes, 1, 20) WHERE id IN (${damaged})`);
     const store = await openStore(path);
-    expect([await statsOf(store), store.model.size.openEvents]).toEqual([expected, 64]);
+    expect([await statsOf(store), store.model.size.openEvents]).toEqual([expected, 124]);
     expect((await new Check(store.history, false).run()).rebuilt.volumes).toBe(1);
     await store.shelver.shelve();
     expect([await statsOf(store), store.model.size.openEvents]).toEqual([expected, 4]);

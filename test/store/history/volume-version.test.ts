@@ -6,7 +6,7 @@ import { seeded } from '../../support/random.js';
 import { families, openStore, SMALL, stopClock } from './support.js';
 
 /** Add a line for each new version, and leave the others as they are. */
-const DIGESTS = { 1: '6bdf104d47eb983d' };
+const DIGESTS = { 1: '6bdf104d47eb983d', 2: 'b8ac5cf28bf4ce86' };
 
 test('volumes of the same events are the same for as long as their version is', async () => {
   const passTime = stopClock(1.8e12);
@@ -15,10 +15,7 @@ test('volumes of the same events are the same for as long as their version is', 
   passTime();
   await store.shelver.shelve();
   const [volume] = store.model.shelving.volumes;
-  const hash = createHash('sha256')
-    .update(JSON.stringify(volume.summary))
-    .update(volume.keys.firsts)
-    .update(volume.keys.seconds);
+  const hash = createHash('sha256').update(JSON.stringify(volume.summary)).update(volume.keys.words);
   for (const name of SHEETS) hash.update(await readSheet(store.history.backEnd, volume.id, name));
   expect(hash.digest('hex').slice(0, 16)).toBe(DIGESTS[LAYOUT_VERSION]);
 });
