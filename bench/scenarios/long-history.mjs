@@ -2,11 +2,13 @@ import { newStorePath } from '../harness/folder.mjs';
 import { median, timed } from '../harness/measure.mjs';
 import { atMost, duration, figure, heading, megabytes, reported, table, whole } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
+import { RARE_PHRASES } from '../load/conversations.mjs';
 import { graphql } from '../load/http.mjs';
 import { besideDelivery, COLD, LOOKUPS, lookUp, search, serve, streamed } from './history/measures.mjs';
 
 const QUERIES = {
   'the newest 50 runs': '{ runs(first: 50) { totalCount nodes { id title status } } }',
+  'the runs that have a phrase with a rare word': `{ runs(filter: { text: "${RARE_PHRASES.rareWord}" }) { nodes { id } } }`,
   'statistics of all spans by name': '{ spanStatsBy(groupBy: [NAME]) { stats { durationMs { p95 } } } }',
   'cost by user': '{ runStatsBy(labels: ["user"]) { stats { usage { totalTokens } } } }',
 };

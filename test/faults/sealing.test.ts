@@ -62,13 +62,13 @@ async function expectClean(name, store, expected = states.at(-1)) {
   expect(await contentOf(store)).toEqual(expected);
   expect(await new Check(store.history, false).run()).toMatchObject({
     damaged: [],
-    rebuilt: { filters: 0, facts: 0, volumes: 0 },
+    rebuilt: { manifests: 0, filters: 0, facts: 0, volumes: 0 },
   });
   await store.close();
   expect(await storedText(name)).not.toMatch(/(old|long) secret/);
   const count = async (table) => (await inStore(name, `SELECT 1 FROM ${table}`)).length;
-  const ofVolumes = (1 + SHEETS.length) * volumes.length;
-  const blobs = catalog.live.reduce((sum, { records }) => sum + 1 + 4 * records.length, ofVolumes);
+  const ofVolumes = (2 + SHEETS.length) * volumes.length;
+  const blobs = catalog.live.reduce((sum, { records }) => sum + 2 + 4 * records.length, ofVolumes);
   expect([await count('$rows'), await count('$blobs')]).toEqual([1, blobs]);
   expect(await contentOf(await opened(name))).toEqual(expected);
 }

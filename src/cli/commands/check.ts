@@ -15,6 +15,7 @@ async function check({ store, discardDamaged = false }: Flags): Promise<void> {
   const { checkStore } = await import('../../server/check-store.js');
   const { entries, records, rebuilt, damaged, discarded } = await checkStore(store, discardDamaged);
   console.log(`Sound: ${counted(entries, 'entry', 'entries')}, ${counted(records, 'sealed record')}.`);
+  if (rebuilt.manifests > 0) console.log(`Mended ${counted(rebuilt.manifests, 'manifest')}.`);
   if (rebuilt.filters > 0) console.log(`Rebuilt ${counted(rebuilt.filters, 'search filter')}.`);
   if (rebuilt.facts > 0) console.log(`Read ${counted(rebuilt.facts, 'event')} anew.`);
   if (rebuilt.volumes > 0)

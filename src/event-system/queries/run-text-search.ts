@@ -24,8 +24,8 @@ interface Progress {
 export class RunTextSearch {
   readonly #needle: string;
   readonly #progress: WeakMap<Run, Progress> | undefined;
-  /** For each volume, the origins of the runs whose streams may have the text. */
-  readonly #streaming = new WeakMap<Volume, Set<number>>();
+  /** For each volume, the origins of the runs whose streams may have the text, and whether any of its bodies may. */
+  readonly #volumes = new WeakMap<Volume, { streaming: Set<number>; inBodies: boolean }>();
   #sifted: Sifted | undefined;
   #looked = 0;
 
@@ -57,14 +57,20 @@ export class RunTextSearch {
       const types = volume.summary.inventory?.types.map(([type]) => type);
       if (!types || containsText([id, ...agentNames, ...types], needle)) return true;
     }
-    if (!this.#streaming.has(volume))
-      this.#streaming.set(volume, (yield* this.parts.loader.sheet(volume, 'streams')).runsWith(needle));
-    if (this.#streaming.get(volume)?.has(origin)) return true;
     this.#sifted ??= yield* sift(needle);
-    const positions = volume.positionsOf(of.familyOf(row));
-    return (
-      !this.#sifted || (yield* anyMayContain(this.#sifted, positions.length, (at) => positions[at] as number))
-    );
+    const sifted = this.#sifted;
+    if (!sifted) return true;
+    let known = this.#volumes.get(volume);
+    if (!known) {
+      known = {
+        streaming: (yield* this.parts.loader.sheet(volume, 'streams')).runsWith(needle),
+        inBodies: yield* anyMayContain(sifted, volume.offsets.length, (at) => volume.positionOf(at)),
+      };
+      this.#volumes.set(volume, known);
+    }
+    if (known.streaming.has(origin)) return true;
+    const positions = known.inBodies ? volume.positionsOf(of.familyOf(row)) : [];
+    return yield* anyMayContain(sifted, positions.length, (at) => positions[at] as number);
   }
 
   *#search({ tables, run }: TableRun): Task<boolean> {

@@ -7,7 +7,7 @@ import { type Blob, type BlobKind, idsOf } from '../../log/log.js';
 // A *plain* blob has its content as it is. That is for hashes, which hardly shrink, and are read for all of history at once.
 
 const CHECKSUM_BYTES = 4;
-const CHUNK = { chunkSize: 256 * 1024 };
+const CHUNK_BYTES = 256 * 1024;
 
 /** A blob that is not there, or whose checksum is wrong. It may only have been replaced by another server. */
 export class BadBlob extends Error {
@@ -48,10 +48,16 @@ export async function toBlob(content: Buffer, id = newId('part'), quality = QUAL
   return { id, bytes: withChecksum(`${id}`, compressed) };
 }
 
-export async function fromBlob(id: number, bytes: Buffer | null | undefined): Promise<Buffer> {
-  const content = await promisify(brotliDecompress)(payloadOf(id, `${id}`, bytes), CHUNK);
+/** @param size Of its content, if that is known. It is then inflated in one step. */
+export async function fromBlob(
+  id: number,
+  bytes: Buffer | null | undefined,
+  size = CHUNK_BYTES,
+): Promise<Buffer> {
+  const chunkSize = size + constants.Z_MIN_CHUNK;
+  const content = await promisify(brotliDecompress)(payloadOf(id, `${id}`, bytes), { chunkSize });
   // A small result is a view of a whole chunk, which a cache would keep alive.
-  return content.length < CHUNK.chunkSize ? Buffer.from(content) : content;
+  return content.length < size ? Buffer.from(content) : content;
 }
 
 export function toPlainBlob(content: Buffer, id = newId('part')): Blob {

@@ -1,25 +1,20 @@
 import { firstIndex } from '../../core/first-index.js';
+import { Slots } from '../../core/slots.js';
 import { Turns } from '../../core/turns.js';
 import type { BackEnd, BackEndChange, Blob } from '../../log/log.js';
-import { BadBlob, fromBlob, newId, toBlob } from './blob.js';
+import { BadBlob } from './blob.js';
 import { Damage } from './damage.js';
+import {
+  copiesOf,
+  encodeManifest,
+  listManifests,
+  type Manifest,
+  readManifest,
+  type Segment,
+} from './manifest-blobs.js';
 import { blobsOf, type NewRecord, type SealedRecord } from './record.js';
 
-/**
- * A segment holds all the entries of one stretch of the log, and its manifest lists the records that they are in.
- * A `draft` is being written, and nobody reads it. A `dead` one has been replaced or given up, and is being removed.
- */
-export interface Manifest {
-  state: 'draft' | 'live' | 'dead';
-  first: number;
-  last: number;
-  records: readonly SealedRecord[];
-}
-
-/** A manifest never changes: it is replaced by one with another id. */
-export interface Segment extends Manifest {
-  id: number;
-}
+const READ_MANIFESTS = 8;
 
 /** A change to what is sealed. It is made only if all the manifests in `replace` are still there. */
 export interface Swap extends Pick<BackEndChange, 'erase' | 'drop'> {
@@ -86,10 +81,11 @@ export class Catalog {
       const swap = decide(head);
       if (!swap || swap.replace?.some(({ id }) => !this.#known.has(id))) return { entries: [] };
       const { replace = [], manifests = [], put = [], remove = [], ...rows } = swap;
-      const blobs = await Promise.all(manifests.map(encodeManifest));
-      made = manifests.map((manifest, at) => ({ ...manifest, id: (blobs[at] as Blob).id }));
+      const encoded = await Promise.all(manifests.map(encodeManifest));
+      const blobs = encoded.flatMap((each) => each.blobs);
+      made = encoded.map(({ segment }) => segment);
       this.unwiped = !swap.erase;
-      const replaced = replace.map(({ id }) => id);
+      const replaced = replace.flatMap(({ id }) => copiesOf(id));
       return { entries: [], ...rows, blobs: { put: [...put, ...blobs], remove: [...remove, ...replaced] } };
     };
     await this.exclusively(() => this.backEnd.append(change));
@@ -133,12 +129,13 @@ export class Catalog {
 
   /** Returns false if a manifest was replaced while it was reading. */
   async #read(): Promise<boolean> {
-    const ids = await this.backEnd.listBlobs('manifest');
+    const ids = await listManifests(this.backEnd);
     const unknown = ids.filter((id) => !this.#known.has(id));
     if (unknown.length === 0 && ids.length === this.#known.size) return true;
-    const blobs = await this.backEnd.readBlobs(unknown);
-    if (blobs.includes(null)) return false;
-    const read = await Promise.all(unknown.map((id, at) => decodeManifest(id, blobs[at])));
+    const slots = new Slots(READ_MANIFESTS);
+    const found = await Promise.all(unknown.map((id) => slots.run(() => readManifest(this.backEnd, id))));
+    if (found.includes(null)) return false;
+    const read = found.flatMap((each) => each?.segment ?? []);
     const all = [...ids.flatMap((id) => this.#known.get(id) ?? []), ...read].sort(
       (a, b) => a.first - b.first,
     );
@@ -156,12 +153,3 @@ export function indexAt(segments: readonly { last: number }[], position: number)
 }
 
 export const asDead = (segment: Segment): Manifest => ({ ...segment, state: 'dead' });
-
-function encodeManifest({ state, first, last, records }: Manifest): Promise<Blob> {
-  return toBlob(Buffer.from(JSON.stringify({ state, first, last, records })), newId('manifest'));
-}
-
-async function decodeManifest(id: number, blob: Buffer | null | undefined): Promise<Segment> {
-  const content = await fromBlob(id, blob).catch(() => Promise.reject(new Damage(`The manifest ${id}`)));
-  return { ...JSON.parse(content.toString()), id };
-}

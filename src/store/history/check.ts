@@ -4,8 +4,9 @@ import type { Blob, LogEntry } from '../../log/log.js';
 import { decodeBody, decodeEntry, encodeHeader, type StampedHeader } from '../entry-codec.js';
 import { BadBlob, toBlob, toPlainBlob } from './blob.js';
 import { BodyPack } from './body-pack.js';
-import { describeRecord, replacing, type Segment } from './catalog.js';
+import { describeRecord, replacing } from './catalog.js';
 import type { History } from './history.js';
+import { readManifest, type Segment } from './manifest-blobs.js';
 import { encodeHeaders, inSlices, type SealedRecord } from './record.js';
 import { filterOf } from './text-filter.js';
 import { blobsOfVolume, readSheet, readVolume } from './volume-blobs.js';
@@ -16,8 +17,8 @@ export interface CheckReport {
   /** Events and tombstones that are sound. */
   entries: number;
   records: number;
-  /** How many search filters, how many events' facts and how many volumes were wrong or out of date. */
-  rebuilt: { filters: number; facts: number; volumes: number };
+  /** How many manifests, search filters, events' facts and volumes were wrong or out of date. */
+  rebuilt: { manifests: number; filters: number; facts: number; volumes: number };
   /** A sentence for each thing that cannot be read. */
   damaged: string[];
   /** How many of those were given up. */
@@ -51,7 +52,7 @@ export class Check {
   readonly #report: CheckReport = {
     entries: 0,
     records: 0,
-    rebuilt: { filters: 0, facts: 0, volumes: 0 },
+    rebuilt: { manifests: 0, filters: 0, facts: 0, volumes: 0 },
     damaged: [],
     discarded: 0,
   };
@@ -76,8 +77,18 @@ export class Check {
       checked.add(record.positions);
       await this.#checkRecord(record);
     }
+    await this.#checkManifests();
     await this.#checkVolumes();
     return this.#report;
+  }
+
+  async #checkManifests(): Promise<void> {
+    const { backEnd, catalog } = this.history;
+    for (const segment of catalog.live) {
+      if ((await readManifest(backEnd, segment.id))?.isWhole !== false) continue;
+      if (await catalog.swap(() => ({ replace: [segment], manifests: [segment] })))
+        this.#report.rebuilt.manifests++;
+    }
   }
 
   /** It only removes them: a volume holds costs, so it takes a server, with its prices, to build one again. */

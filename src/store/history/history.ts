@@ -1,7 +1,8 @@
 import type { PositionSet } from '../../core/position-set.js';
 import type { BackEnd, Change, Log, LogEntry } from '../../log/log.js';
 import { toBlob } from './blob.js';
-import { Catalog, indexAt, replacing, type Segment } from './catalog.js';
+import { Catalog, indexAt, replacing } from './catalog.js';
+import type { Segment } from './manifest-blobs.js';
 import { encodeHeaders } from './record.js';
 import { Records } from './records.js';
 

@@ -4,7 +4,7 @@ import { pause } from '../../core/scheduler.js';
 import type { BackEnd, LogEntry } from '../../log/log.js';
 import { BadBlob, fromBlob, fromPlainBlob, orBadBlob } from './blob.js';
 import { BodyPack } from './body-pack.js';
-import type { Segment } from './catalog.js';
+import type { Segment } from './manifest-blobs.js';
 import { decodeHeaders, decodePositions, HeaderLines, type SealedRecord } from './record.js';
 
 /** More than a record ever has. */
@@ -32,8 +32,8 @@ export class Records {
     this.#cache = new LRUCache({ maxSize: Math.max(1, cacheBytes), sizeCalculation: ({ bytes }) => bytes });
   }
 
-  async inflate(id: number): Promise<Buffer> {
-    return fromBlob(id, (await this.backEnd.readBlobs([id]))[0]);
+  async inflate(id: number, size?: number): Promise<Buffer> {
+    return fromBlob(id, (await this.backEnd.readBlobs([id]))[0], size);
   }
 
   /** One that cannot be read gives its error in the place of its content. */
@@ -75,8 +75,8 @@ export class Records {
     return headers;
   }
 
-  packOf({ bodies }: SealedRecord): Promise<BodyPack> {
-    return this.#cached(bodies, async () => new BodyPack(await this.inflate(bodies)));
+  packOf({ bodies, packBytes }: SealedRecord): Promise<BodyPack> {
+    return this.#cached(bodies, async () => new BodyPack(await this.inflate(bodies, packBytes)));
   }
 
   /** The headers or the bodies at some positions of a segment; null for one that is erased. Each record is opened once. */

@@ -1,8 +1,8 @@
 import { pause } from '../../core/scheduler.js';
 import type { LogEntry } from '../../log/log.js';
 import { decodeEntry } from '../entry-codec.js';
-import type { Segment } from './catalog.js';
 import type { History } from './history.js';
+import type { Segment } from './manifest-blobs.js';
 import type { Sizes } from './sizes.js';
 
 const READ_ENTRIES = 1000;

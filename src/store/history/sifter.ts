@@ -4,8 +4,9 @@ import { Slots } from '../../core/slots.js';
 import type { Sifted } from '../../event-system/index.js';
 import { asUnavailable } from '../unavailable.js';
 import { BadBlob, orBadBlob } from './blob.js';
-import { indexAt, type Segment } from './catalog.js';
+import { indexAt } from './catalog.js';
 import type { History } from './history.js';
+import type { Segment } from './manifest-blobs.js';
 import { inSlices, type SealedRecord } from './record.js';
 import { bodiesWith, gramsOf, hasGrams, storedForm } from './text-filter.js';
 

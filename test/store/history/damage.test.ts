@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { copiesOf } from '../../../src/store/history/manifest-blobs.js';
 import { post, query } from '../../support/clients.js';
 import { DURABLE_STORES } from '../../support/postgres.js';
 import { runCli, startServer } from '../../support/servers.js';
@@ -80,6 +81,37 @@ for (const { name: kind, skip, create } of DURABLE_STORES) {
     const kept = EVENTS.filter((_, at) => at % 8 > 1 || at === 400);
     expect(events.nodes).toEqual(kept.map(({ id, details }) => ({ id, details })));
   });
+
+  test.skipIf(skip)(
+    `on ${kind}, either copy of a manifest is enough, and check mends the other`,
+    async () => {
+      const path = await create();
+      const store = await openStore(path, { ...SMALL, segmentPositions: 140 });
+      await store.publish(EVENTS);
+      await store.seal();
+      const [first, second, third] = store.history.catalog.live.map(({ id }) => copiesOf(id));
+      await store.close();
+      const cut = (ids) =>
+        inStore(path, `UPDATE $blobs SET bytes = substr(bytes, 1, 20) WHERE id IN (${ids})`);
+      await cut([first[0], third[1]]);
+      await inStore(path, `DELETE FROM $blobs WHERE id = ${second[0]}`);
+      const server = await startServer({ store: path });
+      const { events } = await query(server.url, '{ events(first: 1000) { nodes { id details } } }');
+      expect(events.nodes).toEqual(EVENTS.map(({ id, details }) => ({ id, details })));
+      await server.close();
+      expect(await check(path)).toMatchObject({
+        code: 0,
+        stdout: expect.stringContaining('Mended 3 manifests.'),
+      });
+      expect((await check(path)).stdout).not.toContain('Mended');
+
+      const mended = await openStore(path);
+      const [{ id }] = mended.history.catalog.live;
+      await mended.close();
+      await cut(copiesOf(id));
+      await expect(startServer({ store: path })).rejects.toThrow(`The manifest ${id} is damaged.`);
+    },
+  );
 
   test.skipIf(skip)(`on ${kind}, a damaged filter changes no answer, and is rebuilt`, async () => {
     const { path } = await damaged(create, 'filter');
