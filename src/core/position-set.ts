@@ -15,6 +15,18 @@ export class PositionSet {
     this.bits[byte] = (this.bits[byte] as number) | (1 << (offset & 7));
   }
 
+  /** Adds the positions that lie so far from one. */
+  addAll(from: number, offsets: Uint32Array): void {
+    const shift = (from - this.first) % 8;
+    const bits = this.bits.subarray((from - this.first - shift) / 8);
+    for (let at = 0; at < offsets.length; at++) {
+      const offset = offsets[at] as number;
+      const bit = (offset & 7) + shift;
+      const byte = (offset >>> 3) + (bit >>> 3);
+      bits[byte] = (bits[byte] as number) | (1 << (bit & 7));
+    }
+  }
+
   has(position: number): boolean {
     if (position < this.first || position > this.last) return false;
     const offset = position - this.first;

@@ -85,7 +85,7 @@ export interface Log {
   /** Makes a durable write that changes nothing, to learn whether appending works. It counts as an append. */
   probe(): Promise<void>;
 
-  /** Calls `wake` whenever another process may have appended, also after an outage. */
+  /** Called when the server has read the log. It calls `wake` whenever another process may have appended, also after an outage. */
   follow(wake: () => void): void;
 
   /** Calling it again does nothing. */

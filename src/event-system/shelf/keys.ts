@@ -1,4 +1,5 @@
 import { hashJson } from '../../core/hash.js';
+import type { Task } from '../task.js';
 
 // A key is a 49-bit hash of something that a volume holds. A volume keeps each as two words: the hash's high 17 bits
 // followed by a tag of 15 bits, and then its low 32 bits, by which they are sorted.
@@ -64,6 +65,8 @@ export class Keys {
   }
 }
 
+const BLOCK_WORDS = 65_536;
+
 const bitsOf = (mixed: number) => (1 << mixed) | (1 << (mixed >>> 5)) | (1 << (mixed >>> 10));
 const mix = (low: number, rest: number) => Math.imul(low ^ Math.imul(rest, 0x85ebca6b), 0x9e3779b1) >>> 2;
 
@@ -86,16 +89,15 @@ export class KeyFilter {
     return this.#words.byteLength;
   }
 
-  add({ words: keys, count }: Keys): void {
-    const words = this.#words;
-    for (let index = 0; index < count; index++) {
-      const low = lowAt(keys, index);
-      const mixed = mix(low, taggedAt(keys, index) >>> TAG_BITS);
-      const at = (low >>> this.#shift) * 2;
-      words[at] = (words[at] as number) | bitsOf(mixed);
-      words[at + 1] = (words[at + 1] as number) | bitsOf(mixed >>> 15);
+  /** Keys are sorted as the filter is, so it is filled a block at a time. List by list, each key would miss the processor's cache. */
+  *add(lists: readonly Keys[]): Task<void> {
+    const added = lists.map(() => 0);
+    for (let block = 0; block < this.#words.length; block += BLOCK_WORDS) {
+      for (const [list, keys] of lists.entries())
+        added[list] = this.#addBelow(block + BLOCK_WORDS, keys, added[list] as number);
+      yield;
     }
-    this.room -= count;
+    for (const { count } of lists) this.room -= count;
   }
 
   mayHave(key: number): boolean {
@@ -106,5 +108,19 @@ export class KeyFilter {
       (~(words[at] as number) & bitsOf(mixed)) === 0 &&
       (~(words[at + 1] as number) & bitsOf(mixed >>> 15)) === 0
     );
+  }
+
+  /** Adds the keys from an index on that belong before the word `end`, and returns the index of the next. */
+  #addBelow(end: number, { words: keys, count }: Keys, from: number): number {
+    const [words, shift] = [this.#words, this.#shift];
+    for (let index = from; index < count; index++) {
+      const low = lowAt(keys, index);
+      const at = (low >>> shift) * 2;
+      if (at >= end) return index;
+      const mixed = mix(low, taggedAt(keys, index) >>> TAG_BITS);
+      words[at] = (words[at] as number) | bitsOf(mixed);
+      words[at + 1] = (words[at + 1] as number) | bitsOf(mixed >>> 15);
+    }
+    return count;
   }
 }

@@ -19,13 +19,15 @@ export class Shelf {
   runs = 0;
   /** The memory that it takes. */
   bytes = 0;
+  /** Positions are mostly asked for in order, so a search by position begins where the last one ended. */
+  #lastFound = 0;
 
   /** Call it before the volumes are {@link set}. A filter cannot forget, so a full one is made anew. */
   *learnKeys(added: readonly Volume[]): Task<void> {
     const keysIn = (volumes: readonly Volume[]) => volumes.reduce((sum, { keys }) => sum + keys.count, 0);
     const volumes = keysIn(added) <= this.filter.room ? added : [...this.volumes, ...added];
     const filter = volumes === added ? this.filter : new KeyFilter(keysIn(volumes) * 1.1);
-    for (const { keys } of volumes) yield void filter.add(keys);
+    yield* filter.add(volumes.map(({ keys }) => keys));
     this.filter = filter;
   }
 
@@ -62,10 +64,15 @@ export class Shelf {
 
   familyAt(position: number): Family | null {
     if (position > this.last) return null;
-    for (const volume of this.volumes) {
+    const { volumes } = this;
+    for (let tried = 0; tried < volumes.length; tried++) {
+      const at = (this.#lastFound + tried) % volumes.length;
+      const volume = volumes[at] as Volume;
       const row = volume.rowAt(position);
       const index = row < 0 ? undefined : volume.familyOfRow[row];
-      if (index !== undefined && volume.has(index)) return { volume, index };
+      if (index === undefined || !volume.has(index)) continue;
+      this.#lastFound = at;
+      return { volume, index };
     }
     return null;
   }

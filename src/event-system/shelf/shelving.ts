@@ -66,15 +66,15 @@ export class Shelving {
       volumes.reduce((last, volume) => Math.max(last, volume.last), 0),
     );
     const latestFirst = volumes.toSorted((a, b) => b.summary.asOf - a.summary.asOf);
+    let heldFrom = Number.POSITIVE_INFINITY;
     for (const volume of latestFirst) {
-      const { first, offsets, familyOfRow } = volume;
-      for (let row = 0; row < offsets.length; row++) {
-        const family = familyOfRow[row] as number;
-        if (held.has(first + (offsets[row] as number)) && volume.has(family))
-          volume.markAbsent(family, shelf.epoch);
+      for (let row = volume.offsets.length - 1; row >= 0 && volume.positionOf(row) >= heldFrom; row--) {
+        const family = volume.familyOfRow[row] as number;
+        if (held.has(volume.positionOf(row)) && volume.has(family)) volume.markAbsent(family, shelf.epoch);
       }
-      for (let row = 0; row < offsets.length; row++)
-        if (volume.has(familyOfRow[row] as number)) held.add(first + (offsets[row] as number));
+      const isPresent = (_: number, row: number) => volume.has(volume.familyOfRow[row] as number);
+      held.addAll(volume.first, volume.wornAt ? volume.offsets.filter(isPresent) : volume.offsets);
+      heldFrom = Math.min(heldFrom, volume.first);
       yield;
     }
     yield* shelf.learnKeys(volumes);

@@ -130,8 +130,9 @@ export class SqliteLog implements BackEnd {
     return this.#file.commit(({ db }) => void db.pragma(`user_version = ${FORMAT_VERSION}`));
   }
 
+  /** The file lock keeps other writers out, so there is nothing to follow. */
   follow(): void {
-    // The file lock keeps other writers out.
+    this.#wiper.resume();
   }
 
   async close(): Promise<void> {

@@ -30,7 +30,12 @@ export class Wiper {
   constructor(file: StoreFile) {
     this.#file = file;
     this.pending = Boolean(file.connection.prepare('SELECT unwiped FROM log').pluck().get());
-    this.#schedule(this.#slice());
+    this.#slice();
+  }
+
+  /** Goes on with the sweep. Until now it would only have slowed the server's start. */
+  resume(): void {
+    this.#schedule(true);
   }
 
   /** Commits a change that deletes or moves rows, and wipes after it. What cannot be wiped now is tried again. */
