@@ -73,11 +73,11 @@ function* conversation(turns, deltas, says) {
   }
 }
 
-/** Yields the events of `count` conversations, `atOnce` of which take turns. The first one says the rare phrases. */
-export function* conversations({ count, turns = 30, deltas = 0, atOnce = 20 }) {
+/** Yields the events of `count` conversations, `atOnce` of which take turns. With `rare`, the first one says the rare phrases. */
+export function* conversations({ count, turns = 30, deltas = 0, atOnce = 20, rare = true }) {
   for (let begun = 0; begun < count; begun += atOnce) {
     const going = Array.from({ length: Math.min(atOnce, count - begun) }, (_, at) =>
-      conversation(turns, deltas, begun + at === 0 ? Object.values(RARE_PHRASES).join('. ') : ''),
+      conversation(turns, deltas, rare && begun + at === 0 ? Object.values(RARE_PHRASES).join('. ') : ''),
     );
     for (let turn = 0; turn < turns; turn++) {
       const lists = going.map((each) => each.next().value);

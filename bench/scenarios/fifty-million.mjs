@@ -1,3 +1,4 @@
+import { size } from '../harness/settings.mjs';
 import longHistory from './long-history.mjs';
 
-export default () => longHistory(50_000_000);
+export default () => longHistory([size(50_000_000, 400_000)]);

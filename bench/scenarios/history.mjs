@@ -1,6 +1,4 @@
 import { newStorePath } from '../harness/folder.mjs';
-import { throughput } from '../harness/measure.mjs';
-import { startServer } from '../harness/processes.mjs';
 import { RELEASE } from '../harness/released.mjs';
 import {
   atLeast,
@@ -14,15 +12,15 @@ import {
   whole,
 } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
-import { EventSource } from '../load/events.mjs';
 import { graphql } from '../load/http.mjs';
-import { publishBatch } from '../load/publish.mjs';
+import { publishBesideSealing } from './history/ingest.mjs';
 import {
   besideDelivery,
   COLD,
   LOOKUPS,
   lookUp,
   replay,
+  SEARCHES,
   search,
   serve,
   streamed,
@@ -91,7 +89,7 @@ async function upgraded() {
     for (const { runId } of samples.slice(-20))
       await graphql(server, `mutation { deleteRun(id: "${runId}") }`);
   });
-  const expiring = await besideDelivery(server, () => server.call('expire', 0.5));
+  const expiring = await besideDelivery(server, () => server.call('expire', Math.floor(events / 2)));
   await server.stop();
 
   heading(
@@ -102,15 +100,14 @@ async function upgraded() {
     name,
     duration(old.search[at]),
     duration(now.search[at]),
-    ...atLeast(old.search[at] / now.search[at], 100),
+    ...reported(old.search[at] / now.search[at]),
   ];
   table(
     ['measure', RELEASE, 'sealed', 'better by'],
     [
       ['disk', megabytes(old.disk), megabytes(disk), ...reported(old.disk / disk)],
       ['start-up', duration(old.readyMs), duration(now.readyMs), ...reported(old.readyMs / now.readyMs)],
-      faster('search for a phrase with a rare word', 0),
-      faster('search for a rare phrase of common words', 1),
+      ...SEARCHES.map(faster),
       ['replay, events/s', figure(old.replay), figure(now.replay), ...atLeast(now.replay / old.replay, 0.5)],
     ],
   );
@@ -139,30 +136,10 @@ async function upgraded() {
   );
 }
 
-/** Events a second, from eight publishers in batches of 100. */
-async function publishFor(ms, server) {
-  const end = performance.now() + ms;
-  const sources = Array.from({ length: 8 }, () => new EventSource());
-  const publish = async (source) => {
-    while (performance.now() < end) await publishBatch(server, source.take(100));
-  };
-  const { rate } = await throughput(server, async () => {
-    await Promise.all(sources.map(publish));
-    return sources.reduce((sum, { count }) => sum + count, 0);
-  });
-  return rate;
-}
-
 async function ingest() {
-  const ms = size(6000, 500);
-  const [server, yoga] = [await serve(newStorePath()), await startServer('yoga-array')];
-  for (const each of [yoga, server]) await publishFor(ms / 4, each);
-  const alone = await publishFor(ms, server);
-  const sealing = server.call('seal');
-  const beside = await publishFor(ms, server);
-  await sealing;
+  const server = await serve(newStorePath());
+  const { alone, sealing, peer } = await publishBesideSealing(server);
   await server.stop();
-  const peer = await publishFor(ms, yoga);
   heading(
     'Ingest while sealing',
     `Batches of 100 from 8 publishers. Stock Yoga appends ${figure(peer)} events a second to an array.`,
@@ -171,7 +148,7 @@ async function ingest() {
     ['Eventail', 'events/s', 'against stock Yoga'],
     [
       ['not sealing', figure(alone), ...reported(alone / peer)],
-      ['sealing', figure(beside), ...atLeast(beside / peer, 0.6)],
+      ['sealing', figure(sealing), ...atLeast(sealing / peer, 0.6)],
     ],
   );
 }

@@ -1,10 +1,33 @@
+import { copyFileSync, rmSync } from 'node:fs';
 import { newStorePath } from '../harness/folder.mjs';
 import { median, timed } from '../harness/measure.mjs';
-import { atMost, duration, figure, heading, megabytes, reported, table, whole } from '../harness/report.mjs';
+import { RELEASE } from '../harness/released.mjs';
+import {
+  atLeast,
+  atMost,
+  duration,
+  figure,
+  heading,
+  megabytes,
+  reported,
+  table,
+  whole,
+} from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
 import { RARE_PHRASES } from '../load/conversations.mjs';
 import { graphql } from '../load/http.mjs';
-import { besideDelivery, COLD, LOOKUPS, lookUp, search, serve, streamed } from './history/measures.mjs';
+import { publishBesideSealing } from './history/ingest.mjs';
+import {
+  besideDelivery,
+  COLD,
+  LOOKUPS,
+  lookUp,
+  replay,
+  SEARCHES,
+  search,
+  serve,
+  streamed,
+} from './history/measures.mjs';
 
 const QUERIES = {
   'the newest 50 runs': '{ runs(first: 50) { totalCount nodes { id title status } } }',
@@ -13,21 +36,33 @@ const QUERIES = {
   'cost by user': '{ runStatsBy(labels: ["user"]) { stats { usage { totalTokens } } } }',
 };
 
-async function fill(count) {
-  const path = newStorePath();
-  const server = await serve(path);
+/** How many events are replayed, and how many are published and sealed or are expired beside live delivery. */
+const replayed = () => size(1_000_000, 20_000);
+const moved = () => size(250_000, 20_000);
+
+/** Adds to a store until it has about so many events. Its samples are from what was added. */
+async function grow(store, events) {
+  const server = await serve(store.path);
   let sent;
-  const fillMs = await timed(async () => {
-    sent = await server.call('fill', { ...streamed(count), sealing: true });
+  const ms = await timed(async () => {
+    const shape = { ...streamed(events - store.events), rare: store.events === 0, sealing: true };
+    sent = await server.call('fill', shape);
     await server.call('seal');
   });
-  return { ...sent, path, fillMs, disk: await server.stop() };
+  return {
+    path: store.path,
+    events: store.events + sent.events,
+    bytes: store.bytes + sent.bytes,
+    samples: sent.samples,
+    fillRate: (sent.events / ms) * 1000,
+    disk: await server.stop(),
+  };
 }
 
-/** The median of three starts. All but the first follow a `kill -9`. */
+/** The median of five starts. All but the first follow a `kill -9`. */
 async function startUp(path) {
   const times = [];
-  while (times.length < 3) {
+  while (times.length < 5) {
     const server = await serve(path);
     times.push(server.readyMs);
     await server.kill();
@@ -35,28 +70,41 @@ async function startUp(path) {
   return median(times);
 }
 
-export async function measure(store) {
-  const { path, samples } = store;
+async function upkeep(server, samples) {
+  const erasing = await besideDelivery(server, async () => {
+    for (const { runId } of samples.slice(-5))
+      await graphql(server, `mutation { deleteRun(id: "${runId}") }`);
+  });
+  const expiring = await besideDelivery(server, () => server.call('expire', moved()));
+  await server.call('fill', { ...streamed(moved()), rare: false });
+  return { erasing, expiring, sealing: await besideDelivery(server, () => server.call('seal')) };
+}
+
+/** It works on a copy, so that the store can go on growing. */
+async function measure(store) {
+  console.error(`(measuring ${whole(store.events)} events)`);
+  const path = newStorePath();
+  copyFileSync(store.path, path);
   const readyMs = await startUp(path);
   let server = await serve(path, { limits: COLD });
   await server.call('settle');
   const rss = await server.call('rss');
-  const lookups = await lookUp(server, samples);
+  const lookups = await lookUp(server, store.samples);
   await server.stop();
   server = await serve(path);
   await server.call('settle');
   const [searches, queries] = [await search(server), []];
   for (const document of Object.values(QUERIES)) queries.push(await timed(() => graphql(server, document)));
-  const erasing = await besideDelivery(server, async () => {
-    for (const { runId } of samples.slice(100, 105))
-      await graphql(server, `mutation { deleteRun(id: "${runId}") }`);
-  });
+  const replayRate = await replay(server, replayed());
+  const beside = await upkeep(server, store.samples);
+  const ingest = await publishBesideSealing(server);
   await server.stop();
-  return { ...store, readyMs, rss, lookups, searches, queries, erasing };
+  rmSync(path);
+  return { ...store, readyMs, rss, lookups, searches, queries, replayRate, beside, ingest };
 }
 
-export function report(small, large) {
-  const stores = [small, large];
+function report(stores) {
+  const [small, large] = [stores[0], stores.at(-1)];
   const row = (name, read, format, target) => {
     const ratio = read(large) / read(small);
     return [
@@ -65,19 +113,21 @@ export function report(small, large) {
       ...(target ? atMost(ratio, target) : reported(ratio)),
     ];
   };
+  /** For a target that is no ratio of two sizes. */
+  const bounded = (name, read, check) => [
+    name,
+    ...stores.map((each) => check(read(each))[0]),
+    ...check(read(large)),
+  ];
   const further = (large.rss - small.rss) / (large.events - small.events);
   heading(
     'A long history',
     'Streamed conversations, sealed and shelved as they arrive. Lookups have no cache.',
   );
   table(
-    ['measure', ...stores.map(({ events }) => `${whole(events)} events`), 'ratio'],
+    ['measure', ...stores.map(({ events }) => `${whole(events)} events`), 'the largest against the smallest'],
     [
-      row(
-        'events published, sealed and shelved a second',
-        ({ events, fillMs }) => (events / fillMs) * 1000,
-        figure,
-      ),
+      row('events published, sealed and shelved a second', ({ fillRate }) => fillRate, figure),
       row('sent', ({ bytes }) => bytes, megabytes),
       row('disk', ({ disk }) => disk, megabytes),
       row('start-up', ({ readyMs }) => readyMs, duration, 1.5),
@@ -87,20 +137,50 @@ export function report(small, large) {
         ...atMost(further, 30, (bytes) => `${figure(bytes)} B`),
       ],
       ...Object.keys(LOOKUPS).map((name, at) => row(name, ({ lookups }) => lookups[at], duration, 1.5)),
-      row('search for a phrase with a rare word', ({ searches }) => searches[0], duration),
-      row('search for a rare phrase of common words', ({ searches }) => searches[1], duration),
+      ...SEARCHES.map((name, at) => row(name, ({ searches }) => searches[at], duration)),
       ...Object.keys(QUERIES).map((name, at) => row(name, ({ queries }) => queries[at], duration)),
-      row('erasing 5 runs, one by one', ({ erasing }) => erasing.ms, duration),
-      [
-        'the longest live delay meanwhile',
-        ...stores.map(({ erasing }) => duration(erasing.longest)),
-        ...atMost(large.erasing.longest, 50, duration),
-      ],
+      row('replay from the beginning, events/s', ({ replayRate }) => replayRate, figure),
+      row('erasing 5 runs, one by one', ({ beside }) => beside.erasing.ms, duration),
+      ...Object.keys(large.beside).map((work) =>
+        bounded(
+          `the longest live delay while ${work}`,
+          ({ beside }) => beside[work].longest,
+          (ms) => atMost(ms, 50, duration),
+        ),
+      ),
+      bounded(
+        'ingest while sealing, against stock Yoga',
+        ({ ingest }) => ingest.sealing / ingest.peer,
+        (ratio) => atLeast(ratio, 0.6),
+      ),
     ],
   );
 }
 
-export default async function longHistory(events = 10_000_000) {
-  const stores = [await fill(size(1_000_000, 20_000)), await fill(size(events, 200_000))];
-  report(await measure(stores[0]), await measure(stores[1]));
+async function againstRelease({ events, searches }) {
+  const server = await serve(newStorePath(), { released: true });
+  await server.call('fill', streamed(events));
+  const old = await search(server);
+  await server.kill();
+  table(
+    [`${whole(events)} events`, RELEASE, 'sealed', 'better by'],
+    SEARCHES.map((name, at) => [
+      name,
+      duration(old[at]),
+      duration(searches[at]),
+      ...atLeast(old[at] / searches[at], 100),
+    ]),
+  );
+}
+
+/** Grows one store, and measures it at 1 and 10 million events, and then at each of the `further` sizes. */
+export default async function longHistory(further = []) {
+  let store = { path: newStorePath(), events: 0, bytes: 0 };
+  const measured = [];
+  for (const events of [size(1_000_000, 20_000), size(10_000_000, 200_000), ...further]) {
+    store = await grow(store, events);
+    measured.push(await measure(store));
+  }
+  report(measured);
+  await againstRelease(measured[1]);
 }

@@ -43,6 +43,6 @@ expose({
   },
   settle: () => store.run(store.model.updateSpans()),
   seal: () => seal(),
-  expire: (share) => store.expire(Math.floor(store.model.head * share)),
+  expire: (through) => store.expire(through),
   close: () => server.close(),
 });

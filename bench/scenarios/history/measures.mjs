@@ -49,6 +49,8 @@ export async function lookUp(server, samples) {
   return medians;
 }
 
+export const SEARCHES = ['search for a phrase with a rare word', 'search for a rare phrase of common words'];
+
 /** The time to count the events that have each rare phrase. They are a turn's start and its prompt. */
 export async function search(server) {
   const times = [];
@@ -65,14 +67,16 @@ export async function search(server) {
   return times;
 }
 
-/** Events a second, when all are read in log order with their bodies. */
+/** Events a second, when the first so many are read in log order with their bodies. */
 export async function replay({ port }, events) {
   let lines = 0;
   const ms = await timed(async () => {
-    for await (const chunk of (await fetch(`http://127.0.0.1:${port}/events`)).body)
+    for await (const chunk of (await fetch(`http://127.0.0.1:${port}/events`)).body) {
       for (let at = chunk.indexOf(10); at >= 0; at = chunk.indexOf(10, at + 1)) lines++;
+      if (lines >= events) break;
+    }
   });
-  assert.equal(lines, events);
+  assert.ok(lines >= events, `The replay ended after ${lines} events.`);
   return (events / ms) * 1000;
 }
 
