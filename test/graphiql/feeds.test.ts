@@ -9,6 +9,7 @@ import {
   containing,
   editor,
   link,
+  loaded,
   note,
   openGraphiQL,
   play,
@@ -27,6 +28,7 @@ describe.skipIf(NO_BROWSER)('a subscription in GraphiQL', () => {
     await publish(first.url, [note('one'), note('two'), note('three')]);
     await results(page).toEqual(containing('one', 'two', 'three'));
 
+    await loaded(page);
     await first.kill();
     await state(page).toEqual(['Reconnecting']);
     // Five attempts take about three seconds.

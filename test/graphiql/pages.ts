@@ -25,6 +25,12 @@ export const editor = (page, name) =>
 
 export const ready = (page) => page.locator('.graphiql-query-editor .view-line').first().waitFor();
 
+/** The editors fetch their workers after they are drawn. A server that ends before then leaves the page half loaded. */
+export const loaded = (page) =>
+  expect
+    .poll(() => page.workers().map((worker) => /(\w+)\.worker/.exec(worker.url())[1]))
+    .toEqual(expect.arrayContaining(['editor', 'graphql', 'json']));
+
 export const link = (query, variables = '') => `#${new URLSearchParams({ query, variables })}`;
 
 /** Opens GraphiQL in a browser of its own, and waits for its editors. */

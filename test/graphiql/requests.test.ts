@@ -93,7 +93,7 @@ describe.skipIf(NO_BROWSER)("GraphiQL's requests", () => {
     await texts(tab, TABS).toEqual(expect.arrayContaining(['Event', 'Chain', 'LiveTail']));
 
     await page.getByText('Forget token').click();
-    await tab.getByText('This server needs a token').waitFor();
+    await tab.getByRole('dialog').getByText('This server needs a token').waitFor();
     await editor(tab, 'result').toContain('UNAUTHENTICATED');
     expect(await tab.evaluate(() => JSON.stringify(sessionStorage))).not.toContain('secret');
   });

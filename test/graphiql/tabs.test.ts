@@ -92,6 +92,7 @@ describe.skipIf(NO_BROWSER)("GraphiQL's tabs", () => {
     await editor(page, 'query').toContain('Old');
     await play(page);
     await type(page, 'query', named('Unplayed'));
+    await ownTabs(page).toEqual(['Unplayed']);
     await page.getByLabel('Show History').click();
     await page.getByLabel('Set active: Old').click();
     await ownTabs(page).toEqual(['Old', 'Unplayed']);

@@ -4,7 +4,16 @@ import { join } from 'node:path';
 import { publint } from 'publint';
 import { build } from 'vite';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { containing, editor, note, openGraphiQL, play, playTail, results } from '../graphiql/pages.js';
+import {
+  containing,
+  editor,
+  loaded,
+  note,
+  openGraphiQL,
+  play,
+  playTail,
+  results,
+} from '../graphiql/pages.js';
 import { NO_BROWSER, openPage } from '../support/browser.js';
 import { publish, query } from '../support/clients.js';
 import { fixture, startServer } from '../support/servers.js';
@@ -60,6 +69,7 @@ it.skipIf(NO_BROWSER)(
     await editor(page, 'result').toMatch(/"agent_start".*"children"/s);
 
     await playTail(page);
+    await loaded(page);
     await kill();
     await serve(new URL(url).port);
     await publish(url, [note('Right after the restart')]);
