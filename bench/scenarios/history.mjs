@@ -12,11 +12,11 @@ import {
   whole,
 } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
-import { graphql } from '../load/http.mjs';
 import { publishBesideSealing } from './history/ingest.mjs';
 import {
   besideDelivery,
   COLD,
+  eraseBesideDelivery,
   LOOKUPS,
   lookUp,
   replay,
@@ -85,10 +85,7 @@ async function upgraded() {
   server = await serve(path);
   await server.call('settle');
   const now = { readyMs: server.readyMs, search: await search(server), replay: await replay(server, events) };
-  const erasing = await besideDelivery(server, async () => {
-    for (const { runId } of samples.slice(-20))
-      await graphql(server, `mutation { deleteRun(id: "${runId}") }`);
-  });
+  const erasing = await eraseBesideDelivery(server, samples.slice(-20));
   const expiring = await besideDelivery(server, () => server.call('expire', Math.floor(events / 2)));
   await server.stop();
 

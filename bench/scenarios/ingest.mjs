@@ -7,7 +7,7 @@ import { atLeast, figure, heading, reported, table, times } from '../harness/rep
 import { size } from '../harness/settings.mjs';
 import { EventSource } from '../load/events.mjs';
 import { graphql } from '../load/http.mjs';
-import { postLines, publishBatch, publishOne } from '../load/publish.mjs';
+import { postLines, publishBatch, publishFor, publishOne } from '../load/publish.mjs';
 import { postTraces, TRACE_EVENTS, TraceSource } from '../load/traces.mjs';
 
 const CASES = [
@@ -25,17 +25,6 @@ const CASES = [
     publishers: 4,
   },
 ];
-
-/** Each publisher sends its next request when the last is acknowledged. Returns how many events they sent. */
-async function publishFor(ms, { server, send, sources }, batch) {
-  const end = performance.now() + ms;
-  let count = 0;
-  const publish = async (source) => {
-    for (; performance.now() < end; count += batch) await send(server, source.take(batch));
-  };
-  await Promise.all(sources.map(publish));
-  return count;
-}
 
 async function compare({ name, send, peerSend = send, Source = EventSource, batch, publishers, target }) {
   const contenders = [

@@ -20,6 +20,7 @@ import { publishBesideSealing } from './history/ingest.mjs';
 import {
   besideDelivery,
   COLD,
+  eraseBesideDelivery,
   LOOKUPS,
   lookUp,
   replay,
@@ -71,10 +72,7 @@ async function startUp(path) {
 }
 
 async function upkeep(server, samples) {
-  const erasing = await besideDelivery(server, async () => {
-    for (const { runId } of samples.slice(-5))
-      await graphql(server, `mutation { deleteRun(id: "${runId}") }`);
-  });
+  const erasing = await eraseBesideDelivery(server, samples.slice(-5));
   const expiring = await besideDelivery(server, () => server.call('expire', moved()));
   await server.call('fill', { ...streamed(moved()), rare: false });
   return { erasing, expiring, sealing: await besideDelivery(server, () => server.call('seal')) };
@@ -95,7 +93,7 @@ async function measure(store) {
   await server.call('settle');
   const [searches, queries] = [await search(server), []];
   for (const document of Object.values(QUERIES)) queries.push(await timed(() => graphql(server, document)));
-  const replayRate = await replay(server, replayed());
+  const replayRate = await replay(server, store.events, replayed());
   const beside = await upkeep(server, store.samples);
   const ingest = await publishBesideSealing(server);
   await server.stop();

@@ -67,16 +67,17 @@ export async function search(server) {
   return times;
 }
 
-/** Events a second, when the first so many are read in log order with their bodies. */
-export async function replay({ port }, events) {
+/** Events a second, when the stored ones, or the first `most` of them, are read in log order with their bodies. */
+export async function replay({ port }, stored, most = Number.POSITIVE_INFINITY) {
+  const events = Math.min(stored, most);
   let lines = 0;
   const ms = await timed(async () => {
     for await (const chunk of (await fetch(`http://127.0.0.1:${port}/events`)).body) {
       for (let at = chunk.indexOf(10); at >= 0; at = chunk.indexOf(10, at + 1)) lines++;
-      if (lines >= events) break;
+      if (lines >= most) break;
     }
   });
-  assert.ok(lines >= events, `The replay ended after ${lines} events.`);
+  assert.equal(Math.min(lines, most), events);
   return (events / ms) * 1000;
 }
 
@@ -92,3 +93,9 @@ export async function besideDelivery(server, work) {
   await graphql(server, 'mutation { deleteRun(id: "canary") }');
   return { ms, longest: Math.max(...delays), median: median(delays) };
 }
+
+/** Erases the samples' runs one by one, beside live delivery. */
+export const eraseBesideDelivery = (server, samples) =>
+  besideDelivery(server, async () => {
+    for (const { runId } of samples) await graphql(server, `mutation { deleteRun(id: "${runId}") }`);
+  });
