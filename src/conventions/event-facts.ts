@@ -6,7 +6,7 @@ import { tracedOutcome, traceFacts } from './traces/trace-facts.js';
 import { otelOf, readEvent } from './traces/traced-events.js';
 
 /** Raise this whenever {@link factsOf} gives another answer for some event. Stores then derive their facts anew. */
-export const READING_VERSION = 1;
+export const READING_VERSION = 2;
 
 /** The facts of one event, from that event alone. */
 export function factsOf(event: AgentEvent): Facts {

@@ -7,7 +7,7 @@ import { BadBlob, fromBlob, fromPlainBlob, newId, toBlob, toPlainBlob, toWords }
 // read can be removed. Volumes are derived: one of another version is not converted, but dropped and built again.
 
 /** Raise it with any change to what a spine or a sheet holds, or to how spans and runs are worked out. */
-export const LAYOUT_VERSION = 2;
+export const LAYOUT_VERSION = 3;
 const VERSIONS = toWords([LAYOUT_VERSION, READING_VERSION]);
 
 const PARTS = [...SHEETS, 'keys'] as const;
