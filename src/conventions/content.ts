@@ -4,6 +4,7 @@ import { readField } from '../events/fields.js';
 import { spanRole } from '../events/roles.js';
 import { findMessages, INPUT, OUTPUT } from './messages/find-messages.js';
 import { assistantText, type Message, type Part, userText } from './messages/message.js';
+import { withoutRepeatedSources } from './messages/sources.js';
 import { ownAnswer, ownInput, ownOutput, ownTitle } from './own-events.js';
 import { omissionsOf } from './traces/omissions.js';
 import type { Reading } from './traces/reading.js';
@@ -16,8 +17,18 @@ export interface SpanContent {
   output: Message[];
   arguments: JsonValue;
   result: JsonValue;
+  settings: JsonValue;
+  toolDefinitions: JsonValue;
+  finishReason: string | null;
   firstTokenMs: number | null;
   omissions: string[];
+}
+
+/** Adds sources to the last of some messages. */
+function citing(messages: Message[], sources: Part[]): Message[] {
+  return messages.map((message, at) =>
+    at === messages.length - 1 ? { ...message, parts: [...message.parts, ...sources] } : message,
+  );
 }
 
 function tracedContent(reading: Reading, parents: () => Reading[]): SpanContent {
@@ -33,10 +44,17 @@ function tracedContent(reading: Reading, parents: () => Reading[]): SpanContent 
   }
   if (!input.some(({ role }) => role === 'system')) input = [...reading.system, ...input];
   if (output.length === 0) output = findMessages(lent?.output, OUTPUT);
-  const given = lent?.arguments ?? reading.arguments ?? null;
-  const result = reading.result ?? null;
-  const firstTokenMs = reading.firstTokenMs ?? null;
-  return { input, output, arguments: given, result, firstTokenMs, omissions: omissionsOf(span) };
+  return {
+    input,
+    output: citing(output, reading.sources),
+    arguments: lent?.arguments ?? reading.arguments ?? null,
+    result: reading.result ?? null,
+    settings: reading.settings ?? null,
+    toolDefinitions: reading.tools ?? null,
+    finishReason: reading.finishReason ?? null,
+    firstTokenMs: reading.firstTokenMs ?? null,
+    omissions: omissionsOf(span),
+  };
 }
 
 function ownContent(event: AgentEvent): SpanContent {
@@ -49,6 +67,9 @@ function ownContent(event: AgentEvent): SpanContent {
     output: ownOutput(event),
     arguments: isTool ? parsed(readField(details, 'arguments')) : null,
     result: role && !role.starts ? result : null,
+    settings: isTool ? null : readField(details, 'settings'),
+    toolDefinitions: isTool ? null : readField(details, 'tool_definitions'),
+    finishReason: isTool ? null : readField(details, 'finish_reason') || null,
     firstTokenMs: null,
     omissions: [],
   };
@@ -80,7 +101,7 @@ function finish(messages: Message[], toolNames: Map<string | null, string | null
       result: parsed(part.result),
     };
   };
-  return messages.map(({ role, parts }) => ({ role, parts: parts.map(finishPart) }));
+  return messages.map(({ role, parts }) => ({ role, parts: withoutRepeatedSources(parts).map(finishPart) }));
 }
 
 /**
@@ -99,6 +120,9 @@ export function readContent(events: AgentEvent[], around: AgentEvent[] = []): Sp
     output: finish(fullest(all('output'), []), toolNames),
     arguments: fullest(all('arguments'), null),
     result: fullest(all('result'), null),
+    settings: fullest(all('settings'), null),
+    toolDefinitions: fullest(all('toolDefinitions'), null),
+    finishReason: all('finishReason').find((reason) => reason !== null) ?? null,
     firstTokenMs: all('firstTokenMs').find((ms) => ms !== null) ?? null,
     omissions: [...new Set(all('omissions').flat())],
   };

@@ -65,6 +65,16 @@ const PARTS = {
       }),
     }),
   }),
+  source: builder.objectRef<PartOf<'source'>>('SourcePart').implement({
+    description: 'A page or a document that the text of its message cites.',
+    fields: (t) => ({
+      url: t.exposeString('url', {
+        nullable: true,
+        description: 'Its address, as the model gave it. Check its scheme before you make it a link.',
+      }),
+      title: t.exposeString('title', { nullable: true, description: 'Its title, or its file name.' }),
+    }),
+  }),
 };
 
 const MessagePart = builder.unionType('MessagePart', {

@@ -42,6 +42,23 @@ builder.objectFields(Span, (t) => ({
     description: 'What a tool or an operation returned.',
     resolve: (span, _, context) => part('result', span, context),
   }),
+  finishReason: t.string({
+    nullable: true,
+    description: "Why the model stopped, in its producer's word, such as `stop` or `length`.",
+    resolve: (span, _, context) => part('finishReason', span, context),
+  }),
+  settings: t.field({
+    type: 'JSON',
+    nullable: true,
+    description: "A model call's settings, such as `temperature`, as an object. Null if none was recorded.",
+    resolve: (span, _, context) => part('settings', span, context),
+  }),
+  toolDefinitions: t.field({
+    type: 'JSON',
+    nullable: true,
+    description: "The list of tools that the model was offered, each in its producer's form.",
+    resolve: (span, _, context) => part('toolDefinitions', span, context),
+  }),
   omissions: t.stringList({
     description: 'What its producer or a limit left out, in words, such as that 35 attributes were dropped.',
     resolve: (span, _, context) => part('omissions', span, context),

@@ -178,6 +178,7 @@ export type NewestRunQuery = { runs: { nodes: Array<{ id: string }> } };
 export type SpanMessageFragment = { role: MessageRole, parts: Array<
     | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
     | { __typename: 'ReasoningPart', text: string }
+    | { __typename: 'SourcePart', url: string | null, title: string | null }
     | { __typename: 'TextPart', text: string }
     | { __typename: 'ToolCallPart', toolName: string | null, arguments: unknown }
     | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
@@ -191,15 +192,17 @@ export type TracePageQueryVariables = Exact<{
 }>;
 
 
-export type TracePageQuery = { run: { id: string, title: string | null, status: Status, error: string | null, startedAt: string, durationMs: number | null, threadId: string | null, labels: Record<string, string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, childRuns: Array<{ id: string }>, spans: { pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ id: string, kind: SpanKind, name: string, status: Status, error: string | null, depth: number, startedAt: string, durationMs: number | null, arguments?: unknown, result?: unknown, omissions?: Array<string>, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, childRuns: Array<{ id: string }>, input?: Array<{ role: MessageRole, parts: Array<
+export type TracePageQuery = { run: { id: string, title: string | null, status: Status, error: string | null, startedAt: string, durationMs: number | null, threadId: string | null, labels: Record<string, string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, childRuns: Array<{ id: string }>, spans: { pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ id: string, kind: SpanKind, name: string, status: Status, error: string | null, depth: number, startedAt: string, durationMs: number | null, arguments?: unknown, result?: unknown, settings?: unknown, toolDefinitions?: unknown, finishReason?: string | null, omissions?: Array<string>, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, childRuns: Array<{ id: string }>, input?: Array<{ role: MessageRole, parts: Array<
             | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
             | { __typename: 'ReasoningPart', text: string }
+            | { __typename: 'SourcePart', url: string | null, title: string | null }
             | { __typename: 'TextPart', text: string }
             | { __typename: 'ToolCallPart', toolName: string | null, arguments: unknown }
             | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
           > }>, output?: Array<{ role: MessageRole, parts: Array<
             | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
             | { __typename: 'ReasoningPart', text: string }
+            | { __typename: 'SourcePart', url: string | null, title: string | null }
             | { __typename: 'TextPart', text: string }
             | { __typename: 'ToolCallPart', toolName: string | null, arguments: unknown }
             | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
@@ -302,6 +305,10 @@ export const SpanMessageFragmentDoc = new TypedDocumentString(`
     ... on MediaPart {
       mediaType
       uri
+    }
+    ... on SourcePart {
+      url
+      title
     }
   }
 }
@@ -487,6 +494,9 @@ export const TracePageDocument = new TypedDocumentString(`
         }
         arguments @include(if: $full)
         result @include(if: $full)
+        settings @include(if: $full)
+        toolDefinitions @include(if: $full)
+        finishReason @include(if: $full)
         omissions @include(if: $full)
       }
     }
@@ -521,6 +531,10 @@ fragment SpanMessage on Message {
     ... on MediaPart {
       mediaType
       uri
+    }
+    ... on SourcePart {
+      url
+      title
     }
   }
 }`) as unknown as TypedDocumentString<TracePageQuery, TracePageQueryVariables>;

@@ -1,3 +1,4 @@
+import { isObject } from '../../core/json.js';
 import type { TraceRow } from '../trace/read-trace.js';
 import type { Message, Part, Repeat } from '../trace/transcript.js';
 import { paint } from './display.js';
@@ -26,6 +27,8 @@ function partLines(mark: string, role: string, part: Part): string[] {
       return labelled(`${mark} result of ${part.toolName ?? 'a tool'}`, textOf(part.result));
     case 'media':
       return labelled(`${mark} ${role} attaches`, part.uri ?? part.mediaType ?? 'a file');
+    case 'source':
+      return labelled(`${mark} source`, [part.title, part.url].filter(Boolean).join('  '));
   }
 }
 
@@ -40,6 +43,12 @@ function marked(mark: '>' | '<', entries: (Message | Repeat)[] = []): string[] {
   });
 }
 
+function toolLines(tools: unknown): string[] {
+  if (tools == null) return [];
+  if (isObject(tools) && 'repeated' in tools) return [paint('dim', '> tools shown above')];
+  return [tools].flat().flatMap((tool) => labelled('> tool', textOf(tool)));
+}
+
 /** The lines that `trace --full` writes under a run or a span. */
 export function contentLines(row: TraceRow): string[] {
   const { threadId, labels = {}, scores = [], omissions = [] } = row;
@@ -49,10 +58,13 @@ export function contentLines(row: TraceRow): string[] {
     ...field('thread', threadId),
     ...field('labels', pairs.join('  ') || null),
     ...scores.flatMap(({ name, value, comment }) => field(`score ${name}`, `${value}  ${comment ?? ''}`)),
+    ...field('> settings', row.settings),
+    ...toolLines(row.toolDefinitions),
     ...marked('>', row.input),
     ...field('> arguments', row.arguments),
     ...marked('<', row.output),
     ...field('< result', row.result),
+    ...field('< finish reason', row.finishReason),
     ...omissions.flatMap((omission) => field('left out', omission)),
   ];
 }

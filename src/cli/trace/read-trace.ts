@@ -31,6 +31,10 @@ export interface TraceRow {
   output?: (Message | Repeat)[];
   arguments?: unknown;
   result?: unknown;
+  settings?: unknown;
+  /** A {@link Repeat} if a call above was offered the same tools. */
+  toolDefinitions?: unknown;
+  finishReason?: string;
   omissions?: string[];
 }
 
@@ -70,6 +74,9 @@ function addContent(row: TraceRow, span: Span, transcript: Transcript): () => vo
     row,
     withoutBase64({ input: newsIn(input), arguments: unlessState(span.arguments), omissions }),
   );
+  if (span.settings != null) row.settings = span.settings;
+  if (span.toolDefinitions != null) row.toolDefinitions = transcript.shortenTools(span.toolDefinitions);
+  if (span.finishReason) row.finishReason = span.finishReason;
   return () => {
     const result = unlessState(span.result);
     if (kind === 'MODEL') transcript.add(output);

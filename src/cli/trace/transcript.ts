@@ -4,7 +4,8 @@ export type Part =
   | { type: 'text' | 'reasoning'; text: string }
   | { type: 'tool_call'; toolName: string | null; arguments: unknown }
   | { type: 'tool_result'; toolName: string | null; result: unknown }
-  | { type: 'media'; mediaType: string | null; uri: string | null };
+  | { type: 'media'; mediaType: string | null; uri: string | null }
+  | { type: 'source'; url: string | null; title: string | null };
 
 export interface Message {
   role: string;
@@ -22,6 +23,7 @@ const PART_TYPES = {
   ToolCallPart: 'tool_call',
   ToolResultPart: 'tool_result',
   MediaPart: 'media',
+  SourcePart: 'source',
 } as const;
 
 export function toMessage({ role, parts }: SpanMessageFragment): Message {
@@ -44,6 +46,7 @@ function spelling(value: unknown): string {
 function keyOf(role: string, part: Part): string {
   if (part.type === 'tool_call') return `call ${part.toolName} ${spelling(part.arguments)}`;
   if (part.type === 'tool_result') return `result ${spelling(part.result)}`;
+  if (part.type === 'source') return `source ${part.url} ${part.title}`;
   return part.type === 'media' ? `media ${part.uri}` : `${role} ${part.type} ${part.text.trim()}`;
 }
 
@@ -53,6 +56,15 @@ function keyOf(role: string, part: Part): string {
  */
 export class Transcript {
   readonly #shown = new Map<string, number>();
+
+  /** The tools that a call was offered, unless a call above had the same. */
+  shortenTools(tools: unknown): unknown {
+    if (!Array.isArray(tools)) return tools;
+    const key = `tools ${JSON.stringify(tools)}`;
+    if (this.#shown.has(key)) return { repeated: tools.length } satisfies Repeat;
+    this.#shown.set(key, 1);
+    return tools;
+  }
 
   /** Notes what is shown in any case: a model's answer, or a tool's result. */
   add(messages: Message[]): void {

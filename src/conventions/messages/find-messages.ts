@@ -3,6 +3,7 @@ import { dig, listOf, opensLikeJson, parsed, type Value } from '../values.js';
 import type { Message, Part, Role } from './message.js';
 import { readParts, typedPart } from './parts.js';
 import { namedMessage, readMessage, roleOf, unwrapLangChain } from './read-message.js';
+import { citedBy } from './sources.js';
 
 /** Where to look for the messages in a request, a response or a framework's state. */
 export interface Search {
@@ -66,13 +67,13 @@ function fromList(items: Value[], search: Search, depth: number): Message[] {
     if (part === undefined) {
       for (const message of find(item, search, depth + 1)) messages.push(message);
       open = undefined;
-    } else if (part && (search.bare || part.type !== 'text')) {
+    } else if (part && (search.bare || (part.type !== 'text' && part.type !== 'source'))) {
       const role = speakerOf(part, search);
       if (open?.role !== role) {
         open = { role, parts: [] };
         messages.push(open);
       }
-      open.parts.push(part);
+      for (const each of part.type === 'text' ? readParts(item) : [part]) open.parts.push(each);
     }
   }
   return messages;
@@ -88,6 +89,13 @@ function systemOf(request: JsonObject): Message[] {
     dig(config, 'system_instruction') ??
     dig(config, 'systemInstruction');
   return fromParts(readParts(dig(given, 'parts') ?? dig(given, 'content') ?? given), 'system');
+}
+
+/** Gemini and Perplexity list an answer's sources beside its message. */
+function withSources(messages: Message[], response: JsonObject): Message[] {
+  const last = messages.at(-1);
+  if (last?.role === 'assistant') for (const source of citedBy(response)) last.parts.push(source);
+  return messages;
 }
 
 function fromObject(given: JsonObject, search: Search, depth: number): Message[] {
@@ -106,7 +114,8 @@ function fromObject(given: JsonObject, search: Search, depth: number): Message[]
     const inner = isFirstOnly ? listOf(item[key])[0] : item[key];
     if (inner == null) continue;
     const found = find(inner, key === 'answer' ? OUTPUT : search, depth + 1);
-    if (found.length > 0) return search.role === 'user' ? [...systemOf(item), ...found] : found;
+    if (found.length > 0)
+      return search.role === 'user' ? [...systemOf(item), ...found] : withSources(found, item);
   }
   return [];
 }

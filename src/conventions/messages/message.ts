@@ -7,7 +7,8 @@ export type Part =
   | { type: 'reasoning'; text: string }
   | { type: 'tool_call'; callId: string | null; toolName: string | null; arguments: JsonValue }
   | { type: 'tool_result'; callId: string | null; toolName: string | null; result: JsonValue }
-  | { type: 'media'; mediaType: string | null; uri: string | null };
+  | { type: 'media'; mediaType: string | null; uri: string | null }
+  | { type: 'source'; url: string | null; title: string | null };
 
 /** The one shape that every producer's messages are read into. */
 export interface Message {

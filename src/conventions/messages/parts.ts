@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, type JsonValue } from '../../core/json.js';
-import { dig, lookUp, nameOf, objectOf, type Value } from '../values.js';
+import { dig, listOf, lookUp, nameOf, objectOf, type Value } from '../values.js';
 import { OMITTED, type Part } from './message.js';
+import { citedBy, sourcePart } from './sources.js';
 
 // The parts of messages, as each provider spells them. Arguments and results that are JSON text stay
 // text here, so that finding a title does not parse a conversation's every tool call.
@@ -90,6 +91,7 @@ const TYPES: [string, PartReader][] = [
   ['tool_call tool-call tool_use tooluse function_call custom_tool_call server_tool_use server_tool_call mcp_tool_use mcp_call builtin-tool-call', toolCall],
   ['tool_result tool-result toolresult tool_call_response tool-return function_call_output function_call_result custom_tool_call_output server_tool_call_response server_tool_result mcp_tool_result web_search_tool_result', toolResult],
   ['media blob uri file image audio video document binary image_url input_image input_audio input_file image-url audio-url video-url document-url image_generation_call', anyMedia],
+  ['source source-url source-document', sourcePart],
 ];
 const BY_TYPE = Object.fromEntries(
   TYPES.flatMap(([types, read]) => types.split(' ').map((type) => [type, read])),
@@ -116,6 +118,12 @@ const BY_KEY = Object.entries<PartReader>({
   toolUse: toolCall,
   toolResult,
   reasoningContent: (item) => reasoningPart(dig(item, 'reasoningText', 'text')),
+  citationsContent: (item) =>
+    textPart(
+      listOf(item.content)
+        .map((piece) => nameOf(dig(piece, 'text')))
+        .join(''),
+    ),
   image: bedrockMedia('image'),
   video: bedrockMedia('video'),
   document: bedrockMedia('application'),
@@ -135,8 +143,15 @@ function readPart(item: JsonValue): Part | null | undefined {
   return undefined;
 }
 
-/** The parts of a message's content, which is one text, one part or a list of either. */
+/** The parts of a message's content, which is one text, one part or a list of either. A text is followed by its sources. */
 export function readParts(content: Value): Part[] {
   if (content == null) return [];
-  return (Array.isArray(content) ? content : [content]).flatMap((item) => readPart(item) ?? []);
+  const parts: Part[] = [];
+  for (const item of Array.isArray(content) ? content : [content]) {
+    const part = readPart(item);
+    if (part) parts.push(part);
+    if (part?.type !== 'text' || !isObject(item)) continue;
+    for (const source of citedBy(objectOf(item.citationsContent ?? item))) parts.push(source);
+  }
+  return parts;
 }

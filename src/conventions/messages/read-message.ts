@@ -2,6 +2,7 @@ import { isObject, type JsonObject } from '../../core/json.js';
 import { dig, listOf, lookUp, nameOf, objectOf } from '../values.js';
 import type { Message, Part, Role } from './message.js';
 import { readParts, reasoningPart, textPart, toolCall, toolResult } from './parts.js';
+import { citedBy } from './sources.js';
 
 const ROLES: Record<string, Role> = {
   system: 'system',
@@ -67,7 +68,11 @@ function assistantParts(item: JsonObject, content: Part[]): Part[] {
     .map((call) => toolCall(objectOf(call)))
     .filter((call) => call.type === 'tool_call' && !inContent.has(call.callId));
   const spoken = textPart(item.refusal ?? dig(item, 'audio', 'transcript'));
-  return [thought, ...content.flatMap(splitThinking), spoken, ...calls].filter((part) => part !== null);
+  // LangChain keeps a provider's citations in one of two bags beside the content.
+  const cited = [item, extra, objectOf(item.response_metadata)].flatMap(citedBy);
+  return [thought, ...content.flatMap(splitThinking), spoken, ...cited, ...calls].filter(
+    (part) => part !== null,
+  );
 }
 
 /** One message in any provider's shape. It has no parts if its content was not recorded. */

@@ -82,6 +82,12 @@ export const aiSdk: Producer = {
     output: [response],
     arguments: ['ai.toolCall.args'],
     result: ['ai.toolCall.result'],
+    settings: [
+      (span) => span.under('ai.settings.'),
+      (span) => ({ tool_choice: span.get('ai.prompt.toolChoice') ?? null }),
+    ],
+    tools: ['ai.prompt.tools'],
+    finishReason: ['ai.response.finishReason'],
     firstTokenMs: ['ai.response.msToFirstChunk', 'ai.stream.msToFirstChunk'],
   },
   usage: {

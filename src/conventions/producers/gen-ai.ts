@@ -57,12 +57,15 @@ function inFirstPart(key: string, field: string): Source {
   return on('tool', (span) => dig(anywhere(span, key), 0, 'parts', 0, field));
 }
 
-function outcome(span: TraceSpan): Outcome | undefined {
-  const reason =
-    listOf(span.json('gen_ai.response.finish_reasons')).at(-1) ??
+function finishReason(span: TraceSpan): Value {
+  const reasons = span.json('gen_ai.response.finish_reasons');
+  return (
+    // LangSmith joins the list into one text.
+    (typeof reasons === 'string' ? reasons.split(', ') : listOf(reasons)).at(-1) ??
+    span.get('gen_ai.response.finish_reason') ??
     span.events.findLast(({ name }) => name === 'gen_ai.choice')?.fields.finish_reason ??
-    dig(anywhere(span, 'gen_ai.output.messages'), 0, 'finish_reason');
-  return lookUp(FINISH_REASONS, reason);
+    dig(anywhere(span, 'gen_ai.output.messages'), 0, 'finish_reason')
+  );
 }
 
 function provider(key: string): Source {
@@ -109,6 +112,9 @@ export const genAi: Producer = {
       inFirstPart('gen_ai.output.messages', 'response'),
       on('tool', (span) => wholeText(span, 'gen_ai.completion')),
     ],
+    settings: [(span) => span.under('gen_ai.request.')],
+    tools: [(span) => anywhere(span, 'gen_ai.tool.definitions')],
+    finishReason: [finishReason],
     firstTokenMs: [
       seconds('gen_ai.response.time_to_first_chunk'),
       seconds('gen_ai.client.operation.time_to_first_chunk'),
@@ -125,5 +131,5 @@ export const genAi: Producer = {
     ),
     reasoning: usage('reasoning.output_tokens reasoning_tokens'),
   },
-  outcome,
+  outcome: (span) => lookUp(FINISH_REASONS, finishReason(span)),
 };

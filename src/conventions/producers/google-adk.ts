@@ -2,7 +2,7 @@ import { PAUSED } from '../failures/outcome.js';
 import type { TraceSpan } from '../traces/trace-span.js';
 import { providerUsage } from '../usage.js';
 import { dig, nameOf, type Value } from '../values.js';
-import { inside, on, type Producer, type TraceKind } from './producer.js';
+import { on, type Producer, type TraceKind } from './producer.js';
 
 // Google's Agent Development Kit, for Python and for TypeScript.
 
@@ -45,7 +45,7 @@ export const googleAdk: Producer = {
     thread: ['gcp.vertex.agent.session_id'],
     responseModel: [(span) => response(span, 'model_version', 'modelVersion')],
     input: [REQUEST],
-    output: [inside(RESPONSE, 'content')],
+    output: [RESPONSE],
     arguments: [captured('gcp.vertex.agent.tool_call_args')],
     result: [on('tool', captured(TOOL_RESPONSE))],
   },

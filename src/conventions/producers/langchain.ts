@@ -77,6 +77,12 @@ function generated(span: TraceSpan): JsonObject {
   return unwrapLangChain(objectOf(dig(outputs(span), 'generations', 0, 0, 'message')));
 }
 
+/** LangChain puts a few settings of any model into the metadata of its run, under names of its own. */
+function standardSettings(span: TraceSpan): Value {
+  const names = ['temperature', 'max_tokens', 'stop'];
+  return Object.fromEntries(names.map((name) => [name, metadata(span, `ls_${name}`) ?? null]));
+}
+
 /** Where the provider gave none, LangChain makes up an id from its run's, which no other copy of the call has. */
 function responseId(span: TraceSpan): Value {
   const message = generated(span);
@@ -129,6 +135,7 @@ export const langChain: Producer = {
     output: [on('model', 'output.value')],
     arguments: [(span) => dig(span.json('traceloop.entity.input'), 'inputs')],
     result: [on('tool', (span) => toolMessage(span).content ?? dig(outputs(span), 'output'))],
+    settings: [on('model', 'invocation_params'), on('model', standardSettings)],
   },
   responseUsage: (span) => providerUsage(generated(span).usage_metadata),
   outcome,

@@ -56,6 +56,7 @@ export const langfuse: Producer = {
     output: ['langfuse.observation.output', 'langfuse.trace.output'],
     arguments: [callArguments('langfuse.observation.input')],
     result: [on('tool', 'langfuse.observation.output')],
+    settings: ['langfuse.observation.model.parameters'],
     firstTokenMs: [msUntilDate('langfuse.observation.completion_start_time')],
   },
   responseUsage: usageOf,

@@ -39,6 +39,7 @@ export const mlflow: Producer = {
     output: [outputs],
     arguments: [inputs],
     result: [on('tool', outputs)],
+    tools: ['mlflow.chat.tools'],
     firstTokenMs: [
       (span) => span.msUntil(span.events.find(({ name }) => name === 'mlflow.chunk.item.0')?.time),
     ],

@@ -64,6 +64,9 @@ export const openInference: Producer = {
     output: [(span) => spreadMessages(span, 'llm.output_messages'), 'output.value'],
     arguments: ['input.value', 'tool_call.function.arguments'],
     result: ['output.value'],
+    settings: ['llm.invocation_parameters', 'embedding.invocation_parameters'],
+    tools: [(span) => span.spread('llm.tools').map((item) => dig(item, 'tool', 'json_schema') ?? item)],
+    finishReason: ['llm.finish_reason'],
     firstTokenMs: [
       (span) => span.msUntil(span.events.find(({ name }) => name === 'First Token Stream Event')?.time),
     ],

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../core/json.js';
 import type { TraceSpan } from '../traces/trace-span.js';
-import { lookUp, objectOf } from '../values.js';
+import { lookUp, objectOf, parsed } from '../values.js';
 import { contentOf } from './gen-ai-events.js';
 import { callArguments, on, type Producer, type TraceKind } from './producer.js';
 
@@ -22,6 +22,13 @@ function spreadMessages(span: TraceSpan, key: string): JsonObject[] {
     .map((item) => ({ ...item, content: contentOf(item.content ?? item.user) }));
 }
 
+/** A tool's schema is JSON text, under a name that depends on the provider. */
+function spreadTools(span: TraceSpan): JsonObject[] {
+  const withSchema = (tool: JsonObject) =>
+    Object.fromEntries(Object.entries(tool).map(([key, value]) => [key, parsed(value)]));
+  return span.spread('llm.request.functions').map(objectOf).map(withSchema);
+}
+
 export const openLlmetry: Producer = {
   recognizes: (span) => span.uses('traceloop') || span.uses('llm') || span.uses('gen_ai'),
   kind: (span) =>
@@ -40,6 +47,9 @@ export const openLlmetry: Producer = {
     ],
     arguments: [callArguments('traceloop.entity.input')],
     result: [on('tool', 'traceloop.entity.output')],
+    settings: ['llm.', 'llm.request.', 'llm.chat.'].map((prefix) => (span) => span.under(prefix)),
+    tools: [spreadTools],
+    finishReason: ['llm.response.finish_reason', 'llm.response.stop_reason'],
     firstTokenMs: [
       (span) => span.msUntil(span.events.find(({ name }) => name === 'llm.content.completion.chunk')?.time),
     ],

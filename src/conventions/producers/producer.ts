@@ -26,7 +26,10 @@ export type NameField =
 /** An attribute that is named for one of these is parsed if it is JSON text. */
 export type ContentField = 'system' | 'input' | 'output' | 'arguments' | 'result';
 
-export type Field = NameField | ContentField | 'firstTokenMs';
+/** `settings` are objects that hold some, among whatever else. The other two are the value itself. */
+export type CallField = 'settings' | 'tools' | 'finishReason';
+
+export type Field = NameField | ContentField | CallField | 'firstTokenMs';
 
 /**
  * How one producer spells what Eventail reads. Several may recognise one span, as when a framework uses a

@@ -2,7 +2,7 @@ import { PAUSED } from '../failures/outcome.js';
 import type { SpanEvent, TraceSpan } from '../traces/trace-span.js';
 import { dig, listOf, nameOf, objectOf, type Value } from '../values.js';
 import { eventInput, eventOutput } from './gen-ai-events.js';
-import { on, type Producer } from './producer.js';
+import { inside, on, type Producer } from './producer.js';
 
 // Pydantic AI. It uses the GenAI conventions; these are its additions, and the names of its earlier versions.
 
@@ -40,6 +40,7 @@ export const pydanticAi: Producer = {
     ],
     arguments: ['tool_arguments'],
     result: ['tool_response'],
+    tools: ['gen_ai.tool.definitions', inside('model_request_parameters', 'function_tools')],
   },
   usage: {
     cost: ['operation.cost'],

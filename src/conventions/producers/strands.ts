@@ -11,6 +11,7 @@ export const strands: Producer = {
   sources: {
     system: ['system_prompt'],
     input: ['gen_ai.agent.input'],
+    tools: ['gen_ai.tool.definitions', 'gen_ai.agent.tools'],
     // Milliseconds, though the conventions' metric of this name is in seconds.
     firstTokenMs: ['gen_ai.server.time_to_first_token'],
   },

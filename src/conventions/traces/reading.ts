@@ -1,10 +1,11 @@
-import { type JsonObject, setKey } from '../../core/json.js';
+import { type JsonObject, type JsonValue, setKey } from '../../core/json.js';
 import { shortName } from '../../events/short-name.js';
 import { MEASURES } from '../facts.js';
 import { labelText } from '../labels.js';
 import { findMessages, INNER_OUTPUT, INPUT, OUTPUT } from '../messages/find-messages.js';
-import { afterUser, type Message } from '../messages/message.js';
+import { afterUser, type Message, type Part } from '../messages/message.js';
 import { plainResult, readParts } from '../messages/parts.js';
+import { finishReasonIn, settingsIn, toolList, toolsIn } from '../model-call.js';
 import { PRODUCERS } from '../producers/index.js';
 import type { ContentField, Field, NameField, Producer, TraceKind } from '../producers/producer.js';
 import { inclusive, type Usage } from '../usage.js';
@@ -66,6 +67,14 @@ export class Reading {
       }
       return undefined;
     });
+  }
+
+  /** What each of a field's sources holds. */
+  #all(field: Field): Value[] {
+    const { span, kind } = this;
+    return this.producers
+      .flatMap(({ sources }) => sources[field] ?? [])
+      .map((source) => (typeof source === 'string' ? span.json(source) : source(span, kind)));
   }
 
   name(field: NameField): string | undefined {
@@ -180,6 +189,46 @@ export class Reading {
   get output(): Message[] {
     const search = this.kind === 'operation' && this.span.hasLocalParent ? INNER_OUTPUT : OUTPUT;
     return this.#messages('output', (value) => afterUser(findMessages(value, search)));
+  }
+
+  /** What its output cites. A producer's own form of the messages often leaves that to the raw response. */
+  get sources(): Part[] {
+    const cited = (value: Value) =>
+      afterUser(findMessages(value, OUTPUT)).flatMap(({ parts }) =>
+        parts.filter(({ type }) => type === 'source'),
+      );
+    return (
+      this.#rawOf('output')
+        .map(cited)
+        .find((parts) => parts.length > 0) ?? []
+    );
+  }
+
+  /** The forms of a model call's request or response. Those of any other span are the application's own data. */
+  #rawOf(field: 'input' | 'output'): Value[] {
+    return this.kind === 'model' ? this.#all(field) : [];
+  }
+
+  get settings(): JsonObject | undefined {
+    return this.kind === 'tool' ? undefined : settingsIn([...this.#all('settings'), ...this.#rawOf('input')]);
+  }
+
+  get tools(): JsonValue[] | undefined {
+    if (this.kind === 'tool') return undefined;
+    return (
+      this.#first('tools', toolList, true) ??
+      [...this.#all('settings'), ...this.#rawOf('input')].map(toolsIn).find(Boolean)
+    );
+  }
+
+  get finishReason(): string | undefined {
+    if (this.kind === 'tool') return undefined;
+    return (
+      this.#first('finishReason', realName) ??
+      this.#rawOf('output')
+        .map((response) => finishReasonIn(response))
+        .find(realName)
+    );
   }
 
   get arguments(): Value {

@@ -23,9 +23,10 @@ const ALL: Needs = REVEALS;
 // biome-ignore format: a table reads best with one kind to a line
 const FIELD_NEEDS: Record<FieldName, Needs> = {
   agent_name: OPEN, call_id: OPEN, outcome: OPEN, recoverable: OPEN, success: OPEN, tool_call_id: OPEN, tool_name: OPEN,
+  finish_reason: OPEN,
   arguments: TOOL_DATA, original: TOOL_DATA, output: TOOL_DATA, result: TOOL_DATA, title: TOOL_DATA,
   todos: TOOL_DATA, tool_metadata: TOOL_DATA, updated: TOOL_DATA,
-  feedback: PROMPTS, message: PROMPTS, task: PROMPTS,
+  feedback: PROMPTS, message: PROMPTS, settings: PROMPTS, task: PROMPTS, tool_definitions: PROMPTS,
   error: ERRORS, pattern: ERRORS,
   cache_hit_rate: USAGE, cache_write_tokens: USAGE, cached_input_tokens: USAGE, cost: USAGE, input_tokens: USAGE,
   model: USAGE, output_tokens: USAGE, provider: USAGE, reasoning_tokens: USAGE, response_id: USAGE,

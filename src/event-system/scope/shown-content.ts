@@ -74,6 +74,7 @@ function showPart(grant: Grant, role: Message['role'], part: Part): Part[] {
   switch (part.type) {
     case 'text':
     case 'media':
+    case 'source':
       return role !== 'tool' || toolData ? [part] : [];
     case 'reasoning':
       return reveals(grant, 'PROMPTS') ? [part] : [];
@@ -115,6 +116,9 @@ export function showContent(
     output: showMessages(grant, content.output),
     arguments: reveals(grant, 'TOOL_DATA') ? content.arguments : null,
     result: showsResult ? content.result : null,
+    settings: reveals(grant, 'PROMPTS') ? content.settings : null,
+    toolDefinitions: reveals(grant, 'PROMPTS') ? content.toolDefinitions : null,
+    finishReason: content.finishReason,
     firstTokenMs: content.firstTokenMs,
     omissions: reveals(grant, 'METADATA') ? content.omissions : [],
   };

@@ -26,7 +26,8 @@ const OPEN: Record<string, string> = {
   Run: `id title answer threadId thread agentNames status error errorCount totalErrorCount startedAt endedAt durationMs eventCount
     usage totalUsage labels scores events(filter ${PAGE}) spans(filter ${PAGE}) parentRun parentSpan childRuns`,
   Span: `id kind name agentName status startedAt endedAt durationMs firstTokenMs mergedInto depth error text usage
-    input output arguments result omissions start end parent children(${PAGE}) childRuns events(filter ${PAGE}) run`,
+    input output arguments result finishReason settings toolDefinitions omissions
+    start end parent children(${PAGE}) childRuns events(filter ${PAGE}) run`,
   Thread: `id title labels startedAt lastActivityAt runCount errorCount usage runs(${PAGES})`,
   Message: 'role text parts',
   TextPart: 'text',
@@ -34,6 +35,7 @@ const OPEN: Record<string, string> = {
   ToolCallPart: 'callId toolName arguments',
   ToolResultPart: 'callId toolName result',
   MediaPart: 'mediaType uri',
+  SourcePart: 'url title',
   Usage:
     'inputTokens outputTokens totalTokens cachedInputTokens cacheWriteTokens reasoningTokens cost estimatedCost',
   Score: 'name value comment event',

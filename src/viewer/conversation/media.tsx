@@ -34,3 +34,13 @@ export function Media({ mediaType, uri }: { mediaType: string | null; uri: strin
     </p>
   );
 }
+
+/** The model chose both the title and the address. So only the address is a link, and it reads as where it leads. */
+export function Source({ url, title }: { url: string | null; title: string | null }) {
+  return (
+    <p class="media">
+      Source: {title && `${cut(title, 200)} `}
+      {url && <OutsideLink to={url}>{cut(url, 200)}</OutsideLink>}
+    </p>
+  );
+}

@@ -5,7 +5,7 @@ import { LongText } from '../text/long-text.js';
 import { Fold } from '../ui/fold.js';
 import { capitalized, cut } from '../ui/format.js';
 import type { Message, Part } from './history.js';
-import { Media } from './media.js';
+import { Media, Source } from './media.js';
 
 /** The name of each tool call's tool, by its id. Many producers leave it out of the result. */
 export type ToolNames = ReadonlyMap<string | null, string | null>;
@@ -56,6 +56,8 @@ function PartView({ part, toolNames, first, streaming }: Omit<Props, 'message'> 
       const name = part.toolName ?? toolNames.get(part.callId);
       return <ToolUse verb="Result of" name={name} callId={part.callId} value={part.result} />;
     }
+    case 'SourcePart':
+      return <Source {...part} />;
     default:
       return <Media {...part} />;
   }

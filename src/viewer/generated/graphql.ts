@@ -157,6 +157,7 @@ export type Status =
 export type SaidFragment = { role: MessageRole, parts: Array<
     | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
     | { __typename: 'ReasoningPart', text: string }
+    | { __typename: 'SourcePart', url: string | null, title: string | null }
     | { __typename: 'TextPart', text: string }
     | { __typename: 'ToolCallPart', callId: string | null, toolName: string | null, arguments: unknown }
     | { __typename: 'ToolResultPart', callId: string | null, toolName: string | null, result: unknown }
@@ -169,15 +170,17 @@ export type SpanInputQueryVariables = Exact<{
 }>;
 
 
-export type SpanInputQuery = { span: { arguments: unknown, omissions: Array<string>, input: Array<{ role: MessageRole, parts: Array<
+export type SpanInputQuery = { span: { arguments: unknown, settings: unknown, toolDefinitions: unknown, omissions: Array<string>, input: Array<{ role: MessageRole, parts: Array<
         | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
         | { __typename: 'ReasoningPart', text: string }
+        | { __typename: 'SourcePart', url: string | null, title: string | null }
         | { __typename: 'TextPart', text: string }
         | { __typename: 'ToolCallPart', callId: string | null, toolName: string | null, arguments: unknown }
         | { __typename: 'ToolResultPart', callId: string | null, toolName: string | null, result: unknown }
       > }> } | null, previous?: { input: Array<{ role: MessageRole, parts: Array<
         | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
         | { __typename: 'ReasoningPart', text: string }
+        | { __typename: 'SourcePart', url: string | null, title: string | null }
         | { __typename: 'TextPart', text: string }
         | { __typename: 'ToolCallPart', callId: string | null, toolName: string | null, arguments: unknown }
         | { __typename: 'ToolResultPart', callId: string | null, toolName: string | null, result: unknown }
@@ -189,9 +192,10 @@ export type SpanOutputQueryVariables = Exact<{
 }>;
 
 
-export type SpanOutputQuery = { span: { error: string | null, result: unknown, firstTokenMs: number | null, output: Array<{ role: MessageRole, parts: Array<
+export type SpanOutputQuery = { span: { error: string | null, result: unknown, finishReason: string | null, firstTokenMs: number | null, output: Array<{ role: MessageRole, parts: Array<
         | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
         | { __typename: 'ReasoningPart', text: string }
+        | { __typename: 'SourcePart', url: string | null, title: string | null }
         | { __typename: 'TextPart', text: string }
         | { __typename: 'ToolCallPart', callId: string | null, toolName: string | null, arguments: unknown }
         | { __typename: 'ToolResultPart', callId: string | null, toolName: string | null, result: unknown }
@@ -461,6 +465,10 @@ export const SaidFragmentDoc = new TypedDocumentString(`
       mediaType
       uri
     }
+    ... on SourcePart {
+      url
+      title
+    }
   }
 }
     `, {"fragmentName":"Said"}) as unknown as TypedDocumentString<SaidFragment, unknown>;
@@ -595,6 +603,8 @@ export const SpanInputDocument = new TypedDocumentString(`
     query SpanInput($id: ID!, $previous: ID!, $hasPrevious: Boolean!) {
   span(id: $id) {
     arguments
+    settings
+    toolDefinitions
     omissions
     input {
       ...Said
@@ -630,6 +640,10 @@ export const SpanInputDocument = new TypedDocumentString(`
       mediaType
       uri
     }
+    ... on SourcePart {
+      url
+      title
+    }
   }
 }`) as unknown as TypedDocumentString<SpanInputQuery, SpanInputQueryVariables>;
 export const SpanOutputDocument = new TypedDocumentString(`
@@ -637,6 +651,7 @@ export const SpanOutputDocument = new TypedDocumentString(`
   span(id: $id) {
     error
     result
+    finishReason
     firstTokenMs
     output {
       ...Said
@@ -677,6 +692,10 @@ export const SpanOutputDocument = new TypedDocumentString(`
     ... on MediaPart {
       mediaType
       uri
+    }
+    ... on SourcePart {
+      url
+      title
     }
   }
 }`) as unknown as TypedDocumentString<SpanOutputQuery, SpanOutputQueryVariables>;

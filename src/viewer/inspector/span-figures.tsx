@@ -1,7 +1,7 @@
 import { hrefWith, openRun, route } from '../data/route.js';
 import type { SpanOutputQuery } from '../generated/graphql.js';
 import type { Span } from '../runs/span-tree.js';
-import { duration, eventTime, shortId, whole } from '../ui/format.js';
+import { cut, duration, eventTime, shortId, whole } from '../ui/format.js';
 import { Cost, Facts } from '../ui/parts.js';
 
 /** A count of tokens, with the part of it that is worth telling. */
@@ -24,6 +24,7 @@ export function SpanFigures({ span, outcome }: { span: Span; outcome: SpanOutput
         Started: eventTime(span.startedAt),
         Duration: span.durationMs !== null && duration(span.durationMs),
         'First token': outcome?.firstTokenMs != null && duration(outcome.firstTokenMs),
+        'Finish reason': outcome?.finishReason && cut(outcome.finishReason, 40),
         'Tokens in': tokens(usage?.inputTokens, usage?.cachedInputTokens, 'cached'),
         'Tokens out': tokens(usage?.outputTokens, usage?.reasoningTokens, 'reasoning'),
         Tokens: usage && !isSplit && span.usage.totalTokens !== null && whole(span.usage.totalTokens),

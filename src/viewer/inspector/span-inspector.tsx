@@ -17,6 +17,8 @@ import type { Span } from '../runs/span-tree.js';
 import { structureOf } from '../text/json.js';
 import { JsonCard } from '../text/json-tree.js';
 import { LongText } from '../text/long-text.js';
+import { Fold } from '../ui/fold.js';
+import { cut, plural } from '../ui/format.js';
 import { GraphiQLLink } from '../ui/graphiql-link.js';
 import { Icon } from '../ui/icon.js';
 import { KindTag, Loading, Problem, StatusBadge } from '../ui/parts.js';
@@ -73,6 +75,27 @@ function Content({ span, input, output }: { span: Span; input: SpanInputQuery; o
         <p class="notice">
           {running ? 'Waiting for the answer…' : 'The producer has sent no answer for this call.'}
         </p>
+      )}
+    </>
+  );
+}
+
+/** How a model was called. It is the same for most calls of a run, so it is folded. */
+function Setup({ settings, toolDefinitions: tools }: NonNullable<SpanInputQuery['span']>) {
+  return (
+    <>
+      {settings !== null && (
+        <Fold title="Settings" preview={cut(JSON.stringify(settings), 200)}>
+          <JsonCard title="Settings" value={settings} />
+        </Fold>
+      )}
+      {tools !== null && (
+        <Fold
+          title={Array.isArray(tools) ? `${plural(tools.length, 'tool')} offered` : 'Tools offered'}
+          preview=""
+        >
+          <JsonCard title="Tool definitions" value={tools} />
+        </Fold>
       )}
     </>
   );
@@ -149,6 +172,7 @@ export function SpanInspector({ span, previous, notes }: Props) {
         </p>
       ))}
       {raw && <SpanEvents span={span} />}
+      {!raw && input.data?.span && <Setup {...input.data.span} />}
       {!raw && input.data && output.data && <Content span={span} input={input.data} output={output.data} />}
       {!raw && !(input.data && output.data) && !problem && <Loading />}
       <GraphiQLLink document={SpanDocument} variables={{ id }} />
