@@ -165,3 +165,29 @@ describe('with content', () => {
     expect(lines.slice(1).map((line) => JSON.parse(line).result)).toEqual(results);
   });
 });
+
+it("--full shows a call's settings, sources and finish reason, and the same tools once", async () => {
+  const { url } = await startServer();
+  const setup = {
+    model: 'm',
+    settings: { temperature: 0 },
+    tool_definitions: [{ name: 'a' }, { name: 'b' }],
+  };
+  const source = { type: 'source', url: 'https://example.com/\x1b[2J', title: 'Oslo' };
+  await publish(url, [
+    at(0, 'r', 'model_request', 'm1', null, setup),
+    at(1, 'r', 'model_response', null, 'm1', { finish_reason: 'length' }),
+    at(2, 'r', 'model_request', 'm2', null, setup),
+    at(3, 'r', 'model_response', null, 'm2', { messages: [{ role: 'assistant', parts: [source] }] }),
+  ]);
+  const { stdout } = await runCli(['trace', '--full', '--url', url]);
+  expect(stdout.match(/[<>] .*/g)).toEqual([
+    '> settings: {"temperature":0}',
+    '> tool: {"name":"a"}',
+    '> tool: {"name":"b"}',
+    '< finish reason: length',
+    '> settings: {"temperature":0}',
+    '> tools shown above',
+    String.raw`< source: Oslo  https://example.com/\u001b[2J`,
+  ]);
+});

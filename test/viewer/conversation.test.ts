@@ -10,6 +10,39 @@ const PIXEL =
 const said = (role, text) => ({ role, parts: [{ type: 'text', text }] });
 
 describe.skipIf(NO_BROWSER)('a model call in the viewer', () => {
+  it('shows its settings, tools, finish reason and sources, and links only to web pages', async () => {
+    const server = await startServer();
+    const sources = [
+      { type: 'source', url: 'https://example.com/oslo', title: '<b>Oslo</b>' },
+      { type: 'source', url: 'javascript:alert(1)' },
+    ];
+    const [request, response] = modelCall(
+      'r',
+      'one',
+      [said('user', 'Weather?')],
+      [{ role: 'assistant', parts: sources }],
+    );
+    Object.assign(request.details, {
+      settings: { temperature: 0.25 },
+      tool_definitions: [{ name: 'weather' }],
+    });
+    response.details.finish_reason = 'length';
+    await server.publish([...agentRun('r', 'Weather?', null), request, response]);
+    const { page, expectClean } = await visit(`${server.url}/#/runs?run=r&span=r-one`);
+    await texts(page, '.output .media').toEqual([
+      'Source: <b>Oslo</b> https://example.com/oslo',
+      'Source: javascript:alert(1)',
+    ]);
+    await texts(page, '.output a').toEqual(['https://example.com/oslo']);
+    await texts(page, '.folded .clip').toContain('{"temperature":0.25}');
+    expect(await page.locator('.inspector .figures').textContent()).toContain('Finish reasonlength');
+    await page.getByRole('button', { name: '1 tool offered' }).click();
+    await expect
+      .poll(() => page.getByLabel('Tool definitions', { exact: true }).textContent())
+      .toContain('weather');
+    expectClean();
+  });
+
   it('reads as a conversation, with what is new unfolded', async () => {
     const server = await startServer();
     const picture = { type: 'media', mediaType: 'image/png', uri: PIXEL };
