@@ -39,6 +39,7 @@ export {
   bodiesWanted,
   bodyBatches,
   type Meter,
+  MUCH_MEMORY,
   Sieve,
   type Sifted,
   type Task,

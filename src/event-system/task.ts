@@ -9,7 +9,10 @@ import type { BodyRef } from './header.js';
  */
 export type Task<T> = Generator<Want, T, (Body | null)[]>;
 
-export type Want = readonly BodyRef[] | Sieve | Wait | undefined;
+export type Want = readonly BodyRef[] | Sieve | Wait | typeof MUCH_MEMORY | undefined;
+
+/** A task yields this before it gathers a long list. Its runner lets only a few tasks at a time go on from there. */
+export const MUCH_MEMORY = Symbol('much memory');
 
 /** Where in the log a text may be. It errs only towards yes, and says yes of what it has not looked at. */
 export interface Sifted {
@@ -68,7 +71,7 @@ export function* waitFor<T>(fetch: () => Promise<T>): Task<T> {
 
 /** The bodies that a task has asked for, if any. */
 export const bodiesWanted = (want: Want) =>
-  want instanceof Sieve || want instanceof Wait ? undefined : want;
+  want instanceof Sieve || want instanceof Wait || want === MUCH_MEMORY ? undefined : want;
 
 /** A search of fewer events than this reads them sooner than the filters of a large store. */
 export const WORTH_SIFTING = 256;

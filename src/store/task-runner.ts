@@ -1,15 +1,19 @@
 import { EventailError } from '../core/errors.js';
 import { pause, type Requester } from '../core/scheduler.js';
-import { bodiesWanted, Sieve, type Task, Wait, type Want } from '../event-system/index.js';
+import { Slots } from '../core/slots.js';
+import { bodiesWanted, MUCH_MEMORY, Sieve, type Task, Wait, type Want } from '../event-system/index.js';
 import type { Bodies } from './bodies.js';
 
 const SMALL_BODY = 64 * 1024;
 /** An urgent task that takes more steps than this is a scan, and goes on in the background. */
 const URGENT_STEPS = 32;
+/** How many tasks that need much memory are under way at once. They share one thread, so more would end no sooner. */
+const LARGE_TASKS = 4;
 
 /** Runs the read model's tasks: gives them what they ask for, and pauses them for other work. */
 export class TaskRunner {
   readonly #underWay = new Set<Promise<unknown>>();
+  readonly #largeTasks = new Slots(LARGE_TASKS);
 
   constructor(private readonly bodies: Bodies) {}
 
@@ -29,13 +33,21 @@ export class TaskRunner {
     await Promise.allSettled([...this.#underWay]);
   }
 
-  async #finish<T>(task: Task<T>, firstWanted: Want, requester: Requester | undefined): Promise<T> {
+  /** @param isLarge Whether it holds one of the slots for large tasks, which it keeps until it ends. */
+  async #finish<T>(
+    task: Task<T>,
+    firstWanted: Want,
+    requester: Requester | undefined,
+    isLarge = false,
+  ): Promise<T> {
     const { bodies } = this;
     // A first small read goes ahead at once, so that a lookup never queues behind long work.
     const isLookup =
       firstWanted instanceof Wait || bodiesWanted(firstWanted)?.every((ref) => ref.bodyBytes < SMALL_BODY);
     for (let wanted = firstWanted, steps = 0; ; steps++) {
-      const priority = steps < URGENT_STEPS ? requester?.priority : 'background';
+      if (wanted === MUCH_MEMORY && !isLarge)
+        return this.#largeTasks.run(() => this.#finish(task, undefined, requester, true));
+      const priority = steps < URGENT_STEPS && !isLarge ? requester?.priority : 'background';
       const paused = steps === 0 && isLookup ? undefined : pause(priority);
       if (paused) await paused;
       if (requester?.aborted) throw new EventailError('STORE_UNAVAILABLE', 'The operation was cancelled.');

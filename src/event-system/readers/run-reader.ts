@@ -73,6 +73,20 @@ export class RunReader {
     return [...found].map(([id, eventCount]) => ({ id, eventCount }));
   }
 
+  /** The ids of the matching runs and their delegates, in the order of their first events. Null if there are more than `limit`. */
+  *idsWithDelegates(filter: RunFilter, limit: number, meter?: Meter): Task<string[] | null> {
+    const origins = new Map<string, number>();
+    const isNew = ({ id }: ListedRun) => !origins.has(id);
+    yield* scanRuns(this.#parts, new RunMatcher(this.#parts, filter), (run) => {
+      const found = isNew(run) ? [...withDelegates(run, isNew)] : [];
+      for (const { id, origin } of found) origins.set(id, origin);
+      meter?.(found.length);
+      return origins.size <= limit;
+    });
+    if (origins.size > limit) return null;
+    return [...origins.keys()].sort((a, b) => (origins.get(a) as number) - (origins.get(b) as number));
+  }
+
   labelKeys(): Task<string[]> {
     return labelKeys(this.#parts);
   }

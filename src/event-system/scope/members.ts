@@ -2,10 +2,13 @@ import { labelValue } from '../../conventions/index.js';
 import type { RunFilter } from '../queries/run-filter.js';
 import type { RunTies, Tie } from '../queries/run-ties.js';
 import type { Reader } from '../read-model.js';
-import type { Meter, Task } from '../task.js';
+import { type Meter, MUCH_MEMORY, type Task } from '../task.js';
 import type { Scope } from './grant.js';
 
 const SLICE_RUNS = 256;
+/** A walk over more runs than this waits until few others are under way. */
+const FEW_RUNS = 512;
+const REMEMBERED_RUNS = 128;
 const NEVER = Number.POSITIVE_INFINITY;
 
 /** All that is stored, and the last position of it. */
@@ -29,6 +32,15 @@ export interface Member {
   labels: (Tie | undefined)[];
 }
 
+/** Which of a scope's runs to go through. */
+export interface Walk {
+  runId?: string | null | undefined;
+  /** Only the runs whose thread this is. The work then grows with the thread, and not with the scope. */
+  threadId?: string | null | undefined;
+  /** Whether to begin with the newest. */
+  backward?: boolean | undefined;
+}
+
 /** A filter that finds every run which matches a scope itself, and perhaps others. */
 export function filterOf({ runId, threadId, labels = {} }: Scope): RunFilter {
   // Watches are routed by their first label, and `user` tells runs apart best.
@@ -44,12 +56,11 @@ export function labelsOf(member: Member): Record<string, string> {
   return Object.fromEntries(labels);
 }
 
-/** Decides which runs are in a scope. One serves one execution: it lists them once, and checks each anew at every commit. */
+/** Decides which runs are in a scope. One serves one execution, and checks each run anew at every commit. */
 export class Members {
   readonly #labels: [key: string, value: string][];
   readonly #known = new Map<string, Member>();
   #knownAt = -1;
-  #all: Member[] | undefined;
 
   constructor(
     private readonly whole: Whole,
@@ -70,20 +81,38 @@ export class Members {
     return member && member.joinedAt !== NEVER ? member : null;
   }
 
-  /** In the order of their first events in the log. With an id, only that run. */
-  *list(id?: string | null): Task<Member[]> {
-    if (id) return [(yield* this.of(id)) ?? []].flat();
-    if (!this.#all) {
-      const all: Member[] = [];
-      for (const [index, run] of (yield* this.whole.runs.withDelegates(filterOf(this.scope))).entries()) {
-        const member = yield* this.of(run.id);
-        if (member) all.push(member);
-        if (index % SLICE_RUNS === SLICE_RUNS - 1) yield;
-      }
-      this.#all = all.sort((a, b) => a.ties.origin - b.ties.origin);
+  /** Calls `visit` with each run, in the order of their first events in the log. It holds only their ids meanwhile. */
+  *each(
+    { runId, threadId, backward }: Walk,
+    visit: (member: Member) => Task<unknown> | undefined,
+  ): Task<void> {
+    const ids = runId ? [runId] : yield* this.#candidates(threadId);
+    for (const [index, id] of (backward ? ids.reverse() : ids).entries()) {
+      const member = yield* this.of(id);
+      const visiting = member && (!threadId || member.ties.thread?.value === threadId) && visit(member);
+      if (visiting) yield* visiting;
+      if (index % SLICE_RUNS === SLICE_RUNS - 1) yield;
     }
-    this.meter?.(this.#all.length);
-    return this.#all;
+  }
+
+  /** The same runs as a list. */
+  *list(runId?: string | null, threadId?: string | null): Task<Member[]> {
+    const members: Member[] = [];
+    yield* this.each({ runId, threadId }, (member) => void members.push(member));
+    return members;
+  }
+
+  /** The ids of all runs that a walk must look at. */
+  *#candidates(threadId: string | null | undefined): Task<string[]> {
+    const { runs } = this.whole;
+    const ofScope = filterOf(this.scope);
+    // A scope that names a run or a thread is small already, and its delegates may lie in any thread.
+    const filter = ofScope.id || ofScope.threadId ? ofScope : { ...ofScope, threadId };
+    const few = yield* runs.idsWithDelegates(filter, FEW_RUNS);
+    this.meter?.(few?.length ?? 0);
+    if (few) return few;
+    yield MUCH_MEMORY;
+    return (yield* runs.idsWithDelegates(filter, Infinity, this.meter)) as string[];
   }
 
   *#lookUp(id: string): Task<Member | null> {
@@ -134,6 +163,7 @@ export class Members {
       labels,
     };
     this.#known.set(ties.id, member);
+    if (this.#known.size > REMEMBERED_RUNS) this.#known.delete(this.#known.keys().next().value as string);
     return member;
   }
 }

@@ -6,6 +6,8 @@ import type { Lens } from './lens.js';
 import { labelsOf, type Member } from './members.js';
 import { showBody } from './shown-body.js';
 
+const [ROOT, DELEGATE] = [{ isRoot: true }, { isRoot: false }];
+
 /** Whether a filter asks for anything. */
 export function isBlank(filter: RunFilter): boolean {
   return Object.values(filter).every((value) => value == null || value === '' || value.length === 0);
@@ -15,14 +17,19 @@ export function shownLabels(lens: Lens, member: Member | null): Record<string, s
   return member && reveals(lens.grant, 'METADATA') ? labelsOf(member) : {};
 }
 
-/** Those of some runs that show each of these labels. */
-export function withLabels(lens: Lens, members: Member[], labels: LabelFilter | null | undefined): Member[] {
+/** Whether a run shows each of some labels. */
+function labelMatcher(lens: Lens, labels: LabelFilter | null | undefined): (member: Member) => boolean {
   const wanted = wantedLabels(labels);
-  if (wanted.length === 0) return members;
-  return members.filter((member) => {
+  if (wanted.length === 0) return () => true;
+  return (member) => {
     const shown = shownLabels(lens, member);
     return wanted.every(([key, values]) => values.includes(shown[key] as string));
-  });
+  };
+}
+
+/** Those of some runs that show each of these labels. */
+export function withLabels(lens: Lens, members: Member[], labels: LabelFilter | null | undefined): Member[] {
+  return members.filter(labelMatcher(lens, labels));
 }
 
 function* hasMetadata(lens: Lens, runId: string, metadata: unknown): Task<boolean> {
@@ -65,7 +72,10 @@ function* hasName({ whole }: Lens, runId: string, text: string): Task<boolean> {
  * A filter for the whole store that matches what this one does in the view. The store would look at hidden content
  * for labels, metadata and text, and at runs outside for `isRoot`, so those are settled here.
  */
-export function* narrowRuns(lens: Lens, filter: RunFilter): Task<RunFilter & { among: Map<string, Member> }> {
+export function* narrowRuns(
+  lens: Lens,
+  filter: RunFilter,
+): Task<RunFilter & { among: NonNullable<RunFilter['among']> }> {
   const { id, threadId, isRoot, labels, metadata, text, search, among: listed, ...rest } = filter;
   // The store decides these, from its index. A key that is added to the filter does not compile until it is sorted here.
   const {
@@ -82,17 +92,17 @@ export function* narrowRuns(lens: Lens, filter: RunFilter): Task<RunFilter & { a
   } = rest;
   unsorted satisfies Record<string, never>;
   metadataMatcher(metadata); // a bad filter is refused also in an empty scope
-  const among = new Map<string, Member>();
-  for (const member of withLabels(lens, yield* lens.members.list(id), labels)) {
-    const { ties } = member;
-    if (listed?.has(ties.id) === false || (isRoot ?? member.isRoot) !== member.isRoot) continue;
-    if (threadId && ties.thread?.value !== threadId) continue;
-    if (metadata != null && !(yield* hasMetadata(lens, ties.id, metadata))) continue;
-    if (text && !(yield* hasText(lens, ties.id, text))) continue;
-    if (search && !(yield* hasName(lens, ties.id, search)) && !(yield* hasText(lens, ties.id, search)))
-      continue;
-    among.set(ties.id, member);
-  }
+  const hasLabels = labelMatcher(lens, labels);
+  const among = new Map<string, { isRoot: boolean }>();
+  yield* lens.members.each({ runId: id, threadId }, function* (member) {
+    const runId = member.ties.id;
+    if (listed?.has(runId) === false || (isRoot ?? member.isRoot) !== member.isRoot || !hasLabels(member))
+      return;
+    if (metadata != null && !(yield* hasMetadata(lens, runId, metadata))) return;
+    if (text && !(yield* hasText(lens, runId, text))) return;
+    if (search && !(yield* hasName(lens, runId, search)) && !(yield* hasText(lens, runId, search))) return;
+    among.set(runId, member.isRoot ? ROOT : DELEGATE);
+  });
   return { ...rest, among };
 }
 

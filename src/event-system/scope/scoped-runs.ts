@@ -43,6 +43,10 @@ export class ScopedRuns implements Runs {
     throw notShown('what a filter would erase');
   }
 
+  idsWithDelegates(): Task<string[] | null> {
+    throw notShown('runs beside its scope');
+  }
+
   *rank(filter: RunFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<RunView>> {
     const { lens } = this;
     const page = yield* this.#whole.rank(yield* narrowRuns(lens, filter), ranking, size, after);
@@ -66,17 +70,20 @@ export class ScopedRuns implements Runs {
   }
 
   *labelKeys(): Task<string[]> {
-    const members = yield* this.lens.members.list();
-    return [...new Set(members.flatMap((member) => Object.keys(shownLabels(this.lens, member))))].sort();
+    const keys = new Set<string>();
+    yield* this.lens.members.each({}, (member) => {
+      for (const key of Object.keys(shownLabels(this.lens, member))) keys.add(key);
+    });
+    return [...keys].sort();
   }
 
   *labelValues(key: string, prefix: string, count: number): Task<LabelValue[]> {
     const counts = new Map<string, number>();
-    for (const member of yield* this.lens.members.list()) {
+    yield* this.lens.members.each({}, (member) => {
       const value = shownLabels(this.lens, member)[labelValue(key)];
       if (typeof value === 'string' && value.startsWith(prefix))
         counts.set(value, (counts.get(value) ?? 0) + 1);
-    }
+    });
     return commonest(
       [...counts].map(([value, runCount]) => ({ value, runCount })),
       count,

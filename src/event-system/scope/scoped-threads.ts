@@ -1,4 +1,4 @@
-import type { Key } from '../columns/order.js';
+import { compareKeys, type Key } from '../columns/order.js';
 import { type Rank, type RankedPage, TopPage } from '../queries/ranking.js';
 import type { RunFilter } from '../queries/run-filter.js';
 import type { RunView } from '../queries/runs.js';
@@ -12,33 +12,47 @@ import { showUsage } from './shown-content.js';
 
 type Threads = Reader['threads'];
 
-const keyOf = ({ ties }: Member): Key => ({ time: ties.startedAt, position: ties.origin });
-const compare = (a: Key, b: Key) => a.time - b.time || a.position - b.position;
-
-function viewOf(id: string, runs: Member[]): ThreadView {
-  const lastActivityAt = runs.reduce((at, { ties }) => Math.max(at, ties.lastActivityAt), -Infinity);
-  return { id, startedAt: (runs[0] as Member).ties.startedAt, lastActivityAt };
+/** A thread, as far as the scope has its runs. */
+interface Place {
+  /** The start of its earliest run, and where that run's first event is in the log. */
+  start: Key;
+  lastActivityAt: number;
 }
+
+const keyOf = ({ ties }: Member): Key => ({ time: ties.startedAt, position: ties.origin });
+
+function withRun(place: Place | undefined, member: Member): Place {
+  const [start, { lastActivityAt }] = [keyOf(member), member.ties];
+  if (!place) return { start, lastActivityAt };
+  return {
+    start: compareKeys(start, place.start) < 0 ? start : place.start,
+    lastActivityAt: Math.max(lastActivityAt, place.lastActivityAt),
+  };
+}
+
+const viewOf = (id: string, { start, lastActivityAt }: Place): ThreadView => ({
+  id,
+  startedAt: start.time,
+  lastActivityAt,
+});
 
 /** The questions about threads, within a scope. Several users' runs may share a thread id, so a thread is only its runs in the scope. */
 export class ScopedThreads implements Threads {
-  /** Each thread's runs, oldest first. */
-  #threads: Map<string, Member[]> | undefined;
-
   constructor(private readonly lens: Lens) {}
 
   *get(id: string): Task<ThreadView | null> {
-    const runs = (yield* this.#all()).get(id);
-    return runs ? viewOf(id, runs) : null;
+    const place = id ? (yield* this.#places(id)).get(id) : undefined;
+    return place ? viewOf(id, place) : null;
   }
 
   *rank(filter: RunFilter, size: number, after: Rank | null): Task<RankedPage<ThreadView>> {
     const matching = yield* matchingIds(this.lens, filter);
+    const wanted = new Set<string>();
+    const places = yield* this.#places(filter.threadId, (runId, id) => matching.has(runId) && wanted.add(id));
     const page = new TopPage<ThreadView>(size, after);
-    for (const [id, runs] of yield* this.#all()) {
-      if (!runs.some(({ ties }) => matching.has(ties.id))) continue;
-      const view = viewOf(id, runs);
-      page.offer(view, view.lastActivityAt, (runs[0] as Member).ties.origin);
+    for (const id of wanted) {
+      const place = places.get(id) as Place;
+      page.offer(viewOf(id, place), place.lastActivityAt, place.start.position);
     }
     return page.result();
   }
@@ -48,15 +62,15 @@ export class ScopedThreads implements Threads {
     const turns = yield* this.#turns(id);
     const family = new Map<string, { isRoot: boolean }>();
     const tops = new Map<string, number>();
-    for (const { ties } of turns) {
-      if (family.has(ties.id)) continue;
+    for (const turn of turns) {
+      if (family.has(turn.id)) continue;
       // A turn may lie below another, also in a circle. Its failures are then among that one's.
-      family.set(ties.id, { isRoot: true });
-      const below = new Set([ties.id]);
+      family.set(turn.id, { isRoot: true });
+      const below = new Set([turn.id]);
       for (const runId of below) {
         tops.delete(runId);
         const run = yield* lens.run(yield* lens.whole.runs.get(runId));
-        if (run && runId === ties.id) tops.set(runId, yield* lens.whole.runs.totalErrorCount(run));
+        if (run && runId === turn.id) tops.set(runId, yield* lens.whole.runs.totalErrorCount(run));
         for (const child of run ? yield* lens.whole.runs.children(run) : []) {
           family.set(child.id, { isRoot: false });
           below.add(child.id);
@@ -67,7 +81,7 @@ export class ScopedThreads implements Threads {
     const { usage } = yield* lens.whole.runs.stats({ among: family });
     const labels = new Map<string, string>();
     for (const turn of turns)
-      for (const [key, value] of Object.entries(shownLabels(lens, turn)))
+      for (const [key, value] of Object.entries(shownLabels(lens, yield* lens.members.of(turn.id))))
         if (!labels.has(key)) labels.set(key, value);
     return {
       runCount: turns.length,
@@ -80,30 +94,37 @@ export class ScopedThreads implements Threads {
   *runs({ id }: ThreadView, from: Key | null, oldestFirst: boolean, limit: number): Task<RunView[]> {
     const { lens } = this;
     const sign = oldestFirst ? 1 : -1;
-    const turns = (yield* this.#turns(id)).filter((turn) => !from || sign * compare(keyOf(turn), from) > 0);
+    const turns = (yield* this.#turns(id)).filter((turn) => !from || sign * compareKeys(turn, from) > 0);
     const found: RunView[] = [];
-    for (const { ties } of (oldestFirst ? turns : turns.reverse()).slice(0, limit)) {
-      const run = yield* lens.run(yield* lens.whole.runs.get(ties.id));
+    for (const turn of (oldestFirst ? turns : turns.reverse()).slice(0, limit)) {
+      const run = yield* lens.run(yield* lens.whole.runs.get(turn.id));
       if (run) found.push(run);
     }
     return found;
   }
 
-  /** A thread's own runs are those that none of its runs delegated to. */
-  *#turns(id: string): Task<Member[]> {
-    const runs = (yield* this.#all()).get(id) ?? [];
-    this.lens.meter?.(runs.length);
-    return runs.filter(({ parent, headsCycle }) => headsCycle || parent?.ties.thread?.value !== id);
+  /** A thread's own runs, oldest first: those that none of its runs delegated to. */
+  *#turns(threadId: string): Task<(Key & { id: string })[]> {
+    const turns: (Key & { id: string })[] = [];
+    yield* this.lens.members.each({ threadId }, (member) => {
+      if (member.headsCycle || member.parent?.ties.thread?.value !== threadId)
+        turns.push({ id: member.ties.id, ...keyOf(member) });
+    });
+    return turns.sort(compareKeys);
   }
 
-  *#all(): Task<Map<string, Member[]>> {
-    if (this.#threads) return this.#threads;
-    const threads = new Map<string, Member[]>();
-    for (const member of (yield* this.lens.members.list()).toSorted((a, b) => compare(keyOf(a), keyOf(b)))) {
+  /** The scope's threads, or only one. `meet` is told of each of their runs. */
+  *#places(
+    threadId: string | null | undefined,
+    meet?: (runId: string, threadId: string) => unknown,
+  ): Task<Map<string, Place>> {
+    const places = new Map<string, Place>();
+    yield* this.lens.members.each({ threadId }, (member) => {
       const id = member.ties.thread?.value;
-      if (id !== undefined && !threads.get(id)?.push(member)) threads.set(id, [member]);
-    }
-    this.#threads = threads;
-    return threads;
+      if (id === undefined) return;
+      places.set(id, withRun(places.get(id), member));
+      meet?.(member.ties.id, id);
+    });
+    return places;
   }
 }

@@ -34,6 +34,8 @@ type OfList = 'agent' | 'labelKey' | 'labelValue' | 'labelSince' | 'scoreName' |
 export type RunColumn = OfRun | ListName | OfList | AmountsName;
 
 const SLICE_RUNS = 64;
+/** Indexing a sheet's ids takes about as long as looking through them this many times. */
+const SEARCHES_PER_INDEX = 16;
 
 export function* writeRunSheet({ tables, runs }: Content): Task<Buffer> {
   const sheet = new SheetWriter<RunColumn>(['id', 'origin', 'startedAt', 'agents', 'labels', 'scores']);
@@ -90,6 +92,8 @@ export class RunSheet {
   readonly #runs: (SheetRun | undefined)[];
   #children: Map<number, SheetRun[]> | undefined;
   #families: Int32Array | undefined;
+  #rowOfId: Map<string | null, number> | undefined;
+  #searches = 0;
 
   constructor(
     readonly volume: Volume,
@@ -97,7 +101,7 @@ export class RunSheet {
   ) {
     this.sheet = new Sheet(content);
     this.count = this.sheet.column('origin').length;
-    this.bytes = this.sheet.bytes + this.count * 64;
+    this.bytes = this.sheet.bytes + this.count * 104;
     this.amountsOf = amountsReader(this.sheet);
     this.#runs = new Array(this.count).fill(undefined);
   }
@@ -109,7 +113,13 @@ export class RunSheet {
   }
 
   withId(id: string): SheetRun | null {
-    return this.#first('id', this.sheet.find(id));
+    const { sheet } = this;
+    if (++this.#searches <= SEARCHES_PER_INDEX) return this.#first('id', sheet.find(id));
+    this.#rowOfId ??= new Map(
+      Array.from(sheet.column('id'), (text, row) => [sheet.texts[text] ?? null, row]),
+    );
+    const row = this.#rowOfId.get(id);
+    return row === undefined ? null : this.run(row);
   }
 
   withOrigin(origin: number): SheetRun | null {
