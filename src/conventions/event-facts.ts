@@ -1,4 +1,5 @@
 import type { AgentEvent } from '../events/event.js';
+import { AG_UI_RUN, boundsAgUiRun } from './ag-ui.js';
 import type { Facts } from './facts.js';
 import { ownFacts, ownFailure } from './own-facts.js';
 import { NO_MESSAGE } from './traces/span-details.js';
@@ -11,7 +12,9 @@ export const READING_VERSION = 2;
 /** The facts of one event, from that event alone. */
 export function factsOf(event: AgentEvent): Facts {
   const otel = otelOf(event);
-  return otel ? traceFacts(event, otel) : ownFacts(event);
+  const facts = otel ? traceFacts(event, otel) : ownFacts(event);
+  if (boundsAgUiRun(event)) facts.flags |= AG_UI_RUN;
+  return facts;
 }
 
 /** The message of an event that has the FAILURE flag. */

@@ -1,3 +1,4 @@
+export { AG_UI_RUN } from './ag-ui.js';
 export { answerOf, readContent, type SpanContent, titleOf } from './content.js';
 export { factsOf, failureOf, READING_VERSION } from './event-facts.js';
 export * from './facts.js';

@@ -39,7 +39,9 @@ export class Run {
   untraced = false;
   /** When its monotonic clock read zero. */
   clockZero: number | null = null;
-  /** Runs that have an event whose parent is here. Each has only one of its `delegators` as its parent run. */
+  /** The row of the event that ends it as an AG-UI run, or 0. */
+  agUiEnd = 0;
+  /** Runs that have an event whose parent is here, and do not only follow this one. Each has only one of its `delegators` as its parent run. */
   delegates: Set<Run> | null = null;
   /** The runs that have this one among their `delegates`. */
   delegators: Run[] | null = null;

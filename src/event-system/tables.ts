@@ -1,4 +1,4 @@
-import { FAILURE, type PriceList, TRACED } from '../conventions/index.js';
+import { AG_UI_RUN, FAILURE, type PriceList, TRACED } from '../conventions/index.js';
 import { spanRole } from '../events/roles.js';
 import { ValueColumn } from './columns/column.js';
 import { detach } from './columns/names.js';
@@ -12,10 +12,17 @@ import { addOwnLabels, labelBytes, noteLabelsSince } from './runs/labels.js';
 import { RecentRuns } from './runs/recent-runs.js';
 import { ANCESTORS, DELEGATES, EVERYONE, ITSELF, PARENT } from './runs/run-change.js';
 import { RunIndex } from './runs/run-index.js';
+import { isFollowing } from './runs/run-links.js';
 import { noteChild } from './spans/span-sources.js';
 import { SpanTable } from './spans/span-table.js';
 import { SpanUpdater } from './spans/span-updater.js';
 import { forgetCall, noteCall, noteResult } from './tool-names.js';
+
+function unlink(delegator: Run, delegate: Run): void {
+  delegator.delegates?.delete(delegate);
+  delegate.delegators = delegate.delegators?.filter((each) => each !== delegator) ?? null;
+  delegate.linkedAt = 0;
+}
 
 /** What is kept in memory of some runs: headers, indexes, runs and spans. It holds no bodies. */
 export class Tables {
@@ -37,8 +44,8 @@ export class Tables {
   /** Told of every run that changes, and whom that concerns; see run-change.ts. */
   onRunChange: ((run: Run, concerns: number) => void) | undefined;
   readonly #runByRoot = new ValueColumn<Run>();
-  /** Whether the events being added are returning from the shelf. */
-  #restoring = false;
+  /** While events that return from the shelf are being added, the ids of all runs of their family. */
+  #restoring: ReadonlySet<string | null> | null = null;
 
   /** @param isSmall Whether it is for a few runs that are only read. */
   constructor(
@@ -125,20 +132,24 @@ export class Tables {
     if (header.extra?.labels && run.id !== null && !events.isScore(row))
       this.#addLabels(run, row, header.extra.labels);
     if (parent) this.#link(parent, row);
+    if (header.flags & AG_UI_RUN && !role?.starts) this.#endAgUiRun(run, row);
     if (!events.hasChildren(row)) return;
     for (const child of events.childrenOf(row)) {
-      this.#changed(this.runOf(child), child, EVERYONE);
+      const childRun = this.runOf(child);
+      // A run of another family only follows this one, and is not changed by its return.
+      if (this.#restoring?.has(childRun.id) === false) continue;
+      this.#changed(childRun, child, EVERYONE);
       this.#link(row, child);
-      if (this.runOf(child) !== run) run.adoptedAt = header.position;
+      if (run.delegates?.has(childRun)) run.adoptedAt = header.position;
     }
   }
 
   /** Adds the next events of runs that are returning from the shelf. They count as away, and nobody is told of them. */
-  restore(headers: readonly Header[]): void {
+  restore(headers: readonly Header[], runIds: ReadonlySet<string | null>): void {
     const { head } = this;
-    this.#restoring = true;
+    this.#restoring = runIds;
     for (const header of headers) this.add(header);
-    this.#restoring = false;
+    this.#restoring = null;
     this.head = head;
   }
 
@@ -198,7 +209,8 @@ export class Tables {
     const run = this.runOf(row);
     this.erasures++;
     for (const child of events.childrenOf(row)) {
-      if (this.runOf(child) === run) continue;
+      // Delegates have heard of the erasure already, and a run that follows this one loses nothing.
+      if (this.runOf(child) === run || (run.id !== null && this.runOf(child).id !== null)) continue;
       this.updater.invalidate(this.runOf(child), child);
       this.noteLoss(this.runOf(child));
     }
@@ -259,6 +271,23 @@ export class Tables {
     this.onRunChange?.(run, concerns);
   }
 
+  /** A run that began after this end, and arrived before it, turns out to follow this run and not to be its delegate. */
+  #endAgUiRun(run: Run, end: number): void {
+    const { events } = this;
+    if (run.agUiEnd !== 0 && events.byTime.compare(run.agUiEnd, end) < 0) return;
+    run.agUiEnd = end;
+    for (const delegate of run.delegates ?? []) {
+      const links = delegate.byTime
+        .toArray()
+        .filter((row) => events.run.get(events.parent.get(row)) === run.root);
+      const following = links.filter((row) => isFollowing(this, events.parent.get(row), row));
+      if (following.length === 0) continue;
+      if (following.length === links.length) unlink(run, delegate);
+      this.#announce(delegate, EVERYONE);
+      this.#announce(run, ANCESTORS);
+    }
+  }
+
   /** Notes what follows from a link, once both of its events are stored. */
   #link(parent: number, child: number): void {
     const { events } = this;
@@ -274,6 +303,7 @@ export class Tables {
       );
       return;
     }
+    if (isFollowing(this, parent, child)) return;
     parentRun.delegates ??= new Set();
     if (!parentRun.delegates.has(childRun)) childRun.delegators = [...(childRun.delegators ?? []), parentRun];
     parentRun.delegates.add(childRun);

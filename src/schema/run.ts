@@ -82,6 +82,13 @@ Run.implement({
       description: 'The run that delegated to it.',
       resolve: (run, _, context) => context.run(context.model.runs.parent(run)),
     }),
+    previousRun: t.field({
+      type: Run,
+      nullable: true,
+      description:
+        'The run that it follows: its first link names an end of that run, or it is an AG-UI branch of it.',
+      resolve: (run, _, context) => context.run(context.model.runs.previous(run)),
+    }),
     parentSpan: t.field({
       type: Span,
       nullable: true,

@@ -6,6 +6,7 @@ import { threadKey, toolKey } from '../shelf/keys.js';
 import type { Snapshot } from '../shelf/snapshot.js';
 import type { Volume } from '../shelf/volume.js';
 import { anyMayContain, ready, type Sifted, sift, type Task, waitFor } from '../task.js';
+import { belowInAllParts } from './chains.js';
 import type { EventSource, Selection } from './event-plan.js';
 import { countIn, scanEvents } from './event-scan.js';
 import { storedInventory } from './inventory.js';
@@ -13,6 +14,20 @@ import { firstOfAll, type Keyed, type Range } from './merge.js';
 import { TableEvents } from './table-events.js';
 
 const SLICE_EVENTS = 1024;
+
+/** The same selection. If it is of an event's relatives and some lie in other parts, it lists them by position. */
+function* acrossParts(parts: Parts, selection: Selection): Task<Selection> {
+  const { within, meter } = selection;
+  if (!within || 'span' in within || 'positions' in within) return selection;
+  const deep = 'descendantsOf' in within;
+  const positions = yield* belowInAllParts(
+    parts,
+    deep ? within.descendantsOf : within.childrenOf,
+    deep,
+    meter,
+  );
+  return positions ? { ...selection, within: { positions } } : selection;
+}
 
 /** The one part that has all of a selection, if there is such a one. */
 function onlyPart(parts: Parts, { filter, within }: Selection): Task<Part> | null {
@@ -116,11 +131,12 @@ function* findInAll(
 /** The first `limit` matches of a range, in the direction of travel. */
 export function* findEvents(
   parts: Parts,
-  selection: Selection,
+  given: Selection,
   range: Range,
   limit: number,
 ): Task<EventRecord[]> {
   if (limit <= 0) return [];
+  const selection = given.within ? yield* acrossParts(parts, given) : given;
   const only = onlyPart(parts, selection);
   if (only) return yield* findIn(new TableEvents((yield* only).tables), selection, range, limit);
   const snapshot = parts.snapshot();
@@ -168,7 +184,8 @@ function countBySummary(
   return lines.reduce((sum, [, count]) => sum + count, 0);
 }
 
-export function* countEvents(parts: Parts, selection: Selection): Task<number> {
+export function* countEvents(parts: Parts, given: Selection): Task<number> {
+  const selection = yield* acrossParts(parts, given);
   const only = onlyPart(parts, selection);
   if (only) return yield* countIn(new TableEvents((yield* only).tables), selection);
   const snapshot = parts.snapshot();

@@ -1,6 +1,6 @@
 import { TRACED } from '../../conventions/index.js';
 import type { Run } from '../run.js';
-import { delegatingEvent } from '../runs/run-status.js';
+import { delegatingEvent } from '../runs/run-links.js';
 import { ERROR_COUNT, FAILED } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import { childRunsOf } from './runs.js';

@@ -1,6 +1,6 @@
 import type { Run } from '../run.js';
 import { pairsOf } from '../runs/labels.js';
-import { delegatingEvent, parentRunOf } from '../runs/run-status.js';
+import { delegatingEvent, parentRunOf } from '../runs/run-links.js';
 import { DELEGATED_START } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 

@@ -2,7 +2,7 @@ import { HOLDERS_SCORE } from '../../conventions/index.js';
 import { now } from '../../core/time.js';
 import type { Run } from '../run.js';
 import type { ListedRun } from '../runs/listed-run.js';
-import { parentRunOf } from '../runs/run-status.js';
+import { parentRunOf } from '../runs/run-links.js';
 import { toUsage, type Usage } from '../spans/amounts.js';
 import type { Status } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';

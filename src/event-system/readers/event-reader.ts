@@ -8,7 +8,7 @@ import { countEvents, findEvents, shelvedAt } from '../queries/event-search.js';
 import { type AgentInfo, agents, type EventTypeInfo, eventTypes } from '../queries/inventory.js';
 import type { Range } from '../queries/merge.js';
 import type { RunFilter } from '../queries/run-filter.js';
-import { despiteErasures, type Task } from '../task.js';
+import type { Task } from '../task.js';
 
 const SLICE_EVENTS = 1024;
 
@@ -63,9 +63,8 @@ export class EventReader {
     return countEvents(this.#parts, selection);
   }
 
-  *chain(event: EventRecord): Task<Chain> {
-    const { tables } = yield* this.#parts.at(event.position, event.runId);
-    return yield* despiteErasures(tables, () => chainOf(tables, tables.rowOf(event)));
+  chain(event: EventRecord): Task<Chain> {
+    return chainOf(this.#parts, event);
   }
 
   /** Milliseconds from one event to another; null if either is unknown. */

@@ -1,3 +1,4 @@
+import { AG_UI_RUN } from '../../conventions/index.js';
 import type { EventRecord } from '../header.js';
 import type { Part } from '../part.js';
 import type { Parts } from '../parts.js';
@@ -14,7 +15,7 @@ import type { Grouping } from '../queries/tally.js';
 import type { Run } from '../run.js';
 import { pairsOf } from '../runs/labels.js';
 import { errorCountOf, type ListedRun, usageOfRuns, withDelegates } from '../runs/listed-run.js';
-import { delegatingEvent } from '../runs/run-status.js';
+import { delegatingEvent, followingEvent, isEnd } from '../runs/run-links.js';
 import { TableRun } from '../runs/table-run.js';
 import type { Usage } from '../spans/amounts.js';
 import { TITLE } from '../spans/span-table.js';
@@ -154,6 +155,19 @@ export class RunReader {
 
   *parent(view: RunView): Task<RunView | null> {
     return yield* viewInSlices((yield* this.#listed(view))?.parent ?? null);
+  }
+
+  /** The run that it follows, which may lie in another part. */
+  *previous(view: RunView): Task<RunView | null> {
+    const [{ tables }, run] = yield* this.#inPart(view);
+    const link = run && followingEvent(tables, run);
+    if (!link) return null;
+    const id = tables.events.ids.get(tables.events.parent.get(link));
+    // An AG-UI run that names a stored run, and is not its delegate, has branched from it.
+    const isBranch = tables.events.is(link, AG_UI_RUN);
+    const { tables: other } = yield* this.#parts.ofEvent(id);
+    const row = other.events.find(id);
+    return row && (isBranch || isEnd(other.events, row)) ? yield* this.get(other.runOf(row).id) : null;
   }
 
   *parentSpan(view: RunView): Task<SpanView | null> {

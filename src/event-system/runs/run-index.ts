@@ -8,7 +8,8 @@ import { STATUSES } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 import { type Labels, NO_LABELS, pairsOf, sameLabels, withOthers } from './labels.js';
-import { parentRunOf, runningUntil, runStatus } from './run-status.js';
+import { parentRunOf } from './run-links.js';
+import { runningUntil, runStatus } from './run-status.js';
 import { ThreadIndex } from './thread-index.js';
 
 const SLICE_RUNS = 64;

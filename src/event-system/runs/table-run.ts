@@ -10,7 +10,8 @@ import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 import type { Labels } from './labels.js';
 import type { ListedRun, ScoreValue } from './listed-run.js';
-import { parentRunOf, runEndedAt, runStatus } from './run-status.js';
+import { parentRunOf } from './run-links.js';
+import { runEndedAt, runStatus } from './run-status.js';
 
 const NONE: readonly never[] = [];
 

@@ -147,6 +147,10 @@ export class ScopedRuns implements Runs {
     return yield* this.get((yield* this.lens.members.of(view.id))?.parent?.ties.id ?? null);
   }
 
+  *previous(view: RunView): Task<RunView | null> {
+    return yield* this.lens.run(yield* this.#whole.previous(view));
+  }
+
   *parentSpan(view: RunView): Task<SpanView | null> {
     if (!(yield* this.lens.members.of(view.id))?.parent) return null;
     return yield* this.lens.span(yield* this.#whole.parentSpan(view));

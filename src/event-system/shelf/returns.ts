@@ -163,9 +163,10 @@ export class Returns {
       };
     }
     const runs = new Set<Run>();
+    const runIds = new Set(headers.map(({ runId }) => runId));
     for (let from = 0; from < headers.length; from += SLICE_EVENTS) {
       const [slice, known] = [headers.slice(from, from + SLICE_EVENTS), runs.size];
-      tables.restore(slice);
+      tables.restore(slice, runIds);
       for (const { runId } of slice) runs.add(tables.runs.get(runId) as Run);
       away.runs += runs.size - known;
       away.events += slice.length;

@@ -174,7 +174,8 @@ export function* writeSpine(
     largest[family] = Math.max(largest[family] as number, events.bodyBytes.get(row));
     threads.add(events.threadOf(row));
     keys.add(eventKey(events.ids.get(row)), family);
-    if (parent && !events.isStored(parent)) keys.add(eventKey(events.ids.get(parent)), family | AWAITED);
+    if (parent && familyOfRun.get(events.run.get(parent)) !== family)
+      keys.add(eventKey(events.ids.get(parent)), family | AWAITED);
     if (at % SLICE_EVENTS === 0) yield;
   }
   for (const thread of threads) if (thread) shared.add(threadKey(events.names.text(thread) as string));

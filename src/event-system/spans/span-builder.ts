@@ -173,11 +173,13 @@ export class SpanBuilder {
   #linkedParent(row: number, family: Family): number {
     const events = this.#events;
     const parent = events.parent.get(row);
-    if (!events.isStored(parent)) {
-      if (this.#tree.isOrphan(this.#spans.startedBy.get(row))) this.#tree.count(AWAITED, 1);
-    } else if (events.run.get(parent) !== this.#root && !this.#spans.total(this.#root, DELEGATED_START)) {
+    if (this.#tree.isOrphan(this.#spans.startedBy.get(row))) this.#tree.count(AWAITED, 1);
+    // A parent that is missing may be the end of an earlier turn that is on the shelf. A trace links only to starts.
+    const leadsOut = events.isStored(parent)
+      ? events.run.get(parent) !== this.#root
+      : !events.is(row, TRACED);
+    if (leadsOut && !this.#spans.total(this.#root, DELEGATED_START))
       this.#tree.setTotal(DELEGATED_START, row);
-    }
     const linked = this.#linkedSpan(row) || this.#root;
     // Some producers run tools, agents and other models within the span of a model call. They lie
     // beside that call, or their tokens would be taken for a repetition of its own.

@@ -24,7 +24,8 @@ const OPEN: Record<string, string> = {
     formatted(timeZone) parent children(${PAGE}) descendants(${PAGE}) chain span run`,
   EventChain: `events(${PAGES}) formatted(timeZone ${PAGES}) length complete`,
   Run: `id title answer threadId thread agentNames status error errorCount totalErrorCount startedAt endedAt durationMs eventCount
-    usage totalUsage labels scores events(filter ${PAGE}) spans(filter ${PAGE}) parentRun parentSpan childRuns`,
+    usage totalUsage labels scores events(filter ${PAGE}) spans(filter ${PAGE}) parentRun parentSpan childRuns
+    previousRun`,
   Span: `id kind name agentName status startedAt endedAt durationMs firstTokenMs mergedInto depth error text usage
     input output arguments result finishReason settings toolDefinitions omissions
     start end parent children(${PAGE}) childRuns events(filter ${PAGE}) run`,

@@ -377,7 +377,7 @@ export type RunNotesQueryVariables = Exact<{
 }>;
 
 
-export type RunNotesQuery = { run: { totalErrorCount: number, parentSpan: { id: string, name: string } | null, parentRun: { id: string, title: string | null } | null } | null, failed: { nodes: Array<{ id: string, error: string | null }> }, calls: { nodes: Array<{ id: string, firstTokenMs: number | null, omissions: Array<string> }> } };
+export type RunNotesQuery = { run: { totalErrorCount: number, parentSpan: { id: string, name: string } | null, parentRun: { id: string, title: string | null } | null, previousRun: { id: string, title: string | null } | null } | null, failed: { nodes: Array<{ id: string, error: string | null }> }, calls: { nodes: Array<{ id: string, firstTokenMs: number | null, omissions: Array<string> }> } };
 
 export type ErrorEventsFragment = { events: { nodes: Array<{ id: string, summary: string, span: { id: string } | null }> } };
 
@@ -1151,6 +1151,10 @@ export const RunNotesDocument = new TypedDocumentString(`
       name
     }
     parentRun {
+      id
+      title
+    }
+    previousRun {
       id
       title
     }

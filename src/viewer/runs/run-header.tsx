@@ -44,6 +44,11 @@ export function RunHeader({ run, notes }: { run: LiveRun; notes: RunNotes['run']
               {runName(notes.parentRun)}
             </a>
           ),
+          Follows: notes?.previousRun && (
+            <a href={hrefWith({ ...openRun(notes.previousRun.id), view: null, span: null })}>
+              {runName(notes.previousRun)}
+            </a>
+          ),
           Thread: run.threadId && (
             <a href={href('threads', { thread: run.threadId })}>{shortId(run.threadId)}</a>
           ),
