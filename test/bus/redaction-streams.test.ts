@@ -27,19 +27,25 @@ async function throughBus(events, settings = options) {
 
 describe('one delta at a time', () => {
   test.each([
-    [`use ${key}. Done`, 16],
-    [`Authorization: Bearer ${body} Done`, 12],
+    [`use ${key}. Done`, 2],
+    [`Authorization: Bearer ${body} Done`, 2],
     [`Authorization: Basic ${body}== Done`, 0],
     [`DB_PASSWORD=z!z$z Done`, 0],
     [`{"password": "z \\" z\\\\", "ssn": [1, {"z": "z"}], "a": 1} Done`, 0],
     [`postgres://app:z!z7@db/main Done`, 0],
     [`${pem(`\n${body}\n${body}\n`)} Done`, 0],
-    [`eyJ${'a'.repeat(20)}.${'b'.repeat(20)}.${body} Done`, 0],
+    [`eyJ${'a'.repeat(20)}.${body}.${body} Done`, 0],
+    [`AKIA${'Z7'.repeat(8)} Done`, 0],
+    [`ghp_${'zQ'.repeat(20)} Done`, 2],
+    ...['ann.lee:z7z', 'philip:z7z', 'ann:!z7z', 'ann:%40z', 'ann:12-z', 'ann:portz7z'].map((login) => [
+      `https://${login}@example.com Done`,
+      0,
+    ]),
     [`acme_${body} Done`, 4],
   ])('however %j is cut, at most %i characters of the secret show', async (text, shown) => {
     const check = async (pieces) => {
       const joined = (await throughBus(pieces.map((piece) => delta(piece)))).join('');
-      expect(joined.replace('Authorization', '').split('z').length - 1).toBeLessThanOrEqual(shown / 2);
+      expect(joined.replace('Authorization', '').split(/z/i).length - 1).toBeLessThanOrEqual(shown / 2);
       expect(joined).toMatch(/\[REDACTED\].* Done$/s);
     };
     await check([...text]);
@@ -52,7 +58,8 @@ describe('one delta at a time', () => {
   test('ordinary text comes out piece for piece as it went in', async () => {
     const text =
       'A task-oriented-risk-assessment with sk-learn, hf_hub_download, max_tokens=5, ***bold*** \uffffé😀 ' +
-      '{"token": null} [REDACTED]x http://localhost:PORT/a https://a.example:8080/b Bearer of news\n';
+      '{"token": null} [REDACTED]x http://localhost:PORT/a https://a.example:8080/b Bearer of news\n' +
+      'ASIAN sk-SK, Bearer Token. (http://db:5432),then `http://a.b:80`s http://api:$PORT http://api:<port> http://[::1]:80/x';
     const unchanged = async (points) => {
       const pieces = cut(text, points);
       expect(
