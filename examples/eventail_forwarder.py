@@ -56,6 +56,15 @@ def _plain(value):
     return value.isoformat() if isinstance(value, datetime) else str(value)
 
 
+def _refusal(answer):
+    """Why Eventail itself refused a request; None for any other answer."""
+    try:
+        error = answer["errors"][0]
+        return error["extensions"]["code"] and error["message"]
+    except (LookupError, TypeError):
+        return None
+
+
 @dataclasses.dataclass
 class Run:
     """What `Forwarder.run` yields. Set `success` to False if the work failed without raising."""
@@ -232,6 +241,8 @@ class Forwarder:
                 stamp = datetime.fromisoformat(stamp)
             except ValueError:
                 return stamp  # the server reads more forms, and names what it cannot
+            # When clocks go back, a local time occurs twice, and its text does not say which is meant.
+            stamp = min(stamp, stamp.replace(fold=1), key=lambda each: abs(each.timestamp() - time.time()))
         if isinstance(stamp, datetime):
             return stamp.astimezone().isoformat()
         return time.time() if stamp is None else stamp
@@ -255,10 +266,12 @@ class Forwarder:
             try:
                 status, answer = self._post(batch)
             except (OSError, http.client.HTTPException) as error:
-                status, answer = 503, {"errors": [{"message": str(error)}]}
-            errors = answer.get("errors") or [{}]
-            reason = errors[0].get("message", f"Status {status} is not an answer of Eventail's. Check the URL.")
-            if status >= 500 or status in (408, 429):
+                status, answer, reason = 503, {}, str(error)
+            else:
+                reason = _refusal(answer) or f"Status {status} is not an answer of Eventail's. Check the URL."
+            # Any other answer is a proxy's, which may stand in for a server that is away. Its size limit lasts, though.
+            is_final = "stored" in answer or _refusal(answer) or status == 413
+            if status >= 500 or not is_final:
                 if failures == 0:
                     log.warning("Events are waiting to be sent to Eventail: %s", reason)
                 time.sleep(min(0.1 * 2 ** min(failures, 6), 5) * random.uniform(0.5, 1))

@@ -1,4 +1,6 @@
 import { execFile, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -128,6 +130,50 @@ assert forwarder.flush()`,
     running.child.stdin.end('\n');
     expect((await running).stderr).toMatch(/waiting to be sent/);
     expect((await stored(url, 'details')).map((each) => each.details.n)).toEqual(range(200));
+  });
+
+  it("takes a proxy's answer for an outage", async () => {
+    const { url } = await startServer();
+    const refusals = [
+      [404, 'No such app'],
+      [401, '{"errors": [{"message": "Sign in"}]}'],
+      [403, '{"errors": "Blocked"}'],
+      [200, '<html>'],
+    ];
+    const proxy = createServer(async (request, response) => {
+      const body = Buffer.concat(await request.toArray());
+      const [status, text] = refusals.shift() ?? [];
+      if (status) response.writeHead(status).end(text);
+      else response.end(await (await fetch(url + request.url, { method: 'POST', body })).text());
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => proxy.close().closeAllConnections());
+    await script(
+      `http://127.0.0.1:${proxy.address().port}`,
+      `
+forwarder = Forwarder()
+forwarder.send({"type": "note"})
+assert forwarder.flush()`,
+    );
+    expect([refusals, await stored(url, 'type')]).toEqual([[], [{ type: 'note' }]]);
+  });
+
+  it('reads a local time that occurs twice as the one that is now', async () => {
+    const { url } = await startServer();
+    await script(
+      url,
+      `
+forwarder = Forwarder()
+for now in [1792888200, 1792891800]:
+    time.time = lambda: now
+    forwarder.send({"type": "note", "timestamp": "2026-10-25T02:30:00"})
+assert forwarder.flush()`,
+      { TZ: 'CET-1CEST,M3.5.0,M10.5.0/3' },
+    );
+    expect(await stored(url, 'timestamp')).toEqual([
+      { timestamp: '2026-10-25T00:30:00.000000Z' },
+      { timestamp: '2026-10-25T01:30:00.000000Z' },
+    ]);
   });
 
   it('after a fork, each process sends its own events, once', async () => {
