@@ -7,6 +7,8 @@ import { printable } from './render/terminal.js';
 /** How long a server that is restarting, or whose store is down, is waited for. */
 const PATIENCE_MS = 60_000;
 const TRANSIENT = [429, 502, 503, 504];
+/** A wait that has lasted this long is announced. */
+const NOTICE_MS = 5000;
 
 export interface EndpointFlags extends RemoteFlags {
   store?: string;
@@ -29,22 +31,25 @@ export function withEndpointOptions(command: Command): Command {
     });
 }
 
-/** The server's own words for an answer that is not a success. */
-export function refusalOf({ status, text }: Answer): string {
+/** The error in an answer, if it is one of Eventail's. */
+export function errorIn({ text }: Answer): { message: string; limit?: string } | undefined {
   try {
-    return JSON.parse(text).errors[0].message.toString();
-  } catch {
-    return `The server answered with status ${status}, and not as Eventail does. Check --url.`;
-  }
-}
-
-/** The limit that an answer names, if any. */
-export function limitOf({ text }: Answer): string | undefined {
-  try {
-    return JSON.parse(text).errors[0].extensions.limit;
+    const { message, extensions } = JSON.parse(text).errors[0];
+    return extensions.code && { message: message.toString(), limit: extensions.limit };
   } catch {
     return undefined;
   }
+}
+
+/** The server's own words for an answer that is not a success. */
+export function refusalOf(answer: Answer): string {
+  const fallback = `The server answered with status ${answer.status}, and not as Eventail does. Check --url.`;
+  return errorIn(answer)?.message ?? fallback;
+}
+
+/** The limit that an answer names, if any. */
+export function limitOf(answer: Answer): string | undefined {
+  return errorIn(answer)?.limit;
 }
 
 export function causeOf(error: unknown): string {
@@ -52,24 +57,27 @@ export function causeOf(error: unknown): string {
   return message || String(code);
 }
 
+interface RequestOptions {
+  path?: '/events' | '/v1/traces';
+  /** How long to wait for a server that is away. Default: a minute. */
+  patienceMs?: number | undefined;
+}
+
 /** A server's `/events`, and its route for traces. */
 export class EventsEndpoint {
   #reached = false;
 
-  constructor(
-    private readonly remote: RemoteFlags,
-    private readonly patienceMs = PATIENCE_MS,
-  ) {}
+  constructor(private readonly remote: RemoteFlags) {}
 
   /**
-   * Makes a request and reads its answer, again and again while the server is briefly away. An address
+   * Makes a request and reads its answer, again and again while the server is away or `read` throws. An address
    * at which nothing has ever listened is more likely a mistake, and fails at once.
    */
   async request<T>(
     parameters: Record<string, string | undefined>,
     body: string | undefined,
     read: (response: Response) => Promise<T>,
-    path: '/events' | '/v1/traces' = '/events',
+    { path = '/events', patienceMs = PATIENCE_MS }: RequestOptions = {},
   ): Promise<T> {
     const { url, token } = this.remote;
     const given = Object.entries(parameters).filter(
@@ -79,7 +87,8 @@ export class EventsEndpoint {
     if (body !== undefined)
       headers.set('content-type', path === '/events' ? 'application/x-ndjson' : 'application/json');
     const init = { method: body === undefined ? 'GET' : 'POST', headers, body };
-    let deadline: number | undefined;
+    let awaySince: number | undefined;
+    let noticeMs = NOTICE_MS;
     for (let wait = 100; ; wait = Math.min(wait * 2, 2000)) {
       let problem: string;
       try {
@@ -89,7 +98,7 @@ export class EventsEndpoint {
         const answer = { status: response.status, text: await response.text() };
         problem = refusalOf(answer);
         // This lasts until someone makes room, and the user may be the one who can.
-        if (!deadline && limitOf(answer) === 'indexBytes') console.error(printable(`Waiting: ${problem}`));
+        if (!awaySince && limitOf(answer) === 'indexBytes') noticeMs = 0;
       } catch (error) {
         const { code = '' } = ((error as Error).cause ?? {}) as NodeJS.ErrnoException;
         this.#reached ||= ['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE'].includes(code);
@@ -100,9 +109,14 @@ export class EventsEndpoint {
           );
         }
       }
-      deadline ??= Date.now() + this.patienceMs;
-      if (Date.now() >= deadline)
-        throw new Error(`Gave up on ${url} after ${this.patienceMs / 1000} s: ${problem}`);
+      awaySince ??= Date.now();
+      const waitedMs = Date.now() - awaySince;
+      if (waitedMs >= patienceMs)
+        throw new Error(`Gave up on ${url} after ${patienceMs / 1000} s: ${problem}`);
+      if (waitedMs >= noticeMs) {
+        console.error(printable(`Waiting: ${problem}`));
+        noticeMs = Number.POSITIVE_INFINITY;
+      }
       await sleep(wait);
     }
   }

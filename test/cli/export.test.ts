@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -58,17 +58,42 @@ test('makes no store out of a mistyped name', async () => {
   expect(existsSync(store)).toBe(false);
 });
 
-test('fails if the server goes away in the middle', async () => {
+/** A server that sends one line, and then nothing. */
+async function startStalling() {
   const server = createServer((_, response) => {
     response.writeHead(200, { 'content-type': 'application/x-ndjson' }).write('{"type":"a"}\n');
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
-  const cli = spawnCli(['export', '--url', `http://127.0.0.1:${server.address().port}`]);
+  return { server, url: `http://127.0.0.1:${server.address().port}` };
+}
+
+test('fails if the server goes away in the middle', async () => {
+  const { server, url } = await startStalling();
+  const cli = spawnCli(['export', '--url', url]);
   await expect.poll(() => cli.stdout).toContain('"a"');
   server.closeAllConnections();
   expect(await cli.exited).toBe(1);
   expect(cli.stderr).toContain('The export is incomplete');
+});
+
+test('replaces an earlier export only by a whole one, which is private', async () => {
+  const dir = tempDir();
+  const [output, link] = [join(dir, 'backup.jsonl'), join(tempDir(), 'latest.jsonl')];
+  writeFileSync(output, 'yesterday', { mode: 0o644 });
+  symlinkSync(output, link);
+  const stalling = await startStalling();
+  const cli = spawnCli(['export', '--url', stalling.url, '-o', link]);
+  const texts = () => readdirSync(dir).map((name) => readFileSync(join(dir, name), 'utf8'));
+  await expect.poll(texts).toContain('{"type":"a"}\n');
+  stalling.server.closeAllConnections();
+  expect([await cli.exited, texts()]).toEqual([1, ['yesterday']]);
+
+  const server = await startServer();
+  await server.publish([{ type: 'step' }]);
+  expect(await runCli(['export', '--url', server.url, '-o', link])).toMatchObject({ code: 0 });
+  expect(texts()).toEqual([expect.stringContaining('"step"')]);
+  expect(statSync(output).mode & 0o777).toBe(0o600);
 });
 
 test('ends quietly when its reader does', async () => {

@@ -211,11 +211,33 @@ describe('a server that is away', () => {
     const { server, url } = await listen((_, response) =>
       response.writeHead(503, { connection: 'close' }).end(),
     );
-    const ask = (patience) =>
-      new EventsEndpoint({ url }, patience).request({}, '', (answer) => answer.text());
+    const ask = (patienceMs) =>
+      new EventsEndpoint({ url }).request({}, '', (answer) => answer.text(), { patienceMs });
     await expect(ask(200)).rejects.toThrow(/Gave up on .* after 0.2 s/);
     await once(server.close(), 'close');
     await expect(ask()).rejects.toThrow(/Cannot reach .*ECONNREFUSED/);
+  });
+
+  test('is waited for without end by a pipe, whatever a proxy answers meanwhile', async () => {
+    const real = await startServer();
+    const refusals = [];
+    const { url } = await listen(async (request, response) => {
+      const body = Buffer.concat(await request.toArray());
+      if (refusals.length > 0) return response.writeHead(refusals.shift()).end('No such app');
+      response.end(await (await fetch(real.url + request.url, { method: 'POST', body })).text());
+    });
+    // Each look at the clock finds it an hour later.
+    const clock = tempFile(
+      'const { now } = Date; let hours = 0; Date.now = () => now() + ++hours * 3_600_000;',
+    );
+    const cli = spawnCli(['import', '--url', url, '-'], { env: { NODE_OPTIONS: `--require ${clock}` } });
+    cli.child.stdin.write('{"type":"a"}\n');
+    await expect.poll(() => stored(real.url)).toHaveLength(1);
+    refusals.push(503, 404, 200, 401);
+    cli.child.stdin.end('{"type":"b"}\n');
+    expect(await cli.exited).toBe(0);
+    expect(cli.stderr.match(/^Waiting: /gm)).toHaveLength(1);
+    expect(await stored(real.url)).toMatchObject([{ type: 'a' }, { type: 'b' }]);
   });
 
   test('is not mistaken for another web server that says 200', async () => {

@@ -1,4 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { createWriteStream, existsSync } from 'node:fs';
+import { realpath, rename, rm, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Command } from 'commander';
@@ -23,9 +25,24 @@ async function* forTerminal(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<s
     yield decoder.decode(chunk, { stream: true }).replace(/[^\n]+/g, printable);
 }
 
+/** The file is often the last backup, so it is replaced only once all is on disk. */
+async function writeFile(body: AsyncIterable<Uint8Array>, output: string): Promise<void> {
+  const existing = await stat(output).catch(() => undefined);
+  // A device or a named pipe cannot be replaced.
+  if (existing && !existing.isFile()) return pipeline(body, createWriteStream(output));
+  const path = existing ? await realpath(output) : output;
+  const partial = `${path}.${randomUUID().slice(0, 8)}.partial`;
+  try {
+    await pipeline(body, createWriteStream(partial, { flags: 'wx', mode: 0o600, flush: true }));
+    await rename(partial, path);
+  } finally {
+    await rm(partial, { force: true });
+  }
+}
+
 async function write(body: AsyncIterable<Uint8Array>, output: string | undefined): Promise<void> {
   try {
-    if (output) await pipeline(body, createWriteStream(output, { mode: 0o600 }));
+    if (output) await writeFile(body, output);
     else await pipeline(process.stdout.isTTY ? forTerminal(body) : body, process.stdout);
   } catch (error) {
     // A reader such as `head` has seen enough.

@@ -78,6 +78,8 @@ export async function importFile(
   let otherFormat: Content | null | undefined;
   let [firstType, hasKnownType]: [unknown, boolean] = [undefined, false];
   uploader.onFailure = source.close;
+  // A file can be imported again later. What a pipe holds would be lost.
+  if (source.bytes === undefined) uploader.patienceMs = Number.POSITIVE_INFINITY;
   try {
     for await (const records of readRecords(counted(source, options.onProgress), LIMITS)) {
       for (const record of records) {

@@ -1,6 +1,6 @@
 import { DEFAULT_LIMITS } from '../../core/limits.js';
 import { type IngestReport, type LineError, lineError } from '../../ingest/jsonl/records.js';
-import { type Answer, type EventsEndpoint, limitOf, refusalOf } from '../events-endpoint.js';
+import { type Answer, type EventsEndpoint, errorIn, limitOf, refusalOf } from '../events-endpoint.js';
 import { nextBatch, type Size, type Upload, USUAL } from './batch.js';
 
 export type Counts = Omit<IngestReport, 'errors'>;
@@ -27,6 +27,9 @@ export class Uploader {
   otherLogs = 0;
   /** Called when sending has failed for good. */
   onFailure: (() => void) | undefined;
+  /** How long to wait for a server that is away, if not the usual time. */
+  patienceMs: number | undefined;
+  #hasReport = false;
   readonly #queue: Upload[] = [];
   #queuedLength = 0;
   readonly #most: Size = { uploads: Number.POSITIVE_INFINITY, bytes: DEFAULT_LIMITS.otlpBytes };
@@ -83,11 +86,15 @@ export class Uploader {
   async #sendBatch(): Promise<void> {
     const { uploads, isOtlp, body } = nextBatch(this.#queue, this.#most);
     const { agentName, threadId } = this.parameters;
-    const read = async (response: Response) => ({ status: response.status, text: await response.text() });
-    const answer = isOtlp
-      ? await this.endpoint.request({ report: 'true', agentName, threadId }, body, read, '/v1/traces')
-      : await this.endpoint.request(this.parameters, body, read);
+    const { endpoint, parameters, patienceMs } = this;
+    const answer = await endpoint.request(
+      isOtlp ? { report: 'true', agentName, threadId } : parameters,
+      body,
+      (response) => this.#read(response),
+      { path: isOtlp ? '/v1/traces' : '/events', patienceMs },
+    );
     const report = reportIn(answer);
+    this.#hasReport ||= report !== undefined;
     if (report) return this.#settle(uploads, report);
     const reason = refusalOf(answer);
     if (answer.status !== 413) throw new Error(reason);
@@ -95,6 +102,14 @@ export class Uploader {
     if (uploads.length === 1) this.#settle(uploads, { errors: [{ line: 1, reason }] });
     else if (limitOf(answer) === 'batchEvents') this.#most.uploads = Math.ceil(uploads.length / 2);
     else this.#most.bytes = Math.min(this.#most.bytes, Buffer.byteLength(body)) / 2;
+  }
+
+  /** Once Eventail has answered here, another's answer is a proxy's that stands in for it, and the request is repeated. */
+  async #read(response: Response): Promise<Answer> {
+    const answer = { status: response.status, text: await response.text() };
+    const isProxy = this.#hasReport && answer.status !== 413 && !reportIn(answer) && !errorIn(answer);
+    if (isProxy) throw new Error(`A proxy answered with status ${answer.status}`);
+    return answer;
   }
 
   #settle(batch: Upload[], report: Partial<Report>): void {
