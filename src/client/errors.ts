@@ -58,3 +58,8 @@ export function isolate(listener: () => void): void {
     void Promise.reject(error);
   }
 }
+
+/** Whether a subscription cannot go on from where it was, so that what it kept current must be loaded anew. */
+export function isLostPlace({ code }: ClientError): boolean {
+  return code === 'UNKNOWN_CURSOR' || code === 'CURSOR_EXPIRED';
+}

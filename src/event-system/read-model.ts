@@ -8,11 +8,13 @@ import { RunReader } from './readers/run-reader.js';
 import { SpanReader } from './readers/span-reader.js';
 import { ThreadReader } from './readers/thread-reader.js';
 import { WritingReader } from './readers/writing-reader.js';
+import { listed } from './runs/table-run.js';
 import type { Archive } from './shelf/archive.js';
 import { Returns } from './shelf/returns.js';
 import { Shelving } from './shelf/shelving.js';
 import type { Tables } from './tables.js';
 import type { Task } from './task.js';
+import { describeErased } from './watches/erasures.js';
 import { Watches } from './watches/watches.js';
 
 /** Most erasures are no larger than this many events, and leave nothing for `erasing.clear`. */
@@ -116,11 +118,12 @@ export class ReadModel implements Reader {
     const tables = this.#tables;
     tables.head = position;
     this.#returns.taint(position, runs);
-    this.#returns.noteVanished(runs);
-    for (const first of runs) {
-      const row = tables.rowAt(first);
-      if (row) tables.eraseRun(tables.runOf(row));
-    }
+    const rows = runs.map((first) => tables.rowAt(first));
+    const open = rows.filter(Boolean).map((row) => tables.runOf(row));
+    const others = runs.filter((_, at) => !rows[at]).map((first) => this.#returns.takeErased(first));
+    const erased = [...describeErased(open.map((run) => listed(tables, run))), ...others];
+    for (const run of open) tables.eraseRun(run);
+    this.#watches.erasures.add(position, erased);
     if (runlessThrough) tables.eraseRunless(runlessThrough);
     tables.erased.clear(CLEARED_AT_ONCE);
   }

@@ -3,7 +3,7 @@ import type { Erased } from '../store/erasing.js';
 import { blankIn, unsetVariableIn } from './blanks.js';
 import { builder } from './builder.js';
 import { RunFilter } from './run-filter.js';
-import { statesOf } from './subscribe.js';
+import { resumePoint, statesOf } from './subscribe.js';
 
 const EraseResult = builder.objectRef<Erased>('EraseResult').implement({
   description: 'What was erased, or would be.',
@@ -43,9 +43,20 @@ builder.mutationFields((t) => ({
 
 builder.subscriptionField('runErased', (t) =>
   t.id({
-    description: 'The id of each run that is erased from now on, by a mutation or by retention.',
-    subscribe: (_, __, { model }) =>
-      statesOf({ watch: (wake) => model.runs.watchErasures(wake), idOf: (id) => id }),
+    description:
+      'The id of each run that is erased, by a mutation or by retention. Where the server cannot give them all, it ends with `CURSOR_EXPIRED`.',
+    args: {
+      after: t.arg({
+        type: 'Cursor',
+        description: 'Begin with the runs erased after this head cursor. Their ids are kept for ten minutes.',
+      }),
+    },
+    subscribe: (_, { after }, context) =>
+      statesOf({
+        after: resumePoint(context, after),
+        watch: (wake, since) => context.model.runs.watchErasures(wake, since),
+        idOf: (id) => id,
+      }),
     resolve: (id) => id,
   }),
 );

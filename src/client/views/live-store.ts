@@ -1,6 +1,6 @@
 import { retryDelay } from '../backoff.js';
 import type { Client } from '../client.js';
-import { type ClientError, isolate } from '../errors.js';
+import { type ClientError, isLostPlace, isolate } from '../errors.js';
 import { ErasuresDocument } from '../generated/graphql.js';
 import type { ConnectionState } from '../subscriptions.js';
 import { Session } from './session.js';
@@ -99,9 +99,18 @@ export function createStore<Content extends object>(
   }
 
   function fail(error: ClientError): void {
-    if (error.code === 'UNKNOWN_CURSOR' || error.code === 'CURSOR_EXPIRED') {
+    if (isLostPlace(error)) {
       end();
       timer = setTimeout(begin, retryDelay(failures++));
+    } else stop({ status: 'error', error });
+  }
+
+  /** The next `connected` loads a new model, which has none of the runs whose erasure was missed. */
+  function failErasures(error: ClientError): void {
+    if (isLostPlace(error)) {
+      end();
+      unsubscribe = undefined;
+      start();
     } else stop({ status: 'error', error });
   }
 
@@ -128,7 +137,7 @@ export function createStore<Content extends object>(
           erased.push(runErased);
           if (current) changed();
         },
-        error: (error) => stop({ status: 'error', error }),
+        error: failErasures,
         complete: () => stop(),
       },
     );

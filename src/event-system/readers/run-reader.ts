@@ -21,6 +21,7 @@ import type { Usage } from '../spans/amounts.js';
 import { TITLE } from '../spans/span-table.js';
 import type { Meter, Task } from '../task.js';
 import { ErasureWatch } from '../watches/erasure-watch.js';
+import type { ErasedRun } from '../watches/erasures.js';
 import { RunWatch } from '../watches/run-watch.js';
 import type { Watch } from '../watches/watch.js';
 import type { Watches } from '../watches/watches.js';
@@ -188,9 +189,9 @@ export class RunReader {
     return new RunWatch(this.#parts, this.#watches, filter, since, wake);
   }
 
-  /** Gives the id of each run that is erased from now on. */
-  watchErasures(wake: () => void): Watch<string> {
-    return new ErasureWatch(this.#watches, wake);
+  /** Gives the id of each run that is erased. See {@link ErasureWatch}. */
+  watchErasures(wake: () => void, after: number | null, wanted?: (run: ErasedRun) => boolean): Watch<string> {
+    return new ErasureWatch(this.#watches.erasures, wake, after, wanted);
   }
 
   /** The run that was viewed, up to date; null if it has been erased. */

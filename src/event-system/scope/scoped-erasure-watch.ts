@@ -37,7 +37,7 @@ class Erasures {
           for (const listener of listeners) listener(error as Error);
         queueMicrotask(() => this.#follow());
       }
-    });
+    }, null);
   }
 }
 

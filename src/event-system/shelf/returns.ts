@@ -5,6 +5,7 @@ import { familyOf } from '../queries/runs.js';
 import type { Run } from '../run.js';
 import type { ListedRun } from '../runs/listed-run.js';
 import { type Task, waitFor } from '../task.js';
+import { describeErased, type ErasedRun } from '../watches/erasures.js';
 import type { Watches } from '../watches/watches.js';
 import { fetchHeaders } from './archive.js';
 import { eventKey } from './keys.js';
@@ -32,8 +33,8 @@ interface Fetched {
  * So an entry only ever meets open runs, and every server brings back the same ones.
  */
 export class Returns {
-  /** By origin, the ids of runs that had left the log when their family came back; null if that is not known. */
-  readonly #vanished = new Map<number, string | null>();
+  /** By origin, the runs that did not come back with their family, until their tombstone is applied. */
+  readonly #erased = new Map<number, ErasedRun>();
 
   constructor(
     private readonly parts: Parts,
@@ -68,12 +69,11 @@ export class Returns {
         volume.tainted ||= origins.some((origin) => volume.rowAt(origin) >= 0);
   }
 
-  /** Tells the watches of the erased runs that another server had removed before their family came back here. */
-  noteVanished(origins: readonly number[]): void {
-    for (const origin of this.#vanished.size > 0 ? origins : []) {
-      const id = this.#vanished.get(origin);
-      if (this.#vanished.delete(origin)) this.watches.noteErased(id ?? null);
-    }
+  /** A run that a tombstone names and that is not open. Null if it was removed before this server could read it. */
+  takeErased(origin: number): ErasedRun | null {
+    const run = this.#erased.get(origin) ?? null;
+    this.#erased.delete(origin);
+    return run;
   }
 
   /**
@@ -184,12 +184,9 @@ export class Returns {
       // A run's first event is removed last, so that the tombstone finds whatever is left after a crash.
       tables.erased.addCleared(erased.reverse());
       const named = volume.positionsOf(index).filter((position) => origins.has(position));
-      const ids = new Map(before.map(({ origin, id }) => [origin, id]));
-      for (const origin of named) this.watches.noteErased(ids.get(origin) ?? null);
-      const knowsAll = ids.size === volume.families.runs[index];
-      for (const position of missing)
-        if (!origins.has(position) && (ids.has(position) || !knowsAll))
-          this.#vanished.set(position, ids.get(position) ?? null);
+      const gone = new Set([...named, ...missing]);
+      for (const run of describeErased(before.filter(({ origin }) => gone.has(origin))))
+        this.#erased.set(run.origin, run);
       for (const was of before) {
         const run = tables.runs.get(was.id);
         if (run) this.watches.noteReturn(run, was);

@@ -8,6 +8,7 @@ import type { ListedRun } from '../runs/listed-run.js';
 import { ANCESTORS, DELEGATES, PARENT } from '../runs/run-change.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
+import { Erasures } from './erasures.js';
 
 /** @param origin The run itself, or a delegate of its own that has changed. */
 export type Listener = (run: Run, origin: Run) => void;
@@ -27,8 +28,7 @@ function keysOf({ id, threadId, labels }: RunFilter): string[] {
 
 /** Tells each open watch of the changes that may concern it, without asking the others. */
 export class Watches {
-  /** Told the id of each run that is erased; null if nothing was left to tell it by. */
-  readonly onErased = new Set<(id: string | null) => void>();
+  readonly erasures = new Erasures();
   /** Told of each run that comes back from the shelf, and of its state there. */
   readonly onReturn = new Set<(run: Run, was: ListedRun) => void>();
   /** Told of each stretch of time that has passed. */
@@ -47,10 +47,7 @@ export class Watches {
     this.#tables = tables;
     tables.onRunChange = (run, concerns) => {
       if (run.id === null) return;
-      if (run.erased) {
-        titles.forget(run);
-        this.noteErased(run.id);
-      }
+      if (run.erased) titles.forget(run);
       if (this.#listeners.size > 0) this.#changed.set(run, (this.#changed.get(run) ?? 0) | concerns);
     };
   }
@@ -70,10 +67,6 @@ export class Watches {
         if (listeners?.delete(listener) && listeners.size === 0) this.#listeners.delete(key);
       }
     };
-  }
-
-  noteErased(id: string | null): void {
-    for (const listener of this.onErased) listener(id);
   }
 
   noteReturn(run: Run, was: ListedRun): void {
@@ -108,6 +101,7 @@ export class Watches {
   *passTime(): Task<void> {
     const tables = this.#tables;
     const until = now();
+    this.erasures.forgetOld();
     if (this.#listeners.size > 0) yield* tables.runIndex.refresh();
     const from = this.#checkedUntil;
     this.#checkedUntil = until;

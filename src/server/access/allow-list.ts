@@ -19,7 +19,7 @@ const OPEN: Record<string, string> = {
     run(id) runs(filter orderBy ${PAGE}) span(id) spans(filter orderBy ${PAGE}) thread(id) threads(filter ${PAGE})
     agents eventTypes labelKeys labelValues(key prefix first) errorPatterns(filter runs first)
     runStats(filter) runStatsBy(filter bucketSeconds) spanStats(filter) spanStatsBy(groupBy filter bucketSeconds)`,
-  Subscription: 'events(filter after from) runUpdated(filter after) spanUpdated(runId) runErased',
+  Subscription: 'events(filter after from) runUpdated(filter after) spanUpdated(runId) runErased(after)',
   Event: `id cursor type timestamp receivedAt agentName runId threadId parentEventId details metadata payload summary
     formatted(timeZone) parent children(${PAGE}) descendants(${PAGE}) chain span run`,
   EventChain: `events(${PAGES}) formatted(timeZone ${PAGES}) length complete`,

@@ -1,4 +1,5 @@
-import { type Client, type ClientError, type ConnectionState, createClient } from '../../client/index.js';
+import { isLostPlace } from '../../client/errors.js';
+import { type Client, type ConnectionState, createClient } from '../../client/index.js';
 import { readToken, saveToken } from '../../pages/token.js';
 import { ErasuresDocument, HeadDocument } from '../generated/graphql.js';
 
@@ -14,7 +15,7 @@ class Session {
   refused = false;
   /** Goes up when nothing that is on screen can be trusted any more. */
   epoch = 0;
-  /** Told of each erased run. Null stands for any that an outage may have hidden. */
+  /** Told of each erased run. Null stands for any whose ids may have been missed. */
   readonly onErased = new Set<(runId: string | null) => void>();
   onChange = () => {};
   #socket: ConnectionState = 'connecting';
@@ -78,16 +79,30 @@ class Session {
           this.onChange();
         }),
     });
-    // This also keeps the websocket open between views.
+    this.#followErasures(client, false);
+    return client;
+  }
+
+  /**
+   * This also keeps the websocket open between views.
+   * @param hasMissed Whether runs have been erased untold. The views then reload, once no more can be missed.
+   */
+  #followErasures(client: Client, hasMissed: boolean): void {
     client.subscribe(
       ErasuresDocument,
       {},
       {
+        connected: () => {
+          if (hasMissed) this.#tell(null);
+          hasMissed = false;
+        },
         next: ({ runErased }) => this.#tell(runErased),
-        error: ({ code }: ClientError) => code === 'UNAUTHENTICATED' && this.lock(),
+        error: (error) => {
+          if (isLostPlace(error)) this.#followErasures(client, true);
+          else if (error.code === 'UNAUTHENTICATED') this.lock();
+        },
       },
     );
-    return client;
   }
 }
 

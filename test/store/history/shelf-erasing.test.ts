@@ -34,7 +34,7 @@ async function damageFirstRecord(log, store) {
 test('a server that reads a late event for a run which is then erased keeps nothing of it', async () => {
   const { log, store } = await shelvedLog(runs(31));
   const slow = await openStore('', SMALL, log);
-  const erasures = slow.model.runs.watchErasures(() => {});
+  const erasures = slow.model.runs.watchErasures(() => {}, null);
   await slow.run(slow.model.runs.get('run 3.'));
   await store.publish([{ type: 'note', runId: 'run 3.' }]);
   const readHeaders = slow.history.readHeaders.bind(slow.history);
@@ -50,7 +50,7 @@ test('a server that reads a late event for a run which is then erased keeps noth
 test('a server that is behind tells of each erased run of a family, or says that it cannot', async () => {
   const { log, store } = await shelvedLog([...runs(1), ...DELEGATE, ...runs(30, 1)]);
   const [warm, cold] = [await openStore('', SMALL, log), await openStore('', SMALL, log)];
-  const watches = [warm, cold].map(({ model }) => model.runs.watchErasures(() => {}));
+  const watches = [warm, cold].map(({ model }) => model.runs.watchErasures(() => {}, null));
   await warm.run(warm.model.runs.get('run 0.'));
   for (const id of ['delegate', 'run 0.']) await store.deleteRun(id);
   for (const { follower } of [warm, cold]) await follower.catchUp();
