@@ -1,7 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { badInput, quote } from './errors.js';
 
-const DAY_MS = 86_400_000;
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
+const DISORDER_MS = 5 * 60_000;
 
 const formats = new LRUCache<string, Intl.DateTimeFormat>({ max: 64 });
 // Asking Intl takes microseconds, and the events of one request or page lie close in time.
@@ -51,4 +53,17 @@ export function fromWallClock(wallMs: number, timeZone: string | undefined): num
   if (zoneOffset(wallMs - before, timeZone) === before) return wallMs - before;
   const after = zoneOffset(wallMs + DAY_MS, timeZone);
   return zoneOffset(wallMs - after, timeZone) === after ? wallMs - after : wallMs - before;
+}
+
+/**
+ * For an instant in an hour that a clock change repeats, the one at which the clocks show the same again, if an event
+ * that follows `previousMs` means that one. Otherwise the instant itself. Events may be a little out of order.
+ */
+export function passAfter(epochMs: number, previousMs: number, timeZone: string | undefined): number {
+  const behind = previousMs - epochMs;
+  if (behind <= DISORDER_MS || behind >= 2 * HOUR_MS) return epochMs;
+  const later = zoneOffset(epochMs + 2 * HOUR_MS, timeZone);
+  const second = epochMs + zoneOffset(epochMs, timeZone) - later;
+  const isRepeated = second > epochMs && zoneOffset(second, timeZone) === later;
+  return isRepeated && second <= Date.now() + DISORDER_MS ? second : epochMs;
 }

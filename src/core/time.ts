@@ -1,6 +1,6 @@
 import { badInput, quote } from './errors.js';
 import { isAmbiguousDate, respellTime } from './time-spelling.js';
-import { fromWallClock } from './time-zone.js';
+import { fromWallClock, passAfter } from './time-zone.js';
 
 /** A number of seconds below this is a reading of a monotonic clock, not a date. */
 const MONOTONIC_BELOW = 1e9;
@@ -66,7 +66,7 @@ function fromEpoch(number: number, value: unknown): number {
   return /^\d+$/.test(digits) ? Number(digits.slice(0, -3)) : Math.floor(number / 1e3);
 }
 
-function fromText(text: string, timeZone: string | undefined): number {
+function fromText(text: string, timeZone: string | undefined, previous: number | undefined): number {
   const match = ISO.exec(text.trim()) ?? (text.length < 200 && ISO.exec(respellTime(text.trim())));
   if (!match) return Number.NaN;
   const [, year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0, fraction = '', zone] = match;
@@ -74,7 +74,8 @@ function fromText(text: string, timeZone: string | undefined): number {
   const exists = midnight.getUTCFullYear() === +year && midnight.getUTCMonth() === +month - 1;
   if (!exists || +hour > 23 || +minute > 59 || +second > 60) return Number.NaN;
   const wall = midnight.getTime() + (+hour * 3600 + +minute * 60 + +second) * 1000;
-  const millis = zone ? wall - offsetOf(zone) : fromWallClock(wall, timeZone);
+  let millis = zone ? wall - offsetOf(zone) : fromWallClock(wall, timeZone);
+  if (!zone && previous !== undefined) millis = passAfter(millis, previous / 1000, timeZone);
   return millis * 1000 + Number(fraction.slice(0, 6).padEnd(6, '0'));
 }
 
@@ -85,12 +86,15 @@ function offsetOf(zone: string): number {
   return hours > 23 ? Number.NaN : (zone[0] === '-' ? -minutes : minutes) * 60_000;
 }
 
-/** An instant in microseconds since 1970, from ISO 8601 text, a `Date` or an epoch number. */
-export function parseTime(value: unknown, timeZone?: string, field = 'timestamp'): number {
+/**
+ * An instant in microseconds since 1970, from ISO 8601 text, a `Date` or an epoch number.
+ * @param previous An instant that it follows, which settles a local time that occurs twice.
+ */
+export function parseTime(value: unknown, timeZone?: string, field = 'timestamp', previous?: number): number {
   const number = asNumber(value);
   let micros = Number.NaN;
   if (number !== undefined) micros = fromEpoch(number, value);
-  else if (typeof value === 'string') micros = fromText(value, timeZone);
+  else if (typeof value === 'string') micros = fromText(value, timeZone, previous);
   else if (value instanceof Date) micros = value.getTime() * 1000;
   if (Number.isSafeInteger(micros)) return micros;
   if (typeof value === 'string' && isAmbiguousDate(value)) {

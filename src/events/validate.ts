@@ -48,7 +48,7 @@ function readObject(
 function readTimestamp(value: unknown, { timeZone, clockZero }: ValidateOptions): number {
   if (value == null || value === '') return now();
   const reading = monotonicReading(value);
-  if (reading === undefined) return parseTime(value, timeZone);
+  if (reading === undefined) return parseTime(value, timeZone, 'timestamp', now());
   if (clockZero === undefined) return now();
   if (Number.isSafeInteger(clockZero + reading)) return clockZero + reading;
   throw badInput(`The clock reading ${quote(value)} falls after the year 2255.`);

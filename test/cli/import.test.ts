@@ -93,6 +93,16 @@ test("reads times without a zone in the importing process's zone, or the given o
   ]);
 });
 
+test('follows a file through the hour that a clock change repeats', async () => {
+  const { url } = await startServer();
+  const clocks = ['01:50', '02:10', '02:08', '02:55', '02:05', '02:50', '03:10'];
+  const path = tempFile(toLines(clocks.map((clock) => ({ type: 'step', timestamp: `2025-10-26 ${clock}` }))));
+  const { stdout } = await importTo(url, ['--time-zone', 'Europe/Paris', path, path]);
+  expect(stdout).toMatch(/7 stored.*\n.*0 stored, 7 duplicates/);
+  const inUtc = ['23:50', '00:10', '00:08', '00:55', '01:05', '01:50', '02:10'];
+  expect((await stored(url)).map(({ timestamp }) => timestamp.slice(11, 16))).toEqual(inUtc);
+});
+
 describe('importing again', () => {
   test('adds only what is new, after growth, a mended line and a copy', async () => {
     const { url } = await startServer();

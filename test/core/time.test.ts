@@ -1,7 +1,8 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { EventailError } from '../../src/core/errors.js';
 import { formatTime, monotonicReading, parseTime } from '../../src/core/time.js';
+import { EventBus } from '../../src/index.js';
 
 const read = (value, zone = 'UTC') => formatTime(parseTime(value, zone));
 
@@ -70,6 +71,23 @@ test('reads times without a zone in the given one, also around clock changes', (
   expect(read('2026-07-01T12:00Z', 'America/New_York')).toBe('2026-07-01T12:00:00.000000Z');
   expect(() => read('2026-07-01T12:00', 'Mars/Olympus')).toThrow(/is not a time zone/);
 });
+
+test.each([
+  ['05:30', '05:30'],
+  ['06:10', '05:30'],
+  ['06:29', '06:30'],
+  ['07:20', '06:30'],
+  ['09:00', '05:30'],
+])(
+  'an event of 01:30 on the night that clocks go back, arriving at %s UTC, is of %s',
+  async (arrival, meant) => {
+    vi.setSystemTime(`2026-11-01T${arrival}Z`);
+    onTestFinished(() => void vi.useRealTimers());
+    const bus = new EventBus({ timeZone: 'America/New_York' });
+    const event = await bus.publish({ type: 'step', timestamp: '2026-11-01T01:30' });
+    expect(formatTime(event.timestamp)).toBe(`2026-11-01T${meant}:00.000000Z`);
+  },
+);
 
 test('takes only small numbers for clock readings', () => {
   expect([0, 386.998377639, '12.5', 1e9, '20261231'].map(monotonicReading)).toEqual([

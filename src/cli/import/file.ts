@@ -7,6 +7,7 @@ import { readRecords } from '../../ingest/jsonl/records.js';
 import { otherFormatOfText } from '../../ingest/other-formats.js';
 import { METRICS_NOTE, OTHER_LOGS_NOTE } from '../../ingest/otlp/notes.js';
 import type { Content } from './batch.js';
+import { LocalTimes } from './local-times.js';
 import { LIMITS, RecordReader } from './record-reader.js';
 import type { Source } from './source.js';
 import type { Uploader } from './uploader.js';
@@ -75,6 +76,7 @@ export async function importFile(
   const reader = new RecordReader(options.runId);
   const ids = new FileIds(source.identity, options.runId);
   const { parameters } = uploader;
+  const times = new LocalTimes(parameters.timeZone, source.bytes === undefined ? now() : undefined);
   let otherFormat: Content | null | undefined;
   let [firstType, hasKnownType]: [unknown, boolean] = [undefined, false];
   uploader.onFailure = source.close;
@@ -93,7 +95,7 @@ export async function importFile(
           if (reading !== undefined) {
             parameters.clockZero = String(await findClockZero(source, reading, options.startedAt));
           }
-          contents = [{ json: toJsonLine(ids.complete(event)) }];
+          contents = [{ json: toJsonLine(times.settle(ids.complete(event))) }];
           firstType ??= event.type;
         }
         hasKnownType ||= event
