@@ -1,4 +1,5 @@
 // What every adapter's entry point exports beside its `instrument`.
+export { flush } from './flush.js';
 export type { AdapterOptions } from './recorder.js';
-export { type Labels, type RunOptions, withRun } from './scope.js';
-export { flush } from './sender.js';
+export type { Labels } from './scope.js';
+export { type RunHandle, type RunOptions, withRun } from './with-run.js';

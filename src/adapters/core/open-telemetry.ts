@@ -1,8 +1,23 @@
 // What the adapters need of the application's OpenTelemetry, if it has any. `@opentelemetry/api` keeps its
 // state under global symbols so that several copies of it can share it, and so nothing has to be imported.
+import {
+  type MarkedRun,
+  RUN_MARK,
+  type RunMark,
+  readRunMark,
+  runIdOf,
+  writeRunMark,
+} from '../../conventions/traces/run-mark.js';
+import { TraceState } from './trace-state.js';
+
+interface SpanContext {
+  traceId: string;
+  spanId: string;
+  traceState?: { serialize(): string } | undefined;
+}
 
 export interface TraceSpan {
-  spanContext(): { traceId: string };
+  spanContext(): SpanContext;
   isRecording(): boolean;
   end(): void;
 }
@@ -13,7 +28,7 @@ interface Context {
 }
 
 interface Tracer {
-  startActiveSpan<Result>(name: string, work: (span: TraceSpan) => Result): Result;
+  startSpan(name: string): TraceSpan;
 }
 
 interface Api {
@@ -29,23 +44,92 @@ function api(): Api | undefined {
   return Reflect.get(globalThis, API);
 }
 
+function withValue<Result>(key: symbol, value: unknown, work: () => Result): Result {
+  const manager = api()?.context;
+  return manager ? manager.with(manager.active().setValue(key, value), work) : work();
+}
+
+/** Undefined also for the span that stands for "no trace", whose ids are zeros. */
+function contextOf(span: TraceSpan | undefined): SpanContext | undefined {
+  const context = span?.spanContext();
+  return context && /[^0]/.test(context.traceId) ? context : undefined;
+}
+
+function markOf(span: TraceSpan | undefined): RunMark | undefined {
+  return readRunMark(contextOf(span)?.traceState?.serialize());
+}
+
+function stateWith({ traceState }: SpanContext, mark: RunMark): TraceState {
+  return new TraceState(traceState?.serialize()).set(RUN_MARK, writeRunMark(mark));
+}
+
+function activeSpan(): TraceSpan | undefined {
+  return api()?.context?.active().getValue(SPAN) as TraceSpan | undefined;
+}
+
 /** A tracer of the registered provider. */
 export function globalTracer(): Tracer | undefined {
   return api()?.trace?.getTracer('eventail');
 }
 
-/** The id of a span's trace, which is the id of the run that an exporter would make of it. */
+/** The id of the run that an exporter's copy of a span will be in: the one that it is marked with, else its trace. */
 export function traceIdOf(span: TraceSpan | undefined): string | undefined {
-  const id = span?.spanContext().traceId;
-  return id && /[^0]/.test(id) ? id : undefined;
+  const run = markOf(span)?.run;
+  return run ? runIdOf(run) : contextOf(span)?.traceId;
 }
 
 export function activeTraceId(): string | undefined {
-  return traceIdOf(api()?.context?.active().getValue(SPAN) as TraceSpan | undefined);
+  return traceIdOf(activeSpan());
+}
+
+export function activeMark(): RunMark | undefined {
+  return markOf(activeSpan());
+}
+
+/** Starts the span of a `withRun`, and marks it as the top of a run. Without a tracer there is none. */
+export function startRunSpan(isPublished: boolean): { span: TraceSpan; run: MarkedRun } | undefined {
+  const parent = contextOf(activeSpan());
+  const span = globalTracer()?.startSpan('run');
+  const context = contextOf(span);
+  // A tracer that does nothing hands back the parent's context.
+  if (!span || !context || context.spanId === parent?.spanId) return undefined;
+  const { traceId, spanId } = context;
+  const run = { traceId, spanId, isRoot: traceId !== parent?.traceId, isPublished };
+  markSpan(span, run, false);
+  return { span, run };
+}
+
+/** Marks a span that has just started, unless it has inherited that mark. Its children must start later. */
+export function markSpan(span: TraceSpan, run: MarkedRun | undefined, internal: boolean): void {
+  const context = contextOf(span);
+  const inherited = markOf(span);
+  const entersRun = run !== undefined && run.spanId !== inherited?.run?.spanId;
+  if (!context || !(entersRun || (internal && !inherited?.internal))) return;
+  const mark = entersRun ? { run, topSpanId: context.spanId, internal } : { ...inherited, internal };
+  // The API lets only a sampler set a new span's state. The SDK reads this object for children and for exporting.
+  Reflect.set(context, 'traceState', stateWith(context, mark));
+}
+
+export function withActiveSpan<Result>(span: TraceSpan, work: () => Result): Result {
+  return withValue(SPAN, span, work);
+}
+
+/** Marks the spans that `work` starts as internal, and not the active span itself. */
+export function tracedAsInternal<Result>(work: () => Result): Result {
+  const span = activeSpan();
+  const context = contextOf(span);
+  if (!span || !context) return work();
+  const marked = { ...context, traceState: stateWith(context, { ...markOf(span), internal: true }) };
+  const standIn = new Proxy(span, {
+    get(_, key) {
+      const value = key === 'spanContext' ? () => marked : Reflect.get(span, key);
+      return typeof value === 'function' && key !== 'constructor' ? value.bind(span) : value;
+    },
+  });
+  return withActiveSpan(standIn, work);
 }
 
 /** Keeps an instrumented `fetch` from tracing a request. Each span sent would otherwise make another to send. */
 export function untraced<Result>(work: () => Result): Result {
-  const manager = api()?.context;
-  return manager ? manager.with(manager.active().setValue(SUPPRESSED, true), work) : work();
+  return withValue(SUPPRESSED, true, work);
 }

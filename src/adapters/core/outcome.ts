@@ -2,6 +2,15 @@ import { outcomeOfException } from '../../conventions/failures/outcome.js';
 import { shrink } from './shrink.js';
 import type { Details } from './span.js';
 
+/** The fields of `details` that are left out where a framework is told to record no inputs, or no outputs. */
+const CONTENT = ['message', 'messages', 'arguments', 'tool_definitions', 'response', 'result'];
+
+/** An error's message may quote what went in or came out. */
+export function withoutContent(details: Details): Details {
+  const kept = Object.fromEntries(Object.entries(details).filter(([key]) => !CONTENT.includes(key)));
+  return kept.error ? { ...kept, error: 'It failed, and its error is not recorded.' } : kept;
+}
+
 /** The class of an error. Some SDKs' errors keep the name "Error", and a bundler may have renamed others' classes. */
 function classOf(error: Error): string {
   return error.name && error.name !== 'Error' ? error.name : error.constructor.name;

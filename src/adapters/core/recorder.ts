@@ -1,11 +1,12 @@
 import { v7 as uuidv7 } from 'uuid';
-import { encodeEvent } from '../../client/encode-event.js';
 import { Http } from '../../client/http.js';
 import { publishBatch } from '../../client/publisher.js';
-import type { EventInput } from '../../events/event.js';
-import { activeTraceId, globalTracer } from './open-telemetry.js';
+import { type MarkedRun, runStartIdOf } from '../../conventions/traces/run-mark.js';
+import { activeMark, activeTraceId, globalTracer } from './open-telemetry.js';
+import { type Named, Run } from './run.js';
 import { currentScope, type Labels } from './scope.js';
 import { type ConnectionOptions, connectionOf, REQUEST_TIMEOUT_MS, Sender } from './sender.js';
+import { shared } from './shared.js';
 import { shrink } from './shrink.js';
 import { Span, type SpanStart } from './span.js';
 
@@ -43,64 +44,25 @@ function readBag(bag: Record<string, unknown> = {}): { threadId: string | undefi
   };
 }
 
-function encode(event: EventInput): string {
-  try {
-    return encodeEvent(event);
-  } catch {
-    return encodeEvent({ ...event, details: shrink(event.details ?? {}) } as EventInput);
-  }
-}
+/** The latest recorder of each adapter, in the order in which they were made. */
+const recorders = shared('recorders', () => new Map<string | undefined, Recorder>());
 
-/**
- * The events of one run. Where OpenTelemetry traces the same work, the run takes the trace's id, so that the
- * server can merge the two copies. That id is known only once the work is under way: the first event waits for it.
- */
-export class Run {
-  #id: string | undefined;
-  #first: EventInput | undefined;
-  #findTraceId: (() => string | undefined) | undefined;
-
-  constructor(
-    readonly sender: Sender,
-    id: string | undefined,
-    findTraceId: () => string | undefined,
-  ) {
-    this.#id = id;
-    this.#findTraceId = findTraceId;
-  }
-
-  /** Reading it settles it. */
-  get id(): string {
-    this.#id ??= this.#findTraceId?.() ?? uuidv7();
-    this.#findTraceId = undefined;
-    return this.#id;
-  }
-
-  publish(event: EventInput): void {
-    if (this.#id === undefined && !this.#first) {
-      this.#first = event;
-      return;
-    }
-    this.release();
-    this.sender.add(encode({ ...event, runId: this.id }));
-  }
-
-  /** Stops waiting for the trace's id. */
-  release(): void {
-    const first = this.#first;
-    this.#first = undefined;
-    if (first) this.sender.add(encode({ ...first, runId: this.id }));
-  }
+/** The recorder that an adapter's latest `instrument` made, else the latest of any. */
+export function latestRecorder(adapter: string | undefined): Recorder | undefined {
+  return (adapter && recorders.get(adapter)) || [...recorders.values()].at(-1);
 }
 
 /** What every adapter starts its spans with. */
 export class Recorder {
-  readonly #sender: Sender;
+  readonly sender: Sender;
+  readonly defaults: Named;
 
-  constructor(private readonly options: AdapterOptions) {
+  /** `adapter` is the name that the adapter gives to `withRunFor`. */
+  constructor(options: AdapterOptions, adapter?: string) {
+    this.defaults = { threadId: options.threadId, labels: options.labels };
     const { endpoint, headers } = connectionOf(options);
     const http = new Http(endpoint, headers);
-    this.#sender = new Sender(
+    this.sender = new Sender(
       {
         send: (batch) => publishBatch((body) => http.post(body, REQUEST_TIMEOUT_MS), batch),
         replace(json, { code }) {
@@ -113,19 +75,31 @@ export class Recorder {
       },
       options,
     );
+    recorders.delete(adapter);
+    recorders.set(adapter, this);
   }
 
   /** Starts a span inside the one that is running here, or else as the top of a run. */
   start({ bag, findTraceId, ...start }: CallStart): Span {
-    const { span: parent, ...scope } = currentScope();
+    const { span: parent, declared, ...scope } = currentScope();
     const own = readBag(bag);
+    const mark = parent || declared ? undefined : activeMark();
+    const run = parent?.run ?? declared?.runTo(this) ?? this.#runOfTrace(findTraceId, mark?.run);
+    const named = {
+      threadId: scope.threadId ?? own.threadId ?? parent?.threadId,
+      labels: { ...own.labels, ...scope.labels },
+    };
+    // A mark without a `withRun` here is another process's, which may well have called this one from a tool.
+    const internal = mark?.internal || mark?.run?.isPublished || start.internal;
+    return new Span(run, parent, { ...start, ...run.name(named, this.defaults), internal });
+  }
+
+  #runOfTrace(findTraceId: CallStart['findTraceId'], marked: MarkedRun | undefined): Run {
     const active = activeTraceId();
-    const id = scope.runId ?? (findTraceId && globalTracer() ? undefined : (active ?? uuidv7()));
-    const run = parent?.run ?? new Run(this.#sender, id, () => findTraceId?.() ?? active);
-    return new Span(run, parent, {
-      ...start,
-      threadId: scope.threadId ?? own.threadId ?? parent?.threadId ?? this.options.threadId,
-      labels: { ...this.options.labels, ...own.labels, ...scope.labels },
+    return new Run(this.sender, {
+      id: findTraceId && globalTracer() && !marked ? undefined : (active ?? uuidv7()),
+      findId: () => findTraceId?.() ?? active,
+      startId: marked?.isPublished ? runStartIdOf(marked) : undefined,
     });
   }
 }

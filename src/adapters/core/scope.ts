@@ -1,23 +1,22 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { v7 as uuidv7 } from 'uuid';
-import { activeTraceId, globalTracer, traceIdOf } from './open-telemetry.js';
-import { report } from './safely.js';
+import type { DeclaredRun } from './declared-run.js';
+import { markSpan, type TraceSpan, tracedAsInternal } from './open-telemetry.js';
 import { shared } from './shared.js';
 import type { Span } from './span.js';
 
 export type Labels = Record<string, string | number | boolean | null | undefined>;
 
-export interface RunOptions {
-  /** The conversation that the run belongs to. */
-  threadId?: string | undefined;
-  /** What to filter and group the run by, such as `{ user: 'alice' }`. */
-  labels?: Labels | undefined;
-}
-
-/** What surrounds the code that is running: the options of `withRun`, and the innermost span. */
-export interface Scope extends RunOptions {
-  runId?: string | undefined;
+/** What surrounds the code that is running. */
+export interface Scope {
+  /** The run of the outermost `withRun`. */
+  declared?: DeclaredRun | undefined;
+  /** The innermost span. */
   span?: Span | undefined;
+  /** These two are the options of the `withRun`s around it. */
+  threadId?: string | undefined;
+  labels?: Labels | undefined;
+  /** What starts here is never shown as speech. */
+  internal?: boolean | undefined;
 }
 
 export const scopes = shared('scopes', () => new AsyncLocalStorage<Scope>());
@@ -26,29 +25,21 @@ export function currentScope(): Scope {
   return scopes.getStore() ?? {};
 }
 
+/** Makes every span that `work` starts internal, and OpenTelemetry's copies of them too. */
+export function internally<Result>(work: () => Result): Result {
+  return scopes.run({ ...currentScope(), internal: true }, () => tracedAsInternal(work));
+}
+
 /**
- * Makes one run of all that `work` starts, also of a stream that outlives it, and returns what `work` returns.
- * `work` is given the run's id. That is the id of the run around it, else of the OpenTelemetry trace, else a new UUID.
+ * Keeps the `withRun` around this code, if any, from ending until the returned function is called. That may return
+ * something to wait for, as the end of a span does. It is for a framework's work that lies in no span, such as `onFinish`.
  */
-export function withRun<Result>(options: RunOptions, work: (runId: string) => Result): Result {
-  if ('runId' in options) report('withRun takes no "runId": it gives you the id. Put your own in a label.');
-  const outer = currentScope();
-  const enter = (runId: string) => {
-    const threadId = options.threadId ?? outer.threadId;
-    const labels = { ...outer.labels, ...options.labels };
-    return scopes.run({ span: outer.span, runId, threadId, labels }, work, runId);
-  };
-  const known = outer.runId || outer.span?.run.id || activeTraceId();
-  const tracer = known ? undefined : globalTracer();
-  if (!tracer) return enter(known ?? uuidv7());
-  // An exporter's copy of the work will have its trace's id, so the trace has to begin here.
-  return tracer.startActiveSpan('run', (span) => {
-    let result: Result | undefined;
-    try {
-      result = enter(traceIdOf(span) ?? uuidv7());
-      return result instanceof Promise ? (result.finally(() => span.end()) as Result) : result;
-    } finally {
-      if (!(result instanceof Promise)) span.end();
-    }
-  });
+export function holdRun(): () => Promise<unknown> | undefined {
+  return currentScope().declared?.hold() ?? (() => undefined);
+}
+
+/** Puts an OpenTelemetry span that has just started into the current run, though its parent is not the active span. */
+export function adoptTraceSpan(span: TraceSpan): void {
+  const { declared, internal = false } = currentScope();
+  markSpan(span, declared?.marked, internal);
 }

@@ -4,8 +4,9 @@ import { endpointOf } from '../../client/http.js';
 import { Outbox } from '../../client/outbox.js';
 import { warnOfDelay } from '../../client/publisher.js';
 import { untraced } from './open-telemetry.js';
+import { senders } from './open-work.js';
+import { watchProcessEnd } from './process-end.js';
 import { report, safely } from './safely.js';
-import { shared } from './shared.js';
 
 export interface ConnectionOptions {
   /** The server. Default: `EVENTAIL_URL`, else `http://127.0.0.1:4000`. */
@@ -29,20 +30,12 @@ export interface Transport {
 }
 
 export const REQUEST_TIMEOUT_MS = 30_000;
-const FLUSH_MS = 5000;
+export const FLUSH_MS = 5000;
 /** The longest that a run's end is held up, on a host that freezes the process once it has answered. */
 const FREEZING_HOST_MS = 2000;
 /** Variables that AWS Lambda, and Google's Cloud Run and its functions, set. */
 const FREEZING_HOSTS = ['AWS_LAMBDA_FUNCTION_NAME', 'K_SERVICE'];
 const REQUEST_CONTEXTS = ['@vercel/request-context', '@next/request-context'];
-
-const senders = shared('senders', () => {
-  const all = new Set<Sender>();
-  process.on('beforeExit', () => {
-    for (const sender of all) void sender.beforeExit();
-  });
-  return all;
-});
 
 export function connectionOf({ url, token }: ConnectionOptions): { endpoint: URL; headers: Headers } {
   return {
@@ -61,6 +54,8 @@ function waitUntilOfHost(): ConnectionOptions['waitUntil'] {
 
 /** Sends in the background and through outages, and sees to it that the end of the process loses nothing. */
 export class Sender {
+  /** The same for two senders that reach the same server with the same token. */
+  readonly address: string;
   readonly #outbox: Outbox;
   #inOutage = false;
 
@@ -68,6 +63,8 @@ export class Sender {
     private readonly transport: Transport,
     private readonly options: ConnectionOptions,
   ) {
+    const { endpoint, headers } = connectionOf(options);
+    this.address = `${endpoint} ${headers.get('authorization')}`;
     this.#outbox = new Outbox({
       // An outage alone must not keep a script alive: `beforeExit` decides how long to wait.
       unref: true,
@@ -85,6 +82,7 @@ export class Sender {
       },
     });
     senders.add(this);
+    watchProcessEnd();
   }
 
   add(json: string): void {
@@ -107,13 +105,21 @@ export class Sender {
     return this.#outbox.size === 0;
   }
 
+  /** Whether the process may be frozen once it has answered, and waiting for the server can help. */
+  get mayFreeze(): boolean {
+    return !this.#inOutage && FREEZING_HOSTS.some((name) => process.env[name]);
+  }
+
+  /** Asks the platform to keep the process alive until `done` has settled and all is sent. False if it cannot. */
+  keepAliveUntil(done?: Promise<void>): boolean {
+    const waitUntil = this.options.waitUntil ?? waitUntilOfHost();
+    waitUntil?.(done ? done.then(() => this.flush()) : this.flush());
+    return waitUntil !== undefined;
+  }
+
   /** To be called when a run ends. Where the process would be frozen next, it returns something to wait for. */
   beforeFreezing(): Promise<unknown> | undefined {
-    const waitUntil = this.options.waitUntil ?? waitUntilOfHost();
-    if (waitUntil) waitUntil(this.flush());
-    else if (!this.#inOutage && FREEZING_HOSTS.some((name) => process.env[name]))
-      return this.flush(FREEZING_HOST_MS);
-    return undefined;
+    return !this.keepAliveUntil() && this.mayFreeze ? this.flush(FREEZING_HOST_MS) : undefined;
   }
 
   async beforeExit(): Promise<void> {
@@ -129,13 +135,4 @@ export class Sender {
     this.#outbox.close();
     this.transport.close();
   }
-}
-
-/**
- * Waits until the server has answered for all that the adapters have recorded so far. Resolves to false if
- * that takes longer than `timeoutMs` (default 5,000), and never rejects.
- */
-export async function flush({ timeoutMs }: { timeoutMs?: number } = {}): Promise<boolean> {
-  const results = await Promise.all([...senders].map((sender) => sender.flush(timeoutMs)));
-  return results.every(Boolean);
 }

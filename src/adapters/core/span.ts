@@ -1,7 +1,8 @@
 import { v7 as uuidv7 } from 'uuid';
 import type { EventInput } from '../../events/event.js';
-import { outcomeOf } from './outcome.js';
-import type { Run } from './recorder.js';
+import { openSpans } from './open-work.js';
+import { outcomeOf, withoutContent } from './outcome.js';
+import type { Run } from './run.js';
 import { safely } from './safely.js';
 import { currentScope, type Labels, type Scope, scopes } from './scope.js';
 
@@ -12,9 +13,6 @@ const KINDS = {
   operation: { start: 'operation_start', end: 'operation_complete', nameField: 'operation' },
 };
 
-/** The fields of `details` that are left out where a framework is told to record no inputs, or no outputs. */
-const CONTENT = ['message', 'messages', 'arguments', 'response', 'result'];
-
 const JOIN_MS = 30;
 
 export type Details = Record<string, unknown>;
@@ -24,15 +22,11 @@ export interface SpanStart {
   name: string | undefined;
   details?: Details;
   threadId?: string | undefined;
-  labels?: Labels;
+  labels?: Labels | undefined;
+  /** Keeps it and all below it from being shown as speech, as for a guardrail. Default: as the current scope is. */
+  internal?: boolean | undefined;
   /** Whether to record what goes in and what comes out. Default: as the span around it does, else both. */
   records?: { inputs: boolean; outputs: boolean } | undefined;
-}
-
-/** An error's message may quote what went in or came out. */
-function withoutContent(details: Details): Details {
-  const kept = Object.fromEntries(Object.entries(details).filter(([key]) => !CONTENT.includes(key)));
-  return kept.error ? { ...kept, error: 'It failed, and its error is not recorded.' } : kept;
 }
 
 /** A piece of an agent's work. It publishes its start when it is made, and its end once. */
@@ -42,6 +36,9 @@ export class Span {
   readonly agentName: string | undefined;
   readonly records: { inputs: boolean; outputs: boolean };
   readonly kind: SpanStart['kind'];
+  readonly internal: boolean;
+  /** Whether it, or a span below it, has streamed text that is not internal. */
+  hasStreamed = false;
   /** What both its start and its end say. */
   readonly #identity: Details;
   readonly #open = new Set<Span>();
@@ -52,7 +49,7 @@ export class Span {
   constructor(
     readonly run: Run,
     readonly parent: Span | undefined,
-    { kind, name, details = {}, threadId, labels, records }: SpanStart,
+    { kind, name, details = {}, threadId, labels, records, internal }: SpanStart,
   ) {
     const { start, nameField } = KINDS[kind];
     this.kind = kind;
@@ -60,12 +57,15 @@ export class Span {
     this.threadId = threadId ?? parent?.threadId;
     this.agentName = kind === 'agent' ? name : parent?.agentName;
     this.records = records ?? parent?.records ?? { inputs: true, outputs: true };
+    this.internal = Boolean(parent?.internal || (internal ?? currentScope().internal));
     const told = this.records.inputs ? details : withoutContent(details);
     this.#publish(
       start,
-      { ...this.#identity, ...told },
-      { id: this.id, parentEventId: parent?.id, metadata: labels },
+      { ...this.#identity, ...told, ...(this.internal && { internal: true }) },
+      { id: this.id, parentEventId: parent?.id ?? run.startId, metadata: labels },
     );
+    openSpans.add(this);
+    run.declared?.spanStarted(this);
   }
 
   get ended(): boolean {
@@ -85,7 +85,11 @@ export class Span {
 
   /** The scope in which whatever starts lies inside this span. */
   scope(): Scope {
-    return { ...currentScope(), runId: undefined, threadId: undefined, span: this };
+    const outer = currentScope();
+    const { declared } = this.run;
+    // A framework may run a tool in the context of whoever reads its stream, which can be another run's.
+    const own = outer.declared === declared ? outer : {};
+    return { ...own, declared, threadId: undefined, span: this, internal: this.internal || own.internal };
   }
 
   around<Result>(work: () => Result): Result {
@@ -95,35 +99,60 @@ export class Span {
   /** Publishes streamed text: the first piece at once, and those that follow closely as one. */
   stream(kind: 'text' | 'reasoning', content: unknown): void {
     if (typeof content !== 'string' || !content || this.#ended || !this.records.outputs) return;
+    if (kind === 'text' && !this.internal)
+      for (let span: Span | undefined = this; span; span = span.parent) span.hasStreamed = true;
     const type = `${kind}_delta`;
     if (this.#delta?.type !== type) this.#publishDelta();
     this.#delta = { type, content: (this.#delta?.content ?? '') + content };
     if (!this.#joining) this.#tick();
   }
 
-  /** Ends the span. The end of a run's top span may return something that the caller should wait for. */
+  /** Publishes an event of the application's own inside this span. */
+  note(event: EventInput): void {
+    this.#publishDelta();
+    const { agentName, threadId, id: parentEventId } = this;
+    this.run.publish({ agentName, threadId, parentEventId, timestamp: Date.now(), ...event } as EventInput);
+  }
+
+  /** Ends the span. The end of a run's last span may return something that the caller should wait for. */
   end(details: Details = {}): Promise<unknown> | undefined {
+    return this.#end(details, undefined);
+  }
+
+  /** Ends the span as failed, or as cancelled if the error is an abort. */
+  fail(error: unknown, signal?: AbortSignal): Promise<unknown> | undefined {
+    return this.#end(outcomeOf(error, signal), error);
+  }
+
+  /** Cancels an agent that may yet go on. If it does, its end overrules this, unless its `withRun` has ended by then. */
+  cancelForNow(reason: string): void {
+    if (this.#ended) return;
+    this.#publish('cancellation', { reason });
+    this.#leaveForNow();
+  }
+
+  #leaveForNow(): void {
+    for (const child of this.#open) child.#leaveForNow();
+    openSpans.delete(this);
+    void this.run.declared?.spanEnded(this, { outcome: 'cancelled' });
+  }
+
+  #end(details: Details, thrown: unknown): Promise<unknown> | undefined {
     if (this.#ended) return undefined;
     this.#ended = true;
     clearTimeout(this.#joining);
     this.#publishDelta();
     const failed = details.success === false;
     for (const child of this.#open) child.end({ outcome: details.outcome ?? 'cancelled' });
-    if (this.parent) this.parent.#open.delete(this);
+    // A parent that another bundle's copy of this class made has not started this span as its child.
+    if (this.parent && #open in this.parent) this.parent.#open.delete(this);
+    openSpans.delete(this);
     const told = this.records.outputs ? details : withoutContent(details);
     const type = failed && this.kind === 'tool' ? 'tool_error' : KINDS[this.kind].end;
     this.#publish(type, { ...this.#identity, ...told });
-    return this.parent && !this.parent.ended ? undefined : safely(() => this.run.sender.beforeFreezing());
-  }
-
-  /** Ends the span as failed, or as cancelled if the error is an abort. */
-  fail(error: unknown, signal?: AbortSignal): Promise<unknown> | undefined {
-    return this.end(outcomeOf(error, signal));
-  }
-
-  /** Cancels an agent that may yet go on. If it does, its end overrules this. */
-  cancelForNow(reason: string): void {
-    if (!this.#ended) this.#publish('cancellation', { reason });
+    const { declared, sender } = this.run;
+    if (declared) return declared.spanEnded(this, told, thrown);
+    return this.parent && !this.parent.ended ? undefined : safely(() => sender.beforeFreezing());
   }
 
   #tick(): void {

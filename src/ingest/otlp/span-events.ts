@@ -4,6 +4,7 @@ import type { Limits } from '../../core/limits.js';
 import { formatTime } from '../../core/time.js';
 import type { RawEvent } from '../jsonl/event-record.js';
 import { fitted } from './oversize.js';
+import { placementOf } from './placement.js';
 import { BODY_OVERHEAD, isSmall, roughSizeOf, sizeOf } from './sizes.js';
 import { endId, type Span, startId } from './span.js';
 import { compact } from './values.js';
@@ -50,7 +51,8 @@ function bodyOf(given: JsonObject, { otel, bytes }: { otel: JsonObject; bytes: n
 }
 
 export function* eventsOfSpan(span: Span, limits: Limits): Generator<undefined, SpanEvents> {
-  const { traceId, spanId, parentSpanId } = span;
+  const { traceId, spanId } = span;
+  const { runId, parentEventId } = placementOf(span);
   const room = limits.eventBytes - BODY_OVERHEAD - DETAILS_ROOM;
   const opening = yield* fitted(span.opening, room, limits);
   const closing = yield* fitted(span.closing, room, limits);
@@ -59,14 +61,14 @@ export function* eventsOfSpan(span: Span, limits: Limits): Generator<undefined, 
   const reading = readTraceSpan({ ...whole, time_unix_nano: span.opening.time_unix_nano ?? null });
   yield;
   const nameOf = (name: string | null) => name?.slice(0, limits.nameLength) || null;
-  const envelope = { runId: traceId, agentName: nameOf(reading.agentName) };
+  const envelope = { runId, agentName: nameOf(reading.agentName) };
   const start = {
     id: startId(traceId, spanId),
     type: reading.start.type,
     timestamp: formatTime(span.start),
     ...envelope,
-    parentEventId: parentSpanId ? startId(traceId, parentSpanId) : null,
-    ...bodyOf(reading.start.details, opening, limits),
+    parentEventId,
+    ...bodyOf({ ...reading.start.details, ...(span.mark?.internal && { internal: true }) }, opening, limits),
   };
   const end = span.end !== null && {
     id: endId(traceId, spanId),

@@ -1,3 +1,4 @@
+import { type RunMark, readRunMark } from '../../conventions/traces/run-mark.js';
 import { badInput } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import { derivedId } from '../derived-id.js';
@@ -21,6 +22,8 @@ export interface Span {
   spanId: string;
   /** Empty for a root. */
   parentSpanId: string;
+  /** What its trace state says of its run. */
+  mark: RunMark | undefined;
   start: number;
   /** The `metadata.otel` of its start. */
   opening: JsonObject;
@@ -118,6 +121,7 @@ export function readSpan(message: Message, { resource, scope }: Group): Span {
     traceId,
     spanId,
     parentSpanId,
+    mark: readRunMark(text(span, 'traceState')),
     start: microsOf(start),
     opening,
     end: end ? microsOf(end) : null,

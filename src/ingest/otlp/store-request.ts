@@ -3,6 +3,7 @@ import type { RawEvent } from '../jsonl/event-record.js';
 import type { IngestReport } from '../jsonl/records.js';
 import { type Copy, type Fullness, fullnessOf, isFuller, storeCopies } from './copies.js';
 import { type Item, readItems } from './items.js';
+import { repeatsRunStart } from './placement.js';
 import type { Group } from './request.js';
 import { Threads } from './threads.js';
 
@@ -60,7 +61,8 @@ class RequestWriter {
     const [fullness, other] = [fullnessOf(item), this.#fullest.get(start.id)];
     if (!other || isFuller(fullness, other))
       this.#fullest.set(start.id, { ...fullness, number: item.number });
-    this.#threads.note(item.span, start.id as string, start.parentEventId as string | null, threadId);
+    const place = { runId: start.runId as string, start: item.span.start };
+    this.#threads.note(place, start.id as string, start.parentEventId as string | null, threadId);
   }
 
   async add(item: Item): Promise<void> {
@@ -78,8 +80,9 @@ class RequestWriter {
     } else {
       const { start, end } = item.events;
       const settle = (outcomes: Published[]) => this.#count(item, outcomes, end ? 2 : 1);
-      if (this.#fullest.get(start.id)?.number !== item.number) return settle([]);
-      const fill = this.#filler(await this.#threads.of(item.span.traceId, start.id as string));
+      if (this.#fullest.get(start.id)?.number !== item.number || repeatsRunStart(item.span))
+        return settle([]);
+      const fill = this.#filler(await this.#threads.of(start.runId as string, start.id as string));
       this.#copies.push({ item, fill, settle });
     }
     this.#bytes += bytesOf(item);

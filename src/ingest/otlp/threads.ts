@@ -7,7 +7,7 @@ const LATEST_EVENTS = 8;
 export class Threads {
   /** By the id of the span's start. */
   readonly #spans = new Map<string, { parent: string | null; thread: string | null }>();
-  /** For each trace, the thread of its earliest span that names one. */
+  /** For each run, the thread of its earliest span that names one. */
   readonly #named = new Map<string, { thread: string; start: number }>();
   readonly #ofStoredRuns = new Map<string, string | null>();
   readonly #inherited = new Map<string, string | null>();
@@ -15,22 +15,20 @@ export class Threads {
   constructor(private readonly destination: Destination) {}
 
   note(
-    span: { traceId: string; start: number },
+    span: { runId: string; start: number },
     id: string,
     parent: string | null,
     thread: string | null,
   ): void {
     this.#spans.set(id, { parent, thread: thread ?? this.#spans.get(id)?.thread ?? null });
-    if (thread && span.start < (this.#named.get(span.traceId)?.start ?? Number.POSITIVE_INFINITY)) {
-      this.#named.set(span.traceId, { thread, start: span.start });
+    if (thread && span.start < (this.#named.get(span.runId)?.start ?? Number.POSITIVE_INFINITY)) {
+      this.#named.set(span.runId, { thread, start: span.start });
     }
   }
 
   /** The thread of the span whose start has this id. Call it once all the request's spans are noted. */
-  async of(traceId: string, id: string): Promise<string | null> {
-    return (
-      (await this.#around(id)) ?? (await this.#ofRun(traceId)) ?? this.#named.get(traceId)?.thread ?? null
-    );
+  async of(runId: string, id: string): Promise<string | null> {
+    return (await this.#around(id)) ?? (await this.#ofRun(runId)) ?? this.#named.get(runId)?.thread ?? null;
   }
 
   async #around(first: string): Promise<string | null> {

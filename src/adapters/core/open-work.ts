@@ -1,0 +1,9 @@
+// What is under way in this process, for `flush` and for the end of the process.
+import type { DeclaredRun } from './declared-run.js';
+import type { Sender } from './sender.js';
+import { shared } from './shared.js';
+import type { Span } from './span.js';
+
+export const openRuns = shared('open-runs', () => new Set<DeclaredRun>());
+export const openSpans = shared('open-spans', () => new Set<Span>());
+export const senders = shared('senders', () => new Set<Sender>());
