@@ -103,6 +103,8 @@ export class Resumable {
   readonly #beginsNow: boolean;
   /** The cursor of the last event that was delivered, or a later one that the server has reported as progress. */
   #after: string | null;
+  /** Whether `#after` is still the caller's. That may be from another kind of token, whose cursors sort otherwise. */
+  #isCallers = true;
 
   constructor(request: OperationRequest) {
     const { document, operation } = readSubscription(request);
@@ -141,7 +143,7 @@ export class Resumable {
 
   /** The server has sent all up to this cursor. */
   advance(cursor: string): void {
-    if (this.#after === null || cursor > this.#after) this.#after = cursor;
+    this.#moveTo(cursor);
   }
 
   /** What to send for the next attempt. */
@@ -155,9 +157,14 @@ export class Resumable {
     if (typeof item === 'string') return item;
     const key = item[KEY] as string;
     delete item[KEY];
-    if (!this.isLog) return key;
-    if (this.#after !== null && key <= this.#after) return null;
-    this.#after = key;
-    return key;
+    return !this.isLog || this.#moveTo(key) ? key : null;
+  }
+
+  /** False if it is there already, or further on. */
+  #moveTo(cursor: string): boolean {
+    if (!this.#isCallers && cursor <= (this.#after as string)) return false;
+    this.#after = cursor;
+    this.#isCallers = false;
+    return true;
   }
 }

@@ -25,6 +25,7 @@ export type { Score } from './readers/run-reader.js';
 export type { SpanPage, SpanPageRequest } from './readers/span-reader.js';
 export type { Known, KnownRun } from './readers/writing-reader.js';
 export { type Grant, REVEALS, type Reveal, reveals, type Scope } from './scope/grant.js';
+export { type LastEvent, lastEventIn } from './scope/last-event.js';
 export { logKey } from './scope/log-order.js';
 export { ScopeIndex } from './scope/scope-index.js';
 export { ScopedView } from './scope/scoped-view.js';

@@ -2,7 +2,7 @@ import type { Slots } from '../core/slots.js';
 import { type EventRecord, logKey } from '../event-system/index.js';
 import type { CursorValue } from '../store/cursors.js';
 import type { EventFeed } from './event-feed.js';
-import { Group, type Host, type Member, type Render } from './group.js';
+import { type Delivery, Group, type Host, type Member } from './group.js';
 import type { Batch } from './sink.js';
 
 export interface EventHost extends Host {
@@ -17,12 +17,11 @@ export class EventGroup extends Group<EventRecord> {
   /** @param goOnAlone Opens a group for a member that has left. It throws if retention has overtaken that member. */
   constructor(
     protected override readonly host: EventHost,
-    key: string,
-    render: Render,
+    delivery: Delivery,
     feed: EventFeed,
     private readonly goOnAlone: (member: Member, after: CursorValue) => void,
   ) {
-    super(host, key, render, feed);
+    super(host, delivery, feed);
   }
 
   /** It may be further back than the newcomer, which then skips what it has. */
@@ -48,6 +47,7 @@ export class EventGroup extends Group<EventRecord> {
     const first = dueAt(events[0] as EventRecord);
     const last = dueAt(events.at(-1) as EventRecord);
     const end = logKey(events.at(-1) as EventRecord);
+    const sortKey = this.cursors.sortKeyOf(events.at(-1) as EventRecord);
     const batch = this.#batch(events, results);
     for (const member of this.members) {
       const { position, sink } = member;
@@ -58,6 +58,7 @@ export class EventGroup extends Group<EventRecord> {
       }
       member.position = member.told = end.position;
       member.backlog = end.time;
+      member.sortKey = sortKey;
       if (position < first) sink.send(batch);
       else {
         const from = events.findIndex((event) => dueAt(event) > position);
@@ -67,7 +68,7 @@ export class EventGroup extends Group<EventRecord> {
   }
 
   #batch(events: EventRecord[], results: string[]): Batch {
-    const { cursors } = this.host.store;
+    const { cursors } = this;
     return { results, cursorAt: (index) => cursors.of(events[index] as EventRecord), encoded: {} };
   }
 

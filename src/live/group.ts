@@ -1,4 +1,5 @@
 import { pause, type Requester } from '../core/scheduler.js';
+import type { CursorWriter } from '../store/cursor-value.js';
 import type { Store } from '../store/store.js';
 import { type Feed, sitOut } from './feed.js';
 import type { Sink } from './sink.js';
@@ -18,6 +19,16 @@ export interface Member {
   backlog: number;
   /** The position of the last cursor that it was given. */
   told: number;
+  /** What that cursor sorts by, if it is opaque. */
+  sortKey: string | undefined;
+}
+
+/** How a subscription's items are written. */
+export interface Delivery {
+  /** Equal for subscriptions whose results for any item are equal. */
+  key: string;
+  render: Render;
+  cursors: CursorWriter;
 }
 
 /** What a group needs of the hub. */
@@ -35,17 +46,22 @@ export interface Host {
  */
 export abstract class Group<Item> {
   readonly members = new Set<Member>();
+  readonly key: string;
   shared = false;
+  protected readonly cursors: CursorWriter;
+  readonly #render: Render;
   /** While it has items in hand, the position that its feed had before them. */
   #before: number | null = null;
 
-  /** @param key Equal for subscriptions whose results for any item are equal. */
   constructor(
     protected readonly host: Host,
-    readonly key: string,
-    protected readonly render: Render,
+    { key, render, cursors }: Delivery,
     readonly feed: Feed<Item>,
-  ) {}
+  ) {
+    this.key = key;
+    this.cursors = cursors;
+    this.#render = render;
+  }
 
   /** Whether the member of a group that has caught up can go on in this one, without a gap or a step back. */
   abstract canTakeOver(from: Group<Item>): boolean;
@@ -73,9 +89,12 @@ export abstract class Group<Item> {
   /** Tells a member how far it has come, unless it knows. */
   tellProgress(member: Member): void {
     const position = this.#before ?? this.feed.through;
-    if (position <= member.told || member.sink.full || !this.isLevel(member)) return;
+    // A scoped token is told each time, or it could see from the silence that the store has had no event.
+    const repeats = this.cursors.isOpaque && this.#before === null && this.feed.idle;
+    const isDue = position > member.told || (repeats && position === member.told);
+    if (!isDue || member.sink.full || !this.isLevel(member)) return;
     member.told = position;
-    member.sink.progress(this.host.store.cursors.encode(position));
+    member.sink.progress(this.cursors.encode(position, member.sortKey));
   }
 
   /**
@@ -169,7 +188,7 @@ export abstract class Group<Item> {
     };
     const goOn = (): Promise<void> | undefined => {
       while (next < items.length && !feed.aborted) {
-        const result = this.render(items[next], feed);
+        const result = this.#render(items[next], feed);
         // It may be waiting for room of its own, and two claims could wait for each other.
         if (result instanceof Promise) feed.release();
         const waiting = result instanceof Promise ? result.then(add) : add(result);

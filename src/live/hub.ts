@@ -3,7 +3,7 @@ import { Slots } from '../core/slots.js';
 import type { Store } from '../store/store.js';
 import { EventGroup, type EventHost } from './event-group.js';
 import type { Feeds } from './feeds.js';
-import type { Group, Member, Render } from './group.js';
+import type { Delivery, Group, Member } from './group.js';
 import type { Sink } from './sink.js';
 import { StateGroup } from './state-group.js';
 import type { Topic } from './topic.js';
@@ -13,11 +13,8 @@ const PROGRESS_MS = 10_000;
 /** Each replay holds about a megabyte of bodies while it has a slot. */
 const REPLAYS_AT_ONCE = 16;
 
-export interface Subscription {
+export interface Subscription extends Delivery {
   topic: Topic;
-  /** Equal for subscriptions whose results for any item are equal. */
-  key: string;
-  render: Render;
   sink: Sink;
 }
 
@@ -44,10 +41,10 @@ export class Hub implements EventHost {
    * Returns the function that unsubscribes, which must also be called after a failure.
    * The sink hears nothing before this returns. Throws if the topic's cursor has expired.
    */
-  subscribe(subscription: Subscription): () => void {
-    const told = subscription.topic.after?.position ?? -1;
-    const member: Member = { sink: subscription.sink, group: null, position: 0, backlog: 0, told };
-    this.#open(member, subscription);
+  subscribe({ topic, sink, ...delivery }: Subscription): () => void {
+    const { position: told = -1, sortKey } = topic.after ?? {};
+    const member: Member = { sink, group: null, position: 0, backlog: 0, told, sortKey };
+    this.#open(member, topic, delivery);
     this.#members.add(member);
     return () => {
       this.#members.delete(member);
@@ -89,12 +86,12 @@ export class Hub implements EventHost {
     clearInterval(this.#timer);
   }
 
-  #open(member: Member, { topic, key, render }: Omit<Subscription, 'sink'>): void {
+  #open(member: Member, topic: Topic, delivery: Delivery): void {
     const group: Group<unknown> =
       topic.kind === 'states'
-        ? new StateGroup(this, key, render, topic)
-        : new EventGroup(this, key, render, this.feeds.events(topic), (leaver, after) =>
-            this.#open(leaver, { topic: { ...topic, after }, key, render }),
+        ? new StateGroup(this, delivery, topic)
+        : new EventGroup(this, delivery, this.feeds.events(topic), (leaver, after) =>
+            this.#open(leaver, { ...topic, after }, delivery),
           );
     group.add(member);
     group.serve();

@@ -1,6 +1,6 @@
 import { EventailError } from '../core/errors.js';
 import { pause } from '../core/scheduler.js';
-import { Group, type Host, type Member, type Render } from './group.js';
+import { type Delivery, Group, type Host, type Member } from './group.js';
 import { StateFeed } from './state-feed.js';
 import type { StateTopic } from './topic.js';
 
@@ -15,8 +15,8 @@ export class StateGroup<Item> extends Group<Item> {
   /** Members that came after the items in hand were read, and so have those states or later ones. */
   readonly #newcomers = new Set<Member>();
 
-  constructor(host: Host, key: string, render: Render, topic: StateTopic<Item>) {
-    super(host, key, render, new StateFeed(host.store, topic));
+  constructor(host: Host, delivery: Delivery, topic: StateTopic<Item>) {
+    super(host, delivery, new StateFeed(host.store, topic));
     this.#idOf = topic.idOf;
   }
 
@@ -47,7 +47,7 @@ export class StateGroup<Item> extends Group<Item> {
     await this.renderAll(read, (items, results, isLast) => {
       const position = isLast && !this.host.store.follower.hasGap ? through : -1;
       const cursorAt = (index: number) =>
-        position >= 0 && index === results.length - 1 ? this.host.store.cursors.encode(position) : null;
+        position >= 0 && index === results.length - 1 ? this.cursors.encode(position) : null;
       const batch = { results, cursorAt, encoded: {} };
       for (const member of this.members) {
         if (this.#newcomers.has(member)) continue;

@@ -90,7 +90,7 @@ export function connectionOf<Node extends object>(type: ObjectRef<SchemaTypes, N
       headCursor: t.field({
         type: 'Cursor',
         description: 'The position that this page was read at. Subscribe after it and miss nothing.',
-        resolve: (page, _, { store }) => store.cursors.encode(page.head),
+        resolve: (page, _, context) => context.headCursor(page.head),
       }),
     }),
   });

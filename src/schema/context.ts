@@ -1,4 +1,5 @@
 import type { FieldNode, GraphQLResolveInfo } from 'graphql';
+import type { Bucket } from '../core/bucket.js';
 import type { Claim } from '../core/claim.js';
 import type { Limits } from '../core/limits.js';
 import type { Requester } from '../core/scheduler.js';
@@ -13,6 +14,7 @@ import {
   type Task,
 } from '../event-system/index.js';
 import type { Body } from '../events/event.js';
+import type { CursorValue, CursorWriter } from '../store/cursor-value.js';
 import type { Store } from '../store/store.js';
 import { BodyLoader } from './body-loader.js';
 import { CostMeter } from './cost-meter.js';
@@ -48,6 +50,8 @@ export interface Rights {
   readonly limits: Limits;
   /** What a scoped token grants; null for one that reads everything. */
   readonly grant: Grant | null;
+  /** With a grant: how many more wrong cursors the token may try. See `HolderCursors.decode`. */
+  readonly wrongCursors?: Bucket | undefined;
   /** Makes a scoped token. Only the write token can, and only on a server that has one. */
   readonly mint?:
     | ((grant: Grant, seconds: number) => Promise<{ token: string; expiresAt: number }>)
@@ -86,6 +90,25 @@ export class Context {
 
   get head(): number {
     return this.#snapshot.head;
+  }
+
+  /** Resolvers write cursors only with this and {@link headCursor}, since a scoped token's are opaque. */
+  get cursors(): CursorWriter {
+    return this.store.cursors.for(this.rights.grant);
+  }
+
+  headCursor(position: number): string | Promise<string> {
+    const { store, rights } = this;
+    return rights.grant
+      ? store.holderCursors.head(rights.grant.scope, position)
+      : store.cursors.encode(position);
+  }
+
+  /** @param list As for `CursorWriter.inList`; none for the log. */
+  readCursor(cursor: string, list?: string): CursorValue {
+    const { cursors, holderCursors } = this.store;
+    const { wrongCursors } = this.rights;
+    return wrongCursors ? holderCursors.decode(cursor, list, wrongCursors) : cursors.decode(cursor, list);
   }
 
   run<T>(task: Task<T>): T | Promise<T> {

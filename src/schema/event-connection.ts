@@ -28,11 +28,12 @@ interface EventList {
 const BY_TIME = 'events.TIMESTAMP';
 
 async function keyOf(
-  { store, model }: Context,
+  context: Context,
   cursor: string,
   order: EventOrder,
 ): Promise<Key & { checked: number }> {
-  const { position, stamp, score, checked, backlog } = store.cursors.decode(
+  const { store, model } = context;
+  const { position, stamp, score, checked, backlog } = context.readCursor(
     cursor,
     order === 'TIMESTAMP' ? BY_TIME : undefined,
   );
@@ -93,8 +94,8 @@ export async function eventPage(
     cursorAt(index) {
       const event = nodes[index] as EventRecord;
       return order === 'TIMESTAMP'
-        ? store.cursors.inList(BY_TIME, event.position, event.timestamp)
-        : store.cursors.of(event);
+        ? context.cursors.inList(BY_TIME, event.position, event.timestamp)
+        : context.cursors.of(event);
     },
     hasNext: fromEnd ? behind : ahead,
     hasPrevious: fromEnd ? ahead : behind,
@@ -126,6 +127,6 @@ builder.queryFields((t) => ({
   headCursor: t.field({
     type: 'Cursor',
     description: 'The newest position. It is valid on an empty log too.',
-    resolve: (_, __, { store, head }) => store.cursors.encode(head),
+    resolve: (_, __, context) => context.headCursor(context.head),
   }),
 }));

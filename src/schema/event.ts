@@ -15,7 +15,7 @@ Event.implement({
     cursor: t.field({
       type: 'Cursor',
       description: 'Its place in the log. Subscribe after it to resume.',
-      resolve: (event, _, { store }) => store.cursors.of(event),
+      resolve: (event, _, { cursors }) => cursors.of(event),
     }),
     type: t.exposeString('type', {
       description: 'A type from the catalog, such as "tool_call", or any other.',

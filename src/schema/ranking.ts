@@ -21,10 +21,10 @@ export async function rankedPage<Node>(
   args: { orderBy: string; first?: number | null | undefined; after?: string | null | undefined },
   rank: (size: number, after: Rank | null) => Task<RankedPage<Node>>,
 ): Promise<Page<Node>> {
-  const { head, store } = context;
+  const { head, cursors } = context;
   const list = `${name}.${args.orderBy}`;
   const { score, position = 0 } =
-    args.after == null ? { score: undefined } : store.cursors.decode(args.after, list);
+    args.after == null ? { score: undefined } : context.readCursor(args.after, list);
   if (score === null) throw badInput('"after" must be a cursor from an earlier page of this list.');
   const page = await context.run(
     rank(pageSize(context, args.first), score === undefined ? null : { score, position }),
@@ -34,7 +34,7 @@ export async function rankedPage<Node>(
     head,
     cursorAt(index) {
       const { position, score } = page.items[index] as Rank;
-      return store.cursors.inList(list, position, score);
+      return cursors.inList(list, position, score);
     },
     hasNext: () => page.hasNext,
     hasPrevious: () => context.run(page.hasPrevious()),

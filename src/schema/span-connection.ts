@@ -56,11 +56,11 @@ export function spanPage(
 ): Page<SpanView> | Promise<Page<SpanView>> {
   const { store, meter } = context;
   const size = pageSize(context, args.first);
-  const after = args.after == null ? null : store.cursors.decode(args.after, 'spans').position;
+  const after = args.after == null ? null : context.readCursor(args.after, 'spans').position;
   return andThen(context.run(read({ filter: args.filter ?? null, size, after, meter })), (page) => ({
     nodes: page.spans,
     head: store.model.head,
-    cursorAt: (index) => store.cursors.inList('spans', (page.spans[index] as SpanView).start.position),
+    cursorAt: (index) => context.cursors.inList('spans', (page.spans[index] as SpanView).start.position),
     hasNext: () => page.before + size < page.total,
     hasPrevious: () => page.before > 0,
     total: () => page.total,

@@ -8,8 +8,8 @@ import { EventFilter } from './event-filter.js';
 import { Event } from './refs.js';
 
 /** Reads an event or head cursor. */
-export function resumePoint({ store }: Context, cursor: string | null | undefined): CursorValue | null {
-  return cursor == null ? null : store.cursors.decode(cursor);
+export function resumePoint(context: Context, cursor: string | null | undefined): CursorValue | null {
+  return cursor == null ? null : context.readCursor(cursor);
 }
 
 // A field's `subscribe` returns a topic, which the hub opens. To Pothos it must look like a stream of the field's items.

@@ -35,10 +35,9 @@ interface PageArgs {
 }
 
 async function runsPage(thread: ThreadView, args: PageArgs, context: Context): Promise<Page<RunView>> {
-  const { cursors } = context.store;
   const keyOf = (cursor: string | null | undefined): Key | null => {
     if (cursor == null) return null;
-    const { score, position } = cursors.decode(cursor, LIST);
+    const { score, position } = context.readCursor(cursor, LIST);
     if (score === null) throw badInput('"after" and "before" must be cursors from a page of this list.');
     return { time: score, position };
   };
@@ -61,7 +60,7 @@ async function runsPage(thread: ThreadView, args: PageArgs, context: Context): P
     nodes,
     head: context.head,
     cursorAt: (index) =>
-      cursors.inList(LIST, (nodes[index] as RunView).origin, (nodes[index] as RunView).startedAt),
+      context.cursors.inList(LIST, (nodes[index] as RunView).origin, (nodes[index] as RunView).startedAt),
     hasNext: fromEnd ? behind : ahead,
     hasPrevious: fromEnd ? ahead : behind,
     total: async () => (await totalsOf(thread, context)).runCount,

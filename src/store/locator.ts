@@ -1,4 +1,5 @@
-import { type Cursors, unknownCursor } from './cursors.js';
+import { unknownCursor } from './cursor-value.js';
+import type { Cursors } from './cursors.js';
 import type { LogFollower } from './log-follower.js';
 
 /** Waits until a cursor's position, which another server may have given out, is visible here. */

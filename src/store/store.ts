@@ -14,6 +14,7 @@ import { removeEntries } from './history/remove-entries.js';
 import { Sealer } from './history/sealer.js';
 import { Shelver } from './history/shelver.js';
 import { SIZES, type Sizes } from './history/sizes.js';
+import { HolderCursors } from './holder-cursors.js';
 import { locate } from './locator.js';
 import { LogFollower } from './log-follower.js';
 import type { Outcome } from './outcome.js';
@@ -52,6 +53,7 @@ export class Store {
   readonly shelver: Shelver;
   readonly remover: Remover;
   readonly cursors: Cursors;
+  readonly holderCursors: HolderCursors;
   /** Random, and the same for every server of this store. */
   readonly secret: Buffer;
   readonly #sealer: Sealer;
@@ -78,7 +80,8 @@ export class Store {
       if (refs.length > 0) await removeEntries(log, sizes, refs);
       await this.shelver.purge();
     });
-    this.cursors = new Cursors(log.id, this.follower);
+    this.cursors = new Cursors(log.id, log.secret, this.follower);
+    this.holderCursors = new HolderCursors(this.cursors, this.follower, this.runner);
     this.secret = log.secret;
     this.#publisher = new Publisher(this, options);
     this.#spanTimer = new SpanTimer(this.model);

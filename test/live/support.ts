@@ -35,7 +35,13 @@ export async function openHub() {
       counts.renders++;
       return show(item);
     };
-    const stop = hub.subscribe({ topic: { after: null, from: 'NOW', ...topic }, key, render, sink });
+    const stop = hub.subscribe({
+      topic: { after: null, from: 'NOW', ...topic },
+      key,
+      render,
+      cursors: store.cursors.for(topic.grant),
+      sink,
+    });
     onTestFinished(stop);
     return Object.assign(sink, { stop });
   };

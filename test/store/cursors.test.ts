@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { Cursors } from '../../src/store/cursors.js';
 
 const stampAt = (position) => Math.floor(position / 64);
-const cursors = new Cursors('0a1b2c3d', {
+const cursors = new Cursors('0a1b2c3d', Buffer.alloc(32, 1), {
   model: { head: 2 ** 47 },
   clock: { stampAt, stampOf: ({ position }) => stampAt(position) },
   expiry: { through: 500, latest: 600 },

@@ -12,6 +12,9 @@ import { type Claims, tokenExpired } from './scoped-tokens.js';
 
 const BURST_SECONDS = 5;
 const OPERATIONS_AT_ONCE = 2;
+/** A token may try this many wrong cursors, and then one in so many seconds. */
+const WRONG_CURSORS = 8;
+const WRONG_CURSOR_SECONDS = 60;
 const SWEEP_MS = 30_000;
 
 /** The limits for a scoped token: the server's, with some made smaller. */
@@ -32,6 +35,7 @@ type Held = 'sockets' | 'subscriptions';
 export class Holder implements Rights {
   readonly grant: Grant;
   readonly share = new Share();
+  readonly wrongCursors = new Bucket(1 / WRONG_CURSOR_SECONDS, WRONG_CURSORS);
   /** Deliveries that are executed in slices take turns here, so that few are in memory at once. */
   readonly longDeliveries = new Slots(OPERATIONS_AT_ONCE);
   readonly #expiresAt: number;
@@ -58,7 +62,8 @@ export class Holder implements Rights {
 
   /** Whether it has nothing open and its allowances are full, so that it can be forgotten. */
   get isIdle(): boolean {
-    return !this.#timer && this.#executing === 0 && this.#unsentBytes() === 0 && this.#rate.isFull;
+    const isRested = this.#rate.isFull && this.wrongCursors.isFull;
+    return !this.#timer && this.#executing === 0 && this.#unsentBytes() === 0 && isRested;
   }
 
   /** Counts an operation. It throws if the token has expired, or is past its rate. */

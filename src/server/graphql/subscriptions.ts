@@ -5,6 +5,7 @@ import type { Render } from '../../live/group.js';
 import type { Hub } from '../../live/hub.js';
 import type { Sink } from '../../live/sink.js';
 import type { Topic } from '../../live/topic.js';
+import type { Context } from '../../schema/context.js';
 import type { Store } from '../../store/store.js';
 import { holderOf } from '../access/access.js';
 import { compileDelivery, type Writer } from './compiled-delivery.js';
@@ -46,7 +47,7 @@ export class Subscriptions {
    * @param resumeAfter A cursor that replaces the start that the operation asks for.
    */
   open(operation: Operation, sink: Sink, resumeAfter?: string): OpenSubscription | Refusal {
-    const { limits, cursors, model } = this.store;
+    const { limits, model } = this.store;
     const holder = holderOf(operation.bearer);
     try {
       holder?.checkRoom('subscriptions');
@@ -56,14 +57,17 @@ export class Subscriptions {
       this.#checkRoom(operation);
       const selection = readSelection(operation);
       if ('errors' in selection) return this.operations.refuse(...selection.errors);
-      const topic = this.#topicOf(operation, selection);
+      const context = this.operations.context(operation);
+      const { cursors } = context;
+      const topic = this.#topicOf(context, selection);
       topic.share = holder?.share;
-      if (resumeAfter) topic.after = cursors.decode(resumeAfter);
+      if (resumeAfter) topic.after = context.readCursor(resumeAfter);
       const render = this.#renderer(operation, selection);
       let unsubscribe: (() => void) | null = this.hub.subscribe({
         topic,
         key: groupKey(operation),
         render: holder?.share.paced(render) ?? render,
+        cursors,
         sink,
       });
       const letGo = holder?.hold('subscriptions', (error) => sink.fail(error));
@@ -95,9 +99,9 @@ export class Subscriptions {
       throw limitReached(limits, 'subscriptionBytes', 'Open subscriptions keep too much memory. Try again');
   }
 
-  #topicOf(operation: Operation, root: FieldPlan): Topic {
+  #topicOf(context: Context, root: FieldPlan): Topic {
     try {
-      return root.subscribe(this.operations.context(operation)) as Topic;
+      return root.subscribe(context) as Topic;
     } catch (error) {
       throw locatedError(error, root.info.fieldNodes, [root.key]);
     }

@@ -13,10 +13,10 @@ const LIMITS = { tokenSubscriptions: 1000, socketSubscriptions: 1000 };
 /** Each of these is tried wherever a text, an id or a label can be given. */
 const PROBES = ['own', 'outside', 'outside.0', 'own.0', 'shared', ...Object.values(MARKS)];
 
-/** Without what a cursor does tell, which is a position in the log and when that was stored. A sort key stays. */
+/** Each store has its own key for cursors, so only their length and list can be compared. */
 const comparable = (answer) =>
   JSON.stringify(answer)
-    .replace(/\b[\da-f]{8}-[\da-f]{12}(?:\.[\da-f]{12})?(?:-[\da-z]+)?/g, 'cursor')
+    .replace(/\b[\da-f]{8}-s[\w*-]*\.[\w-]{54}/g, ({ length }) => `cursor of ${length}`)
     .replace(/"receivedAt":"[^"]*"/g, '');
 
 async function answersTo(holder, documents) {
