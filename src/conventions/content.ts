@@ -3,7 +3,7 @@ import type { AgentEvent } from '../events/event.js';
 import { readField } from '../events/fields.js';
 import { spanRole } from '../events/roles.js';
 import { findMessages, INPUT, OUTPUT } from './messages/find-messages.js';
-import { assistantText, type Message, type Part, userText } from './messages/message.js';
+import type { Message, Part } from './messages/message.js';
 import { withoutRepeatedSources } from './messages/sources.js';
 import { ownAnswer, ownInput, ownOutput, ownTitle } from './own-events.js';
 import { omissionsOf } from './traces/omissions.js';
@@ -152,10 +152,10 @@ function firstText(
 
 /** The user's latest text in one span's events, or in a single message. */
 export function titleOf(events: AgentEvent[]): string | null {
-  return firstText(events, (reading) => userText(reading.input), ownTitle);
+  return firstText(events, (reading) => reading.request, ownTitle);
 }
 
 /** The assistant's last text in one span's events, or in a single step. */
 export function answerOf(events: AgentEvent[]): string | null {
-  return firstText(events, (reading) => assistantText(reading.output), ownAnswer);
+  return firstText(events, (reading) => reading.answer, ownAnswer);
 }

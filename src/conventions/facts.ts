@@ -24,6 +24,13 @@ export const CONTENT = 1 << 9;
 export const UNNAMED = 1 << 10;
 /** A score that the holder of a scoped token gave. */
 export const HOLDERS_SCORE = 1 << 11;
+/** Its text is not for the run's user, as a guardrail's is not. On a start, that holds for all inside its span. */
+export const INTERNAL = 1 << 12;
+/** The agent or model call that it starts streams its text. */
+export const STREAMS = 1 << 13;
+/** A traced span that says what its run was asked, or what the run answered. It is then also TITLED, or ANSWERS. */
+export const DECLARES_REQUEST = 1 << 14;
+export const DECLARES_ANSWER = 1 << 15;
 
 /** The key in `metadata` that marks such a score. */
 export const BY_TOKEN = 'by_scoped_token';

@@ -1,5 +1,5 @@
 import { hashJson } from '../core/hash.js';
-import type { JsonObject } from '../core/json.js';
+import type { JsonObject, JsonValue } from '../core/json.js';
 import { camelCase, type FieldName } from '../events/catalog.js';
 import type { AgentEvent } from '../events/event.js';
 import { failureMessage, readField } from '../events/fields.js';
@@ -14,8 +14,10 @@ import {
   FATAL,
   type Facts,
   HOLDERS_SCORE,
+  INTERNAL,
   type Measures,
   PAUSES,
+  STREAMS,
   TITLED,
 } from './facts.js';
 import { argumentsHash, causeOf } from './failures/cause.js';
@@ -31,7 +33,7 @@ const NAME_FIELDS: Partial<Record<Family, FieldName>> = {
   OPERATION: 'operation',
 };
 
-const [NAME, CALL, SPEECH, OUTCOME, USAGE, PARTS] = [1, 2, 4, 8, 16, 32];
+const [NAME, CALL, SPEECH, OUTCOME, USAGE, PARTS, AUDIENCE] = [1, 2, 4, 8, 16, 32, 64];
 
 /** The keys that facts come from, in both spellings, each with the bit of its group. */
 const GROUPS = new Map<string, number>();
@@ -39,6 +41,7 @@ for (const [bit, names] of [
   [NAME, 'tool_name agent_name model operation name'],
   [CALL, 'call_id task_id response_id'],
   [SPEECH, 'messages message task description content response response_text'],
+  [AUDIENCE, 'internal stream sender'],
   [OUTCOME, 'outcome success'],
   [SPEECH | OUTCOME, 'result'],
   [USAGE, 'input_tokens output_tokens total_tokens total_cost cost'],
@@ -82,6 +85,15 @@ function outcomeFlags(type: string, role: SpanRole | undefined, details: JsonObj
   return byType || (failed ? FAILURE : 0);
 }
 
+function audienceFlags(type: string, role: SpanRole | undefined, details: JsonObject): number {
+  const isAgent = (party: JsonValue | undefined) =>
+    typeof party === 'string' && !/^(?:user|human)?$/i.test(party);
+  const isBetweenAgents =
+    type.startsWith('message_') && isAgent(details.sender) && isAgent(details.recipient);
+  const streams = role?.starts && details.stream === true;
+  return (details.internal === true || isBetweenAgents ? INTERNAL : 0) | (streams ? STREAMS : 0);
+}
+
 function callOf(role: SpanRole | undefined, details: JsonObject): number {
   const family = role?.family;
   const call = readField(
@@ -117,9 +129,10 @@ export function ownFailure({ details }: AgentEvent): string | null {
 export function ownFacts(event: AgentEvent): Facts {
   const { type, details } = event;
   const role = spanRole(type);
-  // Most events are pieces of a stream, which have no facts but their labels.
-  const groups = type === 'text_delta' ? 0 : groupsIn(details);
+  // Most events are pieces of a stream, which have few facts.
+  const groups = type === 'text_delta' ? AUDIENCE : groupsIn(details);
   let flags = outcomeFlags(type, role, details, groups);
+  if (groups & AUDIENCE) flags |= audienceFlags(type, role, details);
   if (groups & SPEECH && ownTitle(type, role, details)) flags |= TITLED;
   if (groups & SPEECH && ownAnswer(type, role, details)) flags |= ANSWERS;
   if (type === 'run_score' && event.metadata[BY_TOKEN] === true) flags |= HOLDERS_SCORE;

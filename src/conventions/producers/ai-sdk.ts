@@ -70,6 +70,7 @@ const usage = (...names: string[]) => names.map((name) => `ai.usage.${name}`);
 export const aiSdk: Producer = {
   recognizes: (span) => span.uses('ai') || span.scope === 'gen_ai',
   kind,
+  streams: (span) => /^ai\.stream/.test(nameOf(span.get('ai.operationId')) ?? ''),
   sources: {
     agent: ['gen_ai.agent.name', on('agent', 'ai.telemetry.functionId')],
     tool: ['ai.toolCall.name'],

@@ -23,6 +23,11 @@ const FINISH_REASONS: Record<string, Outcome> = {
   aborted: CANCELLED,
 };
 
+const FIRST_CHUNK_KEYS = [
+  'gen_ai.response.time_to_first_chunk',
+  'gen_ai.client.operation.time_to_first_chunk',
+];
+
 /** Frameworks that put their own name where the provider's belongs. */
 const NO_PROVIDER = /^(?:langchain|strands-agents|gcp\.vertex\.agent)$/i;
 
@@ -81,6 +86,9 @@ const usage = (names: string) => names.split(' ').map((name) => `gen_ai.usage.${
 export const genAi: Producer = {
   recognizes: (span) => span.uses('gen_ai') || span.events.length > 0,
   kind,
+  isInternal: (span) => /guardrail/.test(nameOf(span.get('gen_ai.operation.name')) ?? ''),
+  streams: (span) =>
+    span.get('gen_ai.request.stream') === true || FIRST_CHUNK_KEYS.some((key) => span.get(key) !== undefined),
   sources: {
     agent: ['gen_ai.agent.name'],
     tool: ['gen_ai.tool.name'],
@@ -115,10 +123,7 @@ export const genAi: Producer = {
     settings: [(span) => span.under('gen_ai.request.')],
     tools: [(span) => anywhere(span, 'gen_ai.tool.definitions')],
     finishReason: [finishReason],
-    firstTokenMs: [
-      seconds('gen_ai.response.time_to_first_chunk'),
-      seconds('gen_ai.client.operation.time_to_first_chunk'),
-    ],
+    firstTokenMs: FIRST_CHUNK_KEYS.map(seconds),
   },
   usage: {
     input: usage('input_tokens prompt_tokens'),

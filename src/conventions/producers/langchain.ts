@@ -72,6 +72,11 @@ function kind(span: TraceSpan): TraceKind | undefined {
   return /^Runnable|Parser$|^agent$|\.(?:before|after)_agent$/.test(name) ? 'operation' : undefined;
 }
 
+/** A node that the application wrote may as well route, check or take notes. What the graph says is in its output. */
+function isInOwnNode(span: TraceSpan): boolean {
+  return !/^(?:agent|model|model_request)$/.test(nameOf(metadata(span, 'langgraph_node')) ?? 'agent');
+}
+
 /** The message that a model generated. */
 function generated(span: TraceSpan): JsonObject {
   return unwrapLangChain(objectOf(dig(outputs(span), 'generations', 0, 0, 'message')));
@@ -125,6 +130,7 @@ export const langChain: Producer = {
     span.name === 'LangGraph' ||
     ['ls_integration', 'ls_provider', 'langgraph_node', 'lc_agent_name'].some((key) => metadata(span, key)),
   kind,
+  isInternal: (span, spanKind) => spanKind === 'model' && isInOwnNode(span),
   sources: {
     callId: [(span) => toolMessage(span).tool_call_id],
     responseModel: [(span) => dig(generated(span), 'response_metadata', 'model_name')],

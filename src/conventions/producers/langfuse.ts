@@ -2,7 +2,7 @@ import { outcomeOfException } from '../failures/outcome.js';
 import type { TraceSpan } from '../traces/trace-span.js';
 import { providerUsage, type Usage } from '../usage.js';
 import { amountOf, lookUp, nameOf, objectOf, type Value } from '../values.js';
-import { callArguments, msUntilDate, on, type Producer, type TraceKind } from './producer.js';
+import { callArguments, checksUnder, msUntilDate, on, type Producer, type TraceKind } from './producer.js';
 
 // Langfuse's SDKs for Python and JavaScript.
 
@@ -46,6 +46,7 @@ function usageOf(span: TraceSpan): Usage {
 export const langfuse: Producer = {
   recognizes: (span) => span.uses('langfuse'),
   kind: (span) => lookUp(KINDS, span.get('langfuse.observation.type')),
+  isInternal: checksUnder('langfuse.observation.type'),
   sources: {
     thread: ['langfuse.session.id'],
     user: ['langfuse.user.id'],

@@ -18,6 +18,8 @@ function ofType(span: TraceSpan, field: string, types = CONVERSATIONS): Value {
 
 export const mastra: Producer = {
   recognizes: (span) => span.uses('mastra'),
+  // Guardrails are processors.
+  isInternal: (span) => /^(?:processor|scorer)_/.test(nameOf(span.get('mastra.span.type')) ?? ''),
   sources: {
     // A resource is whoever owns the conversation. A sub-agent is given one that Mastra makes up.
     user: [

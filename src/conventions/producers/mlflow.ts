@@ -1,7 +1,7 @@
 import type { TraceSpan } from '../traces/trace-span.js';
 import { providerUsage } from '../usage.js';
 import { amountOf, dig, lookUp, objectOf, type Value } from '../values.js';
-import { inside, on, type Producer, type TraceKind } from './producer.js';
+import { checksUnder, inside, on, type Producer, type TraceKind } from './producer.js';
 
 // MLflow Tracing. It writes every attribute as JSON text, so even a name comes in quotes.
 
@@ -28,6 +28,7 @@ const outputs = decoded('mlflow.spanOutputs');
 export const mlflow: Producer = {
   recognizes: (span) => span.uses('mlflow'),
   kind: (span) => lookUp(KINDS, span.json('mlflow.spanType')),
+  isInternal: checksUnder('mlflow.spanType'),
   sources: {
     thread: [decoded('session.id'), decoded('mlflow.trace.session')],
     user: [decoded('user.id'), decoded('mlflow.trace.user')],

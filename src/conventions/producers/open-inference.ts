@@ -2,7 +2,7 @@ import type { JsonObject, JsonValue } from '../../core/json.js';
 import type { TraceSpan } from '../traces/trace-span.js';
 import { providerUsage } from '../usage.js';
 import { dig, listOf, lookUp, objectOf } from '../values.js';
-import { inside, on, type Producer, type TraceKind } from './producer.js';
+import { checksUnder, inside, on, type Producer, type TraceKind } from './producer.js';
 
 // Arize's OpenInference. Messages are spread over numbered attributes, and `input.value` has the raw request.
 
@@ -36,6 +36,7 @@ export const openInference: Producer = {
   recognizes: (span) =>
     ['openinference', 'llm', 'input', 'output', 'tool', 'agent'].some((word) => span.uses(word)),
   kind: (span) => lookUp(KINDS, span.get('openinference.span.kind') ?? (span.get('llm.model_name') && 'llm')),
+  isInternal: checksUnder('openinference.span.kind'),
   sources: {
     agent: ['agent.name'],
     tool: ['tool.name'],

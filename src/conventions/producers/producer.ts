@@ -2,7 +2,7 @@ import type { JsonObject } from '../../core/json.js';
 import type { Outcome } from '../failures/outcome.js';
 import type { TraceSpan } from '../traces/trace-span.js';
 import type { Measure, Usage } from '../usage.js';
-import { dig, objectOf, type Value } from '../values.js';
+import { dig, nameOf, objectOf, type Value } from '../values.js';
 
 export type TraceKind = 'agent' | 'tool' | 'model' | 'operation';
 
@@ -49,6 +49,10 @@ export interface Producer {
   correctUsage?(usage: Usage, span: TraceSpan, kind: TraceKind): Usage;
   /** How the span ended, where the producer says so in its own attributes. */
   outcome?(span: TraceSpan, kind: TraceKind): Outcome | undefined;
+  /** Whether the span is work that is not for the run's user, such as a guardrail. */
+  isInternal?(span: TraceSpan, kind: TraceKind): boolean;
+  /** Whether the application asked for the call's text as a stream. */
+  streams?(span: TraceSpan): boolean;
   /** The metadata that the application attached, which becomes labels. */
   metadata?(span: TraceSpan): JsonObject;
   /** Keys of the metadata that the framework adds for its own use. */
@@ -57,6 +61,11 @@ export interface Producer {
   modelPlumbing?(span: TraceSpan, key: string): boolean;
   /** Content that the producer records on the span around this one. */
   fromParent?(span: TraceSpan, parent: TraceSpan, kind: TraceKind): { output?: Value; arguments?: Value };
+}
+
+/** An `isInternal` for a producer that names the kind of each span in an attribute. */
+export function checksUnder(key: string): (span: TraceSpan) => boolean {
+  return (span) => /^(?:guardrail|evaluator)$/i.test(nameOf(span.json(key)) ?? '');
 }
 
 /** A source for what lies at a path inside an attribute of JSON text. */

@@ -3,7 +3,7 @@ import { shortName } from '../../events/short-name.js';
 import { MEASURES } from '../facts.js';
 import { labelText } from '../labels.js';
 import { findMessages, INNER_OUTPUT, INPUT, OUTPUT } from '../messages/find-messages.js';
-import { afterUser, type Message, type Part } from '../messages/message.js';
+import { afterUser, assistantText, type Message, type Part, userText } from '../messages/message.js';
 import { plainResult, readParts } from '../messages/parts.js';
 import { finishReasonIn, settingsIn, toolList, toolsIn } from '../model-call.js';
 import { PRODUCERS } from '../producers/index.js';
@@ -229,6 +229,34 @@ export class Reading {
         .map((response) => finishReasonIn(response))
         .find(realName)
     );
+  }
+
+  /** The run's request or answer, where the application has declared it on this span. */
+  declared(what: 'request' | 'answer'): string | undefined {
+    const text = this.span.get(`eventail.${what}`);
+    return typeof text === 'string' ? text : undefined;
+  }
+
+  /** The user's latest text. */
+  get request(): string | null {
+    return this.declared('request') ?? userText(this.input);
+  }
+
+  /** The assistant's last text. */
+  get answer(): string | null {
+    return this.declared('answer') ?? assistantText(this.output);
+  }
+
+  get isInternal(): boolean {
+    const { span, kind } = this;
+    const declared = span.get('eventail.internal');
+    return (
+      declared === true || declared === 'true' || this.producers.some((each) => each.isInternal?.(span, kind))
+    );
+  }
+
+  get streams(): boolean {
+    return this.producers.some((each) => each.streams?.(this.span));
   }
 
   get arguments(): Value {

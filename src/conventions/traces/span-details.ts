@@ -44,10 +44,16 @@ export function readTraceSpan(otel: JsonObject): TraceSpanEvents {
     ['call_id', kind === 'tool' ? reading.name('callId') : null],
     ['provider', kind === 'model' ? reading.name('provider') : null],
   ];
-  const start = present([...both, ['message', userText(reading.input)], ['arguments', reading.arguments]]);
+  const start = present([
+    ...both,
+    ['message', userText(reading.input)],
+    ['declared_request', reading.declared('request')],
+    ['arguments', reading.arguments],
+  ]);
   const end = present([
     ...both,
     ['response', kind === 'operation' ? null : assistantText(reading.output)],
+    ['declared_answer', reading.declared('answer')],
     ['result', reading.result],
     ['response_id', kind === 'model' ? reading.name('responseId') : null],
     ['input_tokens', whole(usage.input)],

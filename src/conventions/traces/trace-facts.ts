@@ -9,8 +9,12 @@ import {
   AWAITS_PARENT,
   COMPLETES,
   CONTENT,
+  DECLARES_ANSWER,
+  DECLARES_REQUEST,
   type ExtraFacts,
   type Facts,
+  INTERNAL,
+  STREAMS,
   TITLED,
   TRACED,
   UNNAMED,
@@ -18,7 +22,6 @@ import {
 import { argumentsHash, causeOf, shortHash } from '../failures/cause.js';
 import { OUTCOME_FLAGS, type Outcome } from '../failures/outcome.js';
 import { addLabels } from '../labels.js';
-import { assistantText, userText } from '../messages/message.js';
 import { toMeasures } from '../usage.js';
 import type { Reading } from './reading.js';
 import { NO_MESSAGE } from './span-details.js';
@@ -63,6 +66,17 @@ function endName({ type, details }: AgentEvent): string | null {
   return kind && kind !== 'agent' ? readField(details, kind === 'tool' ? 'tool_name' : kind) : null;
 }
 
+function speechFlags({ details }: AgentEvent, reading: Reading): number {
+  let flags = 0;
+  // What is embedded in the course of a run is as likely a document as the user's request.
+  if (reading.request && !(reading.span.otel.parent_span_id && reading.embeds)) flags |= TITLED;
+  if (reading.answer) flags |= ANSWERS;
+  if (reading.declared('request')) flags |= DECLARES_REQUEST | TITLED;
+  if (reading.declared('answer')) flags |= DECLARES_ANSWER;
+  if (details.internal === true || reading.isInternal) flags |= INTERNAL;
+  return reading.streams ? flags | STREAMS : flags;
+}
+
 /** The facts of a span's start, end, completion or log record. */
 export function traceFacts(event: AgentEvent, otel: JsonObject): Facts {
   const reading = readEvent(event, otel);
@@ -74,9 +88,7 @@ export function traceFacts(event: AgentEvent, otel: JsonObject): Facts {
   if (describes && reading.span.hasLocalParent) flags |= AWAITS_PARENT;
   if (describes && reading.kind === 'model' && !reading.model && reading.subject === reading.span.name)
     flags |= UNNAMED;
-  // What is embedded in the course of a run is as likely a document as the user's request.
-  if (userText(reading.input) && !(otel.parent_span_id && reading.embeds)) flags |= TITLED;
-  if (assistantText(reading.output)) flags |= ANSWERS;
+  flags |= speechFlags(event, reading);
 
   const extra: ExtraFacts = {};
   let labels = addLabels(event.metadata);

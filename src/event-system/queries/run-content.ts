@@ -5,7 +5,8 @@ import { spanRole } from '../../events/roles.js';
 import type { Key } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
 import type { Run } from '../run.js';
-import { FAILED, LAST_FATAL, type Status, TITLE } from '../spans/span-table.js';
+import { decidesAlone } from '../runs/run-status.js';
+import { DECIDING_SPAN, FAILED, LAST_FATAL, type Status, TITLE } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import type { Meter, Task } from '../task.js';
 import { liesInTool, mayLieInTool } from './in-tool.js';
@@ -119,8 +120,11 @@ export function* runAnswer(
 
 export function* runError(tables: Tables, run: Run, status: Status): Task<string | null> {
   const { events, spans } = tables;
-  let failed = status === 'FAILED' ? spans.lastChild.get(run.root) : 0;
-  while (failed && spans.status.get(failed) !== FAILED) failed = spans.previousSibling.get(failed);
+  const suspects = [
+    spans.total(run.root, DECIDING_SPAN),
+    ...(decidesAlone(tables, run) ? [] : spans.childrenOf(run.root)),
+  ];
+  const failed = (status === 'FAILED' && suspects.findLast((span) => spans.status.get(span) === FAILED)) || 0;
   const fatal = status === 'FAILED' ? spans.total(run.root, LAST_FATAL) : 0;
   const loop = !fatal && events.typeOf(run.last) === 'loop_detected' ? [tables.record(run.last)] : [];
   const error = yield* firstFailure([

@@ -5,13 +5,13 @@ import {
   AGENT_ENDED,
   AWAITED,
   CANCELLED,
-  DELEGATED_START,
+  DECIDING_SPAN,
   FAILED,
   LAST_END,
   LAST_FATAL,
   OPEN_PAUSES,
   ORPHANS,
-  ROOT_ENDED,
+  ROOT_END,
   RUNNING,
   type Status,
 } from '../spans/span-table.js';
@@ -28,47 +28,57 @@ export function lastReceived({ events }: Tables, run: Run): number {
   return receivedAt > now() + SILENCE ? 0 : receivedAt;
 }
 
-/** How many top spans have a status. Once a trace's root has ended, spans whose parents never came have no say. */
-function topSpans({ spans }: Tables, { root }: Run, status: number): number {
-  return (
-    spans.total(root, status) + (spans.total(root, ROOT_ENDED) ? 0 : spans.total(root, ORPHANS + status))
-  );
+/** Whether a run's deciding span leaves the top spans no say: it is a RUN span, or an agent that outlived its request. */
+export function decidesAlone({ events, spans }: Tables, { root }: Run): boolean {
+  const [decider, rootEnd] = [spans.total(root, DECIDING_SPAN), spans.total(root, ROOT_END)];
+  if (decider === 0) return false;
+  if (spans.familyOf(decider) === 'RUN') return true;
+  return rootEnd !== 0 && events.timestamp.get(spans.end.get(decider)) > events.timestamp.get(rootEnd);
+}
+
+/**
+ * Whether one of the spans that decide a run's status has a given status. Once a trace's root has ended, spans whose
+ * parents never came have no say.
+ */
+function has(tables: Tables, run: Run, status: number): boolean {
+  const total = (which: number) => tables.spans.total(run.root, which);
+  if (total(DECIDING_SPAN) && tables.spans.status.get(total(DECIDING_SPAN)) === status) return true;
+  return !decidesAlone(tables, run) && total(status) + (total(ROOT_END) ? 0 : total(ORPHANS + status)) > 0;
+}
+
+/** Whether a run's trace lacks spans that may yet change its status. */
+function awaitsSpans(tables: Tables, run: Run): boolean {
+  const { events, spans } = tables;
+  const total = (which: number) => spans.total(run.root, which);
+  if (total(AWAITED) === 0 || decidesAlone(tables, run)) return false;
+  if (total(ROOT_END) === 0) return true;
+  // Work that goes on after the request that started it belongs to an agent which is still to come.
+  const isRequest = spans.familyOf(spans.spanOf.get(total(ROOT_END))) === 'OPERATION';
+  const outlives = events.timestamp.get(run.last) > events.timestamp.get(total(ROOT_END));
+  return isRequest && outlives && total(DECIDING_SPAN) === 0;
 }
 
 /** Until when a run counts as running if nothing more arrives; 0 if it has ended. */
 export function runningUntil(tables: Tables, run: Run): number {
-  const total = (which: number) => tables.spans.total(run.root, which);
-  if (topSpans(tables, run, RUNNING) > 0) return lastReceived(tables, run) + SILENCE;
-  if (total(AWAITED) === 0 || total(ROOT_ENDED)) return 0;
+  if (has(tables, run, RUNNING)) return lastReceived(tables, run) + SILENCE;
+  if (!awaitsSpans(tables, run)) return 0;
   // By the earlier of the two, so that a trace from an old file waits for nothing.
   const quietSince = Math.min(tables.events.timestamp.get(run.last), lastReceived(tables, run));
-  return Math.max(1, quietSince + (total(AGENT_ENDED) ? GRACE : SILENCE));
+  return Math.max(1, quietSince + (tables.spans.total(run.root, AGENT_ENDED) ? GRACE : SILENCE));
 }
 
 export function runStatus(tables: Tables, run: Run, at: number): Status {
   if (at < runningUntil(tables, run)) return 'RUNNING';
   const total = (which: number) => tables.spans.total(run.root, which);
-  const has = (status: number) => topSpans(tables, run, status) > 0;
   const isBare = !tables.spans.lastChild.get(run.root);
-  if (has(FAILED) || (isBare && total(LAST_FATAL))) return 'FAILED';
-  if (has(CANCELLED)) return 'CANCELLED';
+  if (has(tables, run, FAILED) || (isBare && total(LAST_FATAL))) return 'FAILED';
+  if (has(tables, run, CANCELLED)) return 'CANCELLED';
   if (total(OPEN_PAUSES)) return 'PAUSED';
-  return has(ABANDONED) || has(RUNNING) || (isBare && total(AWAITED)) ? 'ABANDONED' : 'SUCCEEDED';
+  const isLeftOpen = has(tables, run, ABANDONED) || has(tables, run, RUNNING) || (isBare && total(AWAITED));
+  return isLeftOpen ? 'ABANDONED' : 'SUCCEEDED';
 }
 
 export function runEndedAt({ events, spans }: Tables, run: Run, status: Status): number | null {
   if (status === 'RUNNING' || status === 'ABANDONED') return null;
   return events.timestamp.get(spans.total(run.root, LAST_END) || run.last);
-}
-
-/** The row of the event in another run that delegated to this one, or 0. It brings the run up to date itself. */
-export function delegatingEvent(tables: Tables, run: Run): number {
-  if (run.erased || run.id === null) return 0;
-  tables.updater.update(run);
-  return tables.events.parent.get(tables.spans.total(run.root, DELEGATED_START));
-}
-
-export function parentRunOf(tables: Tables, run: Run): Run | null {
-  const row = run.delegators?.length ? delegatingEvent(tables, run) : 0;
-  return row && tables.runOf(row).id !== null ? tables.runOf(row) : null;
 }

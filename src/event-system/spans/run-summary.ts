@@ -1,12 +1,30 @@
-import { FATAL, TITLED, TRACED } from '../../conventions/index.js';
+import {
+  ANSWERS,
+  DECLARES_ANSWER,
+  DECLARES_REQUEST,
+  FATAL,
+  INTERNAL,
+  TITLED,
+  TRACED,
+} from '../../conventions/index.js';
 import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
-import { LAST_FATAL, MOST_REPEATS, OPEN_PAUSES, PAUSED, type SpanTable, TITLE } from './span-table.js';
+import { DecidingSpan } from './deciding-span.js';
+import {
+  DECLARED_ANSWER,
+  DECLARED_REQUEST,
+  LAST_FATAL,
+  MOST_REPEATS,
+  OPEN_PAUSES,
+  PAUSED,
+  type SpanTable,
+  TITLE,
+} from './span-table.js';
 import type { UndoLog } from './undo-log.js';
 
 const KEPT_PAUSES = 64;
 
-/** Gathers what a run's events say of the run as a whole: its agents, title, pauses and loops. */
+/** Gathers what a run's events say of the run as a whole: its agents, request, answer, end, pauses and loops. */
 export class RunSummary {
   /** The spans that wait for a person. */
   paused: readonly number[] = [];
@@ -14,13 +32,16 @@ export class RunSummary {
   lastCall = 0;
   /** How often each tool was called with the same arguments. */
   readonly #calls = new Map<number, number>();
+  readonly #deciding: DecidingSpan;
 
   constructor(
     private readonly events: EventTable,
     private readonly spans: SpanTable,
     private readonly run: Run,
     private readonly undoLog: UndoLog,
-  ) {}
+  ) {
+    this.#deciding = new DecidingSpan(events, spans, run.root, undoLog);
+  }
 
   /** Takes the next event, once it has its span. `ends` says whether it is an end of that span. */
   add(row: number, ends: boolean): void {
@@ -30,13 +51,34 @@ export class RunSummary {
     const span = spans.spanOf.get(row);
     const source = spans.source.get(started) || row;
     this.#addAgent(started ? spans.agent.get(span) : ends ? 0 : events.agentOf(row));
+    this.#noteText(row, source, span);
+    if (events.is(row, FATAL)) this.#set(LAST_FATAL, row);
+    if (started || ends || spans.end.get(span) === row) this.#deciding.add(span);
+    if (started === span && this.paused.length > 0 && !this.#isAfterEnd(span)) this.#resume(span);
+    if (started && spans.familyOf(span) === 'TOOL') this.#countCall(span, row);
+    if (ends && spans.status.get(span) === PAUSED && !this.paused.includes(span) && !this.#isAfterEnd(span))
+      this.#setPaused([...this.paused.slice(1 - KEPT_PAUSES), span]);
+  }
+
+  /** @param source The event that describes the span which `row` starts; else `row`. */
+  #noteText(row: number, source: number, span: number): void {
+    const { events, spans } = this;
     const titled = events.is(source, TITLED) ? source : events.is(row, TITLED) ? row : 0;
     if (titled && !this.#get(TITLE)) this.#set(TITLE, titled);
-    if (events.is(row, FATAL)) this.#set(LAST_FATAL, row);
-    if (started === span && this.paused.length > 0) this.#resume(span);
-    if (started && spans.familyOf(span) === 'TOOL') this.#countCall(span, row);
-    if (ends && spans.status.get(span) === PAUSED && !this.paused.includes(span))
-      this.#setPaused([...this.paused.slice(1 - KEPT_PAUSES), span]);
+    if (events.is(source, INTERNAL)) return;
+
+    const isOfRun =
+      spans.familyOf(span) === 'RUN' && spans.level.get(span) === 1 && events.familyOf(row) === 'RUN';
+    const declares = (declared: number, said: number) => events.is(source, isOfRun ? said : declared);
+    if (declares(DECLARES_REQUEST, TITLED) && !this.#get(DECLARED_REQUEST))
+      this.#set(DECLARED_REQUEST, source);
+    if (declares(DECLARES_ANSWER, ANSWERS)) this.#set(DECLARED_ANSWER, source);
+  }
+
+  /** Whether a span lies in a RUN span that has ended. Its run's status is settled by then. */
+  #isAfterEnd(span: number): boolean {
+    const top = this.spans.topOf(span);
+    return top !== span && this.spans.familyOf(top) === 'RUN' && this.spans.end.get(top) !== 0;
   }
 
   #addAgent(agent: number): void {
@@ -83,11 +125,11 @@ export class RunSummary {
    */
   #topOfNewWork(span: number): number {
     const { events, spans } = this;
-    if (!events.is(spans.start.get(span), TRACED)) return spans.level.get(span) === 1 ? span : 0;
-    if (spans.familyOf(span) !== 'AGENT' && spans.familyOf(span) !== 'MODEL') return 0;
-    let top = span;
-    while (spans.level.get(top) > 1) top = spans.parent.get(top);
-    return top;
+    if (!events.is(spans.start.get(span), TRACED)) {
+      const level = spans.level.get(span);
+      return level === 1 || (level === 2 && spans.familyOf(spans.parent.get(span)) === 'RUN') ? span : 0;
+    }
+    return spans.familyOf(span) === 'AGENT' || spans.familyOf(span) === 'MODEL' ? spans.topOf(span) : 0;
   }
 
   #setPaused(paused: readonly number[]): void {

@@ -12,7 +12,7 @@ import { type Family, spanRole } from '../../events/roles.js';
 import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
 import { SpanCopies } from './span-copies.js';
-import { callsInside, describedFamily, outcomeOf } from './span-sources.js';
+import { callsInside, describedFamily, isOrphan, outcomeOf } from './span-sources.js';
 import {
   AWAITED,
   CANCELLED,
@@ -173,7 +173,7 @@ export class SpanBuilder {
   #linkedParent(row: number, family: Family): number {
     const events = this.#events;
     const parent = events.parent.get(row);
-    if (this.#tree.isOrphan(this.#spans.startedBy.get(row))) this.#tree.count(AWAITED, 1);
+    if (isOrphan(events, this.#spans, this.#spans.startedBy.get(row))) this.#tree.count(AWAITED, 1);
     // A parent that is missing may be the end of an earlier turn that is on the shelf. A trace links only to starts.
     const leadsOut = events.isStored(parent)
       ? events.run.get(parent) !== this.#root

@@ -1,4 +1,4 @@
-import { CANCELS, COMPLETES, FAILURE, PAUSES, TRACED } from '../../conventions/index.js';
+import { AWAITS_PARENT, CANCELS, COMPLETES, FAILURE, PAUSES, TRACED } from '../../conventions/index.js';
 import { type Family, spanRole } from '../../events/roles.js';
 import type { EventTable } from '../event-table.js';
 import type { SpanTable } from './span-table.js';
@@ -9,6 +9,12 @@ import type { SpanTable } from './span-table.js';
 /** The family of the span that a start begins, by its best description. */
 export function describedFamily(events: EventTable, spans: SpanTable, span: number): Family {
   return events.familyOf(spans.source.get(span));
+}
+
+/** Whether a span's parent belongs to its trace, and has not arrived. */
+export function isOrphan(events: EventTable, spans: SpanTable, span: number): boolean {
+  const parent = events.parent.get(spans.start.get(span));
+  return parent !== 0 && !events.isStored(parent) && events.is(spans.source.get(span), AWAITS_PARENT);
 }
 
 function isTracedCall(events: EventTable, spans: SpanTable, span: number): boolean {

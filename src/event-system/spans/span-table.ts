@@ -20,8 +20,10 @@ export const COUNTED = -1;
 export const ORPHANS = 6;
 /** How many of its events wait for a parent that belongs to their trace. */
 export const AWAITED = 12;
-/** 1 once the root span of its trace or a top agent that was published directly has ended, and once any agent has. */
-export const [ROOT_ENDED, AGENT_ENDED] = [13, 14];
+/** The row of the end of its trace's root span, or of a top agent that was published directly. */
+export const ROOT_END = 13;
+/** 1 once any agent has ended. */
+export const AGENT_ENDED = 14;
 export const ERROR_COUNT = 15;
 /** The row of its last fatal error. */
 export const LAST_FATAL = 16;
@@ -31,13 +33,17 @@ export const DELEGATED_START = 17;
 export const TITLE = 18;
 /** The row of the last end that reports a call's usage and has no start. */
 export const LAST_LOOSE_CALL = 19;
-/** The row of the latest end of a top span. */
+/** The row of the latest end of a span that decides its status. */
 export const LAST_END = 20;
 /** How many of its spans wait for a person. */
 export const OPEN_PAUSES = 21;
 /** The most calls of one tool with the same arguments. */
 export const MOST_REPEATS = 22;
-const TOTALS = 23;
+/** The span that decides its status, if that is not for all top spans to do. See deciding-span.ts. */
+export const DECIDING_SPAN = 23;
+/** The rows of the events that declare its request and its answer. */
+export const [DECLARED_REQUEST, DECLARED_ANSWER] = [24, 25];
+const TOTALS = 26;
 
 /**
  * The spans, a row each. A start event keeps its row for life. If it only repeats another start, that row is a
@@ -104,6 +110,13 @@ export class SpanTable {
 
   isCopy(span: number): boolean {
     return this.spanOf.get(this.start.get(span)) !== span;
+  }
+
+  /** The top span that a span lies in, or is. */
+  topOf(span: number): number {
+    let top = span;
+    while (this.level.get(top) > 1) top = this.parent.get(top);
+    return top;
   }
 
   /** The start whose id the span has. */

@@ -1,14 +1,14 @@
-import { AWAITS_PARENT, TRACED } from '../../conventions/index.js';
+import { TRACED } from '../../conventions/index.js';
 import type { Family } from '../../events/roles.js';
 import type { EventTable } from '../event-table.js';
+import { isOrphan } from './span-sources.js';
 import {
   ABANDONED,
   AGENT_ENDED,
   FAMILIES,
-  LAST_END,
   ORPHANS,
   PAUSED,
-  ROOT_ENDED,
+  ROOT_END,
   RUNNING,
   type SpanTable,
 } from './span-table.js';
@@ -35,13 +35,6 @@ export class SpanTree {
     this.setTotal(total, this.spans.total(this.root, total) + amount);
   }
 
-  /** Whether a span's parent belongs to its trace, and has not arrived. */
-  isOrphan(span: number): boolean {
-    const { events, spans } = this;
-    const parent = events.parent.get(spans.start.get(span));
-    return parent !== 0 && !events.isStored(parent) && events.is(spans.source.get(span), AWAITS_PARENT);
-  }
-
   open(span: number, family: Family, parent: number, agent: number): void {
     const { spans, undoLog } = this;
     undoLog.set(spans.family, span, FAMILIES.indexOf(family));
@@ -64,16 +57,16 @@ export class SpanTree {
   }
 
   end(span: number, row: number, status: number): void {
-    const { events, spans } = this;
+    const { spans } = this;
     this.undoLog.set(spans.end, span, row);
     this.setStatus(span, status);
     if (spans.familyOf(span) === 'AGENT') this.setTotal(AGENT_ENDED, 1);
     if (spans.parent.get(span) !== this.root) return;
     // An adapter's agent stands for the root of a trace of the same work, which a failure may keep from being sent.
-    const isRoot = this.#isTraced(span) ? !this.isOrphan(span) : spans.familyOf(span) === 'AGENT';
-    if (isRoot) this.setTotal(ROOT_ENDED, 1);
-    const latest = spans.total(this.root, LAST_END);
-    if (latest === 0 || events.byTime.compare(row, latest) > 0) this.setTotal(LAST_END, row);
+    const isRoot = this.#isTraced(span)
+      ? !isOrphan(this.events, spans, span)
+      : spans.familyOf(span) === 'AGENT';
+    if (isRoot) this.setTotal(ROOT_END, row);
   }
 
   setStatus(span: number, status: number): void {
@@ -123,7 +116,7 @@ export class SpanTree {
   }
 
   #statusSlot(top: number, status: number): number {
-    return this.isOrphan(top) ? ORPHANS + status : status;
+    return isOrphan(this.events, this.spans, top) ? ORPHANS + status : status;
   }
 
   #isTraced(span: number): boolean {
