@@ -1,5 +1,6 @@
 import { RowList } from './columns/row-list.js';
 import type { EventTable } from './event-table.js';
+import { type Conflict, NO_CONFLICTS } from './runs/conflicts.js';
 import { type LabelEntry, type Labels, NO_LABELS } from './runs/labels.js';
 import type { TableRun } from './runs/table-run.js';
 import type { SpanPass } from './spans/span-pass.js';
@@ -23,6 +24,8 @@ export class Run {
   labelsSince: number[] | null = null;
   /** Own labels whose place an earlier event took when it arrived, the latest last. */
   formerLabels: LabelEntry[] | null = null;
+  /** The keys of its own labels, and of its thread, for which its events give more than one value. */
+  conflicts: readonly Conflict[] = NO_CONFLICTS;
   /** The earliest event that names a thread, and every thread that was the run's as its events arrived. */
   threadRow = 0;
   threads: string[] | null = null;

@@ -8,7 +8,8 @@ import type { EventRecord, Header } from './header.js';
 import { Indexes } from './indexes.js';
 import { MemoryEstimate } from './memory-estimate.js';
 import { Run } from './run.js';
-import { addOwnLabels, labelBytes, noteLabelsSince } from './runs/labels.js';
+import { hasConflict, THREAD_KEY } from './runs/conflicts.js';
+import { addOwnLabels, labelBytes, labelOf, noteLabelsSince } from './runs/labels.js';
 import { RecentRuns } from './runs/recent-runs.js';
 import { ANCESTORS, DELEGATES, EVERYONE, ITSELF, PARENT } from './runs/run-change.js';
 import { RunIndex } from './runs/run-index.js';
@@ -17,6 +18,8 @@ import { noteChild } from './spans/span-sources.js';
 import { SpanTable } from './spans/span-table.js';
 import { SpanUpdater } from './spans/span-updater.js';
 import { forgetCall, noteCall, noteResult } from './tool-names.js';
+
+const CONFLICT_BYTES = 100;
 
 function unlink(delegator: Run, delegate: Run): void {
   delegator.delegates?.delete(delegate);
@@ -120,6 +123,7 @@ export class Tables {
     if (role?.starts) this.#addSpan(run, row);
     this.memory.count(run, row, role?.starts, 1);
     this.indexes.add(row);
+    const thread = events.threadOf(run.threadRow);
     run.add(row, events);
     run.clockZero ??= header.clockZero;
     const parent = events.parent.get(row);
@@ -129,6 +133,7 @@ export class Tables {
     this.#changed(run, row, (role || header.flags ? PARENT : ITSELF) | (counts ? ANCESTORS : ITSELF));
     // In a cycle of delegates, the run that began first counts as the root.
     if (row === run.first && run.delegators && run.delegates) this.#announce(run, EVERYONE);
+    if (events.threadOf(row) !== thread && run.id !== null) this.#addThread(run, row, thread);
     if (header.extra?.labels && run.id !== null && !events.isScore(row))
       this.#addLabels(run, row, header.extra.labels);
     if (parent) this.#link(parent, row);
@@ -226,7 +231,8 @@ export class Tables {
   /** Call it once an erased run has no rows left. */
   freeRun(run: Run): void {
     this.#runByRoot.set(run.root, undefined);
-    this.memory.textBytes -= (run.id?.length ?? 0) * 2 + labelBytes(run);
+    this.memory.textBytes -=
+      (run.id?.length ?? 0) * 2 + labelBytes(run) + run.conflicts.length * CONFLICT_BYTES;
     this.spans.free(run.root);
   }
 
@@ -249,7 +255,25 @@ export class Tables {
     if (run.traced && run.byTime.size > 0) this.updater.restart(run);
   }
 
+  /** @param before The run's thread before this event, or 0. */
+  #addThread(run: Run, row: number, before: number): void {
+    if (this.events.threadOf(row) === 0) return;
+    if (before !== 0 && !this.events.isScore(row)) this.#noteConflict(run, THREAD_KEY);
+    // Its delegates are in the scopes of its thread.
+    if (run.delegates && run.threadSince === this.head) this.#announce(run, DELEGATES);
+  }
+
+  #noteConflict(run: Run, key: string): void {
+    if (hasConflict(run.conflicts, key)) return;
+    run.conflicts = [...run.conflicts, [detach(key), this.head]];
+    this.memory.textBytes += CONFLICT_BYTES;
+    // It leaves the scopes of that key, and so does all that lies below it.
+    this.#announce(run, EVERYONE);
+  }
+
   #addLabels(run: Run, row: number, labels: readonly [string, string][]): void {
+    for (const [key, value] of labels)
+      if ((labelOf(run.ownLabels, key) ?? value) !== value) this.#noteConflict(run, key);
     const [own, former] = [run.ownLabels, run.formerLabels];
     const changed = addOwnLabels(run, row, labels, this.events);
     if (run.ownLabels === own) return;

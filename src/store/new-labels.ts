@@ -4,11 +4,11 @@ import type { AgentEvent } from '../events/event.js';
 
 /**
  * Keeps one commit's headers free of labels that cannot change their run's. Most producers repeat their labels on
- * every event, but a run takes each key's value from the earliest event that has that key.
+ * every event, but a run takes each key's value from the earliest event that has that key, and beyond that only
+ * notes whether the key has had a second value.
  */
 export class NewLabels {
-  /** For each run and key, the time of the earliest event that has the key. */
-  readonly #earliest = new Map<string, Map<string, number>>();
+  readonly #known = new Map<string, KnownRun['labels']>();
 
   /** Takes the labels that count for nothing out of the facts of the commit's next event. */
   trim(
@@ -17,16 +17,19 @@ export class NewLabels {
     run: KnownRun | null,
   ): ExtraFacts | null {
     if (!extra?.labels || runId === null || type === 'run_score') return extra;
-    const times = this.#earliest.get(runId) ?? new Map(run?.labelTimes);
-    this.#earliest.set(runId, times);
+    const known = this.#known.get(runId) ?? new Map(run?.labels);
+    this.#known.set(runId, known);
     const { labels, ...others } = extra;
     // A trace's root goes before the spans that begin with it.
     const winsTies = parentEventId === null && metadata.otel !== undefined;
-    const kept = labels.filter(([key]) => {
-      const earliest = times.get(key) ?? Number.POSITIVE_INFINITY;
-      return timestamp < earliest || (winsTies && timestamp === earliest);
+    const kept = labels.filter(([key, value]) => {
+      const { time = Number.POSITIVE_INFINITY, onlyValue = value } = known.get(key) ?? {};
+      const isEarliest = timestamp < time || (winsTies && timestamp === time);
+      const isSecondValue = onlyValue !== null && onlyValue !== value;
+      if (!isEarliest && !isSecondValue) return false;
+      known.set(key, { time: Math.min(time, timestamp), onlyValue: isSecondValue ? null : onlyValue });
+      return true;
     });
-    for (const [key] of kept) times.set(key, timestamp);
     if (kept.length > 0) return { ...others, labels: kept };
     return Object.keys(others).length > 0 ? others : null;
   }

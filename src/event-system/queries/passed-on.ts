@@ -9,12 +9,17 @@ import { childRunsOf } from './runs.js';
  * The failures that a run only passes on from its delegates, each with the failure that it repeats. They count for
  * the run alone, and not where it is counted together with its delegates.
  */
-export function passedOnBy(tables: Tables, run: Run): Map<number, number> {
+export function passedOnBy(
+  tables: Tables,
+  run: Run,
+  counts?: (delegate: Run) => boolean,
+): Map<number, number> {
   const { events, spans } = tables;
   const repeats = new Map<number, number>();
   tables.updater.update(run);
   if (spans.total(run.root, ERROR_COUNT) === 0) return repeats;
   for (const delegate of childRunsOf(tables, run)) {
+    if (counts?.(delegate) === false) continue;
     const top = spans.childrenOf(delegate.root).findLast((span) => spans.status.get(span) === FAILED);
     const inner = top && spans.originalOf(spans.error.get(top));
     if (!inner) continue;

@@ -4,7 +4,7 @@ import { metadataMatcher } from '../../events/filter.js';
 import { shortName } from '../../events/short-name.js';
 import type { Parts } from '../parts.js';
 import { labelOf } from '../runs/labels.js';
-import { durationOf, type ListedRun, type ScoreValue } from '../runs/listed-run.js';
+import { type Counts, durationOf, type ListedRun, type ScoreValue } from '../runs/listed-run.js';
 import type { Status } from '../spans/span-table.js';
 import { eachBody, type Task } from '../task.js';
 import { RunTextSearch } from './run-text-search.js';
@@ -41,6 +41,7 @@ export interface RunFilter {
   minRepeatedCalls?: Maybe<number>;
   /** Only the runs with these ids. One with `isRoot` counts as no delegate, whatever delegated to it. */
   among?: ReadonlyMap<string, { isRoot: boolean }> | undefined;
+  counts?: Counts;
 }
 
 /** Each key, and the values that match: a long value as it was sent, or as `Run.labels` shows it. */
@@ -66,7 +67,7 @@ export class RunMatcher {
     remembers = false,
   ) {
     const { id, threadId, status, labels, metadata, ...others } = filter;
-    this.#costs = new TotalCosts(parts.tables);
+    this.#costs = new TotalCosts(parts.tables, filter.counts);
     this.labels = wantedLabels(labels);
     this.#metadata = metadataMatcher(metadata);
     this.isIndexed = !this.#metadata && Object.values(others).every((value) => value == null || value === '');

@@ -138,7 +138,8 @@ export function* rankRuns(
   const page = new TopPage<ListedRun>(size, after);
   const at = now();
   const scoreOf = (run: ListedRun) => {
-    if (ranking === 'COSTLIEST_IN_TOTAL') return costScore(usageOfRuns(withDelegates(run)).amounts);
+    if (ranking === 'COSTLIEST_IN_TOTAL')
+      return costScore(usageOfRuns(withDelegates(run, matcher.filter.counts)).amounts);
     return ranking === 'COSTLIEST' ? costScore(run.amounts) : (durationOf(run, run.statusAt(at)) ?? -1);
   };
   yield* scanRuns(parts, matcher, (run) => page.offer(run, scoreOf(run), run.origin));

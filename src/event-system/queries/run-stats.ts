@@ -1,6 +1,6 @@
 import { now } from '../../core/time.js';
 import type { Parts } from '../parts.js';
-import { durationOf, type ListedRun, withDelegates } from '../runs/listed-run.js';
+import { type Counts, durationOf, type ListedRun, withDelegates } from '../runs/listed-run.js';
 import type { Task } from '../task.js';
 import type { RunMatcher } from './run-filter.js';
 import { scanRuns } from './run-search.js';
@@ -32,10 +32,11 @@ export interface RunGroup extends GroupKey {
 class RunTally extends Tally {
   readonly #scores = new Map<string, { count: number; sum: number }>();
 
-  addRun(run: ListedRun, at: number): void {
+  addRun(run: ListedRun, at: number, counts: Counts): void {
     const status = run.statusAt(at);
     this.add(status, durationOf(run, status));
-    for (const each of run.children.length > 0 ? withDelegates(run) : [run]) this.usage.add(each.amounts);
+    for (const each of run.children.length > 0 ? withDelegates(run, counts) : [run])
+      this.usage.add(each.amounts);
     for (const { name, value } of run.scores) {
       const { count, sum } = this.#scores.get(name) ?? { count: 0, sum: 0 };
       this.#scores.set(name, { count: count + 1, sum: sum + value });
@@ -60,7 +61,7 @@ export function* runStatsBy(parts: Parts, matcher: RunMatcher, grouping: Groupin
       labels: labelsOf(run.labels),
       bucketStart: bucketOf(run.startedAt),
     };
-    groups.tallyOf(JSON.stringify(key), () => key, RunTally).addRun(run, at);
+    groups.tallyOf(JSON.stringify(key), () => key, RunTally).addRun(run, at, matcher.filter.counts);
   });
   return yield* groups.list();
 }

@@ -1,4 +1,5 @@
 import type { Run } from '../run.js';
+import type { Conflict } from '../runs/conflicts.js';
 import { pairsOf } from '../runs/labels.js';
 import { delegatingEvent, parentRunOf } from '../runs/run-links.js';
 import { DELEGATED_START } from '../spans/span-table.js';
@@ -22,6 +23,8 @@ export interface RunTies {
   thread: Tie | null;
   /** Its own, without those that it inherits. */
   labels: (Tie & { key: string })[];
+  /** Where its own events give more than the one value above. */
+  conflicts: readonly Conflict[];
   /** The id of the run that delegated to it. */
   parent: Tie | null;
   /** False only if it has none. */
@@ -59,6 +62,7 @@ export function tiesOf(tables: Tables, run: Run): RunTies {
             value,
             since: run.labelsSince?.[at] ?? origin,
           })),
+    conflicts: run.conflicts,
     parent: parentTie(tables, run),
     mayHaveDelegates: Boolean(run.delegates?.size),
     adoptedAt: run.adoptedAt,

@@ -3,6 +3,7 @@ import type { EventRecord } from '../header.js';
 import type { Part } from '../part.js';
 import type { Parts } from '../parts.js';
 import { type LabelValue, labelKeys, labelValues } from '../queries/label-inventory.js';
+import { passedOnBy } from '../queries/passed-on.js';
 import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
 import { runAnswer, runError } from '../queries/run-content.js';
 import { type RunFilter, RunMatcher } from '../queries/run-filter.js';
@@ -10,13 +11,14 @@ import { rankRuns, scanRuns } from '../queries/run-search.js';
 import { type RunGroup, type RunStats, runStats, runStatsBy } from '../queries/run-stats.js';
 import type { RunTies } from '../queries/run-ties.js';
 import { latestScores, type RunView, runOfView, viewInSlices, viewsInSlices } from '../queries/runs.js';
+import { matchesByAnyValue } from '../queries/shared-runs.js';
 import { type SpanView, viewSpanOf } from '../queries/spans.js';
 import type { Grouping } from '../queries/tally.js';
 import type { Run } from '../run.js';
 import { pairsOf } from '../runs/labels.js';
-import { errorCountOf, type ListedRun, usageOfRuns, withDelegates } from '../runs/listed-run.js';
+import { type Counts, type ListedRun, usageOfRuns, withDelegates } from '../runs/listed-run.js';
 import { delegatingEvent, followingEvent, isEnd } from '../runs/run-links.js';
-import { TableRun } from '../runs/table-run.js';
+import { listed, TableRun } from '../runs/table-run.js';
 import type { Usage } from '../spans/amounts.js';
 import { TITLE } from '../spans/span-table.js';
 import type { Meter, Task } from '../task.js';
@@ -64,14 +66,19 @@ export class RunReader {
     return runStatsBy(this.#parts, new RunMatcher(this.#parts, filter), grouping);
   }
 
-  /** The matching runs and their delegates, each delegate before the run that it inherits its labels from. */
+  /**
+   * What erasing by a filter takes: the matching runs and their delegates, each delegate before the run that it
+   * inherits its labels from. Where a run's events give several values for a label or a thread, any of them matches.
+   */
   *withDelegates(filter: RunFilter): Task<{ id: string; eventCount: number }[]> {
     const found = new Map<string, number>();
     const isNew = ({ id }: ListedRun) => !found.has(id);
-    yield* scanRuns(this.#parts, new RunMatcher(this.#parts, filter), (run) => {
-      if (isNew(run))
+    const add = (run: ListedRun) => {
+      if (isNew(run) && !run.erased)
         for (const { id, eventCount } of [...withDelegates(run, isNew)].reverse()) found.set(id, eventCount);
-    });
+    };
+    yield* scanRuns(this.#parts, new RunMatcher(this.#parts, filter), add);
+    for (const run of yield* matchesByAnyValue(this.#parts, filter)) add(run);
     return [...found].map(([id, eventCount]) => ({ id, eventCount }));
   }
 
@@ -145,13 +152,17 @@ export class RunReader {
   }
 
   /** Its failures with its delegates'. */
-  *totalErrorCount(view: RunView, meter?: Meter): Task<number> {
-    return errorCountOf(yield* this.#withDelegates(view, meter));
+  *totalErrorCount(view: RunView, meter?: Meter, counts?: Counts): Task<number> {
+    let total = 0;
+    for (const run of yield* this.#withDelegates(view, meter, counts))
+      total +=
+        counts && !run.children.every(counts) ? yield* this.#ownErrorCount(run, counts) : run.ownErrorCount;
+    return total;
   }
 
   /** Its usage with its delegates'. */
-  *totalUsage(view: RunView, meter?: Meter): Task<Usage> {
-    return usageOfRuns(yield* this.#withDelegates(view, meter)).usage;
+  *totalUsage(view: RunView, meter?: Meter, counts?: Counts): Task<Usage> {
+    return usageOfRuns(yield* this.#withDelegates(view, meter, counts)).usage;
   }
 
   *parent(view: RunView): Task<RunView | null> {
@@ -209,10 +220,18 @@ export class RunReader {
     return [part, yield* runOfView(part.tables, view)];
   }
 
-  *#withDelegates(view: RunView, meter?: Meter): Task<ListedRun[]> {
+  /** A failure that a run passes on from a delegate which does not count is its own. */
+  *#ownErrorCount(run: ListedRun, counts: NonNullable<Counts>): Task<number> {
+    const loaded = yield* this.#parts.inTables(run);
+    if (!loaded) return 0;
+    const { tables } = loaded;
+    return loaded.errorCount - passedOnBy(tables, loaded.run, (each) => counts(listed(tables, each))).size;
+  }
+
+  *#withDelegates(view: RunView, meter: Meter | undefined, counts: Counts): Task<ListedRun[]> {
     const run = yield* this.#listed(view);
     meter?.(0);
-    const runs = run ? [...withDelegates(run)] : [];
+    const runs = run ? [...withDelegates(run, counts)] : [];
     meter?.(runs.length);
     return runs;
   }

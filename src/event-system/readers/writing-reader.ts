@@ -1,6 +1,8 @@
 import type { EventRecord } from '../header.js';
 import type { Parts } from '../parts.js';
 import type { Run } from '../run.js';
+import { hasConflict } from '../runs/conflicts.js';
+import { pairsOf } from '../runs/labels.js';
 import type { Links, Returns } from '../shelf/returns.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
@@ -11,8 +13,8 @@ const SLICE_EVENTS = 1024;
 export interface KnownRun {
   /** When its monotonic clock read zero, if an event has tied it. */
   clockZero: number | null;
-  /** For each key of its own labels, the time of the event that gave its value. */
-  labelTimes: Map<string, number>;
+  /** For each key of its own labels, the time of the earliest event that has it, and its value unless it has had two. */
+  labels: Map<string, { time: number; onlyValue: string | null }>;
 }
 
 /** What is stored already under a new event's id, and of its run. */
@@ -21,11 +23,12 @@ export interface Known {
   run: KnownRun | null;
 }
 
-function describe({ events }: Tables, { clockZero, ownLabels, labelRows }: Run): KnownRun {
-  const times = labelRows?.map(
-    (row, at) => [ownLabels[at * 2] as string, events.timestamp.get(row)] as const,
-  );
-  return { clockZero, labelTimes: new Map(times) };
+function describe({ events }: Tables, { clockZero, ownLabels, labelRows, conflicts }: Run): KnownRun {
+  const labels = pairsOf(ownLabels).map(([key, value], at) => {
+    const time = events.timestamp.get(labelRows?.[at] as number);
+    return [key, { time, onlyValue: hasConflict(conflicts, key) ? null : value }] as const;
+  });
+  return { clockZero, labels: new Map(labels) };
 }
 
 /** What the write path needs to know. */

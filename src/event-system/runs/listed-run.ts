@@ -3,6 +3,7 @@ import type { RunTies } from '../queries/run-ties.js';
 import { type Amounts, AmountsSum } from '../spans/amounts.js';
 import type { Status } from '../spans/span-table.js';
 import type { Task } from '../task.js';
+import type { Conflict } from './conflicts.js';
 import type { Labels } from './labels.js';
 
 export interface ScoreValue {
@@ -29,6 +30,7 @@ export interface ListedRun {
   readonly threadId: string | null;
   /** With those that it inherits. In memory, the run index must be current for this and for `isTop` and `isTurn`. */
   readonly labels: Labels;
+  readonly conflicts: readonly Conflict[];
   readonly agentNames: string[];
   readonly errorCount: number;
   /** Without the failures that it only passes on from its delegates. */
@@ -67,6 +69,9 @@ export function withDelegates<Run extends { children: readonly Run[] }>(
   for (const each of runs) for (const child of each.children) if (wanted?.(child) !== false) runs.add(child);
   return runs;
 }
+
+/** Says which delegates count towards the totals of the runs above them. Without one, all do. */
+export type Counts = ((delegate: { readonly ties: RunTies }) => boolean) | undefined;
 
 export function usageOfRuns(runs: Iterable<ListedRun>): AmountsSum {
   const sum = new AmountsSum();

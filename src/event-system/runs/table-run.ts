@@ -8,6 +8,7 @@ import { ERROR_COUNT, MOST_REPEATS, type Status } from '../spans/span-table.js';
 import { spanAmounts } from '../spans/usage.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
+import type { Conflict } from './conflicts.js';
 import type { Labels } from './labels.js';
 import type { ListedRun, ScoreValue } from './listed-run.js';
 import { parentRunOf } from './run-links.js';
@@ -75,6 +76,10 @@ export class TableRun implements ListedRun {
 
   get labels(): Labels {
     return this.run.labels;
+  }
+
+  get conflicts(): readonly Conflict[] {
+    return this.run.conflicts;
   }
 
   get agentNames(): string[] {

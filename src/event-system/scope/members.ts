@@ -2,6 +2,7 @@ import { labelValue } from '../../conventions/index.js';
 import type { RunFilter } from '../queries/run-filter.js';
 import type { RunTies, Tie } from '../queries/run-ties.js';
 import type { Reader } from '../read-model.js';
+import { hasConflict, THREAD_KEY } from '../runs/conflicts.js';
 import { type Meter, MUCH_MEMORY, type Task } from '../task.js';
 import type { Scope } from './grant.js';
 
@@ -28,7 +29,7 @@ export interface Member {
   isRoot: boolean;
   /** Whether it is the earliest of runs that delegate to each other in a circle. Threads and labels take it for their top. */
   headsCycle: boolean;
-  /** Its own or inherited value for each of the scope's labels. */
+  /** Its own or inherited value for each of the scope's labels. A label with two values has none. */
   labels: (Tie | undefined)[];
 }
 
@@ -71,6 +72,17 @@ export class Members {
       ? Object.entries(scope.labels).map(([key, value]) => [labelValue(key), value])
       : [];
   }
+
+  /**
+   * False for a run that has another owner too: its events give another value for one of the scope's labels, or the
+   * scope names a thread and they name two. Such a run is outside, also as the delegate of one inside.
+   */
+  readonly admits = ({ ties: { labels, conflicts } }: { readonly ties: RunTies }): boolean =>
+    (this.scope.threadId === undefined || !hasConflict(conflicts, THREAD_KEY)) &&
+    this.#labels.every(
+      ([key, value]) =>
+        !hasConflict(conflicts, key) && !labels.some((label) => label.key === key && label.value !== value),
+    );
 
   /** Null alike for a run that is outside and for one that does not exist. */
   *of(id: string | null): Task<Member | null> {
@@ -137,6 +149,7 @@ export class Members {
     const { runId, threadId } = this.scope;
     const linkedAt = ties.parent?.since ?? 0;
     const labels = this.#labels.map(([key], at) => {
+      if (hasConflict(ties.conflicts, key)) return undefined;
       const inherited = above?.labels[at];
       const own = ties.labels.find((label) => label.key === key);
       if (!inherited || (own && own.value !== inherited.value)) return own;
@@ -147,11 +160,12 @@ export class Members {
     });
     const sinceOf = (tie: Tie | null | undefined, wanted: string) =>
       tie?.value === wanted ? tie.since : NEVER;
-    let matchedAt = runId === undefined || runId === ties.id ? ties.origin : NEVER;
+    const isAdmitted = this.admits({ ties });
+    let matchedAt = isAdmitted && (runId ?? ties.id) === ties.id ? ties.origin : NEVER;
     if (threadId !== undefined) matchedAt = Math.max(matchedAt, sinceOf(ties.thread, threadId));
     for (const [at, [, value]] of this.#labels.entries())
       matchedAt = Math.max(matchedAt, sinceOf(labels[at], value));
-    const parent = above && above.joinedAt !== NEVER ? above : null;
+    const parent = isAdmitted && above && above.joinedAt !== NEVER ? above : null;
     const joinedAt = Math.min(matchedAt, parent ? Math.max(parent.joinedAt, linkedAt) : NEVER);
     const member = {
       ties,

@@ -76,7 +76,7 @@ export function* narrowRuns(
   lens: Lens,
   filter: RunFilter,
 ): Task<RunFilter & { among: NonNullable<RunFilter['among']> }> {
-  const { id, threadId, isRoot, labels, metadata, text, search, among: listed, ...rest } = filter;
+  const { id, threadId, isRoot, labels, metadata, text, search, among: listed, counts, ...rest } = filter;
   // The store decides these, from its index. A key that is added to the filter does not compile until it is sorted here.
   const {
     agentName,
@@ -103,13 +103,13 @@ export function* narrowRuns(
     if (search && !(yield* hasName(lens, runId, search)) && !(yield* hasText(lens, runId, search))) return;
     among.set(runId, member.isRoot ? ROOT : DELEGATE);
   });
-  return { ...rest, among };
+  return { ...rest, among, counts: lens.members.admits };
 }
 
 /** The ids of the runs in the view that match a filter. */
 export function* matchingIds(lens: Lens, filter: RunFilter): Task<Set<string>> {
-  const { among, ...rest } = yield* narrowRuns(lens, filter);
+  const { among, counts, ...rest } = yield* narrowRuns(lens, filter);
   if (among.size === 0 || isBlank(rest)) return new Set(among.keys());
-  const { items } = yield* lens.whole.runs.rank({ ...rest, among }, 'NEWEST', among.size, null);
+  const { items } = yield* lens.whole.runs.rank({ ...rest, among, counts }, 'NEWEST', among.size, null);
   return new Set(items.map(({ item }) => item.id));
 }

@@ -1,6 +1,7 @@
 import { labelValue } from '../../conventions/index.js';
 import type { RunTies } from '../queries/run-ties.js';
 import type { Reader } from '../read-model.js';
+import { hasConflict, THREAD_KEY } from '../runs/conflicts.js';
 import type { Task } from '../task.js';
 import type { Scope } from './grant.js';
 
@@ -20,6 +21,32 @@ export interface Concerned<Entry> {
 }
 
 const textOf = (values: (string | undefined)[]) => (values.length === 1 ? values[0] : JSON.stringify(values));
+
+/**
+ * The entries of one shape whose scope holds a run. It follows the same rules as `Members`.
+ * @param line The runs above it from the top down, and then the run itself.
+ */
+function holding<Entry>(
+  { byRun, byThread, keys, entries }: Shape<Entry>,
+  line: readonly RunTies[],
+): Set<Entry>[] {
+  let held: Set<Entry>[] = [];
+  let inherited: (string | undefined)[] = [];
+  for (const { id, thread, labels: own, conflicts } of line) {
+    const labels = keys.map((key, at) =>
+      hasConflict(conflicts, key)
+        ? undefined
+        : (own.find((label) => label.key === key)?.value ?? inherited[at]),
+    );
+    const hasTwoThreads = byThread && hasConflict(conflicts, THREAD_KEY);
+    if (hasTwoThreads || labels.some((value, at) => value !== inherited[at])) held = [];
+    inherited = labels;
+    const values = [...(byRun ? [id] : []), ...(byThread ? [thread?.value] : []), ...labels];
+    const matching = !hasTwoThreads && entries.get(textOf(values) as string);
+    if (matching && matching !== held.at(-1)) held.push(matching);
+  }
+  return held;
+}
 
 /** Finds the scopes that hold a run, in a time that does not depend on how many scopes there are. */
 export class ScopeIndex<Entry> {
@@ -57,12 +84,12 @@ export class ScopeIndex<Entry> {
     for (const { since } of ties.labels) tiedAt = Math.max(tiedAt, since);
     const joins = ties.adoptedAt >= from || (tiedAt >= from && tiedAt > ties.origin);
     if (joins && ties.mayHaveDelegates)
-      for (const { id } of yield* this.whole.runs.withDelegates({ id: runId }))
+      for (const id of (yield* this.whole.runs.idsWithDelegates({ id: runId }, Infinity)) ?? [])
         yield* this.#gather(id, entries);
     return { entries: entries.length > 1 ? [...new Set(entries)] : entries, joins };
   }
 
-  /** Adds the entries whose scope a run matches, or a run above it does. */
+  /** Adds the entries whose scope holds a run. */
   *#gather(runId: string, found: Entry[]): Task<RunTies | null> {
     const own = yield* this.whole.runs.ties(runId);
     if (!own) return null;
@@ -75,14 +102,8 @@ export class ScopeIndex<Entry> {
       parent = ties?.parent ?? null;
     }
     line.reverse();
-    for (const { byRun, byThread, keys, entries } of this.#shapes.values()) {
-      let labels: (string | undefined)[] = [];
-      for (const ties of line) {
-        labels = keys.map((key, at) => ties.labels.find((label) => label.key === key)?.value ?? labels[at]);
-        const values = [...(byRun ? [ties.id] : []), ...(byThread ? [ties.thread?.value] : []), ...labels];
-        for (const entry of entries.get(textOf(values) as string) ?? []) found.push(entry);
-      }
-    }
+    for (const shape of this.#shapes.values())
+      for (const entries of holding(shape, line)) for (const entry of entries) found.push(entry);
     return own;
   }
 }

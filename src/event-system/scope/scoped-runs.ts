@@ -23,7 +23,7 @@ import { NO_USAGE, showStats } from './shown-content.js';
 
 type Runs = Reader['runs'];
 
-/** The questions about runs, within a scope. A run's delegates are in its scope, so totals over them tell of nothing outside. */
+/** The questions about runs, within a scope. Totals leave out the delegates that are another owner's. */
 export class ScopedRuns implements Runs {
   readonly #whole: Runs;
 
@@ -136,11 +136,13 @@ export class ScopedRuns implements Runs {
   }
 
   totalErrorCount(view: RunView, meter?: Meter): Task<number> {
-    return this.#whole.totalErrorCount(view, meter);
+    return this.#whole.totalErrorCount(view, meter, this.lens.members.admits);
   }
 
   totalUsage(view: RunView, meter?: Meter): Task<Usage> {
-    return reveals(this.lens.grant, 'USAGE') ? this.#whole.totalUsage(view, meter) : ready(NO_USAGE);
+    return reveals(this.lens.grant, 'USAGE')
+      ? this.#whole.totalUsage(view, meter, this.lens.members.admits)
+      : ready(NO_USAGE);
   }
 
   *parent(view: RunView): Task<RunView | null> {

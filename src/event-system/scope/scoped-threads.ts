@@ -59,6 +59,7 @@ export class ScopedThreads implements Threads {
 
   *totals({ id }: ThreadView): Task<ThreadTotals> {
     const { lens } = this;
+    const counts = lens.members.admits;
     const turns = yield* this.#turns(id);
     const family = new Map<string, { isRoot: boolean }>();
     const tops = new Map<string, number>();
@@ -70,15 +71,16 @@ export class ScopedThreads implements Threads {
       for (const runId of below) {
         tops.delete(runId);
         const run = yield* lens.run(yield* lens.whole.runs.get(runId));
-        if (run && runId === turn.id) tops.set(runId, yield* lens.whole.runs.totalErrorCount(run));
-        for (const child of run ? yield* lens.whole.runs.children(run) : []) {
+        if (run && runId === turn.id)
+          tops.set(runId, yield* lens.whole.runs.totalErrorCount(run, undefined, counts));
+        for (const child of run ? yield* lens.runs(yield* lens.whole.runs.children(run)) : []) {
           family.set(child.id, { isRoot: false });
           below.add(child.id);
         }
       }
     }
     const errorCount = [...tops.values()].reduce((sum, count) => sum + count, 0);
-    const { usage } = yield* lens.whole.runs.stats({ among: family });
+    const { usage } = yield* lens.whole.runs.stats({ among: family, counts });
     const labels = new Map<string, string>();
     for (const turn of turns)
       for (const [key, value] of Object.entries(shownLabels(lens, yield* lens.members.of(turn.id))))

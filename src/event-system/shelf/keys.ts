@@ -8,6 +8,7 @@ export const eventKey = (id: string) => hashJson(id);
 export const runKey = (id: string) => hashJson(id) + 1;
 export const threadKey = (id: string) => hashJson(id) + 2;
 export const toolKey = (name: string) => hashJson(name) + 3;
+export const conflictKey = (key: string) => hashJson(key) + 4;
 export const labelKey = (key: string, value: string) => hashJson([key, value]);
 
 const TAG_BITS = 15;

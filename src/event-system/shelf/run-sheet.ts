@@ -27,9 +27,17 @@ type OfRun =
     );
 
 /** Each of these says where a run's entries end in the columns of a list. */
-export type ListName = 'agents' | 'labels' | 'scores';
+export type ListName = 'agents' | 'labels' | 'conflicts' | 'scores';
 /** `labelSince` is NaN for a label that the run inherits. */
-type OfList = 'agent' | 'labelKey' | 'labelValue' | 'labelSince' | 'scoreName' | 'scoreValue';
+type OfList =
+  | 'agent'
+  | 'labelKey'
+  | 'labelValue'
+  | 'labelSince'
+  | 'conflictKey'
+  | 'conflictAt'
+  | 'scoreName'
+  | 'scoreValue';
 
 export type RunColumn = OfRun | ListName | OfList | AmountsName;
 
@@ -38,7 +46,15 @@ const SLICE_RUNS = 64;
 const SEARCHES_PER_INDEX = 16;
 
 export function* writeRunSheet({ tables, runs }: Content): Task<Buffer> {
-  const sheet = new SheetWriter<RunColumn>(['id', 'origin', 'startedAt', 'agents', 'labels', 'scores']);
+  const sheet = new SheetWriter<RunColumn>([
+    'id',
+    'origin',
+    'startedAt',
+    'agents',
+    'labels',
+    'conflicts',
+    'scores',
+  ]);
   const rows = new Map(runs.map((run, row) => [run, row]));
   for (const [run, row] of rows) {
     const { origin, startedAt, ties, firstEvent } = run;
@@ -48,6 +64,8 @@ export function* writeRunSheet({ tables, runs }: Content): Task<Buffer> {
       const since = ties.labels.find((own) => own.key === key)?.since ?? Number.NaN;
       sheet.add({ labelKey: sheet.text(key), labelValue: sheet.text(value), labelSince: since - origin });
     }
+    for (const [key, position] of run.conflicts)
+      sheet.add({ conflictKey: sheet.text(key), conflictAt: position - origin });
     for (const { name, value } of run.scores) sheet.add({ scoreName: sheet.text(name), scoreValue: value });
     writeAmounts(sheet, run.amounts);
     sheet.add({
@@ -76,6 +94,7 @@ export function* writeRunSheet({ tables, runs }: Content): Task<Buffer> {
       mayHaveDelegates: Number(ties.mayHaveDelegates),
       agents: sheet.column('agent').length,
       labels: sheet.column('labelKey').length,
+      conflicts: sheet.column('conflictKey').length,
       scores: sheet.column('scoreName').length,
     });
     if (row % SLICE_RUNS === 0) yield;

@@ -1,5 +1,6 @@
 import type { BodyRef } from '../header.js';
 import type { RunTies } from '../queries/run-ties.js';
+import type { Conflict } from '../runs/conflicts.js';
 import type { Labels } from '../runs/labels.js';
 import type { ListedRun, ScoreValue } from '../runs/listed-run.js';
 import type { Amounts } from '../spans/amounts.js';
@@ -63,6 +64,13 @@ export class SheetRun implements ListedRun {
     return labels;
   }
 
+  get conflicts(): Conflict[] {
+    return this.#list('conflicts').map((at) => [
+      this.#text('conflictKey', at),
+      this.origin + this.#number('conflictAt', at),
+    ]);
+  }
+
   get agentNames(): string[] {
     return this.#list('agents').map((at) => this.#text('agent', at));
   }
@@ -122,6 +130,7 @@ export class SheetRun implements ListedRun {
       lastActivityAt,
       thread: threadId === null ? null : { value: threadId, since: this.#position('threadSince') },
       labels: labels.filter(({ since }) => !Number.isNaN(since)),
+      conflicts: this.conflicts,
       parent: parent && { value: parent.id, since: this.#position('parentSince') },
       mayHaveDelegates: this.#number('mayHaveDelegates') === 1,
       adoptedAt: this.#number('adoptedAt'),

@@ -10,7 +10,7 @@ import { Tables } from '../tables.js';
 import { type Task, waitFor } from '../task.js';
 import type { Archive, SheetName } from './archive.js';
 import { writeEventSheet } from './event-sheet.js';
-import { AWAITED, eventKey, KeysWriter, labelKey, runKey, threadKey, toolKey } from './keys.js';
+import { AWAITED, conflictKey, eventKey, KeysWriter, labelKey, runKey, threadKey, toolKey } from './keys.js';
 import { writeRunSheet } from './run-sheet.js';
 import { SheetWriter } from './sheet.js';
 import { writeSpanSheet } from './span-sheet.js';
@@ -150,6 +150,7 @@ export function* writeSpine(
     if (family % SLICE_EVENTS === 0) yield;
   }
   for (const { labels } of runs) for (const [key, value] of pairsOf(labels)) shared.add(labelKey(key, value));
+  for (const { conflicts } of runs) for (const [key] of conflicts) shared.add(conflictKey(key));
   for (const tool of indexes.byTool.keys()) shared.add(toolKey(events.names.text(tool) as string));
 
   const [firstRows, lastRows, largest] = [
