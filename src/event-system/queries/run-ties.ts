@@ -17,6 +17,8 @@ export interface RunTies {
   /** The positions of its first and last event in the log. */
   origin: number;
   lastPosition: number;
+  /** The last position at which it got an event or a parent, or an erasure changed it. On the shelf it may be later. */
+  changedAt: number;
   /** The timestamps of its first and last event, scores aside. */
   startedAt: number;
   lastActivityAt: number;
@@ -51,6 +53,7 @@ export function tiesOf(tables: Tables, run: Run): RunTies {
     id: run.id as string,
     origin,
     lastPosition: events.position.get(run.byPosition.last),
+    changedAt: run.changedAt,
     startedAt: events.timestamp.get(run.first),
     lastActivityAt: events.timestamp.get(run.last),
     thread: thread === null ? null : { value: thread, since: run.threadSince },

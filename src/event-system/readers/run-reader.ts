@@ -5,6 +5,7 @@ import type { Parts } from '../parts.js';
 import { type LabelValue, labelKeys, labelValues } from '../queries/label-inventory.js';
 import { passedOnBy } from '../queries/passed-on.js';
 import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
+import { type Changes, hasChanged } from '../queries/run-changes.js';
 import { runAnswer, runError } from '../queries/run-content.js';
 import { type RunFilter, RunMatcher } from '../queries/run-filter.js';
 import { rankRuns, scanRuns } from '../queries/run-search.js';
@@ -190,6 +191,11 @@ export class RunReader {
   /** The runs that it delegated to, oldest first. */
   *children(view: RunView): Task<RunView[]> {
     return yield* viewsInSlices((yield* this.#listed(view))?.children ?? []);
+  }
+
+  /** Whether a run has changed, or one of its delegates that count. */
+  hasChanged(id: string, changes: Changes): Task<boolean> {
+    return hasChanged(this.#parts, id, changes);
   }
 
   /**

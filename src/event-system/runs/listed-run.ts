@@ -26,6 +26,8 @@ export interface ListedRun {
   readonly firstEvent: BodyRef;
   readonly startedAt: number;
   readonly lastActivityAt: number;
+  /** When time alone ends it, or has ended it; 0 if its events have. */
+  readonly settledAt: number;
   readonly eventCount: number;
   readonly threadId: string | null;
   /** With those that it inherits. In memory, the run index must be current for this and for `isTop` and `isTurn`. */

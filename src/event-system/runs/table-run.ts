@@ -12,7 +12,7 @@ import type { Conflict } from './conflicts.js';
 import type { Labels } from './labels.js';
 import type { ListedRun, ScoreValue } from './listed-run.js';
 import { parentRunOf } from './run-links.js';
-import { runEndedAt, runStatus } from './run-status.js';
+import { runEndedAt, runningUntil, runStatus } from './run-status.js';
 
 const NONE: readonly never[] = [];
 
@@ -63,6 +63,10 @@ export class TableRun implements ListedRun {
 
   get lastActivityAt(): number {
     return this.tables.events.timestamp.get(this.run.last);
+  }
+
+  get settledAt(): number {
+    return runningUntil(this.tables, this.#current);
   }
 
   get eventCount(): number {

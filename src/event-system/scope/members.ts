@@ -22,6 +22,10 @@ export interface Member {
   ties: RunTies;
   /** The position from which it has been in the scope; infinite for a run outside. */
   joinedAt: number;
+  /** For a run outside, the last position at which it may have left the scope; else 0. */
+  leftAt: number;
+  /** The last position at which a run above it changed while in the scope, or left it. */
+  changedAbove: number;
   /** Whether it matches the scope itself, and is not in it only as a delegate. */
   matches: boolean;
   /** The run that delegated to it, if that is in the scope. */
@@ -114,6 +118,21 @@ export class Members {
     return members;
   }
 
+  /**
+   * Whether an erased run was in the scope. Every watcher asks this of every such run, so most are ruled out first.
+   * @param line Its ties, and then those of each run above it.
+   */
+  held(line: readonly RunTies[]): boolean {
+    const { runId, threadId } = this.scope;
+    const mayMatch = ({ id, thread }: RunTies) =>
+      (runId ?? id) === id && (!threadId || thread?.value === threadId);
+    const isGiven = ([key, value]: [string, string]) =>
+      line.some(({ labels }) => labels.some((label) => label.key === key && label.value === value));
+    return (
+      line.some(mayMatch) && this.#labels.every(isGiven) && this.#judgeLine(line, null)?.joinedAt !== NEVER
+    );
+  }
+
   /** The ids of all runs that a walk must look at. */
   *#candidates(threadId: string | null | undefined): Task<string[]> {
     const { runs } = this.whole;
@@ -129,7 +148,7 @@ export class Members {
 
   *#lookUp(id: string): Task<Member | null> {
     let ties = yield* this.whole.runs.ties(id);
-    if (!ties?.parent) return ties && this.#judge(ties, null);
+    if (!ties?.parent) return ties && this.#remember(this.#judge(ties, null));
     const line = new Map<string, RunTies>();
     let above: Member | null = null;
     while (ties && !above && !line.has(ties.id)) {
@@ -137,12 +156,47 @@ export class Members {
       above = (ties.parent && this.#known.get(ties.parent.value)) ?? null;
       ties = above ? null : yield* this.whole.runs.ties(ties.parent?.value ?? null);
     }
-    const upward = [...line.values()];
+    return this.#judgeLine([...line.values()], above, (member) => this.#remember(member));
+  }
+
+  /**
+   * Judges a run and those above it, from the top down.
+   * @param top What lies above the last of them, if that has been judged already.
+   */
+  #judgeLine(
+    upward: readonly RunTies[],
+    top: Member | null,
+    each?: (member: Member) => unknown,
+  ): Member | null {
     // In a cycle each run is above every other, which going round twice accounts for.
-    const cycle = ties ? upward.slice([...line.keys()].indexOf(ties.id)) : [];
+    const repeated = upward.findIndex(({ id }) => id === upward.at(-1)?.parent?.value);
+    const cycle = repeated < 0 ? [] : upward.slice(repeated);
     const [head] = cycle.toSorted((a, b) => a.startedAt - b.startedAt || a.origin - b.origin);
-    for (const each of [...upward, ...cycle].reverse()) above = this.#judge(each, above, each === head);
+    let above = top;
+    for (const ties of [...upward, ...cycle].reverse()) {
+      above = this.#judge(ties, above, ties === head);
+      each?.(above);
+    }
     return above;
+  }
+
+  #remember(member: Member): Member {
+    this.#known.set(member.ties.id, member);
+    if (this.#known.size > REMEMBERED_RUNS) this.#known.delete(this.#known.keys().next().value as string);
+    return member;
+  }
+
+  /** A run that has been in a scope leaves it by a second value, by a label in place of one it inherited, or with its parent. */
+  #leftAt({ labels, conflicts }: RunTies, above: Member | null): number {
+    const isOurs = (key: string) =>
+      key === THREAD_KEY ? this.scope.threadId !== undefined : this.#labels.some(([each]) => each === key);
+    const replaced = above && above.joinedAt !== NEVER ? labels.filter(({ key }) => isOurs(key)) : [];
+    const doubled = conflicts.filter(([key]) => isOurs(key));
+    return Math.max(
+      above?.leftAt ?? 0,
+      ...replaced.map(({ since }) => since),
+      ...doubled.map(([, at]) => at),
+    );
   }
 
   #judge(ties: RunTies, above: Member | null, headsCycle = false): Member {
@@ -167,17 +221,18 @@ export class Members {
       matchedAt = Math.max(matchedAt, sinceOf(labels[at], value));
     const parent = isAdmitted && above && above.joinedAt !== NEVER ? above : null;
     const joinedAt = Math.min(matchedAt, parent ? Math.max(parent.joinedAt, linkedAt) : NEVER);
-    const member = {
+    return {
       ties,
       joinedAt,
+      leftAt: joinedAt === NEVER ? this.#leftAt(ties, above) : 0,
+      changedAbove: parent
+        ? Math.max(parent.changedAbove, parent.joinedAt, parent.ties.changedAt)
+        : (above?.leftAt ?? 0),
       matches: matchedAt !== NEVER,
       parent,
       isRoot: !parent,
       headsCycle,
       labels,
     };
-    this.#known.set(ties.id, member);
-    if (this.#known.size > REMEMBERED_RUNS) this.#known.delete(this.#known.keys().next().value as string);
-    return member;
   }
 }

@@ -7,35 +7,48 @@ import { filterOf, type Member } from './members.js';
 import { isBlank, matchingIds } from './run-search.js';
 
 const READ_RUNS = 64;
+/** For how many runs it remembers whether the subscriber is showing them. */
+const REMEMBERED_RUNS = 4096;
 
 /**
- * Follows the runs of a scope that match a filter. It hears of changes from watches of the whole store: one for the
- * runs that match the scope, and one for each delegate that does not. A run that leaves the filter is given once
- * more, and one that leaves the scope is not.
+ * Follows the runs of a scope that match a filter. It hears of changes from watches of the whole store, and passes on
+ * those that can be seen from inside the scope. A run that leaves the filter is given once more, and one that leaves
+ * the scope is not.
  */
 export class ScopedRunWatch implements Watch<RunView> {
   readonly #sources: Watch<RunView>[] = [];
   readonly #woken = new Set<Watch<RunView>>();
-  readonly #followedDelegates = new Set<string>();
+  /**
+   * The delegates that have a source of their own, since they do not inherit a scope's run id or thread.
+   * Null if the first source hears of every run that is wanted.
+   */
+  readonly #followedDelegates: Set<string> | null;
   readonly #changed = new Set<string>();
-  /** The runs that the subscriber is showing, or may be. */
-  readonly #shown = new Set<string>();
+  /** Whether the subscriber is showing a run, or may be. One that is not listed is not shown, unless it has been forgotten. */
+  readonly #shown = new Map<string, boolean>();
+  /** Runs that joined the scope up to this position may be missing from `#shown`. */
+  #forgottenThrough = 0;
+  /** The subscriber's cursor, or else the head when it subscribed. */
   readonly #openedAt: number;
+  /** Every change up to this position has been given. */
+  #through: number;
   #begun = false;
   #closed = false;
 
-  /** @param meet Told of every run of the scope, at the start or when it joins. */
   constructor(
     private readonly lens: Lens,
     private readonly filter: RunFilter,
     private readonly after: number | null,
     private readonly wake: () => void,
-    private readonly meet?: (id: string) => void,
   ) {
-    const { minDurationMs } = filter;
-    this.#openedAt = lens.whole.head;
-    this.#follow(filterOf(lens.grant.scope));
-    if (minDurationMs != null) this.#follow({ ...filterOf(lens.grant.scope), minDurationMs });
+    const { id, threadId, minDurationMs } = filter;
+    const ofScope = filterOf(lens.grant.scope);
+    const isByLabels = !ofScope.id && !ofScope.threadId;
+    const heard = id ? { id } : isByLabels ? { ...ofScope, threadId } : ofScope;
+    this.#followedDelegates = id || isByLabels ? null : new Set();
+    this.#openedAt = this.#through = after ?? lens.whole.head;
+    this.#follow(heard);
+    if (minDurationMs != null) this.#follow({ ...heard, minDurationMs });
   }
 
   get pending(): boolean {
@@ -56,23 +69,66 @@ export class ScopedRunWatch implements Watch<RunView> {
       for (const { id } of yield* source.read()) this.#changed.add(id);
       if (!source.pending) this.#woken.delete(source);
     }
-    const read: { id: string; run: RunView | null; matches: boolean }[] = [];
+    const read: { id: string; run?: RunView | null; matches?: boolean }[] = [];
     for (const id of this.#changed) {
       const member = yield* lens.members.of(id);
-      if (member?.ties.mayHaveDelegates) yield* this.#findDelegates(lens, id);
-      const matches = member !== null && (yield* this.#matches(lens, this.filter, id));
-      const isDue = member && (matches || this.#shown.has(id));
-      if (member) this.meet?.(id);
-      const run = isDue ? yield* lens.run(yield* lens.whole.runs.get(id)) : null;
-      if (read.push({ id, run, matches }) === READ_RUNS) break;
+      if (member?.ties.mayHaveDelegates && this.#followedDelegates) yield* this.#findDelegates(lens, id);
+      const change =
+        member && (yield* this.#hasChanged(lens, member)) && (yield* this.#changeOf(lens, member));
+      if (read.push({ id, ...change }) === READ_RUNS) break;
     }
     // Only now, so that a read which is given up loses nothing.
-    for (const { id, matches } of read) {
+    for (const { id, run, matches } of read) {
       this.#changed.delete(id);
-      if (!matches) this.#shown.delete(id);
-      else if (!isBlank(this.filter)) this.#shown.add(id);
+      if (run && !isBlank(this.filter)) this.#remember(id, matches === true);
     }
+    if (!this.pending) this.#through = lens.whole.head;
     return read.flatMap(({ run }) => run ?? []);
+  }
+
+  /** Finds what has changed since the cursor, and what the subscriber may have been showing then. */
+  *#begin(lens: Lens): Task<void> {
+    const { filter } = this;
+    if (!isBlank(filter)) {
+      const matching = yield* matchingIds(lens, filter);
+      if (matching.size > REMEMBERED_RUNS) this.#forgottenThrough = lens.whole.head;
+      else for (const id of matching) this.#shown.set(id, true);
+    }
+    // Without a cursor, the first source has heard of all that happened to its runs since.
+    if (
+      this.after === null &&
+      !this.#followedDelegates &&
+      (isBlank(filter) || lens.whole.head === this.#openedAt)
+    )
+      return;
+    const walk = this.#followedDelegates ? {} : { runId: filter.id, threadId: filter.threadId };
+    yield* lens.members.each(walk, (member) => this.#catchUp(lens, member));
+  }
+
+  *#catchUp(lens: Lens, member: Member): Task<void> {
+    const { id } = member.ties;
+    this.#followDelegate(member);
+    if (!(yield* this.#hasChanged(lens, member))) return;
+    this.#changed.add(id);
+    if (!isBlank(this.filter) && (yield* this.#mayHaveMatched(lens, member, this.#openedAt)))
+      this.#remember(id, true);
+  }
+
+  /** The run if it is to be given, and whether it matches. */
+  *#changeOf(lens: Lens, member: Member): Task<{ run: RunView | null; matches: boolean }> {
+    const { id } = member.ties;
+    const matches = yield* this.#matches(lens, this.filter, id);
+    const isDue =
+      matches || (this.#shown.get(id) ?? (yield* this.#mayHaveMatched(lens, member, this.#forgottenThrough)));
+    return { run: isDue ? yield* lens.run(yield* lens.whole.runs.get(id)) : null, matches };
+  }
+
+  #remember(id: string, isShown: boolean): void {
+    if (this.#shown.size === REMEMBERED_RUNS && !this.#shown.has(id)) {
+      this.#shown.clear();
+      this.#forgottenThrough = this.lens.whole.head;
+    }
+    this.#shown.set(id, isShown);
   }
 
   #follow(filter: RunFilter): void {
@@ -87,7 +143,7 @@ export class ScopedRunWatch implements Watch<RunView> {
 
   /** Returns whether it is new. */
   #followDelegate({ matches, ties: { id } }: Member): boolean {
-    if (matches || this.#followedDelegates.has(id)) return false;
+    if (matches || this.#followedDelegates?.has(id) !== false) return false;
     this.#followedDelegates.add(id);
     this.#follow({ id });
     return true;
@@ -106,37 +162,24 @@ export class ScopedRunWatch implements Watch<RunView> {
     return isBlank(filter) || (yield* matchingIds(lens, { ...filter, id })).size > 0;
   }
 
-  /** Finds what has changed since the cursor, and what the subscriber may have been showing then. */
-  *#begin(lens: Lens): Task<void> {
-    const { filter } = this;
-    const since = this.after ?? this.#openedAt;
-    const { status, hasErrors, score, ...lasting } = filter;
-    const only = filter.id ? yield* lens.members.of(filter.id) : null;
-    const members = only ? [only] : yield* lens.members.list();
-    for (const member of members) this.#followDelegate(member);
-    if (!isBlank(filter)) for (const id of yield* matchingIds(lens, filter)) this.#shown.add(id);
-    for (const [index, member] of members.entries()) {
-      const { id, parent } = member.ties;
-      if (index % READ_RUNS === READ_RUNS - 1) yield;
-      this.meet?.(id);
-      if (!(yield* this.#hasChanged(lens, id, since))) continue;
-      this.#changed.add(id);
-      // Its state at the cursor is not kept, so if it was in the scope then, it may have matched.
-      const then = member.parent && parent && parent.since > since ? { ...lasting, isRoot: null } : lasting;
-      if (member.joinedAt <= since && !isBlank(filter) && (yield* this.#matches(lens, then, id)))
-        this.#shown.add(id);
-    }
+  /** A run's earlier states are not kept. So if it was in the scope at a position, it may have had any status, errors and score. */
+  *#mayHaveMatched(lens: Lens, { joinedAt, parent, ties }: Member, position: number): Task<boolean> {
+    const { status, hasErrors, score, ...lasting } = this.filter;
+    const wasRoot = parent && (ties.parent?.since ?? 0) > position;
+    return (
+      joinedAt <= position &&
+      (yield* this.#matches(lens, wasRoot ? { ...lasting, isRoot: null } : lasting, ties.id))
+    );
   }
 
-  *#hasChanged(lens: Lens, id: string, since: number): Task<boolean> {
-    const member = yield* lens.members.of(id);
-    if (!member) return false;
-    if (Math.max(member.joinedAt, member.ties.lastPosition) > since) return true;
-    if (this.after === null) return false;
-    // Its delegates, or time alone, may have changed it. Closed at once, a watch still reports what changed before.
-    const changes = lens.whole.runs.watch({ id, minDurationMs: this.filter.minDurationMs }, since, () => {});
-    changes.close();
-    while (changes.pending) if ((yield* changes.read()).some((run) => run.id === id)) return true;
-    return false;
+  /** The sources also report what runs outside the scope have done to one inside, which must not show. */
+  *#hasChanged({ whole, members }: Lens, { joinedAt, changedAbove, ties }: Member): Task<boolean> {
+    if (Math.max(joinedAt, changedAbove, ties.changedAt) > this.#through) return true;
+    return yield* whole.runs.hasChanged(ties.id, {
+      after: this.#through,
+      timeFrom: this.#openedAt,
+      durationMs: this.filter.minDurationMs,
+      counts: members.admits,
+    });
   }
 }

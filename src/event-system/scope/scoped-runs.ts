@@ -17,7 +17,6 @@ import type { Watch } from '../watches/watch.js';
 import { notShown, reveals } from './grant.js';
 import type { Lens } from './lens.js';
 import { narrowRuns, shownLabels } from './run-search.js';
-import { ScopedErasureWatch } from './scoped-erasure-watch.js';
 import { ScopedRunWatch } from './scoped-run-watch.js';
 import { NO_USAGE, showStats } from './shown-content.js';
 
@@ -162,12 +161,17 @@ export class ScopedRuns implements Runs {
     return yield* this.lens.runs(yield* this.#whole.children(view));
   }
 
+  hasChanged(): Task<boolean> {
+    throw notShown('when a run has changed');
+  }
+
   watch(filter: RunFilter, since: number | null, wake: () => void): Watch<RunView> {
     return new ScopedRunWatch(this.lens.fresh(), filter, since, wake);
   }
 
-  watchErasures(wake: () => void): Watch<string> {
-    return new ScopedErasureWatch(this.lens.fresh(), wake);
+  watchErasures(wake: () => void, after: number | null): Watch<string> {
+    const { members } = this.lens.fresh();
+    return this.#whole.watchErasures(wake, after, ({ line }) => members.held(line));
   }
 
   #showStats(stats: RunStats): RunStats {

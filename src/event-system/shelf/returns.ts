@@ -4,6 +4,8 @@ import type { Parts } from '../parts.js';
 import { familyOf } from '../queries/runs.js';
 import type { Run } from '../run.js';
 import type { ListedRun } from '../runs/listed-run.js';
+import { ANCESTORS } from '../runs/run-change.js';
+import { listed } from '../runs/table-run.js';
 import { type Task, waitFor } from '../task.js';
 import { describeErased, type ErasedRun } from '../watches/erasures.js';
 import type { Watches } from '../watches/watches.js';
@@ -191,8 +193,22 @@ export class Returns {
         const run = tables.runs.get(was.id);
         if (run) this.watches.noteReturn(run, was);
       }
-      if (named.length > 0) for (const run of runs) tables.noteLoss(run);
+      if (named.length > 0) this.#noteLosses(runs, before, gone);
     };
+  }
+
+  /** Tells of the runs that have lost a parent or a delegate. The rest of their family is as it was. */
+  #noteLosses(runs: ReadonlySet<Run>, before: readonly ListedRun[], gone: ReadonlySet<number>): void {
+    const { tables } = this.parts;
+    const known = new Map(before.map((was) => [was.origin, was]));
+    const isGone = (run: ListedRun | null) => run !== null && gone.has(run.origin);
+    for (const run of runs) {
+      const was = known.get(run.origin);
+      // A span that has lost its parent may also change the status of a run that was not that one's delegate.
+      if (!was || isGone(was.parent) || (run.traced && was.settledAt !== listed(tables, run).settledAt))
+        tables.noteLoss(run);
+      else if (was.children.some(isGone)) tables.noteLoss(run, ANCESTORS);
+    }
   }
 
   #open(runs: Iterable<Run>, epoch: number): void {

@@ -1,5 +1,4 @@
 import { pairsOf } from '../runs/labels.js';
-import { runningUntil } from '../runs/run-status.js';
 import type { Amounts } from '../spans/amounts.js';
 import { STATUSES } from '../spans/span-table.js';
 import type { Task } from '../task.js';
@@ -12,7 +11,16 @@ import type { Content } from './volume-writer.js';
 
 // A run's other positions are counted from its origin, and its other times from its start.
 type OfRun =
-  | ('id' | 'origin' | 'lastHeard' | 'lastPosition' | 'firstEvent' | 'firstBodyBytes' | 'eventCount')
+  | (
+      | 'id'
+      | 'origin'
+      | 'lastHeard'
+      | 'lastPosition'
+      | 'changedAt'
+      | 'firstEvent'
+      | 'firstBodyBytes'
+      | 'eventCount'
+    )
   | ('startedAt' | 'lastActivityAt' | 'endedAt' | 'settledAt' | 'status')
   | ('errorCount' | 'ownErrorCount' | 'mostRepeats')
   | (
@@ -45,7 +53,7 @@ const SLICE_RUNS = 64;
 /** Indexing a sheet's ids takes about as long as looking through them this many times. */
 const SEARCHES_PER_INDEX = 16;
 
-export function* writeRunSheet({ tables, runs }: Content): Task<Buffer> {
+export function* writeRunSheet({ runs }: Content): Task<Buffer> {
   const sheet = new SheetWriter<RunColumn>([
     'id',
     'origin',
@@ -73,13 +81,14 @@ export function* writeRunSheet({ tables, runs }: Content): Task<Buffer> {
       origin,
       lastHeard: run.lastHeard - origin,
       lastPosition: ties.lastPosition - origin,
+      changedAt: Math.max(ties.lastPosition, ties.parent?.since ?? 0) - origin,
       firstEvent: firstEvent.position - origin,
       firstBodyBytes: firstEvent.bodyBytes,
       eventCount: run.eventCount,
       startedAt,
       lastActivityAt: run.lastActivityAt - startedAt,
       endedAt: (run.endedAt(status) ?? Number.NaN) - startedAt,
-      settledAt: runningUntil(tables, run.run),
+      settledAt: run.settledAt,
       status: STATUSES.indexOf(status),
       errorCount: run.errorCount,
       ownErrorCount: run.ownErrorCount,

@@ -44,7 +44,6 @@ export class SheetRun implements ListedRun {
     return this.startedAt + this.#number('lastActivityAt');
   }
 
-  /** When time alone ended it, or 0. */
   get settledAt(): number {
     return this.#number('settledAt');
   }
@@ -126,6 +125,7 @@ export class SheetRun implements ListedRun {
       id,
       origin,
       lastPosition: this.#position('lastPosition'),
+      changedAt: Math.max(this.#position('changedAt'), this.of.volume.erasedAt(this.of.familyOf(this.row))),
       startedAt,
       lastActivityAt,
       thread: threadId === null ? null : { value: threadId, since: this.#position('threadSince') },
