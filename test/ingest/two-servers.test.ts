@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { createDatabase, NO_POSTGRES } from '../support/postgres.js';
 import { startServer } from '../support/servers.js';
+import { FINISH, post, runOf, START, said } from './ag-ui/support.js';
 import { COPIES, postTraces, request, spanId } from './otlp/support.js';
 import { parseLines, postEvents, readFixture, stored } from './support.js';
 
@@ -23,6 +24,15 @@ describe.skipIf(NO_POSTGRES)('two servers on one database', () => {
     const events = await stored(urls[0]);
     expect(events).toHaveLength(40);
     expect(events.filter(({ metadata }) => metadata.otel.attributes?.['gen_ai.tool.name'])).toHaveLength(20);
+  });
+
+  test("know each other's AG-UI events in a retry, and in a replay with its deltas joined", async () => {
+    const urls = await twoServers();
+    const [start, ...pieces] = said('m', ['Pay ', '100 ', 'EUR']).slice(0, -1);
+    const replay = [START, ...said('m', ['Pay 100 EUR now.']), FINISH];
+    for (const [at, events] of [[START, start], pieces, pieces, replay].entries())
+      expect(await post(urls[at % 2], events, '?runId=r')).toMatchObject({ status: 200 });
+    expect(await runOf(urls[1])).toMatchObject({ status: 'SUCCEEDED', answer: 'Pay 100 EUR now.' });
   });
 
   test('take turns at an AG-UI stream', async () => {

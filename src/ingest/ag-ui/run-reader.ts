@@ -7,7 +7,7 @@ import { fitted } from '../otlp/oversize.js';
 import { BODY_OVERHEAD, sizeOf } from '../otlp/sizes.js';
 import { type IndexedEvent, RunHistory } from './run-history.js';
 import { INPUT_DELTA, type Origin, originOf, type RunEvent, type RunState } from './run-state.js';
-import { digestOf, isFragment, type SourceEvent } from './source-event.js';
+import { digestOf, isFragment } from './source-event.js';
 import { translate } from './translate.js';
 import { Translation, timeOf } from './translation.js';
 
@@ -33,9 +33,9 @@ export class RunReader {
     const timed = this.stored.next === 0 && placed.find(({ event }) => timeOf(event) !== null);
     if (timed) this.state.time = timeOf(timed.event);
     const results: (RunEvent[] | Reading)[] = [];
-    for (const { event, index } of placed) {
+    for (const each of placed) {
       try {
-        results.push(this.#readOne(event, index));
+        results.push(this.#readOne(each));
       } catch (error) {
         if (!(error instanceof EventailError)) throw error;
         results.push({ error: error.message });
@@ -54,7 +54,7 @@ export class RunReader {
     return readings;
   }
 
-  #readOne(source: SourceEvent, index: number): RunEvent[] | Reading {
+  #readOne({ event: source, index, batch }: IndexedEvent): RunEvent[] | Reading {
     const { state, runId } = this;
     const digest = digestOf(source);
     const known = this.#history.compare(index, digest);
@@ -71,6 +71,7 @@ export class RunReader {
     // Times never go back, or the pieces of a text would change places. A run that began without times goes on so.
     if (state.time !== null) state.time = Math.max(state.time, timeOf(source) ?? state.time);
     const origin: Origin = { type: source.type, index, digest, ...(state.time !== null && { timed: true }) };
+    if (batch) origin.batch = batch;
     const translation = new Translation(source, runId, state, origin);
     // Its message has ended, and must not begin again. It was a bad line at first, or middleware dropped it.
     if (isLate && /^TEXT_MESSAGE_C/.test(source.type))

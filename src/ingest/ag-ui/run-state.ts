@@ -20,6 +20,10 @@ export type Origin = {
   chunked?: boolean;
   /** The first and last index of the fragments that it stands for, which were not stored. */
   joins?: [number, number];
+  /** On the last event of a request without indexes: how many events that request had. */
+  batch?: number;
+  /** What to add to the indexes that the sender gives from here on. */
+  shift?: number;
 };
 
 /** An event of the run, stored or about to be. */

@@ -52,6 +52,12 @@ const TEXTS: Record<string, string[]> = {
   RAW: [],
 };
 
+/**
+ * The type of an event that Eventail adds to a stream after a replay with fewer or more events than the original.
+ * Its `shift` is what to add to the sender's indexes from there on.
+ */
+export const REPLAYED = 'REPLAYED';
+
 /** The event in a record that has one of the protocol's types. One with `details` is Eventail's own, as in an export. */
 export function asSourceEvent(record: unknown): SourceEvent | undefined {
   if (!isObject(record) || typeof record.type !== 'string') return undefined;

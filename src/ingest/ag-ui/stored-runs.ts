@@ -1,7 +1,8 @@
 import { LRUCache } from 'lru-cache';
-import type { Destination } from '../destination.js';
+import type { Destination, StoredEvent } from '../destination.js';
+import { RunContent } from './replay.js';
 import { RunHistory } from './run-history.js';
-import { originOf, RunState } from './run-state.js';
+import { type Origin, originOf, type RunEvent, RunState } from './run-state.js';
 
 const PAGE = 1000;
 const CACHE_BYTES = 32 * 1024 * 1024;
@@ -10,12 +11,47 @@ const CACHE_MS = 60_000;
 /** About what the history of one event takes. */
 const EVENT_BYTES = 100;
 
-export interface StoredRun {
+export interface RunSoFar {
   state: RunState;
   history: RunHistory;
-  /** The positions of the run's first event, which tells it from an erased run of the same id, and of the last that was read. */
-  first: number;
+  /** The position of the last event that was read. */
   last: number;
+}
+
+interface StoredRun extends RunSoFar {
+  /** The position of the run's first event, which tells it from an erased run of the same id. */
+  first: number;
+}
+
+/** Reads a run's events that came from AG-UI, after a position. Gives the position of the last of all its events. */
+async function readEach(
+  runId: string,
+  destination: Destination,
+  after: number,
+  note: (event: RunEvent & StoredEvent, origin: Origin) => void,
+): Promise<number> {
+  for (let last = after; ; ) {
+    const page = await destination.eventsOf(runId, PAGE, last);
+    for await (const event of destination.withBodies(page)) {
+      const origin = originOf(event);
+      if (origin) note(event, origin);
+    }
+    last = page.at(-1)?.position ?? last;
+    if (page.length < PAGE) return last;
+  }
+}
+
+/** A run's content through a position. It reads the whole run, so it is for requests that seem to repeat some. */
+export async function readRunContent(
+  runId: string,
+  destination: Destination,
+  through: number,
+): Promise<RunContent> {
+  const content = new RunContent();
+  await readEach(runId, destination, 0, (event, origin) => {
+    if (event.position <= through) content.note(event, origin);
+  });
+  return content;
 }
 
 function bytesOf({ state, history }: StoredRun): number {
@@ -35,26 +71,22 @@ export class StoredRuns {
   });
 
   /** The state is the caller's to change. The history is not. */
-  async read(runId: string, destination: Destination): Promise<{ state: RunState; history: RunHistory }> {
+  async read(runId: string, destination: Destination): Promise<RunSoFar> {
     const [firstEvent] = await destination.eventsOf(runId, 1, 0);
     const first = firstEvent?.position ?? 0;
     let run = this.#recent.get(runId);
     // It is taken out meanwhile, so that two requests never read into one state.
     this.#recent.delete(runId);
     if (run?.first !== first) run = { state: new RunState(), history: new RunHistory(), first, last: 0 };
-    for (let more = first > 0; more; ) {
-      const page = await destination.eventsOf(runId, PAGE, run.last);
-      for await (const event of destination.withBodies(page)) {
-        const origin = originOf(event);
-        if (!origin) continue;
-        run.state.note(event, origin);
-        run.history.note(origin);
-        if (origin.timed) run.state.time = event.timestamp;
-      }
-      run.last = page.at(-1)?.position ?? run.last;
-      more = page.length === PAGE;
+    const { state, history } = run;
+    if (first > 0) {
+      run.last = await readEach(runId, destination, run.last, (event, origin) => {
+        state.note(event, origin);
+        history.note(origin);
+        if (origin.timed) state.time = event.timestamp;
+      });
+      this.#recent.set(runId, run);
     }
-    if (first > 0) this.#recent.set(runId, run);
-    return { state: run.state.clone(), history: run.history };
+    return { state: state.clone(), history, last: run.last };
   }
 }

@@ -23,7 +23,7 @@ const OUTCOMES = new Map<JsonValue, string>([
   ['cancelled', 'cancelled'],
 ]);
 /** These say nothing of the conversation, so the chunks around them belong together. */
-const ASIDES = /^(?:RAW|ACTIVITY_\w+|REASONING_ENCRYPTED_VALUE)$/;
+const ASIDES = /^(?:RAW|REPLAYED|ACTIVITY_\w+|REASONING_ENCRYPTED_VALUE)$/;
 
 const agentOf = ({ origin }: OpenPart) => origin.subagent_run_id ?? '';
 
@@ -167,7 +167,10 @@ function takeSnapshot(to: Translation): void {
   to.add('messages_snapshot', { messages });
 }
 
-const reason = (to: Translation) => to.add('reasoning_delta', { content: to.source.delta ?? '' });
+function reason(to: Translation): void {
+  const content = String(to.source.delta ?? '');
+  to.add('reasoning_delta', { content }, { origin: { length: content.length } });
+}
 
 const RULES: Record<string, (to: Translation) => unknown> = {
   RUN_STARTED: startRun,
@@ -192,6 +195,7 @@ const RULES: Record<string, (to: Translation) => unknown> = {
   REASONING_MESSAGE_CHUNK: reason,
   THINKING_TEXT_MESSAGE_CONTENT: reason,
   MESSAGES_SNAPSHOT: takeSnapshot,
+  REPLAYED: (to) => to.add('replayed', {}, { origin: { shift: to.source.shift as number } }),
 };
 
 /** Gives at least one event for every AG-UI event. Throws, having given none, for a chunk that continues nothing. */
