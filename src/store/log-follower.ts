@@ -10,6 +10,7 @@ import { decodeEntry, type StampedHeader, type StoredHeader, type Tombstone } fr
 import { Expiry } from './expiry.js';
 import type { History } from './history/history.js';
 import { reread } from './rereading.js';
+import { wasRolledBack } from './rollback.js';
 import type { TaskRunner } from './task-runner.js';
 import { asUnavailable, unavailable } from './unavailable.js';
 
@@ -33,11 +34,6 @@ interface FollowerEvents {
 export type Entry = StampedHeader | Tombstone;
 
 type BringBack = (() => void) | null;
-
-/** Tells an entry from one that has taken its position in a restored log. */
-function markOf(entry: Entry): string {
-  return 'id' in entry ? `${entry.receivedAt}` : `${entry.runs} ${entry.runlessThrough}`;
-}
 
 /** Keeps a read model equal to the log: at start, after this server's commits and after other servers'. */
 export class LogFollower extends EventEmitter<FollowerEvents> {
@@ -194,9 +190,7 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
         throw unavailable(error);
       });
     const entries = read.map((entry) => decodeEntry(entry.position, entry.header));
-    const [first] = entries;
-    if (last && (!first || (first.position === last.position && markOf(first) !== markOf(last))))
-      this.#diverge();
+    if (last && (await wasRolledBack(this.#log, last, entries[0]).catch(asUnavailable))) this.#diverge();
     if (this.#diverged) throw this.#diverged;
     this.healthy = true;
     return entries;

@@ -68,29 +68,35 @@ for (const [name, skip, create, backUp] of [
 }
 
 describe.skipIf(NO_POSTGRES)('PostgreSQL', () => {
-  it.each([0, 1, 3])(
-    'a server left running through a restore refuses to go on (%i events since)',
-    async (since) => {
+  it.each([
+    { lost: ['lost'], since: [] },
+    { lost: ['lost'], since: ['a'] },
+    { lost: ['lost'], since: ['a', 'b', 'c'] },
+    { lost: ['lost', 'lost too'], since: ['a', 'erased'] },
+  ])(
+    'a server left running through a restore refuses to go on (lost $lost, and since then $since)',
+    async ({ lost, since }) => {
       const store = await createDatabase();
       const network = await startNetwork(store);
       const stale = await spawnServer(['--store', network.url]);
       await publish(stale.url, [note('kept')]);
       const restore = backUpPostgres(store);
-      await publish(stale.url, [note('lost')]);
+      for (const id of lost) await publish(stale.url, [note(id, { runId: id })]);
       const inbox = subscribeWs(stale.url, TAIL);
-      await expect.poll(() => inbox.items.length).toBe(2);
+      await expect.poll(() => inbox.items.length).toBe(1 + lost.length);
 
       network.silence();
       restore();
       const fresh = await startServer({ store });
-      for (let count = 0; count < since; count++) await publish(fresh.url, [note(`new ${count}`)]);
+      for (const id of since) await publish(fresh.url, [note(id, { runId: id })]);
+      await query(fresh.url, 'mutation { deleteRun(id: "erased") }');
       network.silent = false;
       for (const link of network.links) link.cut();
 
       await expect.poll(() => stale.stderr).toContain('Restart the server');
       expect(await tryPublish(stale.url, [note('lost')])).toBe('STORE_UNAVAILABLE');
       expect(await health(stale.url)).toBe(503);
-      expect(inbox.items.map(({ id }) => id)).toEqual(['kept', 'lost']);
+      expect(inbox.items.map(({ id }) => id)).toEqual(['kept', ...lost]);
       expect(await stale.kill('SIGTERM')).toBe(0);
     },
   );
