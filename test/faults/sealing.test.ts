@@ -14,12 +14,15 @@ import { inStore, storedText } from '../support/stored-text.js';
 import { contentOf, open, STEPS } from './sealing-script.mjs';
 
 // Each case upgrades a store of format 1, publishes, seals, shelves, merges, erases and expires, with a fault at one commit.
-// EVENTAIL_TEST_FAULTS=all runs every kind of fault at every commit. Otherwise it is a seeded tenth.
+// EVENTAIL_TEST_FAULTS=all runs every kind of fault at every commit. Otherwise it is a tenth, chosen by the number given.
 
 const SCRIPT = fileURLToPath(new URL('./sealing-script.mjs', import.meta.url));
 const DUMP = readFileSync(fixture('format-1/store.sql'), 'utf8');
 const NO_PRLIMIT = Boolean(spawnSync('prlimit', ['--version']).error) && !process.env.EVENTAIL_TEST_ALL;
 const [SQLITE, POSTGRES] = OLD_STORES;
+const SEED = process.env.EVENTAIL_TEST_FAULTS || '1';
+if (!/^(all|\d{1,7})$/.test(SEED))
+  throw new Error(`EVENTAIL_TEST_FAULTS must be "all" or a seed, not "${SEED}".`);
 
 /** Without faults: the content before each step and after the last, and how many commits it takes. */
 async function rehearse() {
@@ -146,13 +149,12 @@ const FAULTS = [
   ['a second server', POSTGRES, withSecondServer],
 ];
 
-const random = seeded(1);
+const random = seeded(Number(SEED));
 for (const [fault, [kind, skip, create], run] of FAULTS) {
   const all = Array.from({ length: commits }, (_, at) => at);
-  const chosen =
-    process.env.EVENTAIL_TEST_FAULTS === 'all' ? all : random.shuffle(all).slice(0, Math.ceil(commits / 10));
+  const chosen = SEED === 'all' ? all : random.shuffle(all).slice(0, Math.ceil(commits / 10));
   test.skipIf(skip).each(chosen)(
-    `${fault} on ${kind} at commit %i loses, doubles and reorders nothing`,
+    `${fault} on ${kind} at commit %i loses, doubles and reorders nothing (EVENTAIL_TEST_FAULTS=${SEED})`,
     async (at) => run(await create(DUMP), at),
   );
 }
