@@ -15,6 +15,7 @@ export class BodyLoader {
   /** The bytes of the bodies that have been asked for and have not come. */
   pendingBytes = 0;
   #loading: Map<EventRecord, Promise<Body>> | undefined;
+  #erasedChecks: (() => void)[] | undefined;
 
   constructor(
     private readonly bodies: Bodies,
@@ -29,16 +30,21 @@ export class BodyLoader {
     if (loading) return loading;
     this.cost.countBody(event.bodyBytes);
     const body = this.cost.reserve()?.then(() => this.bodies.get(event)) ?? this.bodies.get(event);
-    if (!(body instanceof Promise)) return keep(event, body);
+    if (!(body instanceof Promise)) return this.#keep(event, body);
     this.pendingBytes += event.bodyBytes;
     loading = body.then((read) => {
       this.pendingBytes -= event.bodyBytes;
       this.#loading?.delete(event);
-      return keep(event, read);
+      return this.#keep(event, read);
     });
     this.#loading ??= new Map();
     this.#loading.set(event, loading);
     return loading;
+  }
+
+  /** `check` is called before an erased event is left out of the answer, and may throw to fail the answer instead. */
+  whenErased(check: () => void): void {
+    this.#erasedChecks = [...(this.#erasedChecks ?? []), check];
   }
 
   /** Runs a task that gathers text from bodies. */
@@ -64,10 +70,13 @@ export class BodyLoader {
     }
     return { step };
   }
-}
 
-function keep(event: EventRecord, body: Body | null): Body {
-  if (!body) throw new Erased();
-  event.body = body;
-  return body;
+  #keep(event: EventRecord, body: Body | null): Body {
+    if (!body) {
+      for (const check of this.#erasedChecks ?? []) check();
+      throw new Erased();
+    }
+    event.body = body;
+    return body;
+  }
 }

@@ -27,11 +27,9 @@ interface EventList {
 
 const BY_TIME = 'events.TIMESTAMP';
 
-async function keyOf(
-  context: Context,
-  cursor: string,
-  order: EventOrder,
-): Promise<Key & { checked: number }> {
+type Place = Key & { checked: number };
+
+async function keyOf(context: Context, cursor: string, order: EventOrder): Promise<Place> {
   const { store, model } = context;
   const { position, stamp, score, checked, backlog } = context.readCursor(
     cursor,
@@ -45,6 +43,20 @@ async function keyOf(
     'CURSOR_EXPIRED',
     'This cursor names no stored event, so it has no place in time order.',
   );
+}
+
+/** Whoever polls the log is owed every event after the cursor, as a subscriber is. */
+async function checkNoLoss(
+  { store, rights, bodies }: Context,
+  { filter }: Selection,
+  after: Place,
+): Promise<void> {
+  const { follower } = store;
+  if (follower.hasGap) await follower.catchUp();
+  const check = () => follower.expiry.check(filterForExpiry(filter, rights.grant), after);
+  check();
+  // Retention may yet take an event of the page before its body is read, and the answer would leave it out.
+  bodies.whenErased(check);
 }
 
 export async function eventPage(
@@ -76,8 +88,7 @@ export async function eventPage(
   const nodes = found.slice(0, size);
   if (fromEnd) nodes.reverse();
   if (order === 'RECEIVED' && !within) {
-    // Whoever polls the log is owed every event after the cursor, as a subscriber is.
-    if (after) store.follower.expiry.check(filterForExpiry(selection.filter, context.rights.grant), after);
+    if (after) await checkNoLoss(context, selection, after);
     store.cursors.vouchFor(nodes);
   }
   /** Whether anything matches at a key or beyond it. */

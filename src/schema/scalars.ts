@@ -82,7 +82,7 @@ builder.scalarType('SafeInt', {
 
 builder.scalarType('Cursor', {
   description:
-    'An opaque place in a list. The event and head cursors of one log sort as strings, so a client can drop repeats.',
+    'An opaque place in a list. The event and head cursors of one log sort as strings, so a client can drop repeats. Those of scoped tokens sort among themselves.',
   serialize: (value) => value,
   parseValue(value) {
     if (typeof value === 'string') return value;

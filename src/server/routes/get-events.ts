@@ -29,7 +29,10 @@ async function linesOf(store: Store, batch: EventRecord[]): Promise<Buffer> {
   return Buffer.from(lines.join(''));
 }
 
-/** Sends the events up to a position, in log order. It keeps its place by position, as erasing may go on meanwhile. */
+/**
+ * Sends the events up to a position, in log order. It keeps its place by position, as erasing may go on meanwhile.
+ * It throws if retention overtakes it, since an export that ends well must be whole.
+ */
 async function sendLines(
   response: ServerResponse,
   store: Store,
@@ -38,15 +41,20 @@ async function sendLines(
 ): Promise<void> {
   const claim = claimOf(response.req);
   const selection = { filter: compileFilter({ runId }), order: 'RECEIVED', head } as const;
+  const { expiry } = store.follower;
+  const checked = expiry.latest;
+  const checkAfter = (position: number) => expiry.check(selection.filter, { position, checked });
   for (let position = 0; position < head; await pause()) {
     const records = await store.run(
       store.model.events.find(selection, { from: { time: 0, position } }, PAGE),
     );
+    checkAfter(position);
     position = records.at(-1)?.position ?? head;
     for (const batch of bodyBatches(records)) {
       await pause();
       await claim.reserve(batch.reduce((sum, { bodyBytes }) => sum + bodyBytes, 0) * REQUEST_WEIGHT);
       const text = await linesOf(store, batch);
+      checkAfter((batch[0] as EventRecord).position - 1);
       claim.resize(text.length);
       await writeAtPace(response, text);
       claim.resize(0);
