@@ -58,6 +58,13 @@ function runName(span: TraceSpan): string {
   return nameOf(span.get('traceloop.entity.name')) ?? span.name;
 }
 
+/** Whether a run took a state with messages, and gave it back with the assistant's added. */
+function continuesConversation(span: TraceSpan): boolean {
+  const state = outputs(span);
+  if (!dig(inputs(span), 'messages') || !Array.isArray(dig(state, 'messages'))) return false;
+  return findMessages(state, INPUT).at(-1)?.role === 'assistant';
+}
+
 /** A graph is an agent, and its nodes are steps. Exporters call every run a chain, or an agent if its name has that word. */
 function kind(span: TraceSpan): TraceKind | undefined {
   const given = KIND_KEYS.map((key) => nameOf(span.json(key))).find(Boolean) ?? 'chain';
@@ -68,8 +75,11 @@ function kind(span: TraceSpan): TraceKind | undefined {
   const isInGraph = /^(?:langgraph|langchain_create_agent|deepagents)$/.test(
     nameOf(metadata(span, 'ls_integration')) ?? '',
   );
-  if (isInGraph && !metadata(span, 'langgraph_node')) return 'agent';
-  return /^Runnable|Parser$|^agent$|\.(?:before|after)_agent$/.test(name) ? 'operation' : undefined;
+  const isNode = Boolean(metadata(span, 'langgraph_node'));
+  if (isInGraph && !isNode) return 'agent';
+  if (/^Runnable|Parser$|^agent$|\.(?:before|after)_agent$/.test(name)) return 'operation';
+  // In Python, the metadata of a call can replace the graph's own. The graph is then known by its state.
+  return !isNode && continuesConversation(span) ? 'agent' : undefined;
 }
 
 /** A node that the application wrote may as well route, check or take notes. What the graph says is in its output. */

@@ -19,6 +19,19 @@ test.each([
   expect(run(name, kind, metadata).type).toBe(type);
 });
 
+test("a graph is known by its state where a call's metadata has replaced its own", () => {
+  const question = { type: 'human', data: { content: 'Weather?', type: 'human' } };
+  const answer = { type: 'ai', data: { content: 'Sunny.', type: 'ai' } };
+  const typeOf = (name, messages, metadata = { user_id: 'alice' }) =>
+    run(name, 'CHAIN', metadata, {
+      'input.value': json({ messages: [{ role: 'user', content: 'Weather?' }] }),
+      'output.value': json({ messages }),
+    }).type;
+  expect(typeOf('planner', [question, answer])).toBe('agent_start');
+  expect(typeOf('model', [answer], { langgraph_node: 'model' })).toBe('operation_start');
+  expect(typeOf('ChatPromptTemplate', [question])).toBe('operation_start');
+});
+
 test('its graphs are agents through other exporters too', () => {
   const smith = { 'langsmith.span.kind': 'chain', 'langsmith.metadata.lc_agent_name': 'clerk' };
   expect(read(smith, { name: 'clerk' })).toMatchObject({ type: 'agent_start', name: 'clerk' });
