@@ -63,19 +63,20 @@ function rootFields(document: DocumentNode, operation: OperationDefinitionNode):
 
 /** Makes each root field select its key and, if it can, begin after a variable of ours. */
 function rewrite(document: DocumentNode, roots: FieldNode[], field: string): string {
-  const takesAfter = field === 'events' || field === 'runUpdated';
+  const takesAfter = field !== 'spanUpdated';
   const used = new Set<string>();
   const edited = visit(document, {
     VariableDefinition: () => false,
     Variable: ({ name }) => void used.add(name.value),
     Field(node) {
-      if (!roots.includes(node) || !node.selectionSet) return undefined;
+      if (!roots.includes(node)) return undefined;
       const others = node.arguments?.filter(({ name }) => name.value !== 'after') ?? [];
-      const selections = [...node.selectionSet.selections, field === 'events' ? SELECT_CURSOR : SELECT_ID];
+      const { selectionSet } = node;
+      const key = field === 'events' ? SELECT_CURSOR : SELECT_ID;
       return {
         ...node,
         arguments: takesAfter ? [...others, ...(ADDED_ROOT.arguments ?? [])] : node.arguments,
-        selectionSet: { ...node.selectionSet, selections },
+        selectionSet: selectionSet && { ...selectionSet, selections: [...selectionSet.selections, key] },
       };
     },
   });
@@ -129,7 +130,7 @@ export class Resumable {
     this.#query = rewrite(document, roots, field);
     this.#responseKey = root.alias?.value ?? field;
     this.#after = (argument('after') ?? null) as string | null;
-    this.#beginsNow = this.isLog ? argument('from') !== 'BEGINNING' : field === 'runUpdated';
+    this.#beginsNow = this.isLog ? argument('from') !== 'BEGINNING' : field !== 'spanUpdated';
   }
 
   /** Whether it begins "now", and has yet to learn which position that is. */

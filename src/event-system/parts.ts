@@ -109,7 +109,7 @@ export class Parts {
     );
     if (shelved) return shelved.withId(id);
     const run = this.openRun(id);
-    return run ? listed(this.tables, run) : null;
+    return run?.isListed ? listed(this.tables, run) : null;
   }
 
   /** A run with its events and spans; null if it has been erased. */

@@ -74,11 +74,11 @@ export class ReadModel implements Reader {
   /** How much is stored, how many of those events are in memory, and the size of their bodies. `indexBytes` is an estimate of the memory in use. */
   get size(): { events: number; runs: number; openEvents: number; indexBytes: number; bodyBytes: number } {
     const { shelf, away } = this.#parts;
-    const { indexes, runs, bodyBytes, memory } = this.#tables;
+    const { indexes, runs, awaited, bodyBytes, memory } = this.#tables;
     const openEvents = indexes.all.size - away.events;
     return {
       events: openEvents + shelf.events,
-      runs: runs.size - Number(runs.has(null)) - away.runs + shelf.runs,
+      runs: runs.size - Number(runs.has(null)) - awaited.size - away.runs + shelf.runs,
       openEvents,
       indexBytes: memory.bytes + shelf.bytes,
       bodyBytes,
@@ -113,18 +113,27 @@ export class ReadModel implements Reader {
    * Applies the erasure at a position of the log.
    * @param runs The first position of each erased run.
    * @param runlessThrough Events without a run are erased up to this position.
+   * @param runless The positions of further events without a run.
    */
-  erase(position: number, runs: readonly number[], runlessThrough: number): void {
+  erase(
+    position: number,
+    runs: readonly number[],
+    runlessThrough: number,
+    runless: readonly number[] = [],
+  ): void {
     const tables = this.#tables;
     tables.head = position;
     this.#returns.taint(position, runs);
     const rows = runs.map((first) => tables.rowAt(first));
     const open = rows.filter(Boolean).map((row) => tables.runOf(row));
     const others = runs.filter((_, at) => !rows[at]).map((first) => this.#returns.takeErased(first));
-    const erased = [...describeErased(open.map((run) => listed(tables, run))), ...others];
+    const erased = [
+      ...describeErased(open.flatMap((run) => (run.isListed ? listed(tables, run) : []))),
+      ...others,
+    ];
     for (const run of open) tables.eraseRun(run);
     this.#watches.erasures.add(position, erased);
-    if (runlessThrough) tables.eraseRunless(runlessThrough);
+    tables.eraseRunless(runlessThrough, runless);
     tables.erased.clear(CLEARED_AT_ONCE);
   }
 

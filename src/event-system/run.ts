@@ -15,6 +15,8 @@ export class Run {
   first = 0;
   last = 0;
   lastHeard = 0;
+  /** The position of its first event that is no score; 0 while there are only scores, which wait for it. */
+  arrivedAt = 0;
   /** The rows of its scores. */
   scores: number[] | null = null;
   /** The labels that its own events give, and the row of the event that gave each. */
@@ -97,6 +99,11 @@ export class Run {
     readonly origin: number,
   ) {}
 
+  /** Whether queries know it as a run. They do not know the run with the id null, nor one that has yet to arrive. */
+  get isListed(): boolean {
+    return this.id !== null && this.arrivedAt !== 0;
+  }
+
   /** Whether the shelf answers for it. Its rows stay a little longer, for the tasks that are reading them. */
   get isAway(): boolean {
     return this.moves !== null && this.moves.length % 2 === 1;
@@ -118,14 +125,17 @@ export class Run {
     }
     this.#byPosition?.push(row);
     this.byTime.insert(row, events.byTime);
+    if (events.isScore(row) && this.id !== null) {
+      this.scores ??= [];
+      this.scores.push(row);
+      // Until the run arrives, they expire by the last of them.
+      if (this.arrivedAt === 0) this.lastHeard = row;
+      return;
+    }
+    this.arrivedAt ||= events.position.get(row);
     const thread = this.id === null ? null : events.names.text(events.threadOf(row));
     if (thread !== null && (this.threadRow === 0 || compare(row, this.threadRow) < 0))
       this.#noteThread(row, thread, events);
-    if (events.isScore(row) && this.first !== 0) {
-      this.scores ??= [];
-      this.scores.push(row);
-      return;
-    }
     if (this.first === 0 || compare(row, this.first) < 0) this.first = row;
     if (this.last === 0 || compare(row, this.last) > 0) this.last = row;
     this.lastHeard = row;

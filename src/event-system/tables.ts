@@ -34,6 +34,8 @@ export class Tables {
   readonly spans = new SpanTable();
   readonly updater: SpanUpdater;
   readonly runs = new Map<string | null, Run>();
+  /** Those of the runs that have only scores so far. */
+  readonly awaited = new Set<Run>();
   readonly runIndex = new RunIndex(this);
   readonly recentRuns = new RecentRuns();
   readonly erased = new ErasedRuns(this);
@@ -125,6 +127,7 @@ export class Tables {
     this.indexes.add(row);
     const thread = events.threadOf(run.threadRow);
     run.add(row, events);
+    if (run.scores) this.#noteAwaited(run, row);
     run.clockZero ??= header.clockZero;
     const parent = events.parent.get(row);
     // A start or an end that comes late can move other events, and their usage, between spans.
@@ -168,6 +171,7 @@ export class Tables {
     this.updater.forget(run);
     this.recentRuns.remove(run);
     this.runs.delete(run.id);
+    this.awaited.delete(run);
   }
 
   /** Tells those whom it concerns that an erasure has changed a run. */
@@ -191,12 +195,13 @@ export class Tables {
     }
   }
 
-  /** Erases the events without a run up to a position. A tombstone takes few, so their rows are freed at once. */
-  eraseRunless(through: number): void {
+  /** Erases the events without a run up to a position, and at some later ones. A tombstone takes few, so their rows are freed at once. */
+  eraseRunless(through: number, positions: readonly number[]): void {
     const run = this.runs.get(null);
     if (!run) return;
     const { byPosition } = this.events;
     const rows = run.byPosition.slice({ time: 0, position: through + 1 }, byPosition, Infinity, true);
+    rows.push(...positions.map((position) => this.rowAt(position)).filter(Boolean));
     if (rows.length === 0) return;
     if (rows.length === run.byTime.size) {
       this.eraseRun(run);
@@ -206,7 +211,6 @@ export class Tables {
     for (const row of rows) this.erased.clearRow(row);
     run.first = run.byTime.first;
     run.last = run.byTime.last;
-    run.scores = null;
   }
 
   freeRow(row: number): void {
@@ -244,6 +248,11 @@ export class Tables {
     this.#runByRoot.set(run.root, run);
     this.memory.textBytes += (id?.length ?? 0) * 2;
     return run;
+  }
+
+  #noteAwaited(run: Run, row: number): void {
+    if (run.arrivedAt === 0) this.awaited.add(run);
+    else if (this.awaited.delete(run)) this.#changed(run, row, EVERYONE);
   }
 
   #addSpan(run: Run, start: number): void {

@@ -1,5 +1,5 @@
 /** The layout of the tables, headers and bodies. A log with a higher version is refused, and a lower one is raised. */
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 
 export const SECRET_BYTES = 32;
 

@@ -1,7 +1,10 @@
+import type { GraphQLResolveInfo } from 'graphql';
 import { badInput } from '../core/errors.js';
+import { compileFilter } from '../events/filter.js';
 import type { Erased } from '../store/erasing.js';
 import { blankIn, unsetVariableIn } from './blanks.js';
 import { builder } from './builder.js';
+import { EventFilter } from './event-filter.js';
 import { RunFilter } from './run-filter.js';
 import { resumePoint, statesOf } from './subscribe.js';
 
@@ -9,34 +12,54 @@ const EraseResult = builder.objectRef<Erased>('EraseResult').implement({
   description: 'What was erased, or would be.',
   fields: (t) => ({
     runs: t.expose('runs', { type: 'SafeInt', description: 'How many runs, delegates included.' }),
-    events: t.expose('events', { type: 'SafeInt', description: 'How many events they had.' }),
+    events: t.expose('events', { type: 'SafeInt', description: 'How many events.' }),
   }),
 });
+
+function refuseBlanks(filter: object, info: GraphQLResolveInfo): void {
+  const blank = unsetVariableIn(info, 'filter') ?? blankIn(filter, 'filter');
+  if (blank)
+    throw badInput(`"${blank}" is blank. A blank does not filter, so this could erase more than you mean.`);
+}
 
 builder.mutationFields((t) => ({
   deleteRun: t.field({
     type: 'SafeInt',
     description:
-      'Erases a run, but not its delegates, from the store and all servers. Returns how many events it had.',
+      'Erases a run, but not its delegates, from the store and all servers. Returns how many events it had. If it has not ended, its later events are dropped for a day.',
     args: { id: t.arg.id({ required: true, description: "The run's id." }) },
     resolve: (_, { id }, context) => context.write((store) => store.deleteRun(id)),
   }),
   eraseRuns: t.field({
     type: EraseResult,
     description:
-      'Erases the matching runs and their delegates. A filter that is empty, or holds a null or an empty value, is refused.',
+      'Erases the matching runs and their delegates, and drops their later events for a day. A filter that is empty, or holds a null or an empty value, is refused.',
     extensions: { scans: true },
     args: {
       filter: t.arg({ type: RunFilter, required: true, description: 'Which runs.' }),
       dryRun: t.arg.boolean({ required: true, defaultValue: false, description: 'Only count them.' }),
     },
     resolve(_, { filter, dryRun }, context, info) {
-      const blank = unsetVariableIn(info, 'filter') ?? blankIn(filter, 'filter');
-      if (blank)
-        throw badInput(
-          `"${blank}" is blank. A blank does not filter, so this could erase more than you mean.`,
-        );
+      refuseBlanks(filter, info);
       return context.write((store) => store.eraseRuns(filter, dryRun));
+    },
+  }),
+  eraseEvents: t.field({
+    type: EraseResult,
+    description:
+      'Erases the matching events that have no run. A filter that is empty, or holds a null or an empty value, is refused.',
+    extensions: { scans: true },
+    args: {
+      filter: t.arg({ type: EventFilter, required: true, description: 'Which events. It takes no `runId`.' }),
+      dryRun: t.arg.boolean({ required: true, defaultValue: false, description: 'Only count them.' }),
+    },
+    resolve(_, { filter, dryRun }, context, info) {
+      refuseBlanks(filter, info);
+      if (filter.runId)
+        throw badInput(
+          '"eraseEvents" reaches only events without a run. Erase a run with "eraseRuns" or "deleteRun".',
+        );
+      return context.write((store) => store.eraseEvents(compileFilter(filter), dryRun));
     },
   }),
 }));

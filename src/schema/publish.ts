@@ -27,7 +27,10 @@ const PublishStatus = builder.enumType('PublishStatus', {
   values: {
     STORED: { description: 'It is committed.' },
     DUPLICATE: { description: 'Its id is stored already, with the same content.' },
-    DROPPED: { description: 'A middleware did not pass it on.' },
+    DROPPED: {
+      description:
+        'It is not wanted: its run was erased in the last day, or a middleware did not pass it on.',
+    },
     REJECTED: { description: 'It is not stored; see `code` and `reason`.' },
   },
 });
@@ -59,7 +62,7 @@ const PublishBatchResult = builder
       }),
       stored: t.exposeInt('stored', { description: 'How many were committed.' }),
       duplicates: t.exposeInt('duplicates', { description: 'How many were stored already.' }),
-      dropped: t.exposeInt('dropped', { description: 'How many a middleware dropped.' }),
+      dropped: t.exposeInt('dropped', { description: 'How many were dropped.' }),
       rejected: t.exposeInt('rejected', { description: 'How many were rejected.' }),
     }),
   });

@@ -1,4 +1,4 @@
-import { EventailError } from '../core/errors.js';
+import { badInput, EventailError, quote } from '../core/errors.js';
 import type { Score as Given } from '../event-system/index.js';
 import { readField } from '../events/fields.js';
 import { shortName } from '../events/short-name.js';
@@ -36,7 +36,7 @@ builder.mutationField('scoreRun', (t) =>
   t.field({
     type: Score,
     description:
-      "Scores a run that exists. It replaces an earlier score of the same name, but a scoped token's never replaces your own.",
+      "Scores a run, which may arrive up to a day later. It replaces an earlier score of the same name, but a scoped token's never replaces your own.",
     args: {
       runId: t.arg.id({ required: true, description: "The run's id." }),
       name: t.arg.string({ required: true, description: 'What the score measures, such as "thumbs".' }),
@@ -53,6 +53,8 @@ builder.mutationField('scoreRun', (t) =>
         details: { name, value, comment: comment ?? undefined },
       };
       const { event } = await publishOne(context, score);
+      if (!event && context.store.blocklist.takesNoScore(runId))
+        throw badInput(`The run ${quote(runId)} has been erased, and takes no score.`);
       if (!event)
         throw new EventailError('FORBIDDEN', 'A middleware of this server drops "run_score" events.');
       return { name: shortName(name), value, event };

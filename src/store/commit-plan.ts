@@ -8,6 +8,7 @@ import { bodyBatches } from '../event-system/index.js';
 import type { AgentEvent } from '../events/event.js';
 import type { NewEntry } from '../log/log.js';
 import type { Admitted } from './admission.js';
+import type { Blocklist } from './blocklist.js';
 import type { Bodies } from './bodies.js';
 import type { CommitTime } from './commit-clock.js';
 import { encodeHeader, type StampedHeader } from './entry-codec.js';
@@ -21,6 +22,8 @@ import type { TaskRunner } from './task-runner.js';
 const WRITER = { aborted: false, priority: 'urgent' } as const;
 
 const LARGE_BODY_BYTES = 256 * 1024;
+/** Scores stay in memory while they wait for their run, so only so many runs may be waited for. */
+export const MOST_AWAITED_RUNS = 100_000;
 
 function hashOf(bodyBytes: number, event: AgentEvent): number | Promise<number> {
   return bodyBytes > LARGE_BODY_BYTES ? paced(hashInSlices(contentOf(event))) : contentHash(event);
@@ -50,11 +53,16 @@ export class CommitPlan {
   readonly #clockZeros = new Map<string, number>();
   readonly #labels = new NewLabels();
   readonly #storedRuns = new Map<string | null, KnownRun>();
+  /** The runs whose events are dropped. */
+  #blocked: ReadonlySet<string | null> = new Set();
+  /** How many runs this commit's scores have begun to wait for. */
+  #awaited = 0;
   /** The last event that was added, if its id conflicted. */
   #conflict: { id: string; outcome: Outcome } | undefined;
 
   constructor(
     private readonly model: ReadModel,
+    private readonly blocklist: Blocklist,
     private readonly head: number,
     private readonly time: CommitTime,
   ) {}
@@ -84,10 +92,14 @@ export class CommitPlan {
         this.#holders.set(record.id, { record, fingerprint: body?.fingerprint ?? 0, content: () => content });
       }
     }
+    if (this.blocklist.isEmpty) return;
+    const fresh = items.filter((item) => this.isNew(item)).map(({ event }) => event);
+    const isStored = (runId: string) => this.#storedRuns.has(runId);
+    this.#blocked = await runner.run(this.blocklist.runsAmong(this.model, fresh, isStored), WRITER);
   }
 
   isNew({ event }: Admitted): boolean {
-    return !this.#holders.has(event.id);
+    return !this.#holders.has(event.id) && !this.#blocked.has(event.runId);
   }
 
   add(item: Admitted): Outcome {
@@ -98,9 +110,10 @@ export class CommitPlan {
     const holder = this.#holders.get(event.id);
     if (holder instanceof Damage) return rejected(holder);
     if (holder) return this.#repeat(item, holder);
+    if (this.#blocked.has(event.runId)) return accepted('DROPPED', null);
     const { flags, name, call, cause, usage, extra } = factsOf(event);
-    const problem = event.type === 'run_score' ? this.#refuseScore(event, name, extra?.score) : null;
-    if (problem) return rejected(badInput(problem));
+    const refusal = event.type === 'run_score' ? this.#refuseScore(event, name, extra?.score) : null;
+    if (refusal) return refusal;
     const clockZero = this.#tieClock(item);
     const header: StampedHeader = {
       id: event.id,
@@ -142,14 +155,15 @@ export class CommitPlan {
     return this.#conflict.outcome;
   }
 
-  /** A score neither creates a run nor revives an erased one. Returns why this one cannot be stored, or null. */
-  #refuseScore({ runId }: AgentEvent, name: string | null, value: number | undefined): string | null {
+  /** What becomes of a score that is not stored; else null. One whose run has yet to arrive waits for it. */
+  #refuseScore({ runId }: AgentEvent, name: string | null, value: number | undefined): Outcome | null {
     if (runId === null || name === null || value === undefined)
-      return 'A score needs a runId, a name and a numeric value.';
-    const exists = this.#storedRuns.has(runId) || this.#runs.has(runId);
-    return exists
-      ? null
-      : `There is no run ${quote(runId)} to score. It has yet to arrive, or has been erased.`;
+      return rejected(badInput('A score needs a runId, a name and a numeric value.'));
+    if (this.#storedRuns.has(runId) || this.#runs.has(runId)) return null;
+    if (this.blocklist.takesNoScore(runId)) return accepted('DROPPED', null);
+    if (this.model.erasing.awaitedCount + this.#awaited++ < MOST_AWAITED_RUNS) return null;
+    const message = `The run ${quote(runId)} has not arrived, and scores are waiting for ${MOST_AWAITED_RUNS} other runs already. Score only runs that are sent.`;
+    return rejected(new EventailError('LIMIT_EXCEEDED', message));
   }
 
   /** Puts a monotonic reading on its run's clock. Returns the clock's zero if this event is the one that ties it. */

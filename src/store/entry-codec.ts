@@ -7,7 +7,7 @@ import type { CommitTime } from './commit-clock.js';
 
 // The text that logs store. docs/architecture.md describes it, and changing it needs a new FORMAT_VERSION.
 
-/** Tells every server what was erased, without keeping anything of it. */
+/** Tells every server what was erased, without keeping any text of it. */
 export interface Tombstone {
   position: number;
   /** The first position of each erased run. A server that has any of a run's events has that one. */
@@ -18,6 +18,12 @@ export interface Tombstone {
   expiredThrough: number;
   /** If retention did the erasing, the `Traits` of the events. Format 1 had none. */
   traits?: number[] | undefined;
+  /** The positions of single events without a run that are erased. */
+  runless?: number[] | undefined;
+  /** What it adds to the `Blocklist`: hashes of ids, and until when they count, in seconds since 1970. */
+  blocks?: { runs: string; parents: string; until: number } | undefined;
+  /** The delegates that it leaves without their parent. See `Orphans`. */
+  orphans?: [firstPosition: number, ...hashes: number[]][] | undefined;
 }
 
 export interface StampedHeader extends Header, CommitTime {}
@@ -53,8 +59,8 @@ export function encodeHeader(header: StampedHeader): string {
   return READING_VERSION + JSON.stringify(fields.slice(0, length));
 }
 
-export function encodeTombstone({ runs, runlessThrough, expiredThrough, traits }: Tombstone): string {
-  return JSON.stringify({ runs, runlessThrough, expiredThrough, traits });
+export function encodeTombstone(tombstone: Omit<Tombstone, 'position'>): string {
+  return JSON.stringify(tombstone);
 }
 
 export function decodeEntry(position: number, text: string): StoredHeader | Tombstone {

@@ -1,82 +1,110 @@
-import { pause } from '../core/scheduler.js';
-import type { ErasableRun, EventRecord, ReadModel } from '../event-system/index.js';
-import { compileFilter } from '../events/filter.js';
-import type { Change } from '../log/log.js';
-import { encodeTombstone } from './entry-codec.js';
-import { Traits } from './expiry.js';
+import { pause, type Requester } from '../core/scheduler.js';
+import { now } from '../core/time.js';
+import type { EventRecord, RunFilter, RunToErase } from '../event-system/index.js';
+import type { AgentEvent } from '../events/event.js';
+import type { CompiledFilter } from '../events/filter.js';
+import {
+  BLOCKED_SECONDS,
+  isFromAgUi,
+  mayDelegate,
+  opensDelegate,
+  parentHashes,
+  shareThread,
+} from './blocklist.js';
+import { commitErasure, type Erasure, eventsOfRun, TOMBSTONE_EVENTS, URGENT } from './erasure.js';
+import { Damage } from './history/damage.js';
 import type { Store } from './store.js';
 
-/** A tombstone takes on no more once it names this many events, so that publishing goes on in between. */
-const TOMBSTONE_EVENTS = 1000;
+// Erasing on request. In each function, `beforeCommit` may throw to stop it.
+
 /** Each of a user's runs may be in another volume, and all their sheets should fit the cache. */
 const TOMBSTONE_RUNS = 64;
-/** Retention looks for this many runs at a time. */
-const EXPIRED_RUNS = 4096;
-const URGENT = { aborted: false, priority: 'urgent' } as const;
-/** Erased events are removed from the log once there are this many, which bounds the list of them. */
-const REMOVAL_EVENTS = 200_000;
 
 export interface Erased {
   runs: number;
   events: number;
 }
 
-/** What one tombstone erases. */
-class Erasure {
-  events = 0;
-  readonly runs: number[] = [];
-  #runlessThrough = 0;
-  /** Only retention has any. */
-  readonly #traits = new Traits();
+/** Erases runs in one tombstone. What it can, it reads before the write lock is taken, since a run may be very long. */
+class RunEraser {
+  /** For each run, the hashes of its events up to a position that a delegate may name. */
+  readonly #parents = new Map<string, { hashes: string; through: number }>();
 
-  constructor(private readonly model: ReadModel) {}
+  constructor(private readonly store: Store) {}
 
-  addRun(run: ErasableRun | null, traits?: Traits): void {
+  /** Fetches what is on the shelf, so that it is at hand under the lock. */
+  async prepare(id: string): Promise<RunToErase | null> {
+    const run = await this.store.run(this.store.model.erasing.run(id), URGENT);
+    if (run) await this.#parentsIn(run);
+    return run;
+  }
+
+  /** Adds a run alone. Of one that has ended, only late scores are blocked, so that it can be imported again. */
+  async addAlone(erasure: Erasure, id: string): Promise<void> {
+    const { store } = this;
+    const run = await store.run(store.model.erasing.run(id), URGENT);
     if (!run) return;
-    this.runs.push(run.firstPosition);
-    this.events += run.eventCount;
-    if (traits) this.#traits.merge(traits);
+    erasure.addRun(run);
+    erasure.orphans.push(...(await store.run(store.orphans.leftBy(id, run.delegates), URGENT)));
+    if (run.hasEnded) erasure.blockRun(scoresOf(id));
+    else await this.#block(erasure, run);
   }
 
-  /** Expires the oldest events without a run, up to a position, while there is room. */
-  addRunless(through: number): void {
-    const events = this.model.erasing.runless(through, TOMBSTONE_EVENTS - this.events);
-    this.#traits.add(events);
-    this.events += events.length;
-    this.#runlessThrough = events.at(-1)?.position ?? 0;
+  /** Adds runs with the delegates that they have by now, and blocks them all. Those that are gone are passed over. */
+  async addWithDelegates(erasure: Erasure, ids: Iterable<string>): Promise<void> {
+    const all = new Set(ids);
+    for (const id of all) {
+      const run = await this.store.run(this.store.model.erasing.run(id), URGENT);
+      if (!run) continue;
+      erasure.addRun(run);
+      await this.#block(erasure, run);
+      for (const delegate of run.delegates) all.add(delegate.id);
+    }
   }
 
-  toChange(head: number): Change {
-    if (this.events === 0) return { entries: [] };
-    const expiredThrough = this.#traits.through;
-    const header = encodeTombstone({
-      position: head + 1,
-      runs: this.runs,
-      runlessThrough: this.#runlessThrough,
-      expiredThrough,
-      traits: expiredThrough ? this.#traits.toList() : undefined,
-    });
-    return { entries: [{ header, body: 'null' }] };
+  async #block(erasure: Erasure, run: RunToErase): Promise<void> {
+    erasure.blockRun(run.id);
+    erasure.blockParents(await this.#parentsIn(run, URGENT));
+  }
+
+  /** A run that ended long ago gets no more delegates, which spares reading every event of an old history. */
+  async #parentsIn({ id, hasEnded, lastHeard }: RunToErase, requester?: Requester): Promise<string> {
+    if (hasEnded && this.store.model.receivedAtOf(lastHeard) < now() - BLOCKED_SECONDS * 1e6) return '';
+    const read = this.#parents.get(id) ?? { hashes: '', through: 0 };
+    this.#parents.set(id, read);
+    try {
+      for await (const events of eventsOfRun(this.store, id, read.through, requester)) {
+        for (const event of events) if (mayDelegate(event)) read.hashes += parentHashes(event);
+        read.through = events.at(-1)?.position ?? read.through;
+      }
+    } catch (error) {
+      // A run that cannot be read must be erased all the same.
+      if (!(error instanceof Damage)) throw error;
+    }
+    return read.hashes;
   }
 }
 
-const runOf = (store: Store, id: string) => store.run(store.model.erasing.run(id), URGENT);
-
-/** Commits a tombstone that `choose` fills under the write lock. Its events are hidden from then on. */
-async function commit(
-  { writer, model, remover }: Store,
-  choose: (erasure: Erasure) => Promise<void>,
-): Promise<Erasure> {
-  const erasure = new Erasure(model);
-  if (remover.backlog >= REMOVAL_EVENTS) await remover.finish();
-  await writer.change(async (head) => {
-    await choose(erasure);
-    return erasure.toChange(head);
-  });
-  return erasure;
+/** Erases a run but not its delegates, and returns how many events it had. */
+export async function deleteRun(store: Store, id: string, beforeCommit: () => void): Promise<number> {
+  const eraser = new RunEraser(store);
+  beforeCommit();
+  await eraser.prepare(id);
+  const { events } = await commitErasure(store, (erasure) => eraser.addAlone(erasure, id));
+  await store.remover.finish();
+  return events;
 }
 
-/** Erases runs in the order given, a few in each commit. `beforeCommit` may throw to stop it. */
+/** By id, how many events each run has that a filter erases. Delegates come first, so that a second try finds whatever is left. */
+export async function runsToErase(store: Store, filter: RunFilter): Promise<Map<string, number>> {
+  const found = new Map<string, number>();
+  for (const each of [...(await store.run(store.orphans.filtersFor(filter))), filter])
+    for (const { id, eventCount } of await store.run(store.model.runs.withDelegates(each)))
+      found.set(id, eventCount);
+  return found;
+}
+
+/** Erases runs in the order given, a few in each commit. */
 export async function eraseRuns(
   store: Store,
   ids: readonly string[],
@@ -85,71 +113,80 @@ export async function eraseRuns(
   const erased = { runs: 0, events: 0 };
   for (let next = 0; next < ids.length; await pause()) {
     beforeCommit();
-    // Chosen before the write lock is taken, so that what must be fetched from the shelf is at hand under it.
+    const eraser = new RunEraser(store);
     const chosen: string[] = [];
     for (let count = 0; next < ids.length && count < TOMBSTONE_EVENTS && chosen.length < TOMBSTONE_RUNS; ) {
       chosen.push(ids[next] as string);
-      count += (await runOf(store, ids[next++] as string))?.eventCount ?? 0;
+      count += (await eraser.prepare(ids[next++] as string))?.eventCount ?? 0;
     }
-    const { runs, events } = await commit(store, async (erasure) => {
-      // Another server may have erased a run since it was chosen.
-      for (const id of chosen) erasure.addRun(await runOf(store, id));
-    });
-    erased.runs += runs.length;
+    const { runs, events } = await commitErasure(store, (erasure) =>
+      eraser.addWithDelegates(erasure, chosen),
+    );
+    erased.runs += runs.size;
     erased.events += events;
   }
   await store.remover.finish();
   return erased;
 }
 
-/** Read before the write lock is taken, since a run may be very long. */
-async function traitsOf(store: Store, runId: string): Promise<Traits> {
-  const traits = new Traits();
-  const selection = { filter: compileFilter({ runId }), order: 'RECEIVED', head: store.model.head } as const;
-  for (let events: EventRecord[] | undefined; !events || events.length === TOMBSTONE_EVENTS; await pause()) {
-    const from = { time: 0, position: traits.through };
-    events = await store.run(store.model.events.find(selection, { from }, TOMBSTONE_EVENTS));
-    traits.add(events);
+/**
+ * Blocks what a commit has dropped, where that is news: the run of a late delegate, and each event that a further
+ * delegate may name. Events arrive in any order, so some of such a delegate may be stored already. That is erased.
+ */
+export async function blockDropped(store: Store, events: readonly AgentEvent[]): Promise<void> {
+  const { blocklist, model } = store;
+  // A score may be dropped although its run is free to come again.
+  const dropped = events.filter(({ type }) => type !== 'run_score');
+  const runIds = [...new Set(dropped.map(({ runId }) => runId as string))].filter(
+    (id) => !blocklist.runs.has(id),
+  );
+  const parents: AgentEvent[] = [];
+  for (const event of dropped) {
+    if (mayDelegate(event) && !blocklist.parents.has(event.id)) parents.push(event);
+    await pause();
   }
-  return traits;
+  if (runIds.length + parents.length === 0) return;
+  await commitErasure(store, async (erasure) => {
+    const delegates = new Set(runIds);
+    for (const parent of parents) {
+      erasure.blockParents(parentHashes(parent));
+      for (const child of await store.run(model.erasing.awaiting(parent.id), URGENT)) {
+        if (isFromAgUi(parent) && shareThread(parent, child)) continue;
+        if (await store.run(opensDelegate(model, child), URGENT)) delegates.add(child.runId as string);
+      }
+      await pause('urgent');
+    }
+    await new RunEraser(store).addWithDelegates(erasure, delegates);
+    for (const id of runIds) if (!erasure.runs.has(id)) erasure.blockRun(id);
+  });
 }
 
-/**
- * Erases the runs that have received nothing after a position, and the events without a run up to it.
- * It stops between commits once `stopped` says so. Returns how many events were erased.
- */
-export async function eraseExpired(store: Store, through: number, stopped: () => boolean): Promise<number> {
-  const { erasing } = store.model;
-  const chosen: { run: ErasableRun; traits: Traits }[] = [];
-  let [chosenEvents, erased] = [0, 0];
-  const sweep = async () => {
-    const { events } = await commit(store, async (erasure) => {
-      for (const { run, traits } of chosen.splice(0)) {
-        // A run may have received an event, or been erased by another server, since it was chosen.
-        const now = await runOf(store, run.id);
-        if (now?.firstPosition === run.firstPosition && now.eventCount === run.eventCount)
-          erasure.addRun(run, traits);
-      }
-      erasure.addRunless(through);
-    });
-    erased += events;
-    chosenEvents = 0;
-    await pause();
-  };
-
-  for (let more = true; more && !stopped(); ) {
-    const runs = await store.run(erasing.expired(through, EXPIRED_RUNS));
-    for (const run of runs) {
-      if (stopped()) break;
-      await pause();
-      chosen.push({ run, traits: await traitsOf(store, run.id) });
-      chosenEvents += run.eventCount;
-      if (chosenEvents >= TOMBSTONE_EVENTS) await sweep();
+/** Erases the events without a run that match a filter, a few in each commit. Returns how many. */
+export async function eraseEvents(
+  store: Store,
+  filter: CompiledFilter,
+  dryRun: boolean,
+  beforeCommit: () => void,
+): Promise<number> {
+  const { events, erasing, head } = store.model;
+  const matches: EventRecord[] = [];
+  let count = 0;
+  for (let after = 0, more = true; more; await pause()) {
+    const positions = erasing.runless(after, head, TOMBSTONE_EVENTS).map(({ position }) => position);
+    const selection = { filter, order: 'RECEIVED', head, within: { positions } } as const;
+    matches.push(...(await store.run(events.find(selection, {}, TOMBSTONE_EVENTS))));
+    after = positions.at(-1) ?? head;
+    more = positions.length === TOMBSTONE_EVENTS;
+    if (dryRun) count += matches.splice(0).length;
+    else if (matches.length >= (more ? TOMBSTONE_EVENTS : 1)) {
+      beforeCommit();
+      // Another server may have erased some since they were found.
+      const erasure = await commitErasure(store, async (erasure) =>
+        erasure.addRunless(matches.splice(0).filter(({ position }) => erasing.holds(position))),
+      );
+      count += erasure.events;
     }
-    more = runs.length >= EXPIRED_RUNS;
-    if (more && chosen.length > 0 && !stopped()) await sweep();
   }
-  while (!stopped() && (chosen.length > 0 || erasing.runless(through, 1).length > 0)) await sweep();
-  if (!stopped()) await store.remover.finish();
-  return erased;
+  if (!dryRun) await store.remover.finish();
+  return count;
 }

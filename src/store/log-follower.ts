@@ -207,7 +207,7 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
   }
 
   #erase(tombstone: Tombstone): void {
-    this.model.erase(tombstone.position, tombstone.runs, tombstone.runlessThrough);
+    this.model.erase(tombstone.position, tombstone.runs, tombstone.runlessThrough, tombstone.runless);
     this.emit('erased', tombstone);
     if (!tombstone.expiredThrough) return;
     this.expiry.add(tombstone);

@@ -17,6 +17,7 @@ import {
 } from './admission.js';
 import { lookUp } from './commit-plan.js';
 import { isLarge } from './commit-queue.js';
+import { blockDropped } from './erasing.js';
 import type { Outcome } from './outcome.js';
 import { screenAll } from './screening.js';
 import type { Store, StoreOptions } from './store.js';
@@ -39,7 +40,7 @@ export class Publisher {
   closing = false;
 
   constructor(
-    private readonly store: Pick<Store, 'writer' | 'model' | 'runner' | 'shelver'>,
+    private readonly store: Store,
     private readonly options: StoreOptions,
   ) {}
 
@@ -70,6 +71,13 @@ export class Publisher {
       const writing = admitted.length > 0 ? this.store.writer.write(admitted) : [];
       if (!isLarge(admitted)) turn?.end();
       const written = await writing;
+      const dropped = admitted.filter((_, index) => written[index]?.status === 'DROPPED');
+      // Before the answer, so that a failure is retried, and the publisher's next request finds them blocked.
+      if (dropped.length > 0)
+        await blockDropped(
+          this.store,
+          dropped.map(({ event }) => event),
+        );
       let next = 0;
       return items.map((item) => ('status' in item ? item : (written[next++] as Outcome)));
     } finally {

@@ -13,7 +13,9 @@ const LOOK_BACK = 2000;
 const stampOf = ({ receivedAt, stampOffset }: StampedHeader) => Math.floor(receivedAt / 1000) + stampOffset;
 
 function markOf(entry: Entry): string {
-  return 'id' in entry ? `${entry.receivedAt}` : `${entry.runs} ${entry.runlessThrough}`;
+  return 'id' in entry
+    ? `${entry.receivedAt}`
+    : `${entry.runs} ${entry.runlessThrough} ${entry.runless} ${entry.blocks?.until}`;
 }
 
 /**

@@ -4,10 +4,12 @@ import { Budget } from '../core/budget.js';
 import type { Limits } from '../core/limits.js';
 import type { Requester } from '../core/scheduler.js';
 import { ReadModel, type RunFilter, type Task } from '../event-system/index.js';
+import type { CompiledFilter } from '../events/filter.js';
 import type { BackEnd } from '../log/log.js';
+import { Blocklist } from './blocklist.js';
 import { Bodies } from './bodies.js';
 import { Cursors } from './cursors.js';
-import { type Erased, eraseExpired, eraseRuns } from './erasing.js';
+import { deleteRun, type Erased, eraseEvents, eraseRuns, runsToErase } from './erasing.js';
 import { archiveOf } from './history/archive.js';
 import { History } from './history/history.js';
 import { removeEntries } from './history/remove-entries.js';
@@ -17,10 +19,12 @@ import { SIZES, type Sizes } from './history/sizes.js';
 import { HolderCursors } from './holder-cursors.js';
 import { locate } from './locator.js';
 import { LogFollower } from './log-follower.js';
+import { Orphans } from './orphans.js';
 import type { Outcome } from './outcome.js';
 import { Publisher, type PublishRequest } from './publisher.js';
 import { Remover } from './remover.js';
 import { headerSaver, type RebuildProgress } from './rereading.js';
+import { eraseExpired, eraseUnclaimedScores } from './retention.js';
 import { SpanTimer } from './span-timer.js';
 import { TaskRunner } from './task-runner.js';
 import { Writer } from './writer.js';
@@ -52,6 +56,8 @@ export class Store {
   readonly writer: Writer;
   readonly shelver: Shelver;
   readonly remover: Remover;
+  readonly blocklist = new Blocklist();
+  readonly orphans: Orphans;
   readonly cursors: Cursors;
   readonly holderCursors: HolderCursors;
   /** Random, and the same for every server of this store. */
@@ -72,7 +78,7 @@ export class Store {
     this.runner = new TaskRunner(this.bodies);
     this.model = new ReadModel(options.prices, archiveOf(this));
     this.follower = new LogFollower(log, this.model, this.runner);
-    this.writer = new Writer(log, this.follower, this.runner, this.bodies, limits);
+    this.writer = new Writer(log, this.follower, this.blocklist, this.runner, this.bodies, limits);
     this.shelver = new Shelver(this, sizes, options.prices?.id);
     this.remover = new Remover(this.model, this.runner, async (refs) => {
       // This fails if the log has been restored, and the positions mean other events.
@@ -82,10 +88,15 @@ export class Store {
     });
     this.cursors = new Cursors(log.id, log.secret, this.follower);
     this.holderCursors = new HolderCursors(this.cursors, this.follower, this.runner);
+    this.orphans = new Orphans(this.model);
     this.secret = log.secret;
     this.#publisher = new Publisher(this, options);
     this.#spanTimer = new SpanTimer(this.model);
-    this.follower.on('erased', () => {
+    this.follower.on('erased', (tombstone) => {
+      this.blocklist.add(tombstone);
+      this.orphans.add(tombstone);
+      // One that only blocks has nothing to remove.
+      if (tombstone.runs.length === 0 && !tombstone.runlessThrough && !tombstone.runless) return;
       this.bodies.cache.clear();
       this.remover.schedule();
     });
@@ -122,26 +133,33 @@ export class Store {
   }
 
   /** Erases a run everywhere, and returns how many events it had. */
-  async deleteRun(id: string): Promise<number> {
-    return (await eraseRuns(this, [id], () => this.#publisher.checkOpen())).events;
+  deleteRun(id: string): Promise<number> {
+    return deleteRun(this, id, () => this.#publisher.checkOpen());
   }
 
-  /** Erases the matching runs and their delegates. Delegates go first, so that a second try finds whatever is left. */
+  /** Erases the matching runs and their delegates. */
   async eraseRuns(filter: RunFilter, dryRun: boolean): Promise<Erased> {
     // Another server on this log may have acknowledged runs that this one has yet to hear of.
     await this.follower.catchUp();
-    const runs = await this.run(this.model.runs.withDelegates(filter));
-    if (dryRun) return { runs: runs.length, events: runs.reduce((sum, run) => sum + run.eventCount, 0) };
-    return eraseRuns(
-      this,
-      runs.map(({ id }) => id),
-      () => this.#publisher.checkOpen(),
-    );
+    const runs = await runsToErase(this, filter);
+    if (dryRun) return { runs: runs.size, events: [...runs.values()].reduce((sum, count) => sum + count, 0) };
+    return eraseRuns(this, [...runs.keys()], () => this.#publisher.checkOpen());
+  }
+
+  /** Erases the matching events that have no run. */
+  async eraseEvents(filter: CompiledFilter, dryRun: boolean): Promise<Erased> {
+    await this.follower.catchUp();
+    return { runs: 0, events: await eraseEvents(this, filter, dryRun, () => this.#publisher.checkOpen()) };
   }
 
   /** Erases what has received nothing after a position. Returns how many events. */
   expire(through: number): Promise<number> {
     return eraseExpired(this, through, () => this.#publisher.closing);
+  }
+
+  /** Erases the scores that have waited too long for their run. Returns how many. */
+  expireScores(): Promise<number> {
+    return eraseUnclaimedScores(this, () => this.#publisher.closing);
   }
 
   /** Seals the entries before a position, by default all but the last. No answer changes by it. */

@@ -6,6 +6,7 @@ import { now } from '../core/time.js';
 import type { AgentEvent } from '../events/event.js';
 import type { Change, Log } from '../log/log.js';
 import type { Admitted } from './admission.js';
+import type { Blocklist } from './blocklist.js';
 import type { Bodies } from './bodies.js';
 import { CommitPlan } from './commit-plan.js';
 import { CommitQueue, type WriteRequest } from './commit-queue.js';
@@ -38,6 +39,7 @@ export class Writer extends EventEmitter<WriterEvents> {
   constructor(
     private readonly log: Log,
     private readonly follower: LogFollower,
+    private readonly blocklist: Blocklist,
     private readonly runner: TaskRunner,
     private readonly bodies: Bodies,
     private readonly limits: Limits,
@@ -122,7 +124,12 @@ export class Writer extends EventEmitter<WriterEvents> {
     try {
       let answers!: (() => void)[];
       const plan = await this.#append(async (head) => {
-        const plan = new CommitPlan(this.follower.model, head, this.follower.clock.next(now()));
+        const plan = new CommitPlan(
+          this.follower.model,
+          this.blocklist,
+          head,
+          this.follower.clock.next(now()),
+        );
         await plan.load(
           requests.flatMap((request) => request.items),
           this.runner,

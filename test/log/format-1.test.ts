@@ -14,7 +14,7 @@ const INPUTS = JSON.parse(readFileSync(fixture('format-1/inputs.json'), 'utf8'))
 const KEPT = INPUTS.filter(({ id }) => id !== 'expired' && id !== 'erased');
 
 for (const [name, skip, create] of OLD_STORES) {
-  test.skipIf(skip)(`a ${name} store of format 1 is marked 2, and gets a secret once`, async () => {
+  test.skipIf(skip)(`a ${name} store of format 1 is marked 3, and gets a secret once`, async () => {
     const store = await create(DUMP);
     const secrets = [];
     for (const _ of [1, 2]) {
@@ -24,8 +24,8 @@ for (const [name, skip, create] of OLD_STORES) {
     }
     expect(secrets[0]).toHaveLength(32);
     expect(secrets[1]).toEqual(secrets[0]);
-    if (name === 'SQLite') expect(readFileSync(store).readUInt32BE(60)).toBe(2);
-    else expect(await sql(store, 'SELECT format FROM eventail_log')).toEqual([{ format: 2 }]);
+    if (name === 'SQLite') expect(readFileSync(store).readUInt32BE(60)).toBe(3);
+    else expect(await sql(store, 'SELECT format FROM eventail_log')).toEqual([{ format: 3 }]);
   });
 
   test.skipIf(skip)(`a ${name} store of format 1 opens whole`, async () => {

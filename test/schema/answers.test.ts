@@ -57,7 +57,11 @@ test('a run that is erased and sent again keeps nothing of its old title or text
   const server = await startServer();
   for (const word of ['old', 'new']) {
     await query(server.url, 'mutation { deleteRun(id: "r") }');
-    await server.publish([event('m', 'agent_start', 0, null, { message: word }), delta(1, 'm', word)]);
+    await server.publish([
+      event('m', 'agent_start', 0, null, { message: word }),
+      delta(1, 'm', word),
+      event('e', 'agent_complete', 2, 'm'),
+    ]);
     expect(await query(server.url, '{ run(id: "r") { title answer } }')).toEqual({
       run: { title: word, answer: word },
     });

@@ -123,7 +123,7 @@ test('a score changes nothing else of its run, and makes none', async () => {
     'mutation { scoreRun(runId: "r", name: "thumbs", value: 1) { value } }',
   );
   expect(errors).toMatchObject([
-    { message: expect.stringContaining('no run "r"'), extensions: { code: 'BAD_USER_INPUT' } },
+    { message: expect.stringContaining('"r" has been erased'), extensions: { code: 'BAD_USER_INPUT' } },
   ]);
   expect(await query(server.url, '{ events { totalCount } }')).toEqual({ events: { totalCount: 0 } });
 });

@@ -48,7 +48,7 @@ test.skipIf(NO_POSTGRES)(
     await expect.poll(() => watcher.items.length).toBe(1);
     const holder = new pg.Client(store);
     await holder.connect();
-    await holder.query('BEGIN; SELECT head FROM eventail_log FOR UPDATE');
+    await holder.query('BEGIN; SELECT 1 FROM eventail_log FOR UPDATE');
 
     const overHttp = tryPublish(server.url, [note('http')]);
     const waiting =

@@ -80,7 +80,7 @@ for (const { name, skip, create } of STORES) {
       const { url } = await serve();
       await expectGone(everythingOn(url));
       await expectGone(stored());
-      expect((await publish(url, secret)).stored).toBe(4);
+      expect((await publish(url, secret)).stored).toBe(0);
     });
 
     it('retention erases whole runs by their last event, and events without a run by their own', async () => {

@@ -17,6 +17,8 @@ export interface RunTies {
   /** The positions of its first and last event in the log. */
   origin: number;
   lastPosition: number;
+  /** The position from which it has been a run. Scores that waited for it lie before that. */
+  arrivedAt: number;
   /** The last position at which it got an event or a parent, or an erasure changed it. On the shelf it may be later. */
   changedAt: number;
   /** The timestamps of its first and last event, scores aside. */
@@ -52,6 +54,7 @@ export function tiesOf(tables: Tables, run: Run): RunTies {
   return {
     id: run.id as string,
     origin,
+    arrivedAt: run.arrivedAt,
     lastPosition: events.position.get(run.byPosition.last),
     changedAt: run.changedAt,
     startedAt: events.timestamp.get(run.first),

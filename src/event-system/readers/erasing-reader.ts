@@ -1,3 +1,4 @@
+import { now } from '../../core/time.js';
 import type { BodyRef, EventRecord } from '../header.js';
 import type { Parts } from '../parts.js';
 import { RunMatcher } from '../queries/run-filter.js';
@@ -5,7 +6,9 @@ import { scanSource } from '../queries/run-search.js';
 import { RunSources } from '../queries/run-sources.js';
 import type { ListedRun } from '../runs/listed-run.js';
 import { listed } from '../runs/table-run.js';
+import { eventKey } from '../shelf/keys.js';
 import type { Family } from '../shelf/volume.js';
+import type { Status } from '../spans/span-table.js';
 import type { Task } from '../task.js';
 
 export interface ErasableRun {
@@ -13,14 +16,24 @@ export interface ErasableRun {
   eventCount: number;
   /** The position of its first event. */
   firstPosition: number;
+  /** The position of its last, scores aside. */
+  lastHeard: number;
+}
+
+export interface RunToErase extends ErasableRun {
+  /** False too for a run that is paused, has fallen silent or has yet to arrive. */
+  hasEnded: boolean;
+  delegates: ErasableRun[];
 }
 
 const SLICE_RUNS = 4096;
+const ENDED: readonly Status[] = ['SUCCEEDED', 'FAILED', 'CANCELLED'];
 
-const describe = ({ id, eventCount, origin }: ListedRun): ErasableRun => ({
+const describe = ({ id, eventCount, origin, lastHeard }: ListedRun): ErasableRun => ({
   id,
   eventCount,
   firstPosition: origin,
+  lastHeard,
 });
 
 /** What erasing and retention need to know. */
@@ -32,12 +45,52 @@ export class ErasingReader {
   }
 
   /** It also reads what erasing the run would bring back from the shelf, so it fails where applying the tombstone would. */
-  *run(id: string): Task<ErasableRun | null> {
+  *run(id: string): Task<RunToErase | null> {
     const parts = this.#parts;
     for (const family of parts.familiesOfRun(id))
       if (family.volume.families.runs[family.index] !== 1) yield* parts.loader.family(family);
     const run = yield* parts.run(id);
-    return run && describe(run);
+    if (!run) {
+      const awaited = parts.openRun(id);
+      return awaited ? { ...describe(listed(parts.tables, awaited)), hasEnded: false, delegates: [] } : null;
+    }
+    const updating = run.update();
+    if (updating) yield* updating;
+    // It may have been erased or shelved during that.
+    if (run.erased) return yield* this.run(id);
+    const hasEnded = ENDED.includes(run.statusAt(now()));
+    return { ...describe(run), hasEnded, delegates: run.children.map(describe) };
+  }
+
+  /** How many runs have scores that wait for them. */
+  get awaitedCount(): number {
+    return this.#parts.tables.awaited.size;
+  }
+
+  /** Up to `limit` of the runs that have yet to arrive, and whose last score came before a time. */
+  *awaitedSince(time: number, limit: number): Task<ErasableRun[]> {
+    const { tables } = this.#parts;
+    const found: ErasableRun[] = [];
+    let looked = 0;
+    for (const run of tables.awaited) {
+      const isDue = tables.events.receivedAt.get(run.lastHeard) < time;
+      if (isDue && found.push(describe(listed(tables, run))) === limit) break;
+      if (++looked % SLICE_RUNS === 0) yield;
+    }
+    return found;
+  }
+
+  /** The events that name this one as their parent, unless it is stored. */
+  *awaiting(id: string): Task<EventRecord[]> {
+    const parts = this.#parts;
+    const all = [parts.tables];
+    for (const family of parts.shelf.familiesWith(eventKey(id)))
+      all.push((yield* parts.loader.family(family)).tables);
+    if (all.some(({ events }) => events.find(id))) return [];
+    return all.flatMap((tables) => {
+      const row = tables.events.ids.find(id);
+      return row ? tables.events.childrenOf(row).map((child) => tables.record(child)) : [];
+    });
   }
 
   /** About `limit` of the runs that have had nothing but scores after a position, the oldest parts' first. */
@@ -70,10 +123,11 @@ export class ErasingReader {
     return families.length > 0 && families.every((family) => began(family) <= position);
   }
 
-  /** The oldest events without a run, up to a position. */
-  runless(through: number, limit: number): EventRecord[] {
+  /** The first events without a run after one position and up to another. */
+  runless(after: number, through: number, limit: number): EventRecord[] {
     const { tables } = this.#parts;
-    const rows = tables.runs.get(null)?.byPosition.slice(null, tables.events.byPosition, limit) ?? [];
+    const from = { time: 0, position: after };
+    const rows = tables.runs.get(null)?.byPosition.slice(from, tables.events.byPosition, limit) ?? [];
     return rows.filter((row) => tables.events.position.get(row) <= through).map((row) => tables.record(row));
   }
 

@@ -67,7 +67,7 @@ export class RunIndex {
   }
 
   invalidate(run: Run, turn = this.#turn): void {
-    if (run.id === null || run.erased || (this.#stale.get(run) ?? Infinity) <= turn) return;
+    if (!run.isListed || run.erased || (this.#stale.get(run) ?? Infinity) <= turn) return;
     this.#stale.delete(run); // so that a refresh which has passed it meets it again
     this.#stale.set(run, turn);
   }

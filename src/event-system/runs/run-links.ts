@@ -46,7 +46,7 @@ export function delegatingEvent(tables: Tables, run: Run): number {
 
 export function parentRunOf(tables: Tables, run: Run): Run | null {
   const row = run.delegators?.length ? delegatingEvent(tables, run) : 0;
-  return row && tables.runOf(row).id !== null ? tables.runOf(row) : null;
+  return row && tables.runOf(row).isListed ? tables.runOf(row) : null;
 }
 
 /** The row of the event by which a run may follow another, or 0. The run must be up to date. */

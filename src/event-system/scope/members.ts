@@ -215,7 +215,7 @@ export class Members {
     const sinceOf = (tie: Tie | null | undefined, wanted: string) =>
       tie?.value === wanted ? tie.since : NEVER;
     const isAdmitted = this.admits({ ties });
-    let matchedAt = isAdmitted && (runId ?? ties.id) === ties.id ? ties.origin : NEVER;
+    let matchedAt = isAdmitted && (runId ?? ties.id) === ties.id ? ties.arrivedAt : NEVER;
     if (threadId !== undefined) matchedAt = Math.max(matchedAt, sinceOf(ties.thread, threadId));
     for (const [at, [, value]] of this.#labels.entries())
       matchedAt = Math.max(matchedAt, sinceOf(labels[at], value));

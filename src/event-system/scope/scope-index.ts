@@ -80,7 +80,7 @@ export class ScopeIndex<Entry> {
     const entries: Entry[] = [];
     const ties = yield* this.#gather(runId, entries);
     if (!ties) return { entries, joins: false };
-    let tiedAt = Math.max(ties.thread?.since ?? 0, ties.parent?.since ?? 0);
+    let tiedAt = Math.max(ties.arrivedAt, ties.thread?.since ?? 0, ties.parent?.since ?? 0);
     for (const { since } of ties.labels) tiedAt = Math.max(tiedAt, since);
     const joins = ties.adoptedAt >= from || (tiedAt >= from && tiedAt > ties.origin);
     if (joins && ties.mayHaveDelegates)

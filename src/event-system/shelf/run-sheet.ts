@@ -21,7 +21,7 @@ type OfRun =
       | 'firstBodyBytes'
       | 'eventCount'
     )
-  | ('startedAt' | 'lastActivityAt' | 'endedAt' | 'settledAt' | 'status')
+  | ('arrivedAt' | 'startedAt' | 'lastActivityAt' | 'endedAt' | 'settledAt' | 'status')
   | ('errorCount' | 'ownErrorCount' | 'mostRepeats')
   | (
       | 'thread'
@@ -79,6 +79,7 @@ export function* writeRunSheet({ runs }: Content): Task<Buffer> {
     sheet.add({
       id: sheet.text(run.id),
       origin,
+      arrivedAt: ties.arrivedAt - origin,
       lastHeard: run.lastHeard - origin,
       lastPosition: ties.lastPosition - origin,
       changedAt: Math.max(ties.lastPosition, ties.parent?.since ?? 0) - origin,

@@ -124,6 +124,7 @@ export class SheetRun implements ListedRun {
     return {
       id,
       origin,
+      arrivedAt: this.#position('arrivedAt'),
       lastPosition: this.#position('lastPosition'),
       changedAt: Math.max(this.#position('changedAt'), this.of.volume.erasedAt(this.of.familyOf(this.row))),
       startedAt,

@@ -106,7 +106,8 @@ export class Shelving {
         const last = lastPositionIn(tables, familyOf(first));
         return !first.erased && last < latest - quiet * Math.max(1, eventsIn(family) / LARGE_EVENTS);
       };
-      const mayGo = (run: Run) => !run.tiedToRunless && run.origin > Math.max(after, asOf - MOST_POSITIONS);
+      const mayGo = (run: Run) =>
+        run.isListed && !run.tiedToRunless && run.origin > Math.max(after, asOf - MOST_POSITIONS);
       if (family.length > MOST_RUNS || !family.every(mayGo) || !isQuiet()) continue;
       for (const run of family) yield* tables.updater.updateInSlices(run);
       if (!isQuiet() || familyOf(first).size !== family.length) continue;

@@ -25,7 +25,7 @@ function changedIn(tables: Tables, among: Run[] | null, since: number, cursorTim
       : [...recentRuns.changedAfter(since), ...runIndex.endedByTime(cursorTime, time)],
   );
   return [...(among?.filter((run) => concerned.has(run)) ?? concerned)].flatMap((run) =>
-    run.id === null ? [] : listed(tables, run),
+    run.isListed ? listed(tables, run) : [],
   );
 }
 

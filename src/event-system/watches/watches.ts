@@ -46,7 +46,7 @@ export class Watches {
   constructor({ tables, titles }: Part) {
     this.#tables = tables;
     tables.onRunChange = (run, concerns) => {
-      if (run.id === null) return;
+      if (!run.isListed) return;
       if (run.erased) titles.forget(run);
       if (this.#listeners.size > 0) this.#changed.set(run, (this.#changed.get(run) ?? 0) | concerns);
     };
@@ -112,6 +112,8 @@ export class Watches {
   }
 
   #tell(key: string, run: Run, origin: Run): void {
+    // A link can lead to a run that has only scores so far.
+    if (!run.isListed) return;
     for (const listener of this.#listeners.get(key) ?? []) listener(run, origin);
   }
 

@@ -26,7 +26,7 @@ const INSERT = `
     SELECT $1::bigint + n, substr($2::bytea, start, header), substr($2::bytea, start + header, body)
     FROM unnest($3::int[], $4::int[], $5::int[]) WITH ORDINALITY AS cuts (start, header, body, n)
   )
-  UPDATE eventail_log SET head = $1::bigint + cardinality($3::int[]) RETURNING pg_notify($6, $7)`;
+  UPDATE eventail_log SET last_position = $1::bigint + cardinality($3::int[]) RETURNING pg_notify($6, $7)`;
 
 const DROP = 'DELETE FROM eventail_rows WHERE position > $1 AND position <= $2';
 
@@ -171,7 +171,7 @@ export class PostgresLog implements BackEnd {
   }
 
   probe(): Promise<void> {
-    return this.#withLock((client) => client.query('UPDATE eventail_log SET head = head'));
+    return this.#withLock((client) => client.query('UPDATE eventail_log SET last_position = last_position'));
   }
 
   follow(wake: () => void): void {
@@ -187,8 +187,8 @@ export class PostgresLog implements BackEnd {
   async #withLock(work: (client: pg.Client, head: number) => Promise<unknown>): Promise<void> {
     const pools = this.#pools;
     try {
-      await pools.transaction('SELECT head FROM eventail_log FOR UPDATE', (client, [log]) =>
-        work(client, Number(log?.head)),
+      await pools.transaction('SELECT last_position FROM eventail_log FOR UPDATE', (client, [log]) =>
+        work(client, Number(log?.last_position)),
       );
     } catch (error) {
       // If the commit goes through after all, its notification is news.

@@ -11,18 +11,21 @@ const CREATE_BLOBS = `
 // Bytes, not text: the database's encoding may lack characters that events have.
 const CREATE = `
   CREATE TABLE eventail_log (
-    id text PRIMARY KEY, format integer NOT NULL, head bigint NOT NULL, secret bytea, first_format integer);
+    id text PRIMARY KEY, format integer NOT NULL, last_position bigint NOT NULL, secret bytea, first_format integer);
   CREATE TABLE eventail_rows (position bigint PRIMARY KEY, header bytea NOT NULL, body bytea NOT NULL);
   ${CREATE_BLOBS}`;
 
 // A server of format 1 that is still running would take sealed events for erased ones. The new name makes it fail.
 // The new table goes into the schema of the others, which need not be the first on the search path.
-const UPGRADE = `
+const TO_FORMAT_2 = `
   SELECT set_config('search_path', relnamespace::regnamespace::text, true)
     FROM pg_class WHERE oid = 'eventail_log'::regclass;
   ALTER TABLE eventail_log ADD COLUMN secret bytea, ADD COLUMN first_format integer;
   ALTER TABLE eventail_entries RENAME TO eventail_rows;
   ${CREATE_BLOBS}`;
+
+// A server of format 2 that is still running would store the late events of erased runs. The new name stops its writes.
+const TO_FORMAT_3 = 'ALTER TABLE eventail_log RENAME head TO last_position';
 
 // "named" is the first name on the search path, and "first" is the first of its schemas that the user can use.
 const LOCATE = `
@@ -73,10 +76,11 @@ export async function setUp(client: pg.Client): Promise<{ id: string; secret: Bu
     );
   }
   if (log.format === FORMAT_VERSION) return log;
-  await client.query(UPGRADE);
-  await client.query('UPDATE eventail_log SET first_format = format, format = $1, secret = $2', [
-    FORMAT_VERSION,
-    secret,
-  ]);
-  return { id: log.id, secret };
+  if (log.format < 2) {
+    await client.query(TO_FORMAT_2);
+    await client.query('UPDATE eventail_log SET first_format = format, secret = $1', [secret]);
+  }
+  await client.query(TO_FORMAT_3);
+  await client.query('UPDATE eventail_log SET format = $1', [FORMAT_VERSION]);
+  return readLog(client);
 }

@@ -19,6 +19,7 @@ const COLUMNS = `
 const DUMPED_FORMATS: Record<string, number> = {
   'position header body id unwiped': 1,
   'id bytes position header body id unwiped secret': 2,
+  'id bytes position header body id unwiped secret format_3': 3,
 };
 
 /** The store's format, or 0 if the file is still empty. It throws if the file is not one that this release can use. */
@@ -69,6 +70,10 @@ export function setUp(db: Database.Database): void {
       db.exec('ALTER TABLE log ADD COLUMN secret BLOB');
       db.exec('CREATE TABLE blobs (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL)');
       db.prepare('UPDATE log SET secret = ?').run(randomBytes(SECRET_BYTES));
+    }
+    if (format < 3) {
+      // Only tombstones differ. The column is there so that no earlier release takes a dump of this store for its own.
+      db.exec('ALTER TABLE log ADD COLUMN format_3 INTEGER');
     }
     db.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${FORMAT_VERSION}`);
   })();

@@ -80,7 +80,7 @@ describe.skipIf(NO_POSTGRES)('the PostgreSQL log', () => {
     const [inTeam, quoted] = [await open(withPath('Team,public')), await open(withPath('%22A,b%22,public'))];
     await append(inTeam, 'a');
     expect(new Set([inPublic.id, inTeam.id, quoted.id]).size).toBe(3);
-    expect(await sql(url, 'SELECT id, head::int FROM team.eventail_log')).toEqual([
+    expect(await sql(url, 'SELECT id, last_position::int AS head FROM team.eventail_log')).toEqual([
       { id: inTeam.id, head: 1 },
     ]);
     // The default path begins with the user's own schema, which did not exist when the store was made.
@@ -91,7 +91,7 @@ describe.skipIf(NO_POSTGRES)('the PostgreSQL log', () => {
     const url = await createDatabase();
     await open(url);
     await sql(url, 'UPDATE eventail_log SET format = format + 1');
-    await expect(openLog(url)).rejects.toThrow(/has format 3, and this release reads up to 2. Upgrade/);
+    await expect(openLog(url)).rejects.toThrow(/has format 4, and this release reads up to 3. Upgrade/);
   });
 
   it('says why it cannot connect, and never shows the password', async () => {

@@ -24,7 +24,7 @@ test('a store says its format, and a newer one is refused and left as it was', a
   expect(db.pragma('user_version', { simple: true })).toBe(FORMAT_VERSION);
   db.exec(`PRAGMA user_version = ${FORMAT_VERSION + 1}`).close();
   const before = readFileSync(path);
-  await expect(openLog(path)).rejects.toThrow(/has format 3, and this release reads up to 2. Upgrade/);
+  await expect(openLog(path)).rejects.toThrow(/has format 4, and this release reads up to 3. Upgrade/);
   expect(readFileSync(path)).toEqual(before);
 });
 

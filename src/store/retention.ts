@@ -1,0 +1,76 @@
+import { pause } from '../core/scheduler.js';
+import { now } from '../core/time.js';
+import type { ErasableRun, Task } from '../event-system/index.js';
+import { commitErasure, eventsOfRun, TOMBSTONE_EVENTS, URGENT } from './erasure.js';
+import { Traits } from './expiry.js';
+import type { Store } from './store.js';
+
+/** It looks for this many runs at a time. */
+const EXPIRED_RUNS = 4096;
+/** How long a score waits for its run, in microseconds. */
+const SCORE_WAIT = 24 * 3600 * 1e6;
+
+/** Read before the write lock is taken, since a run may be very long. */
+async function traitsOf(store: Store, runId: string): Promise<Traits> {
+  const traits = new Traits();
+  for await (const events of eventsOfRun(store, runId, 0)) traits.add(events);
+  return traits;
+}
+
+/**
+ * Erases the runs that `find` gives, and the events without a run up to a position.
+ * It stops between commits once `stopped` says so. Returns how many events were erased.
+ */
+async function expire(
+  store: Store,
+  find: (limit: number) => Task<ErasableRun[]>,
+  through: number,
+  stopped: () => boolean,
+): Promise<number> {
+  const { erasing } = store.model;
+  const chosen: { run: ErasableRun; traits: Traits }[] = [];
+  let [chosenEvents, erased] = [0, 0];
+  const sweep = async () => {
+    const { events } = await commitErasure(store, async (erasure) => {
+      for (const { run, traits } of chosen.splice(0)) {
+        // A run may have received an event, or been erased by another server, since it was chosen.
+        const current = await store.run(erasing.run(run.id), URGENT);
+        if (current?.firstPosition !== run.firstPosition || current.eventCount !== run.eventCount) continue;
+        erasure.addRun(run, traits);
+        const staying = current.delegates.filter(({ lastHeard }) => lastHeard > through);
+        erasure.orphans.push(...(await store.run(store.orphans.leftBy(run.id, staying), URGENT)));
+      }
+      erasure.expireRunless(erasing.runless(0, through, TOMBSTONE_EVENTS - erasure.events));
+    });
+    erased += events;
+    chosenEvents = 0;
+    await pause();
+  };
+
+  for (let more = true; more && !stopped(); ) {
+    const runs = await store.run(find(EXPIRED_RUNS));
+    for (const run of runs) {
+      if (stopped()) break;
+      await pause();
+      chosen.push({ run, traits: await traitsOf(store, run.id) });
+      chosenEvents += run.eventCount;
+      if (chosenEvents >= TOMBSTONE_EVENTS) await sweep();
+    }
+    more = runs.length >= EXPIRED_RUNS;
+    if (more && chosen.length > 0 && !stopped()) await sweep();
+  }
+  while (!stopped() && (chosen.length > 0 || erasing.runless(0, through, 1).length > 0)) await sweep();
+  if (!stopped()) await store.remover.finish();
+  return erased;
+}
+
+/** Erases the runs that have received nothing after a position, and the events without a run up to it. */
+export function eraseExpired(store: Store, through: number, stopped: () => boolean): Promise<number> {
+  return expire(store, (limit) => store.model.erasing.expired(through, limit), through, stopped);
+}
+
+/** Erases the scores whose run has not come in a day, as when its trace was not sampled. */
+export async function eraseUnclaimedScores(store: Store, stopped: () => boolean): Promise<number> {
+  if (store.model.erasing.awaitedCount === 0) return 0;
+  return expire(store, (limit) => store.model.erasing.awaitedSince(now() - SCORE_WAIT, limit), 0, stopped);
+}
