@@ -9,6 +9,7 @@ import {
   mayDelegate,
   opensDelegate,
   parentHashes,
+  scoresOf,
   shareThread,
 } from './blocklist.js';
 import { commitErasure, type Erasure, eventsOfRun, TOMBSTONE_EVENTS, URGENT } from './erasure.js';
