@@ -11,14 +11,17 @@ export class ClientError extends Error {
   override readonly name = 'ClientError';
   /** The name of the server's limit that was met, such as `indexBytes`. */
   readonly limit: string | undefined;
+  /** The HTTP status, if something other than Eventail gave the answer. */
+  readonly proxyStatus: number | undefined;
 
   constructor(
     readonly code: ClientErrorCode,
     message: string,
-    options?: ErrorOptions & { limit?: string | undefined },
+    options?: ErrorOptions & { limit?: string | undefined; proxyStatus?: number },
   ) {
     super(message, options);
     this.limit = options?.limit;
+    this.proxyStatus = options?.proxyStatus;
   }
 }
 

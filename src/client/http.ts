@@ -10,6 +10,15 @@ const PROXY_CODES: Record<number, ClientErrorCode> = {
   429: 'UNREACHABLE',
 };
 
+/** The error for an answer that is not Eventail's. `proven` says that Eventail has answered at this address before. */
+export function proxyError(endpoint: URL, status: number, proven = false): ClientError {
+  return new ClientError(
+    PROXY_CODES[status] ?? (status >= 500 || proven ? 'UNREACHABLE' : 'BAD_RESPONSE'),
+    `${endpoint.origin}${endpoint.pathname} answered with status ${status}, and not as Eventail does. Check the URL and any proxy.`,
+    { proxyStatus: status },
+  );
+}
+
 /** The GraphQL endpoint for a base URL, or for the endpoint itself. In a page, the URL may be relative. */
 export function endpointOf(url: string | URL): URL {
   const base = globalThis.location?.href;
@@ -77,11 +86,7 @@ export class Http {
     if (failed === 'TOKEN_EXPIRED' && this.token)
       throw new ClientError('TOKEN_UNAVAILABLE', 'The "token" function gave a token that has expired.');
     if (result && (failed || (result.data && !result.errors))) return result;
-    const code = PROXY_CODES[status] ?? (status >= 500 || this.#proven ? 'UNREACHABLE' : 'BAD_RESPONSE');
-    throw new ClientError(
-      code,
-      `${this.endpoint.origin}${this.endpoint.pathname} answered with status ${status}, and not as Eventail does. Check the URL and any proxy.`,
-    );
+    throw proxyError(this.endpoint, status, this.#proven);
   }
 
   close(): void {

@@ -20,6 +20,16 @@ const BATCH_SIZE = 512 * 1024;
 /** Refusals of a whole request that a smaller one may escape: it was too large, or held a bad event. */
 const SPLITTABLE: ClientErrorCode[] = ['BAD_USER_INPUT', 'LIMIT_EXCEEDED', 'INTERNAL_SERVER_ERROR'];
 
+/** The statuses with which a firewall refuses a request for what is in it. */
+const FIREWALL_STATUSES = [400, 403, 406];
+/** After so many failures in a row, an empty batch tells whether the way is closed to all, or only to this one. */
+const REFUSALS_BEFORE_PROBE = 5;
+
+/** Whatever a proxy answers, the server has not seen the events. Only a request that is too large cannot be sent as it is. */
+function canRetry(error: ClientError): boolean {
+  return isOutage(error) || (error.proxyStatus !== undefined && error.code !== 'LIMIT_EXCEEDED');
+}
+
 /** Buffers events, as JSON, and sends them one batch at a time, which keeps their order through retries. */
 export class Outbox {
   readonly #queue: string[] = [];
@@ -37,6 +47,17 @@ export class Outbox {
   /** How many events are neither stored nor given up on. */
   get size(): number {
     return this.#queue.length;
+  }
+
+  /** The events that are neither stored nor given up on, in the batches that they would be sent in. */
+  unsent(): string[][] {
+    const batches = [];
+    for (let from = 0; from < this.#queue.length; ) {
+      const batch = this.#batchAt(from, BATCH_EVENTS);
+      batches.push(batch);
+      from += batch.length;
+    }
+    return batches;
   }
 
   /** Queues an event, or returns why it cannot. */
@@ -95,26 +116,47 @@ export class Outbox {
     let most = BATCH_EVENTS;
     let failures = 0;
     while (this.#queue.length > 0) {
-      const batch = this.#nextBatch(most);
-      const outcome = await this.options.send(batch).catch((error: ClientError) => error);
+      const batch = this.#batchAt(0, most);
+      const outcome = await this.#try(batch);
       if (signal.aborted) break;
-      if (!Array.isArray(outcome) && isOutage(outcome)) {
+      if (Array.isArray(outcome)) {
+        failures = 0;
+        this.#settle(outcome);
+        most = Math.min(most * 2, BATCH_EVENTS);
+        continue;
+      }
+      const isFiltered = failures >= REFUSALS_BEFORE_PROBE && (await this.#isFiltered(batch, outcome));
+      if (signal.aborted) break;
+      if (!isFiltered && canRetry(outcome)) {
         if (failures === 0) this.options.onDelay(outcome);
         await sleep(retryDelay(failures++), signal, this.options);
         continue;
       }
       failures = 0;
-      if (Array.isArray(outcome)) {
-        this.#settle(outcome);
-        most = Math.min(most * 2, BATCH_EVENTS);
-      } else if (batch.length > 1 && SPLITTABLE.includes(outcome.code)) most = Math.ceil(batch.length / 2);
+      if (batch.length > 1 && (isFiltered || SPLITTABLE.includes(outcome.code)))
+        most = Math.ceil(batch.length / 2);
       else this.#settle(batch.map(() => outcome));
     }
     this.#sending = false;
   }
 
-  #nextBatch(most: number): string[] {
-    const batch = this.#queue.slice(0, most);
+  #try(batch: string[]): Promise<(ClientError | null)[] | ClientError> {
+    return this.options.send(batch).catch((error: ClientError) => error);
+  }
+
+  /**
+   * Whether a firewall refuses this batch for its content, so that waiting would hold up all later events for good.
+   * It does if an empty batch passes, and this one is refused again straight after.
+   */
+  async #isFiltered(batch: string[], { proxyStatus }: ClientError): Promise<boolean> {
+    if (!FIREWALL_STATUSES.includes(proxyStatus ?? 0)) return false;
+    if (!Array.isArray(await this.#try([]))) return false;
+    const again = await this.#try(batch);
+    return !Array.isArray(again) && again.proxyStatus === proxyStatus;
+  }
+
+  #batchAt(from: number, most: number): string[] {
+    const batch = this.#queue.slice(from, from + most);
     let size = 0;
     const overflow = batch.findIndex((json) => {
       size += json.length;

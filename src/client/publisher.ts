@@ -18,9 +18,14 @@ const REQUEST_START = `{"query":${JSON.stringify(PublishBatchDocument)},"variabl
 
 type Post = (body: string) => Promise<PublishBatchMutation>;
 
+/** The request that publishes events that are JSON already. */
+export function batchRequest(batch: string[]): string {
+  return `${REQUEST_START}${batch.join()}]}}`;
+}
+
 /** Publishes events that are JSON already. Resolves to the error, if any, of each. */
 export async function publishBatch(post: Post, batch: string[]): Promise<(ClientError | null)[]> {
-  const { results } = (await post(`${REQUEST_START}${batch.join()}]}}`)).publishBatch;
+  const { results } = (await post(batchRequest(batch))).publishBatch;
   return results.map(({ code, reason }) =>
     code ? new ClientError(code as ClientErrorCode, reason ?? code) : null,
   );

@@ -2,7 +2,7 @@ import { v7 as uuidv7 } from 'uuid';
 import { type MarkedRun, runIdOf, runStartIdOf } from '../../conventions/traces/run-mark.js';
 import type { EventInput } from '../../events/event.js';
 import { startRunSpan, type TraceSpan } from './open-telemetry.js';
-import { openRuns } from './open-work.js';
+import { errorOwners, openRuns } from './open-work.js';
 import { outcomeOf, withoutContent } from './outcome.js';
 import { type Named, Run } from './run.js';
 import { report, safely } from './safely.js';
@@ -131,6 +131,7 @@ export class DeclaredRun {
 
   /** Notes what the function, or a stream that it returned, threw. */
   threw(error: unknown): void {
+    errorOwners.set(Object(error), this);
     // The call knows more of its own error, such as that it is the reason of an abort.
     const call = this.#lastCall;
     const isCalls = call?.thrown !== undefined && call.thrown === error;

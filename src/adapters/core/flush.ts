@@ -1,3 +1,4 @@
+import { losses } from './losses.js';
 import { openRuns, senders } from './open-work.js';
 import { FLUSH_MS } from './sender.js';
 
@@ -6,11 +7,13 @@ import { FLUSH_MS } from './sender.js';
  * longer than `timeoutMs` (default 5,000), or if an event was lost since the last flush. It never rejects.
  */
 export async function flush({ timeoutMs = FLUSH_MS }: { timeoutMs?: number } = {}): Promise<boolean> {
+  const { told } = losses;
   const deadline = performance.now() + timeoutMs;
   const haveEnded = await idleRunsEnded(timeoutMs);
   const rest = Math.max(0, deadline - performance.now());
   const results = await Promise.all([...senders].map((sender) => sender.flush(rest)));
-  return haveEnded && results.every(Boolean);
+  losses.told = losses.count;
+  return haveEnded && results.every(Boolean) && losses.count === told;
 }
 
 /** A run whose work is done publishes its end a little later. */

@@ -1,6 +1,7 @@
 // What the adapters need of the application's OpenTelemetry, if it has any. `@opentelemetry/api` keeps its
 // state under global symbols so that several copies of it can share it, and so nothing has to be imported.
 import {
+  LOG_RUN_ATTRIBUTE,
   type MarkedRun,
   RUN_MARK,
   type RunMark,
@@ -8,6 +9,8 @@ import {
   runIdOf,
   writeRunMark,
 } from '../../conventions/traces/run-mark.js';
+import { patch } from './patch.js';
+import { safely } from './safely.js';
 import { TraceState } from './trace-state.js';
 
 interface SpanContext {
@@ -36,7 +39,15 @@ interface Api {
   context?: { active(): Context; with<Result>(context: Context, work: () => Result): Result };
 }
 
+interface LogRecord {
+  eventName?: string;
+  attributes?: Record<string, unknown>;
+  context?: Context;
+}
+
 const API = Symbol.for('opentelemetry.js.api.1');
+/** It holds a function that gives the logger provider to those who name its version of the API, which is 1. */
+const LOGS_API = Symbol.for('io.opentelemetry.js.api.logs');
 const SPAN = Symbol.for('OpenTelemetry Context Key SPAN');
 const SUPPRESSED = Symbol.for('OpenTelemetry SDK Context Key SUPPRESS_TRACING');
 
@@ -96,6 +107,7 @@ export function startRunSpan(isPublished: boolean): { span: TraceSpan; run: Mark
   const { traceId, spanId } = context;
   const run = { traceId, spanId, isRoot: traceId !== parent?.traceId, isPublished };
   markSpan(span, run, false);
+  safely(markLogs);
   return { span, run };
 }
 
@@ -108,6 +120,25 @@ export function markSpan(span: TraceSpan, run: MarkedRun | undefined, internal: 
   const mark = entersRun ? { run, topSpanId: context.spanId, internal } : { ...inherited, internal };
   // The API lets only a sampler set a new span's state. The SDK reads this object for children and for exporting.
   Reflect.set(context, 'traceState', stateWith(context, mark));
+}
+
+function withRunId(record: LogRecord): LogRecord {
+  const { eventName = '', attributes = {}, context } = record;
+  const names = [eventName, String(attributes['event.name']), ...Object.keys(attributes)];
+  if (!names.some((name) => name.startsWith('gen_ai.'))) return record;
+  const run = markOf(context ? (context.getValue(SPAN) as TraceSpan | undefined) : activeSpan())?.run;
+  return run ? { ...record, attributes: { ...attributes, [LOG_RUN_ATTRIBUTE]: runIdOf(run) } } : record;
+}
+
+/** Some instrumentations put a call's messages in log records, which often reach the server before their span. */
+function markLogs(): void {
+  const logger = Reflect.get(globalThis, LOGS_API)?.(1)?.getLogger('eventail');
+  if (!logger) return;
+  patch("OpenTelemetry's logger", Object.getPrototypeOf(logger), 'emit', (original) => {
+    return function (record: LogRecord) {
+      return original.call(this, safely(() => withRunId(record)) ?? record);
+    };
+  });
 }
 
 export function withActiveSpan<Result>(span: TraceSpan, work: () => Result): Result {

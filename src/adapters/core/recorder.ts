@@ -1,6 +1,6 @@
 import { v7 as uuidv7 } from 'uuid';
 import { Http } from '../../client/http.js';
-import { publishBatch } from '../../client/publisher.js';
+import { batchRequest, publishBatch } from '../../client/publisher.js';
 import { type MarkedRun, runStartIdOf } from '../../conventions/traces/run-mark.js';
 import { activeMark, activeTraceId, globalTracer } from './open-telemetry.js';
 import { type Named, Run } from './run.js';
@@ -64,6 +64,9 @@ export class Recorder {
     const http = new Http(endpoint, headers);
     this.sender = new Sender(
       {
+        endpoint,
+        headers,
+        bodyOf: batchRequest,
         send: (batch) => publishBatch((body) => http.post(body, REQUEST_TIMEOUT_MS), batch),
         replace(json, { code }) {
           if (code !== 'LIMIT_EXCEEDED' && code !== 'BUFFER_FULL') return undefined;

@@ -3,10 +3,13 @@ import type { ClientError } from '../../client/errors.js';
 import { endpointOf } from '../../client/http.js';
 import { Outbox } from '../../client/outbox.js';
 import { warnOfDelay } from '../../client/publisher.js';
+import { reportLoss } from './losses.js';
 import { untraced } from './open-telemetry.js';
 import { senders } from './open-work.js';
+import { postBlocking } from './post-blocking.js';
 import { watchProcessEnd } from './process-end.js';
-import { report, safely } from './safely.js';
+import { safely } from './safely.js';
+import type { Details } from './span.js';
 
 export interface ConnectionOptions {
   /** The server. Default: `EVENTAIL_URL`, else `http://127.0.0.1:4000`. */
@@ -21,12 +24,24 @@ export interface ConnectionOptions {
 
 /** A way to the server for items of one kind, each as JSON. */
 export interface Transport {
+  readonly endpoint: URL;
+  readonly headers: Headers;
+  /** The request for one batch. */
+  bodyOf(batch: string[]): string;
   /** Sends one batch, once. Resolves to the error, if any, of each item. */
   send(batch: string[]): Promise<(ClientError | null)[]>;
   /** Offers something to send in place of an item that the server refused, or that there is no room for. */
   replace?(json: string, error: ClientError): string | undefined;
   /** Ends the requests that are under way. */
   close(): void;
+}
+
+/** A source that gathers its items for a while before it adds them. */
+export interface Source {
+  /** Adds what it has gathered. */
+  gather(): Promise<void>;
+  /** Adds that at once, and ends what is open, since the process is ending. `error` is given if it failed. */
+  abort(error: string | undefined): void;
 }
 
 export const REQUEST_TIMEOUT_MS = 30_000;
@@ -52,19 +67,25 @@ function waitUntilOfHost(): ConnectionOptions['waitUntil'] {
   return undefined;
 }
 
+function reportUnsent(count: number): void {
+  if (count > 0) reportLoss(`gave up on ${count} unsent events, since the server cannot be reached.`);
+}
+
 /** Sends in the background and through outages, and sees to it that the end of the process loses nothing. */
 export class Sender {
   /** The same for two senders that reach the same server with the same token. */
   readonly address: string;
   readonly #outbox: Outbox;
   #inOutage = false;
+  /** How many refused items were queued again in another form, behind those that a flush waits for. */
+  #replaced = 0;
 
   constructor(
     private readonly transport: Transport,
     private readonly options: ConnectionOptions,
+    private readonly source?: Source,
   ) {
-    const { endpoint, headers } = connectionOf(options);
-    this.address = `${endpoint} ${headers.get('authorization')}`;
+    this.address = `${transport.endpoint} ${transport.headers.get('authorization')}`;
     this.#outbox = new Outbox({
       // An outage alone must not keep a script alive: `beforeExit` decides how long to wait.
       unref: true,
@@ -77,8 +98,9 @@ export class Sender {
         this.#inOutage = false;
         if (!error || error.code === 'CLOSED') return;
         const replacement = safely(() => transport.replace?.(json, error));
-        if (replacement) this.add(replacement);
-        else report(`some events were not published. ${error.message}`);
+        if (!replacement) return reportLoss(`some events were not published. ${error.message}`);
+        this.#replaced++;
+        this.add(replacement);
       },
     });
     senders.add(this);
@@ -87,22 +109,27 @@ export class Sender {
 
   add(json: string): void {
     const refusal = this.#outbox.add(json);
+    if (refusal?.code === 'CLOSED') reportLoss('events are dropped, since the server was given up on.');
     if (refusal?.code !== 'BUFFER_FULL') return;
     const replacement = safely(() => this.transport.replace?.(json, refusal));
     if (replacement && replacement.length < json.length) this.add(replacement);
-    else report('64 MiB of events are waiting for the server, so newer ones are dropped.');
+    else reportLoss('64 MiB of events are waiting for the server, so newer ones are dropped.');
   }
 
-  /** Resolves to whether nothing was left to send within that time. It never rejects. */
+  /** Resolves to whether all that was added before has left the queue within that time. It never rejects. */
   async flush(timeoutMs = FLUSH_MS): Promise<boolean> {
+    if (this.source) await this.source.gather();
     const time = new AbortController();
     // Unlike the timer of AbortSignal.timeout, this one keeps the process alive.
     const timer = setTimeout(() => time.abort(), timeoutMs);
-    // Refusals have been reported one by one.
-    while (this.#outbox.size > 0 && !time.signal.aborted)
+    let replaced: number;
+    do {
+      replaced = this.#replaced;
+      // Refusals have been reported one by one.
       await this.#outbox.flush(time.signal).catch(() => {});
+    } while (this.#replaced > replaced && !time.signal.aborted);
     clearTimeout(timer);
-    return this.#outbox.size === 0;
+    return !time.signal.aborted;
   }
 
   /** Whether the process may be frozen once it has answered, and waiting for the server can help. */
@@ -127,10 +154,19 @@ export class Sender {
     this.close();
   }
 
+  /** Sends what is left without the event loop, at the very end of the process. `cause` is how open work ends. */
+  sendBlocking(timeoutMs: number, cause: Details): void {
+    this.source?.abort(cause.error as string | undefined);
+    const batches = this.#outbox.unsent();
+    if (batches.length === 0) return;
+    const { endpoint, headers, bodyOf } = this.transport;
+    const sent = postBlocking(endpoint, headers, batches.map(bodyOf), timeoutMs);
+    reportUnsent(batches.slice(sent).flat().length);
+  }
+
   /** Gives up on what is still unsent. */
   close(): void {
-    const { size } = this.#outbox;
-    if (size > 0) report(`gave up on ${size} unsent events, since the server cannot be reached.`);
+    reportUnsent(this.#outbox.size);
     senders.delete(this);
     this.#outbox.close();
     this.transport.close();

@@ -1,6 +1,6 @@
 import { v7 as uuidv7 } from 'uuid';
 import type { EventInput } from '../../events/event.js';
-import { openSpans } from './open-work.js';
+import { errorOwners, openSpans } from './open-work.js';
 import { outcomeOf, withoutContent } from './outcome.js';
 import type { Run } from './run.js';
 import { safely } from './safely.js';
@@ -121,6 +121,7 @@ export class Span {
 
   /** Ends the span as failed, or as cancelled if the error is an abort. */
   fail(error: unknown, signal?: AbortSignal): Promise<unknown> | undefined {
+    errorOwners.set(Object(error), this.run.declared ?? this.run);
     return this.#end(outcomeOf(error, signal), error);
   }
 

@@ -72,8 +72,12 @@ function nanos([seconds, nanoseconds]: HrTime): string {
   return String(BigInt(Math.trunc(seconds)) * 1_000_000_000n + BigInt(Math.trunc(nanoseconds)));
 }
 
-/** One item of `resourceSpans`, with the values that the SDK's exporter would send. An open span has no end time. */
-export function encodeSpan(span: SdkSpan): string {
+/**
+ * One item of `resourceSpans`, with the values that the SDK's exporter would send. An open span has no end time,
+ * unless it is given the status with which it is cut short now.
+ */
+export function encodeSpan(span: SdkSpan, cutShort?: SdkSpan['status']): string {
+  const end = span.ended ? nanos(span.endTime) : cutShort && `${Date.now()}999999`;
   const { resource, instrumentationScope: scope, parentSpanContext: parent } = span;
   const encoded = {
     ...contextOf(span.spanContext(), parent?.isRemote),
@@ -81,7 +85,7 @@ export function encodeSpan(span: SdkSpan): string {
     name: span.name,
     kind: span.kind + 1,
     startTimeUnixNano: nanos(span.startTime),
-    endTimeUnixNano: span.ended ? nanos(span.endTime) : undefined,
+    endTimeUnixNano: end,
     ...attributesOf(span),
     events: span.events.map((event) => ({
       name: event.name,
@@ -94,7 +98,7 @@ export function encodeSpan(span: SdkSpan): string {
       ...attributesOf(link),
     })),
     droppedLinksCount: span.droppedLinksCount,
-    status: span.status,
+    status: cutShort ?? span.status,
   };
   return JSON.stringify({
     resource: attributesOf(resource),

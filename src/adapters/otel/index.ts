@@ -3,11 +3,15 @@ import { type ConnectionOptions, Sender } from '../core/sender.js';
 import { encodeSpan, type SdkSpan } from './encode-span.js';
 import { traceTransport } from './trace-transport.js';
 
+export { flush } from '../core/flush.js';
 export type { ConnectionOptions };
 
 /** Long enough for an instrumentation to name a span that it has started, and for a short span to be sent only once. */
 const GATHER_MS = 20;
 const SAMPLED = 1;
+const ERROR = 2;
+/** An instrumentation may drop a span without ending it, so the oldest open spans are forgotten past this many. */
+const MOST_OPEN = 10_000;
 
 /**
  * A span processor for the OpenTelemetry SDK that sends each span when it starts, and again when it ends.
@@ -17,35 +21,46 @@ export class EventailSpanProcessor {
   readonly #sender: Sender;
   /** The spans that have started or ended since the last were sent. */
   readonly #changed = new Set<SdkSpan>();
+  readonly #open = new Set<SdkSpan>();
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(options: ConnectionOptions = {}) {
-    this.#sender = new Sender(traceTransport(options), options);
+    this.#sender = new Sender(traceTransport(options), options, {
+      gather: () => this.#send(),
+      abort: (error) => this.#abort(error),
+    });
   }
 
   onStart(span: SdkSpan): void {
-    if (!(span.spanContext().traceFlags & SAMPLED)) return;
-    this.#changed.add(span);
-    this.#timer ??= setTimeout(() => this.#send(), GATHER_MS);
+    if (!this.#note(span)) return;
+    this.#open.add(span);
+    if (this.#open.size > MOST_OPEN) this.#open.delete(this.#open.values().next().value as SdkSpan);
   }
 
   onEnd(span: SdkSpan): void {
-    this.onStart(span);
+    this.#open.delete(span);
     const isLocalRoot = !span.parentSpanContext || span.parentSpanContext.isRemote;
-    if (!isLocalRoot || !this.#changed.has(span)) return;
+    if (!this.#note(span) || !isLocalRoot) return;
     void this.#send();
     safely(() => this.#sender.beforeFreezing());
   }
 
-  /** Waits for the server, for five seconds at most. */
+  /** Waits for the server, for five seconds at most. `flush` also tells whether all was stored. */
   async forceFlush(): Promise<void> {
-    await this.#send();
     await this.#sender.flush();
   }
 
   async shutdown(): Promise<void> {
     await this.#send();
     await this.#sender.beforeExit();
+  }
+
+  /** Has a span sent soon, and returns whether it is one to send. */
+  #note(span: SdkSpan): boolean {
+    if (!(span.spanContext().traceFlags & SAMPLED)) return false;
+    this.#changed.add(span);
+    this.#timer ??= setTimeout(() => this.#send(), GATHER_MS);
+    return true;
   }
 
   async #send(): Promise<void> {
@@ -56,5 +71,14 @@ export class EventailSpanProcessor {
       if (resource.asyncAttributesPending) await resource.waitForAsyncAttributes?.().catch(() => {});
       if (this.#changed.delete(span)) safely(() => this.#sender.add(encodeSpan(span)));
     }
+  }
+
+  /** Queues all spans at once, and the open ones as ended. The spans themselves, which others may export, stay as they are. */
+  #abort(error: string | undefined): void {
+    const status = { code: ERROR, message: error ?? 'AbortError: The process ended.' };
+    for (const span of new Set([...this.#open, ...this.#changed]))
+      safely(() => this.#sender.add(encodeSpan(span, span.ended ? undefined : status)));
+    this.#open.clear();
+    this.#changed.clear();
   }
 }

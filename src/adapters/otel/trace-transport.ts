@@ -1,38 +1,55 @@
 import { ClientError } from '../../client/errors.js';
-import { report } from '../core/safely.js';
+import { proxyError } from '../../client/http.js';
+import { reportLoss } from '../core/losses.js';
 import { type ConnectionOptions, connectionOf, REQUEST_TIMEOUT_MS, type Transport } from '../core/sender.js';
 
+/** An answer of the protocol: a response, or with an error the `code` and `message` of a `google.rpc.Status`. */
 interface Answer {
-  message?: string;
+  code?: unknown;
+  message?: unknown;
   partialSuccess?: { errorMessage?: string };
 }
 
-function codeOf(status: number): ClientError['code'] {
-  if (status >= 500 || status === 408 || status === 429) return 'UNREACHABLE';
-  return status === 413 ? 'LIMIT_EXCEEDED' : 'BAD_RESPONSE';
+/** By the codes of `google.rpc.Code` that the server sends. A gateway's JSON tends to have none, or an HTTP status. */
+const CODES = new Map<unknown, ClientError['code']>([
+  [3, 'BAD_USER_INPUT'],
+  [7, 'FORBIDDEN'],
+  [8, 'LIMIT_EXCEEDED'],
+  [13, 'UNREACHABLE'],
+  [14, 'STORE_UNAVAILABLE'],
+  [16, 'UNAUTHENTICATED'],
+]);
+
+function errorOf(endpoint: URL, response: Response, answer: Answer | null): ClientError | undefined {
+  const isResponse = answer && Object.keys(answer).every((key) => key === 'partialSuccess');
+  if (response.ok && isResponse) return undefined;
+  const code = response.ok ? undefined : CODES.get(answer?.code);
+  if (!code) return proxyError(endpoint, response.status);
+  const where = `${endpoint.origin}${endpoint.pathname}`;
+  return new ClientError(code, `${where} answered with status ${response.status}. ${answer?.message}`);
 }
 
 /** Posts items of `resourceSpans` to `/v1/traces`. */
 export function traceTransport(options: ConnectionOptions): Transport {
   const { endpoint, headers } = connectionOf(options);
   endpoint.pathname = endpoint.pathname.replace(/graphql$/, 'v1/traces');
+  const bodyOf = (batch: string[]) => `{"resourceSpans":[${batch.join()}]}`;
   let request: AbortController | undefined;
   return {
+    endpoint,
+    headers,
+    bodyOf,
     async send(batch) {
       request = new AbortController();
       const timer = setTimeout(() => request?.abort(), REQUEST_TIMEOUT_MS);
-      const body = `{"resourceSpans":[${batch.join()}]}`;
       try {
+        const body = bodyOf(batch);
         const response = await fetch(endpoint, { method: 'POST', headers, body, signal: request.signal });
         const answer: Answer | null = await response.json().catch(() => null);
-        if (!response.ok || !answer) {
-          const message = `${endpoint.origin}${endpoint.pathname} answered with status ${response.status}.`;
-          // A success that cannot be read was cut off, and sending it again does no harm.
-          const code = response.ok ? 'UNREACHABLE' : codeOf(response.status);
-          throw new ClientError(code, `${message} ${answer?.message ?? 'Check the URL and any proxy.'}`);
-        }
-        const refusals = answer.partialSuccess?.errorMessage;
-        if (refusals) report(`some spans were not stored. ${refusals}`);
+        const error = errorOf(endpoint, response, answer);
+        if (error) throw error;
+        const refusals = answer?.partialSuccess?.errorMessage;
+        if (refusals) reportLoss(`some spans were not stored. ${refusals}`);
         return batch.map(() => null);
       } catch (cause) {
         if (cause instanceof ClientError) throw cause;

@@ -6,6 +6,9 @@ import { v5 as uuidv5 } from 'uuid';
 /** The key of the entry. */
 export const RUN_MARK = 'eventail';
 
+/** A log record has no trace state, so it names the run of its span in this attribute. */
+export const LOG_RUN_ATTRIBUTE = 'eventail.run_id';
+
 /** A run of `withRun`, named by the span that `withRun` started. */
 export interface MarkedRun {
   traceId: string;

@@ -1,4 +1,5 @@
 import { SPAN_LOG } from '../../conventions/index.js';
+import { LOG_RUN_ATTRIBUTE } from '../../conventions/traces/run-mark.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Limits } from '../../core/limits.js';
 import { formatTime } from '../../core/time.js';
@@ -54,11 +55,12 @@ export function* eventOfLog(
   repeats.set(content, earlier + 1);
   yield;
   const { otel, bytes } = yield* fitted(whole, limits.eventBytes - BODY_OVERHEAD, limits);
+  const named = given.attributes[LOG_RUN_ATTRIBUTE];
   const event = {
     id: derivedId(`otel log ${content} ${earlier}`),
     type: SPAN_LOG,
     timestamp: time ? formatTime(microsOf(time)) : null,
-    runId: traceId,
+    runId: typeof named === 'string' && named ? named : traceId,
     parentEventId: startId(traceId, spanId),
     metadata: { otel },
   };

@@ -95,7 +95,14 @@ class RequestWriter {
     await storeCopies(this.#copies.splice(0), this.destination);
     const logs = this.#logs.splice(0);
     if (logs.length === 0) return;
-    const outcomes = await this.destination.publish(logs.map(({ event }) => event));
+    // A span that is stored already tells in which of its trace's runs it lies.
+    const spans = await this.destination.find(logs.map(({ event }) => event.parentEventId as string));
+    const outcomes = await this.destination.publish(
+      logs.map(({ event }) => ({
+        ...event,
+        runId: spans.get(event.parentEventId as string)?.runId ?? event.runId,
+      })),
+    );
     for (const [index, { item }] of logs.entries()) {
       const outcome = outcomes[index] as Published;
       // A log's id derives from its content, so a conflict is only over the thread that it was given.

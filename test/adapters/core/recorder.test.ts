@@ -86,6 +86,7 @@ test('the URL and token default to the environment, and a wrong token is reporte
   onTestFinished(() => void vi.unstubAllEnvs());
   recorder.start(AGENT).end();
   new Recorder({}).start(AGENT).end();
+  expect(await flush()).toBe(false);
   expect(await events({ authorization: `Bearer ${token}` })).toHaveLength(2);
   expect(errors).toEqual([[expect.stringMatching(/not published.*token/)]]);
 });
@@ -116,7 +117,7 @@ test('withRun gives the id, also inside a tool, and says so if it is handed one'
   expect(inner).toBe(id);
   expect(id).not.toBe('mine');
   const { runs } = await read('{ runs { nodes { id threadId eventCount } } }');
-  expect(runs.nodes).toEqual([{ id, threadId: 'chat', eventCount: 4 }]);
+  expect(runs.nodes).toEqual([{ id, threadId: 'chat', eventCount: 6 }]);
   expect(errors).toEqual([[expect.stringMatching(/takes no "runId"/)]]);
 });
 
