@@ -144,8 +144,10 @@ export class Tables {
     if (!events.hasChildren(row)) return;
     for (const child of events.childrenOf(row)) {
       const childRun = this.runOf(child);
-      // A run of another family only follows this one, and is not changed by its return.
-      if (this.#restoring?.has(childRun.id) === false) continue;
+      // A run that follows this one is not changed by it. While a family returns, all runs outside it are such ones.
+      const isBetweenRuns = childRun !== run && childRun.id !== null && run.id !== null;
+      if (isBetweenRuns && (this.#restoring?.has(childRun.id) === false || isFollowing(this, row, child)))
+        continue;
       this.#changed(childRun, child, EVERYONE);
       this.#link(row, child);
       if (run.delegates?.has(childRun)) run.adoptedAt = header.position;
@@ -174,7 +176,7 @@ export class Tables {
     this.awaited.delete(run);
   }
 
-  /** Tells those whom it concerns that an erasure has changed a run. */
+  /** Tells those whom it concerns that a run has lost events or a relative, which its own events cannot show. */
   noteLoss(run: Run, concerns = EVERYONE): void {
     run.bereftAt = this.head;
     this.#announce(run, concerns);
@@ -266,8 +268,8 @@ export class Tables {
 
   /** @param before The run's thread before this event, or 0. */
   #addThread(run: Run, row: number, before: number): void {
-    if (this.events.threadOf(row) === 0) return;
-    if (before !== 0 && !this.events.isScore(row)) this.#noteConflict(run, THREAD_KEY);
+    if (this.events.threadOf(row) === 0 || this.events.isScore(row)) return;
+    if (before !== 0) this.#noteConflict(run, THREAD_KEY);
     // Its delegates are in the scopes of its thread.
     if (run.delegates && run.threadSince === this.head) this.#announce(run, DELEGATES);
   }
@@ -288,7 +290,8 @@ export class Tables {
     if (run.ownLabels === own) return;
     noteLabelsSince(run, own, this.events.position.get(run.byPosition.first), this.head);
     this.memory.textBytes += labelBytes(run) - labelBytes({ ownLabels: own, formerLabels: former });
-    if (changed) this.#announce(run, DELEGATES);
+    // A delegate's own label can take it out of its parent's scope.
+    if (changed) this.#announce(run, run.delegators ? EVERYONE : DELEGATES);
   }
 
   #changed(run: Run, row: number, concerns: number): void {
@@ -316,7 +319,7 @@ export class Tables {
       const following = links.filter((row) => isFollowing(this, events.parent.get(row), row));
       if (following.length === 0) continue;
       if (following.length === links.length) unlink(run, delegate);
-      this.#announce(delegate, EVERYONE);
+      this.noteLoss(delegate);
       this.#announce(run, ANCESTORS);
     }
   }

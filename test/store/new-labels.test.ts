@@ -5,7 +5,7 @@ import { decodeEntry } from '../../src/store/entry-codec.js';
 import { query } from '../support/clients.js';
 import { startServer, tempDir } from '../support/servers.js';
 
-test("headers hold only the labels that can change their run's", async () => {
+test("headers hold only the labels that can change their run's, or are a key's second value", async () => {
   const store = join(tempDir(), 'e.db');
   const at = (second, metadata, runId = 'r') => ({
     type: 'note',
@@ -28,8 +28,8 @@ test("headers hold only the labels that can change their run's", async () => {
   await log.close();
   expect(headers.map(({ extra }) => extra?.labels.join())).toEqual([
     'a,1',
-    'b,2',
-    undefined,
+    'a,2,b,2',
+    'b,3',
     'a,4',
     undefined,
     'b,6',

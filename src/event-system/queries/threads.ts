@@ -2,10 +2,11 @@ import { compareKeys } from '../columns/order.js';
 import { sizeOf } from '../columns/row-list.js';
 import type { Parts } from '../parts.js';
 import { NO_LABELS, pairsOf, withOthers } from '../runs/labels.js';
-import { errorCountOf, type ListedRun, usageOfRuns, withDelegates } from '../runs/listed-run.js';
+import { type Counts, type ListedRun, usageOfRuns, withDelegates } from '../runs/listed-run.js';
 import { threadKey } from '../shelf/keys.js';
 import type { Usage } from '../spans/amounts.js';
 import type { Task } from '../task.js';
+import { errorCountOf } from './error-counts.js';
 import { type Rank, type RankedPage, TopPage } from './ranking.js';
 import { type RunFilter, RunMatcher } from './run-filter.js';
 import { findRuns, scanRuns, scanSource } from './run-search.js';
@@ -60,15 +61,23 @@ export function* viewThread(parts: Parts, id: string): Task<ThreadView | null> {
 export function* threadTotals(parts: Parts, id: string): Task<ThreadTotals> {
   const matcher = new RunMatcher(parts, { threadId: id });
   const turns = yield* findRuns(parts, matcher, Infinity, { backward: false }, (run) => run.isTurn);
+  return yield* totalsOf(
+    parts,
+    turns.map(({ item }) => item),
+  );
+}
+
+/** The totals of a thread that has only these turns. */
+export function* totalsOf(parts: Parts, turns: readonly ListedRun[], counts?: Counts): Task<ThreadTotals> {
   const counted = new Set<ListedRun>();
   let [runCount, errorCount, labels] = [0, 0, NO_LABELS];
   const sum = usageOfRuns([]);
-  for (const { item: run } of turns) {
+  for (const run of turns) {
     if (run.erased) continue;
     labels = withOthers(labels, run.labels);
-    const family = [...withDelegates(run)].filter((each) => !counted.has(each) && counted.add(each));
+    const family = [...withDelegates(run, counts)].filter((each) => !counted.has(each) && counted.add(each));
     sum.add(usageOfRuns(family).amounts);
-    errorCount += errorCountOf(family);
+    errorCount += yield* errorCountOf(parts, family, counts);
     if (++runCount % SLICE_THREADS === 0) yield;
   }
   return { runCount, errorCount, usage: sum.usage, labels: Object.fromEntries(pairsOf(labels)) };

@@ -2,8 +2,9 @@ import { AG_UI_RUN } from '../../conventions/index.js';
 import type { EventRecord } from '../header.js';
 import type { Part } from '../part.js';
 import type { Parts } from '../parts.js';
+import { errorCountOf } from '../queries/error-counts.js';
 import { type LabelValue, labelKeys, labelValues } from '../queries/label-inventory.js';
-import { passedOnBy } from '../queries/passed-on.js';
+import { type LastPosition, lastPositionIn, type WantsLine } from '../queries/last-position.js';
 import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
 import { type Changes, hasChanged } from '../queries/run-changes.js';
 import { runAnswer, runError } from '../queries/run-content.js';
@@ -19,7 +20,7 @@ import type { Run } from '../run.js';
 import { pairsOf } from '../runs/labels.js';
 import { type Counts, type ListedRun, usageOfRuns, withDelegates } from '../runs/listed-run.js';
 import { delegatingEvent, followingEvent, isEnd } from '../runs/run-links.js';
-import { listed, TableRun } from '../runs/table-run.js';
+import { TableRun } from '../runs/table-run.js';
 import type { Usage } from '../spans/amounts.js';
 import { TITLE } from '../spans/span-table.js';
 import type { Meter, Task } from '../task.js';
@@ -97,6 +98,11 @@ export class RunReader {
     return [...origins.keys()].sort((a, b) => (origins.get(a) as number) - (origins.get(b) as number));
   }
 
+  /** Where the last event up to `head` is, of the matching runs and their delegates that are wanted. */
+  lastPosition(filter: RunFilter, head: number, wants: WantsLine): Task<LastPosition> {
+    return lastPositionIn(this.#parts, filter, head, wants);
+  }
+
   labelKeys(): Task<string[]> {
     return labelKeys(this.#parts);
   }
@@ -154,11 +160,7 @@ export class RunReader {
 
   /** Its failures with its delegates'. */
   *totalErrorCount(view: RunView, meter?: Meter, counts?: Counts): Task<number> {
-    let total = 0;
-    for (const run of yield* this.#withDelegates(view, meter, counts))
-      total +=
-        counts && !run.children.every(counts) ? yield* this.#ownErrorCount(run, counts) : run.ownErrorCount;
-    return total;
+    return yield* errorCountOf(this.#parts, yield* this.#withDelegates(view, meter, counts), counts);
   }
 
   /** Its usage with its delegates'. */
@@ -224,14 +226,6 @@ export class RunReader {
   *#inPart(view: RunView): Task<[Part, Run | null]> {
     const part = yield* this.#parts.at(view.origin, view.id);
     return [part, yield* runOfView(part.tables, view)];
-  }
-
-  /** A failure that a run passes on from a delegate which does not count is its own. */
-  *#ownErrorCount(run: ListedRun, counts: NonNullable<Counts>): Task<number> {
-    const loaded = yield* this.#parts.inTables(run);
-    if (!loaded) return 0;
-    const { tables } = loaded;
-    return loaded.errorCount - passedOnBy(tables, loaded.run, (each) => counts(listed(tables, each))).size;
   }
 
   *#withDelegates(view: RunView, meter: Meter | undefined, counts: Counts): Task<ListedRun[]> {

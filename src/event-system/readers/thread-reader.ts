@@ -9,9 +9,13 @@ import {
   type ThreadTotals,
   type ThreadView,
   threadTotals,
+  totalsOf,
   viewThread,
 } from '../queries/threads.js';
+import type { Counts, ListedRun } from '../runs/listed-run.js';
 import type { Task } from '../task.js';
+
+const SLICE_RUNS = 256;
 
 /** The questions about threads. A thread is the runs that share a thread id. */
 export class ThreadReader {
@@ -32,6 +36,16 @@ export class ThreadReader {
 
   totals({ id }: ThreadView): Task<ThreadTotals> {
     return threadTotals(this.#parts, id);
+  }
+
+  /** The totals of a thread that has only the turns with these ids. */
+  *totalsOf(ids: readonly string[], counts: Counts): Task<ThreadTotals> {
+    const turns: ListedRun[] = [];
+    for (const id of ids) {
+      const run = yield* this.#parts.run(id);
+      if (run && turns.push(run) % SLICE_RUNS === 0) yield;
+    }
+    return yield* totalsOf(this.#parts, turns, counts);
   }
 
   /**

@@ -17,8 +17,9 @@ export interface ScoreValue {
  */
 export interface ListedRun {
   readonly id: string;
-  /** The positions of its first event, and of its last that is no score. */
+  /** The positions of its first event, of its last, and of its last that is no score. */
   readonly origin: number;
+  readonly lastPosition: number;
   readonly lastHeard: number;
   /** If so, nothing below may be asked. */
   readonly erased: boolean;
@@ -79,11 +80,4 @@ export function usageOfRuns(runs: Iterable<ListedRun>): AmountsSum {
   const sum = new AmountsSum();
   for (const run of runs) if (!run.erased) sum.add(run.amounts);
   return sum;
-}
-
-/** The failures of some runs that include all their delegates, each counted once. */
-export function errorCountOf(runs: Iterable<ListedRun>): number {
-  let count = 0;
-  for (const run of runs) count += run.ownErrorCount;
-  return count;
 }

@@ -1,4 +1,4 @@
-import { AG_UI_RUN, FATAL } from '../../conventions/index.js';
+import { AG_UI_RUN, FATAL, TRACED } from '../../conventions/index.js';
 import { spanRole } from '../../events/roles.js';
 import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
@@ -22,6 +22,8 @@ export function mayBeFollowed(type: string): boolean {
 /** Whether a link between stored events of two runs only says that one comes after the other. */
 export function isFollowing(tables: Tables, parent: number, child: number): boolean {
   const { events } = tables;
+  // A trace links only to starts, and waits for a parent that is missing.
+  if (events.is(child, TRACED)) return false;
   if (isEnd(events, parent)) return true;
   // AG-UI's `parentRunId` always becomes a link to the other run's start, so the times must tell.
   const thread = events.threadOf(child);

@@ -44,6 +44,10 @@ export class TableRun implements ListedRun {
     return this.run.origin;
   }
 
+  get lastPosition(): number {
+    return this.tables.events.position.get(this.run.byPosition.last);
+  }
+
   get lastHeard(): number {
     return this.tables.events.position.get(this.run.lastHeard);
   }

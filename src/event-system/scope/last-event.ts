@@ -39,20 +39,7 @@ function* amongRecent(
 }
 
 function* amongRuns(whole: Whole, members: Members, scope: Scope, head: number): Task<LastEvent> {
-  const runs = yield* whole.runs.withDelegates(filterOf(scope));
-  const ends: { id: string; position: number }[] = [];
-  for (const [index, { id }] of runs.entries()) {
-    let position = (yield* whole.runs.ties(id))?.lastPosition ?? 0;
-    if (position > head) {
-      const selection = { filter: { ...ANY, runId: id }, order: 'RECEIVED', head } as const;
-      position = (yield* whole.events.find(selection, { backward: true }, 1))[0]?.position ?? 0;
-    }
-    ends.push({ id, position });
-    if (index % SLICE === SLICE - 1) yield;
-  }
-  for (const { id, position } of ends.sort((a, b) => b.position - a.position))
-    if (yield* members.of(id)) return { position, head, runs: runs.length };
-  return { position: 0, head, runs: runs.length };
+  return { ...(yield* whole.runs.lastPosition(filterOf(scope), head, (line) => members.holds(line))), head };
 }
 
 /**

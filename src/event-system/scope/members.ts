@@ -119,10 +119,10 @@ export class Members {
   }
 
   /**
-   * Whether an erased run was in the scope. Every watcher asks this of every such run, so most are ruled out first.
+   * Whether a run is in the scope, or was until it was erased. Every watcher asks this of every erased run, so most are ruled out first.
    * @param line Its ties, and then those of each run above it.
    */
-  held(line: readonly RunTies[]): boolean {
+  holds(line: readonly RunTies[]): boolean {
     const { runId, threadId } = this.scope;
     const mayMatch = ({ id, thread }: RunTies) =>
       (runId ?? id) === id && (!threadId || thread?.value === threadId);

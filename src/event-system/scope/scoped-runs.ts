@@ -46,6 +46,10 @@ export class ScopedRuns implements Runs {
     throw notShown('runs beside its scope');
   }
 
+  lastPosition(): Task<never> {
+    throw notShown('positions in the log');
+  }
+
   *rank(filter: RunFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<RunView>> {
     const { lens } = this;
     const page = yield* this.#whole.rank(yield* narrowRuns(lens, filter), ranking, size, after);
@@ -171,7 +175,7 @@ export class ScopedRuns implements Runs {
 
   watchErasures(wake: () => void, after: number | null): Watch<string> {
     const { members } = this.lens.fresh();
-    return this.#whole.watchErasures(wake, after, ({ line }) => members.held(line));
+    return this.#whole.watchErasures(wake, after, ({ line }) => members.holds(line));
   }
 
   #showStats(stats: RunStats): RunStats {

@@ -5,6 +5,7 @@ import type { RunView } from '../queries/runs.js';
 import type { ThreadTotals, ThreadView } from '../queries/threads.js';
 import type { Reader } from '../read-model.js';
 import type { Task } from '../task.js';
+import { notShown, reveals } from './grant.js';
 import type { Lens } from './lens.js';
 import type { Member } from './members.js';
 import { matchingIds, shownLabels } from './run-search.js';
@@ -59,38 +60,17 @@ export class ScopedThreads implements Threads {
 
   *totals({ id }: ThreadView): Task<ThreadTotals> {
     const { lens } = this;
-    const counts = lens.members.admits;
-    const turns = yield* this.#turns(id);
-    const family = new Map<string, { isRoot: boolean }>();
-    const tops = new Map<string, number>();
-    for (const turn of turns) {
-      if (family.has(turn.id)) continue;
-      // A turn may lie below another, also in a circle. Its failures are then among that one's.
-      family.set(turn.id, { isRoot: true });
-      const below = new Set([turn.id]);
-      for (const runId of below) {
-        tops.delete(runId);
-        const run = yield* lens.run(yield* lens.whole.runs.get(runId));
-        if (run && runId === turn.id)
-          tops.set(runId, yield* lens.whole.runs.totalErrorCount(run, undefined, counts));
-        for (const child of run ? yield* lens.runs(yield* lens.whole.runs.children(run)) : []) {
-          family.set(child.id, { isRoot: false });
-          below.add(child.id);
-        }
-      }
-    }
-    const errorCount = [...tops.values()].reduce((sum, count) => sum + count, 0);
-    const { usage } = yield* lens.whole.runs.stats({ among: family, counts });
+    const ids = (yield* this.#turns(id)).map((turn) => turn.id);
+    const { runCount, errorCount, usage } = yield* lens.whole.threads.totalsOf(ids, lens.members.admits);
     const labels = new Map<string, string>();
-    for (const turn of turns)
-      for (const [key, value] of Object.entries(shownLabels(lens, yield* lens.members.of(turn.id))))
+    for (const runId of reveals(lens.grant, 'METADATA') ? ids : [])
+      for (const [key, value] of Object.entries(shownLabels(lens, yield* lens.members.of(runId))))
         if (!labels.has(key)) labels.set(key, value);
-    return {
-      runCount: turns.length,
-      errorCount,
-      usage: showUsage(lens.grant, usage),
-      labels: Object.fromEntries(labels),
-    };
+    return { runCount, errorCount, usage: showUsage(lens.grant, usage), labels: Object.fromEntries(labels) };
+  }
+
+  totalsOf(): Task<ThreadTotals> {
+    throw notShown('the totals of runs beside its scope');
   }
 
   *runs({ id }: ThreadView, from: Key | null, oldestFirst: boolean, limit: number): Task<RunView[]> {

@@ -24,6 +24,10 @@ export class SheetRun implements ListedRun {
     return this.#number('origin');
   }
 
+  get lastPosition(): number {
+    return this.#position('lastPosition');
+  }
+
   get lastHeard(): number {
     return this.#position('lastHeard');
   }
@@ -125,7 +129,7 @@ export class SheetRun implements ListedRun {
       id,
       origin,
       arrivedAt: this.#position('arrivedAt'),
-      lastPosition: this.#position('lastPosition'),
+      lastPosition: this.lastPosition,
       changedAt: Math.max(this.#position('changedAt'), this.of.volume.erasedAt(this.of.familyOf(this.row))),
       startedAt,
       lastActivityAt,

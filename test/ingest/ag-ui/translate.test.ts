@@ -156,8 +156,8 @@ test('keeps apart the chunks of sub-agents and of calls that go on at once', asy
   expect(run.spans.filter(({ kind }) => kind === 'TOOL').map((span) => span.arguments)).toEqual([[1], [2]]);
 });
 
-test('a run under parentRunId is a delegate', async () => {
-  const { url } = await read([START, FINISH, { ...START, runId: 'child', parentRunId: 'r' }]);
+test('a run under parentRunId is a delegate while that run goes on', async () => {
+  const { url } = await read([START, { ...START, runId: 'child', parentRunId: 'r' }]);
   expect((await runOf(url, 'child')).parentRun).toEqual({ id: 'r' });
 });
 

@@ -42,11 +42,11 @@ export async function drain(store, watch) {
 }
 
 /** A server that seals with these sizes, and its `store`. */
-export async function serverWithStore(options, sizes = SMALL) {
+export async function serverWithStore(options, sizes = SMALL, start = startServer) {
   const { open } = Store;
   const opening = vi.spyOn(Store, 'open').mockImplementation((given) => open({ ...given, sizes }));
   try {
-    const server = await startServer(options);
+    const server = await start(options);
     return Object.assign(server, { store: await opening.mock.results[0].value });
   } finally {
     opening.mockRestore();

@@ -1,0 +1,27 @@
+import { expect } from 'vitest';
+import { SMALL, serverWithStore } from '../../store/history/support.js';
+import { startApp } from './support.js';
+
+/** For tests that must hold for runs in memory and for runs on the shelf. */
+export const PLACES = ['in memory', 'on the shelf'];
+
+/** As `startApp`, with its `store`. `settle` moves every finished run to the shelf, if that is the place. */
+export async function startAppAt(place) {
+  const app = await serverWithStore({}, { ...SMALL, volumeEvents: 1 }, startApp);
+  return Object.assign(app, {
+    async settle() {
+      if (place === 'in memory') return;
+      // The last event of the log always stays.
+      await app.publish([{ type: 'note' }]);
+      await app.store.shelver.shelve();
+      const { openEvents } = app.store.model.size;
+      expect(openEvents).toBe(app.store.model.erasing.runless(Infinity, 1000).length);
+    },
+  });
+}
+
+/** The two events of a finished run. Their ids are `ID start` and `ID end`. */
+export const turn = (id, start = {}, end = {}) => [
+  { id: `${id} start`, runId: id, type: 'agent_start', ...start },
+  { id: `${id} end`, runId: id, type: 'agent_complete', parentEventId: `${id} start`, ...end },
+];
