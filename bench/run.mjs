@@ -12,6 +12,7 @@ const SCENARIOS = [
   'streaming',
   'sse',
   'run-updates',
+  'wide-scopes',
   'ingest',
   'stalled',
   'overload',

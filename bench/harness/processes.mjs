@@ -20,7 +20,7 @@ function profilerFlags(label) {
 }
 
 /**
- * Starts a file of bench/ that calls `expose`, with Node's default heap.
+ * Starts a file of bench/ that calls `expose`, with Node's default heap unless `flags` set another.
  * @param profileAs Names its CPU profile, if it is to have one under `--profile`.
  */
 export async function startProcess(file, { profileAs, flags = [], execPath } = {}) {
@@ -71,10 +71,13 @@ export async function startServer(name) {
 }
 
 /** Starts Eventail on a given store, or else on an empty one that is removed when it stops. */
-export async function startEventail(label, path, { released = settings.released, token } = {}) {
+export async function startEventail(label, path, { released = settings.released, token, flags } = {}) {
   const folder = released ? buildRelease() : fileURLToPath(new URL('../..', import.meta.url));
   const store = path ?? newStorePath();
-  const server = await startProcess('servers/eventail.mjs', { profileAs: released ? undefined : label });
+  const server = await startProcess('servers/eventail.mjs', {
+    profileAs: released ? undefined : label,
+    flags,
+  });
   return {
     call: server.call,
     token,
