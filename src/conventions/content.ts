@@ -4,10 +4,12 @@ import { readField } from '../events/fields.js';
 import { spanRole } from '../events/roles.js';
 import { findMessages, INPUT, OUTPUT } from './messages/find-messages.js';
 import type { Message, Part } from './messages/message.js';
+import { isDamaged } from './messages/parts.js';
 import { withoutRepeatedSources } from './messages/sources.js';
+import { missingFiles, ownOmissions, tracedOmissions } from './omissions.js';
 import { ownAnswer, ownInput, ownOutput, ownTitle } from './own-events.js';
-import { omissionsOf } from './traces/omissions.js';
-import type { Reading } from './traces/reading.js';
+import { cutFiles } from './traces/cut-files.js';
+import { Reading } from './traces/reading.js';
 import { otelOf, readEvent, readSpans, SPAN_LOG } from './traces/traced-events.js';
 import { parsed } from './values.js';
 
@@ -31,6 +33,10 @@ function citing(messages: Message[], sources: Part[]): Message[] {
   );
 }
 
+function countParts(messages: Message[]): number {
+  return messages.reduce((count, { parts }) => count + parts.length, 0);
+}
+
 function tracedContent(reading: Reading, parents: () => Reading[]): SpanContent {
   const { span, kind } = reading;
   const lent = reading.ask(({ fromParent }) => {
@@ -39,6 +45,13 @@ function tracedContent(reading: Reading, parents: () => Reading[]): SpanContent 
     return parent && fromParent(span, parent.span, kind);
   });
   let { input, output } = reading;
+  const cut = cutFiles(span);
+  if (Object.keys(cut).length > 0) {
+    const mended = new Reading(span.with(cut), kind);
+    // Another attribute may hold the same messages uncut.
+    if (countParts(mended.input) >= countParts(input)) input = mended.input;
+    if (countParts(mended.output) >= countParts(output)) output = mended.output;
+  }
   for (const { partialInput } of reading.producers) {
     if (input.length === 0) input = findMessages(partialInput?.(span), INPUT);
   }
@@ -53,7 +66,7 @@ function tracedContent(reading: Reading, parents: () => Reading[]): SpanContent 
     toolDefinitions: reading.tools ?? null,
     finishReason: reading.finishReason ?? null,
     firstTokenMs: reading.firstTokenMs ?? null,
-    omissions: omissionsOf(span),
+    omissions: tracedOmissions(span, Object.keys(cut)),
   };
 }
 
@@ -71,7 +84,7 @@ function ownContent(event: AgentEvent): SpanContent {
     toolDefinitions: isTool ? null : readField(details, 'tool_definitions'),
     finishReason: isTool ? null : readField(details, 'finish_reason') || null,
     firstTokenMs: null,
-    omissions: [],
+    omissions: ownOmissions(details),
   };
 }
 
@@ -87,9 +100,13 @@ function fullest<Copy extends Message[] | JsonValue>(copies: Copy[], none: Copy)
   return given[sizes.lastIndexOf(sizes.reduce((a, b) => Math.max(a, b)))] as Copy;
 }
 
-/** Parses the JSON text in tool parts, and gives each result the name of the tool that was called. */
+/**
+ * Parses the JSON text in tool parts, gives each result the name of the tool that was called, and drops the data of
+ * damaged files. This reads all of each part, so it is left until the content is asked for.
+ */
 function finish(messages: Message[], toolNames: Map<string | null, string | null>): Message[] {
   const finishPart = (part: Part): Part => {
+    if (part.type === 'media' && isDamaged(part.uri)) return { ...part, uri: null };
     if (part.type === 'tool_call') {
       if (part.callId) toolNames.set(part.callId, part.toolName);
       return { ...part, arguments: parsed(part.arguments) };
@@ -115,16 +132,19 @@ export function readContent(events: AgentEvent[], around: AgentEvent[] = []): Sp
   ];
   const all = <Key extends keyof SpanContent>(key: Key) => copies.map((copy) => copy[key]);
   const toolNames = new Map<string | null, string | null>();
+  const input = finish(fullest(all('input'), []), toolNames);
+  const output = finish(fullest(all('output'), []), toolNames);
+  const omissions = [...new Set(all('omissions').flat())];
   return {
-    input: finish(fullest(all('input'), []), toolNames),
-    output: finish(fullest(all('output'), []), toolNames),
+    input,
+    output,
     arguments: fullest(all('arguments'), null),
     result: fullest(all('result'), null),
     settings: fullest(all('settings'), null),
     toolDefinitions: fullest(all('toolDefinitions'), null),
     finishReason: all('finishReason').find((reason) => reason !== null) ?? null,
     firstTokenMs: all('firstTokenMs').find((ms) => ms !== null) ?? null,
-    omissions: [...new Set(all('omissions').flat())],
+    omissions: omissions.length > 0 ? omissions : missingFiles([...input, ...output]),
   };
 }
 

@@ -14,7 +14,9 @@ const HIDDEN = new Set<Value>(['__REDACTED__', '<elided>']);
 
 export function textPart(text: Value): Part | null {
   if (typeof text !== 'string' || text === '' || (text.length < 16 && HIDDEN.has(text))) return null;
-  return /^data:[\w/+.-]{1,100};base64,\S*$/.test(text) ? mediaPart(null, text) : { type: 'text', text };
+  return /^data:[\w/+.-]{1,100};base64,\S*(?: \[\d+ characters left out\])?$/.test(text)
+    ? mediaPart(null, text)
+    : { type: 'text', text };
 }
 
 export function reasoningPart(text: Value): Part | null {
@@ -25,11 +27,18 @@ export function reasoningPart(text: Value): Part | null {
 
 /** `data` is a URL, or bytes in base64. */
 function mediaPart(type: Value, data: Value): Part {
-  const given = typeof data === 'string' && data ? data : null;
+  const given = typeof data === 'string' && data && !(data.length < 16 && HIDDEN.has(data)) ? data : null;
   const mediaType = nameOf(type) ?? /^data:([\w/+.-]{1,100})[;,]/.exec(given ?? '')?.[1] ?? null;
   const isBytes = given !== null && /^[\w+/=-]+$/.test(given.slice(0, 40));
   const uri = isBytes ? `data:${mediaType ?? 'application/octet-stream'};base64,${given}` : given;
   return { type: 'media', mediaType, uri: given?.endsWith(OMITTED) ? null : uri };
+}
+
+/** Whether something that cut or redacted a file has left its mark in the base64, or in the place of the file. */
+export function isDamaged(uri: string | null): boolean {
+  const head = /^data:[^,]{0,200};base64,/.exec(uri ?? '')?.[0];
+  if (uri === null || !head) return uri?.startsWith('[') === true;
+  return /[^\w+/=%\s-]|__REDACTED__/.test(uri.slice(head.length));
 }
 
 function anyMedia(item: JsonObject): Part {

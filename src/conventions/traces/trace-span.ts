@@ -45,10 +45,12 @@ export class TraceSpan {
   readonly #values = new Map<string, Value>();
   readonly #keys: string[];
   readonly #known = new Map<string, Value>();
+  readonly #logs: JsonObject[];
   #namespaces: Set<string> | undefined;
 
   constructor(otel: JsonObject, logs: JsonObject[] = []) {
     this.otel = otel;
+    this.#logs = logs;
     this.name = nameOf(otel.name) ?? '';
     this.scope = nameOf(objectOf(otel.scope).name) ?? '';
     this.attributes = objectOf(otel.attributes);
@@ -61,6 +63,11 @@ export class TraceSpan {
         return { name: nameOf(name) ?? '', time: time_unix_nano, fields: objectOf(attributes) };
       })
       .concat(logs.map(logEvent));
+  }
+
+  /** A copy in which some attributes have other values. */
+  with(attributes: JsonObject): TraceSpan {
+    return new TraceSpan({ ...this.otel, attributes: { ...this.attributes, ...attributes } }, this.#logs);
   }
 
   /** Whether it has a parent that the same process can be expected to export. */
