@@ -4,7 +4,7 @@ import { readField } from '../events/fields.js';
 import { spanRole } from '../events/roles.js';
 import { findMessages, INPUT, OUTPUT } from './messages/find-messages.js';
 import type { Message, Part } from './messages/message.js';
-import { isDamaged } from './messages/parts.js';
+import { isDamaged, mediaPart } from './messages/parts.js';
 import { withoutRepeatedSources } from './messages/sources.js';
 import { missingFiles, ownOmissions, tracedOmissions } from './omissions.js';
 import { ownAnswer, ownInput, ownOutput, ownTitle } from './own-events.js';
@@ -33,6 +33,16 @@ function citing(messages: Message[], sources: Part[]): Message[] {
   );
 }
 
+/** Puts the files that a producer sent apart into their messages. */
+function withFiles(messages: Message[], reading: Reading): Message[] {
+  const withFile = (part: Part): Part => {
+    const uri = part.type === 'media' ? part.uri : null;
+    const data = uri === null ? undefined : reading.ask(({ fileAt }) => fileAt?.(reading.span, uri));
+    return data === undefined ? part : mediaPart(null, data);
+  };
+  return messages.map(({ role, parts }) => ({ role, parts: parts.map(withFile) }));
+}
+
 function countParts(messages: Message[]): number {
   return messages.reduce((count, { parts }) => count + parts.length, 0);
 }
@@ -58,7 +68,7 @@ function tracedContent(reading: Reading, parents: () => Reading[]): SpanContent 
   if (!input.some(({ role }) => role === 'system')) input = [...reading.system, ...input];
   if (output.length === 0) output = findMessages(lent?.output, OUTPUT);
   return {
-    input,
+    input: withFiles(input, reading),
     output: citing(output, reading.sources),
     arguments: lent?.arguments ?? reading.arguments ?? null,
     result: reading.result ?? null,

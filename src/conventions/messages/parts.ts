@@ -26,7 +26,7 @@ export function reasoningPart(text: Value): Part | null {
 }
 
 /** `data` is a URL, or bytes in base64. */
-function mediaPart(type: Value, data: Value): Part {
+export function mediaPart(type: Value, data: Value): Part {
   const given = typeof data === 'string' && data && !(data.length < 16 && HIDDEN.has(data)) ? data : null;
   const mediaType = nameOf(type) ?? /^data:([\w/+.-]{1,100})[;,]/.exec(given ?? '')?.[1] ?? null;
   const isBytes = given !== null && /^[\w+/=-]+$/.test(given.slice(0, 40));

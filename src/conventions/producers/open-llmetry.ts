@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../core/json.js';
 import type { TraceSpan } from '../traces/trace-span.js';
-import { lookUp, objectOf, parsed } from '../values.js';
+import { lookUp, nameOf, objectOf, parsed } from '../values.js';
 import { contentOf } from './gen-ai-events.js';
 import { callArguments, on, type Producer, type TraceKind } from './producer.js';
 
@@ -29,6 +29,18 @@ function spreadTools(span: TraceSpan): JsonObject[] {
   return span.spread('llm.request.functions').map(objectOf).map(withSchema);
 }
 
+/** The name of the log record that an uploaded image is stored as. */
+export const UPLOADED_IMAGE = 'gen_ai.traceloop.image';
+const UPLOAD_URL = /^https?:\/\/[^/]*\/v2\/traces\/\w+\/spans\/\w+\/images\/([^/]+)$/;
+
+/** The SDK uploads a prompt's images, and leaves in the message the address that Eventail gave each. */
+function uploadedImage(span: TraceSpan, uri: string): string | null | undefined {
+  const name = UPLOAD_URL.exec(uri)?.[1];
+  if (!name) return undefined;
+  const upload = span.events.findLast((each) => each.name === UPLOADED_IMAGE && each.fields.name === name);
+  return nameOf(upload?.fields.uri) ?? null;
+}
+
 export const openLlmetry: Producer = {
   recognizes: (span) => span.uses('traceloop') || span.uses('llm') || span.uses('gen_ai'),
   kind: (span) =>
@@ -55,6 +67,7 @@ export const openLlmetry: Producer = {
     ],
   },
   partialInput: (span) => spreadMessages(span, 'gen_ai.prompt'),
+  fileAt: uploadedImage,
   usage: { total: ['llm.usage.total_tokens'], reasoning: ['llm.usage.reasoning_tokens'] },
   metadata: (span) => span.under('traceloop.association.properties.'),
 };

@@ -41,6 +41,8 @@ export interface Producer {
   sources: Partial<Record<Field, Source[]>>;
   /** The beginning of an input whose end an attribute limit cut off. It is shown, and gives no title. */
   partialInput?(span: TraceSpan): Value;
+  /** The data of a file that the producer sent apart from its message: null if it is missing, and undefined for any other URI. */
+  fileAt?(span: TraceSpan, uri: string): string | null | undefined;
   /** The attributes that hold each figure. */
   usage?: Partial<Record<Measure, string[]>>;
   /** A model call's usage, where it is kept in one object. It gives the figures that no attribute does. */

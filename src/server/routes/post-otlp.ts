@@ -31,8 +31,12 @@ const RPC_CODES: Partial<Record<ErrorCode, number>> = {
 };
 const RPC_INTERNAL = 13;
 
-/** LangSmith's SDKs send their key as `x-api-key`. Langfuse's send theirs as the password of Basic authentication. */
+/**
+ * LangSmith's SDKs send their key as `x-api-key`, and do not decode the `%20` in OTEL_EXPORTER_OTLP_HEADERS.
+ * Langfuse's send theirs as the password of Basic authentication.
+ */
 function takeKeyAsToken({ headers }: IncomingMessage): void {
+  headers.authorization &&= headers.authorization.replace(/^Bearer%20/i, 'Bearer ');
   const basic = /^Basic +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
   const login = basic && Buffer.from(basic, 'base64').toString();
   const key = login ? login.slice(login.indexOf(':') + 1) : !headers.authorization && headers['x-api-key'];

@@ -100,6 +100,8 @@ test('/v1/metrics succeeds, and says that it keeps nothing', async () => {
 
 test.each([
   ['LangSmith', '/otel/v1/traces', (key) => ({ 'x-api-key': key })],
+  ['an older LangSmith', '/v1/traces/v1/traces', (key) => ({ 'x-api-key': key })],
+  ['LangSmith 0.11', '/v1/traces', (key) => ({ authorization: `Bearer%20${key}` })],
   ['Langfuse', '/api/public/otel/v1/traces', (key) => ({ authorization: `Basic ${btoa(`pk-lf-1:${key}`)}` })],
 ])("takes %s's path and key", async (_, path, headersOf) => {
   const { url } = await startServer({ token: 'wri:te', readToken: 'read' });
