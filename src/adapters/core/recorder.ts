@@ -7,7 +7,7 @@ import { type Named, Run } from './run.js';
 import { currentScope, type Labels } from './scope.js';
 import { type ConnectionOptions, connectionOf, REQUEST_TIMEOUT_MS, Sender } from './sender.js';
 import { shared } from './shared.js';
-import { shrink } from './shrink.js';
+import { shorten } from './shorten.js';
 import { Span, type SpanStart } from './span.js';
 
 export interface AdapterOptions extends ConnectionOptions {
@@ -71,8 +71,8 @@ export class Recorder {
         replace(json, { code }) {
           if (code !== 'LIMIT_EXCEEDED' && code !== 'BUFFER_FULL') return undefined;
           const event = JSON.parse(json);
-          if (event.details.shortened) return undefined;
-          return JSON.stringify({ ...event, details: { ...shrink(event.details), shortened: true } });
+          const details = shorten(event.details);
+          return details && JSON.stringify({ ...event, details });
         },
         close: () => http.close(),
       },
