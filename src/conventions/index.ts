@@ -7,6 +7,7 @@ export { labelValue } from './labels.js';
 export type { Message, Part, Role } from './messages/message.js';
 export { namesTool } from './own-facts.js';
 export type { PricedCall, PriceList } from './price-list.js';
+export { compileSearch, contentHasText, ENCODED_CONTENT, eventHasText } from './search.js';
 export { readTraceSpan, type TraceSpanEvents } from './traces/span-details.js';
 export { mcpFailure } from './traces/span-outcome.js';
 export { SPAN_LOG } from './traces/traced-events.js';

@@ -1,11 +1,11 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { factsOf } from '../conventions/index.js';
+import { compileSearch, factsOf } from '../conventions/index.js';
 import { badInput, EventailError, quote } from '../core/errors.js';
 import { DEFAULT_LIMITS } from '../core/limits.js';
 import { now, parseTime } from '../core/time.js';
 import { checkTimeZone } from '../core/time-zone.js';
 import type { AgentEvent, AnyType, Body, EventInput } from '../events/event.js';
-import { compileFilter, type EventFilter } from '../events/filter.js';
+import type { EventFilter } from '../events/filter.js';
 import { formatEvent, formatEvents } from '../events/format.js';
 import { RunClocks } from '../events/run-clocks.js';
 import { validateEvent } from '../events/validate.js';
@@ -97,7 +97,7 @@ export class EventSystem {
     const unknown = Object.keys(query).find((key) => !QUERY_KEYS.has(key));
     if (unknown) throw badInput(`There is no filter ${quote(unknown)}. Use ${[...QUERY_KEYS].join(', ')}.`);
     const { type, since, until } = query;
-    const filter = compileFilter({
+    const filter = compileSearch({
       ...query,
       types: type ? [type, ...(query.types ?? [])] : query.types,
       since: since ? parseTime(since, this.#timeZone, 'since') : null,

@@ -50,7 +50,7 @@ export function* anyMayContain(
 export class Sieve {
   sifted: Sifted | undefined;
 
-  /** @param needle Made `caseless` already. */
+  /** @param needle Folded already. */
   constructor(readonly needle: string) {}
 }
 

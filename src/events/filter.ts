@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { badInput, quote } from '../core/errors.js';
-import { isObject, type JsonObject, type JsonValue } from '../core/json.js';
+import { isObject, type JsonObject } from '../core/json.js';
 import type { Body } from './event.js';
 import { shortName } from './short-name.js';
 
@@ -19,7 +19,7 @@ export interface EventFilter {
   until?: number | null | undefined;
   /** Each given key equals the event's. */
   metadata?: unknown;
-  /** A case-insensitive substring of any value in the details. */
+  /** A part of its content, such as a value in its details. `conventions/search.ts` has the rule. */
   text?: string | null | undefined;
 }
 
@@ -37,7 +37,7 @@ export interface CompiledFilter {
   until: number;
   /** The metadata that was asked for, which `matchesBody` tests. */
   metadata: JsonObject;
-  /** A text, made {@link caseless}, that every match has in its stored body. */
+  /** A folded text that every match has in its stored body. */
   needle: string | null;
   /** Null if the filter reads no bodies. */
   matchesBody: ((body: Body, type: string) => boolean) | null;
@@ -73,18 +73,6 @@ function anyOf(patterns: EventFilter['types']): ((type: string) => boolean) | nu
   return (type) => exact.has(type) || globs.some((matches) => matches(type));
 }
 
-/** Lower case, and the same for a letter wherever it stands in a word. */
-export function caseless(text: string): string {
-  return text.toLowerCase().replaceAll('ς', 'σ');
-}
-
-/** @param needle Made {@link caseless} already. */
-export function containsText(value: JsonValue, needle: string): boolean {
-  if (value === null) return false;
-  if (typeof value !== 'object') return caseless(String(value)).includes(needle);
-  return Object.values(value).some((item) => containsText(item, needle));
-}
-
 /** Null if `wanted` asks for nothing. */
 export function metadataMatcher(wanted: unknown): ((metadata: JsonObject) => boolean) | null {
   if (wanted == null) return null;
@@ -95,11 +83,13 @@ export function metadataMatcher(wanted: unknown): ((metadata: JsonObject) => boo
   return (metadata) => entries.every(([key, value]) => isDeepStrictEqual(metadata[key], value));
 }
 
-export function compileFilter(filter: EventFilter | null | undefined): CompiledFilter {
+/** What an event's text is depends on its producer, so a filter that may have a `text` takes `compileSearch`. */
+export function compileFilter(
+  filter: (EventFilter & { text?: undefined }) | null | undefined,
+): CompiledFilter {
   const included = anyOf(filter?.types);
   const excluded = anyOf(filter?.excludeTypes);
   const matchesMetadata = metadataMatcher(filter?.metadata);
-  const needle = filter?.text ? caseless(filter.text) : null;
   return {
     types: filter?.types?.filter(Boolean) ?? [],
     metadata: (filter?.metadata ?? {}) as JsonObject,
@@ -110,11 +100,7 @@ export function compileFilter(filter: EventFilter | null | undefined): CompiledF
     toolName: filter?.toolName ? shortName(filter.toolName) : null,
     since: filter?.since ?? Number.NEGATIVE_INFINITY,
     until: filter?.until ?? Number.POSITIVE_INFINITY,
-    needle,
-    matchesBody:
-      matchesMetadata || needle
-        ? ({ details, metadata }) =>
-            (!matchesMetadata || matchesMetadata(metadata)) && (!needle || containsText(details, needle))
-        : null,
+    needle: null,
+    matchesBody: matchesMetadata && (({ metadata }) => matchesMetadata(metadata)),
   };
 }

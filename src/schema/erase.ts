@@ -1,6 +1,6 @@
 import type { GraphQLResolveInfo } from 'graphql';
+import { compileSearch } from '../conventions/index.js';
 import { badInput } from '../core/errors.js';
-import { compileFilter } from '../events/filter.js';
 import type { Erased } from '../store/erasing.js';
 import { blankIn, unsetVariableIn } from './blanks.js';
 import { builder } from './builder.js';
@@ -59,7 +59,7 @@ builder.mutationFields((t) => ({
         throw badInput(
           '"eraseEvents" reaches only events without a run. Erase a run with "eraseRuns" or "deleteRun".',
         );
-      return context.write((store) => store.eraseEvents(compileFilter(filter), dryRun));
+      return context.write((store) => store.eraseEvents(compileSearch(filter), dryRun));
     },
   }),
 }));

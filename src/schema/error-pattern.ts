@@ -1,5 +1,5 @@
+import { compileSearch } from '../conventions/index.js';
 import type { ErrorPattern as Pattern } from '../event-system/index.js';
-import { compileFilter } from '../events/filter.js';
 import { builder } from './builder.js';
 import { pageArgs, pageSize } from './connection.js';
 import { EventConnection, eventPage } from './event-connection.js';
@@ -52,7 +52,7 @@ builder.queryField('errorPatterns', (t) =>
     async resolve(_, { filter, runs, first }, context, info) {
       const size = pageSize(context, first ?? 20);
       const patterns = await context.run(
-        context.model.events.errorPatterns(compileFilter(filter), runs ?? null, context.head),
+        context.model.events.errorPatterns(compileSearch(filter), runs ?? null, context.head),
       );
       return context.list(patterns.slice(0, size), info);
     },

@@ -1,6 +1,7 @@
+import { compileSearch } from '../conventions/index.js';
 import { badInput, EventailError } from '../core/errors.js';
 import type { EventOrder, EventRecord, Key, Selection, Within } from '../event-system/index.js';
-import { compileFilter, type EventFilter as Filter } from '../events/filter.js';
+import type { EventFilter as Filter } from '../events/filter.js';
 import { filterForExpiry } from '../store/expiry.js';
 import { builder } from './builder.js';
 import { connectionOf, type Page, pageArgs, pageSize } from './connection.js';
@@ -74,7 +75,7 @@ export async function eventPage(
   // A cursor from a server that was further on must not lie beyond this page's head.
   const head = Math.max(context.head, after?.position ?? 0, before?.position ?? 0);
   const selection: Selection = {
-    filter: compileFilter(args.filter),
+    filter: compileSearch(args.filter),
     order,
     head,
     within,

@@ -1,5 +1,5 @@
+import { compileSearch } from '../conventions/index.js';
 import type { EventRecord } from '../event-system/index.js';
-import { compileFilter } from '../events/filter.js';
 import type { EventTopic, StateTopic } from '../live/topic.js';
 import type { CursorValue } from '../store/cursors.js';
 import { builder } from './builder.js';
@@ -49,7 +49,7 @@ builder.subscriptionField('events', (t) =>
     },
     subscribe: (_, { filter, after, from }, context) =>
       eventsOf({
-        filter: compileFilter(filter),
+        filter: compileSearch(filter),
         grant: context.rights.grant,
         after: resumePoint(context, after),
         from,

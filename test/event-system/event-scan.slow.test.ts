@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { compileSearch } from '../../src/conventions/index.js';
 import { Parts } from '../../src/event-system/parts.js';
 import { findEvents } from '../../src/event-system/queries/event-search.js';
 import { bodiesWanted } from '../../src/event-system/task.js';
-import { compileFilter } from '../../src/events/filter.js';
 import { addEvent } from '../support/models.js';
 import { T0 } from '../support/samples.js';
 
@@ -30,7 +30,7 @@ test.each(['RECEIVED', 'TIMESTAMP'])(
         addEvent(tables, { id, type: 'step', runId: 'r', timestamp: T0 + n });
         addEvent(tables, { type: 'step', runId: 'other' });
       }
-      const selection = { filter: compileFilter({ runId: 'r', text: 'needle' }), order, head: tables.head };
+      const selection = { filter: compileSearch({ runId: 'r', text: 'needle' }), order, head: tables.head };
       const task = findEvents(parts, selection, {}, Infinity);
       let step = task.next();
       change(tables);

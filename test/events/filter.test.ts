@@ -19,13 +19,6 @@ test('refuses more than 1,000 types', () => {
   expect(() => compileFilter({ types: Array(1001).fill('a*') })).toThrow(/at most 1000/);
 });
 
-test('text looks in values at any depth, in any case, and not in keys', () => {
-  const matches = (text) =>
-    compileFilter({ text }).matchesBody({ details: { key: [{ deep: 'Grüße ΟΔΟΣ' }, 105] }, metadata: {} });
-  expect(['GRÜ', 'οδοσ', '105'].map(matches)).toEqual([true, true, true]);
-  expect(['deep', 'key', '.*'].map(matches)).toEqual([false, false, false]);
-});
-
 test('metadata compares each given key in depth', () => {
   const matches = (metadata) =>
     compileFilter({ metadata }).matchesBody({ details: {}, metadata: { a: { b: 1, c: 2 }, n: 1 } });

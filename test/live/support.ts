@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
 import { EventBus } from '../../src/bus/event-bus.js';
+import { compileSearch } from '../../src/conventions/index.js';
 import { DEFAULT_LIMITS as limits } from '../../src/core/limits.js';
-import { compileFilter } from '../../src/events/filter.js';
 import { Feeds } from '../../src/live/feeds.js';
 import { Hub } from '../../src/live/hub.js';
 import { MemoryLog } from '../../src/log/memory-log.js';
@@ -48,7 +48,7 @@ export async function openHub() {
   /** Its results are the events' ids. */
   const subscribe = (filter = {}, more = {}) =>
     open(
-      { kind: 'events', filter: compileFilter(filter), withBodies: true, ...more },
+      { kind: 'events', filter: compileSearch(filter), withBodies: true, ...more },
       JSON.stringify(filter),
       ({ id }) => id,
     );

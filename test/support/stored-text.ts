@@ -1,5 +1,6 @@
 import Database from 'better-sqlite3';
 import { fromBlob, fromPlainBlob } from '../../src/store/history/blob.js';
+import { fromFilterBlob } from '../../src/store/history/filter-blobs.js';
 import { bytesOnDisk } from './disk.js';
 import { sql } from './postgres.js';
 
@@ -21,7 +22,11 @@ export async function storedText(store) {
   const rows = await inStore(store, 'SELECT header, body FROM $rows');
   const blobs = await inStore(store, 'SELECT id, bytes FROM $blobs');
   const inflated = await Promise.all(
-    blobs.map(({ id, bytes }) => fromPlainBlob(id, bytes).catch(() => fromBlob(id, bytes))),
+    blobs.map(({ id, bytes }) =>
+      fromFilterBlob(id, bytes)
+        .catch(() => fromPlainBlob(id, bytes))
+        .catch(() => fromBlob(id, bytes)),
+    ),
   );
   return [...files, ...rows.flatMap(Object.values), ...inflated].join('\n');
 }

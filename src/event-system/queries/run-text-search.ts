@@ -1,5 +1,7 @@
+import { eventHasText } from '../../conventions/index.js';
 import { readField } from '../../events/fields.js';
-import { caseless, containsText } from '../../events/filter.js';
+import { containsText } from '../../events/text/contains.js';
+import { needleOf } from '../../events/text/fold.js';
 import type { Key } from '../columns/order.js';
 import type { Parts } from '../parts.js';
 import type { Run } from '../run.js';
@@ -8,6 +10,7 @@ import { TableRun } from '../runs/table-run.js';
 import { SheetRun } from '../shelf/sheet-run.js';
 import type { Volume } from '../shelf/volume.js';
 import { anyMayContain, eachBody, mayContain, type Sifted, sift, type Task, WORTH_SIFTING } from '../task.js';
+import { StreamSearch } from './stream-search.js';
 import { deltaStream } from './streamed-text.js';
 
 const SLICE_EVENTS = 500;
@@ -16,11 +19,10 @@ interface Progress {
   found: boolean;
   from: Key | null;
   revisions: number;
-  /** The end of what each stream has said so far: enough to complete the text with the next delta. */
-  tails: Map<string, string>;
+  streams: StreamSearch;
 }
 
-/** Looks for a text in runs' details, and in their streamed text joined. Asked again, it reads only what is new. */
+/** Looks for a text in runs' events, and in their streamed text joined. Asked again, it reads only what is new. */
 export class RunTextSearch {
   readonly #needle: string;
   readonly #progress: WeakMap<Run, Progress> | undefined;
@@ -39,7 +41,7 @@ export class RunTextSearch {
     remembers: boolean,
     private readonly inNames = false,
   ) {
-    this.#needle = caseless(text);
+    this.#needle = needleOf(text);
     if (remembers) this.#progress = new WeakMap();
   }
 
@@ -78,7 +80,7 @@ export class RunTextSearch {
     const needle = this.#needle;
     let progress = this.#progress?.get(run);
     if (!progress || (!progress.found && progress.revisions !== run.revisions))
-      progress = { found: false, from: null, revisions: run.revisions, tails: new Map() };
+      progress = { found: false, from: null, revisions: run.revisions, streams: new StreamSearch(needle) };
     // Progress is put back only when it is whole, so a read that is given up loses nothing.
     this.#progress?.delete(run);
     const state = progress;
@@ -100,6 +102,7 @@ export class RunTextSearch {
       const refs = rows.map((row) => ({
         position: events.position.get(row),
         bodyBytes: events.bodyBytes.get(row),
+        type: events.typeOf(row),
         stream: deltaStream(tables, row),
       }));
       this.#looked += refs.length;
@@ -110,12 +113,12 @@ export class RunTextSearch {
         ({ stream, position }) => stream || this.#sifted?.mayContain(position) !== false,
       );
       if (possible.length === 0) yield;
-      yield* eachBody(possible, ({ stream }, { details }) => {
-        const joined = stream ? (state.tails.get(stream) ?? '') + (readField(details, 'content') ?? '') : '';
-        if (stream) state.tails.set(stream, joined.slice(-needle.length));
-        state.found = containsText(details, needle) || caseless(joined).includes(needle);
+      yield* eachBody(possible, ({ type, stream }, body) => {
+        if (stream) state.streams.add(stream, readField(body.details, 'content') ?? '');
+        state.found = eventHasText(type, body, needle);
         return !state.found;
       });
+      state.found ||= state.streams.isFound();
     }
     this.#progress?.set(run, state);
     return state.found;

@@ -1,10 +1,11 @@
-import { caseless, compileFilter, containsText, metadataMatcher } from '../../events/filter.js';
+import { compileFilter, metadataMatcher } from '../../events/filter.js';
 import { type LabelFilter, type RunFilter, wantedLabels } from '../queries/run-filter.js';
 import type { Task } from '../task.js';
 import { reveals } from './grant.js';
 import type { Lens } from './lens.js';
 import { labelsOf, type Member } from './members.js';
 import { showBody } from './shown-body.js';
+import { hasName, showsText } from './text-search.js';
 
 const [ROOT, DELEGATE] = [{ isRoot: true }, { isRoot: false }];
 
@@ -41,33 +42,6 @@ function* hasMetadata(lens: Lens, runId: string, metadata: unknown): Task<boolea
   return Boolean(first && body && matches(showBody(lens.grant, first, body).metadata));
 }
 
-/** In what is shown of its details, or in its streamed text joined. */
-function* hasText(lens: Lens, runId: string, text: string): Task<boolean> {
-  const { whole } = lens;
-  const filter = compileFilter({ runId, text });
-  if ((yield* lens.find({ filter, order: 'RECEIVED', head: whole.head }, {}, 1)).length > 0) return true;
-  const run = yield* whole.runs.get(runId);
-  if (!run) return false;
-  const needle = caseless(text);
-  const { spans } = yield* whole.spans.inRun(run, {
-    filter: null,
-    size: Infinity,
-    after: null,
-    meter: lens.meter,
-  });
-  for (const span of spans)
-    if (caseless((yield* lens.speech.text(span, lens.meter)) ?? '').includes(needle)) return true;
-  return caseless((yield* lens.speech.answer(run, lens.meter)) ?? '').includes(needle);
-}
-
-/** In its id, its agents or its events' types. */
-function* hasName({ whole }: Lens, runId: string, text: string): Task<boolean> {
-  const needle = caseless(text);
-  if (containsText([runId, ...((yield* whole.runs.get(runId))?.agentNames ?? [])], needle)) return true;
-  const filter = { ...compileFilter({ runId }), matchesType: (type: string) => containsText(type, needle) };
-  return (yield* whole.events.find({ filter, order: 'RECEIVED', head: whole.head }, {}, 1)).length > 0;
-}
-
 /**
  * A filter for the whole store that matches what this one does in the view. The store would look at hidden content
  * for labels, metadata and text, and at runs outside for `isRoot`, so those are settled here.
@@ -99,8 +73,8 @@ export function* narrowRuns(
     if (listed?.has(runId) === false || (isRoot ?? member.isRoot) !== member.isRoot || !hasLabels(member))
       return;
     if (metadata != null && !(yield* hasMetadata(lens, runId, metadata))) return;
-    if (text && !(yield* hasText(lens, runId, text))) return;
-    if (search && !(yield* hasName(lens, runId, search)) && !(yield* hasText(lens, runId, search))) return;
+    if (text && !(yield* showsText(lens, runId, text))) return;
+    if (search && !(yield* hasName(lens, runId, search)) && !(yield* showsText(lens, runId, search))) return;
     among.set(runId, member.isRoot ? ROOT : DELEGATE);
   });
   return { ...rest, among, counts: lens.members.admits };

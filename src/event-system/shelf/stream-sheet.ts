@@ -1,12 +1,12 @@
 import { readField } from '../../events/fields.js';
-import { caseless } from '../../events/filter.js';
+import { Probe, skeletonOf } from '../../events/text/skeleton.js';
 import { deltaStream } from '../queries/streamed-text.js';
 import { eachBody, type Task } from '../task.js';
 import { Sheet, SheetWriter } from './sheet.js';
 import type { Volume } from './volume.js';
 import type { Content } from './volume-writer.js';
 
-/** For each stream, its run's origin and its text. The text 0 stands for all the streams of a run that had no room. */
+/** For each stream, its run's origin and the skeleton of its text. The text 0 stands for all the streams of a run that had no room. */
 type Name = 'run' | 'text';
 
 /** Of the bodies of all deltas that one sheet takes. */
@@ -35,7 +35,8 @@ export function* writeStreamSheet({ tables, runs }: Content): Task<Buffer> {
     if (!joined.has(stream)) joined.set(stream, { run, text: '' });
     (joined.get(stream) as { text: string }).text += readField(details, 'content') ?? '';
   });
-  for (const { run, text } of joined.values()) sheet.add({ run, text: sheet.text(caseless(text)) });
+  for (const { run, text } of joined.values())
+    yield void sheet.add({ run, text: sheet.text(skeletonOf(text)) });
   return yield* sheet.finish();
 }
 
@@ -49,15 +50,12 @@ export class StreamSheet {
     this.bytes = this.#sheet.bytes;
   }
 
-  /**
-   * The origins of the runs whose streams may have a text.
-   * @param needle Made `caseless` already.
-   */
+  /** The origins of the runs whose streams may have a needle. */
   runsWith(needle: string): Set<number> {
     const sheet = this.#sheet;
+    const probe = new Probe(needle);
     const texts = sheet.column('text');
-    return new Set(
-      sheet.column('run').filter((_, at) => sheet.texts[texts[at] as number]?.includes(needle) ?? true),
-    );
+    const mayHave = (skeleton: string | null | undefined) => skeleton == null || probe.isIn(skeleton);
+    return new Set(sheet.column('run').filter((_, at) => mayHave(sheet.texts[texts[at] as number])));
   }
 }

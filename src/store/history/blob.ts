@@ -60,13 +60,18 @@ export async function fromBlob(
   return content.length < size ? Buffer.from(content) : content;
 }
 
-export function toPlainBlob(content: Buffer, id = newId('part')): Blob {
-  return { id, bytes: withChecksum(`${id} plain`, content) };
+/** @param kind Goes into its checksum, so that only a reader who names the same kind takes it. */
+export function toPlainBlob(content: Buffer, id: number, kind = 'plain'): Blob {
+  return { id, bytes: withChecksum(`${id} ${kind}`, content) };
 }
 
 /** Gives a view of `bytes`. */
-export async function fromPlainBlob(id: number, bytes: Buffer | null | undefined): Promise<Buffer> {
-  return payloadOf(id, `${id} plain`, bytes);
+export async function fromPlainBlob(
+  id: number,
+  bytes: Buffer | null | undefined,
+  kind = 'plain',
+): Promise<Buffer> {
+  return payloadOf(id, `${id} ${kind}`, bytes);
 }
 
 export function toWords(numbers: readonly number[]): Buffer {

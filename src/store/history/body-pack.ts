@@ -127,6 +127,15 @@ export class BodyPacker {
   }
 }
 
+/** Where a body goes on from one piece to the next. */
+export interface Seam {
+  /** Where in the pool the earlier piece ends. */
+  at: number;
+  /** The numbers of that piece, and of the body's last. */
+  piece: number;
+  last: number;
+}
+
 /** The bodies of one record. */
 export class BodyPack {
   readonly count: number;
@@ -174,30 +183,24 @@ export class BodyPack {
     return false;
   }
 
-  /**
-   * For each piece that a body goes on from, up to `margin` bytes of its end and as many of what follows, as starts
-   * and ends in the pool. Null stands for a seam that has been given already, as most of a prompt's have.
-   */
-  *seams(margin: number): Generator<number[] | null> {
-    const [starts, ends] = [this.#starts, this.#ends];
-    const lastAt = new Map<number, number[]>();
+  *seams(): Generator<Seam> {
     for (let index = 0; index < this.count; index++) {
       const last = (this.#firsts[index + 1] as number) - 1;
-      for (let piece = this.#firsts[index] as number; piece < last; piece++) {
-        const end = ends[piece] as number;
-        const seam = [Math.max(starts[piece] as number, end - margin), end];
-        for (let next = piece + 1, left = margin; next <= last && left > 0; next++) {
-          const start = starts[next] as number;
-          const length = Math.min(left, (ends[next] as number) - start);
-          seam.push(start, start + length);
-          left -= length;
-        }
-        const known = lastAt.get(end);
-        const isKnown = known?.length === seam.length && known.every((offset, at) => offset === seam[at]);
-        if (!isKnown) lastAt.set(end, seam);
-        yield isKnown ? null : seam;
-      }
+      for (let piece = this.#firsts[index] as number; piece < last; piece++)
+        yield { at: this.#ends[piece] as number, piece, last };
     }
+  }
+
+  /** Up to `margin` bytes of the piece before a seam, and as many of what follows, as starts and ends in the pool. */
+  around({ at, piece, last }: Seam, margin: number): number[] {
+    const stretches = [Math.max(this.#starts[piece] as number, at - margin), at];
+    for (let next = piece + 1, left = margin; next <= last && left > 0; next++) {
+      const start = this.#starts[next] as number;
+      const length = Math.min(left, (this.#ends[next] as number) - start);
+      stretches.push(start, start + length);
+      left -= length;
+    }
+    return stretches;
   }
 
   isOnePiece(index: number): boolean {

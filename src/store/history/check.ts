@@ -2,13 +2,14 @@ import { factsOf, READING_VERSION } from '../../conventions/index.js';
 import { bodyBatches, SHEETS } from '../../event-system/index.js';
 import type { Blob, LogEntry } from '../../log/log.js';
 import { decodeBody, decodeEntry, encodeHeader, type StampedHeader } from '../entry-codec.js';
-import { BadBlob, toBlob, toPlainBlob } from './blob.js';
+import { BadBlob, toBlob } from './blob.js';
 import { BodyPack } from './body-pack.js';
 import { describeRecord, replacing } from './catalog.js';
+import { toFilterBlob } from './filter-blobs.js';
 import type { History } from './history.js';
 import { readManifest, type Segment } from './manifest-blobs.js';
 import { encodeHeaders, inSlices, type SealedRecord } from './record.js';
-import { filterOf } from './text-filter.js';
+import { FILTER_VERSION, filterOf } from './text-filter.js';
 import { blobsOfVolume, readSheet, readVolume } from './volume-blobs.js';
 
 const READ_ENTRIES = 2000;
@@ -162,12 +163,13 @@ export class Check {
     if (facts > 0) rebuilt.headers = await toBlob(encodeHeaders(headers));
     const filter = await inSlices(filterOf(pack));
     const [stored] = await records.filtersOf([record]);
-    if (!(stored instanceof Buffer && stored.equals(filter))) rebuilt.filter = toPlainBlob(filter);
+    if (!(stored instanceof Buffer && stored.equals(filter))) rebuilt.filter = toFilterBlob(filter);
     const blobs = Object.values(rebuilt);
     if (blobs.length === 0) return;
     const ids = {
       headers: rebuilt.headers?.id ?? record.headers,
       filter: rebuilt.filter?.id ?? record.filter,
+      filterVersion: FILTER_VERSION,
     };
     const saved = await this.history.catalog.swap(() => {
       const found = this.#find(record);

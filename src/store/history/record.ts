@@ -1,8 +1,9 @@
 import { pause } from '../../core/scheduler.js';
 import type { Blob, LogEntry } from '../../log/log.js';
-import { newId, QUALITY, toBlob, toPlainBlob, toWords } from './blob.js';
+import { newId, QUALITY, toBlob, toWords } from './blob.js';
 import { BodyPack, BodyPacker } from './body-pack.js';
-import { filterOf } from './text-filter.js';
+import { toFilterBlob } from './filter-blobs.js';
+import { FILTER_VERSION, filterOf } from './text-filter.js';
 
 /** Some entries of a segment, as four blobs, so that each reader inflates only what it needs. */
 export interface SealedRecord {
@@ -15,6 +16,8 @@ export interface SealedRecord {
   headers: number;
   bodies: number;
   filter: number;
+  /** Absent for version 1. */
+  filterVersion?: number;
 }
 
 export const PARTS = ['positions', 'headers', 'bodies', 'filter'] as const;
@@ -108,10 +111,11 @@ export class RecordWriter {
       toBlob(encodePositions(this.#positions)),
       toBlob(encodeHeaders(this.#headers)),
       toBlob(pack, newId('part'), QUALITY.prose),
-      inSlices(filterOf(new BodyPack(pack))).then((filter) => toPlainBlob(filter)),
+      inSlices(filterOf(new BodyPack(pack))).then(toFilterBlob),
     ]);
     const [{ id: positions }, { id: headers }, { id: bodies }, { id: filter }] = blobs;
     const { entries, rawBytes, packBytes } = this;
-    return { record: { entries, rawBytes, packBytes, positions, headers, bodies, filter }, blobs };
+    const ids = { positions, headers, bodies, filter };
+    return { record: { entries, rawBytes, packBytes, ...ids, filterVersion: FILTER_VERSION }, blobs };
   }
 }

@@ -2,8 +2,9 @@ import { LRUCache } from 'lru-cache';
 import type { PositionSet } from '../../core/position-set.js';
 import { pause } from '../../core/scheduler.js';
 import type { BackEnd, LogEntry } from '../../log/log.js';
-import { BadBlob, fromBlob, fromPlainBlob, orBadBlob } from './blob.js';
+import { BadBlob, fromBlob, orBadBlob } from './blob.js';
 import { BodyPack } from './body-pack.js';
+import { fromFilterBlob } from './filter-blobs.js';
 import type { Segment } from './manifest-blobs.js';
 import { decodeHeaders, decodePositions, HeaderLines, type SealedRecord } from './record.js';
 
@@ -38,7 +39,7 @@ export class Records {
 
   /** One that cannot be read gives its error in the place of its content. */
   filtersOf(records: readonly SealedRecord[]): Promise<(Buffer | BadBlob)[]> {
-    return this.#readEach(records, 'filter', fromPlainBlob);
+    return this.#readEach(records, 'filter', fromFilterBlob);
   }
 
   /** Likewise. */

@@ -8,11 +8,14 @@ import { Damage } from './damage.js';
 import type { History } from './history.js';
 import type { Manifest, Segment } from './manifest-blobs.js';
 import { inSlices, RecordWriter } from './record.js';
+import { renewFilters } from './renew-filters.js';
 import { type PlannedEntry, planSegment, type SegmentPlan } from './segment-plan.js';
 import type { Sizes } from './sizes.js';
 
 const LAST_POSITIONS = 20_000;
 const LAST_COMMIT_MS = 1000;
+/** Sealing and shelving wait for this long while filters are renewed. */
+const RENEWING_MS = 5000;
 
 /**
  * Moves the oldest rows into segments, in commits that are each small:
@@ -39,20 +42,15 @@ export class Sealer {
     this.#rawBytes = sizes.segmentRawBytes;
   }
 
-  /** Seals the entries before a position, which is at most the head. It leaves that to a server that is at it. */
+  /**
+   * Seals the entries before a position, which is at most the head. It leaves that to a server that is at it.
+   * Then it renews some of the search filters that an earlier release wrote.
+   */
   seal(before: number): Promise<void> {
-    const { catalog } = this.history;
     return this.#turns.run(async () => {
-      if (this.#stopped) return;
-      await catalog.refresh();
-      const abandoned = catalog.drafts.filter(({ id }) => this.#seenDrafts.some((seen) => seen.id === id));
-      this.#seenDrafts = catalog.drafts;
-      if (abandoned.length > 0) await this.#kill(abandoned);
-      while (catalog.drafts.length === 0 && !this.#stopped) {
-        await catalog.sweep(() => this.#stopped);
-        await this.#dropRows();
-        if (this.#stopped || !(await this.#sealNext(before - 1))) return;
-      }
+      await this.#sealRows(before);
+      const until = performance.now() + RENEWING_MS;
+      await renewFilters(this.history, () => !this.#stopped && performance.now() < until);
     });
   }
 
@@ -63,7 +61,7 @@ export class Sealer {
   async sealLast(before: number, ms: number): Promise<void> {
     if (before - this.history.catalog.through > LAST_POSITIONS) return;
     this.#stopped = false;
-    const sealing = this.seal(before).catch(() => {});
+    const sealing = this.#turns.run(() => this.#sealRows(before)).catch(() => {});
     await Promise.race([sealing, sleep(ms, null, { ref: false })]);
     await Promise.race([this.stop(), sleep(LAST_COMMIT_MS, null, { ref: false })]);
   }
@@ -72,6 +70,20 @@ export class Sealer {
   stop(): Promise<void> {
     this.#stopped = true;
     return this.#turns.run(async () => {});
+  }
+
+  async #sealRows(before: number): Promise<void> {
+    const { catalog } = this.history;
+    if (this.#stopped) return;
+    await catalog.refresh();
+    const abandoned = catalog.drafts.filter(({ id }) => this.#seenDrafts.some((seen) => seen.id === id));
+    this.#seenDrafts = catalog.drafts;
+    if (abandoned.length > 0) await this.#kill(abandoned);
+    while (catalog.drafts.length === 0 && !this.#stopped) {
+      await catalog.sweep(() => this.#stopped);
+      await this.#dropRows();
+      if (this.#stopped || !(await this.#sealNext(before - 1))) return;
+    }
   }
 
   /** Returns whether to go on. */

@@ -2,13 +2,14 @@ import { LRUCache } from 'lru-cache';
 import { PositionSet } from '../../core/position-set.js';
 import { Slots } from '../../core/slots.js';
 import type { Sifted } from '../../event-system/index.js';
+import { Probe } from '../../events/text/skeleton.js';
 import { asUnavailable } from '../unavailable.js';
 import { BadBlob, orBadBlob } from './blob.js';
 import { indexAt } from './catalog.js';
 import type { History } from './history.js';
 import type { Segment } from './manifest-blobs.js';
 import { inSlices, type SealedRecord } from './record.js';
-import { bodiesWith, gramsOf, hasGrams, storedForm } from './text-filter.js';
+import { bodiesWith, passesFilter } from './text-filter.js';
 
 const CACHE_BYTES = 8 * 1024 * 1024;
 
@@ -34,9 +35,8 @@ export class Sifter {
   constructor(private readonly history: History) {}
 
   /** An entry's body never changes, so the answer holds whatever is sealed or erased later. */
-  async sift(needle: string): Promise<Sifted | undefined> {
-    const text = storedForm(needle);
-    if (text === null) return undefined;
+  async sift(needle: string): Promise<Sifted> {
+    const probe = new Probe(needle);
     await this.history.catalog.refresh();
     const segments = this.history.catalog.live;
     const verdicts: (Verdict | undefined)[] = new Array(segments.length).fill(undefined);
@@ -65,7 +65,7 @@ export class Sifter {
         if (!segment || verdicts[index]) return null;
         return async () => {
           const key = `${segment.id} ${needle}`;
-          const verdict = this.#verdicts.get(key) ?? (await this.#judge(segment, text).catch(asUnavailable));
+          const verdict = this.#verdicts.get(key) ?? (await this.#judge(segment, probe).catch(asUnavailable));
           this.#verdicts.set(key, verdict);
           verdicts[index] = verdict;
         };
@@ -74,17 +74,16 @@ export class Sifter {
   }
 
   /** Filters rule most records out, and a look at their text most bodies of the rest. What cannot be read rules nothing out. */
-  async #judge({ first, last, records }: Segment, text: string): Promise<Verdict> {
+  async #judge({ first, last, records }: Segment, probe: Probe): Promise<Verdict> {
     const reader = this.history.records;
-    const grams = gramsOf(text);
     const filters = await reader.filtersOf(records);
     const unsure = records.filter(
-      (_, at) => filters[at] instanceof BadBlob || hasGrams(filters[at] as Buffer, grams),
+      (_, at) => filters[at] instanceof BadBlob || passesFilter(filters[at] as Buffer, probe),
     );
     const slots = new Slots(OPEN_RECORDS);
     const look = async (record: SealedRecord) => {
       const pack = await reader.packOf(record).catch(orBadBlob);
-      const bodies = pack instanceof BadBlob ? null : await inSlices(bodiesWith(pack, text));
+      const bodies = pack instanceof BadBlob ? null : await inSlices(bodiesWith(pack, probe));
       return { record, bodies };
     };
     const looked = await Promise.all(unsure.map((record) => slots.run(() => look(record))));

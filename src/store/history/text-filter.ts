@@ -1,27 +1,31 @@
-import { caseless } from '../../events/filter.js';
-import type { BodyPack } from './body-pack.js';
+import { ENCODED_CONTENT } from '../../conventions/index.js';
+import { ESCAPE_LENGTH, type Probe, SkeletonWriter, UNKNOWN } from '../../events/text/skeleton.js';
+import type { BodyPack, Seam } from './body-pack.js';
 
-// A record's filter has a bit for each four characters in a row, called a gram, of its bodies' JSON in lower case.
-// A text can be in the record only if the bits of all its grams are set. JSON escapes each character by itself,
-// so the grams of a text are taken from the text as JSON would write it.
+// A record's filter has a bit for each four characters in a row, called a gram, of the skeleton of its bodies' JSON.
+// A text can be in the record only if the bits of all its grams are set.
+
+/** Raise it with any change to skeletons or grams. A filter of another version rules nothing out, and is made anew. */
+export const FILTER_VERSION = 2;
 
 const GRAM = 4;
-/** The most that a character takes. */
-const CHARACTER_BYTES = 4;
 const SLICE_BYTES = 64 * 1024;
-const SLICE_SEAMS = 8192;
+const SLICE_SEAMS = 2048;
 /** A search learns which blocks of a pool have its text. */
 const BLOCK_BYTES = 4096;
 const [LEAST_BYTES, MOST_BYTES] = [16, 128 * 1024];
 /** A filter is halved for as long as no more than this share of its bits is set. */
 const FILL = 0.35;
+/** A cut may turn an escape into junk at each end of a stretch, so this many more characters are read. */
+const SLACK = 2 * ESCAPE_LENGTH;
+/** Backslashes and invisible characters give no character. A skeleton gives up where they take this many bytes for one. */
+const MOST_CHARACTER_BYTES = 32;
 
 const BITS_SET = Uint8Array.from({ length: 256 }, (_, byte) => byte.toString(2).replaceAll('0', '').length);
 
-function eachGram(text: string, visit: (hash: number) => void): void {
-  for (let at = 0, gram = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    gram = (gram << 8) | ((code + (code >>> 8) * 31) & 255);
+function eachGram(skeleton: string, visit: (hash: number) => void): void {
+  for (let at = 0, gram = 0; at < skeleton.length; at++) {
+    gram = (gram << 8) | skeleton.charCodeAt(at);
     if (at < GRAM - 1) continue;
     const hash = Math.imul(gram ^ (gram >>> 15), 0x9e3779b1);
     visit(hash ^ (hash >>> 16));
@@ -40,25 +44,82 @@ function shrink(filter: Buffer): Buffer {
   return set > half.length * 8 * FILL ? filter : shrink(half);
 }
 
-// Up to `margin` bytes in a row of a body lie in the pool, or else across a seam between its pieces.
+/** Reads the skeleton of a pack. Any `length` characters in a row of a body lie in a block of the pool, or across a seam. */
+class PackSkeleton {
+  readonly #writer = new SkeletonWriter();
+  /** How many characters are read beyond a block, and on each side of a seam. */
+  readonly #reach: number;
+  readonly #around: Buffer;
 
-/** A stretch of the pool in lower case, with all the rows that begin in it. */
-const poolText = ({ pool }: BodyPack, from: number, length: number, margin: number) =>
-  caseless(pool.toString('utf8', from, from + length + margin));
-
-/** The text around the seams in lower case, a slice at a time. */
-function* seamTexts(pack: BodyPack, margin: number): Generator<string> {
-  const slice = Buffer.allocUnsafe(SLICE_BYTES + 2 * margin);
-  let [used, looked] = [0, 0];
-  for (const seam of pack.seams(margin)) {
-    for (let at = 0; seam && at < seam.length; at += 2)
-      used += pack.pool.copy(slice, used, seam[at], seam[at + 1]);
-    if (used < SLICE_BYTES && ++looked % SLICE_SEAMS !== 0) continue;
-    yield caseless(slice.toString('utf8', 0, used));
-    used = 0;
+  constructor(
+    private readonly pack: BodyPack,
+    length: number,
+  ) {
+    this.#reach = Math.max(length, GRAM) + SLACK;
+    this.#around = Buffer.allocUnsafe(4 * this.#reach * MOST_CHARACTER_BYTES);
   }
-  yield caseless(slice.toString('utf8', 0, used));
+
+  /** A stretch of the pool, with all the rows of characters that begin in it. */
+  block(from: number, bytes: number): string {
+    const { pool } = this.pack;
+    const writer = this.#writer;
+    let at = writer.add(pool, from, Math.min(from + bytes, pool.length), pool.length);
+    const [wanted, limit] = [writer.length + this.#reach, at + this.#reach * MOST_CHARACTER_BYTES];
+    while (writer.length < wanted && at < Math.min(limit, pool.length))
+      at = writer.add(pool, at, Math.min(at + this.#reach, pool.length), pool.length);
+    if (writer.length < wanted && at < pool.length) writer.giveUp();
+    return this.#take();
+  }
+
+  /** What lies around the seams, a slice at a time. */
+  *seams(): Generator<string> {
+    /** By where a seam is in the pool, what was last read there. Most of a prompt's seams have been read before. */
+    const read = new Map<number, { margin: number; stretches: number[] }>();
+    let looked = 0;
+    for (const seam of this.pack.seams()) {
+      const known = read.get(seam.at);
+      if (!known || !areEqual(known.stretches, this.pack.around(seam, known.margin)))
+        read.set(seam.at, this.#addSeam(seam));
+      if (++looked % SLICE_SEAMS === 0 || this.#writer.length > SLICE_BYTES) yield this.#take();
+    }
+    yield this.#take();
+  }
+
+  /** Reads ever more bytes around a seam, until they hold enough characters. */
+  #addSeam(seam: Seam): { margin: number; stretches: number[] } {
+    const { pool } = this.pack;
+    const [writer, around, reach] = [this.#writer, this.#around, this.#reach];
+    for (let margin = Math.ceil(reach * 1.5); ; margin *= 2) {
+      const stretches = this.pack.around(seam, margin);
+      let end = 0;
+      for (let index = 0; index < stretches.length; index += 2) {
+        for (let at = stretches[index] as number; at < (stretches[index + 1] as number); at++)
+          around[end++] = pool[at] as number;
+      }
+      const middle = seam.at - (stretches[0] as number);
+      const start = writer.length;
+      const next = writer.add(around, 0, middle, end);
+      const before = writer.length - start;
+      writer.add(around, next, end, end);
+      const after = writer.length - start - before;
+      const isEnough = (before >= reach || middle < margin) && (after >= reach || end - middle < margin);
+      if (!isEnough && margin < reach * MOST_CHARACTER_BYTES) {
+        writer.length = start;
+        continue;
+      }
+      if (!isEnough) writer.giveUp();
+      return { margin, stretches };
+    }
+  }
+
+  /** A search decodes content that is stored in base64, and a skeleton cannot. */
+  #take(): string {
+    const skeleton = this.#writer.take();
+    return ENCODED_CONTENT.test(skeleton) ? skeleton + UNKNOWN : skeleton;
+  }
 }
+
+const areEqual = (a: number[], b: number[]) => a.length === b.length && a.every((each, at) => each === b[at]);
 
 /** It yields to offer a pause. */
 export function* filterOf(pack: BodyPack): Generator<undefined, Buffer> {
@@ -67,54 +128,46 @@ export function* filterOf(pack: BodyPack): Generator<undefined, Buffer> {
     const byte = (hash >>> 3) & (MOST_BYTES - 1);
     filter[byte] = (filter[byte] as number) | (1 << (hash & 7));
   };
-  const margin = CHARACTER_BYTES * GRAM;
+  const skeleton = new PackSkeleton(pack, GRAM);
   for (let from = 0; from < pack.pool.length; from += SLICE_BYTES)
-    yield void eachGram(poolText(pack, from, SLICE_BYTES, margin), set);
-  for (const text of seamTexts(pack, margin)) yield void eachGram(text, set);
+    yield void eachGram(skeleton.block(from, SLICE_BYTES), set);
+  for (const seams of skeleton.seams()) yield void eachGram(seams, set);
   return shrink(filter);
 }
 
+/** Whether a record with this filter may have a text. */
+export function passesFilter(filter: Buffer, probe: Probe): boolean {
+  return probe.passes((part) => {
+    let hasAll = true;
+    eachGram(part, (hash) => {
+      hasAll &&= ((filter[(hash >>> 3) & (filter.length - 1)] as number) & (1 << (hash & 7))) !== 0;
+    });
+    return hasAll;
+  });
+}
+
 /** The indexes of the bodies that may have a text. It yields to offer a pause. */
-export function* bodiesWith(pack: BodyPack, text: string): Generator<undefined, number[]> {
-  const margin = CHARACTER_BYTES * text.length;
-  const block = Math.max(BLOCK_BYTES, 4 * margin);
+export function* bodiesWith(pack: BodyPack, probe: Probe): Generator<undefined, number[]> {
+  const skeleton = new PackSkeleton(pack, probe.length);
   /** For each block of the pool, and for its end, how many of the blocks before it have the text. */
   const before = [0];
   let hits = 0;
-  for (let from = 0; from < pack.pool.length; from += block) {
-    if (poolText(pack, from, block, margin).includes(text)) hits++;
+  for (let from = 0; from < pack.pool.length; from += BLOCK_BYTES) {
+    if (probe.isIn(skeleton.block(from, BLOCK_BYTES))) hits++;
     before.push(hits);
-    if (from % SLICE_BYTES < block) yield;
+    if (from % SLICE_BYTES === 0) yield;
   }
   let atSeam = false;
-  for (const seams of seamTexts(pack, margin)) {
-    atSeam = seams.includes(text);
+  for (const seams of skeleton.seams()) {
+    atSeam = probe.isIn(seams);
     if (atSeam) break;
     yield;
   }
   const found: number[] = [];
   if (hits === 0 && !atSeam) return found;
   const hasHit = (start: number, end: number) =>
-    before[Math.floor(start / block)] !== before[Math.ceil(end / block)];
+    before[Math.floor(start / BLOCK_BYTES)] !== before[Math.ceil(end / BLOCK_BYTES)];
   for (let index = 0; index < pack.count; index++)
     if ((atSeam && !pack.isOnePiece(index)) || pack.hasPiece(index, hasHit)) found.push(index);
   return found;
-}
-
-/**
- * A text as JSON writes it. Null if it has half of a surrogate pair, which a body holds only as part of a character.
- * @param needle Made `caseless` already.
- */
-export function storedForm(needle: string): string | null {
-  return /\p{Surrogate}/u.test(needle) ? null : JSON.stringify(needle).slice(1, -1);
-}
-
-export function gramsOf(text: string): number[] {
-  const grams = new Set<number>();
-  eachGram(text, (hash) => grams.add(hash));
-  return [...grams];
-}
-
-export function hasGrams(filter: Buffer, grams: readonly number[]): boolean {
-  return grams.every((hash) => (filter[(hash >>> 3) & (filter.length - 1)] as number) & (1 << (hash & 7)));
 }

@@ -1,14 +1,11 @@
 import { expect, test } from 'vitest';
 import { runTask } from '../../../src/event-system/task.js';
-import { caseless } from '../../../src/events/filter.js';
+import { hasText } from '../../../src/events/text/contains.js';
+import { fold } from '../../../src/events/text/fold.js';
+import { Probe, skeletonOf } from '../../../src/events/text/skeleton.js';
 import { BodyPack, BodyPacker } from '../../../src/store/history/body-pack.js';
-import {
-  bodiesWith,
-  filterOf,
-  gramsOf,
-  hasGrams,
-  storedForm,
-} from '../../../src/store/history/text-filter.js';
+import { bodiesWith, filterOf, passesFilter } from '../../../src/store/history/text-filter.js';
+import { awkwardText, readings } from '../../support/awkward-text.js';
 import { seeded } from '../../support/random.js';
 
 function pack(bodies) {
@@ -16,9 +13,6 @@ function pack(bodies) {
   for (const body of bodies) runTask(packer.add(Buffer.from(body)));
   return new BodyPack(packer.finish());
 }
-
-// Among them are letters whose lower case is longer, is ASCII, or depends on their place in a word.
-const LETTERS = [...'abcXYZ 019"\\\n\u0000\u001fİKΣςßé漢🦊𐐀', '\ud83e'];
 
 /** Texts that are mostly made of stretches of the earlier ones, cut anywhere. */
 function repetitiveTexts(random, count) {
@@ -28,9 +22,7 @@ function repetitiveTexts(random, count) {
       const earlier = random.chance(0.7) && random.pick(texts);
       const from = random.below(earlier?.length || 1);
       if (earlier) return earlier.slice(from, from + random.below(3000));
-      return Array.from({ length: random.below(random.pick([4, 60, 600])) }, () => random.pick(LETTERS)).join(
-        '',
-      );
+      return awkwardText(random, random.below(random.pick([4, 40, 300])));
     });
     texts.push(parts.join(''));
   }
@@ -55,27 +47,51 @@ test('a conversation is stored about once, whatever stands before it in each pro
   expect(pack(prompts).pool.length).toBeLessThan(JSON.stringify(messages).length * 1.2);
 });
 
-test('a filter never rules out a text that a body has, in any case and across any pieces', () => {
-  const random = seeded(5);
-  for (let round = 0; round < 40; round++) {
-    const texts = repetitiveTexts(random, 12).concat(round ? [] : `${'é漢🦊'.repeat(9000)}end`);
-    const record = pack(texts.map((text) => JSON.stringify([{ text }])));
-    const filter = runTask(filterOf(record));
-    const needles = (length, step) =>
-      texts
-        .map(caseless)
-        .flatMap((text, body) =>
-          Array.from({ length: Math.ceil(text.length / step) }, (_, at) => ({
-            body,
-            needle: storedForm(text.substr(at * step, length)),
-          })),
-        )
-        .filter(({ needle }) => needle !== null);
-    expect(needles(5, 1).filter(({ needle }) => !hasGrams(filter, gramsOf(needle)))).toEqual([]);
-    const isMissed = ({ body, needle }) => !runTask(bodiesWith(record, needle)).includes(body);
-    expect(needles(random.pick([9, 90]), round ? 53 : 997).filter(isMissed)).toEqual([]);
-    expect(hasGrams(filter, gramsOf('a phrase that no body has'))).toBe(false);
-    expect(runTask(bodiesWith(record, 'a phrase that no body has'))).toEqual([]);
+test.each([1, 2, 3])(
+  'nothing rules out a text that a body has, however it is spelled and cut (seed %i)',
+  (seed) => {
+    const random = seeded(seed);
+    const absent = new Probe('a phrase that no body has');
+    let [asked, ruledOut] = [0, 0];
+    for (let round = 0; round < 10; round++) {
+      const texts = repetitiveTexts(random, 10).concat(round ? [] : `${'é漢🦊\\u00fc'.repeat(5000)}end`);
+      const record = pack(texts.map((text) => JSON.stringify([{ text }])));
+      const filter = runTask(filterOf(record));
+      for (const [body, text] of texts.entries()) {
+        const skeleton = skeletonOf(text);
+        for (const reading of readings(text).map(fold)) {
+          for (let at = random.below(9); at < Math.min(reading.length, 3000); at += 1 + random.below(16)) {
+            const needle = fold(reading.substr(at, random.pick([2, 5, 9, 90])));
+            if (!needle || !reading.includes(needle)) continue;
+            const probe = new Probe(needle);
+            const isLookedFor = asked++ % 16 === 0;
+            const isMissed =
+              !probe.isIn(skeleton) ||
+              !passesFilter(filter, probe) ||
+              (isLookedFor && !runTask(bodiesWith(record, probe)).includes(body));
+            if (isMissed) expect.unreachable(`${JSON.stringify(needle)} is ruled out in round ${round}`);
+          }
+        }
+      }
+      if (!passesFilter(filter, absent) && runTask(bodiesWith(record, absent)).length === 0) ruledOut++;
+    }
+    expect(asked).toBeGreaterThan(1000);
+    expect(ruledOut).toBeGreaterThan(5);
+  },
+);
+
+test.each([
+  ['a run of invisible characters', `Lovel${'\u200b'.repeat(3000)}ace`],
+  ['an escape whose backslash is escaped by its number', 'Lovel\\u005cu0061ce'],
+  ['many levels of JSON', `Lovel${'\\'.repeat(64)}u0061ce`],
+])('a text is found across %s', (_, text) => {
+  expect(hasText(text, 'lovelace')).toBe(true);
+  const probe = new Probe('lovelace');
+  // The padding moves the text over the end of a block.
+  for (const padding of [0, 4080, 4090]) {
+    const record = pack([JSON.stringify([`${'.'.repeat(padding)}${text}`])]);
+    expect(passesFilter(runTask(filterOf(record)), probe)).toBe(true);
+    expect(runTask(bodiesWith(record, probe))).toEqual([0]);
   }
 });
 
@@ -93,9 +109,9 @@ test('a text is found wherever it lies across the messages of a prompt, and far 
     for (const after of messages.slice(0, 8)) {
       const text = before.slice(-1 - random.below(12)) + after.slice(0, 12);
       const having = [...bodies.keys()].filter((at) => bodies[at].includes(text));
-      expect(runTask(bodiesWith(record, text))).toEqual(expect.arrayContaining(having));
+      expect(runTask(bodiesWith(record, new Probe(text)))).toEqual(expect.arrayContaining(having));
     }
-  const found = runTask(bodiesWith(record, messages[20].slice(0, 30)));
+  const found = runTask(bodiesWith(record, new Probe(messages[20].slice(0, 30))));
   expect(found).toContain(20);
   expect(found.length).toBeLessThan(10);
 });

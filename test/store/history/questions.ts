@@ -1,5 +1,5 @@
+import { compileSearch } from '../../../src/conventions/index.js';
 import { ScopedView } from '../../../src/event-system/index.js';
-import { compileFilter } from '../../../src/events/filter.js';
 import { T0 } from '../../support/samples.js';
 
 // Random questions to the read model. Each is a function from a model to a task.
@@ -86,7 +86,7 @@ function* aboutSpan({ spans }, span) {
 /** Each takes the reader, the head and the choices. */
 export const QUESTIONS = {
   *events({ events }, head, { events: filter, order, backward, size }) {
-    const selection = { filter: compileFilter(filter), order, head };
+    const selection = { filter: compileSearch(filter), order, head };
     const first = yield* events.find(selection, { backward }, size);
     const { timestamp = 0, position = 0 } = first.at(-1) ?? {};
     const from = { time: order === 'TIMESTAMP' ? timestamp : 0, position };
@@ -107,7 +107,7 @@ export const QUESTIONS = {
       (each, at, all) => all.indexOf(each) === at,
     );
     for (const within of [{ childrenOf: event }, { descendantsOf: event }, { span: event }, { positions }])
-      answers.push(yield* events.find({ filter: compileFilter({}), order, head, within }, {}, 50));
+      answers.push(yield* events.find({ filter: compileSearch({}), order, head, within }, {}, 50));
     return answers;
   },
   *run(reader, _, { event: { runId }, spans: filter }) {
@@ -150,7 +150,7 @@ export const QUESTIONS = {
     );
   },
   *errorPatterns({ events }, head, { events: filter, runs, backward }) {
-    const patterns = yield* events.errorPatterns(compileFilter(filter), backward ? runs : null, head);
+    const patterns = yield* events.errorPatterns(compileSearch(filter), backward ? runs : null, head);
     return patterns.map(({ positions, agentNames, toolNames, ...pattern }) => ({
       ...pattern,
       lists: [positions, agentNames, toolNames].map((list) => [...list].sort()),

@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
-import { READING_VERSION } from '../../../src/conventions/index.js';
-import { compileFilter } from '../../../src/events/filter.js';
+import { compileSearch, READING_VERSION } from '../../../src/conventions/index.js';
 import { openLog } from '../../../src/log/open-log.js';
 import { SIZES } from '../../../src/store/history/sizes.js';
 import { query } from '../../support/clients.js';
@@ -18,7 +17,7 @@ const words = (random, count) =>
 const find = (store, filter) =>
   store.run(
     store.model.events.find(
-      { filter: compileFilter(filter), order: 'RECEIVED', head: store.model.head },
+      { filter: compileSearch(filter), order: 'RECEIVED', head: store.model.head },
       {},
       Infinity,
     ),
