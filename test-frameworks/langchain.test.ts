@@ -1,13 +1,15 @@
 import { StringOutputParser } from '@langchain/core/output_parsers';
 import { ChatPromptTemplate } from '@langchain/core/prompts';
+import { RunnableMap } from '@langchain/core/runnables';
 import { Command, MemorySaver, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
 import { ChatOpenAI } from '@langchain/openai';
+import { createAgent, humanInTheLoopMiddleware, tool } from 'langchain';
 import { expect, test } from 'vitest';
 import { query } from '../test/support/clients.js';
 import * as stack from './stacks/langchain.mjs';
 import { CITY } from './stacks/tools.mjs';
 import { adapterSuite } from './support/adapter-suite.js';
-import { ofKind, startRig } from './support/rig.js';
+import { ofKind, runNode, runsOn, startRig, toolsOf } from './support/rig.js';
 
 const INPUT = { messages: [{ role: 'user', content: 'Say hello there' }] };
 const outline = ({ spans }) => spans.map(({ depth, kind, name }) => `${depth} ${kind} ${name}`);
@@ -89,6 +91,73 @@ test('a stream that its reader leaves does not stay running', async () => {
   for await (const [{ text }] of await graph.compile().stream(INPUT, { streamMode: 'messages' }))
     if (text) break;
   expect(await runs(1)).toMatchObject([{ status: 'CANCELLED' }]);
+});
+
+const PROMPT = ChatPromptTemplate.fromTemplate('{input}');
+
+test.each([
+  ['a model', (chat, input) => chat.stream(input)],
+  ['a bound model', (chat, input) => chat.withListeners({}).stream(input)],
+  ['a chain', (chat, input) => PROMPT.pipe(chat).pipe(new StringOutputParser()).stream({ input })],
+  ['a map', (chat, input) => RunnableMap.from({ answer: chat }).stream(input)],
+  ['a model with fallbacks', (chat, input) => chat.withFallbacks([chat]).stream(input)],
+  ["a model's events", (chat, input) => chat.streamEvents(input, { version: 'v2' })],
+])('%s whose reader leaves the stream is cancelled', async (_, stream) => {
+  const { chat, model, runs } = await start();
+  const gate = Promise.withResolvers();
+  model.beforeWord = (index) => index === 20 && gate.promise;
+  let chunks = 0;
+  for await (const _ of await stream(chat, `Say ${'word '.repeat(30)}`)) if (++chunks === 3) break;
+  const [run] = await runs(1);
+  expect(run.spans.map(({ status }) => status)).toEqual(run.spans.map(() => 'CANCELLED'));
+  expect(run).toMatchObject({ status: 'CANCELLED', errorCount: 0 });
+});
+
+test("a model's stream that is read to its end succeeds", async () => {
+  const { chat, runs } = await start();
+  const chunks = await Array.fromAsync(await chat.stream('Say hello there'));
+  expect(chunks.map(({ text }) => text).join('')).toBe('hello there');
+  expect(await runs(1)).toMatchObject([{ status: 'SUCCEEDED', answer: 'hello there' }]);
+});
+
+test.each([
+  ['approve', 'pay SUCCEEDED'],
+  ['reject', 'pay CANCELLED'],
+])('a tool waits for a person in the loop (%s)', async (type, outcome) => {
+  const { chat, runs } = await start();
+  const agent = createAgent({
+    model: chat,
+    tools: [tool(() => 'paid', { name: 'pay', description: 'Pays', schema: CITY })],
+    middleware: [humanInTheLoopMiddleware({ interruptOn: { pay: true } })],
+    checkpointer: new MemorySaver(),
+  });
+  const config = { configurable: { thread_id: 'chat' } };
+  await agent.invoke({ messages: 'Pay.' }, config);
+  await agent.invoke(new Command({ resume: { decisions: [{ type }] } }), config);
+  expect((await runs(2)).map(toolsOf)).toEqual([['pay PAUSED'], [outcome]]);
+});
+
+test('what a tool starts lies inside it, also in a withRun of its own', async () => {
+  const { chat, runs } = await start();
+  const pay = () => stack.withRun({}, (_, run) => run.publish({ type: 'paid' }));
+  const tools = [tool(pay, { name: 'pay', description: 'Pays', schema: CITY })];
+  await createAgent({ model: chat, tools }).invoke({ messages: 'Pay.' });
+  expect(await runs(1)).toMatchObject([{ answer: 'Paid.' }]);
+});
+
+test.each([
+  ['await import', 'require'],
+  ['require', 'await import'],
+])('the copy from %s is instrumented, and the one from %s is recorded', async (given, used) => {
+  const { url, model } = await start();
+  const script = `(async () => {
+    require('eventail/langchain').instrument(${given}('@langchain/core/callbacks/manager'));
+    const { ChatOpenAI } = ${used}('@langchain/openai');
+    await new ChatOpenAI('gpt-4o-mini').invoke('Say hi');
+  })();`;
+  const env = { EVENTAIL_URL: url, OPENAI_BASE_URL: model.url };
+  expect(await runNode(['--input-type=commonjs', '--eval', script], env)).toMatchObject({ stderr: '' });
+  expect(await runsOn(url)).toMatchObject([{ answer: 'hi', usage: { inputTokens: 1000 } }]);
 });
 
 test.each([

@@ -1,10 +1,11 @@
 import * as agents from '@openai/agents';
 import { expect, onTestFinished, test } from 'vitest';
+import { query } from '../test/support/clients.js';
 import * as stack from './stacks/openai-agents.mjs';
 import { CITY } from './stacks/tools.mjs';
 import { adapterSuite, keepsSecrets } from './support/adapter-suite.js';
 import { TRAIN_ANSWER } from './support/mock-model.mjs';
-import { ofKind, startRig } from './support/rig.js';
+import { ofKind, runNode, runsOn, startRig, toolsOf } from './support/rig.js';
 
 async function start(useResponses = true) {
   const rig = await startRig(stack);
@@ -89,7 +90,7 @@ test('an approved run resumes as a run of its own, in which the tool is called',
   state.approve(interruptions[0]);
   await agents.run(agent, state);
   const [paused, resumed] = await runs(2);
-  expect([paused.status, ofKind(paused, 'TOOL')]).toEqual(['PAUSED', []]);
+  expect([paused.status, toolsOf(paused)]).toEqual(['PAUSED', ['pay PAUSED']]);
   expect(resumed).toMatchObject({
     title: 'Pay.',
     status: 'SUCCEEDED',
@@ -113,6 +114,112 @@ test("a guardrail's agent lies inside the guarded one, which fails when the guar
     { name: 'planner', depth: 0, status: 'FAILED' },
     { name: 'checker', depth: 1, status: 'SUCCEEDED' },
   ]);
+});
+
+test('a tool that is denied is cancelled in the run that goes on', async () => {
+  const { agentWith, runs } = await start();
+  const agent = agentWith('pay', { execute: () => 'paid', needsApproval: true });
+  const { state, interruptions } = await agents.run(agent, 'Pay.');
+  state.reject(interruptions[0]);
+  await agents.run(agent, state);
+  const [, resumed] = await runs(2);
+  expect([resumed.status, resumed.errorCount, ...toolsOf(resumed)]).toEqual([
+    'SUCCEEDED',
+    0,
+    'pay CANCELLED',
+  ]);
+});
+
+test('a tool that its guardrail rejects is cancelled', async () => {
+  const { agentWith, runs } = await start();
+  const run = async () => agents.ToolGuardrailFunctionOutputFactory.rejectContent('Too dear.');
+  await agents.run(
+    agentWith('pay', { execute: () => 'paid', inputGuardrails: [{ name: 'cap', run }] }),
+    'Pay.',
+  );
+  expect(toolsOf((await runs(1))[0])).toEqual(['pay CANCELLED']);
+});
+
+test('a tool whose arguments are no JSON fails', async () => {
+  const { agentWith, runs } = await start();
+  await agents.run(agentWith('pay', { execute: () => 'paid' }), 'Call pay {"city');
+  expect(toolsOf((await runs(1))[0])).toEqual(['pay FAILED']);
+});
+
+test.each([
+  ['tells the model', {}, 'SUCCEEDED'],
+  ['has a message of its own', { timeoutErrorFunction: () => 'Later.' }, 'SUCCEEDED'],
+  ['throws', { timeoutBehavior: 'raise_exception' }, 'FAILED'],
+])('a tool that runs out of time and %s has failed', async (_, settings, status) => {
+  const { agentWith, runs } = await start();
+  const agent = agentWith('wait', { execute: () => new Promise(() => {}), timeoutMs: 20, ...settings });
+  await agents.run(agent, 'Wait.').catch(() => {});
+  const [run] = await runs(1);
+  expect(run).toMatchObject({ status, errorCount: 1 });
+  expect(ofKind(run, 'TOOL')).toMatchObject([
+    { status: 'FAILED', error: expect.stringMatching('timed out') },
+  ]);
+});
+
+test.each([
+  ['approve', 'refund SUCCEEDED'],
+  ['reject', 'refund CANCELLED'],
+])(
+  "a hosted MCP server's tool waits for approval, and its credentials are not stored (%s)",
+  async (decide, tool) => {
+    const { url, runs } = await start();
+    const call = { server_label: 'shop', name: 'refund', arguments: '{"order":7}' };
+    const hosted = (type, id, more) => ({
+      type: 'hosted_tool_call',
+      id,
+      name: type,
+      status: 'completed',
+      providerData: { type, id, ...call },
+      ...more,
+    });
+    const said = {
+      type: 'message',
+      role: 'assistant',
+      status: 'completed',
+      content: [{ type: 'output_text', text: 'Done.' }],
+    };
+    const outputs = [
+      [hosted('mcp_approval_request', 'request')],
+      decide === 'approve' ? [hosted('mcp_call', 'call', { output: 'refunded' }), said] : [said],
+    ];
+    const model = {
+      getResponse: async () => ({ output: outputs.shift(), usage: new agents.Usage() }),
+      getStreamedResponse() {},
+    };
+    const shop = agents.hostedMcpTool({
+      serverLabel: 'shop',
+      serverUrl: 'https://example.com/mcp',
+      authorization: 'HUSH',
+      requireApproval: 'always',
+    });
+    const agent = new agents.Agent({ name: 'clerk', model, tools: [shop] });
+    const { state, interruptions } = await agents.run(agent, 'Refund it.');
+    state[decide](interruptions[0]);
+    await agents.run(agent, state);
+    expect((await runs(2)).map(toolsOf)).toEqual([['refund PAUSED'], [tool]]);
+    expect(JSON.stringify(await query(url, '{ events { nodes { details } } }'))).not.toMatch('HUSH');
+  },
+);
+
+test.each([
+  ['await import', 'require'],
+  ['require', 'await import'],
+])('the copy from %s is instrumented, and the one from %s is recorded', async (given, used) => {
+  const { url, model } = await start();
+  const script = `(async () => {
+    require('eventail/openai-agents').instrument(${given}('@openai/agents'));
+    const agents = ${used}('@openai/agents');
+    agents.setTraceProcessors([]);
+    await agents.run(new agents.Agent({ name: 'planner', model: 'gpt-4o-mini' }), 'Say hi');
+  })();`;
+  const env = { EVENTAIL_URL: url, OPENAI_BASE_URL: model.url, OPENAI_AGENTS_DISABLE_TRACING: '1' };
+  expect(await runNode(['--input-type=commonjs', '--eval', script], env)).toMatchObject({ stderr: '' });
+  expect(await runsOn(url)).toMatchObject([{ answer: 'hi', usage: { inputTokens: 1000 } }]);
 });
 
 keepsSecrets(stack);

@@ -1,7 +1,7 @@
 import * as plain from 'ai-6';
 import { createOpenAI } from 'ai-6-openai';
 import * as adapter from 'eventail/ai-sdk';
-import { aiSdkAgent } from './ai-sdk.mjs';
+import { aiSdkAgent, aiSdkSearch } from './ai-sdk.mjs';
 
 export { flush, withRun } from 'eventail/ai-sdk';
 
@@ -26,3 +26,6 @@ export function createAgent(baseURL, options = {}) {
     },
   }));
 }
+
+export const search = (baseURL, options) =>
+  aiSdkSearch(ai, createOpenAI({ baseURL, apiKey: 'none' }), options);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { CITY, INSTRUCTIONS, mapValues, plannerTools, timetable } from './tools.mjs';
+import { CITY, INSTRUCTIONS, mapValues, plannerTools, timetable, WEATHER } from './tools.mjs';
 
 /** The agent in either version of the AI SDK. `settings(name, call)` gives what the versions spell differently. */
 export function aiSdkAgent(ai, openai, { wait }, settings) {
@@ -33,4 +33,17 @@ export function aiSdkAgent(ai, openai, { wait }, settings) {
     const added = (await result.responseMessages) ?? (await result.response).messages;
     return { answer: await result.text, history: [...messages, ...added] };
   };
+}
+
+export async function aiSdkSearch(ai, openai, { stream }) {
+  const result = await (stream ? ai.streamText : ai.generateText)({
+    model: openai.responses('gpt-4o-mini'),
+    temperature: 0.3,
+    prompt: 'Search for Porto.',
+    tools: {
+      [WEATHER.name]: ai.tool({ description: WEATHER.description, inputSchema: CITY, execute: timetable }),
+      web_search: openai.tools.webSearch(),
+    },
+  });
+  await result.text;
 }

@@ -4,7 +4,7 @@ import { ChatOpenAI } from '@langchain/openai';
 import * as adapter from 'eventail/langchain';
 import * as langchain from 'langchain';
 import { z } from 'zod';
-import { CITY, INSTRUCTIONS, mapValues, plannerTools, timetable } from './tools.mjs';
+import { CITY, INSTRUCTIONS, mapValues, plannerTools, timetable, WEATHER } from './tools.mjs';
 
 export { flush, withRun } from 'eventail/langchain';
 
@@ -53,4 +53,17 @@ export function createAgent(baseURL, { wait } = {}) {
     }
     return { answer: state.messages.at(-1).text, history: state.messages };
   };
+}
+
+export async function search(baseURL, { stream }) {
+  const model = new ChatOpenAI({
+    model: 'gpt-4o-mini',
+    temperature: 0.3,
+    useResponsesApi: true,
+    streaming: stream,
+    apiKey: 'none',
+    configuration: { baseURL },
+  });
+  const tools = [langchain.tool(timetable, { ...WEATHER, schema: CITY }), { type: 'web_search' }];
+  await langchain.createAgent({ model, tools }).invoke({ messages: 'Search for Porto.' });
 }

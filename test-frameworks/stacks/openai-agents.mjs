@@ -1,6 +1,6 @@
 import * as agents from '@openai/agents';
 import * as adapter from 'eventail/openai-agents';
-import { CITY, INSTRUCTIONS, mapValues, plannerTools, timetable } from './tools.mjs';
+import { CITY, INSTRUCTIONS, mapValues, plannerTools, timetable, WEATHER } from './tools.mjs';
 
 export { flush, withRun } from 'eventail/openai-agents';
 
@@ -48,4 +48,16 @@ export function createAgent(baseURL, { wait, delegates = false } = {}) {
     const isOver = !result.cancelled && result.interruptions.length === 0;
     return { answer: isOver ? result.finalOutput : undefined, history: result.history };
   };
+}
+
+export async function search(baseURL, { stream }) {
+  const runner = new agents.Runner({ modelProvider: new agents.OpenAIProvider({ baseURL, apiKey: 'none' }) });
+  const tools = [agents.tool({ ...WEATHER, parameters: CITY, execute: timetable }), agents.webSearchTool()];
+  const agent = new agents.Agent({
+    name: 'searcher',
+    model: 'gpt-4o-mini',
+    modelSettings: { temperature: 0.3 },
+    tools,
+  });
+  await (await runner.run(agent, 'Search for Porto.', { stream })).completed;
 }

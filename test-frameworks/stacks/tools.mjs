@@ -16,6 +16,9 @@ export const plannerTools = (wait) => ({
   wait: async () => (await wait?.()) ?? 'done',
 });
 
+/** What `search(modelUrl, { stream })` of every stack gives its model, beside a hosted web search and a temperature of 0.3. */
+export const WEATHER = { name: 'get_weather', description: 'The weather in a city' };
+
 export const timetable = async () => '09:39';
 
 export function mapValues(object, change) {

@@ -3,8 +3,9 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { query, subscribeWs } from '../../test/support/clients.js';
 import { fixture, startServer } from '../../test/support/servers.js';
 import { expectTwoTurns, TURNS } from '../../test/support/two-turns.js';
-import { WEATHER_ANSWER } from './mock-model.mjs';
-import { ofKind, runNode, runsOn, startBoth, startProxy, startRig, startTracing } from './rig.js';
+import { WEATHER } from '../stacks/tools.mjs';
+import { SOURCE, WEATHER_ANSWER } from './mock-model.mjs';
+import { ofKind, runNode, runsOn, startBoth, startProxy, startRig, startTracing, toolsOf } from './rig.js';
 
 const MODES = [
   { mode: 'whole', stream: false },
@@ -113,7 +114,64 @@ export async function adapterSuite(name, { recording, modelCalls = 6 }) {
     test('is paused while a tool waits for approval', async () => {
       const { ask, runs } = await startRig(stack);
       await ask('Pay.', { stream, threadId: 'approval' });
-      expect(await runs(1)).toMatchObject([{ status: 'PAUSED', errorCount: 0 }]);
+      const [run] = await runs(1);
+      expect(run).toMatchObject({ status: 'PAUSED', errorCount: 0 });
+      expect(toolsOf(run)).toEqual(['pay PAUSED']);
+    });
+
+    test("has a failed tool where the arguments do not fit the tool's schema", async () => {
+      const { ask, runs } = await startRig(stack);
+      await ask('Call get_weather {"town":"Porto"}', { stream });
+      const [run] = await runs(1);
+      expect(run).toMatchObject({ status: 'SUCCEEDED', errorCount: 1, answer: 'Called.' });
+      expect(ofKind(run, 'TOOL')).toMatchObject([
+        { name: 'get_weather', status: 'FAILED', error: expect.any(String) },
+      ]);
+    });
+
+    test('has a failed tool where the model calls one that does not exist', async () => {
+      const { ask, runs } = await startRig(stack);
+      // The Agents SDK gives up, and the others tell the model.
+      await ask('Call get_rain {"city":"Porto"}', { stream }).catch(() => {});
+      const [run] = await runs(1);
+      expect(run.errorCount).toBe(1);
+      expect(ofKind(run, 'TOOL')).toMatchObject([
+        {
+          name: 'get_rain',
+          status: 'FAILED',
+          arguments: { city: 'Porto' },
+          error: expect.stringMatching('get_rain'),
+        },
+      ]);
+    });
+
+    test("has its sources, tools, settings and finish reason, and the provider's search as a tool", async () => {
+      const { model, runs } = await startRig(stack);
+      await stack.search(model.url, { stream });
+      const [run] = await runs(1);
+      expect(run).toMatchObject({ title: 'Search for Porto.', answer: 'Porto is in Portugal.' });
+      expect(toolsOf(run)).toEqual(['web_search SUCCEEDED']);
+      const [call] = ofKind(run, 'MODEL');
+      expect(call).toMatchObject({
+        settings: { temperature: 0.3 },
+        finishReason: 'stop',
+        toolDefinitions: [{ ...WEATHER, parameters: { required: ['city'] } }, { name: 'web_search' }],
+      });
+      expect(call.output.flatMap(({ parts }) => parts)).toContainEqual({
+        __typename: 'SourcePart',
+        ...SOURCE,
+      });
+    });
+
+    test('says at its start whether it streams', async () => {
+      const { url, ask, runs } = await startRig(stack);
+      await ask('Say hi', { stream });
+      await runs(1);
+      const { events } = await query(
+        url,
+        '{ events(filter: { types: ["agent_start"] }) { nodes { details } } }',
+      );
+      expect(events.nodes.map(({ details }) => details.stream ?? false)).toEqual([stream]);
     });
   });
 

@@ -1,6 +1,6 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { ofKind, runNode, runsOn, startRig } from './rig.js';
+import { ofKind, runNode, runsOn, startRig, toolsOf } from './rig.js';
 
 /** What the shared suite's agent does not use, in either version of the AI SDK. `sdk()` gives the module to call. */
 export function aiSdkSuite(stack, sdk, createOpenAI, stackName) {
@@ -96,6 +96,110 @@ export function aiSdkSuite(stack, sdk, createOpenAI, stackName) {
     expect(await runs(1)).toMatchObject([
       { status: 'SUCCEEDED', errorCount: 1, answer: '{"a":1}', usage: { inputTokens: 1000 } },
     ]);
+  });
+
+  describe.each(['generateText', 'streamText'])('%s', (operation) => {
+    /** Makes the call, and resolves to the conversation after it. */
+    async function converse(ai, { messages, ...settings }) {
+      const result = await ai[operation]({ messages, stopWhen: ai.stepCountIs(3), ...settings });
+      return [...messages, ...((await result.responseMessages) ?? (await result.response).messages)];
+    }
+    const asking = (content) => [{ role: 'user', content }];
+    const inputSchema = z.object({ cents: z.number() });
+
+    test('fails if its output does not fit the schema', async () => {
+      const { ai, model, runs } = await start();
+      const output = ai.Output.object({ schema: inputSchema });
+      const parse = async (prompt) => (await ai[operation]({ model, output, prompt })).output;
+      await expect(parse('Say {"cents":"many"}')).rejects.toThrow('No object generated');
+      expect(await parse('Say {"cents":5}')).toEqual({ cents: 5 });
+      expect(await runs(2)).toMatchObject([
+        { status: 'FAILED', errorCount: 1, error: expect.stringMatching('NoObjectGeneratedError') },
+        { status: 'SUCCEEDED' },
+      ]);
+    });
+
+    test.each([
+      [true, 'pay SUCCEEDED'],
+      [false, 'pay CANCELLED'],
+    ])('goes on with a tool whose approval is %s', async (approved, tool) => {
+      const { ai, model, runs } = await start();
+      const tools = { pay: ai.tool({ inputSchema, needsApproval: true, execute: () => 'paid' }) };
+      const messages = await converse(ai, { model, tools, messages: asking('Call pay {"cents":5}') });
+      const { approvalId } = messages.at(-1).content.at(-1);
+      messages.push({ role: 'tool', content: [{ type: 'tool-approval-response', approvalId, approved }] });
+      await converse(ai, { model, tools, messages });
+      const found = await runs(2);
+      expect(found.map(toolsOf)).toEqual([['pay PAUSED'], [tool]]);
+      expect(found[1]).toMatchObject({ status: 'SUCCEEDED', errorCount: 0 });
+      expect(ofKind(found[1], 'TOOL')).toMatchObject([{ arguments: { cents: 5 } }]);
+    });
+
+    test.each([
+      ['text', { status: 'SUCCEEDED', result: 'No card.' }],
+      ['error-text', { status: 'FAILED', error: 'No card.' }],
+    ])("has the browser's tool as paused, and then with its %s", async (type, tool) => {
+      const { ai, model, runs } = await start();
+      const tools = { pay: ai.tool({ inputSchema }) };
+      const messages = await converse(ai, { model, tools, messages: asking('Call pay {"cents":5}') });
+      const { toolCallId } = messages.at(-1).content.at(-1);
+      const result = {
+        type: 'tool-result',
+        toolCallId,
+        toolName: 'pay',
+        output: { type, value: 'No card.' },
+      };
+      await converse(ai, { model, tools, messages: [...messages, { role: 'tool', content: [result] }] });
+      const [first, second] = await runs(2);
+      expect(ofKind(first, 'TOOL')).toMatchObject([{ status: 'PAUSED', arguments: { cents: 5 } }]);
+      expect(ofKind(second, 'TOOL')).toMatchObject([tool]);
+    });
+
+    test('does not count a tool again whose result an earlier call stopped at', async () => {
+      const { ai, model, runs } = await start();
+      const tools = { pay: ai.tool({ inputSchema, execute: () => 'paid' }) };
+      const stopWhen = ai.stepCountIs(1);
+      const messages = await converse(ai, {
+        model,
+        tools,
+        stopWhen,
+        messages: asking('Call pay {"cents":5}'),
+      });
+      await converse(ai, { model, tools, messages });
+      expect((await runs(2)).map(toolsOf)).toEqual([['pay SUCCEEDED'], []]);
+    });
+  });
+
+  test.each(['generateObject', 'streamObject'])(
+    '%s fails if its object does not fit the schema',
+    async (name) => {
+      const { ai, model, runs } = await start();
+      const parse = async () => {
+        const result = await ai[name]({
+          model,
+          schema: z.object({ a: z.number() }),
+          prompt: 'Say {"a":"b"}',
+        });
+        for await (const _ of result.partialObjectStream ?? []);
+        await result.object;
+      };
+      await expect(parse()).rejects.toThrow('No object generated');
+      expect(await runs(1)).toMatchObject([{ status: 'FAILED' }]);
+    },
+  );
+
+  test("a ToolLoopAgent's tool with wrong arguments fails, and its own onStepFinish is still called", async () => {
+    const { ai, model, runs } = await start();
+    const tools = { pay: ai.tool({ inputSchema: z.object({ cents: z.number() }), execute: () => 'paid' }) };
+    const onStepFinish = vi.fn();
+    await new ai.ToolLoopAgent({ model, tools, onStepFinish }).generate({
+      prompt: 'Call pay {',
+      onStepFinish,
+    });
+    expect(ofKind((await runs(1))[0], 'TOOL')).toMatchObject([
+      { status: 'FAILED', error: expect.stringMatching('Invalid input for tool pay') },
+    ]);
+    expect(onStepFinish).toHaveBeenCalledTimes(4);
   });
 
   const LONG = 'word '.repeat(100).trim();

@@ -7,9 +7,14 @@ import { chatCompletions, responses } from './openai-wire.mjs';
 
 export const WEATHER_ANSWER = 'It is 21 C in Porto. The museum list is down, so walk the Ribeira.';
 export const TRAIN_ANSWER = 'Your train to Porto leaves at 09:39 on Saturday.';
+export const SOURCE = { url: 'https://example.com/porto', title: 'Porto' };
 
 /** What to say to the user's last `text`, given the names of the `tools` on offer and of those `called` since. */
 function script({ text, tools, called }) {
+  const [, tool, input] = /^Call (\w+) (.*)/.exec(text) ?? [];
+  if (tool && called.includes(tool)) return { text: 'Called.' };
+  if (tool) return { calls: [{ id: `call_${randomUUID()}`, name: tool, arguments: input }] };
+  if (text.startsWith('Search')) return { text: 'Porto is in Portugal.', source: SOURCE };
   const call = (...names) => ({
     calls: names.map((name) => ({
       id: `call_${randomUUID()}`,
@@ -38,14 +43,14 @@ function script({ text, tools, called }) {
 
 /**
  * `beforeWord(index)` of the result is awaited before each streamed word, so that a test can hold or pace the model.
- * If it rejects, the connection is cut.
+ * If it rejects, the connection is cut. A test may replace its `script`.
  */
 export async function startModel() {
-  const model = { beforeWord() {} };
+  const model = { beforeWord() {}, script };
   const server = createServer(async (request, response) => {
     const body = await json(request);
     const wire = request.url.endsWith('/responses') ? responses : chatCompletions;
-    const reply = script(wire.read(body));
+    const reply = model.script(wire.read(body));
     const name = body.model === 'gpt-4o-mini' ? 'gpt-4o-mini-2024-07-18' : body.model;
     const answer = { ...reply, id: `resp_${randomUUID()}`, model: name, calls: reply.calls ?? [] };
     if (reply.refusal || !body.stream) {

@@ -58,10 +58,17 @@ export const responses = {
     const [text, later] = lastTurn(typeof input === 'string' ? [{ role: 'user', content: input }] : input);
     return { text, called: later.map((item) => item.name), tools: tools.map((tool) => tool.name) };
   },
-  whole({ id, model, text, reasoning, calls }) {
+  whole({ id, model, text, reasoning, calls, source }) {
     const status = 'completed';
-    const content = [{ type: 'output_text', text, annotations: [] }];
+    const annotations = source ? [{ type: 'url_citation', start_index: 0, end_index: 5, ...source }] : [];
+    const content = [{ type: 'output_text', text, annotations }];
     const output = [
+      source && {
+        type: 'web_search_call',
+        id: `ws_${id}`,
+        status,
+        action: { type: 'search', query: 'Porto' },
+      },
       reasoning && {
         type: 'reasoning',
         id: `rs_${id}`,
@@ -100,8 +107,15 @@ export const responses = {
       yield [{ type: 'response.output_item.added', output_index, item: { ...item, ...emptied[item.type] } }];
       for (const delta of wordsOf(item.summary?.[0].text))
         yield [{ type: 'response.reasoning_summary_text.delta', ...place, delta }];
-      for (const delta of wordsOf(item.content?.[0].text))
+      // A citation comes in the middle of its text.
+      const annotations = [...(item.content?.[0].annotations ?? [])];
+      for (const delta of wordsOf(item.content?.[0].text)) {
         yield [{ type: 'response.output_text.delta', ...place, delta }, true];
+        for (const annotation of annotations.splice(0))
+          yield [
+            { type: 'response.output_text.annotation.added', ...place, annotation_index: 0, annotation },
+          ];
+      }
       if (item.arguments)
         yield [{ type: 'response.function_call_arguments.delta', ...place, delta: item.arguments }];
       yield [{ type: 'response.output_item.done', output_index, item }];

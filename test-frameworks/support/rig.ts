@@ -42,8 +42,8 @@ export async function runsOn(url) {
     `{ runs(first: 10) { nodes {
       id title answer status error errorCount threadId labels usage { inputTokens cost }
       spans(first: 100) { nodes {
-        kind name agentName depth status error text arguments result
-        input { role text parts { ... on MediaPart { uri } } } output { role text parts { __typename ... on ReasoningPart { text } } }
+        kind name agentName depth status error text arguments result settings toolDefinitions finishReason
+        input { role text parts { ... on MediaPart { uri } } } output { role text parts { __typename ... on ReasoningPart { text } ... on SourcePart { url title } } }
       } }
     } } }`,
   );
@@ -51,6 +51,8 @@ export async function runsOn(url) {
 }
 
 export const ofKind = ({ spans }, kind) => spans.filter((span) => span.kind === kind);
+
+export const toolsOf = (run) => ofKind(run, 'TOOL').map(({ name, status }) => `${name} ${status}`);
 
 /** Registers OpenTelemetry for this test. Its processor is an ordinary exporter's unless others are given. */
 export function startTracing(url, spanProcessors = [exporterTo(url)]) {

@@ -50,6 +50,7 @@ test('an Agents SDK with other insides still answers', async () => {
   });
   expect(printed).toEqual([
     expect.stringMatching('no method "setError"'),
+    expect.stringMatching('no method "end"'),
     expect.stringMatching('a model that the adapter did not see'),
   ]);
 });

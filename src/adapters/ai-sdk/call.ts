@@ -1,34 +1,51 @@
+import { modelDetails } from '../core/model-details.js';
 import { outcomeOf } from '../core/outcome.js';
 import { safely } from '../core/safely.js';
 import type { Details, Span } from '../core/span.js';
 import { ReaderWatch } from './reader-watch.js';
-import { type Answer, awaitsApproval, messagesOf, type Part, type Prompt, responseOf } from './shapes.js';
+import {
+  type Answer,
+  checkOutput,
+  messagesOf,
+  type Output,
+  type Part,
+  type Prompt,
+  responseOf,
+} from './shapes.js';
+import { StreamedAnswer } from './streamed-answer.js';
+import { ToolCalls } from './tool-calls.js';
 
+/** It also has the call's settings, such as `temperature`. */
 export interface ModelRequest extends Prompt {
   provider?: string | undefined;
   modelId?: string | undefined;
+  tools?: unknown;
 }
-
-const WHOLE_PARTS = ['tool-call', 'tool-result', 'file'];
 
 /** One call of `generateText`, `streamText` or the like: an agent, with its model calls and tools. */
 export class Call {
-  /** The messages of the latest model call, which are the agent's answer if no other follows. */
-  #answer: unknown;
+  readonly tools: ToolCalls;
+  /** The latest model call's answer, which is the agent's if no other follows. */
+  #answer: Answer | undefined;
+  /** The same, as the messages of an event. */
+  #messages: unknown;
   /** What ended the latest model call, if its stream reported an error. */
   #streamError: { error: unknown } | undefined;
+  /** The approvals that were asked for, and neither given nor refused. */
+  readonly #approvals = new Set<string | undefined>();
   readonly #reader: ReaderWatch;
   #streams = false;
   /** How many answers, or parts of one, are awaited from the model. */
   #modelWaits = 0;
-  /** Told when a model's stream has ended: of the error if it broke, else of nothing. */
-  onStreamEnd: ((broken?: { error: unknown }) => unknown) | undefined;
+  /** Told when a model's stream has broken off. */
+  onStreamBreak: ((error: unknown) => unknown) | undefined;
 
   constructor(
     readonly agent: Span,
     private readonly signal?: AbortSignal,
   ) {
-    this.#reader = new ReaderWatch(agent, () => this.#modelWaits > 0 || agent.hasOpenTool);
+    this.tools = new ToolCalls(agent);
+    this.#reader = new ReaderWatch(agent, () => this.#modelWaits > 0 || this.tools.isSdkRunningOne);
   }
 
   /** Notes that a part has reached the call's reader. `finishReason` is given if the part ends a step. */
@@ -36,21 +53,31 @@ export class Call {
     if (this.#streams) this.#reader.progress(finishReason === 'tool-calls');
   }
 
-  startModel({ provider, modelId, ...prompt }: ModelRequest): Span {
+  startModel(request: ModelRequest): Span {
     this.#streamError = undefined;
-    // The SDK names a provider together with its API, as in "openai.chat".
-    const details = { provider: provider?.split('.')[0], messages: messagesOf(prompt) };
-    return this.agent.child({ kind: 'model', name: modelId, details });
+    this.tools.nextStep();
+    const details = {
+      // The SDK names a provider together with its API, as in "openai.chat".
+      provider: request.provider?.split('.')[0],
+      messages: messagesOf(request),
+      ...modelDetails(request, request.tools),
+    };
+    return this.agent.child({ kind: 'model', name: request.modelId, details });
   }
 
-  endModel(model: Span, answer: Answer, outcome?: Details): void {
-    const response = responseOf(answer);
-    this.#answer = response.messages;
-    model.end({ ...response, ...outcome });
+  /** Ends a model call that was not streamed. */
+  endModel(model: Span, answer: Answer): void {
+    this.#endModel(model, answer);
+    for (const part of answer.content) this.tools.read(part);
   }
 
-  startTool(name: string, callId: string, input: unknown): Span {
-    return this.agent.child({ kind: 'tool', name, details: { call_id: callId, arguments: input } });
+  /** Takes the parts of a step, as the SDK gives them to its caller. */
+  readStep(content: Part[] = []): void {
+    for (const part of content) {
+      this.tools.explain(part);
+      if (part.type === 'tool-approval-request') this.#approvals.add(part.approvalId);
+      else if (part.type === 'tool-approval-response') this.#approvals.delete(part.approvalId);
+    }
   }
 
   /** Records a provider's `doGenerate` or `doStream`, and resolves to what that does. */
@@ -60,7 +87,7 @@ export class Call {
     try {
       const result = await this.#fromModel(execute());
       const { stream } = result as { stream?: ReadableStream<Part> };
-      if (stream) return { ...result, stream: this.#watch(model, stream) };
+      if (stream) return { ...result, stream: this.watch(model, stream) };
       if ('embeddings' in Object(result)) model.end({ input_tokens: Object(result).usage?.tokens });
       else safely(() => this.endModel(model, result as Answer));
       return result;
@@ -70,14 +97,71 @@ export class Call {
     }
   }
 
-  /** `content` is that of the last step. */
-  finish(content?: Part[]): Promise<unknown> | undefined {
+  /** `output` is given where the SDK will parse the answer only after the call has ended. */
+  finish(output?: Output): Promise<unknown> | undefined {
     if (this.#streamError) return this.fail(this.#streamError.error);
-    return this.agent.end({ messages: this.#answer, ...(awaitsApproval(content) && { outcome: 'paused' }) });
+    if (output && output.name !== 'text' && this.#answer)
+      return checkOutput(output, this.#answer).then(
+        () => this.finish(),
+        (error) => this.fail(error),
+      );
+    this.tools.finish();
+    return this.agent.end({
+      messages: this.#messages,
+      ...(this.#approvals.size > 0 && { outcome: 'paused' }),
+    });
   }
 
   fail(error: unknown): Promise<unknown> | undefined {
     return this.agent.fail(error, this.signal);
+  }
+
+  /** Passes a model's stream on unchanged, and reads no further ahead than its consumer does. */
+  watch(model: Span, stream: ReadableStream<Part>): ReadableStream<Part> {
+    const reader = stream.getReader();
+    this.#streams = true;
+    this.progress();
+    const answer = new StreamedAnswer();
+    const end = () => {
+      if (model.ended) return;
+      if (this.#streamError) this.tools.discard();
+      this.#endModel(model, answer, this.#streamError && outcomeOf(this.#streamError.error, this.signal));
+    };
+    const read = (part: Part) => {
+      const kind = answer.add(part);
+      if (kind) model.stream(kind, part.delta);
+      else if (part.type === 'error') this.#streamError = { error: part.error };
+      else if (part.type === 'finish') end();
+      else this.tools.read(part);
+    };
+    const pull = async (controller: ReadableStreamDefaultController<Part>) => {
+      const { done, value } = await this.#fromModel(reader.read()).catch(async (error) => {
+        this.tools.discard();
+        model.fail(error, this.signal);
+        await this.onStreamBreak?.(error);
+        throw error;
+      });
+      if (!done) {
+        this.progress();
+        safely(() => read(value));
+        return controller.enqueue(value);
+      }
+      safely(end);
+      controller.close();
+    };
+    const cancel = (reason: unknown) => {
+      if (!model.ended) this.tools.discard();
+      model.end({ outcome: 'cancelled' });
+      return reader.cancel(reason);
+    };
+    return new ReadableStream({ pull, cancel }, { highWaterMark: 0 });
+  }
+
+  #endModel(model: Span, answer: Answer, outcome?: Details): void {
+    const response = responseOf(answer);
+    this.#answer = answer;
+    this.#messages = response.messages;
+    model.end({ ...response, ...outcome });
   }
 
   async #fromModel<Value>(awaited: PromiseLike<Value>): Promise<Value> {
@@ -87,52 +171,5 @@ export class Call {
     } finally {
       this.#modelWaits--;
     }
-  }
-
-  /** Passes a model's stream on unchanged, and reads no further ahead than its consumer does. */
-  #watch(model: Span, stream: ReadableStream<Part>): ReadableStream<Part> {
-    const reader = stream.getReader();
-    this.#streams = true;
-    this.progress();
-    const answer: Answer = { content: [] };
-    const end = () => {
-      const failure = this.#streamError && outcomeOf(this.#streamError.error, this.signal);
-      if (!model.ended) this.endModel(model, answer, failure);
-    };
-    const read = (part: Part) => {
-      const { type, delta } = part;
-      if (type === 'text-delta' || type === 'reasoning-delta') {
-        const kind = type === 'text-delta' ? 'text' : 'reasoning';
-        if (answer.content.at(-1)?.type !== kind) answer.content.push({ type: kind, text: '' });
-        (answer.content.at(-1) as { text: string }).text += delta;
-        model.stream(kind, delta);
-      } else if (WHOLE_PARTS.includes(type)) answer.content.push(part);
-      else if (type === 'response-metadata') answer.response = { ...answer.response, ...part };
-      else if (type === 'error') this.#streamError = { error: part.error };
-      else if (type === 'finish') {
-        answer.usage = part.usage;
-        end();
-      }
-    };
-    const pull = async (controller: ReadableStreamDefaultController<Part>) => {
-      const { done, value } = await this.#fromModel(reader.read()).catch(async (error) => {
-        model.fail(error, this.signal);
-        await this.onStreamEnd?.({ error });
-        throw error;
-      });
-      if (!done) {
-        this.progress();
-        safely(() => read(value));
-        return controller.enqueue(value);
-      }
-      safely(end);
-      await this.onStreamEnd?.();
-      controller.close();
-    };
-    const cancel = (reason: unknown) => {
-      model.end({ outcome: 'cancelled' });
-      return reader.cancel(reason);
-    };
-    return new ReadableStream({ pull, cancel }, { highWaterMark: 0 });
   }
 }

@@ -1,10 +1,13 @@
 import { type AdapterOptions, Recorder } from '../core/recorder.js';
 import { reportUnknownVersion } from '../core/safely.js';
+import { withRunFor } from '../core/with-run.js';
 import { wrap } from './version-6.js';
 import { register, type Version7, withObjectStreams } from './version-7.js';
 import type { Version6 } from './watch-settings.js';
 
 export * from '../core/index.js';
+
+export const withRun = withRunFor('ai-sdk');
 
 /** The module `ai`, in version 6 or 7. */
 export interface AiSdk {
@@ -23,7 +26,7 @@ export interface AiSdk {
 export function instrument<Module extends AiSdk>(ai: Module, options: AdapterOptions = {}): Module {
   if (!ai?.generateText)
     throw new TypeError(`instrument() takes the module of AI SDK 6 or 7: import * as ai from 'ai'.`);
-  const recorder = new Recorder(options);
+  const recorder = new Recorder(options, 'ai-sdk');
   if (ai.registerTelemetry) {
     register(recorder);
     return withObjectStreams(ai as unknown as Version7) as Module;

@@ -1,19 +1,9 @@
-import { shared } from '../core/shared.js';
 import type { Span } from '../core/span.js';
 
 /** Seconds without progress after which a reader counts as gone. */
 const PATIENCE = 5;
 /** The same between two steps, where the caller's `prepareStep` or a retry's delay may be what takes the time. */
 const PATIENCE_BETWEEN_STEPS = 120;
-
-const watches = shared('reader-watches', () => {
-  const all = new Set<ReaderWatch>();
-  // A process with nothing left to do will read no further.
-  process.on('beforeExit', () => {
-    for (const watch of all) watch.giveUp();
-  });
-  return all;
-});
 
 /**
  * Cancels a streamed call that nobody reads any more. The SDK keeps such a stream for a later reader and tells
@@ -32,20 +22,19 @@ export class ReaderWatch {
   progress(betweenSteps = false): void {
     if (this.agent.ended) return;
     this.#secondsLeft = betweenSteps ? PATIENCE_BETWEEN_STEPS : PATIENCE;
-    this.#timer ??= setInterval(() => this.#tick(), 1000).unref();
-    watches.add(this);
+    this.#timer ??= setInterval(() => this.#tick(), 1000);
+    this.#timer.unref?.();
   }
 
-  giveUp(): void {
+  #giveUp(): void {
     clearInterval(this.#timer);
     this.#timer = undefined;
-    watches.delete(this);
     this.agent.cancelForNow('Nobody reads its stream any more.');
   }
 
   #tick(): void {
-    if (this.agent.ended) this.giveUp();
+    if (this.agent.ended) this.#giveUp();
     else if (this.isWaiting()) this.#secondsLeft = Math.max(this.#secondsLeft, PATIENCE);
-    else if (--this.#secondsLeft === 0) this.giveUp();
+    else if (--this.#secondsLeft === 0) this.#giveUp();
   }
 }

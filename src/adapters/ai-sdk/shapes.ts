@@ -16,11 +16,25 @@ export interface Part {
   delta?: string;
   id?: string;
   modelId?: string;
+  toolCallId?: string;
+  toolName?: string;
+  input?: unknown;
+  providerExecuted?: boolean;
+  /** A tool's result is `result` in a model's answer, and `output` in a prompt. */
+  result?: unknown;
+  output?: unknown;
+  isError?: boolean;
+  preliminary?: boolean;
+  /** The call that an approval is about. */
+  toolCall?: Part;
   approvalId?: string;
+  approved?: boolean;
   finishReason?: unknown;
   usage?: Usage;
   error?: unknown;
 }
+
+export type ToolCall = Pick<Part, 'toolName' | 'toolCallId' | 'input'>;
 
 /** A provider reports tokens as objects. Older providers, and the SDK's own results, have numbers and details. */
 export interface Usage {
@@ -35,6 +49,10 @@ export interface Usage {
 export interface Answer {
   content: Part[];
   usage?: Usage | undefined;
+  /** A word, or in a provider's answer `{ unified, raw }`. */
+  finishReason?: unknown;
+  /** The text to parse, where version 7 is not to parse all of it. */
+  structuredOutputText?: string | undefined;
   response?: { id?: string | undefined; modelId?: string | undefined } | undefined;
 }
 
@@ -56,8 +74,13 @@ export function messagesOf({ system, instructions, prompt, messages }: Prompt): 
   return withBase64([...listOf(instructions ?? system, 'system'), ...listOf(messages ?? prompt, 'user')]);
 }
 
+export function finishReasonOf({ finishReason }: Answer): string | undefined {
+  return Object(finishReason).unified ?? finishReason;
+}
+
 /** The details of a `model_response`. */
-export function responseOf({ content, usage = {}, response }: Answer): Details {
+export function responseOf(answer: Answer): Details {
+  const { content, usage = {}, response } = answer;
   const { inputTokens, outputTokens, inputTokenDetails, outputTokenDetails } = usage;
   const input = typeof inputTokens === 'object' ? inputTokens : { total: inputTokens };
   const output = typeof outputTokens === 'object' ? outputTokens : { total: outputTokens };
@@ -65,6 +88,7 @@ export function responseOf({ content, usage = {}, response }: Answer): Details {
     ...(response?.modelId && { model: response.modelId }),
     response_id: response?.id,
     messages: withBase64([{ role: 'assistant', content }]),
+    finish_reason: finishReasonOf(answer),
     input_tokens: input.total,
     output_tokens: output.total,
     cached_input_tokens: input.cacheRead ?? inputTokenDetails?.cacheReadTokens ?? usage.cachedInputTokens,
@@ -73,8 +97,20 @@ export function responseOf({ content, usage = {}, response }: Answer): Details {
   };
 }
 
-/** Whether a step asks for an approval that it does not also give or refuse. */
-export function awaitsApproval(content: Part[] = []): boolean {
-  const count = (type: string) => content.filter((part) => part.type === type).length;
-  return count('tool-approval-request') > count('tool-approval-response');
+/** The setting `output`, which says how to parse a call's last text. */
+export interface Output {
+  name?: string;
+  parseCompleteOutput?(options: { text: string }, context: object): Promise<unknown>;
+}
+
+/** Throws what the SDK throws when it parses that answer. Like the SDK, it skips one that has no text to parse. */
+export async function checkOutput(output: Output, answer: Answer): Promise<void> {
+  const finishReason = finishReasonOf(answer);
+  const texts = answer.content.flatMap((part) => (part.type === 'text' ? part.text : []));
+  const text = answer.structuredOutputText ?? texts.join('');
+  if (finishReason !== 'stop' && (finishReason === 'tool-calls' || !text)) return;
+  await output.parseCompleteOutput?.(
+    { text },
+    { response: answer.response, usage: answer.usage, finishReason },
+  );
 }

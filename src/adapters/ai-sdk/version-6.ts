@@ -5,12 +5,13 @@ import type { Method } from '../core/patch.js';
 import type { Recorder } from '../core/recorder.js';
 import { safely } from '../core/safely.js';
 import { Call } from './call.js';
-import { messagesOf, type Part } from './shapes.js';
+import { messagesOf, type Output, type Part } from './shapes.js';
 import { type Settings, type Version6, watchSettings } from './watch-settings.js';
 
 /** The recording of one call, which begins once its settings are known. */
 class Recording {
   call: Call | undefined;
+  #output: Output | undefined;
 
   constructor(
     private readonly ai: Version6,
@@ -24,26 +25,37 @@ class Recording {
     const telemetry = settings.experimental_telemetry ?? {};
     if (telemetry.isEnabled === false) return settings;
     const isAgent = !this.operation.startsWith('embed');
+    const streams = this.operation.startsWith('stream');
+    this.#output = settings.output ?? settings.experimental_output;
     const watched = safely(() => {
       const agent = this.recorder.start({
         kind: isAgent ? 'agent' : 'operation',
         name: telemetry.functionId ?? `ai.${this.operation}`,
-        details: isAgent ? { messages: messagesOf(settings) } : {},
+        details: isAgent ? { messages: messagesOf(settings), ...(streams && { stream: true }) } : {},
         bag: telemetry.metadata,
         records: { inputs: telemetry.recordInputs !== false, outputs: telemetry.recordOutputs !== false },
         // It is asked at the first model call or tool, which the SDK makes inside its own span.
         findTraceId: activeTraceId,
       });
       this.call = new Call(agent, this.signal);
+      this.call.tools.resume(settings, settings.tools);
       return watchSettings(this.ai, this.call, settings);
     });
     return watched ?? settings;
   }
 
-  async generate(work: () => Promise<{ content?: Part[] }>): Promise<unknown> {
+  /** Returns the call's `onStepFinish`, after one that sees what became of the step's tools. */
+  onStepFinish(given: Method | undefined): Method {
+    return (step: { content?: Part[] }) => {
+      safely(() => this.call?.readStep(step.content));
+      return given?.(step);
+    };
+  }
+
+  async generate(work: () => Promise<unknown>): Promise<unknown> {
     try {
       const result = await work();
-      await this.call?.finish(result.content);
+      await this.call?.finish();
       return result;
     } catch (error) {
       await this.call?.fail(error);
@@ -74,25 +86,24 @@ class Recording {
       // A stream that nobody reads any more tells of nothing.
       const abort = () => call.fail(signal?.reason);
       signal?.addEventListener('abort', abort, { once: true });
-      const approvals: Part[] = [];
       let failure: Part | undefined;
       const end = (ending: Promise<unknown> | undefined) => {
         signal?.removeEventListener('abort', abort);
         return ending as Promise<void>;
       };
-      call.onStreamEnd = (broken) => broken && end(call.fail(broken.error));
+      call.onStreamBreak = (error) => end(call.fail(error));
       return new TransformStream<Part, Part>({
         transform(part, controller) {
           call.progress(part.type === 'finish-step' ? part.finishReason : undefined);
-          if (part.type === 'tool-approval-request') approvals.push(part);
-          else if (part.type === 'error') failure ??= part;
+          safely(() => call.readStep([part]));
+          if (part.type === 'error') failure ??= part;
           else if (part.type === 'start-step') failure = undefined;
           // Unless the caller's signal has ended the call, this is the SDK's own `timeout`.
           else if (part.type === 'abort')
             failure = { ...part, error: 'TimeoutError: The call ran out of time.' };
           controller.enqueue(part);
         },
-        flush: () => end(failure ? call.fail(failure.error) : call.finish(approvals)),
+        flush: () => end(failure ? call.fail(failure.error) : call.finish(this.#output)),
       });
     };
     return [...[given ?? []].flat(), watch];
@@ -106,7 +117,10 @@ export function wrap(ai: Version6, recorder: Recorder): object {
   const generate =
     (operation: 'generateText' | 'generateObject' | 'embed' | 'embedMany') => (settings: Settings) => {
       const recording = record(operation, settings);
-      return recording.generate(() => ai[operation](recording.begin(settings)));
+      const steps = operation === 'generateText' && {
+        onStepFinish: recording.onStepFinish(settings.onStepFinish),
+      };
+      return recording.generate(() => ai[operation]({ ...recording.begin(settings), ...steps }));
     };
 
   class ToolLoopAgent extends ai.ToolLoopAgent {
@@ -119,7 +133,8 @@ export function wrap(ai: Version6, recorder: Recorder): object {
 
     generate(options: Partial<Settings>) {
       const recording = record('generateText', options);
-      return recording.generate(() => this.#agentFor(recording).generate(options));
+      const onStepFinish = recording.onStepFinish(options.onStepFinish);
+      return recording.generate(() => this.#agentFor(recording).generate({ ...options, onStepFinish }));
     }
 
     stream(options: Partial<Settings>) {
@@ -155,12 +170,17 @@ export function wrap(ai: Version6, recorder: Recorder): object {
       const recording = record('streamObject', settings);
       const watched = recording.begin(settings);
       const { call } = recording;
-      if (call) call.onStreamEnd = (broken) => (broken ? call.fail(broken.error) : call.finish());
+      if (call) call.onStreamBreak = (error) => call.fail(error);
+      // `error` is set if the text does not fit the schema.
+      const onFinish = async (event: { error?: unknown }) => {
+        await (event.error == null ? call?.finish() : call?.fail(event.error));
+        return watched.onFinish?.(event);
+      };
       const onError = async (event: { error: unknown }) => {
         await call?.fail(event.error);
-        return settings.onError ? settings.onError(event) : console.error(event.error);
+        return watched.onError ? watched.onError(event) : console.error(event.error);
       };
-      return recording.stream(() => ai.streamObject({ ...watched, onError }));
+      return recording.stream(() => ai.streamObject({ ...watched, onFinish, onError }));
     },
   };
 }

@@ -26,7 +26,7 @@ export function watchModel(model: Model, callOf: () => Call | undefined): Model 
       const value = Reflect.get(model, key);
       if (key !== 'doGenerate' && key !== 'doStream' && key !== 'doEmbed') return value;
       return (options: Prompt) => {
-        const request = { provider: model.provider, modelId: model.modelId, prompt: options.prompt };
+        const request = { ...options, provider: model.provider, modelId: model.modelId };
         const execute = () => value.call(model, options);
         return callOf()?.model(request, execute) ?? execute();
       };

@@ -1,8 +1,9 @@
 import { toolOutcomeOf } from '../core/outcome.js';
 import type { Method } from '../core/patch.js';
+import { currentScope, holdRun, scopes } from '../core/scope.js';
 import type { Span } from '../core/span.js';
 import type { Call } from './call.js';
-import type { Prompt } from './shapes.js';
+import type { Output, Prompt } from './shapes.js';
 import { type Model, resolveModel, type WithGateway, watchModel } from './watch-model.js';
 
 export interface Settings extends Prompt {
@@ -13,7 +14,12 @@ export interface Settings extends Prompt {
   prepareCall?: Method;
   abortSignal?: AbortSignal;
   experimental_transform?: unknown;
+  output?: Output;
+  experimental_output?: Output;
+  onStepFinish?: Method | undefined;
+  onFinish?: Method;
   onError?: Method;
+  onAbort?: Method;
   experimental_telemetry?: {
     isEnabled?: boolean;
     functionId?: string;
@@ -50,7 +56,7 @@ async function* watchResults(tool: Span, results: AsyncIterable<unknown>, signal
 
 function watchTool(call: Call, name: string, execute: Method): Method {
   return (input: unknown, options: { toolCallId: string; abortSignal?: AbortSignal }) => {
-    const tool = call.startTool(name, options.toolCallId, input);
+    const tool = call.tools.start({ toolName: name, toolCallId: options.toolCallId, input });
     const fail = (error: unknown) => {
       tool.fail(error, options.abortSignal);
       throw error;
@@ -68,6 +74,20 @@ function watchTool(call: Call, name: string, execute: Method): Method {
   };
 }
 
+/** A stream's callbacks run after its span has ended. The calls that they make still belong to the run around it. */
+function inRun(callback: Method): Method {
+  const scope = currentScope();
+  return (...args) =>
+    scopes.run(scope, async () => {
+      const release = holdRun();
+      try {
+        return await callback(...args);
+      } finally {
+        await release();
+      }
+    });
+}
+
 /** The same settings, with a model and tools that report to `call`. */
 export function watchSettings(ai: Version6, call: Call, settings: Settings): Settings {
   const kind = call.agent.kind === 'agent' ? 'languageModel' : 'embeddingModel';
@@ -79,6 +99,10 @@ export function watchSettings(ai: Version6, call: Call, settings: Settings): Set
       tool?.execute ? { ...tool, execute: watchTool(call, name, tool.execute.bind(tool)) } : tool,
     ]);
     watched.tools = Object.fromEntries(tools);
+  }
+  for (const name of ['onFinish', 'onError', 'onAbort'] as const) {
+    const callback = settings[name];
+    if (callback) watched[name] = inRun(callback);
   }
   const prepareStep = settings.prepareStep ?? settings.experimental_prepareStep;
   if (prepareStep) {

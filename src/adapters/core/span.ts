@@ -72,10 +72,6 @@ export class Span {
     return this.#ended;
   }
 
-  get hasOpenTool(): boolean {
-    return [...this.#open].some(({ kind }) => kind === 'tool');
-  }
-
   /** Starts a part of this span, which ends with it at the latest. */
   child(start: SpanStart): Span {
     const child = new Span(this.run, this, start);

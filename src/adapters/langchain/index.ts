@@ -1,18 +1,31 @@
+import { copiesOf } from '../core/copies.js';
 import { patch } from '../core/patch.js';
 import { type AdapterOptions, Recorder } from '../core/recorder.js';
-import { safely } from '../core/safely.js';
+import { reportUnknownVersion, safely } from '../core/safely.js';
 import { shared } from '../core/shared.js';
+import type { Span } from '../core/span.js';
+import { withRunFor } from '../core/with-run.js';
+import { audienceOf, type OtherHandler } from './audience.js';
 import { Handler, NAME, type OpenInferenceHandler } from './handler.js';
+import { watchStreams } from './streams.js';
 
 export * from '../core/index.js';
+
+export const withRun = withRunFor('langchain');
 
 /** The module `@langchain/core/callbacks/manager`. */
 export interface CallbacksModule {
   CallbackManager: { _configureSync: unknown };
 }
 
+/** That module, with `@langchain/core/runnables` and `@langchain/core/singletons`. */
+interface Core extends CallbacksModule {
+  AsyncLocalStorageProviderSingleton: object;
+}
+
 interface Manager {
-  handlers: ({ name: string; awaitHandlers: boolean } & OpenInferenceHandler)[];
+  _parentRunId?: string;
+  handlers: (OtherHandler & { awaitHandlers: boolean } & OpenInferenceHandler)[];
   inheritableHandlers: object[];
 }
 
@@ -25,9 +38,52 @@ function addHandler(manager: Manager, recorder: Recorder): void {
   // In the background it would start its trace too late for the run to take that trace's id. It waits for nothing.
   if (tracer) tracer.awaitHandlers = true;
   // It goes first, so that its spans begin before OpenInference's copies of them, and so give the merged run its shape.
-  const handler = new Handler(recorder, tracer);
+  const handler = new Handler(recorder, tracer, audienceOf(manager.handlers));
   manager.handlers = [handler as Manager['handlers'][number], ...manager.handlers];
   manager.inheritableHandlers = [handler, ...manager.inheritableHandlers];
+}
+
+function watchCallbacks({ CallbackManager }: CallbacksModule): void {
+  // Every chain, model and tool gathers its callbacks here. Given none at all, it would make no manager.
+  patch("LangChain's CallbackManager", CallbackManager, '_configureSync', (original) => {
+    return function (inherited, ...rest) {
+      const manager = original.call(this, inherited ?? [], ...rest);
+      safely(() => addHandler(manager, latest.recorder as Recorder));
+      return manager;
+    };
+  });
+}
+
+function spanOf(manager: Partial<Manager> | undefined): Span | undefined {
+  const handler = manager?.handlers?.find(({ name }) => name === NAME) as Handler | undefined;
+  return handler?.spanOf(manager?._parentRunId);
+}
+
+function watchCore(core: Core): void {
+  watchStreams(core);
+  // LangChain runs the code of every tool and node through this. What that code starts, with any framework, lies in its span.
+  patch("LangChain's context", core.AsyncLocalStorageProviderSingleton, 'runWithConfig', (original) => {
+    return function (config: { callbacks?: Manager } | undefined, ...rest) {
+      const run = () => original.call(this, config, ...rest);
+      const span = safely(() => spanOf(config?.callbacks));
+      return span ? span.around(run) : run();
+    };
+  });
+}
+
+/** Where LangChain is part of a bundle, only the bundler can find its other modules. */
+async function watchBundledCore(): Promise<void> {
+  try {
+    const modules = await Promise.all([
+      // @ts-expect-error: the package is the application's
+      import('@langchain/core/runnables'),
+      // @ts-expect-error: the package is the application's
+      import('@langchain/core/singletons'),
+    ]);
+    watchCore(Object.assign({}, ...modules));
+  } catch {
+    reportUnknownVersion('the modules of @langchain/core cannot be found');
+  }
 }
 
 /**
@@ -39,13 +95,17 @@ export function instrument(callbacks: CallbacksModule, options: AdapterOptions =
     throw new TypeError(
       `instrument() takes a module: import * as callbacks from '@langchain/core/callbacks/manager'.`,
     );
-  latest.recorder = new Recorder(options);
-  // Every chain, model and tool gathers its callbacks here. Given none at all, it would make no manager.
-  patch("LangChain's CallbackManager", callbacks.CallbackManager, '_configureSync', (original) => {
-    return function (inherited, ...rest) {
-      const manager = original.call(this, inherited ?? [], ...rest);
-      safely(() => addHandler(manager, latest.recorder as Recorder));
-      return manager;
-    };
+  latest.recorder = new Recorder(options, 'langchain');
+  watchCallbacks(callbacks);
+  const copies = copiesOf<Core>({
+    entry: '@langchain/core/callbacks/manager',
+    endings: ['.cjs', '.js'],
+    files: ['manager', '../runnables/index', '../singletons/index'],
   });
+  for (const copy of copies) {
+    watchCallbacks(copy);
+    watchCore(copy);
+  }
+  const isBundled = !copies.some((copy) => copy.CallbackManager === callbacks.CallbackManager);
+  if (isBundled && callbacks.CallbackManager._configureSync) void watchBundledCore();
 }

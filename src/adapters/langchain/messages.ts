@@ -1,17 +1,35 @@
+import { finishReasonIn } from '../../conventions/model-call.js';
+import type { JsonObject } from '../../core/json.js';
 import type { Details } from '../core/span.js';
 
-interface Block {
+export interface ToolCall {
+  id?: string;
+  name?: string;
+  args?: unknown;
+}
+
+interface Block extends ToolCall {
   type?: string;
   text?: string;
   reasoning?: string;
   thinking?: string;
+  /** These three are the result of a tool that the provider ran. */
+  toolCallId?: string;
+  status?: string;
+  output?: unknown;
 }
 
 export interface Message {
   id?: string;
   content?: string | Block[];
+  /** The content in LangChain's own blocks, whatever the provider. */
+  contentBlocks?: Block[];
+  tool_calls?: ToolCall[];
+  /** These two are the answer to a call of a tool. */
+  tool_call_id?: string;
+  status?: string;
   additional_kwargs?: { reasoning_content?: string };
-  response_metadata?: { id?: string; model?: string; model_name?: string };
+  response_metadata?: { id?: string; model?: string; model_name?: string; normalized_finish_reason?: string };
   usage_metadata?: {
     input_tokens?: number;
     output_tokens?: number;
@@ -27,7 +45,8 @@ export interface ModelResult {
 
 /** The details of a `model_response`. */
 export function responseOf({ generations, llmOutput }: ModelResult): Details {
-  const { text, message } = generations[0]?.[0] ?? {};
+  const generation = generations[0]?.[0];
+  const { text, message } = generation ?? {};
   const { usage_metadata: usage, response_metadata: response } = message ?? {};
   const model = response?.model_name ?? response?.model;
   const id = response?.id ?? message?.id;
@@ -36,6 +55,7 @@ export function responseOf({ generations, llmOutput }: ModelResult): Details {
     // LangChain makes up an id of this form where the provider gave none.
     response_id: id?.startsWith('run-') ? undefined : id,
     messages: [message ?? { role: 'assistant', content: text }],
+    finish_reason: response?.normalized_finish_reason ?? finishReasonIn(generation as unknown as JsonObject),
     input_tokens: usage?.input_tokens ?? llmOutput?.tokenUsage?.promptTokens,
     output_tokens: usage?.output_tokens ?? llmOutput?.tokenUsage?.completionTokens,
     cached_input_tokens: usage?.input_token_details?.cache_read,
@@ -51,13 +71,19 @@ export function reasoningOf({ content, additional_kwargs }: Message = {}): strin
   return inBlocks || (additional_kwargs?.reasoning_content ?? '');
 }
 
-/** What a chain was asked. The server finds the messages in a state of any other shape. */
+/** The server reads a list as messages, and a state that is one must not pass for a request or an answer. */
+function asState(state: unknown): unknown {
+  return Array.isArray(state) ? { state } : state;
+}
+
+/** What a chain was asked. */
 export function inputOf(state: unknown): unknown {
-  return Object(state).messages ?? state;
+  const { messages } = Object(state);
+  return messages ? [messages].flat() : asState(state);
 }
 
 /** What a chain answered. A graph returns its whole conversation, of which that is the last message. */
 export function outputOf(state: unknown): unknown {
   const { messages } = Object(state);
-  return Array.isArray(messages) ? messages.slice(-1) : state;
+  return Array.isArray(messages) ? messages.slice(-1) : asState(state);
 }

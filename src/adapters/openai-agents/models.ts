@@ -1,10 +1,19 @@
+import { finishReasonIn } from '../../conventions/model-call.js';
+import type { JsonObject } from '../../core/json.js';
+import { modelDetails } from '../core/model-details.js';
 import { patch } from '../core/patch.js';
 import { safely } from '../core/safely.js';
-import type { Details, Span } from '../core/span.js';
+import type { Details } from '../core/span.js';
+import type { ModelStart } from './invocation.js';
+import type { ModelCall } from './model-call.js';
+import type { Item } from './tool-calls.js';
 
 interface Request {
   systemInstructions?: string;
   input: string | unknown[];
+  modelSettings?: object;
+  tools?: unknown[];
+  handoffs?: { toolName: string }[];
   signal?: AbortSignal;
 }
 
@@ -13,7 +22,7 @@ type Counts = Record<string, number>;
 interface Response {
   id?: string;
   responseId?: string;
-  output: unknown[];
+  output: Item[];
   usage?: {
     inputTokens?: number;
     outputTokens?: number;
@@ -37,7 +46,7 @@ interface StreamEvent {
 }
 
 /** Starts the span of a model call in the run around it. */
-export type StartModel = (name: string | undefined, messages: unknown[], input: unknown) => Span | undefined;
+export type StartModel = (start: ModelStart) => ModelCall | undefined;
 
 export function itemsOf(input: unknown): unknown[] {
   return Array.isArray(input) ? input : [{ role: 'user', content: input }];
@@ -47,15 +56,45 @@ function countOf(details: Counts | Counts[] | undefined, key: string): number | 
   return [details ?? []].flat().find((counts) => key in counts)?.[key];
 }
 
+/** The SDK moves a text's citations into its `providerData`. */
+function withSources(item: object): object {
+  const { content } = item as { content?: unknown };
+  if (!Array.isArray(content)) return item;
+  const lift = (part: { providerData?: { annotations?: unknown } }) => {
+    const { annotations, ...providerData } = part.providerData ?? {};
+    return annotations ? { ...part, providerData, annotations } : part;
+  };
+  return { ...item, content: content.map(lift) };
+}
+
+/** The reason in a provider's response or in one of its events. The AI SDK's is an object. */
+function reasonIn(data: unknown): string | undefined {
+  const { finishReason, response } = Object(data);
+  return (
+    finishReason?.unified ??
+    finishReasonIn((response ?? data) as JsonObject) ??
+    finishReasonIn(data as JsonObject)
+  );
+}
+
+/** What only the events of a stream say of its response. */
+interface Streamed {
+  model?: string | undefined;
+  reason?: string | undefined;
+}
+
 function responseOf(
   { id, responseId, output, usage = {}, providerData }: Response,
-  answeredBy?: string,
+  streamed: Streamed = {},
 ): Details {
-  const model = providerData?.model ?? answeredBy;
+  const model = providerData?.model ?? streamed.model;
+  // The Responses API gives a reason only for an answer that it cut short.
+  const usualReason = output.some(({ type }) => type === 'function_call') ? 'tool_calls' : 'stop';
   return {
     ...(model && { model }),
     response_id: responseId ?? id,
-    messages: output,
+    messages: output.map(withSources),
+    finish_reason: reasonIn(providerData) ?? streamed.reason ?? usualReason,
     input_tokens: usage.inputTokens,
     output_tokens: usage.outputTokens,
     cached_input_tokens: countOf(usage.inputTokensDetails, 'cached_tokens'),
@@ -70,47 +109,53 @@ function reasoningOf({ event }: StreamEvent): unknown {
   return delta?.reasoning ?? delta?.reasoning_content;
 }
 
-async function* watchStream(span: Span, events: AsyncIterable<StreamEvent>, signal?: AbortSignal) {
-  let answeredBy: string | undefined;
+async function* watchStream(call: ModelCall, events: AsyncIterable<StreamEvent>, signal?: AbortSignal) {
+  const streamed: Streamed = {};
   try {
     for await (const event of events) {
       safely(() => {
-        answeredBy ??= event.event?.model;
-        if (event.type === 'output_text_delta') span.stream('text', event.delta);
-        else if (event.type === 'model') span.stream('reasoning', reasoningOf(event));
-        else if (event.response) span.end(responseOf(event.response, answeredBy));
+        streamed.model ??= event.event?.model;
+        streamed.reason ??= reasonIn(event.event);
+        if (event.type === 'output_text_delta') call.stream('text', event.delta);
+        else if (event.type === 'model') call.stream('reasoning', reasoningOf(event));
+        else if (event.response) call.answer(responseOf(event.response, streamed), event.response.output);
       });
       yield event;
     }
   } catch (error) {
-    span.fail(error, signal);
+    call.fail(error, signal);
     throw error;
   } finally {
-    span.end({ outcome: 'cancelled' });
+    call.end({ outcome: 'cancelled' });
   }
 }
 
 /** Makes a model report its calls, whichever run makes them. The SDK's hooks tell nothing of models. */
 export function watchModel(model: object, name: string | undefined, start: StartModel): void {
-  const begin = ({ systemInstructions: content, input }: Request) =>
+  const begin = ({ systemInstructions: content, input, modelSettings, tools = [], handoffs = [] }: Request) =>
     safely(() => {
       const messages = [...(content ? [{ role: 'system', content }] : []), ...itemsOf(input)];
-      return start(name ?? Reflect.get(model, '_model'), messages, input);
+      return start({
+        name: name ?? Reflect.get(model, '_model'),
+        details: { messages, ...modelDetails(modelSettings, [...tools, ...handoffs]) },
+        input,
+        handoffs: handoffs.map(({ toolName }) => toolName),
+      });
     });
   patch('a model', model, 'getResponse', (original) => async (request: Request, ...rest) => {
-    const span = begin(request);
+    const call = begin(request);
     try {
       const response = await original.call(model, request, ...rest);
-      safely(() => span?.end(responseOf(response)));
+      safely(() => call?.answer(responseOf(response), response.output));
       return response;
     } catch (error) {
-      span?.fail(error, request.signal);
+      call?.fail(error, request.signal);
       throw error;
     }
   });
   patch('a model', model, 'getStreamedResponse', (original) => (request: Request, ...rest) => {
-    const span = begin(request);
+    const call = begin(request);
     const events = original.call(model, request, ...rest);
-    return span ? watchStream(span, events, request.signal) : events;
+    return call ? watchStream(call, events, request.signal) : events;
   });
 }
