@@ -1,7 +1,10 @@
 import { exec } from 'node:child_process';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, it } from 'vitest';
+import { startRelay } from '../client/support.js';
 import { NO_BROWSER } from '../support/browser.js';
+import { query } from '../support/clients.js';
 import { CLI, spawnServer, startServer, tempDir } from '../support/servers.js';
 import { agentRun, modelCall, openTab, texts, toolCall, visit } from './pages.js';
 
@@ -106,7 +109,11 @@ describe.skipIf(NO_BROWSER)('the viewer', () => {
 
   it('scores and erases a run with the write token, and other tabs follow', async () => {
     const server = await startServer({ token: 'writer-secret', readToken: 'reader-secret' });
-    await server.publish([...agentRun('kept', 'Keep'), ...agentRun('r', 'First'), ...toolCall('r', 'old')]);
+    await server.publish([
+      ...agentRun('kept', 'Keep'),
+      ...agentRun('r', 'First', null),
+      ...toolCall('r', 'old'),
+    ]);
     const [{ page, expectClean }, { page: other }] = [
       await visit(`${server.url}/#/runs?run=r`),
       await visit(`${server.url}/#/runs?run=r`),
@@ -132,10 +139,28 @@ describe.skipIf(NO_BROWSER)('the viewer', () => {
     await page.getByRole('button', { name: 'Erase for good' }).click();
     await texts(page, '.run-list .title, h1').toEqual(['Keep']);
     await other.getByText('This server has no run').waitFor();
-    await server.publish([...agentRun('r', 'Second'), ...toolCall('r', 'new')]);
-    await texts(other, '.run-list .title, .span-list .label').toEqual(['Second', 'Keep', 'worker', 'new']);
+    await server.publish([...toolCall('r', 'late'), ...agentRun('next', 'Second')]);
+    await texts(other, '.run-list .title, .span-list .label').toEqual(['Second', 'Keep']);
     expect(await page.evaluate(() => JSON.stringify([localStorage, sessionStorage]))).not.toContain('writer');
     expectClean();
+  });
+
+  it('drops a run whose erasure the server can no longer name, and goes on following erasures', async () => {
+    const store = join(tempDir(), 'events.db');
+    const first = await startServer({ store });
+    await first.publish(['One', 'Two', 'Three'].flatMap((name) => agentRun(name, name)));
+    const relay = await startRelay(first.url);
+    const { page } = await visit(relay.url);
+    await texts(page, '.connection, .run-list .title').toEqual(['Live', 'Three', 'Two', 'One']);
+    relay.cut();
+    await query(first.url, 'mutation { deleteRun(id: "One") }');
+    await first.close();
+    const second = await startServer({ store });
+    relay.target = second.url;
+    relay.restore();
+    await texts(page, '.connection, .run-list .title').toEqual(['Live', 'Three', 'Two']);
+    await query(second.url, 'mutation { deleteRun(id: "Two") }');
+    await texts(page, '.run-list .title').toEqual(['Three']);
   });
 
   it('stays live between views, tells of a frozen server, and takes no token during an outage', async () => {
