@@ -30,6 +30,8 @@ export class EventTable {
   readonly type = new IntColumn();
   readonly agent = new IntColumn();
   readonly thread = new IntColumn();
+  /** The thread that filters find it under: its own, or else its run's. The indexes keep it. */
+  readonly listedThread = new IntColumn();
   readonly run = new IntColumn();
   readonly bodyBytes = new IntColumn();
   readonly flags = new IntColumn();

@@ -13,10 +13,12 @@ export interface EventRecord extends Envelope, BodyRef {
   receivedAt: number;
   /** Set once it has been read. */
   body?: Body | undefined;
-  /** In a scoped view: the position at which its run joined the scope, if that lies after its own. */
-  joinedAt?: number | undefined;
-  /** In a scoped view without TOOL_DATA: what it says is, or may be, a tool's arguments or result. */
-  inTool?: boolean | undefined;
+  /** The position at which it is delivered, if that lies after its own. See queries/log-order.ts. */
+  dueAt?: number | undefined;
+  /** In a scoped view: its text cannot be judged yet, so it has no place in the scope's log so far. */
+  isHeld?: boolean | undefined;
+  /** In a scoped view: its text is not shown. */
+  hidesText?: boolean | undefined;
 }
 
 /** All that the read model is told about an event. */

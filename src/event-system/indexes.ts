@@ -2,6 +2,7 @@ import { FAILURE, namesTool } from '../conventions/index.js';
 import { RowList } from './columns/row-list.js';
 import { TimeRanges } from './columns/time-ranges.js';
 import type { EventTable } from './event-table.js';
+import type { Run } from './run.js';
 
 /** Rows in log order, by the number of a name. */
 export type NameIndex = Map<number, RowList>;
@@ -51,10 +52,17 @@ export class Indexes {
     if (events.flags.get(row) & FAILURE) this.failures.insert(row, events.byPosition);
     this.#push(this.byType, events.type.get(row), row);
     this.#push(this.byAgent, agent, row);
-    this.#push(this.byThread, events.thread.get(row), row);
     this.#push(this.byTool, this.toolOf(row), row);
     const seen = this.#lastSeen.get(agent) ?? (this.byAgent.get(agent)?.size === 1 ? -Infinity : Infinity);
     if (events.timestamp.get(row) > seen) this.#lastSeen.set(agent, events.timestamp.get(row));
+  }
+
+  /** Lists a run's new event under a thread. If the event gives the run its thread, the earlier ones follow. */
+  addToThread(run: Run, row: number): void {
+    const events = this.#events;
+    const rows = run.threadSince === events.position.get(row) ? run.byPosition.toArray() : [row];
+    for (const each of rows)
+      this.#moveToThread(each, events.threadOf(each) || events.threadOf(run.threadRow));
   }
 
   remove(row: number): void {
@@ -65,9 +73,17 @@ export class Indexes {
     if (events.flags.get(row) & FAILURE) this.failures.remove(row, events.byPosition);
     this.#pull(this.byType, events.type.get(row), row);
     this.#pull(this.byAgent, agent, row);
-    this.#pull(this.byThread, events.thread.get(row), row);
+    this.#moveToThread(row, 0);
     this.#pull(this.byTool, this.toolOf(row), row);
     if (this.#lastSeen.get(agent) === events.timestamp.get(row)) this.#lastSeen.delete(agent);
+  }
+
+  #moveToThread(row: number, thread: number): void {
+    const { listedThread } = this.#events;
+    if (listedThread.get(row) === thread) return;
+    this.#pull(this.byThread, listedThread.get(row), row);
+    listedThread.set(row, thread);
+    this.#push(this.byThread, thread, row);
   }
 
   #push(index: NameIndex, name: number, row: number): void {

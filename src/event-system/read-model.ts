@@ -1,12 +1,13 @@
 import type { PriceList } from '../conventions/index.js';
 import type { EventRecord, Header } from './header.js';
 import { Parts } from './parts.js';
-import { isPlainlyOutsideTools } from './queries/in-tool.js';
+import type { Tie } from './queries/run-ties.js';
 import { ErasingReader } from './readers/erasing-reader.js';
 import { EventReader } from './readers/event-reader.js';
 import { RunReader } from './readers/run-reader.js';
 import { SpanReader } from './readers/span-reader.js';
 import { ThreadReader } from './readers/thread-reader.js';
+import { VisibilityReader } from './readers/visibility-reader.js';
 import { WritingReader } from './readers/writing-reader.js';
 import { listed } from './runs/table-run.js';
 import type { Archive } from './shelf/archive.js';
@@ -39,6 +40,7 @@ export class ReadModel implements Reader {
   readonly runs: RunReader;
   readonly spans: SpanReader;
   readonly threads: ThreadReader;
+  readonly visibility: VisibilityReader;
   readonly erasing: ErasingReader;
   readonly writing: WritingReader;
   readonly shelving: Shelving;
@@ -61,6 +63,7 @@ export class ReadModel implements Reader {
     this.runs = new RunReader(parts, this.#watches);
     this.spans = new SpanReader(parts, this.#watches);
     this.threads = new ThreadReader(parts);
+    this.visibility = new VisibilityReader(parts);
     this.erasing = new ErasingReader(parts);
     this.writing = new WritingReader(parts, this.#returns);
     this.shelving = new Shelving(parts, this.#watches);
@@ -161,8 +164,11 @@ export class ReadModel implements Reader {
     return this.#parts.receivedAtOf(position);
   }
 
-  /** Whether an event is known at once to lie in no tool, so that a scoped view would hide none of its speech. */
-  isPlainlyOutsideTools(event: EventRecord): boolean {
-    return isPlainlyOutsideTools(this.#tables, event);
+  /** The thread of the run of an event that has just been added. `isLate` says whether the run began without it. */
+  threadOf({ runId }: EventRecord): (Tie & { isLate: boolean }) | null {
+    const { events } = this.#tables;
+    const run = this.#tables.runs.get(runId);
+    const value = run && events.names.text(events.threadOf(run.threadRow));
+    return run && value ? { value, since: run.threadSince, isLate: run.threadSince > run.origin } : null;
   }
 }

@@ -37,8 +37,8 @@ export class Run {
   adoptedAt = 0;
   /** The position at which one of its spans was first linked to another run, or 0. */
   linkedAt = 0;
-  /** Whether any of its spans is a tool's. */
-  hasTools = false;
+  /** Whether it has no spans but agents, and nothing internal, so that all its streamed text is for its user. */
+  hasOnlyAgents = true;
   /** Whether some of its spans come from a trace, and whether some do not. */
   traced = false;
   untraced = false;

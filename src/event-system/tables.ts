@@ -1,4 +1,4 @@
-import { AG_UI_RUN, FAILURE, type PriceList, TRACED } from '../conventions/index.js';
+import { AG_UI_RUN, FAILURE, INTERNAL, type PriceList, TRACED } from '../conventions/index.js';
 import { spanRole } from '../events/roles.js';
 import { ValueColumn } from './columns/column.js';
 import { detach } from './columns/names.js';
@@ -121,12 +121,13 @@ export class Tables {
     this.head = header.position;
     this.bodyBytes += header.bodyBytes;
     if (role?.family === 'TOOL') (role.starts ? noteCall : noteResult)(events, run, row);
-    run.hasTools ||= role?.family === 'TOOL';
+    if ((role && role.family !== 'AGENT') || header.flags & INTERNAL) run.hasOnlyAgents = false;
     if (role?.starts) this.#addSpan(run, row);
     this.memory.count(run, row, role?.starts, 1);
     this.indexes.add(row);
     const thread = events.threadOf(run.threadRow);
     run.add(row, events);
+    this.indexes.addToThread(run, row);
     if (run.scores) this.#noteAwaited(run, row);
     run.clockZero ??= header.clockZero;
     const parent = events.parent.get(row);

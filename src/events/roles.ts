@@ -33,3 +33,24 @@ for (const [family, starts, ends] of PAIRS) {
 export function spanRole(type: string): SpanRole | undefined {
   return ROLES.get(type);
 }
+
+export const AGENTS: Family[] = ['AGENT', 'EXTERNAL'];
+export const STEPS: Family[] = ['RUN', ...AGENTS, 'TURN'];
+export const ANYWHERE: Family[] = [...STEPS, 'MODEL', 'STREAM', 'TOOL', 'OPERATION'];
+
+/** What can hold a span that has no parent link. No family holds itself, so parallel calls are siblings. */
+export const HOLDERS: Record<Family, Family[]> = {
+  RUN: [],
+  AGENT: ['RUN', 'TOOL'],
+  EXTERNAL: ['RUN', 'AGENT', 'TURN', 'TOOL'],
+  TURN: ['RUN', ...AGENTS],
+  MODEL: STEPS,
+  STREAM: [...STEPS, 'MODEL'],
+  TOOL: STEPS,
+  TASK: ['RUN', ...AGENTS],
+  OPERATION: [...STEPS, 'TOOL'],
+};
+
+export function isAgent(family: Family): boolean {
+  return family === 'AGENT' || family === 'EXTERNAL';
+}

@@ -1,4 +1,11 @@
-import { type EventRecord, type Grant, recordOf, ScopedView, type Task } from '../event-system/index.js';
+import {
+  type EventRecord,
+  type Grant,
+  recordOf,
+  reveals,
+  ScopedView,
+  type Task,
+} from '../event-system/index.js';
 import { decodeBody } from '../store/entry-codec.js';
 import type { Store } from '../store/store.js';
 import type { Route } from './route.js';
@@ -12,9 +19,9 @@ export interface LastCommit {
   events: readonly EventRecord[];
 }
 
-/** Leaves out what is due only when its run joins the scope. The router has a feed scan for that. */
+/** Leaves out what is due after its own position. The router has a feed scan for that. */
 export function* onTime(finding: Task<EventRecord[]>): Task<EventRecord[]> {
-  return (yield* finding).filter(({ joinedAt }) => !joinedAt);
+  return (yield* finding).filter(({ dueAt, isHeld }) => !dueAt && !isHeld);
 }
 
 /**
@@ -58,13 +65,13 @@ export class AtHand {
 
   /**
    * The view is asked about each new run. For that run's next events the route will do, once it has reached the
-   * head: it offers nothing of a run that has left the scope. What is said inside a tool is for the view to judge.
+   * head: it offers nothing of a run that has left the scope. Text that may be hidden is for the view to judge.
    */
   #shown(events: EventRecord[], grant: Grant, route: Route): EventRecord[] | null {
     const { model } = this.store;
     const needsNoView = (event: EventRecord) =>
       event.runId === this.#shownRun &&
-      (grant.reveal.includes('TOOL_DATA') || model.isPlainlyOutsideTools(event));
+      (reveals(grant, 'TOOL_DATA', 'PROMPTS') || model.visibility.isPlainlyForUser(event));
     if (route.through === model.head && events.every(needsNoView)) return events;
     const showing = onTime(new ScopedView(model, grant).shown(events));
     const step = (this.topic.share?.timed(showing) ?? showing).next();

@@ -25,7 +25,7 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
   readonly #start: number;
   /** Every match up to here has been read. */
   #read: number;
-  /** If a run joins its scope at the position after `#read`: how far that run's earlier events have been read. */
+  /** If earlier events become due at the position after `#read`: how far those have been read. */
   #backlog: number;
   /** Whether it must look through all positions after `#read`, and not only through `#offered`. */
   #mustScan: boolean;
@@ -98,7 +98,11 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
 
   read(): EventRecord[] | Promise<EventRecord[]> {
     const route = this.#route;
-    const events = !this.#mustScan && route.exact && this.#atHand.read(this.#offered, route);
+    const events =
+      !this.#mustScan &&
+      !this.store.follower.hasGap &&
+      route.exact &&
+      this.#atHand.read(this.#offered, route);
     if (!events) return this.#readFromModel();
     this.#readThrough(this.#offered.at(-1) as number);
     this.#offered = [];
@@ -120,6 +124,8 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
       const found = finding instanceof Promise ? await finding : finding;
       const [batch = []] = bodyBatches(found);
       const events = withBodies && batch.length > 0 ? await this.#withBodies(batch) : batch;
+      // What lay in a gap may have been erased unseen, and no cursor may pass it until that is known.
+      while (store.follower.hasGap) await store.follower.catchUp();
       if (this.#expired) throw cursorExpired();
       const isPart = batch.length < found.length || found.length === READ_EVENTS;
       const last = isPart ? logKey(batch.at(-1) as EventRecord) : null;

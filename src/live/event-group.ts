@@ -9,8 +9,8 @@ export interface EventHost extends Host {
   readonly replays: Slots;
 }
 
-/** The position at which an event is due: its own, or in a scope that of its run's joining. */
-const dueAt = (event: EventRecord) => event.joinedAt ?? event.position;
+/** The position at which an event is due: its own, unless it had to wait. */
+const dueAt = (event: EventRecord) => event.dueAt ?? event.position;
 
 /** A member whose sink is full leaves, reads on from its own position in a group of its own, and comes back. */
 export class EventGroup extends Group<EventRecord> {

@@ -14,7 +14,7 @@ const TIME_CHECK_MS = 250;
 export class Feeds {
   readonly #store: Store;
   readonly #lastCommit: LastCommit = { events: [] };
-  readonly #byHeader = new HeaderRouter();
+  readonly #byHeader: HeaderRouter;
   readonly #byBody: BodyRouter;
   readonly #byScope: ScopeRouter;
   readonly #open = new Set<EventFeed>();
@@ -23,6 +23,7 @@ export class Feeds {
 
   constructor(store: Store) {
     this.#store = store;
+    this.#byHeader = new HeaderRouter((event) => store.model.threadOf(event));
     this.#byBody = new BodyRouter(store);
     this.#byScope = new ScopeRouter(store);
     store.follower.on('applied', (events) => {

@@ -1,4 +1,4 @@
-import type { EventRecord } from '../event-system/index.js';
+import type { EventRecord, ReadModel } from '../event-system/index.js';
 import type { CompiledFilter } from '../events/filter.js';
 import type { Routed } from './route.js';
 
@@ -22,6 +22,8 @@ export class HeaderRouter {
   /** Feeds whose filter names no run, thread or agent. */
   readonly #others: Feeds = new Map();
 
+  constructor(private readonly threadOf: ReadModel['threadOf']) {}
+
   /** Returns the function that removes it. */
   add(filter: CompiledFilter, feed: Routed): () => void {
     for (const { key, index } of this.#byKey) {
@@ -38,13 +40,18 @@ export class HeaderRouter {
   }
 
   route(events: readonly EventRecord[]): void {
-    for (const { key, index } of this.#byKey) {
-      if (index.size === 0) continue;
-      for (const event of events) {
-        const feeds = index.get(event[key] as string);
-        if (!feeds) continue;
-        for (const [feed, matchesType] of feeds) {
-          if (!matchesType || matchesType(event.type)) feed.offer(event.position);
+    const [byRun, byThread] = this.#byKey;
+    const mayAskForThread = Boolean(byRun?.index.size || byThread?.index.size);
+    for (const event of events) {
+      const tie = mayAskForThread ? this.threadOf(event) : null;
+      const threadId = event.threadId ?? (tie && tie.since <= event.position ? tie.value : null);
+      // The event that brings its run into a thread makes the run's earlier events due.
+      const joins = tie?.since === event.position && tie.isLate;
+      for (const { key, index } of this.#byKey) {
+        const feeds = index.size > 0 && index.get((key === 'threadId' ? threadId : event[key]) as string);
+        for (const [feed, matchesType] of feeds || []) {
+          if (joins) feed.scanFrom(event.position);
+          else if (!matchesType || matchesType(event.type)) feed.offer(event.position);
         }
       }
     }

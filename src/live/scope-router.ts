@@ -56,22 +56,27 @@ export class ScopeRouter {
   }
 
   *#route(events: readonly EventRecord[]): Task<void> {
+    const { runs, visibility } = this.store.model;
     const byRun = new Map<string, Entry[]>();
-    for (const { runId, threadId, agentName, position, type } of events) {
+    for (const { runId, agentName, position, type } of events) {
       if (runId === null) continue;
       let entries = byRun.get(runId);
       if (!entries) {
         const concerned = yield* this.#index.concerned(runId, position);
-        ({ entries } = concerned);
+        const asksForThread = concerned.entries.some(({ filter }) => filter.threadId !== null);
+        const threadId = asksForThread ? (yield* runs.ties(runId))?.thread?.value : undefined;
+        entries = concerned.entries.filter(
+          ({ filter }) => (filter.runId ?? runId) === runId && (filter.threadId ?? threadId) === threadId,
+        );
         byRun.set(runId, entries);
-        if (concerned.joins) for (const { feed } of entries) feed.scanFrom(position);
+        // Earlier events are due now: the run or its delegates have joined, or their text can be judged.
+        const releases = entries.length > 0 && (yield* visibility.releasedAt(runId)) >= position;
+        for (const { feed } of concerned.joins ? concerned.entries : releases ? entries : [])
+          feed.scanFrom(position);
       }
       for (const { feed, filter } of entries) {
-        const hasKeys =
-          (filter.runId ?? runId) === runId &&
-          (filter.threadId ?? threadId) === threadId &&
-          (filter.agentName ?? agentName) === agentName;
-        if (hasKeys && filter.matchesType?.(type) !== false) feed.offer(position);
+        if ((filter.agentName ?? agentName) === agentName && filter.matchesType?.(type) !== false)
+          feed.offer(position);
       }
     }
   }

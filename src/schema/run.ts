@@ -13,12 +13,18 @@ Run.implement({
     id: t.exposeID('id', { description: 'The run id of its events.' }),
     title: t.string({
       nullable: true,
-      description: "The start of the user's request, or of its task.",
+      description: 'The beginning of `request`, on one line.',
       resolve: (run, _, context) => context.run(context.model.runs.title(run)),
+    }),
+    request: t.string({
+      nullable: true,
+      description: "What its user asked, whole: the request that it declares, or else its own agent's.",
+      resolve: (run, _, context) => context.text(context.model.runs.request(run)),
     }),
     answer: t.string({
       nullable: true,
-      description: 'The last thing that it said to its user; while it streams, what it has said so far.',
+      description:
+        'The answer that it declares, or else the last thing that it said to its user; while it streams, what it has said so far.',
       resolve: (run, _, context) => context.text(context.model.runs.answer(run, context.meter)),
     }),
     threadId: t.exposeID('threadId', {
@@ -29,7 +35,7 @@ Run.implement({
     status: t.expose('status', {
       type: Status,
       description:
-        'That of its top spans: RUNNING, else FAILED, else CANCELLED, else PAUSED if any span waits for a person, else ABANDONED, else SUCCEEDED.',
+        "That of its RUN span, or else of its top spans and its trace's last agent: RUNNING, else FAILED, else CANCELLED, else PAUSED if any span waits for a person, else ABANDONED, else SUCCEEDED.",
     }),
     error: t.string({
       nullable: true,
@@ -45,7 +51,7 @@ Run.implement({
     endedAt: t.expose('endedAt', {
       type: 'DateTime',
       nullable: true,
-      description: 'When its last top span ended; null while it is running or abandoned.',
+      description: 'When the last span that decides its status ended; null while it is running or abandoned.',
     }),
     durationMs: t.float({
       nullable: true,

@@ -25,6 +25,7 @@ export class Traits {
   /** The highest position of all. */
   through = 0;
   readonly #last = new Map<number, number>();
+  readonly #threads = new Map<string | null, string>();
 
   add(events: readonly EventRecord[]): void {
     const ofType = new Map<string, number[]>();
@@ -32,7 +33,10 @@ export class Traits {
       if (!ofType.has(type)) ofType.set(type, typeTraits(type, false));
       for (const hash of ofType.get(type) as number[]) this.#note(hash, position);
       if (runId !== null) this.#note(trait('run', runId), position);
-      if (threadId !== null) this.#note(trait('thread', threadId), position);
+      // An event that names no thread is in its run's.
+      const thread = threadId ?? this.#threads.get(runId);
+      if (thread !== undefined) this.#note(trait('thread', thread), position);
+      if (threadId !== null && runId !== null) this.#threads.set(runId, threadId);
       if (agentName === null) continue;
       this.#note(trait('agent', agentName), position);
       this.#note(trait('agent', agentName, type), position);

@@ -16,6 +16,8 @@ export interface Selection {
   head: number;
   /** Limits it to these events. */
   within?: Within | undefined;
+  /** In log order, leaves each event at its own position, also one that came into the filter's thread later. */
+  asStored?: boolean | undefined;
   meter?: Meter | undefined;
 }
 
@@ -36,7 +38,7 @@ export interface Plan {
 export interface EventColumns
   extends Pick<
     EventTable,
-    'position' | 'timestamp' | 'type' | 'agent' | 'thread' | 'bodyBytes' | 'byPosition' | 'byTime'
+    'position' | 'timestamp' | 'type' | 'agent' | 'listedThread' | 'bodyBytes' | 'byPosition' | 'byTime'
   > {
   names: Pick<Names, 'find' | 'text'>;
 }
@@ -73,7 +75,7 @@ export function headerMatcher(
     }
     return (
       (agent === 0 || events.agent.get(row) === agent) &&
-      (thread === 0 || events.thread.get(row) === thread) &&
+      (thread === 0 || events.listedThread.get(row) === thread) &&
       (tool === 0 || source.toolOf(row) === tool) &&
       events.timestamp.get(row) >= since &&
       events.timestamp.get(row) < until &&

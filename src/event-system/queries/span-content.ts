@@ -16,7 +16,8 @@ import type { EventRecord } from '../header.js';
 import { FAILED } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import { eachBody, type Meter, type Task } from '../task.js';
-import { liesInTool, speakerOf } from './in-tool.js';
+import { speakerOf } from '../visibility/calls.js';
+import type { VisibleText } from '../visibility/visible-text.js';
 import type { StreamedText } from './streamed-text.js';
 
 // What a span said, from its events' bodies. The functions here take a span's row, so its run must be up to date,
@@ -30,7 +31,7 @@ export function* readEvents(records: readonly EventRecord[]): Task<(AgentEvent &
 }
 
 /** A span's starts, ends and log records: what conventions read it from. */
-export function contentEvents(tables: Tables, span: number): EventRecord[] {
+export function contentEvents(tables: Tables, span: number, visible?: VisibleText): EventRecord[] {
   const { events, spans } = tables;
   if (spans.start.get(span) === 0) return [];
   const family = spans.familyOf(span);
@@ -41,28 +42,44 @@ export function contentEvents(tables: Tables, span: number): EventRecord[] {
   };
   return spans
     .ownEvents(span)
-    .filter(counts)
+    .filter((row) => counts(row) && visible?.reads(row, span) !== false)
     .map((row) => tables.record(row));
 }
 
+/** A span is read from all its events together. Any other event, such as a step, speaks for itself. */
+export function readWith(tables: Tables, row: number, visible?: VisibleText): EventRecord[] {
+  const { events, spans } = tables;
+  const ofSpan = spanRole(events.typeOf(row)) || events.is(row, CONTENT);
+  const records = ofSpan ? contentEvents(tables, spans.spanOf.get(row), visible) : [];
+  return records.some(({ position }) => position === events.position.get(row))
+    ? records
+    : [tables.record(row)];
+}
+
+/** @param visible Leaves out what this does not show. */
 export function* spanContent(
   tables: Tables,
   streams: StreamedText,
   span: number,
   meter?: Meter,
-  outsideTools = false,
+  visible?: VisibleText,
 ): Task<SpanContent> {
   const { events, spans } = tables;
   const family = spans.familyOf(span);
-  const own = contentEvents(tables, span);
+  const own = contentEvents(tables, span, visible);
+  const [showsInput, showsOutput] = [visible?.showsInput(span) ?? true, visible?.showsOutput(span) ?? true];
   const isCall = spans.start.get(span) !== 0 && (family === 'MODEL' || family === 'TOOL');
   const around =
     isCall && events.is(spans.start.get(span), TRACED) ? contentEvents(tables, spans.parent.get(span)) : [];
   const streamed = [
-    streams.read(span, 'reasoning_delta', meter, { outsideTools }),
-    streams.read(span, 'text_delta', meter, { outsideTools }),
+    streams.read(span, 'reasoning_delta', meter, { visible }),
+    streams.read(span, 'text_delta', meter, { visible }),
   ] as const;
-  const content = readContent(yield* readEvents(own), yield* readEvents(around));
+  const content = {
+    ...readContent(yield* readEvents(own), yield* readEvents(around)),
+    ...(!showsInput && { input: [], arguments: null, settings: null, toolDefinitions: null }),
+    ...(!showsOutput && { output: [], result: null }),
+  };
   if (content.output.length > 0 || family === 'TOOL') return content;
   // While it streams, or if its end repeats nothing, its answer is what it has streamed.
   const [reasoning, text] = [yield* streamed[0], yield* streamed[1]];
@@ -94,21 +111,22 @@ export function* spanText(
   streams: StreamedText,
   span: number,
   meter?: Meter,
-  outsideTools = false,
+  visible?: VisibleText,
 ): Task<string | null> {
   const { events, spans } = tables;
   if (span === 0) return null;
-  if (streams.has(span, 'text_delta', meter, { outsideTools }))
-    return yield* streams.read(span, 'text_delta', meter, { outsideTools });
+  if (streams.has(span, 'text_delta', meter, { visible }))
+    return yield* streams.read(span, 'text_delta', meter, { visible });
   const step = events.names.find('step');
   const steps = step < 0 ? [] : spans.eventsIn(span).filter((row) => events.type.get(row) === step);
   const lastStep = steps
-    .filter((row) => !outsideTools || !liesInTool(tables, speakerOf(tables, row), span))
+    .filter((row) => visible?.showsOutput(speakerOf(tables, row), row) !== false)
     .sort(events.byTime.compare)
     .slice(-1)
     .map((row) => tables.record(row));
-  const answers = spans.ownEvents(span).some((row) => events.is(row, ANSWERS));
-  const own = answers ? yield* readEvents(contentEvents(tables, span)) : [];
+  const answers =
+    spans.ownEvents(span).some((row) => events.is(row, ANSWERS)) && visible?.showsOutput(span) !== false;
+  const own = answers ? yield* readEvents(contentEvents(tables, span, visible)) : [];
   return (
     answerOf(own) ??
     (yield* readEvents(lastStep)).map(({ details }) => readField(details, 'content') || null)[0] ??

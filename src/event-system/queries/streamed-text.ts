@@ -5,7 +5,7 @@ import type { BodyRef } from '../header.js';
 import type { Run } from '../run.js';
 import type { Tables } from '../tables.js';
 import { eachBody, type Meter, ready, type Task } from '../task.js';
-import { liesInTool, speakerOf } from './in-tool.js';
+import type { VisibleText } from '../visibility/visible-text.js';
 
 export type DeltaType = 'text_delta' | 'reasoning_delta';
 
@@ -18,12 +18,12 @@ export function deltaStream({ events, spans }: Tables, row: number): string | nu
 export interface Among {
   /** The row of an event. Only the deltas after it. */
   after?: number;
-  /** Only those outside the tools that the span calls. */
-  outsideTools?: boolean;
+  /** Only those that this shows. */
+  visible?: VisibleText | undefined;
 }
 
-const keyOf = (span: number, type: DeltaType, { after = 0, outsideTools = false }: Among) =>
-  `${type} ${span} ${after} ${outsideTools}`;
+const keyOf = (span: number, type: DeltaType, { after = 0, visible }: Among) =>
+  `${type} ${span} ${after} ${visible?.key}`;
 
 interface Joined {
   /** Null if the span has streamed nothing. */
@@ -94,7 +94,7 @@ export class StreamedText {
     type: DeltaType,
     known: Joined | undefined,
     meter: Meter | undefined,
-    { outsideTools }: Among,
+    { visible }: Among,
   ): number[] {
     const { tables } = this;
     const { events, spans } = tables;
@@ -110,10 +110,7 @@ export class StreamedText {
     const all = () => (start ? spans.eventsIn(span) : spans.ownEvents(span));
     const rows = known ? run.byTime.slice(known.through, events.byTime, Infinity) : all();
     meter?.(rows.length);
-    const deltas = rows.filter(
-      (row) =>
-        events.type.get(row) === name && !(outsideTools && liesInTool(tables, speakerOf(tables, row), span)),
-    );
+    const deltas = rows.filter((row) => events.type.get(row) === name && visible?.showsDelta(row) !== false);
     return known ? deltas.filter(isInside) : deltas.sort(events.byTime.compare);
   }
 }

@@ -8,6 +8,7 @@ import { countEvents, findEvents, shelvedAt } from '../queries/event-search.js';
 import { type AgentInfo, agents, type EventTypeInfo, eventTypes } from '../queries/inventory.js';
 import type { Range } from '../queries/merge.js';
 import type { RunFilter } from '../queries/run-filter.js';
+import { findInThread } from '../queries/thread-events.js';
 import type { Task } from '../task.js';
 
 const SLICE_EVENTS = 1024;
@@ -56,7 +57,9 @@ export class EventReader {
 
   /** The first `limit` matches of a range, in the direction of travel. */
   find(selection: Selection, range: Range, limit: number): Task<EventRecord[]> {
-    return findEvents(this.#parts, selection, range, limit);
+    const byThread =
+      selection.filter.threadId !== null && selection.order === 'RECEIVED' && !selection.asStored;
+    return (byThread ? findInThread : findEvents)(this.#parts, selection, range, limit);
   }
 
   count(selection: Selection): Task<number> {

@@ -6,9 +6,11 @@ import { errorCountOf } from '../queries/error-counts.js';
 import { type LabelValue, labelKeys, labelValues } from '../queries/label-inventory.js';
 import { type LastPosition, lastPositionIn, type WantsLine } from '../queries/last-position.js';
 import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
+import { runAnswer } from '../queries/run-answer.js';
 import { type Changes, hasChanged } from '../queries/run-changes.js';
-import { runAnswer, runError } from '../queries/run-content.js';
+import { runError } from '../queries/run-error.js';
 import { type RunFilter, RunMatcher } from '../queries/run-filter.js';
+import { runRequest } from '../queries/run-request.js';
 import { rankRuns, scanRuns } from '../queries/run-search.js';
 import { type RunGroup, type RunStats, runStats, runStatsBy } from '../queries/run-stats.js';
 import type { RunTies } from '../queries/run-ties.js';
@@ -22,8 +24,8 @@ import { type Counts, type ListedRun, usageOfRuns, withDelegates } from '../runs
 import { delegatingEvent, followingEvent, isEnd } from '../runs/run-links.js';
 import { TableRun } from '../runs/table-run.js';
 import type { Usage } from '../spans/amounts.js';
-import { TITLE } from '../spans/span-table.js';
 import type { Meter, Task } from '../task.js';
+import { FULL_RIGHTS } from '../visibility/audience.js';
 import { ErasureWatch } from '../watches/erasure-watch.js';
 import type { ErasedRun } from '../watches/erasures.js';
 import { RunWatch } from '../watches/run-watch.js';
@@ -134,22 +136,21 @@ export class RunReader {
     }));
   }
 
-  /** @param onlyIfSure Passes over spans that a tool which has yet to arrive may turn out to hold. */
-  *answer(view: RunView, meter?: Meter, onlyIfSure = false): Task<string | null> {
-    const [{ tables, streams }, run] = yield* this.#inPart(view);
-    return run && (yield* runAnswer(tables, streams, run, meter, onlyIfSure));
+  *answer(view: RunView, meter?: Meter, audience = FULL_RIGHTS): Task<string | null> {
+    const [part, run] = yield* this.#inPart(view);
+    return run && (yield* runAnswer(part, run, audience, meter));
   }
 
-  *title(view: RunView): Task<string | null> {
-    const [{ titles }, run] = yield* this.#inPart(view);
-    return run && (yield* titles.of(run));
+  *request(view: RunView, audience = FULL_RIGHTS): Task<string | null> {
+    const [{ tables, timelines }, run] = yield* this.#inPart(view);
+    const visible = run && (yield* timelines.visibleText(run, audience));
+    return run && visible && (yield* runRequest(tables, run, visible));
   }
 
-  /** The event that its title comes from. */
-  *titleEvent(view: RunView): Task<EventRecord | null> {
-    const [{ tables }, run] = yield* this.#inPart(view);
-    const row = run && tables.spans.total(run.root, TITLE);
-    return row ? tables.record(row) : null;
+  *title(view: RunView, audience = FULL_RIGHTS): Task<string | null> {
+    const [{ titles, timelines }, run] = yield* this.#inPart(view);
+    const visible = run && (yield* timelines.visibleText(run, audience));
+    return run && visible && (yield* titles.of(run, visible));
   }
 
   *error(view: RunView): Task<string | null> {

@@ -3,7 +3,6 @@ import { badInput } from '../../core/errors.js';
 import type { EventRecord } from '../header.js';
 import type { Part } from '../part.js';
 import type { Parts } from '../parts.js';
-import { mayLieInTool, speakerOf } from '../queries/in-tool.js';
 import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
 import { type RunView, runOfView, viewsInSlices } from '../queries/runs.js';
 import { errorEvents, firstFailure, firstTokenMs, spanContent, spanText } from '../queries/span-content.js';
@@ -15,6 +14,8 @@ import { TableWork } from '../queries/work.js';
 import { listed } from '../runs/table-run.js';
 import type { Tables } from '../tables.js';
 import type { Meter, Task } from '../task.js';
+import type { Audience } from '../visibility/audience.js';
+import type { VisibleText } from '../visibility/visible-text.js';
 import { SpanWatch } from '../watches/span-watch.js';
 import type { Watch } from '../watches/watch.js';
 import type { Watches } from '../watches/watches.js';
@@ -76,15 +77,6 @@ export class SpanReader {
     return viewSpan(tables, span);
   }
 
-  /** Whether an event is a tool's or lies inside one of its run, or may turn out to. */
-  *isInTool(event: EventRecord): Task<boolean> {
-    const { tables } = yield* this.#parts.at(event.position, event.runId);
-    const run = tables.runs.get(event.runId);
-    if (run && !run.hasTools && !run.traced) return false;
-    if (!(yield* spanRow(tables, event))) return true; // it has been erased, so nothing can be told
-    return mayLieInTool(tables, speakerOf(tables, tables.rowOf(event)));
-  }
-
   rank(filter: SpanFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<SpanView>> {
     return rankSpans(this.#parts, new SpanMatcher(this.#parts, filter), ranking, size, after);
   }
@@ -137,16 +129,16 @@ export class SpanReader {
     return yield* firstFailure(errorEvents(tables, span));
   }
 
-  /** @param outsideTools Leaves out what is said inside the tools that it calls. */
-  *text(view: SpanView, meter?: Meter, outsideTools = false): Task<string | null> {
-    const [{ tables, streams }, span] = yield* this.#spanOf(view.start);
-    return yield* spanText(tables, streams, span, meter, outsideTools);
+  /** @param audience Leaves out what it does not see. */
+  *text(view: SpanView, meter?: Meter, audience?: Audience): Task<string | null> {
+    const [{ tables, streams }, span, visible] = yield* this.#spanFor(view.start, audience);
+    return yield* spanText(tables, streams, span, meter, visible);
   }
 
   /** What it was given and what it gave back, worked out from its events' bodies. */
-  *content(view: SpanView, meter?: Meter, outsideTools = false): Task<SpanContent> {
-    const [{ tables, streams }, span] = yield* this.#spanOf(view.start);
-    return yield* spanContent(tables, streams, span, meter, outsideTools);
+  *content(view: SpanView, meter?: Meter, audience?: Audience): Task<SpanContent> {
+    const [{ tables, streams }, span, visible] = yield* this.#spanFor(view.start, audience);
+    return yield* spanContent(tables, streams, span, meter, visible);
   }
 
   *firstTokenMs(view: SpanView, meter?: Meter): Task<number | null> {
@@ -157,6 +149,15 @@ export class SpanReader {
   /** Gives all the spans of a run, which need not exist yet, and then each that changes. */
   watch(runId: string, wake: () => void): Watch<SpanView> {
     return new SpanWatch(this.#parts, this.#watches, runId, wake);
+  }
+
+  /** As {@link #spanOf}, with what an audience sees of the span's run. */
+  *#spanFor(start: EventRecord, audience?: Audience): Task<[Part, number, VisibleText?]> {
+    if (!audience) return yield* this.#spanOf(start);
+    const part = yield* this.#parts.at(start.position, start.runId);
+    const run = part.tables.runs.get(start.runId);
+    const visible = run && (yield* part.timelines.visibleText(run, audience));
+    return visible ? [part, part.tables.spans.spanOf.get(part.tables.rowOf(start)), visible] : [part, 0];
   }
 
   /** An event's part, and the row of its span there, with its run up to date. */

@@ -3,15 +3,24 @@ import type { Key } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
 import type { Selection } from '../queries/event-plan.js';
 import type { Within } from '../queries/event-within.js';
+import {
+  compareInLog,
+  dueNoSooner,
+  findPassing,
+  firstInLog,
+  liesIn,
+  logKey,
+  rangeInRun,
+} from '../queries/log-order.js';
 import type { Range } from '../queries/merge.js';
 import type { Task } from '../task.js';
 import type { Lens } from './lens.js';
-import { compareInLog, logKey, rangeInRun } from './log-order.js';
 import type { Member } from './members.js';
 
 const ANY = compileFilter(null);
 const SLICE_RUNS = 64;
 const SLICE_EVENTS = 4096;
+const SLICE_LATE = 256;
 
 const ORDERS = {
   RECEIVED: { keyOf: logKey, compare: compareInLog },
@@ -21,9 +30,22 @@ const ORDERS = {
   },
 };
 
-/** The runs that had joined by the selection's head, and that its filter allows. */
-function* runsOf(lens: Lens, { filter, head }: Selection): Task<Member[]> {
-  return (yield* lens.members.list(filter.runId)).filter(({ joinedAt }) => joinedAt <= head);
+/** The position from which a run's events are due: that of its joining the scope, and the thread that is asked for. */
+function joinedAt({ filter }: Selection, member: Member): number {
+  return Math.max(member.joinedAt, (filter.threadId !== null && member.ties.thread?.since) || 0);
+}
+
+/** Goes through the runs that had joined by the selection's head, and that its filter allows. */
+function eachRun(
+  lens: Lens,
+  selection: Selection,
+  backward: boolean | undefined,
+  visit: (member: Member) => Task<unknown> | undefined,
+): Task<void> {
+  const { runId, threadId } = selection.filter;
+  return lens.members.each({ runId, threadId, backward }, (member) =>
+    joinedAt(selection, member) <= selection.head ? visit(member) : undefined,
+  );
 }
 
 function inRun(selection: Selection, { ties }: Member): Selection {
@@ -68,23 +90,55 @@ function* findWithin(
   // A span lies in one run. Listed positions may lie anywhere, so their range and limit come after the scope.
   if ('span' in within && order === 'TIMESTAMP') return yield* lens.find(narrowed, range, limit);
   const { keyOf, compare } = ORDERS[order];
-  const { from, to, backward } = range;
-  const sign = backward ? -1 : 1;
-  const found = (yield* lens.find(narrowed, {}, Infinity)).filter((event) => {
-    const key = keyOf(event);
-    if ((event.joinedAt ?? 0) > head) return false;
-    return (!from || sign * compare(key, from) > 0) && (!to || sign * compare(key, to) < 0);
-  });
+  const sign = range.backward ? -1 : 1;
+  const isDue = ({ dueAt = 0, isHeld }: EventRecord) => order === 'TIMESTAMP' || (!isHeld && dueAt <= head);
+  const found = (yield* lens.find(narrowed, {}, Infinity)).filter(
+    (event) => isDue(event) && liesIn(range, keyOf(event), compare),
+  );
   return found.sort((a, b) => sign * compare(keyOf(a), keyOf(b))).slice(0, limit);
 }
 
 /** Whether all of a run lies at or before one place in the scope's log, or at or after another. */
-function liesOutside({ ties, joinedAt }: Member, { from, to, backward }: Range): boolean {
+function liesOutside({ ties }: Member, joinedAt: number, { from, to, backward }: Range): boolean {
   const [low, high] = backward ? [to, from] : [from, to];
   return (
     Math.max(ties.lastPosition, joinedAt) <= (low?.position ?? 0) ||
     joinedAt - 1 > (high?.position ?? Infinity)
   );
+}
+
+/** The first matches of one run in the scope's log. Those whose text had to wait are looked for apart. */
+function* findInLog(
+  lens: Lens,
+  whole: Selection,
+  member: Member,
+  range: Range,
+  limit: number,
+): Task<EventRecord[]> {
+  const [selection, joined] = [inRun(whole, member), joinedAt(whole, member)];
+  if (liesOutside(member, joined, range)) return [];
+  const late = yield* lens.speech.lateEvents(member.ties.id);
+  const sign = range.backward ? -1 : 1;
+  const due = [...late]
+    .filter(([, dueAt]) => dueAt > joined && dueAt <= selection.head)
+    .map(([position, dueAt]) => logKey({ position, dueAt }))
+    .filter((key) => liesIn(range, key))
+    .sort((a, b) => sign * compareInLog(a, b));
+
+  let found: EventRecord[] = [];
+  for (let at = 0; at < due.length && found.length < limit; at += SLICE_LATE) {
+    const positions = due.slice(at, at + SLICE_LATE).map(({ time }) => time);
+    found = found.concat(yield* lens.find({ ...selection, within: { positions } }, {}, Infinity));
+  }
+  found = firstInLog(found, range, limit);
+  const last = found[limit - 1];
+  const onTime = yield* findPassing(
+    (stretch, size) => lens.find(selection, stretch, size),
+    rangeInRun(last ? { ...range, to: logKey(last) } : range, joined),
+    limit,
+    ({ position }) => (late.get(position) ?? 0) <= joined,
+  );
+  return firstInLog([...found, ...onTime.map((event) => dueNoSooner(event, joined))], range, limit);
 }
 
 /** Asks each run of the scope for its first matches, and merges them. Once the page is full, its end bounds the search. */
@@ -96,9 +150,7 @@ export function* findShown(
 ): Task<EventRecord[]> {
   if (selection.within) return yield* findWithin(lens, selection, selection.within, range, limit);
   const { keyOf, compare } = ORDERS[selection.order];
-  const inLog = selection.order === 'RECEIVED';
   const sign = range.backward ? -1 : 1;
-  const members = yield* runsOf(lens, selection);
   let found: EventRecord[] = [];
   let rest = range;
   const cut = () => {
@@ -106,35 +158,39 @@ export function* findShown(
     const last = found[limit - 1];
     if (last) rest = { ...range, to: keyOf(last) };
   };
-  for (const [index, listed] of (range.backward ? members.reverse() : members).entries()) {
-    if (index % SLICE_RUNS === SLICE_RUNS - 1) yield;
-    const member = yield* lens.members.of(listed.ties.id);
-    if (!member || member.joinedAt > selection.head || (inLog && liesOutside(member, rest))) continue;
-    const stretch = inLog ? rangeInRun(rest, member.joinedAt) : rest;
-    const events = yield* lens.find(inRun(selection, member), stretch, limit);
+
+  yield* eachRun(lens, selection, range.backward, function* (member) {
+    const events = yield* selection.order === 'RECEIVED'
+      ? findInLog(lens, selection, member, rest, limit)
+      : lens.find(inRun(selection, member), rest, limit);
     if (found.push(...events) >= limit * (rest === range ? 1 : 2)) cut();
-  }
+  });
   cut();
   return found;
+}
+
+function* countMatches(lens: Lens, selection: Selection): Task<number> {
+  if (lens.mustRecheck(selection.filter)) return (yield* lens.find(selection, {}, Infinity)).length;
+  return yield* lens.whole.events.count({ ...selection, filter: lens.filter(selection.filter, false) });
 }
 
 export function* countShown(lens: Lens, selection: Selection): Task<number> {
   if (selection.within) return (yield* findWithin(lens, selection, selection.within, {}, Infinity)).length;
   let count = 0;
-  for (const [index, member] of (yield* runsOf(lens, selection)).entries()) {
+  yield* eachRun(lens, selection, false, function* (member) {
     const own = inRun(selection, member);
-    count += lens.mustRecheck(own.filter)
-      ? (yield* lens.find(own, {}, Infinity)).length
-      : yield* lens.whole.events.count({ ...own, filter: lens.filter(own.filter, false) });
-    if (index % SLICE_RUNS === SLICE_RUNS - 1) yield;
-  }
+    count += yield* countMatches(lens, own);
+    const late = selection.order === 'RECEIVED' ? [...(yield* lens.speech.lateEvents(member.ties.id))] : [];
+    const positions = late.filter(([, dueAt]) => dueAt > selection.head).map(([position]) => position);
+    if (positions.length > 0) count -= yield* countMatches(lens, { ...own, within: { positions } });
+  });
   return count;
 }
 
 /** Calls `visit` with every event of the scope, a run at a time. */
 export function* eachShown(lens: Lens, visit: (event: EventRecord) => unknown): Task<void> {
   const selection: Selection = { filter: ANY, order: 'RECEIVED', head: lens.whole.head };
-  for (const member of yield* runsOf(lens, selection)) {
+  yield* eachRun(lens, selection, false, function* (member) {
     for (let from: Key | null = null, more = true; more; yield) {
       const events: EventRecord[] = yield* lens.whole.events.find(
         inRun(selection, member),
@@ -146,5 +202,5 @@ export function* eachShown(lens: Lens, visit: (event: EventRecord) => unknown): 
       more = events.length === SLICE_EVENTS;
       from = { time: 0, position: events.at(-1)?.position ?? 0 };
     }
-  }
+  });
 }

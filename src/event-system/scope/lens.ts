@@ -1,6 +1,7 @@
 import type { CompiledFilter } from '../../events/filter.js';
 import type { EventRecord } from '../header.js';
 import type { Selection } from '../queries/event-plan.js';
+import { dueNoSooner } from '../queries/log-order.js';
 import type { Range } from '../queries/merge.js';
 import type { RankedPage } from '../queries/ranking.js';
 import type { RunView } from '../queries/runs.js';
@@ -80,27 +81,27 @@ export class Lens {
     return { ...page, items };
   }
 
-  /** The same filter, which sees of each body only what is shown of an event inside a tool, or of one outside. */
-  filter(filter: CompiledFilter, inTool: boolean): CompiledFilter {
+  /** The same filter, which sees of each body only what is shown of an event whose text is hidden, or of one whose text is not. */
+  filter(filter: CompiledFilter, hidesText: boolean): CompiledFilter {
     const { matchesBody } = filter;
     if (!matchesBody) return filter;
     return {
       ...filter,
       // What is shown may have words that the stored body lacks.
       needle: null,
-      matchesBody: (body, type) => matchesBody(showBody(this.grant, { type, inTool }, body), type),
+      matchesBody: (body, type) => matchesBody(showBody(this.grant, { type, hidesText }, body), type),
     };
   }
 
   /** Whether a filter's answer may depend on where an event lies, which the store's own search does not know. */
   mustRecheck(filter: CompiledFilter): boolean {
-    return this.speech.hidesTools && Boolean(filter.matchesBody);
+    return this.speech.hidesSome && Boolean(filter.matchesBody);
   }
 
   /** The first matches of a selection, by what is shown of them. */
   *find(selection: Selection, range: Range, limit: number): Task<EventRecord[]> {
     const { filter, order } = selection;
-    const widest = { ...selection, filter: this.filter(filter, false) };
+    const widest = { ...selection, asStored: true, filter: this.filter(filter, false) };
     const matches = this.mustRecheck(filter) && this.filter(filter, true).matchesBody;
     if (!matches) return yield* this.events(yield* this.whole.events.find(widest, range, limit));
     const found: EventRecord[] = [];
@@ -110,10 +111,10 @@ export class Lens {
       const events = yield* this.events(page);
       const passed = new Set<EventRecord>();
       yield* eachBody(
-        events.filter(({ inTool }) => inTool),
+        events.filter(({ hidesText }) => hidesText),
         (event, body) => void (matches(body, event.type) && passed.add(event)),
       );
-      for (const event of events) if (!event.inTool || passed.has(event)) found.push(event);
+      for (const event of events) if (!event.hidesText || passed.has(event)) found.push(event);
       const last = page[size - 1];
       if (!last) break;
       from = { time: order === 'TIMESTAMP' ? last.timestamp : 0, position: last.position };
@@ -122,9 +123,10 @@ export class Lens {
   }
 
   *#placed(event: EventRecord, member: Member): Task<EventRecord> {
-    const { joinedAt } = member;
-    const placed = event.position < joinedAt ? { ...event, joinedAt } : event;
-    return (yield* this.speech.isHidden(event, member)) ? { ...placed, inTool: true } : placed;
+    const verdict = yield* this.speech.judge(event, member);
+    const isHeld = verdict.dueAt === Number.POSITIVE_INFINITY;
+    const placed = dueNoSooner(event, isHeld ? member.joinedAt : Math.max(member.joinedAt, verdict.dueAt));
+    return verdict.hidden || isHeld ? { ...placed, isHeld, hidesText: verdict.hidden } : placed;
   }
 
   /** An erased run's id may have gone to another run since the event was read. */

@@ -2,6 +2,7 @@ import { labelValue } from '../../conventions/index.js';
 import type { RunFilter } from '../queries/run-filter.js';
 import type { RunTies, Tie } from '../queries/run-ties.js';
 import type { Reader } from '../read-model.js';
+import type { VisibilityReader } from '../readers/visibility-reader.js';
 import { hasConflict, THREAD_KEY } from '../runs/conflicts.js';
 import { type Meter, MUCH_MEMORY, type Task } from '../task.js';
 import type { Scope } from './grant.js';
@@ -15,6 +16,7 @@ const NEVER = Number.POSITIVE_INFINITY;
 /** All that is stored, and the last position of it. */
 export interface Whole extends Reader {
   readonly head: number;
+  readonly visibility: VisibilityReader;
 }
 
 /** How a run stands to a scope. */

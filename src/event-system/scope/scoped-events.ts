@@ -79,7 +79,7 @@ export class ScopedEvents implements Events {
     const { lens } = this;
     if (!reveals(lens.grant, 'ERRORS')) return [];
     return yield* lens.whole.events.errorPatterns(
-      lens.filter(filter, lens.speech.hidesTools),
+      lens.filter(filter, lens.speech.hidesSome),
       yield* narrowRuns(lens, runs ?? {}),
       head,
     );

@@ -1,6 +1,4 @@
 import { labelValue } from '../../conventions/index.js';
-import { spanRole } from '../../events/roles.js';
-import type { EventRecord } from '../header.js';
 import { commonest, type LabelValue } from '../queries/label-inventory.js';
 import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
 import type { RunFilter } from '../queries/run-filter.js';
@@ -112,26 +110,12 @@ export class ScopedRuns implements Runs {
     return this.lens.speech.answer(view, meter);
   }
 
-  *title(view: RunView): Task<string | null> {
-    const source = yield* this.titleEvent(view);
-    const title = source && (yield* this.#whole.title(view));
-    // An event that came meanwhile may have given it another title.
-    return title && (yield* this.#whole.titleEvent(view))?.position === source?.position ? title : null;
+  request(view: RunView): Task<string | null> {
+    return this.lens.speech.request(view);
   }
 
-  /**
-   * Where no agent repeats the user's request, the first model call gives it. While the spans around that call have
-   * yet to arrive, it may be any inner call, whose input is a prompt.
-   */
-  *titleEvent(view: RunView): Task<EventRecord | null> {
-    const { lens } = this;
-    const [event] = yield* lens.events([(yield* this.#whole.titleEvent(view)) ?? []].flat());
-    if (!event || event.inTool) return null;
-    const family = spanRole(event.type)?.family;
-    if (family === 'TOOL' || family === 'AGENT' || family === 'RUN' || event.type.startsWith('message_'))
-      return event;
-    if (view.status !== 'RUNNING' || reveals(lens.grant, 'PROMPTS')) return event;
-    return (yield* this.#hasAllAround(event)) ? event : null;
+  title(view: RunView): Task<string | null> {
+    return this.lens.speech.title(view);
   }
 
   error(view: RunView): Task<string | null> {
@@ -181,16 +165,5 @@ export class ScopedRuns implements Runs {
   #showStats(stats: RunStats): RunStats {
     const { grant } = this.lens;
     return { ...showStats(grant, stats), scores: reveals(grant, 'METADATA') ? stats.scores : [] };
-  }
-
-  *#hasAllAround(event: EventRecord): Task<boolean> {
-    const seen = new Set<string>();
-    for (let id = event.parentEventId; id !== null && !seen.has(id); ) {
-      const [parent] = yield* this.lens.events(yield* this.lens.whole.events.withIds([id]));
-      if (!parent) return false;
-      seen.add(id);
-      id = parent.parentEventId;
-    }
-    return true;
   }
 }

@@ -9,6 +9,9 @@ import { ScopedRunWatch } from './scoped-run-watch.js';
 export class ScopedSpanWatch implements Watch<SpanView> {
   #spans: Watch<SpanView> | undefined;
   #joining: Watch<RunView> | undefined;
+  /** The ids of the spans that were given while their text could not be judged. They are given again once it can. */
+  readonly #held = new Set<string>();
+  #releasedAt = 0;
   #closed = false;
 
   constructor(
@@ -36,7 +39,23 @@ export class ScopedSpanWatch implements Watch<SpanView> {
       if (isInside) this.#spans = lens.whole.spans.watch(this.runId, this.wake);
       else this.#joining = new ScopedRunWatch(this.lens, { id: this.runId }, null, this.wake);
     }
-    return this.#spans ? yield* lens.spans(yield* this.#spans.read()) : [];
+    if (!this.#spans) return [];
+
+    const changed = yield* this.#spans.read();
+    const releasedAt =
+      this.#held.size > 0 ? yield* lens.whole.visibility.releasedAt(this.runId) : this.#releasedAt;
+    const ids = new Set(changed.map(({ start }) => start.id));
+    for (const id of releasedAt > this.#releasedAt ? this.#held : []) {
+      const span = ids.has(id) ? null : yield* lens.whole.spans.get(id);
+      if (span) changed.push(span);
+    }
+    const shown = yield* lens.spans(changed);
+    this.#releasedAt = releasedAt;
+    for (const { start, end } of shown) {
+      if (start.isHeld || end?.isHeld) this.#held.add(start.id);
+      else this.#held.delete(start.id);
+    }
+    return shown.filter(({ start }) => ids.has(start.id) || !this.#held.has(start.id));
   }
 
   #stop(): void {

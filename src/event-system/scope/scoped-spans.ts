@@ -14,7 +14,7 @@ import { reveals } from './grant.js';
 import type { Lens } from './lens.js';
 import { withLabels } from './run-search.js';
 import { ScopedSpanWatch } from './scoped-span-watch.js';
-import { namedKinds, showContent, showStats } from './shown-content.js';
+import { namedKinds, showStats } from './shown-content.js';
 
 type Spans = Reader['spans'];
 
@@ -33,10 +33,6 @@ export class ScopedSpans implements Spans {
 
   *of(event: EventRecord): Task<SpanView | null> {
     return yield* this.lens.span(yield* this.#whole.of(event));
-  }
-
-  isInTool(event: EventRecord): Task<boolean> {
-    return this.#whole.isInTool(event);
   }
 
   *rank(filter: SpanFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<SpanView>> {
@@ -85,12 +81,8 @@ export class ScopedSpans implements Spans {
     return this.lens.speech.text(view, meter);
   }
 
-  *content(view: SpanView, meter?: Meter): Task<SpanContent> {
-    const { grant, speech } = this.lens;
-    const content = yield* this.#whole.content(view, meter, speech.hidesTools);
-    // The content is as of now, and the span may have failed or changed its kind since it was viewed.
-    const shown = showContent(grant, (yield* this.#whole.of(view.start)) ?? view, content);
-    return (yield* speech.isHidden(view.start)) ? { ...shown, input: [], output: [], result: null } : shown;
+  content(view: SpanView, meter?: Meter): Task<SpanContent> {
+    return this.lens.speech.content(view, meter);
   }
 
   firstTokenMs(view: SpanView, meter?: Meter): Task<number | null> {

@@ -39,10 +39,11 @@ const FIELD_NEEDS: Record<FieldName, Needs> = {
   tool_calls_count: OTHER, tool_count: OTHER, turn_number: OTHER, value: OTHER,
 };
 
-/** Keys outside the catalog that producers commonly fill with hidden content. Any other key needs METADATA. */
+/** Keys outside the catalog: what a trace has declared, and what producers commonly fill with hidden content. Any other key needs METADATA. */
 // biome-ignore format: as above
 const COMMON_NEEDS: Record<string, Needs> = {
   instructions: PROMPTS, prompt: PROMPTS, reasoning: PROMPTS, system: PROMPTS, system_prompt: PROMPTS, thinking: PROMPTS,
+  declared_request: OPEN, declared_answer: OPEN,
   stack: ERRORS, traceback: ERRORS, usage: USAGE, args: TOOL_DATA, input: ALL, messages: ALL, raw_event: ALL,
 };
 
@@ -96,13 +97,13 @@ const MAY_TELL_FAILURE = new Set([
   'responseText',
 ]);
 
-/** The keys that hold what was asked or answered, which inside a tool is its data. */
+/** The keys that hold what was asked or answered, which is left out where the event's text is hidden. */
 // biome-ignore format: as above
 const SAID = new Set([
-  'content', 'message', 'messages', 'output', 'prompt', 'response', 'response_text', 'responseText', 'result', 'task',
+  'arguments', 'content', 'message', 'messages', 'output', 'prompt', 'response', 'response_text', 'responseText', 'result', 'task',
 ]);
 /** The user's own words and a failure's are the same wherever they fall. */
-const SAYS_NOTHING_FOR_TOOL = new Set(['steering', 'error', 'tool_error']);
+const SAME_ANYWHERE = new Set(['steering', 'error', 'tool_error']);
 
 function mayShow(grant: Grant, type: string, key: string, body: Body): boolean {
   const value = body.details[key];
@@ -141,24 +142,24 @@ function messagesOf(grant: Grant, type: string, { details }: Body): JsonValue {
 /** What a grant shows of an event's body. */
 export function showBody(
   grant: Grant,
-  { type, inTool }: Pick<EventRecord, 'type' | 'inTool'>,
+  { type, hidesText }: Pick<EventRecord, 'type' | 'hidesText'>,
   body: Body,
 ): Body {
   if (grant.reveal.length > 0 && reveals(grant, ...ALL)) return body;
   return {
-    details: showDetails(grant, type, body, Boolean(inTool) && !SAYS_NOTHING_FOR_TOOL.has(type)),
+    details: showDetails(grant, type, body, Boolean(hidesText) && !SAME_ANYWHERE.has(type)),
     metadata: reveals(grant, 'METADATA') ? withoutTrace(body.metadata) : {},
   };
 }
 
-function showDetails(grant: Grant, type: string, body: Body, isToolData: boolean): JsonObject {
+function showDetails(grant: Grant, type: string, body: Body, hidesText: boolean): JsonObject {
   const keys = Object.keys(body.details);
-  const open = keys.map((key) => !(isToolData && SAID.has(key)) && mayShow(grant, type, key, body));
+  const open = keys.map((key) => !(hidesText && SAID.has(key)) && mayShow(grant, type, key, body));
   if (!open.includes(false)) return body.details;
   const shown: [string, JsonValue][] = [];
   for (const [index, key] of keys.entries()) {
     if (open[index]) shown.push([key, body.details[key] as JsonValue]);
-    else if (key === 'messages' && !isToolData) {
+    else if (key === 'messages' && !hidesText) {
       const messages = messagesOf(grant, type, body);
       if ((messages as JsonValue[]).length > 0) shown.push([key, messages]);
     }

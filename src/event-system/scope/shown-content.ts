@@ -100,7 +100,10 @@ export function showMessages(grant: Grant, messages: Message[]): Message[] {
 
 export function showInput(grant: Grant, family: Family, input: Message[]): Message[] {
   const needs = family === 'EXTERNAL' ? (['PROMPTS'] as const) : NEEDS[family].input;
-  return reveals(grant, ...needs) ? showMessages(grant, input) : [];
+  if (!reveals(grant, ...needs)) return [];
+  // What comes before the request may be a framework's state, retry prompts, or other users' turns.
+  const request = input.findLast(({ role }) => role === 'user');
+  return showMessages(grant, reveals(grant, 'PROMPTS') ? input : [request ?? []].flat());
 }
 
 export function showContent(

@@ -1,55 +1,87 @@
+import type { SpanContent } from '../../conventions/index.js';
 import type { EventRecord } from '../header.js';
 import type { RunView } from '../queries/runs.js';
 import type { SpanView } from '../queries/spans.js';
+import type { Verdict } from '../readers/visibility-reader.js';
 import type { Meter, Task } from '../task.js';
+import { type Audience, NOTHING_AROUND, type Surroundings, seesAll } from '../visibility/audience.js';
 import { type Grant, reveals } from './grant.js';
 import type { Member, Members, Whole } from './members.js';
+import { showContent } from './shown-content.js';
 
-/**
- * Decides whose words a grant shows. What an agent or a model inside a tool is asked and answers is that tool's
- * arguments and result, so it takes TOOL_DATA. So does all that is said in a run which a tool delegated to.
- */
+const OUTSIDE_SCOPE: Audience = { toolData: false, prompts: false, around: { inTool: true, internal: true } };
+
+/** Asks the store for the text of a scope's runs, as far as a grant shows it. */
 export class Speech {
-  readonly hidesTools: boolean;
-  readonly #calledByTool = new WeakMap<Member, boolean>();
+  /** Whether the grant leaves any text out. */
+  readonly hidesSome: boolean;
+  readonly #rights: Pick<Audience, 'toolData' | 'prompts'>;
+  readonly #around = new WeakMap<Member, Surroundings>();
 
   constructor(
     private readonly whole: Whole,
     private readonly members: Members,
-    grant: Grant,
+    private readonly grant: Grant,
   ) {
-    this.hidesTools = !reveals(grant, 'TOOL_DATA');
+    this.#rights = { toolData: reveals(grant, 'TOOL_DATA'), prompts: reveals(grant, 'PROMPTS') };
+    this.hidesSome = !seesAll(this.#rights);
   }
 
-  *isHidden(event: EventRecord, member?: Member): Task<boolean> {
-    if (!this.hidesTools) return false;
-    if (yield* this.#hidesRun(member ?? (yield* this.members.of(event.runId)))) return true;
-    return yield* this.whole.spans.isInTool(event);
+  *judge(event: EventRecord, member: Member): Task<Verdict> {
+    const { visibility } = this.whole;
+    if (!this.hidesSome || visibility.isPlainlyForUser(event))
+      return { dueAt: event.position, hidden: false };
+    return yield* visibility.judge(event, { ...this.#rights, around: yield* this.#aroundRun(member) });
+  }
+
+  /** See `VisibilityReader.lateEvents`. */
+  *lateEvents(runId: string): Task<Map<number, number>> {
+    return this.hidesSome ? yield* this.whole.visibility.lateEvents(runId, this.#rights.prompts) : new Map();
   }
 
   *text(span: SpanView, meter?: Meter): Task<string | null> {
-    if (yield* this.isHidden(span.start)) return null;
-    return yield* this.whole.spans.text(span, meter, this.hidesTools);
+    return yield* this.whole.spans.text(span, meter, yield* this.#audienceOf(span.start.runId));
+  }
+
+  *content(span: SpanView, meter?: Meter): Task<SpanContent> {
+    const { spans } = this.whole;
+    const content = yield* spans.content(span, meter, yield* this.#audienceOf(span.start.runId));
+    // The content is as of now, and the span may have failed or changed its kind since it was viewed.
+    return showContent(this.grant, (yield* spans.of(span.start)) ?? span, content);
+  }
+
+  *title(run: RunView): Task<string | null> {
+    return yield* this.whole.runs.title(run, yield* this.#audienceOf(run.id));
+  }
+
+  *request(run: RunView): Task<string | null> {
+    return yield* this.whole.runs.request(run, yield* this.#audienceOf(run.id));
   }
 
   *answer(run: RunView, meter?: Meter): Task<string | null> {
-    if (this.hidesTools && (yield* this.#hidesRun(yield* this.members.of(run.id)))) return null;
-    return yield* this.whole.runs.answer(run, meter, this.hidesTools);
+    return yield* this.whole.runs.answer(run, meter, yield* this.#audienceOf(run.id));
   }
 
-  /** Only tools in the scope count: a token that was made for a delegate sees its conversation. */
-  *#hidesRun(member: Member | null): Task<boolean> {
-    if (!member) return true;
-    const { runs, spans } = this.whole;
+  *#audienceOf(runId: string | null): Task<Audience> {
+    const member = yield* this.members.of(runId);
+    return member ? { ...this.#rights, around: yield* this.#aroundRun(member) } : OUTSIDE_SCOPE;
+  }
+
+  /** What surrounds the spans that delegated to a run. Only those in the scope count: a token for a delegate sees its conversation. */
+  *#aroundRun(member: Member): Task<Surroundings> {
+    const { runs, visibility } = this.whole;
     const line: Member[] = [];
-    let hidden = this.#calledByTool.get(member);
-    for (let each = member; hidden === undefined && each.parent && !each.headsCycle; each = each.parent) {
-      line.push(each);
+    let top = member;
+    for (; this.hidesSome && !this.#around.has(top) && top.parent && !top.headsCycle; top = top.parent)
+      line.push(top);
+    let around = this.#around.get(top) ?? NOTHING_AROUND;
+    for (const each of line.reverse()) {
       const run = yield* runs.get(each.ties.id);
       const caller = run && (yield* runs.parentSpan(run));
-      hidden = caller && (yield* spans.isInTool(caller.start)) ? true : this.#calledByTool.get(each.parent);
+      const own = caller ? yield* visibility.surroundings(caller.start) : NOTHING_AROUND;
+      around = { inTool: around.inTool || own.inTool, internal: around.internal || own.internal };
+      this.#around.set(each, around);
     }
-    for (const each of line) this.#calledByTool.set(each, hidden ?? false);
-    return hidden ?? false;
+    return around;
   }
 }

@@ -45,7 +45,7 @@ export function* writeEventSheet({ tables, rows }: Content): Task<Buffer> {
     timestamp.push(events.timestamp.get(row || indexes.all.first));
     type.push(text(events.type.get(row)));
     agent.push(text(events.agent.get(row)));
-    thread.push(text(events.thread.get(row)));
+    thread.push(text(events.listedThread.get(row)));
     tool.push(text(indexes.toolOf(row)));
     if (bodyBytes.push(events.bodyBytes.get(row)) % SLICE_EVENTS === 0) yield;
   }
@@ -93,7 +93,7 @@ export class EventSheet {
       timestamp,
       type: IntColumn.of(types),
       agent: ints('agent'),
-      thread: ints('thread'),
+      listedThread: ints('thread'),
       bodyBytes: ints('bodyBytes'),
       byPosition: new Order(position, null),
       byTime: new Order(position, timestamp),

@@ -218,7 +218,7 @@ export class Shelving {
       away.runs -= family.size;
       away.events -= eventsIn(family);
       for (const run of family) {
-        open.titles.forget(run);
+        open.forget(run);
         tables.dropRun(run);
       }
       yield* tables.erased.clearAll();

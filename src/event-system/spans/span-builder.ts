@@ -8,7 +8,7 @@ import {
   type PriceList,
   TRACED,
 } from '../../conventions/index.js';
-import { type Family, spanRole } from '../../events/roles.js';
+import { AGENTS, ANYWHERE, type Family, HOLDERS, STEPS, spanRole } from '../../events/roles.js';
 import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
 import { SpanCopies } from './span-copies.js';
@@ -35,23 +35,6 @@ const STATUS_OF_OUTCOME = new Map([
 ]);
 /** Where a span's ends disagree, the later one in this list holds. */
 const PRECEDENCE = [SUCCEEDED, FAILED, CANCELLED, PAUSED];
-
-const AGENTS: Family[] = ['AGENT', 'EXTERNAL'];
-const STEPS: Family[] = ['RUN', ...AGENTS, 'TURN'];
-const ANYWHERE: Family[] = [...STEPS, 'MODEL', 'STREAM', 'TOOL', 'OPERATION'];
-
-/** What can hold a span that has no parent link. No family holds itself, so parallel calls are siblings. */
-const HOLDERS: Record<Family, Family[]> = {
-  RUN: [],
-  AGENT: ['RUN', 'TOOL'],
-  EXTERNAL: ['RUN', 'AGENT', 'TURN', 'TOOL'],
-  TURN: ['RUN', ...AGENTS],
-  MODEL: STEPS,
-  STREAM: [...STEPS, 'MODEL'],
-  TOOL: STEPS,
-  TASK: ['RUN', ...AGENTS],
-  OPERATION: [...STEPS, 'TOOL'],
-};
 
 /** The rules that say which span each event of a run starts, ends or lies in. docs/spans.md states them. */
 export class SpanBuilder {

@@ -43,11 +43,12 @@ export class Watches {
   readonly #shelvedLabels = new WeakMap<Run, Labels>();
   #checkedUntil = now();
 
-  constructor({ tables, titles }: Part) {
+  constructor(open: Part) {
+    const { tables } = open;
     this.#tables = tables;
     tables.onRunChange = (run, concerns) => {
       if (!run.isListed) return;
-      if (run.erased) titles.forget(run);
+      if (run.erased) open.forget(run);
       if (this.#listeners.size > 0) this.#changed.set(run, (this.#changed.get(run) ?? 0) | concerns);
     };
   }

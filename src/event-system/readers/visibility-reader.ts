@@ -1,0 +1,64 @@
+import type { EventRecord } from '../header.js';
+import type { Parts } from '../parts.js';
+import type { Task } from '../task.js';
+import { type Audience, FULL_RIGHTS, type Surroundings } from '../visibility/audience.js';
+import { isPlainlyForUser } from '../visibility/timelines.js';
+import type { VisibleText } from '../visibility/visible-text.js';
+
+export interface Verdict {
+  /** The position at which the event is delivered. Infinite while its text cannot be judged. */
+  dueAt: number;
+  /** Whether its text is left out. */
+  hidden: boolean;
+}
+
+/** What a scoped view needs to know of which text an audience sees, and from when. */
+export class VisibilityReader {
+  constructor(private readonly parts: Parts) {}
+
+  /** An event that has been erased is hidden. */
+  *judge(event: EventRecord, audience: Audience): Task<Verdict> {
+    const [visible, row] = yield* this.#visible(event, audience);
+    if (!visible) return { dueAt: event.position, hidden: true };
+    return { dueAt: visible.timeline.dueAt(row, audience.prompts), hidden: !visible.showsEvent(row) };
+  }
+
+  /** Whether an event is known at once to be due and shown whole, whatever the audience. */
+  isPlainlyForUser(event: EventRecord): boolean {
+    return isPlainlyForUser(this.parts.tables, event);
+  }
+
+  *surroundings(event: EventRecord): Task<Surroundings> {
+    const [visible, row] = yield* this.#visible(event, FULL_RIGHTS);
+    return visible?.surroundings(row) ?? { inTool: true, internal: true };
+  }
+
+  /** For each event of a run that is due after its own position, from that position to the one at which it is due. */
+  *lateEvents(runId: string, prompts: boolean): Task<Map<number, number>> {
+    const { tables, timelines } = yield* this.parts.ofRun(runId);
+    const run = tables.runs.get(runId);
+    const timeline = run && (yield* timelines.of(run));
+    const late = new Map<number, number>();
+    if (!timeline) return late;
+    for (const row of timeline.lateRows(prompts)) {
+      const [position, dueAt] = [tables.events.position.get(row), timeline.dueAt(row, prompts)];
+      if (dueAt > position) late.set(position, dueAt);
+    }
+    return late;
+  }
+
+  /** The last position at which an earlier event of a run became due, or its text was decided on; else 0. */
+  *releasedAt(runId: string): Task<number> {
+    const { tables, timelines } = yield* this.parts.ofRun(runId);
+    const run = tables.runs.get(runId);
+    return (run && (yield* timelines.of(run)))?.releasedAt ?? 0;
+  }
+
+  *#visible(event: EventRecord, audience: Audience): Task<[VisibleText | null, row: number]> {
+    const { tables, timelines } = yield* this.parts.at(event.position, event.runId);
+    const run = tables.runs.get(event.runId);
+    const visible = run ? yield* timelines.visibleText(run, audience) : null;
+    const row = tables.rowOf(event);
+    return [row ? visible : null, row];
+  }
+}
