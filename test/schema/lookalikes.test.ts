@@ -119,6 +119,23 @@ describe('a pause', () => {
     expect((await read(...waits, other, span(4, 1, [3, 4], MODEL(1)))).status).toBe('SUCCEEDED');
   });
 
+  test.each([9, 5, 4])('is passed on by spans that end at %i with a bare ERROR', async (end) => {
+    const around = [span(1, 0, [0, end], {}, failed()), span(2, 1, [1, end], AGENT('a'), failed())];
+    const run = await read(...around, span(3, 2, [2, 5], pay('c1'), threw('ApprovalRequired', 'x')));
+    expect(run).toMatchObject({ status: 'PAUSED', errorCount: 0 });
+    expect(run.lines.map((line) => line.split(' ').at(-1))).toEqual(['PAUSED', 'PAUSED', 'PAUSED']);
+  });
+
+  test('does not excuse an error with a message, or one after the work went on', async () => {
+    const failing = (message) => span(1, 0, [0, 9], AGENT('a'), failed(message));
+    const hasFailed = { status: 'FAILED', errorCount: 1 };
+    expect(await read(failing('Cannot save the state'), waits[1])).toMatchObject(hasFailed);
+    expect(await read(failing(), waits[1], span(3, 1, [3, 4], MODEL(1)))).toMatchObject(hasFailed);
+    expect(await read(failing(), waits[1], span(3, 1, [3, 4], TOOL('t'), failed('No')))).toMatchObject(
+      hasFailed,
+    );
+  });
+
   test('outlasts bookkeeping beside it, and not a new agent', async () => {
     const spans = [span(2, 1, [0, 3], AGENT('a'), threw('GraphInterrupt', 'x')), span(3, 1, [4, 7])];
     expect((await read(...spans)).status).toBe('PAUSED');

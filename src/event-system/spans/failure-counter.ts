@@ -28,12 +28,18 @@ export class FailureCounter {
   add(row: number, ends: boolean): void {
     const { spans, undoLog } = this;
     const span = spans.spanOf.get(row);
+    const isTracedPause = ends && spans.status.get(span) === PAUSED && this.events.is(row, TRACED);
+    // The spans around it that have ended already may turn out to have passed on this pause, and no failure.
+    for (let outer = spans.parent.get(span); isTracedPause && spans.status.get(outer) === PAUSED; ) {
+      if (this.events.is(spans.error.get(outer), TRACED)) this.#mark(spans.error.get(outer), 0);
+      outer = spans.parent.get(outer);
+    }
     if (ends && spans.lastCopy.get(span) && [PAUSED, CANCELLED].includes(spans.status.get(span))) {
       // One copy took for a failure what another knows to be a pause or a cancellation.
       this.#mark(spans.error.get(span), 0);
       return;
     }
-    const failure = this.#failureOf(row, ends);
+    const failure = isTracedPause ? 0 : this.#failureOf(row, ends);
     if (failure === 0 || spans.failure.get(failure) !== 0) return;
     const earlier = ends ? spans.error.get(span) : 0;
     const failsSpan = ends || spans.error.get(span) === row;

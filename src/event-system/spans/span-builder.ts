@@ -11,6 +11,7 @@ import {
 import { AGENTS, ANYWHERE, type Family, HOLDERS, STEPS, spanRole } from '../../events/roles.js';
 import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
+import { passesOnPause } from './passed-on-pause.js';
 import { SpanCopies } from './span-copies.js';
 import { callsInside, describedFamily, isOrphan, outcomeOf } from './span-sources.js';
 import {
@@ -209,9 +210,18 @@ export class SpanBuilder {
 
   #finish(span: number, end: number, status: number): void {
     this.#tree.end(span, end, status);
+    this.#passOnPause(span);
     this.#tree.close(span);
     this.#usage.report(span, end);
     this.#copies.noteEnd(span);
+  }
+
+  /** An exception ends several spans at once, so the one around a paused span may seem to have ended first. */
+  #passOnPause(ended: number): void {
+    const spans = this.#spans;
+    let span = spans.status.get(ended) === PAUSED ? spans.parent.get(ended) : ended;
+    for (; passesOnPause(this.#events, spans, span); span = spans.parent.get(span))
+      this.#tree.setStatus(span, PAUSED);
   }
 
   /** A further end adds what it knows. That of a copy, or of the whole span sent again, also says when it ended. */
