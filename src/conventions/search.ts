@@ -82,6 +82,7 @@ function attributesHaveText(attributes: Value, needle: string): boolean {
 function traceHasText(event: AgentEvent, otel: JsonObject, needle: string): boolean {
   const attributes = [otel, ...listOf(otel.events)].map((each) => objectOf(each).attributes ?? null);
   const body = otel.body ?? null;
+  if (containsText(objectOf(otel.status).message, needle)) return true;
   // Reading a span is slow, and most have the needle nowhere.
   const mayHave = (text: string) => mayHaveText(text, needle) || ENCODED_JSON.test(text);
   if (!someText([attributes, body], mayHave)) return false;

@@ -15,6 +15,9 @@ export const EventFilter = builder.inputType('EventFilter', {
     since: t.field({ type: 'DateTime', description: 'With a timestamp at or after this.' }),
     until: t.field({ type: 'DateTime', description: 'With a timestamp before this.' }),
     metadata: t.field({ type: 'JSON', description: "An object. Each of its keys equals the event's." }),
-    text: t.string({ description: 'A substring of any value in the details, in any case.' }),
+    text: t.string({
+      description:
+        "A substring of any value in the details, of a tag, or of a traced span's content. Case, Unicode form and JSON escapes do not count.",
+    }),
   }),
 });

@@ -27,7 +27,8 @@ export const RunFilter = builder.inputType('RunFilter', {
     until: t.field({ type: 'DateTime', description: 'Started before this.' }),
     labels: t.field({ type: 'Labels', description: 'With each of these labels.' }),
     text: t.string({
-      description: "With this in any of its events' details, or in its streamed text joined, in any case.",
+      description:
+        'With this in any of its events, as `EventFilter.text` finds it, or in its streamed text joined.',
     }),
     search: t.string({
       description:

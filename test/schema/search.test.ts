@@ -7,7 +7,7 @@ import { sendRecording } from '../support/cases.js';
 import { post, publish, query, subscribeWs } from '../support/clients.js';
 import { script } from '../support/samples.js';
 import { fixture, startServer } from '../support/servers.js';
-import { MODEL, sendSpans, spansFrom } from '../support/traces.js';
+import { failed, MODEL, sendSpans, spansFrom } from '../support/traces.js';
 
 const SIZES = { ...SMALL, volumeEvents: 2 };
 const span = spansFrom();
@@ -97,10 +97,14 @@ test("a span's content is found wherever it is recorded, and its plumbing is not
       attributes: [{ key: 'exception.message', value: { stringValue: 'No such museum' } }],
     },
   ];
-  await sendSpans(server.url, [span(1, 0, [0, 9], attributes, { events })], 'some-instrumentor');
+  await sendSpans(
+    server.url,
+    [span(1, 0, [0, 9], attributes, { events, ...failed('Gave up') })],
+    'some-instrumentor',
+  );
   const [{ id }] = (await query(server.url, '{ runs { nodes { id } } }')).runs.nodes;
   const content =
-    'ord-4711,partial,refund,tromsø,für später,12345678901234567890,opening hours,plan-gold,ada@example.com,no such museum';
+    'ord-4711,partial,refund,tromsø,für später,12345678901234567890,opening hours,plan-gold,ada@example.com,no such museum,gave up';
   const plumbing = `${id},gen_ai,role,parts,assistant,tool_call,call_77,chat,application/json,constructor,doc-99,graph:step,email,llm.example,production,instrumentor`;
   for (const isPutAway of [false, true]) {
     if (isPutAway) await putAway(server);

@@ -85,7 +85,7 @@ export function tailCommand(): Command {
     .option('--run-id <id>', "only this run's events")
     .option('--thread-id <id>', "only this thread's events")
     .option('--tool-name <name>', "only this tool's events")
-    .option('--text <text>', 'only events with this text in their details')
+    .option('--text <text>', 'only events with this text in their content')
     .option('--metadata <json>', 'only events whose metadata has these keys and values', jsonObject)
     .option('-n, --last <count>', 'begin with this many earlier events', count, 10)
     .addOption(new Option('--all', 'begin with the oldest event').conflicts(['last', 'after']))

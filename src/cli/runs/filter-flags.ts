@@ -28,7 +28,7 @@ export function withFilterOptions(command: Command): Command {
     .option('--id <id>', 'only this run', filled)
     .option('--thread-id <id>', "only this thread's runs", filled)
     .option('--agent-name <name>', 'only runs with this agent', filled)
-    .option('--text <text>', 'only runs with this text in their details or streamed text', filled)
+    .option('--text <text>', 'only runs with this text in their messages, tool data or other content', filled)
     .option('--metadata <json>', "only runs whose first event's metadata has these values", jsonObject)
     .option('--since <time>', 'only runs that started at or after a time, or an age such as 7d', instant)
     .option('--until <time>', 'only runs that started before a time or an age', instant)

@@ -65,7 +65,7 @@ export type RunFilter = {
   since?: string | null | undefined;
   /** With any of these statuses. */
   status?: Array<Status> | null | undefined;
-  /** With this in any of its events' details, or in its streamed text joined, in any case. */
+  /** With this in any of its events, as `EventFilter.text` finds it, or in its streamed text joined. */
   text?: string | null | undefined;
   /** In this thread. */
   threadId?: string | number | null | undefined;

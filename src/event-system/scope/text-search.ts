@@ -1,4 +1,4 @@
-import { compileSearch } from '../../conventions/index.js';
+import { compileSearch, contentHasText } from '../../conventions/index.js';
 import { compileFilter } from '../../events/filter.js';
 import { containsText } from '../../events/text/contains.js';
 import { needleOf } from '../../events/text/fold.js';
@@ -7,7 +7,7 @@ import type { Lens } from './lens.js';
 
 // A scoped search reads a run as its token does. So it finds all that is shown, and tells nothing of the rest.
 
-/** In what is shown of a run's events, or of its streamed text joined. */
+/** In what is shown of a run's events, or of its spans: they show a trace's content, and streamed text joined. */
 export function* showsText(lens: Lens, runId: string, text: string): Task<boolean> {
   const { whole, speech, meter } = lens;
   const filter = compileSearch({ runId, text });
@@ -16,8 +16,11 @@ export function* showsText(lens: Lens, runId: string, text: string): Task<boolea
   if (!run) return false;
   const needle = needleOf(text);
   const { spans } = yield* whole.spans.inRun(run, { filter: null, size: Infinity, after: null, meter });
-  for (const span of spans) if (containsText(yield* speech.text(span, meter), needle)) return true;
-  return containsText(yield* speech.answer(run, meter), needle);
+  for (const span of spans) {
+    if (containsText(yield* speech.text(span, meter), needle)) return true;
+    if (contentHasText(yield* speech.content(span, meter), needle)) return true;
+  }
+  return containsText([yield* speech.request(run), yield* speech.answer(run, meter)], needle);
 }
 
 /** In a run's id, its agents or its events' types. */

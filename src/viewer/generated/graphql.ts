@@ -16,7 +16,7 @@ export type EventFilter = {
   runId?: string | number | null | undefined;
   /** With a timestamp at or after this. */
   since?: string | null | undefined;
-  /** A substring of any value in the details, in any case. */
+  /** A substring of any value in the details, of a tag, or of a traced span's content. Case, Unicode form and JSON escapes do not count. */
   text?: string | null | undefined;
   /** In this thread. */
   threadId?: string | number | null | undefined;
@@ -78,7 +78,7 @@ export type RunFilter = {
   since?: string | null | undefined;
   /** With any of these statuses. */
   status?: Array<Status> | null | undefined;
-  /** With this in any of its events' details, or in its streamed text joined, in any case. */
+  /** With this in any of its events, as `EventFilter.text` finds it, or in its streamed text joined. */
   text?: string | null | undefined;
   /** In this thread. */
   threadId?: string | number | null | undefined;
