@@ -1,4 +1,5 @@
 import { ANSWERS, answerOf, INTERNAL, TRACED } from '../../conventions/index.js';
+import { spanRole } from '../../events/roles.js';
 import type { Key } from '../columns/order.js';
 import type { Run } from '../run.js';
 import { DECLARED_ANSWER } from '../spans/span-table.js';
@@ -99,8 +100,10 @@ export function* runAnswer(part: Part, run: Run, audience: Audience, meter?: Met
   const said = yield* lastSaid(part, run, visible.forUser().audience, isShown, meter);
   if (said !== null || !audience.prompts) return said;
 
+  // An end that is marked internal says only that its text was not streamed to the user.
+  const isMarked = (row: number) => events.is(row, INTERNAL) && !spanRole(events.typeOf(row));
   const isOpen: Choice = (row, now) =>
-    isShown(row, now) && !events.is(row, INTERNAL) && !now.calls.placeOf(speakerOf(tables, row)).internal;
+    isShown(row, now) && !isMarked(row) && !now.calls.placeOf(speakerOf(tables, row)).internal;
   const guess = yield* lastSaid(part, run, audience, isOpen, meter);
   // A trace may have only text that a convention calls internal.
   const isTraced: Choice = (row, now) => events.is(row, TRACED) && isShown(row, now);

@@ -3,6 +3,8 @@ import {
   AWAITS_PARENT,
   CANCELS,
   CONTENT,
+  DECLARES_ANSWER,
+  DECLARES_REQUEST,
   FAILURE,
   FATAL,
   INTERNAL,
@@ -226,28 +228,30 @@ export class TextTimeline {
   #dependsOnEnd(row: number, frame: Frame): boolean {
     if (frame.isAside || !frame.inAgent || frame.streamsSince !== undefined) return false;
     if (!this.#mayBeForUser(row) || this.events.is(row, INTERNAL)) return false;
-    if (row !== frame.start) return this.#holdsAnswer(row);
+    if (row !== frame.start) return this.#says(row, ANSWERS);
     // With nothing around it, it is the run's own agent. A declared request takes the place of every agent's.
     return frame.outer !== null && !(this.#declared && this.events.is(this.#declared.start, TITLED));
   }
 
   /** Whether an event has text that a reader may see who is not shown prompts. */
   #mayBeForUser(row: number): boolean {
+    const { events } = this;
     const family = this.#startedFamily(row);
-    if (family) return isAgent(family) && this.events.is(row, TITLED);
-    return this.#hasText(row) && !this.events.is(row, CONTENT);
+    // What a span declares takes the place of its own text, and needs no judging.
+    if (family) return isAgent(family) && events.is(row, TITLED) && !events.is(row, DECLARES_REQUEST);
+    return this.#hasText(row) && !events.is(row, CONTENT) && !this.#says(row, DECLARES_ANSWER);
   }
 
   #hasText(row: number): boolean {
     const { events } = this;
-    return events.is(row, TITLED) || this.#holdsAnswer(row) || events.typeOf(row).endsWith('_delta');
+    return events.is(row, TITLED) || this.#says(row, ANSWERS) || events.typeOf(row).endsWith('_delta');
   }
 
-  /** A traced span's start has the flag, and its end repeats the text. */
-  #holdsAnswer(row: number): boolean {
+  /** Whether an event has a flag. A traced span's start has those of its answer, and its end repeats the text. */
+  #says(row: number, flag: number): boolean {
     const { events } = this;
     const isTracedEnd = events.is(row, TRACED) && spanRole(events.typeOf(row))?.starts === false;
-    return events.is(row, ANSWERS) || (isTracedEnd && events.is(events.parent.get(row), ANSWERS));
+    return events.is(row, flag) || (isTracedEnd && events.is(events.parent.get(row), flag));
   }
 
   #startsCall(row: number): boolean {

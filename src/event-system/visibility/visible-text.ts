@@ -59,7 +59,7 @@ export class VisibleText {
     const asOf = Math.min(this.timeline.dueAt(row, this.audience.prompts), NOW);
     const span = speakerOf(this.tables, row);
     const role = spanRole(events.typeOf(row));
-    if (!this.reads(row, span)) return false;
+    if (!this.reads(row, span, asOf)) return false;
     if (role?.starts && isAskable(spans.familyOf(span))) return this.#showsRequest(row, span, asOf);
     if (role?.starts === false ? events.familyOf(row) !== 'TOOL' : events.is(row, ANSWERS))
       return this.#showsAnswer(row, span, asOf);
@@ -92,9 +92,11 @@ export class VisibleText {
    * Whether one of a span's events counts for its content. Copies are paired by their times, so the traced copy of a
    * published span may really be that of another call.
    */
-  reads(row: number, span: number): boolean {
+  reads(row: number, span: number, asOf = NOW): boolean {
     const { events, spans } = this.tables;
-    return this.audience.prompts || !events.is(row, TRACED) || events.is(spans.shownStart(span), TRACED);
+    const shown = spans.shownStart(span);
+    const isPublished = !events.is(shown, TRACED) && events.position.get(shown) <= asOf;
+    return this.audience.prompts || !events.is(row, TRACED) || !isPublished;
   }
 
   /** Where the audience may see a run that a tool has delegated to, that tool no longer matters. */
@@ -123,6 +125,9 @@ export class VisibleText {
   #showsAnswer(row: number, span: number, asOf: number): boolean {
     const { events, spans } = this.tables;
     const place = this.calls.placeOf(span);
+    // An end may say that only the span's output is internal.
+    const end = spanRole(events.typeOf(row)) ? spans.end.get(span) : 0;
+    place.internal ||= events.is(end, INTERNAL) && this.reads(end, span);
     const decided = this.#byPlace(row, span, place, asOf);
     if (decided !== undefined) return decided;
 
@@ -145,7 +150,8 @@ export class VisibleText {
     // A tool's own arguments and result are its data, whatever lies around it.
     const isTools = spans.start.get(span) !== 0 && spans.familyOf(span) === 'TOOL';
     const isUnknown = !isTools && !this.#isKnown(row, place, asOf);
-    const isOwnInternal = events.is(row, INTERNAL) && this.reads(row, span);
+    const isOwnInternal =
+      events.is(row, INTERNAL) || (events.is(row, TRACED) && events.is(events.parent.get(row), INTERNAL));
     return this.#byRights({
       inTool: isUnknown || place.inTool,
       internal: isUnknown || place.internal || isOwnInternal,
@@ -168,7 +174,7 @@ export class VisibleText {
 
   #streams(span: number, asOf: number): boolean {
     const { spans } = this.tables;
-    const streams = (start: number) => this.reads(start, span) && this.timeline.streamsBy(start, asOf);
+    const streams = (start: number) => this.reads(start, span, asOf) && this.timeline.streamsBy(start, asOf);
     return spans.startsOf(span).some(streams);
   }
 

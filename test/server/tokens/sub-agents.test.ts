@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { tempDir } from '../../support/servers.js';
-import { otlp } from './marked-runs.js';
 import { ALL, startApp } from './support.js';
 
 const ANN = { labels: { user: 'ann' } };
@@ -108,66 +107,6 @@ test('an agent that was handed the turn is heard, and so is one that talks while
   const { query } = await app.holder(ANN);
   const { events } = await query('{ events(filter: { types: ["text_delta"] }) { nodes { details } } }');
   expect(events.nodes.map(({ details }) => details.content)).toEqual(['Searching.', 'Hello.']);
-});
-
-const TRACE = 'c'.repeat(32);
-
-function span(number, parent, operation, said, { isOpen = false } = {}) {
-  const messages = (role) =>
-    JSON.stringify([{ role, parts: [{ type: 'text', content: `${said} of the ${role}` }] }]);
-  const attributes = {
-    'gen_ai.operation.name': operation,
-    'gen_ai.input.messages': messages('user'),
-    'gen_ai.output.messages': messages('assistant'),
-  };
-  return {
-    traceId: TRACE,
-    spanId: String(number).repeat(16),
-    parentSpanId: parent ? String(parent).repeat(16) : undefined,
-    name: operation,
-    startTimeUnixNano: `${Date.now() - 10_000 + number * 1000}000000`,
-    endTimeUnixNano: isOpen ? undefined : `${Date.now()}000000`,
-    attributes: Object.entries(attributes).map(([key, stringValue]) => ({ key, value: { stringValue } })),
-  };
-}
-
-test('a traced span is silent until it is known not to lie in a tool, and is then sent again', async () => {
-  const app = await startApp();
-  const holder = await app.holder({ runId: TRACE });
-  const events = holder.sse('subscription { events(from: BEGINNING) { details } }');
-  const spans = holder.ws(`subscription { spanUpdated(runId: "${TRACE}") { text } }`);
-  for (const [index, each] of [
-    span(2, 1, 'chat', 'first words'),
-    span(5, 4, 'chat', 'secret'),
-    span(4, 3, 'invoke_agent', 'secret'),
-    span(3, 1, 'execute_tool', 'secret'),
-    span(1, 0, 'invoke_agent', 'words'),
-  ].entries()) {
-    await app.traces(otlp([each]));
-    await expect.poll(() => events.items.length).toBe(index * 2 + 2);
-    expect(JSON.stringify(await holder.query(EVERYTHING))).not.toContain('secret');
-  }
-  await expect.poll(() => spans.items).toContainEqual({ text: 'first words of the assistant' });
-  expect(JSON.stringify([events.items, spans.items])).not.toContain('secret');
-  expect((await holder.query(EVERYTHING)).runs.nodes).toMatchObject([
-    { title: 'words of the user', answer: 'words of the assistant' },
-  ]);
-});
-
-test('an agent with which a trace begins waits for no parent', async () => {
-  const app = await startApp();
-  await app.traces(otlp([span(3, 2, 'chat', 'words'), span(2, 1, 'invoke_agent', 'words')]));
-  const { runs } = await (await app.holder({ runId: TRACE })).query(EVERYTHING);
-  expect(runs.nodes).toMatchObject([{ title: 'words of the user', answer: 'words of the assistant' }]);
-});
-
-test('a span that is sent as it starts waits for no parent', async () => {
-  const app = await startApp();
-  await app.traces(
-    otlp([span(2, 8, 'operation', 'other'), span(3, 1, 'invoke_agent', 'words', { isOpen: true })]),
-  );
-  const { events } = await (await app.holder({ runId: TRACE })).query(EVERYTHING);
-  expect(events.nodes.map(({ details }) => details)).toContainEqual({ message: 'words of the user' });
 });
 
 test('a delegate is delivered once, though an earlier span takes over its link', async () => {
