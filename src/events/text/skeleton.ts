@@ -70,7 +70,7 @@ export class SkeletonWriter {
   #escapes: Buffer = Buffer.allocUnsafe(1024);
   #escapesLength = 0;
   #isUnknown = false;
-  /** The first half of a surrogate pair, if that is what the last escape gave, and the length at that time. */
+  /** The last escaped first half of a surrogate pair, and the length at that time. */
   #high = 0;
   #highAt = 0;
 
@@ -142,9 +142,8 @@ export class SkeletonWriter {
     // No usual encoder escapes these, and decoding them could make another escape.
     if (code < 0x80 && (DIGITS[code] !== -1 || code === BACKSLASH || code === LETTER_U || code === LETTER_X))
       this.giveUp();
+    if (code >= 0xd800 && code < 0xdc00) [this.#high, this.#highAt] = [code, this.length];
     const high = this.#highAt === this.length ? this.#high : 0;
-    this.#high = code >= 0xd800 && code < 0xdc00 ? code : 0;
-    this.#highAt = this.length;
     const completesPair = high !== 0 && code >= 0xdc00 && code < 0xe000;
     this.#addCharacter(completesPair ? 0x10000 + ((high - 0xd800) << 10) + (code - 0xdc00) : code);
     return stop;

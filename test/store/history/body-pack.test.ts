@@ -80,6 +80,11 @@ test.each([1, 2, 3])(
   },
 );
 
+test('the halves of a surrogate pair meet across an invisible character', () => {
+  const text = '\\ud83e\\u200d\\udd8a';
+  expect([hasText(text, '🦊'), new Probe('🦊').isIn(skeletonOf(text))]).toEqual([true, true]);
+});
+
 test.each([
   ['a run of invisible characters', `Lovel${'\u200b'.repeat(3000)}ace`],
   ['an escape whose backslash is escaped by its number', 'Lovel\\u005cu0061ce'],
