@@ -96,6 +96,12 @@ export interface Log {
 export interface BackEnd extends Log {
   append(decide: (head: number) => Promise<BackEndChange>): Promise<void>;
 
+  /** @param hinted Called with what another process has given to {@link hint}, perhaps in parts. */
+  follow(wake: () => void, hinted?: (positions: number[]) => void): void;
+
+  /** Tells the other processes which earlier entries a coming append concerns. A hint may be lost. */
+  hint?(positions: readonly number[]): void;
+
   /** The headers of these rows, in the order asked; null for one that is not there. */
   readHeaders(positions: readonly number[]): Promise<(string | null)[]>;
 

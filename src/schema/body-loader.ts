@@ -15,7 +15,7 @@ export class BodyLoader {
   /** The bytes of the bodies that have been asked for and have not come. */
   pendingBytes = 0;
   #loading: Map<EventRecord, Promise<Body>> | undefined;
-  #erasedChecks: (() => void)[] | undefined;
+  #erasedChecks: (() => Promise<void>)[] | undefined;
 
   constructor(
     private readonly bodies: Bodies,
@@ -30,20 +30,20 @@ export class BodyLoader {
     if (loading) return loading;
     this.cost.countBody(event.bodyBytes);
     const body = this.cost.reserve()?.then(() => this.bodies.get(event)) ?? this.bodies.get(event);
-    if (!(body instanceof Promise)) return this.#keep(event, body);
+    if (!(body instanceof Promise)) return keep(event, body);
     this.pendingBytes += event.bodyBytes;
     loading = body.then((read) => {
       this.pendingBytes -= event.bodyBytes;
       this.#loading?.delete(event);
-      return this.#keep(event, read);
+      return read ? keep(event, read) : this.#leaveOut();
     });
     this.#loading ??= new Map();
     this.#loading.set(event, loading);
     return loading;
   }
 
-  /** `check` is called before an erased event is left out of the answer, and may throw to fail the answer instead. */
-  whenErased(check: () => void): void {
+  /** `check` is called before an erased event is left out of the answer, and may reject to fail the answer instead. */
+  whenErased(check: () => Promise<void>): void {
     this.#erasedChecks = [...(this.#erasedChecks ?? []), check];
   }
 
@@ -71,12 +71,13 @@ export class BodyLoader {
     return { step };
   }
 
-  #keep(event: EventRecord, body: Body | null): Body {
-    if (!body) {
-      for (const check of this.#erasedChecks ?? []) check();
-      throw new Erased();
-    }
-    event.body = body;
-    return body;
+  async #leaveOut(): Promise<never> {
+    for (const check of this.#erasedChecks ?? []) await check();
+    throw new Erased();
   }
+}
+
+function keep(event: EventRecord, body: Body): Body {
+  event.body = body;
+  return body;
 }

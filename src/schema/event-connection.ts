@@ -52,10 +52,8 @@ async function checkNoLoss(
   { filter }: Selection,
   after: Place,
 ): Promise<void> {
-  const { follower } = store;
-  if (follower.hasGap) await follower.catchUp();
-  const check = () => follower.expiry.check(filterForExpiry(filter, rights.grant), after);
-  check();
+  const check = () => store.checkExpiry(filterForExpiry(filter, rights.grant), after);
+  await check();
   // Retention may yet take an event of the page before its body is read, and the answer would leave it out.
   bodies.whenErased(check);
 }

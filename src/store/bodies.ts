@@ -29,11 +29,11 @@ export class Bodies {
   /** Large reads go one at a time, however many scans and replays want one. */
   readonly #largeReads = new Turns();
 
-  /** @param isErased Tells of erased events that the log has yet to remove. */
+  /** @param isErased Is told whether the log lacks an event. It also knows of erased ones that the log has yet to remove. */
   constructor(
     log: History,
     cacheBytes: number,
-    private readonly isErased: (position: number) => boolean,
+    private readonly isErased: (position: number, isMissing: boolean) => boolean,
   ) {
     this.#log = log;
     this.#sifter = new Sifter(log);
@@ -85,7 +85,7 @@ export class Bodies {
       for (const [index, { position }] of refs.entries()) {
         if (texts[index] !== undefined) continue;
         const stored = read[next++] ?? null;
-        const text = this.isErased(position) ? null : stored;
+        const text = this.isErased(position, stored === null) ? null : stored;
         texts[index] = text;
         // A body that was erased while it was being read must not come back into the cache.
         if (text && keep && clearings === this.cache.clearings) this.cache.set(position, text);

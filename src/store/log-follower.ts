@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { EventailError } from '../core/errors.js';
 import type { PositionSet } from '../core/position-set.js';
 import { pause } from '../core/scheduler.js';
+import { SharedStep } from '../core/shared-step.js';
 import { Turns } from '../core/turns.js';
 import type { Header, ReadModel, Task } from '../event-system/index.js';
 import { CommitClock } from './commit-clock.js';
@@ -16,6 +17,10 @@ import { asUnavailable, unavailable } from './unavailable.js';
 
 const READ_ENTRIES = 2000;
 const RETRY_MS = 250;
+/** A server is near the head if this many reads get it there. */
+const NEAR_STRETCHES = 8;
+/** How long catching up may take under the write lock. */
+const LOCKED_MS = 250;
 const URGENT = { aborted: false, priority: 'urgent' } as const;
 
 interface FollowerEvents {
@@ -35,13 +40,27 @@ export type Entry = StampedHeader | Tombstone;
 
 type BringBack = (() => void) | null;
 
+/** What one read of the log has applied. */
+interface Stretch {
+  /** Those of its headers that an earlier release had read. */
+  outdated: StoredHeader[];
+  /** Whether it reached the head. */
+  isLast: boolean;
+}
+
 /** Keeps a read model equal to the log: at start, after this server's commits and after other servers'. */
 export class LogFollower extends EventEmitter<FollowerEvents> {
   readonly expiry: Expiry;
   readonly clock: CommitClock;
   /** False from a failed read until the next that succeeds. */
   healthy = true;
+  /** Called before reading on, if the last read brought something new. It must not wait for the log to be read. */
+  makeRoom: ((isBehind: boolean) => Promise<void>) | undefined;
   readonly #log: History;
+  /** All who catch up share the reads, so the log is read once, and no faster than there is room for it. */
+  readonly #stretches = new SharedStep(() => this.#applyNextStretch());
+  /** How many entries the last read brought. */
+  #lastRead = 0;
   /** Taken while runs are fetched from the shelf, since later entries must wait for that. */
   readonly #turns = new Turns();
   #turnsTaken = 0;
@@ -55,6 +74,9 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
   #closed = false;
   /** The first gap in the present catch-up. The tombstone that explains it comes before the head. */
   #skipped = Number.POSITIVE_INFINITY;
+  /** How often an event has been found missing, and how often before the last read that reached the head. */
+  #missed = 0;
+  #explained = 0;
 
   constructor(
     log: History,
@@ -67,9 +89,9 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
     this.#log = log;
   }
 
-  /** Whether positions have been passed over whose tombstone may be yet to come. */
+  /** Whether events have been passed over whose tombstone may be yet to come. No cursor may pass them until it is known. */
   get hasGap(): boolean {
-    return this.#skipped !== Number.POSITIVE_INFINITY;
+    return this.#skipped !== Number.POSITIVE_INFINITY || this.#missed > this.#explained;
   }
 
   /**
@@ -80,6 +102,7 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
     if (this.#turnsTaken === 0 && !this.#applyWhatIsReady(entries)) return undefined;
     return this.betweenEntries(async () => {
       let rest = entries;
+      if (this.#applyWhatIsReady(rest)) await this.#recallFor(rest);
       for (let fetching = this.#applyWhatIsReady(rest); fetching; ) {
         const bringBack = await this.runner.run(fetching, URGENT);
         if (!bringBack) rest = rest.filter(({ position }) => position > this.model.head).slice(1);
@@ -100,27 +123,44 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
    */
   async start(shelved: PositionSet, afterEach: (outdated: StoredHeader[]) => Promise<void>): Promise<void> {
     this.#shelved = shelved;
-    await this.catchUp(undefined, afterEach);
+    for (let more = true; more; ) {
+      const { outdated, isLast } = await this.#stretches.run();
+      await afterEach(outdated);
+      more = !isLast;
+    }
     this.#shelved = undefined;
   }
 
   /** Reads the log until a position, by default its head, is applied. It ends early at the head. */
-  async catchUp(
-    position = Number.POSITIVE_INFINITY,
-    afterEach?: (outdated: StoredHeader[]) => Promise<void>,
-  ): Promise<void> {
-    while (this.model.head < position) {
-      const entries = await this.#read();
-      const headers = entries.filter((entry) => 'id' in entry);
-      const outdated = await reread(this.#log, headers).catch(asUnavailable);
-      await this.apply(entries);
-      await afterEach?.(outdated);
-      if (entries.length < READ_ENTRIES) {
-        this.#skipped = Number.POSITIVE_INFINITY;
-        return;
-      }
-      await pause();
-    }
+  async catchUp(position = Number.POSITIVE_INFINITY): Promise<void> {
+    while (this.model.head < position) if ((await this.#stretches.run()).isLast) return;
+  }
+
+  /** For a task, which must not wait long: no shelved run leaves memory until the tasks under way have ended. */
+  async catchUpIfNear(): Promise<void> {
+    for (let count = 0; count < NEAR_STRETCHES; count++) if ((await this.#stretches.run()).isLast) return;
+    throw new EventailError('STORE_UNAVAILABLE', 'This server is catching up with the store. Try again.');
+  }
+
+  /**
+   * For the holder of the write lock, whom all other servers wait for. It catches up if that is quick. If it
+   * resolves to false, let go of the lock, catch up and try again.
+   * @param patience How many times the usual work it may take.
+   */
+  async reachesSoon(head: number, patience: number): Promise<boolean> {
+    if (head === this.model.head) return true;
+    if (head - this.model.head > READ_ENTRIES * patience) return false;
+    let timer: NodeJS.Timeout | undefined;
+    const tooLate = new Promise<boolean>((resolve) => {
+      timer = setTimeout(resolve, LOCKED_MS * patience, false);
+    });
+    return Promise.race([this.catchUp().then(() => true), tooLate]).finally(() => clearTimeout(timer));
+  }
+
+  /** Call it on finding that an event has left the log. Another server has erased it, and this one has yet to hear. */
+  noteMissing(): void {
+    this.#missed++;
+    void this.wake();
   }
 
   /** Catches up in the background, and keeps trying while the log is down. */
@@ -142,6 +182,31 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
 
   close(): void {
     this.#closed = true;
+  }
+
+  async #applyNextStretch(): Promise<Stretch> {
+    const isBehind = this.#lastRead >= READ_ENTRIES;
+    if (isBehind) await pause();
+    // Each read begins with the entry at the head, which is not new.
+    if (this.#lastRead > 1) await this.makeRoom?.(isBehind).catch(asUnavailable);
+    const missed = this.#missed;
+    const entries = await this.#read();
+    const headers = entries.filter((entry) => 'id' in entry);
+    const outdated = await reread(this.#log, headers).catch(asUnavailable);
+    await this.apply(entries);
+    this.#lastRead = entries.length;
+    const isLast = entries.length < READ_ENTRIES;
+    if (isLast) [this.#skipped, this.#explained] = [Number.POSITIVE_INFINITY, missed];
+    return { outdated, isLast };
+  }
+
+  /** Brings back all the families that some entries need, which is much quicker than one by one. */
+  async #recallFor(entries: readonly Entry[]): Promise<void> {
+    const { model, runner } = this;
+    const events = entries.filter((entry) => 'id' in entry).filter(({ position }) => position > model.head);
+    const { positions } = await runner.run(model.writing.shelvedFor(events, model.head + 1), URGENT);
+    // The entry that a failure concerns meets it again.
+    await Promise.resolve(runner.run(model.writing.recall(positions), URGENT)).catch(() => {});
   }
 
   /**

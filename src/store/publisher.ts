@@ -62,11 +62,12 @@ export class Publisher {
       if (context.middleware.length > 0) await screenAll(items, context, pacer, () => turn?.end());
       await mapAdmitted(items, pacer, (item) => seal(item, limits));
       const admitted = admittedOf(items);
-      // Fetched now, it is at hand when the commit needs it, and other writers need not wait.
-      const shelved = admitted.filter(({ event }) => this.store.model.writing.needsShelf(event));
-      if (shelved.length > 0) await this.#lookUp(shelved);
       const shelving = admitted.length > FEW_EVENTS && this.store.shelver.keepUp();
       if (shelving) await shelving;
+      // Fetched now, it is at hand when the commit needs it, and other writers need not wait.
+      await this.store.recaller.prepareFor(admitted.map(({ event }) => event));
+      const shelved = admitted.filter(({ event }) => this.store.model.writing.needsShelf(event));
+      if (shelved.length > 0) await this.#lookUp(shelved);
       this.checkOpen();
       const writing = admitted.length > 0 ? this.store.writer.write(admitted) : [];
       if (!isLarge(admitted)) turn?.end();

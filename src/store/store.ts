@@ -8,7 +8,7 @@ import type { CompiledFilter } from '../events/filter.js';
 import type { BackEnd } from '../log/log.js';
 import { Blocklist } from './blocklist.js';
 import { Bodies } from './bodies.js';
-import { Cursors } from './cursors.js';
+import { Cursors, type CursorValue } from './cursors.js';
 import { deleteRun, type Erased, eraseEvents, eraseRuns, runsToErase } from './erasing.js';
 import { archiveOf } from './history/archive.js';
 import { History } from './history/history.js';
@@ -22,6 +22,7 @@ import { LogFollower } from './log-follower.js';
 import { Orphans } from './orphans.js';
 import type { Outcome } from './outcome.js';
 import { Publisher, type PublishRequest } from './publisher.js';
+import { Recaller } from './recaller.js';
 import { Remover } from './remover.js';
 import { headerSaver, type RebuildProgress } from './rereading.js';
 import { eraseExpired, eraseUnclaimedScores } from './retention.js';
@@ -55,6 +56,7 @@ export class Store {
   readonly runner: TaskRunner;
   readonly writer: Writer;
   readonly shelver: Shelver;
+  readonly recaller: Recaller;
   readonly remover: Remover;
   readonly blocklist = new Blocklist();
   readonly orphans: Orphans;
@@ -74,12 +76,16 @@ export class Store {
     this.limits = limits;
     this.budget = new Budget(limits);
     this.timeZone = options.timeZone;
-    this.bodies = new Bodies(log, limits.bodyCacheBytes, (position) => this.#isErased(position));
+    this.bodies = new Bodies(log, limits.bodyCacheBytes, (position, isMissing) =>
+      this.#isErased(position, isMissing),
+    );
     this.runner = new TaskRunner(this.bodies);
     this.model = new ReadModel(options.prices, archiveOf(this));
     this.follower = new LogFollower(log, this.model, this.runner);
     this.writer = new Writer(log, this.follower, this.blocklist, this.runner, this.bodies, limits);
     this.shelver = new Shelver(this, sizes, options.prices?.id);
+    this.follower.makeRoom = (isBehind) => this.shelver.makeRoom(isBehind);
+    this.recaller = new Recaller(this.model, this.runner, options.log);
     this.remover = new Remover(this.model, this.runner, async (refs) => {
       // This fails if the log has been restored, and the positions mean other events.
       await this.follower.catchUp();
@@ -116,7 +122,10 @@ export class Store {
       }),
     );
     await store.history.saveHeaders();
-    options.log.follow(() => store.follower.wake());
+    options.log.follow(
+      () => store.follower.wake(),
+      (positions) => store.recaller.recall(positions),
+    );
     store.follower.on('applied', () => store.#spanTimer.schedule());
     store.#spanTimer.schedule(0);
     // Another server may have committed between the last read and the start of following.
@@ -172,6 +181,12 @@ export class Store {
     return locate(this.follower, this.cursors, position, stamp);
   }
 
+  /** For a reader that has just read on from a place in the log. Rejects if retention may have taken a match from it. */
+  async checkExpiry(filter: CompiledFilter, place: Pick<CursorValue, 'position' | 'checked'>): Promise<void> {
+    if (this.follower.hasGap) await this.follower.catchUp();
+    this.follower.expiry.check(filter, place);
+  }
+
   /** Runs a task of the read model. See {@link TaskRunner}. */
   run<T>(task: Task<T>, signal?: Requester): T | Promise<T> {
     return this.runner.run(task, signal);
@@ -193,8 +208,9 @@ export class Store {
     await this.history.close();
   }
 
-  /** Whether the log may still hold an event that a tombstone has erased. */
-  #isErased(position: number): boolean {
-    return this.remover.pending && !this.model.erasing.holds(position);
+  /** The log may still hold an event that a tombstone has erased, or lack one whose tombstone has not been read. */
+  #isErased(position: number, isMissing: boolean): boolean {
+    if (isMissing && this.model.erasing.holds(position)) this.follower.noteMissing();
+    return isMissing || (this.remover.pending && !this.model.erasing.holds(position));
   }
 }

@@ -97,13 +97,17 @@ export class Writer extends EventEmitter<WriterEvents> {
     try {
       // The backlog of an outage is read first, or other servers would wait for the lock all that time.
       if (!follower.healthy) await follower.catchUp();
-      let change!: Decided;
-      await this.log.append(async (head) => {
-        if (follower.model.head !== head) await follower.catchUp();
-        if (follower.model.head !== head) throw new Error('The head of the log is not its last entry.');
-        change = await decide(head);
-        return change;
-      });
+      let change: Decided | undefined;
+      // Its patience grows, or a server that writes without a break could keep this one behind for ever.
+      for (let patience = 1; !change; patience *= 2) {
+        await this.log.append(async (head) => {
+          if (!(await follower.reachesSoon(head, patience))) return { entries: [] };
+          if (follower.model.head !== head) throw new Error('The head of the log is not its last entry.');
+          change = await decide(head);
+          return change;
+        });
+        if (!change) await follower.catchUp();
+      }
       if (change.entries.length > 0) this.healthy = true;
       return change;
     } catch (error) {

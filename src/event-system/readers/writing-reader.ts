@@ -4,10 +4,19 @@ import type { Run } from '../run.js';
 import { hasConflict } from '../runs/conflicts.js';
 import { pairsOf } from '../runs/labels.js';
 import type { Links, Returns } from '../shelf/returns.js';
+import { eventsOf, firstOf } from '../shelf/volume.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
 
 const SLICE_EVENTS = 1024;
+/** Events that are stored already change nothing, so their families stay on the shelf if the cache can hold them. */
+const CACHED_FAMILIES = 256;
+
+/** Families on the shelf: the first position of each, and how many events they have in all. */
+export interface Shelved {
+  positions: number[];
+  events: number;
+}
 
 /** What a commit needs to know of a stored run. */
 export interface KnownRun {
@@ -41,6 +50,31 @@ export class WritingReader {
   /** Whether an event's run may be on the shelf. */
   needsShelf({ runId }: Links): boolean {
     return this.parts.familiesOfRun(runId).length > 0;
+  }
+
+  /**
+   * The families that some events would bring back from the shelf.
+   * @param position Of the first event, if they are in the log already.
+   */
+  *shelvedFor(events: readonly Links[], position?: number): Task<Shelved> {
+    const [joined, repeated] = [new Map<number, number>(), new Map<number, number>()];
+    for (const [index, event] of events.entries()) {
+      for (const family of this.returns.touchedBy(event, position)) {
+        const isStored = this.parts.familiesOfEvent(event.id).length > 0;
+        (isStored ? repeated : joined).set(firstOf(family), eventsOf(family));
+      }
+      if (index % SLICE_EVENTS === SLICE_EVENTS - 1) yield;
+    }
+    const families = repeated.size > CACHED_FAMILIES ? new Map([...joined, ...repeated]) : joined;
+    return {
+      positions: [...families.keys()],
+      events: [...families.values()].reduce((sum, each) => sum + each, 0),
+    };
+  }
+
+  /** See {@link Returns.recall}. */
+  recall(positions: readonly number[]): Task<void> {
+    return this.returns.recall(positions);
   }
 
   /** It also reads each family that an event would bring back, so it fails where applying that event would. */

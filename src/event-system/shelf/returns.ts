@@ -1,47 +1,33 @@
-import { EventailError } from '../../core/errors.js';
-import type { BodyRef, Header } from '../header.js';
+import type { Header } from '../header.js';
 import type { Parts } from '../parts.js';
-import { familyOf } from '../queries/runs.js';
-import type { Run } from '../run.js';
-import type { ListedRun } from '../runs/listed-run.js';
-import { ANCESTORS } from '../runs/run-change.js';
-import { listed } from '../runs/table-run.js';
 import { type Task, waitFor } from '../task.js';
-import { describeErased, type ErasedRun } from '../watches/erasures.js';
+import type { ErasedRun } from '../watches/erasures.js';
 import type { Watches } from '../watches/watches.js';
-import { fetchHeaders } from './archive.js';
 import { eventKey } from './keys.js';
-import type { Family } from './volume.js';
+import { Staging } from './staging.js';
+import { eventsOf, type Family, firstOf } from './volume.js';
 
-const SLICE_EVENTS = 256;
+/** Families are recalled in groups of about this many events. */
+const GROUP_EVENTS = 2000;
 const NONE: readonly Family[] = [];
 
 export type Links = Pick<Header, 'id' | 'runId' | 'parentEventId'>;
 
-/** A family as it was read from the shelf. */
-interface Fetched {
-  family: Family;
-  /** Its runs as they were there. */
-  before: ListedRun[];
-  /** The events of the runs that come back, and of those that are erased. */
-  headers: Header[];
-  erased: BodyRef[];
-  /** The positions of those that another server has removed already. */
-  missing: number[];
-}
-
 /**
- * Brings families back from the shelf, just before the entry of the log that changes them is applied.
- * So an entry only ever meets open runs, and every server brings back the same ones.
+ * Brings families back from the shelf, before the entry of the log that changes them is applied. So an entry only
+ * ever meets open runs.
  */
 export class Returns {
-  /** By origin, the runs that did not come back with their family, until their tombstone is applied. */
-  readonly #erased = new Map<number, ErasedRun>();
+  readonly #staging: Staging;
+  /** By first position, the families that are on their way back. Each promise resolves when that is over. */
+  readonly #underWay = new Map<number, Promise<void>>();
 
   constructor(
     private readonly parts: Parts,
-    private readonly watches: Watches,
-  ) {}
+    watches: Watches,
+  ) {
+    this.#staging = new Staging(parts, watches);
+  }
 
   /**
    * The families that a new event may join, or that wait for it.
@@ -73,8 +59,8 @@ export class Returns {
 
   /** A run that a tombstone names and that is not open. Null if it was removed before this server could read it. */
   takeErased(origin: number): ErasedRun | null {
-    const run = this.#erased.get(origin) ?? null;
-    this.#erased.delete(origin);
+    const run = this.#staging.erased.get(origin) ?? null;
+    this.#staging.erased.delete(origin);
     return run;
   }
 
@@ -85,139 +71,84 @@ export class Returns {
    * @param erased The origins of the runs that it erases. Those are not read.
    */
   *bringBack(
-    families: readonly Family[],
+    wanted: readonly Family[],
     position: number,
     erased: readonly number[],
   ): Task<(() => void) | null> {
-    const origins = new Set(erased);
-    const fetched: Fetched[] = [];
-    for (const family of families) fetched.push(yield* this.#fetch(family, origins));
-    // Without its run's first event it would begin a run of its own, which no tombstone names.
-    if (fetched.some(({ missing }) => missing.length > 0)) {
-      const [entry] =
-        erased.length > 0 ? [true] : yield* waitFor(() => this.parts.loader.archive.headers([position]));
-      if (!entry) return null;
-    }
-    // Nothing can fail from here on.
-    const finishes: ((epoch: number) => void)[] = [];
-    for (const each of fetched) finishes.push(yield* this.#stage(each, origins));
-    return () => {
-      const epoch = ++this.parts.shelf.epoch;
-      this.parts.tables.head = position;
-      for (const finish of finishes) finish(epoch);
-    };
-  }
-
-  *#fetch(family: Family, origins: ReadonlySet<number>): Task<Fetched> {
-    const { loader } = this.parts;
-    const { volume, index } = family;
-    const positions = volume.positionsOf(index);
-    const fetched: Fetched = {
-      family,
-      before: yield* this.#runsOf(family),
-      headers: [],
-      erased: [],
-      missing: [],
-    };
-    if (positions.filter((position) => origins.has(position)).length === volume.families.runs[index]) {
-      const bodyBytes = volume.families.largestBody[index] as number;
-      return { ...fetched, erased: positions.map((position) => ({ position, bodyBytes })) };
-    }
-    const gone = new Set<string | null>();
-    for (const [at, header] of (yield* fetchHeaders(positions, (some) =>
-      loader.archive.headers(some),
-    )).entries()) {
-      if (header && origins.has(header.position)) gone.add(header.runId);
-      if (header) (gone.has(header.runId) ? fetched.erased : fetched.headers).push(header);
-      else fetched.missing.push(positions[at] as number);
-    }
-    return fetched;
-  }
-
-  /** Only watches need these, so damage to other runs of the volume must not keep the log from being applied. */
-  *#runsOf({ volume, index }: Family): Task<ListedRun[]> {
+    yield* this.#waitFor(wanted.map(firstOf));
+    const families = wanted.filter(({ volume, index }) => volume.has(index));
+    const done = this.#begin(families);
+    let open: (() => void) | undefined;
     try {
-      return (yield* this.parts.loader.sheet(volume, 'runs')).runsOf(index);
-    } catch (error) {
-      if (error instanceof EventailError && error.code !== 'STORE_UNAVAILABLE') return [];
-      throw error;
-    }
-  }
-
-  *#stage(
-    { family, before, headers, erased, missing }: Fetched,
-    origins: ReadonlySet<number>,
-  ): Task<(epoch: number) => void> {
-    const { tables, away, loader } = this.parts;
-    const { volume, index } = family;
-    const leave = (epoch: number) => {
-      this.parts.shelf.markAbsent(family, epoch);
-      loader.forget(family);
-    };
-    const row = tables.rowAt(volume.boundsOf(index)[0]);
-    if (row) {
-      // Its rows have yet to be released. They stay, and an erasure finds them as any others.
-      const runs = familyOf(tables.runOf(row));
-      for (const run of runs) run.isReturning = true;
-      return (epoch) => {
-        leave(epoch);
-        this.#open(runs, epoch);
-      };
-    }
-    const runs = new Set<Run>();
-    const runIds = new Set(headers.map(({ runId }) => runId));
-    for (let from = 0; from < headers.length; from += SLICE_EVENTS) {
-      const [slice, known] = [headers.slice(from, from + SLICE_EVENTS), runs.size];
-      tables.restore(slice, runIds);
-      for (const { runId } of slice) runs.add(tables.runs.get(runId) as Run);
-      away.runs += runs.size - known;
-      away.events += slice.length;
-      yield;
-    }
-    return (epoch) => {
-      leave(epoch);
-      this.#open(runs, epoch);
-      const erasedAt = volume.erasedAt(index);
-      for (const run of runs) {
-        run.bereftAt = erasedAt;
-        run.changedAt = Math.max(run.changedAt, erasedAt);
+      const fetched = yield* this.#staging.fetch(families, new Set(erased));
+      // Without its run's first event it would begin a run of its own, which no tombstone names.
+      if (erased.length === 0 && fetched.some(({ missing }) => missing.length > 0)) {
+        const [entry] = yield* waitFor(() => this.parts.loader.archive.headers([position]));
+        if (!entry) return null;
       }
-      tables.recentRuns.restore([...runs]);
-      // A run's first event is removed last, so that the tombstone finds whatever is left after a crash.
-      tables.erased.addCleared(erased.reverse());
-      const named = volume.positionsOf(index).filter((position) => origins.has(position));
-      const gone = new Set([...named, ...missing]);
-      for (const run of describeErased(before.filter(({ origin }) => gone.has(origin))))
-        this.#erased.set(run.origin, run);
-      for (const was of before) {
-        const run = tables.runs.get(was.id);
-        if (run) this.watches.noteReturn(run, was);
-      }
-      if (named.length > 0) this.#noteLosses(runs, before, gone);
+      open = yield* this.#staging.stage(fetched);
+    } finally {
+      if (!open) done();
+    }
+    return () => {
+      this.parts.tables.head = position;
+      open();
+      done();
     };
   }
 
-  /** Tells of the runs that have lost a parent or a delegate. The rest of their family is as it was. */
-  #noteLosses(runs: ReadonlySet<Run>, before: readonly ListedRun[], gone: ReadonlySet<number>): void {
-    const { tables } = this.parts;
-    const known = new Map(before.map((was) => [was.origin, was]));
-    const isGone = (run: ListedRun | null) => run !== null && gone.has(run.origin);
-    for (const run of runs) {
-      const was = known.get(run.origin);
-      // A span that has lost its parent may also change the status of a run that was not that one's delegate.
-      if (!was || isGone(was.parent) || (run.traced && was.settledAt !== listed(tables, run).settledAt))
-        tables.noteLoss(run);
-      else if (was.children.some(isGone)) tables.noteLoss(run, ANCESTORS);
+  /**
+   * Opens families ahead of the entries that will need them, while other entries go on being applied. No answer changes
+   * by it. A family of which another server has erased a part is left for {@link bringBack}.
+   * @param positions Of an event of each family.
+   */
+  *recall(positions: readonly number[]): Task<void> {
+    const rest = positions.toSorted((a, b) => b - a);
+    const elsewhere: number[] = [];
+    while (rest.length > 0) {
+      const group = new Map<number, Family>();
+      for (let events = 0; events < GROUP_EVENTS && rest.length > 0; ) {
+        const family = this.parts.shelf.familyAt(rest.pop() as number);
+        if (!family) continue;
+        if (this.#underWay.has(firstOf(family))) elsewhere.push(firstOf(family));
+        else group.set(firstOf(family), family);
+        events += eventsOf(family);
+      }
+      if (group.size > 0) yield* this.#recallGroup([...group.values()]);
+    }
+    yield* this.#waitFor(elsewhere);
+  }
+
+  *#recallGroup(families: readonly Family[]): Task<void> {
+    const done = this.#begin(families);
+    try {
+      const fetched = yield* this.#staging.fetch(families, new Set());
+      const open = yield* this.#staging.stage(fetched.filter(({ missing }) => missing.length === 0));
+      open();
+    } finally {
+      done();
     }
   }
 
-  #open(runs: Iterable<Run>, epoch: number): void {
-    const { away } = this.parts;
-    for (const run of runs) {
-      run.moves?.push(epoch);
-      run.isReturning = false;
-      away.runs--;
-      away.events -= run.byTime.size;
+  /** Keeps others from bringing these families back, until the function that it returns is called. */
+  #begin(families: readonly Family[]): () => void {
+    let end!: () => void;
+    const ended = new Promise<void>((resolve) => {
+      end = resolve;
+    });
+    for (const family of families) this.#underWay.set(firstOf(family), ended);
+    return () => {
+      for (const family of families) this.#underWay.delete(firstOf(family));
+      end();
+    };
+  }
+
+  /** Ends when none of the families with these first positions is under way. */
+  *#waitFor(firsts: readonly number[]): Task<void> {
+    for (;;) {
+      const underWay = firsts.flatMap((first) => this.#underWay.get(first) ?? []);
+      if (underWay.length === 0) return;
+      yield* waitFor(() => Promise.all(underWay));
     }
   }
 }

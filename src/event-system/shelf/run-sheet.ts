@@ -120,6 +120,7 @@ export class RunSheet {
   readonly amountsOf: (row: number) => Amounts;
   readonly #runs: (SheetRun | undefined)[];
   #children: Map<number, SheetRun[]> | undefined;
+  #rowsByFamily: number[][] | undefined;
   #families: Int32Array | undefined;
   #rowOfId: Map<string | null, number> | undefined;
   #searches = 0;
@@ -166,9 +167,11 @@ export class RunSheet {
 
   /** The runs of a family, present or not. */
   runsOf(family: number): SheetRun[] {
-    const runs = [];
-    for (let row = 0; row < this.count; row++) if (this.familyOf(row) === family) runs.push(this.run(row));
-    return runs;
+    if (!this.#rowsByFamily) {
+      this.#rowsByFamily = Array.from({ length: this.volume.familyCount }, () => []);
+      for (let row = 0; row < this.count; row++) this.#rowsByFamily[this.familyOf(row)]?.push(row);
+    }
+    return this.#rowsByFamily[family]?.map((row) => this.run(row)) ?? [];
   }
 
   childrenOf(row: number): SheetRun[] | undefined {

@@ -10,7 +10,7 @@ import type { Task } from '../task.js';
 import type { Watches } from '../watches/watches.js';
 import type { SheetName } from './archive.js';
 import type { SpineContent, Volume } from './volume.js';
-import { type Choice, readFamilies, writeSheets, writeSpine } from './volume-writer.js';
+import { type Choice, type Content, readFamilies, writeSheets, writeSpine } from './volume-writer.js';
 
 /** A family's number must fit a key's tag. */
 export const MOST_FAMILIES = 8192;
@@ -141,14 +141,21 @@ export class Shelving {
 
   /** Null if one of its events has been erased meanwhile. */
   *write(choice: Choice, clock: number[]): Task<VolumeContent | null> {
+    const content = yield* this.#read(choice);
+    return content && { ...(yield* writeSpine(content, choice, clock)), ...(yield* writeSheets(content)) };
+  }
+
+  /** The same for a volume that is not stored, whose sheets are worked out from the log if they are needed. */
+  *writeSpine(choice: Choice, clock: number[]): Task<SpineContent | null> {
+    const content = yield* this.#read(choice);
+    return content && (yield* writeSpine(content, choice, clock));
+  }
+
+  *#read({ families }: Choice): Task<Content | null> {
     const { loader, tables } = this.parts;
-    const content = yield* readFamilies(
-      loader.archive,
-      choice.families.flatMap(({ positions }) => positions),
-      tables.prices,
-    );
-    if (content.rows.includes(0)) return null;
-    return { ...(yield* writeSpine(content, choice, clock)), ...(yield* writeSheets(content)) };
+    const positions = families.flatMap((family) => family.positions);
+    const content = yield* readFamilies(loader.archive, positions, tables.prices);
+    return content.rows.includes(0) ? null : content;
   }
 
   /**

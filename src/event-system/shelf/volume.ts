@@ -56,6 +56,11 @@ export interface Family {
   index: number;
 }
 
+/** The position of a family's first event, which stays its own in any volume. */
+export const firstOf = ({ volume, index }: Family): number => volume.boundsOf(index)[0];
+
+export const eventsOf = ({ volume, index }: Family): number => volume.families.events[index] as number;
+
 /**
  * Finished runs that have left memory. All that stays is this, its *spine*: where its events are in the log, and
  * hashes of its ids. Queries read its *sheets* of events, runs, spans, totals and streams, which are fetched when needed.

@@ -28,6 +28,10 @@ const INSERT = `
   )
   UPDATE eventail_log SET last_position = $1::bigint + cardinality($3::int[]) RETURNING pg_notify($6, $7)`;
 
+/** A notification holds 8,000 bytes. */
+const HINT_POSITIONS = 480;
+const HINT = 'SELECT pg_notify($1, payload) FROM unnest($2::text[]) AS payload';
+
 const DROP = 'DELETE FROM eventail_rows WHERE position > $1 AND position <= $2';
 
 const REWRITE = `
@@ -174,10 +178,20 @@ export class PostgresLog implements BackEnd {
     return this.#withLock((client) => client.query('UPDATE eventail_log SET last_position = last_position'));
   }
 
-  follow(wake: () => void): void {
+  follow(wake: () => void, hinted?: (positions: number[]) => void): void {
     void this.#pools.listen(this.#channel, (payload) => {
-      if (payload !== this.#signature) wake();
+      const [signature, ...positions] = payload?.split(' ') ?? [];
+      if (signature === this.#signature) return;
+      if (positions.length > 0) hinted?.(positions.map(Number));
+      else wake();
     });
+  }
+
+  hint(positions: readonly number[]): void {
+    const payloads: string[] = [];
+    for (let from = 0; from < positions.length; from += HINT_POSITIONS)
+      payloads.push([this.#signature, ...positions.slice(from, from + HINT_POSITIONS)].join(' '));
+    this.#pools.readers.query(HINT, [this.#channel, payloads]).catch(() => {});
   }
 
   async close(): Promise<void> {

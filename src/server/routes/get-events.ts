@@ -41,20 +41,19 @@ async function sendLines(
 ): Promise<void> {
   const claim = claimOf(response.req);
   const selection = { filter: compileFilter({ runId }), order: 'RECEIVED', head } as const;
-  const { expiry } = store.follower;
-  const checked = expiry.latest;
-  const checkAfter = (position: number) => expiry.check(selection.filter, { position, checked });
+  const checked = store.follower.expiry.latest;
+  const checkAfter = (position: number) => store.checkExpiry(selection.filter, { position, checked });
   for (let position = 0; position < head; await pause()) {
     const records = await store.run(
       store.model.events.find(selection, { from: { time: 0, position } }, PAGE),
     );
-    checkAfter(position);
+    await checkAfter(position);
     position = records.at(-1)?.position ?? head;
     for (const batch of bodyBatches(records)) {
       await pause();
       await claim.reserve(batch.reduce((sum, { bodyBytes }) => sum + bodyBytes, 0) * REQUEST_WEIGHT);
       const text = await linesOf(store, batch);
-      checkAfter((batch[0] as EventRecord).position - 1);
+      await checkAfter((batch[0] as EventRecord).position - 1);
       claim.resize(text.length);
       await writeAtPace(response, text);
       claim.resize(0);

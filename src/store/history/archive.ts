@@ -23,7 +23,7 @@ export function archiveOf(store: Pick<Store, 'history' | 'follower' | 'runner' |
     cacheBytes: store.limits.bodyCacheBytes,
     headers: (positions) => headers(positions).catch(asUnavailable),
     sheet: (volume, name) => readSheet(history.backEnd, volume, name).catch(asUnavailable),
-    catchUp: () => store.follower.catchUp(),
+    catchUp: () => store.follower.catchUpIfNear(),
     run: (task) => runner.run(task),
   };
 }

@@ -1,13 +1,21 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { PositionSet } from '../../core/position-set.js';
 import { pause } from '../../core/scheduler.js';
 import { Turns } from '../../core/turns.js';
-import { type Choice, MOST_FAMILIES, type Volume } from '../../event-system/index.js';
+import { type Choice, MOST_FAMILIES, Volume } from '../../event-system/index.js';
 import type { Tombstone } from '../entry-codec.js';
 import type { Store } from '../store.js';
+import { newId } from './blob.js';
 import { Damage } from './damage.js';
 import type { Sizes } from './sizes.js';
 import { StoredVolumes } from './stored-volumes.js';
 import { encodeVolume } from './volume-blobs.js';
+
+/** A server that is behind waits for the others' volumes until its memory is this many times as full as a writer's may be. */
+const OVERFULL = 1.25;
+const RELEASE_MS = 1000;
+/** See `LogFollower.reachesSoon`. A step that gives up has written its volume in vain. */
+const LOCK_PATIENCE = 4;
 
 type Stores = Pick<Store, 'history' | 'model' | 'follower' | 'runner' | 'limits'>;
 
@@ -27,6 +35,10 @@ export class Shelver {
   #damagedThrough = 0;
   /** Nothing was ready to go, and until the head is here no write waits for another look. */
   #idleUntil = 0;
+  /** The same for `makeRoom`. */
+  #noRoomUntil = 0;
+  /** `makeRoom` passes over the runs that began up to here: some have left the log, and their tombstone is yet to come. */
+  #erasedThrough = 0;
   /** The origins of the runs that have been erased during the present step. */
   #erased: number[] = [];
   #keepingUp: Promise<void> | undefined;
@@ -34,6 +46,8 @@ export class Shelver {
   #started = false;
   #stopped = false;
   readonly #turns = new Turns();
+  /** `makeRoom` works beside the steps. */
+  readonly #takeOvers = new Turns();
 
   constructor(
     private readonly store: Stores,
@@ -64,10 +78,8 @@ export class Shelver {
 
   /** If memory is filling faster than it is shelved, resolves after one more step. */
   keepUp(): Promise<void> | undefined {
-    const { model, limits, history } = this.store;
-    const { openEvents, indexBytes } = model.size;
-    const isFull = openEvents > this.sizes.mostOpenEvents || indexBytes > limits.indexBytes / 2;
-    if (!isFull || history.inMemory || model.head < this.#idleUntil) return undefined;
+    const { model } = this.store;
+    if (!this.#isFull() || model.head < this.#idleUntil) return undefined;
     const done = (shelved: boolean) => {
       if (!shelved) this.#idleUntil = model.head + this.sizes.volumeEvents;
       this.#keepingUp = undefined;
@@ -75,6 +87,31 @@ export class Shelver {
     // The timer meets a failure too, and reports it.
     this.#keepingUp ??= this.#step(false).then(done, () => done(false));
     return this.#keepingUp;
+  }
+
+  /**
+   * For a server that is reading what others have written. It resolves when there is memory for more of that, and
+   * waits neither for the log to be read nor for the write lock.
+   * @param isBehind Whether there is much more to read.
+   */
+  async makeRoom(isBehind: boolean): Promise<void> {
+    // This takes over the other servers' volumes, each as soon as the log has been read as far as it was written.
+    void this.keepUp();
+    if (!isBehind || this.#stopped || !this.#isFull(OVERFULL)) return;
+    const { model, follower, runner } = this.store;
+    const { volumeEvents, quietPositions } = this.sizes;
+    if (model.head < this.#noRoomUntil) return;
+    const after = Math.max(this.#damagedThrough, this.#erasedThrough);
+    const choices = await runner.run(model.shelving.choose(volumeEvents, quietPositions, after));
+    if (choices.length === 0) this.#noRoomUntil = model.head + volumeEvents;
+    for (const choice of choices) {
+      // The volume is not stored, since the others have shelved the same runs. What they have not is written later.
+      const spine = await runner.run(model.shelving.writeSpine(choice, follower.clock.notes));
+      if (spine) await this.#takeOver(new Volume(newId('spine'), spine));
+      else this.#erasedThrough = choice.families.at(-1)?.positions[0] as number;
+    }
+    // A query that keeps the rows from being freed may itself be waiting for the log.
+    await Promise.race([this.#releasing, sleep(RELEASE_MS, undefined, { ref: false })]);
   }
 
   /** Resolves when no volume of the store holds anything of the runs that have been erased. */
@@ -88,6 +125,13 @@ export class Shelver {
     return this.#turns.run(async () => {});
   }
 
+  #isFull(times = 1): boolean {
+    const { model, limits, history } = this.store;
+    const { openEvents, indexBytes } = model.size;
+    const fill = Math.max(openEvents / this.sizes.mostOpenEvents, indexBytes / (limits.indexBytes / 2));
+    return fill > times && !history.inMemory;
+  }
+
   /** Returns whether to go on. */
   #step(purging: boolean): Promise<boolean> {
     const { model, follower } = this.store;
@@ -98,6 +142,8 @@ export class Shelver {
       follower.on('erased', note);
       try {
         for (const volume of await this.#stored.readNew(model.shelving.volumes)) await this.#adopt(volume);
+        // Under the write lock, there is no time for much of that.
+        if (this.#started) await follower.catchUp();
         if (purging && !(await this.#stored.removeUnusable())) return true;
         const worn = this.#worn(purging);
         // A writer that is overtaken goes on only if it must, and so leaves the work to the other server.
@@ -126,11 +172,17 @@ export class Shelver {
   }
 
   async #adopt(volume: Volume): Promise<void> {
-    const { model, follower, runner } = this.store;
+    const { model, follower } = this.store;
     if (this.#started) await follower.catchUp(volume.summary.asOf);
-    if (model.head < volume.summary.asOf) return;
-    const takeOver = await runner.run(model.shelving.adopt(volume));
-    const epoch = await follower.betweenEntries(async () => takeOver());
+    if (model.head >= volume.summary.asOf) await this.#takeOver(volume);
+  }
+
+  async #takeOver(volume: Volume): Promise<void> {
+    const { model, follower, runner } = this.store;
+    const epoch = await this.#takeOvers.run(async () => {
+      const takeOver = await runner.run(model.shelving.adopt(volume));
+      return follower.betweenEntries(async () => takeOver());
+    });
     const readersEnded = runner.ended();
     this.#releasing = this.#releasing.then(async () => {
       await readersEnded;
@@ -187,7 +239,7 @@ export class Shelver {
       remove: replaced.map(({ id }) => id),
       wipes: replaced.some(({ tainted }) => tainted),
       mayCommit: async (head) => {
-        if (this.#started) await follower.catchUp(head);
+        if (this.#started && !(await follower.reachesSoon(head, LOCK_PATIENCE))) return false;
         return !this.#erased.some((origin) => volume && volume.rowAt(origin) >= 0);
       },
     });
