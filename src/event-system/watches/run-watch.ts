@@ -99,11 +99,15 @@ export class RunWatch implements Watch<RunView> {
     this.wake();
   };
 
-  /** A run does not change on the shelf, so the subscriber is showing it if it matched there, and has been read since. */
+  /**
+   * A run comes back from the shelf as a new object. It did not change there, so the subscriber is showing it if it
+   * matched there. If an earlier change is still unread, though, what was known before that change holds.
+   */
   readonly #noteReturn = (run: Run, was: ListedRun): void => {
-    const isIt = ({ origin }: Handle) => origin === run.origin;
-    if (this.pending && (!this.#begun || [...this.#changed, ...this.#reading].some(isIt))) return;
-    this.#shown.set(run, this.#matcher.matchesIndex(was) && 'by bodies');
+    if (!this.#begun) return;
+    const unread = [...this.#reading, ...this.#changed].find(({ origin }) => origin === run.origin);
+    const shown = unread ? this.#shown.get(unread) : this.#matcher.matchesIndex(was) && 'by bodies';
+    if (shown !== undefined) this.#shown.set(run, shown);
   };
 
   /** Notes the running runs that have passed the filter's duration in a stretch of time. */

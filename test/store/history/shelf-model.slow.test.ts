@@ -44,7 +44,6 @@ test.each(SEEDS)(
     const logs = [await sharedLog(), await sharedLog()];
     const waiting = families(random, 90);
     const sent = [];
-    const everSent = WATCHED.map(() => new Set());
     let seen = null;
     let [subjects, reference, watches, mostShelved, hasErased] = [[], undefined, [], 0, false];
 
@@ -95,7 +94,6 @@ test.each(SEEDS)(
           await drain(reference, watches[0][index]),
           await drain(subjects[0], watches[1][index]),
         ];
-        for (const { id } of theirs) everSent[index].add(id);
         if (!before) continue;
         const due = new Set(changed([...before.matches[index], ...seen.matches[index]]).map(({ id }) => id));
         const sent = lastOfEach(changed(ours), ({ id }) => id);
@@ -104,9 +102,8 @@ test.each(SEEDS)(
             comparable(JSON.parse(seen.states[id])[0]),
           );
         // A run that comes back may get its text and leave the filter at once, and is then sent as if it had matched.
-        // One that has left the filter may be sent as such a second time.
         const others = Object.keys(sent).filter(
-          (id) => !filter.text && !due.has(id) && !everSent[index].has(id),
+          (id) => !filter.text && !due.has(id) && !theirs.some((run) => run.id === id),
         );
         expect(others, JSON.stringify(filter)).toEqual([]);
       }
