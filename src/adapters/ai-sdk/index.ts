@@ -1,6 +1,8 @@
+import type { Method } from '../core/patch.js';
 import { type AdapterOptions, Recorder } from '../core/recorder.js';
-import { reportUnknownVersion } from '../core/safely.js';
+import { reportUnknownVersion, safely } from '../core/safely.js';
 import { withRunFor } from '../core/with-run.js';
+import { holdRunsUntilStreamsClose } from './stream-end.js';
 import { wrap } from './version-6.js';
 import { register, type Version7, withObjectStreams } from './version-7.js';
 import type { Version6 } from './watch-settings.js';
@@ -29,6 +31,7 @@ export function instrument<Module extends AiSdk>(ai: Module, options: AdapterOpt
   const recorder = new Recorder(options, 'ai-sdk');
   if (ai.registerTelemetry) {
     register(recorder);
+    if (ai.streamText) safely(() => holdRunsUntilStreamsClose(ai.streamText as Method));
     return withObjectStreams(ai as unknown as Version7) as Module;
   }
   if (ai.ToolLoopAgent) return wrap(ai as unknown as Version6, recorder) as Module;

@@ -43,7 +43,7 @@ export class DeclaredRun {
   #keptAlive = false;
   /** How the top call that ended last did so. Internal calls do not count. */
   #lastCall: { outcome: Details; thrown: unknown; streamed: boolean } | undefined;
-  /** Whether the function or its stream was under way when the latest call ended. */
+  /** Whether the function or its stream was under way when that call ended. */
   #awaited = false;
   #answer: string | undefined;
   #failure: Details | undefined;
@@ -147,11 +147,10 @@ export class DeclaredRun {
 
   /** A span that was cancelled for now comes here again if it goes on to its end. */
   spanEnded(span: Span, details: Details, thrown?: unknown): Promise<unknown> | undefined {
-    if (!span.parent) {
+    if (!span.parent && !span.internal) {
       const { success, error, outcome } = details;
       this.#awaited = this.#callers > 0;
-      if (!span.internal)
-        this.#lastCall = { outcome: { success, error, outcome }, thrown, streamed: span.hasStreamed };
+      this.#lastCall = { outcome: { success, error, outcome }, thrown, streamed: span.hasStreamed };
     }
     const release = this.#spans.get(span);
     this.#spans.delete(span);

@@ -18,6 +18,8 @@ export async function flush({ timeoutMs = FLUSH_MS }: { timeoutMs?: number } = {
 
 /** A run whose work is done publishes its end a little later. */
 async function idleRunsEnded(timeoutMs: number): Promise<boolean> {
+  // A stream whose text its caller has just got closes within this turn of the event loop.
+  if ([...openRuns].some((run) => run.isBusy)) await new Promise((resolve) => setTimeout(resolve));
   const idle = [...openRuns].flatMap((run) => run.idling ?? []);
   if (idle.length === 0) return true;
   let timer: ReturnType<typeof setTimeout> | undefined;

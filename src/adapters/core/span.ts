@@ -107,7 +107,7 @@ export class Span {
   note(event: EventInput): void {
     this.#publishDelta();
     const { agentName, threadId, id: parentEventId } = this;
-    this.run.publish({ agentName, threadId, parentEventId, timestamp: Date.now(), ...event } as EventInput);
+    this.run.publish({ agentName, threadId, parentEventId, ...event } as EventInput);
   }
 
   /** Ends the span. The end of a run's last span may return something that the caller should wait for. */

@@ -52,7 +52,7 @@ function holding<Result>(run: DeclaredRun | undefined, decides: boolean, work: (
     );
     return followed ?? value;
   };
-  const settle = async (promise: PromiseLike<unknown>) => {
+  const settle = async (promise: Promise<unknown>) => {
     try {
       return succeed(await promise);
     } catch (error) {
@@ -65,8 +65,9 @@ function holding<Result>(run: DeclaredRun | undefined, decides: boolean, work: (
   let isAsync = false;
   try {
     const result = work();
-    isAsync = typeof Object(result).then === 'function';
-    return isAsync ? (settle(result as PromiseLike<unknown>) as Result) : succeed(result);
+    // Not any object with `then`: some of LangChain's streams have one, and must be returned as they are.
+    isAsync = result instanceof Promise || Object(result)[Symbol.toStringTag] === 'Promise';
+    return isAsync ? (settle(result as Promise<unknown>) as Result) : succeed(result);
   } catch (error) {
     fail(error);
     throw error;
@@ -75,8 +76,11 @@ function holding<Result>(run: DeclaredRun | undefined, decides: boolean, work: (
   }
 }
 
-/** To be called inside the run. The handle also works from a callback that has lost the run's context. */
-function handleOf(): RunHandle {
+/**
+ * To be called inside the run. The handle also works from a callback that has lost the run's context.
+ * `labels` are those of a `withRun` inside another, which only its calls and events can tell the server of.
+ */
+function handleOf(labels?: Labels): RunHandle {
   const entered = currentScope();
   const inContext = AsyncLocalStorage.snapshot();
   const isInside = ({ declared, span }: Scope) =>
@@ -86,7 +90,9 @@ function handleOf(): RunHandle {
     internal: (work) => inRun(() => internally(() => holding(entered.declared, false, work))),
     publish(input) {
       const id = input?.id || uuidv7();
-      safely(() => inRun(() => publishHere({ ...input, id } as EventInput)));
+      safely(() =>
+        inRun(() => publishHere({ ...input, id, metadata: { ...labels, ...input.metadata } } as EventInput)),
+      );
       return id;
     },
   };
@@ -121,7 +127,7 @@ export function withRunFor(adapter?: string): WithRun {
         threadId: threadId ?? outer.threadId,
         labels: { ...outer.labels, ...labels },
       };
-      return scopes.run(scope, () => holding(outer.declared, false, () => work(id, handleOf())));
+      return scopes.run(scope, () => holding(outer.declared, false, () => work(id, handleOf(labels))));
     }
     if (request != null && typeof request !== 'string')
       report('the "request" of withRun must be a string, and was left out.');

@@ -50,7 +50,7 @@ describe.each(Object.keys(PROCESSORS))('with %s', (name) => {
     return { url, tracer, inSpan, call, ended, stored };
   }
 
-  const textsOf = (run) => JSON.stringify(run).match(/\w+'s \w+/g);
+  const textsOf = (run) => [...new Set(JSON.stringify(run).match(/\w+'s \w+/g))];
 
   test("two users in one trace have a run each, and the application's trace stays whole", async () => {
     const { url, inSpan, call, ended, stored } = await startTracing();
@@ -165,6 +165,8 @@ describe.each(Object.keys(PROCESSORS))('with %s', (name) => {
       });
     };
     await inSpan('job', () => withRun({ labels: { user: 'ann' } }, () => inSpan('chat', chat)));
-    expect((await stored()).filter(textsOf)).toMatchObject([{ labels: { user: 'ann' } }]);
+    expect((await stored()).filter((run) => textsOf(run).length > 0)).toMatchObject([
+      { labels: { user: 'ann' } },
+    ]);
   });
 });

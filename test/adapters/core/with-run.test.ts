@@ -45,6 +45,22 @@ test("the run's id is no answer", async () => {
   expect(endOf((await runs())[0])).toEqual({});
 });
 
+test('a stream that also has a `then` is returned as it is', async () => {
+  await startRecording();
+  // biome-ignore lint/suspicious/noThenProperty: LangChain's streams can be awaited too
+  const stream = { then() {}, async *[Symbol.asyncIterator]() {} };
+  expect(withRun({}, () => stream)).toBe(stream);
+  await flush();
+});
+
+test("an event of a withRun inside another has the inner one's labels", async () => {
+  const { runs } = await startRecording();
+  await withRun({}, async () =>
+    withRun({ labels: { user: 'bob' } }, (_, run) => run.publish({ type: 'note' })),
+  );
+  expect(await runs()).toMatchObject([{ labels: { user: 'bob' } }]);
+});
+
 describe('its status', () => {
   const down = () => new Error('Overloaded');
   const ignore = () => {};
