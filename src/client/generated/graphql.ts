@@ -26,17 +26,6 @@ export type EventInput = {
   type: string;
 };
 
-/** Who a message is from. */
-export type MessageRole =
-  /** The model. */
-  | 'ASSISTANT'
-  /** The application's instructions. */
-  | 'SYSTEM'
-  /** A tool, with its result. */
-  | 'TOOL'
-  /** The user, or the agent that delegated. */
-  | 'USER';
-
 /** Fields combine with AND; an empty string or list does not filter. */
 export type RunFilter = {
   /** With this among its agents. */
@@ -135,7 +124,7 @@ export type SpanRowFragment = { id: string, kind: SpanKind, name: string, agentN
 
 export type RunReadingFragment = { answer: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, allSpans: { totalCount: number }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
 
-export type RunOpeningFragment = { opening: { nodes: Array<{ input: Array<{ role: MessageRole, text: string | null }> }> } };
+export type RunRequestFragment = { request: string | null };
 
 export type RunToolsFragment = { toolSpans: { totalCount: number, nodes: Array<{ id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> }> } };
 
@@ -146,7 +135,7 @@ export type TurnsQueryVariables = Exact<{
 }>;
 
 
-export type TurnsQuery = { headCursor: string, thread: { runs: { pageInfo: { startCursor: string | null, hasPreviousPage: boolean }, nodes: Array<{ answer: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, allSpans: { totalCount: number }, opening: { nodes: Array<{ input: Array<{ role: MessageRole, text: string | null }> }> }, toolSpans: { totalCount: number, nodes: Array<{ id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> }> }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> }> } } | null };
+export type TurnsQuery = { headCursor: string, thread: { runs: { pageInfo: { startCursor: string | null, hasPreviousPage: boolean }, nodes: Array<{ answer: string | null, request: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, allSpans: { totalCount: number }, toolSpans: { totalCount: number, nodes: Array<{ id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> }> }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> }> } } | null };
 
 export type RunChangesSubscriptionVariables = Exact<{
   filter: RunFilter;
@@ -270,18 +259,11 @@ export const RunReadingFragmentDoc = new TypedDocumentString(`
     id
   }
 }`, {"fragmentName":"RunReading"}) as unknown as TypedDocumentString<RunReadingFragment, unknown>;
-export const RunOpeningFragmentDoc = new TypedDocumentString(`
-    fragment RunOpening on Run {
-  opening: spans(first: 1) {
-    nodes {
-      input {
-        role
-        text
-      }
-    }
-  }
+export const RunRequestFragmentDoc = new TypedDocumentString(`
+    fragment RunRequest on Run {
+  request
 }
-    `, {"fragmentName":"RunOpening"}) as unknown as TypedDocumentString<RunOpeningFragment, unknown>;
+    `, {"fragmentName":"RunRequest"}) as unknown as TypedDocumentString<RunRequestFragment, unknown>;
 export const SpanRowFragmentDoc = new TypedDocumentString(`
     fragment SpanRow on Span {
   id
@@ -371,7 +353,7 @@ export const TurnsDocument = new TypedDocumentString(`
       }
       nodes {
         ...RunReading
-        ...RunOpening
+        ...RunRequest
         ...RunTools
       }
     }
@@ -442,15 +424,8 @@ fragment RunReading on Run {
     totalCount
   }
 }
-fragment RunOpening on Run {
-  opening: spans(first: 1) {
-    nodes {
-      input {
-        role
-        text
-      }
-    }
-  }
+fragment RunRequest on Run {
+  request
 }
 fragment RunTools on Run {
   toolSpans: spans(filter: {kind: [TOOL]}, first: 100) {

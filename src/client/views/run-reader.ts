@@ -1,4 +1,4 @@
-import { RunOpeningFragmentDoc, RunReadingFragmentDoc, RunToolsFragmentDoc } from '../generated/graphql.js';
+import { RunReadingFragmentDoc, RunRequestFragmentDoc, RunToolsFragmentDoc } from '../generated/graphql.js';
 import type { Session } from './session.js';
 import type { Reading, TrackedRun } from './tracked-run.js';
 
@@ -45,18 +45,18 @@ export class RunReader {
     return cursor;
   }
 
-  /** A run's opening may hold a whole conversation, so it is asked for only until it is known. */
+  /** A request may be long, so it is asked for only until it is known. */
   #documentFor(runs: TrackedRun[]): string {
     const tools = this.withTools ? '...RunTools' : '';
     const fields = runs.map(
       ({ lacksRequest }, index) =>
-        `run${index}: run(id: $run${index}) { ...RunReading ${tools} ${lacksRequest ? '...RunOpening' : ''} }`,
+        `run${index}: run(id: $run${index}) { ...RunReading ${tools} ${lacksRequest ? '...RunRequest' : ''} }`,
     );
     return [
       `query Runs(${runs.map((_, index) => `$run${index}: ID!`)}) { headCursor ${fields} }`,
       RunReadingFragmentDoc,
       this.withTools ? RunToolsFragmentDoc : '',
-      runs.some((run) => run.lacksRequest) ? RunOpeningFragmentDoc : '',
+      runs.some((run) => run.lacksRequest) ? RunRequestFragmentDoc : '',
     ].join('\n');
   }
 }

@@ -1,7 +1,7 @@
 import type {
   RunHeadFragment,
-  RunOpeningFragment,
   RunReadingFragment,
+  RunRequestFragment,
   RunToolsFragment,
 } from '../generated/graphql.js';
 import type { Session } from './session.js';
@@ -10,14 +10,7 @@ import { SpanSet } from './span-set.js';
 import { Speech } from './speech.js';
 
 /** A run as a query gave it. */
-export type Reading = RunReadingFragment & Partial<RunOpeningFragment & RunToolsFragment>;
-
-/** The message that the title is the start of. */
-function requestOf(title: string | null, opening: RunOpeningFragment['opening']): string | null {
-  const text = opening.nodes[0]?.input.findLast((message) => message.role === 'USER' && message.text)?.text;
-  const squeeze = (words: string) => words.replace(/\s+/g, '');
-  return text && squeeze(text).startsWith(squeeze(title ?? '').replace(/…$/, '')) ? text : title;
-}
+export type Reading = RunReadingFragment & Partial<RunRequestFragment & RunToolsFragment>;
 
 /**
  * One run, put together from readings and from what is pushed. While it streams, pushes alone keep it up to date.
@@ -33,6 +26,8 @@ export class TrackedRun {
   #tools: { tools: LiveSpan[]; toolCount: number } = { tools: [], toolCount: 0 };
   #request: { title: string | null; text: string | null } | undefined;
   #answer: { text: string | null; cursor: string } = { text: null, cursor: '' };
+  /** The answer of the latest reading. */
+  #read: { text: string | null; cursor: string } = this.#answer;
   #streaming = false;
   /** The last push since a reading was asked for. */
   #unread: RunHeadFragment | 'unknown' | undefined = 'unknown';
@@ -77,12 +72,13 @@ export class TrackedRun {
       this.#head = undefined;
       return;
     }
-    const { answer, allSpans, opening, toolSpans, ...head } = reading;
+    const { answer, allSpans, request, toolSpans, ...head } = reading;
     const isBehind = head.status === 'RUNNING' && head.eventCount < (this.#head?.eventCount ?? 0);
     if (!isBehind) this.#head = head;
     this.#spanCount = allSpans.totalCount;
     if (cursor >= this.#answer.cursor || head.status !== 'RUNNING') this.#answer = { text: answer, cursor };
-    if (opening) this.#request = { title: head.title, text: requestOf(head.title, opening) };
+    if (request !== undefined) this.#request = { title: head.title, text: request };
+    this.#read = { text: answer, cursor };
     if (this.lacksRequest) this.#unread ??= 'unknown';
     if (toolSpans) {
       const tools = toolSpans.nodes.map((span) => ({ ...span, runId: this.id }));
@@ -108,7 +104,7 @@ export class TrackedRun {
   turn(): Turn | undefined {
     if (!this.#head) return undefined;
     this.hasSpans ||= this.spans !== undefined && this.spans.byId.size >= this.#spanCount;
-    const said = this.#speech?.latest();
+    const said = this.#speech?.latest(this.#read);
     this.#streaming = said?.isOpen ?? false;
     // A reading may hold a few deltas more than its cursor says, and the text must not shrink while those arrive.
     const isRead = said?.isOpen && this.#answer.text?.startsWith(said.text);

@@ -96,14 +96,14 @@ it('forgets what is erased, also when it is sent again or the client was away', 
   const server = await startServer();
   const relay = await startRelay(server.url);
   const delegate = { ...eventsOf('d').start(), agentName: 'helper', parentEventId: 'r-old' };
-  await server.publish([r.start(), r.call('old'), delegate]);
+  await server.publish([r.start(), r.call('old'), delegate, r.end()]);
   const store = follow(watchRun(openClient(relay.url), 'r'));
   await store.shows(names).toEqual(['agent', 'old', 'helper']);
   await erase(server, 'd');
   await store.shows(names).toEqual(['agent', 'old']);
   await erase(server, 'r');
   await store.shows().toMatchObject({ status: 'absent', run: null });
-  await server.publish([r.start(), r.call('second')]);
+  await server.publish([r.start(), r.call('second'), r.end()]);
   await store.shows(names).toEqual(['agent', 'second']);
 
   relay.cut();

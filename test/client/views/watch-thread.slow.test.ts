@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { watchThread } from '../../../src/client/index.js';
 import { startServer } from '../../support/servers.js';
 import { openClient, range, startRelay } from '../support.js';
@@ -78,4 +78,60 @@ it('asks for fewer turns at a time when they do not fit in one answer', async ()
   await store
     .shows(({ turns }) => turns.map(({ id, answer }) => [id, answer.length]))
     .toEqual(all.map((id) => [id, 20_000]));
+});
+
+describe.each(['the write token', 'a scoped token'])('with %s, a declared run', (holder) => {
+  const REQUEST = `Plan a day. ${'Be thorough. '.repeat(40)}`.trim();
+  const { event } = eventsOf('r', 't');
+  const call = (id, details) => [
+    event('agent_start', { message: `Prompt of ${id}`, ...details }, id, 'run'),
+    event('model_request', details.internal ? { internal: true } : {}, `${id}-model`, id),
+  ];
+  const say = (id, content) => event('text_delta', { content }, undefined, `${id}-model`);
+  const end = (id, response) => [
+    event('model_response', { response }, undefined, `${id}-model`),
+    event('agent_complete', { response }, undefined, id),
+  ];
+  const complete = (result) => event('run_complete', { result }, undefined, 'run');
+
+  async function start() {
+    const server = await startServer({ token: 'a-token-of-some-length' });
+    const owner = openClient(server.url, { token: 'a-token-of-some-length' });
+    const { createToken } = await owner.query('mutation { createToken(scope: { threadId: "t" }) { token } }');
+    const client = holder === 'a scoped token' ? openClient(server.url, createToken) : owner;
+    const store = follow(watchThread(client, 't'));
+    let count = 0;
+    /** Publishes events, and waits until the turn has counted them. */
+    async function publish(...events) {
+      await server.publish(events.flat());
+      count += events.flat().length;
+      await store.shows(({ turns }) => turns[0]?.eventCount).toBe(count);
+    }
+    await publish(event('run_start', { message: REQUEST }, 'run'));
+    const answers = () => [...new Set(store.seen.flatMap(({ turns }) => turns[0]?.answer ?? []))];
+    return { publish, answers, shows: () => store.shows(({ turns }) => turns[0]) };
+  }
+
+  it('shows its whole request and its reply, and not the guard or the note that stream around it', async () => {
+    const { publish, answers, shows } = await start();
+    await shows().toMatchObject({ request: REQUEST, answer: null, status: 'RUNNING' });
+    await publish(call('guard', { internal: true, stream: true }), say('guard', 'ALLOW'));
+    await publish(end('guard', 'ALLOW'), call('agent', { stream: true }), say('agent', 'Walk'));
+    await shows().toMatchObject({ answer: 'Walk' });
+    await publish(say('agent', ' the river.'));
+    await shows().toMatchObject({ answer: 'Walk the river.' });
+    await publish(end('agent', 'Walk the river.'), call('note', { internal: true, stream: true }));
+    await publish(say('note', 'Likes rivers.'));
+    await publish(end('note', 'Likes rivers.'), complete('Walk the river. Enjoy!'));
+    await shows().toMatchObject({ request: REQUEST, answer: 'Walk the river. Enjoy!', status: 'SUCCEEDED' });
+    expect(answers()).toEqual(['Walk', 'Walk the river.', 'Walk the river. Enjoy!']);
+  });
+
+  it('shows the text of its only call, which did not stream, by its end', async () => {
+    const { publish, answers, shows } = await start();
+    await publish(call('agent', {}), end('agent', 'Walk.'));
+    if (holder === 'a scoped token') expect(answers()).toEqual([]);
+    await publish(complete());
+    await shows().toMatchObject({ request: REQUEST, answer: 'Walk.', status: 'SUCCEEDED' });
+  });
 });
