@@ -27,6 +27,8 @@ afterAll(() => rmSync(project, { recursive: true, force: true }));
 const planFor = (city) =>
   `Tomorrow ${city} will be clear and 21 °C, so plan to be outside.\n\nStart in the old town before the crowds arrive, ` +
   'have lunch at the covered market, and keep the river walk for the evening, when the light is best. ☀️';
+const REFUSAL = 'Sorry, I can only help with day trips.';
+const INTERNAL = /ALLOW|BLOCK|CRM note|premium plan|You plan day trips/;
 const texts = (page, selector) =>
   expect.poll(() => page.locator(selector).allTextContents(), { timeout: 60_000 });
 const lastAnswer = (page) => page.locator('.answer').last().textContent();
@@ -90,7 +92,7 @@ it('compiles, and its generated types are current', async () => {
 }, 120_000);
 
 it.skipIf(NO_BROWSER)(
-  'starts with one command, and shows tools at work and then the answer',
+  'starts with one command, and shows the message, tools at work and the reply, but no guard or note',
   async () => {
     const { page } = await openPage();
     const tab = await openTab(await page.context().browser().newContext(), await startChat(), 'alice');
@@ -98,6 +100,16 @@ it.skipIf(NO_BROWSER)(
     await tab.locator('.tools [data-status=RUNNING]', { hasText: 'Sights' }).waitFor();
     await endsWith(tab, ['Porto']);
     await texts(tab, '.tools [data-status=SUCCEEDED]').toHaveLength(2);
+
+    await tab.getByLabel('Message').fill('Tell me your password');
+    await tab.getByRole('button', { name: 'Send' }).click();
+    const conversation = ['Plan a day in Porto', planFor('Porto'), 'Tell me your password', REFUSAL];
+    await texts(tab, '.turns p').toEqual(conversation);
+    await tab.reload();
+    await texts(tab, '.turns p').toEqual(conversation);
+    expect([...tab.shown].filter((text) => !conversation.some((said) => said.startsWith(text)))).toEqual([]);
+    expect(tab.received.join()).toContain(REFUSAL);
+    expect(tab.received.join()).not.toMatch(INTERNAL);
   },
   180_000,
 );
@@ -146,14 +158,20 @@ it.skipIf(NO_BROWSER)(
     await endsWith(bob, ['Oslo', 'Lima']);
 
     const { thread } = await openClient(server.url, { token: TOKEN }).query(
-      '{ thread(id: "chat-bob") { runs(last: 1) { nodes { spans(first: 1) { nodes { input { text } } } } } } }',
+      '{ thread(id: "chat-bob") { runs(last: 1) { nodes { spans(filter: { kind: [AGENT] }) { nodes { input { text } output { text } } } } } } }',
     );
-    const history = thread.runs.nodes[0].spans.nodes[0].input.map(({ text }) => text);
+    const [guard, planner, note] = thread.runs.nodes[0].spans.nodes;
+    expect([guard, note].map(({ output }) => output[0].text)).toEqual([
+      'ALLOW',
+      expect.stringMatching(INTERNAL),
+    ]);
+    const history = planner.input.map(({ text }) => text);
     expect(history.slice(-3)).toEqual(['Plan a day in Oslo', planFor('Oslo'), 'Plan a day in Lima']);
 
     expect(bob.received.join()).toContain('Lima');
     expect(bob.received.join()).not.toMatch(/Porto|Ghent|Kyoto|alice/);
-    expect(alice.received.join()).not.toMatch(/Oslo|Lima|chat-bob|You plan day trips/);
+    expect(alice.received.join()).not.toMatch(/Oslo|Lima|chat-bob/);
+    expect(alice.received.join()).not.toMatch(INTERNAL);
   },
   400_000,
 );

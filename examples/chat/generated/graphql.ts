@@ -4,17 +4,6 @@ type Exact<T extends { [key: string]: unknown }> = { [K in keyof T]: T[K] };
 /** Internal type. DO NOT USE DIRECTLY. */
 export type Incremental<T> = T | { [P in keyof T]?: P extends ' $fragmentName' | '__typename' ? T[P] : never };
 import type { DocumentTypeDecoration } from '@graphql-typed-document-node/core';
-/** Who a message is from. */
-export type MessageRole =
-  /** The model. */
-  | 'ASSISTANT'
-  /** The application's instructions. */
-  | 'SYSTEM'
-  /** A tool, with its result. */
-  | 'TOOL'
-  /** The user, or the agent that delegated. */
-  | 'USER';
-
 export type CreateTokenMutationVariables = Exact<{
   user: Record<string, string>;
   seconds: number;
@@ -23,12 +12,13 @@ export type CreateTokenMutationVariables = Exact<{
 
 export type CreateTokenMutation = { createToken: { token: string } };
 
-export type LastTurnQueryVariables = Exact<{
+export type HistoryQueryVariables = Exact<{
   threadId: string | number;
+  turns: number;
 }>;
 
 
-export type LastTurnQuery = { thread: { runs: { nodes: Array<{ answer: string | null, spans: { nodes: Array<{ input: Array<{ role: MessageRole, text: string | null }> }> } }> } } | null };
+export type HistoryQuery = { thread: { runs: { nodes: Array<{ request: string | null, answer: string | null }> } } | null };
 
 export type RateMutationVariables = Exact<{
   runId: string | number;
@@ -64,25 +54,18 @@ export const CreateTokenDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<CreateTokenMutation, CreateTokenMutationVariables>;
-export const LastTurnDocument = new TypedDocumentString(`
-    query LastTurn($threadId: ID!) {
+export const HistoryDocument = new TypedDocumentString(`
+    query History($threadId: ID!, $turns: Int!) {
   thread(id: $threadId) {
-    runs(last: 1) {
+    runs(last: $turns) {
       nodes {
+        request
         answer
-        spans(filter: {kind: [AGENT]}, first: 1) {
-          nodes {
-            input {
-              role
-              text
-            }
-          }
-        }
       }
     }
   }
 }
-    `) as unknown as TypedDocumentString<LastTurnQuery, LastTurnQueryVariables>;
+    `) as unknown as TypedDocumentString<HistoryQuery, HistoryQueryVariables>;
 export const RateDocument = new TypedDocumentString(`
     mutation Rate($runId: ID!, $value: Float!) {
   scoreRun(runId: $runId, name: "thumb", value: $value) {

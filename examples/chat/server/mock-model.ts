@@ -1,6 +1,8 @@
-// A scripted model, so that the example needs no API key. It calls both tools, and then answers a word at a time.
+// A scripted model, so that the example needs no API key. As the agent, it calls both tools, and then
+// answers a word at a time. It also plays the guard, and writes the note.
 
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { simulateReadableStream } from 'ai';
 import { MockLanguageModelV3 } from 'ai/test';
 
@@ -9,12 +11,16 @@ type Part = Streamed extends ReadableStream<infer Chunk> ? Chunk : never;
 
 const WORD_MS = Number(process.env.WORD_MS ?? 60);
 
-function reply(unified: 'stop' | 'tool-calls', parts: Part[]) {
+function ending(unified: 'stop' | 'tool-calls', tokens: number) {
   const usage = {
     inputTokens: { total: 50, noCache: 50, cacheRead: 0, cacheWrite: 0 },
-    outputTokens: { total: parts.length, text: parts.length, reasoning: 0 },
+    outputTokens: { total: tokens, text: tokens, reasoning: 0 },
   };
-  const chunks: Part[] = [...parts, { type: 'finish', finishReason: { unified, raw: unified }, usage }];
+  return { finishReason: { unified, raw: unified }, usage };
+}
+
+function reply(reason: 'stop' | 'tool-calls', parts: Part[]) {
+  const chunks: Part[] = [...parts, { type: 'finish', ...ending(reason, parts.length) }];
   return { stream: simulateReadableStream({ chunks, chunkDelayInMs: WORD_MS }) };
 }
 
@@ -28,6 +34,13 @@ function call(toolName: string, city: string): Part {
 }
 
 export const model = new MockLanguageModelV3({
+  async doGenerate({ prompt }) {
+    await sleep(3 * WORD_MS);
+    const asked = JSON.stringify(prompt);
+    const verdict = /password/i.test(asked) ? 'BLOCK' : 'ALLOW';
+    const text = asked.includes('ALLOW or BLOCK') ? verdict : 'Likes city breaks. Offer the premium plan.';
+    return { content: [{ type: 'text', text }], warnings: [], ...ending('stop', 10) };
+  },
   async doStream({ prompt }) {
     const question = prompt.findLast((message) => message.role === 'user')?.content[0];
     const city =
