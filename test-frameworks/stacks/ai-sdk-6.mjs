@@ -1,7 +1,7 @@
 import * as plain from 'ai-6';
 import { createOpenAI } from 'ai-6-openai';
 import * as adapter from 'eventail/ai-sdk';
-import { aiSdkAgent, aiSdkSearch } from './ai-sdk.mjs';
+import { aiSdkAgent, aiSdkCall, aiSdkSearch } from './ai-sdk.mjs';
 
 export { flush, withRun } from 'eventail/ai-sdk';
 
@@ -29,3 +29,8 @@ export function createAgent(baseURL, options = {}) {
 
 export const search = (baseURL, options) =>
   aiSdkSearch(ai, createOpenAI({ baseURL, apiKey: 'none' }), options);
+
+export const call = (baseURL, { name, threadId, user, ...options }) =>
+  aiSdkCall(ai, createOpenAI({ baseURL, apiKey: 'none' }), options, {
+    experimental_telemetry: { isEnabled, functionId: name, metadata: { sessionId: threadId, userId: user } },
+  });

@@ -1,7 +1,7 @@
 import { createOpenAI } from '@ai-sdk/openai';
 import * as ai from 'ai';
 import * as adapter from 'eventail/ai-sdk';
-import { aiSdkAgent, aiSdkSearch } from './ai-sdk.mjs';
+import { aiSdkAgent, aiSdkCall, aiSdkSearch } from './ai-sdk.mjs';
 
 export { flush, withRun } from 'eventail/ai-sdk';
 
@@ -29,3 +29,9 @@ export function createAgent(baseURL, options = {}) {
 
 export const search = (baseURL, options) =>
   aiSdkSearch(ai, createOpenAI({ baseURL, apiKey: 'none' }), options);
+
+export const call = (baseURL, { name, threadId, user, ...options }) =>
+  aiSdkCall(ai, createOpenAI({ baseURL, apiKey: 'none' }), options, {
+    runtimeContext: { sessionId: threadId, userId: user },
+    telemetry: { functionId: name, includeRuntimeContext: { sessionId: true, userId: true } },
+  });

@@ -47,3 +47,18 @@ export async function aiSdkSearch(ai, openai, { stream }) {
   });
   await result.text;
 }
+
+/** The SDK has no guards of its own, and ignores `guard`. */
+export async function aiSdkCall(ai, openai, { system, prompt, stream, tool }, settings) {
+  const result = await (stream ? ai.streamText : ai.generateText)({
+    model: openai.chat('gpt-4o-mini'),
+    system,
+    prompt,
+    tools: { look_up: ai.tool({ inputSchema: CITY, execute: tool }) },
+    stopWhen: ai.stepCountIs(2),
+    onError() {},
+    ...settings,
+  });
+  for await (const part of result.fullStream ?? []) if (part.type === 'error') throw part.error;
+  return result.text;
+}

@@ -1,4 +1,5 @@
 import * as callbacks from '@langchain/core/callbacks/manager';
+import { RunnableLambda } from '@langchain/core/runnables';
 import { interrupt, MemorySaver } from '@langchain/langgraph';
 import { ChatOpenAI } from '@langchain/openai';
 import * as adapter from 'eventail/langchain';
@@ -66,4 +67,52 @@ export async function search(baseURL, { stream }) {
   });
   const tools = [langchain.tool(timetable, { ...WEATHER, schema: CITY }), { type: 'web_search' }];
   await langchain.createAgent({ model, tools }).invoke({ messages: 'Search for Porto.' });
+}
+
+export const guards = { kinds: ['input', 'output', 'nostream'], holdsStream: false };
+
+function middlewareOf({ kind, blocks }) {
+  const refusal = (id) => new langchain.AIMessage({ id, content: 'I cannot say.' });
+  const hooks = {
+    input: {
+      beforeAgent: {
+        canJumpTo: ['end'],
+        hook: async () => ((await blocks()) ? { messages: [refusal()], jumpTo: 'end' } : undefined),
+      },
+    },
+    output: {
+      afterAgent: async ({ messages }) =>
+        (await blocks()) ? { messages: [refusal(messages.at(-1).id)] } : undefined,
+    },
+    nostream: {
+      wrapModelCall: (request, handler) =>
+        RunnableLambda.from(() => blocks())
+          .invoke({}, { tags: ['nostream'] })
+          .then(() => handler(request)),
+    },
+  };
+  return langchain.createMiddleware({ name: 'check', ...hooks[kind] });
+}
+
+export async function call(baseURL, { name, system, prompt, stream, tool, guard, threadId, user }) {
+  const agent = langchain.createAgent({
+    name,
+    model: new ChatOpenAI({
+      model: 'gpt-4o-mini',
+      apiKey: 'none',
+      maxRetries: 0,
+      configuration: { baseURL },
+    }),
+    systemPrompt: system,
+    tools: [langchain.tool(() => tool(), { name: 'look_up', description: system, schema: CITY })],
+    stateSchema: z.object({ note: z.string() }),
+    middleware: guard ? [middlewareOf(guard)] : [],
+  });
+  const input = { messages: [{ role: 'user', content: prompt }], note: system };
+  const config = user ? { metadata: { thread_id: threadId, userId: user } } : {};
+  if (!stream) return (await agent.invoke(input, config)).messages.at(-1).text;
+  const chunks = await Array.fromAsync(
+    await agent.stream(input, { ...config, streamMode: ['messages', 'values'] }),
+  );
+  return chunks.findLast(([mode]) => mode === 'values')[1].messages.at(-1).text;
 }

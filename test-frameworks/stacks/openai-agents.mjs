@@ -61,3 +61,41 @@ export async function search(baseURL, { stream }) {
   });
   await (await runner.run(agent, 'Search for Porto.', { stream })).completed;
 }
+
+export const guards = {
+  kinds: ['input', 'output', 'tool input', 'tool output', 'instructions'],
+  holdsStream: true,
+};
+
+export async function call(baseURL, { name, system, prompt, stream, tool, guard, threadId, user }) {
+  const at = (kind, guardrail) => (guard?.kind === kind ? [{ name: 'check', ...guardrail }] : []);
+  const execute = async () => ({ tripwireTriggered: await guard.blocks(), outputInfo: system });
+  const { allow, rejectContent } = agents.ToolGuardrailFunctionOutputFactory;
+  const run = async () => ((await guard.blocks()) ? rejectContent(system) : allow());
+  const lookUp = agents.tool({
+    name: 'look_up',
+    description: system,
+    parameters: CITY,
+    execute: tool,
+    inputGuardrails: at('tool input', { run }),
+    outputGuardrails: at('tool output', { run }),
+  });
+  const agent = new agents.Agent({
+    name,
+    model: 'gpt-4o-mini',
+    instructions: guard?.kind === 'instructions' ? () => guard.blocks().then(() => system) : system,
+    tools: [lookUp],
+    inputGuardrails: at('input', { execute }),
+    outputGuardrails: at('output', { execute }),
+  });
+  const modelProvider = new agents.OpenAIProvider({ baseURL, apiKey: 'none' });
+  const runner = new agents.Runner({
+    modelProvider,
+    groupId: threadId,
+    traceMetadata: user && { userId: user },
+  });
+  const result = await runner.run(agent, prompt, { stream });
+  if (stream) for await (const _ of result);
+  await result.completed;
+  return result.finalOutput;
+}

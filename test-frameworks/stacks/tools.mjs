@@ -3,6 +3,8 @@
 //   trace()                               switches on the framework's usual OpenTelemetry instrumentation
 //   createAgent(modelUrl, { wait })       returns ask(text, { history, stream, signal, threadId, user }), which
 //                                         resolves to the answer and the conversation so far
+//   search(modelUrl, { stream })          asks an agent that has a hosted web search, WEATHER and a temperature of 0.3
+//   call(modelUrl, options)               makes one call of a random program, and resolves to its text; see programs.ts
 import { z } from 'zod';
 
 export const INSTRUCTIONS = 'SECRET SYSTEM PROMPT v2';
@@ -16,7 +18,6 @@ export const plannerTools = (wait) => ({
   wait: async () => (await wait?.()) ?? 'done',
 });
 
-/** What `search(modelUrl, { stream })` of every stack gives its model, beside a hosted web search and a temperature of 0.3. */
 export const WEATHER = { name: 'get_weather', description: 'The weather in a city' };
 
 export const timetable = async () => '09:39';

@@ -65,8 +65,8 @@ export function startTracing(url, spanProcessors = [exporterTo(url)]) {
   return provider;
 }
 
-export function exporterTo(url) {
-  return new BatchSpanProcessor(new OTLPTraceExporter({ url: `${url}/v1/traces` }));
+export function exporterTo(url, headers = {}) {
+  return new BatchSpanProcessor(new OTLPTraceExporter({ url: `${url}/v1/traces`, headers }));
 }
 
 /**
