@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { viewRun } from '../../src/event-system/queries/runs.js';
 import { viewSpan } from '../../src/event-system/queries/spans.js';
-import { delegatingEvent } from '../../src/event-system/runs/run-status.js';
+import { delegatingEvent } from '../../src/event-system/runs/run-links.js';
 import { listed } from '../../src/event-system/runs/table-run.js';
 import { SpanPass } from '../../src/event-system/spans/span-pass.js';
 import { Tables } from '../../src/event-system/tables.js';
@@ -64,7 +64,7 @@ test('erasing leaves what never having had the events would, also once their row
     snapshot(tables);
     tables.eraseRun(tables.runs.get('r2'));
     tables.erased.clear(Infinity);
-    tables.eraseRunless(100);
+    tables.eraseRunless(100, []);
     for (const event of events.slice(200)) addEvent(tables, event);
     const kept = events.filter(
       ({ runId }, index) => index >= 200 || (runId !== 'r2' && (runId !== null || index >= 100)),

@@ -8,14 +8,14 @@ export const PLACES = ['in memory', 'on the shelf'];
 /** As `startApp`, with its `store`. `settle` moves every finished run to the shelf, if that is the place. */
 export async function startAppAt(place) {
   const app = await serverWithStore({}, { ...SMALL, volumeEvents: 1 }, startApp);
+  let notes = 0;
   return Object.assign(app, {
     async settle() {
       if (place === 'in memory') return;
       // The last event of the log always stays.
       await app.publish([{ type: 'note' }]);
       await app.store.shelver.shelve();
-      const { openEvents } = app.store.model.size;
-      expect(openEvents).toBe(app.store.model.erasing.runless(Infinity, 1000).length);
+      expect(app.store.model.size.openEvents).toBe(++notes);
     },
   });
 }
