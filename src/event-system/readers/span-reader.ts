@@ -11,6 +11,7 @@ import { type SpanGroup, type SpanGrouping, spanStats, spanStatsBy } from '../qu
 import { linksFrom, type SpanView, spanChildRuns, spanRow, viewSpan, viewSpanOf } from '../queries/spans.js';
 import type { Stats } from '../queries/tally.js';
 import { TableWork } from '../queries/work.js';
+import type { Counts } from '../runs/listed-run.js';
 import { listed } from '../runs/table-run.js';
 import type { Tables } from '../tables.js';
 import type { Meter, Task } from '../task.js';
@@ -147,8 +148,8 @@ export class SpanReader {
   }
 
   /** Gives all the spans of a run, which need not exist yet, and then each that changes. */
-  watch(runId: string, wake: () => void): Watch<SpanView> {
-    return new SpanWatch(this.#parts, this.#watches, runId, wake);
+  watch(runId: string, wake: () => void, counts?: Counts): Watch<SpanView> {
+    return new SpanWatch(this.#parts, this.#watches, runId, wake, counts);
   }
 
   /** As {@link #spanOf}, with what an audience sees of the span's run. */

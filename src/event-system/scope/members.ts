@@ -42,6 +42,8 @@ export interface Member {
 /** Which of a scope's runs to go through. */
 export interface Walk {
   runId?: string | null | undefined;
+  /** Only this run and those below it. */
+  rootRunId?: string | null | undefined;
   /** Only the runs whose thread this is. The work then grows with the thread, and not with the scope. */
   threadId?: string | null | undefined;
   /** Whether to begin with the newest. */
@@ -101,23 +103,18 @@ export class Members {
 
   /** Calls `visit` with each run, in the order of their first events in the log. It holds only their ids meanwhile. */
   *each(
-    { runId, threadId, backward }: Walk,
+    { runId, rootRunId, threadId, backward }: Walk,
     visit: (member: Member) => Task<unknown> | undefined,
   ): Task<void> {
-    const ids = runId ? [runId] : yield* this.#candidates(threadId);
+    const ids = runId
+      ? [runId]
+      : yield* this.#candidates(rootRunId ? { id: rootRunId } : this.#within(threadId));
     for (const [index, id] of (backward ? ids.reverse() : ids).entries()) {
       const member = yield* this.of(id);
       const visiting = member && (!threadId || member.ties.thread?.value === threadId) && visit(member);
       if (visiting) yield* visiting;
       if (index % SLICE_RUNS === SLICE_RUNS - 1) yield;
     }
-  }
-
-  /** The same runs as a list. */
-  *list(runId?: string | null, threadId?: string | null): Task<Member[]> {
-    const members: Member[] = [];
-    yield* this.each({ runId, threadId }, (member) => void members.push(member));
-    return members;
   }
 
   /**
@@ -135,12 +132,16 @@ export class Members {
     );
   }
 
-  /** The ids of all runs that a walk must look at. */
-  *#candidates(threadId: string | null | undefined): Task<string[]> {
-    const { runs } = this.whole;
+  /** A filter whose matches, with their delegates, include all the scope's runs of a thread. */
+  #within(threadId: string | null | undefined): RunFilter {
     const ofScope = filterOf(this.scope);
     // A scope that names a run or a thread is small already, and its delegates may lie in any thread.
-    const filter = ofScope.id || ofScope.threadId ? ofScope : { ...ofScope, threadId };
+    return ofScope.id || ofScope.threadId ? ofScope : { ...ofScope, threadId };
+  }
+
+  /** The ids of all runs that a walk must look at. */
+  *#candidates(filter: RunFilter): Task<string[]> {
+    const { runs } = this.whole;
     const few = yield* runs.idsWithDelegates(filter, FEW_RUNS);
     this.meter?.(few?.length ?? 0);
     if (few) return few;

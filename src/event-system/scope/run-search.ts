@@ -19,18 +19,16 @@ export function shownLabels(lens: Lens, member: Member | null): Record<string, s
 }
 
 /** Whether a run shows each of some labels. */
-function labelMatcher(lens: Lens, labels: LabelFilter | null | undefined): (member: Member) => boolean {
+export function labelMatcher(
+  lens: Lens,
+  labels: LabelFilter | null | undefined,
+): (member: Member) => boolean {
   const wanted = wantedLabels(labels);
   if (wanted.length === 0) return () => true;
   return (member) => {
     const shown = shownLabels(lens, member);
     return wanted.every(([key, values]) => values.includes(shown[key] as string));
   };
-}
-
-/** Those of some runs that show each of these labels. */
-export function withLabels(lens: Lens, members: Member[], labels: LabelFilter | null | undefined): Member[] {
-  return members.filter(labelMatcher(lens, labels));
 }
 
 function* hasMetadata(lens: Lens, runId: string, metadata: unknown): Task<boolean> {

@@ -36,7 +36,7 @@ export class ScopedSpanWatch implements Watch<SpanView> {
     if (this.#closed) return [];
     if (!(isInside ? this.#spans : this.#joining)) {
       this.#stop();
-      if (isInside) this.#spans = lens.whole.spans.watch(this.runId, this.wake);
+      if (isInside) this.#spans = lens.whole.spans.watch(this.runId, this.wake, this.lens.members.admits);
       else this.#joining = new ScopedRunWatch(this.lens, { id: this.runId }, null, this.wake);
     }
     if (!this.#spans) return [];

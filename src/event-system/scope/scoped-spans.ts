@@ -12,7 +12,7 @@ import { type Meter, ready, type Task } from '../task.js';
 import type { Watch } from '../watches/watch.js';
 import { reveals } from './grant.js';
 import type { Lens } from './lens.js';
-import { withLabels } from './run-search.js';
+import { labelMatcher } from './run-search.js';
 import { ScopedSpanWatch } from './scoped-span-watch.js';
 import { namedKinds, showStats } from './shown-content.js';
 
@@ -118,7 +118,11 @@ export class ScopedSpans implements Spans {
     const kind = name ? named.filter((each) => !kinds?.length || kinds.includes(each)) : kinds;
     const isOutside = rootRunId && !(yield* lens.members.of(rootRunId));
     if (isOutside || (name && kind?.length === 0)) return { among: [] };
-    const ids = withLabels(lens, yield* lens.members.list(runId), labels).map(({ ties }) => ties.id);
+    const hasLabels = labelMatcher(lens, labels);
+    const ids: string[] = [];
+    yield* lens.members.each({ runId, rootRunId }, (member) => {
+      if (hasLabels(member)) ids.push(member.ties.id);
+    });
     return { ...filter, kind, among: among ? ids.filter((id) => among.includes(id)) : ids };
   }
 }

@@ -173,6 +173,11 @@ export class Staging {
       if (!was || isGone(was.parent) || (run.traced && was.settledAt !== listed(tables, run).settledAt))
         tables.noteLoss(run);
       else if (was.children.some(isGone)) tables.noteLoss(run, ANCESTORS);
+      else {
+        // The shelf knows an erasure only for a whole family, so a watch that resumes gets all of it wherever it is.
+        run.bereftAt = run.changedAt = tables.head;
+        tables.recentRuns.note(run);
+      }
     }
   }
 }

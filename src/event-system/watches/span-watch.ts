@@ -2,8 +2,10 @@ import { now } from '../../core/time.js';
 import type { Parts } from '../parts.js';
 import { type SpanView, spanOfEvent, viewSpan } from '../queries/spans.js';
 import { type Run, SILENCE } from '../run.js';
+import type { Counts } from '../runs/listed-run.js';
 import { delegatingEvent } from '../runs/run-links.js';
 import { lastReceived } from '../runs/run-status.js';
+import { listed } from '../runs/table-run.js';
 import { RUNNING } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import type { Task } from '../task.js';
@@ -36,6 +38,7 @@ export class SpanWatch implements Watch<SpanView> {
     private readonly watches: Watches,
     private readonly runId: string,
     private readonly wake: () => void,
+    private readonly counts?: Counts,
   ) {
     this.#tables = parts.tables;
     this.#stopListening = watches.listen({ id: runId }, (run, origin) => {
@@ -136,7 +139,9 @@ export class SpanWatch implements Watch<SpanView> {
     const tables = this.#tables;
     for (const delegate of tables === this.parts.tables ? this.#changedDelegates : []) {
       const row = delegatingEvent(tables, delegate);
-      const span = row && tables.runOf(row) === run ? spanOfEvent(tables, row) : 0;
+      const isChild =
+        row !== 0 && tables.runOf(row) === run && this.counts?.(listed(tables, delegate)) !== false;
+      const span = isChild ? spanOfEvent(tables, row) : 0;
       this.#changed.add(span).add(this.#delegatedBy.get(delegate) ?? 0);
       this.#delegatedBy.set(delegate, span);
     }

@@ -104,6 +104,20 @@ describe.each(PLACES)('%s', (place) => {
     },
   );
 
+  test("another user's delegate does not make a watch give a span again", async () => {
+    const app = await startAppAt(place);
+    await app.publish(turn('top', { metadata: { user: 'ann' } }));
+    await app.settle();
+    const watch = viewOf(app, { labels: { user: 'ann' } }).spans.watch('top', () => {});
+    const delegate = (id, user) => app.publish(turn(id, { parentEventId: 'top start', metadata: { user } }));
+    await delegate('first', 'ann');
+    expect(await drain(app.store, watch)).toHaveLength(1);
+    await delegate('theirs', 'bob');
+    expect(await drain(app.store, watch)).toEqual([]);
+    await delegate('second', 'ann');
+    expect(await drain(app.store, watch)).toHaveLength(1);
+  });
+
   test('a watch gives a run again when its delegate leaves the scope', async () => {
     const app = await startAppAt(place);
     await app.publish([
