@@ -1,3 +1,4 @@
+import { SPAN_LOG } from '../conventions/index.js';
 import type { ReadModel, Task } from '../event-system/index.js';
 import type { AgentEvent, Envelope } from '../events/event.js';
 import { spanRole } from '../events/roles.js';
@@ -27,13 +28,6 @@ export function parentHashes({ id, type, threadId }: Envelope): string {
 export const shareThread = (a: Envelope, b: Envelope): boolean =>
   a.threadId !== null && a.threadId === b.threadId;
 
-/** Whether an event would make its run a delegate of its parent's: it starts a span, and the run has nothing before it. */
-export function* opensDelegate(model: ReadModel, { type, runId, timestamp }: Envelope): Task<boolean> {
-  if (runId === null || !spanRole(type)?.starts) return false;
-  const stored = yield* model.runs.ties(runId);
-  return !stored || (!stored.parent && timestamp <= stored.startedAt);
-}
-
 function groupBy<Key>(
   events: readonly AgentEvent[],
   keyOf: (event: AgentEvent) => Key,
@@ -45,6 +39,9 @@ function groupBy<Key>(
 
 /** Stands in the blocklist for a run that may be sent again, but that no score should wait for. */
 export const scoresOf = (runId: string) => `${runId}\nscores`;
+
+/** Stands in the blocklist for a delegate that `deleteRun` has left, which must not be taken for a late one. */
+export const spared = (runId: string) => `${runId}\nspared`;
 
 const SLICE_EVENTS = 512;
 
@@ -64,6 +61,18 @@ export class Blocklist {
   /** Whether a run that is not stored has been erased, so that a score for it is late and not early. */
   takesNoScore(runId: string): boolean {
     return this.runs.has(runId) || this.runs.has(scoresOf(runId));
+  }
+
+  /** Whether this is a log record of an erased span. It may name only its trace, which can hold other runs too. */
+  holdsSpanOf({ type, parentEventId }: Envelope): boolean {
+    return type === SPAN_LOG && parentEventId !== null && this.parents.has(parentEventId);
+  }
+
+  /** Whether an event would make its run a late delegate of its parent's: it starts a span, and the run has nothing before it. */
+  *opensDelegate(model: ReadModel, { type, runId, timestamp }: Envelope): Task<boolean> {
+    if (runId === null || !spanRole(type)?.starts) return false;
+    const stored = yield* model.runs.ties(runId);
+    return !stored || (!stored.parent && timestamp <= stored.startedAt && !this.runs.has(spared(runId)));
   }
 
   add({ blocks }: Tombstone): void {
@@ -87,12 +96,13 @@ export class Blocklist {
       events.filter(({ type }) => spanRole(type)?.starts),
       ({ parentEventId }) => parentEventId,
     );
+    const opensDelegate = (link: AgentEvent) => this.opensDelegate(model, link);
     function* addDelegates(parentId: string, inItsThread: (link: AgentEvent) => boolean): Task<void> {
       // The id may have been used again since it was erased.
       if (!links.has(parentId) || (yield* model.events.get(parentId))) return;
       for (const link of links.get(parentId) ?? []) {
         const isNextTurn = isFromAgUi(link) && inItsThread(link);
-        if (!isNextTurn && (yield* opensDelegate(model, link))) blocked.add(link.runId as string);
+        if (!isNextTurn && (yield* opensDelegate(link))) blocked.add(link.runId as string);
       }
     }
 

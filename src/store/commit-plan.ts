@@ -110,7 +110,7 @@ export class CommitPlan {
     const holder = this.#holders.get(event.id);
     if (holder instanceof Damage) return rejected(holder);
     if (holder) return this.#repeat(item, holder);
-    if (this.#blocked.has(event.runId)) return accepted('DROPPED', null);
+    if (this.#blocked.has(event.runId) || this.blocklist.holdsSpanOf(event)) return accepted('DROPPED', null);
     const { flags, name, call, cause, usage, extra } = factsOf(event);
     const refusal = event.type === 'run_score' ? this.#refuseScore(event, name, extra?.score) : null;
     if (refusal) return refusal;

@@ -1,3 +1,4 @@
+import { SPAN_LOG } from '../conventions/index.js';
 import { pause, type Requester } from '../core/scheduler.js';
 import { now } from '../core/time.js';
 import type { EventRecord, RunFilter, RunToErase } from '../event-system/index.js';
@@ -7,10 +8,10 @@ import {
   BLOCKED_SECONDS,
   isFromAgUi,
   mayDelegate,
-  opensDelegate,
   parentHashes,
   scoresOf,
   shareThread,
+  spared,
 } from './blocklist.js';
 import { commitErasure, type Erasure, eventsOfRun, TOMBSTONE_EVENTS, URGENT } from './erasure.js';
 import { Damage } from './history/damage.js';
@@ -47,6 +48,7 @@ class RunEraser {
     if (!run) return;
     erasure.addRun(run);
     erasure.orphans.push(...(await store.run(store.orphans.leftBy(id, run.delegates), URGENT)));
+    for (const delegate of run.delegates) erasure.blockRun(spared(delegate.id));
     if (run.hasEnded) erasure.blockRun(scoresOf(id));
     else await this.#block(erasure, run);
   }
@@ -136,8 +138,8 @@ export async function eraseRuns(
  */
 export async function blockDropped(store: Store, events: readonly AgentEvent[]): Promise<void> {
   const { blocklist, model } = store;
-  // A score may be dropped although its run is free to come again.
-  const dropped = events.filter(({ type }) => type !== 'run_score');
+  // These two may be dropped although the run that they name is not blocked.
+  const dropped = events.filter(({ type }) => type !== 'run_score' && type !== SPAN_LOG);
   const runIds = [...new Set(dropped.map(({ runId }) => runId as string))].filter(
     (id) => !blocklist.runs.has(id),
   );
@@ -153,7 +155,8 @@ export async function blockDropped(store: Store, events: readonly AgentEvent[]):
       erasure.blockParents(parentHashes(parent));
       for (const child of await store.run(model.erasing.awaiting(parent.id), URGENT)) {
         if (isFromAgUi(parent) && shareThread(parent, child)) continue;
-        if (await store.run(opensDelegate(model, child), URGENT)) delegates.add(child.runId as string);
+        if (await store.run(blocklist.opensDelegate(model, child), URGENT))
+          delegates.add(child.runId as string);
       }
       await pause('urgent');
     }

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, test } from 'vitest';
+import { startId } from '../../src/ingest/otlp/span.js';
 import { openClient } from '../client/support.js';
 import { postTraces, request, span, spanId, TRACE } from '../ingest/otlp/support.js';
 import { post, publish, query } from '../support/clients.js';
@@ -144,6 +145,23 @@ test('deleteRun blocks a run that has not ended, and of one that has, only late 
   expect(await statuses(store, [start('done'), end('done'), score])).toEqual(Array(3).fill('STORED'));
 });
 
+test('a log record that names only its trace is dropped with its span, and the trace stays open', async () => {
+  const server = await startServer();
+  const { url } = server;
+  await server.publish([{ id: startId(TRACE, spanId(1)), type: 'model_request', runId: 'declared' }]);
+  await eraseRun(url, 'declared');
+  const logRecords = [1, 2].map((at) => ({
+    eventName: 'gen_ai.user.message',
+    traceId: TRACE,
+    spanId: spanId(at),
+  }));
+  for (const record of logRecords)
+    await postTraces(url, { resourceLogs: [{ scopeLogs: [{ logRecords: [record] }] }] }, {}, '/v1/logs');
+  expect((await query(url, '{ events { nodes { runId parentEventId } } }')).events.nodes).toEqual([
+    { runId: TRACE, parentEventId: startId(TRACE, spanId(2)) },
+  ]);
+});
+
 test('retention blocks nothing', async () => {
   const store = await openStore('memory');
   await store.publish([start('a')]);
@@ -185,7 +203,7 @@ test('runs that are not delegates of an erased run are kept', async () => {
   const kept = [
     start('follower', 'a.end'),
     event('parent.back', 'tool_start', 'a.start'),
-    event('left.again', 'agent_start', 'b.start'),
+    event('left.earlier', 'agent_start', 'b.start', '2020-01-01T00:00:00Z'),
     { ...start('other'), id: 'a.start' },
   ];
   expect(await statuses(store, kept)).toEqual(Array(4).fill('STORED'));
