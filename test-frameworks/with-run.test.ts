@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createOpenAI as openai7 } from '@ai-sdk/openai';
+import { ChatOpenAI } from '@langchain/openai';
 import { createOpenAI as openai6 } from 'ai-6-openai';
 import { describe, expect, test } from 'vitest';
 import { query } from '../test/support/clients.js';
 import * as version6 from './stacks/ai-sdk-6.mjs';
 import * as version7 from './stacks/ai-sdk-7.mjs';
+import * as langchain from './stacks/langchain.mjs';
 import { ofKind, runNode, runsOn, startBoth, startRig } from './support/rig.js';
 
 async function lastEventOn(url) {
@@ -69,6 +71,17 @@ describe.each([
     stack.withRun({}, () => stream({ prompt: `Say ${'word '.repeat(300)}` }).toUIMessageStreamResponse());
     expect(await runs(1)).toMatchObject([{ status: 'CANCELLED' }]);
   });
+});
+
+test("a run is cancelled if nobody reads its LangChain model's stream", async () => {
+  const { model, runs } = await startRig(langchain);
+  const chat = new ChatOpenAI({
+    model: 'gpt-4o-mini',
+    apiKey: 'none',
+    configuration: { baseURL: model.url },
+  });
+  await langchain.withRun({}, () => chat.stream('Say hello there'));
+  expect(await runs(1)).toMatchObject([{ status: 'CANCELLED' }]);
 });
 
 describe.each(['ai-sdk-6', 'ai-sdk-7', 'openai-agents', 'langchain'])('%s', (name) => {

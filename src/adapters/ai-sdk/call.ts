@@ -1,8 +1,8 @@
 import { modelDetails } from '../core/model-details.js';
 import { outcomeOf } from '../core/outcome.js';
+import { ReaderWatch } from '../core/reader-watch.js';
 import { safely } from '../core/safely.js';
 import type { Details, Span } from '../core/span.js';
-import { ReaderWatch } from './reader-watch.js';
 import {
   type Answer,
   checkOutput,

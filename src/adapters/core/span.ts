@@ -121,10 +121,11 @@ export class Span {
     return this.#end(outcomeOf(error, signal), error);
   }
 
-  /** Cancels an agent that may yet go on. If it does, its end overrules this, unless its `withRun` has ended by then. */
+  /** Cancels a call that may yet go on. If it does, its end overrules this, unless its `withRun` has ended by then. */
   cancelForNow(reason: string): void {
     if (this.#ended) return;
-    this.#publish('cancellation', { reason });
+    // Only an agent has an end that a later one overrules. Any other span just stops holding its `withRun`.
+    if (this.kind === 'agent') this.#publish('cancellation', { reason });
     this.#leaveForNow();
   }
 

@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { patch } from '../core/patch.js';
+import { ReaderWatch } from '../core/reader-watch.js';
 import { safely } from '../core/safely.js';
 import { shared } from '../core/shared.js';
 import type { Span } from '../core/span.js';
@@ -17,17 +18,26 @@ export function tieToStream(span: Span): void {
   for (let call = calls.getStore(); call && !call.span; call = call.outer) call.span = span;
 }
 
-/** A stream of the same class and chunks, which reads no further ahead, and tells when its reader leaves it. */
-function watched(stream: ReadableStream, onCancel: () => unknown): ReadableStream {
+/** A stream of the same class and chunks, which reads no further ahead, and cancels `span` when its reader leaves it. */
+function watched(stream: ReadableStream, span: Span | undefined): ReadableStream {
   const reader = stream.getReader();
+  let isReading = false;
+  // A graph runs to its end unread. Any other stream stands still, and would keep its `withRun` open for good.
+  const watch =
+    span?.run.declared && span.kind !== 'agent' ? new ReaderWatch(span, () => isReading) : undefined;
+  watch?.progress();
   const source = {
     async pull(controller: ReadableStreamDefaultController) {
-      const { done, value } = await reader.read();
+      isReading = true;
+      const { done, value } = await reader.read().finally(() => {
+        isReading = false;
+      });
+      watch?.progress();
       if (done) controller.close();
       else controller.enqueue(value);
     },
     async cancel(reason: unknown) {
-      await Promise.all([safely(onCancel), reader.cancel(reason)]);
+      await Promise.all([safely(() => span?.end({ outcome: 'cancelled' })), reader.cancel(reason)]);
     },
   };
   return new (stream.constructor as typeof ReadableStream)(source, { highWaterMark: 0 });
@@ -46,7 +56,7 @@ export function watchStreams(runnables: object): void {
         const stream = await calls.run(call, () => original.apply(this, args));
         // A subclass, such as LangGraph's, has a constructor of its own, and wraps a stream that is watched already.
         if (Object.getPrototypeOf(stream?.constructor ?? {}) !== ReadableStream) return stream;
-        return watched(stream, () => call.span?.end({ outcome: 'cancelled' }));
+        return watched(stream, call.span);
       };
     });
   }
