@@ -1,8 +1,10 @@
-import { getHeapStatistics } from 'node:v8';
 import { type ErrorCode, EventailError } from './errors.js';
+import { nodeProcess } from './node-process.js';
 
 const MiB = 1024 * 1024;
-const HEAP_BYTES = getHeapStatistics().heap_size_limit;
+/** Adapters load this file in Edge runtimes too, which tell no heap size. */
+const HEAP_BYTES =
+  nodeProcess()?.getBuiltinModule('node:v8').getHeapStatistics().heap_size_limit ?? 128 * MiB;
 
 export interface Limits {
   /** Bytes of one event's `details` and `metadata`, as JSON. */

@@ -1,9 +1,6 @@
-import { outcomeOfText } from '../../conventions/failures/control-flow.js';
+import { outcomeOfException } from '../../conventions/failures/outcome.js';
 import { shrink } from './shrink.js';
 import type { Details } from './span.js';
-
-/** How much of an error's message is looked through for the signs of an abort. */
-const READ_LENGTH = 4000;
 
 /** The fields of `details` that are left out where a framework is told to record no inputs, or no outputs. */
 const CONTENT = ['message', 'messages', 'arguments', 'tool_definitions', 'response', 'result'];
@@ -37,11 +34,7 @@ export function outcomeOf(thrown: unknown, signal?: AbortSignal): Details {
   if (signal?.aborted && signal.reason?.name !== 'TimeoutError') return { outcome: 'cancelled' };
   const error = signal?.aborted ? signal.reason : thrown;
   const message = messageOf(error);
-  const outcome = outcomeOfText(
-    error instanceof Error ? classOf(error) : undefined,
-    message,
-    message.slice(0, READ_LENGTH),
-  );
+  const outcome = outcomeOfException(error instanceof Error ? classOf(error) : undefined, message);
   return outcome?.is === 'failed' ? { success: false, error: message } : { outcome: outcome?.is };
 }
 

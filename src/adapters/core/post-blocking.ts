@@ -1,4 +1,4 @@
-import { nodeProcess } from './node-process.js';
+import { nodeProcess } from '../../core/node-process.js';
 
 /** The worker's program. It counts in `progress[0]` the requests that were accepted, and sets `progress[1]` at its end. */
 const PROGRAM = `

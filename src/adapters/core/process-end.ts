@@ -1,7 +1,8 @@
 // When the process ends, what is still open is ended with the cause, and what is unsent is sent.
 // Nothing here handles an error or a signal, so the process ends as it would have.
+
+import { nodeProcess } from '../../core/node-process.js';
 import type { DeclaredRun } from './declared-run.js';
-import { nodeProcess } from './node-process.js';
 import { errorOwners, openRuns, openSpans, senders } from './open-work.js';
 import { failureOf } from './outcome.js';
 import { patch } from './patch.js';

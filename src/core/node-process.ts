@@ -1,6 +1,6 @@
 /**
  * Node's `process`, or undefined in a runtime that has only a stand-in, as Edge runtimes do. Their bundlers
- * refuse code that names `process.on` or imports a module of Node, so adapters reach those only through this.
+ * refuse code that names `process.on` or imports a module of Node, so all that adapters load reaches those only through this.
  */
 export function nodeProcess(): NodeJS.Process | undefined {
   const candidate: NodeJS.Process | undefined = Reflect.get(globalThis, 'process');
