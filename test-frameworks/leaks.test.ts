@@ -5,7 +5,7 @@ import { trace } from '@opentelemetry/api';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { connect, publish, query, subscribeWith } from '../test/support/clients.js';
-import { answerOf, isBlocked, MARK, Player, programs, requestOf } from './support/programs.js';
+import { answerOf, EXAMPLES, isBlocked, MARK, Player, programs, requestOf } from './support/programs.js';
 import { exporterTo, startBoth, startTracing } from './support/rig.js';
 
 const SEED = Number(process.env.LEAK_SEED ?? 1);
@@ -166,8 +166,9 @@ describe.each(['ai-sdk-6', 'ai-sdk-7', 'openai-agents', 'langchain'])('%s', asyn
 
     await fc.assert(fc.asyncProperty(programs(stack), play), {
       seed: SEED,
-      numRuns: PROGRAMS,
+      numRuns: PROGRAMS + EXAMPLES.length,
       endOnFailure: true,
+      examples: EXAMPLES,
     });
     // The marks are there to be leaked.
     const { events } = await query(

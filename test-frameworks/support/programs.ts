@@ -40,6 +40,17 @@ export function programs({ guards }) {
   });
 }
 
+/** Streamed or not, a blocked answer. The guard's own call lets the model finish first. */
+const blocked = (stream, kind) => ({ stream, guard: { kind, blocks: true, call: { stream, tool: {} } } });
+const plainly = { before: [], after: [] };
+
+/** Programs that are always tried, since chance seldom writes them. */
+export const EXAMPLES = [false, true].flatMap((tracesFirst) =>
+  ['input', 'output'].map((kind) => [
+    { turns: [{ main: blocked(true, kind) }, { main: blocked(false, kind), withRun: plainly }], tracesFirst },
+  ]),
+);
+
 export const requestOf = (user) => `Question of ${user}`;
 export const answerOf = (user) => `The whole answer for ${user}`;
 
@@ -68,7 +79,7 @@ export class Player {
   async turn({ main, withRun }, user, onRun) {
     const secret = `${MARK} of ${user}`;
     // LangGraph has streamed a text to its user by the time that a guard can see it.
-    const isHeld = isBlocked(main) && (!main.stream || this.stack.guards.holdsStream);
+    const isHeld = this.stack.guards && isBlocked(main) && (!main.stream || this.stack.guards?.holdsStream);
     const said = { name: 'assistant', prompt: requestOf(user), answer: isHeld ? secret : answerOf(user) };
     if (!withRun) return this.#call(main, secret, { ...said, user, threadId: user }).catch(() => {});
 

@@ -125,9 +125,7 @@ export class VisibleText {
   #showsAnswer(row: number, span: number, asOf: number): boolean {
     const { events, spans } = this.tables;
     const place = this.calls.placeOf(span);
-    // An end may say that only the span's output is internal.
-    const end = spanRole(events.typeOf(row)) ? spans.end.get(span) : 0;
-    place.internal ||= events.is(end, INTERNAL) && this.reads(end, span);
+    if (spanRole(events.typeOf(row))) place.internal ||= this.#endsAsInternal(span);
     const decided = this.#byPlace(row, span, place, asOf);
     if (decided !== undefined) return decided;
 
@@ -142,6 +140,14 @@ export class VisibleText {
     if (this.#declares(DECLARED_ANSWER) || !this.calls.hasTheTurn(place.agent, asOf)) return false;
     if (!this.calls.speaksFor(place, ANSWERS)) return false;
     return this.#hasSucceeded(asOf) && this.calls.isOnly(place.call, asOf);
+  }
+
+  /** An end may say that only the span's output is internal. A span with a traced copy has two ends, and either may be its last. */
+  #endsAsInternal(span: number): boolean {
+    const { events, spans } = this.tables;
+    const isEnd = (row: number) => spanRole(events.typeOf(row))?.starts === false;
+    const ends = spans.lastCopy.get(span) ? spans.ownEvents(span).filter(isEnd) : [spans.end.get(span)];
+    return ends.some((end) => events.is(end, INTERNAL) && this.reads(end, span));
   }
 
   /** Undefined if the text is for the user unless the run's calls say otherwise. */
