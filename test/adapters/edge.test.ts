@@ -1,21 +1,25 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 
-/** The modules of Node that a source file loads, itself or through others. */
-function nodeModulesOf(file, seen = new Set()) {
+/** What a source file uses of Node, itself or through its imports: modules, and members of `process`. */
+function nodeApisOf(file, seen = new Set()) {
   if (seen.has(file.href)) return [];
   seen.add(file.href);
-  const imports = readFileSync(file, 'utf8').matchAll(/^(?:import|export) (?!type )[^;]*?'([^']+)';$/gm);
-  return [...imports].flatMap(([, name]) => {
-    if (name.endsWith('.js')) return nodeModulesOf(new URL(name.replace(/js$/, 'ts'), file), seen);
-    return name.startsWith('node:') ? [name] : [];
-  });
+  // Comments do not count, nor does the text of a worker's program.
+  const code = readFileSync(file, 'utf8').replace(/^\s*(?:\/\/|\/?\*).*|PROGRAM = `[^`]*`/gm, '');
+  const imported = [...code.matchAll(/^(?:import|export) (?!type )[^;]*?'([^']+)';$/gm)].flatMap(
+    ([, name]) => {
+      if (name.endsWith('.js')) return nodeApisOf(new URL(name.replace(/js$/, 'ts'), file), seen);
+      return name.startsWith('node:') ? [name] : [];
+    },
+  );
+  return [...imported, ...(code.match(/(?<!-)\bprocess\s*\??\.\w+/g) ?? [])];
 }
 
 test.each(['ai-sdk', 'openai-agents', 'langchain', 'otel'])(
-  'eventail/%s imports no module of Node that Edge runtimes lack',
+  'eventail/%s uses nothing of Node that Edge runtimes lack, except through nodeProcess',
   (name) => {
-    const found = nodeModulesOf(new URL(`../../src/adapters/${name}/index.ts`, import.meta.url));
-    expect(new Set(found)).toEqual(new Set(['node:async_hooks']));
+    const found = nodeApisOf(new URL(`../../src/adapters/${name}/index.ts`, import.meta.url));
+    expect(new Set(found)).toEqual(new Set(['node:async_hooks', 'process.env']));
   },
 );

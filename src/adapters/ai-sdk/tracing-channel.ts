@@ -1,6 +1,7 @@
 // Version 7 also reports its calls on a diagnostics channel of Node's. That tells less than an integration is told,
 // but it tells of two things that an integration misses: a call that has `telemetry.integrations` of its own, and
 // the moment at which `generateText` has parsed its output.
+import { nodeProcess } from '../../core/node-process.js';
 import { safely } from '../core/safely.js';
 import { currentScope, scopes } from '../core/scope.js';
 import { shared } from '../core/shared.js';
@@ -102,8 +103,8 @@ export class ChannelListener {
 export function listen(listener: ChannelListener): void {
   const current = shared('ai-sdk-channel', () => {
     const holder = { listener };
-    const channel = globalThis.process
-      ?.getBuiltinModule?.('node:diagnostics_channel')
+    const channel = nodeProcess()
+      ?.getBuiltinModule('node:diagnostics_channel')
       .tracingChannel('ai:telemetry');
     channel?.start.subscribe((message) => safely(() => holder.listener.start(message as Message)));
     channel?.asyncEnd.subscribe((message) => safely(() => holder.listener.end(message as Message)));

@@ -1,5 +1,6 @@
 // A package that is published for both `import` and `require` is two sets of classes, and one process may use
 // both: an application that imports LangChain, say, with a library that requires it.
+import { nodeProcess } from '../../core/node-process.js';
 
 /** The files of the functions that led here: Eventail's own, and then the application's. */
 function callers(): string[] {
@@ -10,8 +11,9 @@ function callers(): string[] {
 /** The `require` of a package, as the first of the callers finds it, or else the working directory. */
 function requireFor(name: string): NodeJS.Require | undefined {
   // A bundler leaves this alone. What it has bundled cannot be reached, and need not be.
-  const { createRequire } = process.getBuiltinModule?.('node:module') ?? {};
-  for (const place of [...callers(), `${process.cwd?.()}/`]) {
+  const node = nodeProcess();
+  const { createRequire } = node?.getBuiltinModule('node:module') ?? {};
+  for (const place of [...callers(), `${node?.cwd()}/`]) {
     try {
       const require = createRequire(place);
       return createRequire(require.resolve(name));
