@@ -1,5 +1,6 @@
 import { pause, type Requester } from '../core/scheduler.js';
 import type { CursorWriter } from '../store/cursor-value.js';
+import { withoutPositions } from '../store/history/damage.js';
 import type { Store } from '../store/store.js';
 import { type Feed, sitOut } from './feed.js';
 import type { Sink } from './sink.js';
@@ -156,7 +157,7 @@ export abstract class Group<Item> {
 
   protected fail(member: Member, error: unknown): void {
     this.remove(member);
-    member.sink.fail(error);
+    member.sink.fail(this.cursors.isOpaque ? withoutPositions(error) : error);
   }
 
   /** Executes items in order, and hands over their results in batches of bounded size. It returns a promise only if it has to wait. */

@@ -22,8 +22,8 @@ test('they read back, and sort as the log does', () => {
       opaque.encode(a - 1),
       opaque.of({ position: b }),
       opaque.encode(c - 1, opaque.sortKeyOf({ position: b })),
-      opaque.of({ position: a, joinedAt: c }),
-      opaque.of({ position: b, joinedAt: c }),
+      opaque.of({ position: a, dueAt: c }),
+      opaque.of({ position: b, dueAt: c }),
       opaque.of({ position: c }),
     ];
     expect(inOrder.toSorted()).toEqual(inOrder);

@@ -44,13 +44,14 @@ async function waitedOut(errors: readonly unknown[], { signal }: Context): Promi
 
 /** Runs an operation in slices. It never rejects. `makeContext` is called whenever the operation is about to begin. */
 export async function runOperation(
-  { type, document, operationName, variables }: Operation,
+  { type, document, operationName, variables, bearer }: Operation,
   item: unknown,
   makeContext: () => Context | Promise<Context>,
   logger: Logger,
 ): Promise<Answer> {
   const node = getOperationAST(document, operationName) as OperationDefinitionNode;
-  const format = (errors: readonly unknown[]) => errors.map((error) => formatError(error, logger));
+  const format = (errors: readonly unknown[]) =>
+    errors.map((error) => formatError(error, logger, typeof bearer !== 'string'));
   const pacer = new Pacer();
   const values = await paced(coerceVariables(node, variables ?? {}), pacer);
   if (values.errors) {

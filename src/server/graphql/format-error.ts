@@ -1,5 +1,6 @@
 import { GraphQLError, Kind } from 'graphql';
 import { EventailError } from '../../core/errors.js';
+import { withoutPositions } from '../../store/history/damage.js';
 import { type Logger, withoutMessage } from '../logger.js';
 
 const MESSAGE_LENGTH = 500;
@@ -26,7 +27,7 @@ function withoutValue({ message, originalError }: GraphQLError): string {
 }
 
 /** The one formatter for GraphQL errors on every transport. */
-export function formatError(error: unknown, logger: Logger): GraphQLError {
+export function formatError(error: unknown, logger: Logger, isScoped = false): GraphQLError {
   const located = error instanceof GraphQLError ? error : undefined;
   let cause = error;
   while (cause instanceof GraphQLError && cause.originalError) cause = cause.originalError;
@@ -49,7 +50,7 @@ export function formatError(error: unknown, logger: Logger): GraphQLError {
     // It points at an argument's value, which a variable has made invalid.
     message = located.message;
   } else {
-    ({ extensions, message } = expose(cause, logger));
+    ({ extensions, message } = expose(isScoped ? withoutPositions(cause) : cause, logger));
   }
   return new GraphQLError(
     message.length > MESSAGE_LENGTH ? `${message.slice(0, MESSAGE_LENGTH)}…` : message,

@@ -11,6 +11,11 @@ export class Damage extends EventailError {
   }
 }
 
+/** The same error for a scoped token, which must not learn positions in the log. */
+export function withoutPositions(error: unknown): unknown {
+  return error instanceof Damage ? new Damage('A part of the store') : error;
+}
+
 /** Reads many things at once, in such a way that one which is damaged costs no other. */
 export async function readApart<Item, Result>(
   items: readonly Item[],

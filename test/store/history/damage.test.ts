@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { copiesOf } from '../../../src/store/history/manifest-blobs.js';
+import { startApp } from '../../server/tokens/support.js';
 import { post, query } from '../../support/clients.js';
 import { DURABLE_STORES } from '../../support/postgres.js';
 import { runCli, startServer } from '../../support/servers.js';
@@ -40,6 +41,15 @@ async function damaged(create, part) {
 
 const check = (path, ...flags) => runCli(['check', '--store', path, ...flags]);
 const search = (url, text) => post(url, `{ events(filter: { text: "${text}" }) { nodes { id } } }`);
+
+test('a scoped token is told of damage, but not where in the log it is', async () => {
+  const { path } = await damaged(DURABLE_STORES[0].create, 'bodies');
+  const holder = await (await startApp({ store: path })).holder({ runId: 'run 1' });
+  const { errors } = await holder.post('{ event(id: "e1") { details } }');
+  const stream = holder.ws('subscription { events(from: BEGINNING) { details } }');
+  await expect.poll(() => stream.errors).toBeDefined();
+  for (const { message } of [errors[0], stream.errors[0]]) expect(message).toMatch(/^\D+ is damaged\D+$/);
+});
 
 for (const { name: kind, skip, create } of DURABLE_STORES) {
   test.skipIf(skip)(
