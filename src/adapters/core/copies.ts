@@ -12,8 +12,9 @@ function callers(): string[] {
 function requireFor(name: string): NodeJS.Require | undefined {
   // A bundler leaves this alone. What it has bundled cannot be reached, and need not be.
   const node = nodeProcess();
-  const { createRequire } = node?.getBuiltinModule('node:module') ?? {};
-  for (const place of [...callers(), `${node?.cwd()}/`]) {
+  if (!node) return undefined;
+  const { createRequire } = node.getBuiltinModule('node:module');
+  for (const place of [...callers(), `${node.cwd()}/`]) {
     try {
       const require = createRequire(place);
       return createRequire(require.resolve(name));
