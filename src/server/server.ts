@@ -98,14 +98,14 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
   http.on('request', requestListener(routes, access, store, logger));
   http.on('upgrade', upgradeListener(webSockets, access, logger));
   const stopSealing = startSealing(store, logger);
-  const stopRetention = startRetention(store, settings.retain, logger);
+  const stopRetention = settings.retain ? startRetention(store, settings.retain, logger) : undefined;
 
   async function shutDown(): Promise<void> {
     let closed = false;
     http.close(() => {
       closed = true;
     });
-    stopRetention();
+    stopRetention?.();
     stopSealing();
     await store.drain();
     const deadline = Date.now() + GRACE_MS;

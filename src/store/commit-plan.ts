@@ -162,7 +162,7 @@ export class CommitPlan {
     if (this.#storedRuns.has(runId) || this.#runs.has(runId)) return null;
     if (this.blocklist.takesNoScore(runId)) return accepted('DROPPED', null);
     if (this.model.erasing.awaitedCount + this.#awaited++ < MOST_AWAITED_RUNS) return null;
-    const message = `The run ${quote(runId)} has not arrived, and scores are waiting for ${MOST_AWAITED_RUNS} other runs already. Score only runs that are sent.`;
+    const message = `The run ${quote(runId)} has not arrived, and scores are waiting for ${MOST_AWAITED_RUNS} other runs already. Score only runs that are sent, and erase the scores of the others with deleteRun or retention.`;
     return rejected(new EventailError('LIMIT_EXCEEDED', message));
   }
 

@@ -1,14 +1,11 @@
 import { pause } from '../core/scheduler.js';
-import { now } from '../core/time.js';
-import type { ErasableRun, Task } from '../event-system/index.js';
+import type { ErasableRun } from '../event-system/index.js';
 import { commitErasure, eventsOfRun, TOMBSTONE_EVENTS, URGENT } from './erasure.js';
 import { Traits } from './expiry.js';
 import type { Store } from './store.js';
 
 /** It looks for this many runs at a time. */
 const EXPIRED_RUNS = 4096;
-/** How long a score waits for its run, in microseconds. */
-const SCORE_WAIT = 24 * 3600 * 1e6;
 
 /** Read before the write lock is taken, since a run may be very long. */
 async function traitsOf(store: Store, runId: string): Promise<Traits> {
@@ -18,15 +15,10 @@ async function traitsOf(store: Store, runId: string): Promise<Traits> {
 }
 
 /**
- * Erases the runs that `find` gives, and the events without a run up to a position.
+ * Erases the runs that have received nothing after a position, and the events without a run up to it.
  * It stops between commits once `stopped` says so. Returns how many events were erased.
  */
-async function expire(
-  store: Store,
-  find: (limit: number) => Task<ErasableRun[]>,
-  through: number,
-  stopped: () => boolean,
-): Promise<number> {
+export async function eraseExpired(store: Store, through: number, stopped: () => boolean): Promise<number> {
   const { erasing } = store.model;
   const chosen: { run: ErasableRun; traits: Traits }[] = [];
   let [chosenEvents, erased] = [0, 0];
@@ -48,7 +40,7 @@ async function expire(
   };
 
   for (let more = true; more && !stopped(); ) {
-    const runs = await store.run(find(EXPIRED_RUNS));
+    const runs = await store.run(erasing.expired(through, EXPIRED_RUNS));
     for (const run of runs) {
       if (stopped()) break;
       await pause();
@@ -62,15 +54,4 @@ async function expire(
   while (!stopped() && (chosen.length > 0 || erasing.runless(0, through, 1).length > 0)) await sweep();
   if (!stopped()) await store.remover.finish();
   return erased;
-}
-
-/** Erases the runs that have received nothing after a position, and the events without a run up to it. */
-export function eraseExpired(store: Store, through: number, stopped: () => boolean): Promise<number> {
-  return expire(store, (limit) => store.model.erasing.expired(through, limit), through, stopped);
-}
-
-/** Erases the scores whose run has not come in a day, as when its trace was not sampled. */
-export async function eraseUnclaimedScores(store: Store, stopped: () => boolean): Promise<number> {
-  if (store.model.erasing.awaitedCount === 0) return 0;
-  return expire(store, (limit) => store.model.erasing.awaitedSince(now() - SCORE_WAIT, limit), 0, stopped);
 }

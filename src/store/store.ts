@@ -25,7 +25,7 @@ import { Publisher, type PublishRequest } from './publisher.js';
 import { Recaller } from './recaller.js';
 import { Remover } from './remover.js';
 import { headerSaver, type RebuildProgress } from './rereading.js';
-import { eraseExpired, eraseUnclaimedScores } from './retention.js';
+import { eraseExpired } from './retention.js';
 import { SpanTimer } from './span-timer.js';
 import { TaskRunner } from './task-runner.js';
 import { Writer } from './writer.js';
@@ -164,11 +164,6 @@ export class Store {
   /** Erases what has received nothing after a position. Returns how many events. */
   expire(through: number): Promise<number> {
     return eraseExpired(this, through, () => this.#publisher.closing);
-  }
-
-  /** Erases the scores that have waited too long for their run. Returns how many. */
-  expireScores(): Promise<number> {
-    return eraseUnclaimedScores(this, () => this.#publisher.closing);
   }
 
   /** Seals the entries before a position, by default all but the last. No answer changes by it. */

@@ -6,7 +6,7 @@ import { query, subscribeWs } from '../support/clients.js';
 import { startServer, tempDir } from '../support/servers.js';
 import { openStore, runs, serverWithStore, stopClock } from './history/support.js';
 
-const HOUR = 3600_000;
+const _HOUR = 3600_000;
 const score = (runId, more = {}) => ({
   type: 'run_score',
   runId,
@@ -79,29 +79,12 @@ test('it is shelved only with its run, and erased with it', async () => {
   expect(store.model.size).toMatchObject({ runs: 60, events: 240 });
 });
 
-test('it expires after a day, or sooner by retention, and a run that has come keeps its own', async () => {
-  const wait = stopClock();
+test('retention erases it like any event, and a run that has come keeps its own', async () => {
   const store = await openStore('memory');
   const erasures = store.model.runs.watchErasures(() => {}, null);
-  await store.publish([score('retained'), score('never'), score('r')]);
-  expect(await store.expire(1)).toBe(1);
-  wait(23 * HOUR);
-  await store.publish([score('young'), ...RUN]);
-  expect(await store.expireScores()).toBe(0);
-  wait(2 * HOUR);
-  expect([await store.expireScores(), await store.expire(5)]).toEqual([1, 1]);
-  expect([store.model.size.events, erasures.pending]).toEqual([3, false]);
-});
-
-test('a server without retention erases such scores by itself', async () => {
-  const wait = stopClock();
-  const store = join(tempDir(), 'events.db');
-  const first = await startServer({ store });
-  await first.publish([score('never')]);
-  await first.close();
-  wait(25 * HOUR);
-  const { url } = await startServer({ store });
-  await expect.poll(() => query(url, '{ events { totalCount } }')).toEqual({ events: { totalCount: 0 } });
+  await store.publish([score('never'), score('r'), score('young'), ...RUN]);
+  expect(await store.expire(2)).toBe(1);
+  expect([store.model.size.events, erasures.pending]).toEqual([4, false]);
 });
 
 test('only so many runs are waited for', async () => {

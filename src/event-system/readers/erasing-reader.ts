@@ -67,19 +67,6 @@ export class ErasingReader {
     return this.#parts.tables.awaited.size;
   }
 
-  /** Up to `limit` of the runs that have yet to arrive, and whose last score came before a time. */
-  *awaitedSince(time: number, limit: number): Task<ErasableRun[]> {
-    const { tables } = this.#parts;
-    const found: ErasableRun[] = [];
-    let looked = 0;
-    for (const run of tables.awaited) {
-      const isDue = tables.events.receivedAt.get(run.lastHeard) < time;
-      if (isDue && found.push(describe(listed(tables, run))) === limit) break;
-      if (++looked % SLICE_RUNS === 0) yield;
-    }
-    return found;
-  }
-
   /** The events that name this one as their parent, unless it is stored. */
   *awaiting(id: string): Task<EventRecord[]> {
     const parts = this.#parts;
