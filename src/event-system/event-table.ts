@@ -16,6 +16,12 @@ const OTHER_AGENT = 1 << 18;
 /** From this bit on: if its span is of another kind than its type says, one more than that kind's index. */
 const KIND_SHIFT = 20;
 
+// The values of `threadTiming`.
+/** It names no thread, and was stored before its run named one. */
+export const EARLY = 1;
+/** It is the first of its run to name a thread, and so makes the run's EARLY events due. */
+export const NAMES_LATE = 2;
+
 /**
  * The events' headers, a row each. A parent that has not arrived has a row too, with position 0,
  * so its children are linked to it already when it comes.
@@ -30,8 +36,10 @@ export class EventTable {
   readonly type = new IntColumn();
   readonly agent = new IntColumn();
   readonly thread = new IntColumn();
-  /** The thread that filters find it under: its own, or else its run's. The indexes keep it. */
+  /** The thread that filters find it under: its own, or else the first that its run named. The indexes keep these two. */
   readonly listedThread = new IntColumn();
+  /** EARLY, NAMES_LATE or 0. */
+  readonly threadTiming = new IntColumn();
   readonly run = new IntColumn();
   readonly bodyBytes = new IntColumn();
   readonly flags = new IntColumn();
@@ -163,6 +171,7 @@ export class EventTable {
       this.run,
       this.call,
       this.flags,
+      this.threadTiming,
       this.argumentsHash,
       this.instrumentor,
       this.errorClass,

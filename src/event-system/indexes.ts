@@ -1,7 +1,7 @@
 import { FAILURE, namesTool } from '../conventions/index.js';
 import { RowList } from './columns/row-list.js';
 import { TimeRanges } from './columns/time-ranges.js';
-import type { EventTable } from './event-table.js';
+import { EARLY, type EventTable, NAMES_LATE } from './event-table.js';
 import type { Run } from './run.js';
 
 /** Rows in log order, by the number of a name. */
@@ -57,12 +57,18 @@ export class Indexes {
     if (events.timestamp.get(row) > seen) this.#lastSeen.set(agent, events.timestamp.get(row));
   }
 
-  /** Lists a run's new event under a thread. If the event gives the run its thread, the earlier ones follow. */
+  /** Lists a run's new event under a thread. If it is the first to name one, the run's earlier events follow. */
   addToThread(run: Run, row: number): void {
     const events = this.#events;
-    const rows = run.threadSince === events.position.get(row) ? run.byPosition.toArray() : [row];
-    for (const each of rows)
-      this.#moveToThread(each, events.threadOf(each) || events.threadOf(run.threadRow));
+    const ofRun = events.threadOf(run.firstThreadRow);
+    this.#moveToThread(row, events.threadOf(row) || ofRun);
+    if (row !== run.firstThreadRow) return;
+    for (const earlier of run.byPosition.toArray()) {
+      if (events.listedThread.get(earlier)) continue;
+      this.#moveToThread(earlier, ofRun);
+      events.threadTiming.set(earlier, EARLY);
+      events.threadTiming.set(row, NAMES_LATE);
+    }
   }
 
   remove(row: number): void {

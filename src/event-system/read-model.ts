@@ -1,4 +1,5 @@
 import type { PriceList } from '../conventions/index.js';
+import { NAMES_LATE } from './event-table.js';
 import type { EventRecord, Header } from './header.js';
 import { Parts } from './parts.js';
 import type { Tie } from './queries/run-ties.js';
@@ -164,11 +165,12 @@ export class ReadModel implements Reader {
     return this.#parts.receivedAtOf(position);
   }
 
-  /** The thread of the run of an event that has just been added. `isLate` says whether the run began without it. */
-  threadOf({ runId }: EventRecord): (Tie & { isLate: boolean }) | null {
-    const { events } = this.#tables;
-    const run = this.#tables.runs.get(runId);
-    const value = run && events.names.text(events.threadOf(run.threadRow));
-    return run && value ? { value, since: run.threadSince, isLate: run.threadSince > run.origin } : null;
+  /** The first thread that an event's run named, and where, if the run is in memory. See `findInThread`. */
+  firstThreadOf({ runId }: EventRecord): (Tie & { isLate: boolean }) | null {
+    const { events, runs } = this.#tables;
+    const row = runs.get(runId)?.firstThreadRow;
+    if (!row) return null;
+    const value = events.names.text(events.threadOf(row)) as string;
+    return { value, since: events.position.get(row), isLate: events.threadTiming.get(row) === NAMES_LATE };
   }
 }

@@ -33,6 +33,8 @@ export class Run {
   threads: string[] | null = null;
   /** The position from which it has been in its thread. */
   threadSince = 0;
+  /** The first event in the log that names a thread. Unlike `threadRow`, it never changes. */
+  firstThreadRow = 0;
   /** The last position at which it got an event that an earlier event of another run names as its parent. */
   adoptedAt = 0;
   /** The position at which one of its spans was first linked to another run, or 0. */
@@ -149,6 +151,7 @@ export class Run {
   #noteThread(row: number, thread: string, events: EventTable): void {
     if (events.threadOf(row) !== events.threadOf(this.threadRow)) this.threadSince = events.position.get(row);
     this.threadRow = row;
+    this.firstThreadRow ||= row;
     if (!this.threads?.includes(thread)) this.threads = this.threads?.concat(thread) ?? [thread];
   }
 }

@@ -23,7 +23,7 @@ export class Feeds {
 
   constructor(store: Store) {
     this.#store = store;
-    this.#byHeader = new HeaderRouter((event) => store.model.threadOf(event));
+    this.#byHeader = new HeaderRouter((event) => store.model.firstThreadOf(event));
     this.#byBody = new BodyRouter(store);
     this.#byScope = new ScopeRouter(store);
     store.follower.on('applied', (events) => {

@@ -22,7 +22,7 @@ export class HeaderRouter {
   /** Feeds whose filter names no run, thread or agent. */
   readonly #others: Feeds = new Map();
 
-  constructor(private readonly threadOf: ReadModel['threadOf']) {}
+  constructor(private readonly firstThreadOf: ReadModel['firstThreadOf']) {}
 
   /** Returns the function that removes it. */
   add(filter: CompiledFilter, feed: Routed): () => void {
@@ -43,7 +43,7 @@ export class HeaderRouter {
     const [byRun, byThread] = this.#byKey;
     const mayAskForThread = Boolean(byRun?.index.size || byThread?.index.size);
     for (const event of events) {
-      const tie = mayAskForThread ? this.threadOf(event) : null;
+      const tie = mayAskForThread ? this.firstThreadOf(event) : null;
       const threadId = event.threadId ?? (tie && tie.since <= event.position ? tie.value : null);
       // The event that brings its run into a thread makes the run's earlier events due.
       const joins = tie?.since === event.position && tie.isLate;

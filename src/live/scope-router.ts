@@ -56,9 +56,11 @@ export class ScopeRouter {
   }
 
   *#route(events: readonly EventRecord[]): Task<void> {
-    const { runs, visibility } = this.store.model;
+    const { model } = this.store;
+    const { runs, visibility } = model;
     const byRun = new Map<string, Entry[]>();
-    for (const { runId, agentName, position, type } of events) {
+    for (const event of events) {
+      const { runId, agentName, position, type } = event;
       if (runId === null) continue;
       let entries = byRun.get(runId);
       if (!entries) {
@@ -75,8 +77,11 @@ export class ScopeRouter {
           feed.scanFrom(position);
       }
       for (const { feed, filter } of entries) {
-        if ((filter.agentName ?? agentName) === agentName && filter.matchesType?.(type) !== false)
-          feed.offer(position);
+        const isInThread =
+          filter.threadId === null ||
+          filter.threadId === (event.threadId ?? model.firstThreadOf(event)?.value);
+        const hasKeys = isInThread && (filter.agentName ?? agentName) === agentName;
+        if (hasKeys && filter.matchesType?.(type) !== false) feed.offer(position);
       }
     }
   }

@@ -43,12 +43,26 @@ function naiveTools(log) {
   return tools;
 }
 
-function naiveMatches(log, filter, orderBy = 'RECEIVED') {
+/** An event that names no thread is in the first that its run names, and is due no sooner than the event that does. */
+function withThreads(log) {
+  const namers = new Map();
+  for (const [at, { runId, threadId }] of log.entries())
+    if (runId && threadId && !namers.has(runId)) namers.set(runId, { threadId, at });
+  return log.map((event, at) => {
+    const namer = event.threadId ? undefined : namers.get(event.runId);
+    return { ...event, at, threadId: event.threadId ?? namer?.threadId, dueAt: Math.max(at, namer?.at ?? 0) };
+  });
+}
+
+/** @param skip How many events of the log lie before the reader's cursor. */
+function naiveMatches(log, filter, orderBy = 'RECEIVED', skip = 0) {
   const tools = naiveTools(log);
+  const dueAt = (event) => (filter.threadId ? event.dueAt : event.at);
   const fits = (globs, type) =>
     globs.some((glob) => new RegExp(`^${glob.replaceAll('*', '.*')}$`).test(type));
-  const found = log.filter(
+  const found = withThreads(log).filter(
     (event) =>
+      dueAt(event) >= skip &&
       (!filter.types?.length || fits(filter.types, event.type)) &&
       !fits(filter.excludeTypes ?? [], event.type) &&
       ['agentName', 'runId', 'threadId'].every((key) => !filter[key] || filter[key] === event[key]) &&
@@ -61,7 +75,7 @@ function naiveMatches(log, filter, orderBy = 'RECEIVED') {
           String(value).toLowerCase().includes(filter.text.toLowerCase()),
         )),
   );
-  if (orderBy === 'TIMESTAMP') found.sort((a, b) => a.timestamp - b.timestamp);
+  found.sort((a, b) => (orderBy === 'TIMESTAMP' ? a.timestamp - b.timestamp : dueAt(a) - dueAt(b)));
   return found.map((event) => event.id);
 }
 
@@ -147,8 +161,7 @@ test.each([4, 5, 6])(
       readers.push({ filter, skip, inbox });
     }
     for (const { filter, skip, inbox } of readers) {
-      const skipped = new Set(log.slice(0, skip).map(({ id }) => id));
-      const expected = naiveMatches(log, filter).filter((id) => !skipped.has(id));
+      const expected = naiveMatches(log, filter, 'RECEIVED', skip);
       await expect
         .poll(() => inbox.items.map(({ id }) => id), { message: JSON.stringify(filter) })
         .toEqual(expected);

@@ -18,6 +18,8 @@ export interface Selection {
   within?: Within | undefined;
   /** In log order, leaves each event at its own position, also one that came into the filter's thread later. */
   asStored?: boolean | undefined;
+  /** Limits it by the events' `threadTiming`. */
+  timing?: ((timing: number) => boolean) | undefined;
   meter?: Meter | undefined;
 }
 
@@ -38,7 +40,15 @@ export interface Plan {
 export interface EventColumns
   extends Pick<
     EventTable,
-    'position' | 'timestamp' | 'type' | 'agent' | 'listedThread' | 'bodyBytes' | 'byPosition' | 'byTime'
+    | 'position'
+    | 'timestamp'
+    | 'type'
+    | 'agent'
+    | 'listedThread'
+    | 'threadTiming'
+    | 'bodyBytes'
+    | 'byPosition'
+    | 'byTime'
   > {
   names: Pick<Names, 'find' | 'text'>;
 }
@@ -61,6 +71,7 @@ export function headerMatcher(
   source: EventSource,
   filter: CompiledFilter,
   head: number,
+  timing?: Selection['timing'],
 ): (row: number) => boolean {
   const { events } = source;
   const find = (text: string | null) => (text === null ? 0 : events.names.find(text));
@@ -76,6 +87,7 @@ export function headerMatcher(
     return (
       (agent === 0 || events.agent.get(row) === agent) &&
       (thread === 0 || events.listedThread.get(row) === thread) &&
+      (!timing || timing(events.threadTiming.get(row))) &&
       (tool === 0 || source.toolOf(row) === tool) &&
       events.timestamp.get(row) >= since &&
       events.timestamp.get(row) < until &&

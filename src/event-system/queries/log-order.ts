@@ -1,9 +1,6 @@
 import type { Key } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
-import type { Task } from '../task.js';
 import type { Range } from './merge.js';
-
-const PAGE = 256;
 
 // An event may become due after it was stored: when its run joins a scope or a thread, since a trace's root names those
 // and is stored last, or when its text can be judged. The reader gets it just ahead of the event that made it due.
@@ -43,20 +40,4 @@ export function rangeInRun({ from, to, backward }: Range, dueAt: number): Range 
     return { time: 0, position: key.position === dueAt - 1 ? key.time : 0 };
   };
   return { from: plain(from, Boolean(backward)), to: plain(to, !backward), backward };
-}
-
-/** The first `limit` events of a range of plain positions that pass a test, read in pages. */
-export function* findPassing(
-  find: (range: Range, limit: number) => Task<EventRecord[]>,
-  range: Range,
-  limit: number,
-  passes: (event: EventRecord) => boolean,
-): Task<EventRecord[]> {
-  const found: EventRecord[] = [];
-  for (let { from } = range, size = limit; ; size = Math.max(limit, PAGE), yield) {
-    const page = yield* find({ ...range, from }, size);
-    for (const event of page) if (passes(event) && found.push(event) === limit) return found;
-    if (page.length < size) return found;
-    from = { time: 0, position: (page.at(-1) as EventRecord).position };
-  }
 }

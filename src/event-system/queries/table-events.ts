@@ -64,8 +64,8 @@ export class TableEvents implements EventSource {
   }
 
   /** As `headerMatcher`, with the run. */
-  matcher(filter: CompiledFilter, head: number): (row: number) => boolean {
-    const matches = headerMatcher(this, filter, head);
+  matcher(filter: CompiledFilter, head: number, timing?: Selection['timing']): (row: number) => boolean {
+    const matches = headerMatcher(this, filter, head, timing);
     if (filter.runId === null) return matches;
     const root = this.tables.runs.get(filter.runId)?.root;
     return (row) => this.events.run.get(row) === root && matches(row);
@@ -78,7 +78,7 @@ export class TableEvents implements EventSource {
     const byTime = selection.order === 'TIMESTAMP';
     const order = byTime ? events.byTime : events.byPosition;
     const listed = selection.within && (yield* listWithin(tables, selection.within, order, selection.meter));
-    const matches = this.matcher(filter, head);
+    const matches = this.matcher(filter, head, selection.timing);
     const run = filter.runId === null ? undefined : tables.runs.get(filter.runId);
     const [erasures, runList] = [tables.erasures, run?.byPosition];
     const isCurrent = () => tables.erasures === erasures && run?.byPosition === runList;
@@ -94,7 +94,8 @@ export class TableEvents implements EventSource {
     const best = choices.reduce((a, b) => (sizeOf(b) <= sizeOf(a) ? b : a), [indexes.all]);
     const timed = Number.isFinite(filter.since) || Number.isFinite(filter.until);
     const covered = choices.length === 0 || (choices.length === 1 && best[0] !== indexes.all);
-    const exact = covered && !timed && !filter.matchesBody && head >= tables.head && this.showsAll;
+    const exact =
+      covered && !timed && !selection.timing && !filter.matchesBody && head >= tables.head && this.showsAll;
     if (!byTime) return plan(best, exact);
     if (run && (best[0] === run.byPosition || sizeOf(best) > SORTABLE)) return plan([run.byTime], exact);
     if (sizeOf(best) <= SORTABLE && best[0] !== indexes.all)

@@ -1,36 +1,18 @@
+import { compileFilter } from '../../events/filter.js';
+import { EARLY, NAMES_LATE } from '../event-table.js';
 import type { EventRecord } from '../header.js';
 import type { Parts } from '../parts.js';
-import type { ListedRun } from '../runs/listed-run.js';
 import type { Task } from '../task.js';
 import type { Selection } from './event-plan.js';
 import { findEvents } from './event-search.js';
-import { dueNoSooner, findPassing, firstInLog, logKey, rangeInRun } from './log-order.js';
+import { dueNoSooner, firstInLog, logKey, rangeInRun } from './log-order.js';
 import type { Range } from './merge.js';
-import { RunMatcher } from './run-filter.js';
-import { scanRuns } from './run-search.js';
 
-/** Of the runs that a selection may reach, those that came into its thread after their first event, and when they did. */
-function* lateRuns(parts: Parts, selection: Selection): Task<Map<string, number>> {
-  const { threadId, runId } = selection.filter;
-  const late = new Map<string, number>();
-  const note = ({ ties: { id, origin, thread } }: ListedRun) => {
-    if (thread?.value === threadId && thread.since > origin) late.set(id, thread.since);
-  };
-  if (runId === null && !selection.within) {
-    yield* scanRuns(parts, new RunMatcher(parts, { threadId }), note);
-    return late;
-  }
-  const reached = runId === null ? yield* findEvents(parts, selection, {}, Infinity) : [{ runId }];
-  for (const id of new Set(reached.map((each) => each.runId))) {
-    const run = yield* parts.run(id);
-    if (run) note(run);
-  }
-  return late;
-}
+const LATE_RUNS = 64;
 
 /**
- * The first matches of a filter with a thread, in log order. An event that names no thread is in its run's,
- * and is due when its run comes into that thread.
+ * The first matches of a filter with a thread, in log order. An event that names no thread is in the first that
+ * its run names, and is due when the run names it.
  */
 export function* findInThread(
   parts: Parts,
@@ -38,23 +20,37 @@ export function* findInThread(
   range: Range,
   limit: number,
 ): Task<EventRecord[]> {
-  if (limit <= 0) return [];
-  const { filter, head } = selection;
-  const late = yield* lateRuns(parts, selection);
-  const isLate = ({ threadId, runId, position }: EventRecord) =>
-    threadId === null && position < (late.get(runId as string) ?? 0);
+  const { filter, head, within } = selection;
+  const onTime = { ...selection, timing: (timing: number) => timing !== EARLY };
+  let found = yield* findEvents(parts, onTime, rangeInRun(range, 0), limit);
+  // Whoever lists positions has been told of them as they were stored.
+  if (within || limit <= 0) return found;
 
-  const find = (stretch: Range, size: number) => findEvents(parts, selection, stretch, size);
-  let found = yield* findPassing(find, rangeInRun(range, 0), limit, (event) => !isLate(event));
-  for (const [runId, since] of late) {
+  const naming: Selection = {
+    filter: compileFilter({ threadId: filter.threadId, runId: filter.runId }),
+    order: 'RECEIVED',
+    head,
+    timing: (timing) => timing === NAMES_LATE,
+  };
+  const { backward } = range;
+  // The events that are due at a position lie just before it, so an upper end reaches two positions further.
+  const widened = (key: Range['from'], isUpper: boolean) =>
+    key && { time: 0, position: key.position + (isUpper ? 2 : 0) };
+  for (let from = widened(range.from, Boolean(backward)), more = true; more; yield) {
     const last = found[limit - 1];
-    const rest = last ? { ...range, to: logKey(last) } : range;
-    const [low, high] = rest.backward ? [rest.to, rest.from] : [rest.from, rest.to];
-    if (since > head || since <= (low?.position ?? 0) || since - 1 > (high?.position ?? Infinity)) continue;
-    const before = { ...selection, filter: { ...filter, runId }, head: since - 1 };
-    const findBefore = (stretch: Range, size: number) => findEvents(parts, before, stretch, size);
-    const early = yield* findPassing(findBefore, rangeInRun(rest, since), limit, isLate);
-    found = firstInLog([...found, ...early.map((event) => dueNoSooner(event, since))], range, limit);
+    const to = widened(last ? logKey(last) : range.to, !backward);
+    const namers = yield* findEvents(parts, naming, { from, to, backward }, LATE_RUNS);
+    for (const { runId, position } of namers) {
+      const early = {
+        ...selection,
+        filter: { ...filter, runId },
+        timing: (timing: number) => timing === EARLY,
+      };
+      const events = yield* findEvents(parts, early, rangeInRun(range, position), limit);
+      found = firstInLog([...found, ...events.map((event) => dueNoSooner(event, position))], range, limit);
+      from = { time: 0, position };
+    }
+    more = namers.length === LATE_RUNS;
   }
   return found;
 }

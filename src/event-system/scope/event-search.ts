@@ -3,15 +3,7 @@ import type { Key } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
 import type { Selection } from '../queries/event-plan.js';
 import type { Within } from '../queries/event-within.js';
-import {
-  compareInLog,
-  dueNoSooner,
-  findPassing,
-  firstInLog,
-  liesIn,
-  logKey,
-  rangeInRun,
-} from '../queries/log-order.js';
+import { compareInLog, dueNoSooner, firstInLog, liesIn, logKey, rangeInRun } from '../queries/log-order.js';
 import type { Range } from '../queries/merge.js';
 import type { Task } from '../task.js';
 import type { Lens } from './lens.js';
@@ -105,6 +97,22 @@ function liesOutside({ ties }: Member, joinedAt: number, { from, to, backward }:
     Math.max(ties.lastPosition, joinedAt) <= (low?.position ?? 0) ||
     joinedAt - 1 > (high?.position ?? Infinity)
   );
+}
+
+/** The first `limit` events of a range of plain positions that pass a test, read in pages. */
+function* findPassing(
+  find: (range: Range, limit: number) => Task<EventRecord[]>,
+  range: Range,
+  limit: number,
+  passes: (event: EventRecord) => boolean,
+): Task<EventRecord[]> {
+  const found: EventRecord[] = [];
+  for (let { from } = range, size = limit; ; size = Math.max(limit, SLICE_LATE), yield) {
+    const page = yield* find({ ...range, from }, size);
+    for (const event of page) if (passes(event) && found.push(event) === limit) return found;
+    if (page.length < size) return found;
+    from = { time: 0, position: (page.at(-1) as EventRecord).position };
+  }
 }
 
 /** The first matches of one run in the scope's log. Those whose text had to wait are looked for apart. */

@@ -18,7 +18,7 @@ import type { Volume } from './volume.js';
 import type { Content } from './volume-writer.js';
 
 /** These have a value for each event of the spine, after one for row 0. */
-type OfEvent = 'timestamp' | 'type' | 'agent' | 'thread' | 'tool' | 'bodyBytes';
+type OfEvent = 'timestamp' | 'type' | 'agent' | 'thread' | 'threadTiming' | 'tool' | 'bodyBytes';
 type OfFailure = 'failure' | 'original' | 'run' | 'pattern' | 'failedAgent' | 'failedTool';
 type Name = OfEvent | OfFailure;
 
@@ -27,11 +27,12 @@ const SLICE_EVENTS = 2048;
 export function* writeEventSheet({ tables, rows }: Content): Task<Buffer> {
   const { events, indexes } = tables;
   const sheet = new SheetWriter<Name>(['timestamp', 'failure', 'original', 'run']);
-  const [timestamp, type, agent, thread, tool, bodyBytes] = [
+  const [timestamp, type, agent, thread, threadTiming, tool, bodyBytes] = [
     sheet.column('timestamp'),
     sheet.column('type'),
     sheet.column('agent'),
     sheet.column('thread'),
+    sheet.column('threadTiming'),
     sheet.column('tool'),
     sheet.column('bodyBytes'),
   ];
@@ -46,6 +47,7 @@ export function* writeEventSheet({ tables, rows }: Content): Task<Buffer> {
     type.push(text(events.type.get(row)));
     agent.push(text(events.agent.get(row)));
     thread.push(text(events.listedThread.get(row)));
+    threadTiming.push(events.threadTiming.get(row));
     tool.push(text(indexes.toolOf(row)));
     if (bodyBytes.push(events.bodyBytes.get(row)) % SLICE_EVENTS === 0) yield;
   }
@@ -94,6 +96,7 @@ export class EventSheet {
       type: IntColumn.of(types),
       agent: ints('agent'),
       listedThread: ints('thread'),
+      threadTiming: ints('threadTiming'),
       bodyBytes: ints('bodyBytes'),
       byPosition: new Order(position, null),
       byTime: new Order(position, timestamp),
@@ -138,14 +141,14 @@ class SheetEvents implements EventSource {
   }
 
   /** A selection of one run, or of one event's relatives, is answered by that family and never comes here. */
-  plan({ filter, head, order: wanted, within }: Selection): Task<Plan> {
+  plan({ filter, head, order: wanted, within, timing }: Selection): Task<Plan> {
     const { of, events } = this;
     const order = wanted === 'TIMESTAMP' ? events.byTime : events.byPosition;
     const rows =
       within && 'positions' in within && within.positions.map((position) => of.volume.rowAt(position) + 1);
     const all = () => (wanted === 'TIMESTAMP' ? of.inTimeOrder : of.inLogOrder);
     const list = rows ? RowList.of(rows.filter(Boolean).sort(order.compare)) : all();
-    const matches = headerMatcher(this, filter, head);
+    const matches = headerMatcher(this, filter, head, timing);
     return ready({ order, lists: [list], exact: false, matches, isCurrent: () => true });
   }
 
