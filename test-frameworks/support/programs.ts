@@ -45,11 +45,11 @@ const blocked = (stream, kind) => ({ stream, guard: { kind, blocks: true, call: 
 const plainly = { before: [], after: [] };
 
 /** Programs that are always tried, since chance seldom writes them. */
-export const EXAMPLES = [false, true].flatMap((tracesFirst) =>
-  ['input', 'output'].map((kind) => [
-    { turns: [{ main: blocked(true, kind) }, { main: blocked(false, kind), withRun: plainly }], tracesFirst },
-  ]),
-);
+export const EXAMPLES = [
+  [{ main: blocked(true, 'input') }, { main: blocked(false, 'input'), withRun: plainly }],
+  [{ main: blocked(true, 'output') }, { main: blocked(false, 'output'), withRun: plainly }],
+  [{ main: { tool: {} } }, { main: {}, withRun: plainly }],
+].flatMap((turns) => [[{ turns, tracesFirst: false }], [{ turns, tracesFirst: true }]]);
 
 export const requestOf = (user) => `Question of ${user}`;
 export const answerOf = (user) => `The whole answer for ${user}`;

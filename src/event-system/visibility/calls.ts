@@ -117,6 +117,24 @@ export class Calls {
     return operation === 0 || (events.is(spans.shownStart(agent), TRACED) && !events.is(source, flag));
   }
 
+  /**
+   * The same for a traced event that was judged before the published copy of its span came. That copy gives the span
+   * another place, so this goes by the trace alone, and a replay shows what was shown live.
+   */
+  answeredInTrace(row: number): boolean {
+    const { events, spans } = this.tables;
+    let isInOperation = false;
+    let start = row;
+    for (let left = this.run.byTime.size; start && left > 0; left--) {
+      const source = spans.source.get(spans.startedBy.get(start));
+      const family = source ? events.familyOf(source) : undefined;
+      if (family && isAgent(family)) return !isInOperation || !events.is(source, ANSWERS);
+      isInOperation ||= family === 'OPERATION';
+      start = events.parent.get(start);
+    }
+    return false;
+  }
+
   /** A call that was stored after its RUN span's end is background work. A model call with no text is an embedding. */
   #counts(call: number): boolean {
     const { events, spans } = this.tables;

@@ -138,7 +138,8 @@ export class VisibleText {
     if (this.#streams(speaker, asOf)) return true;
 
     if (this.#declares(DECLARED_ANSWER) || !this.calls.hasTheTurn(place.agent, asOf)) return false;
-    if (!this.calls.speaksFor(place, ANSWERS)) return false;
+    const isCopy = events.is(row, TRACED) && !events.is(spans.shownStart(place.agent), TRACED);
+    if (!(isCopy ? this.calls.answeredInTrace(row) : this.calls.speaksFor(place, ANSWERS))) return false;
     return this.#hasSucceeded(asOf) && this.calls.isOnly(place.call, asOf);
   }
 
