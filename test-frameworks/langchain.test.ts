@@ -1,15 +1,25 @@
+import { createOpenAI } from '@ai-sdk/openai';
 import { StringOutputParser } from '@langchain/core/output_parsers';
 import { ChatPromptTemplate } from '@langchain/core/prompts';
 import { RunnableMap } from '@langchain/core/runnables';
-import { Command, MemorySaver, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
+import {
+  Annotation,
+  Command,
+  MemorySaver,
+  MessagesAnnotation,
+  START,
+  StateGraph,
+} from '@langchain/langgraph';
 import { ChatOpenAI } from '@langchain/openai';
-import { createAgent, humanInTheLoopMiddleware, tool } from 'langchain';
-import { expect, test } from 'vitest';
+import * as ai from 'ai';
+import { createAgent, humanInTheLoopMiddleware, summarizationMiddleware, tool } from 'langchain';
+import { describe, expect, test } from 'vitest';
 import { query } from '../test/support/clients.js';
+import * as aiSdk from './stacks/ai-sdk-7.mjs';
 import * as stack from './stacks/langchain.mjs';
 import { CITY } from './stacks/tools.mjs';
 import { adapterSuite } from './support/adapter-suite.js';
-import { ofKind, runNode, runsOn, startRig, toolsOf } from './support/rig.js';
+import { ofKind, runNode, runsOn, startRig, startScopedRig, toolsOf } from './support/rig.js';
 
 const INPUT = { messages: [{ role: 'user', content: 'Say hello there' }] };
 const outline = ({ spans }) => spans.map(({ depth, kind, name }) => `${depth} ${kind} ${name}`);
@@ -191,6 +201,90 @@ test('a graph is an agent though a minifier has renamed its class', async () => 
   Object.defineProperty(compiled, 'lc_id', { value: [...compiled.lc_namespace, 'e'] });
   await compiled.invoke(INPUT);
   expect(outline((await runs(1))[0])[0]).toBe('0 AGENT talker');
+});
+
+describe('a scoped token', () => {
+  const REPLY = { status: 'SUCCEEDED', request: 'Say hello there', answer: 'hello there' };
+  const hidden = { everything: expect.not.stringMatching('HUSH') };
+  const read = async (graph, input, config) =>
+    Array.fromAsync(await graph.stream(input, { streamMode: 'messages', ...config }));
+
+  async function start() {
+    const rig = await startScopedRig(stack);
+    const chat = new ChatOpenAI({
+      model: 'gpt-4o-mini',
+      apiKey: 'none',
+      configuration: { baseURL: rig.model.url },
+    });
+    /** A graph that runs `before`, and then answers. */
+    const graphAfter = (before) =>
+      new StateGraph(MessagesAnnotation)
+        .addNode('before', async () => void (await before()))
+        .addNode('talk', async ({ messages }) => ({ messages: [await chat.invoke(messages)] }))
+        .addEdge(START, 'before')
+        .addEdge('before', 'talk')
+        .compile();
+    return { ...rig, chat, graphAfter };
+  }
+
+  test("reads a graph's last message, and not the model that routed it", async () => {
+    const { chat, graphAfter, seen } = await start();
+    await graphAfter(() => chat.invoke('Say HUSH')).invoke(INPUT);
+    await seen().toMatchObject({ ...REPLY, ...hidden });
+  });
+
+  test.each([
+    [false, 'hello there'],
+    [true, 'first, hello there'],
+  ])(
+    "reads a subgraph's words if its caller does (subgraphs: %s), and never its prompt",
+    async (subgraphs, streamed) => {
+      const { chat, model, graphAfter, seen } = await start();
+      const { script } = model;
+      model.script = (turn) => (turn.text === 'HUSH' ? { text: 'first, ' } : script(turn));
+      const inner = createAgent({ model: chat });
+      await read(
+        graphAfter(() => inner.invoke({ messages: 'HUSH' })),
+        INPUT,
+        { subgraphs },
+      );
+      await seen().toMatchObject({ ...REPLY, streamed, ...hidden });
+    },
+  );
+
+  test('reads no summary of the conversation', async () => {
+    const { chat, model, seen } = await start();
+    let summaries = 0;
+    model.script = ({ text }) => ({ text: text === REPLY.request ? REPLY.answer : `HUSH ${++summaries}` });
+    const summary = summarizationMiddleware({ model: chat, trigger: { messages: 2 }, keep: { messages: 1 } });
+    const messages = [['user', 'Hi'], ['assistant', 'Hello'], ...INPUT.messages];
+    await read(createAgent({ model: chat, middleware: [summary] }), { messages });
+    expect(summaries).toBe(1);
+    await seen().toMatchObject({ ...REPLY, streamed: REPLY.answer, ...hidden });
+  });
+
+  test('reads no state as a request or an answer', async () => {
+    const { chat, seen } = await start();
+    await new StateGraph(Annotation.Root({ question: Annotation, answer: Annotation }))
+      .addNode('talk', async ({ question }) => ({ answer: (await chat.invoke(question)).text }))
+      .addEdge(START, 'talk')
+      .compile()
+      .invoke({ question: 'Say HUSH' });
+    await seen().toMatchObject({ status: 'SUCCEEDED', request: null, answer: null, ...hidden });
+  });
+
+  test('reads nothing that another framework streams inside a tool', async () => {
+    const { chat, model, url, token, seen } = await start();
+    aiSdk.instrument({ url, token });
+    const inner = createOpenAI({ baseURL: model.url, apiKey: 'none' }).chat('gpt-4o-mini');
+    const ask = () => ai.streamText({ model: inner, prompt: 'Say HUSH' }).text;
+    const agent = createAgent({
+      model: chat,
+      tools: [tool(ask, { name: 'pay', description: 'Pays', schema: CITY })],
+    });
+    await stack.withRun({ threadId: 'chat' }, () => read(agent, { messages: 'Pay.' }));
+    await seen().toMatchObject({ status: 'SUCCEEDED', answer: 'Paid.', ...hidden });
+  });
 });
 
 await adapterSuite('langchain', { recording: 'langgraph' });

@@ -1,11 +1,11 @@
 import * as agents from '@openai/agents';
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { query } from '../test/support/clients.js';
 import * as stack from './stacks/openai-agents.mjs';
 import { CITY } from './stacks/tools.mjs';
 import { adapterSuite, keepsSecrets } from './support/adapter-suite.js';
 import { TRAIN_ANSWER } from './support/mock-model.mjs';
-import { ofKind, runNode, runsOn, startRig, toolsOf } from './support/rig.js';
+import { ofKind, runNode, runsOn, startRig, startScopedRig, toolsOf } from './support/rig.js';
 
 async function start(useResponses = true) {
   const rig = await startRig(stack);
@@ -220,6 +220,60 @@ test.each([
   const env = { EVENTAIL_URL: url, OPENAI_BASE_URL: model.url, OPENAI_AGENTS_DISABLE_TRACING: '1' };
   expect(await runNode(['--input-type=commonjs', '--eval', script], env)).toMatchObject({ stderr: '' });
   expect(await runsOn(url)).toMatchObject([{ answer: 'hi', usage: { inputTokens: 1000 } }]);
+});
+
+describe('a scoped token', () => {
+  async function start(settings) {
+    const rig = await startScopedRig(stack);
+    const model = await new agents.OpenAIProvider({ baseURL: rig.model.url, apiKey: 'none' }).getModel(
+      'gpt-4o-mini',
+    );
+    return { ...rig, agent: new agents.Agent({ name: 'planner', model, ...settings }) };
+  }
+
+  test('reads the words of a stream from the moment that its input guardrail passes', async () => {
+    const [verdict, rest] = [Promise.withResolvers(), Promise.withResolvers()];
+    const { agent, model, read, seen } = await start({
+      inputGuardrails: [{ name: 'check', execute: () => verdict.promise }],
+    });
+    model.beforeWord = (index) => index === 2 && rest.promise;
+    const result = await agents.run(agent, 'Say one two three', { stream: true });
+    const words = result.toTextStream()[Symbol.asyncIterator]();
+    expect([(await words.next()).value, (await words.next()).value]).toEqual(['one ', 'two ']);
+    expect(await read()).toMatchObject({ streamed: '', answer: null });
+    verdict.resolve({ tripwireTriggered: false });
+    await seen().toMatchObject({ status: 'RUNNING', streamed: 'one two ' });
+    rest.resolve();
+    await seen().toMatchObject({ status: 'SUCCEEDED', streamed: 'one two three' });
+  });
+
+  test('reads nothing of a model that a guardrail calls itself', async () => {
+    const { agent, model, seen } = await start();
+    model.script = ({ text }) => ({ text: text === 'Hi' ? 'Hello.' : 'HUSH' });
+    const request = { input: 'Check.', modelSettings: {}, tools: [], handoffs: [], outputType: 'text' };
+    const execute = () => agent.model.getResponse(request).then(() => ({ tripwireTriggered: false }));
+    await agents.run(
+      agent.clone({ inputGuardrails: [{ name: 'check', runInParallel: false, execute }] }),
+      'Hi',
+    );
+    await seen().toMatchObject({ answer: 'Hello.', everything: expect.not.stringMatching('HUSH') });
+  });
+
+  test.each([false, true])(
+    'reads the answer of the agent that was handed the turn (stream: %s)',
+    async (stream) => {
+      const { model, seen } = await start();
+      await stack.withRun({ threadId: 'chat' }, () =>
+        stack.createAgent(model.url)('Book a train.', { stream }),
+      );
+      await seen().toMatchObject({
+        status: 'SUCCEEDED',
+        request: 'Book a train.',
+        answer: TRAIN_ANSWER,
+        streamed: stream ? TRAIN_ANSWER : '',
+      });
+    },
+  );
 });
 
 keepsSecrets(stack);

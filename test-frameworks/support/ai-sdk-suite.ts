@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { ofKind, runNode, runsOn, startRig, toolsOf } from './rig.js';
+import { ofKind, runNode, runsOn, startRig, startScopedRig, toolsOf } from './rig.js';
 
 /** What the shared suite's agent does not use, in either version of the AI SDK. `sdk()` gives the module to call. */
 export function aiSdkSuite(stack, sdk, createOpenAI, stackName) {
@@ -200,6 +200,28 @@ export function aiSdkSuite(stack, sdk, createOpenAI, stackName) {
       { status: 'FAILED', error: expect.stringMatching('Invalid input for tool pay') },
     ]);
     expect(onStepFinish).toHaveBeenCalledTimes(4);
+  });
+
+  test("a note in a stream's onFinish is in the run, and is not its answer", async () => {
+    const { model: mock, seen } = await startScopedRig(stack);
+    const ai = sdk();
+    const model = createOpenAI({ baseURL: mock.url, apiKey: 'none' }).chat('gpt-4o-mini');
+    const noted = Promise.withResolvers();
+    async function onFinish() {
+      await stack.flush();
+      noted.resolve(ai.generateText({ model, prompt: 'Say HUSH' }));
+      await noted.promise;
+    }
+    const respond = () => ai.streamText({ model, prompt: 'Say hi', onFinish }).toTextStreamResponse();
+    expect(await stack.withRun({ threadId: 'chat' }, respond).text()).toBe('hi');
+    await noted.promise;
+    await seen().toMatchObject({
+      status: 'SUCCEEDED',
+      request: 'Say hi',
+      answer: 'hi',
+      spans: { nodes: expect.objectContaining({ length: 5 }) },
+      everything: expect.not.stringMatching('HUSH'),
+    });
   });
 
   const LONG = 'word '.repeat(100).trim();

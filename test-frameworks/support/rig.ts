@@ -50,6 +50,27 @@ export async function runsOn(url) {
   return runs.nodes.reverse().map((run) => ({ ...run, spans: run.spans.nodes }));
 }
 
+/** A rig whose server has a write token. `read` gives what a scoped token reads of its run, and `seen` polls that. */
+export async function startScopedRig(stack) {
+  const token = 'a-token-of-some-length';
+  const { url, model } = await startBoth({ token });
+  stack.instrument({ url, token, threadId: 'chat' });
+  const minting = 'mutation { createToken(scope: { threadId: "chat" }) { token } }';
+  const { createToken } = await query(url, minting, {}, { authorization: `Bearer ${token}` });
+  async function read() {
+    await stack.flush();
+    const document = `{
+      runs(first: 1) { nodes { status request answer spans { nodes { text input { text } output { text } } } } }
+      events { nodes { type details } }
+    }`;
+    const data = await query(url, document, {}, { authorization: `Bearer ${createToken.token}` });
+    const deltas = data.events.nodes.filter(({ type }) => type === 'text_delta');
+    const streamed = deltas.map(({ details }) => details.content ?? '').join('');
+    return { ...data.runs.nodes[0], streamed, everything: JSON.stringify(data) };
+  }
+  return { url, token, model, read, seen: () => expect.poll(read) };
+}
+
 export const ofKind = ({ spans }, kind) => spans.filter((span) => span.kind === kind);
 
 export const toolsOf = (run) => ofKind(run, 'TOOL').map(({ name, status }) => `${name} ${status}`);
