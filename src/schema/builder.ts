@@ -1,4 +1,4 @@
-import SchemaBuilder from '@pothos/core';
+import SchemaBuilder, { type ObjectRef } from '@pothos/core';
 import type { Context } from './context.js';
 
 export interface Types {
@@ -16,4 +16,11 @@ export interface Types {
   };
 }
 
-export const builder = new SchemaBuilder<Types>({ defaultFieldNullability: false });
+export type SchemaTypes = PothosSchemaTypes.ExtendDefaultTypes<Types>;
+export type Builder = PothosSchemaTypes.SchemaBuilder<SchemaTypes>;
+/** An object type whose resolvers are given a `Shape`. */
+export type Ref<Shape> = ObjectRef<SchemaTypes, Shape>;
+
+export function createBuilder(): Builder {
+  return new SchemaBuilder<Types>({ defaultFieldNullability: false });
+}

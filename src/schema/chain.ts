@@ -5,10 +5,10 @@ import { pause } from '../core/scheduler.js';
 import { bodyBatches, type Chain, type EventRecord } from '../event-system/index.js';
 import { formatEvent } from '../events/format.js';
 import { Erased } from './body-loader.js';
-import { builder, type Types } from './builder.js';
+import type { Builder, SchemaTypes } from './builder.js';
 import { pageSize } from './connection.js';
 import type { Context } from './context.js';
-import { Event } from './refs.js';
+import type { Refs } from './refs.js';
 
 export const TIME_ZONE = 'An IANA zone such as "Europe/Paris". Default: the server\'s.';
 
@@ -45,7 +45,7 @@ interface Stretch {
   before?: string | null | undefined;
 }
 
-function stretchArgs(arg: ArgBuilder<PothosSchemaTypes.ExtendDefaultTypes<Types>>) {
+function stretchArgs(arg: ArgBuilder<SchemaTypes>) {
   return {
     first: arg.int({ description: 'Only this many, from the root end. Default: all.' }),
     last: arg.int({ description: 'Only this many, from the other end, instead of `first`.' }),
@@ -81,43 +81,48 @@ export async function loadChain(context: Context, event: EventRecord): Promise<C
   return chain;
 }
 
-export const EventChain = builder.objectRef<Chain>('EventChain').implement({
-  description: 'An event and its ancestors.',
-  fields: (t) => ({
-    events: t.field({
-      type: [Event],
-      description: 'Root first, by `parentEventId` alone. Ask for a long chain in pages.',
-      args: stretchArgs(t.arg),
-      async resolve(chain, args, context, info) {
-        const positions = context.list(await stretchOf(context, chain, args), info);
-        return context.run(context.model.events.at(positions));
-      },
+/** Defines `EventChain`, and adds the query for one. */
+export function defineChain(builder: Builder, { Event }: Refs) {
+  const EventChain = builder.objectRef<Chain>('EventChain').implement({
+    description: 'An event and its ancestors.',
+    fields: (t) => ({
+      events: t.field({
+        type: [Event],
+        description: 'Root first, by `parentEventId` alone. Ask for a long chain in pages.',
+        args: stretchArgs(t.arg),
+        async resolve(chain, args, context, info) {
+          const positions = context.list(await stretchOf(context, chain, args), info);
+          return context.run(context.model.events.at(positions));
+        },
+      }),
+      length: t.int({ description: 'How many events it has.', resolve: ({ positions }) => positions.length }),
+      complete: t.exposeBoolean('complete', {
+        description: 'False while an ancestor is missing, or if the links form a cycle.',
+      }),
+      formatted: t.string({
+        description: 'The events as text, with a blank line between them.',
+        args: { timeZone: t.arg.string({ description: TIME_ZONE }), ...stretchArgs(t.arg) },
+        async resolve(chain, { timeZone, ...stretch }, context, info) {
+          const positions = await stretchOf(context, chain, stretch);
+          context.spend(positions.length);
+          return formatAll(context, await context.run(context.model.events.at(positions)), timeZone, info);
+        },
+      }),
     }),
-    length: t.int({ description: 'How many events it has.', resolve: ({ positions }) => positions.length }),
-    complete: t.exposeBoolean('complete', {
-      description: 'False while an ancestor is missing, or if the links form a cycle.',
-    }),
-    formatted: t.string({
-      description: 'The events as text, with a blank line between them.',
-      args: { timeZone: t.arg.string({ description: TIME_ZONE }), ...stretchArgs(t.arg) },
-      async resolve(chain, { timeZone, ...stretch }, context, info) {
-        const positions = await stretchOf(context, chain, stretch);
-        context.spend(positions.length);
-        return formatAll(context, await context.run(context.model.events.at(positions)), timeZone, info);
-      },
-    }),
-  }),
-});
+  });
 
-builder.queryField('chain', (t) =>
-  t.field({
-    type: EventChain,
-    nullable: true,
-    description: 'The events that led to one. Null for an unknown id.',
-    args: { eventId: t.arg.id({ required: true, description: 'The last event of the chain.' }) },
-    async resolve(_, { eventId }, context) {
-      const event = await context.run(context.model.events.get(eventId));
-      return event && loadChain(context, event);
-    },
-  }),
-);
+  builder.queryField('chain', (t) =>
+    t.field({
+      type: EventChain,
+      nullable: true,
+      description: 'The events that led to one. Null for an unknown id.',
+      args: { eventId: t.arg.id({ required: true, description: 'The last event of the chain.' }) },
+      async resolve(_, { eventId }, context) {
+        const event = await context.run(context.model.events.get(eventId));
+        return event && loadChain(context, event);
+      },
+    }),
+  );
+
+  return EventChain;
+}

@@ -1,10 +1,9 @@
-import type { ArgBuilder, ObjectRef } from '@pothos/core';
+import type { ArgBuilder } from '@pothos/core';
 import { badInput } from '../core/errors.js';
 import { limitExceeded } from '../core/limits.js';
-import { builder, type Types } from './builder.js';
+import type { Builder, Ref, SchemaTypes } from './builder.js';
 import type { Context } from './context.js';
 
-type SchemaTypes = PothosSchemaTypes.ExtendDefaultTypes<Types>;
 type Lazy<T> = () => T | Promise<T>;
 
 export const DEFAULT_PAGE_SIZE = 100;
@@ -38,32 +37,39 @@ export function pageArgs(arg: ArgBuilder<SchemaTypes>) {
   };
 }
 
-const PageInfo = builder.objectRef<Page<unknown>>('PageInfo').implement({
-  description: 'Where a page lies in its list.',
-  fields: (t) => ({
-    hasNextPage: t.boolean({ description: 'Whether more follow.', resolve: (page) => page.hasNext() }),
-    hasPreviousPage: t.boolean({
-      description: 'Whether more come before.',
-      resolve: (page) => page.hasPrevious(),
+/** Defines `PageInfo`, which all connections share. */
+export function definePageInfo(builder: Builder) {
+  return builder.objectRef<Page<unknown>>('PageInfo').implement({
+    description: 'Where a page lies in its list.',
+    fields: (t) => ({
+      hasNextPage: t.boolean({ description: 'Whether more follow.', resolve: (page) => page.hasNext() }),
+      hasPreviousPage: t.boolean({
+        description: 'Whether more come before.',
+        resolve: (page) => page.hasPrevious(),
+      }),
+      startCursor: t.field({
+        type: 'Cursor',
+        nullable: true,
+        description: 'The cursor of the first item; null on an empty page.',
+        resolve: (page) => (page.nodes.length > 0 ? page.cursorAt(0) : null),
+      }),
+      endCursor: t.field({
+        type: 'Cursor',
+        nullable: true,
+        description: 'The cursor of the last item; null on an empty page.',
+        resolve: (page) => (page.nodes.length > 0 ? page.cursorAt(page.nodes.length - 1) : null),
+      }),
     }),
-    startCursor: t.field({
-      type: 'Cursor',
-      nullable: true,
-      description: 'The cursor of the first item; null on an empty page.',
-      resolve: (page) => (page.nodes.length > 0 ? page.cursorAt(0) : null),
-    }),
-    endCursor: t.field({
-      type: 'Cursor',
-      nullable: true,
-      description: 'The cursor of the last item; null on an empty page.',
-      resolve: (page) => (page.nodes.length > 0 ? page.cursorAt(page.nodes.length - 1) : null),
-    }),
-  }),
-});
+  });
+}
 
-/** Declares `<Node>Connection` and `<Node>Edge`. */
-export function connectionOf<Node extends object>(type: ObjectRef<SchemaTypes, Node>) {
-  const node = type as unknown as ObjectRef<SchemaTypes, object>;
+/** Defines `<Node>Connection` and `<Node>Edge`. */
+export function connectionOf<Node extends object>(
+  builder: Builder,
+  type: Ref<Node>,
+  PageInfo: Ref<Page<unknown>>,
+) {
+  const node = type as unknown as Ref<object>;
   const noun = type.name.toLowerCase();
   const Edge = builder.objectRef<{ cursor: string; node: object }>(`${type.name}Edge`).implement({
     description: `One ${noun} with its place in the list.`,

@@ -3,6 +3,7 @@ import {
   type FieldNode,
   type FragmentDefinitionNode,
   type GraphQLNamedType,
+  type GraphQLSchema,
   getNamedType,
   getNullableType,
   isListType,
@@ -17,7 +18,6 @@ import {
 import { type Limits, limitExceeded } from '../core/limits.js';
 import { DEFAULT_PAGE_SIZE } from './connection.js';
 import { type OperationInfo, SCAN_COST } from './context.js';
-import { schema } from './schema.js';
 
 /** About how many items the lists of introspection have, but for that of all types. */
 const INTROSPECTION_LIST = 3;
@@ -38,12 +38,20 @@ interface Size {
  * Pages are mostly far from full, so only what is plainly too large is refused here, and the rest counts as it runs.
  */
 export function measureOperation(
+  schema: GraphQLSchema,
   document: DocumentNode,
   operation: OperationDefinitionNode,
   variables: Readonly<Record<string, unknown>>,
   limits: Limits,
 ): OperationInfo {
-  const { cost, depth, itemCosts, readsBodies } = sizeOf(document, operation, variables, limits, false);
+  const { cost, depth, itemCosts, readsBodies } = sizeOf(
+    schema,
+    document,
+    operation,
+    variables,
+    limits,
+    false,
+  );
   if (depth > limits.queryDepth)
     throw limitExceeded(limits, 'queryDepth', `The operation nests fields ${depth} deep`);
   if (!(cost <= limits.queryCost)) {
@@ -51,11 +59,13 @@ export function measureOperation(
     throw limitExceeded(limits, 'queryCost', problem);
   }
   const type = operation.operation;
-  const fullCost = type === 'subscription' ? sizeOf(document, operation, variables, limits, true).cost : cost;
+  const fullCost =
+    type === 'subscription' ? sizeOf(schema, document, operation, variables, limits, true).cost : cost;
   return { isQuery: type === 'query', expectedCost: cost, cost: fullCost, itemCosts, readsBodies };
 }
 
 function sizeOf(
+  schema: GraphQLSchema,
   document: DocumentNode,
   operation: OperationDefinitionNode,
   variables: Readonly<Record<string, unknown>>,

@@ -3,13 +3,10 @@ import { badInput, EventailError } from '../core/errors.js';
 import type { EventOrder, EventRecord, Key, Selection, Within } from '../event-system/index.js';
 import type { EventFilter as Filter } from '../events/filter.js';
 import { filterForExpiry } from '../store/expiry.js';
-import { builder } from './builder.js';
-import { connectionOf, type Page, pageArgs, pageSize } from './connection.js';
+import type { Builder } from './builder.js';
+import { type Page, pageArgs, pageSize } from './connection.js';
 import { type Context, SCAN_COST } from './context.js';
-import { EventFilter } from './event-filter.js';
-import { Event } from './refs.js';
-
-export const EventConnection = connectionOf(Event);
+import type { Refs } from './refs.js';
 
 interface EventPageArgs {
   filter?: Filter | null | undefined;
@@ -113,30 +110,38 @@ export async function eventPage(
   };
 }
 
-const Order = builder.enumType('EventOrder', {
-  description: 'The order of a list of events, oldest first.',
-  values: {
-    RECEIVED: { description: 'As they were stored, which is the order of subscriptions.' },
-    TIMESTAMP: { description: 'As they happened, with ties in the order stored.' },
-  },
-});
-
-builder.queryFields((t) => ({
-  events: t.field({
-    type: EventConnection,
-    description: 'The events that match a filter, oldest first. Use `last` for the newest.',
-    args: {
-      filter: t.arg({ type: EventFilter, description: 'Which events.' }),
-      orderBy: t.arg({ type: Order, required: true, defaultValue: 'RECEIVED', description: 'Their order.' }),
-      ...pageArgs(t.arg),
-      last: t.arg.int({ description: 'How many to return from the end, instead of `first`.' }),
-      before: t.arg({ type: 'Cursor', description: 'End before this cursor.' }),
+/** Adds the queries that page through the log. */
+export function addEventList(builder: Builder, { EventConnection, EventFilter }: Refs): void {
+  const Order = builder.enumType('EventOrder', {
+    description: 'The order of a list of events, oldest first.',
+    values: {
+      RECEIVED: { description: 'As they were stored, which is the order of subscriptions.' },
+      TIMESTAMP: { description: 'As they happened, with ties in the order stored.' },
     },
-    resolve: (_, args, context) => eventPage(context, args, { order: args.orderBy }),
-  }),
-  headCursor: t.field({
-    type: 'Cursor',
-    description: 'The newest position. It is valid on an empty log too.',
-    resolve: (_, __, context) => context.headCursor(context.head),
-  }),
-}));
+  });
+
+  builder.queryFields((t) => ({
+    events: t.field({
+      type: EventConnection,
+      description: 'The events that match a filter, oldest first. Use `last` for the newest.',
+      args: {
+        filter: t.arg({ type: EventFilter, description: 'Which events.' }),
+        orderBy: t.arg({
+          type: Order,
+          required: true,
+          defaultValue: 'RECEIVED',
+          description: 'Their order.',
+        }),
+        ...pageArgs(t.arg),
+        last: t.arg.int({ description: 'How many to return from the end, instead of `first`.' }),
+        before: t.arg({ type: 'Cursor', description: 'End before this cursor.' }),
+      },
+      resolve: (_, args, context) => eventPage(context, args, { order: args.orderBy }),
+    }),
+    headCursor: t.field({
+      type: 'Cursor',
+      description: 'The newest position. It is valid on an empty log too.',
+      resolve: (_, __, context) => context.headCursor(context.head),
+    }),
+  }));
+}

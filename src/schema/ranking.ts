@@ -1,18 +1,8 @@
 import { badInput } from '../core/errors.js';
 import type { Rank, RankedPage, Task } from '../event-system/index.js';
-import { builder } from './builder.js';
+import type { Builder } from './builder.js';
 import { type Page, pageSize } from './connection.js';
 import type { Context } from './context.js';
-
-export const Ranking = builder.enumType('Ranking', {
-  description: 'The order of a list of runs or spans.',
-  values: {
-    NEWEST: { description: 'The latest start first.' },
-    SLOWEST: { description: 'The longest first; those without an end last.' },
-    COSTLIEST: { description: 'The highest own cost first; then those without a cost, by tokens.' },
-    COSTLIEST_IN_TOTAL: { description: "As COSTLIEST, but a run's cost includes its delegates'." },
-  },
-});
 
 /** @param name What is listed, such as `runs`. A cursor is good for one list in one order. */
 export async function rankedPage<Node>(
@@ -40,4 +30,17 @@ export async function rankedPage<Node>(
     hasPrevious: () => context.run(page.hasPrevious()),
     total: () => context.run(page.total()),
   };
+}
+
+/** Defines the orders that {@link rankedPage} takes. */
+export function defineRanking(builder: Builder) {
+  return builder.enumType('Ranking', {
+    description: 'The order of a list of runs or spans.',
+    values: {
+      NEWEST: { description: 'The latest start first.' },
+      SLOWEST: { description: 'The longest first; those without an end last.' },
+      COSTLIEST: { description: 'The highest own cost first; then those without a cost, by tokens.' },
+      COSTLIEST_IN_TOTAL: { description: "As COSTLIEST, but a run's cost includes its delegates'." },
+    },
+  });
 }

@@ -1,121 +1,129 @@
-import { builder } from './builder.js';
+import type { Builder } from './builder.js';
 import { pageArgs } from './connection.js';
 import { andThen } from './context.js';
-import { EventConnection, eventPage } from './event-connection.js';
-import { EventFilter } from './event-filter.js';
-import { Status, Usage } from './outcome-types.js';
-import { Run, Span } from './refs.js';
-import { SpanConnection, SpanFilter, spanPage } from './span-connection.js';
+import { eventPage } from './event-connection.js';
+import type { Refs } from './refs.js';
+import { spanPage } from './span-connection.js';
 
-Run.implement({
-  description: 'The events that share a run id: usually the work on one request.',
-  fields: (t) => ({
-    id: t.exposeID('id', { description: 'The run id of its events.' }),
-    title: t.string({
-      nullable: true,
-      description: 'The beginning of `request`, on one line.',
-      resolve: (run, _, context) => context.run(context.model.runs.title(run)),
+/** Gives `Run` its fields, and adds the query for one. */
+export function addRun(
+  builder: Builder,
+  { EventConnection, EventFilter, Run, Span, SpanConnection, SpanFilter, Status, Usage }: Refs,
+): void {
+  Run.implement({
+    description: 'The events that share a run id: usually the work on one request.',
+    fields: (t) => ({
+      id: t.exposeID('id', { description: 'The run id of its events.' }),
+      title: t.string({
+        nullable: true,
+        description: 'The beginning of `request`, on one line.',
+        resolve: (run, _, context) => context.run(context.model.runs.title(run)),
+      }),
+      request: t.string({
+        nullable: true,
+        description: "What its user asked, whole: the request that it declares, or else its own agent's.",
+        resolve: (run, _, context) => context.text(context.model.runs.request(run)),
+      }),
+      answer: t.string({
+        nullable: true,
+        description:
+          'The answer that it declares, or else the last thing that it said to its user; while it streams, what it has said so far.',
+        resolve: (run, _, context) => context.text(context.model.runs.answer(run, context.meter)),
+      }),
+      threadId: t.exposeID('threadId', {
+        nullable: true,
+        description: 'The first thread that its events name.',
+      }),
+      agentNames: t.exposeStringList('agentNames', { description: 'Its agents, in order of appearance.' }),
+      status: t.expose('status', {
+        type: Status,
+        description:
+          "That of its RUN span, or else of its top spans and its trace's last agent: RUNNING, else FAILED, else CANCELLED, else PAUSED if any span waits for a person, else ABANDONED, else SUCCEEDED.",
+      }),
+      error: t.string({
+        nullable: true,
+        description: 'Why it did not succeed, if it said. A `loop_detected` as its last event counts.',
+        resolve: (run, _, context) => context.text(context.model.runs.error(run)),
+      }),
+      errorCount: t.exposeInt('errorCount', { description: 'The failures inside it, also if it succeeded.' }),
+      totalErrorCount: t.int({
+        description: "Its failures, with its delegates'.",
+        resolve: (run, _, context) => context.run(context.model.runs.totalErrorCount(run, context.meter)),
+      }),
+      startedAt: t.expose('startedAt', {
+        type: 'DateTime',
+        description: 'The timestamp of its first event.',
+      }),
+      endedAt: t.expose('endedAt', {
+        type: 'DateTime',
+        nullable: true,
+        description:
+          'When the last span that decides its status ended; null while it is running or abandoned.',
+      }),
+      durationMs: t.float({
+        nullable: true,
+        description: 'Milliseconds from `startedAt` to `endedAt`.',
+        resolve: ({ startedAt, endedAt }) => (endedAt === null ? null : (endedAt - startedAt) / 1000),
+      }),
+      eventCount: t.expose('eventCount', { type: 'SafeInt', description: 'How many events it has.' }),
+      usage: t.expose('usage', { type: Usage, description: 'Its own tokens and cost.' }),
+      totalUsage: t.field({
+        type: Usage,
+        description: "Its tokens and cost, with its delegates'.",
+        resolve: (run, _, context) => context.run(context.model.runs.totalUsage(run, context.meter)),
+      }),
+      events: t.field({
+        type: EventConnection,
+        description: 'Its trace: its events by timestamp.',
+        args: { filter: t.arg({ type: EventFilter, description: 'Which of them.' }), ...pageArgs(t.arg) },
+        resolve({ id }, { filter, ...page }, context) {
+          const another = filter?.runId && filter.runId !== id;
+          const list = { order: 'TIMESTAMP', ...(another && { within: { positions: [] } }) } as const;
+          return eventPage(context, { ...page, filter: { ...filter, runId: id } }, list);
+        },
+      }),
+      spans: t.field({
+        type: SpanConnection,
+        description: 'Its spans, depth first, so a flat page with `depth` draws the tree.',
+        args: { filter: t.arg({ type: SpanFilter, description: 'Which of them.' }), ...pageArgs(t.arg) },
+        resolve: (run, args, context) =>
+          spanPage(context, args, (request) => context.model.spans.inRun(run, request)),
+      }),
+      parentRun: t.field({
+        type: Run,
+        nullable: true,
+        description: 'The run that delegated to it.',
+        resolve: (run, _, context) => context.run(context.model.runs.parent(run)),
+      }),
+      previousRun: t.field({
+        type: Run,
+        nullable: true,
+        description:
+          'The run that it follows: its first link names an end of that run, or it is an AG-UI branch of it.',
+        resolve: (run, _, context) => context.run(context.model.runs.previous(run)),
+      }),
+      parentSpan: t.field({
+        type: Span,
+        nullable: true,
+        description: 'The span that delegated to it.',
+        resolve: (run, _, context) => context.run(context.model.runs.parentSpan(run)),
+      }),
+      childRuns: t.field({
+        type: [Run],
+        description: 'The runs that it delegated to, oldest first.',
+        resolve: (run, _, context, info) =>
+          andThen(context.run(context.model.runs.children(run)), (runs) => context.list(runs, info)),
+      }),
     }),
-    request: t.string({
-      nullable: true,
-      description: "What its user asked, whole: the request that it declares, or else its own agent's.",
-      resolve: (run, _, context) => context.text(context.model.runs.request(run)),
-    }),
-    answer: t.string({
-      nullable: true,
-      description:
-        'The answer that it declares, or else the last thing that it said to its user; while it streams, what it has said so far.',
-      resolve: (run, _, context) => context.text(context.model.runs.answer(run, context.meter)),
-    }),
-    threadId: t.exposeID('threadId', {
-      nullable: true,
-      description: 'The first thread that its events name.',
-    }),
-    agentNames: t.exposeStringList('agentNames', { description: 'Its agents, in order of appearance.' }),
-    status: t.expose('status', {
-      type: Status,
-      description:
-        "That of its RUN span, or else of its top spans and its trace's last agent: RUNNING, else FAILED, else CANCELLED, else PAUSED if any span waits for a person, else ABANDONED, else SUCCEEDED.",
-    }),
-    error: t.string({
-      nullable: true,
-      description: 'Why it did not succeed, if it said. A `loop_detected` as its last event counts.',
-      resolve: (run, _, context) => context.text(context.model.runs.error(run)),
-    }),
-    errorCount: t.exposeInt('errorCount', { description: 'The failures inside it, also if it succeeded.' }),
-    totalErrorCount: t.int({
-      description: "Its failures, with its delegates'.",
-      resolve: (run, _, context) => context.run(context.model.runs.totalErrorCount(run, context.meter)),
-    }),
-    startedAt: t.expose('startedAt', { type: 'DateTime', description: 'The timestamp of its first event.' }),
-    endedAt: t.expose('endedAt', {
-      type: 'DateTime',
-      nullable: true,
-      description: 'When the last span that decides its status ended; null while it is running or abandoned.',
-    }),
-    durationMs: t.float({
-      nullable: true,
-      description: 'Milliseconds from `startedAt` to `endedAt`.',
-      resolve: ({ startedAt, endedAt }) => (endedAt === null ? null : (endedAt - startedAt) / 1000),
-    }),
-    eventCount: t.expose('eventCount', { type: 'SafeInt', description: 'How many events it has.' }),
-    usage: t.expose('usage', { type: Usage, description: 'Its own tokens and cost.' }),
-    totalUsage: t.field({
-      type: Usage,
-      description: "Its tokens and cost, with its delegates'.",
-      resolve: (run, _, context) => context.run(context.model.runs.totalUsage(run, context.meter)),
-    }),
-    events: t.field({
-      type: EventConnection,
-      description: 'Its trace: its events by timestamp.',
-      args: { filter: t.arg({ type: EventFilter, description: 'Which of them.' }), ...pageArgs(t.arg) },
-      resolve({ id }, { filter, ...page }, context) {
-        const another = filter?.runId && filter.runId !== id;
-        const list = { order: 'TIMESTAMP', ...(another && { within: { positions: [] } }) } as const;
-        return eventPage(context, { ...page, filter: { ...filter, runId: id } }, list);
-      },
-    }),
-    spans: t.field({
-      type: SpanConnection,
-      description: 'Its spans, depth first, so a flat page with `depth` draws the tree.',
-      args: { filter: t.arg({ type: SpanFilter, description: 'Which of them.' }), ...pageArgs(t.arg) },
-      resolve: (run, args, context) =>
-        spanPage(context, args, (request) => context.model.spans.inRun(run, request)),
-    }),
-    parentRun: t.field({
+  });
+
+  builder.queryField('run', (t) =>
+    t.field({
       type: Run,
       nullable: true,
-      description: 'The run that delegated to it.',
-      resolve: (run, _, context) => context.run(context.model.runs.parent(run)),
+      description: 'One run. Null for an unknown id.',
+      args: { id: t.arg.id({ required: true, description: "The run's id." }) },
+      resolve: (_, { id }, context) => context.run(context.model.runs.get(id)),
     }),
-    previousRun: t.field({
-      type: Run,
-      nullable: true,
-      description:
-        'The run that it follows: its first link names an end of that run, or it is an AG-UI branch of it.',
-      resolve: (run, _, context) => context.run(context.model.runs.previous(run)),
-    }),
-    parentSpan: t.field({
-      type: Span,
-      nullable: true,
-      description: 'The span that delegated to it.',
-      resolve: (run, _, context) => context.run(context.model.runs.parentSpan(run)),
-    }),
-    childRuns: t.field({
-      type: [Run],
-      description: 'The runs that it delegated to, oldest first.',
-      resolve: (run, _, context, info) =>
-        andThen(context.run(context.model.runs.children(run)), (runs) => context.list(runs, info)),
-    }),
-  }),
-});
-
-builder.queryField('run', (t) =>
-  t.field({
-    type: Run,
-    nullable: true,
-    description: 'One run. Null for an unknown id.',
-    args: { id: t.arg.id({ required: true, description: "The run's id." }) },
-    resolve: (_, { id }, context) => context.run(context.model.runs.get(id)),
-  }),
-);
+  );
+}

@@ -2,7 +2,7 @@ import { GraphQLError, Kind, type ValueNode } from 'graphql';
 import { quote } from '../core/errors.js';
 import { isObject } from '../core/json.js';
 import { formatTime, parseTime } from '../core/time.js';
-import { builder } from './builder.js';
+import type { Builder } from './builder.js';
 
 /** A literal as the JSON value that a variable would give: an integer beyond 2^53 becomes its digits. */
 function literalValue(node: ValueNode, variables?: Readonly<Record<string, unknown>> | null): unknown {
@@ -32,8 +32,6 @@ const asIs = {
   parseLiteral: literalValue,
 };
 
-builder.scalarType('JSON', { description: 'Any JSON value.', ...asIs });
-
 /** A number or a boolean is taken as its text, as it is in an event's metadata. */
 function parseLabels(value: unknown): Record<string, string> {
   const example = 'such as {"user": "u1"}';
@@ -48,44 +46,49 @@ function parseLabels(value: unknown): Record<string, string> {
   return Object.fromEntries(entries);
 }
 
-builder.scalarType('Labels', {
-  description: 'An object of strings, such as `{"user": "u1", "release": "1.4.0"}`.',
-  serialize: (value) => value,
-  parseValue: parseLabels,
-  parseLiteral: (node, variables) => parseLabels(literalValue(node, variables)),
-});
+/** Adds the scalars, which fields refer to by name. */
+export function addScalars(builder: Builder): void {
+  builder.scalarType('JSON', { description: 'Any JSON value.', ...asIs });
 
-builder.scalarType('TimestampInput', {
-  description:
-    'ISO 8601 text, or an epoch number in seconds, milliseconds, microseconds or nanoseconds. ' +
-    "Text without a zone is in the server's zone. A number under 10^9 is a monotonic clock in seconds.",
-  ...asIs,
-});
+  builder.scalarType('Labels', {
+    description: 'An object of strings, such as `{"user": "u1", "release": "1.4.0"}`.',
+    serialize: (value) => value,
+    parseValue: parseLabels,
+    parseLiteral: (node, variables) => parseLabels(literalValue(node, variables)),
+  });
 
-builder.scalarType('DateTime', {
-  description: 'An RFC 3339 time with a zone. It is written in UTC with six decimals.',
-  serialize: formatTime,
-  parseValue(value) {
-    if (typeof value === 'string' && /:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)$/i.test(value)) {
-      return parseTime(value, 'UTC', 'DateTime');
-    }
-    throw new GraphQLError(
-      `A DateTime is a time with a zone, such as "2026-01-31T09:30:00Z", not ${quote(value)}.`,
-    );
-  },
-});
+  builder.scalarType('TimestampInput', {
+    description:
+      'ISO 8601 text, or an epoch number in seconds, milliseconds, microseconds or nanoseconds. ' +
+      "Text without a zone is in the server's zone. A number under 10^9 is a monotonic clock in seconds.",
+    ...asIs,
+  });
 
-builder.scalarType('SafeInt', {
-  description: 'A whole number up to 2^53 - 1, as a JSON number.',
-  serialize: (value) => value,
-});
+  builder.scalarType('DateTime', {
+    description: 'An RFC 3339 time with a zone. It is written in UTC with six decimals.',
+    serialize: formatTime,
+    parseValue(value) {
+      if (typeof value === 'string' && /:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)$/i.test(value)) {
+        return parseTime(value, 'UTC', 'DateTime');
+      }
+      throw new GraphQLError(
+        `A DateTime is a time with a zone, such as "2026-01-31T09:30:00Z", not ${quote(value)}.`,
+      );
+    },
+  });
 
-builder.scalarType('Cursor', {
-  description:
-    'An opaque place in a list. The event and head cursors of one log sort as strings, so a client can drop repeats. Those of scoped tokens sort among themselves.',
-  serialize: (value) => value,
-  parseValue(value) {
-    if (typeof value === 'string') return value;
-    throw new GraphQLError(`A Cursor is a string that this server gave you, not ${quote(value)}.`);
-  },
-});
+  builder.scalarType('SafeInt', {
+    description: 'A whole number up to 2^53 - 1, as a JSON number.',
+    serialize: (value) => value,
+  });
+
+  builder.scalarType('Cursor', {
+    description:
+      'An opaque place in a list. The event and head cursors of one log sort as strings, so a client can drop repeats. Those of scoped tokens sort among themselves.',
+    serialize: (value) => value,
+    parseValue(value) {
+      if (typeof value === 'string') return value;
+      throw new GraphQLError(`A Cursor is a string that this server gave you, not ${quote(value)}.`);
+    },
+  });
+}

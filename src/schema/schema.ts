@@ -1,27 +1,57 @@
-import { builder } from './builder.js';
-import './scalars.js';
-import './event.js';
-import './inventory.js';
-import './publish.js';
-import './subscribe.js';
-import './run.js';
-import './run-connection.js';
-import './span.js';
-import './span-content.js';
-import './span-stats.js';
-import './run-stats.js';
-import './labels.js';
-import './score.js';
-import './thread.js';
-import './erase.js';
-import './error-pattern.js';
-import './token.js';
+import type { GraphQLSchema } from 'graphql';
+import { createBuilder } from './builder.js';
+import { addErasing } from './erase.js';
+import { addErrorPatterns } from './error-pattern.js';
+import { addEvent } from './event.js';
+import { addEventList } from './event-connection.js';
+import { addInventory } from './inventory.js';
+import { addLabels } from './labels.js';
+import { addPublishing } from './publish.js';
+import { createRefs } from './refs.js';
+import { addRun } from './run.js';
+import { addRunList } from './run-connection.js';
+import { addRunStats } from './run-stats.js';
+import { addScalars } from './scalars.js';
+import { addScores } from './score.js';
+import { addSpan } from './span.js';
+import { addSpanList } from './span-connection.js';
+import { addSpanContent } from './span-content.js';
+import { addSpanStats } from './span-stats.js';
+import { addEventSubscription } from './subscribe.js';
+import { addThreads } from './thread.js';
+import { addTokens } from './token.js';
 
-builder.queryType({ description: 'Read events, chains, runs, spans and statistics.' });
-builder.mutationType({
-  description:
-    'Publish, score, erase and make scoped tokens. These need the write token, if the server has tokens.',
-});
-builder.subscriptionType({ description: 'Follow what happens, over a websocket or server-sent events.' });
+/** Builds a schema with a builder of its own, so that two servers in one process can differ. */
+export function createSchema(): GraphQLSchema {
+  const builder = createBuilder();
+  const refs = createRefs(builder);
+  builder.queryType({ description: 'Read events, chains, runs, spans and statistics.' });
+  builder.mutationType({
+    description:
+      'Publish, score, erase and make scoped tokens. These need the write token, if the server has tokens.',
+  });
+  builder.subscriptionType({ description: 'Follow what happens, over a websocket or server-sent events.' });
 
-export const schema = builder.toSchema();
+  addScalars(builder);
+  addEvent(builder, refs);
+  addEventList(builder, refs);
+  addInventory(builder);
+  addPublishing(builder, refs);
+  addEventSubscription(builder, refs);
+  addRun(builder, refs);
+  addRunList(builder, refs);
+  addSpan(builder, refs);
+  addSpanList(builder, refs);
+  addSpanContent(builder, refs);
+  addSpanStats(builder, refs);
+  addRunStats(builder, refs);
+  addLabels(builder, refs);
+  addScores(builder, refs);
+  addThreads(builder, refs);
+  addErasing(builder, refs);
+  addErrorPatterns(builder, refs);
+  addTokens(builder);
+  return builder.toSchema();
+}
+
+export const schema = createSchema();

@@ -1,9 +1,9 @@
 import type { SpanContent } from '../conventions/index.js';
 import type { SpanView } from '../event-system/index.js';
-import { builder } from './builder.js';
+import type { Builder } from './builder.js';
 import { andThen, type Context } from './context.js';
-import { Message } from './message.js';
-import { Span } from './refs.js';
+import { defineMessage } from './message.js';
+import type { Refs } from './refs.js';
 
 const contents = new WeakMap<SpanView, { context: Context; content: SpanContent | Promise<SpanContent> }>();
 
@@ -17,55 +17,61 @@ function part<Key extends keyof SpanContent>(key: Key, span: SpanView, context: 
   return andThen(known.content, (content) => content[key]);
 }
 
-builder.objectFields(Span, (t) => ({
-  input: t.field({
-    type: [Message],
-    description: 'What a model or agent was given, the system prompt included.',
-    resolve: (span, _, context, info) =>
-      andThen(part('input', span, context), (said) => context.list(said, info)),
-  }),
-  output: t.field({
-    type: [Message],
-    description: 'What it answered, tool calls included. While it streams, what it has said so far.',
-    resolve: (span, _, context, info) =>
-      andThen(part('output', span, context), (said) => context.list(said, info)),
-  }),
-  arguments: t.field({
-    type: 'JSON',
-    nullable: true,
-    description: 'What a tool was given.',
-    resolve: (span, _, context) => part('arguments', span, context),
-  }),
-  result: t.field({
-    type: 'JSON',
-    nullable: true,
-    description: 'What a tool or an operation returned.',
-    resolve: (span, _, context) => part('result', span, context),
-  }),
-  finishReason: t.string({
-    nullable: true,
-    description: "Why the model stopped, in its producer's word, such as `stop` or `length`.",
-    resolve: (span, _, context) => part('finishReason', span, context),
-  }),
-  settings: t.field({
-    type: 'JSON',
-    nullable: true,
-    description: "A model call's settings, such as `temperature`, as an object. Null if none was recorded.",
-    resolve: (span, _, context) => part('settings', span, context),
-  }),
-  toolDefinitions: t.field({
-    type: 'JSON',
-    nullable: true,
-    description: "The list of tools that the model was offered, each in its producer's form.",
-    resolve: (span, _, context) => part('toolDefinitions', span, context),
-  }),
-  omissions: t.stringList({
-    description: 'What its producer or a limit left out, in words, such as that 35 attributes were dropped.',
-    resolve: (span, _, context) => part('omissions', span, context),
-  }),
-  firstTokenMs: t.float({
-    nullable: true,
-    description: 'Milliseconds from its start to its first streamed text. Null if it streamed none.',
-    resolve: (span, _, context) => context.text(context.model.spans.firstTokenMs(span, context.meter)),
-  }),
-}));
+/** Adds the fields of `Span` that are read from its events' bodies. */
+export function addSpanContent(builder: Builder, { Span }: Refs): void {
+  const Message = defineMessage(builder);
+
+  builder.objectFields(Span, (t) => ({
+    input: t.field({
+      type: [Message],
+      description: 'What a model or agent was given, the system prompt included.',
+      resolve: (span, _, context, info) =>
+        andThen(part('input', span, context), (said) => context.list(said, info)),
+    }),
+    output: t.field({
+      type: [Message],
+      description: 'What it answered, tool calls included. While it streams, what it has said so far.',
+      resolve: (span, _, context, info) =>
+        andThen(part('output', span, context), (said) => context.list(said, info)),
+    }),
+    arguments: t.field({
+      type: 'JSON',
+      nullable: true,
+      description: 'What a tool was given.',
+      resolve: (span, _, context) => part('arguments', span, context),
+    }),
+    result: t.field({
+      type: 'JSON',
+      nullable: true,
+      description: 'What a tool or an operation returned.',
+      resolve: (span, _, context) => part('result', span, context),
+    }),
+    finishReason: t.string({
+      nullable: true,
+      description: "Why the model stopped, in its producer's word, such as `stop` or `length`.",
+      resolve: (span, _, context) => part('finishReason', span, context),
+    }),
+    settings: t.field({
+      type: 'JSON',
+      nullable: true,
+      description: "A model call's settings, such as `temperature`, as an object. Null if none was recorded.",
+      resolve: (span, _, context) => part('settings', span, context),
+    }),
+    toolDefinitions: t.field({
+      type: 'JSON',
+      nullable: true,
+      description: "The list of tools that the model was offered, each in its producer's form.",
+      resolve: (span, _, context) => part('toolDefinitions', span, context),
+    }),
+    omissions: t.stringList({
+      description:
+        'What its producer or a limit left out, in words, such as that 35 attributes were dropped.',
+      resolve: (span, _, context) => part('omissions', span, context),
+    }),
+    firstTokenMs: t.float({
+      nullable: true,
+      description: 'Milliseconds from its start to its first streamed text. Null if it streamed none.',
+      resolve: (span, _, context) => context.text(context.model.spans.firstTokenMs(span, context.meter)),
+    }),
+  }));
+}

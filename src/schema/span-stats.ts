@@ -1,70 +1,74 @@
 import type { SpanGroup as Group, Stats } from '../event-system/index.js';
-import { builder } from './builder.js';
-import { SpanFilter, SpanKind } from './span-connection.js';
+import type { Builder } from './builder.js';
+import type { Refs } from './refs.js';
 import { BUCKET_START, GROUP_LABELS, statsFields } from './stats.js';
 
-const SpanStats = builder.objectRef<Stats>('SpanStats').implement({
-  description: 'Figures over a set of spans.',
-  fields: (t) =>
-    statsFields(
-      t,
-      'Their tokens and cost, with matching usage that lies in no span. A matching span inside another matching span is not added again.',
-    ),
-});
+/** Adds the statistics of spans. */
+export function addSpanStats(builder: Builder, { Distribution, SpanFilter, SpanKind, Usage }: Refs): void {
+  const SpanStats = builder.objectRef<Stats>('SpanStats').implement({
+    description: 'Figures over a set of spans.',
+    fields: (t) =>
+      statsFields(
+        t,
+        { Distribution, Usage },
+        'Their tokens and cost, with matching usage that lies in no span. A matching span inside another matching span is not added again.',
+      ),
+  });
 
-const SpanDimension = builder.enumType('SpanDimension', {
-  description: 'What spans can be grouped by.',
-  values: {
-    KIND: { description: 'Their kind.' },
-    NAME: { description: 'Their name.' },
-    AGENT: { description: 'Their agent.' },
-    TIME: { description: 'When they started. It needs `bucketSeconds`.' },
-  },
-});
-
-const SpanGroup = builder.objectRef<Group>('SpanGroup').implement({
-  description: 'Spans that agree in the dimensions asked for. The other dimensions are null.',
-  fields: (t) => ({
-    kind: t.expose('kind', { type: SpanKind, nullable: true, description: 'Their kind.' }),
-    name: t.exposeString('name', { nullable: true, description: 'Their name.' }),
-    agentName: t.exposeString('agentName', { nullable: true, description: 'Their agent.' }),
-    labels: t.expose('labels', GROUP_LABELS),
-    bucketStart: t.expose('bucketStart', BUCKET_START),
-    stats: t.expose('stats', { type: SpanStats, description: 'Their figures.' }),
-  }),
-});
-
-builder.queryFields((t) => ({
-  spanStats: t.field({
-    type: SpanStats,
-    description: 'Outcomes, durations and usage of the spans that match a filter.',
-    extensions: { scans: true },
-    args: { filter: t.arg({ type: SpanFilter, description: 'Which spans.' }) },
-    resolve: (_, { filter }, context) => context.run(context.model.spans.stats(filter ?? {})),
-  }),
-  spanStatsBy: t.field({
-    type: [SpanGroup],
-    description:
-      'The same figures for each group: by time, then the largest first. Empty groups are left out.',
-    extensions: { scans: true },
-    args: {
-      groupBy: t.arg({
-        type: [SpanDimension],
-        required: true,
-        description: 'What the spans of a group share.',
-      }),
-      labels: t.arg.stringList({ description: "Keys of their runs' labels, whose values they share too." }),
-      filter: t.arg({ type: SpanFilter, description: 'Which spans.' }),
-      bucketSeconds: t.arg.int({ description: 'For TIME, the length of each stretch in seconds.' }),
+  const SpanDimension = builder.enumType('SpanDimension', {
+    description: 'What spans can be grouped by.',
+    values: {
+      KIND: { description: 'Their kind.' },
+      NAME: { description: 'Their name.' },
+      AGENT: { description: 'Their agent.' },
+      TIME: { description: 'When they started. It needs `bucketSeconds`.' },
     },
-    resolve(_, { groupBy, labels, filter, bucketSeconds }, context, info) {
-      const grouping = {
-        dimensions: groupBy,
-        labels,
-        bucketSeconds,
-        onGroup: () => context.list([null], info),
-      };
-      return context.run(context.model.spans.statsBy(filter ?? {}, grouping));
-    },
-  }),
-}));
+  });
+
+  const SpanGroup = builder.objectRef<Group>('SpanGroup').implement({
+    description: 'Spans that agree in the dimensions asked for. The other dimensions are null.',
+    fields: (t) => ({
+      kind: t.expose('kind', { type: SpanKind, nullable: true, description: 'Their kind.' }),
+      name: t.exposeString('name', { nullable: true, description: 'Their name.' }),
+      agentName: t.exposeString('agentName', { nullable: true, description: 'Their agent.' }),
+      labels: t.expose('labels', GROUP_LABELS),
+      bucketStart: t.expose('bucketStart', BUCKET_START),
+      stats: t.expose('stats', { type: SpanStats, description: 'Their figures.' }),
+    }),
+  });
+
+  builder.queryFields((t) => ({
+    spanStats: t.field({
+      type: SpanStats,
+      description: 'Outcomes, durations and usage of the spans that match a filter.',
+      extensions: { scans: true },
+      args: { filter: t.arg({ type: SpanFilter, description: 'Which spans.' }) },
+      resolve: (_, { filter }, context) => context.run(context.model.spans.stats(filter ?? {})),
+    }),
+    spanStatsBy: t.field({
+      type: [SpanGroup],
+      description:
+        'The same figures for each group: by time, then the largest first. Empty groups are left out.',
+      extensions: { scans: true },
+      args: {
+        groupBy: t.arg({
+          type: [SpanDimension],
+          required: true,
+          description: 'What the spans of a group share.',
+        }),
+        labels: t.arg.stringList({ description: "Keys of their runs' labels, whose values they share too." }),
+        filter: t.arg({ type: SpanFilter, description: 'Which spans.' }),
+        bucketSeconds: t.arg.int({ description: 'For TIME, the length of each stretch in seconds.' }),
+      },
+      resolve(_, { groupBy, labels, filter, bucketSeconds }, context, info) {
+        const grouping = {
+          dimensions: groupBy,
+          labels,
+          bucketSeconds,
+          onGroup: () => context.list([null], info),
+        };
+        return context.run(context.model.spans.statsBy(filter ?? {}, grouping));
+      },
+    }),
+  }));
+}

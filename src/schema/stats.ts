@@ -1,23 +1,11 @@
 import type { FieldMap, ObjectFieldBuilder } from '@pothos/core';
-import type { Distribution as Spread, Stats } from '../event-system/index.js';
-import { builder, type Types } from './builder.js';
-import { Usage } from './outcome-types.js';
-
-const Distribution = builder.objectRef<Spread>('Distribution').implement({
-  description: 'Durations in milliseconds. Percentiles are by nearest rank.',
-  fields: (t) => ({
-    sum: t.exposeFloat('sum', { description: 'All of them together.' }),
-    mean: t.exposeFloat('mean', { description: 'The average.' }),
-    p50: t.exposeFloat('p50', { description: 'The median.' }),
-    p95: t.exposeFloat('p95', { description: 'The 95th percentile.' }),
-    p99: t.exposeFloat('p99', { description: 'The 99th percentile.' }),
-    max: t.exposeFloat('max', { description: 'The longest.' }),
-  }),
-});
+import type { Usage as Amounts, Distribution as Spread, Stats } from '../event-system/index.js';
+import type { Builder, Ref, SchemaTypes } from './builder.js';
 
 /** The fields that the statistics of runs and of spans share. */
 export function statsFields(
-  t: ObjectFieldBuilder<PothosSchemaTypes.ExtendDefaultTypes<Types>, Stats>,
+  t: ObjectFieldBuilder<SchemaTypes, Stats>,
+  { Distribution, Usage }: { Distribution: Ref<Spread>; Usage: Ref<Amounts> },
   usage: string,
 ): FieldMap {
   return {
@@ -50,7 +38,23 @@ export const BUCKET_START = {
   nullable: true,
   description: 'The start of their stretch of time. Buckets count from 1970, UTC.',
 } as const;
+
 export const GROUP_LABELS = {
   type: 'Labels',
   description: 'Their values of the labels asked for. A label that they lack is absent.',
 } as const;
+
+/** Defines `Distribution`. */
+export function defineDistribution(builder: Builder) {
+  return builder.objectRef<Spread>('Distribution').implement({
+    description: 'Durations in milliseconds. Percentiles are by nearest rank.',
+    fields: (t) => ({
+      sum: t.exposeFloat('sum', { description: 'All of them together.' }),
+      mean: t.exposeFloat('mean', { description: 'The average.' }),
+      p50: t.exposeFloat('p50', { description: 'The median.' }),
+      p95: t.exposeFloat('p95', { description: 'The 95th percentile.' }),
+      p99: t.exposeFloat('p99', { description: 'The 99th percentile.' }),
+      max: t.exposeFloat('max', { description: 'The longest.' }),
+    }),
+  });
+}

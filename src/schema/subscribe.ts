@@ -2,10 +2,9 @@ import { compileSearch } from '../conventions/index.js';
 import type { EventRecord } from '../event-system/index.js';
 import type { EventTopic, StateTopic } from '../live/topic.js';
 import type { CursorValue } from '../store/cursors.js';
-import { builder } from './builder.js';
+import type { Builder } from './builder.js';
 import type { Context } from './context.js';
-import { EventFilter } from './event-filter.js';
-import { Event } from './refs.js';
+import type { Refs } from './refs.js';
 
 /** Reads an event or head cursor. */
 export function resumePoint(context: Context, cursor: string | null | undefined): CursorValue | null {
@@ -25,36 +24,39 @@ export function statesOf<Item>(
   return { kind: 'states', after: null, from: 'NOW', ...topic } satisfies StateTopic<Item> as never;
 }
 
-const StartAt = builder.enumType('StartAt', {
-  description: 'Where a subscription without a cursor begins.',
-  values: {
-    NOW: { description: 'With the next event stored.' },
-    BEGINNING: { description: 'With the oldest event stored.' },
-  },
-});
-
-builder.subscriptionField('events', (t) =>
-  t.field({
-    type: Event,
-    description: 'Each matching event once, in log order: history first, then live.',
-    args: {
-      filter: t.arg({ type: EventFilter, description: 'Which events.' }),
-      after: t.arg({ type: 'Cursor', description: 'Begin after this event or head cursor.' }),
-      from: t.arg({
-        type: StartAt,
-        required: true,
-        defaultValue: 'NOW',
-        description: 'Where to begin without `after`.',
-      }),
+/** Adds the subscription to events. */
+export function addEventSubscription(builder: Builder, { Event, EventFilter }: Refs): void {
+  const StartAt = builder.enumType('StartAt', {
+    description: 'Where a subscription without a cursor begins.',
+    values: {
+      NOW: { description: 'With the next event stored.' },
+      BEGINNING: { description: 'With the oldest event stored.' },
     },
-    subscribe: (_, { filter, after, from }, context) =>
-      eventsOf({
-        filter: compileSearch(filter),
-        grant: context.rights.grant,
-        after: resumePoint(context, after),
-        from,
-        withBodies: context.operation.readsBodies,
-      }),
-    resolve: (event) => event,
-  }),
-);
+  });
+
+  builder.subscriptionField('events', (t) =>
+    t.field({
+      type: Event,
+      description: 'Each matching event once, in log order: history first, then live.',
+      args: {
+        filter: t.arg({ type: EventFilter, description: 'Which events.' }),
+        after: t.arg({ type: 'Cursor', description: 'Begin after this event or head cursor.' }),
+        from: t.arg({
+          type: StartAt,
+          required: true,
+          defaultValue: 'NOW',
+          description: 'Where to begin without `after`.',
+        }),
+      },
+      subscribe: (_, { filter, after, from }, context) =>
+        eventsOf({
+          filter: compileSearch(filter),
+          grant: context.rights.grant,
+          after: resumePoint(context, after),
+          from,
+          withBodies: context.operation.readsBodies,
+        }),
+      resolve: (event) => event,
+    }),
+  );
+}

@@ -1,15 +1,13 @@
 import { badInput } from '../core/errors.js';
 import type { Key, RunView, ThreadTotals, ThreadView } from '../event-system/index.js';
-import { builder } from './builder.js';
+import type { Builder } from './builder.js';
 import { connectionOf, type Page, pageArgs, pageSize } from './connection.js';
 import type { Context } from './context.js';
-import { Usage } from './outcome-types.js';
 import { rankedPage } from './ranking.js';
-import { Run } from './refs.js';
-import { RunConnection } from './run-connection.js';
-import { RunFilter } from './run-filter.js';
+import type { Refs } from './refs.js';
 
 const LIST = 'turns';
+
 /** Going through a run and its delegates costs as much as this many fields. */
 const RUN_COST = 0.2;
 
@@ -67,82 +65,86 @@ async function runsPage(thread: ThreadView, args: PageArgs, context: Context): P
   };
 }
 
-const Thread = builder.objectRef<ThreadView>('Thread').implement({
-  description: 'The runs that share a thread id: usually one conversation.',
-  fields: (t) => ({
-    id: t.exposeID('id', { description: 'The thread id of its runs.' }),
-    title: t.string({
+/** Adds `Thread`, and the fields that lead to one. */
+export function addThreads(builder: Builder, { PageInfo, Run, RunConnection, RunFilter, Usage }: Refs): void {
+  const Thread = builder.objectRef<ThreadView>('Thread').implement({
+    description: 'The runs that share a thread id: usually one conversation.',
+    fields: (t) => ({
+      id: t.exposeID('id', { description: 'The thread id of its runs.' }),
+      title: t.string({
+        nullable: true,
+        description: "Its first run's.",
+        async resolve(thread, _, context) {
+          const [first] = await context.run(context.model.threads.runs(thread, null, true, 1));
+          return first && context.run(context.model.runs.title(first));
+        },
+      }),
+      labels: t.field({
+        type: 'Labels',
+        description: "The first value of each key among its runs' labels.",
+        resolve: async (thread, _, context) => (await totalsOf(thread, context)).labels,
+      }),
+      startedAt: t.expose('startedAt', { type: 'DateTime', description: 'When its first run started.' }),
+      lastActivityAt: t.expose('lastActivityAt', {
+        type: 'DateTime',
+        description: 'The timestamp of its latest event, scores aside.',
+      }),
+      runCount: t.int({
+        description: 'How many `runs` it has.',
+        resolve: async (thread, _, context) => (await totalsOf(thread, context)).runCount,
+      }),
+      errorCount: t.int({
+        description: 'The failures in its runs and their delegates.',
+        resolve: async (thread, _, context) => (await totalsOf(thread, context)).errorCount,
+      }),
+      usage: t.field({
+        type: Usage,
+        description: 'The tokens and cost of its runs and their delegates.',
+        resolve: async (thread, _, context) => (await totalsOf(thread, context)).usage,
+      }),
+      runs: t.field({
+        type: RunConnection,
+        description:
+          'Its runs, oldest first, without those that they delegated to. Use `last` for the newest.',
+        args: {
+          ...pageArgs(t.arg),
+          last: t.arg.int({ description: 'How many to return from the end, instead of `first`.' }),
+          before: t.arg({ type: 'Cursor', description: 'End before this cursor.' }),
+        },
+        resolve: runsPage,
+      }),
+    }),
+  });
+
+  const ThreadConnection = connectionOf(builder, Thread, PageInfo);
+
+  builder.objectField(Run, 'thread', (t) =>
+    t.field({
+      type: Thread,
       nullable: true,
-      description: "Its first run's.",
-      async resolve(thread, _, context) {
-        const [first] = await context.run(context.model.threads.runs(thread, null, true, 1));
-        return first && context.run(context.model.runs.title(first));
-      },
+      description: 'Its conversation; null if its events name none.',
+      resolve: ({ threadId }, _, context) =>
+        threadId === null ? null : context.run(context.model.threads.get(threadId)),
     }),
-    labels: t.field({
-      type: 'Labels',
-      description: "The first value of each key among its runs' labels.",
-      resolve: async (thread, _, context) => (await totalsOf(thread, context)).labels,
-    }),
-    startedAt: t.expose('startedAt', { type: 'DateTime', description: 'When its first run started.' }),
-    lastActivityAt: t.expose('lastActivityAt', {
-      type: 'DateTime',
-      description: 'The timestamp of its latest event, scores aside.',
-    }),
-    runCount: t.int({
-      description: 'How many `runs` it has.',
-      resolve: async (thread, _, context) => (await totalsOf(thread, context)).runCount,
-    }),
-    errorCount: t.int({
-      description: 'The failures in its runs and their delegates.',
-      resolve: async (thread, _, context) => (await totalsOf(thread, context)).errorCount,
-    }),
-    usage: t.field({
-      type: Usage,
-      description: 'The tokens and cost of its runs and their delegates.',
-      resolve: async (thread, _, context) => (await totalsOf(thread, context)).usage,
-    }),
-    runs: t.field({
-      type: RunConnection,
-      description: 'Its runs, oldest first, without those that they delegated to. Use `last` for the newest.',
-      args: {
-        ...pageArgs(t.arg),
-        last: t.arg.int({ description: 'How many to return from the end, instead of `first`.' }),
-        before: t.arg({ type: 'Cursor', description: 'End before this cursor.' }),
-      },
-      resolve: runsPage,
-    }),
-  }),
-});
+  );
 
-const ThreadConnection = connectionOf(Thread);
-
-builder.objectField(Run, 'thread', (t) =>
-  t.field({
-    type: Thread,
-    nullable: true,
-    description: 'Its conversation; null if its events name none.',
-    resolve: ({ threadId }, _, context) =>
-      threadId === null ? null : context.run(context.model.threads.get(threadId)),
-  }),
-);
-
-builder.queryFields((t) => ({
-  thread: t.field({
-    type: Thread,
-    nullable: true,
-    description: 'One thread. Null for an id that no run has.',
-    args: { id: t.arg.id({ required: true, description: "The thread's id." }) },
-    resolve: (_, { id }, context) => context.run(context.model.threads.get(id)),
-  }),
-  threads: t.field({
-    type: ThreadConnection,
-    description: 'The threads that have a matching run, latest activity first.',
-    extensions: { scans: true },
-    args: { filter: t.arg({ type: RunFilter, description: 'Which runs.' }), ...pageArgs(t.arg) },
-    resolve: (_, args, context) =>
-      rankedPage(context, 'threads', { ...args, orderBy: 'ACTIVITY' }, (size, after) =>
-        context.model.threads.rank(args.filter ?? {}, size, after),
-      ),
-  }),
-}));
+  builder.queryFields((t) => ({
+    thread: t.field({
+      type: Thread,
+      nullable: true,
+      description: 'One thread. Null for an id that no run has.',
+      args: { id: t.arg.id({ required: true, description: "The thread's id." }) },
+      resolve: (_, { id }, context) => context.run(context.model.threads.get(id)),
+    }),
+    threads: t.field({
+      type: ThreadConnection,
+      description: 'The threads that have a matching run, latest activity first.',
+      extensions: { scans: true },
+      args: { filter: t.arg({ type: RunFilter, description: 'Which runs.' }), ...pageArgs(t.arg) },
+      resolve: (_, args, context) =>
+        rankedPage(context, 'threads', { ...args, orderBy: 'ACTIVITY' }, (size, after) =>
+          context.model.threads.rank(args.filter ?? {}, size, after),
+        ),
+    }),
+  }));
+}

@@ -2,91 +2,94 @@ import { labelValue } from '../conventions/index.js';
 import { badInput, EventailError } from '../core/errors.js';
 import { type Reveal as Kind, REVEALS } from '../event-system/index.js';
 import { blankIn, unsetVariableIn } from './blanks.js';
-import { builder } from './builder.js';
+import type { Builder } from './builder.js';
 
 const DAY_SECONDS = 86_400;
 
-const TokenScope = builder.inputType('TokenScope', {
-  description:
-    'At least one, and none empty. A run must match all that are given; its delegates come with it.',
-  fields: (t) => ({
-    runId: t.id({ description: 'This run, which need not exist yet.' }),
-    threadId: t.id({ description: 'The runs of this thread.' }),
-    labels: t.field({ type: 'Labels', description: 'The runs with each of these labels.' }),
-  }),
-});
-
-const Reveal = builder.enumType('Reveal', {
-  description: 'What a scoped token sees only if it is told to.',
-  values: {
-    TOOL_DATA: { description: "Tools' arguments and results." },
-    PROMPTS: { description: 'What models were given, and their reasoning.' },
-    ERRORS: { description: 'The text of errors.' },
-    USAGE: { description: "Tokens, cost and models' names." },
-    METADATA: { description: 'Metadata, labels, scores and all other details.' },
-  } satisfies Record<Kind, object>,
-});
-
-const ScopedToken = builder.objectRef<{ token: string; expiresAt: number }>('ScopedToken').implement({
-  description: 'A token that sees only some runs, for a browser.',
-  fields: (t) => ({
-    token: t.exposeString('token', {
-      description: 'Send it as a bearer token. Its holder can read its scope.',
+/** Adds the mutation that makes scoped tokens. */
+export function addTokens(builder: Builder): void {
+  const TokenScope = builder.inputType('TokenScope', {
+    description:
+      'At least one, and none empty. A run must match all that are given; its delegates come with it.',
+    fields: (t) => ({
+      runId: t.id({ description: 'This run, which need not exist yet.' }),
+      threadId: t.id({ description: 'The runs of this thread.' }),
+      labels: t.field({ type: 'Labels', description: 'The runs with each of these labels.' }),
     }),
-    expiresAt: t.expose('expiresAt', {
-      type: 'DateTime',
-      description: 'When it stops working, and its subscriptions end.',
-    }),
-  }),
-});
+  });
 
-builder.mutationField('createToken', (t) =>
-  t.field({
-    type: ScopedToken,
-    description: "Makes a token that sees only some runs, for a user's browser. Nothing is stored.",
-    args: {
-      scope: t.arg({ type: TokenScope, required: true, description: 'Which runs.' }),
-      reveal: t.arg({
-        type: [Reveal],
-        required: true,
-        defaultValue: [],
-        description:
-          "What it sees beside status, times, names, the user's messages and the assistant's text.",
+  const Reveal = builder.enumType('Reveal', {
+    description: 'What a scoped token sees only if it is told to.',
+    values: {
+      TOOL_DATA: { description: "Tools' arguments and results." },
+      PROMPTS: { description: 'What models were given, and their reasoning.' },
+      ERRORS: { description: 'The text of errors.' },
+      USAGE: { description: "Tokens, cost and models' names." },
+      METADATA: { description: 'Metadata, labels, scores and all other details.' },
+    } satisfies Record<Kind, object>,
+  });
+
+  const ScopedToken = builder.objectRef<{ token: string; expiresAt: number }>('ScopedToken').implement({
+    description: 'A token that sees only some runs, for a browser.',
+    fields: (t) => ({
+      token: t.exposeString('token', {
+        description: 'Send it as a bearer token. Its holder can read its scope.',
       }),
-      canScore: t.arg.boolean({
-        required: true,
-        defaultValue: false,
-        description: 'Whether it may score its runs.',
+      expiresAt: t.expose('expiresAt', {
+        type: 'DateTime',
+        description: 'When it stops working, and its subscriptions end.',
       }),
-      expiresInSeconds: t.arg.int({ required: true, defaultValue: 900, description: 'A day at most.' }),
-    },
-    resolve(_, { scope, reveal, canScore, expiresInSeconds }, { rights }, info) {
-      if (!rights.mint) {
-        throw new EventailError(
-          'FORBIDDEN',
-          'This server has no write token, so anyone can read everything, and a scoped token would hide nothing. Start it with --token.',
-        );
-      }
-      const blank = unsetVariableIn(info, 'scope') ?? blankIn(scope, 'scope');
-      if (blank)
-        throw badInput(
-          `"${blank}" is blank. Leaving it out could show more than you mean, so give it a value.`,
-        );
-      if (expiresInSeconds < 1 || expiresInSeconds > DAY_SECONDS)
-        throw badInput(`"expiresInSeconds" must be from 1 to ${DAY_SECONDS}, not ${expiresInSeconds}.`);
-      const labels = Object.entries(scope.labels ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
-      const grant = {
-        scope: {
-          runId: scope.runId ?? undefined,
-          threadId: scope.threadId ?? undefined,
-          labels: scope.labels
-            ? Object.fromEntries(labels.map(([key, value]) => [key, labelValue(value)]))
-            : undefined,
-        },
-        reveal: REVEALS.filter((kind) => reveal.includes(kind)),
-        canScore,
-      };
-      return rights.mint(grant, expiresInSeconds);
-    },
-  }),
-);
+    }),
+  });
+
+  builder.mutationField('createToken', (t) =>
+    t.field({
+      type: ScopedToken,
+      description: "Makes a token that sees only some runs, for a user's browser. Nothing is stored.",
+      args: {
+        scope: t.arg({ type: TokenScope, required: true, description: 'Which runs.' }),
+        reveal: t.arg({
+          type: [Reveal],
+          required: true,
+          defaultValue: [],
+          description:
+            "What it sees beside status, times, names, the user's messages and the assistant's text.",
+        }),
+        canScore: t.arg.boolean({
+          required: true,
+          defaultValue: false,
+          description: 'Whether it may score its runs.',
+        }),
+        expiresInSeconds: t.arg.int({ required: true, defaultValue: 900, description: 'A day at most.' }),
+      },
+      resolve(_, { scope, reveal, canScore, expiresInSeconds }, { rights }, info) {
+        if (!rights.mint) {
+          throw new EventailError(
+            'FORBIDDEN',
+            'This server has no write token, so anyone can read everything, and a scoped token would hide nothing. Start it with --token.',
+          );
+        }
+        const blank = unsetVariableIn(info, 'scope') ?? blankIn(scope, 'scope');
+        if (blank)
+          throw badInput(
+            `"${blank}" is blank. Leaving it out could show more than you mean, so give it a value.`,
+          );
+        if (expiresInSeconds < 1 || expiresInSeconds > DAY_SECONDS)
+          throw badInput(`"expiresInSeconds" must be from 1 to ${DAY_SECONDS}, not ${expiresInSeconds}.`);
+        const labels = Object.entries(scope.labels ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
+        const grant = {
+          scope: {
+            runId: scope.runId ?? undefined,
+            threadId: scope.threadId ?? undefined,
+            labels: scope.labels
+              ? Object.fromEntries(labels.map(([key, value]) => [key, labelValue(value)]))
+              : undefined,
+          },
+          reveal: REVEALS.filter((kind) => reveal.includes(kind)),
+          canScore,
+        };
+        return rights.mint(grant, expiresInSeconds);
+      },
+    }),
+  );
+}

@@ -5,6 +5,7 @@ import { limitExceeded } from '../../core/limits.js';
 import type { Requester } from '../../core/scheduler.js';
 import { type Caller, Context, type OperationInfo, type Rights } from '../../schema/context.js';
 import { measureOperation } from '../../schema/cost.js';
+import { schema } from '../../schema/schema.js';
 import type { Store } from '../../store/store.js';
 import { type Bearer, requireWrite } from '../access/access.js';
 import { checkAllowed } from '../access/check-allowed.js';
@@ -85,7 +86,7 @@ export class Operations {
       );
       if (list)
         throw limitExceeded(limits, 'batchEvents', `The request holds ${(list as unknown[]).length} events`);
-      const info = measureOperation(document, node, variables ?? {}, limits);
+      const info = measureOperation(schema, document, node, variables ?? {}, limits);
       return {
         query,
         operationName: operationName || null,
