@@ -10,7 +10,7 @@ import { formatEvent, formatEvents } from '../events/format.js';
 import { RunClocks } from '../events/run-clocks.js';
 import { validateEvent } from '../events/validate.js';
 import type { EventRecord } from './header.js';
-import type { SpanFilter } from './queries/span-search.js';
+import type { SpanFilter } from './query/span-search.js';
 import { ReadModel } from './read-model.js';
 import { runTask, type Task } from './task.js';
 

@@ -1,8 +1,13 @@
 import type { PriceList } from '../conventions/index.js';
-import { NAMES_LATE } from './event-table.js';
+import type { Archive } from './cold/archive.js';
+import { Shelving } from './cold/eviction.js';
+import { Parts } from './cold/parts.js';
+import { Returns } from './cold/reloads.js';
 import type { EventRecord, Header } from './header.js';
-import { Parts } from './parts.js';
-import type { Tie } from './queries/run-ties.js';
+import { NAMES_LATE } from './hot/event-table.js';
+import type { Tie } from './hot/runs/run-links.js';
+import { listed } from './hot/runs/table-run.js';
+import type { Tables } from './hot/tables.js';
 import { ErasingReader } from './readers/erasing-reader.js';
 import { EventReader } from './readers/event-reader.js';
 import { RunReader } from './readers/run-reader.js';
@@ -10,14 +15,9 @@ import { SpanReader } from './readers/span-reader.js';
 import { ThreadReader } from './readers/thread-reader.js';
 import { VisibilityReader } from './readers/visibility-reader.js';
 import { WritingReader } from './readers/writing-reader.js';
-import { listed } from './runs/table-run.js';
-import type { Archive } from './shelf/archive.js';
-import { Returns } from './shelf/returns.js';
-import { Shelving } from './shelf/shelving.js';
-import type { Tables } from './tables.js';
 import type { Task } from './task.js';
-import { describeErased } from './watches/erasures.js';
-import { Watches } from './watches/watches.js';
+import { describeErased } from './watch/erasures.js';
+import { Watches } from './watch/watches.js';
 
 /** Most erasures are no larger than this many events, and leave nothing for `erasing.clear`. */
 const CLEARED_AT_ONCE = 2048;

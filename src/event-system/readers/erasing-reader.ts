@@ -1,14 +1,14 @@
 import { now } from '../../core/time.js';
+import type { Family } from '../cold/index-segment.js';
+import { eventKey } from '../cold/keys.js';
+import type { Parts } from '../cold/parts.js';
 import type { BodyRef, EventRecord } from '../header.js';
-import type { Parts } from '../parts.js';
-import { RunMatcher } from '../queries/run-filter.js';
-import { scanSource } from '../queries/run-search.js';
-import { RunSources } from '../queries/run-sources.js';
-import type { ListedRun } from '../runs/listed-run.js';
-import { listed } from '../runs/table-run.js';
-import { eventKey } from '../shelf/keys.js';
-import type { Family } from '../shelf/volume.js';
-import type { Status } from '../spans/span-table.js';
+import { listed } from '../hot/runs/table-run.js';
+import type { Status } from '../hot/spans/span-table.js';
+import type { ListedRun } from '../part/listed-run.js';
+import { RunMatcher } from '../query/run-matcher.js';
+import { scanSource } from '../query/run-search.js';
+import { RunSources } from '../query/run-sources.js';
 import type { Task } from '../task.js';
 
 export interface ErasableRun {

@@ -1,14 +1,14 @@
 import type { CompiledFilter } from '../../events/filter.js';
+import type { Parts } from '../cold/parts.js';
 import type { EventRecord } from '../header.js';
-import type { Parts } from '../parts.js';
-import { type Chain, chainOf } from '../queries/chains.js';
-import { type ErrorPattern, errorPatterns } from '../queries/error-patterns.js';
-import type { Selection } from '../queries/event-plan.js';
-import { countEvents, findEvents, shelvedAt } from '../queries/event-search.js';
-import { type AgentInfo, agents, type EventTypeInfo, eventTypes } from '../queries/inventory.js';
-import type { Range } from '../queries/merge.js';
-import type { RunFilter } from '../queries/run-filter.js';
-import { findInThread } from '../queries/thread-events.js';
+import type { Selection } from '../part/event-source.js';
+import { type Chain, chainOf } from '../query/chains.js';
+import { type ErrorPattern, errorPatterns } from '../query/error-patterns.js';
+import { countEvents, findEvents, shelvedAt } from '../query/event-search.js';
+import { type AgentInfo, agents, type EventTypeInfo, eventTypes } from '../query/inventory.js';
+import type { Range } from '../query/merge.js';
+import type { RunFilter } from '../query/run-matcher.js';
+import { findInThread } from '../query/thread-events.js';
 import type { Task } from '../task.js';
 
 const SLICE_EVENTS = 1024;

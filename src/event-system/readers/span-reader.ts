@@ -1,25 +1,38 @@
 import type { SpanContent } from '../../conventions/index.js';
 import { badInput } from '../../core/errors.js';
+import type { Parts } from '../cold/parts.js';
 import type { EventRecord } from '../header.js';
-import type { Part } from '../part.js';
-import type { Parts } from '../parts.js';
-import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
-import { type RunView, runOfView, viewsInSlices } from '../queries/runs.js';
-import { errorEvents, firstFailure, firstTokenMs, spanContent, spanText } from '../queries/span-content.js';
-import { rankSpans, type SpanFilter, SpanMatcher } from '../queries/span-search.js';
-import { type SpanGroup, type SpanGrouping, spanStats, spanStatsBy } from '../queries/span-stats.js';
-import { linksFrom, type SpanView, spanChildRuns, spanRow, viewSpan, viewSpanOf } from '../queries/spans.js';
-import type { Stats } from '../queries/tally.js';
-import { TableWork } from '../queries/work.js';
-import type { Counts } from '../runs/listed-run.js';
-import { listed } from '../runs/table-run.js';
-import type { Tables } from '../tables.js';
+import {
+  errorEvents,
+  firstFailure,
+  firstTokenMs,
+  spanContent,
+  spanText,
+} from '../hot/content/span-content.js';
+import type { Part } from '../hot/loaded-part.js';
+import { listed } from '../hot/runs/table-run.js';
+import {
+  linksFrom,
+  type SpanView,
+  spanChildRuns,
+  spanRow,
+  viewSpan,
+  viewSpanOf,
+} from '../hot/spans/span-view.js';
+import { TableWork } from '../hot/spans/table-work.js';
+import type { Tables } from '../hot/tables.js';
+import type { Audience } from '../hot/visibility/audience.js';
+import type { VisibleText } from '../hot/visibility/visible-text.js';
+import type { Counts } from '../part/listed-run.js';
+import type { Rank, RankedPage, Ranking } from '../query/ranking.js';
+import { type RunView, runOfView, viewsInSlices } from '../query/runs.js';
+import { rankSpans, type SpanFilter, SpanMatcher } from '../query/span-search.js';
+import { type SpanGroup, type SpanGrouping, spanStats, spanStatsBy } from '../query/span-stats.js';
+import type { Stats } from '../query/tally.js';
 import type { Meter, Task } from '../task.js';
-import type { Audience } from '../visibility/audience.js';
-import type { VisibleText } from '../visibility/visible-text.js';
-import { SpanWatch } from '../watches/span-watch.js';
-import type { Watch } from '../watches/watch.js';
-import type { Watches } from '../watches/watches.js';
+import { SpanWatch } from '../watch/span-watch.js';
+import type { Watch } from '../watch/watch.js';
+import type { Watches } from '../watch/watches.js';
 
 export interface SpanPageRequest {
   filter: SpanFilter | null;

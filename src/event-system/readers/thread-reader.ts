@@ -1,9 +1,10 @@
+import type { Parts } from '../cold/parts.js';
 import type { Key } from '../columns/order.js';
-import type { Parts } from '../parts.js';
-import type { Rank, RankedPage } from '../queries/ranking.js';
-import { type RunFilter, RunMatcher } from '../queries/run-filter.js';
-import { findRuns, viewIfStored } from '../queries/run-search.js';
-import type { RunView } from '../queries/runs.js';
+import type { Counts, ListedRun } from '../part/listed-run.js';
+import type { Rank, RankedPage } from '../query/ranking.js';
+import { type RunFilter, RunMatcher } from '../query/run-matcher.js';
+import { findRuns, viewIfStored } from '../query/run-search.js';
+import type { RunView } from '../query/runs.js';
 import {
   rankThreads,
   type ThreadTotals,
@@ -11,8 +12,7 @@ import {
   threadTotals,
   totalsOf,
   viewThread,
-} from '../queries/threads.js';
-import type { Counts, ListedRun } from '../runs/listed-run.js';
+} from '../query/threads.js';
 import type { Task } from '../task.js';
 
 const SLICE_RUNS = 256;

@@ -1,9 +1,9 @@
+import type { Parts } from '../cold/parts.js';
 import type { EventRecord } from '../header.js';
-import type { Parts } from '../parts.js';
+import { type Audience, FULL_RIGHTS, type Surroundings } from '../hot/visibility/audience.js';
+import { isPlainlyForUser } from '../hot/visibility/timelines.js';
+import type { VisibleText } from '../hot/visibility/visible-text.js';
 import type { Task } from '../task.js';
-import { type Audience, FULL_RIGHTS, type Surroundings } from '../visibility/audience.js';
-import { isPlainlyForUser } from '../visibility/timelines.js';
-import type { VisibleText } from '../visibility/visible-text.js';
 
 export interface Verdict {
   /** The position at which the event is delivered. Infinite while its text cannot be judged. */

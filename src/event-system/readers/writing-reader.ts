@@ -1,11 +1,11 @@
+import { eventsOf, firstOf } from '../cold/index-segment.js';
+import type { Parts } from '../cold/parts.js';
+import type { Links, Returns } from '../cold/reloads.js';
 import type { EventRecord } from '../header.js';
-import type { Parts } from '../parts.js';
-import type { Run } from '../run.js';
-import { hasConflict } from '../runs/conflicts.js';
-import { pairsOf } from '../runs/labels.js';
-import type { Links, Returns } from '../shelf/returns.js';
-import { eventsOf, firstOf } from '../shelf/volume.js';
-import type { Tables } from '../tables.js';
+import type { Run } from '../hot/run.js';
+import { pairsOf } from '../hot/runs/own-labels.js';
+import type { Tables } from '../hot/tables.js';
+import { hasConflict } from '../part/conflicts.js';
 import type { Task } from '../task.js';
 
 const SLICE_EVENTS = 1024;

@@ -1,13 +1,13 @@
 import { compileFilter } from '../../events/filter.js';
 import type { Key } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
-import type { Selection } from '../queries/event-plan.js';
-import type { Within } from '../queries/event-within.js';
-import { compareInLog, dueNoSooner, firstInLog, liesIn, logKey, rangeInRun } from '../queries/log-order.js';
-import type { Range } from '../queries/merge.js';
+import type { Within } from '../hot/event-within.js';
+import type { Selection } from '../part/event-source.js';
+import { compareInLog, dueNoSooner, firstInLog, liesIn, logKey, rangeInRun } from '../query/log-order.js';
+import type { Range } from '../query/merge.js';
 import type { Task } from '../task.js';
-import type { Lens } from './lens.js';
 import type { Member } from './members.js';
+import type { Lens } from './scope-filter.js';
 
 const ANY = compileFilter(null);
 const SLICE_RUNS = 64;

@@ -1,9 +1,9 @@
 import { labelValue } from '../../conventions/index.js';
-import type { RunFilter } from '../queries/run-filter.js';
-import type { RunTies, Tie } from '../queries/run-ties.js';
+import type { RunTies, Tie } from '../hot/runs/run-links.js';
+import { hasConflict, THREAD_KEY } from '../part/conflicts.js';
+import type { RunFilter } from '../query/run-matcher.js';
 import type { Reader } from '../read-model.js';
 import type { VisibilityReader } from '../readers/visibility-reader.js';
-import { hasConflict, THREAD_KEY } from '../runs/conflicts.js';
 import { type Meter, MUCH_MEMORY, type Task } from '../task.js';
 import type { Scope } from './grant.js';
 

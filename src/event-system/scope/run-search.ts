@@ -1,9 +1,9 @@
 import { compileFilter, metadataMatcher } from '../../events/filter.js';
-import { type LabelFilter, type RunFilter, wantedLabels } from '../queries/run-filter.js';
+import { type LabelFilter, type RunFilter, wantedLabels } from '../query/run-matcher.js';
 import type { Task } from '../task.js';
 import { reveals } from './grant.js';
-import type { Lens } from './lens.js';
 import { labelsOf, type Member } from './members.js';
+import type { Lens } from './scope-filter.js';
 import { showBody } from './shown-body.js';
 import { hasName, showsText } from './text-search.js';
 

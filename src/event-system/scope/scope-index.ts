@@ -1,7 +1,7 @@
 import { labelValue } from '../../conventions/index.js';
-import type { RunTies } from '../queries/run-ties.js';
+import type { RunTies } from '../hot/runs/run-links.js';
+import { hasConflict, THREAD_KEY } from '../part/conflicts.js';
 import type { Reader } from '../read-model.js';
-import { hasConflict, THREAD_KEY } from '../runs/conflicts.js';
 import type { Task } from '../task.js';
 import type { Scope } from './grant.js';
 

@@ -1,17 +1,17 @@
 import type { CompiledFilter } from '../../events/filter.js';
 import type { EventRecord } from '../header.js';
-import type { Chain } from '../queries/chains.js';
-import type { ErrorPattern } from '../queries/error-patterns.js';
-import type { Selection } from '../queries/event-plan.js';
-import { type AgentInfo, type EventTypeInfo, listTypes } from '../queries/inventory.js';
-import type { Range } from '../queries/merge.js';
-import type { RunFilter } from '../queries/run-filter.js';
+import type { Selection } from '../part/event-source.js';
+import type { Chain } from '../query/chains.js';
+import type { ErrorPattern } from '../query/error-patterns.js';
+import { type AgentInfo, type EventTypeInfo, listTypes } from '../query/inventory.js';
+import type { Range } from '../query/merge.js';
+import type { RunFilter } from '../query/run-matcher.js';
 import type { Reader } from '../read-model.js';
 import type { Task } from '../task.js';
 import { countShown, eachShown, findShown } from './event-search.js';
 import { reveals } from './grant.js';
-import type { Lens } from './lens.js';
 import { narrowRuns } from './run-search.js';
+import type { Lens } from './scope-filter.js';
 
 type Events = Reader['events'];
 

@@ -1,10 +1,10 @@
-import type { RunFilter } from '../queries/run-filter.js';
-import type { RunView } from '../queries/runs.js';
+import type { RunFilter } from '../query/run-matcher.js';
+import type { RunView } from '../query/runs.js';
 import type { Task } from '../task.js';
-import type { Watch } from '../watches/watch.js';
-import type { Lens } from './lens.js';
+import type { Watch } from '../watch/watch.js';
 import { filterOf, type Member } from './members.js';
 import { isBlank, matchingIds } from './run-search.js';
+import type { Lens } from './scope-filter.js';
 
 const READ_RUNS = 64;
 /** For how many runs it remembers whether the subscriber is showing them. */

@@ -1,8 +1,8 @@
-import type { RunView } from '../queries/runs.js';
-import type { SpanView } from '../queries/spans.js';
+import type { SpanView } from '../hot/spans/span-view.js';
+import type { RunView } from '../query/runs.js';
 import type { Task } from '../task.js';
-import type { Watch } from '../watches/watch.js';
-import type { Lens } from './lens.js';
+import type { Watch } from '../watch/watch.js';
+import type { Lens } from './scope-filter.js';
 import { ScopedRunWatch } from './scoped-run-watch.js';
 
 /** Follows a run's spans while the run is in the scope. Until then it waits for the run to join, and then gives them all. */

@@ -1,18 +1,18 @@
 import type { SpanContent } from '../../conventions/index.js';
 import type { EventRecord } from '../header.js';
-import type { Rank, RankedPage, Ranking } from '../queries/ranking.js';
-import type { RunView } from '../queries/runs.js';
-import type { SpanFilter } from '../queries/span-search.js';
-import type { SpanGroup, SpanGrouping } from '../queries/span-stats.js';
-import type { SpanView } from '../queries/spans.js';
-import type { Stats } from '../queries/tally.js';
+import type { SpanView } from '../hot/spans/span-view.js';
+import type { Rank, RankedPage, Ranking } from '../query/ranking.js';
+import type { RunView } from '../query/runs.js';
+import type { SpanFilter } from '../query/span-search.js';
+import type { SpanGroup, SpanGrouping } from '../query/span-stats.js';
+import type { Stats } from '../query/tally.js';
 import type { Reader } from '../read-model.js';
 import type { SpanPage, SpanPageRequest } from '../readers/span-reader.js';
 import { type Meter, ready, type Task } from '../task.js';
-import type { Watch } from '../watches/watch.js';
+import type { Watch } from '../watch/watch.js';
 import { reveals } from './grant.js';
-import type { Lens } from './lens.js';
 import { labelMatcher } from './run-search.js';
+import type { Lens } from './scope-filter.js';
 import { ScopedSpanWatch } from './scoped-span-watch.js';
 import { namedKinds, showStats } from './shown-content.js';
 

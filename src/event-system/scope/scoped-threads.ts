@@ -1,14 +1,14 @@
 import { compareKeys, type Key } from '../columns/order.js';
-import { type Rank, type RankedPage, TopPage } from '../queries/ranking.js';
-import type { RunFilter } from '../queries/run-filter.js';
-import type { RunView } from '../queries/runs.js';
-import type { ThreadTotals, ThreadView } from '../queries/threads.js';
+import { type Rank, type RankedPage, TopPage } from '../query/ranking.js';
+import type { RunFilter } from '../query/run-matcher.js';
+import type { RunView } from '../query/runs.js';
+import type { ThreadTotals, ThreadView } from '../query/threads.js';
 import type { Reader } from '../read-model.js';
 import type { Task } from '../task.js';
 import { notShown, reveals } from './grant.js';
-import type { Lens } from './lens.js';
 import type { Member } from './members.js';
 import { matchingIds, shownLabels } from './run-search.js';
+import type { Lens } from './scope-filter.js';
 import { showUsage } from './shown-content.js';
 
 type Threads = Reader['threads'];

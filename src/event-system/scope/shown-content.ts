@@ -1,8 +1,8 @@
 import type { Message, Part, SpanContent } from '../../conventions/index.js';
 import { type Family, SPAN_KINDS, type SpanKind } from '../../events/roles.js';
-import type { SpanView } from '../queries/spans.js';
-import type { Stats } from '../queries/tally.js';
-import { NOTHING, toUsage, type Usage } from '../spans/amounts.js';
+import type { SpanView } from '../hot/spans/span-view.js';
+import { NOTHING, toUsage, type Usage } from '../part/amounts.js';
+import type { Stats } from '../query/tally.js';
 import { type Grant, REVEALS, type Reveal, reveals } from './grant.js';
 
 // Each function here names every field that it passes on, so a field that is added later does not compile until it is decided on.

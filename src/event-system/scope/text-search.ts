@@ -3,7 +3,7 @@ import { compileFilter } from '../../events/filter.js';
 import { containsText } from '../../events/text/contains.js';
 import { needleOf } from '../../events/text/fold.js';
 import type { Task } from '../task.js';
-import type { Lens } from './lens.js';
+import type { Lens } from './scope-filter.js';
 
 // A scoped search reads a run as its token does. So it finds all that is shown, and tells nothing of the rest.
 

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { TotalSheet } from '../../../src/event-system/shelf/total-sheet.js';
+import { TotalSheet } from '../../../src/event-system/cold/columns/rollup-columns.js';
 import { seeded } from '../../support/random.js';
 import { families, openStore, SMALL, stopClock } from './support.js';
 

@@ -1,0 +1,111 @@
+import { firstIndex } from '../../../core/first-index.js';
+import { compareKeys, type Key } from '../../columns/order.js';
+import type { ListedRun } from '../../part/listed-run.js';
+import type { RunMatcher } from '../../query/run-matcher.js';
+import type { RunSource, ThreadPlace } from '../../query/run-sources.js';
+import type { SheetRun } from './cold-run.js';
+import type { RunSheet } from './run-columns.js';
+
+/** The runs of a sheet whose families were present at an epoch of the shelf. */
+export class SheetRuns implements RunSource {
+  constructor(
+    private readonly of: RunSheet,
+    private readonly epoch: number,
+  ) {}
+
+  slice(matcher: RunMatcher, from: Key | null, count: number, backward: boolean): [ListedRun[], Key | null] {
+    const { of } = this;
+    const mayMatch = this.#sieve(matcher);
+    const step = backward ? -1 : 1;
+    const least = backward ? 0 : Number.MIN_VALUE;
+    const after = from
+      ? firstIndex(of.count, (row) => compareKeys(this.#keyOf(row), from) >= least)
+      : undefined;
+    const runs: ListedRun[] = [];
+    for (let row = backward ? (after ?? of.count) - 1 : (after ?? 0); row >= 0 && row < of.count; row += step)
+      if (mayMatch(row) && this.#shows(row) && runs.push(of.run(row)) === count)
+        return [runs, this.#keyOf(row)];
+    return [runs, null];
+  }
+
+  thread(id: string): ThreadPlace | null {
+    const { sheet } = this.of;
+    const [threads, thread] = [sheet.column('thread'), sheet.find(id)];
+    let place: ThreadPlace | null = null;
+    for (let row = threads.indexOf(thread); row >= 0; row = threads.indexOf(thread, row + 1)) {
+      if (!this.#shows(row)) continue;
+      place ??= { start: this.#keyOf(row), lastActivityAt: -Infinity };
+      place.lastActivityAt = Math.max(place.lastActivityAt, this.of.run(row).lastActivityAt);
+    }
+    return place;
+  }
+
+  threads(through: number): [string, number][] {
+    const latest = new Map<string, number>();
+    for (const { threadId, lastActivityAt } of this.all())
+      if (threadId !== null)
+        latest.set(threadId, Math.max(lastActivityAt, latest.get(threadId) ?? -Infinity));
+    return [...latest].filter(([, time]) => time <= through).sort((a, b) => b[1] - a[1]);
+  }
+
+  labelCounts(key: string): [string, number][] {
+    const { sheet } = this.of;
+    const [wanted, values] = [sheet.find(key), sheet.column('labelValue')];
+    const counts = new Map<number, number>();
+    this.#eachLabel((each, at) => {
+      if (each === wanted) counts.set(values[at] as number, (counts.get(values[at] as number) ?? 0) + 1);
+    });
+    return [...counts].map(([value, count]) => [sheet.texts[value] as string, count]);
+  }
+
+  labelKeys(): string[] {
+    const keys = new Set<number>();
+    this.#eachLabel((key) => keys.add(key));
+    return [...keys].map((key) => this.of.sheet.texts[key] as string);
+  }
+
+  all(): SheetRun[] {
+    const runs = [];
+    for (let row = 0; row < this.of.count; row++) if (this.#shows(row)) runs.push(this.of.run(row));
+    return runs;
+  }
+
+  #eachLabel(visit: (key: number, at: number) => unknown): void {
+    const [ends, keys] = [this.of.sheet.column('labels'), this.of.sheet.column('labelKey')];
+    for (let row = 0; row < ends.length; row++) {
+      if (!this.#shows(row)) continue;
+      for (let at = row > 0 ? (ends[row - 1] as number) : 0; at < (ends[row] as number); at++)
+        visit(keys[at] as number, at);
+    }
+  }
+
+  /** A quick test by numbers alone, which stands in for the indexes that runs have in memory. */
+  #sieve({ filter: { id, threadId }, labels }: RunMatcher): (row: number) => boolean {
+    const { sheet } = this.of;
+    if (id || threadId) {
+      const [column, wanted] = [sheet.column(id ? 'id' : 'thread'), sheet.find(id || (threadId as string))];
+      return (row) => column[row] === wanted;
+    }
+    const wanted = labels[0]?.[1].map((value) => sheet.find(value));
+    if (!wanted) return () => true;
+    const [ends, values] = [sheet.column('labels'), sheet.column('labelValue')];
+    return (row) => {
+      for (let at = row > 0 ? (ends[row - 1] as number) : 0; at < (ends[row] as number); at++)
+        if (wanted.includes(values[at] as number)) return true;
+      return false;
+    };
+  }
+
+  #keyOf(row: number): Key {
+    const { sheet } = this.of;
+    return {
+      time: sheet.column('startedAt')[row] as number,
+      position: sheet.column('origin')[row] as number,
+    };
+  }
+
+  #shows(row: number): boolean {
+    const { volume } = this.of;
+    return volume.wornAt === 0 || volume.has(this.of.familyOf(row), this.epoch);
+  }
+}

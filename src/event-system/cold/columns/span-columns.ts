@@ -1,0 +1,144 @@
+import { SPAN_KINDS, type SpanKind } from '../../../events/roles.js';
+import { type Labels, NO_LABELS } from '../../hot/runs/own-labels.js';
+import { STATUSES, type Status } from '../../hot/spans/span-table.js';
+import { TableWork, type Work } from '../../hot/spans/table-work.js';
+import type { Amounts } from '../../part/amounts.js';
+import type { Task } from '../../task.js';
+import type { Volume } from '../index-segment.js';
+import type { Content } from '../segment-writer.js';
+import { type AmountsName, amountsReader, writeAmounts } from './amount-columns.js';
+import type { SheetRun } from './cold-run.js';
+import { Sheet, SheetWriter } from './column-set.js';
+
+/** `around` says how many rows back that span is. A kind or a status is one more than its index, or 0. */
+type OfPiece =
+  'kind' | 'name' | 'agent' | 'status' | 'startedAt' | 'duration' | 'position' | 'thread' | 'around';
+/** For each run, `run` has its origin and `runEnd` says where its pieces end. */
+export type SpanColumn = OfPiece | 'run' | 'runEnd' | AmountsName;
+
+export const KINDS = [null, ...SPAN_KINDS];
+export const STATUS_OR_NONE = [null, ...STATUSES];
+const SLICE_PIECES = 256;
+
+export function* writeSpanSheet({ tables, runs }: Content): Task<Buffer> {
+  const sheet = new SheetWriter<SpanColumn>(['startedAt', 'position', 'run', 'runEnd']);
+  const work = new TableWork(tables);
+  const rows = new Map<number, number>();
+  for (const { run } of runs) {
+    for (const piece of tables.spans.descendantsOf(run.root).concat(work.looseUsageOf(run))) {
+      const row = rows.size;
+      rows.set(piece, row);
+      sheet.column('kind').push(KINDS.indexOf(work.kind(piece)));
+      sheet.column('name').push(sheet.text(work.name(piece)));
+      sheet.column('agent').push(sheet.text(work.agentName(piece)));
+      sheet.column('status').push(STATUS_OR_NONE.indexOf(work.status(piece, Infinity)));
+      sheet.column('startedAt').push(work.startedAt(piece));
+      sheet.column('duration').push(work.duration(piece) ?? Number.NaN);
+      sheet.column('position').push(work.position(piece));
+      sheet.column('thread').push(sheet.text(work.threadId(piece)));
+      sheet.column('around').push(row - (rows.get(work.around(piece)) ?? row));
+      writeAmounts(sheet, work.amounts(piece));
+      if (row % SLICE_PIECES === 0) yield;
+    }
+    sheet.add({ run: run.origin, runEnd: rows.size });
+  }
+  return yield* sheet.finish();
+}
+
+/** A volume's work, run by run. A piece goes by one more than its row. */
+export class SpanSheet {
+  readonly bytes: number;
+  readonly sheet: Sheet<SpanColumn>;
+  readonly amountsOf: (row: number) => Amounts;
+
+  constructor(_: Volume, content: Buffer) {
+    this.sheet = new Sheet(content);
+    this.bytes = this.sheet.bytes;
+    this.amountsOf = amountsReader(this.sheet);
+  }
+}
+
+/** One scan's way through a sheet. Columns that few questions need are decoded only for those. */
+export class SheetWork implements Work {
+  /** The run whose pieces are being asked about. */
+  run: { readonly labels: Labels } = { labels: NO_LABELS };
+  readonly #sheet: Sheet<SpanColumn>;
+  readonly #texts: readonly (string | null)[];
+  readonly #kind: Float64Array;
+  readonly #name: Float64Array;
+  readonly #status: Float64Array;
+  readonly #duration: Float64Array;
+  readonly #around: Float64Array;
+  readonly #runEnd: Float64Array;
+
+  constructor(private readonly of: SpanSheet) {
+    const { sheet } = of;
+    this.#sheet = sheet;
+    this.#texts = sheet.texts;
+    this.#kind = sheet.column('kind');
+    this.#name = sheet.column('name');
+    this.#status = sheet.column('status');
+    this.#duration = sheet.column('duration');
+    this.#around = sheet.column('around');
+    this.#runEnd = sheet.column('runEnd');
+  }
+
+  /** A run's first and last piece. */
+  piecesOf(run: SheetRun): [number, number] {
+    const origins = this.#sheet.column('run');
+    // The two sheets have the same order, unless one was worked out from the log after an erasure.
+    const row = origins[run.row] === run.origin ? run.row : origins.indexOf(run.origin);
+    if (row < 0) return [1, 0];
+    return [(row > 0 ? (this.#runEnd[row - 1] as number) : 0) + 1, this.#runEnd[row] as number];
+  }
+
+  kind(piece: number): SpanKind | null {
+    return KINDS[this.#kind[piece - 1] as number] as SpanKind | null;
+  }
+
+  name(piece: number): string | null {
+    return this.#texts[this.#name[piece - 1] as number] as string | null;
+  }
+
+  agentName(piece: number): string | null {
+    return this.#texts[this.#number('agent', piece)] as string | null;
+  }
+
+  status(piece: number): Status | null {
+    return STATUS_OR_NONE[this.#status[piece - 1] as number] as Status | null;
+  }
+
+  startedAt(piece: number): number {
+    return this.#number('startedAt', piece);
+  }
+
+  duration(piece: number): number | null {
+    const duration = this.#duration[piece - 1] as number;
+    return Number.isNaN(duration) ? null : duration;
+  }
+
+  position(piece: number): number {
+    return this.#number('position', piece);
+  }
+
+  threadId(piece: number): string | null {
+    return this.#texts[this.#number('thread', piece)] as string | null;
+  }
+
+  labels(): Labels {
+    return this.run.labels;
+  }
+
+  amounts(piece: number): Amounts {
+    return this.of.amountsOf(piece - 1);
+  }
+
+  around(piece: number): number {
+    const back = this.#around[piece - 1] as number;
+    return back && piece - back;
+  }
+
+  #number(name: OfPiece, piece: number): number {
+    return this.#sheet.column(name)[piece - 1] as number;
+  }
+}

@@ -1,0 +1,75 @@
+import type { BodyRef } from '../header.js';
+import type { Task } from '../task.js';
+import type { Run } from './run.js';
+import type { Tables } from './tables.js';
+
+const SLICE_EVENTS = 512;
+
+/**
+ * Clears away erased events. An erased run is hidden at once, however long it is, and its rows are then freed in
+ * slices. Where the events were in the log is kept, so that the store can remove them there too.
+ */
+export class ErasedRuns {
+  /** The runs that still have rows, each with its first event; null for one that has only moved to the shelf. */
+  readonly #hidden = new Map<Run, BodyRef | null>();
+  #cleared: BodyRef[] = [];
+
+  constructor(private readonly tables: Tables) {}
+
+  /** Whether the indexes still list events that are erased. */
+  get pending(): boolean {
+    return this.#hidden.size > 0;
+  }
+
+  /** How many events {@link take} would give. */
+  get count(): number {
+    return this.#cleared.length;
+  }
+
+  add(run: Run): void {
+    this.tables.events.hiddenRuns.add(run.root);
+    this.#hidden.set(run, run.isAway ? null : this.#refOf(run.byPosition.first));
+  }
+
+  /** Takes erased events that had no rows. */
+  addCleared(refs: readonly BodyRef[]): void {
+    for (const ref of refs) this.#cleared.push(ref);
+  }
+
+  /** Frees up to `count` rows, each run's latest first. */
+  clear(count: number): void {
+    const { tables } = this;
+    let left = count;
+    for (const [run, first] of this.#hidden) {
+      for (; left > 0 && run.byTime.size > 0; left--) this.clearRow(run.byPosition.last);
+      if (run.byTime.size > 0) return;
+      if (first) this.#cleared.push(first);
+      this.#hidden.delete(run);
+      tables.events.hiddenRuns.delete(run.root);
+      tables.freeRun(run);
+    }
+  }
+
+  *clearAll(): Task<void> {
+    for (; this.pending; yield) this.clear(SLICE_EVENTS);
+  }
+
+  clearRow(row: number): void {
+    const ref = this.#refOf(row);
+    const first = this.#hidden.get(this.tables.runOf(row));
+    if (first !== null && ref.position !== first?.position) this.#cleared.push(ref);
+    this.tables.freeRow(row);
+  }
+
+  /** The events that have been cleared since the last call. A run's first event comes after its others. */
+  take(): BodyRef[] {
+    const cleared = this.#cleared;
+    this.#cleared = [];
+    return cleared;
+  }
+
+  #refOf(row: number): BodyRef {
+    const { events } = this.tables;
+    return { position: events.position.get(row), bodyBytes: events.bodyBytes.get(row) };
+  }
+}

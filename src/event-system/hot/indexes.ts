@@ -1,0 +1,110 @@
+import { FAILURE, namesTool } from '../../conventions/index.js';
+import { RowList } from '../columns/row-list.js';
+import { TimeRanges } from '../columns/time-ranges.js';
+import { EARLY, type EventTable, NAMES_LATE } from './event-table.js';
+import type { Run } from './run.js';
+
+/** Rows in log order, by the number of a name. */
+export type NameIndex = Map<number, RowList>;
+
+/** The lists that queries start from. All but `byTime` are in log order. */
+export class Indexes {
+  readonly all = new RowList();
+  readonly byTime = new RowList();
+  /** A table that holds only a few runs goes without. */
+  readonly timeRanges: TimeRanges | null;
+  readonly failures = new RowList();
+  readonly byType: NameIndex = new Map();
+  readonly byAgent: NameIndex = new Map();
+  readonly byThread: NameIndex = new Map();
+  readonly byTool: NameIndex = new Map();
+  /** Each agent's latest timestamp. Erasing drops it, and it is worked out again when asked for. */
+  readonly #lastSeen = new Map<number, number>();
+  readonly #events: EventTable;
+
+  constructor(events: EventTable, isSmall: boolean) {
+    this.timeRanges = isSmall ? null : new TimeRanges();
+    this.#events = events;
+  }
+
+  /** The tool that an event concerns, or 0. */
+  toolOf(row: number): number {
+    const name = this.#events.name.get(row);
+    return name && namesTool(this.#events.typeOf(row)) ? name : 0;
+  }
+
+  lastSeen(agent: number): number {
+    let latest = this.#lastSeen.get(agent);
+    if (latest === undefined) {
+      const rows = this.byAgent.get(agent)?.toArray() ?? [];
+      latest = rows.reduce((time, row) => Math.max(time, this.#events.timestamp.get(row)), -Infinity);
+      this.#lastSeen.set(agent, latest);
+    }
+    return latest;
+  }
+
+  add(row: number): void {
+    const events = this.#events;
+    const agent = events.agent.get(row);
+    this.all.insert(row, events.byPosition);
+    this.byTime.insert(row, events.byTime);
+    this.timeRanges?.add(events.position.get(row), events.timestamp.get(row));
+    if (events.flags.get(row) & FAILURE) this.failures.insert(row, events.byPosition);
+    this.#push(this.byType, events.type.get(row), row);
+    this.#push(this.byAgent, agent, row);
+    this.#push(this.byTool, this.toolOf(row), row);
+    const seen = this.#lastSeen.get(agent) ?? (this.byAgent.get(agent)?.size === 1 ? -Infinity : Infinity);
+    if (events.timestamp.get(row) > seen) this.#lastSeen.set(agent, events.timestamp.get(row));
+  }
+
+  /** Lists a run's new event under a thread. If it is the first to name one, the run's earlier events follow. */
+  addToThread(run: Run, row: number): void {
+    const events = this.#events;
+    const ofRun = events.threadOf(run.firstThreadRow);
+    this.#moveToThread(row, events.threadOf(row) || ofRun);
+    if (row !== run.firstThreadRow) return;
+    for (const earlier of run.byPosition.toArray()) {
+      if (events.listedThread.get(earlier)) continue;
+      this.#moveToThread(earlier, ofRun);
+      events.threadTiming.set(earlier, EARLY);
+      events.threadTiming.set(row, NAMES_LATE);
+    }
+  }
+
+  remove(row: number): void {
+    const events = this.#events;
+    const agent = events.agent.get(row);
+    this.all.remove(row, events.byPosition);
+    this.byTime.remove(row, events.byTime);
+    if (events.flags.get(row) & FAILURE) this.failures.remove(row, events.byPosition);
+    this.#pull(this.byType, events.type.get(row), row);
+    this.#pull(this.byAgent, agent, row);
+    this.#moveToThread(row, 0);
+    this.#pull(this.byTool, this.toolOf(row), row);
+    if (this.#lastSeen.get(agent) === events.timestamp.get(row)) this.#lastSeen.delete(agent);
+  }
+
+  #moveToThread(row: number, thread: number): void {
+    const { listedThread } = this.#events;
+    if (listedThread.get(row) === thread) return;
+    this.#pull(this.byThread, listedThread.get(row), row);
+    listedThread.set(row, thread);
+    this.#push(this.byThread, thread, row);
+  }
+
+  #push(index: NameIndex, name: number, row: number): void {
+    if (name === 0) return;
+    let list = index.get(name);
+    if (!list) {
+      list = new RowList();
+      index.set(name, list);
+    }
+    list.insert(row, this.#events.byPosition);
+  }
+
+  #pull(index: NameIndex, name: number, row: number): void {
+    const list = index.get(name);
+    list?.remove(row, this.#events.byPosition);
+    if (list?.size === 0) index.delete(name);
+  }
+}

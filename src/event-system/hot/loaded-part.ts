@@ -1,0 +1,35 @@
+import { Titles } from './content/run-request.js';
+import { StreamedText } from './content/streamed-text.js';
+import type { Run } from './run.js';
+import type { Tables } from './tables.js';
+import { Timelines } from './visibility/timelines.js';
+
+/** Runs with all that is known of them: those that are open, or one family that was fetched from the shelf. */
+export class Part {
+  #streams: StreamedText | undefined;
+  #titles: Titles | undefined;
+  #timelines: Timelines | undefined;
+
+  constructor(readonly tables: Tables) {}
+
+  get streams(): StreamedText {
+    this.#streams ??= new StreamedText(this.tables);
+    return this.#streams;
+  }
+
+  get titles(): Titles {
+    this.#titles ??= new Titles(this.tables);
+    return this.#titles;
+  }
+
+  get timelines(): Timelines {
+    this.#timelines ??= new Timelines(this.tables);
+    return this.#timelines;
+  }
+
+  /** Drops what is cached of a run that has been erased or shelved. */
+  forget(run: Run): void {
+    this.#titles?.forget(run);
+    this.#timelines?.forget(run);
+  }
+}

@@ -1,0 +1,123 @@
+import { TRACED } from '../../../conventions/index.js';
+import { detach } from '../../columns/names.js';
+import type { EventTable } from '../event-table.js';
+import type { Run } from '../run.js';
+
+/** Keys and values in turn. There is one for most runs, and a flat list takes a fraction of a Map's memory. */
+export type Labels = readonly string[];
+
+/** A label, and the row of the event that gave it. */
+export type LabelEntry = [key: string, value: string, row: number];
+
+export const NO_LABELS: Labels = [];
+
+/** Beside `user`, which always has room. */
+const MOST_KEYS = 64;
+
+function indexOfKey(labels: Labels, key: string): number {
+  for (let at = 0; at < labels.length; at += 2) if (labels[at] === key) return at;
+  return -1;
+}
+
+export function labelOf(labels: Labels, key: string): string | undefined {
+  const at = indexOfKey(labels, key);
+  return at < 0 ? undefined : labels[at + 1];
+}
+
+export function pairsOf(labels: Labels): [key: string, value: string][] {
+  return Array.from(
+    { length: labels.length / 2 },
+    (_, at) => labels.slice(at * 2, at * 2 + 2) as [string, string],
+  );
+}
+
+export function sameLabels(a: Labels, b: Labels): boolean {
+  return a === b || (a.length === b.length && a.every((text, at) => text === b[at]));
+}
+
+/** The first entry for each key, as far as there is room. */
+function firstOfEach<Entry extends [key: string, ...unknown[]]>(entries: Entry[]): Entry[] {
+  const keys = new Set<string>();
+  return entries.filter(
+    ([key]) => !keys.has(key) && (keys.size < MOST_KEYS || key === 'user') && keys.add(key),
+  );
+}
+
+function ownEntries({ ownLabels, labelRows }: Run): LabelEntry[] {
+  return pairsOf(ownLabels).map(([key, value], at) => [key, value, labelRows?.[at] as number]);
+}
+
+/** One list of labels, with the keys of another that it lacks. */
+export function withOthers(own: Labels, others: Labels): Labels {
+  if (own.length === 0 || others.length === 0) return own.length === 0 ? others : own;
+  return firstOfEach([...pairsOf(own), ...pairsOf(others)]).flat();
+}
+
+/** Time order. A trace's root goes before the spans that begin with it, since it usually arrives after them. */
+function labelOrder(events: EventTable) {
+  const isRoot = (row: number) => Number(events.is(row, TRACED) && events.parent.get(row) === 0);
+  return {
+    compare: (a: number, b: number) =>
+      events.timestamp.get(a) - events.timestamp.get(b) ||
+      isRoot(b) - isRoot(a) ||
+      events.byTime.compare(a, b),
+  };
+}
+
+/**
+ * Gives a run the labels of one of its events. The earliest event that has a key gives its value, and the earliest
+ * keys get the room, so the result does not depend on the order of arrival. Returns whether anything changed.
+ */
+export function addOwnLabels(
+  run: Run,
+  row: number,
+  given: readonly [string, string][],
+  events: EventTable,
+): boolean {
+  const byTime = labelOrder(events);
+  const rows = run.labelRows ?? [];
+  const isSettled = ([key]: [string, string]) => {
+    const at = indexOfKey(run.ownLabels, key);
+    if (at < 0 && (rows.length < MOST_KEYS || key === 'user')) return false;
+    return byTime.compare(rows[at < 0 ? MOST_KEYS - 1 : at / 2] as number, row) < 0;
+  };
+  if (given.every(isSettled)) return false;
+  const own = ownEntries(run);
+  const added = given.map(([key, value]): LabelEntry => [detach(key), detach(value), row]);
+  const entries = firstOfEach([...own, ...added].sort((a, b) => byTime.compare(a[2], b[2])));
+  const replaced = own.filter((entry) => !entries.includes(entry));
+  if (replaced.length > 0) run.formerLabels = [...(run.formerLabels ?? []), ...replaced].slice(-MOST_KEYS);
+  const before = run.ownLabels;
+  run.ownLabels = entries.flatMap((entry) => [entry[0], entry[1]]).slice();
+  run.labelRows = entries.map((entry) => entry[2]);
+  return !sameLabels(before, run.ownLabels);
+}
+
+/** The value that a run's label had when only some events had arrived. Its parents must be current. */
+export function earlierLabel(
+  run: Run,
+  key: string,
+  hadArrived: (row: number) => boolean,
+): string | undefined {
+  for (let each: Run | null = run; each; each = each.parent) {
+    const entries = [...(each.formerLabels ?? []), ...ownEntries(each)];
+    const entry = entries.findLast(([given, , row]) => given === key && hadArrived(row));
+    if (entry) return entry[1];
+  }
+  return undefined;
+}
+
+/** Call it when the event at `position` has changed a run's own labels. `origin` is the position of its first event. */
+export function noteLabelsSince(run: Run, before: Labels, origin: number, position: number): void {
+  if (position === origin) return;
+  run.labelsSince = pairsOf(run.ownLabels).map(([key, value]) => {
+    const at = indexOfKey(before, key);
+    return at >= 0 && before[at + 1] === value ? (run.labelsSince?.[at / 2] ?? origin) : position;
+  });
+}
+
+/** About what a run's own labels take in memory. */
+export function labelBytes({ ownLabels, formerLabels }: Pick<Run, 'ownLabels' | 'formerLabels'>): number {
+  const texts = formerLabels ? ownLabels.concat(formerLabels.map(([key, value]) => key + value)) : ownLabels;
+  return texts.reduce((bytes, text) => bytes + 64 + text.length * 2, 0);
+}

@@ -1,0 +1,97 @@
+import type { Column } from '../../columns/column.js';
+
+/** How many of a run's last events can be undone. A later arrival than that redoes the run. */
+export const UNDO_STEPS = 1024;
+
+/** Makes the pass's changes and, during a recorded step, remembers how to take them back. */
+export class UndoLog {
+  #steps: (() => void)[][] = [];
+  #current: (() => void)[] | null = null;
+
+  get size(): number {
+    return this.#steps.length;
+  }
+
+  /** Begins a step. One that is not recorded puts all earlier ones out of reach. */
+  begin(recorded: boolean): void {
+    if (!recorded) {
+      if (this.#current || this.#steps.length > 0) this.clear();
+      return;
+    }
+    this.#current = [];
+    if (this.#steps.push(this.#current) > UNDO_STEPS) this.#steps.shift();
+  }
+
+  /** Takes back the last step. Returns false if there is none. */
+  undo(): boolean {
+    const step = this.#steps.pop();
+    for (const action of step?.reverse() ?? []) action();
+    return step !== undefined;
+  }
+
+  clear(): void {
+    this.#steps = [];
+    this.#current = null;
+  }
+
+  set(column: Column, row: number, value: number): void {
+    if (this.#current) {
+      const old = column.get(row);
+      this.#current.push(() => column.set(row, old));
+    }
+    column.set(row, value);
+  }
+
+  assign<Target, Name extends keyof Target>(target: Target, name: Name, value: Target[Name]): void {
+    if (this.#current) {
+      const old = target[name];
+      this.#current.push(() => {
+        target[name] = old;
+      });
+    }
+    target[name] = value;
+  }
+
+  /** Sets a key, or deletes it if the value is 0. */
+  put(map: Map<number, number>, key: number, value: number): void {
+    const write = (written: number | undefined) => (written ? map.set(key, written) : map.delete(key));
+    const old = map.get(key);
+    this.#current?.push(() => write(old));
+    write(value);
+  }
+
+  push(list: number[], value: number): void {
+    this.#current?.push(() => list.pop());
+    list.push(value);
+  }
+
+  /** Adds to the list under a key. */
+  addTo(lists: Map<number, number[]>, key: number, value: number): void {
+    const list = lists.get(key);
+    if (list) {
+      this.push(list, value);
+      return;
+    }
+    lists.set(key, [value]);
+    this.#current?.push(() => lists.delete(key));
+  }
+
+  /** Removes a value that is in the list under a key, and the list with its last value. */
+  removeFrom(lists: Map<number, number[]>, key: number, value: number): void {
+    const list = lists.get(key) as number[];
+    // Spans mostly end innermost first, or else oldest first.
+    const index = list.at(-1) === value ? list.length - 1 : list.indexOf(value);
+    if (index === list.length - 1) list.pop();
+    else list.splice(index, 1);
+    if (list.length === 0) lists.delete(key);
+    this.#current?.push(() => {
+      list.splice(index, 0, value);
+      lists.set(key, list);
+    });
+  }
+
+  /** Calls `action` if this step is taken back. */
+  onUndo(action: () => void): void {
+    this.#current?.push(action);
+  }
+}

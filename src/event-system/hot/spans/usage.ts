@@ -1,0 +1,172 @@
+import type { PriceList } from '../../../conventions/index.js';
+import type { AmountsColumn } from '../../columns/amounts-column.js';
+import {
+  type Amounts,
+  CACHE_WRITE,
+  CACHED_INPUT,
+  COST,
+  ESTIMATE,
+  ESTIMATED,
+  INPUT,
+  larger,
+  NOTHING,
+  OUTPUT,
+  plus,
+  REASONING,
+  REPORTED,
+  TOTAL,
+  UNPRICED,
+  WIDTH,
+} from '../../part/amounts.js';
+import type { EventTable } from '../event-table.js';
+import { LAST_LOOSE_CALL, type SpanTable } from './span-table.js';
+import type { UndoLog } from './undo-log.js';
+
+/** The reported measures, with a total of at least input plus output. */
+function reportedAmounts(read: (measure: number) => number): number[] {
+  const amounts = NOTHING.slice();
+  for (let measure = 0; measure < REPORTED; measure++) amounts[measure] = read(measure);
+  amounts[TOTAL] = larger(
+    amounts[TOTAL] as number,
+    plus(amounts[INPUT] as number, amounts[OUTPUT] as number),
+  );
+  return amounts;
+}
+
+/**
+ * Adds what the price list says of a model call that reports no cost.
+ * @param rows The call's events. The first to name a model, or a provider, is believed.
+ */
+function priced(amounts: number[], events: EventTable, rows: number[], prices: PriceList): Amounts {
+  if (!Number.isNaN(amounts[COST]) || !((amounts[TOTAL] as number) > 0)) return amounts;
+  const named = (read: (row: number) => number) => events.names.text(rows.map(read).find(Boolean) ?? 0);
+  const estimate = Number.isNaN(plus(amounts[INPUT] as number, amounts[OUTPUT] as number))
+    ? null
+    : prices({
+        model: named((row) => events.name.get(row)),
+        responseModel: named((row) => events.responseModel.get(row)),
+        provider: named((row) => events.provider.get(row)),
+        time: events.timestamp.get(rows.at(-1) as number),
+        input: amounts[INPUT] || 0,
+        output: amounts[OUTPUT] || 0,
+        cachedInput: amounts[CACHED_INPUT] || 0,
+        cacheWrite: amounts[CACHE_WRITE] || 0,
+        reasoning: amounts[REASONING] || 0,
+      });
+  if (estimate === null) amounts[UNPRICED] = 1;
+  else [amounts[ESTIMATE], amounts[ESTIMATED]] = [estimate, 1];
+  return amounts;
+}
+
+/** Of the end of a call that has no start. */
+export function looseCallAmounts(events: EventTable, row: number, prices: PriceList): Amounts {
+  const amounts = reportedAmounts((measure) => events.usage.get(row, measure));
+  return priced(amounts, events, [row], prices);
+}
+
+/** Producers repeat usage at several levels, so each measure is the largest of its sources, not their sum. */
+export function spanAmounts({ ownUsage, stepUsage, childUsage }: SpanTable, span: number): Amounts {
+  if (!ownUsage.has(span) && !childUsage.has(span) && !stepUsage.has(span)) return NOTHING;
+  const amounts = reportedAmounts((measure) =>
+    larger(larger(ownUsage.get(span, measure), stepUsage.get(span, measure)), childUsage.get(span, measure)),
+  );
+  // A cost that is reported for a span stands for all that lies in it.
+  if (!Number.isNaN(ownUsage.get(span, COST))) return amounts;
+  const hasCost = !Number.isNaN(amounts[COST]);
+  const isCall = ownUsage.get(span, ESTIMATED) > 0 || ownUsage.get(span, UNPRICED) > 0;
+  if (isCall || childUsage.get(span, TOTAL) > 0) {
+    const calls = isCall ? ownUsage : childUsage;
+    if (!isCall || !hasCost) for (let at = REPORTED; at < WIDTH; at++) amounts[at] = calls.get(span, at);
+  } else if (!hasCost && (amounts[TOTAL] as number) > 0) {
+    // Nothing inside it accounts for these tokens, so they stand for a call of an unknown model.
+    amounts[UNPRICED] = 1;
+  }
+  return amounts;
+}
+
+/** Keeps the sums of a span's ancestors current as usage is reported. */
+export class UsageLedger {
+  constructor(
+    private readonly events: EventTable,
+    private readonly spans: SpanTable,
+    private readonly root: number,
+    private readonly undoLog: UndoLog,
+    private readonly prices: PriceList,
+  ) {}
+
+  /** Counts what one of a span's starts or ends reports. Of several, the largest figure counts. */
+  report(span: number, row: number): void {
+    const { events, spans } = this;
+    if (!events.usage.has(row) || spans.usageElsewhere.get(span)) return;
+    const own = reportedAmounts((measure) =>
+      larger(spans.ownUsage.get(span, measure), events.usage.get(row, measure)),
+    );
+    const family = spans.familyOf(span);
+    const rows = [row, spans.source.get(spans.startedBy.get(spans.shownStart(span))), spans.source.get(span)];
+    const isCall = family === 'MODEL' || family === 'STREAM';
+    this.#setOwn(span, isCall ? priced(own, events, rows, this.prices) : own);
+  }
+
+  /** Stops counting a span's own figures, because they repeat those of a call that is counted in another span. */
+  disown(span: number): void {
+    this.undoLog.set(this.spans.usageElsewhere, span, 1);
+    this.#setOwn(span, NOTHING);
+  }
+
+  /** Counts an event as a step of the span that it lies in, and of every span around that. */
+  addStep(span: number, row: number): void {
+    const { events, spans } = this;
+    const before = spanAmounts(spans, span);
+    const step = reportedAmounts((measure) => events.usage.get(row, measure));
+    if (!Number.isNaN(step[COST]) && Number.isNaN(spans.ownUsage.get(span, COST))) {
+      this.#write(spans.ownUsage, span, COST, 0); // this span's cost is reported, so no estimate counts in it
+    }
+    this.#passUp(span, before, step);
+  }
+
+  /** Counts the end of a call that has no start as if it were a child span. */
+  addLooseCall(span: number, row: number): void {
+    const { spans, undoLog } = this;
+    const before = spanAmounts(spans, span);
+    this.#replace(spans.childUsage, span, NOTHING, looseCallAmounts(this.events, row, this.prices));
+    this.#passUp(span, before);
+    undoLog.set(spans.previousLooseCall, row, spans.total(this.root, LAST_LOOSE_CALL));
+    undoLog.set(spans.totals, spans.totalSlot(this.root, LAST_LOOSE_CALL), row);
+  }
+
+  #setOwn(span: number, own: Amounts): void {
+    const { ownUsage } = this.spans;
+    const before = spanAmounts(this.spans, span);
+    for (const [measure, amount] of own.entries()) {
+      if (!Object.is(ownUsage.get(span, measure), amount)) this.#write(ownUsage, span, measure, amount);
+    }
+    this.#passUp(span, before);
+  }
+
+  #passUp(span: number, before: Amounts, step?: Amounts): void {
+    const { spans } = this;
+    let was = before;
+    for (let child = span; ; child = spans.parent.get(child)) {
+      if (step) this.#replace(spans.stepUsage, child, NOTHING, step);
+      const parent = spans.parent.get(child);
+      if (parent === 0) return;
+      const is = spanAmounts(spans, child);
+      if (!step && is.every((amount, measure) => Object.is(amount, was[measure]))) return;
+      const parentWas = spanAmounts(spans, parent);
+      this.#replace(spans.childUsage, parent, was, is);
+      was = parentWas;
+    }
+  }
+
+  #replace(sums: AmountsColumn, span: number, was: Amounts, is: Amounts): void {
+    for (let measure = 0; measure < sums.width; measure++) {
+      if (Object.is(was[measure], is[measure])) continue;
+      const sum = plus(plus(sums.get(span, measure), -(was[measure] as number)), is[measure] as number);
+      this.#write(sums, span, measure, sum);
+    }
+  }
+
+  #write(column: AmountsColumn, span: number, measure: number, amount: number): void {
+    this.undoLog.set(column.values, column.slot(span, measure), amount);
+  }
+}

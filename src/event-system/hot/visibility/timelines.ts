@@ -1,0 +1,75 @@
+import { LRUCache } from 'lru-cache';
+import { INTERNAL, TRACED } from '../../../conventions/index.js';
+import { spanRole } from '../../../events/roles.js';
+import type { EventRecord } from '../../header.js';
+import type { Task } from '../../task.js';
+import type { Run } from '../run.js';
+import type { Tables } from '../tables.js';
+import type { Audience } from './audience.js';
+import { TextTimeline } from './text-timeline.js';
+import { VisibleText } from './visible-text.js';
+
+const SLICE_EVENTS = 2048;
+/** In entries of about 100 bytes, of which a timeline counts ten for itself. */
+const KEPT_ENTRIES = 250_000;
+const FEW_LEVELS = 8;
+
+/** Keeps the timelines of the runs that were read last, so that following a run takes each of its events once. */
+export class Timelines {
+  readonly #kept = new LRUCache<Run, TextTimeline>({
+    maxSize: KEPT_ENTRIES,
+    // A very long one is kept all the same, or each delivery would take its events again.
+    sizeCalculation: ({ size }) => Math.min(10 + size, KEPT_ENTRIES / 4),
+  });
+
+  constructor(private readonly tables: Tables) {}
+
+  /** Up to date; null if the run has been erased. */
+  *of(run: Run): Task<TextTimeline | null> {
+    const kept = this.#kept.get(run);
+    const timeline = kept ?? new TextTimeline(this.tables.events, run);
+    const { size } = timeline;
+    while (!run.erased && !timeline.advance(SLICE_EVENTS)) yield;
+    if (run.erased) return null;
+    if (!kept || timeline.size !== size) {
+      this.#kept.delete(run); // setting the same value again would keep its old size
+      this.#kept.set(run, timeline);
+    }
+    return timeline;
+  }
+
+  /** It lasts until the next pause. Null if the run has been erased. */
+  *visibleText(run: Run, audience: Audience): Task<VisibleText | null> {
+    const timeline = yield* this.of(run);
+    if (!run.upToDate) yield* this.tables.updater.updateInSlices(run);
+    if (!timeline || run.erased) return null;
+    timeline.advance(Number.POSITIVE_INFINITY);
+    return new VisibleText(this.tables, run, timeline, audience);
+  }
+
+  forget(run: Run): void {
+    this.#kept.delete(run);
+  }
+}
+
+/**
+ * True only for an event that every scoped token of its run sees at once. It follows a few links and needs no
+ * spans, and says false where that is not enough.
+ */
+export function isPlainlyForUser(tables: Tables, event: EventRecord): boolean {
+  const { events } = tables;
+  const run = tables.runs.get(event.runId);
+  if (!run || run.traced || run.delegators?.length || spanRole(event.type)) return false;
+  if (run.hasOnlyAgents) return event.type !== 'step';
+
+  let row = event.type === 'text_delta' ? tables.rowOf(event) : 0;
+  let lacksAgent = false;
+  for (let level = 0; row !== 0 && level < FEW_LEVELS; level++, row = events.parent.get(row)) {
+    const role = spanRole(events.typeOf(row));
+    if (events.run.get(row) !== run.root || events.is(row, INTERNAL | TRACED)) return false;
+    if (level > 0 && (!role?.starts || role.family === 'TOOL')) return false;
+    if (role?.family === 'MODEL' || role?.family === 'AGENT') lacksAgent = role.family === 'MODEL';
+    if (row === run.first) return level > 0 && !lacksAgent && events.parent.get(row) === 0;
+  }
+  return false;
+}

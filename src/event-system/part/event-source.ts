@@ -1,0 +1,98 @@
+import type { CompiledFilter } from '../../events/filter.js';
+import type { Names } from '../columns/names.js';
+import type { Key, Order } from '../columns/order.js';
+import type { RowList } from '../columns/row-list.js';
+import type { EventTable } from '../hot/event-table.js';
+import type { Within } from '../hot/event-within.js';
+import type { Meter, Task } from '../task.js';
+
+export type EventOrder = 'RECEIVED' | 'TIMESTAMP';
+
+/** Which events, in which order. */
+export interface Selection {
+  filter: CompiledFilter;
+  order: EventOrder;
+  /** Events after this position are ignored, so the result is a snapshot. */
+  head: number;
+  /** Limits it to these events. */
+  within?: Within | undefined;
+  /** In log order, leaves each event at its own position, also one that came into the filter's thread later. */
+  asStored?: boolean | undefined;
+  /** Limits it by the events' `threadTiming`. */
+  timing?: ((timing: number) => boolean) | undefined;
+  meter?: Meter | undefined;
+}
+
+/** How to read a selection. */
+export interface Plan {
+  order: Order;
+  /** Sorted lists that together hold every match, each once. */
+  lists: RowList[];
+  /** Whether all their rows match. */
+  exact: boolean;
+  /** False once rows may mean other events, or a list may have another order. */
+  isCurrent(): boolean;
+  /** Tests all but the body. */
+  matches(row: number): boolean;
+}
+
+/** The columns that scans read. */
+export interface EventColumns
+  extends Pick<
+    EventTable,
+    | 'position'
+    | 'timestamp'
+    | 'type'
+    | 'agent'
+    | 'listedThread'
+    | 'threadTiming'
+    | 'bodyBytes'
+    | 'byPosition'
+    | 'byTime'
+  > {
+  names: Pick<Names, 'find' | 'text'>;
+}
+
+/** The events of one part: a table in memory, or a volume's sheet. */
+export interface EventSource {
+  readonly events: EventColumns;
+  /** The tool that an event concerns, or 0. */
+  toolOf(row: number): number;
+  /** False for an event that is erased, or that another part answers for. */
+  shows(row: number): boolean;
+  /** @param reach At most how many positions the scan will cover, if that is known. */
+  plan(selection: Selection, reach?: number): Task<Plan>;
+  /** In log order, moves a scan past stretches that hold nothing of the filter's range of time. */
+  skipInTime?(selection: Selection, from: Key | null, backward: boolean): Key | null;
+}
+
+/** A test of all that a filter says about headers, but for the run. Names are looked up once, so it is valid until an erasure. */
+export function headerMatcher(
+  source: EventSource,
+  filter: CompiledFilter,
+  head: number,
+  timing?: Selection['timing'],
+): (row: number) => boolean {
+  const { events } = source;
+  const find = (text: string | null) => (text === null ? 0 : events.names.find(text));
+  const [agent, thread, tool] = [find(filter.agentName), find(filter.threadId), find(filter.toolName)];
+  const { matchesType, since, until } = filter;
+  const verdicts: boolean[] = [];
+  return (row) => {
+    if (matchesType) {
+      const type = events.type.get(row);
+      verdicts[type] ??= type !== 0 && matchesType(events.names.text(type) as string);
+      if (!verdicts[type]) return false;
+    }
+    return (
+      (agent === 0 || events.agent.get(row) === agent) &&
+      (thread === 0 || events.listedThread.get(row) === thread) &&
+      (!timing || timing(events.threadTiming.get(row))) &&
+      (tool === 0 || source.toolOf(row) === tool) &&
+      events.timestamp.get(row) >= since &&
+      events.timestamp.get(row) < until &&
+      events.position.get(row) <= head &&
+      source.shows(row)
+    );
+  };
+}

@@ -1,0 +1,110 @@
+import type { CompiledFilter } from '../../events/filter.js';
+import type { Parts } from '../cold/parts.js';
+import { type Failure, scanFailures } from '../hot/failures.js';
+import type { Run } from '../hot/run.js';
+import { TableRun } from '../hot/runs/table-run.js';
+import { TableEvents } from '../hot/table-events.js';
+import type { Task } from '../task.js';
+import { volumesFor } from './event-search.js';
+import { type RunFilter, RunMatcher } from './run-matcher.js';
+import { scanSource } from './run-search.js';
+import { RunSources } from './run-sources.js';
+
+export interface ErrorPattern {
+  pattern: string;
+  firstSeenAt: number;
+  lastSeenAt: number;
+  agentNames: Set<string>;
+  toolNames: Set<string>;
+  /** One for each failure counted. */
+  positions: number[];
+}
+
+/** Groups failures by their patterns, and counts each once however often it is repeated. */
+class Patterns {
+  readonly #patterns = new Map<string, ErrorPattern>();
+  readonly #matched = new Set<number>();
+  #repeats: Failure[] = [];
+
+  readonly add = (failure: Failure): void => {
+    this.#matched.add(failure.position);
+    if (failure.original === failure.position) this.#count(failure);
+    else if (!this.#matched.has(failure.original)) this.#repeats.push(failure);
+  };
+
+  /** A repeat counts only if the filter leaves out what it repeats, which is known at the end of its part. */
+  endPart(): void {
+    for (const repeat of this.#repeats) {
+      if (!this.#matched.has(repeat.original)) this.#count(repeat);
+      this.#matched.add(repeat.original);
+    }
+    this.#matched.clear();
+    this.#repeats = [];
+  }
+
+  list(): ErrorPattern[] {
+    return [...this.#patterns.values()].sort(
+      (a, b) => b.positions.length - a.positions.length || (a.pattern < b.pattern ? -1 : 1),
+    );
+  }
+
+  #count({ pattern: text, timestamp, position, agentName, toolName }: Failure): void {
+    const pattern = this.#patterns.get(text) ?? {
+      pattern: text,
+      firstSeenAt: timestamp,
+      lastSeenAt: timestamp,
+      agentNames: new Set(),
+      toolNames: new Set(),
+      positions: [],
+    };
+    this.#patterns.set(text, pattern);
+    pattern.positions.push(position);
+    pattern.firstSeenAt = Math.min(pattern.firstSeenAt, timestamp);
+    pattern.lastSeenAt = Math.max(pattern.lastSeenAt, timestamp);
+    if (agentName) pattern.agentNames.add(agentName);
+    if (toolName) pattern.toolNames.add(toolName);
+  }
+}
+
+/** Groups the failures that match a filter by their masked message, most frequent first. */
+export function* errorPatterns(
+  parts: Parts,
+  filter: CompiledFilter,
+  runFilter: RunFilter | null,
+  head: number,
+): Task<ErrorPattern[]> {
+  const { runId } = filter;
+  if (runId !== null && runFilter?.id && runFilter.id !== runId) return [];
+  const matcher = new RunMatcher(parts, { ...runFilter, id: runId ?? runFilter?.id });
+  const sources = yield* RunSources.of(parts);
+  const { snapshot } = sources;
+  const withEvents = new Set(volumesFor(snapshot, { filter, order: 'RECEIVED', head }));
+  const volumes = sources
+    .volumesFor(matcher)
+    .filter((volume) => volume.summary.failures > 0 && withEvents.has(volume));
+  const patterns = new Patterns();
+  for (const [index, volume] of [null, ...volumes].entries()) {
+    const runs = runFilter || runId !== null ? { open: new Set<Run>(), origins: new Set<number>() } : null;
+    if (runs) {
+      yield* scanSource(yield* sources.source(volume), matcher, (run) =>
+        run instanceof TableRun ? runs.open.add(run.run) : runs.origins.add(run.origin),
+      );
+    }
+    if (!volume)
+      yield* scanFailures(
+        new TableEvents(parts.tables, snapshot),
+        filter,
+        head,
+        runs?.open ?? null,
+        patterns.add,
+      );
+    else if (runs?.origins.size !== 0) {
+      parts.loader.readAhead(volumes, index - 1, 'events');
+      const source = (yield* parts.loader.sheet(volume, 'events')).at(snapshot.epoch);
+      yield* source.scanFailures(filter, head, runs?.origins ?? null, patterns.add);
+    }
+    patterns.endPart();
+    yield;
+  }
+  return patterns.list();
+}

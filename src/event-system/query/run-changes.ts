@@ -1,0 +1,41 @@
+import { now } from '../../core/time.js';
+import type { Parts } from '../cold/parts.js';
+import { type Counts, type ListedRun, withDelegates } from '../part/listed-run.js';
+import type { Task } from '../task.js';
+
+/** Which changes of a run are of interest. */
+export interface Changes {
+  /** Those that the log has made after this position. */
+  after: number;
+  /** Those that time alone has made since this position was stored. */
+  timeFrom: number;
+  /** Running for this long is a change too. */
+  durationMs?: number | null | undefined;
+  counts: NonNullable<Counts>;
+}
+
+/** Whether a delegate that does not count may have counted at a position. */
+function mayHaveCounted({ origin, ties }: ListedRun, position: number): boolean {
+  const changes = [...ties.labels.map(({ since }) => since), ...ties.conflicts.map(([, at]) => at)];
+  return origin <= position && changes.some((at) => at > position);
+}
+
+/** Whether a run has changed, or one of its delegates that count. */
+export function* hasChanged(
+  parts: Parts,
+  id: string,
+  { after, timeFrom, durationMs, counts }: Changes,
+): Task<boolean> {
+  const run = yield* parts.run(id);
+  if (!run) return false;
+  const from = parts.receivedAtOf(timeFrom);
+  const hasPassed = (moment: number) => moment > from && moment <= now();
+  for (const each of withDelegates(run, counts)) {
+    const updating = each.update();
+    if (updating) yield* updating;
+    if (each.erased || each.ties.changedAt > after || hasPassed(each.settledAt)) return true;
+    if (each.children.some((child) => !counts(child) && mayHaveCounted(child, after))) return true;
+  }
+  const overdueAt = run.startedAt + (durationMs ?? Infinity) * 1000;
+  return hasPassed(overdueAt) && overdueAt <= run.settledAt;
+}

@@ -1,0 +1,144 @@
+import { labelValue } from '../../conventions/index.js';
+import { now } from '../../core/time.js';
+import { metadataMatcher } from '../../events/filter.js';
+import { shortName } from '../../events/short-name.js';
+import type { Parts } from '../cold/parts.js';
+import { labelOf } from '../hot/runs/own-labels.js';
+import type { Status } from '../hot/spans/span-table.js';
+import { type Counts, durationOf, type ListedRun, type ScoreValue } from '../part/listed-run.js';
+import { eachBody, type Task } from '../task.js';
+import { RunTextSearch } from './run-text-search.js';
+import { TotalCosts } from './total-costs.js';
+
+type Maybe<T> = T | null | undefined;
+
+export type LabelFilter = Readonly<Record<string, string>>;
+
+/** Fields combine with AND. A null, an empty string or an empty list does not filter. */
+export interface RunFilter {
+  id?: Maybe<string>;
+  agentName?: Maybe<string>;
+  threadId?: Maybe<string>;
+  status?: Maybe<readonly Status[]>;
+  hasErrors?: Maybe<boolean>;
+  isRoot?: Maybe<boolean>;
+  /** Of its first event. */
+  metadata?: unknown;
+  /** On its start: `since` is inclusive and `until` exclusive. */
+  since?: Maybe<number>;
+  until?: Maybe<number>;
+  labels?: Maybe<LabelFilter>;
+  text?: Maybe<string>;
+  /** As `text`, or in its id, its agents or its events' types. */
+  search?: Maybe<string>;
+  /** On its latest score of that name. Both ends are inclusive. */
+  score?: Maybe<{ name: string; min?: Maybe<number>; max?: Maybe<number> }>;
+  /** With its delegates'. */
+  minCost?: Maybe<number>;
+  /** A running run counts its time so far. */
+  minDurationMs?: Maybe<number>;
+  /** Calls of one tool with the same arguments. */
+  minRepeatedCalls?: Maybe<number>;
+  /** Only the runs with these ids. One with `isRoot` counts as no delegate, whatever delegated to it. */
+  among?: ReadonlyMap<string, { isRoot: boolean }> | undefined;
+  counts?: Counts;
+}
+
+/** Each key, and the values that match: a long value as it was sent, or as `Run.labels` shows it. */
+export function wantedLabels(labels: Maybe<LabelFilter>): [key: string, values: string[]][] {
+  return Object.entries(labels ?? {})
+    .filter(([, value]) => value !== '')
+    .map(([key, value]) => [labelValue(key), [...new Set([labelValue(value), value])]]);
+}
+
+/** A filter made ready for matching. Queries and subscriptions both use it, so they agree. */
+export class RunMatcher {
+  readonly labels: [key: string, values: string[]][];
+  /** Whether it asks for no more than an id, a thread, statuses and labels. */
+  readonly isIndexed: boolean;
+  readonly #metadata: ReturnType<typeof metadataMatcher>;
+  readonly #texts: RunTextSearch[] = [];
+  readonly #costs: TotalCosts;
+
+  /** @param remembers Whether the same runs will be asked about again, as by a subscription. */
+  constructor(
+    parts: Parts,
+    readonly filter: RunFilter,
+    remembers = false,
+  ) {
+    const { id, threadId, status, labels, metadata, ...others } = filter;
+    this.#costs = new TotalCosts(parts.tables, filter.counts);
+    this.labels = wantedLabels(labels);
+    this.#metadata = metadataMatcher(metadata);
+    this.isIndexed = !this.#metadata && Object.values(others).every((value) => value == null || value === '');
+    if (filter.text) this.#texts.push(new RunTextSearch(parts, filter.text, remembers));
+    if (filter.search) this.#texts.push(new RunTextSearch(parts, filter.search, remembers, true));
+  }
+
+  /** Those of some runs that match. The run index must have their labels current. */
+  *select<Run extends ListedRun>(runs: readonly Run[]): Task<Run[]> {
+    const matching: Run[] = [];
+    for (const run of runs) {
+      const updating = run.update();
+      if (updating) yield* updating;
+      if (this.matchesIndex(run)) matching.push(run);
+    }
+    return yield* this.selectByBodies(matching);
+  }
+
+  /** Those of some runs that pass the tests which {@link matchesIndex} leaves out. */
+  *selectByBodies<Run extends ListedRun>(runs: readonly Run[]): Task<Run[]> {
+    let matching = runs;
+    if (this.#metadata) {
+      const refs = runs.flatMap((run) => (run.erased ? [] : { ...run.firstEvent, run }));
+      const found: Run[] = [];
+      yield* eachBody(refs, ({ run }, body) => void (this.#metadata?.(body.metadata) && found.push(run)));
+      matching = found;
+    }
+    for (const text of this.#texts) {
+      const found: Run[] = [];
+      for (const run of matching) if (yield* text.matches(run)) found.push(run);
+      matching = found;
+    }
+    return matching.filter((run) => !run.erased);
+  }
+
+  /** Tests all that needs no body. */
+  matchesIndex(run: ListedRun): boolean {
+    const { filter } = this;
+    if (run.erased || (filter.id && run.id !== filter.id)) return false;
+    if (filter.among && !filter.among.has(run.id)) return false;
+    const { startedAt } = run;
+    if (startedAt < (filter.since ?? startedAt) || startedAt >= (filter.until ?? Infinity)) return false;
+    return (
+      this.labels.every(([key, values]) => values.includes(labelOf(run.labels, key) ?? '')) &&
+      (!filter.agentName || run.agentNames.includes(filter.agentName)) &&
+      (!filter.threadId || run.threadId === filter.threadId) &&
+      (!filter.status?.length || filter.status.includes(run.statusAt(now()))) &&
+      (filter.hasErrors == null || filter.hasErrors === run.errorCount > 0) &&
+      (filter.isRoot == null || filter.isRoot === (this.countsAsRoot(run) || !run.parent)) &&
+      (filter.minRepeatedCalls == null || run.mostRepeats >= filter.minRepeatedCalls) &&
+      (filter.minDurationMs == null || durationMs(run) >= filter.minDurationMs) &&
+      (!filter.score?.name || this.hasScoreIn(run.scores)) &&
+      (filter.minCost == null || this.#costs.reaches(run, filter.minCost))
+    );
+  }
+
+  countsAsRoot(run: ListedRun): boolean {
+    return this.filter.among?.get(run.id)?.isRoot === true;
+  }
+
+  /** Whether one of these scores has the filter's name and lies in its range. */
+  hasScoreIn(scores: readonly ScoreValue[]): boolean {
+    const { name: wanted = '', min, max } = this.filter.score ?? {};
+    return scores.some(
+      ({ name, value }) => name === shortName(wanted) && value >= (min ?? value) && value <= (max ?? value),
+    );
+  }
+}
+
+function durationMs(run: ListedRun): number {
+  const at = now();
+  const status = run.statusAt(at);
+  return (status === 'RUNNING' ? at - run.startedAt : (durationOf(run, status) ?? Number.NaN)) / 1000;
+}

@@ -1,0 +1,126 @@
+import { eventHasText } from '../../conventions/index.js';
+import { readField } from '../../events/fields.js';
+import { containsText } from '../../events/text/contains.js';
+import { needleOf } from '../../events/text/fold.js';
+import { SheetRun } from '../cold/columns/cold-run.js';
+import type { Volume } from '../cold/index-segment.js';
+import type { Parts } from '../cold/parts.js';
+import type { Key } from '../columns/order.js';
+import { deltaStream } from '../hot/content/streamed-text.js';
+import type { Run } from '../hot/run.js';
+import { TableRun } from '../hot/runs/table-run.js';
+import type { ListedRun } from '../part/listed-run.js';
+import { anyMayContain, eachBody, mayContain, type Sifted, sift, type Task, WORTH_SIFTING } from '../task.js';
+import { StreamSearch } from './stream-search.js';
+
+const SLICE_EVENTS = 500;
+
+interface Progress {
+  found: boolean;
+  from: Key | null;
+  revisions: number;
+  streams: StreamSearch;
+}
+
+/** Looks for a text in runs' events, and in their streamed text joined. Asked again, it reads only what is new. */
+export class RunTextSearch {
+  readonly #needle: string;
+  readonly #progress: WeakMap<Run, Progress> | undefined;
+  /** For each volume, the origins of the runs whose streams may have the text, and whether any of its bodies may. */
+  readonly #volumes = new WeakMap<Volume, { streaming: Set<number>; inBodies: boolean }>();
+  #sifted: Sifted | undefined;
+  #looked = 0;
+
+  /**
+   * @param remembers Whether the same run will be asked about again, as by a subscription.
+   * @param inNames Whether the run's id, its agents and its events' types count too.
+   */
+  constructor(
+    private readonly parts: Parts,
+    text: string,
+    remembers: boolean,
+    private readonly inNames = false,
+  ) {
+    this.#needle = needleOf(text);
+    if (remembers) this.#progress = new WeakMap();
+  }
+
+  *matches(listed: ListedRun): Task<boolean> {
+    if (listed instanceof SheetRun && !(yield* this.#mayMatch(listed))) return false;
+    const found = listed instanceof TableRun ? listed : yield* this.parts.inTables(listed);
+    return found !== null && (yield* this.#search(found));
+  }
+
+  /** Tells of most runs on the shelf that they lack the text, without fetching them. */
+  *#mayMatch({ of, row, id, origin, agentNames }: SheetRun): Task<boolean> {
+    const needle = this.#needle;
+    const { volume } = of;
+    if (this.inNames) {
+      const types = volume.summary.inventory?.types.map(([type]) => type);
+      if (!types || containsText([id, ...agentNames, ...types], needle)) return true;
+    }
+    this.#sifted ??= yield* sift(needle);
+    const sifted = this.#sifted;
+    if (!sifted) return true;
+    let known = this.#volumes.get(volume);
+    if (!known) {
+      known = {
+        streaming: (yield* this.parts.loader.sheet(volume, 'streams')).runsWith(needle),
+        inBodies: yield* anyMayContain(sifted, volume.offsets.length, (at) => volume.positionOf(at)),
+      };
+      this.#volumes.set(volume, known);
+    }
+    if (known.streaming.has(origin)) return true;
+    const positions = known.inBodies ? volume.positionsOf(of.familyOf(row)) : [];
+    return yield* anyMayContain(sifted, positions.length, (at) => positions[at] as number);
+  }
+
+  *#search({ tables, run }: TableRun): Task<boolean> {
+    const { events, updater } = tables;
+    const needle = this.#needle;
+    let progress = this.#progress?.get(run);
+    if (!progress || (!progress.found && progress.revisions !== run.revisions))
+      progress = { found: false, from: null, revisions: run.revisions, streams: new StreamSearch(needle) };
+    // Progress is put back only when it is whole, so a read that is given up loses nothing.
+    this.#progress?.delete(run);
+    const state = progress;
+    while (!state.found) {
+      if (this.#looked > WORTH_SIFTING && !this.#progress) {
+        this.#looked = Number.NEGATIVE_INFINITY;
+        this.#sifted ??= yield* sift(needle);
+      }
+      yield* updater.updateInSlices(run);
+      const rows = run.erased ? [] : run.byTime.slice(state.from, events.byTime, SLICE_EVENTS);
+      if (rows.length === 0) break;
+      state.from = events.byTime.keyOf(rows.at(-1) as number);
+      if (this.inNames) {
+        const agents = run.agents.map((agent) => events.names.text(agent));
+        const names = [run.id, ...agents, ...new Set(rows.map((row) => events.typeOf(row)))];
+        state.found = containsText(names, needle);
+        if (state.found) break;
+      }
+      const refs = rows.map((row) => ({
+        position: events.position.get(row),
+        bodyBytes: events.bodyBytes.get(row),
+        type: events.typeOf(row),
+        stream: deltaStream(tables, row),
+      }));
+      this.#looked += refs.length;
+      for (const { position } of refs)
+        if (this.#sifted?.lookAt(position)) yield* mayContain(this.#sifted, position);
+      // The text may run across deltas, and then no single body has it.
+      const possible = refs.filter(
+        ({ stream, position }) => stream || this.#sifted?.mayContain(position) !== false,
+      );
+      if (possible.length === 0) yield;
+      yield* eachBody(possible, ({ type, stream }, body) => {
+        if (stream) state.streams.add(stream, readField(body.details, 'content') ?? '');
+        state.found = eventHasText(type, body, needle);
+        return !state.found;
+      });
+      state.found ||= state.streams.isFound();
+    }
+    this.#progress?.set(run, state);
+    return state.found;
+  }
+}

@@ -1,0 +1,108 @@
+import { factsOf } from '../../conventions/index.js';
+import { conflictKey } from '../cold/keys.js';
+import type { Parts } from '../cold/parts.js';
+import { listed } from '../hot/runs/table-run.js';
+import { hasConflict, THREAD_KEY } from '../part/conflicts.js';
+import { type ListedRun, withDelegates } from '../part/listed-run.js';
+import { eachBody, type Task } from '../task.js';
+import { type RunFilter, RunMatcher, wantedLabels } from './run-matcher.js';
+import { RunSources } from './run-sources.js';
+
+const SLICE_RUNS = 4096;
+const SLICE_EVENTS = 1024;
+
+/** A key, and the values that match. */
+type Wanted = [key: string, values: string[]];
+
+/** The runs whose events give two values for one of some keys. */
+function* withConflict(parts: Parts, keys: readonly string[]): Task<ListedRun[]> {
+  const { snapshot } = yield* RunSources.of(parts);
+  const isWanted = ({ conflicts }: Pick<ListedRun, 'conflicts'>) =>
+    keys.some((key) => hasConflict(conflicts, key));
+  const found: ListedRun[] = [];
+  let looked = 0;
+  for (const run of parts.tables.runs.values()) {
+    if (isWanted(run) && snapshot.sees(run)) found.push(listed(parts.tables, run));
+    if (++looked % SLICE_RUNS === 0) yield;
+  }
+  for (const volume of snapshot.having(keys.map(conflictKey))) {
+    const sheet = yield* parts.loader.sheet(volume, 'runs');
+    found.push(...sheet.at(snapshot.epoch).all().filter(isWanted));
+    yield;
+  }
+  return found;
+}
+
+/** Whether any event of a run gives one of some values. The index does not keep them all, so this reads bodies. */
+function* givesValue(parts: Parts, listedRun: ListedRun, [key, values]: Wanted): Task<boolean> {
+  const { tables, run } = (yield* parts.inTables(listedRun)) ?? {};
+  if (!tables || !run) return false;
+  const { events } = tables;
+  let isGiven = false;
+  for (let position = 0; !isGiven && !run.erased; yield) {
+    const slice = run.byPosition.slice({ time: 0, position }, events.byPosition, SLICE_EVENTS);
+    if (slice.length === 0) break;
+    position = events.position.get(slice.at(-1) as number);
+    const rows = slice.filter((row) => !events.isScore(row));
+    if (key === THREAD_KEY) {
+      isGiven = rows.some((row) => values.includes(events.names.text(events.threadOf(row)) ?? ''));
+      continue;
+    }
+    yield* eachBody(
+      rows.map((row) => tables.record(row)),
+      (record, body) => {
+        const labels = factsOf({ ...record, ...body }).extra?.labels ?? [];
+        isGiven ||= labels.some(([each, value]) => each === key && values.includes(value));
+        return !isGiven;
+      },
+    );
+  }
+  return isGiven;
+}
+
+/** The run itself if it has a key, else the nearest run above it that has. A thread is not inherited. */
+function holderOf(run: ListedRun, key: string): ListedRun | undefined {
+  if (key === THREAD_KEY) return run;
+  const line = new Set([run]);
+  for (const each of line) {
+    if (each.ties.labels.some((label) => label.key === key)) return each;
+    if (each.parent) line.add(each.parent);
+  }
+  return undefined;
+}
+
+/**
+ * Of the runs that have two values for one of a filter's labels or for its thread, and of their delegates, those
+ * that match it if every value counts.
+ */
+export function* matchesByAnyValue(
+  parts: Parts,
+  { labels, threadId, ...others }: RunFilter,
+): Task<ListedRun[]> {
+  const wanted: Wanted[] = wantedLabels(labels);
+  if (threadId) wanted.push([THREAD_KEY, [threadId]]);
+  if (wanted.length === 0) return [];
+
+  function* has(run: ListedRun, [key, values]: Wanted): Task<boolean> {
+    const holder = run.erased ? undefined : holderOf(run, key);
+    if (!holder) return false;
+    if (hasConflict(holder.conflicts, key)) return yield* givesValue(parts, holder, [key, values]);
+    const own =
+      key === THREAD_KEY ? holder.ties.thread : holder.ties.labels.find((label) => label.key === key);
+    return values.includes(own?.value ?? '');
+  }
+
+  const matcher = new RunMatcher(parts, others);
+  const found: ListedRun[] = [];
+  for (const shared of yield* withConflict(
+    parts,
+    wanted.map(([key]) => key),
+  )) {
+    for (const run of yield* matcher.select([...withDelegates(shared)])) {
+      let matches = true;
+      for (const each of wanted) matches &&= yield* has(run, each);
+      if (matches) found.push(run);
+    }
+  }
+  return found;
+}

@@ -1,0 +1,78 @@
+import { now } from '../../core/time.js';
+import type { SheetRun } from '../cold/columns/cold-run.js';
+import type { Parts } from '../cold/parts.js';
+import type { Run } from '../hot/run.js';
+import { listed, type TableRun } from '../hot/runs/table-run.js';
+import type { Tables } from '../hot/tables.js';
+import { type RunFilter, RunMatcher } from '../query/run-matcher.js';
+import { scanSource } from '../query/run-search.js';
+import { RunSources } from '../query/run-sources.js';
+import { withLinked } from '../query/runs.js';
+import type { Task } from '../task.js';
+
+/** A run's usage counts for those above it, and its labels for those below. */
+const relatives = (runs: Run[]) =>
+  new Set([...withLinked(runs, 'delegators'), ...withLinked(runs, 'delegates')]);
+
+/** @param among The only runs to give, if not all. */
+function changedIn(tables: Tables, among: Run[] | null, since: number, cursorTime: number): TableRun[] {
+  const { recentRuns, runIndex } = tables;
+  const time = now();
+  const hasChanged = (run: Run) => run.changedAt > since || runIndex.endsByTime(run, cursorTime, time);
+  const concerned = relatives(
+    among
+      ? [...relatives(among)].filter(hasChanged)
+      : [...recentRuns.changedAfter(since), ...runIndex.endedByTime(cursorTime, time)],
+  );
+  return [...(among?.filter((run) => concerned.has(run)) ?? concerned)].flatMap((run) =>
+    run.isListed ? listed(tables, run) : [],
+  );
+}
+
+/**
+ * Calls `visit`, part by part, with the runs that may have changed after a position, or that time alone has changed
+ * after a moment. Of the filter it heeds only the id and the thread. A run that moves meanwhile may come twice.
+ */
+export function* eachChange(
+  parts: Parts,
+  { id, threadId }: RunFilter,
+  since: number,
+  cursorTime: number,
+  visit: (runs: TableRun[]) => Task<void>,
+): Task<void> {
+  const sources = yield* RunSources.of(parts);
+  const matcher = new RunMatcher(parts, { id, threadId });
+  const runsIn = (runs: Iterable<Run>, tables: Tables) =>
+    id || threadId ? [...runs].filter((run) => matcher.matchesIndex(listed(tables, run))) : null;
+  const volumes = sources
+    .volumesFor(matcher)
+    .filter(({ changedAt, summary }) => changedAt > since || summary.settledAt > cursorTime);
+  for (const volume of volumes) {
+    const sheet = yield* parts.loader.sheet(volume, 'runs');
+    const families = new Set<number>();
+    yield* scanSource(
+      sheet.at(sources.snapshot.epoch),
+      matcher,
+      (run) => families.add(sheet.familyOf((run as SheetRun).row)),
+      {
+        backward: false,
+      },
+    );
+    for (const index of families) {
+      const hasLostRuns = volume.erasedAt(index) > since;
+      const hasChanged =
+        hasLostRuns ||
+        volume.boundsOf(index)[1] > since ||
+        sheet.runsOf(index).some((run) => run.settledAt > cursorTime);
+      if (!hasChanged) continue;
+      const { tables } = yield* parts.loader.family({ volume, index });
+      yield* visit(
+        changedIn(tables, runsIn(tables.runs.values(), tables), hasLostRuns ? 0 : since, cursorTime),
+      );
+    }
+  }
+  const open: Run[] = [];
+  if (id || threadId)
+    yield* scanSource(sources.open, matcher, (run) => open.push((run as TableRun).run), { backward: false });
+  yield* visit(changedIn(parts.tables, id || threadId ? open : null, since, cursorTime));
+}
