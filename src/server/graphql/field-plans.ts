@@ -12,11 +12,10 @@ import {
   Kind,
   type OperationDefinitionNode,
 } from 'graphql';
-import { collectFields, collectSubfields } from 'graphql/execution/collectFields.js';
-import { getFieldDef } from 'graphql/execution/execute.js';
 import { type Context, SCAN_COST } from '../../schema/context.js';
 import { BODY_FIELDS } from '../../schema/cost.js';
 import { schema } from '../../schema/schema.js';
+import { collectFields, fieldDefinition } from './collect-fields.js';
 
 /** What is the same for a field of a document in every object that it is resolved on. */
 export class FieldPlan {
@@ -37,10 +36,7 @@ export class FieldPlan {
     fieldNodes: readonly FieldNode[],
     isFirst: boolean,
   ) {
-    const definition = getFieldDef(schema, parentType, fieldNodes[0] as FieldNode) as GraphQLField<
-      unknown,
-      Context
-    >;
+    const definition = fieldDefinition(parentType, fieldNodes[0] as FieldNode);
     this.#definition = definition;
     this.#resolve = definition.resolve ?? defaultFieldResolver;
     this.label = `${isFirst ? '' : ','}"${key}":`;
@@ -87,12 +83,7 @@ export class FieldPlan {
     this.#below ??= new Map();
     let plans = this.#below.get(type);
     if (!plans) {
-      const { fragments, variableValues } = this.shared;
-      plans = plan(
-        this.shared,
-        type,
-        collectSubfields(schema, fragments, variableValues, type, this.info.fieldNodes),
-      );
+      plans = plan(this.shared, type, this.info.fieldNodes);
       this.#below.set(type, plans);
     }
     return plans;
@@ -120,8 +111,9 @@ type Shared = Pick<GraphQLResolveInfo, 'operation' | 'fragments' | 'variableValu
 function plan(
   shared: Shared,
   type: GraphQLObjectType,
-  fields: Map<string, readonly FieldNode[]>,
+  parents: readonly (FieldNode | OperationDefinitionNode)[],
 ): FieldPlan[] {
+  const fields = collectFields({ ...shared, schema }, type, parents);
   return [...fields].map(([key, nodes], index) => new FieldPlan(shared, type, key, nodes, index === 0));
 }
 
@@ -135,6 +127,5 @@ export function planOperation(
   for (const node of document.definitions)
     if (node.kind === Kind.FRAGMENT_DEFINITION) fragments[node.name.value] = node;
   const type = schema.getRootType(operation.operation) as GraphQLObjectType;
-  const fields = collectFields(schema, fragments, variableValues, type, operation.selectionSet);
-  return plan({ operation, fragments, variableValues }, type, fields);
+  return plan({ operation, fragments, variableValues }, type, [operation]);
 }
