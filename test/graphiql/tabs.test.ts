@@ -98,14 +98,8 @@ describe.skipIf(NO_BROWSER)("GraphiQL's tabs", () => {
     await ownTabs(page).toEqual(['Old', 'Unplayed']);
   });
 
-  it('include those that stock GraphiQL stored, and warn when the storage is full', async () => {
+  it('warn when the storage is full', async () => {
     const { page } = await openGraphiQL((await startServer()).url);
-    const tabs = [{ id: 'old', query: named('Stock'), variables: '{"a":1}' }];
-    await page.evaluate((text) => localStorage.setItem('graphiql:tabState', text), JSON.stringify({ tabs }));
-    await reload(page);
-    await chooseTab(page, 'Stock');
-    await editor(page, 'variables').toBe('{"a":1}');
-
     await page.evaluate(() => {
       for (let size = 2 ** 23; size >= 1; size /= 2) {
         try {

@@ -7,8 +7,6 @@ const TAB = 'eventail:graphiql:tab:';
 const ORDER = 'eventail:graphiql:order';
 /** In the session's storage, since each window has its own. */
 const ACTIVE = 'eventail:graphiql:active';
-/** Where stock GraphiQL keeps all tabs in one record. */
-const STOCK = 'graphiql:tabState';
 /** The record of an example that was closed. One that is untouched has no record, and so follows new releases. */
 const CLOSED = 'closed';
 
@@ -32,14 +30,6 @@ function readOrder(): string[] {
   return [...keys].filter((key) => (read(key) ?? CLOSED) !== CLOSED);
 }
 
-function adoptStockTabs(): void {
-  const examples = new Set(EXAMPLES.values());
-  for (const tab of JSON.parse(localStorage.getItem(STOCK) ?? '{}').tabs ?? []) {
-    if (tab.variables || !examples.has(tab.query)) localStorage.setItem(TAB + tab.id, recordOf(tab));
-  }
-  localStorage.removeItem(STOCK);
-}
-
 /**
  * Keeps the tabs in the browser's storage, which all windows share. If two windows change one tab, both
  * versions are kept. Headers and results are never stored.
@@ -52,7 +42,6 @@ export class TabStore extends Watched {
   #order = '';
 
   load(): TabsState {
-    this.#attempt(adoptStockTabs);
     const keys = readOrder();
     if (keys.length === 0) keys.push(newKey());
     const tabs = keys.map((key) => {

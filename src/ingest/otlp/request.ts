@@ -27,11 +27,6 @@ export interface Group extends Pick<Branch, 'signal' | 'items'> {
   scope: JsonObject;
 }
 
-/** A server whose two limits agree was most likely given only `requestBytes`, so its errors name that. */
-export function sizeLimitOf(limits: Limits): 'otlpBytes' | 'requestBytes' {
-  return limits.otlpBytes === limits.requestBytes ? 'requestBytes' : 'otlpBytes';
-}
-
 function tooMany(limits: Limits): Error {
   const problem = `The request holds more than ${ITEMS_PER_BATCH_EVENT} batches' worth of spans or log records`;
   return limitExceeded(limits, 'batchEvents', problem);
@@ -43,7 +38,7 @@ export function outlineCounter(limits: Limits): () => void {
   return () => {
     if (++parts > limits.batchEvents * ITEMS_PER_BATCH_EVENT * PARTS_PER_ITEM) throw tooMany(limits);
     if (parts > limits.otlpBytes / 8) {
-      throw limitExceeded(limits, sizeLimitOf(limits), 'The request is too large once decoded');
+      throw limitExceeded(limits, 'otlpBytes', 'The request is too large once decoded');
     }
   };
 }
@@ -134,5 +129,5 @@ export function* readGroups(outline: unknown, limits: Limits): Generator<undefin
   // Each span stores its resource, or a retry in another batch would differ. A small request could so fill a disk.
   if (repeated <= limits.otlpBytes * 2) return groups;
   const problem = `The resource and scope attributes, stored with each span, would take ${repeated} bytes`;
-  throw limitExceeded(limits, sizeLimitOf(limits), `${problem}, more than twice what a request may`);
+  throw limitExceeded(limits, 'otlpBytes', `${problem}, more than twice what a request may`);
 }

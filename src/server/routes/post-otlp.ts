@@ -6,7 +6,7 @@ import { readName } from '../../events/validate.js';
 import { readJsonOutline } from '../../ingest/otlp/json-outline.js';
 import { METRICS_NOTE, OTHER_LOGS_NOTE } from '../../ingest/otlp/notes.js';
 import { encodeAnswer, readProtobufOutline } from '../../ingest/otlp/protobuf.js';
-import { readGroups, sizeLimitOf } from '../../ingest/otlp/request.js';
+import { readGroups } from '../../ingest/otlp/request.js';
 import { type OtlpReport, storeRequest } from '../../ingest/otlp/store-request.js';
 import { expose } from '../graphql/format-error.js';
 import { STATUS, sendJson, setErrorHeaders } from '../http.js';
@@ -54,7 +54,7 @@ async function store(
   const { limits } = store;
   const fill = (name: string) => readName(url.searchParams.get(name), name, limits);
   const fills = { agentName: fill('agentName'), threadId: fill('threadId') };
-  const body = await readBody(request, limits, sizeLimitOf(limits));
+  const body = await readBody(request, limits, 'otlpBytes');
   const destination = destinationOf(store);
   const outline = await paced(
     typeOf(request) === PROTOBUF ? readProtobufOutline(signal, body, limits) : readJsonOutline(body, limits),
