@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import type { Readable } from 'node:stream';
-import { createGunzip } from 'node:zlib';
+import type { Readable, Transform } from 'node:stream';
+import zlib from 'node:zlib';
 import { REQUEST_WEIGHT } from '../core/budget.js';
 import { badInput, quote } from '../core/errors.js';
 import { weighJson } from '../core/json-weight.js';
@@ -11,6 +11,18 @@ import { claimOf } from './request-budget.js';
 
 /** A connection's buffers hold this much anyway. It is read first, so a client that stalls early holds nothing. */
 export const UNRESERVED_BYTES = 256 * 1024;
+
+type CreateDecompressor = (options: { chunkSize: number }) => Transform;
+
+/** By Content-Encoding. `zlib` is the OpenTelemetry Collector's other name for `deflate`. */
+const DECOMPRESSORS = new Map<string, CreateDecompressor>([
+  ['gzip', zlib.createGunzip],
+  ['deflate', zlib.createInflate],
+  ['zlib', zlib.createInflate],
+]);
+// Node has zstd from 22.15 on.
+if ('createZstdDecompress' in zlib)
+  DECOMPRESSORS.set('zstd', zlib.createZstdDecompress as CreateDecompressor);
 
 /** Gathers a stream's chunks. `check` sees the total after each, and may throw, or return a promise to hold the stream. */
 function gather(
@@ -74,8 +86,10 @@ export async function readBody(
   const declared = Number(request.headers['content-length'] ?? 0);
   checkSize(declared);
   const encoding = request.headers['content-encoding']?.toLowerCase() || 'identity';
-  if (encoding !== 'identity' && encoding !== 'gzip') {
-    throw badInput(`The Content-Encoding ${quote(encoding)} is not supported. Use gzip or none.`);
+  const createDecompressor = DECOMPRESSORS.get(encoding);
+  if (encoding !== 'identity' && !createDecompressor) {
+    const supported = [...DECOMPRESSORS.keys()].join(', ');
+    throw badInput(`The Content-Encoding ${quote(encoding)} is not supported. Use ${supported} or none.`);
   }
   let watched = false;
   const reserveSent = (bytes: number) => {
@@ -86,11 +100,11 @@ export async function readBody(
   };
   let chunks = await gather(request, reserveSent, 'The request ended before its body did.');
   claim.waitFor(null);
-  if (encoding === 'gzip') {
-    const gunzip = createGunzip({ chunkSize: 64 * 1024 });
-    for (const chunk of chunks) gunzip.write(chunk);
-    chunks = await gather(gunzip.end(), reserve, 'The body is not valid gzip.').finally(() =>
-      gunzip.destroy(),
+  if (createDecompressor) {
+    const decompressor = createDecompressor({ chunkSize: 64 * 1024 });
+    for (const chunk of chunks) decompressor.write(chunk);
+    chunks = await gather(decompressor.end(), reserve, `The body is not valid ${encoding}.`).finally(() =>
+      decompressor.destroy(),
     );
   }
   const body = await paced(join(chunks));

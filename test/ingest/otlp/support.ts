@@ -34,7 +34,7 @@ export async function postTraces(url, body, headers = {}, path = '/v1/traces') {
   const response = await fetch(url + path, {
     method: 'POST',
     headers: { 'content-type': 'application/json; charset=utf-8', ...headers },
-    body: typeof body === 'string' ? body : JSON.stringify(body),
+    body: typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body),
   });
   return { status: response.status, ...(await response.json()) };
 }

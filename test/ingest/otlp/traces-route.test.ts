@@ -1,3 +1,4 @@
+import zlib from 'node:zlib';
 import fc from 'fast-check';
 import protobuf from 'protobufjs';
 import { describe, expect, test, vi } from 'vitest';
@@ -157,8 +158,17 @@ describe('the protocol', () => {
     ['broken JSON', '{"resourceSpans": [', {}, 400, 'not valid JSON'],
     ['a wrong outline', '{"resourceSpans": 3}', {}, 400, '"resourceSpans" must be an array'],
     ['broken gzip', '{}', { 'content-encoding': 'gzip' }, 400, 'gzip'],
+    ['broken deflate', '{}', { 'content-encoding': 'deflate' }, 400, 'not valid deflate'],
+    ['an unknown encoding', '{}', { 'content-encoding': 'snappy' }, 400, 'gzip, deflate'],
+    [
+      'a request that inflates too far',
+      zlib.deflateSync(' '.repeat(20_001)),
+      { 'content-encoding': 'deflate' },
+      413,
+      '"otlpBytes"',
+    ],
     ['another type', '{}', { 'content-type': 'text/plain' }, 415, 'application/x-protobuf'],
-    ['a large request', ' '.repeat(20_001), {}, 413, '"requestBytes"'],
+    ['a large request', ' '.repeat(20_001), {}, 413, '"otlpBytes"'],
     [
       'a large resource over many spans',
       request(many, { large: 'x'.repeat(5000) }),
@@ -173,6 +183,19 @@ describe('the protocol', () => {
       ...(message && { message: expect.stringContaining(message) }),
     });
     expect(await stored(url)).toEqual([]);
+  });
+
+  test.for([
+    ['gzip', zlib.gzipSync],
+    ['deflate', zlib.deflateSync],
+    ['zlib', zlib.deflateSync],
+    ['zstd', zlib.zstdCompressSync],
+  ])('stores a request that is compressed as %s', async ([encoding, compress], { skip }) => {
+    skip(!compress, 'This Node has no zstd.');
+    const { url } = await startServer();
+    const body = compress(JSON.stringify(request([span(1)])));
+    expect(await postTraces(url, body, { 'content-encoding': encoding })).toEqual({ status: 200 });
+    expect(await stored(url)).toHaveLength(2);
   });
 
   test('says 503 while the store is down', async () => {
