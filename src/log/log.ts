@@ -1,3 +1,5 @@
+import type { MetaStore } from './meta-store.js';
+
 /** The layout of the tables, headers and bodies. A log with a higher version is refused, and a lower one is raised. */
 export const FORMAT_VERSION = 3;
 
@@ -94,6 +96,8 @@ export interface Log {
 
 /** Where a log is kept. Its `read` and `readBodies` know only the rows, which are the entries that are not sealed. */
 export interface BackEnd extends Log {
+  readonly meta: MetaStore;
+
   append(decide: (head: number) => Promise<BackEndChange>): Promise<void>;
 
   /** @param hinted Called with what another process has given to {@link hint}, perhaps in parts. */

@@ -8,12 +8,14 @@ import {
   type NewEntry,
   SECRET_BYTES,
 } from './log.js';
+import { MemoryMetaStore } from './memory-meta-store.js';
 
 /** A log that ends with its process. */
 export class MemoryLog implements BackEnd {
   readonly id = randomBytes(4).toString('hex');
   readonly secret = randomBytes(SECRET_BYTES);
   readonly inMemory = true;
+  readonly meta = new MemoryMetaStore();
   readonly #entries = new Map<number, NewEntry>();
   readonly #blobs = new Map<number, Buffer>();
   #head = 0;

@@ -22,8 +22,12 @@ export class PostgresPools {
   }
 
   /** Runs `work` in a transaction that is durable once this resolves. `first` is sent with the BEGIN. */
-  transaction<T>(first: string, work: (client: pg.Client, rows: pg.QueryResultRow[]) => Promise<T>) {
-    return this.#writer.use(async (client) => {
+  transaction<T>(
+    first: string,
+    work: (client: pg.Client, rows: pg.QueryResultRow[]) => Promise<T>,
+    pool = this.#writer,
+  ) {
+    return pool.use(async (client) => {
       const results = (await client.query(`
         BEGIN ISOLATION LEVEL READ COMMITTED;
         SET LOCAL lock_timeout = ${Math.round(this.timeoutMs / 2)};

@@ -10,6 +10,7 @@ import {
 } from '../log.js';
 import { explain } from './errors.js';
 import { PostgresPools } from './pools.js';
+import { PostgresMetaStore } from './postgres-meta-store.js';
 import { setUp } from './set-up.js';
 
 /** "EVTL". Servers that start at once take this advisory lock, so that one creates the tables. */
@@ -75,6 +76,7 @@ function pack(entries: readonly NewEntry[]): [Buffer, number[], number[], number
  */
 export class PostgresLog implements BackEnd {
   readonly inMemory = false;
+  readonly meta: PostgresMetaStore;
   readonly #pools: PostgresPools;
   readonly #channel: string;
   /** Sent with each commit's notification, so that this server need not wake for its own. */
@@ -85,6 +87,7 @@ export class PostgresLog implements BackEnd {
     readonly secret: Buffer,
     pools: PostgresPools,
   ) {
+    this.meta = new PostgresMetaStore(pools, id);
     this.#pools = pools;
     this.#channel = `eventail_${id}`;
   }

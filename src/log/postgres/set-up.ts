@@ -8,18 +8,27 @@ const CREATE_BLOBS = `
   CREATE TABLE eventail_blobs (id bigint PRIMARY KEY, bytes bytea NOT NULL);
   ALTER TABLE eventail_blobs ALTER bytes SET STORAGE EXTERNAL`;
 
+// Restoring a dump of an earlier format leaves this table in place, with entries that belong to another log.
+const CREATE_META = `
+  CREATE TABLE IF NOT EXISTS eventail_meta (key bytea PRIMARY KEY, value bytea NOT NULL, expires_at bigint);
+  CREATE INDEX IF NOT EXISTS eventail_meta_by_expiry ON eventail_meta (expires_at);
+  DELETE FROM eventail_meta`;
+
 // Bytes, not text: the database's encoding may lack characters that events have.
 const CREATE = `
   CREATE TABLE eventail_log (
     id text PRIMARY KEY, format integer NOT NULL, last_position bigint NOT NULL, secret bytea, first_format integer);
   CREATE TABLE eventail_rows (position bigint PRIMARY KEY, header bytea NOT NULL, body bytea NOT NULL);
-  ${CREATE_BLOBS}`;
+  ${CREATE_BLOBS};
+  ${CREATE_META}`;
+
+// New tables go into the schema of the others, which need not be the first on the search path.
+const USE_OWN_SCHEMA = `
+  SELECT set_config('search_path', relnamespace::regnamespace::text, true)
+    FROM pg_class WHERE oid = 'eventail_log'::regclass`;
 
 // A server of format 1 that is still running would take sealed events for erased ones. The new name makes it fail.
-// The new table goes into the schema of the others, which need not be the first on the search path.
 const TO_FORMAT_2 = `
-  SELECT set_config('search_path', relnamespace::regnamespace::text, true)
-    FROM pg_class WHERE oid = 'eventail_log'::regclass;
   ALTER TABLE eventail_log ADD COLUMN secret bytea, ADD COLUMN first_format integer;
   ALTER TABLE eventail_entries RENAME TO eventail_rows;
   ${CREATE_BLOBS}`;
@@ -75,6 +84,9 @@ export async function setUp(client: pg.Client): Promise<{ id: string; secret: Bu
       `it has format ${log.format}, and this release reads up to ${FORMAT_VERSION}. Upgrade Eventail.`,
     );
   }
+  await client.query(USE_OWN_SCHEMA);
+  const { meta } = (await client.query("SELECT to_regclass('eventail_meta') AS meta")).rows[0];
+  if (!meta || log.format < 3) await client.query(CREATE_META);
   if (log.format === FORMAT_VERSION) return log;
   if (log.format < 2) {
     await client.query(TO_FORMAT_2);

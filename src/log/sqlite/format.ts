@@ -11,6 +11,10 @@ const FORMAT_1 = `
   CREATE TABLE log (id TEXT NOT NULL, unwiped INTEGER NOT NULL);
   CREATE TABLE entries (position INTEGER PRIMARY KEY, header TEXT NOT NULL, body TEXT NOT NULL)`;
 
+const META = `
+  CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL, expires_at INTEGER) WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS meta_by_expiry ON meta (expires_at)`;
+
 const COLUMNS = `
   SELECT group_concat(c.name, ' ' ORDER BY t.name, c.cid) FROM sqlite_schema t, pragma_table_info(t.name) c
   WHERE t.type = 'table' AND t.name NOT GLOB 'sqlite_*'`;
@@ -19,7 +23,7 @@ const COLUMNS = `
 const DUMPED_FORMATS: Record<string, number> = {
   'position header body id unwiped': 1,
   'id bytes position header body id unwiped secret': 2,
-  'id bytes position header body id unwiped secret format_3': 3,
+  'id bytes position header body id unwiped secret key value expires_at': 3,
 };
 
 /** The store's format, or 0 if the file is still empty. It throws if the file is not one that this release can use. */
@@ -61,7 +65,8 @@ export function setUp(db: Database.Database): void {
   if (mode() !== INCREMENTAL) db.exec('VACUUM');
   // Free pages that another program left may hold old text.
   if (db.pragma('freelist_count', { simple: true })) db.exec('PRAGMA incremental_vacuum');
-  if (db.pragma('user_version', { simple: true }) === FORMAT_VERSION) return;
+  const hasMeta = db.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'meta'").get();
+  if (hasMeta && db.pragma('user_version', { simple: true }) === FORMAT_VERSION) return;
   db.transaction(() => {
     if (format < 1) {
       db.exec(FORMAT_1).prepare('INSERT INTO log VALUES (?, 0)').run(randomBytes(4).toString('hex'));
@@ -71,10 +76,7 @@ export function setUp(db: Database.Database): void {
       db.exec('CREATE TABLE blobs (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL)');
       db.prepare('UPDATE log SET secret = ?').run(randomBytes(SECRET_BYTES));
     }
-    if (format < 3) {
-      // Only tombstones differ. The column is there so that no earlier release takes a dump of this store for its own.
-      db.exec('ALTER TABLE log ADD COLUMN format_3 INTEGER');
-    }
+    db.exec(META);
     db.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${FORMAT_VERSION}`);
   })();
 }

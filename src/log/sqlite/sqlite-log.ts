@@ -7,6 +7,7 @@ import {
   type LogEntry,
 } from '../log.js';
 import type { Connection } from './connection.js';
+import { SqliteMetaStore } from './sqlite-meta-store.js';
 import { StoreFile } from './store-file.js';
 import { Wiper } from './wiper.js';
 
@@ -24,6 +25,7 @@ export class SqliteLog implements BackEnd {
   readonly id: string;
   readonly secret: Buffer;
   readonly inMemory = false;
+  readonly meta: SqliteMetaStore;
   readonly #file: StoreFile;
   readonly #wiper: Wiper;
   /** The last committed position while an append is under way. Reads must not show the rows after it. */
@@ -34,6 +36,7 @@ export class SqliteLog implements BackEnd {
     if (!log) throw new Error('The table "log" of the store is empty.');
     this.id = log.id;
     this.secret = log.secret;
+    this.meta = new SqliteMetaStore(file);
     this.#file = file;
     this.#wiper = new Wiper(file);
   }

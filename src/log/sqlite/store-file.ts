@@ -1,6 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync, realpathSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { EventailError } from '../../core/errors.js';
+import { Turns } from '../../core/turns.js';
 import { Connection } from './connection.js';
 import { checkFormat } from './format.js';
 import { Keeper } from './keeper.js';
@@ -35,6 +36,8 @@ export class StoreFile {
   readonly #path: string;
   readonly #keeper: Keeper;
   readonly #watch: NodeJS.Timeout;
+  /** The log and the meta store share the connection, and a long transaction spans several turns of the event loop. */
+  readonly #commits = new Turns();
   #connection: Connection | undefined;
   #closing: Promise<void> | undefined;
 
@@ -86,17 +89,19 @@ export class StoreFile {
   }
 
   /** Runs `work` as one transaction. Once this resolves, the commit may be acknowledged. */
-  async commit(
+  commit(
     work: (connection: Connection) => Iterable<unknown> | undefined,
     committed?: (connection: Connection) => void,
   ): Promise<void> {
-    await this.secure();
-    const { connection } = this;
-    await connection.transact(
-      () => work(connection),
-      () => committed?.(connection),
-    );
-    await this.secure();
+    return this.#commits.run(async () => {
+      await this.secure();
+      const { connection } = this;
+      await connection.transact(
+        () => work(connection),
+        () => committed?.(connection),
+      );
+      await this.secure();
+    });
   }
 
   /** Copies a WAL that has grown into the main file. A failure does no harm: the commits are safe in the WAL. */
