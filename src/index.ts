@@ -11,5 +11,7 @@ export { type EventQuery, EventSystem, type EventSystemOptions } from './event-s
 export { CATALOG, type EventType } from './events/catalog.js';
 export type { AgentEvent, EventInput, Payload, TypedEvent } from './events/event.js';
 export { formatEvent } from './events/format.js';
-export type { ServerOptions } from './server/options.js';
-export { createServer, type EventailServer, type PublishResult } from './server/server.js';
+export { createEventail, type Eventail, type PublishResult } from './server/eventail.js';
+export { ServerRequest } from './server/listeners.js';
+export type { EventailOptions, ServerOptions } from './server/options.js';
+export { createServer, type EventailServer } from './server/server.js';

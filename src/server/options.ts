@@ -9,11 +9,9 @@ import { isLoopbackAddress } from './access/loopback.js';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 
-export interface ServerOptions {
-  /** Default: `127.0.0.1`. Any address but a loopback one needs a token. */
-  host?: string;
-  /** Default: 4000. With 0, a free port is picked. */
-  port?: number;
+export interface EventailOptions {
+  /** The path that everything is served below, such as `/eventail`. Default: none. */
+  basePath?: string;
   /** A SQLite file, `memory` or a `postgres://` URL. Default: `./eventail.db`. */
   store?: string;
   /** Allows everything. With either token set, requests without one are refused. */
@@ -41,6 +39,13 @@ export interface ServerOptions {
   logLevel?: (typeof LOG_LEVELS)[number];
 }
 
+export interface ServerOptions extends EventailOptions {
+  /** Default: `127.0.0.1`. Any address but a loopback one needs a token. */
+  host?: string;
+  /** Default: 4000. With 0, a free port is picked. */
+  port?: number;
+}
+
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 
 const duration = z
@@ -62,6 +67,11 @@ const isFunction = (value: unknown) => typeof value === 'function';
 const schema = z.strictObject({
   host: z.string().min(1).default('127.0.0.1'),
   port: z.int().min(0).max(65_535).default(4000),
+  basePath: z
+    .string()
+    .regex(/^(?:\/(?!\.\.?(?:\/|$))[\w.~@-]+)*\/?$/, 'must be a path such as "/eventail"')
+    .transform((path) => path.replace(/\/$/, ''))
+    .default(''),
   store: z.string().min(1).default('./eventail.db'),
   token: token.optional(),
   readToken: token.optional(),

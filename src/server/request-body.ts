@@ -66,23 +66,13 @@ function* join(chunks: Buffer[]): Generator<undefined, Buffer> {
   return whole;
 }
 
-/**
- * A request's body, unzipped. Room for it, and for what it will become, is reserved in the budget as it is read.
- * It is refused as soon as it passes the limit, zipped or not.
- */
-export async function readBody(
+/** Reads a body from the connection. `reserve` makes room for the bytes so far. */
+async function receive(
   request: IncomingMessage,
-  limits: Limits,
-  limit: 'requestBytes' | 'otlpBytes' = 'requestBytes',
+  reserve: (bytes: number) => Promise<void> | undefined,
+  checkSize: (bytes: number) => void,
 ): Promise<Buffer> {
   const claim = claimOf(request);
-  const checkSize = (bytes: number) => {
-    if (bytes > limits[limit]) throw limitExceeded(limits, limit, 'The request is too large');
-  };
-  const reserve = (bytes: number) => {
-    checkSize(bytes);
-    return bytes > UNRESERVED_BYTES ? claim.reserve(bytes * REQUEST_WEIGHT) : undefined;
-  };
   const declared = Number(request.headers['content-length'] ?? 0);
   checkSize(declared);
   const encoding = request.headers['content-encoding']?.toLowerCase() || 'identity';
@@ -107,7 +97,39 @@ export async function readBody(
       decompressor.destroy(),
     );
   }
-  const body = await paced(join(chunks));
+  return paced(join(chunks));
+}
+
+/** The body that a parser of the surrounding app, such as `express.json()`, has read and left in `request.body`. */
+function parsedBody({ body, headers }: IncomingMessage & { body?: unknown }): Buffer {
+  if (Buffer.isBuffer(body)) return body;
+  if (typeof body === 'string') return Buffer.from(body);
+  if (body !== undefined && /json/i.test(headers['content-type'] ?? ''))
+    return Buffer.from(JSON.stringify(body));
+  throw badInput(
+    'The app that Eventail is mounted in has read this body and not kept it. Send it as application/json, or mount Eventail before the body parsers.',
+  );
+}
+
+/**
+ * A request's body, unzipped. Room for it, and for what it will become, is reserved in the budget as it is read.
+ * It is refused as soon as it passes the limit, zipped or not.
+ */
+export async function readBody(
+  request: IncomingMessage,
+  limits: Limits,
+  limit: 'requestBytes' | 'otlpBytes' = 'requestBytes',
+): Promise<Buffer> {
+  const claim = claimOf(request);
+  const checkSize = (bytes: number) => {
+    if (bytes > limits[limit]) throw limitExceeded(limits, limit, 'The request is too large');
+  };
+  const reserve = (bytes: number) => {
+    checkSize(bytes);
+    return bytes > UNRESERVED_BYTES ? claim.reserve(bytes * REQUEST_WEIGHT) : undefined;
+  };
+  const body = request.readableEnded ? parsedBody(request) : await receive(request, reserve, checkSize);
+  checkSize(body.length);
   // An OTLP request is read a part at a time, so its values are never all in memory.
   await claim.reserve(limit === 'otlpBytes' ? body.length * REQUEST_WEIGHT : await weighJson(body, limits));
   return body;

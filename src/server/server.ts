@@ -1,60 +1,15 @@
 import { once } from 'node:events';
 import { createServer as createHttpServer, type IncomingMessage, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { EventBus } from '../bus/event-bus.js';
-import { RedactionMiddleware } from '../bus/redaction-middleware.js';
-import { WAIT_MS } from '../core/claim.js';
-import { badInput, type ErrorCode } from '../core/errors.js';
-import { Turns } from '../core/turns.js';
-import type { EventInput } from '../events/event.js';
-import { Feeds } from '../live/feeds.js';
-import { Hub } from '../live/hub.js';
-import type { PublishStatus } from '../store/outcome.js';
-import { Access } from './access/access.js';
-import { Operations } from './graphql/operations.js';
-import { Subscriptions } from './graphql/subscriptions.js';
-import { requestListener, ServerRequest, upgradeListener } from './listeners.js';
+import { badInput } from '../core/errors.js';
+import { type Eventail, openEventail } from './eventail.js';
+import { ServerRequest } from './listeners.js';
 import { createLogger } from './logger.js';
-import { createBus, openStore } from './open-store.js';
 import { readOptions, type ServerOptions, type Settings } from './options.js';
-import { startRetention } from './retention.js';
-import { createRoutes } from './routes/routes.js';
-import { startSealing } from './sealing.js';
-import { EventStreams } from './sse/event-streams.js';
-import { streamHistory } from './stream-history.js';
-import { createProtocol } from './websocket/protocol.js';
-import { WebSockets } from './websocket/websockets.js';
 
-/** How long a shutdown may seal. A server that is only ever run for a moment would otherwise never do so. */
-const LAST_SEAL_MS = 2000;
-/** How long a shutdown waits for answers to go out before it cuts the connections. */
-const GRACE_MS = 5000;
-
-/** What became of one published event. */
-export interface PublishResult {
-  status: PublishStatus;
-  /** These two are null when it was dropped or rejected. */
-  id: string | null;
-  cursor: string | null;
-  /** These two are null unless it was rejected. */
-  code: ErrorCode | null;
-  reason: string | null;
-  /** The name of the limit that rejected it, if one did. */
-  limit: string | null;
-}
-
-export interface EventailServer {
-  /** Such as `http://127.0.0.1:4000`. GraphQL is at `/graphql` below it. */
+export interface EventailServer extends Omit<Eventail, 'handleRequest' | 'handleUpgrade'> {
+  /** Such as `http://127.0.0.1:4000`, followed by `basePath`. GraphQL is at `/graphql` below it. */
   readonly url: string;
-  /** Add middleware and handlers at any time. To store an event, use {@link publish}. */
-  readonly bus: Pick<EventBus, 'subscribe' | 'on' | 'use'>;
-  /** Open subscriptions, on all transports. */
-  readonly subscriptionCount: number;
-  /** Publishes events as `publishBatch` does, and resolves once they are durable. */
-  publish(events: readonly EventInput[]): Promise<PublishResult[]>;
-  /** Finishes the commits under way, closes sockets so that clients reconnect, and closes the store. */
-  close(): Promise<void>;
 }
 
 async function listen(server: Server, { host, port }: Settings): Promise<string> {
@@ -75,87 +30,33 @@ async function listen(server: Server, { host, port }: Settings): Promise<string>
 /** Opens the store and starts to listen. Resolves when the server is ready. */
 export async function createServer(options: ServerOptions = {}): Promise<EventailServer> {
   const settings = readOptions(options);
-  const { limits } = settings;
   const logger = createLogger(settings.logLevel);
-  const bus = createBus(settings, logger);
-  const store = await openStore(settings, bus, logger);
-  for (const each of bus.middleware)
-    if (each instanceof RedactionMiddleware) each.history = streamHistory(store);
-  const access = new Access(settings, store.secret);
-  const feeds = new Feeds(store);
-  const hub = new Hub(store, feeds);
-  const operations = new Operations(store, logger, access.scoped);
-  const subscriptions = new Subscriptions(store, hub, operations);
-  const protocol = createProtocol(operations, subscriptions, access, limits);
-  const webSockets = new WebSockets(protocol, limits, store.budget, logger);
-  const streams = new EventStreams(operations, subscriptions, store);
-  const routes = createRoutes({ store, feeds, hub, operations, subscriptions, webSockets, streams });
+  const eventail = await openEventail(settings, logger);
   // The timeout is longer than the idle time of common proxies, which would otherwise reuse a connection as it closes.
   const http: Server = createHttpServer({
     IncomingMessage: ServerRequest as typeof IncomingMessage,
     keepAliveTimeout: 75_000,
   });
-  http.on('request', requestListener(routes, access, store, logger));
-  http.on('upgrade', upgradeListener(webSockets, access, logger));
-  const stopSealing = startSealing(store, logger);
-  const stopRetention = settings.retain ? startRetention(store, settings.retain, logger) : undefined;
+  http.on('request', eventail.handleRequest).on('upgrade', eventail.handleUpgrade);
 
-  async function shutDown(): Promise<void> {
-    let closed = false;
-    http.close(() => {
-      closed = true;
-    });
-    stopRetention?.();
-    stopSealing();
-    await store.drain();
-    const deadline = Date.now() + GRACE_MS;
-    while (webSockets.busy && Date.now() < deadline) await sleep(10);
-    await sleep(0);
-    await hub.tellProgress();
-    webSockets.close();
-    streams.close();
-    for (; !closed && Date.now() < deadline; await sleep(10)) http.closeIdleConnections();
-    http.closeAllConnections();
-    webSockets.terminate();
-    access.close();
-    hub.close();
-    feeds.close();
-    await store.close(LAST_SEAL_MS);
+  async function close(): Promise<void> {
+    http.close();
+    await eventail.close().finally(() => http.closeAllConnections());
   }
 
-  const url = await listen(http, settings).catch(async (error) => {
-    await shutDown();
+  const origin = await listen(http, settings).catch(async (error) => {
+    await close();
     throw error;
   });
-  logger.info({ url, events: store.model.size.events }, 'Ready');
-  const turns = new Turns();
-  let closing: Promise<void> | undefined;
+  const url = origin + settings.basePath;
+  logger.info({ url }, 'Ready');
   return {
     url,
-    bus,
+    bus: eventail.bus,
     get subscriptionCount() {
-      return subscriptions.count;
+      return eventail.subscriptionCount;
     },
-    async publish(events) {
-      if (!Array.isArray(events)) throw badInput('publish takes an array of events.');
-      const claim = store.budget.claim({ deadline: performance.now() + WAIT_MS });
-      const outcomes = await store
-        .publish(events, { turn: turns.take(), claim })
-        .finally(() => claim.release());
-      return outcomes.map(({ status, event, code, reason, limit }) => {
-        return {
-          status,
-          id: event?.id ?? null,
-          cursor: event && store.cursors.encode(event.position),
-          code,
-          reason,
-          limit,
-        };
-      });
-    },
-    close() {
-      closing ??= shutDown().then(() => logger.info('Stopped'));
-      return closing;
-    },
+    publish: eventail.publish,
+    close,
   };
 }

@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { EventailError, quote } from '../../core/errors.js';
 import type { Limits } from '../../core/limits.js';
 import { type Holder, Holders } from './holder.js';
-import { isLoopbackName } from './loopback.js';
+import { isLoopbackAddress, isLoopbackName } from './loopback.js';
 import { looksScoped, notValid, ScopedTokens } from './scoped-tokens.js';
 
 export type Role = 'read' | 'write';
@@ -53,7 +53,10 @@ export class Access {
   }
 
   /** Refuses what a foreign web page could make a browser send, directly or by pointing its name at this address. */
-  checkSource({ headers: { host = '', origin } }: IncomingMessage): void {
+  checkSource({ headers: { host = '', origin }, socket }: IncomingMessage): void {
+    // The server that Eventail is mounted in may listen on any address.
+    if (this.#tokens.length === 0 && socket.remoteAddress && !isLoopbackAddress(socket.remoteAddress))
+      throw new EventailError('FORBIDDEN', 'Without a token, only requests from this machine are accepted.');
     if (this.#tokens.length === 0 && !isLoopbackName(host.replace(/:\d+$/, ''))) {
       const remedy = 'Without a token, only loopback names such as localhost are accepted.';
       throw new EventailError('FORBIDDEN', `The Host ${quote(host)} is not allowed. ${remedy}`);

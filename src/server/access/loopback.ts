@@ -6,6 +6,7 @@ LOOPBACK.addAddress('::1', 'ipv6');
 
 /** Whether a server that listens on this host can be reached only from its own machine. */
 export function isLoopbackAddress(host: string): boolean {
+  if (host === '127.0.0.1') return true;
   const address = host.replace(/^\[(.*)\]$/, '$1');
   const version = isIP(address);
   if (version === 0) return host.toLowerCase() === 'localhost';

@@ -26,7 +26,7 @@ function originOf({ headers, socket }: IncomingMessage): string {
  * OpenLLMetry uploads each image of a prompt, and records none of the call's messages if it cannot. It first posts
  * the image's name to `/v2/traces/TRACE/spans/SPAN/images`, and then its data to the `url` of the answer.
  */
-export const postImage: Route = async ({ request, response, url, store, authorize }) => {
+export const postImage: Route = async ({ request, response, url, basePath, store, authorize }) => {
   const place = readImagePath(url.pathname);
   if (!place) return sendError(response, badInput(`There is nothing at ${quote(url.pathname)}.`), 404);
   authorize('write');
@@ -36,7 +36,7 @@ export const postImage: Route = async ({ request, response, url, store, authoriz
   if (typeof value !== 'string' || !value) throw badInput(`The body needs "${field}" as a string.`);
   if (place.name === undefined) {
     const name = value.slice(-200).replace(/[^\w.+-]/g, '_');
-    return sendJson(response, 200, { url: `${originOf(request)}${url.pathname}/${name}` });
+    return sendJson(response, 200, { url: `${originOf(request)}${basePath}${url.pathname}/${name}` });
   }
   const { errors, otherLogs } = await storeRequest(
     [imageAsLog({ ...place, name: place.name }, value)],

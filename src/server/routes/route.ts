@@ -7,7 +7,9 @@ import type { Logger } from '../logger.js';
 export interface Exchange {
   request: IncomingMessage;
   response: ServerResponse;
+  /** Its path is the part below `basePath`. */
   url: URL;
+  basePath: string;
   store: Store;
   logger: Logger;
   /** Checks the token and returns its role; throws if that is less than `needed`. A route with data calls it first. */

@@ -1,0 +1,139 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { EventBus } from '../bus/event-bus.js';
+import { RedactionMiddleware } from '../bus/redaction-middleware.js';
+import { WAIT_MS } from '../core/claim.js';
+import { badInput, type ErrorCode } from '../core/errors.js';
+import { Turns } from '../core/turns.js';
+import type { EventInput } from '../events/event.js';
+import { Feeds } from '../live/feeds.js';
+import { Hub } from '../live/hub.js';
+import type { PublishStatus } from '../store/outcome.js';
+import { Access } from './access/access.js';
+import { Operations } from './graphql/operations.js';
+import { Subscriptions } from './graphql/subscriptions.js';
+import { Listeners, type RequestHandler, type UpgradeHandler } from './listeners.js';
+import { createLogger, type Logger } from './logger.js';
+import { createBus, openStore } from './open-store.js';
+import { type EventailOptions, readOptions, type Settings } from './options.js';
+import { startRetention } from './retention.js';
+import { createRoutes } from './routes/routes.js';
+import { startSealing } from './sealing.js';
+import { EventStreams } from './sse/event-streams.js';
+import { streamHistory } from './stream-history.js';
+import { createProtocol } from './websocket/protocol.js';
+import { WebSockets } from './websocket/websockets.js';
+
+/** How long a shutdown may seal. A server that is only ever run for a moment would otherwise never do so. */
+const LAST_SEAL_MS = 2000;
+/** How long a shutdown waits for answers to go out before it cuts the connections. */
+const GRACE_MS = 5000;
+
+/** What became of one published event. */
+export interface PublishResult {
+  status: PublishStatus;
+  /** These two are null when it was dropped or rejected. */
+  id: string | null;
+  cursor: string | null;
+  /** These two are null unless it was rejected. */
+  code: ErrorCode | null;
+  reason: string | null;
+  /** The name of the limit that rejected it, if one did. */
+  limit: string | null;
+}
+
+export interface Eventail {
+  /** Answers a request below `basePath`. Any other goes to `next`, or without one gets 404. */
+  readonly handleRequest: RequestHandler;
+  /** Accepts Eventail's websockets. It leaves other upgrades to the HTTP server's other listeners. */
+  readonly handleUpgrade: UpgradeHandler;
+  /** Add middleware and handlers at any time. To store an event, use {@link publish}. */
+  readonly bus: Pick<EventBus, 'subscribe' | 'on' | 'use'>;
+  /** Open subscriptions, on all transports. */
+  readonly subscriptionCount: number;
+  /** Publishes events as `publishBatch` does, and resolves once they are durable. */
+  publish(events: readonly EventInput[]): Promise<PublishResult[]>;
+  /** Finishes the commits under way, closes sockets so that clients reconnect, and closes the store. */
+  close(): Promise<void>;
+}
+
+/** Opens the store, and gives the handlers to mount in an HTTP server of your own. */
+export async function createEventail(options: EventailOptions = {}): Promise<Eventail> {
+  for (const name of ['host', 'port'])
+    if (name in options) throw badInput(`Bad options. ${name}: only createServer listens by itself.`);
+  const settings = readOptions(options);
+  return openEventail(settings, createLogger(settings.logLevel));
+}
+
+/** Puts the parts of a server together. */
+export async function openEventail(settings: Settings, logger: Logger): Promise<Eventail> {
+  const { limits } = settings;
+  const bus = createBus(settings, logger);
+  const store = await openStore(settings, bus, logger);
+  for (const each of bus.middleware)
+    if (each instanceof RedactionMiddleware) each.history = streamHistory(store);
+  const access = new Access(settings, store.secret);
+  const feeds = new Feeds(store);
+  const hub = new Hub(store, feeds);
+  const operations = new Operations(store, logger, access.scoped);
+  const subscriptions = new Subscriptions(store, hub, operations);
+  const protocol = createProtocol(operations, subscriptions, access, limits);
+  const webSockets = new WebSockets(protocol, limits, store.budget, logger);
+  const streams = new EventStreams(operations, subscriptions, store);
+  const routes = createRoutes({ store, feeds, hub, operations, subscriptions, webSockets, streams });
+  const listeners = new Listeners(settings.basePath, { routes, webSockets, access, store, logger });
+  const stopSealing = startSealing(store, logger);
+  const stopRetention = settings.retain ? startRetention(store, settings.retain, logger) : undefined;
+
+  async function shutDown(): Promise<void> {
+    listeners.beginClosing();
+    stopRetention?.();
+    stopSealing();
+    await store.drain();
+    const deadline = Date.now() + GRACE_MS;
+    while (webSockets.busy && Date.now() < deadline) await sleep(10);
+    await sleep(0);
+    await hub.tellProgress();
+    webSockets.close();
+    streams.close();
+    while (listeners.unanswered + webSockets.count > 0 && Date.now() < deadline) await sleep(10);
+    listeners.close();
+    webSockets.terminate();
+    access.close();
+    hub.close();
+    feeds.close();
+    await store.close(LAST_SEAL_MS);
+  }
+
+  logger.info({ events: store.model.size.events }, 'Opened the store');
+  const turns = new Turns();
+  let closing: Promise<void> | undefined;
+  return {
+    handleRequest: listeners.handleRequest,
+    handleUpgrade: listeners.handleUpgrade,
+    bus,
+    get subscriptionCount() {
+      return subscriptions.count;
+    },
+    async publish(events) {
+      if (!Array.isArray(events)) throw badInput('publish takes an array of events.');
+      const claim = store.budget.claim({ deadline: performance.now() + WAIT_MS });
+      const outcomes = await store
+        .publish(events, { turn: turns.take(), claim })
+        .finally(() => claim.release());
+      return outcomes.map(({ status, event, code, reason, limit }) => {
+        return {
+          status,
+          id: event?.id ?? null,
+          cursor: event && store.cursors.encode(event.position),
+          code,
+          reason,
+          limit,
+        };
+      });
+    },
+    close() {
+      closing ??= shutDown().then(() => logger.info('Stopped'));
+      return closing;
+    },
+  };
+}
