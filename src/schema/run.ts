@@ -1,3 +1,4 @@
+import { metadataMatcher } from '../events/filter.js';
 import type { Builder } from './builder.js';
 import { pageArgs } from './connection.js';
 import { andThen } from './context.js';
@@ -8,7 +9,7 @@ import { spanPage } from './span-connection.js';
 /** Gives `Run` its fields, and adds the query for one. */
 export function addRun(
   builder: Builder,
-  { EventConnection, EventFilter, Run, Span, SpanConnection, SpanFilter, Status, Usage }: Refs,
+  { EventConnection, EventFilter, Run, RunFilter, Span, SpanConnection, SpanFilter, Status, Usage }: Refs,
 ): void {
   Run.implement({
     description: 'The events that share a run id: usually the work on one request.',
@@ -88,6 +89,19 @@ export function addRun(
         args: { filter: t.arg({ type: SpanFilter, description: 'Which of them.' }), ...pageArgs(t.arg) },
         resolve: (run, args, context) =>
           spanPage(context, args, (request) => context.model.spans.inRun(run, request)),
+      }),
+      matches: t.boolean({
+        description:
+          'Whether `runs` would list it under a filter now. With `runUpdated`, it tells a run that has left the filter.',
+        args: { filter: t.arg({ type: RunFilter, required: true, description: 'The conditions.' }) },
+        resolve({ id, eventCount }, { filter }, context) {
+          metadataMatcher(filter.metadata); // a bad filter is refused whichever run it is asked of
+          if (filter.id && filter.id !== id) return false;
+          // Looking for a text reads the run's bodies.
+          if (filter.text || filter.search) context.meter(eventCount);
+          const page = context.run(context.model.runs.rank({ ...filter, id }, 'NEWEST', 1, null));
+          return andThen(page, ({ items }) => items.length > 0);
+        },
       }),
       parentRun: t.field({
         type: Run,

@@ -68,12 +68,13 @@ async function runs({ url, token, order, limit, follow, json, ...flags }: Flags)
       listed.push(...page.nodes);
       after ??= page.headCursor;
     }
-    const isNews = runNews(filter);
+    const isNews = runNews();
     // The list is turned round, so that time runs down the screen.
-    for (const run of listed.reverse()) if (isNews(run)) await show(run);
+    for (const run of listed.reverse()) if (isNews(run, true)) await show(run);
     const changes = client.iterate(ChangedRunsDocument, { filter, after });
-    for await (const { runUpdated: run } of untilInterrupted(client, changes)) {
-      if (isNews(run)) await show(run);
+    for await (const { runUpdated } of untilInterrupted(client, changes)) {
+      const { matches, ...run } = runUpdated;
+      if (isNews(run, matches)) await show(run);
     }
   } finally {
     await client.close();

@@ -163,12 +163,12 @@ export type RunsPageQueryVariables = Exact<{
 export type RunsPageQuery = { runs: { headCursor: string, pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ id: string, title: string | null, status: Status, error: string | null, errorCount: number, startedAt: string, endedAt: string | null, durationMs: number | null, threadId: string | null, agentNames: Array<string>, labels: Record<string, string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, parentRun: { id: string } | null }> } };
 
 export type ChangedRunsSubscriptionVariables = Exact<{
-  filter?: RunFilter | null | undefined;
+  filter: RunFilter;
   after?: string | null | undefined;
 }>;
 
 
-export type ChangedRunsSubscription = { runUpdated: { id: string, title: string | null, status: Status, error: string | null, errorCount: number, startedAt: string, endedAt: string | null, durationMs: number | null, threadId: string | null, agentNames: Array<string>, labels: Record<string, string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, parentRun: { id: string } | null } };
+export type ChangedRunsSubscription = { runUpdated: { matches: boolean, id: string, title: string | null, status: Status, error: string | null, errorCount: number, startedAt: string, endedAt: string | null, durationMs: number | null, threadId: string | null, agentNames: Array<string>, labels: Record<string, string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, parentRun: { id: string } | null } };
 
 export type NewestRunQueryVariables = Exact<{ [key: string]: never; }>;
 
@@ -398,9 +398,10 @@ fragment ListedRun on Run {
   }
 }`) as unknown as TypedDocumentString<RunsPageQuery, RunsPageQueryVariables>;
 export const ChangedRunsDocument = new TypedDocumentString(`
-    subscription ChangedRuns($filter: RunFilter, $after: Cursor) {
+    subscription ChangedRuns($filter: RunFilter!, $after: Cursor) {
   runUpdated(filter: $filter, after: $after) {
     ...ListedRun
+    matches(filter: $filter)
   }
 }
     fragment UsageFigures on Usage {

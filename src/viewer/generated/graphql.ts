@@ -298,12 +298,12 @@ export type RunsQueryVariables = Exact<{
 export type RunsQuery = { runs: { headCursor: string, pageInfo: { endCursor: string | null, hasNextPage: boolean }, nodes: Array<{ id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null }> } };
 
 export type RunChangesSubscriptionVariables = Exact<{
-  filter?: RunFilter | null | undefined;
+  filter: RunFilter;
   after?: string | null | undefined;
 }>;
 
 
-export type RunChangesSubscription = { runUpdated: { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null } };
+export type RunChangesSubscription = { runUpdated: { matches: boolean, id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null } };
 
 export type CallsQueryVariables = Exact<{
   filter?: SpanFilter | null | undefined;
@@ -911,9 +911,10 @@ fragment RunRow on Run {
   }
 }`) as unknown as TypedDocumentString<RunsQuery, RunsQueryVariables>;
 export const RunChangesDocument = new TypedDocumentString(`
-    subscription RunChanges($filter: RunFilter, $after: Cursor) {
+    subscription RunChanges($filter: RunFilter!, $after: Cursor) {
   runUpdated(filter: $filter, after: $after) {
     ...RunRow
+    matches(filter: $filter)
   }
 }
     fragment Spent on Usage {

@@ -11,33 +11,12 @@ type Run = RunRowFragment;
 
 /** Runs that a list may gain live, beyond the pages that were asked for. Then it reads those pages again. */
 const LIVE_RUNS = 5000;
-/** The server shows a longer label as its beginning and a digest. */
-const LABEL_LENGTH = 256;
 
 /** The server's orders. The larger comes first. */
 function rankOf(run: Run, ranking: Ranking): number | string {
   if (ranking === 'NEWEST') return run.startedAt;
   if (ranking === 'SLOWEST') return run.durationMs ?? -1;
   return run.totalUsage.cost ?? -1 / (1 + (run.totalUsage.totalTokens ?? 0));
-}
-
-/** The server sends a run once more when it leaves a filter. These are the conditions that a run can cease to meet. */
-function stillMatches(
-  run: Run,
-  { status, hasErrors, isRoot, labels, score, minCost, minDurationMs }: RunFilter,
-) {
-  const scored = run.scores.find(({ name }) => name === score?.name)?.value ?? Number.NaN;
-  return (
-    (!status || [status].flat().includes(run.status)) &&
-    (!hasErrors || run.errorCount > 0) &&
-    (!isRoot || !run.parentRun) &&
-    Object.entries(labels ?? {}).every(
-      ([key, value]) => run.labels[key] === value || value.length > LABEL_LENGTH,
-    ) &&
-    (!score || (scored >= (score.min ?? scored) && scored <= (score.max ?? scored))) &&
-    (minCost == null || (run.totalUsage.cost ?? -1) >= minCost) &&
-    (minDurationMs == null || run.status === 'RUNNING' || (run.durationMs ?? -1) >= minDurationMs)
-  );
 }
 
 /** The runs that match a filter: read a page at a time, and kept up to date. */
@@ -111,7 +90,8 @@ export class RunSource {
     const { watch, filter } = this;
     this.ready = true;
     watch.subscribe(RunChangesDocument, { filter, after }, ({ runUpdated: run }) => {
-      this.#change(run.id, stillMatches(run, filter) ? run : undefined);
+      // The server sends a run once more when it leaves the filter.
+      this.#change(run.id, run.matches ? run : undefined);
       if (!this.#reading && this.#known.size > this.#sizeWhenRead + LIVE_RUNS) this.#reread();
     });
   }
