@@ -9,8 +9,16 @@ export { DEFAULT_LIMITS, type Limits } from './core/limits.js';
 export type { SpanFilter } from './event-system/index.js';
 export { type EventQuery, EventSystem, type EventSystemOptions } from './event-system/index.js';
 export { CATALOG, type EventType } from './events/catalog.js';
-export type { AgentEvent, EventInput, Payload, TypedEvent } from './events/event.js';
+export type {
+  AgentEvent,
+  EventInput,
+  EventInputFor,
+  EventSchemas,
+  Payload,
+  TypedEvent,
+} from './events/event.js';
 export { formatEvent } from './events/format.js';
+export type { BuiltInTypes, Extend } from './schema/extension.js';
 export { createEventail, type Eventail, type PublishResult } from './server/eventail.js';
 export { ServerRequest } from './server/listeners.js';
 export type { EventailOptions, ServerOptions } from './server/options.js';

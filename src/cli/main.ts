@@ -6,6 +6,7 @@ import { checkCommand } from './commands/check.js';
 import { exportCommand } from './commands/export.js';
 import { importCommand } from './commands/import.js';
 import { runsCommand } from './commands/runs.js';
+import { schemaCommand } from './commands/schema.js';
 import { serveCommand } from './commands/serve.js';
 import { tailCommand } from './commands/tail.js';
 import { traceCommand } from './commands/trace.js';
@@ -22,6 +23,7 @@ for (const command of [
   runsCommand,
   traceCommand,
   checkCommand,
+  schemaCommand,
 ])
   program.addCommand(command());
 

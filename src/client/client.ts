@@ -1,4 +1,4 @@
-import type { AnyType, EventInput } from '../events/event.js';
+import type { AnyType, EventInput, EventInputFor, EventSchemas } from '../events/event.js';
 import { authorizationOf, RenewingToken, type TokenSource } from './credentials.js';
 import { type Document, documentText, type OperationRequest } from './documents.js';
 import { endpointOf, Http, type OperationResult } from './http.js';
@@ -22,12 +22,15 @@ export interface ClientOptions extends SubscriptionOptions, PublisherOptions {
 type VariablesArgument<Variables> =
   Record<never, never> extends Variables ? [variables?: Variables] : [variables: Variables];
 
-export interface Client {
+type NoEvents = Record<never, never>;
+
+/** `Events` is the type of the server's option `events`, and types the details of its own event types. */
+export interface Client<Events extends EventSchemas = NoEvents> {
   /**
    * Queues an event and returns its id, adding an id and a time if it has none. It never throws and never
    * waits: `flush` tells when events are stored, and `onPublishError` which were not.
    */
-  publish<Type extends AnyType>(event: EventInput<Type>): string;
+  publish<Type extends AnyType | (keyof Events & string)>(event: EventInputFor<Events, Type>): string;
   /**
    * Resolves when the server has confirmed every event published so far, waiting through outages until
    * `signal` aborts. Rejects if any event since the last flush was given up on.
@@ -70,7 +73,7 @@ export function headersOf({ token, headers }: Pick<ClientOptions, 'token' | 'hea
 }
 
 /** A client for one server. It connects when it is first used. */
-export function createClient(options: ClientOptions): Client {
+export function createClient<Events extends EventSchemas = NoEvents>(options: ClientOptions): Client<Events> {
   const { token } = options;
   const headers = headersOf(options);
   const renews = typeof token === 'function' && !headers.has('authorization');
@@ -96,7 +99,7 @@ export function createClient(options: ClientOptions): Client {
     }).subscription;
 
   return {
-    publish: (event) => publisher.publish(event),
+    publish: (event) => publisher.publish(event as EventInput),
     flush: ({ signal } = {}) => publisher.flush(signal),
     query: async (document, ...[variables]) =>
       post(JSON.stringify({ query: documentText(document), variables })),

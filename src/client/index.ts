@@ -1,5 +1,5 @@
 export type { EventType } from '../events/catalog.js';
-export type { EventInput } from '../events/event.js';
+export type { EventInput, EventInputFor, EventSchemas } from '../events/event.js';
 export { type Client, type ClientOptions, createClient } from './client.js';
 export type { TokenSource } from './credentials.js';
 export type { Document, OperationRequest } from './documents.js';

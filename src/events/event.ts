@@ -38,6 +38,27 @@ export interface EventInput<Type extends string = string> {
   metadata?: Record<string, unknown> | null;
 }
 
+/** A zod object, by the part of Standard Schema that tells what it takes. So the client's types need no zod. */
+interface DetailsSchema {
+  readonly '~standard': { readonly types?: { readonly input: object } | undefined };
+}
+
+/** A server's own event types: for each name, the zod object that its `details` must fit. */
+export type EventSchemas = Record<string, DetailsSchema>;
+
+type InputOfSchema<Schema extends DetailsSchema> = NonNullable<Schema['~standard']['types']>['input'];
+
+/** `details` may be left out if none of its fields is required. */
+type WithDetails<Details> =
+  Record<never, never> extends Details ? { details?: Details } : { details: Details };
+
+/** An event as a producer submits it to a server whose own types are `Events`. */
+export type EventInputFor<Events extends EventSchemas, Type extends string> = {
+  type: Type;
+} & (Type extends keyof Events
+  ? Omit<EventInput<Type>, 'details'> & WithDetails<InputOfSchema<Events[Type]>>
+  : EventInput<Type>);
+
 /** Everything of an event but its body. */
 export interface Envelope<Type extends string = string> {
   id: string;

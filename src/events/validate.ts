@@ -6,9 +6,12 @@ import { monotonicReading, now, parseTime } from '../core/time.js';
 import { toJson } from '../core/to-json.js';
 import type { AgentEvent } from './event.js';
 import { checkFields, isDerivedPayload } from './fields.js';
+import type { OwnTypes } from './own-types.js';
 
 export interface ValidateOptions {
   limits: Limits;
+  /** The types that are checked beside the catalog's. */
+  ownTypes?: OwnTypes | undefined;
   /** The zone of times that name none. Default: the process's. */
   timeZone?: string | undefined;
   /** The instant at which the producer's monotonic clock read zero. Default: so that the reading is now. */
@@ -72,6 +75,7 @@ export function validateEvent(input: unknown, options: ValidateOptions): AgentEv
   if (type.includes('*')) throw badInput(`The type ${quote(type)} contains "*", which filters reserve.`);
   const details = readObject(input.details, 'details', options);
   checkFields(type, details);
+  options.ownTypes?.get(type)?.check(details);
   return {
     id: readName(input.id, 'id', limits) ?? uuidv7(),
     type,
@@ -90,10 +94,10 @@ export function validateEvent(input: unknown, options: ValidateOptions): AgentEv
 }
 
 /** Checks an event that middleware passed on. Its timestamp is in microseconds already. */
-export function revalidateEvent(event: AgentEvent, limits: Limits): AgentEvent {
+export function revalidateEvent(event: AgentEvent, limits: Limits, ownTypes?: OwnTypes): AgentEvent {
   const { timestamp } = event;
   if (!Number.isSafeInteger(timestamp)) {
     throw badInput(`A middleware set "timestamp" to ${quote(timestamp)}; it must be whole microseconds.`);
   }
-  return { ...validateEvent({ ...event, timestamp: null }, { limits }), timestamp };
+  return { ...validateEvent({ ...event, timestamp: null }, { limits, ownTypes }), timestamp };
 }

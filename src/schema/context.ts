@@ -1,6 +1,7 @@
 import type { FieldNode, GraphQLResolveInfo } from 'graphql';
 import type { Bucket } from '../core/bucket.js';
 import type { Claim } from '../core/claim.js';
+import { EventailError } from '../core/errors.js';
 import type { Limits } from '../core/limits.js';
 import type { Requester } from '../core/scheduler.js';
 import type { Turn } from '../core/turns.js';
@@ -9,12 +10,16 @@ import {
   type Grant,
   type Meter,
   type Reader,
+  type RunView,
   ScopedView,
+  type SpanView,
   showBody,
   type Task,
+  type ThreadView,
 } from '../event-system/index.js';
-import type { Body } from '../events/event.js';
+import type { Body, EventInput } from '../events/event.js';
 import type { CursorValue, CursorWriter } from '../store/cursor-value.js';
+import type { Outcome } from '../store/outcome.js';
 import type { Store } from '../store/store.js';
 import { BodyLoader } from './body-loader.js';
 import { CostMeter } from './cost-meter.js';
@@ -28,6 +33,7 @@ const ROWS_PER_FIELD = 20;
 /** What is known of an operation before it runs. */
 export interface OperationInfo {
   isQuery: boolean;
+  isMutation: boolean;
   /** The fields that it is expected to resolve, if each list without a page size has one item. See cost.ts. */
   expectedCost: number;
   /** The same, except that a subscription's pages count as full. */
@@ -113,6 +119,35 @@ export class Context {
 
   run<T>(task: Task<T>): T | Promise<T> {
     return this.store.run(task, this.signal);
+  }
+
+  // These four are for the resolvers that users add. Each gives null for an id that the caller cannot see.
+
+  async getEvent(id: string): Promise<EventRecord | null> {
+    return this.run(this.model.events.get(id));
+  }
+
+  async getRun(id: string): Promise<RunView | null> {
+    return this.run(this.model.runs.get(id));
+  }
+
+  async getSpan(id: string): Promise<SpanView | null> {
+    return this.run(this.model.spans.get(id));
+  }
+
+  async getThread(id: string): Promise<ThreadView | null> {
+    return this.run(this.model.threads.get(id));
+  }
+
+  /** Publishes one event from a mutation, and resolves once it is durable. It throws if the event is rejected. */
+  publish(event: EventInput): Promise<Outcome> {
+    // A query needs no right to write, and a subscription would be fed by its own deliveries.
+    if (!this.operation.isMutation) throw new EventailError('FORBIDDEN', 'Only a mutation may publish.');
+    return this.write(async (store) => {
+      const outcome = (await store.publish([event], { turn: this.signal?.turn }))[0] as Outcome;
+      if (!outcome.code) return outcome;
+      throw new EventailError(outcome.code, outcome.reason as string, { limit: outcome.limit });
+    });
   }
 
   /** Runs a mutation's write. An error that comes later must not read as if nothing had happened. */

@@ -6,6 +6,7 @@ import {
   type GraphQLSchema,
   getNamedType,
   getNullableType,
+  isInterfaceType,
   isListType,
   isObjectType,
   Kind,
@@ -61,7 +62,14 @@ export function measureOperation(
   const type = operation.operation;
   const fullCost =
     type === 'subscription' ? sizeOf(schema, document, operation, variables, limits, true).cost : cost;
-  return { isQuery: type === 'query', expectedCost: cost, cost: fullCost, itemCosts, readsBodies };
+  return {
+    isQuery: type === 'query',
+    isMutation: type === 'mutation',
+    expectedCost: cost,
+    cost: fullCost,
+    itemCosts,
+    readsBodies,
+  };
 }
 
 function sizeOf(
@@ -99,7 +107,7 @@ function sizeOf(
   function measureField(node: FieldNode, parent: GraphQLNamedType): Size {
     const name = node.name.value;
     readsBodies ||= BODY_FIELDS.has(name);
-    const own = isObjectType(parent) ? parent.getFields()[name] : undefined;
+    const own = isObjectType(parent) || isInterfaceType(parent) ? parent.getFields()[name] : undefined;
     const field = own ?? [SchemaMetaFieldDef, TypeMetaFieldDef].find((meta) => meta.name === name);
     if (!node.selectionSet || !field) return { once: 1, perItem: 0, depth: 1 };
     const inner = measure(node.selectionSet, getNamedType(field.type));

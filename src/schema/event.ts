@@ -1,4 +1,5 @@
 import { FAILURE, factsOf } from '../conventions/index.js';
+import type { OwnTypes } from '../events/own-types.js';
 import { summarize } from '../events/summary.js';
 import type { Builder } from './builder.js';
 import { defineChain, formatted, loadChain, TIME_ZONE } from './chain.js';
@@ -9,10 +10,10 @@ import { defineEventPayload } from './payload.js';
 import type { Refs } from './refs.js';
 
 /** Gives `Event` its fields, and adds the queries for single events. */
-export function addEvent(builder: Builder, refs: Refs): void {
+export function addEvent(builder: Builder, refs: Refs, ownTypes: OwnTypes): void {
   const { Event, EventConnection, Run, Span } = refs;
   const EventChain = defineChain(builder, refs);
-  const EventPayload = defineEventPayload(builder);
+  const EventPayload = defineEventPayload(builder, ownTypes);
 
   Event.implement({
     description: 'Something that an agent did.',

@@ -1,17 +1,7 @@
-import { EventailError } from '../core/errors.js';
+import type { EventInput as Input } from '../events/event.js';
 import { countOutcomes, type Outcome, type OutcomeCounts } from '../store/outcome.js';
 import type { Builder } from './builder.js';
-import type { Context } from './context.js';
 import type { Refs } from './refs.js';
-
-/** Publishes one event, and throws if it is rejected. */
-export function publishOne(context: Context, event: unknown): Promise<Outcome> {
-  return context.write(async (store) => {
-    const outcome = (await store.publish([event], { turn: context.signal?.turn }))[0] as Outcome;
-    if (!outcome.code) return outcome;
-    throw new EventailError(outcome.code, outcome.reason as string, { limit: outcome.limit });
-  });
-}
 
 /** Adds the mutations that publish events. */
 export function addPublishing(builder: Builder, { Event }: Refs): void {
@@ -83,7 +73,7 @@ export function addPublishing(builder: Builder, { Event }: Refs): void {
       type: PublishResult,
       description: 'Publishes one event and answers once it is durable. A bad event is a GraphQL error.',
       args: { event: t.arg({ type: EventInput, required: true, description: 'The event.' }) },
-      resolve: (_, { event }, context) => publishOne(context, event),
+      resolve: (_, { event }, context) => context.publish(event as Input),
     }),
     publishBatch: t.field({
       type: PublishBatchResult,

@@ -1,9 +1,11 @@
 import type { GraphQLSchema } from 'graphql';
+import type { OwnTypes } from '../events/own-types.js';
 import { createBuilder } from './builder.js';
 import { addErasing } from './erase.js';
 import { addErrorPatterns } from './error-pattern.js';
 import { addEvent } from './event.js';
 import { addEventList } from './event-connection.js';
+import { buildExtended, type Extend } from './extension.js';
 import { addInventory } from './inventory.js';
 import { addLabels } from './labels.js';
 import { addPublishing } from './publish.js';
@@ -21,8 +23,14 @@ import { addEventSubscription } from './subscribe.js';
 import { addThreads } from './thread.js';
 import { addTokens } from './token.js';
 
+/** What a server adds to the built-in schema. */
+interface Additions {
+  events?: OwnTypes;
+  extend?: Extend | undefined;
+}
+
 /** Builds a schema with a builder of its own, so that two servers in one process can differ. */
-export function createSchema(): GraphQLSchema {
+export function createSchema({ events = new Map(), extend }: Additions = {}): GraphQLSchema {
   const builder = createBuilder();
   const refs = createRefs(builder);
   builder.queryType({ description: 'Read events, chains, runs, spans and statistics.' });
@@ -33,7 +41,7 @@ export function createSchema(): GraphQLSchema {
   builder.subscriptionType({ description: 'Follow what happens, over a websocket or server-sent events.' });
 
   addScalars(builder);
-  addEvent(builder, refs);
+  addEvent(builder, refs, events);
   addEventList(builder, refs);
   addInventory(builder);
   addPublishing(builder, refs);
@@ -47,11 +55,11 @@ export function createSchema(): GraphQLSchema {
   addRunStats(builder, refs);
   addLabels(builder, refs);
   addScores(builder, refs);
-  addThreads(builder, refs);
+  const Thread = addThreads(builder, refs);
   addErasing(builder, refs);
   addErrorPatterns(builder, refs);
   addTokens(builder);
-  return builder.toSchema();
+  return extend ? buildExtended(builder, { ...refs, Thread }, extend) : builder.toSchema();
 }
 
 export const schema = createSchema();

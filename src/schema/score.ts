@@ -5,7 +5,6 @@ import { shortName } from '../events/short-name.js';
 import type { Builder } from './builder.js';
 import { andThen } from './context.js';
 import { admitHoldersScore } from './holders-score.js';
-import { publishOne } from './publish.js';
 import type { Refs } from './refs.js';
 
 /** Adds a run's scores, and the mutation that gives one. */
@@ -50,11 +49,11 @@ export function addScores(builder: Builder, { Event, Run }: Refs): void {
         const score = {
           type: 'run_score',
           runId,
-          threadId: run?.threadId,
+          threadId: run?.threadId ?? null,
           metadata: context.rights.grant && (await admitHoldersScore(context, { runId, name, comment }, run)),
           details: { name, value, comment: comment ?? undefined },
         };
-        const { event } = await publishOne(context, score);
+        const { event } = await context.publish(score);
         if (!event && context.store.blocklist.takesNoScore(runId))
           throw badInput(`The run ${quote(runId)} has been erased, and takes no score.`);
         if (!event)

@@ -1,6 +1,6 @@
 import { badInput } from '../core/errors.js';
 import type { Key, RunView, ThreadTotals, ThreadView } from '../event-system/index.js';
-import type { Builder } from './builder.js';
+import type { Builder, Ref } from './builder.js';
 import { connectionOf, type Page, pageArgs, pageSize } from './connection.js';
 import type { Context } from './context.js';
 import { rankedPage } from './ranking.js';
@@ -65,8 +65,11 @@ async function runsPage(thread: ThreadView, args: PageArgs, context: Context): P
   };
 }
 
-/** Adds `Thread`, and the fields that lead to one. */
-export function addThreads(builder: Builder, { PageInfo, Run, RunConnection, RunFilter, Usage }: Refs): void {
+/** Adds `Thread`, and the fields that lead to one. Returns the type. */
+export function addThreads(
+  builder: Builder,
+  { PageInfo, Run, RunConnection, RunFilter, Usage }: Refs,
+): Ref<ThreadView> {
   const Thread = builder.objectRef<ThreadView>('Thread').implement({
     description: 'The runs that share a thread id: usually one conversation.',
     fields: (t) => ({
@@ -147,4 +150,6 @@ export function addThreads(builder: Builder, { PageInfo, Run, RunConnection, Run
         ),
     }),
   }));
+
+  return Thread;
 }

@@ -53,6 +53,7 @@ export async function openStore(settings: Settings, bus: EventBus, logger: Logge
       log,
       bus,
       limits,
+      ownTypes: settings.events,
       timeZone,
       prices,
       onRebuild: rebuildReporter(logger),

@@ -6,10 +6,11 @@ import { badInput } from '../core/errors.js';
 import { DEFAULT_LIMITS, type Limits } from '../core/limits.js';
 import { checkTimeZone } from '../core/time-zone.js';
 import { isLoopbackAddress } from './access/loopback.js';
+import { SCHEMA_OPTIONS, type SchemaOptions } from './schema-options.js';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 
-export interface EventailOptions {
+export interface EventailOptions extends SchemaOptions {
   /** The path that everything is served below, such as `/eventail`. Default: none. */
   basePath?: string;
   /** A SQLite file, `memory` or a `postgres://` URL. Default: `./eventail.db`. */
@@ -113,6 +114,7 @@ const schema = z.strictObject({
         ...limits,
       }),
     ),
+  ...SCHEMA_OPTIONS,
   logLevel: z.enum(LOG_LEVELS).default('warn'),
 });
 

@@ -9,6 +9,7 @@ import { monotonicReading, now } from '../core/time.js';
 import { toJsonInSlices } from '../core/to-json.js';
 import type { Known } from '../event-system/index.js';
 import type { AgentEvent, EventInput } from '../events/event.js';
+import type { OwnTypes } from '../events/own-types.js';
 import { readName, type ValidateOptions, validateEvent } from '../events/validate.js';
 import { bodyFields, encodeBody } from './entry-codec.js';
 import { type Outcome, rejected } from './outcome.js';
@@ -48,6 +49,7 @@ export type Item = Admitted | Outcome;
 
 export interface AdmissionContext {
   limits: Limits;
+  ownTypes?: OwnTypes | undefined;
   middleware: readonly Middleware[];
   timeZone: string | undefined;
   onMiddlewareError(error: unknown): void;
@@ -60,8 +62,8 @@ function validate(
   options: PublishOptions,
   context: AdmissionContext,
 ): Admitted | Work<Admitted> {
-  const { limits } = context;
-  const rules = { limits, timeZone: options.timeZone ?? context.timeZone, clockZero: 0 };
+  const { limits, ownTypes } = context;
+  const rules = { limits, ownTypes, timeZone: options.timeZone ?? context.timeZone, clockZero: 0 };
   const given = input as EventInput;
   // Without an id nothing can be a retry, unless middleware gives it one.
   const needsHash = isObject(input) && (input.id != null || context.middleware.length > 0);

@@ -45,9 +45,9 @@ export class Publisher {
   ) {}
 
   async publish(inputs: readonly unknown[], request: PublishRequest = {}): Promise<Outcome[]> {
-    const { limits, timeZone, bus, onMiddlewareError } = this.options;
+    const { limits, ownTypes, timeZone, bus, onMiddlewareError } = this.options;
     const { turn, claim } = request;
-    const context = { limits, timeZone, middleware: bus.middleware, onMiddlewareError };
+    const context = { limits, ownTypes, timeZone, middleware: bus.middleware, onMiddlewareError };
     const pacer = new Pacer();
     try {
       if (inputs.length > limits.batchEvents) {

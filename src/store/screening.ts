@@ -14,7 +14,7 @@ async function screen(
   let passed: AgentEvent | undefined;
   try {
     const keep = (event: AgentEvent) => {
-      passed = revalidateEvent(event, context.limits);
+      passed = revalidateEvent(event, context.limits, context.ownTypes);
     };
     await runMiddleware(layers, item.event, keep, context.onMiddlewareError);
     return passed ? { ...item, event: passed } : accepted('DROPPED', null);
@@ -51,6 +51,7 @@ export async function screenAll(
   );
   if (!changed) return;
   let next = 0;
+  // Own types are not checked again: an event that redaction has made unfit is kept, and reads as a `CustomEvent`.
   await mapAdmitted(items, pacer, (item) => ({
     ...item,
     event: revalidateEvent(changed[next++] as AgentEvent, limits),

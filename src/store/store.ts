@@ -5,6 +5,7 @@ import type { Limits } from '../core/limits.js';
 import type { Requester } from '../core/scheduler.js';
 import { ReadModel, type RunFilter, type Task } from '../event-system/index.js';
 import type { CompiledFilter } from '../events/filter.js';
+import type { OwnTypes } from '../events/own-types.js';
 import type { BackEnd } from '../log/log.js';
 import { Blocklist } from './blocklist.js';
 import { Bodies } from './bodies.js';
@@ -34,6 +35,8 @@ export interface StoreOptions {
   log: BackEnd;
   bus: EventBus;
   limits: Limits;
+  /** The event types that are checked beside the catalog's. */
+  ownTypes?: OwnTypes | undefined;
   /** The zone of times that name none. Default: the process's. */
   timeZone?: string | undefined;
   /** Default: none, so that a cost is only what producers report. */

@@ -1,7 +1,6 @@
-import { resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { ServerOptions } from '../../server/options.js';
+import { loadConfig } from '../config.js';
 import { playDemo } from '../demo/play.js';
 import { onStopRequest } from '../stop-request.js';
 
@@ -38,15 +37,6 @@ function switchFromEnv(name: string): boolean | undefined {
   if (['1', 'true', 'yes', 'on'].includes(value)) return true;
   if (['0', 'false', 'no', 'off'].includes(value)) return false;
   throw new Error(`${name} must be true or false.`);
-}
-
-async function loadConfig(file: string): Promise<ServerOptions> {
-  try {
-    const { default: main, ...named } = await import(pathToFileURL(resolve(file)).href);
-    return main ?? named;
-  } catch (error) {
-    throw new Error(`Cannot load the configuration ${file}: ${(error as Error).message}`);
-  }
 }
 
 async function serve({

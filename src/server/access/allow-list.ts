@@ -1,3 +1,11 @@
+import {
+  type GraphQLInputType,
+  type GraphQLSchema,
+  getNamedType,
+  isEnumType,
+  isInputObjectType,
+  isObjectType,
+} from 'graphql';
 import type { Reveal } from '../../event-system/index.js';
 import { CATALOG, camelCase, payloadTypeName } from '../../events/catalog.js';
 
@@ -25,7 +33,7 @@ const OPEN: Record<string, string> = {
   EventChain: `events(${PAGES}) formatted(timeZone ${PAGES}) length complete`,
   Run: `id title request answer threadId thread agentNames status error errorCount totalErrorCount startedAt endedAt durationMs eventCount
     usage totalUsage labels scores events(filter ${PAGE}) spans(filter ${PAGE}) parentRun parentSpan childRuns
-    previousRun`,
+    previousRun matches(filter)`,
   Span: `id kind name agentName status startedAt endedAt durationMs firstTokenMs mergedInto depth error text usage
     input output arguments result finishReason settings toolDefinitions omissions
     start end parent children(${PAGE}) childRuns events(filter ${PAGE}) run`,
@@ -92,8 +100,49 @@ function namesIn(types: Record<string, string>): string[] {
 }
 
 /** By names such as `Query.runs`, `Query.runs(filter)`, `RunFilter.labels` and `Ranking.NEWEST`. */
-export const ALLOWED: ReadonlyMap<string, readonly Need[]> = new Map(
+export type AllowList = ReadonlyMap<string, readonly Need[]>;
+
+const BUILT_IN: AllowList = new Map(
   [[[], OPEN] as (typeof GUARDED)[number], ...GUARDED].flatMap(([needs, types]) =>
     namesIn(types).map((name) => [name, needs] as const),
   ),
 );
+
+/** The built-in list, and the own fields that say what scoped tokens need for them, with all of their arguments. */
+function readAllowList(schema: GraphQLSchema): AllowList {
+  const allowed = new Map(BUILT_IN);
+  // A built-in input, such as `RunFilter`, keeps its guards when an own field takes it.
+  const decided = new Set([...BUILT_IN.keys()].map((name) => name.split('.')[0]));
+
+  function openInput(declared: GraphQLInputType): void {
+    const type = getNamedType(declared);
+    if (decided.has(type.name)) return;
+    decided.add(type.name);
+    if (isEnumType(type)) for (const { name } of type.getValues()) allowed.set(`${type.name}.${name}`, []);
+    for (const field of isInputObjectType(type) ? Object.values(type.getFields()) : []) {
+      allowed.set(`${type.name}.${field.name}`, []);
+      openInput(field.type);
+    }
+  }
+
+  for (const type of Object.values(schema.getTypeMap()).filter(isObjectType)) {
+    for (const field of Object.values(type.getFields())) {
+      const needs = field.extensions.scopedTokensNeed ?? type.extensions.scopedTokensNeed;
+      if (!needs) continue;
+      allowed.set(`${type.name}.${field.name}`, needs);
+      for (const argument of field.args) {
+        allowed.set(`${type.name}.${field.name}(${argument.name})`, []);
+        openInput(argument.type);
+      }
+    }
+  }
+  return allowed;
+}
+
+const allowLists = new WeakMap<GraphQLSchema, AllowList>();
+
+export function allowListOf(schema: GraphQLSchema): AllowList {
+  const allowed = allowLists.get(schema) ?? readAllowList(schema);
+  allowLists.set(schema, allowed);
+  return allowed;
+}

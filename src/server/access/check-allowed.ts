@@ -2,11 +2,14 @@ import {
   type DocumentNode,
   type FieldNode,
   type FragmentDefinitionNode,
+  type GraphQLField,
   type GraphQLInputType,
   type GraphQLNamedType,
+  type GraphQLObjectType,
   getNamedType,
   isEnumType,
   isInputObjectType,
+  isInterfaceType,
   isObjectType,
   Kind,
   type OperationDefinitionNode,
@@ -16,10 +19,13 @@ import {
 import { EventailError } from '../../core/errors.js';
 import type { Grant } from '../../event-system/index.js';
 import { schema } from '../../schema/schema.js';
-import { ALLOWED } from './allow-list.js';
+import { type AllowList, allowListOf } from './allow-list.js';
 
-function check(name: string, { reveal, canScore }: Grant): void {
-  const needs = ALLOWED.get(name);
+/** Throws unless the token may use a name of the allow-list. */
+type Check = (name: string) => void;
+
+function checkName(name: string, allowed: AllowList, { reveal, canScore }: Grant): void {
+  const needs = allowed.get(name);
   if (!needs) throw new EventailError('FORBIDDEN', `A scoped token cannot use ${name}.`);
   const lacking = needs.filter((need) => (need === 'canScore' ? !canScore : !reveal.includes(need)));
   if (lacking.length > 0)
@@ -30,18 +36,18 @@ function check(name: string, { reveal, canScore }: Grant): void {
 }
 
 /** A null asks for nothing. What does not fit its type is left to be refused when it is coerced. */
-function checkValue(value: unknown, declared: GraphQLInputType, grant: Grant): void {
+function checkValue(value: unknown, declared: GraphQLInputType, check: Check): void {
   const type = getNamedType(declared);
   if (value == null || !(isEnumType(type) || isInputObjectType(type))) return;
-  if (Array.isArray(value)) for (const item of value) checkValue(item, type, grant);
+  if (Array.isArray(value)) for (const item of value) checkValue(item, type, check);
   else if (isEnumType(type)) {
-    if (typeof value === 'string' && type.getValue(value)) check(`${type.name}.${value}`, grant);
+    if (typeof value === 'string' && type.getValue(value)) check(`${type.name}.${value}`);
   } else {
     for (const field of Object.values(type.getFields())) {
       const given = (value as Record<string, unknown>)[field.name];
       if (given == null) continue;
-      check(`${type.name}.${field.name}`, grant);
-      checkValue(given, field.type, grant);
+      check(`${type.name}.${field.name}`);
+      checkValue(given, field.type, check);
     }
   }
 }
@@ -61,26 +67,38 @@ export function checkAllowed(
     const value = Object.hasOwn(given, name.value) ? given[name.value] : undefined;
     variables[name.value] = value === undefined && defaultValue ? valueFromASTUntyped(defaultValue) : value;
   }
+  const allowed = allowListOf(schema);
+  const check: Check = (name) => checkName(name, allowed, grant);
   const checkedFragments = new Set<string>();
 
   function checkField(node: FieldNode, parent: GraphQLNamedType): void {
     // The schema itself is no secret.
     if (node.name.value.startsWith('__')) return;
+    // A field of an interface is open only if it is open on every type that implements it.
+    for (const type of isInterfaceType(parent) ? schema.getPossibleTypes(parent) : [parent])
+      checkUse(node, type);
+    const { type } = (parent as GraphQLObjectType).getFields()[node.name.value] as GraphQLField<
+      unknown,
+      unknown
+    >;
+    if (node.selectionSet) checkSelections(node.selectionSet, getNamedType(type));
+  }
+
+  function checkUse(node: FieldNode, parent: GraphQLNamedType): void {
     const name = `${parent.name}.${node.name.value}`;
-    check(name, grant);
+    check(name);
     const field = isObjectType(parent) ? parent.getFields()[node.name.value] : undefined;
     if (!field) throw new TypeError(`${name} is not the field of an object.`);
     for (const argument of node.arguments ?? []) {
       const value = valueFromASTUntyped(argument.value, variables);
       if (value == null) continue;
-      check(`${name}(${argument.name.value})`, grant);
+      check(`${name}(${argument.name.value})`);
       checkValue(
         value,
         field.args.find((each) => each.name === argument.name.value)?.type as GraphQLInputType,
-        grant,
+        check,
       );
     }
-    if (node.selectionSet) checkSelections(node.selectionSet, getNamedType(field.type));
   }
 
   function checkSelections({ selections }: SelectionSetNode, parent: GraphQLNamedType): void {

@@ -15,9 +15,9 @@ import { type Pacer, paced } from '../../core/pacer.js';
 import type { EventRecord } from '../../event-system/index.js';
 import { Erased } from '../../schema/body-loader.js';
 import { andThen, type Context } from '../../schema/context.js';
-import { schema } from '../../schema/schema.js';
 import { type FieldPlan, isPresent } from './field-plans.js';
 import { concat, type JsonText } from './json-text.js';
+import { asPromiseOrValue, itemsOf, memberOf } from './resolved-values.js';
 
 /** This many items of a list may wait together, so that their bodies are read together, up to this many bytes. */
 const WINDOW_ITEMS = 200;
@@ -79,7 +79,7 @@ export class AnswerWriter {
   /** Writes a field of `source`, or else `source` as an item of a list. An item that was erased gives no text. */
   #place(type: GraphQLOutputType, field: FieldPlan, source: unknown, path: Path, isItem: boolean): Written {
     try {
-      const value = isItem ? source : field.resolve(source, this.context);
+      const value = isItem ? source : asPromiseOrValue(field.resolve(source, this.context));
       const json =
         value instanceof Promise
           ? value.then((settled) => this.#value(type, field, settled, path))
@@ -108,18 +108,18 @@ export class AnswerWriter {
     if (type instanceof GraphQLScalarType || type instanceof GraphQLEnumType)
       return this.#leaf(type.serialize(value));
     if (type instanceof GraphQLList) {
-      const items = [...(value as Iterable<unknown>)];
+      const items = itemsOf(value, field.info);
       if (field.readsBodies)
         this.context.cost.expectBodies(
-          (items as EventRecord[]).reduce((sum, { bodyBytes }) => sum + bodyBytes, 0),
+          (items as (Partial<EventRecord> | null)[]).reduce((sum, item) => sum + (item?.bodyBytes ?? 0), 0),
         );
       return this.#list(type.ofType, field, items, path, '', 0);
     }
     // A body is kept on its record. The page holds its records to the end, so bodies are put on copies.
     if (type instanceof GraphQLObjectType)
       return this.object(field.below(type), field.readsBodies ? { ...(value as object) } : value, path);
-    return andThen(type.resolveType?.(value, this.context, field.info, type), (name) =>
-      this.object(field.below(schema.getType(name as string) as GraphQLObjectType), value, path),
+    return andThen(memberOf(type, value, this.context, field.info), (member) =>
+      this.object(field.below(member), value, path),
     ) as Written;
   }
 

@@ -2,17 +2,19 @@ import {
   type ASTNode,
   BREAK,
   type FieldNode,
+  type GraphQLAbstractType,
   type GraphQLObjectType,
   type GraphQLOutputType,
+  type GraphQLSchema,
   isLeafType,
   isListType,
   isNonNullType,
   isObjectType,
   visit,
 } from 'graphql';
-import type { Context } from '../../schema/context.js';
-import { schema } from '../../schema/schema.js';
+import { andThen, type Context } from '../../schema/context.js';
 import { type FieldPlan, isPresent } from './field-plans.js';
+import { asPromiseOrValue, itemsOf, memberOf } from './resolved-values.js';
 
 const LONG_LEAF = 1024;
 /** What JSON may have to escape. */
@@ -55,22 +57,21 @@ function present(type: GraphQLOutputType, field: FieldPlan): Writer {
       return json;
     };
   }
-  if (isListType(type)) return list(nullable(type.ofType, field));
+  if (isListType(type)) return list(nullable(type.ofType, field), field);
   if (isObjectType(type)) return object(field.below(type));
-  const members = new Map<unknown, Writer>();
-  return (value, context) => {
-    const name = 'resolveType' in type && type.resolveType?.(value, context, field.info, type);
-    if (typeof name !== 'string') throw new TypeError(`The type of ${field.key} is not known at once.`);
-    const write = members.get(name) ?? object(field.below(schema.getType(name) as GraphQLObjectType));
-    members.set(name, write);
-    return write(value, context);
-  };
+  const members = new Map<GraphQLObjectType, Writer>();
+  return (value, context) =>
+    andThen(memberOf(type as GraphQLAbstractType, value, context, field.info), (member) => {
+      const write = members.get(member) ?? object(field.below(member));
+      members.set(member, write);
+      return write(value, context);
+    }) as Json;
 }
 
-function list(write: Writer): Writer {
+function list(write: Writer, { info }: FieldPlan): Writer {
   return (values, context) => {
     let text: Json = '[';
-    for (const value of values as Iterable<unknown>)
+    for (const value of itemsOf(values, info))
       text = append(text, text === '[' ? '' : ',', write(value, context));
     return append(text, '', ']');
   };
@@ -81,7 +82,7 @@ function object(fields: readonly FieldPlan[]): Writer {
   return (value, context) => {
     let text: Json = '{';
     for (const { field, write } of parts)
-      text = append(text, field.label, write(field.resolve(value, context), context));
+      text = append(text, field.label, write(asPromiseOrValue(field.resolve(value, context)), context));
     return append(text, '', '}');
   };
 }
@@ -90,7 +91,7 @@ function object(fields: readonly FieldPlan[]): Writer {
  * The writers of root fields that use no variable below them. Thousands of subscribers who differ only in their
  * filter then run one set of functions, which stays in the processor's cache.
  */
-const sharedWriters = new WeakMap<FieldNode, Writer>();
+const sharedWriters = new WeakMap<FieldNode, { schema: GraphQLSchema; write: Writer }>();
 
 function usesVariable(node: ASTNode | undefined): boolean {
   let found = false;
@@ -107,14 +108,15 @@ function usesVariable(node: ASTNode | undefined): boolean {
  * It follows the same plans as `AnswerWriter`, but looks at their types once, and neither pauses nor keeps paths.
  */
 export function compileDelivery(root: FieldPlan): Writer {
-  const { fieldNodes, fragments, returnType } = root.info;
+  const { fieldNodes, fragments, returnType, schema } = root.info;
   const [node, another] = fieldNodes as [FieldNode, FieldNode?];
-  const known = !another && sharedWriters.get(node);
-  if (known) return known;
+  const known = another ? undefined : sharedWriters.get(node);
+  // Two servers may be given the same parsed document, as a persisted operation.
+  if (known?.schema === schema) return known.write;
   const opening = `{"data":{${root.label}`;
   const writeItem = nullable(returnType, root);
   const write: Writer = (item, context) => append(append(opening, '', writeItem(item, context)), '', '}}');
   if (!another && ![node.selectionSet, ...Object.values(fragments)].some(usesVariable))
-    sharedWriters.set(node, write);
+    sharedWriters.set(node, { schema, write });
   return write;
 }
