@@ -36,6 +36,8 @@ export class Subscriber {
     if (type === 'connection_ack') {
       this.socket.send({ id: this.id, type: 'subscribe', payload: this.payload });
       this.#onSent();
+    } else if (type === 'ping') {
+      this.socket.send({ type: 'pong', payload });
     } else if (type === 'next' && !payload.errors && (id === this.id || this.server.sharesIds)) {
       this.onResult(payload.data);
     } else {

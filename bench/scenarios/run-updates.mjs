@@ -31,7 +31,8 @@ class RunSubscriber extends Subscriber {
   }
 
   onMessage(bytes, start, end) {
-    if (this.received % 1000 !== 0 && bytes[end - TAIL - 1] - 48 === this.#due % 10) this.#count();
+    const isNext = bytes[start + 2] === 'i'.charCodeAt(0); // it begins with an id, which a ping lacks
+    if (isNext && this.received % 1000 !== 0 && bytes[end - TAIL - 1] - 48 === this.#due % 10) this.#count();
     else super.onMessage(bytes, start, end);
   }
 

@@ -1,22 +1,30 @@
 // Prints the last tool events, then each new one, with Apollo Client.
 
-import { ApolloClient, ApolloLink, HttpLink, InMemoryCache, Observable } from '@apollo/client';
-import { createClient } from 'eventail/client';
+import { ApolloClient, ApolloLink, HttpLink, InMemoryCache } from '@apollo/client';
+import { GraphQLWsLink } from '@apollo/client/link/subscriptions';
 import possibleTypes from 'eventail/possible-types.json' with { type: 'json' };
+import { createClient } from 'graphql-ws';
+import WebSocket from 'ws';
 import { describe } from './describe.js';
 import { ToolEventsDocument, ToolHistoryDocument } from './generated/graphql.js';
 
 const url = process.env.EVENTAIL_URL ?? 'http://127.0.0.1:4000';
 const token = process.env.EVENTAIL_TOKEN;
-const eventail = createClient({ url, token });
+const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
+
+const socket = createClient({
+  url: `${url.replace('http', 'ws')}/graphql`,
+  webSocketImpl: WebSocket, // browsers and Node 22 have their own
+  connectionParams: headers,
+  shouldRetry: () => true,
+  retryAttempts: Number.POSITIVE_INFINITY,
+});
 
 const apollo = new ApolloClient({
   link: ApolloLink.split(
     ({ operationType }) => operationType === 'subscription',
-    new ApolloLink(
-      (operation) => new Observable((observer) => eventail.subscribeOperation(operation, observer)),
-    ),
-    new HttpLink({ uri: `${url}/graphql`, headers: token ? { authorization: `Bearer ${token}` } : {} }),
+    new GraphQLWsLink(socket),
+    new HttpLink({ uri: `${url}/graphql`, headers }),
   ),
   cache: new InMemoryCache({
     possibleTypes,

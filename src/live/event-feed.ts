@@ -68,6 +68,11 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
     return this.idle ? Math.max(this.#read, this.#route.through) : this.#read;
   }
 
+  /** See `CursorValue.checked`. It holds for the position {@link through}. */
+  get checked(): number {
+    return this.#expired ? 0 : this.#checked;
+  }
+
   scanFrom(position: number): void {
     if (!this.#concerns(position)) return;
     this.#mustScan = true;

@@ -2,7 +2,7 @@ import type { Slots } from '../core/slots.js';
 import { type EventRecord, logKey } from '../event-system/index.js';
 import type { CursorValue } from '../store/cursors.js';
 import type { EventFeed } from './event-feed.js';
-import { type Delivery, Group, type Host, type Member } from './group.js';
+import { type Delivery, Group, type Host, type Member, type Place } from './group.js';
 import type { Batch } from './sink.js';
 
 export interface EventHost extends Host {
@@ -14,11 +14,14 @@ const dueAt = (event: EventRecord) => event.dueAt ?? event.position;
 
 /** A member whose sink is full leaves, reads on from its own position in a group of its own, and comes back. */
 export class EventGroup extends Group<EventRecord> {
+  /** The feed's `checked` from before the items in hand were read. */
+  #checked = 0;
+
   /** @param goOnAlone Opens a group for a member that has left. It throws if retention has overtaken that member. */
   constructor(
     protected override readonly host: EventHost,
     delivery: Delivery,
-    feed: EventFeed,
+    override readonly feed: EventFeed,
     private readonly goOnAlone: (member: Member, after: CursorValue) => void,
   ) {
     super(host, delivery, feed);
@@ -29,12 +32,20 @@ export class EventGroup extends Group<EventRecord> {
     return this.feed.through <= from.feed.through;
   }
 
+  override placeOf(member: Member): Place {
+    const position = super.placeOf(member)?.position ?? 0;
+    const checked = this.hasItemsInHand ? this.#checked : this.feed.checked;
+    if (member.position < position) return { position, backlog: 0, checked };
+    return { position: member.position, backlog: member.backlog, checked };
+  }
+
   protected pass(): Promise<void> | undefined {
     return this.feed.priority === 'urgent' ? this.#pass() : this.host.replays.run(async () => this.#pass());
   }
 
   #pass(): Promise<void> | undefined {
     if (this.feed.aborted) return undefined;
+    this.#checked = this.feed.checked;
     const checked = this.host.store.follower.expiry.latest;
     const deliver = (events: EventRecord[], results: string[]) => this.#deliver(events, results, checked);
     const read = this.feed.read();

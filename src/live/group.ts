@@ -1,5 +1,5 @@
 import { pause, type Requester } from '../core/scheduler.js';
-import type { CursorWriter } from '../store/cursor-value.js';
+import type { CursorValue, CursorWriter } from '../store/cursor-value.js';
 import { withoutPositions } from '../store/history/damage.js';
 import type { Store } from '../store/store.js';
 import { type Feed, sitOut } from './feed.js';
@@ -23,6 +23,9 @@ export interface Member {
   /** What that cursor sorts by, if it is opaque. */
   sortKey: string | undefined;
 }
+
+/** How far a member has come. */
+export type Place = Pick<CursorValue, 'position' | 'backlog' | 'checked'>;
 
 /** How a subscription's items are written. */
 export interface Delivery {
@@ -85,6 +88,16 @@ export abstract class Group<Item> {
     if (!this.members.delete(member) || this.members.size > 0) return;
     this.feed.close();
     this.host.closed(this);
+  }
+
+  /** The member has been sent all that concerns it up to here. Null if no such place is known at present. */
+  placeOf(member: Member): Place | null {
+    const position = this.#before ?? this.feed.through;
+    return position >= 0 && this.isLevel(member) ? { position, backlog: 0, checked: 0 } : null;
+  }
+
+  protected get hasItemsInHand(): boolean {
+    return this.#before !== null;
   }
 
   /** Tells a member how far it has come, unless it knows. */

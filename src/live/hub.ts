@@ -1,5 +1,6 @@
 import { pause } from '../core/scheduler.js';
 import { Slots } from '../core/slots.js';
+import type { CursorValue } from '../store/cursor-value.js';
 import type { Store } from '../store/store.js';
 import { EventGroup, type EventHost } from './event-group.js';
 import type { Feeds } from './feeds.js';
@@ -24,6 +25,7 @@ export class Hub implements EventHost {
   readonly #shared = new Map<string, Group<unknown>>();
   readonly #members = new Set<Member>();
   readonly #timer = setInterval(() => this.tellProgress(), PROGRESS_MS).unref();
+  readonly #bySink = new WeakMap<Sink, Member>();
   #expiryIsTold = true;
 
   constructor(
@@ -46,10 +48,20 @@ export class Hub implements EventHost {
     const member: Member = { sink, group: null, position: 0, backlog: 0, told, sortKey };
     this.#open(member, topic, delivery);
     this.#members.add(member);
+    this.#bySink.set(sink, member);
     return () => {
       this.#members.delete(member);
       member.group?.remove(member);
     };
+  }
+
+  /** Where a subscriber would resume that has all that its sink was sent. Null if that is not known at present. */
+  placeOf(sink: Sink): CursorValue | null {
+    const { follower, model } = this.store;
+    const member = this.#bySink.get(sink);
+    const place = member?.group?.placeOf(member);
+    if (!place || follower.hasGap || place.position > model.head) return null;
+    return { ...place, stamp: follower.clock.stampAt(place.position), score: null };
   }
 
   /** Gives a newer cursor to each subscriber whose last one lies before a position. */

@@ -21,6 +21,7 @@ import { startSealing } from './sealing.js';
 import { EventStreams } from './sse/event-streams.js';
 import { streamHistory } from './stream-history.js';
 import { createProtocol } from './websocket/protocol.js';
+import { Resumption } from './websocket/resumption.js';
 import { WebSockets } from './websocket/websockets.js';
 
 /** How long a shutdown may seal. A server that is only ever run for a moment would otherwise never do so. */
@@ -76,7 +77,8 @@ export async function openEventail(settings: Settings, logger: Logger): Promise<
   const hub = new Hub(store, feeds);
   const operations = new Operations(store, logger, access.scoped);
   const subscriptions = new Subscriptions(store, hub, operations);
-  const protocol = createProtocol(operations, subscriptions, access, limits);
+  const resumption = new Resumption(store, subscriptions);
+  const protocol = createProtocol(operations, subscriptions, resumption, access, limits);
   const webSockets = new WebSockets(protocol, limits, store.budget, logger);
   const streams = new EventStreams(operations, subscriptions, store);
   const routes = createRoutes({ store, feeds, hub, operations, subscriptions, webSockets, streams });
@@ -92,6 +94,7 @@ export async function openEventail(settings: Settings, logger: Logger): Promise<
     const deadline = Date.now() + GRACE_MS;
     while (webSockets.busy && Date.now() < deadline) await sleep(10);
     await sleep(0);
+    await resumption.close();
     await hub.tellProgress();
     webSockets.close();
     streams.close();

@@ -15,6 +15,11 @@ export interface CursorValue {
   sortKey?: string | undefined;
 }
 
+/** Whether one place in the log lies after another. */
+export function isAfter(place: CursorValue, other: CursorValue): boolean {
+  return place.position === other.position ? place.backlog > other.backlog : place.position > other.position;
+}
+
 export interface ParsedCursor {
   logId: string;
   list: string | undefined;

@@ -7,6 +7,7 @@ import { ReadModel, type RunFilter, type Task } from '../event-system/index.js';
 import type { CompiledFilter } from '../events/filter.js';
 import type { OwnTypes } from '../events/own-types.js';
 import type { BackEnd } from '../log/log.js';
+import type { MetaStore } from '../log/meta-store.js';
 import { Blocklist } from './blocklist.js';
 import { Bodies } from './bodies.js';
 import { Cursors, type CursorValue } from './cursors.js';
@@ -53,6 +54,7 @@ export class Store {
   readonly budget: Budget;
   readonly timeZone: string | undefined;
   readonly history: History;
+  readonly meta: MetaStore;
   readonly follower: LogFollower;
   readonly model: ReadModel;
   readonly bodies: Bodies;
@@ -75,6 +77,7 @@ export class Store {
     const { bus, limits, sizes = SIZES } = options;
     const log = new History(options.log, limits.bodyCacheBytes);
     this.history = log;
+    this.meta = options.log.meta;
     this.#sealer = new Sealer(log, sizes);
     this.limits = limits;
     this.budget = new Budget(limits);

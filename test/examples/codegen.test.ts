@@ -18,8 +18,11 @@ beforeAll(async () => {
     '@types/node',
     '@urql/core',
     '@graphql-typed-document-node/core',
+    '@types/ws',
+    'graphql-ws',
     'rxjs',
     'tsx',
+    'ws',
   ];
   await installPacked(project, tools);
   for (const name of ['codegen', 'agent.ts', 'tsconfig.json'])
@@ -55,13 +58,13 @@ it('follows a restarting server with Apollo Client, urql and our own client', as
   );
   const allPrinted = () =>
     expect
-      .poll(() => outputs)
+      .poll(() => outputs, { timeout: 40_000 }) // graphql-ws waits for seconds between its attempts
       .toMatchObject(outputs.map(() => ({ stdout: `${expected.join('\n')}\n`, stderr: '' })));
   await allPrinted();
 
   for (const name of ['before_any_delivery', 'after_one']) {
+    await server.kill('SIGTERM');
     relay.cut();
-    await server.kill();
     server = await spawnServer(options);
     await call(name);
     relay.target = server.url;

@@ -6,6 +6,7 @@ import type { Hub } from '../../live/hub.js';
 import type { Sink } from '../../live/sink.js';
 import type { Topic } from '../../live/topic.js';
 import type { Context } from '../../schema/context.js';
+import type { CursorValue } from '../../store/cursor-value.js';
 import type { Store } from '../../store/store.js';
 import { holderOf } from '../access/access.js';
 import { compileDelivery, type Writer } from './compiled-delivery.js';
@@ -22,6 +23,10 @@ const SMALL_BYTES = 64 * 1024;
 export interface OpenSubscription {
   /** If it begins "now", the cursor of that place. */
   start: string | null;
+  /** The cursor that it was given, or else the place where it begins "now". */
+  startPlace: CursorValue | null;
+  /** See `Hub.placeOf`. */
+  place(): CursorValue | null;
   /** Must be called when the subscription ends, for whatever reason. Calling it again does nothing. */
   close(): void;
 }
@@ -44,9 +49,9 @@ export class Subscriptions {
 
   /**
    * The sink hears nothing before this returns.
-   * @param resumeAfter A cursor that replaces the start that the operation asks for.
+   * @param resumeAfter A cursor, or a place that this store has saved, that replaces the start that the operation asks for.
    */
-  open(operation: Operation, sink: Sink, resumeAfter?: string): OpenSubscription | Refusal {
+  open(operation: Operation, sink: Sink, resumeAfter?: string | CursorValue): OpenSubscription | Refusal {
     const { limits, model } = this.store;
     const holder = holderOf(operation.bearer);
     try {
@@ -61,7 +66,7 @@ export class Subscriptions {
       const { cursors } = context;
       const topic = this.#topicOf(context, selection);
       topic.share = holder?.share;
-      if (resumeAfter) topic.after = context.readCursor(resumeAfter);
+      if (resumeAfter) topic.after = this.#read(resumeAfter, context);
       const render = this.#renderer(operation, selection);
       let unsubscribe: (() => void) | null = this.hub.subscribe({
         topic,
@@ -73,8 +78,11 @@ export class Subscriptions {
       const letGo = holder?.hold('subscriptions', (error) => sink.fail(error));
       this.count++;
       this.#keptBytes += operation.weight;
+      const beginsNow = !topic.after && topic.from === 'NOW';
       return {
-        start: !topic.after && topic.from === 'NOW' ? cursors.encode(model.head) : null,
+        start: beginsNow ? cursors.encode(model.head) : null,
+        startPlace: beginsNow ? this.#head() : topic.after,
+        place: () => this.hub.placeOf(sink),
         close: () => {
           if (unsubscribe) {
             this.count--;
@@ -88,6 +96,19 @@ export class Subscriptions {
     } catch (error) {
       return this.operations.refuse(error);
     }
+  }
+
+  #read(place: string | CursorValue, context: Context): CursorValue {
+    if (typeof place === 'string') return context.readCursor(place);
+    // A place that is ahead of this server is checked when the server has reached it.
+    if (place.position <= this.store.model.head) this.store.cursors.checkStamp(place.position, place.stamp);
+    return place;
+  }
+
+  #head(): CursorValue {
+    const { head } = this.store.model;
+    const stamp = this.store.follower.clock.stampAt(head);
+    return { position: head, stamp, backlog: 0, checked: 0, score: null };
   }
 
   #checkRoom({ weight }: Operation): void {

@@ -1,5 +1,7 @@
+import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
+import { isObject } from '../../core/json.js';
 import type { Batch, Sink } from '../../live/sink.js';
 import type { Bearer } from '../access/access.js';
 import type { Backlog } from '../backlog.js';
@@ -12,6 +14,10 @@ export class ClientSocket {
   /** Operations under way. */
   operations = 0;
   #drained: Promise<void> | undefined;
+  /** How many receipts were asked for, the bytes written up to the last, and what waits for that one. */
+  #receipts = 0;
+  #bytesAtReceipt = 0;
+  #onReceipt: ((hasCome: boolean) => void) | undefined;
 
   /** @param socket The TCP socket under `webSocket`. Without compression, `ws` writes whole frames to it at once. */
   constructor(
@@ -46,13 +52,40 @@ export class ClientSocket {
     return this.#drained;
   }
 
-  sinkFor(operationId: string, wantsProgress: boolean, fail: (error: unknown) => void): Sink {
+  /** Whether anything has been sent since the last receipt, and none is awaited. */
+  get needsReceipt(): boolean {
+    return !this.#onReceipt && (this.socket as Socket).bytesWritten !== this.#bytesAtReceipt;
+  }
+
+  /** Resolves to true when the client has confirmed all that was sent so far. A close or a later call makes it false. */
+  askForReceipt(): Promise<boolean> {
+    if (this.#receipts === 0)
+      this.webSocket.once('close', () => setImmediate(() => this.#onReceipt?.(false)));
+    this.#onReceipt?.(false);
+    this.webSocket.send(`{"type":"ping","payload":{"receipt":${++this.#receipts}}}`);
+    this.#bytesAtReceipt = (this.socket as Socket).bytesWritten;
+    return new Promise((resolve) => {
+      this.#onReceipt = resolve;
+    });
+  }
+
+  /** Takes any message of the client. */
+  noteReceipt(message: unknown): void {
+    if (!isObject(message) || message.type !== 'pong' || !isObject(message.payload)) return;
+    if (message.payload.receipt !== this.#receipts) return;
+    this.#onReceipt?.(true);
+    this.#onReceipt = undefined;
+  }
+
+  sinkFor(operationId: string, wantsProgress: boolean, fail: (error: unknown) => void): OperationSink {
     return new OperationSink(this, JSON.stringify(operationId), wantsProgress, fail);
   }
 }
 
-class OperationSink implements Sink {
+export class OperationSink implements Sink {
   readonly #opening: Opening;
+  /** What says whether it can take more: the socket, unless it is held. */
+  #gate: Pick<Sink, 'full' | 'drained'>;
 
   /** @param id The operation's, as JSON. */
   constructor(
@@ -62,14 +95,28 @@ class OperationSink implements Sink {
     readonly fail: (error: unknown) => void,
   ) {
     this.#opening = new Opening(id);
+    this.#gate = client;
   }
 
   get full(): boolean {
-    return this.client.full;
+    return this.#gate.full;
   }
 
   drained(): Promise<void> {
-    return this.client.drained();
+    return this.#gate.drained();
+  }
+
+  /** Makes it count as full, until the function that this returns is called. */
+  hold(): () => void {
+    let release!: () => void;
+    const released = new Promise<void>((resolve) => {
+      release = resolve;
+    });
+    this.#gate = { full: true, drained: () => released };
+    return () => {
+      this.#gate = this.client;
+      release();
+    };
   }
 
   send(batch: Batch): void {

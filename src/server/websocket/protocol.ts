@@ -5,11 +5,12 @@ import { isObject } from '../../core/json.js';
 import { type Limits, limitExceeded } from '../../core/limits.js';
 import { schema } from '../../schema/schema.js';
 import type { Access, Bearer } from '../access/access.js';
-import type { Operation, Operations } from '../graphql/operations.js';
+import type { Operation, Operations, Refusal } from '../graphql/operations.js';
 import type { Subscriptions } from '../graphql/subscriptions.js';
 import { sendAnswer } from './answers.js';
 import type { ClientSocket } from './client-socket.js';
 import { finish, type Letter, letterOf } from './inbox.js';
+import { Resumption } from './resumption.js';
 
 export interface Peer {
   client: ClientSocket;
@@ -37,18 +38,20 @@ class Refused extends Error {
   }
 }
 
+type Stop = (hasFailed: boolean) => void;
+
 /** An iterator that yields nothing. It stands for an operation until that fails or graphql-ws ends it. */
-function standIn(start: (fail: (error: unknown) => void) => () => void): AsyncIterableIterator<never> {
+function standIn(start: (fail: (error: unknown) => void) => Stop): AsyncIterableIterator<never> {
   const done = { done: true, value: undefined } as const;
   let end!: () => void;
   const ended = new Promise<typeof done>((resolve, reject) => {
-    let stop: (() => void) | undefined;
+    let stop: Stop | undefined;
     stop = start((error) => {
-      stop?.();
+      stop?.(true);
       reject(error);
     });
     end = () => {
-      stop();
+      stop(false);
       resolve(done);
     };
   });
@@ -85,12 +88,16 @@ function turnAway({ webSocket }: ClientSocket, error: unknown): void {
   );
 }
 
-function admit(client: ClientSocket, bearer: Bearer): void {
+function admit(client: ClientSocket, bearer: Bearer, resumption: Resumption): void {
   if (typeof bearer !== 'string' && !client.aborted) {
     bearer.checkRoom('sockets');
     client.webSocket.once(
       'close',
-      bearer.hold('sockets', (error) => turnAway(client, error)),
+      bearer.hold('sockets', (error) => {
+        // The client comes back with a new token, and should go on just here.
+        void resumption.confirm(client);
+        turnAway(client, error);
+      }),
     );
     client.backlog.holder = bearer;
     client.bufferBytes = bearer.limits.socketBufferBytes;
@@ -102,6 +109,7 @@ function admit(client: ClientSocket, bearer: Bearer): void {
 export function createProtocol(
   operations: Operations,
   subscriptions: Subscriptions,
+  resumption: Resumption,
   access: Access,
   limits: Limits,
 ): Server<Peer> {
@@ -109,9 +117,13 @@ export function createProtocol(
     const { id, operation, client, wantsProgress } = contextValue as Call;
     return standIn((fail) => {
       const sink = client.sinkFor(id, wantsProgress, fail);
+      const refuse = ({ errors }: Refusal) => fail(new Refused(errors));
+      // A client that asks for progress keeps a cursor of its own.
+      if (!wantsProgress && Resumption.canRemember(id))
+        return resumption.open({ id, operation, client, sink, refuse });
       const opened = subscriptions.open(operation, sink);
       if ('close' in opened) return opened.close;
-      fail(new Refused(opened.errors));
+      refuse(opened);
       return () => {};
     });
   }
@@ -139,7 +151,7 @@ export function createProtocol(
     connectionInitWaitTimeout: 10_000,
     async onConnect({ connectionParams, extra: { client, authorization } }) {
       try {
-        admit(client, await access.identify(tokenIn(connectionParams) ?? authorization));
+        admit(client, await access.identify(tokenIn(connectionParams) ?? authorization), resumption);
         return true;
       } catch (error) {
         turnAway(client, error);

@@ -101,6 +101,8 @@ export class WebSockets {
     const { webSocket, socket } = client;
     const holder = () => (client.bearer ? holderOf(client.bearer) : null);
     const receive = async (message: unknown) => {
+      // A receipt may come while the socket is closing.
+      client.noteReceipt(message);
       if (client.aborted) return;
       // Every message may need an answer, so a client that does not read is not listened to either.
       if (client.full) inbox.hold(client.drained());
