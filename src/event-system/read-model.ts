@@ -5,9 +5,10 @@ import { Parts } from './cold/parts.js';
 import { Returns } from './cold/reloads.js';
 import type { EventRecord, Header } from './header.js';
 import { NAMES_LATE } from './hot/event-table.js';
-import type { Tie } from './hot/runs/run-links.js';
 import { listed } from './hot/runs/table-run.js';
 import type { Tables } from './hot/tables.js';
+import { describeErased } from './part/erased-run.js';
+import type { Tie } from './part/run-links.js';
 import { ErasingReader } from './readers/erasing-reader.js';
 import { EventReader } from './readers/event-reader.js';
 import { RunReader } from './readers/run-reader.js';
@@ -16,7 +17,6 @@ import { ThreadReader } from './readers/thread-reader.js';
 import { VisibilityReader } from './readers/visibility-reader.js';
 import { WritingReader } from './readers/writing-reader.js';
 import type { Task } from './task.js';
-import { describeErased } from './watch/erasures.js';
 import { Watches } from './watch/watches.js';
 
 /** Most erasures are no larger than this many events, and leave nothing for `erasing.clear`. */
@@ -59,7 +59,7 @@ export class ReadModel implements Reader {
     this.#parts = parts;
     this.#tables = parts.tables;
     this.#watches = new Watches(parts.open);
-    this.#returns = new Returns(parts, this.#watches);
+    this.#returns = new Returns(parts, (run, was) => this.#watches.noteReturn(run, was));
     this.events = new EventReader(parts);
     this.runs = new RunReader(parts, this.#watches);
     this.spans = new SpanReader(parts, this.#watches);
@@ -67,7 +67,8 @@ export class ReadModel implements Reader {
     this.visibility = new VisibilityReader(parts);
     this.erasing = new ErasingReader(parts);
     this.writing = new WritingReader(parts, this.#returns);
-    this.shelving = new Shelving(parts, this.#watches);
+    // Watches look only among the hot runs for those that time has ended, so they must look before rows are freed.
+    this.shelving = new Shelving(parts, () => this.#watches.passTime());
   }
 
   /** The last position applied. */

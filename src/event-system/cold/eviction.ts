@@ -1,16 +1,18 @@
 import { PositionSet } from '../../core/position-set.js';
 import { now } from '../../core/time.js';
 import { type Run, SILENCE } from '../hot/run.js';
+import { familyOf } from '../hot/runs/delegation.js';
 import { lastReceived, runningUntil } from '../hot/runs/run-status.js';
 import { RUNNING } from '../hot/spans/span-table.js';
 import type { Tables } from '../hot/tables.js';
-import { familyOf } from '../query/runs.js';
 import type { Task } from '../task.js';
-import type { Watches } from '../watch/watches.js';
 import type { SheetName } from './archive.js';
 import type { SpineContent, Volume } from './index-segment.js';
 import type { Parts } from './parts.js';
-import { type Choice, type Content, readFamilies, writeSheets, writeSpine } from './segment-writer.js';
+import type { Content } from './segment-content.js';
+import { readFamilies } from './segment-content.js';
+import type { Choice } from './segment-writer.js';
+import { writeSheets, writeSpine } from './segment-writer.js';
 
 /** A family's number must fit a key's tag. */
 export const MOST_FAMILIES = 8192;
@@ -46,9 +48,10 @@ export class Shelving {
   /** The families that have gone to the shelf but still have rows, each with the epoch at which it went. */
   readonly #leaving = new Map<Set<Run>, number>();
 
+  /** @param beforeRelease Runs while the evicted runs still have their rows. */
   constructor(
     private readonly parts: Parts,
-    private readonly watches: Watches,
+    private readonly beforeRelease: () => Task<void>,
   ) {}
 
   get volumes(): readonly Volume[] {
@@ -215,8 +218,7 @@ export class Shelving {
   /** Frees the memory of the families that went up to an epoch. No task that began before it may be running. */
   *release(epoch: number): Task<void> {
     const { tables, away, open } = this.parts;
-    // Watches look only among the runs in memory for those that time has ended.
-    yield* this.watches.passTime();
+    yield* this.beforeRelease();
     for (const [family, leftAt] of this.#leaving) {
       if (leftAt > epoch) break;
       this.#leaving.delete(family);

@@ -1,10 +1,8 @@
 import { firstIndex } from '../../core/first-index.js';
-import type { Inventory } from '../query/inventory.js';
+import type { Bounds } from '../part/index-part.js';
+import type { Inventory } from '../part/inventory.js';
 import { Sheet } from './columns/column-set.js';
 import { Keys } from './keys.js';
-
-/** The least and the greatest. */
-export type Bounds = [number, number];
 
 /** What a volume says of itself. Times are microseconds since 1970. */
 export interface Summary {

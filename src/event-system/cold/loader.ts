@@ -11,12 +11,12 @@ import { RunSheet } from './columns/run-columns.js';
 import { SpanSheet } from './columns/span-columns.js';
 import { StreamSheet } from './columns/stream-columns.js';
 import type { Family, Volume } from './index-segment.js';
-import { readFamilies, tablesOf, writeSheets } from './segment-writer.js';
+import { readFamilies, tablesOf } from './segment-content.js';
+import { writeSheets } from './segment-writer.js';
 
 const FAMILIES_AT_ONCE = 4;
 /** What a table takes before it has any event. */
 const TABLES_BYTES = 40_000;
-const READ_AHEAD = 4;
 
 const READERS = {
   events: EventSheet,
@@ -73,14 +73,12 @@ export class Loader {
     return this.#get(`${volume.id} ${name}`, () => this.#loadSheet(volume, name));
   }
 
-  /** Begins to fetch the sheets that a scan will come to next, so that they are inflated on another thread meanwhile. */
-  readAhead(volumes: readonly Volume[], next: number, name: SheetName): void {
-    for (const volume of volumes.slice(next, next + READ_AHEAD)) {
-      const key = `${volume.id} ${name}`;
-      if (this.#cache.has(key) || !this.#canUse(volume, name)) continue;
-      // The scan meets a failure itself.
-      this.#load(key, () => this.#loadSheet(volume, name)).catch(() => {});
-    }
+  /** Begins to fetch columns that will soon be asked for. */
+  prefetch(volume: Volume, name: SheetName): void {
+    const key = `${volume.id} ${name}`;
+    if (this.#cache.has(key) || !this.#canUse(volume, name)) return;
+    // A failure is reported to whoever asks for them.
+    this.#load(key, () => this.#loadSheet(volume, name)).catch(() => {});
   }
 
   forget({ volume, index }: Family): void {
@@ -99,7 +97,7 @@ export class Loader {
   async #loadSheet<Name extends SheetName>(volume: Volume, name: Name): Promise<Loaded<Sheets[Name]>> {
     const stored = this.#canUse(volume, name) ? await this.archive.sheet(volume.id, name) : null;
     const content = stored ?? (await this.#derive(volume))[name];
-    const sheet = new READERS[name](volume, content) as Sheets[Name];
+    const sheet = new READERS[name](volume, content, () => this.sheet(volume, 'streams')) as Sheets[Name];
     return { value: sheet, bytes: sheet.bytes };
   }
 

@@ -1,7 +1,9 @@
 import type { PriceList } from '../../conventions/index.js';
+import type { EventRecord } from '../header.js';
+import { recordOf } from '../header.js';
 import { Part } from '../hot/loaded-part.js';
 import type { Run } from '../hot/run.js';
-import { listed, type TableRun } from '../hot/runs/table-run.js';
+import { listed, TableRun } from '../hot/runs/table-run.js';
 import { Tables } from '../hot/tables.js';
 import type { ListedRun } from '../part/listed-run.js';
 import { ready, type Task } from '../task.js';
@@ -11,6 +13,8 @@ import type { Family } from './index-segment.js';
 import { AWAITED, eventKey, runKey } from './keys.js';
 import { Loader } from './loader.js';
 import { Snapshot } from './snapshot.js';
+
+const SLICE_EVENTS = 1024;
 
 /**
  * Finds where a run or an event is: among the open runs in memory, or on the shelf. Links never lead from one part
@@ -37,7 +41,25 @@ export class Parts {
   }
 
   snapshot(): Snapshot {
-    return new Snapshot(this.shelf, this.away);
+    return new Snapshot(this);
+  }
+
+  /** A snapshot for questions about runs. The hot run index is current when it is returned. */
+  *runSnapshot(): Task<Snapshot> {
+    // Taken first, so that every run which it takes from the hot index is listed there.
+    const snapshot = this.snapshot();
+    yield* this.tables.runIndex.refresh();
+    return snapshot;
+  }
+
+  /** The greatest position in the cold index; 0 if that is empty. */
+  get lastColdPosition(): number {
+    return this.shelf.last;
+  }
+
+  /** At least as many runs as there are. */
+  get runCountBound(): number {
+    return this.tables.runs.size + this.shelf.runs;
   }
 
   openRun(id: string | null): Run | undefined {
@@ -117,6 +139,36 @@ export class Parts {
     const { tables } = yield* this.at(origin, id);
     const run = tables.runs.get(id);
     return run?.origin === origin ? listed(tables, run) : null;
+  }
+
+  /** As {@link inTables}, but a run that is in tables already is taken as it is. */
+  withEvents(run: ListedRun): Task<TableRun | null> {
+    return run instanceof TableRun ? ready(run) : this.inTables(run);
+  }
+
+  /**
+   * A task for each of the tables that may hold an event or its children, the hot ones first. They are all chosen
+   * now, so a run group that moves while they are read is in one of them.
+   */
+  tablesNaming(id: string): Task<Tables>[] {
+    return [
+      ready(this.tables),
+      ...this.shelf.familiesWith(eventKey(id)).map((family) => this.#tablesOf(family)),
+    ];
+  }
+
+  /** The events at some positions of the cold index, less those that have been erased. */
+  *coldRecords(positions: readonly number[]): Task<Map<number, EventRecord>> {
+    const records = new Map<number, EventRecord>();
+    for (const header of yield* this.loader.headers(positions)) {
+      if (this.holds(header.position)) records.set(header.position, recordOf(header));
+      if (records.size % SLICE_EVENTS === 0) yield;
+    }
+    return records;
+  }
+
+  *#tablesOf(family: Family): Task<Tables> {
+    return (yield* this.loader.family(family)).tables;
   }
 
   *#partAmong(candidates: () => readonly Family[], holds: (tables: Tables) => boolean): Task<Part> {

@@ -1,10 +1,10 @@
 import type { Header } from '../header.js';
+import type { ErasedRun } from '../part/erased-run.js';
 import { type Task, waitFor } from '../task.js';
-import type { ErasedRun } from '../watch/erasures.js';
-import type { Watches } from '../watch/watches.js';
 import { eventsOf, type Family, firstOf } from './index-segment.js';
 import { eventKey } from './keys.js';
 import type { Parts } from './parts.js';
+import type { ReloadListener } from './staging.js';
 import { Staging } from './staging.js';
 
 /** Families are recalled in groups of about this many events. */
@@ -24,9 +24,9 @@ export class Returns {
 
   constructor(
     private readonly parts: Parts,
-    watches: Watches,
+    onReload: ReloadListener,
   ) {
-    this.#staging = new Staging(parts, watches);
+    this.#staging = new Staging(parts, onReload);
   }
 
   /**

@@ -1,83 +1,29 @@
-import type { PriceList } from '../../conventions/index.js';
-import type { Header } from '../header.js';
-import { pairsOf } from '../hot/runs/own-labels.js';
+import { familyOf } from '../hot/runs/delegation.js';
 import { runningUntil } from '../hot/runs/run-status.js';
-import { listed, type TableRun } from '../hot/runs/table-run.js';
-import { STATUSES } from '../hot/spans/span-table.js';
-import { Tables } from '../hot/tables.js';
-import { inventoryOfTables, isSmall } from '../query/inventory.js';
-import { familyOf } from '../query/runs.js';
-import { type Task, waitFor } from '../task.js';
-import type { Archive, SheetName } from './archive.js';
+import { inventoryOfTables } from '../hot/table-inventory.js';
+import type { Bounds } from '../part/index-part.js';
+import { isSmall } from '../part/inventory.js';
+import { pairsOf } from '../part/labels.js';
+import { STATUSES } from '../part/status.js';
+import type { Task } from '../task.js';
+import type { SheetName } from './archive.js';
 import { SheetWriter } from './columns/column-set.js';
 import { writeEventSheet } from './columns/event-columns.js';
 import { writeTotalSheet } from './columns/rollup-columns.js';
-import { writeRunSheet } from './columns/run-columns.js';
+import { writeRunSheet } from './columns/run-writer.js';
 import { writeSpanSheet } from './columns/span-columns.js';
 import { writeStreamSheet } from './columns/stream-columns.js';
-import type { Bounds, SpineColumn, SpineContent, Summary } from './index-segment.js';
+import type { SpineColumn, SpineContent, Summary } from './index-segment.js';
 import { AWAITED, conflictKey, eventKey, KeysWriter, labelKey, runKey, threadKey, toolKey } from './keys.js';
+import type { Content } from './segment-content.js';
 
 const SLICE_EVENTS = 256;
-const FETCH_EVENTS = 2000;
 
 /** Families for one volume, as they were when a position was the head. */
 export interface Choice {
   /** `erasedAt` is the position of the last erasure that changed one, or 0. */
   families: { positions: number[]; erasedAt: number }[];
   asOf: number;
-}
-
-/** What a volume is written from. Its families are read from the log anew, so nothing changes under the writing. */
-export interface Content {
-  tables: Tables;
-  /** For each event in log order, its position, and its row in the tables or 0 if it has left the log. */
-  positions: Float64Array;
-  rows: number[];
-  /** In the order of their starts. */
-  runs: TableRun[];
-}
-
-function* addAll(tables: Tables, headers: readonly (Header | null)[]): Task<void> {
-  for (const [index, header] of headers.entries()) {
-    if (header) tables.add(header);
-    if (index % SLICE_EVENTS === SLICE_EVENTS - 1) yield;
-  }
-}
-
-/** Tables of these events alone, with their spans and labels up to date. */
-export function* tablesOf(headers: readonly Header[], prices: PriceList): Task<Tables> {
-  const tables = new Tables(prices, true);
-  yield* addAll(tables, headers);
-  yield* tables.runIndex.refresh();
-  return tables;
-}
-
-export function* readFamilies(
-  archive: Archive,
-  unsorted: ArrayLike<number>,
-  prices: PriceList,
-): Task<Content> {
-  const positions = Float64Array.from(unsorted).sort();
-  const tables = new Tables(prices, true);
-  const rows: number[] = [];
-  for (let from = 0; from < positions.length; from += FETCH_EVENTS) {
-    const headers = yield* waitFor(() =>
-      archive.headers(Array.from(positions.subarray(from, from + FETCH_EVENTS))),
-    );
-    yield* addAll(tables, headers);
-    const added = tables.indexes.all.slice(
-      { time: 0, position: (positions[from] as number) - 1 },
-      tables.events.byPosition,
-      Infinity,
-    );
-    let next = 0;
-    for (const header of headers) rows.push(header ? (added[next++] as number) : 0);
-  }
-  yield* tables.runIndex.refresh();
-  const { runIndex } = tables;
-  const runs = runIndex.all.toArray().map((row) => listed(tables, runIndex.runAt(row)));
-  return { tables, positions, rows, runs };
 }
 
 export function* writeSheets(content: Content): Task<Record<SheetName, Buffer>> {

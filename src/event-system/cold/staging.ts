@@ -1,18 +1,21 @@
 import { EventailError } from '../../core/errors.js';
 import type { BodyRef, Header } from '../header.js';
 import type { Run } from '../hot/run.js';
+import { familyOf } from '../hot/runs/delegation.js';
 import { ANCESTORS } from '../hot/runs/run-change.js';
 import { listed } from '../hot/runs/table-run.js';
+import type { ErasedRun } from '../part/erased-run.js';
+import { describeErased } from '../part/erased-run.js';
 import type { ListedRun } from '../part/listed-run.js';
-import { familyOf } from '../query/runs.js';
 import type { Task } from '../task.js';
-import { describeErased, type ErasedRun } from '../watch/erasures.js';
-import type { Watches } from '../watch/watches.js';
 import { fetchHeaders } from './archive.js';
 import { type Family, firstOf } from './index-segment.js';
 import type { Parts } from './parts.js';
 
 const SLICE_EVENTS = 256;
+
+/** Told of each run that has been reloaded, and of its state in the cold index. */
+export type ReloadListener = (run: Run, was: ListedRun) => void;
 
 /** A family as it was read from the shelf. */
 export interface Fetched {
@@ -42,7 +45,7 @@ export class Staging {
 
   constructor(
     private readonly parts: Parts,
-    private readonly watches: Watches,
+    private readonly onReload: ReloadListener,
   ) {}
 
   /**
@@ -157,7 +160,7 @@ export class Staging {
       this.erased.set(run.origin, run);
     for (const was of before) {
       const run = tables.runs.get(was.id);
-      if (run) this.watches.noteReturn(run, was);
+      if (run) this.onReload(run, was);
     }
     if (named.length > 0) this.#noteLosses(runs, before, gone);
   }

@@ -34,3 +34,10 @@ export class Order {
     (this.#times !== null && this.#times.get(a) - this.#times.get(b)) ||
     this.#positions.get(a) - this.#positions.get(b);
 }
+
+/** A stretch of an order. Both ends are exclusive; going backward, `from` is the later one. */
+export interface Range {
+  from?: Key | null | undefined;
+  to?: Key | null | undefined;
+  backward?: boolean | undefined;
+}

@@ -1,9 +1,14 @@
 import type { BodyRef } from '../header.js';
 import type { Task } from '../task.js';
 import type { Run } from './run.js';
-import type { Tables } from './tables.js';
+import type { RunTables } from './run-tables.js';
 
 const SLICE_EVENTS = 512;
+
+interface FreeingTables extends RunTables {
+  freeRow(row: number): void;
+  freeRun(run: Run): void;
+}
 
 /**
  * Clears away erased events. An erased run is hidden at once, however long it is, and its rows are then freed in
@@ -14,7 +19,7 @@ export class ErasedRuns {
   readonly #hidden = new Map<Run, BodyRef | null>();
   #cleared: BodyRef[] = [];
 
-  constructor(private readonly tables: Tables) {}
+  constructor(private readonly tables: FreeingTables) {}
 
   /** Whether the indexes still list events that are erased. */
   get pending(): boolean {

@@ -1,20 +1,27 @@
 import type { Order } from '../columns/order.js';
 import { RowList } from '../columns/row-list.js';
-import type { EventRecord } from '../header.js';
-import { descendantsOf } from '../query/chains.js';
+import type { Within } from '../part/event-source.js';
 import { despiteErasures, type Meter, type Task } from '../task.js';
 import { spanOfEvent } from './spans/span-view.js';
 import type { Tables } from './tables.js';
 
 const SLICE_ROWS = 2048;
+const SLICE_DESCENDANTS = 4096;
 
-/** Events that are related to one event, or listed one by one. */
-export type Within =
-  | { childrenOf: EventRecord }
-  | { descendantsOf: EventRecord }
-  /** The span that this event starts, with the spans inside it. */
-  | { span: EventRecord }
-  | { positions: readonly number[] };
+/** The rows of all events below one, but for those that `isNew` leaves out. In a cycle, an event is not its own descendant. */
+export function* descendantsOf(
+  { events }: Tables,
+  row: number,
+  isNew?: (row: number) => boolean,
+): Generator<undefined, number[]> {
+  const found = [row];
+  for (const [index, parent] of found.entries()) {
+    for (const child of events.childrenOf(parent))
+      if (child !== row && isNew?.(child) !== false) found.push(child);
+    if (index % SLICE_DESCENDANTS === SLICE_DESCENDANTS - 1) yield;
+  }
+  return found.slice(1);
+}
 
 function* rowsWithin(tables: Tables, within: Within): Generator<undefined, number[]> {
   if ('childrenOf' in within) return tables.events.childrenOf(tables.rowOf(within.childrenOf)).reverse();

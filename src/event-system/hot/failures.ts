@@ -2,26 +2,13 @@ import { errorPattern, FAILURE, failureOf } from '../../conventions/index.js';
 import type { CompiledFilter } from '../../events/filter.js';
 import type { Key } from '../columns/order.js';
 import { eachRowBody } from '../part/event-scan.js';
+import type { Failure } from '../part/event-source.js';
 import type { Task } from '../task.js';
 import type { Run } from './run.js';
 import { passedOnBy } from './runs/passed-on.js';
 import { spanKind, spanName, spanOfEvent } from './spans/span-view.js';
 import type { TableEvents } from './table-events.js';
 import type { Tables } from './tables.js';
-
-/** An event that reports a failure. */
-export interface Failure {
-  position: number;
-  /** The position of the failure that it repeats, or else its own. */
-  original: number;
-  /** Its run's origin. */
-  run: number;
-  timestamp: number;
-  /** Its masked message. */
-  pattern: string;
-  agentName: string | null;
-  toolName: string | null;
-}
 
 const SLICE_FAILURES = 256;
 

@@ -1,6 +1,7 @@
 import { FAILURE } from '../../conventions/index.js';
 import type { Run } from './run.js';
-import type { Tables } from './tables.js';
+import type { RunTables } from './run-tables.js';
+import type { RunIndex } from './runs/run-index.js';
 
 // Measured costs in bytes, rounded up: `npm run bench -- scale` compares the estimate with the truth.
 const EVENT_BYTES = 180;
@@ -14,6 +15,11 @@ const OPEN_SPAN_BYTES = 400;
 const CALL_BYTES = 120;
 const FAILURE_BYTES = 350;
 
+interface MeasuredTables extends RunTables {
+  readonly runs: ReadonlyMap<string | null, Run>;
+  readonly runIndex: RunIndex;
+}
+
 /** Estimates the memory that some tables take, buffers included. Room that erasing frees is used again. */
 export class MemoryEstimate {
   /** Of the runs' ids and labels. */
@@ -21,7 +27,7 @@ export class MemoryEstimate {
   /** Passes are made only when spans are read, so room is set aside for them as events arrive. */
   #passBytes = 0;
 
-  constructor(private readonly tables: Tables) {}
+  constructor(private readonly tables: MeasuredTables) {}
 
   get bytes(): number {
     const { events, spans, runs, runIndex } = this.tables;

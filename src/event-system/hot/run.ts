@@ -1,8 +1,9 @@
 import { RowList } from '../columns/row-list.js';
 import { type Conflict, NO_CONFLICTS } from '../part/conflicts.js';
+import type { LabelEntry, Labels } from '../part/labels.js';
+import { NO_LABELS } from '../part/labels.js';
+import type { ListedRun } from '../part/listed-run.js';
 import type { EventTable } from './event-table.js';
-import { type LabelEntry, type Labels, NO_LABELS } from './runs/own-labels.js';
-import type { TableRun } from './runs/table-run.js';
 import type { SpanPass } from './spans/span-pass.js';
 
 /** A run that has received nothing for this many microseconds is taken to have stopped. */
@@ -64,7 +65,8 @@ export class Run {
   moves: number[] | null = null;
   /** Whether it is about to come back, so that its rows must stay. */
   isReturning = false;
-  listed: TableRun | undefined;
+  /** Kept by `listed` in table-run.ts. */
+  listed: ListedRun | undefined;
 
   /** The position at which an erasure last changed it, which its events cannot show; 0 if none has. */
   bereftAt = 0;

@@ -1,11 +1,12 @@
 import type { CompiledFilter } from '../../events/filter.js';
-import type { Snapshot } from '../cold/snapshot.js';
 import type { Key } from '../columns/order.js';
 import { RowList, sizeOf } from '../columns/row-list.js';
+import type { EventRecord } from '../header.js';
 import { type EventSource, headerMatcher, type Plan, type Selection } from '../part/event-source.js';
 import type { Task } from '../task.js';
 import type { EventTable } from './event-table.js';
 import { listWithin } from './event-within.js';
+import type { HotSnapshot } from './hot-snapshot.js';
 import type { NameIndex } from './indexes.js';
 import type { Tables } from './tables.js';
 
@@ -42,13 +43,17 @@ export class TableEvents implements EventSource {
   /** @param snapshot Of a scan that goes on to the shelf. */
   constructor(
     readonly tables: Tables,
-    private readonly snapshot?: Snapshot,
+    private readonly snapshot?: HotSnapshot,
   ) {
     this.events = tables.events;
   }
 
   toolOf(row: number): number {
     return this.tables.indexes.toolOf(row);
+  }
+
+  record(row: number): EventRecord {
+    return this.tables.record(row);
   }
 
   shows(row: number): boolean {

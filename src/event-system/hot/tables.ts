@@ -4,13 +4,15 @@ import { ValueColumn } from '../columns/column.js';
 import { detach } from '../columns/names.js';
 import type { EventRecord, Header } from '../header.js';
 import { hasConflict, THREAD_KEY } from '../part/conflicts.js';
+import { labelOf } from '../part/labels.js';
 import { ErasedRuns } from './dropped-runs.js';
 import { EventTable } from './event-table.js';
 import { Indexes } from './indexes.js';
 import { MemoryEstimate } from './memory-estimate.js';
 import { Run } from './run.js';
+import type { RunTables } from './run-tables.js';
 import { isFollowing } from './runs/delegation.js';
-import { addOwnLabels, labelBytes, labelOf, noteLabelsSince } from './runs/own-labels.js';
+import { addOwnLabels, labelBytes, noteLabelsSince } from './runs/own-labels.js';
 import { RecentRuns } from './runs/recent-runs.js';
 import { ANCESTORS, DELEGATES, EVERYONE, ITSELF, PARENT } from './runs/run-change.js';
 import { RunIndex } from './runs/run-index.js';
@@ -28,7 +30,7 @@ function unlink(delegator: Run, delegate: Run): void {
 }
 
 /** What is kept in memory of some runs: headers, indexes, runs and spans. It holds no bodies. */
-export class Tables {
+export class Tables implements RunTables {
   readonly events = new EventTable();
   readonly indexes: Indexes;
   readonly spans = new SpanTable();

@@ -1,6 +1,6 @@
 import type { Body } from '../../events/event.js';
+import type { Range } from '../columns/order.js';
 import { sizeOf, sliceOfAll } from '../columns/row-list.js';
-import type { Range } from '../query/merge.js';
 import { eachBody, mayContain, type Sifted, sift, type Task, WORTH_SIFTING } from '../task.js';
 import type { EventSource, Selection } from './event-source.js';
 

@@ -1,12 +1,20 @@
 import type { CompiledFilter } from '../../events/filter.js';
+import type { FloatColumn, IntColumn } from '../columns/column.js';
 import type { Names } from '../columns/names.js';
 import type { Key, Order } from '../columns/order.js';
 import type { RowList } from '../columns/row-list.js';
-import type { EventTable } from '../hot/event-table.js';
-import type { Within } from '../hot/event-within.js';
+import type { EventRecord } from '../header.js';
 import type { Meter, Task } from '../task.js';
 
 export type EventOrder = 'RECEIVED' | 'TIMESTAMP';
+
+/** Events that are related to one event, or listed one by one. */
+export type Within =
+  | { childrenOf: EventRecord }
+  | { descendantsOf: EventRecord }
+  /** The span that this event starts, with the spans inside it. */
+  | { span: EventRecord }
+  | { positions: readonly number[] };
 
 /** Which events, in which order. */
 export interface Selection {
@@ -36,30 +44,29 @@ export interface Plan {
   matches(row: number): boolean;
 }
 
-/** The columns that scans read. */
-export interface EventColumns
-  extends Pick<
-    EventTable,
-    | 'position'
-    | 'timestamp'
-    | 'type'
-    | 'agent'
-    | 'listedThread'
-    | 'threadTiming'
-    | 'bodyBytes'
-    | 'byPosition'
-    | 'byTime'
-  > {
-  names: Pick<Names, 'find' | 'text'>;
+/** The columns that scans read. They mean the same as in the hot index's `EventTable`. */
+export interface ScannedColumns {
+  readonly names: Pick<Names, 'find' | 'text'>;
+  readonly position: FloatColumn;
+  readonly timestamp: FloatColumn;
+  readonly type: IntColumn;
+  readonly agent: IntColumn;
+  readonly listedThread: IntColumn;
+  readonly threadTiming: IntColumn;
+  readonly bodyBytes: IntColumn;
+  readonly byPosition: Order;
+  readonly byTime: Order;
 }
 
 /** The events of one part: a table in memory, or a volume's sheet. */
 export interface EventSource {
-  readonly events: EventColumns;
+  readonly events: ScannedColumns;
   /** The tool that an event concerns, or 0. */
   toolOf(row: number): number;
   /** False for an event that is erased, or that another part answers for. */
   shows(row: number): boolean;
+  /** Null if the event's header is not in memory, and must be fetched from the log. */
+  record(row: number): EventRecord | null;
   /** @param reach At most how many positions the scan will cover, if that is known. */
   plan(selection: Selection, reach?: number): Task<Plan>;
   /** In log order, moves a scan past stretches that hold nothing of the filter's range of time. */
@@ -95,4 +102,18 @@ export function headerMatcher(
       source.shows(row)
     );
   };
+}
+
+/** An event that reports a failure. */
+export interface Failure {
+  position: number;
+  /** The position of the failure that it repeats, or else its own. */
+  original: number;
+  /** Its run's origin. */
+  run: number;
+  timestamp: number;
+  /** Its masked message. */
+  pattern: string;
+  agentName: string | null;
+  toolName: string | null;
 }

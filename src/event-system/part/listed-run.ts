@@ -1,10 +1,20 @@
 import type { BodyRef } from '../header.js';
-import type { Labels } from '../hot/runs/own-labels.js';
-import type { RunTies } from '../hot/runs/run-links.js';
-import type { Status } from '../hot/spans/span-table.js';
-import type { Task } from '../task.js';
+import type { Sifted, Task } from '../task.js';
 import { type Amounts, AmountsSum } from './amounts.js';
 import type { Conflict } from './conflicts.js';
+import type { Labels } from './labels.js';
+import type { RunTies } from './run-links.js';
+import type { Status } from './status.js';
+
+/** A text that runs are searched for. */
+export interface TextQuery {
+  /** The text, folded. */
+  readonly needle: string;
+  /** Whether a run's id, its agents and its events' types count too. */
+  readonly inNames: boolean;
+  /** Undefined if the store has no search prefilter. */
+  prefilter(): Task<Sifted | undefined>;
+}
 
 export interface ScoreValue {
   name: string;
@@ -55,6 +65,10 @@ export interface ListedRun {
   endedAt(status: Status): number | null;
   /** The work that asking about it would otherwise do in one step, if there is any. */
   update(): Task<void> | null;
+  /** The work that makes `labels` current for this run alone, if there is any. */
+  updateLabels(): Task<void> | null;
+  /** False if it is known to lack a text without reading its events. */
+  mayContain(text: TextQuery): Task<boolean>;
 }
 
 /** In microseconds; null without an end. */

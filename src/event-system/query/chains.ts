@@ -1,11 +1,11 @@
-import { eventKey } from '../cold/keys.js';
 import type { Parts } from '../cold/parts.js';
 import type { EventRecord } from '../header.js';
+import { descendantsOf } from '../hot/event-within.js';
 import { mayBeFollowed } from '../hot/runs/delegation.js';
 import type { Tables } from '../hot/tables.js';
 import { despiteErasures, type Meter, type Task } from '../task.js';
 
-// Links stay within one part, except where a run follows another. See runs/run-links.ts.
+// Links stay within one part, except where a run follows another. See hot/runs/delegation.ts.
 
 const SLICE_ROWS = 4096;
 const SLICE_LINKS = 256;
@@ -45,21 +45,6 @@ export function* chainOf(parts: Parts, event: EventRecord): Task<Chain> {
   return { positions: [...line].reverse(), complete: true };
 }
 
-/** The rows of all events below one, but for those that `isNew` leaves out. In a cycle, an event is not its own descendant. */
-export function* descendantsOf(
-  { events }: Tables,
-  row: number,
-  isNew?: (row: number) => boolean,
-): Generator<undefined, number[]> {
-  const found = [row];
-  for (const [index, parent] of found.entries()) {
-    for (const child of events.childrenOf(parent))
-      if (child !== row && isNew?.(child) !== false) found.push(child);
-    if (index % SLICE_ROWS === SLICE_ROWS - 1) yield;
-  }
-  return found.slice(1);
-}
-
 /**
  * The positions of an event's children, or with `deep` of all its descendants. Null if they all lie in its own part.
  * @param meter Told of those that lie in other parts.
@@ -70,7 +55,7 @@ export function* belowInAllParts(
   deep: boolean,
   meter?: Meter,
 ): Task<number[] | null> {
-  if (parts.shelf.last === 0 || !(deep || mayBeFollowed(top.type))) return null;
+  if (parts.lastColdPosition === 0 || !(deep || mayBeFollowed(top.type))) return null;
   const own = (yield* parts.at(top.position, top.runId)).tables;
   const found = new Set<number>();
   const parentIds = [top.id];
@@ -93,10 +78,7 @@ export function* belowInAllParts(
   }
 
   for (const [index, id] of parentIds.entries()) {
-    // Both are looked up in one step, so a family that moves meanwhile is in one of them.
-    const families = parts.shelf.familiesWith(eventKey(id));
-    yield* lookIn(parts.tables, id);
-    for (const family of families) yield* lookIn((yield* parts.loader.family(family)).tables, id);
+    for (const tables of parts.tablesNaming(id)) yield* lookIn(yield* tables, id);
     if (index % SLICE_LINKS === SLICE_LINKS - 1) yield;
   }
   return crosses ? [...found] : null;

@@ -1,14 +1,10 @@
 import type { CompiledFilter } from '../../events/filter.js';
 import type { Parts } from '../cold/parts.js';
-import { type Failure, scanFailures } from '../hot/failures.js';
-import type { Run } from '../hot/run.js';
-import { TableRun } from '../hot/runs/table-run.js';
-import { TableEvents } from '../hot/table-events.js';
+import type { Failure } from '../part/event-source.js';
+import { eachPart } from '../part/index-part.js';
+import type { RunFilter } from '../part/run-filter.js';
 import type { Task } from '../task.js';
-import { volumesFor } from './event-search.js';
-import { type RunFilter, RunMatcher } from './run-matcher.js';
-import { scanSource } from './run-search.js';
-import { RunSources } from './run-sources.js';
+import { RunMatcher } from './run-matcher.js';
 
 export interface ErrorPattern {
   pattern: string;
@@ -76,35 +72,12 @@ export function* errorPatterns(
   const { runId } = filter;
   if (runId !== null && runFilter?.id && runFilter.id !== runId) return [];
   const matcher = new RunMatcher(parts, { ...runFilter, id: runId ?? runFilter?.id });
-  const sources = yield* RunSources.of(parts);
-  const { snapshot } = sources;
-  const withEvents = new Set(volumesFor(snapshot, { filter, order: 'RECEIVED', head }));
-  const volumes = sources
-    .volumesFor(matcher)
-    .filter((volume) => volume.summary.failures > 0 && withEvents.has(volume));
+  const runs = runFilter || runId !== null ? matcher : null;
+  const candidates = (yield* parts.runSnapshot()).withFailures({ filter, order: 'RECEIVED', head }, matcher);
   const patterns = new Patterns();
-  for (const [index, volume] of [null, ...volumes].entries()) {
-    const runs = runFilter || runId !== null ? { open: new Set<Run>(), origins: new Set<number>() } : null;
-    if (runs) {
-      yield* scanSource(yield* sources.source(volume), matcher, (run) =>
-        run instanceof TableRun ? runs.open.add(run.run) : runs.origins.add(run.origin),
-      );
-    }
-    if (!volume)
-      yield* scanFailures(
-        new TableEvents(parts.tables, snapshot),
-        filter,
-        head,
-        runs?.open ?? null,
-        patterns.add,
-      );
-    else if (runs?.origins.size !== 0) {
-      parts.loader.readAhead(volumes, index - 1, 'events');
-      const source = (yield* parts.loader.sheet(volume, 'events')).at(snapshot.epoch);
-      yield* source.scanFailures(filter, head, runs?.origins ?? null, patterns.add);
-    }
+  yield* eachPart(candidates, ['events'], function* (part) {
+    yield* part.scanFailures(filter, head, runs, patterns.add);
     patterns.endPart();
-    yield;
-  }
+  });
   return patterns.list();
 }

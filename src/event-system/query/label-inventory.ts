@@ -1,9 +1,9 @@
 import { labelValue } from '../../conventions/index.js';
 import { hashJson } from '../../core/hash.js';
 import type { Parts } from '../cold/parts.js';
+import type { Snapshot } from '../cold/snapshot.js';
+import { eachPart } from '../part/index-part.js';
 import type { Task } from '../task.js';
-import { inventoryOf } from './inventory.js';
-import { RunSources } from './run-sources.js';
 
 export interface LabelValue {
   value: string;
@@ -15,10 +15,9 @@ const SLICE_VALUES = 2048;
 const MOST_VALUES = 250_000;
 
 export function* labelKeys(parts: Parts): Task<string[]> {
-  const { snapshot } = yield* RunSources.of(parts);
-  const keys = new Set(parts.tables.runIndex.byLabel.keys());
-  for (const volume of snapshot.volumes)
-    for (const key of (yield* inventoryOf(parts, snapshot, volume)).labelKeys) keys.add(key);
+  const keys = new Set<string>();
+  for (const part of (yield* parts.runSnapshot()).all())
+    for (const key of yield* part.labelKeys()) keys.add(key);
   return [...keys].sort();
 }
 
@@ -29,19 +28,15 @@ export function commonest(values: LabelValue[], count: number): LabelValue[] {
 
 /** How many runs have each wanted value; null if there are more than `most` such values. */
 function* countValues(
-  sources: RunSources,
+  snapshot: Snapshot,
   key: string,
   wanted: (value: string) => boolean,
   most: number,
 ): Task<Map<string, number> | null> {
   const counts = new Map<string, number>();
-  const { snapshot } = sources;
-  const volumes = snapshot.volumes.filter(
-    ({ summary }) => summary.inventory?.labelKeys.includes(key) ?? true,
-  );
   let seen = 0;
-  yield* sources.each(volumes, function* (source) {
-    for (const [value, runs] of source.labelCounts(key)) {
+  yield* eachPart(snapshot.withLabelKey(key), ['runs'], function* (part) {
+    for (const [value, runs] of (yield* part.runs()).labelCounts(key)) {
       if (runs > 0 && wanted(value) && counts.set(value, (counts.get(value) ?? 0) + runs).size > most)
         return false;
       if (++seen % SLICE_VALUES === 0) yield;
@@ -52,7 +47,7 @@ function* countValues(
 }
 
 export function* labelValues(parts: Parts, given: string, prefix: string, count: number): Task<LabelValue[]> {
-  const sources = yield* RunSources.of(parts);
+  const snapshot = yield* parts.runSnapshot();
   const key = labelValue(given);
   let found: LabelValue[] = [];
   function* offer(counts: Map<string, number> | null): Task<void> {
@@ -62,12 +57,12 @@ export function* labelValues(parts: Parts, given: string, prefix: string, count:
       yield;
     }
   }
-  const all = yield* countValues(sources, key, (value) => value.startsWith(prefix), MOST_VALUES);
-  const passes = all ? 0 : Math.ceil((parts.tables.runs.size + parts.shelf.runs) / MOST_VALUES);
+  const all = yield* countValues(snapshot, key, (value) => value.startsWith(prefix), MOST_VALUES);
+  const passes = all ? 0 : Math.ceil(parts.runCountBound / MOST_VALUES);
   yield* offer(all);
   for (let pass = 0; pass < passes; pass++) {
     const wanted = (value: string) => value.startsWith(prefix) && hashJson(value) % passes === pass;
-    yield* offer(yield* countValues(sources, key, wanted, Infinity));
+    yield* offer(yield* countValues(snapshot, key, wanted, Infinity));
   }
   return commonest(found, count);
 }

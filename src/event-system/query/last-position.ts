@@ -1,12 +1,13 @@
 import { compileFilter } from '../../events/filter.js';
 import type { Parts } from '../cold/parts.js';
-import type { RunTies } from '../hot/runs/run-links.js';
+import type { IndexPart } from '../part/index-part.js';
 import { type ListedRun, withDelegates } from '../part/listed-run.js';
+import type { RunFilter } from '../part/run-filter.js';
+import type { RunTies } from '../part/run-links.js';
+import { scanSource } from '../part/run-source.js';
 import type { Task } from '../task.js';
 import { findEvents } from './event-search.js';
-import { type RunFilter, RunMatcher } from './run-matcher.js';
-import { scanSource } from './run-search.js';
-import { RunSources } from './run-sources.js';
+import { RunMatcher } from './run-matcher.js';
 
 export interface LastPosition {
   /** 0 if there is no such event. */
@@ -34,7 +35,7 @@ export function* lastPositionIn(
   head: number,
   wants: WantsLine,
 ): Task<LastPosition> {
-  const sources = yield* RunSources.of(parts);
+  const snapshot = yield* parts.runSnapshot();
   const matcher = new RunMatcher(parts, filter);
   const found = { position: 0, runs: 0 };
   const pastHead = new Set<string>();
@@ -49,10 +50,10 @@ export function* lastPositionIn(
       else found.position = lastPosition;
     }
   };
-  yield* scanSource(sources.open, matcher, visit);
-  for (const volume of sources.volumesFor(matcher).toSorted((a, b) => b.last - a.last)) {
-    if (volume.last <= found.position) break;
-    yield* scanSource(yield* sources.source(volume), matcher, visit);
+  const lastOf = ({ bounds }: IndexPart) => bounds.positions[1];
+  for (const part of snapshot.withRuns(matcher).toSorted((a, b) => lastOf(b) - lastOf(a))) {
+    if (lastOf(part) <= found.position) break;
+    yield* scanSource(yield* part.runs(), matcher, visit);
   }
   for (const runId of pastHead) {
     const selection = { filter: compileFilter({ runId }), order: 'RECEIVED', head } as const;

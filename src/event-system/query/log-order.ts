@@ -1,6 +1,5 @@
-import type { Key } from '../columns/order.js';
+import type { Key, Range } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
-import type { Range } from './merge.js';
 
 // An event may become due after it was stored: when its run joins a scope or a thread, since a trace's root names those
 // and is stored last, or when its text can be judged. The reader gets it just ahead of the event that made it due.

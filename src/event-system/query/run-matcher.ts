@@ -1,60 +1,18 @@
-import { labelValue } from '../../conventions/index.js';
 import { now } from '../../core/time.js';
 import { metadataMatcher } from '../../events/filter.js';
 import { shortName } from '../../events/short-name.js';
 import type { Parts } from '../cold/parts.js';
-import { labelOf } from '../hot/runs/own-labels.js';
-import type { Status } from '../hot/spans/span-table.js';
-import { type Counts, durationOf, type ListedRun, type ScoreValue } from '../part/listed-run.js';
+import { labelOf } from '../part/labels.js';
+import { durationOf, type ListedRun, type ScoreValue } from '../part/listed-run.js';
+import type { RunFilter, RunSelector } from '../part/run-filter.js';
+import { wantedLabels } from '../part/run-filter.js';
 import { eachBody, type Task } from '../task.js';
 import { RunTextSearch } from './run-text-search.js';
 import { TotalCosts } from './total-costs.js';
 
-type Maybe<T> = T | null | undefined;
-
-export type LabelFilter = Readonly<Record<string, string>>;
-
-/** Fields combine with AND. A null, an empty string or an empty list does not filter. */
-export interface RunFilter {
-  id?: Maybe<string>;
-  agentName?: Maybe<string>;
-  threadId?: Maybe<string>;
-  status?: Maybe<readonly Status[]>;
-  hasErrors?: Maybe<boolean>;
-  isRoot?: Maybe<boolean>;
-  /** Of its first event. */
-  metadata?: unknown;
-  /** On its start: `since` is inclusive and `until` exclusive. */
-  since?: Maybe<number>;
-  until?: Maybe<number>;
-  labels?: Maybe<LabelFilter>;
-  text?: Maybe<string>;
-  /** As `text`, or in its id, its agents or its events' types. */
-  search?: Maybe<string>;
-  /** On its latest score of that name. Both ends are inclusive. */
-  score?: Maybe<{ name: string; min?: Maybe<number>; max?: Maybe<number> }>;
-  /** With its delegates'. */
-  minCost?: Maybe<number>;
-  /** A running run counts its time so far. */
-  minDurationMs?: Maybe<number>;
-  /** Calls of one tool with the same arguments. */
-  minRepeatedCalls?: Maybe<number>;
-  /** Only the runs with these ids. One with `isRoot` counts as no delegate, whatever delegated to it. */
-  among?: ReadonlyMap<string, { isRoot: boolean }> | undefined;
-  counts?: Counts;
-}
-
-/** Each key, and the values that match: a long value as it was sent, or as `Run.labels` shows it. */
-export function wantedLabels(labels: Maybe<LabelFilter>): [key: string, values: string[]][] {
-  return Object.entries(labels ?? {})
-    .filter(([, value]) => value !== '')
-    .map(([key, value]) => [labelValue(key), [...new Set([labelValue(value), value])]]);
-}
-
 /** A filter made ready for matching. Queries and subscriptions both use it, so they agree. */
-export class RunMatcher {
+export class RunMatcher implements RunSelector {
   readonly labels: [key: string, values: string[]][];
-  /** Whether it asks for no more than an id, a thread, statuses and labels. */
   readonly isIndexed: boolean;
   readonly #metadata: ReturnType<typeof metadataMatcher>;
   readonly #texts: RunTextSearch[] = [];

@@ -2,15 +2,13 @@ import { eventHasText } from '../../conventions/index.js';
 import { readField } from '../../events/fields.js';
 import { containsText } from '../../events/text/contains.js';
 import { needleOf } from '../../events/text/fold.js';
-import { SheetRun } from '../cold/columns/cold-run.js';
-import type { Volume } from '../cold/index-segment.js';
 import type { Parts } from '../cold/parts.js';
 import type { Key } from '../columns/order.js';
 import { deltaStream } from '../hot/content/streamed-text.js';
 import type { Run } from '../hot/run.js';
-import { TableRun } from '../hot/runs/table-run.js';
-import type { ListedRun } from '../part/listed-run.js';
-import { anyMayContain, eachBody, mayContain, type Sifted, sift, type Task, WORTH_SIFTING } from '../task.js';
+import type { TableRun } from '../hot/runs/table-run.js';
+import type { ListedRun, TextQuery } from '../part/listed-run.js';
+import { eachBody, mayContain, type Sifted, sift, type Task, WORTH_SIFTING } from '../task.js';
 import { StreamSearch } from './stream-search.js';
 
 const SLICE_EVENTS = 500;
@@ -23,61 +21,36 @@ interface Progress {
 }
 
 /** Looks for a text in runs' events, and in their streamed text joined. Asked again, it reads only what is new. */
-export class RunTextSearch {
-  readonly #needle: string;
+export class RunTextSearch implements TextQuery {
+  readonly needle: string;
   readonly #progress: WeakMap<Run, Progress> | undefined;
-  /** For each volume, the origins of the runs whose streams may have the text, and whether any of its bodies may. */
-  readonly #volumes = new WeakMap<Volume, { streaming: Set<number>; inBodies: boolean }>();
   #sifted: Sifted | undefined;
   #looked = 0;
 
-  /**
-   * @param remembers Whether the same run will be asked about again, as by a subscription.
-   * @param inNames Whether the run's id, its agents and its events' types count too.
-   */
+  /** @param remembers Whether the same run will be asked about again, as by a subscription. */
   constructor(
     private readonly parts: Parts,
     text: string,
     remembers: boolean,
-    private readonly inNames = false,
+    readonly inNames = false,
   ) {
-    this.#needle = needleOf(text);
+    this.needle = needleOf(text);
     if (remembers) this.#progress = new WeakMap();
   }
 
-  *matches(listed: ListedRun): Task<boolean> {
-    if (listed instanceof SheetRun && !(yield* this.#mayMatch(listed))) return false;
-    const found = listed instanceof TableRun ? listed : yield* this.parts.inTables(listed);
-    return found !== null && (yield* this.#search(found));
+  *matches(run: ListedRun): Task<boolean> {
+    const loaded = (yield* run.mayContain(this)) && (yield* this.parts.withEvents(run));
+    return loaded ? yield* this.#search(loaded) : false;
   }
 
-  /** Tells of most runs on the shelf that they lack the text, without fetching them. */
-  *#mayMatch({ of, row, id, origin, agentNames }: SheetRun): Task<boolean> {
-    const needle = this.#needle;
-    const { volume } = of;
-    if (this.inNames) {
-      const types = volume.summary.inventory?.types.map(([type]) => type);
-      if (!types || containsText([id, ...agentNames, ...types], needle)) return true;
-    }
-    this.#sifted ??= yield* sift(needle);
-    const sifted = this.#sifted;
-    if (!sifted) return true;
-    let known = this.#volumes.get(volume);
-    if (!known) {
-      known = {
-        streaming: (yield* this.parts.loader.sheet(volume, 'streams')).runsWith(needle),
-        inBodies: yield* anyMayContain(sifted, volume.offsets.length, (at) => volume.positionOf(at)),
-      };
-      this.#volumes.set(volume, known);
-    }
-    if (known.streaming.has(origin)) return true;
-    const positions = known.inBodies ? volume.positionsOf(of.familyOf(row)) : [];
-    return yield* anyMayContain(sifted, positions.length, (at) => positions[at] as number);
+  *prefilter(): Task<Sifted | undefined> {
+    this.#sifted ??= yield* sift(this.needle);
+    return this.#sifted;
   }
 
   *#search({ tables, run }: TableRun): Task<boolean> {
     const { events, updater } = tables;
-    const needle = this.#needle;
+    const needle = this.needle;
     let progress = this.#progress?.get(run);
     if (!progress || (!progress.found && progress.revisions !== run.revisions))
       progress = { found: false, from: null, revisions: run.revisions, streams: new StreamSearch(needle) };
@@ -87,7 +60,7 @@ export class RunTextSearch {
     while (!state.found) {
       if (this.#looked > WORTH_SIFTING && !this.#progress) {
         this.#looked = Number.NEGATIVE_INFINITY;
-        this.#sifted ??= yield* sift(needle);
+        yield* this.prefilter();
       }
       yield* updater.updateInSlices(run);
       const rows = run.erased ? [] : run.byTime.slice(state.from, events.byTime, SLICE_EVENTS);

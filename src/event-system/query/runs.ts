@@ -1,11 +1,9 @@
-import { HOLDERS_SCORE } from '../../conventions/index.js';
 import { now } from '../../core/time.js';
 import type { Run } from '../hot/run.js';
-import { parentRunOf } from '../hot/runs/delegation.js';
-import type { Status } from '../hot/spans/span-table.js';
 import type { Tables } from '../hot/tables.js';
 import { toUsage, type Usage } from '../part/amounts.js';
 import type { ListedRun } from '../part/listed-run.js';
+import type { Status } from '../part/status.js';
 import type { Task } from '../task.js';
 
 /** A run's state at one moment. Times are microseconds since 1970. */
@@ -53,46 +51,4 @@ export function* runOfView({ runs, updater }: Tables, { id, origin }: RunView): 
   if (run?.origin !== origin) return null;
   if (!run.upToDate) yield* updater.updateInSlices(run);
   return run.erased ? null : run;
-}
-
-export function oldestFirst({ events }: Tables, runs: Run[]): Run[] {
-  return runs.sort((a, b) => events.byTime.compare(a.first, b.first));
-}
-
-export function childRunsOf(tables: Tables, run: Run): Run[] {
-  if (!run.delegates) return [];
-  return oldestFirst(
-    tables,
-    [...run.delegates].filter((child) => parentRunOf(tables, child) === run),
-  );
-}
-
-/** A run, and all that links join it to in either direction. */
-export function familyOf(run: Run): Set<Run> {
-  const all = new Set([run]);
-  for (const { delegators, delegates } of all) {
-    for (const linked of delegators ?? []) all.add(linked);
-    for (const linked of delegates ?? []) all.add(linked);
-  }
-  return all;
-}
-
-/** Some runs, and all that links lead to from them: upwards by `delegators`, or downwards by `delegates`. */
-export function withLinked(runs: Iterable<Run>, direction: 'delegators' | 'delegates'): Set<Run> {
-  const all = new Set(runs);
-  for (const run of all) for (const linked of run[direction] ?? []) all.add(linked);
-  return all;
-}
-
-/**
- * The rows of a run's latest score of each name, by name. A scoped token's holder is a stranger, so its score counts
- * only under a name that nobody else has scored the run by.
- */
-export function latestScores({ events }: Tables, run: Run, holdersOnly = false): number[] {
-  const latest = new Map<string, number>();
-  const rows = run.scores?.toSorted(events.byTime.compare) ?? [];
-  const others = holdersOnly ? [] : rows.filter((row) => !events.is(row, HOLDERS_SCORE));
-  for (const row of [...rows.filter((each) => events.is(each, HOLDERS_SCORE)), ...others])
-    latest.set(events.names.text(events.name.get(row)) as string, row);
-  return [...latest.keys()].sort().map((name) => latest.get(name) as number);
 }

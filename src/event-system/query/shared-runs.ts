@@ -1,14 +1,13 @@
 import { factsOf } from '../../conventions/index.js';
-import { conflictKey } from '../cold/keys.js';
 import type { Parts } from '../cold/parts.js';
-import { listed } from '../hot/runs/table-run.js';
 import { hasConflict, THREAD_KEY } from '../part/conflicts.js';
+import { eachPart } from '../part/index-part.js';
 import { type ListedRun, withDelegates } from '../part/listed-run.js';
+import type { RunFilter } from '../part/run-filter.js';
+import { wantedLabels } from '../part/run-filter.js';
 import { eachBody, type Task } from '../task.js';
-import { type RunFilter, RunMatcher, wantedLabels } from './run-matcher.js';
-import { RunSources } from './run-sources.js';
+import { RunMatcher } from './run-matcher.js';
 
-const SLICE_RUNS = 4096;
 const SLICE_EVENTS = 1024;
 
 /** A key, and the values that match. */
@@ -16,20 +15,10 @@ type Wanted = [key: string, values: string[]];
 
 /** The runs whose events give two values for one of some keys. */
 function* withConflict(parts: Parts, keys: readonly string[]): Task<ListedRun[]> {
-  const { snapshot } = yield* RunSources.of(parts);
-  const isWanted = ({ conflicts }: Pick<ListedRun, 'conflicts'>) =>
-    keys.some((key) => hasConflict(conflicts, key));
-  const found: ListedRun[] = [];
-  let looked = 0;
-  for (const run of parts.tables.runs.values()) {
-    if (isWanted(run) && snapshot.sees(run)) found.push(listed(parts.tables, run));
-    if (++looked % SLICE_RUNS === 0) yield;
-  }
-  for (const volume of snapshot.having(keys.map(conflictKey))) {
-    const sheet = yield* parts.loader.sheet(volume, 'runs');
-    found.push(...sheet.at(snapshot.epoch).all().filter(isWanted));
-    yield;
-  }
+  let found: ListedRun[] = [];
+  yield* eachPart((yield* parts.runSnapshot()).withConflict(keys), [], function* (part) {
+    found = found.concat(yield* part.runsWithConflict(keys));
+  });
   return found;
 }
 

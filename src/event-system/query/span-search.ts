@@ -1,24 +1,19 @@
 import { now } from '../../core/time.js';
 import type { SpanKind } from '../../events/roles.js';
 import { shortName } from '../../events/short-name.js';
-import type { SheetRun } from '../cold/columns/cold-run.js';
-import type { TotalSheet } from '../cold/columns/rollup-columns.js';
-import { SheetWork } from '../cold/columns/span-columns.js';
-import type { Bounds, Volume } from '../cold/index-segment.js';
-import { threadKey } from '../cold/keys.js';
 import type { Parts } from '../cold/parts.js';
-import type { Snapshot } from '../cold/snapshot.js';
 import { listed, type TableRun } from '../hot/runs/table-run.js';
-import type { Status } from '../hot/spans/span-table.js';
 import { type SpanView, viewSpanOf } from '../hot/spans/span-view.js';
-import { TableWork, type Traits, type Work } from '../hot/spans/table-work.js';
-import type { Tables } from '../hot/tables.js';
-import { type ListedRun, withDelegates } from '../part/listed-run.js';
+import { scanWorkOf } from '../hot/spans/work-scan.js';
+import type { Bounds, IndexPart } from '../part/index-part.js';
+import { eachPart, readAhead } from '../part/index-part.js';
+import { withDelegates } from '../part/listed-run.js';
+import type { LabelFilter } from '../part/run-filter.js';
+import type { Status } from '../part/status.js';
+import type { Rollups, Traits, Work, WorkVisitor } from '../part/work.js';
 import type { Task } from '../task.js';
 import { costScore, type Rank, type RankedPage, type Ranking, TopPage } from './ranking.js';
-import { type LabelFilter, RunMatcher } from './run-matcher.js';
-import { scanSource } from './run-search.js';
-import { RunSources } from './run-sources.js';
+import { RunMatcher } from './run-matcher.js';
 
 /** Fields combine with AND. A null, an empty string or an empty list does not filter. */
 export interface SpanFilter {
@@ -39,18 +34,12 @@ export interface SpanFilter {
   among?: readonly string[] | undefined;
 }
 
-type Visit = (work: Work, piece: number) => void;
-
 /** For a scan that can take a volume's totals in place of its pieces. */
 export interface TotalVisitor {
   /** Whether it treats all work alike that starts between two times, and has the same traits. */
   takes(times: Bounds): boolean;
-  visit(totals: TotalSheet, total: number): void;
+  visit(totals: Rollups, total: number): void;
 }
-
-const SLICE_SPANS = 256;
-/** A sheet's pieces take far less time each. */
-const SLICE_PIECES = 4096;
 
 /** A filter made ready for matching. */
 export class SpanMatcher {
@@ -111,77 +100,15 @@ export class SpanMatcher {
   }
 }
 
-/** The work of some runs in memory, or of all that a snapshot takes from there. */
-function* scanTables(tables: Tables, runs: Iterable<TableRun> | Snapshot, visit: Visit): Task<void> {
-  const { spans, updater } = tables;
-  const snapshot = Symbol.iterator in runs ? null : runs;
-  const chosen: number[] = [];
-  let looked = 0;
-  for (const { run } of Symbol.iterator in runs ? runs : []) {
-    yield* updater.updateInSlices(run);
-    if (!run.erased) for (const span of [run.root, ...spans.descendantsOf(run.root)]) chosen.push(span);
-    if (++looked % SLICE_SPANS === 0) yield;
-  }
-  const count = snapshot ? spans.rows.highest : chosen.length;
-  const work = new TableWork(tables);
-  // A span keeps its row for life, so counting through the rows meets each once, whatever changes meanwhile.
-  for (let index = 0; index < count; index++) {
-    if (index % SLICE_SPANS === SLICE_SPANS - 1) yield;
-    const span = snapshot ? index + 1 : (chosen[index] as number);
-    let run = tables.runOfSpan(span);
-    for (; run && !run.upToDate; run = tables.runOfSpan(span)) yield* updater.updateInSlices(run);
-    if (!run || snapshot?.sees(run) === false) continue;
-    if (run.root === span) for (const piece of work.looseUsageOf(run)) visit(work, piece);
-    else if (!spans.isCopy(span)) visit(work, span);
-  }
-}
-
-/** Returns how many. A loop runs faster outside a generator. */
-function visitAll(work: Work, first: number, last: number, visit: Visit): number {
-  for (let piece = first; piece <= last; piece++) visit(work, piece);
-  return last - first + 1;
-}
-
-function* scanSheet(work: SheetWork, runs: readonly SheetRun[], visit: Visit): Task<void> {
-  let looked = 0;
-  for (const run of runs) {
-    work.run = run;
-    const [first, last] = work.piecesOf(run);
-    for (let from = first; from <= last; from += SLICE_PIECES) {
-      looked += visitAll(work, from, Math.min(last, from + SLICE_PIECES - 1), visit);
-      if (looked < SLICE_PIECES) continue;
-      looked = 0;
-      yield;
-    }
-  }
-}
-
-function* scanTotals(
-  parts: Parts,
-  volumes: Volume[],
-  matcher: SpanMatcher,
-  visitor: TotalVisitor,
-): Task<void> {
-  for (const [index, volume] of volumes.entries()) {
-    parts.loader.readAhead(volumes, index, 'totals');
-    const totals = yield* parts.loader.sheet(volume, 'totals');
-    for (let total = 1; total <= totals.count; total++) {
-      if (matcher.matches(totals, total)) visitor.visit(totals, total);
-      if (total % SLICE_SPANS === 0) yield;
-    }
-    yield;
-  }
-}
-
 /** Calls `visit` with each matching piece of work, in no particular order. Its run is up to date at that moment. */
 export function* scanWork(
   parts: Parts,
   matcher: SpanMatcher,
-  visitMatch: Visit,
+  visitMatch: WorkVisitor,
   { needsLabels = false, totals }: { needsLabels?: boolean; totals?: TotalVisitor } = {},
 ): Task<void> {
-  const { runId, rootRunId, threadId, since, until } = matcher.filter;
-  const visit: Visit = (work, piece) => {
+  const { runId, rootRunId } = matcher.filter;
+  const visit: WorkVisitor = (work, piece) => {
     if (matcher.matches(work, piece)) visitMatch(work, piece);
   };
   if (rootRunId || runId) {
@@ -194,29 +121,21 @@ export function* scanWork(
       : rootRunId
         ? [...withDelegates(listed(tables, first))]
         : [listed(tables, first)];
-    return yield* scanTables(tables, yield* matcher.runs.select(runs), visit);
+    return yield* scanWorkOf(tables, yield* matcher.runs.select(runs), visit);
   }
-  const sources = yield* RunSources.of(parts);
-  const { snapshot } = sources;
-  const withRuns = sources.volumesFor(matcher.runs);
-  const inRange = (threadId ? snapshot.having([threadKey(threadId)], withRuns) : withRuns).filter(
-    ({ summary: { timestamps } }) =>
-      timestamps[1] >= (since ?? -Infinity) && timestamps[0] < (until ?? Infinity),
+  const candidates = (yield* parts.runSnapshot()).withSpans(matcher.runs, matcher.filter);
+  const byRollups = ({ hasRollups, bounds: { timestamps } }: IndexPart) =>
+    hasRollups && matcher.takesAllIn(timestamps) && totals?.takes(timestamps);
+  const [summed, scanned] = [candidates.filter(byRollups), candidates.filter((part) => !byRollups(part))];
+  const runs = matcher.takesAllRuns ? null : matcher.runs;
+  readAhead(scanned, 1, 'spans');
+  yield* eachPart(scanned, ['runs', 'spans'], (part) => part.scanWork(runs, visit));
+  readAhead(summed, 0, 'totals');
+  yield* eachPart(summed, ['totals'], (part) =>
+    part.scanRollups((all, total) => {
+      if (matcher.matches(all, total)) totals?.visit(all, total);
+    }),
   );
-  const isWhole = ({ wornAt, summary: { timestamps } }: Volume) =>
-    wornAt === 0 && matcher.takesAllIn(timestamps) && totals?.takes(timestamps);
-  const [whole, volumes] = [inRange.filter(isWhole), inRange.filter((volume) => !isWhole(volume))];
-  let next = 0;
-  yield* sources.each(volumes, function* (source, volume) {
-    if (volumes.length > 0) parts.loader.readAhead(volumes, volume ? next++ : 0, 'spans');
-    if (!volume && matcher.takesAllRuns) return yield* scanTables(parts.tables, snapshot, visit);
-    const runs: ListedRun[] = [];
-    yield* scanSource(source, matcher.runs, (run) => runs.push(run), { backward: false });
-    if (!volume) return yield* scanTables(parts.tables, runs as TableRun[], visit);
-    if (runs.length > 0)
-      yield* scanSheet(new SheetWork(yield* parts.loader.sheet(volume, 'spans')), runs as SheetRun[], visit);
-  });
-  if (totals) yield* scanTotals(parts, whole, matcher, totals);
 }
 
 export function* rankSpans(

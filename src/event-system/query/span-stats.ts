@@ -1,9 +1,8 @@
 import type { SpanKind } from '../../events/roles.js';
-import type { TotalSheet } from '../cold/columns/rollup-columns.js';
-import type { Bounds } from '../cold/index-segment.js';
 import type { Parts } from '../cold/parts.js';
-import type { Traits, Work } from '../hot/spans/table-work.js';
 import { NOTHING } from '../part/amounts.js';
+import type { Bounds } from '../part/index-part.js';
+import type { Rollups, Traits, Work } from '../part/work.js';
 import type { Task } from '../task.js';
 import { type SpanMatcher, scanWork } from './span-search.js';
 import {
@@ -114,7 +113,7 @@ export function* spanStatsBy(parts: Parts, matcher: SpanMatcher, grouping: SpanG
     if (amounts !== NOTHING && !isCounted(work, piece, branch))
       groups.tallyFor(branch, work, piece).usage.add(amounts);
   };
-  const visitTotal = (totals: TotalSheet, total: number) => {
+  const visitTotal = (totals: Rollups, total: number) => {
     const branch = groups.branchOf(totals, total);
     const status = totals.status(total);
     if (status) totals.countIn(groups.tallyFor(branch, totals, total), total, status);

@@ -1,8 +1,11 @@
 import { labelValue } from '../../conventions/index.js';
 import { badInput } from '../../core/errors.js';
-import { type Labels, labelOf } from '../hot/runs/own-labels.js';
-import { STATUSES, type Status } from '../hot/spans/span-table.js';
 import { AmountsSum, type Usage } from '../part/amounts.js';
+import type { Labels } from '../part/labels.js';
+import { labelOf } from '../part/labels.js';
+import type { Status } from '../part/status.js';
+import { STATUSES } from '../part/status.js';
+import type { SpanCounter } from '../part/work.js';
 import type { Task } from '../task.js';
 import { type Distribution, Durations } from './distribution.js';
 
@@ -21,7 +24,7 @@ export interface Stats {
   unpriced: number;
 }
 
-export class Tally {
+export class Tally implements SpanCounter {
   readonly usage = new AmountsSum();
   /** In the order of {@link STATUSES}. */
   readonly #statuses = STATUSES.map(() => 0);

@@ -1,12 +1,12 @@
 import { compileFilter } from '../../events/filter.js';
 import type { Parts } from '../cold/parts.js';
+import type { Range } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
 import { EARLY, NAMES_LATE } from '../hot/event-table.js';
 import type { Selection } from '../part/event-source.js';
 import type { Task } from '../task.js';
 import { findEvents } from './event-search.js';
 import { dueNoSooner, firstInLog, logKey, rangeInRun } from './log-order.js';
-import type { Range } from './merge.js';
 
 const LATE_RUNS = 64;
 

@@ -1,16 +1,17 @@
-import { threadKey } from '../cold/keys.js';
 import type { Parts } from '../cold/parts.js';
+import type { Snapshot } from '../cold/snapshot.js';
 import { compareKeys } from '../columns/order.js';
-import { sizeOf } from '../columns/row-list.js';
-import { NO_LABELS, pairsOf, withOthers } from '../hot/runs/own-labels.js';
 import type { Usage } from '../part/amounts.js';
+import type { IndexPart } from '../part/index-part.js';
+import { NO_LABELS, pairsOf, withOthers } from '../part/labels.js';
 import { type Counts, type ListedRun, usageOfRuns, withDelegates } from '../part/listed-run.js';
+import type { RunFilter } from '../part/run-filter.js';
+import type { ThreadPlace } from '../part/run-source.js';
 import type { Task } from '../task.js';
 import { errorCountOf } from './error-counts.js';
 import { type Rank, type RankedPage, TopPage } from './ranking.js';
-import { type RunFilter, RunMatcher } from './run-matcher.js';
-import { findRuns, scanRuns, scanSource } from './run-search.js';
-import { RunSources, type ThreadPlace } from './run-sources.js';
+import { RunMatcher } from './run-matcher.js';
+import { findRuns, scanRuns } from './run-search.js';
 
 /** A thread at one moment. Times are microseconds since 1970. */
 export interface ThreadView {
@@ -33,12 +34,12 @@ const FEW_RUNS = 1000;
 const SLICE_THREADS = 64;
 
 /** A thread's runs may lie in any number of parts. */
-function* placeOf(sources: RunSources, id: string): Task<ThreadPlace | null> {
-  let place = sources.open.thread(id);
-  for (const volume of sources.snapshot.having([threadKey(id)])) {
-    const other = (yield* sources.source(volume)).thread(id);
+function* placeOf(snapshot: Snapshot, id: string): Task<ThreadPlace | null> {
+  let place: ThreadPlace | null = null;
+  for (const part of snapshot.withThread(id)) {
+    const other = (yield* part.runs()).thread(id);
     if (!other) continue;
-    const { start, lastActivityAt } = place ?? other;
+    const { start, lastActivityAt }: ThreadPlace = place ?? other;
     place = {
       start: compareKeys(other.start, start) < 0 ? other.start : start,
       lastActivityAt: Math.max(lastActivityAt, other.lastActivityAt),
@@ -54,7 +55,7 @@ const viewOf = (id: string, { start, lastActivityAt }: ThreadPlace): ThreadView 
 });
 
 export function* viewThread(parts: Parts, id: string): Task<ThreadView | null> {
-  const place = yield* placeOf(yield* RunSources.of(parts), id);
+  const place = yield* placeOf(yield* parts.runSnapshot(), id);
   return place && viewOf(id, place);
 }
 
@@ -90,10 +91,15 @@ function* threadIdsOf(parts: Parts, matcher: RunMatcher): Task<Set<string>> {
 }
 
 /** Ranks the threads of all matching runs. */
-function* threadsOfRuns(sources: RunSources, matcher: RunMatcher, page: TopPage<ThreadView>): Task<void> {
+function* threadsOfRuns(
+  parts: Parts,
+  snapshot: Snapshot,
+  matcher: RunMatcher,
+  page: TopPage<ThreadView>,
+): Task<void> {
   let count = 0;
-  for (const id of yield* threadIdsOf(sources.parts, matcher)) {
-    const place = yield* placeOf(sources, id);
+  for (const id of yield* threadIdsOf(parts, matcher)) {
+    const place = yield* placeOf(snapshot, id);
     if (place) page.offer(viewOf(id, place), place.lastActivityAt, place.start.position);
     if (++count % SLICE_THREADS === 0) yield;
   }
@@ -101,25 +107,27 @@ function* threadsOfRuns(sources: RunSources, matcher: RunMatcher, page: TopPage<
 
 /** Tries the threads of each part, the latest first, for as long as one of them could still get onto the page. */
 function* threadsInOrder(
-  sources: RunSources,
+  parts: Parts,
+  snapshot: Snapshot,
   filter: RunFilter,
   size: number,
   after: Rank | null,
 ): Task<RankedPage<ThreadView>['items']> {
-  const { parts, snapshot } = sources;
   const page = new TopPage<ThreadView>(size, after);
   const through = after?.score ?? Infinity;
-  const volumes = snapshot.volumes
-    .filter(({ summary }) => summary.lastActivityAt[0] <= through)
-    .sort((a, b) => b.summary.lastActivityAt[1] - a.summary.lastActivityAt[1]);
+  const activityOf = ({ bounds }: IndexPart) => bounds.lastActivityAt;
+  const latestFirst = snapshot
+    .all()
+    .filter((part) => activityOf(part)[0] <= through)
+    .sort((a, b) => activityOf(b)[1] - activityOf(a)[1]);
   const seen = new Set<string>();
-  for (const volume of [null, ...volumes]) {
-    if (volume && volume.summary.lastActivityAt[1] < page.leastScore) break;
-    for (const [id, activity] of (yield* sources.source(volume)).threads(through)) {
+  for (const part of latestFirst) {
+    if (activityOf(part)[1] < page.leastScore) break;
+    for (const [id, activity] of (yield* part.runs()).threads(through)) {
       if (activity < page.leastScore) break;
       if (seen.has(id)) continue;
       if (seen.add(id).size % SLICE_THREADS === 0) yield;
-      const place = yield* placeOf(sources, id);
+      const place = yield* placeOf(snapshot, id);
       if (!place || !page.wants(place.lastActivityAt, place.start.position)) continue;
       const [run] = yield* findRuns(parts, new RunMatcher(parts, { ...filter, threadId: id }), 1);
       if (run) page.offer(viewOf(id, place), place.lastActivityAt, place.start.position);
@@ -129,13 +137,15 @@ function* threadsInOrder(
 }
 
 /** Whether the indexes leave few runs to look at. */
-function* hasFewCandidates(sources: RunSources, matcher: RunMatcher): Task<boolean> {
+function* hasFewCandidates(parts: Parts, snapshot: Snapshot, matcher: RunMatcher): Task<boolean> {
   const { id, status, labels, among } = matcher.filter;
-  const indexed = new RunMatcher(sources.parts, { id, status, labels, among });
-  let count = sizeOf(sources.open.candidates(indexed).lists);
-  for (const volume of count > FEW_RUNS ? [] : sources.volumesFor(indexed))
-    if (!(yield* scanSource(yield* sources.source(volume), indexed, () => ++count <= FEW_RUNS))) break;
-  return count <= FEW_RUNS;
+  const indexed = new RunMatcher(parts, { id, status, labels, among });
+  let count = 0;
+  for (const part of snapshot.withRuns(indexed)) {
+    count += yield* part.countCandidates(indexed, FEW_RUNS - count);
+    if (count > FEW_RUNS) return false;
+  }
+  return true;
 }
 
 /** The threads that have a matching run, latest activity first. */
@@ -146,27 +156,26 @@ export function* rankThreads(
   after: Rank | null,
 ): Task<RankedPage<ThreadView>> {
   const { filter } = matcher;
-  const sources = yield* RunSources.of(parts);
-  if (filter.threadId || (yield* hasFewCandidates(sources, matcher))) {
+  const snapshot = yield* parts.runSnapshot();
+  if (filter.threadId || (yield* hasFewCandidates(parts, snapshot, matcher))) {
     const page = new TopPage<ThreadView>(size, after);
-    yield* threadsOfRuns(sources, matcher, page);
+    yield* threadsOfRuns(parts, snapshot, matcher, page);
     return page.result();
   }
-  const items = yield* threadsInOrder(sources, filter, size + 1, after);
+  const items = yield* threadsInOrder(parts, snapshot, filter, size + 1, after);
   return {
     items: items.slice(0, size),
     hasNext: items.length > size,
     *hasPrevious() {
       if (!after) return false;
-      const [first] = yield* threadsInOrder(yield* RunSources.of(parts), filter, 1, null);
+      const [first] = yield* threadsInOrder(parts, yield* parts.runSnapshot(), filter, 1, null);
       return first !== undefined && (first.score - after.score || first.position - after.position) >= 0;
     },
     *total() {
-      const { open, snapshot } = yield* RunSources.of(parts);
-      const { lists, exact } = open.candidates(matcher);
-      const { all, threads } = parts.tables.runIndex;
-      const isAllOpen = exact && lists[0] === all && snapshot.volumes.length === 0;
-      return isAllOpen ? threads.all.size : (yield* threadIdsOf(parts, matcher)).size;
+      const [hot, ...cold] = (yield* parts.runSnapshot()).all();
+      // A thread may lie in several parts, so their counts do not add up.
+      const known = cold.length === 0 ? hot.knownThreadCount(matcher) : null;
+      return known ?? (yield* threadIdsOf(parts, matcher)).size;
     },
   };
 }

@@ -1,14 +1,13 @@
 import { now } from '../../core/time.js';
 import type { Family } from '../cold/index-segment.js';
-import { eventKey } from '../cold/keys.js';
 import type { Parts } from '../cold/parts.js';
 import type { BodyRef, EventRecord } from '../header.js';
 import { listed } from '../hot/runs/table-run.js';
-import type { Status } from '../hot/spans/span-table.js';
+import type { Tables } from '../hot/tables.js';
 import type { ListedRun } from '../part/listed-run.js';
+import { scanSource } from '../part/run-source.js';
+import type { Status } from '../part/status.js';
 import { RunMatcher } from '../query/run-matcher.js';
-import { scanSource } from '../query/run-search.js';
-import { RunSources } from '../query/run-sources.js';
 import type { Task } from '../task.js';
 
 export interface ErasableRun {
@@ -69,10 +68,8 @@ export class ErasingReader {
 
   /** The events that name this one as their parent, unless it is stored. */
   *awaiting(id: string): Task<EventRecord[]> {
-    const parts = this.#parts;
-    const all = [parts.tables];
-    for (const family of parts.shelf.familiesWith(eventKey(id)))
-      all.push((yield* parts.loader.family(family)).tables);
+    const all: Tables[] = [];
+    for (const tables of this.#parts.tablesNaming(id)) all.push(yield* tables);
     if (all.some(({ events }) => events.find(id))) return [];
     return all.flatMap((tables) => {
       const row = tables.events.ids.find(id);
@@ -87,10 +84,11 @@ export class ErasingReader {
     const found: ErasableRun[] = [];
     const add = (run: ListedRun) => run.lastHeard > through || found.push(describe(run)) < limit;
     if (parts.shelf.volumes.some(({ summary }) => summary.firstEnd <= through)) {
-      const sources = yield* RunSources.of(parts);
-      const volumes = sources.snapshot.volumes.filter(({ summary }) => summary.firstEnd <= through);
+      const snapshot = yield* parts.runSnapshot();
+      const volumes = snapshot.volumes.filter(({ summary }) => summary.firstEnd <= through);
       for (const volume of volumes.sort((a, b) => a.first - b.first))
-        if (!(yield* scanSource(yield* sources.source(volume), new RunMatcher(parts, {}), add))) break;
+        if (!(yield* scanSource(yield* snapshot.partOf(volume).runs(), new RunMatcher(parts, {}), add)))
+          break;
     }
     let looked = 0;
     for (const run of tables.runs.values()) {

@@ -1,13 +1,13 @@
 import type { CompiledFilter } from '../../events/filter.js';
 import type { Parts } from '../cold/parts.js';
+import type { Range } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
 import type { Selection } from '../part/event-source.js';
+import type { RunFilter } from '../part/run-filter.js';
 import { type Chain, chainOf } from '../query/chains.js';
 import { type ErrorPattern, errorPatterns } from '../query/error-patterns.js';
-import { countEvents, findEvents, shelvedAt } from '../query/event-search.js';
+import { countEvents, findEvents } from '../query/event-search.js';
 import { type AgentInfo, agents, type EventTypeInfo, eventTypes } from '../query/inventory.js';
-import type { Range } from '../query/merge.js';
-import type { RunFilter } from '../query/run-matcher.js';
 import { findInThread } from '../query/thread-events.js';
 import type { Task } from '../task.js';
 
@@ -49,7 +49,7 @@ export class EventReader {
       if (!row && parts.shelf.familyAt(position)) shelved.push(position);
       if (found.push(row ? parts.tables.record(row) : position) % SLICE_EVENTS === 0) yield;
     }
-    const fetched = shelved.length > 0 ? yield* shelvedAt(parts, shelved) : undefined;
+    const fetched = shelved.length > 0 ? yield* parts.coldRecords(shelved) : undefined;
     return found
       .map((each) => (typeof each === 'number' ? fetched?.get(each) : each))
       .filter((each) => each !== undefined);

@@ -7,27 +7,29 @@ import { runRequest } from '../hot/content/run-request.js';
 import type { Part } from '../hot/loaded-part.js';
 import type { Run } from '../hot/run.js';
 import { delegatingEvent, followingEvent, isEnd } from '../hot/runs/delegation.js';
-import { pairsOf } from '../hot/runs/own-labels.js';
-import type { RunTies } from '../hot/runs/run-links.js';
-import { TableRun } from '../hot/runs/table-run.js';
+import { latestScores } from '../hot/runs/scores.js';
 import { type SpanView, viewSpanOf } from '../hot/spans/span-view.js';
 import { FULL_RIGHTS } from '../hot/visibility/audience.js';
 import type { Usage } from '../part/amounts.js';
+import type { ErasedRun } from '../part/erased-run.js';
+import { pairsOf } from '../part/labels.js';
 import { type Counts, type ListedRun, usageOfRuns, withDelegates } from '../part/listed-run.js';
+import type { RunFilter } from '../part/run-filter.js';
+import type { RunTies } from '../part/run-links.js';
 import { errorCountOf } from '../query/error-counts.js';
 import { type LabelValue, labelKeys, labelValues } from '../query/label-inventory.js';
 import { type LastPosition, lastPositionIn, type WantsLine } from '../query/last-position.js';
 import type { Rank, RankedPage, Ranking } from '../query/ranking.js';
 import { type Changes, hasChanged } from '../query/run-changes.js';
-import { type RunFilter, RunMatcher } from '../query/run-matcher.js';
+import { RunMatcher } from '../query/run-matcher.js';
 import { rankRuns, scanRuns } from '../query/run-search.js';
 import { type RunGroup, type RunStats, runStats, runStatsBy } from '../query/run-stats.js';
-import { latestScores, type RunView, runOfView, viewInSlices, viewsInSlices } from '../query/runs.js';
+import type { RunView } from '../query/runs.js';
+import { runOfView, viewInSlices, viewsInSlices } from '../query/runs.js';
 import { matchesByAnyValue } from '../query/shared-runs.js';
 import type { Grouping } from '../query/tally.js';
 import type { Meter, Task } from '../task.js';
 import { ErasureWatch } from '../watch/erasure-watch.js';
-import type { ErasedRun } from '../watch/erasures.js';
 import { RunWatch } from '../watch/run-watch.js';
 import type { Watch } from '../watch/watch.js';
 import type { Watches } from '../watch/watches.js';
@@ -117,7 +119,8 @@ export class RunReader {
   /** Its own, and those of the runs above it. */
   *labels(view: RunView): Task<Record<string, string>> {
     const run = yield* this.#listed(view);
-    if (run instanceof TableRun) yield* run.tables.runIndex.refreshLine(run.run);
+    const updating = run?.updateLabels();
+    if (updating) yield* updating;
     return Object.fromEntries(pairsOf(run?.labels ?? []));
   }
 

@@ -1,8 +1,9 @@
 import type { Parts } from '../cold/parts.js';
 import type { Key } from '../columns/order.js';
 import type { Counts, ListedRun } from '../part/listed-run.js';
+import type { RunFilter } from '../part/run-filter.js';
 import type { Rank, RankedPage } from '../query/ranking.js';
-import { type RunFilter, RunMatcher } from '../query/run-matcher.js';
+import { RunMatcher } from '../query/run-matcher.js';
 import { findRuns, viewIfStored } from '../query/run-search.js';
 import type { RunView } from '../query/runs.js';
 import {

@@ -3,9 +3,9 @@ import type { Parts } from '../cold/parts.js';
 import type { Links, Returns } from '../cold/reloads.js';
 import type { EventRecord } from '../header.js';
 import type { Run } from '../hot/run.js';
-import { pairsOf } from '../hot/runs/own-labels.js';
 import type { Tables } from '../hot/tables.js';
 import { hasConflict } from '../part/conflicts.js';
+import { pairsOf } from '../part/labels.js';
 import type { Task } from '../task.js';
 
 const SLICE_EVENTS = 1024;

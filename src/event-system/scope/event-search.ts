@@ -1,10 +1,8 @@
 import { compileFilter } from '../../events/filter.js';
-import type { Key } from '../columns/order.js';
+import type { Key, Range } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
-import type { Within } from '../hot/event-within.js';
-import type { Selection } from '../part/event-source.js';
+import type { Selection, Within } from '../part/event-source.js';
 import { compareInLog, dueNoSooner, firstInLog, liesIn, logKey, rangeInRun } from '../query/log-order.js';
-import type { Range } from '../query/merge.js';
 import type { Task } from '../task.js';
 import type { Member } from './members.js';
 import type { Lens } from './scope-filter.js';

@@ -1,7 +1,7 @@
 import { labelValue } from '../../conventions/index.js';
-import type { RunTies, Tie } from '../hot/runs/run-links.js';
 import { hasConflict, THREAD_KEY } from '../part/conflicts.js';
-import type { RunFilter } from '../query/run-matcher.js';
+import type { RunFilter } from '../part/run-filter.js';
+import type { RunTies, Tie } from '../part/run-links.js';
 import type { Reader } from '../read-model.js';
 import type { VisibilityReader } from '../readers/visibility-reader.js';
 import { type Meter, MUCH_MEMORY, type Task } from '../task.js';

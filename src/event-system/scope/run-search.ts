@@ -1,5 +1,6 @@
 import { compileFilter, metadataMatcher } from '../../events/filter.js';
-import { type LabelFilter, type RunFilter, wantedLabels } from '../query/run-matcher.js';
+import type { LabelFilter, RunFilter } from '../part/run-filter.js';
+import { wantedLabels } from '../part/run-filter.js';
 import type { Task } from '../task.js';
 import { reveals } from './grant.js';
 import { labelsOf, type Member } from './members.js';

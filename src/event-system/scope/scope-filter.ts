@@ -1,9 +1,9 @@
 import type { CompiledFilter } from '../../events/filter.js';
+import type { Range } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
 import type { SpanView } from '../hot/spans/span-view.js';
 import type { Selection } from '../part/event-source.js';
 import { dueNoSooner } from '../query/log-order.js';
-import type { Range } from '../query/merge.js';
 import type { RankedPage } from '../query/ranking.js';
 import type { RunView } from '../query/runs.js';
 import { eachBody, type Meter, type Task } from '../task.js';

@@ -1,6 +1,6 @@
 import { labelValue } from '../../conventions/index.js';
-import type { RunTies } from '../hot/runs/run-links.js';
 import { hasConflict, THREAD_KEY } from '../part/conflicts.js';
+import type { RunTies } from '../part/run-links.js';
 import type { Reader } from '../read-model.js';
 import type { Task } from '../task.js';
 import type { Scope } from './grant.js';

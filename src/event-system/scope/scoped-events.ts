@@ -1,11 +1,11 @@
 import type { CompiledFilter } from '../../events/filter.js';
+import type { Range } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
 import type { Selection } from '../part/event-source.js';
+import type { RunFilter } from '../part/run-filter.js';
 import type { Chain } from '../query/chains.js';
 import type { ErrorPattern } from '../query/error-patterns.js';
 import { type AgentInfo, type EventTypeInfo, listTypes } from '../query/inventory.js';
-import type { Range } from '../query/merge.js';
-import type { RunFilter } from '../query/run-matcher.js';
 import type { Reader } from '../read-model.js';
 import type { Task } from '../task.js';
 import { countShown, eachShown, findShown } from './event-search.js';

@@ -1,4 +1,4 @@
-import type { RunFilter } from '../query/run-matcher.js';
+import type { RunFilter } from '../part/run-filter.js';
 import type { RunView } from '../query/runs.js';
 import type { Task } from '../task.js';
 import type { Watch } from '../watch/watch.js';

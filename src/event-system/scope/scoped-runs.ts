@@ -1,10 +1,10 @@
 import { labelValue } from '../../conventions/index.js';
-import type { RunTies } from '../hot/runs/run-links.js';
 import type { SpanView } from '../hot/spans/span-view.js';
 import type { Usage } from '../part/amounts.js';
+import type { RunFilter } from '../part/run-filter.js';
+import type { RunTies } from '../part/run-links.js';
 import { commonest, type LabelValue } from '../query/label-inventory.js';
 import type { Rank, RankedPage, Ranking } from '../query/ranking.js';
-import type { RunFilter } from '../query/run-matcher.js';
 import type { RunGroup, RunStats } from '../query/run-stats.js';
 import type { RunView } from '../query/runs.js';
 import type { Grouping } from '../query/tally.js';

@@ -1,6 +1,6 @@
 import { compareKeys, type Key } from '../columns/order.js';
+import type { RunFilter } from '../part/run-filter.js';
 import { type Rank, type RankedPage, TopPage } from '../query/ranking.js';
-import type { RunFilter } from '../query/run-matcher.js';
 import type { RunView } from '../query/runs.js';
 import type { ThreadTotals, ThreadView } from '../query/threads.js';
 import type { Reader } from '../read-model.js';

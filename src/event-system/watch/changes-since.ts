@@ -1,13 +1,13 @@
 import { now } from '../../core/time.js';
-import type { SheetRun } from '../cold/columns/cold-run.js';
+import { SheetRuns } from '../cold/columns/cold-runs.js';
 import type { Parts } from '../cold/parts.js';
 import type { Run } from '../hot/run.js';
+import { withLinked } from '../hot/runs/delegation.js';
 import { listed, type TableRun } from '../hot/runs/table-run.js';
 import type { Tables } from '../hot/tables.js';
-import { type RunFilter, RunMatcher } from '../query/run-matcher.js';
-import { scanSource } from '../query/run-search.js';
-import { RunSources } from '../query/run-sources.js';
-import { withLinked } from '../query/runs.js';
+import type { RunFilter } from '../part/run-filter.js';
+import { scanSource } from '../part/run-source.js';
+import { RunMatcher } from '../query/run-matcher.js';
 import type { Task } from '../task.js';
 
 /** A run's usage counts for those above it, and its labels for those below. */
@@ -40,24 +40,18 @@ export function* eachChange(
   cursorTime: number,
   visit: (runs: TableRun[]) => Task<void>,
 ): Task<void> {
-  const sources = yield* RunSources.of(parts);
+  const snapshot = yield* parts.runSnapshot();
   const matcher = new RunMatcher(parts, { id, threadId });
   const runsIn = (runs: Iterable<Run>, tables: Tables) =>
     id || threadId ? [...runs].filter((run) => matcher.matchesIndex(listed(tables, run))) : null;
-  const volumes = sources
-    .volumesFor(matcher)
+  const volumes = snapshot
+    .volumesWithRuns(matcher)
     .filter(({ changedAt, summary }) => changedAt > since || summary.settledAt > cursorTime);
   for (const volume of volumes) {
     const sheet = yield* parts.loader.sheet(volume, 'runs');
     const families = new Set<number>();
-    yield* scanSource(
-      sheet.at(sources.snapshot.epoch),
-      matcher,
-      (run) => families.add(sheet.familyOf((run as SheetRun).row)),
-      {
-        backward: false,
-      },
-    );
+    const runs = new SheetRuns(sheet, snapshot.epoch);
+    yield* scanSource(runs, matcher, ({ row }) => families.add(sheet.familyOf(row)), { backward: false });
     for (const index of families) {
       const hasLostRuns = volume.erasedAt(index) > since;
       const hasChanged =
@@ -73,6 +67,6 @@ export function* eachChange(
   }
   const open: Run[] = [];
   if (id || threadId)
-    yield* scanSource(sources.open, matcher, (run) => open.push((run as TableRun).run), { backward: false });
+    yield* scanSource(yield* snapshot.hot.runs(), matcher, ({ run }) => open.push(run), { backward: false });
   yield* visit(changedIn(parts.tables, id || threadId ? open : null, since, cursorTime));
 }

@@ -1,6 +1,7 @@
 import { EventailError } from '../../core/errors.js';
+import type { ErasedRun } from '../part/erased-run.js';
 import { ready, type Task } from '../task.js';
-import type { ErasedRun, Erasures } from './erasures.js';
+import type { Erasures } from './erasures.js';
 import type { Watch } from './watch.js';
 
 const READ_IDS = 256;

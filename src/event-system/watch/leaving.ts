@@ -3,12 +3,16 @@ import { now } from '../../core/time.js';
 import type { Parts } from '../cold/parts.js';
 import type { Run } from '../hot/run.js';
 import { delegatingEvent } from '../hot/runs/delegation.js';
-import { earlierLabel, labelOf } from '../hot/runs/own-labels.js';
+import { earlierLabel } from '../hot/runs/own-labels.js';
 import { GRACE, runningUntil } from '../hot/runs/run-status.js';
 import type { TableRun } from '../hot/runs/table-run.js';
-import { DELEGATED_START, LAST_END, type Status } from '../hot/spans/span-table.js';
+import { DELEGATED_START, LAST_END } from '../hot/spans/span-table.js';
 import type { Tables } from '../hot/tables.js';
-import { type RunFilter, RunMatcher, wantedLabels } from '../query/run-matcher.js';
+import { labelOf } from '../part/labels.js';
+import type { RunFilter } from '../part/run-filter.js';
+import { wantedLabels } from '../part/run-filter.js';
+import type { Status } from '../part/status.js';
+import { RunMatcher } from '../query/run-matcher.js';
 
 /** A filter without the conditions that runs come to match and cease to match in their ordinary course. */
 export function lastingPart({ status, hasErrors, isRoot, score, ...lasting }: RunFilter): RunFilter {

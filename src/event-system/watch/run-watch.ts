@@ -1,12 +1,15 @@
 import { now } from '../../core/time.js';
 import type { Parts } from '../cold/parts.js';
 import { Run } from '../hot/run.js';
-import { listed, scoreValues, type TableRun } from '../hot/runs/table-run.js';
+import { OpenRuns } from '../hot/runs/hot-runs.js';
+import { scoreValues } from '../hot/runs/scores.js';
+import type { TableRun } from '../hot/runs/table-run.js';
+import { listed } from '../hot/runs/table-run.js';
 import { RUNNING } from '../hot/spans/span-table.js';
 import type { ListedRun } from '../part/listed-run.js';
-import { type RunFilter, RunMatcher } from '../query/run-matcher.js';
-import { scanSource } from '../query/run-search.js';
-import { OpenRuns } from '../query/run-sources.js';
+import type { RunFilter } from '../part/run-filter.js';
+import { scanSource } from '../part/run-source.js';
+import { RunMatcher } from '../query/run-matcher.js';
 import { type RunView, viewRun } from '../query/runs.js';
 import type { Task } from '../task.js';
 import { eachChange } from './changes-since.js';
@@ -73,7 +76,7 @@ export class RunWatch implements Watch<RunView> {
         handle instanceof Run && !handle.isAway
           ? listed(parts.tables, handle)
           : yield* parts.inTables(handle);
-      if (run && filter.labels) yield* run.tables.runIndex.refreshLine(run.run);
+      if (run && filter.labels) yield* run.updateLabels();
       if (run && !(runs.has(run) && this.#shown.get(handle) !== true)) runs.set(run, handle);
     }
     const matching = new Set(yield* this.#matcher.select([...runs.keys()]));
@@ -133,9 +136,7 @@ export class RunWatch implements Watch<RunView> {
     // A cost falls when a delegate is erased, or when a reported cost replaces an estimate.
     if (canLeave || filter.minCost != null) {
       yield* parts.tables.runIndex.refresh();
-      yield* scanSource(new OpenRuns(parts.tables), this.#matcher, (run) =>
-        this.#shown.set((run as TableRun).run, true),
-      );
+      yield* scanSource(new OpenRuns(parts.tables), this.#matcher, (run) => this.#shown.set(run.run, true));
     }
     if (this.after === null && since === parts.tables.head) return;
     const cursorTime = this.after === null ? now() : parts.receivedAtOf(since);

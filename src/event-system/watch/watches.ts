@@ -1,12 +1,14 @@
 import { now } from '../../core/time.js';
 import type { Part } from '../hot/loaded-part.js';
 import type { Run } from '../hot/run.js';
-import { type Labels, NO_LABELS, pairsOf } from '../hot/runs/own-labels.js';
+import { withLinked } from '../hot/runs/delegation.js';
 import { ANCESTORS, DELEGATES, PARENT } from '../hot/runs/run-change.js';
 import type { Tables } from '../hot/tables.js';
+import type { Labels } from '../part/labels.js';
+import { NO_LABELS, pairsOf } from '../part/labels.js';
 import type { ListedRun } from '../part/listed-run.js';
-import { type RunFilter, wantedLabels } from '../query/run-matcher.js';
-import { withLinked } from '../query/runs.js';
+import type { RunFilter } from '../part/run-filter.js';
+import { wantedLabels } from '../part/run-filter.js';
 import type { Task } from '../task.js';
 import { Erasures } from './erasures.js';
 

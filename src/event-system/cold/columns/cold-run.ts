@@ -1,18 +1,34 @@
 import type { BodyRef } from '../../header.js';
-import type { Labels } from '../../hot/runs/own-labels.js';
-import type { RunTies } from '../../hot/runs/run-links.js';
-import { STATUSES, type Status } from '../../hot/spans/span-table.js';
 import type { Amounts } from '../../part/amounts.js';
 import type { Conflict } from '../../part/conflicts.js';
-import type { ListedRun, ScoreValue } from '../../part/listed-run.js';
-import type { ListName, RunColumn, RunSheet } from './run-columns.js';
+import type { Labels } from '../../part/labels.js';
+import type { ListedRun, ScoreValue, TextQuery } from '../../part/listed-run.js';
+import type { RunTies } from '../../part/run-links.js';
+import type { Status } from '../../part/status.js';
+import { STATUSES } from '../../part/status.js';
+import type { Task } from '../../task.js';
+import type { Volume } from '../index-segment.js';
+import type { Sheet } from './column-set.js';
+import type { ListName, RunColumn } from './run-writer.js';
+import type { SegmentTextFilter } from './segment-text-filter.js';
 
 const NONE: readonly never[] = [];
 
-/** A row of a volume's sheet of runs. */
+/** The run columns of one segment, as each of their rows needs them. */
+export interface RunRows {
+  readonly volume: Volume;
+  readonly sheet: Sheet<RunColumn>;
+  readonly textFilter: SegmentTextFilter;
+  readonly amountsOf: (row: number) => Amounts;
+  run(row: number): SheetRun;
+  childrenOf(row: number): SheetRun[] | undefined;
+  familyOf(row: number): number;
+}
+
+/** A run in the cold index: one row of a segment's run columns. */
 export class SheetRun implements ListedRun {
   constructor(
-    readonly of: RunSheet,
+    readonly of: RunRows,
     readonly row: number,
   ) {}
 
@@ -154,6 +170,14 @@ export class SheetRun implements ListedRun {
 
   update(): null {
     return null;
+  }
+
+  updateLabels(): null {
+    return null;
+  }
+
+  mayContain(text: TextQuery): Task<boolean> {
+    return this.of.textFilter.mayContain(text, this, this.of.familyOf(this.row));
   }
 
   #number(name: RunColumn, at = this.row): number {

@@ -1,27 +1,26 @@
 import { firstIndex } from '../../../core/first-index.js';
 import { compareKeys, type Key } from '../../columns/order.js';
-import type { ListedRun } from '../../part/listed-run.js';
-import type { RunMatcher } from '../../query/run-matcher.js';
-import type { RunSource, ThreadPlace } from '../../query/run-sources.js';
+import type { RunSelector } from '../../part/run-filter.js';
+import type { RunSource, ThreadPlace } from '../../part/run-source.js';
 import type { SheetRun } from './cold-run.js';
 import type { RunSheet } from './run-columns.js';
 
 /** The runs of a sheet whose families were present at an epoch of the shelf. */
-export class SheetRuns implements RunSource {
+export class SheetRuns implements RunSource<SheetRun> {
   constructor(
     private readonly of: RunSheet,
     private readonly epoch: number,
   ) {}
 
-  slice(matcher: RunMatcher, from: Key | null, count: number, backward: boolean): [ListedRun[], Key | null] {
+  slice(matcher: RunSelector, from: Key | null, count: number, backward: boolean): [SheetRun[], Key | null] {
     const { of } = this;
-    const mayMatch = this.#sieve(matcher);
+    const mayMatch = this.#quickTest(matcher);
     const step = backward ? -1 : 1;
     const least = backward ? 0 : Number.MIN_VALUE;
     const after = from
       ? firstIndex(of.count, (row) => compareKeys(this.#keyOf(row), from) >= least)
       : undefined;
-    const runs: ListedRun[] = [];
+    const runs: SheetRun[] = [];
     for (let row = backward ? (after ?? of.count) - 1 : (after ?? 0); row >= 0 && row < of.count; row += step)
       if (mayMatch(row) && this.#shows(row) && runs.push(of.run(row)) === count)
         return [runs, this.#keyOf(row)];
@@ -80,7 +79,7 @@ export class SheetRuns implements RunSource {
   }
 
   /** A quick test by numbers alone, which stands in for the indexes that runs have in memory. */
-  #sieve({ filter: { id, threadId }, labels }: RunMatcher): (row: number) => boolean {
+  #quickTest({ filter: { id, threadId }, labels }: RunSelector): (row: number) => boolean {
     const { sheet } = this.of;
     if (id || threadId) {
       const [column, wanted] = [sheet.column(id ? 'id' : 'thread'), sheet.find(id || (threadId as string))];

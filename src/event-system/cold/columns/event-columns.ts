@@ -2,19 +2,14 @@ import { type CompiledFilter, compileFilter } from '../../../events/filter.js';
 import { FloatColumn, IntColumn } from '../../columns/column.js';
 import { Order } from '../../columns/order.js';
 import { RowList } from '../../columns/row-list.js';
-import { type Failure, scanFailures } from '../../hot/failures.js';
+import { scanFailures } from '../../hot/failures.js';
 import { TableEvents } from '../../hot/table-events.js';
 import { eachRowBody } from '../../part/event-scan.js';
-import {
-  type EventColumns,
-  type EventSource,
-  headerMatcher,
-  type Plan,
-  type Selection,
-} from '../../part/event-source.js';
+import type { Failure, ScannedColumns } from '../../part/event-source.js';
+import { type EventSource, headerMatcher, type Plan, type Selection } from '../../part/event-source.js';
 import { ready, type Task } from '../../task.js';
 import type { Volume } from '../index-segment.js';
-import type { Content } from '../segment-writer.js';
+import type { Content } from '../segment-content.js';
 import { Sheet, SheetWriter } from './column-set.js';
 
 /** These have a value for each event of the spine, after one for row 0. */
@@ -68,7 +63,7 @@ export function* writeEventSheet({ tables, rows }: Content): Task<Buffer> {
 export class EventSheet {
   readonly bytes: number;
   readonly sheet: Sheet<Name>;
-  readonly events: EventColumns;
+  readonly events: ScannedColumns;
   readonly tool: IntColumn;
   /** Whether some of its events had left the log when it was worked out. */
   readonly hasGaps: boolean;
@@ -121,8 +116,8 @@ export class EventSheet {
   }
 }
 
-class SheetEvents implements EventSource {
-  readonly events: EventColumns;
+export class SheetEvents implements EventSource {
+  readonly events: ScannedColumns;
 
   constructor(
     private readonly of: EventSheet,
@@ -133,6 +128,10 @@ class SheetEvents implements EventSource {
 
   toolOf(row: number): number {
     return this.of.tool.get(row);
+  }
+
+  record(): null {
+    return null;
   }
 
   shows(row: number): boolean {

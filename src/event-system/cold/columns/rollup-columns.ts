@@ -1,9 +1,9 @@
 import type { SpanKind } from '../../../events/roles.js';
-import { type Labels, NO_LABELS } from '../../hot/runs/own-labels.js';
-import type { Status } from '../../hot/spans/span-table.js';
-import type { Traits } from '../../hot/spans/table-work.js';
 import { type Amounts, AmountsSum, NOTHING } from '../../part/amounts.js';
-import type { Tally } from '../../query/tally.js';
+import type { Labels } from '../../part/labels.js';
+import { NO_LABELS } from '../../part/labels.js';
+import type { Status } from '../../part/status.js';
+import type { Rollups, SpanCounter } from '../../part/work.js';
 import type { Task } from '../../task.js';
 import type { Volume } from '../index-segment.js';
 import { type AmountsName, amountsReader, writeAmounts } from './amount-columns.js';
@@ -76,7 +76,7 @@ export function* writeTotalSheet(spanSheet: Buffer): Task<Buffer> {
 }
 
 /** A total goes by one more than its row. It has no thread or labels, and starts when its volume does. */
-export class TotalSheet implements Traits {
+export class TotalSheet implements Rollups {
   readonly bytes: number;
   readonly count: number;
   readonly #sheet: Sheet<Name>;
@@ -123,14 +123,12 @@ export class TotalSheet implements Traits {
     return this.#number('around', total);
   }
 
-  /** Adds its spans, of the status that they have, to a tally. */
-  countIn(tally: Tally, total: number, status: Status): void {
+  countIn(counter: SpanCounter, total: number, status: Status): void {
     const from = total > 1 ? this.#number('durationEnd', total - 1) : 0;
     const durations = this.#sheet.column('duration').subarray(from, this.#number('durationEnd', total));
-    tally.addAll(status, this.#number('count', total), durations);
+    counter.addAll(status, this.#number('count', total), durations);
   }
 
-  /** What adds up to its usage; none if it has none. */
   amounts(total: number): Amounts[] {
     return [this.#amountsOf(2 * total - 2), this.#amountsOf(2 * total - 1)].filter(
       (part) => part !== NOTHING,

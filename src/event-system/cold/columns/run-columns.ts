@@ -1,123 +1,24 @@
-import { pairsOf } from '../../hot/runs/own-labels.js';
-import { STATUSES } from '../../hot/spans/span-table.js';
 import type { Amounts } from '../../part/amounts.js';
 import type { Task } from '../../task.js';
 import type { Volume } from '../index-segment.js';
-import type { Content } from '../segment-writer.js';
-import { type AmountsName, amountsReader, writeAmounts } from './amount-columns.js';
+import { amountsReader } from './amount-columns.js';
+import type { RunRows } from './cold-run.js';
 import { SheetRun } from './cold-run.js';
-import { SheetRuns } from './cold-runs.js';
-import { Sheet, SheetWriter } from './column-set.js';
+import { Sheet } from './column-set.js';
+import type { RunColumn } from './run-writer.js';
+import { SegmentTextFilter } from './segment-text-filter.js';
+import type { StreamSheet } from './stream-columns.js';
 
-// A run's other positions are counted from its origin, and its other times from its start.
-type OfRun =
-  | (
-      | 'id'
-      | 'origin'
-      | 'lastHeard'
-      | 'lastPosition'
-      | 'changedAt'
-      | 'firstEvent'
-      | 'firstBodyBytes'
-      | 'eventCount'
-    )
-  | ('arrivedAt' | 'startedAt' | 'lastActivityAt' | 'endedAt' | 'settledAt' | 'status')
-  | ('errorCount' | 'ownErrorCount' | 'mostRepeats')
-  | (
-      | 'thread'
-      | 'threadSince'
-      | 'parent'
-      | 'parentSince'
-      | 'adoptedAt'
-      | 'isTop'
-      | 'isTurn'
-      | 'mayHaveDelegates'
-    );
-
-/** Each of these says where a run's entries end in the columns of a list. */
-export type ListName = 'agents' | 'labels' | 'conflicts' | 'scores';
-/** `labelSince` is NaN for a label that the run inherits. */
-type OfList =
-  | 'agent'
-  | 'labelKey'
-  | 'labelValue'
-  | 'labelSince'
-  | 'conflictKey'
-  | 'conflictAt'
-  | 'scoreName'
-  | 'scoreValue';
-
-export type RunColumn = OfRun | ListName | OfList | AmountsName;
-
-const SLICE_RUNS = 64;
 /** Indexing a sheet's ids takes about as long as looking through them this many times. */
 const SEARCHES_PER_INDEX = 16;
 
-export function* writeRunSheet({ runs }: Content): Task<Buffer> {
-  const sheet = new SheetWriter<RunColumn>([
-    'id',
-    'origin',
-    'startedAt',
-    'agents',
-    'labels',
-    'conflicts',
-    'scores',
-  ]);
-  const rows = new Map(runs.map((run, row) => [run, row]));
-  for (const [run, row] of rows) {
-    const { origin, startedAt, ties, firstEvent } = run;
-    const status = run.statusAt(Infinity);
-    for (const name of run.agentNames) sheet.add({ agent: sheet.text(name) });
-    for (const [key, value] of pairsOf(run.labels)) {
-      const since = ties.labels.find((own) => own.key === key)?.since ?? Number.NaN;
-      sheet.add({ labelKey: sheet.text(key), labelValue: sheet.text(value), labelSince: since - origin });
-    }
-    for (const [key, position] of run.conflicts)
-      sheet.add({ conflictKey: sheet.text(key), conflictAt: position - origin });
-    for (const { name, value } of run.scores) sheet.add({ scoreName: sheet.text(name), scoreValue: value });
-    writeAmounts(sheet, run.amounts);
-    sheet.add({
-      id: sheet.text(run.id),
-      origin,
-      arrivedAt: ties.arrivedAt - origin,
-      lastHeard: run.lastHeard - origin,
-      lastPosition: ties.lastPosition - origin,
-      changedAt: Math.max(ties.lastPosition, ties.parent?.since ?? 0) - origin,
-      firstEvent: firstEvent.position - origin,
-      firstBodyBytes: firstEvent.bodyBytes,
-      eventCount: run.eventCount,
-      startedAt,
-      lastActivityAt: run.lastActivityAt - startedAt,
-      endedAt: (run.endedAt(status) ?? Number.NaN) - startedAt,
-      settledAt: run.settledAt,
-      status: STATUSES.indexOf(status),
-      errorCount: run.errorCount,
-      ownErrorCount: run.ownErrorCount,
-      mostRepeats: run.mostRepeats,
-      thread: sheet.text(run.threadId),
-      threadSince: (ties.thread?.since ?? origin) - origin,
-      parent: (run.parent && rows.get(run.parent)) ?? Number.NaN,
-      parentSince: (ties.parent?.since ?? origin) - origin,
-      adoptedAt: ties.adoptedAt,
-      isTop: Number(run.isTop),
-      isTurn: Number(run.isTurn),
-      mayHaveDelegates: Number(ties.mayHaveDelegates),
-      agents: sheet.column('agent').length,
-      labels: sheet.column('labelKey').length,
-      conflicts: sheet.column('conflictKey').length,
-      scores: sheet.column('scoreName').length,
-    });
-    if (row % SLICE_RUNS === 0) yield;
-  }
-  return yield* sheet.finish();
-}
-
 /** A volume's runs as lists know them, in the order of their starts. */
-export class RunSheet {
+export class RunSheet implements RunRows {
   readonly bytes: number;
   readonly sheet: Sheet<RunColumn>;
   readonly count: number;
   readonly amountsOf: (row: number) => Amounts;
+  readonly textFilter: SegmentTextFilter;
   readonly #runs: (SheetRun | undefined)[];
   #children: Map<number, SheetRun[]> | undefined;
   #rowsByFamily: number[][] | undefined;
@@ -128,7 +29,9 @@ export class RunSheet {
   constructor(
     readonly volume: Volume,
     content: Buffer,
+    loadStreams: () => Task<StreamSheet>,
   ) {
+    this.textFilter = new SegmentTextFilter(volume, loadStreams);
     this.sheet = new Sheet(content);
     this.count = this.sheet.column('origin').length;
     this.bytes = this.sheet.bytes + this.count * 104;
@@ -185,11 +88,6 @@ export class RunSheet {
       this.#children = children;
     }
     return this.#children.get(row);
-  }
-
-  /** With the families that were present at an epoch of the shelf. */
-  at(epoch: number): SheetRuns {
-    return new SheetRuns(this, epoch);
   }
 
   #first(name: RunColumn, value: number): SheetRun | null {

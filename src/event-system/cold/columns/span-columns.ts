@@ -1,11 +1,14 @@
 import { SPAN_KINDS, type SpanKind } from '../../../events/roles.js';
-import { type Labels, NO_LABELS } from '../../hot/runs/own-labels.js';
-import { STATUSES, type Status } from '../../hot/spans/span-table.js';
-import { TableWork, type Work } from '../../hot/spans/table-work.js';
+import { TableWork } from '../../hot/spans/table-work.js';
 import type { Amounts } from '../../part/amounts.js';
+import type { Labels } from '../../part/labels.js';
+import { NO_LABELS } from '../../part/labels.js';
+import type { Status } from '../../part/status.js';
+import { STATUSES } from '../../part/status.js';
+import type { Work, WorkVisitor } from '../../part/work.js';
 import type { Task } from '../../task.js';
 import type { Volume } from '../index-segment.js';
-import type { Content } from '../segment-writer.js';
+import type { Content } from '../segment-content.js';
 import { type AmountsName, amountsReader, writeAmounts } from './amount-columns.js';
 import type { SheetRun } from './cold-run.js';
 import { Sheet, SheetWriter } from './column-set.js';
@@ -140,5 +143,28 @@ export class SheetWork implements Work {
 
   #number(name: OfPiece, piece: number): number {
     return this.#sheet.column(name)[piece - 1] as number;
+  }
+}
+
+/** Pieces in columns take far less time each than spans in tables. */
+const SCAN_PIECES = 4096;
+
+/** Returns how many. A loop runs faster outside a generator. */
+function visitAll(work: Work, first: number, last: number, visit: WorkVisitor): number {
+  for (let piece = first; piece <= last; piece++) visit(work, piece);
+  return last - first + 1;
+}
+
+export function* scanSheet(work: SheetWork, runs: readonly SheetRun[], visit: WorkVisitor): Task<void> {
+  let looked = 0;
+  for (const run of runs) {
+    work.run = run;
+    const [first, last] = work.piecesOf(run);
+    for (let from = first; from <= last; from += SCAN_PIECES) {
+      looked += visitAll(work, from, Math.min(last, from + SCAN_PIECES - 1), visit);
+      if (looked < SCAN_PIECES) continue;
+      looked = 0;
+      yield;
+    }
   }
 }

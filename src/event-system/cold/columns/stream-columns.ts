@@ -3,7 +3,7 @@ import { Probe, skeletonOf } from '../../../events/text/skeleton.js';
 import { deltaStream } from '../../hot/content/streamed-text.js';
 import { eachBody, type Task } from '../../task.js';
 import type { Volume } from '../index-segment.js';
-import type { Content } from '../segment-writer.js';
+import type { Content } from '../segment-content.js';
 import { Sheet, SheetWriter } from './column-set.js';
 
 /** For each stream, its run's origin and the skeleton of its text. The text 0 stands for all the streams of a run that had no room. */

@@ -1,8 +1,9 @@
 import { readField } from '../../../events/fields.js';
+import type { Status } from '../../part/status.js';
 import type { Task } from '../../task.js';
 import type { Run } from '../run.js';
 import { decidesAlone } from '../runs/run-status.js';
-import { DECIDING_SPAN, FAILED, LAST_FATAL, type Status } from '../spans/span-table.js';
+import { DECIDING_SPAN, FAILED, LAST_FATAL } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import { errorEvents, firstFailure, readEvents } from './span-content.js';
 

@@ -2,8 +2,8 @@ import { AG_UI_RUN, FATAL, TRACED } from '../../../conventions/index.js';
 import { spanRole } from '../../../events/roles.js';
 import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
+import type { RunTables } from '../run-tables.js';
 import { DELEGATED_START } from '../spans/span-table.js';
-import type { Tables } from '../tables.js';
 
 // An event may name an event of another run as its parent. If that other work was still going on, the link is a
 // delegation, and the two runs are one family. If it had ended, the run only follows the other. Such a link joins
@@ -20,7 +20,7 @@ export function mayBeFollowed(type: string): boolean {
 }
 
 /** Whether a link between stored events of two runs only says that one comes after the other. */
-export function isFollowing(tables: Tables, parent: number, child: number): boolean {
+export function isFollowing(tables: RunTables, parent: number, child: number): boolean {
   const { events } = tables;
   // A trace links only to starts, and waits for a parent that is missing.
   if (events.is(child, TRACED)) return false;
@@ -35,7 +35,7 @@ export function isFollowing(tables: Tables, parent: number, child: number): bool
 }
 
 /** The row of the event in another run that delegated to this one, or 0. It brings the run up to date itself. */
-export function delegatingEvent(tables: Tables, run: Run): number {
+export function delegatingEvent(tables: RunTables, run: Run): number {
   if (run.erased || run.id === null) return 0;
   tables.updater.update(run);
   const start = tables.spans.total(run.root, DELEGATED_START);
@@ -46,13 +46,13 @@ export function delegatingEvent(tables: Tables, run: Run): number {
   return isJoined && !isFollowing(tables, parent, start) ? parent : 0;
 }
 
-export function parentRunOf(tables: Tables, run: Run): Run | null {
+export function parentRunOf(tables: RunTables, run: Run): Run | null {
   const row = run.delegators?.length ? delegatingEvent(tables, run) : 0;
   return row && tables.runOf(row).isListed ? tables.runOf(row) : null;
 }
 
 /** The row of the event by which a run may follow another, or 0. The run must be up to date. */
-export function followingEvent(tables: Tables, run: Run): number {
+export function followingEvent(tables: RunTables, run: Run): number {
   const { events, spans } = tables;
   const leadsOut = (row: number) => {
     const parent = events.parent.get(row);
@@ -60,4 +60,33 @@ export function followingEvent(tables: Tables, run: Run): number {
   };
   if (parentRunOf(tables, run)) return 0;
   return [run.first, spans.total(run.root, DELEGATED_START)].find(leadsOut) ?? 0;
+}
+
+export function oldestFirst({ events }: RunTables, runs: Run[]): Run[] {
+  return runs.sort((a, b) => events.byTime.compare(a.first, b.first));
+}
+
+export function childRunsOf(tables: RunTables, run: Run): Run[] {
+  if (!run.delegates) return [];
+  return oldestFirst(
+    tables,
+    [...run.delegates].filter((child) => parentRunOf(tables, child) === run),
+  );
+}
+
+/** A run, and all that links join it to in either direction. */
+export function familyOf(run: Run): Set<Run> {
+  const all = new Set([run]);
+  for (const { delegators, delegates } of all) {
+    for (const linked of delegators ?? []) all.add(linked);
+    for (const linked of delegates ?? []) all.add(linked);
+  }
+  return all;
+}
+
+/** Some runs, and all that links lead to from them: upwards by `delegators`, or downwards by `delegates`. */
+export function withLinked(runs: Iterable<Run>, direction: 'delegators' | 'delegates'): Set<Run> {
+  const all = new Set(runs);
+  for (const run of all) for (const linked of run[direction] ?? []) all.add(linked);
+  return all;
 }

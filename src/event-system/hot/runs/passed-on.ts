@@ -1,9 +1,8 @@
 import { TRACED } from '../../../conventions/index.js';
-import { childRunsOf } from '../../query/runs.js';
 import type { Run } from '../run.js';
 import { ERROR_COUNT, FAILED } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
-import { delegatingEvent } from './delegation.js';
+import { childRunsOf, delegatingEvent } from './delegation.js';
 
 /**
  * The failures that a run only passes on from its delegates, each with the failure that it repeats. They count for

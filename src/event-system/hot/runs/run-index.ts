@@ -3,12 +3,13 @@ import { FloatColumn, IntColumn, Rows, ValueColumn } from '../../columns/column.
 import { KeyedLists } from '../../columns/keyed-lists.js';
 import { Order } from '../../columns/order.js';
 import { RowList } from '../../columns/row-list.js';
+import type { Labels } from '../../part/labels.js';
+import { NO_LABELS, pairsOf, sameLabels, withOthers } from '../../part/labels.js';
+import { STATUSES } from '../../part/status.js';
 import type { Task } from '../../task.js';
 import type { Run } from '../run.js';
-import { STATUSES } from '../spans/span-table.js';
-import type { Tables } from '../tables.js';
+import type { RunTables } from '../run-tables.js';
 import { parentRunOf } from './delegation.js';
-import { type Labels, NO_LABELS, pairsOf, sameLabels, withOthers } from './own-labels.js';
 import { runningUntil, runStatus } from './run-status.js';
 import { ThreadIndex } from './thread-index.js';
 
@@ -51,7 +52,7 @@ export class RunIndex {
 
   #entryBytes = 0;
 
-  constructor(private readonly tables: Tables) {}
+  constructor(private readonly tables: RunTables) {}
 
   /** An estimate of the memory that the lists by label take. */
   get labelBytes(): number {

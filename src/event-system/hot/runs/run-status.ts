@@ -1,5 +1,7 @@
 import { now } from '../../../core/time.js';
+import type { Status } from '../../part/status.js';
 import { type Run, SILENCE } from '../run.js';
+import type { RunTables } from '../run-tables.js';
 import {
   ABANDONED,
   AGENT_ENDED,
@@ -13,9 +15,7 @@ import {
   ORPHANS,
   ROOT_END,
   RUNNING,
-  type Status,
 } from '../spans/span-table.js';
-import type { Tables } from '../tables.js';
 
 // These read a run's totals, so its spans must be up to date.
 
@@ -23,13 +23,13 @@ import type { Tables } from '../tables.js';
 export const GRACE = 30 * 1e6;
 
 /** When a run last received an event other than a score. If that is far ahead, the clock was wrong, and it counts as long ago. */
-export function lastReceived({ events }: Tables, run: Run): number {
+export function lastReceived({ events }: RunTables, run: Run): number {
   const receivedAt = events.receivedAt.get(run.lastHeard);
   return receivedAt > now() + SILENCE ? 0 : receivedAt;
 }
 
 /** Whether a run's deciding span leaves the top spans no say: it is a RUN span, or an agent that outlived its request. */
-export function decidesAlone({ events, spans }: Tables, { root }: Run): boolean {
+export function decidesAlone({ events, spans }: RunTables, { root }: Run): boolean {
   const [decider, rootEnd] = [spans.total(root, DECIDING_SPAN), spans.total(root, ROOT_END)];
   if (decider === 0) return false;
   if (spans.familyOf(decider) === 'RUN') return true;
@@ -40,14 +40,14 @@ export function decidesAlone({ events, spans }: Tables, { root }: Run): boolean 
  * Whether one of the spans that decide a run's status has a given status. Once a trace's root has ended, spans whose
  * parents never came have no say.
  */
-function has(tables: Tables, run: Run, status: number): boolean {
+function has(tables: RunTables, run: Run, status: number): boolean {
   const total = (which: number) => tables.spans.total(run.root, which);
   if (total(DECIDING_SPAN) && tables.spans.status.get(total(DECIDING_SPAN)) === status) return true;
   return !decidesAlone(tables, run) && total(status) + (total(ROOT_END) ? 0 : total(ORPHANS + status)) > 0;
 }
 
 /** Whether a run's trace lacks spans that may yet change its status. */
-function awaitsSpans(tables: Tables, run: Run): boolean {
+function awaitsSpans(tables: RunTables, run: Run): boolean {
   const { events, spans } = tables;
   const total = (which: number) => spans.total(run.root, which);
   if (total(AWAITED) === 0 || decidesAlone(tables, run)) return false;
@@ -59,7 +59,7 @@ function awaitsSpans(tables: Tables, run: Run): boolean {
 }
 
 /** Until when a run counts as running if nothing more arrives; 0 if it has ended. */
-export function runningUntil(tables: Tables, run: Run): number {
+export function runningUntil(tables: RunTables, run: Run): number {
   if (has(tables, run, RUNNING)) return lastReceived(tables, run) + SILENCE;
   if (!awaitsSpans(tables, run)) return 0;
   // By the earlier of the two, so that a trace from an old file waits for nothing.
@@ -67,7 +67,7 @@ export function runningUntil(tables: Tables, run: Run): number {
   return Math.max(1, quietSince + (tables.spans.total(run.root, AGENT_ENDED) ? GRACE : SILENCE));
 }
 
-export function runStatus(tables: Tables, run: Run, at: number): Status {
+export function runStatus(tables: RunTables, run: Run, at: number): Status {
   if (at < runningUntil(tables, run)) return 'RUNNING';
   const total = (which: number) => tables.spans.total(run.root, which);
   const isBare = !tables.spans.lastChild.get(run.root);
@@ -78,7 +78,7 @@ export function runStatus(tables: Tables, run: Run, at: number): Status {
   return isLeftOpen ? 'ABANDONED' : 'SUCCEEDED';
 }
 
-export function runEndedAt({ events, spans }: Tables, run: Run, status: Status): number | null {
+export function runEndedAt({ events, spans }: RunTables, run: Run, status: Status): number | null {
   if (status === 'RUNNING' || status === 'ABANDONED') return null;
   return events.timestamp.get(spans.total(run.root, LAST_END) || run.last);
 }

@@ -1,32 +1,28 @@
 import type { BodyRef } from '../../header.js';
 import type { Amounts } from '../../part/amounts.js';
 import type { Conflict } from '../../part/conflicts.js';
+import type { Labels } from '../../part/labels.js';
 import type { ListedRun, ScoreValue } from '../../part/listed-run.js';
-import { childRunsOf, latestScores } from '../../query/runs.js';
+import type { RunTies } from '../../part/run-links.js';
+import type { Status } from '../../part/status.js';
 import type { Task } from '../../task.js';
+import { ready } from '../../task.js';
 import type { Run } from '../run.js';
-import { ERROR_COUNT, MOST_REPEATS, type Status } from '../spans/span-table.js';
+import { ERROR_COUNT, MOST_REPEATS } from '../spans/span-table.js';
 import { spanAmounts } from '../spans/usage.js';
 import type { Tables } from '../tables.js';
-import { parentRunOf } from './delegation.js';
-import type { Labels } from './own-labels.js';
+import { childRunsOf, parentRunOf } from './delegation.js';
 import { passedOnBy } from './passed-on.js';
-import { type RunTies, tiesOf } from './run-links.js';
+import { tiesOf } from './run-links.js';
 import { runEndedAt, runningUntil, runStatus } from './run-status.js';
+import { latestScores, scoreValues } from './scores.js';
 
 const NONE: readonly never[] = [];
 
 /** The same object each time. The run must have an id. */
 export function listed(tables: Tables, run: Run): TableRun {
   run.listed ??= new TableRun(tables, run);
-  return run.listed;
-}
-
-export function scoreValues({ events }: Tables, rows: readonly number[]): ScoreValue[] {
-  return rows.map((row) => ({
-    name: events.names.text(events.name.get(row)) as string,
-    value: events.score.get(row),
-  }));
+  return run.listed as TableRun;
 }
 
 /** A run whose events are in memory. It brings its spans up to date where an answer needs them. */
@@ -149,6 +145,14 @@ export class TableRun implements ListedRun {
 
   update(): Task<void> | null {
     return this.run.upToDate ? null : this.tables.updater.updateInSlices(this.run);
+  }
+
+  updateLabels(): Task<void> {
+    return this.tables.runIndex.refreshLine(this.run);
+  }
+
+  mayContain(): Task<boolean> {
+    return ready(true);
   }
 
   get #current(): Run {

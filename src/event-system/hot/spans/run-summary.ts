@@ -8,8 +8,8 @@ import {
   TRACED,
 } from '../../../conventions/index.js';
 import type { EventTable } from '../event-table.js';
-import type { Run } from '../run.js';
 import { DecidingSpan } from './deciding-span.js';
+import type { PassRun } from './pass-run.js';
 import {
   DECLARED_ANSWER,
   DECLARED_REQUEST,
@@ -37,7 +37,7 @@ export class RunSummary {
   constructor(
     private readonly events: EventTable,
     private readonly spans: SpanTable,
-    private readonly run: Run,
+    private readonly run: PassRun,
     private readonly undoLog: UndoLog,
   ) {
     this.#deciding = new DecidingSpan(events, spans, run.root, undoLog);

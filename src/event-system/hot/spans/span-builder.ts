@@ -10,7 +10,7 @@ import {
 } from '../../../conventions/index.js';
 import { AGENTS, ANYWHERE, type Family, HOLDERS, STEPS, spanRole } from '../../../events/roles.js';
 import type { EventTable } from '../event-table.js';
-import type { Run } from '../run.js';
+import type { PassRun } from './pass-run.js';
 import { passesOnPause } from './passed-on-pause.js';
 import { SpanCopies } from './span-copies.js';
 import { callsInside, describedFamily, isOrphan, outcomeOf } from './span-sources.js';
@@ -53,7 +53,7 @@ export class SpanBuilder {
   constructor(
     events: EventTable,
     spans: SpanTable,
-    run: Run,
+    run: PassRun,
     undoLog: UndoLog,
     prices: PriceList,
     touch: (span: number) => void,

@@ -2,7 +2,7 @@ import { TRACED, UNNAMED } from '../../../conventions/index.js';
 import type { Family } from '../../../events/roles.js';
 import { INPUT, OUTPUT } from '../../part/amounts.js';
 import type { EventTable } from '../event-table.js';
-import type { Run } from '../run.js';
+import type { PassRun } from './pass-run.js';
 import { callsInside } from './span-sources.js';
 import type { SpanTable } from './span-table.js';
 import type { UndoLog } from './undo-log.js';
@@ -37,7 +37,7 @@ export class SpanCopies {
   constructor(
     private readonly events: EventTable,
     private readonly spans: SpanTable,
-    private readonly run: Run,
+    private readonly run: PassRun,
     private readonly undoLog: UndoLog,
     private readonly unended: UnendedSpans,
   ) {}

@@ -1,8 +1,8 @@
 import type { PriceList } from '../../../conventions/index.js';
 import type { Key } from '../../columns/order.js';
 import type { EventTable } from '../event-table.js';
-import type { Run } from '../run.js';
 import { FailureCounter } from './failure-counter.js';
+import type { PassRun } from './pass-run.js';
 import { RunSummary } from './run-summary.js';
 import { SpanBuilder } from './span-builder.js';
 import type { SpanTable } from './span-table.js';
@@ -32,9 +32,9 @@ export class SpanPass {
   constructor(
     private readonly events: EventTable,
     private readonly spans: SpanTable,
-    private readonly run: Run,
+    private readonly run: PassRun,
     private readonly undoable: boolean,
-    private readonly watchers: ReadonlyMap<Run, ReadonlySet<SpanWatcher>>,
+    private readonly watchers: ReadonlyMap<PassRun, ReadonlySet<SpanWatcher>>,
     prices: PriceList,
   ) {
     this.#builder = new SpanBuilder(events, spans, run, this.undoLog, prices, (span) => this.#touch(span));

@@ -3,9 +3,6 @@ import { AmountsColumn } from '../../columns/amounts-column.js';
 import { FloatColumn, IntColumn, Rows } from '../../columns/column.js';
 import { REPORTED, WIDTH } from '../../part/amounts.js';
 
-export const STATUSES = ['RUNNING', 'SUCCEEDED', 'FAILED', 'CANCELLED', 'ABANDONED', 'PAUSED'] as const;
-export type Status = (typeof STATUSES)[number];
-
 // The values of the status column: indexes into STATUSES.
 export const [RUNNING, SUCCEEDED, FAILED, CANCELLED, ABANDONED, PAUSED] = [0, 1, 2, 3, 4, 5];
 

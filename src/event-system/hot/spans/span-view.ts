@@ -2,13 +2,14 @@ import { now } from '../../../core/time.js';
 import type { SpanKind } from '../../../events/roles.js';
 import type { EventRecord } from '../../header.js';
 import { toUsage, type Usage } from '../../part/amounts.js';
-import { oldestFirst } from '../../query/runs.js';
+import type { Status } from '../../part/status.js';
+import { STATUSES } from '../../part/status.js';
 import type { Task } from '../../task.js';
 import { type Run, SILENCE } from '../run.js';
-import { delegatingEvent } from '../runs/delegation.js';
+import { delegatingEvent, oldestFirst } from '../runs/delegation.js';
 import { lastReceived } from '../runs/run-status.js';
 import type { Tables } from '../tables.js';
-import { RUNNING, STATUSES, type Status } from './span-table.js';
+import { RUNNING } from './span-table.js';
 import { spanAmounts } from './usage.js';
 
 /** A span's state at one moment. */

@@ -1,37 +1,13 @@
 import type { SpanKind } from '../../../events/roles.js';
 import { type Amounts, plus } from '../../part/amounts.js';
+import type { Labels } from '../../part/labels.js';
+import type { Status } from '../../part/status.js';
+import type { Work } from '../../part/work.js';
 import type { Run } from '../run.js';
-import type { Labels } from '../runs/own-labels.js';
 import type { Tables } from '../tables.js';
-import { LAST_LOOSE_CALL, type Status } from './span-table.js';
+import { LAST_LOOSE_CALL } from './span-table.js';
 import { spanDuration, spanKind, spanName, spanStatus } from './span-view.js';
 import { looseCallAmounts, spanAmounts } from './usage.js';
-
-/**
- * What filters and statistics know of one part's *work*: its spans, and usage that lies in none. Each piece goes by a
- * number other than 0. They are written against this alone, so they give the same in memory and for a volume's sheet.
- */
-export interface Work {
-  kind(piece: number): SpanKind | null;
-  name(piece: number): string | null;
-  agentName(piece: number): string | null;
-  /** Null for what is no span. */
-  status(piece: number, at: number): Status | null;
-  startedAt(piece: number): number;
-  /** In microseconds; null without an end. */
-  duration(piece: number): number | null;
-  /** Of the event that starts it. */
-  position(piece: number): number;
-  threadId(piece: number): string | null;
-  /** Of its run. */
-  labels(piece: number): Labels;
-  amounts(piece: number): Amounts;
-  /** The span that it lies in, which has counted its usage already; 0 if there is none. */
-  around(piece: number): number;
-}
-
-/** What is enough to filter and group work. */
-export type Traits = Omit<Work, 'duration' | 'position' | 'amounts'>;
 
 /**
  * Work in memory, whose run must be up to date. A span goes by its row. The end of a call whose start is missing goes
