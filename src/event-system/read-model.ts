@@ -139,7 +139,7 @@ export class ReadModel implements Reader {
     for (const run of open) tables.eraseRun(run);
     this.#watches.erasures.add(position, erased);
     tables.eraseRunless(runlessThrough, runless);
-    tables.erased.clear(CLEARED_AT_ONCE);
+    tables.dropped.clear(CLEARED_AT_ONCE);
   }
 
   /** Tells the watches of what has been added and erased. Call it once for each commit. */

@@ -107,7 +107,7 @@ export class Shelving {
       for (const run of family) seen.add(run);
       const isQuiet = () => {
         const last = lastPositionIn(tables, familyOf(first));
-        return !first.erased && last < latest - quiet * Math.max(1, eventsIn(family) / LARGE_EVENTS);
+        return !first.isDropped && last < latest - quiet * Math.max(1, eventsIn(family) / LARGE_EVENTS);
       };
       const mayGo = (run: Run) =>
         run.isListed && !run.tiedToRunless && run.origin > Math.max(after, asOf - MOST_POSITIONS);
@@ -230,7 +230,7 @@ export class Shelving {
         open.forget(run);
         tables.dropRun(run);
       }
-      yield* tables.erased.clearAll();
+      yield* tables.dropped.clearAll();
     }
   }
 }

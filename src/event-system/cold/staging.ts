@@ -154,7 +154,7 @@ export class Staging {
   #announce({ runs, before, named, erased, missing }: Staged): void {
     const { tables } = this.parts;
     // A run's first event is removed last, so that the tombstone finds whatever is left after a crash.
-    tables.erased.addCleared(erased.reverse());
+    tables.dropped.addCleared(erased.reverse());
     const gone = new Set([...named, ...missing]);
     for (const run of describeErased(before.filter(({ origin }) => gone.has(origin))))
       this.erased.set(run.origin, run);

@@ -11,17 +11,17 @@ interface FreeingTables extends RunTables {
 }
 
 /**
- * Clears away erased events. An erased run is hidden at once, however long it is, and its rows are then freed in
- * slices. Where the events were in the log is kept, so that the store can remove them there too.
+ * Frees the rows of runs that are erased or evicted. Such a run is hidden at once, however long it is, and its rows are
+ * then freed in slices. Where erased events were in the log is kept, so that the store can remove them there too.
  */
-export class ErasedRuns {
+export class DroppedRuns {
   /** The runs that still have rows, each with its first event; null for one that has only moved to the shelf. */
   readonly #hidden = new Map<Run, BodyRef | null>();
   #cleared: BodyRef[] = [];
 
   constructor(private readonly tables: FreeingTables) {}
 
-  /** Whether the indexes still list events that are erased. */
+  /** Whether the indexes still list events of dropped runs. */
   get pending(): boolean {
     return this.#hidden.size > 0;
   }

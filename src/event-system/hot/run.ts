@@ -59,7 +59,9 @@ export class Run {
   startsOverEnds = 0;
   /** Whether a link joins one of its events to one without a run. */
   tiedToRunless = false;
-  /** Set once its rows are given up: it has been erased, or is on the shelf. */
+  /** Set once this object's rows are given up, because the run was erased or because the cold index has it now. */
+  isDropped = false;
+  /** Set only if the run no longer exists. */
   erased = false;
   /** The shelf's epochs at which it left for the shelf and came back, in turn. */
   moves: number[] | null = null;

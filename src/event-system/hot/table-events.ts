@@ -65,7 +65,7 @@ export class TableEvents implements EventSource {
 
   /** Whether it shows every row of the indexes. */
   get showsAll(): boolean {
-    return !this.tables.erased.pending && (this.snapshot?.seesAll ?? true);
+    return !this.tables.dropped.pending && (this.snapshot?.seesAll ?? true);
   }
 
   /** As `headerMatcher`, with the run. */

@@ -5,7 +5,7 @@ import { detach } from '../columns/names.js';
 import type { EventRecord, Header } from '../header.js';
 import { hasConflict, THREAD_KEY } from '../part/conflicts.js';
 import { labelOf } from '../part/labels.js';
-import { ErasedRuns } from './dropped-runs.js';
+import { DroppedRuns } from './dropped-runs.js';
 import { EventTable } from './event-table.js';
 import { Indexes } from './indexes.js';
 import { MemoryEstimate } from './memory-estimate.js';
@@ -40,7 +40,7 @@ export class Tables implements RunTables {
   readonly awaited = new Set<Run>();
   readonly runIndex = new RunIndex(this);
   readonly recentRuns = new RecentRuns();
-  readonly erased = new ErasedRuns(this);
+  readonly dropped = new DroppedRuns(this);
   readonly memory = new MemoryEstimate(this);
   /** The last position applied. */
   head = 0;
@@ -71,7 +71,7 @@ export class Tables implements RunTables {
   runOfSpan(span: number): Run | undefined {
     const start = this.spans.start.get(span);
     const run = this.#runByRoot.get(start ? this.events.run.get(start) : span);
-    return run?.erased ? undefined : run;
+    return run?.isDropped ? undefined : run;
   }
 
   /** The row of the event at a position, or 0. */
@@ -115,8 +115,8 @@ export class Tables implements RunTables {
   /** Adds the next event of the log, whose id must be new. */
   add(header: Header): void {
     const { events } = this;
-    const namesake = this.erased.pending ? events.ids.find(header.id) : 0;
-    if (events.isHidden(namesake)) this.erased.clearRow(namesake);
+    const namesake = this.dropped.pending ? events.ids.find(header.id) : 0;
+    if (events.isHidden(namesake)) this.dropped.clearRow(namesake);
     const run = this.runs.get(header.runId) ?? this.#openRun(header.runId, header.position);
     const row = events.add(header, run.root);
     const role = spanRole(header.type);
@@ -166,12 +166,12 @@ export class Tables implements RunTables {
     this.head = head;
   }
 
-  /** Hides a run. Its rows are freed by {@link erased}. */
+  /** Hides a run that is erased or evicted. Its rows are freed by {@link dropped}. */
   dropRun(run: Run): void {
     this.erasures++;
     this.runIndex.remove(run);
-    this.erased.add(run);
-    run.erased = true;
+    this.dropped.add(run);
+    run.isDropped = true;
     run.unanswered = null;
     this.updater.forget(run);
     this.recentRuns.remove(run);
@@ -186,6 +186,7 @@ export class Tables implements RunTables {
   }
 
   eraseRun(run: Run): void {
+    run.erased = true;
     this.dropRun(run);
     this.onRunChange?.(run, EVERYONE);
     for (const delegator of run.delegators ?? []) {
@@ -213,7 +214,7 @@ export class Tables implements RunTables {
       return;
     }
     this.updater.restart(run);
-    for (const row of rows) this.erased.clearRow(row);
+    for (const row of rows) this.dropped.clearRow(row);
     run.first = run.byTime.first;
     run.last = run.byTime.last;
   }

@@ -31,8 +31,8 @@ export interface ListedRun {
   readonly origin: number;
   readonly lastPosition: number;
   readonly lastHeard: number;
-  /** If so, nothing below may be asked. */
-  readonly erased: boolean;
+  /** Whether its rows were given up after this object was made, by an erasure or an eviction. If so, nothing below may be asked. */
+  readonly isDropped: boolean;
   /** The first in time, scores aside. */
   readonly firstEvent: BodyRef;
   readonly startedAt: number;
@@ -92,6 +92,6 @@ export type Counts = ((delegate: { readonly ties: RunTies }) => boolean) | undef
 
 export function usageOfRuns(runs: Iterable<ListedRun>): AmountsSum {
   const sum = new AmountsSum();
-  for (const run of runs) if (!run.erased) sum.add(run.amounts);
+  for (const run of runs) if (!run.isDropped) sum.add(run.amounts);
   return sum;
 }

@@ -33,7 +33,7 @@ export function* hasChanged(
   for (const each of withDelegates(run, counts)) {
     const updating = each.update();
     if (updating) yield* updating;
-    if (each.erased || each.ties.changedAt > after || hasPassed(each.settledAt)) return true;
+    if (each.isDropped || each.ties.changedAt > after || hasPassed(each.settledAt)) return true;
     if (each.children.some((child) => !counts(child) && mayHaveCounted(child, after))) return true;
   }
   const overdueAt = run.startedAt + (durationMs ?? Infinity) * 1000;

@@ -48,7 +48,7 @@ export class RunMatcher implements RunSelector {
   *selectByBodies<Run extends ListedRun>(runs: readonly Run[]): Task<Run[]> {
     let matching = runs;
     if (this.#metadata) {
-      const refs = runs.flatMap((run) => (run.erased ? [] : { ...run.firstEvent, run }));
+      const refs = runs.flatMap((run) => (run.isDropped ? [] : { ...run.firstEvent, run }));
       const found: Run[] = [];
       yield* eachBody(refs, ({ run }, body) => void (this.#metadata?.(body.metadata) && found.push(run)));
       matching = found;
@@ -58,13 +58,13 @@ export class RunMatcher implements RunSelector {
       for (const run of matching) if (yield* text.matches(run)) found.push(run);
       matching = found;
     }
-    return matching.filter((run) => !run.erased);
+    return matching.filter((run) => !run.isDropped);
   }
 
   /** Tests all that needs no body. */
   matchesIndex(run: ListedRun): boolean {
     const { filter } = this;
-    if (run.erased || (filter.id && run.id !== filter.id)) return false;
+    if (run.isDropped || (filter.id && run.id !== filter.id)) return false;
     if (filter.among && !filter.among.has(run.id)) return false;
     const { startedAt } = run;
     if (startedAt < (filter.since ?? startedAt) || startedAt >= (filter.until ?? Infinity)) return false;

@@ -63,7 +63,7 @@ export class RunTextSearch implements TextQuery {
         yield* this.prefilter();
       }
       yield* updater.updateInSlices(run);
-      const rows = run.erased ? [] : run.byTime.slice(state.from, events.byTime, SLICE_EVENTS);
+      const rows = run.isDropped ? [] : run.byTime.slice(state.from, events.byTime, SLICE_EVENTS);
       if (rows.length === 0) break;
       state.from = events.byTime.keyOf(rows.at(-1) as number);
       if (this.inNames) {

@@ -23,7 +23,7 @@ export interface RunView {
 
 /** Null for a run that has been erased. */
 export function viewRun(run: ListedRun | null): RunView | null {
-  if (!run || run.erased) return null;
+  if (!run || run.isDropped) return null;
   const { id, origin, threadId, agentNames, errorCount, startedAt, eventCount } = run;
   const status = run.statusAt(now());
   const [endedAt, usage] = [run.endedAt(status), toUsage(run.amounts)];
@@ -50,5 +50,5 @@ export function* runOfView({ runs, updater }: Tables, { id, origin }: RunView): 
   const run = runs.get(id);
   if (run?.origin !== origin) return null;
   if (!run.upToDate) yield* updater.updateInSlices(run);
-  return run.erased ? null : run;
+  return run.isDropped ? null : run;
 }

@@ -28,7 +28,7 @@ function* givesValue(parts: Parts, listedRun: ListedRun, [key, values]: Wanted):
   if (!tables || !run) return false;
   const { events } = tables;
   let isGiven = false;
-  for (let position = 0; !isGiven && !run.erased; yield) {
+  for (let position = 0; !isGiven && !run.isDropped; yield) {
     const slice = run.byPosition.slice({ time: 0, position }, events.byPosition, SLICE_EVENTS);
     if (slice.length === 0) break;
     position = events.position.get(slice.at(-1) as number);
@@ -73,7 +73,7 @@ export function* matchesByAnyValue(
   if (wanted.length === 0) return [];
 
   function* has(run: ListedRun, [key, values]: Wanted): Task<boolean> {
-    const holder = run.erased ? undefined : holderOf(run, key);
+    const holder = run.isDropped ? undefined : holderOf(run, key);
     if (!holder) return false;
     if (hasConflict(holder.conflicts, key)) return yield* givesValue(parts, holder, [key, values]);
     const own =

@@ -74,7 +74,7 @@ export function* totalsOf(parts: Parts, turns: readonly ListedRun[], counts?: Co
   let [runCount, errorCount, labels] = [0, 0, NO_LABELS];
   const sum = usageOfRuns([]);
   for (const run of turns) {
-    if (run.erased) continue;
+    if (run.isDropped) continue;
     labels = withOthers(labels, run.labels);
     const family = [...withDelegates(run, counts)].filter((each) => !counted.has(each) && counted.add(each));
     sum.add(usageOfRuns(family).amounts);

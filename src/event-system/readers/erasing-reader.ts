@@ -56,7 +56,7 @@ export class ErasingReader {
     const updating = run.update();
     if (updating) yield* updating;
     // It may have been erased or shelved during that.
-    if (run.erased) return yield* this.run(id);
+    if (run.isDropped) return yield* this.run(id);
     const hasEnded = ENDED.includes(run.statusAt(now()));
     return { ...describe(run), hasEnded, delegates: run.children.map(describe) };
   }
@@ -123,16 +123,16 @@ export class ErasingReader {
 
   /** Frees the memory of erased runs, which until then are only hidden. */
   clear(): Task<void> {
-    return this.#parts.tables.erased.clearAll();
+    return this.#parts.tables.dropped.clearAll();
   }
 
   /** How many events {@link takeCleared} would give. */
   get clearedCount(): number {
-    return this.#parts.tables.erased.count;
+    return this.#parts.tables.dropped.count;
   }
 
   /** Where the events were that have been cleared since the last call. A run's first comes after its others. */
   takeCleared(): BodyRef[] {
-    return this.#parts.tables.erased.take();
+    return this.#parts.tables.dropped.take();
   }
 }

@@ -80,7 +80,7 @@ export class RunReader {
     const found = new Map<string, number>();
     const isNew = ({ id }: ListedRun) => !found.has(id);
     const add = (run: ListedRun) => {
-      if (isNew(run) && !run.erased)
+      if (isNew(run) && !run.isDropped)
         for (const { id, eventCount } of [...withDelegates(run, isNew)].reverse()) found.set(id, eventCount);
     };
     yield* scanRuns(this.#parts, new RunMatcher(this.#parts, filter), add);
@@ -223,7 +223,7 @@ export class RunReader {
     if (run?.origin !== origin) return null;
     const updating = run.update();
     if (updating) yield* updating;
-    return run.erased ? null : run;
+    return run.isDropped ? null : run;
   }
 
   /** The same with its events and spans. */

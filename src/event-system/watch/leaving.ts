@@ -77,7 +77,7 @@ function wasOverdue(parts: Parts, { tables, run }: TableRun, durationMs: number,
 export function mayHaveLeft(parts: Parts, listed: TableRun, filter: RunFilter, since: number): boolean {
   const { tables, run } = listed;
   const hadArrived = (row: number) => tables.events.position.get(row) <= since;
-  if (run.erased || !hadArrived(run.byPosition.first)) return false;
+  if (run.isDropped || !hadArrived(run.byPosition.first)) return false;
   const { labels, minDurationMs, threadId, ...others } = lastingPart(filter);
   let relabelled = Boolean(threadId) && listed.threadId !== threadId;
   if (relabelled && (run.threadSince <= since || !run.threads?.includes(threadId as string))) return false;

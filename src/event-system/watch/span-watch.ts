@@ -69,7 +69,7 @@ export class SpanWatch implements Watch<SpanView> {
     if (run) yield* tables.updater.updateInSlices(run);
     const open = parts.openRun(runId);
     this.#stale = open !== undefined && open !== run;
-    if (!run || run.erased || this.#closed) {
+    if (!run || run.isDropped || this.#closed) {
       this.#changed.clear();
       return [];
     }

@@ -63,7 +63,7 @@ test('erasing leaves what never having had the events would, also once their row
     const tables = modelOf(events.slice(0, 200));
     snapshot(tables);
     tables.eraseRun(tables.runs.get('r2'));
-    tables.erased.clear(Infinity);
+    tables.dropped.clear(Infinity);
     tables.eraseRunless(100, []);
     for (const event of events.slice(200)) addEvent(tables, event);
     const kept = events.filter(
@@ -71,7 +71,7 @@ test('erasing leaves what never having had the events would, also once their row
     );
     expect(snapshot(tables), `seed ${seed}`).toEqual(snapshot(modelOf(kept)));
     for (const run of [...tables.runs.values()]) tables.eraseRun(run);
-    tables.erased.clear(Infinity);
+    tables.dropped.clear(Infinity);
     expect(tables.memory.bytes).toBe(0);
   }
 });

@@ -18,7 +18,7 @@ test.each(['RECEIVED', 'TIMESTAMP'])(
       },
       (tables) => {
         tables.eraseRun(tables.runs.get('other'));
-        tables.erased.clear(Infinity);
+        tables.dropped.clear(Infinity);
         for (let n = 0; n < 6000; n++) addEvent(tables, { type: 'step', runId: 'r' });
       },
     ];

@@ -48,7 +48,7 @@ export class SheetRun implements ListedRun {
     return this.#position('lastHeard');
   }
 
-  get erased(): boolean {
+  get isDropped(): boolean {
     return false;
   }
 

@@ -99,7 +99,7 @@ export class Titles {
     const characters = [...text.slice(0, TITLE_LENGTH * 4).replace(/\s+/g, ' ')];
     const title =
       characters.slice(0, TITLE_LENGTH).join('') + (characters.length > TITLE_LENGTH ? '…' : '') || null;
-    if (settled && !run.erased) this.#known.set(run, { title, source });
+    if (settled && !run.isDropped) this.#known.set(run, { title, source });
     return title;
   }
 

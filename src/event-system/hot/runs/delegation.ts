@@ -36,7 +36,7 @@ export function isFollowing(tables: RunTables, parent: number, child: number): b
 
 /** The row of the event in another run that delegated to this one, or 0. It brings the run up to date itself. */
 export function delegatingEvent(tables: RunTables, run: Run): number {
-  if (run.erased || run.id === null) return 0;
+  if (run.isDropped || run.id === null) return 0;
   tables.updater.update(run);
   const start = tables.spans.total(run.root, DELEGATED_START);
   const parent = tables.events.parent.get(start);

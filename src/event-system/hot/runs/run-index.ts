@@ -68,7 +68,7 @@ export class RunIndex {
   }
 
   invalidate(run: Run, turn = this.#turn): void {
-    if (!run.isListed || run.erased || (this.#stale.get(run) ?? Infinity) <= turn) return;
+    if (!run.isListed || run.isDropped || (this.#stale.get(run) ?? Infinity) <= turn) return;
     this.#stale.delete(run); // so that a refresh which has passed it meets it again
     this.#stale.set(run, turn);
   }
@@ -152,7 +152,7 @@ export class RunIndex {
     if (![...(run.delegates ?? [])].some((delegate) => delegate.parent === run)) return;
     let earliest = run;
     for (let next = parent; next !== run; next = next.parent) {
-      if (!next || next.erased) return;
+      if (!next || next.isDropped) return;
       if (tables.events.byTime.compare(next.first, earliest.first) < 0) earliest = next;
     }
     earliest.parent = null;

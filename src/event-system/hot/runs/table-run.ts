@@ -48,8 +48,8 @@ export class TableRun implements ListedRun {
     return this.tables.events.position.get(this.run.lastHeard);
   }
 
-  get erased(): boolean {
-    return this.run.erased;
+  get isDropped(): boolean {
+    return this.run.isDropped;
   }
 
   get firstEvent(): BodyRef {
@@ -128,7 +128,7 @@ export class TableRun implements ListedRun {
   get isTurn(): boolean {
     const { events } = this.tables;
     const { parent, threadRow } = this.run;
-    return !parent || parent.erased || events.threadOf(parent.threadRow) !== events.threadOf(threadRow);
+    return !parent || parent.isDropped || events.threadOf(parent.threadRow) !== events.threadOf(threadRow);
   }
 
   get ties(): RunTies {

@@ -13,7 +13,7 @@ export function* scanWorkOf(tables: Tables, runs: Iterable<TableRun>, visit: Wor
   let looked = 0;
   for (const { run } of runs) {
     yield* tables.updater.updateInSlices(run);
-    if (!run.erased)
+    if (!run.isDropped)
       for (const span of [run.root, ...tables.spans.descendantsOf(run.root)]) chosen.push(span);
     if (++looked % SLICE_SPANS === 0) yield;
   }

@@ -29,8 +29,8 @@ export class Timelines {
     const kept = this.#kept.get(run);
     const timeline = kept ?? new TextTimeline(this.tables.events, run);
     const { size } = timeline;
-    while (!run.erased && !timeline.advance(SLICE_EVENTS)) yield;
-    if (run.erased) return null;
+    while (!run.isDropped && !timeline.advance(SLICE_EVENTS)) yield;
+    if (run.isDropped) return null;
     if (!kept || timeline.size !== size) {
       this.#kept.delete(run); // setting the same value again would keep its old size
       this.#kept.set(run, timeline);
@@ -42,7 +42,7 @@ export class Timelines {
   *visibleText(run: Run, audience: Audience): Task<VisibleText | null> {
     const timeline = yield* this.of(run);
     if (!run.upToDate) yield* this.tables.updater.updateInSlices(run);
-    if (!timeline || run.erased) return null;
+    if (!timeline || run.isDropped) return null;
     timeline.advance(Number.POSITIVE_INFINITY);
     return new VisibleText(this.tables, run, timeline, audience);
   }
