@@ -1,8 +1,9 @@
 import { modelDetails } from '../core/model-details.js';
+import type { Details } from '../core/outcome.js';
 import { outcomeOf } from '../core/outcome.js';
 import { ReaderWatch } from '../core/reader-watch.js';
 import { safely } from '../core/safely.js';
-import type { Details, Span } from '../core/span.js';
+import type { Span } from '../core/span.js';
 import {
   type Answer,
   checkOutput,

@@ -1,5 +1,5 @@
 // The parts of the AI SDK's values that are read. They are the same in versions 6 and 7, except where noted.
-import type { Details } from '../core/span.js';
+import type { Details } from '../core/outcome.js';
 
 export interface Prompt {
   system?: unknown;

@@ -3,7 +3,8 @@
 import { type Method, patch } from '../core/patch.js';
 import { followStream } from '../core/returned-stream.js';
 import { safely } from '../core/safely.js';
-import { currentScope, holdRun } from '../core/scope.js';
+import { holdRun } from '../core/scope.js';
+import { currentScope } from '../core/span.js';
 
 /** The class of a result is not exported. A call without a prompt gives an instance, and reaches no model. */
 function resultPrototype(streamText: Method): object {

@@ -1,5 +1,6 @@
+import type { Details } from '../core/outcome.js';
 import { outcomeOf, parsed, toolOutcomeOf } from '../core/outcome.js';
-import type { Details, Span } from '../core/span.js';
+import type { Span } from '../core/span.js';
 import type { Part, Prompt, ToolCall } from './shapes.js';
 
 export type Tools = Record<string, { execute?: unknown } | undefined>;

@@ -3,9 +3,9 @@
 // the moment at which `generateText` has parsed its output.
 import { nodeProcess } from '../../core/node-process.js';
 import { safely } from '../core/safely.js';
-import { currentScope, scopes } from '../core/scope.js';
 import { shared } from '../core/shared.js';
 import type { Span } from '../core/span.js';
+import { currentScope, scopes } from '../core/span.js';
 import type { ModelRequest } from './call.js';
 import type { Integration, StartEvent, ToolEvent } from './integration.js';
 import type { Answer, Part } from './shapes.js';

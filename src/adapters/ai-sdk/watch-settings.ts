@@ -1,7 +1,8 @@
 import { toolOutcomeOf } from '../core/outcome.js';
 import type { Method } from '../core/patch.js';
-import { currentScope, holdRun, scopes } from '../core/scope.js';
+import { holdRun } from '../core/scope.js';
 import type { Span } from '../core/span.js';
+import { currentScope, scopes } from '../core/span.js';
 import type { Call } from './call.js';
 import type { Output, Prompt } from './shapes.js';
 import { type Model, resolveModel, type WithGateway, watchModel } from './watch-model.js';

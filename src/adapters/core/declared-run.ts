@@ -2,18 +2,29 @@ import { v7 as uuidv7 } from 'uuid';
 import { type MarkedRun, runIdOf, runStartIdOf } from '../../conventions/traces/run-mark.js';
 import type { EventInput } from '../../events/event.js';
 import { startRunSpan, type TraceSpan } from './open-telemetry.js';
-import { errorOwners, openRuns } from './open-work.js';
-import { outcomeOf, withoutContent } from './outcome.js';
+import type { Details } from './outcome.js';
+import { errorOwners, outcomeOf, withoutContent } from './outcome.js';
 import { type Named, Run } from './run.js';
 import { report, safely } from './safely.js';
 import type { Sender } from './sender.js';
-import type { Details, Span } from './span.js';
+import { shared } from './shared.js';
 
 /** Where an `instrument` sends to, and its default thread and labels. */
 export interface Destination {
   readonly sender: Sender;
   readonly defaults: Named;
 }
+
+/** What a run needs to know of a span in it. */
+interface SpanInRun {
+  readonly parent: SpanInRun | undefined;
+  readonly internal: boolean;
+  readonly records: { outputs: boolean };
+  readonly hasStreamed: boolean;
+}
+
+/** The declared runs of this process that have not ended. */
+export const openRuns = shared('open-runs', () => new Set<DeclaredRun>());
 
 /** How long a run whose function did not wait for its work waits for a further call. See {@link DeclaredRun.#patience}. */
 const BACKGROUND_MS = 2000;
@@ -28,12 +39,12 @@ export class DeclaredRun {
   readonly traceSpan: TraceSpan | undefined;
   readonly #start: EventInput & { id: string };
   /** By the server that they go to. Calls of two `instrument`s may go to two. */
-  readonly #runs = new Map<string, Run>();
+  readonly #runs = new Map<string, Run<DeclaredRun>>();
   #first: Destination | undefined;
   /** What was published before any `instrument`. */
   readonly #waiting: EventInput[] = [];
   #holds = 0;
-  readonly #spans = new Map<Span, () => Promise<unknown> | undefined>();
+  readonly #spans = new Map<SpanInRun, () => Promise<unknown> | undefined>();
   /** How many of the function and its returned stream are still under way. */
   #callers = 0;
   #idle: { since: number; timer: ReturnType<typeof setTimeout>; over: Signal } | undefined;
@@ -83,7 +94,7 @@ export class DeclaredRun {
   }
 
   /** The run's events for one server, which is told of the run now if it has not been. */
-  runTo(destination: Destination): Run {
+  runTo(destination: Destination): Run<DeclaredRun> {
     const { sender } = destination;
     const known = this.#runs.get(sender.address);
     if (known) return known;
@@ -138,7 +149,7 @@ export class DeclaredRun {
     this.#failure ??= isCalls ? call.outcome : outcomeOf(error);
   }
 
-  spanStarted(span: Span): void {
+  spanStarted(span: SpanInRun): void {
     this.#spans.set(span, this.hold());
     if (span.records.outputs) return;
     this.#withholds.error = true;
@@ -146,7 +157,7 @@ export class DeclaredRun {
   }
 
   /** A span that was cancelled for now comes here again if it goes on to its end. */
-  spanEnded(span: Span, details: Details, thrown?: unknown): Promise<unknown> | undefined {
+  spanEnded(span: SpanInRun, details: Details, thrown?: unknown): Promise<unknown> | undefined {
     if (!span.parent && !span.internal) {
       const { success, error, outcome } = details;
       this.#awaited = this.#callers > 0;

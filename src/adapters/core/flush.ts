@@ -1,6 +1,6 @@
+import { openRuns } from './declared-run.js';
 import { losses } from './losses.js';
-import { openRuns, senders } from './open-work.js';
-import { FLUSH_MS } from './sender.js';
+import { FLUSH_MS, senders } from './sender.js';
 
 /**
  * Waits until the server has answered for all that the adapters have recorded so far. Resolves to false if that takes

@@ -1,6 +1,6 @@
 import { settingsIn } from '../../conventions/model-call.js';
 import type { JsonObject } from '../../core/json.js';
-import type { Details } from './span.js';
+import type { Details } from './outcome.js';
 
 /**
  * A tool in any framework's or provider's shape. The rest of its fields are left out, since those of a

@@ -1,6 +1,11 @@
 import { outcomeOfException } from '../../conventions/failures/outcome.js';
+import { shared } from './shared.js';
 import { shrink } from './shrink.js';
-import type { Details } from './span.js';
+
+export type Details = Record<string, unknown>;
+
+/** For each error that a call or a `withRun` failed with, its run. The error may go on to end the process. */
+export const errorOwners = shared('error-owners', () => new WeakMap<object, object>());
 
 /** The fields of `details` that are left out where a framework is told to record no inputs, or no outputs. */
 const CONTENT = ['message', 'messages', 'arguments', 'tool_definitions', 'response', 'result'];

@@ -3,14 +3,15 @@
 
 import { nodeProcess } from '../../core/node-process.js';
 import type { DeclaredRun } from './declared-run.js';
-import { errorOwners, openRuns, openSpans, senders } from './open-work.js';
-import { failureOf } from './outcome.js';
+import { openRuns } from './declared-run.js';
+import type { Details } from './outcome.js';
+import { errorOwners, failureOf } from './outcome.js';
 import { patch } from './patch.js';
 import type { Run } from './run.js';
 import { safely } from './safely.js';
-import { currentScope } from './scope.js';
+import { senders } from './sender.js';
 import { shared } from './shared.js';
-import type { Details } from './span.js';
+import { currentScope, openSpans } from './span.js';
 
 const CANCELLED = { outcome: 'cancelled' };
 /** An application's own handler may log and clean up for this long before it exits. */
@@ -19,7 +20,7 @@ const CRASH_MS = 30_000;
 const LAST_SEND_MS = 2000;
 
 /** The latest error that nothing caught, and the run in which it was thrown. */
-let crash: { error: unknown; at: number; owner: DeclaredRun | Run | undefined } | undefined;
+let crash: { error: unknown; at: number; owner: object | undefined } | undefined;
 
 function noteCrash(error: unknown): void {
   const { declared, span } = currentScope();

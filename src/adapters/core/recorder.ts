@@ -2,13 +2,14 @@ import { v7 as uuidv7 } from 'uuid';
 import { Http } from '../../client/http.js';
 import { batchRequest, publishBatch } from '../../client/publisher.js';
 import { type MarkedRun, runStartIdOf } from '../../conventions/traces/run-mark.js';
+import type { DeclaredRun } from './declared-run.js';
 import { activeMark, activeTraceId, globalTracer } from './open-telemetry.js';
-import { type Named, Run } from './run.js';
-import { currentScope, type Labels } from './scope.js';
+import { watchProcessEnd } from './process-end.js';
+import { type Labels, type Named, Run } from './run.js';
 import { type ConnectionOptions, connectionOf, REQUEST_TIMEOUT_MS, Sender } from './sender.js';
 import { shared } from './shared.js';
 import { shorten } from './shorten.js';
-import { Span, type SpanStart } from './span.js';
+import { currentScope, Span, type SpanStart } from './span.js';
 
 export interface AdapterOptions extends ConnectionOptions {
   /** The thread of every run that names none. */
@@ -78,6 +79,7 @@ export class Recorder {
       },
       options,
     );
+    watchProcessEnd();
     recorders.delete(adapter);
     recorders.set(adapter, this);
   }
@@ -97,7 +99,7 @@ export class Recorder {
     return new Span(run, parent, { ...start, ...run.name(named, this.defaults), internal });
   }
 
-  #runOfTrace(findTraceId: CallStart['findTraceId'], marked: MarkedRun | undefined): Run {
+  #runOfTrace(findTraceId: CallStart['findTraceId'], marked: MarkedRun | undefined): Run<DeclaredRun> {
     const active = activeTraceId();
     return new Run(this.sender, {
       id: findTraceId && globalTracer() && !marked ? undefined : (active ?? uuidv7()),

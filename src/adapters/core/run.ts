@@ -1,18 +1,19 @@
 import { v7 as uuidv7 } from 'uuid';
 import { encodeEvent } from '../../client/encode-event.js';
 import type { EventInput } from '../../events/event.js';
-import type { DeclaredRun } from './declared-run.js';
-import type { Labels } from './scope.js';
 import type { Sender } from './sender.js';
 import { shrink } from './shrink.js';
 
-export interface RunStart {
+export type Labels = Record<string, string | number | boolean | null | undefined>;
+
+export interface RunStart<Declared> {
   /** Undefined while it has to be learnt from `findId`. */
   id: string | undefined;
   findId?: () => string | undefined;
   /** The `run_start` that the run's top calls lie under. */
   startId?: string | undefined;
-  declared?: DeclaredRun;
+  /** The `withRun` that the run belongs to. It is only carried here, for the run's spans. */
+  declared?: Declared;
 }
 
 export interface Named {
@@ -32,9 +33,9 @@ function encode(event: EventInput): string {
  * The events of one run, on their way to one server. Where OpenTelemetry traces the same work, the run takes the trace's id,
  * so that the server can merge the two copies. That id is known only once the work is under way: the first event waits for it.
  */
-export class Run {
+export class Run<Declared = unknown> {
   readonly startId: string | undefined;
-  readonly declared: DeclaredRun | undefined;
+  readonly declared: Declared | undefined;
   #id: string | undefined;
   #first: EventInput | undefined;
   #findId: (() => string | undefined) | undefined;
@@ -43,7 +44,7 @@ export class Run {
 
   constructor(
     readonly sender: Sender,
-    { id, findId, startId, declared }: RunStart,
+    { id, findId, startId, declared }: RunStart<Declared>,
   ) {
     this.#id = id;
     this.#findId = findId;

@@ -1,29 +1,6 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
-import type { DeclaredRun } from './declared-run.js';
+// What an adapter can do to the scope that its code runs in.
 import { markSpan, type TraceSpan, tracedAsInternal } from './open-telemetry.js';
-import { shared } from './shared.js';
-import type { Span } from './span.js';
-
-export type Labels = Record<string, string | number | boolean | null | undefined>;
-
-/** What surrounds the code that is running. */
-export interface Scope {
-  /** The run of the outermost `withRun`. */
-  declared?: DeclaredRun | undefined;
-  /** The innermost span. */
-  span?: Span | undefined;
-  /** These two are the options of the `withRun`s around it. */
-  threadId?: string | undefined;
-  labels?: Labels | undefined;
-  /** What starts here is never shown as speech. */
-  internal?: boolean | undefined;
-}
-
-export const scopes = shared('scopes', () => new AsyncLocalStorage<Scope>());
-
-export function currentScope(): Scope {
-  return scopes.getStore() ?? {};
-}
+import { currentScope, scopes } from './span.js';
 
 /** Makes every span that `work` starts internal, and OpenTelemetry's copies of them too. */
 export function internally<Result>(work: () => Result): Result {

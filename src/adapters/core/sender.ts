@@ -5,11 +5,10 @@ import { Outbox } from '../../client/outbox.js';
 import { warnOfDelay } from '../../client/publisher.js';
 import { reportLoss } from './losses.js';
 import { untraced } from './open-telemetry.js';
-import { senders } from './open-work.js';
+import type { Details } from './outcome.js';
 import { postBlocking } from './post-blocking.js';
-import { watchProcessEnd } from './process-end.js';
 import { safely } from './safely.js';
-import type { Details } from './span.js';
+import { shared } from './shared.js';
 
 export interface ConnectionOptions {
   /** The server. Default: `EVENTAIL_URL`, else `http://127.0.0.1:4000`. */
@@ -52,6 +51,9 @@ const FREEZING_HOST_MS = 2000;
 const FREEZING_HOSTS = ['AWS_LAMBDA_FUNCTION_NAME', 'K_SERVICE'];
 const REQUEST_CONTEXTS = ['@vercel/request-context', '@next/request-context'];
 
+/** The senders of this process that are not closed. */
+export const senders = shared('senders', () => new Set<Sender>());
+
 export function connectionOf({ url, token }: ConnectionOptions): { endpoint: URL; headers: Headers } {
   return {
     endpoint: endpointOf(url || process.env.EVENTAIL_URL || 'http://127.0.0.1:4000'),
@@ -71,7 +73,7 @@ function reportUnsent(count: number): void {
   if (count > 0) reportLoss(`gave up on ${count} unsent events, since the server cannot be reached.`);
 }
 
-/** Sends in the background and through outages, and sees to it that the end of the process loses nothing. */
+/** Sends in the background and through outages, and, once `watchProcessEnd` is called, at the end of the process. */
 export class Sender {
   /** The same for two senders that reach the same server with the same token. */
   readonly address: string;
@@ -104,7 +106,6 @@ export class Sender {
       },
     });
     senders.add(this);
-    watchProcessEnd();
   }
 
   add(json: string): void {

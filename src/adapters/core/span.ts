@@ -1,10 +1,12 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { v7 as uuidv7 } from 'uuid';
 import type { EventInput } from '../../events/event.js';
-import { errorOwners, openSpans } from './open-work.js';
-import { outcomeOf, withoutContent } from './outcome.js';
-import type { Run } from './run.js';
+import type { DeclaredRun } from './declared-run.js';
+import type { Details } from './outcome.js';
+import { errorOwners, outcomeOf, withoutContent } from './outcome.js';
+import type { Labels, Run } from './run.js';
 import { safely } from './safely.js';
-import { currentScope, type Labels, type Scope, scopes } from './scope.js';
+import { shared } from './shared.js';
 
 const KINDS = {
   agent: { start: 'agent_start', end: 'agent_complete', nameField: undefined },
@@ -15,7 +17,27 @@ const KINDS = {
 
 const JOIN_MS = 30;
 
-export type Details = Record<string, unknown>;
+/** What surrounds the code that is running. */
+export interface Scope {
+  /** The run of the outermost `withRun`. */
+  declared?: DeclaredRun | undefined;
+  /** The innermost span. */
+  span?: Span | undefined;
+  /** These two are the options of the `withRun`s around it. */
+  threadId?: string | undefined;
+  labels?: Labels | undefined;
+  /** What starts here is never shown as speech. */
+  internal?: boolean | undefined;
+}
+
+export const scopes = shared('scopes', () => new AsyncLocalStorage<Scope>());
+
+export function currentScope(): Scope {
+  return scopes.getStore() ?? {};
+}
+
+/** The spans of this process that have not ended. */
+export const openSpans = shared('open-spans', () => new Set<Span>());
 
 export interface SpanStart {
   kind: keyof typeof KINDS;
@@ -47,7 +69,7 @@ export class Span {
   #joining: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
-    readonly run: Run,
+    readonly run: Run<DeclaredRun>,
     readonly parent: Span | undefined,
     { kind, name, details = {}, threadId, labels, records, internal }: SpanStart,
   ) {

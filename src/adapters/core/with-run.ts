@@ -5,8 +5,10 @@ import { DeclaredRun } from './declared-run.js';
 import { withActiveSpan } from './open-telemetry.js';
 import { latestRecorder } from './recorder.js';
 import { followStream } from './returned-stream.js';
+import type { Labels } from './run.js';
 import { report, safely } from './safely.js';
-import { currentScope, internally, type Labels, type Scope, scopes } from './scope.js';
+import { internally } from './scope.js';
+import { currentScope, type Scope, scopes } from './span.js';
 
 export interface RunOptions {
   /** What the user asked. It is the run's title, and a scoped token reads it. */

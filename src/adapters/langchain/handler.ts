@@ -1,9 +1,10 @@
 import { modelDetails } from '../core/model-details.js';
 import { type TraceSpan, traceIdOf } from '../core/open-telemetry.js';
+import type { Details } from '../core/outcome.js';
 import { outcomeOf, parsed, toolOutcomeOf } from '../core/outcome.js';
 import type { Recorder } from '../core/recorder.js';
 import { safely } from '../core/safely.js';
-import type { Details, Span, SpanStart } from '../core/span.js';
+import type { Span, SpanStart } from '../core/span.js';
 import { type Audience, isMiddleware, isUnstreamed } from './audience.js';
 import { inputOf, type Message, type ModelResult, outputOf, reasoningOf, responseOf } from './messages.js';
 import { tieToStream } from './streams.js';

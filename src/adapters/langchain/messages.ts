@@ -1,6 +1,6 @@
 import { finishReasonIn } from '../../conventions/model-call.js';
 import type { JsonObject } from '../../core/json.js';
-import type { Details } from '../core/span.js';
+import type { Details } from '../core/outcome.js';
 
 export interface ToolCall {
   id?: string;

@@ -1,7 +1,9 @@
 // LangChain's callbacks tell only of the tools that it runs. This finds the others in messages: one that the provider
 // runs, that waits for approval or is denied, that does not exist, or whose arguments do not fit its schema.
+
+import type { Details } from '../core/outcome.js';
 import { outcomeOf, parsed, toolOutcomeOf } from '../core/outcome.js';
-import type { Details, Span } from '../core/span.js';
+import type { Span } from '../core/span.js';
 import type { Message, ToolCall } from './messages.js';
 
 function record(parent: Span, { id, name, args }: ToolCall, outcome: Details): void {

@@ -1,7 +1,7 @@
+import type { Details } from '../core/outcome.js';
 import type { CallStart, Recorder } from '../core/recorder.js';
 import { reportUnknownVersion, safely } from '../core/safely.js';
-import { currentScope, type Scope, scopes } from '../core/scope.js';
-import { type Details, Span } from '../core/span.js';
+import { currentScope, type Scope, Span, scopes } from '../core/span.js';
 import { InputGuard, ModelCall } from './model-call.js';
 import { type Interruption, type Item, type Tool, ToolCalls } from './tool-calls.js';
 

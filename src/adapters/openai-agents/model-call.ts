@@ -1,5 +1,6 @@
+import type { Details } from '../core/outcome.js';
 import { outcomeOf } from '../core/outcome.js';
-import type { Details, Span } from '../core/span.js';
+import type { Span } from '../core/span.js';
 import type { Item } from './tool-calls.js';
 
 /** The input guardrails of one run. By default the SDK asks the model while they are still running. */

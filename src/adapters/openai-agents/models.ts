@@ -1,9 +1,9 @@
 import { finishReasonIn } from '../../conventions/model-call.js';
 import type { JsonObject } from '../../core/json.js';
 import { modelDetails } from '../core/model-details.js';
+import type { Details } from '../core/outcome.js';
 import { patch } from '../core/patch.js';
 import { safely } from '../core/safely.js';
-import type { Details } from '../core/span.js';
 import type { ModelStart } from './invocation.js';
 import type { ModelCall } from './model-call.js';
 import type { Item } from './tool-calls.js';

@@ -1,5 +1,6 @@
+import type { Details } from '../core/outcome.js';
 import { outcomeOf, parsed, toolOutcomeOf } from '../core/outcome.js';
-import type { Details, Span } from '../core/span.js';
+import type { Span } from '../core/span.js';
 
 /** A call of a tool or its result, as an item of a model's input or output. */
 export interface Item {

@@ -1,3 +1,4 @@
+import { watchProcessEnd } from '../core/process-end.js';
 import { safely } from '../core/safely.js';
 import { type ConnectionOptions, Sender } from '../core/sender.js';
 import { encodeSpan, type SdkSpan } from './encode-span.js';
@@ -29,6 +30,7 @@ export class EventailSpanProcessor {
       gather: () => this.#send(),
       abort: (error) => this.#abort(error),
     });
+    watchProcessEnd();
   }
 
   onStart(span: SdkSpan): void {
