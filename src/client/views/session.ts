@@ -10,6 +10,14 @@ interface Following {
   disconnected?: () => void;
 }
 
+/** How a query waits out an outage. */
+interface Retrying {
+  /** The milliseconds before the next attempt. */
+  delay(failures: number): number;
+  /** Told when a query has met an outage, and again when it is over. `request` stands for that query. */
+  onWaiting?(request: object, waiting: boolean): void;
+}
+
 /** The requests and subscriptions of one view, for as long as its connection lasts without a break. */
 export class Session {
   readonly #ending = new AbortController();
@@ -20,7 +28,12 @@ export class Session {
     /** Asks for a new snapshot, soon. */
     readonly changed: () => void,
     private readonly onError: (error: ClientError) => void,
+    private readonly retrying: Retrying = { delay: retryDelay },
   ) {}
+
+  get ended(): boolean {
+    return this.#ending.signal.aborted;
+  }
 
   /** Starts some work, whose failure is the view's. */
   run(work: () => Promise<void>): void {
@@ -29,15 +42,20 @@ export class Session {
 
   /** Waits out any outage. It rejects once the session has ended, so work that awaits it stops there. */
   async query<Data, Variables>(document: Document<Data, Variables>, variables: Variables): Promise<Data> {
-    const { signal } = this.#ending;
-    for (let failures = 0; !signal.aborted; failures++) {
-      try {
-        const data = await this.client.query(String(document), variables as Record<string, unknown>);
-        if (!signal.aborted) return data as Data;
-      } catch (error) {
-        if (!isOutage(error as Error)) throw error;
-        await this.rest(retryDelay(failures));
+    const request = {};
+    try {
+      for (let failures = 0; !this.ended; failures++) {
+        try {
+          const data = await this.client.query(String(document), variables as Record<string, unknown>);
+          if (!this.ended) return data as Data;
+        } catch (error) {
+          if (!isOutage(error as Error)) throw error;
+          this.retrying.onWaiting?.(request, !this.ended);
+          await this.rest(this.retrying.delay(failures));
+        }
       }
+    } finally {
+      this.retrying.onWaiting?.(request, false);
     }
     throw closedError();
   }
@@ -58,7 +76,7 @@ export class Session {
     next: (data: Data) => void,
     { onNoRoom, disconnected }: Following = {},
   ): () => void {
-    if (this.#ending.signal.aborted) return () => {};
+    if (this.ended) return () => {};
     const stop = this.client.subscribe(document, variables, {
       next: (data) => {
         next(data);
@@ -82,12 +100,17 @@ export class Session {
     return sleep(milliseconds, this.#ending.signal);
   }
 
+  /** Runs `stop` when the session ends. */
+  onEnd(stop: () => void): void {
+    this.#stops.add(stop);
+  }
+
   end(): void {
     this.#ending.abort();
     for (const stop of this.#stops) stop();
   }
 
   #fail(error: ClientError): void {
-    if (!this.#ending.signal.aborted) this.onError(error);
+    if (!this.ended) this.onError(error);
   }
 }

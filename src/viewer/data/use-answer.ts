@@ -1,6 +1,6 @@
 import { useEffect, useRef } from 'preact/hooks';
 import type { TypedDocumentString } from '../generated/graphql.js';
-import { sleep, useWatch, type Variables, type Watch } from './watch.js';
+import { useWatch, type Variables, type Watch } from './watch.js';
 
 interface Options {
   /** The question is asked again whenever this changes. */
@@ -25,7 +25,7 @@ class LiveAnswer<Data> {
 
   readonly refresh = (): void => {
     this.#stale = true;
-    if (!this.#busy) void this.watch.run(() => this.#catchUp());
+    if (!this.#busy) this.watch.run(() => this.#catchUp());
   };
 
   async #catchUp(): Promise<void> {
@@ -36,7 +36,7 @@ class LiveAnswer<Data> {
       this.data = await this.ask(this.watch);
       this.watch.changed();
       // The cap is for an answer that waited out an outage.
-      await sleep(Math.max(this.restMs, Math.min(4 * (performance.now() - began), 10_000)));
+      await this.watch.rest(Math.max(this.restMs, Math.min(4 * (performance.now() - began), 10_000)));
     }
     this.#busy = false;
   }

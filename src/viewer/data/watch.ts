@@ -1,6 +1,6 @@
 import { useLayoutEffect, useMemo, useReducer } from 'preact/hooks';
-import { type ClientError, isOutage } from '../../client/errors.js';
-import type { TypedDocumentString } from '../generated/graphql.js';
+import { type ClientError, isLostPlace } from '../../client/errors.js';
+import { Session } from '../../client/views/session.js';
 import { setParams } from './route.js';
 import { session } from './session.js';
 
@@ -10,105 +10,58 @@ const RETRY_MS = 1500;
 /** The least time between two draws, so that a flood of changes leaves time to scroll. */
 const DRAW_MS = 100;
 
-export const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
-
-/** The queries and subscriptions of one view. They end with it, and their changes are drawn in batches. */
-export class Watch {
-  stopped = false;
+/** The client's runtime for one view, with what the viewer adds: drawing in batches, and the page's notices. */
+export class Watch extends Session {
   error: string | undefined;
   /** Goes up with each drawn change, for memoising. */
   version = 0;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #drawnAt = -DRAW_MS;
-  readonly #stops = new Set<() => void>();
 
-  constructor(private readonly draw: () => void) {}
-
-  changed(): void {
-    const draw = () => {
-      this.#timer = undefined;
-      this.#drawnAt = performance.now();
-      this.version++;
-      if (!this.stopped) this.draw();
-    };
-    this.#timer ??= setTimeout(draw, this.#drawnAt + DRAW_MS - performance.now());
-  }
-
-  /** Runs some loading, and then draws its result or its failure. */
-  run(work: () => Promise<unknown>): Promise<void> {
-    return work().then(
-      () => this.changed(),
-      (error) => this.#fail(error),
+  constructor(private readonly draw: () => void) {
+    super(
+      session.client,
+      () => this.#drawSoon(),
+      (error) => this.#show(error),
+      { delay: () => RETRY_MS, onWaiting: (request, waiting) => session.setWaiting(request, waiting) },
     );
   }
 
-  /** Waits out any outage. Call it within {@link run}. */
-  async query<Data, V extends Variables>(
-    document: TypedDocumentString<Data, V>,
-    variables: V,
-  ): Promise<Data> {
-    const request = {};
-    try {
-      while (!this.stopped) {
-        try {
-          const data = await session.client.query(document, variables);
-          if (!this.stopped) return data;
-        } catch (error) {
-          if (!isOutage(error as Error)) throw error;
-          session.setWaiting(request, !this.stopped);
-          await sleep(RETRY_MS);
-        }
-      }
-    } finally {
-      session.setWaiting(request, false);
-    }
-    throw new Error('The view has closed.');
+  /** Runs some loading, and then draws its result or its failure. */
+  override run(work: () => Promise<void>): void {
+    super.run(() => work().then(this.changed));
   }
 
   /** Hears of each erased run. Null stands for any that an outage may have hidden. */
   onErased(listener: (runId: string | null) => void): void {
     session.onErased.add(listener);
-    this.#stops.add(() => session.onErased.delete(listener));
+    this.onEnd(() => session.onErased.delete(listener));
   }
 
   every(ms: number, work: () => Promise<unknown>): void {
-    void this.run(async () => {
-      for (await sleep(ms); !this.stopped; await sleep(ms)) await work();
+    this.run(async () => {
+      for (await this.rest(ms); !this.ended; await this.rest(ms)) await work();
     });
   }
 
-  subscribe<Data, V extends Variables>(
-    document: TypedDocumentString<Data, V>,
-    variables: V,
-    next: (data: Data) => void,
-  ): void {
-    if (this.stopped) return;
-    this.#stops.add(
-      session.client.subscribe(document, variables, {
-        next: (data) => {
-          next(data);
-          this.changed();
-        },
-        error: (error) => this.#fail(error),
-      }),
-    );
+  #drawSoon(): void {
+    const draw = () => {
+      this.#timer = undefined;
+      this.#drawnAt = performance.now();
+      this.version++;
+      if (!this.ended) this.draw();
+    };
+    this.#timer ??= setTimeout(draw, this.#drawnAt + DRAW_MS - performance.now());
   }
 
-  stop(): void {
-    this.stopped = true;
-    for (const stop of this.#stops) stop();
-  }
-
-  #fail(error: unknown): void {
-    if (this.stopped) return;
-    const { code, message } = error as ClientError;
-    if (code === 'UNAUTHENTICATED') session.lock();
-    else if (code === 'UNKNOWN_CURSOR' || code === 'CURSOR_EXPIRED') {
+  #show(error: ClientError): void {
+    if (error.code === 'UNAUTHENTICATED') session.lock();
+    else if (isLostPlace(error)) {
       // The tail's pause is a cursor too, and would be refused again.
       setParams({ at: null });
       session.startOver();
     } else {
-      this.error = message;
+      this.error = error.message;
       this.changed();
     }
   }
@@ -121,6 +74,6 @@ export function useWatch<Model>(start: (watch: Watch) => Model, inputs: unknown[
     const watch = new Watch(draw);
     return [start(watch), watch];
   }, inputs);
-  useLayoutEffect(() => () => live[1].stop(), [live]);
+  useLayoutEffect(() => () => live[1].end(), [live]);
   return live;
 }

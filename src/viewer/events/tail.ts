@@ -28,7 +28,7 @@ export class Tail {
     pausedAt: string | undefined,
   ) {
     this.#pausedAt = pausedAt;
-    void watch.run(async () => {
+    watch.run(async () => {
       this.#head = await this.#readBefore(pausedAt ?? null);
       if (pausedAt) await this.#countSince(pausedAt);
       this.ready = true;
@@ -60,7 +60,7 @@ export class Tail {
   loadOlder(): void {
     if (this.#loading || !this.hasOlder) return;
     this.#loading = true;
-    void this.watch.run(async () => {
+    this.watch.run(async () => {
       await this.#readBefore(this.#events[0]?.cursor ?? this.#pausedAt ?? null);
       this.#loading = false;
     });

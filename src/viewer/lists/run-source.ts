@@ -66,7 +66,7 @@ export class RunSource {
     const { watch, filter, orderBy } = this;
     this.#reading = true;
     this.#touched.clear();
-    void watch.run(async () => {
+    watch.run(async () => {
       const read: Run[] = [];
       let [after, more, count] = [from, true, 0];
       for (; more && count < pages; count++) {
