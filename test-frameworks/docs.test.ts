@@ -45,9 +45,9 @@ test.each(Object.keys(PROGRAMS))('the program for %s gives a whole run', async (
 test("the programs fit the frameworks' types, and a wrong module or option does not", async () => {
   const wrong = `import * as ai from 'ai';
     import * as agents from '@openai/agents';
-    import * as aiSdk from 'eventail/ai-sdk';
-    import * as langchain from 'eventail/langchain';
-    import * as openaiAgents from 'eventail/openai-agents';
+    import * as aiSdk from 'eventail-client/ai-sdk';
+    import * as langchain from 'eventail-client/langchain';
+    import * as openaiAgents from 'eventail-client/openai-agents';
     // @ts-expect-error
     aiSdk.instrument(agents);
     // @ts-expect-error

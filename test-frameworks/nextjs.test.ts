@@ -33,8 +33,8 @@ function writeApp(name) {
     mkdirSync(dirname(join(app, file)), { recursive: true });
     writeFileSync(join(app, file), text);
   }
-  for (const part of ['package.json', 'dist'])
-    cpSync(pathTo(`../${part}`), join(app, 'node_modules/eventail', part), { recursive: true });
+  const client = 'node_modules/eventail-client';
+  cpSync(pathTo(client), join(app, client), { recursive: true });
   return app;
 }
 

@@ -7,7 +7,14 @@ import type { ErrorCode } from '../core/errors.js';
 export type ClientErrorCode =
   ErrorCode | 'UNREACHABLE' | 'BAD_RESPONSE' | 'TOKEN_UNAVAILABLE' | 'BUFFER_FULL' | 'CLOSED';
 
+const BRAND = Symbol.for('eventail.ClientError');
+
 export class ClientError extends Error {
+  /** A process may hold two copies of this class, one imported and one required. Each knows the other's errors. */
+  static override [Symbol.hasInstance](value: unknown): value is ClientError {
+    return BRAND in Object(value);
+  }
+
   override readonly name = 'ClientError';
   /** The name of the server's limit that was met, such as `indexBytes`. */
   readonly limit: string | undefined;
@@ -20,6 +27,7 @@ export class ClientError extends Error {
     options?: ErrorOptions & { limit?: string | undefined; proxyStatus?: number },
   ) {
     super(message, options);
+    Object.defineProperty(this, BRAND, { value: true });
     this.limit = options?.limit;
     this.proxyStatus = options?.proxyStatus;
   }

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { publint } from 'publint';
@@ -17,6 +17,7 @@ import {
 import { NO_BROWSER, openPage } from '../support/browser.js';
 import { publish, query } from '../support/clients.js';
 import { fixture, startServer } from '../support/servers.js';
+import { expectToServe } from './serving.js';
 import { installPacked, run, runTool, startNode } from './support.js';
 
 const project = mkdtempSync(join(tmpdir(), 'eventail-'));
@@ -25,9 +26,6 @@ let installed = '';
 
 beforeAll(async () => {
   installed = await installPacked(project, ['@types/node', '@graphql-typed-document-node/core']);
-  // npm would share a project's own graphql with Pothos, and two versions cannot serve one schema.
-  mkdirSync(join(project, 'node_modules/graphql'));
-  write('node_modules/graphql/index.js', 'throw new Error("The wrong graphql was loaded.");');
 }, 120_000);
 afterAll(() => rmSync(project, { recursive: true, force: true }));
 
@@ -109,6 +107,8 @@ it('runs the library with the client, and lets the process end', async () => {
   );
   expect(await run(process.execPath, ['library.js'], { cwd: project })).toBe('note\n');
 });
+
+it('works with graphql 16', () => expectToServe(project, 16));
 
 const CLIENT_TYPES = `
   import type { TypedDocumentNode } from '@graphql-typed-document-node/core';

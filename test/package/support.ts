@@ -1,14 +1,25 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { onTestFinished } from 'vitest';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-const [manifest, lock] = ['package.json', 'package-lock.json'].map((name) =>
-  JSON.parse(readFileSync(join(ROOT, name), 'utf8')),
+const CLIENT = 'packages/eventail-client';
+export const [manifest, clientManifest] = ['.', CLIENT].map((folder) =>
+  JSON.parse(readFileSync(join(ROOT, folder, 'package.json'), 'utf8')),
 );
 
 /** Runs a program to its end and returns its output. A failure carries that output too. */
@@ -43,31 +54,53 @@ export function startNode(args, { env = {}, ...options } = {}) {
   return Object.assign(output, { kill });
 }
 
+/** Packs a folder, and unpacks the tarball in `node_modules` of `project`, as npm would. Returns where. */
+async function install(folder, packed, project) {
+  // Without scripts, npm does not rebuild the dist that other tests are running.
+  writeFileSync(join(folder, 'package.json'), JSON.stringify({ ...packed, scripts: {} }));
+  const tarball = (await run('npm', ['pack', '--silent'], { cwd: folder })).trim();
+  const installed = join(project, 'node_modules', packed.name);
+  rmSync(installed, { recursive: true, force: true });
+  mkdirSync(installed, { recursive: true });
+  await run('tar', ['-xzf', join(folder, tarball), '-C', installed, '--strip-components=1']);
+  rmSync(folder, { recursive: true });
+  return installed;
+}
+
+/** Links packages of this repository's install into a project. A real install would compile SQLite for minutes. */
+export function link(project, names) {
+  for (const name of names) {
+    const path = join(project, 'node_modules', name);
+    if (existsSync(path)) continue;
+    mkdirSync(dirname(path), { recursive: true });
+    symlinkSync(join(ROOT, 'node_modules', name), path, 'junction');
+  }
+}
+
+/** What npm installs with a package: its dependencies, and the peers that are not optional. */
+export function needsOf({ dependencies, peerDependencies, peerDependenciesMeta }) {
+  const names = Object.keys({ ...dependencies, ...peerDependencies });
+  return names.filter((name) => !peerDependenciesMeta?.[name]?.optional);
+}
+
 /**
  * Makes `project` a user's project: the packed package, beside links to its production dependencies and
- * to `extras`. A real install would compile SQLite for minutes. Returns the package's folder.
+ * to `extras`. Returns the package's folder.
  */
 export async function installPacked(project, extras = []) {
-  // Packing a copy without scripts keeps npm from rebuilding the dist that other tests are running.
   const copy = join(project, 'packing');
-  const bundled = Object.keys(lock.packages).filter((path) => lock.packages[path].inBundle);
-  for (const entry of [...manifest.files, ...bundled, 'README.md', 'LICENSE'])
+  for (const entry of [...manifest.files, 'README.md', 'LICENSE'])
     if (existsSync(join(ROOT, entry))) cpSync(join(ROOT, entry), join(copy, entry), { recursive: true });
-  writeFileSync(join(copy, 'package.json'), JSON.stringify({ ...manifest, scripts: {} }));
-  const tarball = (await run('npm', ['pack', '--silent'], { cwd: copy })).trim();
-
-  const installed = join(project, 'node_modules/eventail');
-  mkdirSync(installed, { recursive: true });
-  await run('tar', ['-xzf', join(copy, tarball), '-C', installed, '--strip-components=1']);
-  rmSync(copy, { recursive: true });
-  const unbundled = Object.keys(manifest.dependencies).filter(
-    (name) => !existsSync(join(installed, 'node_modules', name)),
-  );
-  for (const name of new Set([...unbundled, ...extras])) {
-    const link = join(project, 'node_modules', name);
-    mkdirSync(dirname(link), { recursive: true });
-    symlinkSync(join(ROOT, 'node_modules', name), link, 'junction');
-  }
+  const installed = await install(copy, manifest, project);
+  link(project, [...needsOf(manifest), ...extras]);
   writeFileSync(join(project, 'package.json'), '{ "type": "module" }');
   return installed;
+}
+
+/** Builds and packs eventail-client, and installs it in `project` without its dependencies. Returns its folder. */
+export async function installPackedClient(project) {
+  const copy = mkdtempSync(join(tmpdir(), 'eventail-'));
+  for (const file of ['package.json', 'README.md']) cpSync(join(ROOT, CLIENT, file), join(copy, file));
+  await run(process.execPath, [join(ROOT, 'scripts/build-client.mjs')], { cwd: copy });
+  return install(copy, clientManifest, project);
 }

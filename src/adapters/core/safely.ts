@@ -1,4 +1,6 @@
-const said = new Set<string>();
+import { shared } from './shared.js';
+
+const said = shared('reported', () => new Set<string>());
 const MOST_REMEMBERED = 100;
 
 /** Prints a problem, unless it has been printed lately. */
