@@ -1,4 +1,5 @@
 import { type GraphQLResolveInfo, visit } from 'graphql';
+import { valuesByName } from './variable-values.js';
 
 // A blank is a null or an empty value. It does not filter, so erasing and token scopes refuse it: it would widen them.
 
@@ -21,7 +22,7 @@ export function unsetVariableIn(
   if (filter) {
     visit(filter, {
       Variable({ name }) {
-        if (variableValues[name.value] === undefined) unset = `$${name.value}`;
+        if (valuesByName(variableValues)[name.value] === undefined) unset = `$${name.value}`;
       },
     });
   }

@@ -1,6 +1,7 @@
-import { type GraphQLError, getOperationAST, getVariableValues, type OperationDefinitionNode } from 'graphql';
+import { type GraphQLError, getOperationAST, type OperationDefinitionNode } from 'graphql';
 import { badInput } from '../../core/errors.js';
 import { schema } from '../../schema/schema.js';
+import { getVariableValues } from '../../schema/variable-values.js';
 import { type FieldPlan, planOperation } from './field-plans.js';
 import type { Operation } from './operations.js';
 

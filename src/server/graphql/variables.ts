@@ -1,10 +1,8 @@
 import {
-  coerceInputValue,
   GraphQLError,
   type GraphQLInputType,
   type GraphQLList,
   getNullableType,
-  getVariableValues,
   isInputObjectType,
   isListType,
   isNonNullType,
@@ -14,11 +12,16 @@ import {
 } from 'graphql';
 import { isObject } from '../../core/json.js';
 import { schema } from '../../schema/schema.js';
+import {
+  type CoercedVariables,
+  coerceInput,
+  getVariableValues,
+  hasDefault,
+  setVariable,
+} from '../../schema/variable-values.js';
 import { invalidVariable } from './format-error.js';
 
 const MAX_ERRORS = 50;
-
-type Coerced = ReturnType<typeof getVariableValues>;
 
 type Check = (value: unknown) => boolean;
 const checks = new WeakMap<GraphQLInputType, Check>();
@@ -38,7 +41,7 @@ function checkFor(declared: GraphQLInputType): Check {
     const fields = Object.values(type.getFields());
     const scalars = fields.filter((field) => isScalarType(getNullableType(field.type)));
     const byName = new Map(scalars.map((field) => [field.name, checkFor(field.type)]));
-    const needed = fields.filter((field) => isNonNullType(field.type) || field.defaultValue !== undefined);
+    const needed = fields.filter((field) => isNonNullType(field.type) || hasDefault(field));
     check = (value) => {
       if (!isObject(value)) return false;
       for (const name in value) if (!byName.get(name)?.(value[name])) return false;
@@ -61,7 +64,7 @@ function passes(check: Check, value: unknown): boolean {
 export function* coerceVariables(
   operation: OperationDefinitionNode,
   given: Readonly<Record<string, unknown>>,
-): Generator<undefined, Coerced> {
+): Generator<undefined, CoercedVariables> {
   const definitions = operation.variableDefinitions ?? [];
   const lists = definitions.flatMap((node) => {
     const name = node.variable.name.value;
@@ -73,16 +76,17 @@ export function* coerceVariables(
   if (values.errors) return values;
   const errors: GraphQLError[] = [];
   for (const { node, name, type } of lists) {
-    const coerced = values.coerced[name] as unknown[];
+    const coerced: unknown[] = [];
+    setVariable(values.coerced, name, given[name], coerced);
     const check = checkFor(type);
     for (const [index, item] of (given[name] as unknown[]).entries()) {
       try {
         coerced.push(
           passes(check, item)
             ? item
-            : coerceInputValue(item, type, (path, _, { message }) => {
+            : coerceInput(item, type, (message, path) => {
                 const place = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`)).join('');
-                throw new GraphQLError(invalidVariable(name, `${name}[${index}]${place}`, message), {
+                return new GraphQLError(invalidVariable(name, `${name}[${index}]${place}`, message), {
                   nodes: node,
                 });
               }),
