@@ -52,7 +52,7 @@ it('gives require and import the same exports, though no framework is installed'
   expect(await node('exports.cjs')).toBe(
     'ClientError,createClient,forwardTo,watchRun,watchThread\n'.repeat(2) +
       'flush,instrument,withRun\n'.repeat(6) +
-      'EventailSpanProcessor\n'.repeat(2),
+      'EventailSpanProcessor,flush\n'.repeat(2),
   );
 });
 
