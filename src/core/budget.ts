@@ -1,4 +1,4 @@
-import { Claim, type ClaimOptions } from './claim.js';
+import { Claim, type ClaimOptions, type Lane, type Lanes, type Peer } from './claim.js';
 import type { Limits } from './limits.js';
 
 /** A request takes about this many times its size, once it is parsed and encoded again for the log. */
@@ -8,27 +8,12 @@ const STALL_BYTES = 64 * 1024;
 const STALL_MS = 3000;
 const CHECK_MS = 250;
 
-export interface Lane {
-  readonly size: number;
-  /** How many claims may wait. Each holds a connection's buffers meanwhile, so their number is bounded. */
-  readonly maxWaiting: number;
-  used: number;
-  readonly waiting: Set<Claim>;
-}
-
-/** The client that a claim is waiting for. */
-export interface Peer {
-  /** The bytes that have passed between it and the server so far. */
-  moved(): number;
-  cut(): void;
-}
-
 /**
  * The bytes in flight on one server. Each request, answer or delivery holds a {@link Claim} in one of three lanes.
  * Small work has a lane that large work cannot fill. Large work shares the second. The third takes one claim of any
  * size, which therefore never waits again: so whatever is legal can succeed, and no circle of waiting can form.
  */
-export class Budget {
+export class Budget implements Lanes {
   readonly small: Lane;
   readonly large: Lane;
   readonly single: Lane = { size: Number.POSITIVE_INFINITY, maxWaiting: 0, used: 0, waiting: new Set() };

@@ -1,11 +1,35 @@
-import type { Budget, Lane, Peer } from './budget.js';
 import { EventailError } from './errors.js';
-import { limitReached } from './limits.js';
+import { type Limits, limitReached } from './limits.js';
 
 /** Work that holds no more than this is small. A quarter of the budget is kept for small work alone. */
 const SMALL_BYTES = 1024 * 1024;
 /** How long a request waits for room before it is refused. */
 export const WAIT_MS = 10_000;
+
+export interface Lane {
+  readonly size: number;
+  /** How many claims may wait. Each holds a connection's buffers meanwhile, so their number is bounded. */
+  readonly maxWaiting: number;
+  used: number;
+  readonly waiting: Set<Claim>;
+}
+
+/** The client that a claim is waiting for. */
+export interface Peer {
+  /** The bytes that have passed between it and the server so far. */
+  moved(): number;
+  cut(): void;
+}
+
+/** What a claim needs of the budget that it is part of. */
+export interface Lanes {
+  readonly limits: Limits;
+  readonly small: Lane;
+  readonly large: Lane;
+  readonly single: Lane;
+  admitWaiting(): void;
+  watch(claim: Claim, peer: Peer | null): void;
+}
 
 export interface ClaimOptions {
   /** For a subscription, which has nobody to retry it: it is never refused, and never waits while it is small. */
@@ -29,7 +53,7 @@ export class Claim {
   #patient: boolean;
 
   constructor(
-    private readonly budget: Budget,
+    private readonly budget: Lanes,
     private readonly options: ClaimOptions,
   ) {
     this.#lane = budget.small;

@@ -1,15 +1,15 @@
-import { pause, type Requester } from '../core/scheduler.js';
+import { pause } from '../core/scheduler.js';
 import type { CursorValue, CursorWriter } from '../store/cursor-value.js';
 import { withoutPositions } from '../store/history/damage.js';
 import type { Store } from '../store/store.js';
 import { type Feed, sitOut } from './feed.js';
+import type { Render } from './render.js';
 import type { Sink } from './sink.js';
+
+export type { Render };
 
 /** Results are sent once they add up to this many characters. */
 const BATCH_LENGTH = 256 * 1024;
-
-/** Executes a subscription for one item and serialises the result. Null means that the item has been erased. */
-export type Render = (item: unknown, requester: Requester) => string | null | Promise<string | null>;
 
 export interface Member {
   readonly sink: Sink;

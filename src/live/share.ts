@@ -2,7 +2,7 @@ import { Bucket } from '../core/bucket.js';
 import { enqueue, type Requester } from '../core/scheduler.js';
 import { Slots } from '../core/slots.js';
 import type { Task } from '../event-system/index.js';
-import type { Render } from './group.js';
+import type { Render } from './render.js';
 
 const MS_PER_SECOND = 50;
 const MS_AT_A_STRETCH = 5;

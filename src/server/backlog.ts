@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import type { Budget, Peer } from '../core/budget.js';
-import type { Claim } from '../core/claim.js';
+import type { Budget } from '../core/budget.js';
+import type { Claim, Peer } from '../core/claim.js';
 import type { Holder } from './access/holder.js';
 
 /** A connection as the budget watches it. */

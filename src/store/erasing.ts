@@ -13,9 +13,15 @@ import {
   shareThread,
   spared,
 } from './blocklist.js';
-import { commitErasure, type Erasure, eventsOfRun, TOMBSTONE_EVENTS, URGENT } from './erasure.js';
+import {
+  commitErasure,
+  type ErasingParts,
+  type Erasure,
+  eventsOfRun,
+  TOMBSTONE_EVENTS,
+  URGENT,
+} from './erasure.js';
 import { Damage } from './history/damage.js';
-import type { Store } from './store.js';
 
 // Erasing on request. In each function, `beforeCommit` may throw to stop it.
 
@@ -32,7 +38,7 @@ class RunEraser {
   /** For each run, the hashes of its events up to a position that a delegate may name. */
   readonly #parents = new Map<string, { hashes: string; through: number }>();
 
-  constructor(private readonly store: Store) {}
+  constructor(private readonly store: ErasingParts) {}
 
   /** Fetches what is on the shelf, so that it is at hand under the lock. */
   async prepare(id: string): Promise<RunToErase | null> {
@@ -89,7 +95,7 @@ class RunEraser {
 }
 
 /** Erases a run but not its delegates, and returns how many events it had. */
-export async function deleteRun(store: Store, id: string, beforeCommit: () => void): Promise<number> {
+export async function deleteRun(store: ErasingParts, id: string, beforeCommit: () => void): Promise<number> {
   const eraser = new RunEraser(store);
   beforeCommit();
   await eraser.prepare(id);
@@ -99,7 +105,7 @@ export async function deleteRun(store: Store, id: string, beforeCommit: () => vo
 }
 
 /** By id, how many events each run has that a filter erases. Delegates come first, so that a second try finds whatever is left. */
-export async function runsToErase(store: Store, filter: RunFilter): Promise<Map<string, number>> {
+export async function runsToErase(store: ErasingParts, filter: RunFilter): Promise<Map<string, number>> {
   const found = new Map<string, number>();
   for (const each of [...(await store.run(store.orphans.filtersFor(filter))), filter])
     for (const { id, eventCount } of await store.run(store.model.runs.withDelegates(each)))
@@ -109,7 +115,7 @@ export async function runsToErase(store: Store, filter: RunFilter): Promise<Map<
 
 /** Erases runs in the order given, a few in each commit. */
 export async function eraseRuns(
-  store: Store,
+  store: ErasingParts,
   ids: readonly string[],
   beforeCommit: () => void,
 ): Promise<Erased> {
@@ -136,7 +142,7 @@ export async function eraseRuns(
  * Blocks what a commit has dropped, where that is news: the run of a late delegate, and each event that a further
  * delegate may name. Events arrive in any order, so some of such a delegate may be stored already. That is erased.
  */
-export async function blockDropped(store: Store, events: readonly AgentEvent[]): Promise<void> {
+export async function blockDropped(store: ErasingParts, events: readonly AgentEvent[]): Promise<void> {
   const { blocklist, model } = store;
   // These two may be dropped although the run that they name is not blocked.
   const dropped = events.filter(({ type }) => type !== 'run_score' && type !== SPAN_LOG);
@@ -167,7 +173,7 @@ export async function blockDropped(store: Store, events: readonly AgentEvent[]):
 
 /** Erases the events without a run that match a filter, a few in each commit. Returns how many. */
 export async function eraseEvents(
-  store: Store,
+  store: ErasingParts,
   filter: CompiledFilter,
   dryRun: boolean,
   beforeCommit: () => void,

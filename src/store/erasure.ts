@@ -1,13 +1,15 @@
 import { pause, type Requester } from '../core/scheduler.js';
-import type { ErasableRun, EventRecord } from '../event-system/index.js';
+import type { ErasableRun, EventRecord, ReadModel } from '../event-system/index.js';
 import { compileFilter } from '../events/filter.js';
 import type { Change } from '../log/log.js';
-import { BLOCKED_SECONDS } from './blocklist.js';
+import { BLOCKED_SECONDS, type Blocklist } from './blocklist.js';
 import { encodeTombstone } from './entry-codec.js';
 import { Traits } from './expiry.js';
 import { hashId } from './id-set.js';
-import type { Orphan } from './orphans.js';
-import type { Store } from './store.js';
+import type { Orphan, Orphans } from './orphans.js';
+import type { Remover } from './remover.js';
+import type { TaskRunner } from './task-runner.js';
+import type { Writer } from './writer.js';
 
 /** A tombstone takes on no more once it names this many events, so that publishing goes on in between. */
 export const TOMBSTONE_EVENTS = 1000;
@@ -16,6 +18,15 @@ const REMOVAL_EVENTS = 200_000;
 
 /** For what is read under the write lock, which other requests wait for. */
 export const URGENT = { aborted: false, priority: 'urgent' } as const;
+
+/** The parts of the store that work out and commit a tombstone. */
+export interface ErasingParts extends Pick<TaskRunner, 'run'> {
+  readonly model: ReadModel;
+  readonly writer: Writer;
+  readonly remover: Remover;
+  readonly blocklist: Blocklist;
+  readonly orphans: Orphans;
+}
 
 /** What one tombstone says. */
 export class Erasure {
@@ -79,7 +90,7 @@ export class Erasure {
 
 /** Commits a tombstone that `fill` works out under the write lock. Its events are hidden from then on. */
 export async function commitErasure(
-  { writer, remover }: Store,
+  { writer, remover }: ErasingParts,
   fill: (erasure: Erasure) => Promise<void>,
 ): Promise<Erasure> {
   const erasure = new Erasure();
@@ -92,7 +103,7 @@ export async function commitErasure(
 }
 
 /** A run's events after a position, in log order, a page at a time. */
-export async function* eventsOfRun(store: Store, runId: string, after: number, requester?: Requester) {
+export async function* eventsOfRun(store: ErasingParts, runId: string, after: number, requester?: Requester) {
   const selection = { filter: compileFilter({ runId }), order: 'RECEIVED', head: store.model.head } as const;
   for (let position = after; ; await pause(requester?.priority)) {
     const from = { time: 0, position };

@@ -1,11 +1,12 @@
+import type { EventBus } from '../bus/event-bus.js';
 import { REQUEST_WEIGHT } from '../core/budget.js';
 import type { Claim } from '../core/claim.js';
-import { EventailError } from '../core/errors.js';
 import { roughBytes } from '../core/json.js';
-import { limitExceeded } from '../core/limits.js';
+import { type Limits, limitExceeded } from '../core/limits.js';
 import { Pacer } from '../core/pacer.js';
 import type { Turn } from '../core/turns.js';
-import type { Known } from '../event-system/index.js';
+import type { Known, ReadModel } from '../event-system/index.js';
+import type { OwnTypes } from '../events/own-types.js';
 import {
   type Admitted,
   type Item,
@@ -17,10 +18,14 @@ import {
 } from './admission.js';
 import { lookUp } from './commit-plan.js';
 import { isLarge } from './commit-queue.js';
-import { blockDropped } from './erasing.js';
+import type { Eraser } from './eraser.js';
+import type { Shelver } from './history/shelver.js';
 import type { Outcome } from './outcome.js';
+import type { Recaller } from './recaller.js';
 import { screenAll } from './screening.js';
-import type { Store, StoreOptions } from './store.js';
+import type { TaskRunner } from './task-runner.js';
+import { shuttingDown } from './unavailable.js';
+import type { Writer } from './writer.js';
 
 /** About what a waiting event takes beside its body. */
 const ENVELOPE_BYTES = 500;
@@ -34,14 +39,34 @@ export interface PublishRequest extends PublishOptions {
   claim?: Claim | undefined;
 }
 
+export interface PublisherOptions {
+  bus: EventBus;
+  limits: Limits;
+  /** The event types that are checked beside the catalog's. */
+  ownTypes?: OwnTypes | undefined;
+  /** The zone of times that name none. Default: the process's. */
+  timeZone?: string | undefined;
+  /** Told of a middleware that threw something other than an `EventailError`. */
+  onMiddlewareError(error: unknown): void;
+}
+
+interface PublisherParts {
+  readonly model: ReadModel;
+  readonly runner: TaskRunner;
+  readonly writer: Writer;
+  readonly shelver: Shelver;
+  readonly recaller: Recaller;
+  readonly eraser: Eraser;
+}
+
 /** Takes a request's events through validation and middleware to the writer, a slice at a time. */
 export class Publisher {
   /** Once true, further writes are refused. */
   closing = false;
 
   constructor(
-    private readonly store: Store,
-    private readonly options: StoreOptions,
+    private readonly store: PublisherParts,
+    private readonly options: PublisherOptions,
   ) {}
 
   async publish(inputs: readonly unknown[], request: PublishRequest = {}): Promise<Outcome[]> {
@@ -68,26 +93,18 @@ export class Publisher {
       await this.store.recaller.prepareFor(admitted.map(({ event }) => event));
       const shelved = admitted.filter(({ event }) => this.store.model.writing.needsShelf(event));
       if (shelved.length > 0) await this.#lookUp(shelved);
-      this.checkOpen();
+      if (this.closing) throw shuttingDown();
       const writing = admitted.length > 0 ? this.store.writer.write(admitted) : [];
       if (!isLarge(admitted)) turn?.end();
       const written = await writing;
       const dropped = admitted.filter((_, index) => written[index]?.status === 'DROPPED');
       // Before the answer, so that a failure is retried, and the publisher's next request finds them blocked.
-      if (dropped.length > 0)
-        await blockDropped(
-          this.store,
-          dropped.map(({ event }) => event),
-        );
+      if (dropped.length > 0) await this.store.eraser.blockDropped(dropped.map(({ event }) => event));
       let next = 0;
       return items.map((item) => ('status' in item ? item : (written[next++] as Outcome)));
     } finally {
       turn?.end();
     }
-  }
-
-  checkOpen(): void {
-    if (this.closing) throw new EventailError('STORE_UNAVAILABLE', 'The server is shutting down. Try again.');
   }
 
   #lookUp(items: readonly Admitted[]): Promise<(Known | Error)[]> {

@@ -1,14 +1,13 @@
 import { pause } from '../core/scheduler.js';
 import type { ErasableRun } from '../event-system/index.js';
-import { commitErasure, eventsOfRun, TOMBSTONE_EVENTS, URGENT } from './erasure.js';
+import { commitErasure, type ErasingParts, eventsOfRun, TOMBSTONE_EVENTS, URGENT } from './erasure.js';
 import { Traits } from './expiry.js';
-import type { Store } from './store.js';
 
 /** It looks for this many runs at a time. */
 const EXPIRED_RUNS = 4096;
 
 /** Read before the write lock is taken, since a run may be very long. */
-async function traitsOf(store: Store, runId: string): Promise<Traits> {
+async function traitsOf(store: ErasingParts, runId: string): Promise<Traits> {
   const traits = new Traits();
   for await (const events of eventsOfRun(store, runId, 0)) traits.add(events);
   return traits;
@@ -18,7 +17,11 @@ async function traitsOf(store: Store, runId: string): Promise<Traits> {
  * Erases the runs that have received nothing after a position, and the events without a run up to it.
  * It stops between commits once `stopped` says so. Returns how many events were erased.
  */
-export async function eraseExpired(store: Store, through: number, stopped: () => boolean): Promise<number> {
+export async function eraseExpired(
+  store: ErasingParts,
+  through: number,
+  stopped: () => boolean,
+): Promise<number> {
   const { erasing } = store.model;
   const chosen: { run: ErasableRun; traits: Traits }[] = [];
   let [chosenEvents, erased] = [0, 0];

@@ -1,49 +1,36 @@
-import type { EventBus } from '../bus/event-bus.js';
 import type { PriceList } from '../conventions/index.js';
 import { Budget } from '../core/budget.js';
 import type { Limits } from '../core/limits.js';
 import type { Requester } from '../core/scheduler.js';
 import { ReadModel, type RunFilter, type Task } from '../event-system/index.js';
 import type { CompiledFilter } from '../events/filter.js';
-import type { OwnTypes } from '../events/own-types.js';
 import type { BackEnd } from '../log/log.js';
 import type { MetaStore } from '../log/meta-store.js';
 import { Blocklist } from './blocklist.js';
 import { Bodies } from './bodies.js';
 import { Cursors, type CursorValue } from './cursors.js';
-import { deleteRun, type Erased, eraseEvents, eraseRuns, runsToErase } from './erasing.js';
+import { Eraser } from './eraser.js';
+import type { Erased } from './erasing.js';
 import { archiveOf } from './history/archive.js';
 import { History } from './history/history.js';
-import { removeEntries } from './history/remove-entries.js';
 import { Sealer } from './history/sealer.js';
 import { Shelver } from './history/shelver.js';
 import { SIZES, type Sizes } from './history/sizes.js';
 import { HolderCursors } from './holder-cursors.js';
 import { locate } from './locator.js';
 import { LogFollower } from './log-follower.js';
-import { Orphans } from './orphans.js';
 import type { Outcome } from './outcome.js';
-import { Publisher, type PublishRequest } from './publisher.js';
+import { Publisher, type PublisherOptions, type PublishRequest } from './publisher.js';
 import { Recaller } from './recaller.js';
-import { Remover } from './remover.js';
 import { headerSaver, type RebuildProgress } from './rereading.js';
-import { eraseExpired } from './retention.js';
 import { SpanTimer } from './span-timer.js';
 import { TaskRunner } from './task-runner.js';
 import { Writer } from './writer.js';
 
-export interface StoreOptions {
+export interface StoreOptions extends PublisherOptions {
   log: BackEnd;
-  bus: EventBus;
-  limits: Limits;
-  /** The event types that are checked beside the catalog's. */
-  ownTypes?: OwnTypes | undefined;
-  /** The zone of times that name none. Default: the process's. */
-  timeZone?: string | undefined;
   /** Default: none, so that a cost is only what producers report. */
   prices?: PriceList | undefined;
-  /** Told of a middleware that threw something other than an `EventailError`. */
-  onMiddlewareError(error: unknown): void;
   onRebuild?: RebuildProgress;
   sizes?: Sizes | undefined;
 }
@@ -62,9 +49,8 @@ export class Store {
   readonly writer: Writer;
   readonly shelver: Shelver;
   readonly recaller: Recaller;
-  readonly remover: Remover;
+  readonly eraser: Eraser;
   readonly blocklist = new Blocklist();
-  readonly orphans: Orphans;
   readonly cursors: Cursors;
   readonly holderCursors: HolderCursors;
   /** Random, and the same for every server of this store. */
@@ -83,7 +69,7 @@ export class Store {
     this.budget = new Budget(limits);
     this.timeZone = options.timeZone;
     this.bodies = new Bodies(log, limits.bodyCacheBytes, (position, isMissing) =>
-      this.#isErased(position, isMissing),
+      this.eraser.isErased(position, isMissing),
     );
     this.runner = new TaskRunner(this.bodies);
     this.model = new ReadModel(options.prices, archiveOf(this));
@@ -92,26 +78,12 @@ export class Store {
     this.shelver = new Shelver(this, sizes, options.prices?.id);
     this.follower.makeRoom = (isBehind) => this.shelver.makeRoom(isBehind);
     this.recaller = new Recaller(this.model, this.runner, options.log);
-    this.remover = new Remover(this.model, this.runner, async (refs) => {
-      // This fails if the log has been restored, and the positions mean other events.
-      await this.follower.catchUp();
-      if (refs.length > 0) await removeEntries(log, sizes, refs);
-      await this.shelver.purge();
-    });
+    this.eraser = new Eraser(this, sizes);
     this.cursors = new Cursors(log.id, log.secret, this.follower);
     this.holderCursors = new HolderCursors(this.cursors, this.follower, this.runner);
-    this.orphans = new Orphans(this.model);
     this.secret = log.secret;
     this.#publisher = new Publisher(this, options);
     this.#spanTimer = new SpanTimer(this.model);
-    this.follower.on('erased', (tombstone) => {
-      this.blocklist.add(tombstone);
-      this.orphans.add(tombstone);
-      // One that only blocks has nothing to remove.
-      if (tombstone.runs.length === 0 && !tombstone.runlessThrough && !tombstone.runless) return;
-      this.bodies.cache.clear();
-      this.remover.schedule();
-    });
     this.writer.on('committed', (events) => {
       for (const event of events) bus.dispatch(event);
     });
@@ -147,29 +119,20 @@ export class Store {
     return this.#publisher.publish(inputs, request);
   }
 
-  /** Erases a run everywhere, and returns how many events it had. */
   deleteRun(id: string): Promise<number> {
-    return deleteRun(this, id, () => this.#publisher.checkOpen());
+    return this.eraser.deleteRun(id);
   }
 
-  /** Erases the matching runs and their delegates. */
-  async eraseRuns(filter: RunFilter, dryRun: boolean): Promise<Erased> {
-    // Another server on this log may have acknowledged runs that this one has yet to hear of.
-    await this.follower.catchUp();
-    const runs = await runsToErase(this, filter);
-    if (dryRun) return { runs: runs.size, events: [...runs.values()].reduce((sum, count) => sum + count, 0) };
-    return eraseRuns(this, [...runs.keys()], () => this.#publisher.checkOpen());
+  eraseRuns(filter: RunFilter, dryRun: boolean): Promise<Erased> {
+    return this.eraser.eraseRuns(filter, dryRun);
   }
 
-  /** Erases the matching events that have no run. */
-  async eraseEvents(filter: CompiledFilter, dryRun: boolean): Promise<Erased> {
-    await this.follower.catchUp();
-    return { runs: 0, events: await eraseEvents(this, filter, dryRun, () => this.#publisher.checkOpen()) };
+  eraseEvents(filter: CompiledFilter, dryRun: boolean): Promise<Erased> {
+    return this.eraser.eraseEvents(filter, dryRun);
   }
 
-  /** Erases what has received nothing after a position. Returns how many events. */
   expire(through: number): Promise<number> {
-    return eraseExpired(this, through, () => this.#publisher.closing);
+    return this.eraser.expire(through);
   }
 
   /** Seals the entries before a position, by default all but the last. No answer changes by it. */
@@ -196,9 +159,10 @@ export class Store {
   /** Refuses further writes, and waits for those under way. */
   async drain(): Promise<void> {
     this.#publisher.closing = true;
+    this.eraser.closing = true;
     this.#spanTimer.stop();
     await Promise.all([this.#sealer.stop(), this.shelver.stop(), this.writer.idle()]);
-    await this.remover.stop();
+    await this.eraser.remover.stop();
   }
 
   /** @param sealMs How long it may take to seal what is left. */
@@ -207,11 +171,5 @@ export class Store {
     if (sealMs > 0 && !this.history.inMemory) await this.#sealer.sealLast(this.model.head, sealMs);
     this.follower.close();
     await this.history.close();
-  }
-
-  /** The log may still hold an event that a tombstone has erased, or lack one whose tombstone has not been read. */
-  #isErased(position: number, isMissing: boolean): boolean {
-    if (isMissing && this.model.erasing.holds(position)) this.follower.noteMissing();
-    return isMissing || (this.remover.pending && !this.model.erasing.holds(position));
   }
 }

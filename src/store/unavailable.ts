@@ -13,3 +13,7 @@ export function isUnavailable(error: unknown): boolean {
 
 /** For `catch`. */
 export const asUnavailable = (cause: unknown) => Promise.reject(unavailable(cause));
+
+export function shuttingDown(): EventailError {
+  return new EventailError('STORE_UNAVAILABLE', 'The server is shutting down. Try again.');
+}

@@ -54,7 +54,7 @@ async function expectWhole(store, done) {
 }
 
 async function expectClean(name, store, expected = states.at(-1)) {
-  await store.remover.finish();
+  await store.eraser.remover.finish();
   // The first call notes a draft that has lost its server, and the second gives it up.
   await store.seal();
   await store.seal();

@@ -89,7 +89,7 @@ test('a removal that was interrupted shows nothing of its run, and the next star
 
   log.append = append;
   const next = await open(log);
-  expect([next.run(next.model.runs.get('long')), next.remover.pending]).toEqual([null, true]);
-  await expect.poll(() => next.remover.pending, { timeout: 10_000 }).toBe(false);
+  expect([next.run(next.model.runs.get('long')), next.eraser.remover.pending]).toEqual([null, true]);
+  await expect.poll(() => next.eraser.remover.pending, { timeout: 10_000 }).toBe(false);
   expect((await log.read(0, LONG)).map(({ position }) => position)).toEqual([LONG + 1, LONG + 2]);
 });

@@ -49,7 +49,7 @@ export function createMetrics({ store, feeds, hub, subscriptions, webSockets }: 
     Number(writer.healthy && follower.healthy),
   );
   gauge('eventail_wipe_pending', '1 while erased text may remain in the store.', () =>
-    Number(store.remover.pending || writer.wipePending),
+    Number(store.eraser.remover.pending || writer.wipePending),
   );
   gauge('eventail_head_position', 'The last position of the log that is visible here.', () => model.head);
   gauge(

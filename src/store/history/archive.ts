@@ -1,12 +1,23 @@
+import type { Limits } from '../../core/limits.js';
 import type { Archive } from '../../event-system/index.js';
 import { decodeEntry, type StoredHeader } from '../entry-codec.js';
+import type { LogFollower } from '../log-follower.js';
 import { reread } from '../rereading.js';
-import type { Store } from '../store.js';
+import type { TaskRunner } from '../task-runner.js';
 import { asUnavailable } from '../unavailable.js';
+import type { History } from './history.js';
 import { readSheet } from './volume-blobs.js';
 
+interface StoreParts {
+  readonly history: History;
+  readonly runner: TaskRunner;
+  readonly limits: Limits;
+  /** It is made after the read model, so it is there only once the archive is used. */
+  readonly follower: LogFollower;
+}
+
 /** Gives the read model what it has shelved. */
-export function archiveOf(store: Pick<Store, 'history' | 'follower' | 'runner' | 'limits'>): Archive {
+export function archiveOf(store: StoreParts): Archive {
   const { history, runner } = store;
   async function headers(positions: readonly number[]): Promise<(StoredHeader | null)[]> {
     const texts = await history.readHeaders(positions);

@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Limits } from '../../core/limits.js';
 import type { PositionSet } from '../../core/position-set.js';
 import { pause } from '../../core/scheduler.js';
 import { Turns } from '../../core/turns.js';
-import { type Choice, MOST_FAMILIES, Volume } from '../../event-system/index.js';
+import { type Choice, MOST_FAMILIES, type ReadModel, Volume } from '../../event-system/index.js';
 import type { Tombstone } from '../entry-codec.js';
-import type { Store } from '../store.js';
+import type { LogFollower } from '../log-follower.js';
+import type { TaskRunner } from '../task-runner.js';
 import { newId } from './blob.js';
 import { Damage } from './damage.js';
+import type { History } from './history.js';
 import type { Sizes } from './sizes.js';
 import { StoredVolumes } from './stored-volumes.js';
 import { encodeVolume } from './volume-blobs.js';
@@ -17,7 +20,13 @@ const RELEASE_MS = 1000;
 /** See `LogFollower.reachesSoon`. A step that gives up has written its volume in vain. */
 const LOCK_PATIENCE = 4;
 
-type Stores = Pick<Store, 'history' | 'model' | 'follower' | 'runner' | 'limits'>;
+interface StoreParts {
+  readonly history: History;
+  readonly model: ReadModel;
+  readonly follower: LogFollower;
+  readonly runner: TaskRunner;
+  readonly limits: Limits;
+}
 
 /**
  * Keeps the read model's shelf and the store's volumes the same. Each step is one commit, which adds a volume, removes
@@ -50,7 +59,7 @@ export class Shelver {
   readonly #takeOvers = new Turns();
 
   constructor(
-    private readonly store: Stores,
+    private readonly store: StoreParts,
     private readonly sizes: Sizes,
     private readonly prices = '',
   ) {

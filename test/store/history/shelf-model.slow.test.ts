@@ -50,7 +50,7 @@ test.each(SEEDS)(
     async function start() {
       const open = (log) => openStore('', SMALL, log, { prices });
       [reference, ...subjects] = [await open(logs[1]), await open(logs[0]), await open(logs[0])];
-      for (const store of [reference, ...subjects]) await store.remover.finish();
+      for (const store of [reference, ...subjects]) await store.eraser.remover.finish();
       seen = null;
       watches = [reference, subjects[0]].map(({ model }) =>
         WATCHED.map((filter) => model.runs.watch(filter, null, () => {})),
