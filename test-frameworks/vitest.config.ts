@@ -6,7 +6,11 @@ export default defineConfig({
   resolve: { alias: [{ find: /^graphql$/, replacement: 'graphql/index.js' }] },
   test: {
     include: ['test-frameworks/*.test.ts'],
-    globalSetup: ['test/support/fresh-build.ts', 'test-frameworks/support/set-up.mjs'],
+    globalSetup: [
+      'test/support/fresh-build.ts',
+      'test-frameworks/support/set-up.mjs',
+      'test-frameworks/support/install-client.ts',
+    ],
     // The agents and the built adapters are loaded by Node itself, as a user's are.
     server: { deps: { external: [/\.mjs$/, /\/dist\//] } },
     // No framework may report to its maker.

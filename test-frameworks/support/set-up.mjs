@@ -1,7 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, symlinkSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { installPackedClient } from '../../test/package/support.js';
 
 const pathTo = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 
@@ -16,7 +15,4 @@ export function setUpFor(node) {
   if (!existsSync(link)) symlinkSync(pathTo('../..'), link, 'junction');
 }
 
-export default async () => {
-  setUpFor(process.execPath);
-  await installPackedClient(pathTo('..'));
-};
+export default () => setUpFor(process.execPath);
