@@ -2,7 +2,9 @@
 import { writeFileSync } from 'node:fs';
 import { printSchema } from 'graphql';
 import { CATALOG, camelCase, FIELDS, payloadTypeName } from '../dist/events/catalog.js';
-import { schema } from '../dist/schema/schema.js';
+import { createSchema } from '../dist/schema/schema.js';
+
+const schema = createSchema();
 
 const write = (path, text) => writeFileSync(new URL(`../${path}`, import.meta.url), text);
 

@@ -61,5 +61,3 @@ export function createSchema({ events = new Map(), extend }: Additions = {}): Gr
   addTokens(builder);
   return extend ? buildExtended(builder, { ...refs, Thread }, extend) : builder.toSchema();
 }
-
-export const schema = createSchema();

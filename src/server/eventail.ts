@@ -7,9 +7,11 @@ import { Turns } from '../core/turns.js';
 import type { EventInput } from '../events/event.js';
 import { Feeds } from '../live/feeds.js';
 import { Hub } from '../live/hub.js';
+import { createSchema } from '../schema/schema.js';
 import type { PublishStatus } from '../store/outcome.js';
 import { Access } from './access/access.js';
 import { Operations } from './graphql/operations.js';
+import { Pipeline } from './graphql/pipeline.js';
 import { Subscriptions } from './graphql/subscriptions.js';
 import { Listeners, type RequestHandler, type UpgradeHandler } from './listeners.js';
 import { createLogger, type Logger } from './logger.js';
@@ -68,6 +70,7 @@ export async function createEventail(options: EventailOptions = {}): Promise<Eve
 /** Puts the parts of a server together. */
 export async function openEventail(settings: Settings, logger: Logger): Promise<Eventail> {
   const { limits } = settings;
+  const schema = createSchema(settings);
   const bus = createBus(settings, logger);
   const store = await openStore(settings, bus, logger);
   for (const each of bus.middleware)
@@ -76,12 +79,13 @@ export async function openEventail(settings: Settings, logger: Logger): Promise<
   const feeds = new Feeds(store);
   const hub = new Hub(store, feeds);
   const operations = new Operations(store, logger, access.scoped);
+  const pipeline = new Pipeline(schema, settings, operations, logger);
   const subscriptions = new Subscriptions(store, hub, operations);
   const resumption = new Resumption(store, subscriptions);
-  const protocol = createProtocol(operations, subscriptions, resumption, access, limits);
+  const protocol = createProtocol(schema, pipeline, operations, subscriptions, resumption, access, limits);
   const webSockets = new WebSockets(protocol, limits, store.budget, logger);
   const streams = new EventStreams(operations, subscriptions, store);
-  const routes = createRoutes({ store, feeds, hub, operations, subscriptions, webSockets, streams });
+  const routes = createRoutes({ store, feeds, hub, pipeline, subscriptions, webSockets, streams });
   const listeners = new Listeners(settings.basePath, { routes, webSockets, access, store, logger });
   const stopSealing = startSealing(store, logger);
   const stopRetention = settings.retain ? startRetention(store, settings.retain, logger) : undefined;
@@ -101,6 +105,7 @@ export async function openEventail(settings: Settings, logger: Logger): Promise<
     while (listeners.unanswered + webSockets.count > 0 && Date.now() < deadline) await sleep(10);
     listeners.close();
     webSockets.terminate();
+    await pipeline.close();
     access.close();
     hub.close();
     feeds.close();

@@ -1,3 +1,4 @@
+import type { Plugin } from 'graphql-yoga';
 import { z } from 'zod';
 import type { Handler } from '../bus/event-bus.js';
 import type { Middleware } from '../bus/middleware.js';
@@ -35,6 +36,9 @@ export interface EventailOptions extends SchemaOptions {
   middleware?: Middleware[];
   /** By type or glob. They run after the commit, on the server that accepted the event. */
   handlers?: Record<string, Handler>;
+  /** GraphQL Yoga or Envelop plugins. They hold for HTTP, SSE and websockets alike. */
+  // biome-ignore lint/suspicious/noExplicitAny: each plugin names the context that it needs
+  plugins?: Plugin<any, any, any>[];
   limits?: Partial<Limits>;
   /** Of the JSON lines written to standard error. Default: `warn`. */
   logLevel?: (typeof LOG_LEVELS)[number];
@@ -100,6 +104,11 @@ const schema = z.strictObject({
     )
     .default([]),
   handlers: z.record(z.string(), z.custom<Handler>(isFunction, 'must be a function')).default({}),
+  plugins: z
+    .array(
+      z.custom<Plugin>((value) => typeof value === 'object' && value, 'must be a plugin, such as useAPQ()'),
+    )
+    .default([]),
   limits: z
     .record(z.string(), z.int().positive())
     .refine(

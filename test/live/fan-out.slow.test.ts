@@ -1,11 +1,13 @@
 import { getNullableType, isLeafType } from 'graphql';
 import { expect, test } from 'vitest';
-import { schema } from '../../src/schema/schema.js';
+import { createSchema } from '../../src/schema/schema.js';
 import { metric } from '../faults/load.js';
 import { connect, subscribeSse, subscribeWith, TRANSPORTS } from '../support/clients.js';
 import { seeded } from '../support/random.js';
 import { randomEvents } from '../support/random-events.js';
 import { startServer } from '../support/servers.js';
+
+const schema = createSchema();
 
 const DOCUMENT = `subscription Tail($after: Cursor, $withType: Boolean!, $zone: String, $filter: EventFilter) {
   item: events(after: $after, filter: $filter) { ...Parts type @include(if: $withType) run { formatted: id } parent { formatted(timeZone: $zone) } }

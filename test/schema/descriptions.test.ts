@@ -1,7 +1,9 @@
 import { isSpecifiedScalarType } from 'graphql';
 import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
-import { schema } from '../../src/schema/schema.js';
+import { createSchema } from '../../src/schema/schema.js';
+
+const schema = createSchema();
 
 // GraphiQL's renderer and its options. Other tools also take <word> for a tag, so that is checked too.
 const markdown = new MarkdownIt({ linkify: true, html: true });

@@ -2,9 +2,11 @@ import { readFileSync } from 'node:fs';
 import { isSpecifiedScalarType, printSchema } from 'graphql';
 import { expect, test } from 'vitest';
 import { CATALOG, camelCase, FIELDS, payloadTypeName } from '../../src/events/catalog.js';
-import { schema } from '../../src/schema/schema.js';
+import { createSchema } from '../../src/schema/schema.js';
 import { publish, query } from '../support/clients.js';
 import { startServer } from '../support/servers.js';
+
+const schema = createSchema();
 
 test('the committed SDL is current (if not: npm run generate)', () => {
   expect(readFileSync(new URL('../../schema/schema.graphql', import.meta.url), 'utf8')).toContain(

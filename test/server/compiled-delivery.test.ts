@@ -1,7 +1,7 @@
-import { execute, getNamedType, isLeafType, isRequiredArgument, isUnionType } from 'graphql';
+import { execute, getNamedType, isLeafType, isRequiredArgument, isUnionType, parse } from 'graphql';
 import { expect, test } from 'vitest';
 import { compileFilter } from '../../src/events/filter.js';
-import { schema } from '../../src/schema/schema.js';
+import { createSchema } from '../../src/schema/schema.js';
 import { compileDelivery } from '../../src/server/graphql/compiled-delivery.js';
 import { Operations } from '../../src/server/graphql/operations.js';
 import { readSelection } from '../../src/server/graphql/selection.js';
@@ -12,6 +12,8 @@ import { subscribeWs } from '../support/clients.js';
 import { seeded } from '../support/random.js';
 import { randomEvents } from '../support/random-events.js';
 import { startServer } from '../support/servers.js';
+
+const schema = createSchema();
 
 /** Any fields of a type, with aliases, repeats, fragments and directives. It reads the schema, so it covers new fields. */
 function randomSelection(random, type, depth) {
@@ -63,7 +65,7 @@ test.each([1, 2, 3])('compiled deliveries equal those of graphql-js (seed %i)', 
     ].filter(Boolean);
     const query = `subscription ${declared.length > 0 ? `(${declared})` : ''} { ${root} { ...F } } fragment F on ${type} ${fields}`;
     const variables = { size: 2 };
-    const operation = operations.prepare({ query, variables }, 'read');
+    const operation = operations.prepare({ schema, document: parse(query), variables }, 'read');
     expect(operation.errors, query).toBeUndefined();
     const write = compileDelivery(readSelection(operation));
     for (const item of [random.pick(items), random.pick(items)]) {

@@ -1,9 +1,11 @@
 import { buildClientSchema, getIntrospectionQuery, printSchema } from 'graphql';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MemoryLog } from '../../src/log/memory-log.js';
-import { schema } from '../../src/schema/schema.js';
+import { createSchema } from '../../src/schema/schema.js';
 import { post, query, TRANSPORTS } from '../support/clients.js';
 import { startServer } from '../support/servers.js';
+
+const schema = createSchema();
 
 const ids = (nodes) => nodes.map(({ id }) => id);
 const linked = (count) =>

@@ -42,3 +42,23 @@ test.each([
   }
   expect((await query(url, '{ events { totalCount } }')).events.totalCount).toBe(status === 200 ? 1 : 0);
 });
+
+test.each([
+  ['application/json, text/html;q=0.1', 'application/json'],
+  ['application/json;q=0.5, application/graphql-response+json', 'application/graphql-response+json'],
+  ['application/json;q=0, text/event-stream', 'text/event-stream'],
+])('a GET that accepts %s is answered as %s', async (accept, type) => {
+  const { url } = await startServer();
+  const response = await fetch(`${url}/graphql?query={__typename}`, { headers: { accept } });
+  expect(response.headers.get('content-type')).toContain(type);
+  expect(await response.text()).toContain('{"data":{"__typename":"Query"}}');
+});
+
+test('a Float variable may be a whole number beyond 2^53', async () => {
+  const { url } = await startServer();
+  const document = 'query ($least: Float) { runs(filter: { minCost: $least }) { totalCount } }';
+  expect(await query(url, document, { least: 1e20 })).toEqual({ runs: { totalCount: 0 } });
+  const nested = 'query ($filter: RunFilter) { runs(filter: $filter) { totalCount } }';
+  expect(await query(url, nested, { filter: { minCost: 1e20 } })).toEqual({ runs: { totalCount: 0 } });
+  await expect(query(url, document, { least: '12' })).rejects.toThrow('Float cannot represent');
+});

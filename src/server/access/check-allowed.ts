@@ -6,6 +6,7 @@ import {
   type GraphQLInputType,
   type GraphQLNamedType,
   type GraphQLObjectType,
+  type GraphQLSchema,
   getNamedType,
   isEnumType,
   isInputObjectType,
@@ -18,7 +19,6 @@ import {
 } from 'graphql';
 import { EventailError } from '../../core/errors.js';
 import type { Grant } from '../../event-system/index.js';
-import { schema } from '../../schema/schema.js';
 import { type AllowList, allowListOf } from './allow-list.js';
 
 /** Throws unless the token may use a name of the allow-list. */
@@ -54,6 +54,7 @@ function checkValue(value: unknown, declared: GraphQLInputType, check: Check): v
 
 /** Throws unless all that a valid operation names is on the allow-list, and granted. It looks at no stored data. */
 export function checkAllowed(
+  schema: GraphQLSchema,
   document: DocumentNode,
   operation: OperationDefinitionNode,
   given: Readonly<Record<string, unknown>>,

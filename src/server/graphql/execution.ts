@@ -8,28 +8,22 @@ import type { Logger } from '../logger.js';
 import { AnswerWriter } from './answer-writer.js';
 import { planOperation } from './field-plans.js';
 import { formatError } from './format-error.js';
-import { concat, type JsonText } from './json-text.js';
-import type { Operation } from './operations.js';
+import type { JsonText } from './json-text.js';
+import type { Operation } from './operation.js';
 import { coerceVariables } from './variables.js';
 
 /** What came of an execution. */
 export interface Answer {
-  /** The whole result. It is empty for a delivery whose item was erased meanwhile. */
-  json: JsonText;
-  /** Why it has no data, if so. With `began` false, the variables were refused. */
-  failure?: { errors: GraphQLError[]; began: boolean };
+  /** Missing if the variables were refused, and empty for a delivery whose item was erased meanwhile. */
+  data?: JsonText;
+  errors: readonly GraphQLError[];
 }
 
 /** An error that leaves a mutation without its answer must not read as if nothing had happened. */
 function afterWrite(error: GraphQLError): GraphQLError {
-  const { source, positions, path, extensions } = error;
-  const message = `The mutation was carried out, in whole or in part, but has no answer. ${error.message}`;
-  return new GraphQLError(message, {
-    source,
-    positions,
-    path,
-    extensions: { ...extensions, carriedOut: true },
-  });
+  error.message = `The mutation was carried out, in whole or in part, but has no answer. ${error.message}`;
+  error.extensions.carriedOut = true;
+  return error;
 }
 
 /** If the store was down for one of a delivery's fields, waits a little. Its subscriber could not ask for it again. */
@@ -44,7 +38,7 @@ async function waitedOut(errors: readonly unknown[], { signal }: Context): Promi
 
 /** Runs an operation in slices. It never rejects. `makeContext` is called whenever the operation is about to begin. */
 export async function runOperation(
-  { type, document, operationName, variables, bearer }: Operation,
+  { type, schema, document, operationName, variables, bearer }: Operation,
   item: unknown,
   makeContext: () => Context | Promise<Context>,
   logger: Logger,
@@ -53,26 +47,21 @@ export async function runOperation(
   const format = (errors: readonly unknown[]) =>
     errors.map((error) => formatError(error, logger, typeof bearer !== 'string'));
   const pacer = new Pacer();
-  const values = await paced(coerceVariables(node, variables ?? {}), pacer);
-  if (values.errors) {
-    const errors = format(values.errors);
-    return { json: JSON.stringify({ errors }), failure: { errors, began: false } };
-  }
+  const values = await paced(coerceVariables(schema, node, variables ?? {}), pacer);
+  if (values.errors) return { errors: format(values.errors) };
   for (;;) {
     const context = await makeContext();
     const writer = new AnswerWriter(context, pacer);
     try {
-      const data = await writer.object(planOperation(document, node, values.coerced), item);
+      const data = await writer.object(planOperation(schema, document, node, values.coerced), item);
       if (type === 'subscription' && (await waitedOut(writer.errors, context))) continue;
-      const errors = writer.errors.length > 0 ? `"errors":${JSON.stringify(format(writer.errors))},` : '';
-      return { json: concat(concat(`{${errors}"data":`, data), '}') };
+      return { data, errors: format(writer.errors) };
     } catch (error) {
-      if (error instanceof Erased) return { json: '' };
+      if (error instanceof Erased) return { data: '', errors: [] };
       if (type === 'subscription' && (await waitedOut([error, ...writer.errors], context))) continue;
       // Past a limit, the errors before it are not worth sending.
-      let errors = format(context.cost.exceeded ? [context.cost.exceeded] : [error, ...writer.errors]);
-      if (context.wrote) errors = errors.map(afterWrite);
-      return { json: JSON.stringify({ errors, data: null }), failure: { errors, began: true } };
+      const errors = format(context.cost.exceeded ? [context.cost.exceeded] : [error, ...writer.errors]);
+      return { data: 'null', errors: context.wrote ? errors.map(afterWrite) : errors };
     }
   }
 }

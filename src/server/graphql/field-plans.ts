@@ -7,6 +7,7 @@ import {
   type GraphQLFieldResolver,
   type GraphQLObjectType,
   type GraphQLResolveInfo,
+  type GraphQLSchema,
   getArgumentValues,
   getNamedType,
   Kind,
@@ -14,7 +15,6 @@ import {
 } from 'graphql';
 import { type Context, SCAN_COST } from '../../schema/context.js';
 import { BODY_FIELDS } from '../../schema/cost.js';
-import { schema } from '../../schema/schema.js';
 import { collectFields, fieldDefinition } from './collect-fields.js';
 
 /** What is the same for a field of a document in every object that it is resolved on. */
@@ -41,7 +41,7 @@ export class FieldPlan {
     this.#resolve = definition.resolve ?? defaultFieldResolver;
     this.label = `${isFirst ? '' : ','}"${key}":`;
     this.cost = definition.extensions.scans ? SCAN_COST : 1;
-    const { operation, fragments, variableValues } = shared;
+    const { schema, operation, fragments, variableValues } = shared;
     // No resolver asks for more of its path than its own key.
     const path = { key, prev: undefined, typename: parentType.name };
     const [fieldName, returnType] = [definition.name, definition.type];
@@ -106,19 +106,20 @@ export function isPresent(value: unknown, required: boolean, field: FieldPlan): 
   return value != null;
 }
 
-type Shared = Pick<GraphQLResolveInfo, 'operation' | 'fragments' | 'variableValues'>;
+type Shared = Pick<GraphQLResolveInfo, 'schema' | 'operation' | 'fragments' | 'variableValues'>;
 
 function plan(
   shared: Shared,
   type: GraphQLObjectType,
   parents: readonly (FieldNode | OperationDefinitionNode)[],
 ): FieldPlan[] {
-  const fields = collectFields({ ...shared, schema }, type, parents);
+  const fields = collectFields(shared, type, parents);
   return [...fields].map(([key, nodes], index) => new FieldPlan(shared, type, key, nodes, index === 0));
 }
 
 /** The root fields of a valid operation. */
 export function planOperation(
+  schema: GraphQLSchema,
   document: DocumentNode,
   operation: OperationDefinitionNode,
   variableValues: Record<string, unknown>,
@@ -127,5 +128,5 @@ export function planOperation(
   for (const node of document.definitions)
     if (node.kind === Kind.FRAGMENT_DEFINITION) fragments[node.name.value] = node;
   const type = schema.getRootType(operation.operation) as GraphQLObjectType;
-  return plan({ operation, fragments, variableValues }, type, [operation]);
+  return plan({ schema, operation, fragments, variableValues }, type, [operation]);
 }

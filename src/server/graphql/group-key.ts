@@ -1,5 +1,5 @@
 import { type DocumentNode, visit } from 'graphql';
-import type { Operation } from './operations.js';
+import type { Operation } from './operation.js';
 
 const usedVariables = new WeakMap<DocumentNode, string[]>();
 

@@ -1,7 +1,9 @@
 import type { ServerResponse } from 'node:http';
+import { Readable } from 'node:stream';
+import Negotiator from 'negotiator';
 import { pause } from '../../core/scheduler.js';
 import { claimOf, writeAtPace } from '../request-budget.js';
-import { chunksOf, type JsonText } from './json-text.js';
+import { chunksOf, type JsonText, type LongText } from './json-text.js';
 
 /** How one result is sent: its headers, and the text around its JSON. */
 export interface Format {
@@ -24,26 +26,58 @@ const ONE_EVENT: Format = {
   after: '\n\nevent: complete\ndata:\n\n',
 };
 
+/** Where a client likes several equally, the first wins. */
 const FORMATS = new Map([
-  ['*/*', PLAIN_JSON],
-  ['application/*', PLAIN_JSON],
-  ['application/json', PLAIN_JSON],
-  ['application/graphql-response+json', GRAPHQL_JSON],
-  ['text/*', ONE_EVENT],
-  ['text/event-stream', ONE_EVENT],
+  ['application/json; charset=utf-8', PLAIN_JSON],
+  ['application/graphql-response+json; charset=utf-8', GRAPHQL_JSON],
 ]);
+const EVENT_STREAM = 'text/event-stream; charset=utf-8';
 
-/** The first kind of JSON that an Accept header names, or else an event stream. Undefined if it takes neither. */
+function preferred(accept: string | undefined, types: string[]): string | undefined {
+  return new Negotiator({ headers: { accept: accept || '*/*' } }).mediaType(types);
+}
+
+/** The kind of JSON that an Accept header prefers, or else an event stream. Undefined if it takes neither. */
 export function formatFor(accept: string | undefined): Format | undefined {
-  let stream: Format | undefined;
-  for (const range of (accept || '*/*').toLowerCase().split(',')) {
-    const [type = '', ...parameters] = range.split(';');
-    if (parameters.some((parameter) => /^\s*charset=(?!"?utf-8)/.test(parameter))) continue;
-    const format = FORMATS.get(type.trim());
-    if (format === ONE_EVENT) stream = format;
-    else if (format) return format;
-  }
-  return stream;
+  const type = preferred(accept, [...FORMATS.keys()]);
+  if (type) return FORMATS.get(type);
+  return preferred(accept, [EVENT_STREAM]) ? ONE_EVENT : undefined;
+}
+
+/** Whether an Accept header prefers a web page to any form of result, as a browser's does. */
+export function prefersPage(accept: string | undefined): boolean {
+  if (!accept?.includes('text/html')) return false;
+  return preferred(accept, [...FORMATS.keys(), EVENT_STREAM, 'text/html']) === 'text/html';
+}
+
+/** A result as a Fetch response. A long body is read only if a plugin asks for it. */
+export function toResponse(
+  Class: typeof Response,
+  { headers, before, after }: Format,
+  result: JsonText,
+  init: { status: number; headers: Record<string, string> | undefined },
+): Response {
+  const body =
+    typeof result === 'string' ? before + result + after : Readable.from(whole(before, result, after));
+  return new Class(body as BodyInit, { status: init.status, headers: { ...headers, ...init.headers } });
+}
+
+function* whole(before: string, result: LongText, after: string): Generator<Buffer> {
+  yield Buffer.from(before + result.toString() + after);
+}
+
+/** Takes over the headers that plugins have added. The length is set by whatever writes the body. */
+export function copyHeaders({ headers }: Response, response: ServerResponse): void {
+  for (const [name, value] of headers)
+    if (name !== 'set-cookie' && name !== 'content-length') response.setHeader(name, value);
+  for (const cookie of headers.getSetCookie()) response.appendHeader('set-cookie', cookie);
+}
+
+/** Sends the status and body of a response that a plugin has made. */
+export async function sendResponse(response: ServerResponse, { status, body }: Response): Promise<void> {
+  response.statusCode = status;
+  for await (const chunk of body ?? []) await writeAtPace(response, Buffer.from(chunk));
+  response.end();
 }
 
 /** Sends a result. A long one goes at its client's pace, and gives its room back as it drains. */

@@ -4,76 +4,121 @@ import { STATUS, setErrorHeaders } from '../http.js';
 import { claimOf } from '../request-budget.js';
 import type { Exchange } from '../routes/route.js';
 import type { EventStreams } from '../sse/event-streams.js';
-import { formatFor, GRAPHQL_JSON, PLAIN_JSON, sendResult } from './http-answer.js';
-import { readRequest } from './http-request.js';
-import type { OperationRequest, Operations, Refusal } from './operations.js';
+import type { Call } from './call.js';
+import {
+  copyHeaders,
+  formatFor,
+  GRAPHQL_JSON,
+  PLAIN_JSON,
+  sendResponse,
+  sendResult,
+  toResponse,
+} from './http-answer.js';
+import { readParams } from './http-request.js';
+import { resultJson } from './json-text.js';
+import type { Operation } from './operation.js';
+import type { Pipeline } from './pipeline.js';
+import { failure, type Reply, type Result } from './reply.js';
 
 const JSON_TYPE = /^application\/json\s*(?:;|$)/i;
+const EVENT_STREAM = 'text/event-stream';
 
-const codeOf = ({ errors }: Refusal) => errors[0]?.extensions.code as ErrorCode;
+const codeOf = ({ errors }: Result) => errors[0]?.extensions.code as ErrorCode;
 
-/** GraphQL over HTTP, and the opening of subscriptions over SSE. */
-export async function serveGraphql(
-  { request, response, url, store }: Exchange,
-  bearer: Bearer,
-  operations: Operations,
-  streams: EventStreams,
-): Promise<void> {
-  const { accept } = request.headers;
-  const format = formatFor(accept);
-
-  function fail(refusal: Refusal, status = STATUS[codeOf(refusal)]) {
-    setErrorHeaders(response, codeOf(refusal));
-    return sendResult(response, format ?? PLAIN_JSON, status, JSON.stringify(refusal));
-  }
-  const failWith = (status: number, message: string) => fail(operations.refuse(badInput(message)), status);
-
-  /** For a well-formed request whose operation cannot run. Only a client of the newer media type gets 400 for it. */
-  function refuse(refusal: Refusal) {
-    const code = codeOf(refusal);
-    if (code === 'FORBIDDEN' || code === 'TOKEN_EXPIRED') return fail(refusal);
-    if (accept === 'text/event-stream') return streams.refuse(refusal, request, response);
-    return code === 'STORE_UNAVAILABLE' ? fail(refusal) : fail(refusal, format === GRAPHQL_JSON ? 400 : 200);
-  }
-
-  if (!format) return failWith(406, 'Accept application/json or text/event-stream, in UTF-8.');
-  // A form on any web page can send the other types without asking.
-  if (request.method === 'POST' && !JSON_TYPE.test(request.headers['content-type'] ?? ''))
-    return failWith(415, 'Send the request as application/json.');
-  let given: Awaited<ReturnType<typeof readRequest>>;
-  try {
-    given = await readRequest(request, url, holderOf(bearer)?.limits ?? store.limits);
-  } catch (error) {
-    return fail(operations.refuse(error));
-  }
-  if (given.query == null) return refuse(operations.refuse(badInput('Must provide query string.')));
-  const claim = claimOf(request);
-  const operation = operations.prepare(given as OperationRequest, bearer, claim.bytes);
-  if ('errors' in operation) return refuse(operation);
-
-  if (operation.type === 'subscription') {
-    if (!accept?.includes('text/event-stream'))
-      return failWith(406, 'A subscription needs a websocket, or "Accept: text/event-stream".');
-    // A subscription may last for days. What it keeps, and its deliveries, count by themselves.
-    claim.resize(0);
-    const refusal = await streams.serve(operation, request, response);
-    return refusal ? refuse(refusal) : undefined;
-  }
-  if (operation.type === 'mutation' && request.method !== 'POST') {
-    response.setHeader('allow', 'POST');
-    return failWith(405, 'Send mutations with POST.');
-  }
-  const caller = {
-    claim,
-    get aborted() {
-      return response.destroyed;
-    },
-  };
-  const { json, failure } = await operations.execute(operation, caller);
-  if (failure && !failure.began) return refuse({ errors: failure.errors });
+/** The status of a result. Null if it is a refusal that must be told in an event stream, as for an `EventSource`. */
+function statusOf(result: Result, accept: string | undefined): number | null {
+  const { data, errors, http } = result;
+  const code = codeOf(result);
+  if (http?.status && !http.spec) return http.status;
   // The status lets plain HTTP clients retry too.
-  const isRetryable =
-    failure && codeOf(failure) === 'STORE_UNAVAILABLE' && !failure.errors[0]?.extensions.carriedOut;
-  if (isRetryable) setErrorHeaders(response, 'STORE_UNAVAILABLE');
-  return sendResult(response, format, isRetryable ? 503 : 200, json);
+  if (data === 'null' && code === 'STORE_UNAVAILABLE' && !errors[0]?.extensions.carriedOut) return 503;
+  if (data !== 'missing') return 200;
+  if (code === 'FORBIDDEN' || code === 'TOKEN_EXPIRED' || code === 'UNAUTHENTICATED') return STATUS[code];
+  if (accept === EVENT_STREAM) return null;
+  if (code === 'STORE_UNAVAILABLE' || code === 'INTERNAL_SERVER_ERROR') return STATUS[code];
+  // The request is well-formed, but its operation cannot run. Only a client of the newer media type gets 400 for it.
+  return formatFor(accept) === GRAPHQL_JSON ? 400 : 200;
+}
+
+/** One request of GraphQL over HTTP, which may open a subscription over SSE. */
+export class GraphqlExchange {
+  readonly #accept: string | undefined;
+  readonly #format: ReturnType<typeof formatFor>;
+
+  constructor(
+    private readonly exchange: Exchange,
+    private readonly pipeline: Pipeline,
+    private readonly streams: EventStreams,
+  ) {
+    this.#accept = exchange.request.headers.accept;
+    this.#format = formatFor(this.#accept);
+  }
+
+  async serve(bearer: Bearer): Promise<void> {
+    const { request, response, logger } = this.exchange;
+    if (!this.#format) return this.#fail(406, 'Accept application/json or text/event-stream, in UTF-8.');
+    // A form on any web page can send the other types without asking.
+    if (request.method === 'POST' && !JSON_TYPE.test(request.headers['content-type'] ?? ''))
+      return this.#fail(415, 'Send the request as application/json.');
+    const call = await this.#read(bearer).catch((error) => failure(error, logger));
+    if ('errors' in call) return this.#send(call, STATUS[codeOf(call)]);
+
+    let reply: Reply | undefined;
+    let made: Response | undefined;
+    try {
+      const final = await this.pipeline.fetch(call, (given) => {
+        reply = given;
+        made = this.#toResponse(given);
+        return made;
+      });
+      copyHeaders(final, response);
+      // A plugin may have replaced the response, if only to add a header. Streams are written by the hub regardless.
+      const isStream = final.ok && final.headers.get('content-type') === EVENT_STREAM;
+      if (!reply || (final !== made && !isStream)) return await sendResponse(response, final);
+      return await ('operation' in reply ? this.#subscribe(reply.operation) : this.#send(reply));
+    } finally {
+      if (reply && 'operation' in reply) reply.end();
+    }
+  }
+
+  async #read(bearer: Bearer): Promise<Call> {
+    const { request, response, url, store } = this.exchange;
+    const params = await readParams(request, url, holderOf(bearer)?.limits ?? store.limits);
+    const caller = {
+      claim: claimOf(request),
+      get aborted() {
+        return response.destroyed;
+      },
+    };
+    return { request, method: request.method as string, params, bearer, caller };
+  }
+
+  /** What plugins see of the response. */
+  #toResponse(reply: Reply): Response {
+    const { Response } = this.pipeline;
+    if ('operation' in reply) return new Response(null, { headers: { 'content-type': EVENT_STREAM } });
+    const init = { status: statusOf(reply, this.#accept) ?? 200, headers: reply.http?.headers };
+    return toResponse(Response, this.#format ?? PLAIN_JSON, reply.json, init);
+  }
+
+  async #subscribe(operation: Operation): Promise<void> {
+    const { request, response } = this.exchange;
+    if (!this.#accept?.includes(EVENT_STREAM))
+      return this.#fail(406, 'A subscription needs a websocket, or "Accept: text/event-stream".');
+    // A subscription may last for days. What it keeps, and its deliveries, count by themselves.
+    claimOf(request).resize(0);
+    const refusal = await this.streams.serve(operation, request, response);
+    if (refusal) return this.#send({ ...refusal, json: resultJson(refusal.errors), data: 'missing' });
+  }
+
+  #fail(status: number, message: string): Promise<void> | void {
+    return this.#send(failure(badInput(message), this.exchange.logger), status);
+  }
+
+  #send(result: Result, status = statusOf(result, this.#accept)): Promise<void> | void {
+    const { request, response } = this.exchange;
+    if (status === null) return this.streams.refuse({ errors: result.errors }, request, response);
+    if (status !== 200) setErrorHeaders(response, codeOf(result));
+    return sendResult(response, this.#format ?? PLAIN_JSON, status, result.json);
+  }
 }

@@ -29,6 +29,10 @@ export class LongText {
     return this.#chunks.splice(0);
   }
 
+  toString(): string {
+    return this.#chunks.join('') + this.#tail;
+  }
+
   #flush(): void {
     if (this.#tail) this.#chunks.push(Buffer.from(this.#tail));
     this.#tail = '';
@@ -42,6 +46,14 @@ export function concat(first: JsonText, second: JsonText): JsonText {
   if (typeof first !== 'string') return first.add(second);
   if (typeof second === 'string' && first.length + second.length < CHUNK_LENGTH) return first + second;
   return new LongText().add(first).add(second);
+}
+
+/** A whole GraphQL result. `data` must not be used afterwards. */
+export function resultJson(errors: readonly object[], data?: JsonText, extensions: object = {}): JsonText {
+  const hasExtensions = Object.keys(extensions).length > 0;
+  if (data === undefined) return JSON.stringify(hasExtensions ? { errors, extensions } : { errors });
+  const before = errors.length > 0 ? `{"errors":${JSON.stringify(errors)},"data":` : '{"data":';
+  return concat(concat(before, data), hasExtensions ? `,"extensions":${JSON.stringify(extensions)}}` : '}');
 }
 
 export function chunksOf(text: JsonText): Buffer[] {

@@ -1,48 +1,35 @@
-import { type DocumentNode, type GraphQLError, getOperationAST } from 'graphql';
+import { type DocumentNode, getOperationAST, type OperationDefinitionNode } from 'graphql';
 import { REQUEST_WEIGHT } from '../../core/budget.js';
 import { badInput, quote } from '../../core/errors.js';
 import { limitExceeded } from '../../core/limits.js';
 import type { Requester } from '../../core/scheduler.js';
-import { type Caller, Context, type OperationInfo, type Rights } from '../../schema/context.js';
+import { type Caller, Context, type Rights } from '../../schema/context.js';
 import { measureOperation } from '../../schema/cost.js';
-import { schema } from '../../schema/schema.js';
 import type { Store } from '../../store/store.js';
 import { type Bearer, requireWrite } from '../access/access.js';
 import { checkAllowed } from '../access/check-allowed.js';
-import { holderLimits } from '../access/holder.js';
 import type { ScopedTokens } from '../access/scoped-tokens.js';
 import type { Logger } from '../logger.js';
-import { Documents } from './documents.js';
+import { textOf } from './documents.js';
 import { type Answer, runOperation } from './execution.js';
+import { restoreFloats } from './float-variables.js';
 import { formatError } from './format-error.js';
-import { toText } from './json-text.js';
+import { resultJson, toText } from './json-text.js';
+import type { Operation, OperationRequest, Refusal } from './operation.js';
 
-export interface OperationRequest {
-  query: string;
-  operationName?: string | null | undefined;
-  variables?: Record<string, unknown> | null | undefined;
+/** The operation of a document that a request means. */
+export function findOperation(
+  document: DocumentNode,
+  name: string | null | undefined,
+): OperationDefinitionNode {
+  const node = getOperationAST(document, name || null);
+  if (node) return node;
+  if (name) throw badInput(`The document has no operation named ${quote(name)}.`);
+  throw badInput('The document must have one operation, or "operationName" must name one of several.');
 }
 
-/** An operation that is valid, allowed and within the limits. */
-export interface Operation extends OperationRequest {
-  type: 'query' | 'mutation' | 'subscription';
-  document: DocumentNode;
-  info: OperationInfo;
-  bearer: Bearer;
-  /** About what its request takes in memory. */
-  weight: number;
-}
-
-/** The operation did not run. */
-export interface Refusal {
-  errors: readonly GraphQLError[];
-}
-
-/** Runs GraphQL operations. HTTP, SSE and websocket all come through here, so they check, limit and mask alike. */
+/** Checks operations against their caller's rights and the limits, and executes them. */
 export class Operations {
-  readonly #documents: Documents;
-  /** Scoped tokens have a cache of their own, so that they cannot push out the documents of the server's tokens. */
-  readonly #holdersDocuments: Documents;
   readonly #rights: Record<'read' | 'write', Rights>;
 
   constructor(
@@ -51,8 +38,6 @@ export class Operations {
     tokens: ScopedTokens | null = null,
   ) {
     const { limits } = store;
-    this.#documents = new Documents(limits);
-    this.#holdersDocuments = new Documents(holderLimits(limits));
     this.#rights = {
       read: { limits, grant: null },
       write: { limits, grant: null, mint: tokens?.mint.bind(tokens) },
@@ -64,21 +49,15 @@ export class Operations {
   }
 
   prepare(
-    { query, operationName, variables }: OperationRequest,
+    { schema, document, operationName, variables }: OperationRequest,
     bearer: Bearer,
     weight = 0,
   ): Operation | Refusal {
     const isScoped = typeof bearer !== 'string';
     const { limits } = this.#rightsOf(bearer);
     try {
-      if (isScoped) bearer.begin();
-      const document = (isScoped ? this.#holdersDocuments : this.#documents).read(query);
-      if (!('kind' in document)) return this.refuse(...document);
-      const node = getOperationAST(document, operationName || null);
-      if (!node && operationName)
-        throw badInput(`The document has no operation named ${quote(operationName)}.`);
-      if (!node) throw badInput('The document has several operations. Name one in "operationName".');
-      if (isScoped) checkAllowed(document, node, variables ?? {}, bearer.grant);
+      const node = findOperation(document, operationName);
+      if (isScoped) checkAllowed(schema, document, node, variables ?? {}, bearer.grant);
       else if (node.operation === 'mutation') requireWrite(bearer);
       // Coercing a list takes time, so one that no batch could be is refused first.
       const list = Object.values(variables ?? {}).find(
@@ -87,10 +66,12 @@ export class Operations {
       if (list)
         throw limitExceeded(limits, 'batchEvents', `The request holds ${(list as unknown[]).length} events`);
       const info = measureOperation(schema, document, node, variables ?? {}, limits);
+      const query = textOf(document);
       return {
+        schema,
         query,
         operationName: operationName || null,
-        variables,
+        variables: variables && restoreFloats(schema, node, variables),
         type: node.operation,
         document,
         info,
@@ -106,19 +87,19 @@ export class Operations {
     return new Context(this.store, operation.info, this.#rightsOf(operation.bearer), requester);
   }
 
-  /** Executes a query or mutation. The caller's claim has room for the answer, and should last until that is sent. */
-  execute(operation: Operation, caller: Caller): Promise<Answer> {
+  /**
+   * Executes a query or mutation. The caller's claim has room for the answer, and should last until that is sent.
+   * @param adapt Gives the context that resolvers are to get.
+   */
+  execute(operation: Operation, caller: Caller, adapt = (context: Context) => context): Promise<Answer> {
     const begin = async () => {
       await (operation.type === 'mutation' ? caller.turn?.ready : this.store.writer.showing);
-      return this.context(operation, caller);
+      return adapt(this.context(operation, caller));
     };
     const run = () => runOperation(operation, undefined, begin, this.logger);
     const { bearer } = operation;
     if (typeof bearer === 'string') return run();
-    return bearer.execute(caller.claim, run).catch((error) => {
-      const errors = [...this.refuse(error).errors];
-      return { json: JSON.stringify({ errors, data: null }), failure: { errors, began: true } };
-    });
+    return bearer.execute(caller.claim, run).catch((error) => ({ ...this.refuse(error), data: 'null' }));
   }
 
   /** The result of a subscription for one item, or null if the item was erased meanwhile. */
@@ -132,13 +113,15 @@ export class Operations {
       },
     };
     try {
-      const { json } = await runOperation(
+      const { errors, data } = await runOperation(
         operation,
         item,
         () => this.context(operation, caller),
         this.logger,
       );
-      return typeof json === 'string' ? json || null : await toText(json);
+      if (data === '') return null;
+      const json = resultJson(errors, data);
+      return typeof json === 'string' ? json : await toText(json);
     } finally {
       claim.release();
     }

@@ -12,7 +12,8 @@ import { holderOf } from '../access/access.js';
 import { compileDelivery, type Writer } from './compiled-delivery.js';
 import type { FieldPlan } from './field-plans.js';
 import { groupKey } from './group-key.js';
-import type { Operation, Operations, Refusal } from './operations.js';
+import type { Operation, Refusal } from './operation.js';
+import type { Operations } from './operations.js';
 import { readSelection } from './selection.js';
 
 /** A delivery that may resolve more fields than this is long work, which the compiled path cannot pause. */

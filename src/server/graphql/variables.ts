@@ -2,6 +2,7 @@ import {
   GraphQLError,
   type GraphQLInputType,
   type GraphQLList,
+  type GraphQLSchema,
   getNullableType,
   isInputObjectType,
   isListType,
@@ -11,7 +12,6 @@ import {
   typeFromAST,
 } from 'graphql';
 import { isObject } from '../../core/json.js';
-import { schema } from '../../schema/schema.js';
 import {
   type CoercedVariables,
   coerceInput,
@@ -62,6 +62,7 @@ function passes(check: Check, value: unknown): boolean {
 
 /** graphql-js's coercion of variables, except that a list, such as a batch, is done an item at a time. */
 export function* coerceVariables(
+  schema: GraphQLSchema,
   operation: OperationDefinitionNode,
   given: Readonly<Record<string, unknown>>,
 ): Generator<undefined, CoercedVariables> {

@@ -1,8 +1,9 @@
 import type { Feeds } from '../../live/feeds.js';
 import type { Hub } from '../../live/hub.js';
 import type { Store } from '../../store/store.js';
-import { serveGraphql } from '../graphql/http-route.js';
-import type { Operations } from '../graphql/operations.js';
+import { prefersPage } from '../graphql/http-answer.js';
+import { GraphqlExchange } from '../graphql/http-route.js';
+import type { Pipeline } from '../graphql/pipeline.js';
 import type { Subscriptions } from '../graphql/subscriptions.js';
 import type { EventStreams } from '../sse/event-streams.js';
 import type { WebSockets } from '../websocket/websockets.js';
@@ -15,7 +16,7 @@ export interface ServerParts {
   store: Store;
   feeds: Feeds;
   hub: Hub;
-  operations: Operations;
+  pipeline: Pipeline;
   webSockets: WebSockets;
   subscriptions: Subscriptions;
   streams: EventStreams;
@@ -25,9 +26,9 @@ export interface ServerParts {
 export function createRoutes(parts: ServerParts): Routes {
   const graphql: Route = async (exchange) => {
     const { request, identify } = exchange;
-    if (request.method === 'GET' && request.headers.accept?.includes('text/html'))
+    if (request.method === 'GET' && prefersPage(request.headers.accept))
       return sendPage(exchange, 'graphiql');
-    return serveGraphql(exchange, await identify(), parts.operations, parts.streams);
+    return new GraphqlExchange(exchange, parts.pipeline, parts.streams).serve(await identify());
   };
   return {
     '/graphql': { GET: graphql, POST: graphql },

@@ -5,7 +5,8 @@ import type { Store } from '../../store/store.js';
 import { holderOf } from '../access/access.js';
 import type { Holder } from '../access/holder.js';
 import { Backlog } from '../backlog.js';
-import type { Operation, Operations, Refusal } from '../graphql/operations.js';
+import type { Operation, Refusal } from '../graphql/operation.js';
+import type { Operations } from '../graphql/operations.js';
 import type { Subscriptions } from '../graphql/subscriptions.js';
 import { EventStream } from './event-stream.js';
 

@@ -1,11 +1,16 @@
-import type { ExecutionArgs, GraphQLError } from 'graphql';
-import { makeServer, type Server } from 'graphql-ws';
+import type { IncomingMessage } from 'node:http';
+import { type ExecutionArgs, type GraphQLError, type GraphQLSchema, parse } from 'graphql';
+import { makeServer, type Server, type SubscribePayload } from 'graphql-ws';
 import { EventailError } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
 import { type Limits, limitExceeded } from '../../core/limits.js';
-import { schema } from '../../schema/schema.js';
+import type { Turns } from '../../core/turns.js';
 import type { Access, Bearer } from '../access/access.js';
-import type { Operation, Operations, Refusal } from '../graphql/operations.js';
+import type { Call } from '../graphql/call.js';
+import type { Refusal } from '../graphql/operation.js';
+import type { Operations } from '../graphql/operations.js';
+import type { Pipeline } from '../graphql/pipeline.js';
+import type { Accepted, Reply, Result } from '../graphql/reply.js';
 import type { Subscriptions } from '../graphql/subscriptions.js';
 import { sendAnswer } from './answers.js';
 import type { ClientSocket } from './client-socket.js';
@@ -14,19 +19,25 @@ import { Resumption } from './resumption.js';
 
 export interface Peer {
   client: ClientSocket;
-  /** From the upgrade request, for clients that can set headers. */
-  authorization: string | undefined;
+  /** The upgrade request. */
+  request: IncomingMessage;
+  /** Operations pass the plugins one at a time, so that a slow plugin cannot make one overtake another. */
+  admissions: Turns;
 }
 
 /** Carried as the context of graphql-ws's execution arguments, from `onSubscribe` to `execute` or `subscribe`. */
-interface Call {
+interface Outcome<T extends Reply> {
   id: string;
-  operation: Operation;
+  reply: T;
   client: ClientSocket;
   letter: Letter;
   /** Whether the request has `extensions: { progress: true }`. */
   wantsProgress: boolean;
 }
+
+/** Yoga has dealt with the real document. graphql-ws needs one only to choose between `execute` and `subscribe`. */
+const TO_EXECUTE = parse('query { __typename }');
+const TO_SUBSCRIBE = parse('subscription { __typename }');
 
 /** The longest operation id. Each delivery repeats it. */
 const ID_LENGTH = 256;
@@ -41,7 +52,10 @@ class Refused extends Error {
 type Stop = (hasFailed: boolean) => void;
 
 /** An iterator that yields nothing. It stands for an operation until that fails or graphql-ws ends it. */
-function standIn(start: (fail: (error: unknown) => void) => Stop): AsyncIterableIterator<never> {
+function standIn(
+  start: (fail: (error: unknown) => void) => Stop,
+  onEnd: () => void,
+): AsyncIterableIterator<never> {
   const done = { done: true, value: undefined } as const;
   let end!: () => void;
   const ended = new Promise<typeof done>((resolve, reject) => {
@@ -56,7 +70,7 @@ function standIn(start: (fail: (error: unknown) => void) => Stop): AsyncIterable
     };
   });
   // graphql-ws never asks an operation that was completed early, and its failure is then nobody's business.
-  ended.catch(() => {});
+  ended.then(onEnd, onEnd);
   const iterator: AsyncIterableIterator<never> = {
     [Symbol.asyncIterator]: () => iterator,
     next: () => ended,
@@ -107,79 +121,110 @@ function admit(client: ClientSocket, bearer: Bearer, resumption: Resumption): vo
 
 /** The graphql-transport-ws protocol. graphql-ws speaks it, except that the hub writes the `next` messages of subscriptions. */
 export function createProtocol(
+  schema: GraphQLSchema,
+  pipeline: Pipeline,
   operations: Operations,
   subscriptions: Subscriptions,
   resumption: Resumption,
   access: Access,
   limits: Limits,
 ): Server<Peer> {
-  function subscribe({ contextValue }: ExecutionArgs) {
-    const { id, operation, client, wantsProgress } = contextValue as Call;
-    return standIn((fail) => {
-      const sink = client.sinkFor(id, wantsProgress, fail);
-      const refuse = ({ errors }: Refusal) => fail(new Refused(errors));
-      // A client that asks for progress keeps a cursor of its own.
-      if (!wantsProgress && Resumption.canRemember(id))
-        return resumption.open({ id, operation, client, sink, refuse });
-      const opened = subscriptions.open(operation, sink);
-      if ('close' in opened) return opened.close;
-      refuse(opened);
-      return () => {};
-    });
+  function open({ id, reply, client, wantsProgress }: Outcome<Accepted>, fail: (error: unknown) => void) {
+    const { operation } = reply;
+    const sink = client.sinkFor(id, wantsProgress, fail);
+    const refuse = ({ errors }: Refusal) => fail(new Refused(errors));
+    // A client that asks for progress keeps a cursor of its own.
+    if (!wantsProgress && Resumption.canRemember(id))
+      return resumption.open({ id, operation, client, sink, refuse });
+    const opened = subscriptions.open(operation, sink);
+    if ('close' in opened) return opened.close;
+    refuse(opened);
+    return () => {};
   }
 
-  async function execute({ contextValue }: ExecutionArgs) {
-    const { id, operation, client, letter } = contextValue as Call;
-    // A client that asks without reading must not pile up answers.
-    while (operation.type === 'query' && client.full && !client.aborted) await client.drained();
-    const caller = {
-      ...letter,
-      get aborted() {
-        return client.aborted;
+  function subscribe({ contextValue }: ExecutionArgs) {
+    const outcome = contextValue as Outcome<Accepted>;
+    return standIn((fail) => open(outcome, fail), outcome.reply.end);
+  }
+
+  function execute({ contextValue }: ExecutionArgs) {
+    const { id, reply, client, letter } = contextValue as Outcome<Result>;
+    // The answer is JSON already. graphql-ws asks this iterator only if the client still wants it.
+    const next = () =>
+      sendAnswer(client, id, reply.json, letter.claim).then(
+        () => ({ done: true, value: undefined }) as const,
+      );
+    return { [Symbol.asyncIterator]: () => ({ next }) };
+  }
+
+  /** Takes an operation through Yoga. A query or mutation is executed on the way. */
+  async function run(
+    { client, request, admissions }: Peer,
+    payload: SubscribePayload,
+    connectionParams: unknown,
+  ) {
+    const { query, operationName, variables, extensions } = payload;
+    const letter = letterOf(payload);
+    const admission = admissions.take();
+    const call: Call = {
+      request,
+      method: 'POST',
+      params: { query, operationName, variables, extensions } as Call['params'],
+      bearer: client.bearer as Bearer,
+      caller: {
+        ...letter,
+        get aborted() {
+          return client.aborted;
+        },
+      },
+      async beforeExecuting({ type }) {
+        admission.end();
+        if (type !== 'query') return;
+        letter.turn.end();
+        // A client that asks without reading must not pile up answers. A shutdown does not wait for it.
+        client.operations--;
+        while (client.full && !client.aborted) await client.drained();
+        client.operations++;
       },
     };
     client.operations++;
-    const { json } = await operations.execute(operation, caller).finally(() => client.operations--);
-    letter.turn.end();
-    // The answer is JSON already. graphql-ws asks this iterator only if the client still wants it.
-    const next = () =>
-      sendAnswer(client, id, json, letter.claim).then(() => ({ done: true, value: undefined }) as const);
-    return { [Symbol.asyncIterator]: () => ({ next }) };
+    await admission.ready;
+    const reply = await pipeline.run(call, connectionParams);
+    client.operations--;
+    admission.end();
+    if ('operation' in reply) finish(letter);
+    else letter.turn.end();
+    return { reply, letter, isRefused: 'errors' in reply && reply.data === 'missing' && !call.operation };
   }
 
   return makeServer<Record<string, unknown> | undefined, Peer>({
     connectionInitWaitTimeout: 10_000,
-    async onConnect({ connectionParams, extra: { client, authorization } }) {
+    async onConnect({ connectionParams, extra: { client, request } }) {
       try {
-        admit(client, await access.identify(tokenIn(connectionParams) ?? authorization), resumption);
+        admit(
+          client,
+          await access.identify(tokenIn(connectionParams) ?? request.headers.authorization),
+          resumption,
+        );
         return true;
       } catch (error) {
         turnAway(client, error);
         return false;
       }
     },
-    onSubscribe({ subscriptions: onSocket, extra: { client } }, id, payload) {
+    async onSubscribe({ subscriptions: onSocket, connectionParams, extra: peer }, id, payload) {
+      const { client } = peer;
       if (id.length > ID_LENGTH)
         client.webSocket.close(4400, `An operation id has at most ${ID_LENGTH} characters`);
-      const letter = letterOf(payload);
-      const operation =
-        Object.keys(onSocket).length > limits.socketSubscriptions
-          ? operations.refuse(
-              limitExceeded(limits, 'socketSubscriptions', 'This socket has too many operations'),
-            )
-          : operations.prepare(payload, client.bearer as Bearer, letter.claim.bytes);
-      if ('errors' in operation) return operation.errors;
-      const { document, operationName } = operation;
-      if (operation.type === 'subscription') finish(letter);
-      if (operation.type === 'query') letter.turn.end();
-      const call: Call = {
-        id,
-        operation,
-        client,
-        letter,
-        wantsProgress: payload.extensions?.progress === true,
-      };
-      return { schema, document, operationName, contextValue: call };
+      if (Object.keys(onSocket).length > limits.socketSubscriptions) {
+        const error = limitExceeded(limits, 'socketSubscriptions', 'This socket has too many operations');
+        return operations.refuse(error).errors;
+      }
+      const { reply, letter, isRefused } = await run(peer, payload, connectionParams);
+      if (isRefused) return (reply as Result).errors;
+      const wantsProgress = payload.extensions?.progress === true;
+      const contextValue: Outcome<Reply> = { id, reply, client, letter, wantsProgress };
+      return { schema, document: 'operation' in reply ? TO_SUBSCRIBE : TO_EXECUTE, contextValue };
     },
     subscribe,
     execute,

@@ -7,7 +7,7 @@ import { type CursorValue, isAfter } from '../../store/cursor-value.js';
 import type { Store } from '../../store/store.js';
 import { holderOf } from '../access/access.js';
 import { groupKey } from '../graphql/group-key.js';
-import type { Operation, Refusal } from '../graphql/operations.js';
+import type { Operation, Refusal } from '../graphql/operation.js';
 import type { OpenSubscription, Subscriptions } from '../graphql/subscriptions.js';
 import type { ClientSocket, OperationSink } from './client-socket.js';
 

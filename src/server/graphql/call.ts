@@ -1,0 +1,28 @@
+import type { IncomingMessage } from 'node:http';
+import type { GraphQLParams } from 'graphql-yoga';
+import type { Claim } from '../../core/claim.js';
+import type { Caller } from '../../schema/context.js';
+import type { Bearer } from '../access/access.js';
+import type { Operation } from './operation.js';
+
+/** One GraphQL request on its way through Yoga: what its transport knows of it, and what the executor made of it. */
+export interface Call {
+  /** The HTTP request, or the one that opened the websocket. */
+  readonly request: IncomingMessage;
+  /** How the parameters came. A websocket's operations count as POSTs, since they may be mutations. */
+  readonly method: string;
+  readonly params: GraphQLParams;
+  readonly bearer: Bearer;
+  readonly caller: Caller & { claim: Claim };
+  /** Awaited before a query or mutation is executed. */
+  readonly beforeExecuting?: (operation: Operation) => Promise<void>;
+  /** Set once the executor has checked and accepted the final document. */
+  operation?: Operation;
+}
+
+/** The key of the call in Yoga's context. */
+export const CALL = Symbol('call');
+
+export function callOf(context: object): Call {
+  return (context as { [CALL]: Call })[CALL];
+}

@@ -1,0 +1,124 @@
+import type { GraphQLSchema } from 'graphql';
+import { createYoga, type Plugin, type YogaServerInstance } from 'graphql-yoga';
+import type { Logger } from '../logger.js';
+import type { Settings } from '../options.js';
+import { CALL, type Call, callOf } from './call.js';
+import { expose } from './format-error.js';
+import type { Operations } from './operations.js';
+import {
+  useDocuments,
+  useExecutor,
+  useOperationName,
+  usePersistedQueryFallback,
+  useTokenRate,
+} from './plugins.js';
+import { failure, type Reply, replyTo } from './reply.js';
+
+const RESPOND = Symbol('respond');
+
+type Respond = (reply: Reply) => Response;
+
+/** Yoga gets a request's parameters from the transport, which has read them in slices and within the budget. */
+function useReadParams(): Plugin {
+  return {
+    onRequestParse: ({ serverContext, setRequestParser }) =>
+      setRequestParser(() => callOf(serverContext).params),
+  };
+}
+
+/** Leaves the response to the HTTP route, which sends long answers at their client's pace. */
+function useReply(logger: Logger): Plugin<object, { [RESPOND]: Respond }> {
+  return {
+    onResultProcess({ serverContext, setResultProcessor }) {
+      const respond = (result: unknown) =>
+        serverContext[RESPOND](replyTo(callOf(serverContext), result, logger));
+      setResultProcessor(respond, 'application/json');
+    },
+  };
+}
+
+/** The GraphQL Yoga server. HTTP, SSE and websocket requests all go through it, so one policy holds for all. */
+export class Pipeline {
+  readonly #yoga: YogaServerInstance<object, object>;
+
+  constructor(
+    schema: GraphQLSchema,
+    { plugins, basePath, limits }: Settings,
+    operations: Operations,
+    private readonly logger: Logger,
+  ) {
+    this.#yoga = createYoga<object, object>({
+      schema,
+      graphqlEndpoint: `${basePath}/graphql`,
+      plugins: [
+        useReadParams(),
+        useTokenRate(),
+        useDocuments(limits),
+        useExecutor(operations, plugins.length > 0),
+        ...plugins,
+        usePersistedQueryFallback(),
+        useOperationName(),
+        useReply(logger),
+      ],
+      // These are done for every route, before a request comes here.
+      cors: false,
+      graphiql: false,
+      landingPage: false,
+      maxRequestBodySize: false,
+      // `useDocuments` caches, and `useReply` masks and logs, without the events that messages may quote.
+      parserAndValidationCache: false,
+      maskedErrors: false,
+      logging: false,
+    });
+  }
+
+  /** Yoga's own `Response`, which is cheaper than Node's. */
+  get Response(): typeof Response {
+    return this.#yoga.fetchAPI.Response;
+  }
+
+  /** Handles an HTTP request. Plugins may change or replace the response that `respond` makes. */
+  async fetch(call: Call, respond: Respond): Promise<Response> {
+    const context = { req: call.request, [CALL]: call, [RESPOND]: respond };
+    return this.#yoga.handleRequest(this.#requestFor(call), context);
+  }
+
+  /**
+   * Handles an operation from a websocket. `getEnveloped` alone would skip the `onParams` hooks, and with them a
+   * list of persisted operations, so this enters Yoga one step earlier. It never rejects.
+   */
+  async run(call: Call, connectionParams: unknown): Promise<Reply> {
+    const waitUntil = (work: unknown) =>
+      void Promise.resolve(work).catch((error) => expose(error, this.logger));
+    const context = Object.assign(Object.create({ req: call.request, [CALL]: call }), {
+      connectionParams,
+      waitUntil,
+    });
+    try {
+      const request = this.#requestFor(call);
+      return replyTo(
+        call,
+        await this.#yoga.getResultForParams({ params: call.params, request }, context),
+        this.logger,
+      );
+    } catch (error) {
+      return failure(error, this.logger);
+    }
+  }
+
+  /** Runs the plugins' `onDispose` hooks. */
+  async close(): Promise<void> {
+    try {
+      await this.#yoga.dispose();
+    } catch (error) {
+      expose(error, this.logger);
+    }
+  }
+
+  /** It has no query string, which may hold a token, and no body. Plugins find the parameters in `params`. */
+  #requestFor({ request: { headers }, method }: Call): Request {
+    const { fetchAPI, graphqlEndpoint } = this.#yoga;
+    const url = `http://${headers.host ?? 'localhost'}${graphqlEndpoint}`;
+    return new fetchAPI.Request(url, { method, headers: headers as Record<string, string> });
+  }
+}
