@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { ApolloClient, gql, InMemoryCache } from '@apollo/client';
 import { GraphQLWsLink } from '@apollo/client/link/subscriptions';
 import { Client, subscriptionExchange } from '@urql/core';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { hold, serverOn, sharedLog } from '../../store/shared-log.js';
 import { connect, publish, query, subscribeWith } from '../../support/clients.js';
 import { createDatabase, DURABLE_STORES, NO_POSTGRES } from '../../support/postgres.js';
@@ -43,6 +43,8 @@ function roaming(url, options = {}) {
     },
     ...options,
   });
+  // Disposing of a client waits for its retry.
+  onTestFinished(() => go());
   return Object.assign(state, { client });
 }
 
@@ -154,7 +156,7 @@ it('resumes after what was confirmed when a connection drops', async () => {
 it('resumes the subscriptions to runs, spans and erasures', async () => {
   const log = sharedLog();
   const server = await serverOn(log);
-  const start = (runId) => ({ id: `${runId}-start`, type: 'agent_started', runId });
+  const start = (runId) => ({ id: `${runId}-start`, type: 'tool_call', runId, details: { toolName: 'a' } });
   const roamer = roaming(server.url);
   const runs = subscribeWith(roamer.client, 'subscription { runUpdated { id } }');
   const spans = subscribeWith(roamer.client, 'subscription { spanUpdated(runId: "later") { id } }');
