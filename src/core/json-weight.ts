@@ -1,4 +1,5 @@
 import { REQUEST_WEIGHT } from './budget.js';
+import { COMMA, JsonScanner, OPEN_ARRAY, OPEN_OBJECT } from './json-scanner.js';
 import { type Limits, limitExceeded } from './limits.js';
 import { paced } from './pacer.js';
 
@@ -12,22 +13,16 @@ const SLICE_BYTES = 64 * 1024;
  * It refuses text that holds too much to be parsed at all.
  */
 export function weighJson(text: Uint8Array, limits: Limits): number | Promise<number> {
-  let [at, values, containers, inString] = [0, 0, 0, false];
-  function count(end: number): void {
-    // The loop works on local copies, which are faster than the closure's variables.
-    let [index, quoted] = [at, inString];
-    for (; index < end; index++) {
-      const byte = text[index];
-      if (byte === 0x22) quoted = !quoted;
-      else if (byte === 0x0a) quoted = false;
-      else if (quoted) index += byte === 0x5c ? 1 : 0;
-      else if (byte === 0x2c) values++;
-      else if (byte === 0x5b || byte === 0x7b) containers++;
+  const scanner = new JsonScanner(text, true);
+  let [values, containers] = [0, 0];
+  function count(stop: number): void {
+    for (let byte = scanner.next(stop); byte; byte = scanner.next(stop)) {
+      if (byte === COMMA) values++;
+      else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) containers++;
     }
-    [at, inString] = [index, quoted];
   }
   function* weigh(): Generator<undefined, number> {
-    for (; at < text.length; yield) count(Math.min(text.length, at + SLICE_BYTES));
+    for (; scanner.at < text.length; yield) count(Math.min(text.length, scanner.at + SLICE_BYTES));
     if (containers > limits.jsonContainers) {
       throw limitExceeded(limits, 'jsonContainers', 'The request holds too many objects and arrays');
     }

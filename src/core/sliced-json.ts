@@ -1,5 +1,17 @@
 import { badInput } from './errors.js';
 import { setKey } from './json.js';
+import {
+  BACKSLASH,
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  JsonScanner,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+  SPACE,
+} from './json-scanner.js';
 import type { Limits } from './limits.js';
 import { paced } from './pacer.js';
 import { checkShape, parseJson } from './parse-json.js';
@@ -8,8 +20,7 @@ import { checkShape, parseJson } from './parse-json.js';
 const PIECE_BYTES = 64 * 1024;
 /** A string is parsed in pieces too once it has proved longer than this. */
 const LONG_STRING_BYTES = 16 * PIECE_BYTES;
-const [QUOTE, BACKSLASH, COMMA, COLON, SPACE, LETTER_U] = [0x22, 0x5c, 0x2c, 0x3a, 0x20, 0x75];
-const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
+const LETTER_U = 0x75;
 
 type Container = unknown[] | Record<string, unknown>;
 
@@ -50,21 +61,26 @@ class Parser {
   readonly #open: Open[] = [];
   #root: Built | undefined;
   #containers = 0;
-  #inString = false;
-  #lastQuote = 0;
+  readonly #scanner: JsonScanner;
 
   constructor(
     private readonly bytes: Uint8Array,
     /** Null for text that `JSON.stringify` wrote, which needs no guard. */
     private readonly limits: Limits | null,
-  ) {}
+  ) {
+    this.#scanner = new JsonScanner(bytes);
+  }
 
   *parse(): Generator<undefined, unknown> {
     const { length } = this.bytes;
-    for (let at = 0; at < length && length > PIECE_BYTES; yield) {
-      at = this.#scan(at, Math.min(length, at + PIECE_BYTES));
-      if (this.#inString && at - this.#lastQuote > LONG_STRING_BYTES && this.#beginsValue(this.#lastQuote))
-        at = yield* this.#longString(this.#lastQuote);
+    const scanner = this.#scanner;
+    for (; scanner.at < length && length > PIECE_BYTES; yield) {
+      this.#scan(Math.min(length, scanner.at + PIECE_BYTES));
+      const { at, inString, lastQuote } = scanner;
+      if (inString && at - lastQuote > LONG_STRING_BYTES && this.#beginsValue(lastQuote)) {
+        scanner.at = yield* this.#longString(lastQuote);
+        scanner.inString = false;
+      }
     }
     if (this.#open.length > 0) throw badInput('This is not valid JSON: it ends too soon.');
     const root = this.#root;
@@ -73,22 +89,14 @@ class Parser {
     return root.value;
   }
 
-  #scan(from: number, to: number): number {
-    const { bytes } = this;
-    let inString = this.#inString;
-    let at = from;
-    for (; at < to; at++) {
-      const byte = bytes[at];
-      if (byte === QUOTE) {
-        inString = !inString;
-        this.#lastQuote = at;
-      } else if (inString) at += byte === BACKSLASH ? 1 : 0;
-      else if (byte === COMMA) this.#endMember(at);
+  #scan(stop: number): void {
+    const scanner = this.#scanner;
+    for (let byte = scanner.next(stop); byte; byte = scanner.next(stop)) {
+      const at = scanner.at - 1;
+      if (byte === COMMA) this.#endMember(at);
       else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) this.#begin(at);
       else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) this.#end(at);
     }
-    this.#inString = inString;
-    return at;
   }
 
   #begin(start: number): void {
@@ -135,7 +143,6 @@ class Parser {
       value += this.#parse(`"${this.#text(at, end)}"`, at - 1);
       at = end;
     }
-    this.#inString = false;
     this.#attach({ start, end: at + 1, value });
     return at + 1;
   }

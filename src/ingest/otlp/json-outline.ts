@@ -1,5 +1,14 @@
 import { badInput } from '../../core/errors.js';
 import { setKey } from '../../core/json.js';
+import {
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  JsonScanner,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+  SPACE,
+} from '../../core/json-scanner.js';
 import type { Limits } from '../../core/limits.js';
 import { parseJson } from '../../core/parse-json.js';
 import { parseText } from '../../core/sliced-json.js';
@@ -13,20 +22,22 @@ const MAX_DEPTH = 12;
 const STEP_BYTES = 64 * 1024;
 
 const code = (char: string) => char.charCodeAt(0);
-const [QUOTE, BACKSLASH, COMMA, COLON, SPACE] = [code('"'), code('\\'), code(','), code(':'), code(' ')];
-const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY] = [code('{'), code('}'), code('['), code(']')];
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 class OutlineReader {
   #at: number;
   #pauseAt = STEP_BYTES;
   readonly #count: () => void;
+  readonly #scanner: JsonScanner;
+  /** How many brackets are open in the value that is being skipped. */
+  #depth = 0;
 
   constructor(
     private readonly bytes: Buffer,
     private readonly limits: Limits,
   ) {
     this.#at = bytes.toString('utf8', 0, 3) === '\uFEFF' ? 3 : 0;
+    this.#scanner = new JsonScanner(bytes);
     this.#count = outlineCounter(limits);
   }
 
@@ -96,8 +107,8 @@ class OutlineReader {
   /** Moves to the end of a key or value, by its quotes and brackets alone. */
   *#skip(): Generator<undefined, Deferred> {
     const start = this.#at;
-    const scan = { depth: 0, inString: false };
-    while (!this.#scanStep(scan)) {
+    this.#scanner.at = start;
+    while (!this.#scanStep()) {
       if (this.#at >= this.bytes.length) throw this.#unexpected();
       if (this.#stepIsOver()) yield;
     }
@@ -105,25 +116,18 @@ class OutlineReader {
   }
 
   /** Returns whether it reached the end in this step. */
-  #scanStep(scan: { depth: number; inString: boolean }): boolean {
-    const { bytes } = this;
-    const stop = Math.min(this.#pauseAt, bytes.length);
-    let { depth, inString } = scan;
-    let at = this.#at;
-    for (; at < stop; at++) {
-      const byte = bytes[at];
-      if (byte === QUOTE) inString = !inString;
-      else if (inString) at += byte === BACKSLASH ? 1 : 0;
-      else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
-      else if (
-        byte === CLOSE_OBJECT || byte === CLOSE_ARRAY
-          ? depth-- === 0
-          : depth === 0 && (byte === COMMA || byte === COLON)
-      )
-        break;
+  #scanStep(): boolean {
+    const scanner = this.#scanner;
+    const stop = Math.min(this.#pauseAt, this.bytes.length);
+    for (let byte = scanner.next(stop); byte; byte = scanner.next(stop)) {
+      if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) this.#depth++;
+      else if (this.#depth === 0) {
+        this.#at = scanner.at - 1;
+        return true;
+      } else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) this.#depth--;
     }
-    [scan.depth, scan.inString, this.#at] = [depth, inString, at];
-    return at < stop;
+    this.#at = scanner.at;
+    return false;
   }
 
   #defer(start: number, end: number): Deferred {
