@@ -120,12 +120,12 @@ function report(stores) {
   const further = (large.rss - small.rss) / (large.events - small.events);
   heading(
     'A long history',
-    'Streamed conversations, sealed and shelved as they arrive. Lookups have no cache.',
+    'Streamed conversations, sealed and evicted as they arrive. Lookups have no cache.',
   );
   table(
     ['measure', ...stores.map(({ events }) => `${whole(events)} events`), 'the largest against the smallest'],
     [
-      row('events published, sealed and shelved a second', ({ fillRate }) => fillRate, figure),
+      row('events published, sealed and evicted a second', ({ fillRate }) => fillRate, figure),
       row('sent', ({ bytes }) => bytes, megabytes),
       row('disk', ({ disk }) => disk, megabytes),
       row('start-up', ({ readyMs }) => readyMs, duration, 1.5),

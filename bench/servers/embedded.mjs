@@ -21,9 +21,10 @@ export async function embed(folder, options) {
     store,
     port: Number(new URL(server.url).port),
     readyMs: performance.now() - started,
-    /** Does now what the server would soon do in the background. Release 0.1.0 neither shelves nor seals. */
+    /** Does now what the server would soon do in the background. Release 0.1.0 neither evicts nor seals. */
     async seal() {
-      await store.shelver?.shelve();
+      // Earlier builds, which are measured beside this one, have another name for it.
+      await (store.evictor?.evict() ?? store.shelver?.shelve());
       await store.seal?.();
     },
   };

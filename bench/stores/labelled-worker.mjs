@@ -14,7 +14,7 @@ async function build(path, runs, values) {
     const events = Array.from({ length: BATCH_RUNS }, (_, index) => labelledRun(done + index, values)).flat();
     for (const { status, reason } of await store.publish(events)) assert.equal(status, 'STORED', reason);
   }
-  await store.shelver.shelve();
+  await store.evictor.evict();
   await store.run(store.model.updateSpans());
   assert(!store.model.hasStaleSpans, 'A run was left unindexed.');
   const { user, system } = process.cpuUsage(started);

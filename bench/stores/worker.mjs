@@ -16,7 +16,7 @@ async function build(path, count, short) {
   const store = await open(path);
   const source = traffic(short ? shortRun : agentRun);
   const samples = [];
-  const seal = () => store.shelver.shelve().then(() => store.seal());
+  const seal = () => store.evictor.evict().then(() => store.seal());
   let eventBytes;
   for (let done = 0; done < count; done += BATCH) {
     const events = take(source, Math.min(BATCH, count - done));

@@ -13,7 +13,7 @@ export interface EventRecord extends Envelope, BodyRef {
   receivedAt: number;
   /** Set once it has been read. */
   body?: Body | undefined;
-  /** The position at which it is delivered, if that lies after its own. See queries/log-order.ts. */
+  /** The position at which it is delivered, if that lies after its own. See query/log-order.ts. */
   dueAt?: number | undefined;
   /** In a scoped view: its text cannot be judged yet, so it has no place in the scope's log so far. */
   isHeld?: boolean | undefined;

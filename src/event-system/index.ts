@@ -1,8 +1,8 @@
 // The only file that other folders import. Nothing here names a row, or anything else of how the index is laid out.
 
-export { type Archive, SHEETS, type SheetName } from './cold/archive.js';
-export { MOST_FAMILIES, type VolumeContent } from './cold/eviction.js';
-export { Volume } from './cold/index-segment.js';
+export { type Archive, COLUMN_SETS, type ColumnSetName } from './cold/archive.js';
+export { type IndexSegmentContent, MOST_GROUPS } from './cold/eviction.js';
+export { IndexSegment } from './cold/index-segment.js';
 export type { Choice } from './cold/segment-writer.js';
 export type { Key, Range } from './columns/order.js';
 export { type EventQuery, EventSystem, type EventSystemOptions } from './event-system.js';
@@ -19,7 +19,7 @@ export type { AgentInfo, EventTypeInfo } from './query/inventory.js';
 export type { LabelValue } from './query/label-inventory.js';
 export { logKey } from './query/log-order.js';
 export type { Rank, RankedPage, Ranking } from './query/ranking.js';
-export type { RunGroup, RunStats, ScoreStats } from './query/run-stats.js';
+export type { RunStats, RunStatsGroup, ScoreStats } from './query/run-stats.js';
 export type { RunView } from './query/runs.js';
 export type { SpanFilter } from './query/span-search.js';
 export type { SpanGroup } from './query/span-stats.js';
@@ -40,8 +40,8 @@ export {
   bodyBatches,
   type Meter,
   MUCH_MEMORY,
-  Sieve,
-  type Sifted,
+  type Prefilter,
+  PrefilterRequest,
   type Task,
   Wait,
   type Want,

@@ -1,14 +1,14 @@
 import type { PriceList } from '../conventions/index.js';
 import type { Archive } from './cold/archive.js';
-import { Shelving } from './cold/eviction.js';
+import { Eviction } from './cold/eviction.js';
 import { Parts } from './cold/parts.js';
-import { Returns } from './cold/reloads.js';
+import { Reloads } from './cold/reloads.js';
 import type { EventRecord, Header } from './header.js';
 import { NAMES_LATE } from './hot/event-table.js';
 import { listed } from './hot/runs/table-run.js';
 import type { Tables } from './hot/tables.js';
 import { describeErased } from './part/erased-run.js';
-import type { Tie } from './part/run-links.js';
+import type { Link } from './part/run-links.js';
 import { ErasingReader } from './readers/erasing-reader.js';
 import { EventReader } from './readers/event-reader.js';
 import { RunReader } from './readers/run-reader.js';
@@ -35,7 +35,7 @@ export interface Reader {
   readonly threads: Methods<ThreadReader>;
 }
 
-/** The index of a log. It is given the log's entries in order, and asks its archive for what it has shelved. */
+/** The index of a log. It is given the log's entries in order, and asks its archive for what it has evicted. */
 export class ReadModel implements Reader {
   readonly events: EventReader;
   readonly runs: RunReader;
@@ -44,10 +44,10 @@ export class ReadModel implements Reader {
   readonly visibility: VisibilityReader;
   readonly erasing: ErasingReader;
   readonly writing: WritingReader;
-  readonly shelving: Shelving;
+  readonly eviction: Eviction;
   readonly #parts: Parts;
   readonly #tables: Tables;
-  readonly #returns: Returns;
+  readonly #reloads: Reloads;
   readonly #watches: Watches;
 
   /**
@@ -58,17 +58,17 @@ export class ReadModel implements Reader {
     const parts = new Parts(prices, archive);
     this.#parts = parts;
     this.#tables = parts.tables;
-    this.#watches = new Watches(parts.open);
-    this.#returns = new Returns(parts, (run, was) => this.#watches.noteReturn(run, was));
+    this.#watches = new Watches(parts.hot);
+    this.#reloads = new Reloads(parts, (run, was) => this.#watches.noteReload(run, was));
     this.events = new EventReader(parts);
     this.runs = new RunReader(parts, this.#watches);
     this.spans = new SpanReader(parts, this.#watches);
     this.threads = new ThreadReader(parts);
     this.visibility = new VisibilityReader(parts);
     this.erasing = new ErasingReader(parts);
-    this.writing = new WritingReader(parts, this.#returns);
+    this.writing = new WritingReader(parts, this.#reloads);
     // Watches look only among the hot runs for those that time has ended, so they must look before rows are freed.
-    this.shelving = new Shelving(parts, () => this.#watches.passTime());
+    this.eviction = new Eviction(parts, () => this.#watches.passTime());
   }
 
   /** The last position applied. */
@@ -77,15 +77,15 @@ export class ReadModel implements Reader {
   }
 
   /** How much is stored, how many of those events are in memory, and the size of their bodies. `indexBytes` is an estimate of the memory in use. */
-  get size(): { events: number; runs: number; openEvents: number; indexBytes: number; bodyBytes: number } {
-    const { shelf, away } = this.#parts;
+  get size(): { events: number; runs: number; hotEvents: number; indexBytes: number; bodyBytes: number } {
+    const { cold, evicted } = this.#parts;
     const { indexes, runs, awaited, bodyBytes, memory } = this.#tables;
-    const openEvents = indexes.all.size - away.events;
+    const hotEvents = indexes.all.size - evicted.events;
     return {
-      events: openEvents + shelf.events,
-      runs: runs.size - Number(runs.has(null)) - awaited.size - away.runs + shelf.runs,
-      openEvents,
-      indexBytes: memory.bytes + shelf.bytes,
+      events: hotEvents + cold.events,
+      runs: runs.size - Number(runs.has(null)) - awaited.size - evicted.runs + cold.runs,
+      hotEvents,
+      indexBytes: memory.bytes + cold.bytes,
       bodyBytes,
     };
   }
@@ -96,17 +96,17 @@ export class ReadModel implements Reader {
   }
 
   /**
-   * Null if an entry can be applied at once. Otherwise it concerns runs on the shelf, and this fetches them. Call the
+   * Null if an entry can be applied at once. Otherwise it concerns runs in the cold index, and this fetches them. Call the
    * function that it returns, and then apply the entry in the same step. If it returns null, pass the entry over:
    * another server has erased it.
    */
   prepare(entry: Header | { position: number; runs: readonly number[] }): Task<(() => void) | null> | null {
-    const returns = this.#returns;
+    const reloads = this.#reloads;
     const { position } = entry;
-    const families =
-      'id' in entry ? returns.touchedBy(entry, position) : returns.erasedBy(position, entry.runs);
-    if (families.length === 0) return null;
-    return returns.bringBack(families, position, 'id' in entry ? [] : entry.runs);
+    const groups =
+      'id' in entry ? reloads.touchedBy(entry, position) : reloads.erasedBy(position, entry.runs);
+    if (groups.length === 0) return null;
+    return reloads.reload(groups, position, 'id' in entry ? [] : entry.runs);
   }
 
   /** Adds the next event of the log, whose id must be new. */
@@ -128,15 +128,15 @@ export class ReadModel implements Reader {
   ): void {
     const tables = this.#tables;
     tables.head = position;
-    this.#returns.taint(position, runs);
+    this.#reloads.markForPurge(position, runs);
     const rows = runs.map((first) => tables.rowAt(first));
-    const open = rows.filter(Boolean).map((row) => tables.runOf(row));
-    const others = runs.filter((_, at) => !rows[at]).map((first) => this.#returns.takeErased(first));
+    const hot = rows.filter(Boolean).map((row) => tables.runOf(row));
+    const others = runs.filter((_, at) => !rows[at]).map((first) => this.#reloads.takeErased(first));
     const erased = [
-      ...describeErased(open.flatMap((run) => (run.isListed ? listed(tables, run) : []))),
+      ...describeErased(hot.flatMap((run) => (run.isListed ? listed(tables, run) : []))),
       ...others,
     ];
-    for (const run of open) tables.eraseRun(run);
+    for (const run of hot) tables.eraseRun(run);
     this.#watches.erasures.add(position, erased);
     tables.eraseRunless(runlessThrough, runless);
     tables.dropped.clear(CLEARED_AT_ONCE);
@@ -167,7 +167,7 @@ export class ReadModel implements Reader {
   }
 
   /** The first thread that an event's run named, and where, if the run is in memory. See `findInThread`. */
-  firstThreadOf({ runId }: EventRecord): (Tie & { isLate: boolean }) | null {
+  firstThreadOf({ runId }: EventRecord): (Link & { isLate: boolean }) | null {
     const { events, runs } = this.#tables;
     const row = runs.get(runId)?.firstThreadRow;
     if (!row) return null;

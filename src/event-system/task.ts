@@ -9,13 +9,16 @@ import type { BodyRef } from './header.js';
  */
 export type Task<T> = Generator<Want, T, (Body | null)[]>;
 
-export type Want = readonly BodyRef[] | Sieve | Wait | typeof MUCH_MEMORY | undefined;
+export type Want = readonly BodyRef[] | PrefilterRequest | Wait | typeof MUCH_MEMORY | undefined;
 
 /** A task yields this before it gathers a long list. Its runner lets only a few tasks at a time go on from there. */
 export const MUCH_MEMORY = Symbol('much memory');
 
-/** Where in the log a text may be. It errs only towards yes, and says yes of what it has not looked at. */
-export interface Sifted {
+/**
+ * A search prefilter: where in the log a text may be. It has false positives, also for all that it has not looked at
+ * yet, but no false negatives.
+ */
+export interface Prefilter {
   mayContain(position: number): boolean;
   /** Passes over a stretch that cannot have the text, if one begins at this position. */
   seek(position: number, step: 1 | -1): number;
@@ -24,31 +27,31 @@ export interface Sifted {
 }
 
 /** Whether the event at a position may have the text. */
-export function* mayContain(sifted: Sifted, position: number): Task<boolean> {
-  const look = sifted.lookAt(position);
+export function* mayContain(prefilter: Prefilter, position: number): Task<boolean> {
+  const look = prefilter.lookAt(position);
   if (look) yield new Wait(look);
-  return sifted.mayContain(position);
+  return prefilter.mayContain(position);
 }
 
 /** Whether any of the events at some positions, in log order, may have the text. */
 export function* anyMayContain(
-  sifted: Sifted,
+  prefilter: Prefilter,
   count: number,
   positionAt: (index: number) => number,
 ): Task<boolean> {
   for (let index = 0; index < count; index++) {
     const position = positionAt(index);
-    if (sifted.lookAt(position) ? yield* mayContain(sifted, position) : sifted.mayContain(position))
+    if (prefilter.lookAt(position) ? yield* mayContain(prefilter, position) : prefilter.mayContain(position))
       return true;
-    const next = sifted.seek(position, 1);
+    const next = prefilter.seek(position, 1);
     if (next > position) index = firstIndex(count, (at) => positionAt(at) >= next) - 1;
   }
   return false;
 }
 
-/** A search yields one to learn which bodies it need not read. A runner that knows fills in `sifted`. */
-export class Sieve {
-  sifted: Sifted | undefined;
+/** A search yields one to learn which bodies it need not read. A runner that knows fills in `prefilter`. */
+export class PrefilterRequest {
+  prefilter: Prefilter | undefined;
 
   /** @param needle Folded already. */
   constructor(readonly needle: string) {}
@@ -71,15 +74,15 @@ export function* waitFor<T>(fetch: () => Promise<T>): Task<T> {
 
 /** The bodies that a task has asked for, if any. */
 export const bodiesWanted = (want: Want) =>
-  want instanceof Sieve || want instanceof Wait || want === MUCH_MEMORY ? undefined : want;
+  want instanceof PrefilterRequest || want instanceof Wait || want === MUCH_MEMORY ? undefined : want;
 
 /** A search of fewer events than this reads them sooner than the filters of a large store. */
-export const WORTH_SIFTING = 256;
+export const WORTH_PREFILTERING = 256;
 
-export function* sift(needle: string): Task<Sifted | undefined> {
-  const sieve = new Sieve(needle);
-  yield sieve;
-  return sieve.sifted;
+export function* prefilterFor(needle: string): Task<Prefilter | undefined> {
+  const request = new PrefilterRequest(needle);
+  yield request;
+  return request.prefilter;
 }
 
 /** Runs a task to its end without pausing. */
@@ -124,7 +127,7 @@ export function* eachBody<Ref extends BodyRef>(
 /** Told how many rows a task has gathered. It may throw, to stop work that has grown too large. */
 export type Meter = (rows: number) => void;
 
-/** A task whose answer is at hand. */
+/** A task whose answer is known already. */
 // biome-ignore lint/correctness/useYield: it has nothing to wait for
 export function* ready<T>(answer: T): Task<T> {
   return answer;

@@ -66,7 +66,7 @@ export class ScopeRouter {
       if (!entries) {
         const concerned = yield* this.#index.concerned(runId, position);
         const asksForThread = concerned.entries.some(({ filter }) => filter.threadId !== null);
-        const threadId = asksForThread ? (yield* runs.ties(runId))?.thread?.value : undefined;
+        const threadId = asksForThread ? (yield* runs.links(runId))?.thread?.value : undefined;
         entries = concerned.entries.filter(
           ({ filter }) => (filter.runId ?? runId) === runId && (filter.threadId ?? threadId) === threadId,
         );

@@ -17,7 +17,7 @@ export interface NewEntry {
   body: string;
 }
 
-/** Bytes that a back end keeps beside the rows, and never looks inside. Sealed entries and volumes are made of them. */
+/** Bytes that a back end keeps beside the rows, and never looks inside. Sealed entries and index segments are made of them. */
 export interface Blob {
   id: number;
   bytes: Buffer;
@@ -25,7 +25,7 @@ export interface Blob {
 
 /** Each kind of blob has its ids in a range of this size. Those of the later kinds lead to all others. */
 const BLOB_IDS = 2 ** 48;
-const BLOB_KINDS = { part: 0, manifest: 1, spine: 2 };
+const BLOB_KINDS = { part: 0, manifest: 1, indexSegment: 2 };
 export type BlobKind = keyof typeof BLOB_KINDS;
 
 /** The least id of a kind, and the least of the next. */

@@ -1,4 +1,8 @@
-import type { RunStats as Figures, RunGroup as Group, ScoreStats as Scores } from '../event-system/index.js';
+import type {
+  RunStats as Figures,
+  RunStatsGroup as Group,
+  ScoreStats as Scores,
+} from '../event-system/index.js';
 import type { Builder } from './builder.js';
 import type { Refs } from './refs.js';
 import { BUCKET_START, GROUP_LABELS, statsFields } from './stats.js';

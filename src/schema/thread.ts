@@ -48,7 +48,8 @@ async function runsPage(thread: ThreadView, args: PageArgs, context: Context): P
     context.run(context.model.threads.runs(thread, key, direction > 0, limit));
 
   const found = await read(from ?? null, step, size + 1);
-  const isInside = (run: RunView) => !to || (run.startedAt - to.time || run.origin - to.position) * step < 0;
+  const isInside = (run: RunView) =>
+    !to || (run.startedAt - to.time || run.firstPosition - to.position) * step < 0;
   const nodes = found.filter(isInside).slice(0, size);
   if (fromEnd) nodes.reverse();
   const ahead = () => found.length > nodes.length;
@@ -58,7 +59,11 @@ async function runsPage(thread: ThreadView, args: PageArgs, context: Context): P
     nodes,
     head: context.head,
     cursorAt: (index) =>
-      context.cursors.inList(LIST, (nodes[index] as RunView).origin, (nodes[index] as RunView).startedAt),
+      context.cursors.inList(
+        LIST,
+        (nodes[index] as RunView).firstPosition,
+        (nodes[index] as RunView).startedAt,
+      ),
     hasNext: fromEnd ? behind : ahead,
     hasPrevious: fromEnd ? ahead : behind,
     total: async () => (await totalsOf(thread, context)).runCount,

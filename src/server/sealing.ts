@@ -5,7 +5,7 @@ const INTERVAL_MS = 20_000;
 
 /**
  * Seals, at intervals, what was in the log one interval earlier. Newer entries stay rows, since other servers
- * may have yet to read them. It shelves finished runs too. Returns the function that stops it.
+ * may have yet to read them. It evicts finished runs too. Returns the function that stops it.
  */
 export function startSealing(store: Store, logger: Logger): () => void {
   let timer: NodeJS.Timeout | undefined;
@@ -14,7 +14,7 @@ export function startSealing(store: Store, logger: Logger): () => void {
   const report = ({ code, message }: NodeJS.ErrnoException) =>
     logger.warn({ error: { code, message } }, 'Sealing failed, and will try again');
   const work = async (head: number) => {
-    await store.shelver.shelve().catch(report);
+    await store.evictor.evict().catch(report);
     await store.seal(head).catch(report);
     plan();
   };

@@ -71,7 +71,7 @@ export class Blocklist {
   /** Whether an event would make its run a late delegate of its parent's: it starts a span, and the run has nothing before it. */
   *opensDelegate(model: ReadModel, { type, runId, timestamp }: Envelope): Task<boolean> {
     if (runId === null || !spanRole(type)?.starts) return false;
-    const stored = yield* model.runs.ties(runId);
+    const stored = yield* model.runs.links(runId);
     return !stored || (!stored.parent && timestamp <= stored.startedAt && !this.runs.has(spared(runId)));
   }
 

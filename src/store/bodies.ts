@@ -1,13 +1,13 @@
 import { afterHeavyStep, paced } from '../core/pacer.js';
 import { type Priority, pause } from '../core/scheduler.js';
 import { Turns } from '../core/turns.js';
-import type { BodyRef, Sifted } from '../event-system/index.js';
+import type { BodyRef, Prefilter } from '../event-system/index.js';
 import { bodyBatches } from '../event-system/index.js';
 import { BodyCache } from './body-cache.js';
 import { decodeBodies, decodeBody, type StoredBody } from './entry-codec.js';
 import { Damage, readApart } from './history/damage.js';
 import type { History } from './history/history.js';
-import { Sifter } from './history/sifter.js';
+import { SearchPrefilters } from './history/search-prefilters.js';
 import { asUnavailable } from './unavailable.js';
 
 const LARGE_READ_BYTES = 2 * 1024 * 1024;
@@ -23,7 +23,7 @@ interface Miss extends BodyRef {
 export class Bodies {
   readonly cache: BodyCache;
   readonly #log: History;
-  readonly #sifter: Sifter;
+  readonly #prefilters: SearchPrefilters;
   /** The misses of this tick, which are read together. */
   #misses: Miss[] | null = null;
   /** Large reads go one at a time, however many scans and replays want one. */
@@ -36,7 +36,7 @@ export class Bodies {
     private readonly isErased: (position: number, isMissing: boolean) => boolean,
   ) {
     this.#log = log;
-    this.#sifter = new Sifter(log);
+    this.#prefilters = new SearchPrefilters(log);
     this.cache = new BodyCache(log.inMemory ? 0 : cacheBytes);
   }
 
@@ -71,8 +71,8 @@ export class Bodies {
   }
 
   /** Where in the log a text may be; undefined if that cannot be told. */
-  sift(needle: string): Promise<Sifted | undefined> {
-    return this.#sifter.sift(needle).catch(asUnavailable);
+  prefilterFor(needle: string): Promise<Prefilter | undefined> {
+    return this.#prefilters.prefilterFor(needle).catch(asUnavailable);
   }
 
   async #texts(refs: readonly BodyRef[], keep: boolean): Promise<(string | null | undefined)[]> {

@@ -30,7 +30,7 @@ export class CommitClock {
     this.#last = event;
   }
 
-  /** Each position at which the offset changes, followed by the new offset. A volume keeps them for its events. */
+  /** Each position at which the offset changes, followed by the new offset. An index segment keeps them for its events. */
   get notes(): number[] {
     return this.#changes.flatMap(({ position, stampOffset }) => [position, stampOffset]);
   }

@@ -6,9 +6,9 @@ import type { Bodies } from './bodies.js';
 import type { Tombstone } from './entry-codec.js';
 import { blockDropped, deleteRun, type Erased, eraseEvents, eraseRuns, runsToErase } from './erasing.js';
 import type { ErasingParts } from './erasure.js';
+import type { Evictor } from './history/evictor.js';
 import type { History } from './history/history.js';
 import { removeEntries } from './history/remove-entries.js';
-import type { Shelver } from './history/shelver.js';
 import type { Sizes } from './history/sizes.js';
 import type { LogFollower } from './log-follower.js';
 import { Orphans } from './orphans.js';
@@ -25,7 +25,7 @@ interface EraserParts {
   readonly runner: TaskRunner;
   readonly bodies: Bodies;
   readonly writer: Writer;
-  readonly shelver: Shelver;
+  readonly evictor: Evictor;
   readonly blocklist: Blocklist;
 }
 
@@ -110,10 +110,10 @@ export class Eraser {
   }
 
   async #remove(refs: readonly BodyRef[]): Promise<void> {
-    const { follower, history, shelver } = this.parts;
+    const { follower, history, evictor } = this.parts;
     // This fails if the log has been restored, and the positions mean other events.
     await follower.catchUp();
     if (refs.length > 0) await removeEntries(history, this.sizes, refs);
-    await shelver.purge();
+    await evictor.purge();
   }
 }

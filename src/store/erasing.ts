@@ -25,7 +25,7 @@ import { Damage } from './history/damage.js';
 
 // Erasing on request. In each function, `beforeCommit` may throw to stop it.
 
-/** Each of a user's runs may be in another volume, and all their sheets should fit the cache. */
+/** Each of a user's runs may be in another index segment, and all their columns should fit the cache. */
 const TOMBSTONE_RUNS = 64;
 
 export interface Erased {
@@ -40,7 +40,7 @@ class RunEraser {
 
   constructor(private readonly store: ErasingParts) {}
 
-  /** Fetches what is on the shelf, so that it is at hand under the lock. */
+  /** Fetches what is in the cold index, so that it is at hand under the lock. */
   async prepare(id: string): Promise<RunToErase | null> {
     const run = await this.store.run(this.store.model.erasing.run(id), URGENT);
     if (run) await this.#parentsIn(run);

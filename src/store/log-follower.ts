@@ -61,11 +61,11 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
   readonly #stretches = new SharedStep(() => this.#applyNextStretch());
   /** How many entries the last read brought. */
   #lastRead = 0;
-  /** Taken while runs are fetched from the shelf, since later entries must wait for that. */
+  /** Taken while runs are fetched from the cold index, since later entries must wait for that. */
   readonly #turns = new Turns();
   #turnsTaken = 0;
-  /** While it starts, the positions that the shelf holds. */
-  #shelved: PositionSet | undefined;
+  /** While it starts, the positions that the cold index holds. */
+  #evicted: PositionSet | undefined;
   /** The entry at the head. */
   #last: Entry | undefined;
   #diverged: EventailError | undefined;
@@ -96,7 +96,7 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
 
   /**
    * Applies entries in log order. Those applied already are passed over, so readers and the writer may race.
-   * It returns a promise only if it has to wait for the shelf.
+   * It returns a promise only if it has to wait for the cold index.
    */
   apply(entries: readonly Entry[]): Promise<void> | undefined {
     if (this.#turnsTaken === 0 && !this.#applyWhatIsReady(entries)) return undefined;
@@ -118,17 +118,17 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
   }
 
   /**
-   * Reads all of the log that the shelf does not hold.
+   * Reads all of the log that the cold index does not hold.
    * @param afterEach Called after each stretch, with those of its headers that an earlier release had read.
    */
-  async start(shelved: PositionSet, afterEach: (outdated: StoredHeader[]) => Promise<void>): Promise<void> {
-    this.#shelved = shelved;
+  async start(evicted: PositionSet, afterEach: (outdated: StoredHeader[]) => Promise<void>): Promise<void> {
+    this.#evicted = evicted;
     for (let more = true; more; ) {
       const { outdated, isLast } = await this.#stretches.run();
       await afterEach(outdated);
       more = !isLast;
     }
-    this.#shelved = undefined;
+    this.#evicted = undefined;
   }
 
   /** Reads the log until a position, by default its head, is applied. It ends early at the head. */
@@ -136,7 +136,7 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
     while (this.model.head < position) if ((await this.#stretches.run()).isLast) return;
   }
 
-  /** For a task, which must not wait long: no shelved run leaves memory until the tasks under way have ended. */
+  /** For a task, which must not wait long: no evicted run leaves memory until the tasks under way have ended. */
   async catchUpIfNear(): Promise<void> {
     for (let count = 0; count < NEAR_STRETCHES; count++) if ((await this.#stretches.run()).isLast) return;
     throw new EventailError('STORE_UNAVAILABLE', 'This server is catching up with the store. Try again.');
@@ -200,17 +200,17 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
     return { outdated, isLast };
   }
 
-  /** Brings back all the families that some entries need, which is much quicker than one by one. */
+  /** Reloads all the run groups that some entries need, which is much quicker than one by one. */
   async #recallFor(entries: readonly Entry[]): Promise<void> {
     const { model, runner } = this;
     const events = entries.filter((entry) => 'id' in entry).filter(({ position }) => position > model.head);
-    const { positions } = await runner.run(model.writing.shelvedFor(events, model.head + 1), URGENT);
+    const { positions } = await runner.run(model.writing.evictedFor(events, model.head + 1), URGENT);
     // The entry that a failure concerns meets it again.
     await Promise.resolve(runner.run(model.writing.recall(positions), URGENT)).catch(() => {});
   }
 
   /**
-   * Stops at an entry that concerns runs on the shelf, and returns the task that fetches them.
+   * Stops at an entry that concerns runs in the cold index, and returns the task that fetches them.
    * @param bringBack What that task gave, if the first entry that is new is such a one.
    */
   #applyWhatIsReady(entries: readonly Entry[], bringBack?: BringBack): Task<BringBack> | null {
@@ -248,7 +248,7 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
     if (this.#diverged) throw this.#diverged;
     const last = this.#last;
     const read = await this.#log
-      .read(last ? last.position - 1 : 0, READ_ENTRIES, this.#shelved)
+      .read(last ? last.position - 1 : 0, READ_ENTRIES, this.#evicted)
       .catch((error) => {
         if (this.healthy && !this.#closed) this.emit('failed', error);
         this.healthy = false;

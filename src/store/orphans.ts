@@ -34,12 +34,12 @@ export class Orphans {
     if (delegates.length === 0) return [];
     const hashes = new Set<number>();
     const seen = new Set<string>();
-    for (let ties = yield* this.model.runs.ties(parentId); ties && !seen.has(ties.id); ) {
-      seen.add(ties.id);
-      for (const { key, value } of ties.labels) hashes.add(labelHash(key, value));
-      if (ties.thread) hashes.add(threadHash(ties.thread.value));
-      for (const hash of this.#hashes.get(ties.origin) ?? []) hashes.add(hash);
-      ties = yield* this.model.runs.ties(ties.parent?.value ?? null);
+    for (let links = yield* this.model.runs.links(parentId); links && !seen.has(links.id); ) {
+      seen.add(links.id);
+      for (const { key, value } of links.labels) hashes.add(labelHash(key, value));
+      if (links.thread) hashes.add(threadHash(links.thread.value));
+      for (const hash of this.#hashes.get(links.firstPosition) ?? []) hashes.add(hash);
+      links = yield* this.model.runs.links(links.parent?.value ?? null);
     }
     return hashes.size === 0 ? [] : delegates.map(({ firstPosition }) => [firstPosition, ...hashes]);
   }

@@ -19,7 +19,7 @@ import {
 import { lookUp } from './commit-plan.js';
 import { isLarge } from './commit-queue.js';
 import type { Eraser } from './eraser.js';
-import type { Shelver } from './history/shelver.js';
+import type { Evictor } from './history/evictor.js';
 import type { Outcome } from './outcome.js';
 import type { Recaller } from './recaller.js';
 import { screenAll } from './screening.js';
@@ -29,7 +29,7 @@ import type { Writer } from './writer.js';
 
 /** About what a waiting event takes beside its body. */
 const ENVELOPE_BYTES = 500;
-/** Requests of so few events cannot outrun shelving, and never wait for it. */
+/** Requests of so few events cannot outrun eviction, and never wait for it. */
 const FEW_EVENTS = 16;
 
 export interface PublishRequest extends PublishOptions {
@@ -54,7 +54,7 @@ interface PublisherParts {
   readonly model: ReadModel;
   readonly runner: TaskRunner;
   readonly writer: Writer;
-  readonly shelver: Shelver;
+  readonly evictor: Evictor;
   readonly recaller: Recaller;
   readonly eraser: Eraser;
 }
@@ -87,12 +87,12 @@ export class Publisher {
       if (context.middleware.length > 0) await screenAll(items, context, pacer, () => turn?.end());
       await mapAdmitted(items, pacer, (item) => seal(item, limits));
       const admitted = admittedOf(items);
-      const shelving = admitted.length > FEW_EVENTS && this.store.shelver.keepUp();
-      if (shelving) await shelving;
+      const eviction = admitted.length > FEW_EVENTS && this.store.evictor.keepUp();
+      if (eviction) await eviction;
       // Fetched now, it is at hand when the commit needs it, and other writers need not wait.
       await this.store.recaller.prepareFor(admitted.map(({ event }) => event));
-      const shelved = admitted.filter(({ event }) => this.store.model.writing.needsShelf(event));
-      if (shelved.length > 0) await this.#lookUp(shelved);
+      const evicted = admitted.filter(({ event }) => this.store.model.writing.mayBeCold(event));
+      if (evicted.length > 0) await this.#lookUp(evicted);
       if (this.closing) throw shuttingDown();
       const writing = admitted.length > 0 ? this.store.writer.write(admitted) : [];
       if (!isLarge(admitted)) turn?.end();

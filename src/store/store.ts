@@ -12,9 +12,9 @@ import { Cursors, type CursorValue } from './cursors.js';
 import { Eraser } from './eraser.js';
 import type { Erased } from './erasing.js';
 import { archiveOf } from './history/archive.js';
+import { Evictor } from './history/evictor.js';
 import { History } from './history/history.js';
 import { Sealer } from './history/sealer.js';
-import { Shelver } from './history/shelver.js';
 import { SIZES, type Sizes } from './history/sizes.js';
 import { HolderCursors } from './holder-cursors.js';
 import { locate } from './locator.js';
@@ -47,7 +47,7 @@ export class Store {
   readonly bodies: Bodies;
   readonly runner: TaskRunner;
   readonly writer: Writer;
-  readonly shelver: Shelver;
+  readonly evictor: Evictor;
   readonly recaller: Recaller;
   readonly eraser: Eraser;
   readonly blocklist = new Blocklist();
@@ -75,8 +75,8 @@ export class Store {
     this.model = new ReadModel(options.prices, archiveOf(this));
     this.follower = new LogFollower(log, this.model, this.runner);
     this.writer = new Writer(log, this.follower, this.blocklist, this.runner, this.bodies, limits);
-    this.shelver = new Shelver(this, sizes, options.prices?.id);
-    this.follower.makeRoom = (isBehind) => this.shelver.makeRoom(isBehind);
+    this.evictor = new Evictor(this, sizes, options.prices?.id);
+    this.follower.makeRoom = (isBehind) => this.evictor.makeRoom(isBehind);
     this.recaller = new Recaller(this.model, this.runner, options.log);
     this.eraser = new Eraser(this, sizes);
     this.cursors = new Cursors(log.id, log.secret, this.follower);
@@ -89,14 +89,14 @@ export class Store {
     });
   }
 
-  /** Reads the shelf's spines and the headers of all other entries into memory, then follows the log. */
+  /** Reads the cold index's metadata and the headers of all other entries into memory, then follows the log. */
   static async open(options: StoreOptions): Promise<Store> {
     const store = new Store(options);
     const save = headerSaver(store.history, options.onRebuild);
-    await store.shelver.start((shelved) =>
-      store.follower.start(shelved, async (outdated) => {
+    await store.evictor.start((evicted) =>
+      store.follower.start(evicted, async (outdated) => {
         if (outdated.length > 0) await save(outdated);
-        await store.shelver.keepUp();
+        await store.evictor.keepUp();
       }),
     );
     await store.history.saveHeaders();
@@ -161,7 +161,7 @@ export class Store {
     this.#publisher.closing = true;
     this.eraser.closing = true;
     this.#spanTimer.stop();
-    await Promise.all([this.#sealer.stop(), this.shelver.stop(), this.writer.idle()]);
+    await Promise.all([this.#sealer.stop(), this.evictor.stop(), this.writer.idle()]);
     await this.eraser.remover.stop();
   }
 

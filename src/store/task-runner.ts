@@ -1,7 +1,14 @@
 import { EventailError } from '../core/errors.js';
 import { pause, type Requester } from '../core/scheduler.js';
 import { Slots } from '../core/slots.js';
-import { bodiesWanted, MUCH_MEMORY, Sieve, type Task, Wait, type Want } from '../event-system/index.js';
+import {
+  bodiesWanted,
+  MUCH_MEMORY,
+  PrefilterRequest,
+  type Task,
+  Wait,
+  type Want,
+} from '../event-system/index.js';
 import type { Bodies } from './bodies.js';
 
 const SMALL_BODY = 64 * 1024;
@@ -51,7 +58,7 @@ export class TaskRunner {
       const paused = steps === 0 && isLookup ? undefined : pause(priority);
       if (paused) await paused;
       if (requester?.aborted) throw new EventailError('STORE_UNAVAILABLE', 'The operation was cancelled.');
-      if (wanted instanceof Sieve) wanted.sifted = await bodies.sift(wanted.needle);
+      if (wanted instanceof PrefilterRequest) wanted.prefilter = await bodies.prefilterFor(wanted.needle);
       if (wanted instanceof Wait) await wanted.until();
       const refs = bodiesWanted(wanted);
       const step = task.next(refs ? await bodies.read(refs, false, priority) : []);

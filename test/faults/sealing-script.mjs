@@ -15,7 +15,7 @@ const sizes = {
   recordBytes: 2500,
   mostRecordEntries: 9,
   stepRows: 8,
-  volumeEvents: 12,
+  indexSegmentEvents: 12,
   quietPositions: 0,
 };
 
@@ -43,17 +43,17 @@ async function publish(store, events) {
 export const STEPS = [
   (store) => publish(store, batch(1, ['old secret', 'a', 'long secret'])),
   (store) => store.seal(),
-  (store) => store.shelver.shelve(),
+  (store) => store.evictor.evict(),
   (store) => publish(store, batch(2, ['b', 'a', 'long secret'])),
   (store) => store.seal(),
   (store) => publish(store, batch(3, ['b', 'c', 'long secret'])),
   (store) => store.seal(store.model.head - 10),
-  (store) => store.shelver.shelve(),
+  (store) => store.evictor.evict(),
   (store) => store.deleteRun('long secret'),
   (store) => store.expire(36),
   (store) => store.seal(),
   (store) => publish(store, batch(4, ['b', 'c', 'd'])),
-  (store) => store.shelver.shelve(),
+  (store) => store.evictor.evict(),
   (store) => store.seal(),
 ];
 

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
-import { SHEETS } from '../../dist/event-system/index.js';
+import { COLUMN_SETS } from '../../dist/event-system/index.js';
 import { Check } from '../../dist/store/history/check.js';
 import { OLD_STORES } from '../support/old-stores.js';
 import { seeded } from '../support/random.js';
@@ -13,7 +13,7 @@ import { fixture } from '../support/servers.js';
 import { inStore, storedText } from '../support/stored-text.js';
 import { contentOf, open, STEPS } from './sealing-script.mjs';
 
-// Each case upgrades a store of format 1, publishes, seals, shelves, merges, erases and expires, with a fault at one commit.
+// Each case upgrades a store of format 1, publishes, seals, evicts, merges, erases and expires, with a fault at one commit.
 // EVENTAIL_TEST_FAULTS=all runs every kind of fault at every commit. Otherwise it is a tenth, chosen by the number given.
 
 const SCRIPT = fileURLToPath(new URL('./sealing-script.mjs', import.meta.url));
@@ -58,20 +58,20 @@ async function expectClean(name, store, expected = states.at(-1)) {
   // The first call notes a draft that has lost its server, and the second gives it up.
   await store.seal();
   await store.seal();
-  await store.shelver.shelve();
+  await store.evictor.evict();
   const { catalog } = store.history;
-  const { volumes } = store.model.shelving;
-  expect(volumes.length).toBeGreaterThan(0);
+  const { segments } = store.model.eviction;
+  expect(segments.length).toBeGreaterThan(0);
   expect(await contentOf(store)).toEqual(expected);
   expect(await new Check(store.history, false).run()).toMatchObject({
     damaged: [],
-    rebuilt: { manifests: 0, filters: 0, facts: 0, volumes: 0 },
+    rebuilt: { manifests: 0, filters: 0, facts: 0, indexSegments: 0 },
   });
   await store.close();
   expect(await storedText(name)).not.toMatch(/(old|long) secret/);
   const count = async (table) => (await inStore(name, `SELECT 1 FROM ${table}`)).length;
-  const ofVolumes = (2 + SHEETS.length) * volumes.length;
-  const blobs = catalog.live.reduce((sum, { records }) => sum + 2 + 4 * records.length, ofVolumes);
+  const ofColdIndex = (2 + COLUMN_SETS.length) * segments.length;
+  const blobs = catalog.live.reduce((sum, { records }) => sum + 2 + 4 * records.length, ofColdIndex);
   expect([await count('$rows'), await count('$blobs')]).toEqual([1, blobs]);
   expect(await contentOf(await opened(name))).toEqual(expected);
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { PLACES, startAppAt } from '../server/tokens/shelving-app.js';
+import { PLACES, startAppAt } from '../server/tokens/evicting-app.js';
 import { idsOf, WRITER } from '../server/tokens/support.js';
 import { subscribeWs } from '../support/clients.js';
 

@@ -11,7 +11,7 @@ import { fixture, startServer } from '../support/servers.js';
 import { storedText } from '../support/stored-text.js';
 
 // The runs r0 to r12 belong to ann and bo in turn, and r2 is a delegate of r1. Retention took r0, and deleteRun r4
-// and r12. All before r11 is sealed, and the first runs are in a volume.
+// and r12. All before r11 is sealed, and the first runs are in an index segment.
 // If this fails, the stores that people have no longer read the same: change the code, not the fixture.
 const read = (name) => gunzipSync(readFileSync(fixture(`format-2/${name}.gz`))).toString();
 const DUMP = read('store.sql');

@@ -9,7 +9,7 @@ import { script } from '../support/samples.js';
 import { fixture, startServer } from '../support/servers.js';
 import { failed, MODEL, sendSpans, spansFrom } from '../support/traces.js';
 
-const SIZES = { ...SMALL, volumeEvents: 2 };
+const SIZES = { ...SMALL, indexSegmentEvents: 2 };
 const span = spansFrom();
 const RUNS = 'query ($text: String) { runs(filter: { text: $text }) { totalCount } }';
 const runsWith = async (url, text) => (await query(url, RUNS, { text })).runs.totalCount;
@@ -24,9 +24,9 @@ async function exceptions(url, texts, count) {
 
 async function putAway({ url, store }) {
   await publish(url, [{ type: 'note' }]);
-  await store.shelver.shelve();
+  await store.evictor.evict();
   await store.seal();
-  expect(store.model.shelving.volumes).not.toEqual([]);
+  expect(store.model.eviction.segments).not.toEqual([]);
 }
 
 test('every query finds a name in a system prompt, and erasing by it leaves none', async () => {

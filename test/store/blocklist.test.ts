@@ -96,7 +96,7 @@ for (const { name, skip, create } of DURABLE_STORES) {
         ...runs(30),
       ]);
       wait();
-      await store.shelver.shelve();
+      await store.evictor.evict();
       expect(await store.eraseRuns(DAN, false)).toEqual({ runs: 2, events: 4 });
       await store.publish(runs(30, 30));
       await store.seal();

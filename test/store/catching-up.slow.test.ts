@@ -2,31 +2,31 @@ import { expect, test } from 'vitest';
 import { openStore, runs, SMALL } from './history/support.js';
 import { hold, sharedLog } from './shared-log.js';
 
-const SIZES = { ...SMALL, volumeEvents: 2000, mostOpenEvents: 2000 };
+const SIZES = { ...SMALL, indexSegmentEvents: 2000, mostHotEvents: 2000 };
 const statsOf = (store) => store.run(store.model.runs.stats({}));
 
-test('a server that is far behind shelves as it catches up, and stores no volume twice', async () => {
+test('a server that is far behind evicts as it catches up, and stores no index segment twice', async () => {
   const log = sharedLog();
   const behind = await openStore('', SIZES, log);
-  const writer = await openStore('', { ...SIZES, mostOpenEvents: 1e6 }, log);
+  const writer = await openStore('', { ...SIZES, mostHotEvents: 1e6 }, log);
   await writer.publish(runs(600));
   await behind.follower.catchUp();
   for (let from = 600; from < 4000; from += 850) await writer.publish(runs(850, from));
-  // The oldest runs that it has in memory have left the log, and every volume is written at the head.
+  // The oldest runs that it has in memory have left the log, and every index segment is written at the head.
   await writer.expire(40);
-  await writer.shelver.shelve();
-  const stored = await log.listBlobs('spine');
+  await writer.evictor.evict();
+  const stored = await log.listBlobs('indexSegment');
 
   let mostOpen = 0;
   behind.follower.on('applied', () => {
-    mostOpen = Math.max(mostOpen, behind.model.size.openEvents);
+    mostOpen = Math.max(mostOpen, behind.model.size.hotEvents);
   });
   await behind.follower.catchUp();
   expect(mostOpen).toBeLessThan(9000);
   expect(await statsOf(behind)).toEqual(await statsOf(writer));
-  await behind.shelver.shelve();
-  expect(behind.model.shelving.volumes.map(({ id }) => id).sort()).toEqual(stored.sort());
-  expect(behind.model.size).toMatchObject({ events: 15_960, openEvents: writer.model.size.openEvents });
+  await behind.evictor.evict();
+  expect(behind.model.eviction.segments.map(({ id }) => id).sort()).toEqual(stored.sort());
+  expect(behind.model.size).toMatchObject({ events: 15_960, hotEvents: writer.model.size.hotEvents });
 });
 
 /** Notes whether a store holds the write lock. */

@@ -63,17 +63,17 @@ test('a score waits for its run through a restart, and until then there is no ru
   });
 });
 
-test('it is shelved only with its run, and erased with it', async () => {
+test('it is evicted only with its run, and erased with it', async () => {
   const wait = stopClock();
   const store = await openStore(join(tempDir(), 'events.db'));
   await store.publish([score('r'), score('never', { parentEventId: 'start 0' }), ...runs(30)]);
   wait();
-  await store.shelver.shelve();
+  await store.evictor.evict();
   await store.publish([...RUN, ...runs(30, 30)]);
   wait();
-  await store.shelver.shelve();
-  expect(store.model.writing.needsShelf({ runId: 'r' })).toBe(true);
-  expect(await store.run(store.model.runs.ties('r'))).toMatchObject({ origin: 1, arrivedAt: 123 });
+  await store.evictor.evict();
+  expect(store.model.writing.mayBeCold({ runId: 'r' })).toBe(true);
+  expect(await store.run(store.model.runs.links('r'))).toMatchObject({ firstPosition: 1, arrivedAt: 123 });
   expect(await store.eraseRuns({ labels: { user: 'dan' } }, false)).toEqual({ runs: 1, events: 3 });
   expect(await store.deleteRun('never')).toBe(1);
   expect(store.model.size).toMatchObject({ runs: 60, events: 240 });

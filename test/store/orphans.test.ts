@@ -31,7 +31,7 @@ test.each(Object.keys(ERASE_TOP))(
     await store.deleteRun('middle');
     await store.publish(runs(1, 30));
     wait();
-    await store.shelver.shelve();
+    await store.evictor.evict();
     await store.close();
 
     store = await openStore(path);

@@ -3,7 +3,7 @@ import { createDatabase, NO_POSTGRES } from '../support/postgres.js';
 import { openStore, runs, SMALL } from './history/support.js';
 import { hold, sharedLog } from './shared-log.js';
 
-const SIZES = { ...SMALL, volumeEvents: 400 };
+const SIZES = { ...SMALL, indexSegmentEvents: 400 };
 const scores = (count) =>
   Array.from({ length: count }, (_, n) => ({
     type: 'run_score',
@@ -17,11 +17,11 @@ const longRun = (count) => [
 ];
 const scoredIn = async (store) => (await store.run(store.model.runs.stats({}))).scores[0]?.count;
 
-async function shelved(events, name = '', log = sharedLog()) {
+async function evicted(events, name = '', log = sharedLog()) {
   const store = await openStore(name, SIZES, name ? undefined : log);
   await store.publish([...events, { type: 'note' }]);
-  await store.shelver.shelve();
-  expect(store.model.size.openEvents).toBe(1);
+  await store.evictor.evict();
+  expect(store.model.size.hotEvents).toBe(1);
   return store;
 }
 
@@ -34,9 +34,9 @@ test.each([
     scores(400).map((_, n) => ({ type: 'agent_start', runId: `d${n}`, parentEventId: `start ${n}` })),
   ],
 ])(
-  'other writes go on while the shelf is read for %s, and nothing is read after the commit',
+  'other writes go on while the cold index is read for %s, and nothing is read after the commit',
   async (_, old, late) => {
-    const store = await shelved(old);
+    const store = await evicted(old);
     const head = store.model.head;
     const reads = hold(store.history, 'readHeaders');
     const writing = store.publish(late);
@@ -55,8 +55,8 @@ test.each([
   },
 );
 
-test('a run that is erased, and one whose volume is rewritten, while they are recalled', async () => {
-  const store = await shelved(runs(100));
+test('a run that is erased, and one whose index segment is rewritten, while they are recalled', async () => {
+  const store = await evicted(runs(100));
   let calls = 0;
   const reads = hold(store.history, 'readHeaders', () => calls++ === 0);
   const writing = store.publish(scores(50));
@@ -74,7 +74,7 @@ test('a run that is erased, and one whose volume is rewritten, while they are re
 
 test('a server that was not told reads the runs of many late events together', async () => {
   const log = sharedLog();
-  const writer = await shelved(runs(400), '', log);
+  const writer = await evicted(runs(400), '', log);
   const second = await openStore('', SIZES, log);
   await writer.publish(scores(400));
   const reads = hold(second.history, 'readHeaders');
@@ -85,14 +85,14 @@ test('a server that was not told reads the runs of many late events together', a
 
 test.skipIf(NO_POSTGRES)('on PostgreSQL, a second server has the runs back before the commit', async () => {
   const database = await createDatabase();
-  const writer = await shelved(runs(600), database);
+  const writer = await evicted(runs(600), database);
   const second = await openStore(database, SIZES);
   // It listens once it has heard of a commit.
   await writer.publish([{ type: 'note' }]);
   await expect.poll(() => second.model.head).toBe(writer.model.head);
   const appends = hold(writer.history, 'append');
   const writing = writer.publish(scores(600));
-  await expect.poll(() => second.model.size.openEvents).toBe(2402);
+  await expect.poll(() => second.model.size.hotEvents).toBe(2402);
   appends.release();
   await writing;
   await expect.poll(() => scoredIn(second)).toBe(600);

@@ -1,7 +1,7 @@
 import { figure, heading, table, whole } from '../../harness/report.mjs';
 import { measureStart } from '../../stores/stores.mjs';
 
-/** Stores that are too small for anything to be shelved, so that this is the cost of an open event. */
+/** Stores that are too small for anything to be evicted, so that this is the cost of a hot event. */
 export async function memory(stores) {
   const rows = [];
   for (const [name, store] of Object.entries(stores)) {

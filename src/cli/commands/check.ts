@@ -18,8 +18,8 @@ async function check({ store, discardDamaged = false }: Flags): Promise<void> {
   if (rebuilt.manifests > 0) console.log(`Mended ${counted(rebuilt.manifests, 'manifest')}.`);
   if (rebuilt.filters > 0) console.log(`Rebuilt ${counted(rebuilt.filters, 'search filter')}.`);
   if (rebuilt.facts > 0) console.log(`Read ${counted(rebuilt.facts, 'event')} anew.`);
-  if (rebuilt.volumes > 0)
-    console.log(`Removed ${counted(rebuilt.volumes, 'volume')} of the index, which a server builds again.`);
+  if (rebuilt.indexSegments > 0)
+    console.log(`Removed ${counted(rebuilt.indexSegments, 'index segment')}, which a server builds again.`);
   for (const line of damaged) console.log(line);
   if (discarded > 0)
     console.log(`Discarded ${counted(discarded, 'record')}. Restart any server of this store.`);

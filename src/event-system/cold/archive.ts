@@ -1,15 +1,15 @@
 import type { Header } from '../header.js';
 import { type Task, waitFor } from '../task.js';
 
-export const SHEETS = ['events', 'runs', 'spans', 'streams', 'totals'] as const;
-export type SheetName = (typeof SHEETS)[number];
+export const COLUMN_SETS = ['events', 'runs', 'spans', 'streams', 'rollups'] as const;
+export type ColumnSetName = (typeof COLUMN_SETS)[number];
 
-/** The store, as far as the shelf needs it. */
+/** The store, as far as the cold index needs it. */
 export interface Archive {
   /** In the order asked; null for an event that has been removed from the log. */
   headers(positions: readonly number[]): Promise<(Header | null)[]>;
-  /** Null if it is damaged, or if its volume has been replaced. */
-  sheet(volume: number, name: SheetName): Promise<Buffer | null>;
+  /** Null if it is damaged, or if its segment has been replaced. */
+  columns(segment: number, name: ColumnSetName): Promise<Buffer | null>;
   /** Applies what other servers have written, such as the erasure that explains a missing event. */
   catchUp(): Promise<void>;
   run<T>(task: Task<T>): T | Promise<T>;

@@ -1,20 +1,26 @@
 import type { Task } from '../task.js';
-import type { Family, Volume } from './index-segment.js';
-import { FAMILY_BITS, KeyFilter } from './keys.js';
+import type { IndexSegment, RunGroup } from './index-segment.js';
+import { GROUP_BITS, KeyFilter } from './keys.js';
 
 const NONE: readonly never[] = [];
 
-/** The volumes, and the lookups that need no more than their spines. */
-export class Shelf {
+/**
+ * The index of the runs that have been evicted from memory: its segments, and the lookups that need only their
+ * metadata.
+ */
+export class ColdIndex {
   /** It is replaced, never changed, so a task can keep it. */
-  volumes: readonly Volume[] = [];
-  /** Counts the moves between memory and the shelf. */
+  segments: readonly IndexSegment[] = [];
+  /**
+   * Goes up by one whenever run groups are evicted or reloaded. A query notes it, and takes each group from where it
+   * was then.
+   */
   epoch = 1;
   filter = new KeyFilter(0);
-  /** The greatest position in any volume. */
+  /** The greatest position in any segment. */
   last = 0;
 
-  /** Of the families that are present. */
+  /** Of the groups that are present. */
   events = 0;
   runs = 0;
   /** The memory that it takes. */
@@ -22,69 +28,70 @@ export class Shelf {
   /** Positions are mostly asked for in order, so a search by position begins where the last one ended. */
   #lastFound = 0;
 
-  /** Call it before the volumes are {@link set}. A filter cannot forget, so a full one is made anew. */
-  *learnKeys(added: readonly Volume[]): Task<void> {
-    const keysIn = (volumes: readonly Volume[]) => volumes.reduce((sum, { keys }) => sum + keys.count, 0);
-    const volumes = keysIn(added) <= this.filter.room ? added : [...this.volumes, ...added];
-    const filter = volumes === added ? this.filter : new KeyFilter(keysIn(volumes) * 1.1);
-    yield* filter.add(volumes.map(({ keys }) => keys));
+  /** Call it before the segments are {@link set}. A filter cannot forget, so a full one is made anew. */
+  *learnKeys(added: readonly IndexSegment[]): Task<void> {
+    const keysIn = (segments: readonly IndexSegment[]) =>
+      segments.reduce((sum, { keys }) => sum + keys.count, 0);
+    const segments = keysIn(added) <= this.filter.room ? added : [...this.segments, ...added];
+    const filter = segments === added ? this.filter : new KeyFilter(keysIn(segments) * 1.1);
+    yield* filter.add(segments.map(({ keys }) => keys));
     this.filter = filter;
   }
 
-  set(volumes: readonly Volume[]): void {
-    this.volumes = volumes;
-    this.last = volumes.reduce((last, volume) => Math.max(last, volume.last), 0);
+  set(segments: readonly IndexSegment[]): void {
+    this.segments = segments;
+    this.last = segments.reduce((last, segment) => Math.max(last, segment.last), 0);
     const total = (size: 'events' | 'runs' | 'bytes') =>
-      volumes.reduce((sum, volume) => sum + volume[size], 0);
+      segments.reduce((sum, segment) => sum + segment[size], 0);
     [this.events, this.runs] = [total('events'), total('runs')];
-    this.bytes = volumes.length > 0 ? total('bytes') + this.filter.bytes : 0;
+    this.bytes = segments.length > 0 ? total('bytes') + this.filter.bytes : 0;
   }
 
-  markAbsent({ volume, index }: Family, epoch: number): void {
-    volume.markAbsent(index, epoch);
-    this.events -= volume.families.events[index] as number;
-    this.runs -= volume.families.runs[index] as number;
+  markDeleted({ segment, index }: RunGroup, epoch: number): void {
+    segment.markDeleted(index, epoch);
+    this.events -= segment.groups.events[index] as number;
+    this.runs -= segment.groups.runs[index] as number;
   }
 
   /**
-   * The present families that have a key. Two things may share a hash, so one may turn out not to hold what was meant.
+   * The present groups that have a key. Two things may share a hash, so one may turn out not to hold what was meant.
    * @param leftOut Bits of a key's tag, any of which rules it out.
    */
-  familiesWith(key: number, leftOut = 0): readonly Family[] {
+  groupsWith(key: number, leftOut = 0): readonly RunGroup[] {
     if (!this.filter.mayHave(key)) return NONE;
-    const families: Family[] = [];
-    for (const volume of this.volumes) {
-      for (const tag of volume.keys.tagsOf(key)) {
-        const index = tag & FAMILY_BITS;
-        if (!(tag & leftOut) && volume.has(index)) families.push({ volume, index });
+    const groups: RunGroup[] = [];
+    for (const segment of this.segments) {
+      for (const tag of segment.keys.tagsOf(key)) {
+        const index = tag & GROUP_BITS;
+        if (!(tag & leftOut) && segment.has(index)) groups.push({ segment, index });
       }
     }
-    return families;
+    return groups;
   }
 
-  familyAt(position: number): Family | null {
+  groupAt(position: number): RunGroup | null {
     if (position > this.last) return null;
-    const { volumes } = this;
-    for (let tried = 0; tried < volumes.length; tried++) {
-      const at = (this.#lastFound + tried) % volumes.length;
-      const volume = volumes[at] as Volume;
-      const row = volume.rowAt(position);
-      const index = row < 0 ? undefined : volume.familyOfRow[row];
-      if (index === undefined || !volume.has(index)) continue;
+    const { segments } = this;
+    for (let tried = 0; tried < segments.length; tried++) {
+      const at = (this.#lastFound + tried) % segments.length;
+      const segment = segments[at] as IndexSegment;
+      const row = segment.rowAt(position);
+      const index = row < 0 ? undefined : segment.groupOfRow[row];
+      if (index === undefined || !segment.has(index)) continue;
       this.#lastFound = at;
-      return { volume, index };
+      return { segment, index };
     }
     return null;
   }
 
-  /** When the last event after one position and up to another was received; undefined if the shelf has none. */
+  /** When the last event after one position and up to another was received; undefined if the cold index has none. */
   receivedAtOf(after: number, through: number): number | undefined {
     if (after >= Math.min(through, this.last)) return undefined;
     let [best, receivedAt]: [number, number | undefined] = [after, undefined];
-    for (const volume of this.volumes.toReversed()) {
-      const row = volume.last > best && volume.first <= through ? volume.presentRowUpTo(through) : -1;
-      if (row >= 0 && volume.positionOf(row) > best)
-        [best, receivedAt] = [volume.positionOf(row), volume.receivedAtOf(row)];
+    for (const segment of this.segments.toReversed()) {
+      const row = segment.last > best && segment.first <= through ? segment.presentRowUpTo(through) : -1;
+      if (row >= 0 && segment.positionOf(row) > best)
+        [best, receivedAt] = [segment.positionOf(row), segment.receivedAtOf(row)];
     }
     return receivedAt;
   }

@@ -9,11 +9,11 @@ import type { RunSelector } from '../part/run-filter.js';
 import { scanSource } from '../part/run-source.js';
 import { STATUSES } from '../part/status.js';
 import type { Rollups, WorkVisitor } from '../part/work.js';
-import type { Sifted, Task } from '../task.js';
+import type { Prefilter, Task } from '../task.js';
 import { anyMayContain, waitFor } from '../task.js';
-import { SheetRuns } from './columns/cold-runs.js';
-import { SheetWork, scanSheet } from './columns/span-columns.js';
-import type { Volume } from './index-segment.js';
+import { ColdRuns } from './columns/cold-runs.js';
+import { ColdWork, scanColdWork } from './columns/span-columns.js';
+import type { IndexSegment } from './index-segment.js';
 import type { Loader } from './loader.js';
 
 const SLICE_ROLLUPS = 256;
@@ -21,40 +21,40 @@ const SLICE_ROLLUPS = 256;
 /** One segment of the cold index as a query sees it: with the run groups that it had at an epoch. */
 export class ColdPart implements IndexPart {
   constructor(
-    private readonly volume: Volume,
+    private readonly segment: IndexSegment,
     private readonly epoch: number,
     private readonly loader: Loader,
   ) {}
 
   get bounds(): PartBounds {
-    return this.volume.summary;
+    return this.segment.summary;
   }
 
   /** Rollups are written once, so they cannot leave out a group that has been deleted since. */
   get hasRollups(): boolean {
-    return this.volume.wornAt === 0;
+    return this.segment.lastDeletionEpoch === 0;
   }
 
   *events(): Task<EventSource> {
     const { loader } = this;
-    const sheet = yield* loader.sheet(this.volume, 'events');
+    const columns = yield* loader.columns(this.segment, 'events');
     // A subscriber must hear of it if retention has taken what is missing.
-    if (sheet.hasGaps) yield* waitFor(() => loader.archive.catchUp());
-    return sheet.at(this.epoch);
+    if (columns.hasGaps) yield* waitFor(() => loader.archive.catchUp());
+    return columns.at(this.epoch);
   }
 
-  *runs(): Task<SheetRuns> {
-    return new SheetRuns(yield* this.loader.sheet(this.volume, 'runs'), this.epoch);
+  *runs(): Task<ColdRuns> {
+    return new ColdRuns(yield* this.loader.columns(this.segment, 'runs'), this.epoch);
   }
 
   *inventory(): Task<Inventory> {
-    const { volume, epoch } = this;
+    const { segment, epoch } = this;
     const known = this.#knownInventory();
     if (known) return known;
-    const inventory = yield* takeInventory((yield* this.loader.sheet(volume, 'events')).at(epoch));
+    const inventory = yield* takeInventory((yield* this.loader.columns(segment, 'events')).at(epoch));
     inventory.labelKeys = (yield* this.runs()).labelKeys();
-    if (volume.wornAt <= epoch && isSmall(inventory))
-      volume.wornInventory = { epoch: volume.wornAt, inventory };
+    if (segment.lastDeletionEpoch <= epoch && isSmall(inventory))
+      segment.inventoryAfterDeletions = { epoch: segment.lastDeletionEpoch, inventory };
     return inventory;
   }
 
@@ -75,9 +75,9 @@ export class ColdPart implements IndexPart {
     visit: (failure: Failure) => void,
   ): Task<void> {
     const matching = new Set<number>();
-    if (runs) yield* scanSource(yield* this.runs(), runs, ({ origin }) => matching.add(origin));
+    if (runs) yield* scanSource(yield* this.runs(), runs, ({ firstPosition }) => matching.add(firstPosition));
     if (runs && matching.size === 0) return;
-    const events = (yield* this.loader.sheet(this.volume, 'events')).at(this.epoch);
+    const events = (yield* this.loader.columns(this.segment, 'events')).at(this.epoch);
     yield* events.scanFailures(filter, head, runs && matching, visit);
   }
 
@@ -86,24 +86,25 @@ export class ColdPart implements IndexPart {
     const matching = runs ? [] : source.all();
     if (runs) yield* scanSource(source, runs, (run) => matching.push(run), { backward: false });
     if (matching.length > 0)
-      yield* scanSheet(new SheetWork(yield* this.loader.sheet(this.volume, 'spans')), matching, visit);
+      yield* scanColdWork(new ColdWork(yield* this.loader.columns(this.segment, 'spans')), matching, visit);
   }
 
-  *scanRollups(visit: (totals: Rollups, total: number) => void): Task<void> {
-    const totals = yield* this.loader.sheet(this.volume, 'totals');
-    for (let total = 1; total <= totals.count; total++) {
-      visit(totals, total);
-      if (total % SLICE_ROLLUPS === 0) yield;
+  *scanRollups(visit: (rollups: Rollups, rollup: number) => void): Task<void> {
+    const rollups = yield* this.loader.columns(this.segment, 'rollups');
+    for (let rollup = 1; rollup <= rollups.count; rollup++) {
+      visit(rollups, rollup);
+      if (rollup % SLICE_ROLLUPS === 0) yield;
     }
   }
 
   knownEventCount({ filter, head, within }: Selection): number | null {
-    const { volume, epoch } = this;
+    const { segment, epoch } = this;
     const { threadId, toolName, agentName, matchesType, matchesBody, since, until } = filter;
-    const [earliest, latest] = volume.summary.timestamps;
-    const isWhole = volume.last <= head && earliest >= since && latest < until && volume.wornAt <= epoch;
+    const [earliest, latest] = segment.summary.timestamps;
+    const isWhole =
+      segment.last <= head && earliest >= since && latest < until && segment.lastDeletionEpoch <= epoch;
     if (!isWhole || within || threadId !== null || toolName !== null || matchesBody) return null;
-    if (!matchesType && agentName === null) return volume.events;
+    if (!matchesType && agentName === null) return segment.events;
     const inventory = this.#knownInventory();
     if (!inventory || (matchesType && agentName !== null)) return null;
     const lines = matchesType
@@ -113,10 +114,10 @@ export class ColdPart implements IndexPart {
   }
 
   knownRunCount({ filter: { id, threadId, status }, labels, isIndexed }: RunSelector): number | null {
-    const { wornAt, runs, summary } = this.volume;
+    const { lastDeletionEpoch, runs, summary } = this.segment;
     if (!isIndexed || id || threadId || labels.length > 0) return null;
-    if (!status?.length) return wornAt <= this.epoch ? runs : null;
-    if (wornAt !== 0) return null;
+    if (!status?.length) return lastDeletionEpoch <= this.epoch ? runs : null;
+    if (lastDeletionEpoch !== 0) return null;
     return [...new Set(status)].reduce(
       (sum, each) => sum + (summary.statuses[STATUSES.indexOf(each)] as number),
       0,
@@ -133,23 +134,25 @@ export class ColdPart implements IndexPart {
     return count;
   }
 
-  mayContain(sifted: Sifted): Task<boolean> {
-    const { volume } = this;
-    return anyMayContain(sifted, volume.offsets.length, (row) => volume.positionOf(row));
+  mayContain(prefilter: Prefilter): Task<boolean> {
+    const { segment } = this;
+    return anyMayContain(prefilter, segment.offsets.length, (row) => segment.positionOf(row));
   }
 
   positionsAround(position: number): Bounds {
-    return this.volume.around(position);
+    return this.segment.around(position);
   }
 
   prefetch(scan: Scan): void {
-    this.loader.prefetch(this.volume, scan);
+    this.loader.prefetch(this.segment, scan);
   }
 
   /** Null unless it is in memory, and true of this part's epoch. */
   #knownInventory(): Inventory | null {
-    const { wornAt, summary, wornInventory } = this.volume;
-    if (wornAt === 0) return summary.inventory;
-    return wornInventory?.epoch === wornAt && wornAt <= this.epoch ? wornInventory.inventory : null;
+    const { lastDeletionEpoch, summary, inventoryAfterDeletions } = this.segment;
+    if (lastDeletionEpoch === 0) return summary.inventory;
+    return inventoryAfterDeletions?.epoch === lastDeletionEpoch && lastDeletionEpoch <= this.epoch
+      ? inventoryAfterDeletions.inventory
+      : null;
   }
 }

@@ -1,32 +1,32 @@
 import { PositionSet } from '../../core/position-set.js';
 import { now } from '../../core/time.js';
 import { type Run, SILENCE } from '../hot/run.js';
-import { familyOf } from '../hot/runs/delegation.js';
+import { groupOf } from '../hot/runs/delegation.js';
 import { lastReceived, runningUntil } from '../hot/runs/run-status.js';
 import { RUNNING } from '../hot/spans/span-table.js';
 import type { Tables } from '../hot/tables.js';
 import type { Task } from '../task.js';
-import type { SheetName } from './archive.js';
-import type { SpineContent, Volume } from './index-segment.js';
+import type { ColumnSetName } from './archive.js';
+import type { IndexSegment, MetadataContent } from './index-segment.js';
 import type { Parts } from './parts.js';
-import type { Content } from './segment-content.js';
-import { readFamilies } from './segment-content.js';
+import type { SegmentSource } from './segment-content.js';
+import { readGroups } from './segment-content.js';
 import type { Choice } from './segment-writer.js';
-import { writeSheets, writeSpine } from './segment-writer.js';
+import { writeColumnSets, writeMetadata } from './segment-writer.js';
 
-/** A family's number must fit a key's tag. */
-export const MOST_FAMILIES = 8192;
-/** A family leaves memory in one step, so one of more runs than this stays. */
+/** A group's number must fit a key's tag. */
+export const MOST_GROUPS = 8192;
+/** A group leaves memory in one step, so one of more runs than this stays. */
 const MOST_RUNS = 2048;
-/** Offsets in a spine take 32 bits. */
+/** A segment stores positions as 32-bit offsets from its first. */
 const MOST_POSITIONS = 2 ** 32 - 1;
 /** Another server's clock may be this far behind, in microseconds. */
 const MARGIN = 60 * 1e6;
-/** A larger family waits longer in proportion. */
+/** A larger group waits longer in proportion. */
 const LARGE_EVENTS = 16_384;
 const SLICE_RUNS = 64;
 
-export type VolumeContent = SpineContent & Record<SheetName, Buffer>;
+export type IndexSegmentContent = MetadataContent & Record<ColumnSetName, Buffer>;
 
 const eventsIn = (runs: Iterable<Run>) => [...runs].reduce((sum, run) => sum + run.byTime.size, 0);
 
@@ -43,9 +43,9 @@ function isSettled(tables: Tables, run: Run): boolean {
   return spans.descendantsOf(run.root).every((span) => spans.status.get(span) !== RUNNING);
 }
 
-/** Moves finished families from memory to the shelf. */
-export class Shelving {
-  /** The families that have gone to the shelf but still have rows, each with the epoch at which it went. */
+/** Evicts finished run groups from memory: chooses them, writes their segment, and frees their rows. */
+export class Eviction {
+  /** The groups that have gone to the cold index but still have rows, each with the epoch at which it went. */
   readonly #leaving = new Map<Set<Run>, number>();
 
   /** @param beforeRelease Runs while the evicted runs still have their rows. */
@@ -54,180 +54,188 @@ export class Shelving {
     private readonly beforeRelease: () => Task<void>,
   ) {}
 
-  get volumes(): readonly Volume[] {
-    return this.parts.shelf.volumes;
+  get segments(): readonly IndexSegment[] {
+    return this.parts.cold.segments;
   }
 
   /**
-   * Fills the empty shelf of a read model that has applied nothing yet. Where two volumes have one event, the later
+   * Fills the empty cold index of a read model that has applied nothing yet. Where two segments have one event, the later
    * one counts. Returns the positions that it holds; all other entries of the log have yet to be applied.
    */
-  *start(volumes: readonly Volume[]): Task<PositionSet> {
-    const { shelf } = this.parts;
+  *start(segments: readonly IndexSegment[]): Task<PositionSet> {
+    const { cold } = this.parts;
     const held = new PositionSet(
-      volumes.reduce((first, volume) => Math.min(first, volume.first), volumes[0]?.first ?? 0),
-      volumes.reduce((last, volume) => Math.max(last, volume.last), 0),
+      segments.reduce((first, segment) => Math.min(first, segment.first), segments[0]?.first ?? 0),
+      segments.reduce((last, segment) => Math.max(last, segment.last), 0),
     );
-    const latestFirst = volumes.toSorted((a, b) => b.summary.asOf - a.summary.asOf);
+    const latestFirst = segments.toSorted((a, b) => b.summary.asOf - a.summary.asOf);
     let heldFrom = Number.POSITIVE_INFINITY;
-    for (const volume of latestFirst) {
-      for (let row = volume.offsets.length - 1; row >= 0 && volume.positionOf(row) >= heldFrom; row--) {
-        const family = volume.familyOfRow[row] as number;
-        if (held.has(volume.positionOf(row)) && volume.has(family)) volume.markAbsent(family, shelf.epoch);
+    for (const segment of latestFirst) {
+      for (let row = segment.offsets.length - 1; row >= 0 && segment.positionOf(row) >= heldFrom; row--) {
+        const group = segment.groupOfRow[row] as number;
+        if (held.has(segment.positionOf(row)) && segment.has(group)) segment.markDeleted(group, cold.epoch);
       }
-      const isPresent = (_: number, row: number) => volume.has(volume.familyOfRow[row] as number);
-      held.addAll(volume.first, volume.wornAt ? volume.offsets.filter(isPresent) : volume.offsets);
-      heldFrom = Math.min(heldFrom, volume.first);
+      const isPresent = (_: number, row: number) => segment.has(segment.groupOfRow[row] as number);
+      held.addAll(
+        segment.first,
+        segment.lastDeletionEpoch ? segment.offsets.filter(isPresent) : segment.offsets,
+      );
+      heldFrom = Math.min(heldFrom, segment.first);
       yield;
     }
-    yield* shelf.learnKeys(volumes);
-    shelf.set(latestFirst.reverse());
+    yield* cold.learnKeys(segments);
+    cold.set(latestFirst.reverse());
     return held;
   }
 
   /**
-   * The oldest finished families, until they have `events`; none if there are too few. Those that began long before
-   * the rest get a volume of their own, or every volume would reach far back and no scan could pass over any.
-   * @param quiet For how many positions a family must have had nothing. A large one waits longer, as it is slow to fetch back.
+   * Chooses the oldest finished groups, until they have `events` events in all; none if there are too few. Those that
+   * began long before the rest get a segment of their own, or every segment would reach far back and no scan could
+   * skip any.
+   * @param quiet For how many positions a group must have had no event. A large one waits longer, as it is slow to
+   * reload.
    * @param after Runs that began at or before this position are passed over.
    */
   *choose(events: number, quiet: number, after: number): Task<Choice[]> {
-    const { tables, shelf } = this.parts;
+    const { tables, cold } = this.parts;
     const asOf = tables.head;
     // The last event stays, so that a start always finds the head and the time of the last commit.
     const latest = tables.events.position.get(tables.indexes.all.last);
     const seen = new Set<Run>();
-    const families: Choice['families'] = [];
+    const groups: Choice['groups'] = [];
     let [count, looked] = [0, 0];
     if (tables.indexes.all.size < events) return [];
     for (const first of tables.runs.values()) {
       if (++looked % SLICE_RUNS === 0) yield;
-      if (first.id === null || first.isAway || seen.has(first) || first.origin >= latest - quiet) continue;
-      const family = [...familyOf(first)];
-      for (const run of family) seen.add(run);
+      if (first.id === null || first.isEvicted || seen.has(first) || first.firstPosition >= latest - quiet)
+        continue;
+      const group = [...groupOf(first)];
+      for (const run of group) seen.add(run);
       const isQuiet = () => {
-        const last = lastPositionIn(tables, familyOf(first));
-        return !first.isDropped && last < latest - quiet * Math.max(1, eventsIn(family) / LARGE_EVENTS);
+        const last = lastPositionIn(tables, groupOf(first));
+        return !first.isDropped && last < latest - quiet * Math.max(1, eventsIn(group) / LARGE_EVENTS);
       };
       const mayGo = (run: Run) =>
-        run.isListed && !run.tiedToRunless && run.origin > Math.max(after, asOf - MOST_POSITIONS);
-      if (family.length > MOST_RUNS || !family.every(mayGo) || !isQuiet()) continue;
-      for (const run of family) yield* tables.updater.updateInSlices(run);
-      if (!isQuiet() || familyOf(first).size !== family.length) continue;
-      if (!family.every((run) => mayGo(run) && isSettled(tables, run))) continue;
-      const positions = family.flatMap((run) =>
+        run.isListed && !run.linkedToRunless && run.firstPosition > Math.max(after, asOf - MOST_POSITIONS);
+      if (group.length > MOST_RUNS || !group.every(mayGo) || !isQuiet()) continue;
+      for (const run of group) yield* tables.updater.updateInSlices(run);
+      if (!isQuiet() || groupOf(first).size !== group.length) continue;
+      if (!group.every((run) => mayGo(run) && isSettled(tables, run))) continue;
+      const positions = group.flatMap((run) =>
         run.byPosition.toArray().map((row) => tables.events.position.get(row)),
       );
       count += positions.length;
-      const erasedAt = Math.max(...family.map((run) => run.bereftAt));
-      if (families.push({ positions, erasedAt }) < MOST_FAMILIES && count < events) continue;
-      const isOld = ({ positions: [position] }: (typeof families)[number]) =>
-        (position as number) < shelf.last - 4 * events;
-      return [families.filter(isOld), families.filter((each) => !isOld(each))]
+      const erasedAt = Math.max(...group.map((run) => run.lastErasure));
+      if (groups.push({ positions, erasedAt }) < MOST_GROUPS && count < events) continue;
+      const isOld = ({ positions: [position] }: (typeof groups)[number]) =>
+        (position as number) < cold.last - 4 * events;
+      return [groups.filter(isOld), groups.filter((each) => !isOld(each))]
         .filter(({ length }) => length > 0)
-        .map((some) => ({ families: some, asOf }));
+        .map((some) => ({ groups: some, asOf }));
     }
     return [];
   }
 
-  /** The present families of some volumes, to be written anew as one. */
-  chooseAgain(volumes: readonly Volume[]): Choice {
-    const families = volumes.flatMap((volume) =>
-      volume
+  /** The present groups of some segments, to be written anew as one. */
+  chooseAgain(segments: readonly IndexSegment[]): Choice {
+    const groups = segments.flatMap((segment) =>
+      segment
         .allPositions()
-        .flatMap((positions, family) =>
-          volume.has(family) ? { positions, erasedAt: volume.erasedAt(family) } : [],
+        .flatMap((positions, group) =>
+          segment.has(group) ? { positions, erasedAt: segment.erasedAt(group) } : [],
         ),
     );
-    return { families, asOf: this.parts.tables.head };
+    return { groups, asOf: this.parts.tables.head };
   }
 
   /** Null if one of its events has been erased meanwhile. */
-  *write(choice: Choice, clock: number[]): Task<VolumeContent | null> {
+  *write(choice: Choice, clock: number[]): Task<IndexSegmentContent | null> {
     const content = yield* this.#read(choice);
-    return content && { ...(yield* writeSpine(content, choice, clock)), ...(yield* writeSheets(content)) };
+    return (
+      content && { ...(yield* writeMetadata(content, choice, clock)), ...(yield* writeColumnSets(content)) }
+    );
   }
 
-  /** The same for a volume that is not stored, whose sheets are worked out from the log if they are needed. */
-  *writeSpine(choice: Choice, clock: number[]): Task<SpineContent | null> {
+  /** The same for a segment that is not stored, whose columns are worked out from the log if they are needed. */
+  *writeMetadata(choice: Choice, clock: number[]): Task<MetadataContent | null> {
     const content = yield* this.#read(choice);
-    return content && (yield* writeSpine(content, choice, clock));
+    return content && (yield* writeMetadata(content, choice, clock));
   }
 
-  *#read({ families }: Choice): Task<Content | null> {
+  *#read({ groups }: Choice): Task<SegmentSource | null> {
     const { loader, tables } = this.parts;
-    const positions = families.flatMap((family) => family.positions);
-    const content = yield* readFamilies(loader.archive, positions, tables.prices);
+    const positions = groups.flatMap((group) => group.positions);
+    const content = yield* readGroups(loader.archive, positions, tables.prices);
     return content.rows.includes(0) ? null : content;
   }
 
   /**
-   * Puts a new volume on the shelf, whichever server wrote it. It takes over each family that has not changed since.
+   * Puts a new segment in the cold index, whichever server wrote it. It takes over each group that has not changed since.
    * The read model must have reached its `asOf`. Call the function that this returns between two entries of the log.
    * That gives the epoch for {@link release}.
    */
-  *adopt(volume: Volume): Task<() => number> {
-    yield* this.parts.shelf.learnKeys([volume]);
-    return () => this.#takeOver(volume);
+  *adopt(segment: IndexSegment): Task<() => number> {
+    yield* this.parts.cold.learnKeys([segment]);
+    return () => this.#takeOver(segment);
   }
 
-  #takeOver(volume: Volume): number {
+  #takeOver(segment: IndexSegment): number {
     const { parts } = this;
-    const { shelf, tables, away } = parts;
-    const epoch = ++shelf.epoch;
+    const { cold, tables, evicted } = parts;
+    const epoch = ++cold.epoch;
     let positions: number[][] | undefined;
-    for (const [index, events] of volume.families.events.entries()) {
-      const [first, last] = volume.boundsOf(index);
-      const shelved = shelf.familyAt(first);
-      const row = shelved ? 0 : tables.rowAt(first);
-      const open = row ? familyOf(tables.runOf(row)) : undefined;
-      const isFree = ({ tiedToRunless, isAway }: Run) => !tiedToRunless && !isAway;
+    for (const [index, events] of segment.groups.events.entries()) {
+      const [first, last] = segment.boundsOf(index);
+      const earlier = cold.groupAt(first);
+      const row = earlier ? 0 : tables.rowAt(first);
+      const hot = row ? groupOf(tables.runOf(row)) : undefined;
+      const isFree = ({ linkedToRunless, isEvicted }: Run) => !linkedToRunless && !isEvicted;
       if (
-        shelved?.volume.families.events[shelved.index] === events &&
-        shelved.volume.boundsOf(shelved.index)[1] === last
+        earlier?.segment.groups.events[earlier.index] === events &&
+        earlier.segment.boundsOf(earlier.index)[1] === last
       ) {
-        shelved.volume.markAbsent(shelved.index, epoch);
-        parts.loader.forget(shelved);
+        earlier.segment.markDeleted(earlier.index, epoch);
+        parts.loader.forget(earlier);
       } else if (
-        open &&
-        eventsIn(open) === events &&
-        lastPositionIn(tables, open) === last &&
-        [...open].every(isFree)
+        hot &&
+        eventsIn(hot) === events &&
+        lastPositionIn(tables, hot) === last &&
+        [...hot].every(isFree)
       ) {
-        for (const run of open) run.moves = [...(run.moves ?? []), epoch];
-        away.runs += open.size;
-        away.events += events;
-        this.#leaving.set(open, epoch);
+        for (const run of hot) run.moves = [...(run.moves ?? []), epoch];
+        evicted.runs += hot.size;
+        evicted.events += events;
+        this.#leaving.set(hot, epoch);
       } else {
-        volume.markAbsent(index, epoch);
-        positions ??= volume.allPositions();
-        volume.tainted ||= !positions[index]?.every((position) => parts.holds(position));
+        segment.markDeleted(index, epoch);
+        positions ??= segment.allPositions();
+        segment.needsPurge ||= !positions[index]?.every((position) => parts.holds(position));
       }
     }
-    shelf.set([...shelf.volumes, volume]);
+    cold.set([...cold.segments, segment]);
     return epoch;
   }
 
-  /** Takes a volume that has no present family off the shelf. */
-  retire(volume: Volume): void {
-    const { shelf, loader } = this.parts;
-    shelf.set(shelf.volumes.filter((each) => each !== volume));
-    loader.forgetSheets(volume);
+  /** Removes a segment from the cold index, once all its groups have been deleted from it. */
+  retire(segment: IndexSegment): void {
+    const { cold, loader } = this.parts;
+    cold.set(cold.segments.filter((each) => each !== segment));
+    loader.forgetColumns(segment);
   }
 
-  /** Frees the memory of the families that went up to an epoch. No task that began before it may be running. */
+  /** Frees the memory of the groups that went up to an epoch. No task that began before it may be running. */
   *release(epoch: number): Task<void> {
-    const { tables, away, open } = this.parts;
+    const { tables, evicted, hot } = this.parts;
     yield* this.beforeRelease();
-    for (const [family, leftAt] of this.#leaving) {
+    for (const [group, leftAt] of this.#leaving) {
       if (leftAt > epoch) break;
-      this.#leaving.delete(family);
-      // It may have come back since.
-      if (![...family].every((run) => run.moves?.at(-1) === leftAt && !run.isReturning)) continue;
-      away.runs -= family.size;
-      away.events -= eventsIn(family);
-      for (const run of family) {
-        open.forget(run);
+      this.#leaving.delete(group);
+      // It may have been reloaded since.
+      if (![...group].every((run) => run.moves?.at(-1) === leftAt && !run.isReloading)) continue;
+      evicted.runs -= group.size;
+      evicted.events -= eventsIn(group);
+      for (const run of group) {
+        hot.forget(run);
         tables.dropRun(run);
       }
       yield* tables.dropped.clearAll();

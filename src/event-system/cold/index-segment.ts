@@ -1,12 +1,12 @@
 import { firstIndex } from '../../core/first-index.js';
 import type { Bounds } from '../part/index-part.js';
 import type { Inventory } from '../part/inventory.js';
-import { Sheet } from './columns/column-set.js';
+import { ColumnSet } from './columns/column-set.js';
 import { Keys } from './keys.js';
 
-/** What a volume says of itself. Times are microseconds since 1970. */
+/** The facts by which a query can skip a segment, or answer without its columns. Times are microseconds since 1970. */
 export interface Summary {
-  /** It holds its families whole, as they were when this position was the head. */
+  /** It holds its groups whole, as they were when this position was the head. */
   asOf: number;
   /** Of the price list that its costs are from. */
   prices: string;
@@ -28,14 +28,14 @@ export interface Summary {
   inventory: Inventory | null;
 }
 
-export type SpineColumn =
-  /** For each event, in log order. An offset is from the volume's first position. */
+export type MetadataColumnName =
+  /** For each event, in log order: its offset from the segment's first position, and its run group. */
   | 'offset'
   | 'family'
   /** For each commit, its first event and when it was received. */
   | 'commitRow'
   | 'receivedAt'
-  /** For each family. */
+  /** For each group. */
   | 'events'
   | 'runs'
   | 'firstRow'
@@ -45,26 +45,29 @@ export type SpineColumn =
   /** The position of the last erasure that changed it after its last event, or 0. */
   | 'erasedAt';
 
-/** A spine's columns, and its keys. */
-export type SpineContent = Record<'spine' | 'keys', Buffer>;
+/** What is stored of a segment's metadata: its columns, and its keys. */
+export type MetadataContent = Record<'metadata' | 'keys', Buffer>;
 
-/** Runs that links join, on the shelf. They come and go together. */
-export interface Family {
-  volume: Volume;
+/** Runs that delegate to each other, as a segment holds them. They are evicted and reloaded together. */
+export interface RunGroup {
+  segment: IndexSegment;
   index: number;
 }
 
-/** The position of a family's first event, which stays its own in any volume. */
-export const firstOf = ({ volume, index }: Family): number => volume.boundsOf(index)[0];
+/** The position of a group's first event, which stays its own in any segment. */
+export const firstOf = ({ segment, index }: RunGroup): number => segment.boundsOf(index)[0];
 
-export const eventsOf = ({ volume, index }: Family): number => volume.families.events[index] as number;
+export const eventsOf = ({ segment, index }: RunGroup): number => segment.groups.events[index] as number;
 
 /**
- * Finished runs that have left memory. All that stays is this, its *spine*: where its events are in the log, and
- * hashes of its ids. Queries read its *sheets* of events, runs, spans, totals and streams, which are fetched when needed.
- * What it holds never changes, but a family that comes back into memory, or is erased, is marked absent.
+ * The index of some evicted runs. This object is its *metadata*, which stays in memory: where its events are in the
+ * log, and hashes of its ids. Its *column sets* of events, runs, spans, rollups and streams are fetched when a query
+ * needs them.
+ *
+ * What is stored never changes. A group that is reloaded or erased is only marked as *deleted*; the others are
+ * *present*.
  */
-export class Volume {
+export class IndexSegment {
   readonly summary: Summary;
   readonly first: number;
   readonly last: number;
@@ -72,78 +75,80 @@ export class Volume {
   readonly changedAt: number;
   readonly keys: Keys;
   readonly offsets: Uint32Array;
-  readonly familyOfRow: Uint16Array;
-  readonly families: Record<
-    'events' | 'runs' | 'firstRow' | 'lastRow' | 'lastOrigin' | 'largestBody',
+  readonly groupOfRow: Uint16Array;
+  readonly groups: Record<
+    'events' | 'runs' | 'firstRow' | 'lastRow' | 'lastRunOffset' | 'largestBody',
     Uint32Array
   >;
-  /** Of the families that are present. */
+  /** Of the groups that are present. */
   events: number;
   runs: number;
   /** Whether it holds something of an erased run, and so must be written anew. */
-  tainted = false;
-  /** The last epoch at which a family became absent; 0 if none has. */
-  wornAt = 0;
-  /** The inventory of the families that were present at an epoch. */
-  wornInventory: { epoch: number; inventory: Inventory } | undefined;
-  /** For each family, the epoch from which it is absent, or 0. */
-  readonly #absentFrom: Uint32Array;
+  needsPurge = false;
+  /** The last epoch at which a group was deleted from it; 0 if it has no deletions. */
+  lastDeletionEpoch = 0;
+  /** The inventory of the groups that were present at an epoch. */
+  inventoryAfterDeletions: { epoch: number; inventory: Inventory } | undefined;
+  /** For each group, the epoch at which it was deleted, or 0. */
+  readonly #deletedFrom: Uint32Array;
   readonly #commitRows: Uint32Array;
   readonly #erasedAt: Map<number, number>;
   readonly #receivedAt: Float64Array;
 
   constructor(
     readonly id: number,
-    content: SpineContent,
+    content: MetadataContent,
   ) {
-    const spine = new Sheet<SpineColumn, Summary>(content.spine);
-    const words = (name: SpineColumn) => spine.decode(name, Uint32Array);
-    this.summary = spine.about;
-    [this.first, this.last] = spine.about.positions;
+    const metadata = new ColumnSet<MetadataColumnName, Summary>(content.metadata);
+    const words = (name: MetadataColumnName) => metadata.decode(name, Uint32Array);
+    this.summary = metadata.about;
+    [this.first, this.last] = metadata.about.positions;
     this.keys = new Keys(content.keys);
     this.offsets = words('offset');
-    this.familyOfRow = spine.decode('family', Uint16Array);
+    this.groupOfRow = metadata.decode('family', Uint16Array);
     this.#commitRows = words('commitRow');
-    this.#receivedAt = spine.column('receivedAt');
-    this.#erasedAt = new Map([...spine.column('erasedAt').entries()].filter(([, position]) => position > 0));
+    this.#receivedAt = metadata.column('receivedAt');
+    this.#erasedAt = new Map(
+      [...metadata.column('erasedAt').entries()].filter(([, position]) => position > 0),
+    );
     this.changedAt = Math.max(this.last, ...this.#erasedAt.values());
-    this.families = {
+    this.groups = {
       events: words('events'),
       runs: words('runs'),
       firstRow: words('firstRow'),
       lastRow: words('lastRow'),
-      lastOrigin: words('lastOrigin'),
+      lastRunOffset: words('lastOrigin'),
       largestBody: words('largestBody'),
     };
-    this.#absentFrom = new Uint32Array(this.familyCount);
+    this.#deletedFrom = new Uint32Array(this.groupCount);
     this.events = this.offsets.length;
-    this.runs = this.families.runs.reduce((sum, count) => sum + count, 0);
+    this.runs = this.groups.runs.reduce((sum, count) => sum + count, 0);
   }
 
-  get familyCount(): number {
-    return this.families.events.length;
+  get groupCount(): number {
+    return this.groups.events.length;
   }
 
   /** The memory that it takes. */
   get bytes(): number {
-    const { offsets, keys, familyCount } = this;
-    return 8000 + offsets.length * 6 + keys.count * 8 + this.#commitRows.length * 12 + familyCount * 28;
+    const { offsets, keys, groupCount } = this;
+    return 8000 + offsets.length * 6 + keys.count * 8 + this.#commitRows.length * 12 + groupCount * 28;
   }
 
-  /** Whether a family is present, now or at an epoch of the shelf. */
-  has(family: number, epoch = Infinity): boolean {
-    const from = this.#absentFrom[family] as number;
+  /** Whether a group is present, now or at an epoch of the cold index. */
+  has(group: number, epoch = Infinity): boolean {
+    const from = this.#deletedFrom[group] as number;
     return from === 0 || epoch < from;
   }
 
-  erasedAt(family: number): number {
-    return this.#erasedAt.get(family) ?? 0;
+  erasedAt(group: number): number {
+    return this.#erasedAt.get(group) ?? 0;
   }
 
-  markAbsent(family: number, epoch: number): void {
-    this.#absentFrom[family] = this.wornAt = epoch;
-    this.events -= this.families.events[family] as number;
-    this.runs -= this.families.runs[family] as number;
+  markDeleted(group: number, epoch: number): void {
+    this.#deletedFrom[group] = this.lastDeletionEpoch = epoch;
+    this.events -= this.groups.events[group] as number;
+    this.runs -= this.groups.runs[group] as number;
   }
 
   positionOf(row: number): number {
@@ -166,7 +171,7 @@ export class Volume {
   /** The row of the last present event at or before a position; -1 if there is none. */
   presentRowUpTo(position: number): number {
     let row = this.#rowUpTo(position);
-    while (row >= 0 && !this.has(this.familyOfRow[row] as number)) row--;
+    while (row >= 0 && !this.has(this.groupOfRow[row] as number)) row--;
     return row;
   }
 
@@ -175,27 +180,27 @@ export class Volume {
     return this.#receivedAt[firstIndex(rows.length, (at) => (rows[at] as number) > row) - 1] as number;
   }
 
-  /** The positions of a family's first and last event. */
-  boundsOf(family: number): Bounds {
-    const { firstRow, lastRow } = this.families;
-    return [this.positionOf(firstRow[family] as number), this.positionOf(lastRow[family] as number)];
+  /** The positions of a group's first and last event. */
+  boundsOf(group: number): Bounds {
+    const { firstRow, lastRow } = this.groups;
+    return [this.positionOf(firstRow[group] as number), this.positionOf(lastRow[group] as number)];
   }
 
   /** In log order. */
-  positionsOf(family: number): number[] {
-    const { familyOfRow, families } = this;
+  positionsOf(group: number): number[] {
+    const { groupOfRow, groups } = this;
     const positions: number[] = [];
-    for (let row = families.firstRow[family] as number; row <= (families.lastRow[family] as number); row++)
-      if (familyOfRow[row] === family) positions.push(this.positionOf(row));
+    for (let row = groups.firstRow[group] as number; row <= (groups.lastRow[group] as number); row++)
+      if (groupOfRow[row] === group) positions.push(this.positionOf(row));
     return positions;
   }
 
-  /** The positions of each family, present or not. */
+  /** The positions of each group, present or not. */
   allPositions(): number[][] {
-    const families = Array.from(this.families.events, (): number[] => []);
+    const groups = Array.from(this.groups.events, (): number[] => []);
     for (let row = 0; row < this.offsets.length; row++)
-      families[this.familyOfRow[row] as number]?.push(this.positionOf(row));
-    return families;
+      groups[this.groupOfRow[row] as number]?.push(this.positionOf(row));
+    return groups;
   }
 
   #rowUpTo(position: number): number {

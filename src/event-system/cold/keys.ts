@@ -1,7 +1,7 @@
 import { hashJson } from '../../core/hash.js';
 import type { Task } from '../task.js';
 
-// A key is a 49-bit hash of something that a volume holds. A volume keeps each as two words: the hash's high 17 bits
+// A key is a 49-bit hash of something that a segment holds. A segment keeps each as two words: the hash's high 17 bits
 // followed by a tag of 15 bits, and then its low 32 bits, by which they are sorted.
 
 export const eventKey = (id: string) => hashJson(id);
@@ -12,9 +12,9 @@ export const conflictKey = (key: string) => hashJson(key) + 4;
 export const labelKey = (key: string, value: string) => hashJson([key, value]);
 
 const TAG_BITS = 15;
-/** A tag is a family's number. This bit says that the family only waits for the event, as a parent. */
+/** A tag is a group's number. This bit says that the group only waits for the event, as a parent. */
 export const AWAITED = 1 << (TAG_BITS - 1);
-export const FAMILY_BITS = AWAITED - 1;
+export const GROUP_BITS = AWAITED - 1;
 
 const restOf = (key: number) => Math.floor(key / 2 ** 32) & (2 ** (32 - TAG_BITS) - 1);
 const taggedAt = (words: Uint32Array, index: number) => words[index * 2] as number;
@@ -71,7 +71,7 @@ const BLOCK_WORDS = 65_536;
 const bitsOf = (mixed: number) => (1 << mixed) | (1 << (mixed >>> 5)) | (1 << (mixed >>> 10));
 const mix = (low: number, rest: number) => Math.imul(low ^ Math.imul(rest, 0x85ebca6b), 0x9e3779b1) >>> 2;
 
-/** A Bloom filter over all volumes' keys, so that a new id is known to be new after one look at memory. */
+/** A Bloom filter over all segments' keys, so that a new id is known to be new after one look at memory. */
 export class KeyFilter {
   /** How many more keys it has room for. */
   room: number;

@@ -2,42 +2,48 @@ import { LRUCache } from 'lru-cache';
 import type { PriceList } from '../../conventions/index.js';
 import { Slots } from '../../core/slots.js';
 import type { Header } from '../header.js';
-import { Part } from '../hot/loaded-part.js';
+import { LoadedPart } from '../hot/loaded-part.js';
 import { ready, type Task, waitFor } from '../task.js';
-import { type Archive, fetchHeaders, SHEETS, type SheetName } from './archive.js';
-import { EventSheet } from './columns/event-columns.js';
-import { TotalSheet } from './columns/rollup-columns.js';
-import { RunSheet } from './columns/run-columns.js';
-import { SpanSheet } from './columns/span-columns.js';
-import { StreamSheet } from './columns/stream-columns.js';
-import type { Family, Volume } from './index-segment.js';
-import { readFamilies, tablesOf } from './segment-content.js';
-import { writeSheets } from './segment-writer.js';
+import { type Archive, COLUMN_SETS, type ColumnSetName, fetchHeaders } from './archive.js';
+import { EventColumns } from './columns/event-columns.js';
+import { RollupColumns } from './columns/rollup-columns.js';
+import { RunColumns } from './columns/run-columns.js';
+import { SpanColumns } from './columns/span-columns.js';
+import { StreamColumns } from './columns/stream-columns.js';
+import type { IndexSegment, RunGroup } from './index-segment.js';
+import { readGroups, tablesOf } from './segment-content.js';
+import { writeColumnSets } from './segment-writer.js';
 
-const FAMILIES_AT_ONCE = 4;
+const GROUPS_AT_ONCE = 4;
 /** What a table takes before it has any event. */
 const TABLES_BYTES = 40_000;
 
 const READERS = {
-  events: EventSheet,
-  runs: RunSheet,
-  spans: SpanSheet,
-  streams: StreamSheet,
-  totals: TotalSheet,
+  events: EventColumns,
+  runs: RunColumns,
+  spans: SpanColumns,
+  streams: StreamColumns,
+  rollups: RollupColumns,
 };
-type Sheets = { [Name in SheetName]: InstanceType<(typeof READERS)[Name]> };
+type ColumnSets = { [Name in ColumnSetName]: InstanceType<(typeof READERS)[Name]> };
 
 interface Loaded<T> {
   value: T;
   bytes: number;
 }
 
-/** Fetches families and sheets, behind a cache bounded in bytes. What it gives never changes, so a task may keep it. */
+/**
+ * Fetches run groups and column sets, behind a cache bounded in bytes. What it gives never changes, so a task may
+ * keep it.
+ */
 export class Loader {
   readonly #cache: LRUCache<string, Loaded<unknown>>;
   readonly #loading = new Map<string, Promise<Loaded<unknown>>>();
-  readonly #slots = new Slots(FAMILIES_AT_ONCE);
-  /** Apart from the families' slots: their holders may wait for a catch-up, and that for a sheet. */
+  readonly #slots = new Slots(GROUPS_AT_ONCE);
+  /**
+   * Not shared with `#slots`, which could deadlock: loading a group may wait for a catch-up, and that for a column
+   * set.
+   */
   readonly #derivations = new Slots(1);
 
   constructor(
@@ -51,12 +57,12 @@ export class Loader {
   }
 
   /** Its spans and labels are up to date. */
-  family({ volume, index }: Family): Task<Part> {
-    return this.#get(`${volume.id} ${index}`, () =>
+  group({ segment, index }: RunGroup): Task<LoadedPart> {
+    return this.#get(`${segment.id} ${index}`, () =>
       this.#slots.run(async () => {
-        const headers = await this.archive.run(this.headers(volume.positionsOf(index)));
+        const headers = await this.archive.run(this.headers(segment.positionsOf(index)));
         const tables = await this.archive.run(tablesOf(headers, this.prices));
-        return { value: new Part(tables), bytes: TABLES_BYTES + tables.memory.bytes };
+        return { value: new LoadedPart(tables), bytes: TABLES_BYTES + tables.memory.bytes };
       }),
     );
   }
@@ -69,44 +75,49 @@ export class Loader {
     return headers.filter((header) => header !== null);
   }
 
-  sheet<Name extends SheetName>(volume: Volume, name: Name): Task<Sheets[Name]> {
-    return this.#get(`${volume.id} ${name}`, () => this.#loadSheet(volume, name));
+  columns<Name extends ColumnSetName>(segment: IndexSegment, name: Name): Task<ColumnSets[Name]> {
+    return this.#get(`${segment.id} ${name}`, () => this.#loadColumns(segment, name));
   }
 
   /** Begins to fetch columns that will soon be asked for. */
-  prefetch(volume: Volume, name: SheetName): void {
-    const key = `${volume.id} ${name}`;
-    if (this.#cache.has(key) || !this.#canUse(volume, name)) return;
+  prefetch(segment: IndexSegment, name: ColumnSetName): void {
+    const key = `${segment.id} ${name}`;
+    if (this.#cache.has(key) || !this.#canUse(segment, name)) return;
     // A failure is reported to whoever asks for them.
-    this.#load(key, () => this.#loadSheet(volume, name)).catch(() => {});
+    this.#load(key, () => this.#loadColumns(segment, name)).catch(() => {});
   }
 
-  forget({ volume, index }: Family): void {
-    this.#cache.delete(`${volume.id} ${index}`);
+  forget({ segment, index }: RunGroup): void {
+    this.#cache.delete(`${segment.id} ${index}`);
   }
 
-  forgetSheets({ id }: Volume): void {
-    for (const name of SHEETS) this.#cache.delete(`${id} ${name}`);
+  forgetColumns({ id }: IndexSegment): void {
+    for (const name of COLUMN_SETS) this.#cache.delete(`${id} ${name}`);
   }
 
-  #canUse({ summary }: Volume, name: SheetName): boolean {
+  #canUse({ summary }: IndexSegment, name: ColumnSetName): boolean {
     return name === 'events' || name === 'streams' || summary.prices === (this.prices.id ?? '');
   }
 
-  /** A sheet is derived, so one that cannot be read, or has other prices, is worked out from the log again. */
-  async #loadSheet<Name extends SheetName>(volume: Volume, name: Name): Promise<Loaded<Sheets[Name]>> {
-    const stored = this.#canUse(volume, name) ? await this.archive.sheet(volume.id, name) : null;
-    const content = stored ?? (await this.#derive(volume))[name];
-    const sheet = new READERS[name](volume, content, () => this.sheet(volume, 'streams')) as Sheets[Name];
-    return { value: sheet, bytes: sheet.bytes };
+  /** A column set is derived, so one that cannot be read, or has other prices, is worked out from the log again. */
+  async #loadColumns<Name extends ColumnSetName>(
+    segment: IndexSegment,
+    name: Name,
+  ): Promise<Loaded<ColumnSets[Name]>> {
+    const stored = this.#canUse(segment, name) ? await this.archive.columns(segment.id, name) : null;
+    const content = stored ?? (await this.#derive(segment))[name];
+    const columns = new READERS[name](segment, content, () =>
+      this.columns(segment, 'streams'),
+    ) as ColumnSets[Name];
+    return { value: columns, bytes: columns.bytes };
   }
 
-  async #derive(volume: Volume): Promise<Record<SheetName, Buffer>> {
-    const { value } = await this.#load(`${volume.id} derived`, () =>
+  async #derive(segment: IndexSegment): Promise<Record<ColumnSetName, Buffer>> {
+    const { value } = await this.#load(`${segment.id} derived`, () =>
       this.#derivations.run(async () => {
         const { archive, prices } = this;
-        const content = await archive.run(readFamilies(archive, volume.allPositions().flat(), prices));
-        return { value: await archive.run(writeSheets(content)), bytes: 0 };
+        const content = await archive.run(readGroups(archive, segment.allPositions().flat(), prices));
+        return { value: await archive.run(writeColumnSets(content)), bytes: 0 };
       }),
     );
     return value;

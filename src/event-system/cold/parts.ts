@@ -1,38 +1,38 @@
 import type { PriceList } from '../../conventions/index.js';
 import type { EventRecord } from '../header.js';
 import { recordOf } from '../header.js';
-import { Part } from '../hot/loaded-part.js';
+import { LoadedPart } from '../hot/loaded-part.js';
 import type { Run } from '../hot/run.js';
 import { listed, TableRun } from '../hot/runs/table-run.js';
 import { Tables } from '../hot/tables.js';
 import type { ListedRun } from '../part/listed-run.js';
 import { ready, type Task } from '../task.js';
 import type { Archive } from './archive.js';
-import { Shelf } from './cold-index.js';
-import type { Family } from './index-segment.js';
+import { ColdIndex } from './cold-index.js';
+import type { RunGroup } from './index-segment.js';
 import { AWAITED, eventKey, runKey } from './keys.js';
 import { Loader } from './loader.js';
-import { Snapshot } from './snapshot.js';
+import { IndexSnapshot } from './snapshot.js';
 
 const SLICE_EVENTS = 1024;
 
 /**
- * Finds where a run or an event is: among the open runs in memory, or on the shelf. Links never lead from one part
- * to another, so a question about one thing is answered by its part alone. What is nowhere is looked for in the open part.
+ * Finds where a run or an event is: in the hot index, or in a run group of the cold index. A run is always with its
+ * delegates, so one of the two answers a question about it alone. What is in neither is looked for in the hot index.
  */
 export class Parts {
-  /** The open part's. */
+  /** The hot index's tables. */
   readonly tables: Tables;
-  readonly open: Part;
-  readonly shelf = new Shelf();
-  /** What is in the open part's tables, but counts as on the shelf. */
-  readonly away = { runs: 0, events: 0 };
+  readonly hot: LoadedPart;
+  readonly cold = new ColdIndex();
+  /** How much has been evicted, and still has rows in the hot tables. */
+  readonly evicted = { runs: 0, events: 0 };
   readonly #loader: Loader | undefined;
 
-  /** @param archive Without one, the shelf stays empty. */
+  /** @param archive Without one, the cold index stays empty. */
   constructor(prices: PriceList, archive?: Archive) {
     this.tables = new Tables(prices);
-    this.open = new Part(this.tables);
+    this.hot = new LoadedPart(this.tables);
     this.#loader = archive && new Loader(archive, prices);
   }
 
@@ -40,12 +40,12 @@ export class Parts {
     return this.#loader as Loader;
   }
 
-  snapshot(): Snapshot {
-    return new Snapshot(this);
+  snapshot(): IndexSnapshot {
+    return new IndexSnapshot(this);
   }
 
   /** A snapshot for questions about runs. The hot run index is current when it is returned. */
-  *runSnapshot(): Task<Snapshot> {
+  *runSnapshot(): Task<IndexSnapshot> {
     // Taken first, so that every run which it takes from the hot index is listed there.
     const snapshot = this.snapshot();
     yield* this.tables.runIndex.refresh();
@@ -54,91 +54,91 @@ export class Parts {
 
   /** The greatest position in the cold index; 0 if that is empty. */
   get lastColdPosition(): number {
-    return this.shelf.last;
+    return this.cold.last;
   }
 
   /** At least as many runs as there are. */
   get runCountBound(): number {
-    return this.tables.runs.size + this.shelf.runs;
+    return this.tables.runs.size + this.cold.runs;
   }
 
-  openRun(id: string | null): Run | undefined {
+  hotRun(id: string | null): Run | undefined {
     const run = this.tables.runs.get(id);
-    return run?.isAway ? undefined : run;
+    return run?.isEvicted ? undefined : run;
   }
 
-  /** The same row if its event is open, else 0. */
-  ifOpen(row: number): number {
-    return this.away.runs > 0 && row !== 0 && this.tables.runOf(row).isAway ? 0 : row;
+  /** The same row if its event is hot, else 0. */
+  ifHot(row: number): number {
+    return this.evicted.runs > 0 && row !== 0 && this.tables.runOf(row).isEvicted ? 0 : row;
   }
 
   /** Whether there is an event at a position. */
   holds(position: number): boolean {
-    return this.ifOpen(this.tables.rowAt(position)) !== 0 || this.shelf.familyAt(position) !== null;
+    return this.ifHot(this.tables.rowAt(position)) !== 0 || this.cold.groupAt(position) !== null;
   }
 
   /** When the last event at or before a position was received, of those not erased; 0 if there is none. */
   receivedAtOf(position: number): number {
     const { events } = this.tables;
     const row = this.tables.rowUpTo(position);
-    return this.shelf.receivedAtOf(events.position.get(row), position) ?? events.receivedAt.get(row);
+    return this.cold.receivedAtOf(events.position.get(row), position) ?? events.receivedAt.get(row);
   }
 
-  /** The families that may hold a run; none if it is open. */
-  familiesOfRun(id: string | null): readonly Family[] {
-    const { shelf } = this;
-    return shelf.last === 0 || id === null || this.openRun(id) ? [] : shelf.familiesWith(runKey(id));
+  /** The run groups that may hold a run; none if it is hot. */
+  groupsOfRun(id: string | null): readonly RunGroup[] {
+    const { cold } = this;
+    return cold.last === 0 || id === null || this.hotRun(id) ? [] : cold.groupsWith(runKey(id));
   }
 
-  /** The families that may hold an event; none if it is open. */
-  familiesOfEvent(id: string): readonly Family[] {
-    const { shelf, tables } = this;
-    return shelf.last === 0 || this.ifOpen(tables.events.find(id))
+  /** The run groups that may hold an event; none if it is hot. */
+  groupsOfEvent(id: string): readonly RunGroup[] {
+    const { cold, tables } = this;
+    return cold.last === 0 || this.ifHot(tables.events.find(id))
       ? []
-      : shelf.familiesWith(eventKey(id), AWAITED);
+      : cold.groupsWith(eventKey(id), AWAITED);
   }
 
-  ofRun(id: string | null): Task<Part> {
+  ofRun(id: string | null): Task<LoadedPart> {
     return this.#partAmong(
-      () => this.familiesOfRun(id),
+      () => this.groupsOfRun(id),
       ({ runs }) => runs.has(id),
     );
   }
 
-  ofEvent(id: string): Task<Part> {
+  ofEvent(id: string): Task<LoadedPart> {
     return this.#partAmong(
-      () => this.familiesOfEvent(id),
+      () => this.groupsOfEvent(id),
       ({ events }) => events.find(id) !== 0,
     );
   }
 
   /** @param runId Of the event at that position, if it is known. */
-  at(position: number, runId?: string | null): Task<Part> {
-    if (position > this.shelf.last || (runId !== undefined && this.openRun(runId))) return ready(this.open);
+  at(position: number, runId?: string | null): Task<LoadedPart> {
+    if (position > this.cold.last || (runId !== undefined && this.hotRun(runId))) return ready(this.hot);
     return this.#partAmong(
-      () => [this.shelf.familyAt(position) ?? []].flat(),
+      () => [this.cold.groupAt(position) ?? []].flat(),
       () => true,
     );
   }
 
-  /** A run as lists know it, which on the shelf takes only its volume's sheet. */
+  /** A run as lists know it, which in the cold index takes only its segment's columns. */
   *run(id: string | null): Task<ListedRun | null> {
     if (id === null) return null;
-    const shelved = yield* this.#search(
-      () => this.familiesOfRun(id),
-      ({ volume }) => this.loader.sheet(volume, 'runs'),
-      (sheet) => sheet.withId(id) !== null,
+    const found = yield* this.#search(
+      () => this.groupsOfRun(id),
+      ({ segment }) => this.loader.columns(segment, 'runs'),
+      (columns) => columns.withId(id) !== null,
     );
-    if (shelved) return shelved.withId(id);
-    const run = this.openRun(id);
+    if (found) return found.withId(id);
+    const run = this.hotRun(id);
     return run?.isListed ? listed(this.tables, run) : null;
   }
 
   /** A run with its events and spans; null if it has been erased. */
-  *inTables({ id, origin }: { id: string | null; origin: number }): Task<TableRun | null> {
-    const { tables } = yield* this.at(origin, id);
+  *inTables({ id, firstPosition }: { id: string | null; firstPosition: number }): Task<TableRun | null> {
+    const { tables } = yield* this.at(firstPosition, id);
     const run = tables.runs.get(id);
-    return run?.origin === origin ? listed(tables, run) : null;
+    return run?.firstPosition === firstPosition ? listed(tables, run) : null;
   }
 
   /** As {@link inTables}, but a run that is in tables already is taken as it is. */
@@ -151,10 +151,7 @@ export class Parts {
    * now, so a run group that moves while they are read is in one of them.
    */
   tablesNaming(id: string): Task<Tables>[] {
-    return [
-      ready(this.tables),
-      ...this.shelf.familiesWith(eventKey(id)).map((family) => this.#tablesOf(family)),
-    ];
+    return [ready(this.tables), ...this.cold.groupsWith(eventKey(id)).map((group) => this.#tablesOf(group))];
   }
 
   /** The events at some positions of the cold index, less those that have been erased. */
@@ -167,26 +164,26 @@ export class Parts {
     return records;
   }
 
-  *#tablesOf(family: Family): Task<Tables> {
-    return (yield* this.loader.family(family)).tables;
+  *#tablesOf(group: RunGroup): Task<Tables> {
+    return (yield* this.loader.group(group)).tables;
   }
 
-  *#partAmong(candidates: () => readonly Family[], holds: (tables: Tables) => boolean): Task<Part> {
-    const load = (family: Family) => this.loader.family(family);
-    return (yield* this.#search(candidates, load, ({ tables }) => holds(tables))) ?? this.open;
+  *#partAmong(candidates: () => readonly RunGroup[], holds: (tables: Tables) => boolean): Task<LoadedPart> {
+    const load = (group: RunGroup) => this.loader.group(group);
+    return (yield* this.#search(candidates, load, ({ tables }) => holds(tables))) ?? this.hot;
   }
 
   /** What the first candidate that `fits` has loaded. If anything moves during a load, it looks again. */
   *#search<T>(
-    candidates: () => readonly Family[],
-    load: (family: Family) => Task<T>,
+    candidates: () => readonly RunGroup[],
+    load: (group: RunGroup) => Task<T>,
     fits: (loaded: T) => boolean,
   ): Task<T | null> {
-    for (let epoch = 0; epoch !== this.shelf.epoch; ) {
-      ({ epoch } = this.shelf);
-      for (const family of candidates()) {
-        const loaded = yield* load(family);
-        if (fits(loaded) && family.volume.has(family.index)) return loaded;
+    for (let epoch = 0; epoch !== this.cold.epoch; ) {
+      ({ epoch } = this.cold);
+      for (const group of candidates()) {
+        const loaded = yield* load(group);
+        if (fits(loaded) && group.segment.has(group.index)) return loaded;
       }
     }
     return null;

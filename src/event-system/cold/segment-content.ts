@@ -10,8 +10,8 @@ import type { Archive } from './archive.js';
 const SLICE_EVENTS = 256;
 const FETCH_EVENTS = 2000;
 
-/** What a volume is written from. Its families are read from the log anew, so nothing changes under the writing. */
-export interface Content {
+/** What a segment is written from. Its groups are read from the log anew, so nothing changes under the writing. */
+export interface SegmentSource {
   tables: Tables;
   /** For each event in log order, its position, and its row in the tables or 0 if it has left the log. */
   positions: Float64Array;
@@ -35,11 +35,11 @@ export function* tablesOf(headers: readonly Header[], prices: PriceList): Task<T
   return tables;
 }
 
-export function* readFamilies(
+export function* readGroups(
   archive: Archive,
   unsorted: ArrayLike<number>,
   prices: PriceList,
-): Task<Content> {
+): Task<SegmentSource> {
   const positions = Float64Array.from(unsorted).sort();
   const tables = new Tables(prices, true);
   const rows: number[] = [];

@@ -1,4 +1,4 @@
-import { familyOf } from '../hot/runs/delegation.js';
+import { groupOf } from '../hot/runs/delegation.js';
 import { runningUntil } from '../hot/runs/run-status.js';
 import { inventoryOfTables } from '../hot/table-inventory.js';
 import type { Bounds } from '../part/index-part.js';
@@ -6,34 +6,34 @@ import { isSmall } from '../part/inventory.js';
 import { pairsOf } from '../part/labels.js';
 import { STATUSES } from '../part/status.js';
 import type { Task } from '../task.js';
-import type { SheetName } from './archive.js';
-import { SheetWriter } from './columns/column-set.js';
-import { writeEventSheet } from './columns/event-columns.js';
-import { writeTotalSheet } from './columns/rollup-columns.js';
-import { writeRunSheet } from './columns/run-writer.js';
-import { writeSpanSheet } from './columns/span-columns.js';
-import { writeStreamSheet } from './columns/stream-columns.js';
-import type { SpineColumn, SpineContent, Summary } from './index-segment.js';
+import type { ColumnSetName } from './archive.js';
+import { ColumnSetWriter } from './columns/column-set.js';
+import { writeEventColumns } from './columns/event-columns.js';
+import { writeRollupColumns } from './columns/rollup-columns.js';
+import { writeRunColumns } from './columns/run-writer.js';
+import { writeSpanColumns } from './columns/span-columns.js';
+import { writeStreamColumns } from './columns/stream-columns.js';
+import type { MetadataColumnName, MetadataContent, Summary } from './index-segment.js';
 import { AWAITED, conflictKey, eventKey, KeysWriter, labelKey, runKey, threadKey, toolKey } from './keys.js';
-import type { Content } from './segment-content.js';
+import type { SegmentSource } from './segment-content.js';
 
 const SLICE_EVENTS = 256;
 
-/** Families for one volume, as they were when a position was the head. */
+/** Groups for one segment, as they were when a position was the head. */
 export interface Choice {
   /** `erasedAt` is the position of the last erasure that changed one, or 0. */
-  families: { positions: number[]; erasedAt: number }[];
+  groups: { positions: number[]; erasedAt: number }[];
   asOf: number;
 }
 
-export function* writeSheets(content: Content): Task<Record<SheetName, Buffer>> {
-  const spans = yield* writeSpanSheet(content);
+export function* writeColumnSets(content: SegmentSource): Task<Record<ColumnSetName, Buffer>> {
+  const spans = yield* writeSpanColumns(content);
   return {
-    events: yield* writeEventSheet(content),
-    runs: yield* writeRunSheet(content),
+    events: yield* writeEventColumns(content),
+    runs: yield* writeRunColumns(content),
     spans,
-    streams: yield* writeStreamSheet(content),
-    totals: yield* writeTotalSheet(spans),
+    streams: yield* writeStreamColumns(content),
+    rollups: yield* writeRollupColumns(spans),
   };
 }
 
@@ -42,7 +42,7 @@ const boundsOf = (values: readonly number[]): Bounds => [
   values.reduce((a, b) => Math.max(a, b)),
 ];
 
-function summaryOf({ tables, positions, runs }: Content, asOf: number, clock: number[]): Summary {
+function summaryOf({ tables, positions, runs }: SegmentSource, asOf: number, clock: number[]): Summary {
   const { events, indexes, prices } = tables;
   const inventory = inventoryOfTables(tables);
   const statuses = runs.map((run) => run.statusAt(Infinity));
@@ -63,70 +63,70 @@ function summaryOf({ tables, positions, runs }: Content, asOf: number, clock: nu
 }
 
 /** Each of its events must still be in the log. */
-export function* writeSpine(
-  content: Content,
-  { families: chosen, asOf }: Choice,
+export function* writeMetadata(
+  content: SegmentSource,
+  { groups: chosen, asOf }: Choice,
   clock: number[],
-): Task<SpineContent> {
+): Task<MetadataContent> {
   const { tables, positions, rows, runs } = content;
   const { events, indexes } = tables;
   const first = positions[0] as number;
-  const spine = new SheetWriter<SpineColumn>(['offset', 'commitRow', 'receivedAt']);
+  const metadata = new ColumnSetWriter<MetadataColumnName>(['offset', 'commitRow', 'receivedAt']);
   const keys = new KeysWriter();
-  /** Keys that need no family, each once. */
+  /** Keys that need no group, each once. */
   const shared = new Set<number>();
 
-  const familyOfRun = new Map<number, number>();
-  for (const [family, { positions: list, erasedAt }] of chosen.entries()) {
-    const members = familyOf(tables.runOf(tables.rowAt(list[0] as number)));
+  const groupOfRun = new Map<number, number>();
+  for (const [group, { positions: list, erasedAt }] of chosen.entries()) {
+    const members = groupOf(tables.runOf(tables.rowAt(list[0] as number)));
     for (const { root, id } of members) {
-      familyOfRun.set(root, family);
-      keys.add(runKey(id as string), family);
+      groupOfRun.set(root, group);
+      keys.add(runKey(id as string), group);
     }
-    const lastOrigin = boundsOf([...members].map(({ origin }) => origin))[1] - first;
-    spine.add({
+    const lastRunOffset = boundsOf([...members].map(({ firstPosition }) => firstPosition))[1] - first;
+    metadata.add({
       events: list.length,
       runs: members.size,
-      lastOrigin,
+      lastOrigin: lastRunOffset,
       erasedAt,
       firstRow: Number.NaN,
       lastRow: 0,
       largestBody: 0,
     });
-    if (family % SLICE_EVENTS === 0) yield;
+    if (group % SLICE_EVENTS === 0) yield;
   }
   for (const { labels } of runs) for (const [key, value] of pairsOf(labels)) shared.add(labelKey(key, value));
   for (const { conflicts } of runs) for (const [key] of conflicts) shared.add(conflictKey(key));
   for (const tool of indexes.byTool.keys()) shared.add(toolKey(events.names.text(tool) as string));
 
   const [firstRows, lastRows, largest] = [
-    spine.column('firstRow'),
-    spine.column('lastRow'),
-    spine.column('largestBody'),
+    metadata.column('firstRow'),
+    metadata.column('lastRow'),
+    metadata.column('largestBody'),
   ];
-  const [offsets, families, times] = [
-    spine.column('offset'),
-    spine.column('family'),
-    spine.column('receivedAt'),
+  const [offsets, groups, times] = [
+    metadata.column('offset'),
+    metadata.column('family'),
+    metadata.column('receivedAt'),
   ];
   const threads = new Set<number>();
   for (const [at, row] of rows.entries()) {
-    const family = familyOfRun.get(events.run.get(row)) as number;
+    const group = groupOfRun.get(events.run.get(row)) as number;
     const [parent, receivedAt] = [events.parent.get(row), events.receivedAt.get(row)];
     offsets.push(events.position.get(row) - first);
-    families.push(family);
-    if (receivedAt !== times.at(-1)) spine.add({ commitRow: at, receivedAt });
-    if (Number.isNaN(firstRows[family])) firstRows[family] = at;
-    lastRows[family] = at;
-    largest[family] = Math.max(largest[family] as number, events.bodyBytes.get(row));
+    groups.push(group);
+    if (receivedAt !== times.at(-1)) metadata.add({ commitRow: at, receivedAt });
+    if (Number.isNaN(firstRows[group])) firstRows[group] = at;
+    lastRows[group] = at;
+    largest[group] = Math.max(largest[group] as number, events.bodyBytes.get(row));
     threads.add(events.threadOf(row));
-    keys.add(eventKey(events.ids.get(row)), family);
-    if (parent && familyOfRun.get(events.run.get(parent)) !== family)
-      keys.add(eventKey(events.ids.get(parent)), family | AWAITED);
+    keys.add(eventKey(events.ids.get(row)), group);
+    if (parent && groupOfRun.get(events.run.get(parent)) !== group)
+      keys.add(eventKey(events.ids.get(parent)), group | AWAITED);
     if (at % SLICE_EVENTS === 0) yield;
   }
   for (const thread of threads) if (thread) shared.add(threadKey(events.names.text(thread) as string));
   for (const key of shared) keys.add(key);
   yield;
-  return { keys: keys.finish(), spine: yield* spine.finish(summaryOf(content, asOf, clock)) };
+  return { keys: keys.finish(), metadata: yield* metadata.finish(summaryOf(content, asOf, clock)) };
 }

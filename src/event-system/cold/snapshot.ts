@@ -6,9 +6,9 @@ import type { Selection } from '../part/event-source.js';
 import type { PartList } from '../part/index-part.js';
 import type { RunFilter, RunSelector } from '../part/run-filter.js';
 import { STATUSES } from '../part/status.js';
-import type { Shelf } from './cold-index.js';
+import type { ColdIndex } from './cold-index.js';
 import { ColdPart } from './cold-part.js';
-import type { Volume } from './index-segment.js';
+import type { IndexSegment } from './index-segment.js';
 import type { KeyFilter } from './keys.js';
 import { conflictKey, labelKey, runKey, threadKey, toolKey } from './keys.js';
 import type { Loader } from './loader.js';
@@ -16,10 +16,10 @@ import type { Loader } from './loader.js';
 /** What a snapshot is taken of. */
 interface Indexes {
   readonly tables: Tables;
-  readonly shelf: Shelf;
+  readonly cold: ColdIndex;
   readonly loader: Loader;
   /** How many runs have been evicted, and still have rows in the hot tables. */
-  readonly away: { readonly runs: number };
+  readonly evicted: { readonly runs: number };
 }
 
 /**
@@ -27,23 +27,23 @@ interface Indexes {
  *
  * The methods that give parts put the hot part first. They leave out the segments whose metadata rules out a match.
  */
-export class Snapshot implements HotSnapshot {
-  readonly volumes: readonly Volume[];
+export class IndexSnapshot implements HotSnapshot {
+  readonly segments: readonly IndexSegment[];
   readonly epoch: number;
   readonly #filter: KeyFilter;
   #hot: HotPart | undefined;
 
   constructor(private readonly indexes: Indexes) {
-    ({ volumes: this.volumes, epoch: this.epoch, filter: this.#filter } = indexes.shelf);
+    ({ segments: this.segments, epoch: this.epoch, filter: this.#filter } = indexes.cold);
   }
 
   get seesAll(): boolean {
-    const { away, shelf } = this.indexes;
-    return away.runs === 0 && shelf.epoch === this.epoch;
+    const { evicted, cold } = this.indexes;
+    return evicted.runs === 0 && cold.epoch === this.epoch;
   }
 
   sees(run: Run): boolean {
-    return !run.wasAwayAt(this.epoch);
+    return !run.wasEvictedAt(this.epoch);
   }
 
   get hot(): HotPart {
@@ -51,68 +51,68 @@ export class Snapshot implements HotSnapshot {
     return this.#hot;
   }
 
-  partOf(volume: Volume): ColdPart {
-    return new ColdPart(volume, this.epoch, this.indexes.loader);
+  partOf(segment: IndexSegment): ColdPart {
+    return new ColdPart(segment, this.epoch, this.indexes.loader);
   }
 
   all(): PartList {
-    return this.#parts(this.volumes);
+    return this.#parts(this.segments);
   }
 
   withEvents(selection: Selection): PartList {
-    return this.#parts(this.#withEvents(selection, this.volumes));
+    return this.#parts(this.#withEvents(selection, this.segments));
   }
 
   withRuns(runs: RunSelector): PartList {
-    return this.#parts(this.volumesWithRuns(runs));
+    return this.#parts(this.segmentsWithRuns(runs));
   }
 
   withThread(id: string): PartList {
-    return this.#parts(this.#having([threadKey(id)], this.volumes));
+    return this.#parts(this.#having([threadKey(id)], this.segments));
   }
 
   withLabelKey(key: string): PartList {
     return this.#parts(
-      this.volumes.filter(({ summary }) => summary.inventory?.labelKeys.includes(key) ?? true),
+      this.segments.filter(({ summary }) => summary.inventory?.labelKeys.includes(key) ?? true),
     );
   }
 
   /** The parts that may have a run whose events give two values for one of these keys. */
   withConflict(keys: readonly string[]): PartList {
-    return this.#parts(this.#having(keys.map(conflictKey), this.volumes));
+    return this.#parts(this.#having(keys.map(conflictKey), this.segments));
   }
 
   withFailures(selection: Selection, runs: RunSelector): PartList {
-    const volumes = this.#withEvents(selection, this.volumesWithRuns(runs));
-    return this.#parts(volumes.filter(({ summary }) => summary.failures > 0));
+    const segments = this.#withEvents(selection, this.segmentsWithRuns(runs));
+    return this.#parts(segments.filter(({ summary }) => summary.failures > 0));
   }
 
   withSpans(
     runs: RunSelector,
     { threadId, since, until }: Pick<RunFilter, 'threadId' | 'since' | 'until'>,
   ): PartList {
-    let volumes = this.volumesWithRuns(runs);
-    if (threadId) volumes = this.#having([threadKey(threadId)], volumes);
+    let segments = this.segmentsWithRuns(runs);
+    if (threadId) segments = this.#having([threadKey(threadId)], segments);
     return this.#parts(
-      volumes.filter(
+      segments.filter(
         ({ summary: { timestamps } }) =>
           timestamps[1] >= (since ?? -Infinity) && timestamps[0] < (until ?? Infinity),
       ),
     );
   }
 
-  volumesWithRuns({ filter, labels }: RunSelector): readonly Volume[] {
+  segmentsWithRuns({ filter, labels }: RunSelector): readonly IndexSegment[] {
     const { id, threadId, status, among, hasErrors, since, until } = filter;
-    let { volumes } = this;
-    if (volumes.length === 0) return volumes;
-    if (id) volumes = this.#having([runKey(id)], volumes);
-    if (threadId) volumes = this.#having([threadKey(threadId)], volumes);
+    let { segments } = this;
+    if (segments.length === 0) return segments;
+    if (id) segments = this.#having([runKey(id)], segments);
+    if (threadId) segments = this.#having([threadKey(threadId)], segments);
     for (const [key, values] of labels) {
       const keys = values.map((value) => labelKey(key, value));
-      volumes = this.#having(keys, volumes);
+      segments = this.#having(keys, segments);
     }
-    if (among) volumes = this.#having([...among.keys()].map(runKey), volumes);
-    return volumes.filter(
+    if (among) segments = this.#having([...among.keys()].map(runKey), segments);
+    return segments.filter(
       ({ summary: { startedAt, statuses, failures } }) =>
         startedAt[1] >= (since ?? -Infinity) &&
         startedAt[0] < (until ?? Infinity) &&
@@ -121,34 +121,34 @@ export class Snapshot implements HotSnapshot {
     );
   }
 
-  #withEvents({ filter, head, within }: Selection, among: readonly Volume[]): readonly Volume[] {
+  #withEvents({ filter, head, within }: Selection, among: readonly IndexSegment[]): readonly IndexSegment[] {
     const { threadId, toolName, agentName, matchesType, since, until } = filter;
-    let volumes = among;
-    if (threadId !== null) volumes = this.#having([threadKey(threadId)], volumes);
-    if (toolName !== null) volumes = this.#having([toolKey(toolName)], volumes);
-    return volumes.filter((volume) => {
-      const { timestamps, inventory } = volume.summary;
+    let segments = among;
+    if (threadId !== null) segments = this.#having([threadKey(threadId)], segments);
+    if (toolName !== null) segments = this.#having([toolKey(toolName)], segments);
+    return segments.filter((segment) => {
+      const { timestamps, inventory } = segment.summary;
       return (
-        volume.first <= head &&
+        segment.first <= head &&
         timestamps[1] >= since &&
         timestamps[0] < until &&
         (agentName === null || (inventory?.agents.some(([name]) => name === agentName) ?? true)) &&
         (!matchesType || (inventory?.types.some(([type]) => matchesType(type)) ?? true)) &&
         (!within ||
           !('positions' in within) ||
-          within.positions.some((position) => volume.rowAt(position) >= 0))
+          within.positions.some((position) => segment.rowAt(position) >= 0))
       );
     });
   }
 
   /** Those of some segments that may have one of these keys. */
-  #having(keys: readonly number[], volumes: readonly Volume[]): readonly Volume[] {
+  #having(keys: readonly number[], segments: readonly IndexSegment[]): readonly IndexSegment[] {
     const possible = keys.filter((key) => this.#filter.mayHave(key));
     if (possible.length === 0) return [];
-    return volumes.filter((volume) => possible.some((key) => volume.keys.tagsOf(key).length > 0));
+    return segments.filter((segment) => possible.some((key) => segment.keys.tagsOf(key).length > 0));
   }
 
-  #parts(volumes: readonly Volume[]): PartList {
-    return [this.hot, ...volumes.map((volume) => this.partOf(volume))];
+  #parts(segments: readonly IndexSegment[]): PartList {
+    return [this.hot, ...segments.map((segment) => this.partOf(segment))];
   }
 }

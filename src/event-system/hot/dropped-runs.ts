@@ -15,7 +15,7 @@ interface FreeingTables extends RunTables {
  * then freed in slices. Where erased events were in the log is kept, so that the store can remove them there too.
  */
 export class DroppedRuns {
-  /** The runs that still have rows, each with its first event; null for one that has only moved to the shelf. */
+  /** The runs that still have rows, each with its first event; null for one that has only moved to the cold index. */
   readonly #hidden = new Map<Run, BodyRef | null>();
   #cleared: BodyRef[] = [];
 
@@ -33,7 +33,7 @@ export class DroppedRuns {
 
   add(run: Run): void {
     this.tables.events.hiddenRuns.add(run.root);
-    this.#hidden.set(run, run.isAway ? null : this.#refOf(run.byPosition.first));
+    this.#hidden.set(run, run.isEvicted ? null : this.#refOf(run.byPosition.first));
   }
 
   /** Takes erased events that had no rows. */

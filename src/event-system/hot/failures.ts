@@ -65,7 +65,7 @@ export function* scanFailures(
       visit({
         position: record.position,
         original: repeatedBy(row),
-        run: tables.runOf(row).origin,
+        run: tables.runOf(row).firstPosition,
         timestamp: record.timestamp,
         pattern: message ? errorPattern(message) : `${record.type} without a message`,
         agentName: events.names.text(events.agentOf(row) || spans.agent.get(span)),

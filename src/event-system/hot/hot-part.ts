@@ -14,7 +14,7 @@ import { ready } from '../task.js';
 import { scanFailures } from './failures.js';
 import type { HotSnapshot } from './hot-snapshot.js';
 import type { Run } from './run.js';
-import { OpenRuns } from './runs/hot-runs.js';
+import { HotRuns } from './runs/hot-runs.js';
 import type { TableRun } from './runs/table-run.js';
 import { listed } from './runs/table-run.js';
 import { scanAllWork, scanWorkOf } from './spans/work-scan.js';
@@ -36,21 +36,21 @@ export class HotPart implements IndexPart {
   };
   readonly hasRollups = false;
   readonly #events: TableEvents;
-  readonly #runs: OpenRuns;
+  readonly #runs: HotRuns;
 
   constructor(
     private readonly tables: Tables,
     private readonly snapshot: HotSnapshot,
   ) {
     this.#events = new TableEvents(tables, snapshot);
-    this.#runs = new OpenRuns(tables, snapshot);
+    this.#runs = new HotRuns(tables, snapshot);
   }
 
   events(): Task<TableEvents> {
     return ready(this.#events);
   }
 
-  runs(): Task<OpenRuns> {
+  runs(): Task<HotRuns> {
     return ready(this.#runs);
   }
 

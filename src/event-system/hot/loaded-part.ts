@@ -4,8 +4,11 @@ import type { Run } from './run.js';
 import type { Tables } from './tables.js';
 import { Timelines } from './visibility/timelines.js';
 
-/** Runs with all that is known of them: those that are open, or one family that was fetched from the shelf. */
-export class Part {
+/**
+ * Runs whose events are in tables, with caches of their text: the hot index, or one run group that was read from the
+ * cold index.
+ */
+export class LoadedPart {
   #streams: StreamedText | undefined;
   #titles: Titles | undefined;
   #timelines: Timelines | undefined;
@@ -27,7 +30,7 @@ export class Part {
     return this.#timelines;
   }
 
-  /** Drops what is cached of a run that has been erased or shelved. */
+  /** Drops what is cached of a run that has been erased or evicted. */
   forget(run: Run): void {
     this.#titles?.forget(run);
     this.#timelines?.forget(run);

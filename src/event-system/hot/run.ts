@@ -58,20 +58,20 @@ export class Run {
   /** How many more of its events start a span than end one. */
   startsOverEnds = 0;
   /** Whether a link joins one of its events to one without a run. */
-  tiedToRunless = false;
+  linkedToRunless = false;
   /** Set once this object's rows are given up, because the run was erased or because the cold index has it now. */
   isDropped = false;
   /** Set only if the run no longer exists. */
   erased = false;
-  /** The shelf's epochs at which it left for the shelf and came back, in turn. */
+  /** The epochs at which it was evicted and reloaded, in turn. So it is evicted while their number is odd. */
   moves: number[] | null = null;
-  /** Whether it is about to come back, so that its rows must stay. */
-  isReturning = false;
+  /** Whether it is being reloaded, so that its rows must stay. */
+  isReloading = false;
   /** Kept by `listed` in table-run.ts. */
   listed: ListedRun | undefined;
 
   /** The position at which an erasure last changed it, which its events cannot show; 0 if none has. */
-  bereftAt = 0;
+  lastErasure = 0;
   /** The position at which it, or a link to its parent, last changed; and its neighbours in that order. */
   changedAt = 0;
   changedBefore: Run | null = null;
@@ -96,13 +96,13 @@ export class Run {
   /**
    * @param root The row in the span table that holds its top spans and totals. It also identifies the run.
    * @param row Its row in the run index.
-   * @param origin The position of its first event.
+   * @param firstPosition The position of its first event.
    */
   constructor(
     readonly id: string | null,
     readonly root: number,
     readonly row: number,
-    readonly origin: number,
+    readonly firstPosition: number,
   ) {}
 
   /** Whether queries know it as a run. They do not know the run with the id null, nor one that has yet to arrive. */
@@ -110,12 +110,12 @@ export class Run {
     return this.id !== null && this.arrivedAt !== 0;
   }
 
-  /** Whether the shelf answers for it. Its rows stay a little longer, for the tasks that are reading them. */
-  get isAway(): boolean {
+  /** Whether the cold index answers for it. Its rows stay a little longer, for the tasks that are reading them. */
+  get isEvicted(): boolean {
     return this.moves !== null && this.moves.length % 2 === 1;
   }
 
-  wasAwayAt(epoch: number): boolean {
+  wasEvictedAt(epoch: number): boolean {
     return this.moves !== null && this.moves.filter((move) => move <= epoch).length % 2 === 1;
   }
 

@@ -40,7 +40,7 @@ function indexed(tables: Tables, filter: CompiledFilter): RowList[][] {
 export class TableEvents implements EventSource {
   readonly events: EventTable;
 
-  /** @param snapshot Of a scan that goes on to the shelf. */
+  /** @param snapshot Of a scan that goes on to the cold index. */
   constructor(
     readonly tables: Tables,
     private readonly snapshot?: HotSnapshot,

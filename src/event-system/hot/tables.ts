@@ -51,7 +51,7 @@ export class Tables implements RunTables {
   /** Told of every run that changes, and whom that concerns; see run-change.ts. */
   onRunChange: ((run: Run, concerns: number) => void) | undefined;
   readonly #runByRoot = new ValueColumn<Run>();
-  /** While events that return from the shelf are being added, the ids of all runs of their family. */
+  /** While a run group is being reloaded, the ids of all its runs. */
   #restoring: ReadonlySet<string | null> | null = null;
 
   /** @param isSmall Whether it is for a few runs that are only read. */
@@ -117,7 +117,7 @@ export class Tables implements RunTables {
     const { events } = this;
     const namesake = this.dropped.pending ? events.ids.find(header.id) : 0;
     if (events.isHidden(namesake)) this.dropped.clearRow(namesake);
-    const run = this.runs.get(header.runId) ?? this.#openRun(header.runId, header.position);
+    const run = this.runs.get(header.runId) ?? this.#createRun(header.runId, header.position);
     const row = events.add(header, run.root);
     const role = spanRole(header.type);
     this.head = header.position;
@@ -147,7 +147,8 @@ export class Tables implements RunTables {
     if (!events.hasChildren(row)) return;
     for (const child of events.childrenOf(row)) {
       const childRun = this.runOf(child);
-      // A run that follows this one is not changed by it. While a family returns, all runs outside it are such ones.
+      // A run that only follows this one is not changed by it. During a reload, that is true of every run outside the
+      // group.
       const isBetweenRuns = childRun !== run && childRun.id !== null && run.id !== null;
       if (isBetweenRuns && (this.#restoring?.has(childRun.id) === false || isFollowing(this, row, child)))
         continue;
@@ -157,7 +158,7 @@ export class Tables implements RunTables {
     }
   }
 
-  /** Adds the next events of runs that are returning from the shelf. They count as away, and nobody is told of them. */
+  /** Adds the next events of runs that are being reloaded. They still count as evicted, and nobody is told of them. */
   restore(headers: readonly Header[], runIds: ReadonlySet<string | null>): void {
     const { head } = this;
     this.#restoring = runIds;
@@ -181,7 +182,7 @@ export class Tables implements RunTables {
 
   /** Tells those whom it concerns that a run has lost events or a relative, which its own events cannot show. */
   noteLoss(run: Run, concerns = EVERYONE): void {
-    run.bereftAt = this.head;
+    run.lastErasure = this.head;
     this.#announce(run, concerns);
   }
 
@@ -246,9 +247,14 @@ export class Tables implements RunTables {
     this.spans.free(run.root);
   }
 
-  #openRun(id: string | null, origin: number): Run {
+  #createRun(id: string | null, firstPosition: number): Run {
     const { spans, runIndex } = this;
-    const run = new Run(id === null ? null : detach(id), spans.rows.take(), runIndex.rows.take(), origin);
+    const run = new Run(
+      id === null ? null : detach(id),
+      spans.rows.take(),
+      runIndex.rows.take(),
+      firstPosition,
+    );
     if (this.#restoring) run.moves = [0];
     this.runs.set(run.id, run);
     this.#runByRoot.set(run.root, run);
@@ -334,7 +340,7 @@ export class Tables implements RunTables {
     if (!events.isStored(parent)) return;
     const [parentRun, childRun] = [this.runOf(parent), this.runOf(child)];
     if (parentRun.id === null || childRun.id === null) {
-      parentRun.tiedToRunless = childRun.tiedToRunless = true;
+      parentRun.linkedToRunless = childRun.linkedToRunless = true;
       return;
     }
     if (parentRun === childRun) {

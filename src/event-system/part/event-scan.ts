@@ -1,7 +1,14 @@
 import type { Body } from '../../events/event.js';
 import type { Range } from '../columns/order.js';
 import { sizeOf, sliceOfAll } from '../columns/row-list.js';
-import { eachBody, mayContain, type Sifted, sift, type Task, WORTH_SIFTING } from '../task.js';
+import {
+  eachBody,
+  mayContain,
+  type Prefilter,
+  prefilterFor,
+  type Task,
+  WORTH_PREFILTERING,
+} from '../task.js';
 import type { EventSource, Selection } from './event-source.js';
 
 const SLICE_ROWS = 4096;
@@ -35,11 +42,15 @@ export function eachRowBody(
 }
 
 /** Those of some rows that may have the text. A row that is erased meanwhile is left out. */
-function* possibleRows({ events }: EventSource, sifted: Sifted, rows: readonly number[]): Task<number[]> {
+function* possibleRows(
+  { events }: EventSource,
+  prefilter: Prefilter,
+  rows: readonly number[],
+): Task<number[]> {
   const positions = rows.map((row) => events.position.get(row));
-  for (const position of positions) if (sifted.lookAt(position)) yield* mayContain(sifted, position);
+  for (const position of positions) if (prefilter.lookAt(position)) yield* mayContain(prefilter, position);
   return rows.filter(
-    (row, at) => events.position.get(row) === positions[at] && sifted.mayContain(positions[at] as number),
+    (row, at) => events.position.get(row) === positions[at] && prefilter.mayContain(positions[at] as number),
   );
 }
 
@@ -54,7 +65,7 @@ export function* scanEvents(
   range: Range,
   expected: number,
   visit: (row: number) => boolean,
-  known?: Sifted,
+  known?: Prefilter,
 ): Task<void> {
   const { events } = source;
   const { matchesBody, needle } = selection.filter;
@@ -62,17 +73,17 @@ export function* scanEvents(
   const reach =
     selection.order === 'RECEIVED' && from && !backward ? selection.head - from.position : undefined;
   let plan = yield* source.plan(selection, reach);
-  let sifted = known;
-  if (needle && !sifted && Math.min(reach ?? Infinity, sizeOf(plan.lists)) > WORTH_SIFTING) {
-    sifted = yield* sift(needle);
+  let prefilter = known;
+  if (needle && !prefilter && Math.min(reach ?? Infinity, sizeOf(plan.lists)) > WORTH_PREFILTERING) {
+    prefilter = yield* prefilterFor(needle);
     if (!plan.isCurrent()) plan = yield* source.plan(selection, reach);
   }
   for (let count = Math.min(expected, SLICE_ROWS); ; count = Math.min(count * 4, SLICE_ROWS)) {
     const { order } = plan;
     from = source.skipInTime?.(selection, from, backward) ?? from;
-    if (sifted && from && order === events.byPosition) {
+    if (prefilter && from && order === events.byPosition) {
       const step = backward ? -1 : 1;
-      from = { time: 0, position: sifted.seek(from.position + step, step) - step };
+      from = { time: 0, position: prefilter.seek(from.position + step, step) - step };
     }
     const rows = sliceOfAll(plan.lists, from, order, count, backward);
     let done = rows.length < count;
@@ -85,13 +96,13 @@ export function* scanEvents(
         done = true;
         break;
       }
-      if (sifted?.mayContain(events.position.get(row)) === false || !plan.matches(row)) continue;
+      if (prefilter?.mayContain(events.position.get(row)) === false || !plan.matches(row)) continue;
       if (matchesBody) candidates.push(row);
       else if (!visit(row)) return;
     }
     if (matchesBody) {
       let wanted = true;
-      const possible = sifted ? yield* possibleRows(source, sifted, candidates) : candidates;
+      const possible = prefilter ? yield* possibleRows(source, prefilter, candidates) : candidates;
       yield* eachRowBody(source, possible, (row, body) => {
         if (matchesBody(body, events.names.text(events.type.get(row)) as string)) wanted = visit(row);
         return wanted;
@@ -104,10 +115,10 @@ export function* scanEvents(
   }
 }
 
-export function* countIn(source: EventSource, selection: Selection, sifted?: Sifted): Task<number> {
+export function* countIn(source: EventSource, selection: Selection, prefilter?: Prefilter): Task<number> {
   const plan = yield* source.plan(selection);
   if (plan.exact) return sizeOf(plan.lists);
   let count = 0;
-  yield* scanEvents(source, selection, {}, SLICE_ROWS, () => ++count > 0, sifted);
+  yield* scanEvents(source, selection, {}, SLICE_ROWS, () => ++count > 0, prefilter);
   return count;
 }

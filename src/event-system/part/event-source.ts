@@ -16,7 +16,7 @@ export type Within =
   | { span: EventRecord }
   | { positions: readonly number[] };
 
-/** Which events, in which order. */
+/** Which events are wanted, and in which order. */
 export interface Selection {
   filter: CompiledFilter;
   order: EventOrder;
@@ -58,7 +58,7 @@ export interface ScannedColumns {
   readonly byTime: Order;
 }
 
-/** The events of one part: a table in memory, or a volume's sheet. */
+/** The events of one part: a table in memory, or an index segment's columns. */
 export interface EventSource {
   readonly events: ScannedColumns;
   /** The tool that an event concerns, or 0. */
@@ -109,7 +109,7 @@ export interface Failure {
   position: number;
   /** The position of the failure that it repeats, or else its own. */
   original: number;
-  /** Its run's origin. */
+  /** Its run's first position. */
   run: number;
   timestamp: number;
   /** Its masked message. */

@@ -1,5 +1,5 @@
 import type { CompiledFilter } from '../../events/filter.js';
-import type { Sifted, Task } from '../task.js';
+import type { Prefilter, Task } from '../task.js';
 import type { EventSource, Failure, Selection } from './event-source.js';
 import type { Inventory } from './inventory.js';
 import type { ListedRun } from './listed-run.js';
@@ -20,7 +20,7 @@ export interface PartBounds {
 }
 
 /** What a scan reads of a part. */
-export type Scan = 'events' | 'runs' | 'spans' | 'totals';
+export type Scan = 'events' | 'runs' | 'spans' | 'rollups';
 
 /**
  * One part of the index as it was when a query began: the hot index, or one segment of the cold index. Each run is in
@@ -47,7 +47,7 @@ export interface IndexPart {
   ): Task<void>;
   /** @param runs Limits it to the runs that match; null for all. */
   scanWork(runs: RunSelector | null, visit: WorkVisitor): Task<void>;
-  scanRollups(visit: (totals: Rollups, total: number) => void): Task<void>;
+  scanRollups(visit: (rollups: Rollups, rollup: number) => void): Task<void>;
 
   // These three are null if only a scan can tell.
   knownEventCount(selection: Selection): number | null;
@@ -57,7 +57,7 @@ export interface IndexPart {
   /** How many runs a scan has to look at. It may stop counting once there are more than `limit`. */
   countCandidates(runs: RunSelector, limit: number): Task<number>;
   /** False if the search prefilter rules out all its events. */
-  mayContain(sifted: Sifted): Task<boolean>;
+  mayContain(prefilter: Prefilter): Task<boolean>;
   /** The positions of its nearest events before and after one; 0 where that is not known. */
   positionsAround(position: number): Bounds;
   /** Begins to fetch what a scan will soon read, so that it is decompressed on another thread meanwhile. */

@@ -3,7 +3,7 @@ import type { Task } from '../task.js';
 import { scanEvents } from './event-scan.js';
 import type { EventSource } from './event-source.js';
 
-/** What one part has. */
+/** The event types, agents and label keys that one part of the index has. */
 export interface Inventory {
   types: [type: string, count: number][];
   agents: [name: string, count: number, lastSeenAt: number][];

@@ -1,9 +1,9 @@
 import type { BodyRef } from '../header.js';
-import type { Sifted, Task } from '../task.js';
+import type { Prefilter, Task } from '../task.js';
 import { type Amounts, AmountsSum } from './amounts.js';
 import type { Conflict } from './conflicts.js';
 import type { Labels } from './labels.js';
-import type { RunTies } from './run-links.js';
+import type { RunLinks } from './run-links.js';
 import type { Status } from './status.js';
 
 /** A text that runs are searched for. */
@@ -13,7 +13,7 @@ export interface TextQuery {
   /** Whether a run's id, its agents and its events' types count too. */
   readonly inNames: boolean;
   /** Undefined if the store has no search prefilter. */
-  prefilter(): Task<Sifted | undefined>;
+  prefilter(): Task<Prefilter | undefined>;
 }
 
 export interface ScoreValue {
@@ -22,13 +22,13 @@ export interface ScoreValue {
 }
 
 /**
- * What lists, filters and statistics know of a run. They are written against this alone, so they give the same
- * for a run in memory and for one in a volume's sheet. Times are microseconds since 1970.
+ * What lists, filters and statistics know of a run. The hot and the cold index both implement it, so they give the
+ * same results. Times are microseconds since 1970.
  */
 export interface ListedRun {
   readonly id: string;
   /** The positions of its first event, of its last, and of its last that is no score. */
-  readonly origin: number;
+  readonly firstPosition: number;
   readonly lastPosition: number;
   readonly lastHeard: number;
   /** Whether its rows were given up after this object was made, by an erasure or an eviction. If so, nothing below may be asked. */
@@ -60,7 +60,7 @@ export interface ListedRun {
   readonly isTop: boolean;
   /** Whether it is one of its thread's own runs, which none of the thread's runs delegated to. */
   readonly isTurn: boolean;
-  readonly ties: RunTies;
+  readonly links: RunLinks;
   statusAt(time: number): Status;
   endedAt(status: Status): number | null;
   /** The work that asking about it would otherwise do in one step, if there is any. */
@@ -88,7 +88,7 @@ export function withDelegates<Run extends { children: readonly Run[] }>(
 }
 
 /** Says which delegates count towards the totals of the runs above them. Without one, all do. */
-export type Counts = ((delegate: { readonly ties: RunTies }) => boolean) | undefined;
+export type Counts = ((delegate: { readonly links: RunLinks }) => boolean) | undefined;
 
 export function usageOfRuns(runs: Iterable<ListedRun>): AmountsSum {
   const sum = new AmountsSum();

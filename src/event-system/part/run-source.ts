@@ -24,7 +24,10 @@ export interface RunSource<Run extends ListedRun = ListedRun> {
 
 const SLICE_RUNS = 256;
 
-export const startKeyOf = ({ startedAt, origin }: ListedRun): Key => ({ time: startedAt, position: origin });
+export const startKeyOf = ({ startedAt, firstPosition }: ListedRun): Key => ({
+  time: startedAt,
+  position: firstPosition,
+});
 
 /**
  * Calls `visit` with each match of one part, in the order of their starts. Returns false as soon as that does.

@@ -4,8 +4,8 @@ import type { Labels } from './labels.js';
 import type { Status } from './status.js';
 
 /**
- * What filters and statistics know of one part's *work*: its spans, and usage that lies in none. Each piece goes by a
- * number other than 0. They are written against this alone, so they give the same in memory and for a volume's sheet.
+ * What filters and statistics know of one part's *work*: its spans, and usage that lies in no span. Each such *piece*
+ * has an id other than 0. The hot and the cold index both implement it, so they give the same results.
  */
 export interface Work {
   kind(piece: number): SpanKind | null;
@@ -27,7 +27,7 @@ export interface Work {
 }
 
 /** What is enough to filter and group work. */
-export type Traits = Omit<Work, 'duration' | 'position' | 'amounts'>;
+export type WorkAttributes = Omit<Work, 'duration' | 'position' | 'amounts'>;
 
 export type WorkVisitor = (work: Work, piece: number) => void;
 
@@ -38,10 +38,10 @@ export interface SpanCounter {
 }
 
 /** A part's work, added up. A *rollup* stands for all pieces with the same kind, name, agent and status. Their ids start at 1. */
-export interface Rollups extends Traits {
-  status(total: number): Status | null;
+export interface Rollups extends WorkAttributes {
+  status(rollup: number): Status | null;
   /** Adds a rollup's spans, which have this status, to a counter. */
-  countIn(counter: SpanCounter, total: number, status: Status): void;
+  countIn(counter: SpanCounter, rollup: number, status: Status): void;
   /** What adds up to a rollup's usage; empty if it has none. */
-  amounts(total: number): Amounts[];
+  amounts(rollup: number): Amounts[];
 }

@@ -1,14 +1,14 @@
 import type { Parts } from '../cold/parts.js';
-import type { Snapshot } from '../cold/snapshot.js';
+import type { IndexSnapshot } from '../cold/snapshot.js';
 import type { Key, Range } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
-import type { Part } from '../hot/loaded-part.js';
+import type { LoadedPart } from '../hot/loaded-part.js';
 import { TableEvents } from '../hot/table-events.js';
 import { countIn, scanEvents } from '../part/event-scan.js';
 import type { Selection } from '../part/event-source.js';
 import type { IndexPart, PartList } from '../part/index-part.js';
 import { eachPart } from '../part/index-part.js';
-import { ready, type Sifted, sift, type Task } from '../task.js';
+import { type Prefilter, prefilterFor, ready, type Task } from '../task.js';
 import { belowInAllParts } from './chains.js';
 import type { Keyed } from './merge.js';
 import { firstOfAll } from './merge.js';
@@ -28,15 +28,15 @@ function* acrossParts(parts: Parts, selection: Selection): Task<Selection> {
 }
 
 /** The one part that has all of a selection, if there is such a one. */
-function onlyPart(parts: Parts, { filter, within }: Selection): Task<Part> | null {
+function onlyPart(parts: Parts, { filter, within }: Selection): Task<LoadedPart> | null {
   if (!within || 'positions' in within) return filter.runId === null ? null : parts.ofRun(filter.runId);
   const [{ position, runId }] = Object.values(within) as [EventRecord];
   return parts.at(position, runId);
 }
 
 /** One prefilter serves all parts. With only the hot part, its scan decides whether one is worth having. */
-function prefilterFor(parts: PartList, { filter: { needle } }: Selection): Task<Sifted | undefined> {
-  return needle && parts.length > 1 ? sift(needle) : ready(undefined);
+function sharedPrefilter(parts: PartList, { filter: { needle } }: Selection): Task<Prefilter | undefined> {
+  return needle && parts.length > 1 ? prefilterFor(needle) : ready(undefined);
 }
 
 function* findIn(
@@ -52,14 +52,14 @@ function* findIn(
 
 /** A match in the cold index has no record yet, so that only those which get onto the page are fetched. */
 function* findInAll(
-  snapshot: Snapshot,
+  snapshot: IndexSnapshot,
   selection: Selection,
   range: Range,
   limit: number,
 ): Task<Keyed<EventRecord | null>[]> {
   const byTime = selection.order === 'TIMESTAMP';
   const parts = snapshot.withEvents(selection);
-  const sifted = yield* prefilterFor(parts, selection);
+  const prefilter = yield* sharedPrefilter(parts, selection);
   const boundsOf = (part: IndexPart): [Key, Key] => {
     const { timestamps, positions } = part.bounds;
     const [earliest, latest] = byTime ? timestamps : [0, 0];
@@ -71,7 +71,7 @@ function* findInAll(
     ];
   };
   function* find(part: IndexPart, rest: Range): Task<Keyed<EventRecord | null>[]> {
-    if (sifted && !(yield* part.mayContain(sifted))) return [];
+    if (prefilter && !(yield* part.mayContain(prefilter))) return [];
     const source = yield* part.events();
     const order = byTime ? source.events.byTime : source.events.byPosition;
     const found: Keyed<EventRecord | null>[] = [];
@@ -79,7 +79,7 @@ function* findInAll(
       const { time, position } = order.keyOf(row);
       return found.push({ time, position, item: source.record(row) }) < limit;
     };
-    yield* scanEvents(source, selection, rest, limit, visit, sifted);
+    yield* scanEvents(source, selection, rest, limit, visit, prefilter);
     return found;
   }
   return yield* firstOfAll({ parts, boundsOf, find }, range, limit);
@@ -108,9 +108,9 @@ export function* findEvents(
   for (let from = plain(range.from); events.length < limit; ) {
     const wanted = limit - events.length;
     const found = yield* findInAll(snapshot, selection, { ...range, from, to }, wanted);
-    const shelved = yield* parts.coldRecords(found.flatMap(({ item, position }) => (item ? [] : position)));
+    const evicted = yield* parts.coldRecords(found.flatMap(({ item, position }) => (item ? [] : position)));
     for (const { item, position } of found) {
-      const event = item ?? shelved.get(position);
+      const event = item ?? evicted.get(position);
       if (event) events.push(event);
     }
     if (found.length < wanted) break;
@@ -124,17 +124,17 @@ export function* countEvents(parts: Parts, given: Selection): Task<number> {
   const only = onlyPart(parts, selection);
   if (only) return yield* countIn(new TableEvents((yield* only).tables), selection);
   const candidates = parts.snapshot().withEvents(selection);
-  const sifted = yield* prefilterFor(candidates, selection);
+  const prefilter = yield* sharedPrefilter(candidates, selection);
   const unknown: IndexPart[] = [];
   let count = 0;
   for (const part of candidates) {
-    if (sifted && !(yield* part.mayContain(sifted))) continue;
+    if (prefilter && !(yield* part.mayContain(prefilter))) continue;
     const known = part.knownEventCount(selection);
     if (known === null) unknown.push(part);
     else count += known;
   }
   yield* eachPart(unknown, ['events'], function* (part) {
-    count += yield* countIn(yield* part.events(), selection, sifted);
+    count += yield* countIn(yield* part.events(), selection, prefilter);
   });
   return count;
 }

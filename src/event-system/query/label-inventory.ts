@@ -1,7 +1,7 @@
 import { labelValue } from '../../conventions/index.js';
 import { hashJson } from '../../core/hash.js';
 import type { Parts } from '../cold/parts.js';
-import type { Snapshot } from '../cold/snapshot.js';
+import type { IndexSnapshot } from '../cold/snapshot.js';
 import { eachPart } from '../part/index-part.js';
 import type { Task } from '../task.js';
 
@@ -28,7 +28,7 @@ export function commonest(values: LabelValue[], count: number): LabelValue[] {
 
 /** How many runs have each wanted value; null if there are more than `most` such values. */
 function* countValues(
-  snapshot: Snapshot,
+  snapshot: IndexSnapshot,
   key: string,
   wanted: (value: string) => boolean,
   most: number,

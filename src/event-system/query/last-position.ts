@@ -3,7 +3,7 @@ import type { Parts } from '../cold/parts.js';
 import type { IndexPart } from '../part/index-part.js';
 import { type ListedRun, withDelegates } from '../part/listed-run.js';
 import type { RunFilter } from '../part/run-filter.js';
-import type { RunTies } from '../part/run-links.js';
+import type { RunLinks } from '../part/run-links.js';
 import { scanSource } from '../part/run-source.js';
 import type { Task } from '../task.js';
 import { findEvents } from './event-search.js';
@@ -16,13 +16,13 @@ export interface LastPosition {
   runs: number;
 }
 
-/** Whether a run is wanted, by its ties and then those of each run above it. */
-export type WantsLine = (line: RunTies[]) => boolean;
+/** Whether a run is wanted, given its links and then those of each run above it. */
+export type WantsLine = (line: RunLinks[]) => boolean;
 
-function lineOf(run: ListedRun): RunTies[] {
+function lineOf(run: ListedRun): RunLinks[] {
   const line = new Set([run]);
   for (const { parent } of line) if (parent) line.add(parent);
-  return [...line].map(({ ties }) => ties);
+  return [...line].map(({ links }) => links);
 }
 
 /**

@@ -15,9 +15,9 @@ export interface Changes {
 }
 
 /** Whether a delegate that does not count may have counted at a position. */
-function mayHaveCounted({ origin, ties }: ListedRun, position: number): boolean {
-  const changes = [...ties.labels.map(({ since }) => since), ...ties.conflicts.map(([, at]) => at)];
-  return origin <= position && changes.some((at) => at > position);
+function mayHaveCounted({ firstPosition, links }: ListedRun, position: number): boolean {
+  const changes = [...links.labels.map(({ since }) => since), ...links.conflicts.map(([, at]) => at)];
+  return firstPosition <= position && changes.some((at) => at > position);
 }
 
 /** Whether a run has changed, or one of its delegates that count. */
@@ -33,7 +33,7 @@ export function* hasChanged(
   for (const each of withDelegates(run, counts)) {
     const updating = each.update();
     if (updating) yield* updating;
-    if (each.isDropped || each.ties.changedAt > after || hasPassed(each.settledAt)) return true;
+    if (each.isDropped || each.links.changedAt > after || hasPassed(each.settledAt)) return true;
     if (each.children.some((child) => !counts(child) && mayHaveCounted(child, after))) return true;
   }
   const overdueAt = run.startedAt + (durationMs ?? Infinity) * 1000;

@@ -88,9 +88,12 @@ function* newestRuns(
   };
 }
 
-/** A sheet does not learn that one of its runs has been erased during a scan. */
+/**
+ * Null if the run has been erased. A run from the cold index does not learn of an erasure during a scan, so this asks
+ * the index.
+ */
 export function viewIfStored(parts: Parts, run: ListedRun): RunView | null {
-  return parts.holds(run.origin) ? viewRun(run) : null;
+  return parts.holds(run.firstPosition) ? viewRun(run) : null;
 }
 
 export function* rankRuns(
@@ -109,6 +112,6 @@ export function* rankRuns(
       return costScore(usageOfRuns(withDelegates(run, matcher.filter.counts)).amounts);
     return ranking === 'COSTLIEST' ? costScore(run.amounts) : (durationOf(run, run.statusAt(at)) ?? -1);
   };
-  yield* scanRuns(parts, matcher, (run) => page.offer(run, scoreOf(run), run.origin));
+  yield* scanRuns(parts, matcher, (run) => page.offer(run, scoreOf(run), run.firstPosition));
   return viewPage(page.result(), view);
 }

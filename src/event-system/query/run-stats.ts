@@ -25,7 +25,7 @@ export interface RunStats extends Stats {
   scores: ScoreStats[];
 }
 
-export interface RunGroup extends GroupKey {
+export interface RunStatsGroup extends GroupKey {
   stats: RunStats;
 }
 
@@ -50,7 +50,7 @@ class RunTally extends Tally {
 }
 
 /** Over the matching runs that are no delegates, each with its delegates' usage. */
-export function* runStatsBy(parts: Parts, matcher: RunMatcher, grouping: Grouping): Task<RunGroup[]> {
+export function* runStatsBy(parts: Parts, matcher: RunMatcher, grouping: Grouping): Task<RunStatsGroup[]> {
   const labelsOf = labelPicker(grouping);
   const bucketOf = grouping.bucketSeconds == null ? () => null : bucketPicker(grouping.bucketSeconds);
   const groups = new Groups<GroupKey, RunStats>(grouping.onGroup);

@@ -8,7 +8,14 @@ import { deltaStream } from '../hot/content/streamed-text.js';
 import type { Run } from '../hot/run.js';
 import type { TableRun } from '../hot/runs/table-run.js';
 import type { ListedRun, TextQuery } from '../part/listed-run.js';
-import { eachBody, mayContain, type Sifted, sift, type Task, WORTH_SIFTING } from '../task.js';
+import {
+  eachBody,
+  mayContain,
+  type Prefilter,
+  prefilterFor,
+  type Task,
+  WORTH_PREFILTERING,
+} from '../task.js';
 import { StreamSearch } from './stream-search.js';
 
 const SLICE_EVENTS = 500;
@@ -24,7 +31,7 @@ interface Progress {
 export class RunTextSearch implements TextQuery {
   readonly needle: string;
   readonly #progress: WeakMap<Run, Progress> | undefined;
-  #sifted: Sifted | undefined;
+  #prefilter: Prefilter | undefined;
   #looked = 0;
 
   /** @param remembers Whether the same run will be asked about again, as by a subscription. */
@@ -43,9 +50,9 @@ export class RunTextSearch implements TextQuery {
     return loaded ? yield* this.#search(loaded) : false;
   }
 
-  *prefilter(): Task<Sifted | undefined> {
-    this.#sifted ??= yield* sift(this.needle);
-    return this.#sifted;
+  *prefilter(): Task<Prefilter | undefined> {
+    this.#prefilter ??= yield* prefilterFor(this.needle);
+    return this.#prefilter;
   }
 
   *#search({ tables, run }: TableRun): Task<boolean> {
@@ -58,7 +65,7 @@ export class RunTextSearch implements TextQuery {
     this.#progress?.delete(run);
     const state = progress;
     while (!state.found) {
-      if (this.#looked > WORTH_SIFTING && !this.#progress) {
+      if (this.#looked > WORTH_PREFILTERING && !this.#progress) {
         this.#looked = Number.NEGATIVE_INFINITY;
         yield* this.prefilter();
       }
@@ -80,10 +87,10 @@ export class RunTextSearch implements TextQuery {
       }));
       this.#looked += refs.length;
       for (const { position } of refs)
-        if (this.#sifted?.lookAt(position)) yield* mayContain(this.#sifted, position);
+        if (this.#prefilter?.lookAt(position)) yield* mayContain(this.#prefilter, position);
       // The text may run across deltas, and then no single body has it.
       const possible = refs.filter(
-        ({ stream, position }) => stream || this.#sifted?.mayContain(position) !== false,
+        ({ stream, position }) => stream || this.#prefilter?.mayContain(position) !== false,
       );
       if (possible.length === 0) yield;
       yield* eachBody(possible, ({ type, stream }, body) => {

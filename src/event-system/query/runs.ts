@@ -10,7 +10,7 @@ import type { Task } from '../task.js';
 export interface RunView {
   id: string;
   /** Where its first event is in the log. It tells the run from a later one with the same id. */
-  origin: number;
+  firstPosition: number;
   threadId: string | null;
   agentNames: string[];
   status: Status;
@@ -24,10 +24,21 @@ export interface RunView {
 /** Null for a run that has been erased. */
 export function viewRun(run: ListedRun | null): RunView | null {
   if (!run || run.isDropped) return null;
-  const { id, origin, threadId, agentNames, errorCount, startedAt, eventCount } = run;
+  const { id, firstPosition, threadId, agentNames, errorCount, startedAt, eventCount } = run;
   const status = run.statusAt(now());
   const [endedAt, usage] = [run.endedAt(status), toUsage(run.amounts)];
-  return { id, origin, threadId, agentNames, status, errorCount, startedAt, endedAt, eventCount, usage };
+  return {
+    id,
+    firstPosition,
+    threadId,
+    agentNames,
+    status,
+    errorCount,
+    startedAt,
+    endedAt,
+    eventCount,
+    usage,
+  };
 }
 
 export function* viewInSlices(run: ListedRun | null): Task<RunView | null> {
@@ -46,9 +57,9 @@ export function* viewsInSlices(runs: readonly ListedRun[]): Task<RunView[]> {
 }
 
 /** The run that was viewed, with its spans up to date; null if it has been erased. */
-export function* runOfView({ runs, updater }: Tables, { id, origin }: RunView): Task<Run | null> {
+export function* runOfView({ runs, updater }: Tables, { id, firstPosition }: RunView): Task<Run | null> {
   const run = runs.get(id);
-  if (run?.origin !== origin) return null;
+  if (run?.firstPosition !== firstPosition) return null;
   if (!run.upToDate) yield* updater.updateInSlices(run);
   return run.isDropped ? null : run;
 }

@@ -50,11 +50,11 @@ function* givesValue(parts: Parts, listedRun: ListedRun, [key, values]: Wanted):
 }
 
 /** The run itself if it has a key, else the nearest run above it that has. A thread is not inherited. */
-function holderOf(run: ListedRun, key: string): ListedRun | undefined {
+function sourceOf(run: ListedRun, key: string): ListedRun | undefined {
   if (key === THREAD_KEY) return run;
   const line = new Set([run]);
   for (const each of line) {
-    if (each.ties.labels.some((label) => label.key === key)) return each;
+    if (each.links.labels.some((label) => label.key === key)) return each;
     if (each.parent) line.add(each.parent);
   }
   return undefined;
@@ -73,11 +73,11 @@ export function* matchesByAnyValue(
   if (wanted.length === 0) return [];
 
   function* has(run: ListedRun, [key, values]: Wanted): Task<boolean> {
-    const holder = run.isDropped ? undefined : holderOf(run, key);
-    if (!holder) return false;
-    if (hasConflict(holder.conflicts, key)) return yield* givesValue(parts, holder, [key, values]);
+    const source = run.isDropped ? undefined : sourceOf(run, key);
+    if (!source) return false;
+    if (hasConflict(source.conflicts, key)) return yield* givesValue(parts, source, [key, values]);
     const own =
-      key === THREAD_KEY ? holder.ties.thread : holder.ties.labels.find((label) => label.key === key);
+      key === THREAD_KEY ? source.links.thread : source.links.labels.find((label) => label.key === key);
     return values.includes(own?.value ?? '');
   }
 

@@ -10,7 +10,7 @@ import { eachPart, readAhead } from '../part/index-part.js';
 import { withDelegates } from '../part/listed-run.js';
 import type { LabelFilter } from '../part/run-filter.js';
 import type { Status } from '../part/status.js';
-import type { Rollups, Traits, Work, WorkVisitor } from '../part/work.js';
+import type { Rollups, Work, WorkAttributes, WorkVisitor } from '../part/work.js';
 import type { Task } from '../task.js';
 import { costScore, type Rank, type RankedPage, type Ranking, TopPage } from './ranking.js';
 import { RunMatcher } from './run-matcher.js';
@@ -34,11 +34,14 @@ export interface SpanFilter {
   among?: readonly string[] | undefined;
 }
 
-/** For a scan that can take a volume's totals in place of its pieces. */
-export interface TotalVisitor {
-  /** Whether it treats all work alike that starts between two times, and has the same traits. */
+/** For a scan that can take an index segment's rollups in place of its pieces. */
+export interface RollupVisitor {
+  /**
+   * Whether rollups are enough for work that starts between two times: only kind, name, agent and status set it
+   * apart.
+   */
   takes(times: Bounds): boolean;
-  visit(totals: Rollups, total: number): void;
+  visit(rollups: Rollups, rollup: number): void;
 }
 
 /** A filter made ready for matching. */
@@ -74,7 +77,7 @@ export class SpanMatcher {
   }
 
   /** Tests all but the run. */
-  matches(work: Traits, piece: number): boolean {
+  matches(work: WorkAttributes, piece: number): boolean {
     return (
       (this.#since === -Infinity || work.startedAt(piece) >= this.#since) &&
       (this.#until === Infinity || work.startedAt(piece) < this.#until) &&
@@ -105,7 +108,7 @@ export function* scanWork(
   parts: Parts,
   matcher: SpanMatcher,
   visitMatch: WorkVisitor,
-  { needsLabels = false, totals }: { needsLabels?: boolean; totals?: TotalVisitor } = {},
+  { needsLabels = false, rollups }: { needsLabels?: boolean; rollups?: RollupVisitor } = {},
 ): Task<void> {
   const { runId, rootRunId } = matcher.filter;
   const visit: WorkVisitor = (work, piece) => {
@@ -125,15 +128,15 @@ export function* scanWork(
   }
   const candidates = (yield* parts.runSnapshot()).withSpans(matcher.runs, matcher.filter);
   const byRollups = ({ hasRollups, bounds: { timestamps } }: IndexPart) =>
-    hasRollups && matcher.takesAllIn(timestamps) && totals?.takes(timestamps);
+    hasRollups && matcher.takesAllIn(timestamps) && rollups?.takes(timestamps);
   const [summed, scanned] = [candidates.filter(byRollups), candidates.filter((part) => !byRollups(part))];
   const runs = matcher.takesAllRuns ? null : matcher.runs;
   readAhead(scanned, 1, 'spans');
   yield* eachPart(scanned, ['runs', 'spans'], (part) => part.scanWork(runs, visit));
-  readAhead(summed, 0, 'totals');
-  yield* eachPart(summed, ['totals'], (part) =>
-    part.scanRollups((all, total) => {
-      if (matcher.matches(all, total)) totals?.visit(all, total);
+  readAhead(summed, 0, 'rollups');
+  yield* eachPart(summed, ['rollups'], (part) =>
+    part.scanRollups((all, rollup) => {
+      if (matcher.matches(all, rollup)) rollups?.visit(all, rollup);
     }),
   );
 }

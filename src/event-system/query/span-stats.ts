@@ -2,7 +2,7 @@ import type { SpanKind } from '../../events/roles.js';
 import type { Parts } from '../cold/parts.js';
 import { NOTHING } from '../part/amounts.js';
 import type { Bounds } from '../part/index-part.js';
-import type { Rollups, Traits, Work } from '../part/work.js';
+import type { Rollups, Work, WorkAttributes } from '../part/work.js';
 import type { Task } from '../task.js';
 import { type SpanMatcher, scanWork } from './span-search.js';
 import {
@@ -65,13 +65,13 @@ class SpanGroups extends Groups<SpanKey, Stats> {
     this.#labelsOf = grouping.labels?.length ? labelPicker(grouping) : null;
   }
 
-  /** Whether neither a run nor a start between two times sets pieces apart. */
+  /** True if a rollup of these start times lies in one group: no labels are grouped by, and both times share a bucket. */
   joins([first, last]: Bounds): boolean {
     return !this.#labelsOf && this.#bucketOf?.(first) === this.#bucketOf?.(last);
   }
 
   /** The same for two pieces of one group. */
-  branchOf(work: Traits, piece: number): Branch {
+  branchOf(work: WorkAttributes, piece: number): Branch {
     let branch = this.#root;
     if (this.#byKind) branch = branch.to(work.kind(piece));
     if (this.#byName) branch = branch.to(work.name(piece));
@@ -80,7 +80,7 @@ class SpanGroups extends Groups<SpanKey, Stats> {
     return this.#labelsOf ? branch.to(JSON.stringify(this.#labelsOf(work.labels(piece)))) : branch;
   }
 
-  tallyFor(branch: Branch, work: Traits, piece: number): Tally {
+  tallyFor(branch: Branch, work: WorkAttributes, piece: number): Tally {
     if (branch.tally) return branch.tally;
     const key = {
       kind: this.#byKind ? work.kind(piece) : null,
@@ -100,7 +100,7 @@ class SpanGroups extends Groups<SpanKey, Stats> {
 export function* spanStatsBy(parts: Parts, matcher: SpanMatcher, grouping: SpanGrouping): Task<SpanGroup[]> {
   const groups = new SpanGroups(grouping);
   /** Whether a span around it is in the same group, and so brings its usage there. */
-  const isCounted = (work: Traits, piece: number, branch: Branch) => {
+  const isCounted = (work: WorkAttributes, piece: number, branch: Branch) => {
     for (let span = work.around(piece); span !== 0; span = work.around(span))
       if (matcher.matches(work, span) && groups.branchOf(work, span) === branch) return true;
     return false;
@@ -113,16 +113,17 @@ export function* spanStatsBy(parts: Parts, matcher: SpanMatcher, grouping: SpanG
     if (amounts !== NOTHING && !isCounted(work, piece, branch))
       groups.tallyFor(branch, work, piece).usage.add(amounts);
   };
-  const visitTotal = (totals: Rollups, total: number) => {
-    const branch = groups.branchOf(totals, total);
-    const status = totals.status(total);
-    if (status) totals.countIn(groups.tallyFor(branch, totals, total), total, status);
-    if (!isCounted(totals, total, branch))
-      for (const amounts of totals.amounts(total)) groups.tallyFor(branch, totals, total).usage.add(amounts);
+  const visitRollup = (rollups: Rollups, rollup: number) => {
+    const branch = groups.branchOf(rollups, rollup);
+    const status = rollups.status(rollup);
+    if (status) rollups.countIn(groups.tallyFor(branch, rollups, rollup), rollup, status);
+    if (!isCounted(rollups, rollup, branch))
+      for (const amounts of rollups.amounts(rollup))
+        groups.tallyFor(branch, rollups, rollup).usage.add(amounts);
   };
   yield* scanWork(parts, matcher, visit, {
     needsLabels: Boolean(grouping.labels?.length),
-    totals: { takes: (times) => groups.joins(times), visit: visitTotal },
+    rollups: { takes: (times) => groups.joins(times), visit: visitRollup },
   });
   return yield* groups.list();
 }

@@ -1,5 +1,5 @@
 import type { Parts } from '../cold/parts.js';
-import type { Snapshot } from '../cold/snapshot.js';
+import type { IndexSnapshot } from '../cold/snapshot.js';
 import { compareKeys } from '../columns/order.js';
 import type { Usage } from '../part/amounts.js';
 import type { IndexPart } from '../part/index-part.js';
@@ -34,7 +34,7 @@ const FEW_RUNS = 1000;
 const SLICE_THREADS = 64;
 
 /** A thread's runs may lie in any number of parts. */
-function* placeOf(snapshot: Snapshot, id: string): Task<ThreadPlace | null> {
+function* placeOf(snapshot: IndexSnapshot, id: string): Task<ThreadPlace | null> {
   let place: ThreadPlace | null = null;
   for (const part of snapshot.withThread(id)) {
     const other = (yield* part.runs()).thread(id);
@@ -76,9 +76,9 @@ export function* totalsOf(parts: Parts, turns: readonly ListedRun[], counts?: Co
   for (const run of turns) {
     if (run.isDropped) continue;
     labels = withOthers(labels, run.labels);
-    const family = [...withDelegates(run, counts)].filter((each) => !counted.has(each) && counted.add(each));
-    sum.add(usageOfRuns(family).amounts);
-    errorCount += yield* errorCountOf(parts, family, counts);
+    const tree = [...withDelegates(run, counts)].filter((each) => !counted.has(each) && counted.add(each));
+    sum.add(usageOfRuns(tree).amounts);
+    errorCount += yield* errorCountOf(parts, tree, counts);
     if (++runCount % SLICE_THREADS === 0) yield;
   }
   return { runCount, errorCount, usage: sum.usage, labels: Object.fromEntries(pairsOf(labels)) };
@@ -93,7 +93,7 @@ function* threadIdsOf(parts: Parts, matcher: RunMatcher): Task<Set<string>> {
 /** Ranks the threads of all matching runs. */
 function* threadsOfRuns(
   parts: Parts,
-  snapshot: Snapshot,
+  snapshot: IndexSnapshot,
   matcher: RunMatcher,
   page: TopPage<ThreadView>,
 ): Task<void> {
@@ -108,7 +108,7 @@ function* threadsOfRuns(
 /** Tries the threads of each part, the latest first, for as long as one of them could still get onto the page. */
 function* threadsInOrder(
   parts: Parts,
-  snapshot: Snapshot,
+  snapshot: IndexSnapshot,
   filter: RunFilter,
   size: number,
   after: Rank | null,
@@ -137,7 +137,7 @@ function* threadsInOrder(
 }
 
 /** Whether the indexes leave few runs to look at. */
-function* hasFewCandidates(parts: Parts, snapshot: Snapshot, matcher: RunMatcher): Task<boolean> {
+function* hasFewCandidates(parts: Parts, snapshot: IndexSnapshot, matcher: RunMatcher): Task<boolean> {
   const { id, status, labels, among } = matcher.filter;
   const indexed = new RunMatcher(parts, { id, status, labels, among });
   let count = 0;

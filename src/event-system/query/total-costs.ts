@@ -28,10 +28,10 @@ export class TotalCosts {
     if (this.#head !== this.log.head) [this.#totals, this.#head] = [new WeakMap(), this.log.head];
     const totals = this.#totals;
     if (totals.has(run)) return totals.get(run) as number;
-    const family = withDelegates(run, (each) => !totals.has(each) && this.#isCounted(each));
+    const tree = withDelegates(run, (each) => !totals.has(each) && this.#isCounted(each));
     // In a cycle, each run lies below all the others.
-    if (family.has(run.parent as ListedRun)) return costOf(withDelegates(run, this.counts));
-    for (const each of [...family].reverse())
+    if (tree.has(run.parent as ListedRun)) return costOf(withDelegates(run, this.counts));
+    for (const each of [...tree].reverse())
       totals.set(
         each,
         each.children

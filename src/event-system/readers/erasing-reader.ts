@@ -1,5 +1,5 @@
 import { now } from '../../core/time.js';
-import type { Family } from '../cold/index-segment.js';
+import type { RunGroup } from '../cold/index-segment.js';
 import type { Parts } from '../cold/parts.js';
 import type { BodyRef, EventRecord } from '../header.js';
 import { listed } from '../hot/runs/table-run.js';
@@ -28,10 +28,10 @@ export interface RunToErase extends ErasableRun {
 const SLICE_RUNS = 4096;
 const ENDED: readonly Status[] = ['SUCCEEDED', 'FAILED', 'CANCELLED'];
 
-const describe = ({ id, eventCount, origin, lastHeard }: ListedRun): ErasableRun => ({
+const describe = ({ id, eventCount, firstPosition, lastHeard }: ListedRun): ErasableRun => ({
   id,
   eventCount,
-  firstPosition: origin,
+  firstPosition,
   lastHeard,
 });
 
@@ -43,19 +43,19 @@ export class ErasingReader {
     this.#parts = parts;
   }
 
-  /** It also reads what erasing the run would bring back from the shelf, so it fails where applying the tombstone would. */
+  /** It also reads what erasing the run would reload, so it fails where applying the tombstone would. */
   *run(id: string): Task<RunToErase | null> {
     const parts = this.#parts;
-    for (const family of parts.familiesOfRun(id))
-      if (family.volume.families.runs[family.index] !== 1) yield* parts.loader.family(family);
+    for (const group of parts.groupsOfRun(id))
+      if (group.segment.groups.runs[group.index] !== 1) yield* parts.loader.group(group);
     const run = yield* parts.run(id);
     if (!run) {
-      const awaited = parts.openRun(id);
+      const awaited = parts.hotRun(id);
       return awaited ? { ...describe(listed(parts.tables, awaited)), hasEnded: false, delegates: [] } : null;
     }
     const updating = run.update();
     if (updating) yield* updating;
-    // It may have been erased or shelved during that.
+    // It may have been erased or evicted during that.
     if (run.isDropped) return yield* this.run(id);
     const hasEnded = ENDED.includes(run.statusAt(now()));
     return { ...describe(run), hasEnded, delegates: run.children.map(describe) };
@@ -83,17 +83,17 @@ export class ErasingReader {
     const { tables } = parts;
     const found: ErasableRun[] = [];
     const add = (run: ListedRun) => run.lastHeard > through || found.push(describe(run)) < limit;
-    if (parts.shelf.volumes.some(({ summary }) => summary.firstEnd <= through)) {
+    if (parts.cold.segments.some(({ summary }) => summary.firstEnd <= through)) {
       const snapshot = yield* parts.runSnapshot();
-      const volumes = snapshot.volumes.filter(({ summary }) => summary.firstEnd <= through);
-      for (const volume of volumes.sort((a, b) => a.first - b.first))
-        if (!(yield* scanSource(yield* snapshot.partOf(volume).runs(), new RunMatcher(parts, {}), add)))
+      const segments = snapshot.segments.filter(({ summary }) => summary.firstEnd <= through);
+      for (const segment of segments.sort((a, b) => a.first - b.first))
+        if (!(yield* scanSource(yield* snapshot.partOf(segment).runs(), new RunMatcher(parts, {}), add)))
           break;
     }
     let looked = 0;
     for (const run of tables.runs.values()) {
       if (found.length >= limit) break;
-      if (run.id !== null && run.origin <= through && !run.isAway) add(listed(tables, run));
+      if (run.id !== null && run.firstPosition <= through && !run.isEvicted) add(listed(tables, run));
       if (++looked % SLICE_RUNS === 0) yield;
     }
     return found.sort((a, b) => a.firstPosition - b.firstPosition);
@@ -101,11 +101,12 @@ export class ErasingReader {
 
   /** Whether a run is known to have been there since a position. */
   hasHadRunSince(id: string, position: number): boolean {
-    const open = this.#parts.openRun(id);
-    if (open) return open.origin <= position;
-    const families = this.#parts.familiesOfRun(id);
-    const began = ({ volume, index }: Family) => volume.first + (volume.families.lastOrigin[index] as number);
-    return families.length > 0 && families.every((family) => began(family) <= position);
+    const hot = this.#parts.hotRun(id);
+    if (hot) return hot.firstPosition <= position;
+    const groups = this.#parts.groupsOfRun(id);
+    const began = ({ segment, index }: RunGroup) =>
+      segment.first + (segment.groups.lastRunOffset[index] as number);
+    return groups.length > 0 && groups.every((group) => began(group) <= position);
   }
 
   /** The first events without a run after one position and up to another. */

@@ -32,7 +32,7 @@ export class EventReader {
     for (let index = 0; index < ids.length; index++) {
       if (index % SLICE_EVENTS === SLICE_EVENTS - 1) yield;
       const id = ids[index] as string;
-      const { tables } = parts.familiesOfEvent(id).length > 0 ? yield* parts.ofEvent(id) : parts;
+      const { tables } = parts.groupsOfEvent(id).length > 0 ? yield* parts.ofEvent(id) : parts;
       const row = tables.events.find(id);
       if (row) found.push(tables.record(row));
     }
@@ -43,13 +43,13 @@ export class EventReader {
   *at(positions: readonly number[]): Task<EventRecord[]> {
     const parts = this.#parts;
     const found: (EventRecord | number)[] = [];
-    const shelved: number[] = [];
+    const evicted: number[] = [];
     for (const position of positions) {
-      const row = parts.ifOpen(parts.tables.rowAt(position));
-      if (!row && parts.shelf.familyAt(position)) shelved.push(position);
+      const row = parts.ifHot(parts.tables.rowAt(position));
+      if (!row && parts.cold.groupAt(position)) evicted.push(position);
       if (found.push(row ? parts.tables.record(row) : position) % SLICE_EVENTS === 0) yield;
     }
-    const fetched = shelved.length > 0 ? yield* parts.coldRecords(shelved) : undefined;
+    const fetched = evicted.length > 0 ? yield* parts.coldRecords(evicted) : undefined;
     return found
       .map((each) => (typeof each === 'number' ? fetched?.get(each) : each))
       .filter((each) => each !== undefined);

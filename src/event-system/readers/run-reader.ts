@@ -4,7 +4,7 @@ import type { EventRecord } from '../header.js';
 import { runAnswer } from '../hot/content/run-answer.js';
 import { runError } from '../hot/content/run-error.js';
 import { runRequest } from '../hot/content/run-request.js';
-import type { Part } from '../hot/loaded-part.js';
+import type { LoadedPart } from '../hot/loaded-part.js';
 import type { Run } from '../hot/run.js';
 import { delegatingEvent, followingEvent, isEnd } from '../hot/runs/delegation.js';
 import { latestScores } from '../hot/runs/scores.js';
@@ -15,7 +15,7 @@ import type { ErasedRun } from '../part/erased-run.js';
 import { pairsOf } from '../part/labels.js';
 import { type Counts, type ListedRun, usageOfRuns, withDelegates } from '../part/listed-run.js';
 import type { RunFilter } from '../part/run-filter.js';
-import type { RunTies } from '../part/run-links.js';
+import type { RunLinks } from '../part/run-links.js';
 import { errorCountOf } from '../query/error-counts.js';
 import { type LabelValue, labelKeys, labelValues } from '../query/label-inventory.js';
 import { type LastPosition, lastPositionIn, type WantsLine } from '../query/last-position.js';
@@ -23,7 +23,7 @@ import type { Rank, RankedPage, Ranking } from '../query/ranking.js';
 import { type Changes, hasChanged } from '../query/run-changes.js';
 import { RunMatcher } from '../query/run-matcher.js';
 import { rankRuns, scanRuns } from '../query/run-search.js';
-import { type RunGroup, type RunStats, runStats, runStatsBy } from '../query/run-stats.js';
+import { type RunStats, type RunStatsGroup, runStats, runStatsBy } from '../query/run-stats.js';
 import type { RunView } from '../query/runs.js';
 import { runOfView, viewInSlices, viewsInSlices } from '../query/runs.js';
 import { matchesByAnyValue } from '../query/shared-runs.js';
@@ -54,9 +54,12 @@ export class RunReader {
     return yield* viewInSlices(yield* this.#parts.run(id));
   }
 
-  /** What ties a run to a thread, to labels and to a parent. Unlike `get`, it needs no spans for a run that is no delegate. */
-  *ties(id: string | null): Task<RunTies | null> {
-    return (yield* this.#parts.run(id))?.ties ?? null;
+  /**
+   * What links a run to a thread, to labels and to a parent. Unlike `get`, it needs no spans for a run that is no
+   * delegate.
+   */
+  *links(id: string | null): Task<RunLinks | null> {
+    return (yield* this.#parts.run(id))?.links ?? null;
   }
 
   rank(filter: RunFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<RunView>> {
@@ -68,7 +71,7 @@ export class RunReader {
     return runStats(this.#parts, new RunMatcher(this.#parts, filter));
   }
 
-  statsBy(filter: RunFilter, grouping: Grouping): Task<RunGroup[]> {
+  statsBy(filter: RunFilter, grouping: Grouping): Task<RunStatsGroup[]> {
     return runStatsBy(this.#parts, new RunMatcher(this.#parts, filter), grouping);
   }
 
@@ -90,16 +93,18 @@ export class RunReader {
 
   /** The ids of the matching runs and their delegates, in the order of their first events. Null if there are more than `limit`. */
   *idsWithDelegates(filter: RunFilter, limit: number, meter?: Meter): Task<string[] | null> {
-    const origins = new Map<string, number>();
-    const isNew = ({ id }: ListedRun) => !origins.has(id);
+    const firstPositions = new Map<string, number>();
+    const isNew = ({ id }: ListedRun) => !firstPositions.has(id);
     yield* scanRuns(this.#parts, new RunMatcher(this.#parts, filter), (run) => {
       const found = isNew(run) ? [...withDelegates(run, isNew)] : [];
-      for (const { id, origin } of found) origins.set(id, origin);
+      for (const { id, firstPosition } of found) firstPositions.set(id, firstPosition);
       meter?.(found.length);
-      return origins.size <= limit;
+      return firstPositions.size <= limit;
     });
-    if (origins.size > limit) return null;
-    return [...origins.keys()].sort((a, b) => (origins.get(a) as number) - (origins.get(b) as number));
+    if (firstPositions.size > limit) return null;
+    return [...firstPositions.keys()].sort(
+      (a, b) => (firstPositions.get(a) as number) - (firstPositions.get(b) as number),
+    );
   }
 
   /** Where the last event up to `head` is, of the matching runs and their delegates that are wanted. */
@@ -126,13 +131,13 @@ export class RunReader {
 
   /**
    * The latest of each name, by name.
-   * @param holdersOnly As if only the holders of scoped tokens had scored it.
+   * @param byTokensOnly Counts only the scores that were given with scoped tokens.
    */
-  *scores(view: RunView, holdersOnly = false): Task<Score[]> {
+  *scores(view: RunView, byTokensOnly = false): Task<Score[]> {
     if (!(yield* this.#listed(view))?.scores.length) return [];
     const [{ tables }, run] = yield* this.#inPart(view);
     const { names, name, score } = tables.events;
-    return (run ? latestScores(tables, run, holdersOnly) : []).map((row) => ({
+    return (run ? latestScores(tables, run, byTokensOnly) : []).map((row) => ({
       name: names.text(name.get(row)) as string,
       value: score.get(row),
       event: tables.record(row),
@@ -218,17 +223,17 @@ export class RunReader {
   }
 
   /** The run that was viewed, up to date; null if it has been erased. */
-  *#listed({ id, origin }: RunView): Task<ListedRun | null> {
+  *#listed({ id, firstPosition }: RunView): Task<ListedRun | null> {
     const run = yield* this.#parts.run(id);
-    if (run?.origin !== origin) return null;
+    if (run?.firstPosition !== firstPosition) return null;
     const updating = run.update();
     if (updating) yield* updating;
     return run.isDropped ? null : run;
   }
 
   /** The same with its events and spans. */
-  *#inPart(view: RunView): Task<[Part, Run | null]> {
-    const part = yield* this.#parts.at(view.origin, view.id);
+  *#inPart(view: RunView): Task<[LoadedPart, Run | null]> {
+    const part = yield* this.#parts.at(view.firstPosition, view.id);
     return [part, yield* runOfView(part.tables, view)];
   }
 

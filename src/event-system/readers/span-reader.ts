@@ -9,7 +9,7 @@ import {
   spanContent,
   spanText,
 } from '../hot/content/span-content.js';
-import type { Part } from '../hot/loaded-part.js';
+import type { LoadedPart } from '../hot/loaded-part.js';
 import { listed } from '../hot/runs/table-run.js';
 import {
   linksFrom,
@@ -106,7 +106,7 @@ export class SpanReader {
   /** A run's spans, depth first. */
   *inRun(view: RunView, request: SpanPageRequest): Task<SpanPage> {
     const matcher = request.filter && new SpanMatcher(this.#parts, request.filter);
-    const { tables } = yield* this.#parts.at(view.origin, view.id);
+    const { tables } = yield* this.#parts.at(view.firstPosition, view.id);
     if (matcher?.runs.labels.length) yield* tables.runIndex.refresh();
     const run = yield* runOfView(tables, view);
     request.meter?.(0);
@@ -166,7 +166,7 @@ export class SpanReader {
   }
 
   /** As {@link #spanOf}, with what an audience sees of the span's run. */
-  *#spanFor(start: EventRecord, audience?: Audience): Task<[Part, number, VisibleText?]> {
+  *#spanFor(start: EventRecord, audience?: Audience): Task<[LoadedPart, number, VisibleText?]> {
     if (!audience) return yield* this.#spanOf(start);
     const part = yield* this.#parts.at(start.position, start.runId);
     const run = part.tables.runs.get(start.runId);
@@ -175,7 +175,7 @@ export class SpanReader {
   }
 
   /** An event's part, and the row of its span there, with its run up to date. */
-  *#spanOf(event: EventRecord): Task<[Part, number]> {
+  *#spanOf(event: EventRecord): Task<[LoadedPart, number]> {
     const part = yield* this.#parts.at(event.position, event.runId);
     return [part, yield* spanRow(part.tables, event)];
   }

@@ -51,7 +51,7 @@ export class ThreadReader {
 
   /**
    * Up to `limit` of its runs, without their delegates, in the direction of travel.
-   * @param from A run's start and origin, which is left out. Null begins at the end.
+   * @param from A run's start and first position, which is left out. Null begins at the end.
    */
   *runs({ id }: ThreadView, from: Key | null, oldestFirst: boolean, limit: number): Task<RunView[]> {
     const parts = this.#parts;

@@ -1,6 +1,6 @@
 import { eventsOf, firstOf } from '../cold/index-segment.js';
 import type { Parts } from '../cold/parts.js';
-import type { Links, Returns } from '../cold/reloads.js';
+import type { EventIds, Reloads } from '../cold/reloads.js';
 import type { EventRecord } from '../header.js';
 import type { Run } from '../hot/run.js';
 import type { Tables } from '../hot/tables.js';
@@ -9,11 +9,11 @@ import { pairsOf } from '../part/labels.js';
 import type { Task } from '../task.js';
 
 const SLICE_EVENTS = 1024;
-/** Events that are stored already change nothing, so their families stay on the shelf if the cache can hold them. */
-const CACHED_FAMILIES = 256;
+/** Events that are stored already change nothing, so their run groups stay in the cold index if the cache can hold them. */
+const CACHED_GROUPS = 256;
 
-/** Families on the shelf: the first position of each, and how many events they have in all. */
-export interface Shelved {
+/** Run groups in the cold index: the first position of each, and how many events they have in all. */
+export interface EvictedGroups {
   positions: number[];
   events: number;
 }
@@ -44,54 +44,54 @@ function describe({ events }: Tables, { clockZero, ownLabels, labelRows, conflic
 export class WritingReader {
   constructor(
     private readonly parts: Parts,
-    private readonly returns: Returns,
+    private readonly reloads: Reloads,
   ) {}
 
-  /** Whether an event's run may be on the shelf. */
-  needsShelf({ runId }: Links): boolean {
-    return this.parts.familiesOfRun(runId).length > 0;
+  /** Whether an event's run may be in the cold index. */
+  mayBeCold({ runId }: EventIds): boolean {
+    return this.parts.groupsOfRun(runId).length > 0;
   }
 
   /**
-   * The families that some events would bring back from the shelf.
+   * The run groups that some events would reload.
    * @param position Of the first event, if they are in the log already.
    */
-  *shelvedFor(events: readonly Links[], position?: number): Task<Shelved> {
+  *evictedFor(events: readonly EventIds[], position?: number): Task<EvictedGroups> {
     const [joined, repeated] = [new Map<number, number>(), new Map<number, number>()];
     for (const [index, event] of events.entries()) {
-      for (const family of this.returns.touchedBy(event, position)) {
-        const isStored = this.parts.familiesOfEvent(event.id).length > 0;
-        (isStored ? repeated : joined).set(firstOf(family), eventsOf(family));
+      for (const group of this.reloads.touchedBy(event, position)) {
+        const isStored = this.parts.groupsOfEvent(event.id).length > 0;
+        (isStored ? repeated : joined).set(firstOf(group), eventsOf(group));
       }
       if (index % SLICE_EVENTS === SLICE_EVENTS - 1) yield;
     }
-    const families = repeated.size > CACHED_FAMILIES ? new Map([...joined, ...repeated]) : joined;
+    const groups = repeated.size > CACHED_GROUPS ? new Map([...joined, ...repeated]) : joined;
     return {
-      positions: [...families.keys()],
-      events: [...families.values()].reduce((sum, each) => sum + each, 0),
+      positions: [...groups.keys()],
+      events: [...groups.values()].reduce((sum, each) => sum + each, 0),
     };
   }
 
-  /** See {@link Returns.recall}. */
+  /** See {@link Reloads.recall}. */
   recall(positions: readonly number[]): Task<void> {
-    return this.returns.recall(positions);
+    return this.reloads.recall(positions);
   }
 
-  /** It also reads each family that an event would bring back, so it fails where applying that event would. */
-  *lookUp(events: readonly Links[]): Task<Known[]> {
+  /** It also reads each run group that an event would reload, so it fails where applying that event would. */
+  *lookUp(events: readonly EventIds[]): Task<Known[]> {
     const { parts } = this;
     const runs = new Map<string | null, KnownRun | null>([[null, null]]);
     const found: Known[] = [];
     for (const event of events) {
       const { id, runId } = event;
-      const families = this.returns.touchedBy(event);
-      for (const family of families) yield* parts.loader.family(family);
+      const groups = this.reloads.touchedBy(event);
+      for (const group of groups) yield* parts.loader.group(group);
       if (!runs.has(runId)) {
-        const { tables } = families.length > 0 ? yield* parts.ofRun(runId) : parts;
+        const { tables } = groups.length > 0 ? yield* parts.ofRun(runId) : parts;
         const run = tables.runs.get(runId);
         runs.set(runId, run ? describe(tables, run) : null);
       }
-      const { tables } = families.length > 0 ? yield* parts.ofEvent(id) : parts;
+      const { tables } = groups.length > 0 ? yield* parts.ofEvent(id) : parts;
       const row = tables.events.find(id);
       if (
         found.push({ holder: row ? tables.record(row) : null, run: runs.get(runId) ?? null }) %

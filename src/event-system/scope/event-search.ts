@@ -5,7 +5,7 @@ import type { Selection, Within } from '../part/event-source.js';
 import { compareInLog, dueNoSooner, firstInLog, liesIn, logKey, rangeInRun } from '../query/log-order.js';
 import type { Task } from '../task.js';
 import type { Member } from './members.js';
-import type { Lens } from './scope-filter.js';
+import type { ScopeFilter } from './scope-filter.js';
 
 const ANY = compileFilter(null);
 const SLICE_RUNS = 64;
@@ -22,35 +22,38 @@ const ORDERS = {
 
 /** The position from which a run's events are due: that of its joining the scope, and the thread that is asked for. */
 function joinedAt({ filter }: Selection, member: Member): number {
-  return Math.max(member.joinedAt, (filter.threadId !== null && member.ties.thread?.since) || 0);
+  return Math.max(member.joinedAt, (filter.threadId !== null && member.links.thread?.since) || 0);
 }
 
 /** Goes through the runs that had joined by the selection's head, and that its filter allows. */
 function eachRun(
-  lens: Lens,
+  scopeFilter: ScopeFilter,
   selection: Selection,
   backward: boolean | undefined,
   visit: (member: Member) => Task<unknown> | undefined,
 ): Task<void> {
   const { runId, threadId } = selection.filter;
-  return lens.members.each({ runId, threadId, backward }, (member) =>
+  return scopeFilter.members.each({ runId, threadId, backward }, (member) =>
     joinedAt(selection, member) <= selection.head ? visit(member) : undefined,
   );
 }
 
-function inRun(selection: Selection, { ties }: Member): Selection {
-  return { ...selection, filter: { ...selection.filter, runId: ties.id } };
+function inRun(selection: Selection, { links }: Member): Selection {
+  return { ...selection, filter: { ...selection.filter, runId: links.id } };
 }
 
 /** The same events, by links that never leave the scope. */
-function* inside(lens: Lens, { within, head, meter }: Selection & { within: Within }): Task<Within> {
+function* inside(
+  scopeFilter: ScopeFilter,
+  { within, head, meter }: Selection & { within: Within },
+): Task<Within> {
   if ('span' in within || 'positions' in within) return within;
   const top = 'childrenOf' in within ? within.childrenOf : within.descendantsOf;
   const parents = [top];
   const positions: number[] = [];
   for (const [index, childrenOf] of parents.entries()) {
     const selection = { filter: ANY, order: 'RECEIVED', head, within: { childrenOf } } as const;
-    const children = yield* lens.events(yield* lens.whole.events.find(selection, {}, Infinity));
+    const children = yield* scopeFilter.events(yield* scopeFilter.whole.events.find(selection, {}, Infinity));
     meter?.(children.length);
     for (const child of children) {
       if ('descendantsOf' in within && child.position === top.position) continue;
@@ -63,7 +66,7 @@ function* inside(lens: Lens, { within, head, meter }: Selection & { within: With
 }
 
 function* findWithin(
-  lens: Lens,
+  scopeFilter: ScopeFilter,
   selection: Selection,
   within: Within,
   range: Range,
@@ -75,24 +78,24 @@ function* findWithin(
     order,
     head,
     meter,
-    within: yield* inside(lens, { ...selection, within }),
+    within: yield* inside(scopeFilter, { ...selection, within }),
   };
   // A span lies in one run. Listed positions may lie anywhere, so their range and limit come after the scope.
-  if ('span' in within && order === 'TIMESTAMP') return yield* lens.find(narrowed, range, limit);
+  if ('span' in within && order === 'TIMESTAMP') return yield* scopeFilter.find(narrowed, range, limit);
   const { keyOf, compare } = ORDERS[order];
   const sign = range.backward ? -1 : 1;
   const isDue = ({ dueAt = 0, isHeld }: EventRecord) => order === 'TIMESTAMP' || (!isHeld && dueAt <= head);
-  const found = (yield* lens.find(narrowed, {}, Infinity)).filter(
+  const found = (yield* scopeFilter.find(narrowed, {}, Infinity)).filter(
     (event) => isDue(event) && liesIn(range, keyOf(event), compare),
   );
   return found.sort((a, b) => sign * compare(keyOf(a), keyOf(b))).slice(0, limit);
 }
 
 /** Whether all of a run lies at or before one place in the scope's log, or at or after another. */
-function liesOutside({ ties }: Member, joinedAt: number, { from, to, backward }: Range): boolean {
+function liesOutside({ links }: Member, joinedAt: number, { from, to, backward }: Range): boolean {
   const [low, high] = backward ? [to, from] : [from, to];
   return (
-    Math.max(ties.lastPosition, joinedAt) <= (low?.position ?? 0) ||
+    Math.max(links.lastPosition, joinedAt) <= (low?.position ?? 0) ||
     joinedAt - 1 > (high?.position ?? Infinity)
   );
 }
@@ -115,7 +118,7 @@ function* findPassing(
 
 /** The first matches of one run in the scope's log. Those whose text had to wait are looked for apart. */
 function* findInLog(
-  lens: Lens,
+  scopeFilter: ScopeFilter,
   whole: Selection,
   member: Member,
   range: Range,
@@ -123,7 +126,7 @@ function* findInLog(
 ): Task<EventRecord[]> {
   const [selection, joined] = [inRun(whole, member), joinedAt(whole, member)];
   if (liesOutside(member, joined, range)) return [];
-  const late = yield* lens.speech.lateEvents(member.ties.id);
+  const late = yield* scopeFilter.visibleText.lateEvents(member.links.id);
   const sign = range.backward ? -1 : 1;
   const due = [...late]
     .filter(([, dueAt]) => dueAt > joined && dueAt <= selection.head)
@@ -134,12 +137,12 @@ function* findInLog(
   let found: EventRecord[] = [];
   for (let at = 0; at < due.length && found.length < limit; at += SLICE_LATE) {
     const positions = due.slice(at, at + SLICE_LATE).map(({ time }) => time);
-    found = found.concat(yield* lens.find({ ...selection, within: { positions } }, {}, Infinity));
+    found = found.concat(yield* scopeFilter.find({ ...selection, within: { positions } }, {}, Infinity));
   }
   found = firstInLog(found, range, limit);
   const last = found[limit - 1];
   const onTime = yield* findPassing(
-    (stretch, size) => lens.find(selection, stretch, size),
+    (stretch, size) => scopeFilter.find(selection, stretch, size),
     rangeInRun(last ? { ...range, to: logKey(last) } : range, joined),
     limit,
     ({ position }) => (late.get(position) ?? 0) <= joined,
@@ -149,12 +152,12 @@ function* findInLog(
 
 /** Asks each run of the scope for its first matches, and merges them. Once the page is full, its end bounds the search. */
 export function* findShown(
-  lens: Lens,
+  scopeFilter: ScopeFilter,
   selection: Selection,
   range: Range,
   limit: number,
 ): Task<EventRecord[]> {
-  if (selection.within) return yield* findWithin(lens, selection, selection.within, range, limit);
+  if (selection.within) return yield* findWithin(scopeFilter, selection, selection.within, range, limit);
   const { keyOf, compare } = ORDERS[selection.order];
   const sign = range.backward ? -1 : 1;
   let found: EventRecord[] = [];
@@ -165,46 +168,52 @@ export function* findShown(
     if (last) rest = { ...range, to: keyOf(last) };
   };
 
-  yield* eachRun(lens, selection, range.backward, function* (member) {
+  yield* eachRun(scopeFilter, selection, range.backward, function* (member) {
     const events = yield* selection.order === 'RECEIVED'
-      ? findInLog(lens, selection, member, rest, limit)
-      : lens.find(inRun(selection, member), rest, limit);
+      ? findInLog(scopeFilter, selection, member, rest, limit)
+      : scopeFilter.find(inRun(selection, member), rest, limit);
     if (found.push(...events) >= limit * (rest === range ? 1 : 2)) cut();
   });
   cut();
   return found;
 }
 
-function* countMatches(lens: Lens, selection: Selection): Task<number> {
-  if (lens.mustRecheck(selection.filter)) return (yield* lens.find(selection, {}, Infinity)).length;
-  return yield* lens.whole.events.count({ ...selection, filter: lens.filter(selection.filter, false) });
+function* countMatches(scopeFilter: ScopeFilter, selection: Selection): Task<number> {
+  if (scopeFilter.mustRecheck(selection.filter))
+    return (yield* scopeFilter.find(selection, {}, Infinity)).length;
+  return yield* scopeFilter.whole.events.count({
+    ...selection,
+    filter: scopeFilter.filter(selection.filter, false),
+  });
 }
 
-export function* countShown(lens: Lens, selection: Selection): Task<number> {
-  if (selection.within) return (yield* findWithin(lens, selection, selection.within, {}, Infinity)).length;
+export function* countShown(scopeFilter: ScopeFilter, selection: Selection): Task<number> {
+  if (selection.within)
+    return (yield* findWithin(scopeFilter, selection, selection.within, {}, Infinity)).length;
   let count = 0;
-  yield* eachRun(lens, selection, false, function* (member) {
+  yield* eachRun(scopeFilter, selection, false, function* (member) {
     const own = inRun(selection, member);
-    count += yield* countMatches(lens, own);
-    const late = selection.order === 'RECEIVED' ? [...(yield* lens.speech.lateEvents(member.ties.id))] : [];
+    count += yield* countMatches(scopeFilter, own);
+    const late =
+      selection.order === 'RECEIVED' ? [...(yield* scopeFilter.visibleText.lateEvents(member.links.id))] : [];
     const positions = late.filter(([, dueAt]) => dueAt > selection.head).map(([position]) => position);
-    if (positions.length > 0) count -= yield* countMatches(lens, { ...own, within: { positions } });
+    if (positions.length > 0) count -= yield* countMatches(scopeFilter, { ...own, within: { positions } });
   });
   return count;
 }
 
 /** Calls `visit` with every event of the scope, a run at a time. */
-export function* eachShown(lens: Lens, visit: (event: EventRecord) => unknown): Task<void> {
-  const selection: Selection = { filter: ANY, order: 'RECEIVED', head: lens.whole.head };
-  yield* eachRun(lens, selection, false, function* (member) {
+export function* eachShown(scopeFilter: ScopeFilter, visit: (event: EventRecord) => unknown): Task<void> {
+  const selection: Selection = { filter: ANY, order: 'RECEIVED', head: scopeFilter.whole.head };
+  yield* eachRun(scopeFilter, selection, false, function* (member) {
     for (let from: Key | null = null, more = true; more; yield) {
-      const events: EventRecord[] = yield* lens.whole.events.find(
+      const events: EventRecord[] = yield* scopeFilter.whole.events.find(
         inRun(selection, member),
         { from },
         SLICE_EVENTS,
       );
-      lens.meter?.(events.length);
-      for (const event of yield* lens.events(events)) visit(event);
+      scopeFilter.meter?.(events.length);
+      for (const event of yield* scopeFilter.events(events)) visit(event);
       more = events.length === SLICE_EVENTS;
       from = { time: 0, position: events.at(-1)?.position ?? 0 };
     }

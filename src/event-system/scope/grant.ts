@@ -13,7 +13,7 @@ export interface Scope {
   labels?: Readonly<Record<string, string>> | undefined;
 }
 
-/** What the holder of a scoped token may see and do. */
+/** What a scoped token may see and do. */
 export interface Grant {
   scope: Scope;
   reveal: readonly Reveal[];

@@ -1,7 +1,7 @@
 import { labelValue } from '../../conventions/index.js';
 import { hasConflict, THREAD_KEY } from '../part/conflicts.js';
 import type { RunFilter } from '../part/run-filter.js';
-import type { RunTies, Tie } from '../part/run-links.js';
+import type { Link, RunLinks } from '../part/run-links.js';
 import type { Reader } from '../read-model.js';
 import type { VisibilityReader } from '../readers/visibility-reader.js';
 import { type Meter, MUCH_MEMORY, type Task } from '../task.js';
@@ -21,7 +21,7 @@ export interface Whole extends Reader {
 
 /** How a run stands to a scope. */
 export interface Member {
-  ties: RunTies;
+  links: RunLinks;
   /** The position from which it has been in the scope; infinite for a run outside. */
   joinedAt: number;
   /** For a run outside, the last position at which it may have left the scope; else 0. */
@@ -36,7 +36,7 @@ export interface Member {
   /** Whether it is the earliest of runs that delegate to each other in a circle. Threads and labels take it for their top. */
   headsCycle: boolean;
   /** Its own or inherited value for each of the scope's labels. A label with two values has none. */
-  labels: (Tie | undefined)[];
+  labels: (Link | undefined)[];
 }
 
 /** Which of a scope's runs to go through. */
@@ -61,7 +61,7 @@ export function filterOf({ runId, threadId, labels = {} }: Scope): RunFilter {
 export function labelsOf(member: Member): Record<string, string> {
   const labels = new Map<string, string>();
   for (let each: Member | null = member; each; each = each.headsCycle ? null : each.parent)
-    for (const { key, value } of each.ties.labels) if (!labels.has(key)) labels.set(key, value);
+    for (const { key, value } of each.links.labels) if (!labels.has(key)) labels.set(key, value);
   return Object.fromEntries(labels);
 }
 
@@ -85,7 +85,7 @@ export class Members {
    * False for a run that has another owner too: its events give another value for one of the scope's labels, or the
    * scope names a thread and they name two. Such a run is outside, also as the delegate of one inside.
    */
-  readonly admits = ({ ties: { labels, conflicts } }: { readonly ties: RunTies }): boolean =>
+  readonly admits = ({ links: { labels, conflicts } }: { readonly links: RunLinks }): boolean =>
     (this.scope.threadId === undefined || !hasConflict(conflicts, THREAD_KEY)) &&
     this.#labels.every(
       ([key, value]) =>
@@ -111,7 +111,7 @@ export class Members {
       : yield* this.#candidates(rootRunId ? { id: rootRunId } : this.#within(threadId));
     for (const [index, id] of (backward ? ids.reverse() : ids).entries()) {
       const member = yield* this.of(id);
-      const visiting = member && (!threadId || member.ties.thread?.value === threadId) && visit(member);
+      const visiting = member && (!threadId || member.links.thread?.value === threadId) && visit(member);
       if (visiting) yield* visiting;
       if (index % SLICE_RUNS === SLICE_RUNS - 1) yield;
     }
@@ -119,11 +119,11 @@ export class Members {
 
   /**
    * Whether a run is in the scope, or was until it was erased. Every watcher asks this of every erased run, so most are ruled out first.
-   * @param line Its ties, and then those of each run above it.
+   * @param line Its links, and then those of each run above it.
    */
-  holds(line: readonly RunTies[]): boolean {
+  holds(line: readonly RunLinks[]): boolean {
     const { runId, threadId } = this.scope;
-    const mayMatch = ({ id, thread }: RunTies) =>
+    const mayMatch = ({ id, thread }: RunLinks) =>
       (runId ?? id) === id && (!threadId || thread?.value === threadId);
     const isGiven = ([key, value]: [string, string]) =>
       line.some(({ labels }) => labels.some((label) => label.key === key && label.value === value));
@@ -150,14 +150,14 @@ export class Members {
   }
 
   *#lookUp(id: string): Task<Member | null> {
-    let ties = yield* this.whole.runs.ties(id);
-    if (!ties?.parent) return ties && this.#remember(this.#judge(ties, null));
-    const line = new Map<string, RunTies>();
+    let links = yield* this.whole.runs.links(id);
+    if (!links?.parent) return links && this.#remember(this.#judge(links, null));
+    const line = new Map<string, RunLinks>();
     let above: Member | null = null;
-    while (ties && !above && !line.has(ties.id)) {
-      line.set(ties.id, ties);
-      above = (ties.parent && this.#known.get(ties.parent.value)) ?? null;
-      ties = above ? null : yield* this.whole.runs.ties(ties.parent?.value ?? null);
+    while (links && !above && !line.has(links.id)) {
+      line.set(links.id, links);
+      above = (links.parent && this.#known.get(links.parent.value)) ?? null;
+      links = above ? null : yield* this.whole.runs.links(links.parent?.value ?? null);
     }
     return this.#judgeLine([...line.values()], above, (member) => this.#remember(member));
   }
@@ -167,30 +167,30 @@ export class Members {
    * @param top What lies above the last of them, if that has been judged already.
    */
   #judgeLine(
-    upward: readonly RunTies[],
+    upward: readonly RunLinks[],
     top: Member | null,
     each?: (member: Member) => unknown,
   ): Member | null {
     // In a cycle each run is above every other, which going round twice accounts for.
     const repeated = upward.findIndex(({ id }) => id === upward.at(-1)?.parent?.value);
     const cycle = repeated < 0 ? [] : upward.slice(repeated);
-    const [head] = cycle.toSorted((a, b) => a.startedAt - b.startedAt || a.origin - b.origin);
+    const [head] = cycle.toSorted((a, b) => a.startedAt - b.startedAt || a.firstPosition - b.firstPosition);
     let above = top;
-    for (const ties of [...upward, ...cycle].reverse()) {
-      above = this.#judge(ties, above, ties === head);
+    for (const links of [...upward, ...cycle].reverse()) {
+      above = this.#judge(links, above, links === head);
       each?.(above);
     }
     return above;
   }
 
   #remember(member: Member): Member {
-    this.#known.set(member.ties.id, member);
+    this.#known.set(member.links.id, member);
     if (this.#known.size > REMEMBERED_RUNS) this.#known.delete(this.#known.keys().next().value as string);
     return member;
   }
 
   /** A run that has been in a scope leaves it by a second value, by a label in place of one it inherited, or with its parent. */
-  #leftAt({ labels, conflicts }: RunTies, above: Member | null): number {
+  #leftAt({ labels, conflicts }: RunLinks, above: Member | null): number {
     const isOurs = (key: string) =>
       key === THREAD_KEY ? this.scope.threadId !== undefined : this.#labels.some(([each]) => each === key);
     const replaced = above && above.joinedAt !== NEVER ? labels.filter(({ key }) => isOurs(key)) : [];
@@ -202,34 +202,34 @@ export class Members {
     );
   }
 
-  #judge(ties: RunTies, above: Member | null, headsCycle = false): Member {
+  #judge(links: RunLinks, above: Member | null, headsCycle = false): Member {
     const { runId, threadId } = this.scope;
-    const linkedAt = ties.parent?.since ?? 0;
+    const linkedAt = links.parent?.since ?? 0;
     const labels = this.#labels.map(([key], at) => {
-      if (hasConflict(ties.conflicts, key)) return undefined;
+      if (hasConflict(links.conflicts, key)) return undefined;
       const inherited = above?.labels[at];
-      const own = ties.labels.find((label) => label.key === key);
+      const own = links.labels.find((label) => label.key === key);
       if (!inherited || (own && own.value !== inherited.value)) return own;
       return {
         value: inherited.value,
         since: Math.min(own?.since ?? NEVER, Math.max(inherited.since, linkedAt)),
       };
     });
-    const sinceOf = (tie: Tie | null | undefined, wanted: string) =>
-      tie?.value === wanted ? tie.since : NEVER;
-    const isAdmitted = this.admits({ ties });
-    let matchedAt = isAdmitted && (runId ?? ties.id) === ties.id ? ties.arrivedAt : NEVER;
-    if (threadId !== undefined) matchedAt = Math.max(matchedAt, sinceOf(ties.thread, threadId));
+    const sinceOf = (link: Link | null | undefined, wanted: string) =>
+      link?.value === wanted ? link.since : NEVER;
+    const isAdmitted = this.admits({ links });
+    let matchedAt = isAdmitted && (runId ?? links.id) === links.id ? links.arrivedAt : NEVER;
+    if (threadId !== undefined) matchedAt = Math.max(matchedAt, sinceOf(links.thread, threadId));
     for (const [at, [, value]] of this.#labels.entries())
       matchedAt = Math.max(matchedAt, sinceOf(labels[at], value));
     const parent = isAdmitted && above && above.joinedAt !== NEVER ? above : null;
     const joinedAt = Math.min(matchedAt, parent ? Math.max(parent.joinedAt, linkedAt) : NEVER);
     return {
-      ties,
+      links,
       joinedAt,
-      leftAt: joinedAt === NEVER ? this.#leftAt(ties, above) : 0,
+      leftAt: joinedAt === NEVER ? this.#leftAt(links, above) : 0,
       changedAbove: parent
-        ? Math.max(parent.changedAbove, parent.joinedAt, parent.ties.changedAt)
+        ? Math.max(parent.changedAbove, parent.joinedAt, parent.links.changedAt)
         : (above?.leftAt ?? 0),
       matches: matchedAt !== NEVER,
       parent,

@@ -4,7 +4,7 @@ import { wantedLabels } from '../part/run-filter.js';
 import type { Task } from '../task.js';
 import { reveals } from './grant.js';
 import { labelsOf, type Member } from './members.js';
-import type { Lens } from './scope-filter.js';
+import type { ScopeFilter } from './scope-filter.js';
 import { showBody } from './shown-body.js';
 import { hasName, showsText } from './text-search.js';
 
@@ -15,30 +15,34 @@ export function isBlank(filter: RunFilter): boolean {
   return Object.values(filter).every((value) => value == null || value === '' || value.length === 0);
 }
 
-export function shownLabels(lens: Lens, member: Member | null): Record<string, string> {
-  return member && reveals(lens.grant, 'METADATA') ? labelsOf(member) : {};
+export function shownLabels(scopeFilter: ScopeFilter, member: Member | null): Record<string, string> {
+  return member && reveals(scopeFilter.grant, 'METADATA') ? labelsOf(member) : {};
 }
 
 /** Whether a run shows each of some labels. */
 export function labelMatcher(
-  lens: Lens,
+  scopeFilter: ScopeFilter,
   labels: LabelFilter | null | undefined,
 ): (member: Member) => boolean {
   const wanted = wantedLabels(labels);
   if (wanted.length === 0) return () => true;
   return (member) => {
-    const shown = shownLabels(lens, member);
+    const shown = shownLabels(scopeFilter, member);
     return wanted.every(([key, values]) => values.includes(shown[key] as string));
   };
 }
 
-function* hasMetadata(lens: Lens, runId: string, metadata: unknown): Task<boolean> {
+function* hasMetadata(scopeFilter: ScopeFilter, runId: string, metadata: unknown): Task<boolean> {
   const matches = metadataMatcher(metadata);
   if (!matches) return true;
   const filter = compileFilter({ runId, excludeTypes: ['run_score'] });
-  const [first] = yield* lens.whole.events.find({ filter, order: 'TIMESTAMP', head: lens.whole.head }, {}, 1);
+  const [first] = yield* scopeFilter.whole.events.find(
+    { filter, order: 'TIMESTAMP', head: scopeFilter.whole.head },
+    {},
+    1,
+  );
   const [body] = first ? yield [first] : [];
-  return Boolean(first && body && matches(showBody(lens.grant, first, body).metadata));
+  return Boolean(first && body && matches(showBody(scopeFilter.grant, first, body).metadata));
 }
 
 /**
@@ -46,7 +50,7 @@ function* hasMetadata(lens: Lens, runId: string, metadata: unknown): Task<boolea
  * for labels, metadata and text, and at runs outside for `isRoot`, so those are settled here.
  */
 export function* narrowRuns(
-  lens: Lens,
+  scopeFilter: ScopeFilter,
   filter: RunFilter,
 ): Task<RunFilter & { among: NonNullable<RunFilter['among']> }> {
   const { id, threadId, isRoot, labels, metadata, text, search, among: listed, counts, ...rest } = filter;
@@ -65,24 +69,34 @@ export function* narrowRuns(
   } = rest;
   unsorted satisfies Record<string, never>;
   metadataMatcher(metadata); // a bad filter is refused also in an empty scope
-  const hasLabels = labelMatcher(lens, labels);
+  const hasLabels = labelMatcher(scopeFilter, labels);
   const among = new Map<string, { isRoot: boolean }>();
-  yield* lens.members.each({ runId: id, threadId }, function* (member) {
-    const runId = member.ties.id;
+  yield* scopeFilter.members.each({ runId: id, threadId }, function* (member) {
+    const runId = member.links.id;
     if (listed?.has(runId) === false || (isRoot ?? member.isRoot) !== member.isRoot || !hasLabels(member))
       return;
-    if (metadata != null && !(yield* hasMetadata(lens, runId, metadata))) return;
-    if (text && !(yield* showsText(lens, runId, text))) return;
-    if (search && !(yield* hasName(lens, runId, search)) && !(yield* showsText(lens, runId, search))) return;
+    if (metadata != null && !(yield* hasMetadata(scopeFilter, runId, metadata))) return;
+    if (text && !(yield* showsText(scopeFilter, runId, text))) return;
+    if (
+      search &&
+      !(yield* hasName(scopeFilter, runId, search)) &&
+      !(yield* showsText(scopeFilter, runId, search))
+    )
+      return;
     among.set(runId, member.isRoot ? ROOT : DELEGATE);
   });
-  return { ...rest, among, counts: lens.members.admits };
+  return { ...rest, among, counts: scopeFilter.members.admits };
 }
 
 /** The ids of the runs in the view that match a filter. */
-export function* matchingIds(lens: Lens, filter: RunFilter): Task<Set<string>> {
-  const { among, counts, ...rest } = yield* narrowRuns(lens, filter);
+export function* matchingIds(scopeFilter: ScopeFilter, filter: RunFilter): Task<Set<string>> {
+  const { among, counts, ...rest } = yield* narrowRuns(scopeFilter, filter);
   if (among.size === 0 || isBlank(rest)) return new Set(among.keys());
-  const { items } = yield* lens.whole.runs.rank({ ...rest, among, counts }, 'NEWEST', among.size, null);
+  const { items } = yield* scopeFilter.whole.runs.rank(
+    { ...rest, among, counts },
+    'NEWEST',
+    among.size,
+    null,
+  );
   return new Set(items.map(({ item }) => item.id));
 }

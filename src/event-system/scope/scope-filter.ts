@@ -9,16 +9,19 @@ import type { RunView } from '../query/runs.js';
 import { eachBody, type Meter, type Task } from '../task.js';
 import type { Grant } from './grant.js';
 import { type Member, Members, type Whole } from './members.js';
-import { Speech } from './scoped-text.js';
+import { ScopedText } from './scoped-text.js';
 import { showBody } from './shown-body.js';
 import { showSpan, showUsage } from './shown-content.js';
 
 const RECHECK_EVENTS = 16;
 
-/** Every event, run and span passes through this on its way into a scoped view. What is outside does not come out. */
-export class Lens {
+/**
+ * Every event, run and span passes through this filter on its way into a scoped view. What lies outside the scope is
+ * left out.
+ */
+export class ScopeFilter {
   readonly members: Members;
-  readonly speech: Speech;
+  readonly visibleText: ScopedText;
 
   constructor(
     readonly whole: Whole,
@@ -26,12 +29,12 @@ export class Lens {
     readonly meter?: Meter,
   ) {
     this.members = new Members(whole, grant.scope, meter);
-    this.speech = new Speech(whole, this.members, grant);
+    this.visibleText = new ScopedText(whole, this.members, grant);
   }
 
   /** One that remembers nothing, for a watch's next read. */
-  fresh(): Lens {
-    return new Lens(this.whole, this.grant);
+  fresh(): ScopeFilter {
+    return new ScopeFilter(this.whole, this.grant);
   }
 
   *events(events: readonly EventRecord[]): Task<EventRecord[]> {
@@ -44,10 +47,22 @@ export class Lens {
   }
 
   *run(run: RunView | null): Task<RunView | null> {
-    if (!run || (yield* this.members.of(run.id))?.ties.origin !== run.origin) return null;
-    const { id, origin, threadId, agentNames, status, errorCount, startedAt, endedAt, eventCount } = run;
+    if (!run || (yield* this.members.of(run.id))?.links.firstPosition !== run.firstPosition) return null;
+    const { id, firstPosition, threadId, agentNames, status, errorCount, startedAt, endedAt, eventCount } =
+      run;
     const usage = showUsage(this.grant, run.usage);
-    return { id, origin, threadId, agentNames, status, errorCount, startedAt, endedAt, eventCount, usage };
+    return {
+      id,
+      firstPosition,
+      threadId,
+      agentNames,
+      status,
+      errorCount,
+      startedAt,
+      endedAt,
+      eventCount,
+      usage,
+    };
   }
 
   *span(span: SpanView | null): Task<SpanView | null> {
@@ -95,7 +110,7 @@ export class Lens {
 
   /** Whether a filter's answer may depend on where an event lies, which the store's own search does not know. */
   mustRecheck(filter: CompiledFilter): boolean {
-    return this.speech.hidesSome && Boolean(filter.matchesBody);
+    return this.visibleText.hidesSome && Boolean(filter.matchesBody);
   }
 
   /** The first matches of a selection, by what is shown of them. */
@@ -123,7 +138,7 @@ export class Lens {
   }
 
   *#placed(event: EventRecord, member: Member): Task<EventRecord> {
-    const verdict = yield* this.speech.judge(event, member);
+    const verdict = yield* this.visibleText.judge(event, member);
     const isHeld = verdict.dueAt === Number.POSITIVE_INFINITY;
     const placed = dueNoSooner(event, isHeld ? member.joinedAt : Math.max(member.joinedAt, verdict.dueAt));
     return verdict.hidden || isHeld ? { ...placed, isHeld, hidesText: verdict.hidden } : placed;
@@ -132,6 +147,6 @@ export class Lens {
   /** An erased run's id may have gone to another run since the event was read. */
   *#owner({ runId, position }: EventRecord): Task<Member | null> {
     const member = yield* this.members.of(runId);
-    return member && member.ties.origin <= position ? member : null;
+    return member && member.links.firstPosition <= position ? member : null;
   }
 }

@@ -1,6 +1,6 @@
 import { labelValue } from '../../conventions/index.js';
 import { hasConflict, THREAD_KEY } from '../part/conflicts.js';
-import type { RunTies } from '../part/run-links.js';
+import type { RunLinks } from '../part/run-links.js';
 import type { Reader } from '../read-model.js';
 import type { Task } from '../task.js';
 import type { Scope } from './grant.js';
@@ -28,7 +28,7 @@ const textOf = (values: (string | undefined)[]) => (values.length === 1 ? values
  */
 function holding<Entry>(
   { byRun, byThread, keys, entries }: Shape<Entry>,
-  line: readonly RunTies[],
+  line: readonly RunLinks[],
 ): Set<Entry>[] {
   let held: Set<Entry>[] = [];
   let inherited: (string | undefined)[] = [];
@@ -78,28 +78,28 @@ export class ScopeIndex<Entry> {
   /** @param from The position of the first of the new events. */
   *concerned(runId: string, from: number): Task<Concerned<Entry>> {
     const entries: Entry[] = [];
-    const ties = yield* this.#gather(runId, entries);
-    if (!ties) return { entries, joins: false };
-    let tiedAt = Math.max(ties.arrivedAt, ties.thread?.since ?? 0, ties.parent?.since ?? 0);
-    for (const { since } of ties.labels) tiedAt = Math.max(tiedAt, since);
-    const joins = ties.adoptedAt >= from || (tiedAt >= from && tiedAt > ties.origin);
-    if (joins && ties.mayHaveDelegates)
+    const links = yield* this.#gather(runId, entries);
+    if (!links) return { entries, joins: false };
+    let linkedAt = Math.max(links.arrivedAt, links.thread?.since ?? 0, links.parent?.since ?? 0);
+    for (const { since } of links.labels) linkedAt = Math.max(linkedAt, since);
+    const joins = links.adoptedAt >= from || (linkedAt >= from && linkedAt > links.firstPosition);
+    if (joins && links.mayHaveDelegates)
       for (const id of (yield* this.whole.runs.idsWithDelegates({ id: runId }, Infinity)) ?? [])
         yield* this.#gather(id, entries);
     return { entries: entries.length > 1 ? [...new Set(entries)] : entries, joins };
   }
 
   /** Adds the entries whose scope holds a run. */
-  *#gather(runId: string, found: Entry[]): Task<RunTies | null> {
-    const own = yield* this.whole.runs.ties(runId);
+  *#gather(runId: string, found: Entry[]): Task<RunLinks | null> {
+    const own = yield* this.whole.runs.links(runId);
     if (!own) return null;
     const line = [own];
     const seen = own.parent && new Set([runId]);
     for (let { parent } = own; parent && !seen?.has(parent.value); ) {
-      const ties = yield* this.whole.runs.ties(parent.value);
+      const links = yield* this.whole.runs.links(parent.value);
       seen?.add(parent.value);
-      if (ties) line.push(ties);
-      parent = ties?.parent ?? null;
+      if (links) line.push(links);
+      parent = links?.parent ?? null;
     }
     line.reverse();
     for (const shape of this.#shapes.values())

@@ -11,7 +11,7 @@ import type { Task } from '../task.js';
 import { countShown, eachShown, findShown } from './event-search.js';
 import { reveals } from './grant.js';
 import { narrowRuns } from './run-search.js';
-import type { Lens } from './scope-filter.js';
+import type { ScopeFilter } from './scope-filter.js';
 
 type Events = Reader['events'];
 
@@ -19,26 +19,26 @@ const SLICE_EVENTS = 1024;
 
 /** The questions about events, within a scope. Events without a run are in none. */
 export class ScopedEvents implements Events {
-  constructor(private readonly lens: Lens) {}
+  constructor(private readonly scopeFilter: ScopeFilter) {}
 
   *get(id: string): Task<EventRecord | null> {
     return (yield* this.withIds([id]))[0] ?? null;
   }
 
   *withIds(ids: readonly string[]): Task<EventRecord[]> {
-    return yield* this.lens.events(yield* this.lens.whole.events.withIds(ids));
+    return yield* this.scopeFilter.events(yield* this.scopeFilter.whole.events.withIds(ids));
   }
 
   *at(positions: readonly number[]): Task<EventRecord[]> {
-    return yield* this.lens.events(yield* this.lens.whole.events.at(positions));
+    return yield* this.scopeFilter.events(yield* this.scopeFilter.whole.events.at(positions));
   }
 
   find(selection: Selection, range: Range, limit: number): Task<EventRecord[]> {
-    return findShown(this.lens, selection, range, limit);
+    return findShown(this.scopeFilter, selection, range, limit);
   }
 
   count(selection: Selection): Task<number> {
-    return countShown(this.lens, selection);
+    return countShown(this.scopeFilter, selection);
   }
 
   /** It ends where it leaves the scope, as if the next ancestor had not arrived. */
@@ -61,13 +61,13 @@ export class ScopedEvents implements Events {
 
   *types(): Task<EventTypeInfo[]> {
     const counts = new Map<string, number>();
-    yield* eachShown(this.lens, ({ type }) => counts.set(type, (counts.get(type) ?? 0) + 1));
+    yield* eachShown(this.scopeFilter, ({ type }) => counts.set(type, (counts.get(type) ?? 0) + 1));
     return listTypes(counts);
   }
 
   *agents(): Task<AgentInfo[]> {
     const agents = new Map<string, AgentInfo>();
-    yield* eachShown(this.lens, ({ agentName: name, timestamp }) => {
+    yield* eachShown(this.scopeFilter, ({ agentName: name, timestamp }) => {
       if (name === null) return;
       const { eventCount = 0, lastSeenAt = timestamp } = agents.get(name) ?? {};
       agents.set(name, { name, eventCount: eventCount + 1, lastSeenAt: Math.max(lastSeenAt, timestamp) });
@@ -76,11 +76,11 @@ export class ScopedEvents implements Events {
   }
 
   *errorPatterns(filter: CompiledFilter, runs: RunFilter | null, head: number): Task<ErrorPattern[]> {
-    const { lens } = this;
-    if (!reveals(lens.grant, 'ERRORS')) return [];
-    return yield* lens.whole.events.errorPatterns(
-      lens.filter(filter, lens.speech.hidesSome),
-      yield* narrowRuns(lens, runs ?? {}),
+    const { scopeFilter } = this;
+    if (!reveals(scopeFilter.grant, 'ERRORS')) return [];
+    return yield* scopeFilter.whole.events.errorPatterns(
+      scopeFilter.filter(filter, scopeFilter.visibleText.hidesSome),
+      yield* narrowRuns(scopeFilter, runs ?? {}),
       head,
     );
   }

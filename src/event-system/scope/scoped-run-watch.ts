@@ -4,7 +4,7 @@ import type { Task } from '../task.js';
 import type { Watch } from '../watch/watch.js';
 import { filterOf, type Member } from './members.js';
 import { isBlank, matchingIds } from './run-search.js';
-import type { Lens } from './scope-filter.js';
+import type { ScopeFilter } from './scope-filter.js';
 
 const READ_RUNS = 64;
 /** For how many runs it remembers whether the subscriber is showing them. */
@@ -36,17 +36,17 @@ export class ScopedRunWatch implements Watch<RunView> {
   #closed = false;
 
   constructor(
-    private readonly lens: Lens,
+    private readonly scopeFilter: ScopeFilter,
     private readonly filter: RunFilter,
     private readonly after: number | null,
     private readonly wake: () => void,
   ) {
     const { id, threadId, minDurationMs } = filter;
-    const ofScope = filterOf(lens.grant.scope);
+    const ofScope = filterOf(scopeFilter.grant.scope);
     const isByLabels = !ofScope.id && !ofScope.threadId;
     const heard = id ? { id } : isByLabels ? { ...ofScope, threadId } : ofScope;
     this.#followedDelegates = id || isByLabels ? null : new Set();
-    this.#openedAt = this.#through = after ?? lens.whole.head;
+    this.#openedAt = this.#through = after ?? scopeFilter.whole.head;
     this.#follow(heard);
     if (minDurationMs != null) this.#follow({ ...heard, minDurationMs });
   }
@@ -61,8 +61,8 @@ export class ScopedRunWatch implements Watch<RunView> {
   }
 
   *read(): Task<RunView[]> {
-    const lens = this.lens.fresh();
-    if (!this.#begun) yield* this.#begin(lens);
+    const scopeFilter = this.scopeFilter.fresh();
+    if (!this.#begun) yield* this.#begin(scopeFilter);
     this.#begun = true;
     for (const source of this.#woken) {
       if (this.#changed.size >= READ_RUNS) break;
@@ -71,10 +71,13 @@ export class ScopedRunWatch implements Watch<RunView> {
     }
     const read: { id: string; run?: RunView | null; matches?: boolean }[] = [];
     for (const id of this.#changed) {
-      const member = yield* lens.members.of(id);
-      if (member?.ties.mayHaveDelegates && this.#followedDelegates) yield* this.#findDelegates(lens, id);
+      const member = yield* scopeFilter.members.of(id);
+      if (member?.links.mayHaveDelegates && this.#followedDelegates)
+        yield* this.#findDelegates(scopeFilter, id);
       const change =
-        member && (yield* this.#hasChanged(lens, member)) && (yield* this.#changeOf(lens, member));
+        member &&
+        (yield* this.#hasChanged(scopeFilter, member)) &&
+        (yield* this.#changeOf(scopeFilter, member));
       if (read.push({ id, ...change }) === READ_RUNS) break;
     }
     // Only now, so that a read which is given up loses nothing.
@@ -82,58 +85,59 @@ export class ScopedRunWatch implements Watch<RunView> {
       this.#changed.delete(id);
       if (run && !isBlank(this.filter)) this.#remember(id, matches === true);
     }
-    if (!this.pending) this.#through = lens.whole.head;
+    if (!this.pending) this.#through = scopeFilter.whole.head;
     return read.flatMap(({ run }) => run ?? []);
   }
 
   /** Finds what has changed since the cursor, and what the subscriber may have been showing then. */
-  *#begin(lens: Lens): Task<void> {
+  *#begin(scopeFilter: ScopeFilter): Task<void> {
     const { filter } = this;
     if (!isBlank(filter)) {
-      const matching = yield* matchingIds(lens, filter);
-      if (matching.size > REMEMBERED_RUNS) this.#forgottenThrough = lens.whole.head;
+      const matching = yield* matchingIds(scopeFilter, filter);
+      if (matching.size > REMEMBERED_RUNS) this.#forgottenThrough = scopeFilter.whole.head;
       else for (const id of matching) this.#shown.set(id, true);
     }
     // Without a cursor, the first source has heard of all that happened to its runs since.
     if (
       this.after === null &&
       !this.#followedDelegates &&
-      (isBlank(filter) || lens.whole.head === this.#openedAt)
+      (isBlank(filter) || scopeFilter.whole.head === this.#openedAt)
     )
       return;
     const walk = this.#followedDelegates ? {} : { runId: filter.id, threadId: filter.threadId };
-    yield* lens.members.each(walk, (member) => this.#catchUp(lens, member));
+    yield* scopeFilter.members.each(walk, (member) => this.#catchUp(scopeFilter, member));
   }
 
-  *#catchUp(lens: Lens, member: Member): Task<void> {
-    const { id } = member.ties;
+  *#catchUp(scopeFilter: ScopeFilter, member: Member): Task<void> {
+    const { id } = member.links;
     this.#followDelegate(member);
-    if (!(yield* this.#hasChanged(lens, member))) return;
+    if (!(yield* this.#hasChanged(scopeFilter, member))) return;
     this.#changed.add(id);
-    if (!isBlank(this.filter) && (yield* this.#mayHaveMatched(lens, member, this.#openedAt)))
+    if (!isBlank(this.filter) && (yield* this.#mayHaveMatched(scopeFilter, member, this.#openedAt)))
       this.#remember(id, true);
   }
 
   /** The run if it is to be given, and whether it matches. */
-  *#changeOf(lens: Lens, member: Member): Task<{ run: RunView | null; matches: boolean }> {
-    const { id } = member.ties;
-    const matches = yield* this.#matches(lens, this.filter, id);
+  *#changeOf(scopeFilter: ScopeFilter, member: Member): Task<{ run: RunView | null; matches: boolean }> {
+    const { id } = member.links;
+    const matches = yield* this.#matches(scopeFilter, this.filter, id);
     const isDue =
-      matches || (this.#shown.get(id) ?? (yield* this.#mayHaveMatched(lens, member, this.#forgottenThrough)));
-    return { run: isDue ? yield* lens.run(yield* lens.whole.runs.get(id)) : null, matches };
+      matches ||
+      (this.#shown.get(id) ?? (yield* this.#mayHaveMatched(scopeFilter, member, this.#forgottenThrough)));
+    return { run: isDue ? yield* scopeFilter.run(yield* scopeFilter.whole.runs.get(id)) : null, matches };
   }
 
   #remember(id: string, isShown: boolean): void {
     if (this.#shown.size === REMEMBERED_RUNS && !this.#shown.has(id)) {
       this.#shown.clear();
-      this.#forgottenThrough = this.lens.whole.head;
+      this.#forgottenThrough = this.scopeFilter.whole.head;
     }
     this.#shown.set(id, isShown);
   }
 
   #follow(filter: RunFilter): void {
     if (this.#closed) return;
-    const source: Watch<RunView> = this.lens.whole.runs.watch(filter, null, () => {
+    const source: Watch<RunView> = this.scopeFilter.whole.runs.watch(filter, null, () => {
       this.#woken.add(source);
       this.wake();
     });
@@ -142,40 +146,44 @@ export class ScopedRunWatch implements Watch<RunView> {
   }
 
   /** Returns whether it is new. */
-  #followDelegate({ matches, ties: { id } }: Member): boolean {
+  #followDelegate({ matches, links: { id } }: Member): boolean {
     if (matches || this.#followedDelegates?.has(id) !== false) return false;
     this.#followedDelegates.add(id);
     this.#follow({ id });
     return true;
   }
 
-  *#findDelegates(lens: Lens, id: string): Task<void> {
-    const run = yield* lens.whole.runs.get(id);
-    for (const child of run ? yield* lens.whole.runs.children(run) : []) {
-      const member = yield* lens.members.of(child.id);
+  *#findDelegates(scopeFilter: ScopeFilter, id: string): Task<void> {
+    const run = yield* scopeFilter.whole.runs.get(id);
+    for (const child of run ? yield* scopeFilter.whole.runs.children(run) : []) {
+      const member = yield* scopeFilter.members.of(child.id);
       if (member && this.#followDelegate(member)) this.#changed.add(child.id);
     }
   }
 
-  *#matches(lens: Lens, filter: RunFilter, id: string): Task<boolean> {
+  *#matches(scopeFilter: ScopeFilter, filter: RunFilter, id: string): Task<boolean> {
     if (filter.id && filter.id !== id) return false;
-    return isBlank(filter) || (yield* matchingIds(lens, { ...filter, id })).size > 0;
+    return isBlank(filter) || (yield* matchingIds(scopeFilter, { ...filter, id })).size > 0;
   }
 
   /** A run's earlier states are not kept. So if it was in the scope at a position, it may have had any status, errors and score. */
-  *#mayHaveMatched(lens: Lens, { joinedAt, parent, ties }: Member, position: number): Task<boolean> {
+  *#mayHaveMatched(
+    scopeFilter: ScopeFilter,
+    { joinedAt, parent, links }: Member,
+    position: number,
+  ): Task<boolean> {
     const { status, hasErrors, score, ...lasting } = this.filter;
-    const wasRoot = parent && (ties.parent?.since ?? 0) > position;
+    const wasRoot = parent && (links.parent?.since ?? 0) > position;
     return (
       joinedAt <= position &&
-      (yield* this.#matches(lens, wasRoot ? { ...lasting, isRoot: null } : lasting, ties.id))
+      (yield* this.#matches(scopeFilter, wasRoot ? { ...lasting, isRoot: null } : lasting, links.id))
     );
   }
 
   /** The sources also report what runs outside the scope have done to one inside, which must not show. */
-  *#hasChanged({ whole, members }: Lens, { joinedAt, changedAbove, ties }: Member): Task<boolean> {
-    if (Math.max(joinedAt, changedAbove, ties.changedAt) > this.#through) return true;
-    return yield* whole.runs.hasChanged(ties.id, {
+  *#hasChanged({ whole, members }: ScopeFilter, { joinedAt, changedAbove, links }: Member): Task<boolean> {
+    if (Math.max(joinedAt, changedAbove, links.changedAt) > this.#through) return true;
+    return yield* whole.runs.hasChanged(links.id, {
       after: this.#through,
       timeFrom: this.#openedAt,
       durationMs: this.filter.minDurationMs,

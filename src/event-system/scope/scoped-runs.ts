@@ -2,10 +2,10 @@ import { labelValue } from '../../conventions/index.js';
 import type { SpanView } from '../hot/spans/span-view.js';
 import type { Usage } from '../part/amounts.js';
 import type { RunFilter } from '../part/run-filter.js';
-import type { RunTies } from '../part/run-links.js';
+import type { RunLinks } from '../part/run-links.js';
 import { commonest, type LabelValue } from '../query/label-inventory.js';
 import type { Rank, RankedPage, Ranking } from '../query/ranking.js';
-import type { RunGroup, RunStats } from '../query/run-stats.js';
+import type { RunStats, RunStatsGroup } from '../query/run-stats.js';
 import type { RunView } from '../query/runs.js';
 import type { Grouping } from '../query/tally.js';
 import type { Reader } from '../read-model.js';
@@ -14,7 +14,7 @@ import { type Meter, ready, type Task } from '../task.js';
 import type { Watch } from '../watch/watch.js';
 import { notShown, reveals } from './grant.js';
 import { narrowRuns, shownLabels } from './run-search.js';
-import type { Lens } from './scope-filter.js';
+import type { ScopeFilter } from './scope-filter.js';
 import { ScopedRunWatch } from './scoped-run-watch.js';
 import { NO_USAGE, showStats } from './shown-content.js';
 
@@ -24,16 +24,18 @@ type Runs = Reader['runs'];
 export class ScopedRuns implements Runs {
   readonly #whole: Runs;
 
-  constructor(private readonly lens: Lens) {
-    this.#whole = lens.whole.runs;
+  constructor(private readonly scopeFilter: ScopeFilter) {
+    this.#whole = scopeFilter.whole.runs;
   }
 
   *get(id: string | null): Task<RunView | null> {
-    return (yield* this.lens.members.of(id)) && (yield* this.lens.run(yield* this.#whole.get(id)));
+    return (
+      (yield* this.scopeFilter.members.of(id)) && (yield* this.scopeFilter.run(yield* this.#whole.get(id)))
+    );
   }
 
-  ties(): Task<RunTies | null> {
-    throw notShown('the ties of a run');
+  links(): Task<RunLinks | null> {
+    throw notShown('the links of a run');
   }
 
   withDelegates(): Task<{ id: string; eventCount: number }[]> {
@@ -49,17 +51,17 @@ export class ScopedRuns implements Runs {
   }
 
   *rank(filter: RunFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<RunView>> {
-    const { lens } = this;
-    const page = yield* this.#whole.rank(yield* narrowRuns(lens, filter), ranking, size, after);
-    return yield* lens.page(page, (run) => lens.run(run));
+    const { scopeFilter } = this;
+    const page = yield* this.#whole.rank(yield* narrowRuns(scopeFilter, filter), ranking, size, after);
+    return yield* scopeFilter.page(page, (run) => scopeFilter.run(run));
   }
 
   *stats(filter: RunFilter): Task<RunStats> {
-    return this.#showStats(yield* this.#whole.stats(yield* narrowRuns(this.lens, filter)));
+    return this.#showStats(yield* this.#whole.stats(yield* narrowRuns(this.scopeFilter, filter)));
   }
 
-  *statsBy(filter: RunFilter, grouping: Grouping): Task<RunGroup[]> {
-    const groups = yield* this.#whole.statsBy(yield* narrowRuns(this.lens, filter), {
+  *statsBy(filter: RunFilter, grouping: Grouping): Task<RunStatsGroup[]> {
+    const groups = yield* this.#whole.statsBy(yield* narrowRuns(this.scopeFilter, filter), {
       ...grouping,
       labels: null,
     });
@@ -72,16 +74,16 @@ export class ScopedRuns implements Runs {
 
   *labelKeys(): Task<string[]> {
     const keys = new Set<string>();
-    yield* this.lens.members.each({}, (member) => {
-      for (const key of Object.keys(shownLabels(this.lens, member))) keys.add(key);
+    yield* this.scopeFilter.members.each({}, (member) => {
+      for (const key of Object.keys(shownLabels(this.scopeFilter, member))) keys.add(key);
     });
     return [...keys].sort();
   }
 
   *labelValues(key: string, prefix: string, count: number): Task<LabelValue[]> {
     const counts = new Map<string, number>();
-    yield* this.lens.members.each({}, (member) => {
-      const value = shownLabels(this.lens, member)[labelValue(key)];
+    yield* this.scopeFilter.members.each({}, (member) => {
+      const value = shownLabels(this.scopeFilter, member)[labelValue(key)];
       if (typeof value === 'string' && value.startsWith(prefix))
         counts.set(value, (counts.get(value) ?? 0) + 1);
     });
@@ -92,13 +94,13 @@ export class ScopedRuns implements Runs {
   }
 
   *labels(view: RunView): Task<Record<string, string>> {
-    return shownLabels(this.lens, yield* this.lens.members.of(view.id));
+    return shownLabels(this.scopeFilter, yield* this.scopeFilter.members.of(view.id));
   }
 
-  /** Without METADATA, only those that holders of scoped tokens gave. */
+  /** Without METADATA, only those that were given with scoped tokens. */
   *scores(view: RunView): Task<Score[]> {
-    const scores = yield* this.#whole.scores(view, !reveals(this.lens.grant, 'METADATA'));
-    const events = yield* this.lens.events(scores.map(({ event }) => event));
+    const scores = yield* this.#whole.scores(view, !reveals(this.scopeFilter.grant, 'METADATA'));
+    const events = yield* this.scopeFilter.events(scores.map(({ event }) => event));
     const shown = new Map(events.map((event) => [event.position, event]));
     return scores.flatMap(({ name, value, event: { position } }) => {
       const event = shown.get(position);
@@ -107,46 +109,46 @@ export class ScopedRuns implements Runs {
   }
 
   answer(view: RunView, meter?: Meter): Task<string | null> {
-    return this.lens.speech.answer(view, meter);
+    return this.scopeFilter.visibleText.answer(view, meter);
   }
 
   request(view: RunView): Task<string | null> {
-    return this.lens.speech.request(view);
+    return this.scopeFilter.visibleText.request(view);
   }
 
   title(view: RunView): Task<string | null> {
-    return this.lens.speech.title(view);
+    return this.scopeFilter.visibleText.title(view);
   }
 
   error(view: RunView): Task<string | null> {
-    return reveals(this.lens.grant, 'ERRORS') ? this.#whole.error(view) : ready(null);
+    return reveals(this.scopeFilter.grant, 'ERRORS') ? this.#whole.error(view) : ready(null);
   }
 
   totalErrorCount(view: RunView, meter?: Meter): Task<number> {
-    return this.#whole.totalErrorCount(view, meter, this.lens.members.admits);
+    return this.#whole.totalErrorCount(view, meter, this.scopeFilter.members.admits);
   }
 
   totalUsage(view: RunView, meter?: Meter): Task<Usage> {
-    return reveals(this.lens.grant, 'USAGE')
-      ? this.#whole.totalUsage(view, meter, this.lens.members.admits)
+    return reveals(this.scopeFilter.grant, 'USAGE')
+      ? this.#whole.totalUsage(view, meter, this.scopeFilter.members.admits)
       : ready(NO_USAGE);
   }
 
   *parent(view: RunView): Task<RunView | null> {
-    return yield* this.get((yield* this.lens.members.of(view.id))?.parent?.ties.id ?? null);
+    return yield* this.get((yield* this.scopeFilter.members.of(view.id))?.parent?.links.id ?? null);
   }
 
   *previous(view: RunView): Task<RunView | null> {
-    return yield* this.lens.run(yield* this.#whole.previous(view));
+    return yield* this.scopeFilter.run(yield* this.#whole.previous(view));
   }
 
   *parentSpan(view: RunView): Task<SpanView | null> {
-    if (!(yield* this.lens.members.of(view.id))?.parent) return null;
-    return yield* this.lens.span(yield* this.#whole.parentSpan(view));
+    if (!(yield* this.scopeFilter.members.of(view.id))?.parent) return null;
+    return yield* this.scopeFilter.span(yield* this.#whole.parentSpan(view));
   }
 
   *children(view: RunView): Task<RunView[]> {
-    return yield* this.lens.runs(yield* this.#whole.children(view));
+    return yield* this.scopeFilter.runs(yield* this.#whole.children(view));
   }
 
   hasChanged(): Task<boolean> {
@@ -154,16 +156,16 @@ export class ScopedRuns implements Runs {
   }
 
   watch(filter: RunFilter, since: number | null, wake: () => void): Watch<RunView> {
-    return new ScopedRunWatch(this.lens.fresh(), filter, since, wake);
+    return new ScopedRunWatch(this.scopeFilter.fresh(), filter, since, wake);
   }
 
   watchErasures(wake: () => void, after: number | null): Watch<string> {
-    const { members } = this.lens.fresh();
+    const { members } = this.scopeFilter.fresh();
     return this.#whole.watchErasures(wake, after, ({ line }) => members.holds(line));
   }
 
   #showStats(stats: RunStats): RunStats {
-    const { grant } = this.lens;
+    const { grant } = this.scopeFilter;
     return { ...showStats(grant, stats), scores: reveals(grant, 'METADATA') ? stats.scores : [] };
   }
 }

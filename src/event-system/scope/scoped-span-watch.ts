@@ -2,7 +2,7 @@ import type { SpanView } from '../hot/spans/span-view.js';
 import type { RunView } from '../query/runs.js';
 import type { Task } from '../task.js';
 import type { Watch } from '../watch/watch.js';
-import type { Lens } from './scope-filter.js';
+import type { ScopeFilter } from './scope-filter.js';
 import { ScopedRunWatch } from './scoped-run-watch.js';
 
 /** Follows a run's spans while the run is in the scope. Until then it waits for the run to join, and then gives them all. */
@@ -15,7 +15,7 @@ export class ScopedSpanWatch implements Watch<SpanView> {
   #closed = false;
 
   constructor(
-    private readonly lens: Lens,
+    private readonly scopeFilter: ScopeFilter,
     private readonly runId: string,
     private readonly wake: () => void,
   ) {}
@@ -30,26 +30,27 @@ export class ScopedSpanWatch implements Watch<SpanView> {
   }
 
   *read(): Task<SpanView[]> {
-    const lens = this.lens.fresh();
+    const scopeFilter = this.scopeFilter.fresh();
     if (this.#joining) yield* this.#joining.read();
-    const isInside = (yield* lens.members.of(this.runId)) !== null;
+    const isInside = (yield* scopeFilter.members.of(this.runId)) !== null;
     if (this.#closed) return [];
     if (!(isInside ? this.#spans : this.#joining)) {
       this.#stop();
-      if (isInside) this.#spans = lens.whole.spans.watch(this.runId, this.wake, this.lens.members.admits);
-      else this.#joining = new ScopedRunWatch(this.lens, { id: this.runId }, null, this.wake);
+      if (isInside)
+        this.#spans = scopeFilter.whole.spans.watch(this.runId, this.wake, this.scopeFilter.members.admits);
+      else this.#joining = new ScopedRunWatch(this.scopeFilter, { id: this.runId }, null, this.wake);
     }
     if (!this.#spans) return [];
 
     const changed = yield* this.#spans.read();
     const releasedAt =
-      this.#held.size > 0 ? yield* lens.whole.visibility.releasedAt(this.runId) : this.#releasedAt;
+      this.#held.size > 0 ? yield* scopeFilter.whole.visibility.releasedAt(this.runId) : this.#releasedAt;
     const ids = new Set(changed.map(({ start }) => start.id));
     for (const id of releasedAt > this.#releasedAt ? this.#held : []) {
-      const span = ids.has(id) ? null : yield* lens.whole.spans.get(id);
+      const span = ids.has(id) ? null : yield* scopeFilter.whole.spans.get(id);
       if (span) changed.push(span);
     }
-    const shown = yield* lens.spans(changed);
+    const shown = yield* scopeFilter.spans(changed);
     this.#releasedAt = releasedAt;
     for (const { start, end } of shown) {
       if (start.isHeld || end?.isHeld) this.#held.add(start.id);

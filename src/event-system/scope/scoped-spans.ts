@@ -12,7 +12,7 @@ import { type Meter, ready, type Task } from '../task.js';
 import type { Watch } from '../watch/watch.js';
 import { reveals } from './grant.js';
 import { labelMatcher } from './run-search.js';
-import type { Lens } from './scope-filter.js';
+import type { ScopeFilter } from './scope-filter.js';
 import { ScopedSpanWatch } from './scoped-span-watch.js';
 import { namedKinds, showStats } from './shown-content.js';
 
@@ -22,31 +22,31 @@ type Spans = Reader['spans'];
 export class ScopedSpans implements Spans {
   readonly #whole: Spans;
 
-  constructor(private readonly lens: Lens) {
-    this.#whole = lens.whole.spans;
+  constructor(private readonly scopeFilter: ScopeFilter) {
+    this.#whole = scopeFilter.whole.spans;
   }
 
   *get(id: string): Task<SpanView | null> {
-    const [start] = yield* this.lens.events(yield* this.lens.whole.events.withIds([id]));
-    return start ? yield* this.lens.span(yield* this.#whole.get(id)) : null;
+    const [start] = yield* this.scopeFilter.events(yield* this.scopeFilter.whole.events.withIds([id]));
+    return start ? yield* this.scopeFilter.span(yield* this.#whole.get(id)) : null;
   }
 
   *of(event: EventRecord): Task<SpanView | null> {
-    return yield* this.lens.span(yield* this.#whole.of(event));
+    return yield* this.scopeFilter.span(yield* this.#whole.of(event));
   }
 
   *rank(filter: SpanFilter, ranking: Ranking, size: number, after: Rank | null): Task<RankedPage<SpanView>> {
-    const { lens } = this;
+    const { scopeFilter } = this;
     const page = yield* this.#whole.rank(yield* this.#narrow(filter), ranking, size, after);
-    return yield* lens.page(page, (span) => lens.span(span));
+    return yield* scopeFilter.page(page, (span) => scopeFilter.span(span));
   }
 
   *stats(filter: SpanFilter): Task<Stats> {
-    return showStats(this.lens.grant, yield* this.#whole.stats(yield* this.#narrow(filter)));
+    return showStats(this.scopeFilter.grant, yield* this.#whole.stats(yield* this.#narrow(filter)));
   }
 
   *statsBy(filter: SpanFilter, grouping: SpanGrouping): Task<SpanGroup[]> {
-    const { grant } = this.lens;
+    const { grant } = this.scopeFilter;
     const groups = yield* this.#whole.statsBy(yield* this.#narrow(filter), { ...grouping, labels: null });
     // A group without spans stands for usage alone.
     return groups
@@ -64,25 +64,25 @@ export class ScopedSpans implements Spans {
   }
 
   *parent(view: SpanView): Task<SpanView | null> {
-    return yield* this.lens.span(yield* this.#whole.parent(view));
+    return yield* this.scopeFilter.span(yield* this.#whole.parent(view));
   }
 
   *childRuns(view: SpanView, meter?: Meter): Task<RunView[]> {
-    const runs = yield* this.lens.runs(yield* this.#whole.childRuns(view));
+    const runs = yield* this.scopeFilter.runs(yield* this.#whole.childRuns(view));
     meter?.(runs.length);
     return runs;
   }
 
   error(view: SpanView): Task<string | null> {
-    return reveals(this.lens.grant, 'ERRORS') ? this.#whole.error(view) : ready(null);
+    return reveals(this.scopeFilter.grant, 'ERRORS') ? this.#whole.error(view) : ready(null);
   }
 
   text(view: SpanView, meter?: Meter): Task<string | null> {
-    return this.lens.speech.text(view, meter);
+    return this.scopeFilter.visibleText.text(view, meter);
   }
 
   content(view: SpanView, meter?: Meter): Task<SpanContent> {
-    return this.lens.speech.content(view, meter);
+    return this.scopeFilter.visibleText.content(view, meter);
   }
 
   firstTokenMs(view: SpanView, meter?: Meter): Task<number | null> {
@@ -90,16 +90,16 @@ export class ScopedSpans implements Spans {
   }
 
   watch(runId: string, wake: () => void): Watch<SpanView> {
-    return new ScopedSpanWatch(this.lens.fresh(), runId, wake);
+    return new ScopedSpanWatch(this.scopeFilter.fresh(), runId, wake);
   }
 
   *#page({ spans, before, total }: SpanPage): Task<SpanPage> {
-    return { spans: yield* this.lens.spans(spans), before, total };
+    return { spans: yield* this.scopeFilter.spans(spans), before, total };
   }
 
   /** A filter for the whole store that matches what this one does in the view. A hidden name matches nothing. */
   *#narrow({ labels, among, ...filter }: SpanFilter, runId = filter.runId): Task<SpanFilter> {
-    const { lens } = this;
+    const { scopeFilter } = this;
     // A key that is added to the filter does not compile until it is sorted here.
     const {
       kind: kinds,
@@ -114,14 +114,14 @@ export class ScopedSpans implements Spans {
       ...unsorted
     } = filter;
     unsorted satisfies Record<string, never>;
-    const named = namedKinds(lens.grant);
+    const named = namedKinds(scopeFilter.grant);
     const kind = name ? named.filter((each) => !kinds?.length || kinds.includes(each)) : kinds;
-    const isOutside = rootRunId && !(yield* lens.members.of(rootRunId));
+    const isOutside = rootRunId && !(yield* scopeFilter.members.of(rootRunId));
     if (isOutside || (name && kind?.length === 0)) return { among: [] };
-    const hasLabels = labelMatcher(lens, labels);
+    const hasLabels = labelMatcher(scopeFilter, labels);
     const ids: string[] = [];
-    yield* lens.members.each({ runId, rootRunId }, (member) => {
-      if (hasLabels(member)) ids.push(member.ties.id);
+    yield* scopeFilter.members.each({ runId, rootRunId }, (member) => {
+      if (hasLabels(member)) ids.push(member.links.id);
     });
     return { ...filter, kind, among: among ? ids.filter((id) => among.includes(id)) : ids };
   }

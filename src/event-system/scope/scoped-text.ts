@@ -12,7 +12,7 @@ import { showContent } from './shown-content.js';
 const OUTSIDE_SCOPE: Audience = { toolData: false, prompts: false, around: { inTool: true, internal: true } };
 
 /** Asks the store for the text of a scope's runs, as far as a grant shows it. */
-export class Speech {
+export class ScopedText {
   /** Whether the grant leaves any text out. */
   readonly hidesSome: boolean;
   readonly #rights: Pick<Audience, 'toolData' | 'prompts'>;
@@ -76,7 +76,7 @@ export class Speech {
       line.push(top);
     let around = this.#around.get(top) ?? NOTHING_AROUND;
     for (const each of line.reverse()) {
-      const run = yield* runs.get(each.ties.id);
+      const run = yield* runs.get(each.links.id);
       const caller = run && (yield* runs.parentSpan(run));
       const own = caller ? yield* visibility.surroundings(caller.start) : NOTHING_AROUND;
       around = { inTool: around.inTool || own.inTool, internal: around.internal || own.internal };

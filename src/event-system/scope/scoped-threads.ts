@@ -8,7 +8,7 @@ import type { Task } from '../task.js';
 import { notShown, reveals } from './grant.js';
 import type { Member } from './members.js';
 import { matchingIds, shownLabels } from './run-search.js';
-import type { Lens } from './scope-filter.js';
+import type { ScopeFilter } from './scope-filter.js';
 import { showUsage } from './shown-content.js';
 
 type Threads = Reader['threads'];
@@ -20,10 +20,10 @@ interface Place {
   lastActivityAt: number;
 }
 
-const keyOf = ({ ties }: Member): Key => ({ time: ties.startedAt, position: ties.origin });
+const keyOf = ({ links }: Member): Key => ({ time: links.startedAt, position: links.firstPosition });
 
 function withRun(place: Place | undefined, member: Member): Place {
-  const [start, { lastActivityAt }] = [keyOf(member), member.ties];
+  const [start, { lastActivityAt }] = [keyOf(member), member.links];
   if (!place) return { start, lastActivityAt };
   return {
     start: compareKeys(start, place.start) < 0 ? start : place.start,
@@ -39,7 +39,7 @@ const viewOf = (id: string, { start, lastActivityAt }: Place): ThreadView => ({
 
 /** The questions about threads, within a scope. Several users' runs may share a thread id, so a thread is only its runs in the scope. */
 export class ScopedThreads implements Threads {
-  constructor(private readonly lens: Lens) {}
+  constructor(private readonly scopeFilter: ScopeFilter) {}
 
   *get(id: string): Task<ThreadView | null> {
     const place = id ? (yield* this.#places(id)).get(id) : undefined;
@@ -47,7 +47,7 @@ export class ScopedThreads implements Threads {
   }
 
   *rank(filter: RunFilter, size: number, after: Rank | null): Task<RankedPage<ThreadView>> {
-    const matching = yield* matchingIds(this.lens, filter);
+    const matching = yield* matchingIds(this.scopeFilter, filter);
     const wanted = new Set<string>();
     const places = yield* this.#places(filter.threadId, (runId, id) => matching.has(runId) && wanted.add(id));
     const page = new TopPage<ThreadView>(size, after);
@@ -59,14 +59,24 @@ export class ScopedThreads implements Threads {
   }
 
   *totals({ id }: ThreadView): Task<ThreadTotals> {
-    const { lens } = this;
+    const { scopeFilter } = this;
     const ids = (yield* this.#turns(id)).map((turn) => turn.id);
-    const { runCount, errorCount, usage } = yield* lens.whole.threads.totalsOf(ids, lens.members.admits);
+    const { runCount, errorCount, usage } = yield* scopeFilter.whole.threads.totalsOf(
+      ids,
+      scopeFilter.members.admits,
+    );
     const labels = new Map<string, string>();
-    for (const runId of reveals(lens.grant, 'METADATA') ? ids : [])
-      for (const [key, value] of Object.entries(shownLabels(lens, yield* lens.members.of(runId))))
+    for (const runId of reveals(scopeFilter.grant, 'METADATA') ? ids : [])
+      for (const [key, value] of Object.entries(
+        shownLabels(scopeFilter, yield* scopeFilter.members.of(runId)),
+      ))
         if (!labels.has(key)) labels.set(key, value);
-    return { runCount, errorCount, usage: showUsage(lens.grant, usage), labels: Object.fromEntries(labels) };
+    return {
+      runCount,
+      errorCount,
+      usage: showUsage(scopeFilter.grant, usage),
+      labels: Object.fromEntries(labels),
+    };
   }
 
   totalsOf(): Task<ThreadTotals> {
@@ -74,12 +84,12 @@ export class ScopedThreads implements Threads {
   }
 
   *runs({ id }: ThreadView, from: Key | null, oldestFirst: boolean, limit: number): Task<RunView[]> {
-    const { lens } = this;
+    const { scopeFilter } = this;
     const sign = oldestFirst ? 1 : -1;
     const turns = (yield* this.#turns(id)).filter((turn) => !from || sign * compareKeys(turn, from) > 0);
     const found: RunView[] = [];
     for (const turn of (oldestFirst ? turns : turns.reverse()).slice(0, limit)) {
-      const run = yield* lens.run(yield* lens.whole.runs.get(turn.id));
+      const run = yield* scopeFilter.run(yield* scopeFilter.whole.runs.get(turn.id));
       if (run) found.push(run);
     }
     return found;
@@ -88,9 +98,9 @@ export class ScopedThreads implements Threads {
   /** A thread's own runs, oldest first: those that none of its runs delegated to. */
   *#turns(threadId: string): Task<(Key & { id: string })[]> {
     const turns: (Key & { id: string })[] = [];
-    yield* this.lens.members.each({ threadId }, (member) => {
-      if (member.headsCycle || member.parent?.ties.thread?.value !== threadId)
-        turns.push({ id: member.ties.id, ...keyOf(member) });
+    yield* this.scopeFilter.members.each({ threadId }, (member) => {
+      if (member.headsCycle || member.parent?.links.thread?.value !== threadId)
+        turns.push({ id: member.links.id, ...keyOf(member) });
     });
     return turns.sort(compareKeys);
   }
@@ -101,11 +111,11 @@ export class ScopedThreads implements Threads {
     meet?: (runId: string, threadId: string) => unknown,
   ): Task<Map<string, Place>> {
     const places = new Map<string, Place>();
-    yield* this.lens.members.each({ threadId }, (member) => {
-      const id = member.ties.thread?.value;
+    yield* this.scopeFilter.members.each({ threadId }, (member) => {
+      const id = member.links.thread?.value;
       if (id === undefined) return;
       places.set(id, withRun(places.get(id), member));
-      meet?.(member.ties.id, id);
+      meet?.(member.links.id, id);
     });
     return places;
   }

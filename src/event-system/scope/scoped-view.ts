@@ -3,7 +3,7 @@ import type { Reader } from '../read-model.js';
 import type { Meter, Task } from '../task.js';
 import type { Grant } from './grant.js';
 import type { Whole } from './members.js';
-import { Lens } from './scope-filter.js';
+import { ScopeFilter } from './scope-filter.js';
 import { ScopedEvents } from './scoped-events.js';
 import { ScopedRuns } from './scoped-runs.js';
 import { ScopedSpans } from './scoped-spans.js';
@@ -19,20 +19,20 @@ export class ScopedView implements Reader {
   readonly runs: ScopedRuns;
   readonly spans: ScopedSpans;
   readonly threads: ScopedThreads;
-  readonly #lens: Lens;
+  readonly #scopeFilter: ScopeFilter;
 
   /** @param meter Told of the work that grows with the scope. It never hears of what is outside. */
   constructor(whole: Whole, grant: Grant, meter?: Meter) {
-    const lens = new Lens(whole, grant, meter);
-    this.#lens = lens;
-    this.events = new ScopedEvents(lens);
-    this.runs = new ScopedRuns(lens);
-    this.spans = new ScopedSpans(lens);
-    this.threads = new ScopedThreads(lens);
+    const scopeFilter = new ScopeFilter(whole, grant, meter);
+    this.#scopeFilter = scopeFilter;
+    this.events = new ScopedEvents(scopeFilter);
+    this.runs = new ScopedRuns(scopeFilter);
+    this.spans = new ScopedSpans(scopeFilter);
+    this.threads = new ScopedThreads(scopeFilter);
   }
 
   /** Those of some stored events that are in the scope. */
   shown(events: readonly EventRecord[]): Task<EventRecord[]> {
-    return this.#lens.events(events);
+    return this.#scopeFilter.events(events);
   }
 }

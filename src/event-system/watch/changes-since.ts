@@ -1,5 +1,5 @@
 import { now } from '../../core/time.js';
-import { SheetRuns } from '../cold/columns/cold-runs.js';
+import { ColdRuns } from '../cold/columns/cold-runs.js';
 import type { Parts } from '../cold/parts.js';
 import type { Run } from '../hot/run.js';
 import { withLinked } from '../hot/runs/delegation.js';
@@ -44,29 +44,29 @@ export function* eachChange(
   const matcher = new RunMatcher(parts, { id, threadId });
   const runsIn = (runs: Iterable<Run>, tables: Tables) =>
     id || threadId ? [...runs].filter((run) => matcher.matchesIndex(listed(tables, run))) : null;
-  const volumes = snapshot
-    .volumesWithRuns(matcher)
+  const segments = snapshot
+    .segmentsWithRuns(matcher)
     .filter(({ changedAt, summary }) => changedAt > since || summary.settledAt > cursorTime);
-  for (const volume of volumes) {
-    const sheet = yield* parts.loader.sheet(volume, 'runs');
-    const families = new Set<number>();
-    const runs = new SheetRuns(sheet, snapshot.epoch);
-    yield* scanSource(runs, matcher, ({ row }) => families.add(sheet.familyOf(row)), { backward: false });
-    for (const index of families) {
-      const hasLostRuns = volume.erasedAt(index) > since;
+  for (const segment of segments) {
+    const columns = yield* parts.loader.columns(segment, 'runs');
+    const groups = new Set<number>();
+    const runs = new ColdRuns(columns, snapshot.epoch);
+    yield* scanSource(runs, matcher, ({ row }) => groups.add(columns.groupOf(row)), { backward: false });
+    for (const index of groups) {
+      const hasLostRuns = segment.erasedAt(index) > since;
       const hasChanged =
         hasLostRuns ||
-        volume.boundsOf(index)[1] > since ||
-        sheet.runsOf(index).some((run) => run.settledAt > cursorTime);
+        segment.boundsOf(index)[1] > since ||
+        columns.runsOf(index).some((run) => run.settledAt > cursorTime);
       if (!hasChanged) continue;
-      const { tables } = yield* parts.loader.family({ volume, index });
+      const { tables } = yield* parts.loader.group({ segment, index });
       yield* visit(
         changedIn(tables, runsIn(tables.runs.values(), tables), hasLostRuns ? 0 : since, cursorTime),
       );
     }
   }
-  const open: Run[] = [];
+  const hot: Run[] = [];
   if (id || threadId)
-    yield* scanSource(yield* snapshot.hot.runs(), matcher, ({ run }) => open.push(run), { backward: false });
-  yield* visit(changedIn(parts.tables, id || threadId ? open : null, since, cursorTime));
+    yield* scanSource(yield* snapshot.hot.runs(), matcher, ({ run }) => hot.push(run), { backward: false });
+  yield* visit(changedIn(parts.tables, id || threadId ? hot : null, since, cursorTime));
 }

@@ -1,7 +1,7 @@
 import { now } from '../../core/time.js';
 import type { Parts } from '../cold/parts.js';
 import { Run } from '../hot/run.js';
-import { OpenRuns } from '../hot/runs/hot-runs.js';
+import { HotRuns } from '../hot/runs/hot-runs.js';
 import { scoreValues } from '../hot/runs/scores.js';
 import type { TableRun } from '../hot/runs/table-run.js';
 import { listed } from '../hot/runs/table-run.js';
@@ -20,8 +20,8 @@ import type { Watches } from './watches.js';
 const READ_RUNS = 64;
 const SLICE_RUNS = 256;
 
-/** An open run, or what is needed to find one on the shelf. */
-type Handle = Pick<Run, 'id' | 'origin'>;
+/** A hot run, or what is needed to find one in the cold index. */
+type Handle = Pick<Run, 'id' | 'firstPosition'>;
 
 export class RunWatch implements Watch<RunView> {
   readonly #matcher: RunMatcher;
@@ -47,7 +47,7 @@ export class RunWatch implements Watch<RunView> {
     this.#matcher = new RunMatcher(parts, filter, true);
     this.#since = after ?? parts.tables.head;
     this.#stopListening = watches.listen(filter, this.#note);
-    watches.onReturn.add(this.#noteReturn);
+    watches.onReload.add(this.#noteReload);
     if (filter.minDurationMs != null) watches.onTime.add(this.#noteOverdue);
   }
 
@@ -57,7 +57,7 @@ export class RunWatch implements Watch<RunView> {
 
   close(): void {
     this.#stopListening();
-    this.watches.onReturn.delete(this.#noteReturn);
+    this.watches.onReload.delete(this.#noteReload);
     this.watches.onTime.delete(this.#noteOverdue);
   }
 
@@ -73,7 +73,7 @@ export class RunWatch implements Watch<RunView> {
     const runs = new Map<TableRun, Handle>();
     for (const handle of this.#reading) {
       const run =
-        handle instanceof Run && !handle.isAway
+        handle instanceof Run && !handle.isEvicted
           ? listed(parts.tables, handle)
           : yield* parts.inTables(handle);
       if (run && filter.labels) yield* run.updateLabels();
@@ -103,12 +103,14 @@ export class RunWatch implements Watch<RunView> {
   };
 
   /**
-   * A run comes back from the shelf as a new object. It did not change there, so the subscriber is showing it if it
+   * A run is reloaded as a new object. It did not change while cold, so the subscriber is showing it if it
    * matched there. If an earlier change is still unread, though, what was known before that change holds.
    */
-  readonly #noteReturn = (run: Run, was: ListedRun): void => {
+  readonly #noteReload = (run: Run, was: ListedRun): void => {
     if (!this.#begun) return;
-    const unread = [...this.#reading, ...this.#changed].find(({ origin }) => origin === run.origin);
+    const unread = [...this.#reading, ...this.#changed].find(
+      ({ firstPosition }) => firstPosition === run.firstPosition,
+    );
     const shown = unread ? this.#shown.get(unread) : this.#matcher.matchesIndex(was) && 'by bodies';
     if (shown !== undefined) this.#shown.set(run, shown);
   };
@@ -136,7 +138,7 @@ export class RunWatch implements Watch<RunView> {
     // A cost falls when a delegate is erased, or when a reported cost replaces an estimate.
     if (canLeave || filter.minCost != null) {
       yield* parts.tables.runIndex.refresh();
-      yield* scanSource(new OpenRuns(parts.tables), this.#matcher, (run) => this.#shown.set(run.run, true));
+      yield* scanSource(new HotRuns(parts.tables), this.#matcher, (run) => this.#shown.set(run.run, true));
     }
     if (this.after === null && since === parts.tables.head) return;
     const cursorTime = this.after === null ? now() : parts.receivedAtOf(since);
@@ -156,10 +158,10 @@ export class RunWatch implements Watch<RunView> {
       const left = new Set(slice.filter((run) => mayHaveLeft(parts, run, filter, since)));
       const matching = new Set(yield* lasting.select(slice));
       for (const each of new Set([...left, ...matching])) {
-        const { tables, run, id, origin } = each;
-        const handle = tables === parts.tables ? run : { id, origin };
+        const { tables, run, id, firstPosition } = each;
+        const handle = tables === parts.tables ? run : { id, firstPosition };
         this.#changed.add(handle);
-        if (!canLeave || !matching.has(each) || origin > since) continue;
+        if (!canLeave || !matching.has(each) || firstPosition > since) continue;
         // Its state at the cursor is not kept, so if it existed then, it may have matched.
         const scored = !filter.score || this.#matcher.hasScoreIn(scoreValues(tables, run.scores ?? []));
         if (scored && mayHaveHadStatus(tables, run, filter, since)) this.#shown.set(handle, true);

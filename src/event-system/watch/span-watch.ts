@@ -17,7 +17,7 @@ const READ_SPANS = 64;
 export class SpanWatch implements Watch<SpanView> {
   /** It may not exist yet, and may be erased and begin again. */
   #run: Run | undefined;
-  /** Those that hold the run, which change when it moves between memory and the shelf. */
+  /** Those that hold the run, which change when it moves between memory and the cold index. */
   #tables: Tables;
   /** When its open spans turn from running to abandoned. */
   #silentAt = 0;
@@ -41,8 +41,8 @@ export class SpanWatch implements Watch<SpanView> {
     private readonly counts?: Counts,
   ) {
     this.#tables = parts.tables;
-    this.#stopListening = watches.listen({ id: runId }, (run, origin) => {
-      if (origin !== run) this.#changedDelegates.add(origin);
+    this.#stopListening = watches.listen({ id: runId }, (run, firstPosition) => {
+      if (firstPosition !== run) this.#changedDelegates.add(firstPosition);
       this.#stale = true;
       wake();
     });
@@ -62,13 +62,14 @@ export class SpanWatch implements Watch<SpanView> {
 
   *read(): Task<SpanView[]> {
     const { parts, runId } = this;
-    // A run on the shelf does not change, so what was fetched of it serves until it is woken.
-    const isKept = this.#tables !== parts.tables && !this.#stale && parts.holds(this.#run?.origin ?? 0);
+    // A run in the cold index does not change, so what was fetched of it serves until it is woken.
+    const isKept =
+      this.#tables !== parts.tables && !this.#stale && parts.holds(this.#run?.firstPosition ?? 0);
     const { tables } = isKept ? { tables: this.#tables } : yield* parts.ofRun(runId);
     const run = tables.runs.get(runId);
     if (run) yield* tables.updater.updateInSlices(run);
-    const open = parts.openRun(runId);
-    this.#stale = open !== undefined && open !== run;
+    const hot = parts.hotRun(runId);
+    this.#stale = hot !== undefined && hot !== run;
     if (!run || run.isDropped || this.#closed) {
       this.#changed.clear();
       return [];
@@ -112,7 +113,7 @@ export class SpanWatch implements Watch<SpanView> {
   #watch(tables: Tables, run: Run): void {
     const { updater, spans } = tables;
     this.#unwatch?.();
-    if (run.origin !== this.#run?.origin) this.#given.clear();
+    if (run.firstPosition !== this.#run?.firstPosition) this.#given.clear();
     this.#tables = tables;
     this.#run = run;
     this.#unwatch = updater.watch(run, (span) => this.#changed.add(span));

@@ -1,5 +1,5 @@
 import { now } from '../../core/time.js';
-import type { Part } from '../hot/loaded-part.js';
+import type { LoadedPart } from '../hot/loaded-part.js';
 import type { Run } from '../hot/run.js';
 import { withLinked } from '../hot/runs/delegation.js';
 import { ANCESTORS, DELEGATES, PARENT } from '../hot/runs/run-change.js';
@@ -12,8 +12,8 @@ import { wantedLabels } from '../part/run-filter.js';
 import type { Task } from '../task.js';
 import { Erasures } from './erasures.js';
 
-/** @param origin The run itself, or a delegate of its own that has changed. */
-export type Listener = (run: Run, origin: Run) => void;
+/** @param source The run itself, or a delegate of its own that has changed. */
+export type Listener = (run: Run, source: Run) => void;
 
 const ANY = '';
 const runKey = (id: string | null) => `r${id}`;
@@ -31,8 +31,8 @@ function keysOf({ id, threadId, labels }: RunFilter): string[] {
 /** Tells each open watch of the changes that may concern it, without asking the others. */
 export class Watches {
   readonly erasures = new Erasures();
-  /** Told of each run that comes back from the shelf, and of its state there. */
-  readonly onReturn = new Set<(run: Run, was: ListedRun) => void>();
+  /** Told of each run that is reloaded, and of its state in the cold index. */
+  readonly onReload = new Set<(run: Run, was: ListedRun) => void>();
   /** Told of each stretch of time that has passed. */
   readonly onTime = new Set<(from: number, until: number) => void>();
   readonly #tables: Tables;
@@ -41,16 +41,16 @@ export class Watches {
   #byLabel = 0;
   /** The runs that have changed since the last announcement, and whom that concerns. */
   readonly #changed = new Map<Run, number>();
-  /** What runs had on the shelf. One may come back without the parent that gave it a label. */
-  readonly #shelvedLabels = new WeakMap<Run, Labels>();
+  /** The labels that runs had in the cold index. One may be reloaded without the parent that gave it a label. */
+  readonly #coldLabels = new WeakMap<Run, Labels>();
   #checkedUntil = now();
 
-  constructor(open: Part) {
-    const { tables } = open;
+  constructor(hot: LoadedPart) {
+    const { tables } = hot;
     this.#tables = tables;
     tables.onRunChange = (run, concerns) => {
       if (!run.isListed) return;
-      if (run.erased) open.forget(run);
+      if (run.erased) hot.forget(run);
       if (this.#listeners.size > 0) this.#changed.set(run, (this.#changed.get(run) ?? 0) | concerns);
     };
   }
@@ -72,25 +72,25 @@ export class Watches {
     };
   }
 
-  noteReturn(run: Run, was: ListedRun): void {
-    this.#shelvedLabels.set(run, was.labels);
-    for (const listener of this.onReturn) listener(run, was);
+  noteReload(run: Run, was: ListedRun): void {
+    this.#coldLabels.set(run, was.labels);
+    for (const listener of this.onReload) listener(run, was);
   }
 
   announce(): void {
     if (this.#changed.size === 0) return;
-    const origins = (concern: number) =>
+    const sources = (concern: number) =>
       [...this.#changed].flatMap(([run, concerns]) => (concerns & concern ? [run] : []));
     // Each run is told once, however many of its relatives have changed.
     const runs = new Set([
       ...this.#changed.keys(),
-      ...withLinked(origins(ANCESTORS), 'delegators'),
-      ...withLinked(origins(DELEGATES), 'delegates'),
+      ...withLinked(sources(ANCESTORS), 'delegators'),
+      ...withLinked(sources(DELEGATES), 'delegates'),
     ]);
-    for (const origin of origins(PARENT | ANCESTORS)) {
-      for (const run of origin.delegators ?? []) {
+    for (const source of sources(PARENT | ANCESTORS)) {
+      for (const run of source.delegators ?? []) {
         runs.add(run);
-        this.#tell(runKey(run.id), run, origin);
+        this.#tell(runKey(run.id), run, source);
       }
     }
     for (const run of runs) {
@@ -114,20 +114,23 @@ export class Watches {
     this.announce();
   }
 
-  #tell(key: string, run: Run, origin: Run): void {
+  #tell(key: string, run: Run, source: Run): void {
     // A link can lead to a run that has only scores so far.
     if (!run.isListed) return;
-    for (const listener of this.#listeners.get(key) ?? []) listener(run, origin);
+    for (const listener of this.#listeners.get(key) ?? []) listener(run, source);
   }
 
-  /** Goes by every label that a run has, had or may turn out to inherit. Which it is would take a pass to know. */
+  /**
+   * Tells the listeners of every label that a run has, had or may inherit. To know which it has now would take
+   * working out its spans.
+   */
   #tellByLabel(runs: ReadonlySet<Run>): void {
     const below = new Map<Run, Run[]>();
     const holders = new Map<string, Set<Run>>();
     for (const run of withLinked(runs, 'delegators')) {
       for (const above of run.delegators ?? []) if (!below.get(above)?.push(run)) below.set(above, [run]);
-      const shelved = this.#shelvedLabels.get(run) ?? NO_LABELS;
-      for (const pair of [...pairsOf(run.ownLabels), ...pairsOf(run.labels), ...pairsOf(shelved)]) {
+      const evicted = this.#coldLabels.get(run) ?? NO_LABELS;
+      for (const pair of [...pairsOf(run.ownLabels), ...pairsOf(run.labels), ...pairsOf(evicted)]) {
         const key = labelKey(...pair);
         if (this.#listeners.has(key)) holders.set(key, (holders.get(key) ?? new Set()).add(run));
       }

@@ -58,7 +58,7 @@ export function createMetrics({ store, feeds, hub, subscriptions, webSockets }: 
     () => store.history.catalog.through,
   );
   gauge('eventail_events', 'Events in the store.', () => model.size.events);
-  gauge('eventail_open_events', 'Events that are not shelved.', () => model.size.openEvents);
+  gauge('eventail_open_events', 'Events in the hot index, which is in memory.', () => model.size.hotEvents);
   gauge('eventail_runs', 'Runs in the store.', () => model.size.runs);
   gauge('eventail_websockets', 'Open websockets.', () => webSockets.count);
   gauge('eventail_subscriptions', 'Open subscriptions, on all transports.', () => subscriptions.count);

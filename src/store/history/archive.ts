@@ -6,7 +6,7 @@ import { reread } from '../rereading.js';
 import type { TaskRunner } from '../task-runner.js';
 import { asUnavailable } from '../unavailable.js';
 import type { History } from './history.js';
-import { readSheet } from './volume-blobs.js';
+import { readColumns } from './index-segment-blobs.js';
 
 interface StoreParts {
   readonly history: History;
@@ -16,7 +16,7 @@ interface StoreParts {
   readonly follower: LogFollower;
 }
 
-/** Gives the read model what it has shelved. */
+/** Gives the read model what it has evicted. */
 export function archiveOf(store: StoreParts): Archive {
   const { history, runner } = store;
   async function headers(positions: readonly number[]): Promise<(StoredHeader | null)[]> {
@@ -33,7 +33,7 @@ export function archiveOf(store: StoreParts): Archive {
   return {
     cacheBytes: store.limits.bodyCacheBytes,
     headers: (positions) => headers(positions).catch(asUnavailable),
-    sheet: (volume, name) => readSheet(history.backEnd, volume, name).catch(asUnavailable),
+    columns: (segment, name) => readColumns(history.backEnd, segment, name).catch(asUnavailable),
     catchUp: () => store.follower.catchUpIfNear(),
     run: (task) => runner.run(task),
   };

@@ -1,5 +1,5 @@
 import { factsOf, READING_VERSION } from '../../conventions/index.js';
-import { bodyBatches, SHEETS } from '../../event-system/index.js';
+import { bodyBatches, COLUMN_SETS } from '../../event-system/index.js';
 import type { Blob, LogEntry } from '../../log/log.js';
 import { decodeBody, decodeEntry, encodeHeader, type StampedHeader } from '../entry-codec.js';
 import { BadBlob, toBlob } from './blob.js';
@@ -7,10 +7,10 @@ import { BodyPack } from './body-pack.js';
 import { describeRecord, replacing } from './catalog.js';
 import { toFilterBlob } from './filter-blobs.js';
 import type { History } from './history.js';
+import { blobsOfIndexSegment, readColumns, readIndexSegment } from './index-segment-blobs.js';
 import { readManifest, type Segment } from './manifest-blobs.js';
 import { encodeHeaders, inSlices, type SealedRecord } from './record.js';
 import { FILTER_VERSION, filterOf } from './text-filter.js';
-import { blobsOfVolume, readSheet, readVolume } from './volume-blobs.js';
 
 const READ_ENTRIES = 2000;
 
@@ -18,8 +18,8 @@ export interface CheckReport {
   /** Events and tombstones that are sound. */
   entries: number;
   records: number;
-  /** How many manifests, search filters, events' facts and volumes were wrong or out of date. */
-  rebuilt: { manifests: number; filters: number; facts: number; volumes: number };
+  /** How many manifests, search filters, events' facts and index segments were wrong or out of date. */
+  rebuilt: { manifests: number; filters: number; facts: number; indexSegments: number };
   /** A sentence for each thing that cannot be read. */
   damaged: string[];
   /** How many of those were given up. */
@@ -53,7 +53,7 @@ export class Check {
   readonly #report: CheckReport = {
     entries: 0,
     records: 0,
-    rebuilt: { manifests: 0, filters: 0, facts: 0, volumes: 0 },
+    rebuilt: { manifests: 0, filters: 0, facts: 0, indexSegments: 0 },
     damaged: [],
     discarded: 0,
   };
@@ -79,7 +79,7 @@ export class Check {
       await this.#checkRecord(record);
     }
     await this.#checkManifests();
-    await this.#checkVolumes();
+    await this.#checkIndexSegments();
     return this.#report;
   }
 
@@ -92,22 +92,22 @@ export class Check {
     }
   }
 
-  /** It only removes them: a volume holds costs, so it takes a server, with its prices, to build one again. */
-  async #checkVolumes(): Promise<void> {
+  /** It only removes them: an index segment holds costs, so it takes a server, with its prices, to build one again. */
+  async #checkIndexSegments(): Promise<void> {
     const { backEnd, catalog } = this.history;
     const { rebuilt, discarded } = this.#report;
     const isSound = async (id: number) =>
       ![
-        await readVolume(backEnd, id),
-        ...(await Promise.all(SHEETS.map((name) => readSheet(backEnd, id, name)))),
+        await readIndexSegment(backEnd, id),
+        ...(await Promise.all(COLUMN_SETS.map((name) => readColumns(backEnd, id, name)))),
       ].includes(null);
-    for (const id of await backEnd.listBlobs('spine')) {
+    for (const id of await backEnd.listBlobs('indexSegment')) {
       if (rebuilt.facts + discarded === 0 && (await isSound(id))) continue;
       await catalog.exclusively(() =>
         backEnd.append(async () => {
           // A server may only have replaced it.
-          if ((await backEnd.listBlobs('spine')).includes(id)) rebuilt.volumes++;
-          return { entries: [], blobs: { put: [], remove: blobsOfVolume(id) }, erase: [] };
+          if ((await backEnd.listBlobs('indexSegment')).includes(id)) rebuilt.indexSegments++;
+          return { entries: [], blobs: { put: [], remove: blobsOfIndexSegment(id) }, erase: [] };
         }),
       );
     }

@@ -14,7 +14,7 @@ import type { Sizes } from './sizes.js';
 
 const LAST_POSITIONS = 20_000;
 const LAST_COMMIT_MS = 1000;
-/** Sealing and shelving wait for this long while filters are renewed. */
+/** Sealing and eviction wait for this long while filters are renewed. */
 const RENEWING_MS = 5000;
 
 /**

@@ -19,12 +19,12 @@ export const SIZES = {
   /** One commit removes rows until it has one of these, so that publishing goes on in between. */
   stepRows: 2000,
   stepBytes: MiB,
-  /** A volume ends with the first family that takes it past this many events. Erasing one run writes that many anew. */
-  volumeEvents: 32_768,
-  /** A family stays in memory until the log has grown by this many positions without it. A start reads these again. */
+  /** An index segment ends with the first run group that takes it past this many events. Erasing one run writes that many anew. */
+  indexSegmentEvents: 32_768,
+  /** A run group stays in memory until the log has grown by this many positions without it. A start reads these again. */
   quietPositions: 65_536,
-  /** With more events than this in memory, large writes wait for shelving. */
-  mostOpenEvents: 500_000,
+  /** With more events than this in memory, large writes wait for eviction. */
+  mostHotEvents: 500_000,
 };
 
 export type Sizes = typeof SIZES;

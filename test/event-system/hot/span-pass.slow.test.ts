@@ -18,7 +18,7 @@ function snapshot(tables) {
   return runs.map((run) => {
     tables.updater.update(run);
     return JSON.stringify({
-      run: { ...(run.id && viewRun(listed(tables, run))), origin: id(delegatingEvent(tables, run)) },
+      run: { ...(run.id && viewRun(listed(tables, run))), firstPosition: id(delegatingEvent(tables, run)) },
       spans: spans.descendantsOf(run.root).map((span) => {
         const { start, end, ...view } = viewSpan(tables, span);
         return { ...view, start: start.id, end: end?.id, events: spans.eventsIn(span).length };

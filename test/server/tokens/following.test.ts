@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { FINISH, START } from '../../ingest/ag-ui/support.js';
 import { seeded } from '../../support/random.js';
-import { PLACES, startAppAt, turn } from './shelving-app.js';
+import { PLACES, startAppAt, turn } from './evicting-app.js';
 import { idsOf, WRITER } from './support.js';
 
 const USERS = ['ann', 'bob', 'cat'];
@@ -142,7 +142,7 @@ describe.each(PLACES)('%s', (place) => {
     const expected = { r: {}, helper: { parent: 'r' }, edit: { previous: 'r' }, elsewhere: { parent: 'r' } };
     expect(linksOf(await app.query(RUNS))).toEqual(expected);
     await app.settle();
-    // Each comes back from the shelf while the other is in memory, or is not.
+    // Each comes back from the cold index while the other is in memory, or is not.
     for (const runId of ['edit', 'r']) {
       await app.publish([{ type: 'run_score', runId, details: { name: 'good', value: 1 } }]);
       expect(linksOf(await app.query(RUNS))).toEqual(expected);
@@ -150,12 +150,12 @@ describe.each(PLACES)('%s', (place) => {
   });
 });
 
-test('a long conversation of linked turns is shelved turn by turn', async () => {
-  const app = await startAppAt('on the shelf');
+test('a long conversation of linked turns is evicted turn by turn', async () => {
+  const app = await startAppAt('in the cold index');
   const linked = (n) => turn(`${n}`, { threadId: 'long', parentEventId: n > 0 ? `${n - 1} end` : null });
   await app.publish(Array.from({ length: 30 }, (_, n) => linked(n)).flat());
   await app.settle();
   await app.publish(linked(30));
   // The new turn, the one that it names, and the note.
-  expect(app.store.model.size.openEvents).toBe(5);
+  expect(app.store.model.size.hotEvents).toBe(5);
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { PLACES, startAppAt, turn } from './shelving-app.js';
+import { PLACES, startAppAt, turn } from './evicting-app.js';
 import { ALL, idsOf } from './support.js';
 
 const of = (user, more = {}) => ({ metadata: { user }, ...more });

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { tempDir } from '../../support/servers.js';
-import { PLACES, startAppAt } from './shelving-app.js';
+import { PLACES, startAppAt } from './evicting-app.js';
 import { startApp } from './support.js';
 import {
   ALL_TEXT,

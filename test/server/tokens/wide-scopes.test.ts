@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createClient, watchRun, watchThread } from '../../../src/client/index.js';
 import { MUCH_MEMORY, ScopedView, Wait } from '../../../src/event-system/index.js';
 import { drain } from '../../store/history/support.js';
-import { PLACES, startAppAt, turn } from './shelving-app.js';
+import { PLACES, startAppAt, turn } from './evicting-app.js';
 import { idsOf } from './support.js';
 
 const ACME = { labels: { org: 'acme' } };
@@ -17,7 +17,7 @@ test('a view looks at the runs of its thread, and not at the rest of its scope',
   await app.publish(turns(200));
   const client = createClient({ url: app.url, token: (await app.holder(ACME)).token });
   onTestFinished(() => client.close());
-  const ties = vi.spyOn(app.store.model.runs, 'ties');
+  const links = vi.spyOn(app.store.model.runs, 'links');
   const [thread, run, absent] = [
     watchThread(client, 'thread 1'),
     watchRun(client, '7'),
@@ -35,7 +35,7 @@ test('a view looks at the runs of its thread, and not at the rest of its scope',
   await vi.waitFor(() => {
     expect([thread.getSnapshot().turns.length, absent.getSnapshot().status]).toEqual([6, 'ready']);
   }, 10_000);
-  expect([...new Set(ties.mock.calls.map(([id]) => id))].sort()).toEqual(['5', '6', '7', '8', '9', 'new']);
+  expect([...new Set(links.mock.calls.map(([id]) => id))].sort()).toEqual(['5', '6', '7', '8', '9', 'new']);
 });
 
 test('only a few walks through a wide scope are under way at once', async () => {

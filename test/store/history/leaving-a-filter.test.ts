@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { drain, openStore, SMALL, stopClock } from './support.js';
 
-test('a run that has left a filter is sent once, also if it is shelved and returns before the next read', async () => {
+test('a run that has left a filter is sent once, also if it is evicted and returns before the next read', async () => {
   const passTime = stopClock();
-  const store = await openStore('memory', { ...SMALL, volumeEvents: 1 });
+  const store = await openStore('memory', { ...SMALL, indexSegmentEvents: 1 });
   const publish = (second, threadId) =>
     store.publish([{ type: 'step', runId: 'r', threadId, timestamp: 1.7e9 + second }]);
   await publish(2, 'first');
@@ -15,8 +15,8 @@ test('a run that has left a filter is sent once, also if it is shelved and retur
   await publish(3);
   await store.publish([{ type: 'step', runId: 'other' }]);
   passTime();
-  await store.shelver.shelve();
-  expect(store.model.size.openEvents).toBeLessThan(3);
+  await store.evictor.evict();
+  expect(store.model.size.hotEvents).toBeLessThan(3);
   await publish(4);
   expect(await drain(store, watch)).toEqual([]);
   await publish(5);

@@ -110,11 +110,11 @@ for (const { name, skip, create } of DURABLE_STORES) {
       let sides = await launchBoth();
       const waiting = eventsFor(random);
       const sent = [];
-      let [mostSealed, mostShelved] = [0, 0];
+      let [mostSealed, mostEvicted] = [0, 0];
 
       const seal = () => {
         const { store } = random.pick(sides[0].servers);
-        return Promise.all([store.seal(), store.shelver.shelve()]);
+        return Promise.all([store.seal(), store.evictor.evict()]);
       };
       /** Does the same on both stores, while the first may be sealing, and expects the same. */
       const both = async (action) => {
@@ -261,12 +261,12 @@ for (const { name, skip, create } of DURABLE_STORES) {
           await actions[action]();
         const { history, model } = sides[0].servers[0].store;
         mostSealed = Math.max(mostSealed, history.catalog.through);
-        mostShelved = Math.max(mostShelved, model.size.events - model.size.openEvents);
+        mostEvicted = Math.max(mostEvicted, model.size.events - model.size.hotEvents);
       }
       await actions.restart();
       for (const action of ['seal', 'ask', 'search', 'replay']) await actions[action]();
       expect(mostSealed).toBeGreaterThan(1000);
-      expect(mostShelved).toBeGreaterThan(100);
+      expect(mostEvicted).toBeGreaterThan(100);
       expect(sides[1].servers[0].store.history.catalog.through).toBe(0);
     },
   );

@@ -9,7 +9,7 @@ import { seeded } from '../../support/random.js';
 import { fixture } from '../../support/servers.js';
 import { openStore, SMALL, stopClock } from './support.js';
 
-const SIZES = { ...SMALL, volumeEvents: 3 };
+const SIZES = { ...SMALL, indexSegmentEvents: 3 };
 
 async function runsWith(store, text) {
   const { items } = await store.run(store.model.runs.rank({ text }, 'NEWEST', 1000, null));
@@ -42,7 +42,7 @@ function saying(random, runId, text, prompt) {
 }
 
 test.each([1, 2])(
-  'a search finds what was said, and the same once it is sealed and shelved (seed %i)',
+  'a search finds what was said, and the same once it is sealed and evicted (seed %i)',
   async (seed) => {
     const [random, later] = [seeded(seed), stopClock()];
     // Prompts repeat each other's beginnings, so that bodies are cut into pieces anywhere.
@@ -54,9 +54,9 @@ test.each([1, 2])(
     const [hot, cold] = [await openStore('memory'), await openStore('memory', SIZES)];
     for (const store of [hot, cold]) await store.publish([...events, { type: 'note' }]);
     later();
-    await cold.shelver.shelve();
+    await cold.evictor.evict();
     await cold.seal();
-    expect(cold.model.size.openEvents).toBeLessThan(events.length / 4);
+    expect(cold.model.size.hotEvents).toBeLessThan(events.length / 4);
     expect(cold.history.catalog.through).toBe(events.length);
     for (const [at, text] of texts.entries()) {
       const start = random.below(text.length - 4);
@@ -86,7 +86,7 @@ const OLD_TEXTS = {
 async function openOldStore() {
   const [, , create] = OLD_STORES.find(([name]) => name === 'SQLite');
   const store = await openStore(await create(readFileSync(fixture('format-2/search.sql'), 'utf8')), SIZES);
-  await store.shelver.shelve();
+  await store.evictor.evict();
   return store;
 }
 
@@ -96,7 +96,7 @@ async function expectAllFound(store) {
 
 async function recordsOpenedBy(store, text) {
   const opening = vi.spyOn(store.history.records, 'packOf');
-  await (await store.bodies.sift(text)).lookAt(1)();
+  await (await store.bodies.prefilterFor(text)).lookAt(1)();
   const { length } = opening.mock.calls;
   opening.mockRestore();
   return length;

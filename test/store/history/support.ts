@@ -17,7 +17,7 @@ export const SMALL = {
   mostRecordBytes: 12_000,
   mostRecordEntries: 40,
   stepRows: 50,
-  volumeEvents: 60,
+  indexSegmentEvents: 60,
   quietPositions: 0,
 };
 

@@ -3,30 +3,30 @@ import type { Amounts } from '../../part/amounts.js';
 import type { Conflict } from '../../part/conflicts.js';
 import type { Labels } from '../../part/labels.js';
 import type { ListedRun, ScoreValue, TextQuery } from '../../part/listed-run.js';
-import type { RunTies } from '../../part/run-links.js';
+import type { RunLinks } from '../../part/run-links.js';
 import type { Status } from '../../part/status.js';
 import { STATUSES } from '../../part/status.js';
 import type { Task } from '../../task.js';
-import type { Volume } from '../index-segment.js';
-import type { Sheet } from './column-set.js';
-import type { ListName, RunColumn } from './run-writer.js';
+import type { IndexSegment } from '../index-segment.js';
+import type { ColumnSet } from './column-set.js';
+import type { ListName, RunColumnName } from './run-writer.js';
 import type { SegmentTextFilter } from './segment-text-filter.js';
 
 const NONE: readonly never[] = [];
 
 /** The run columns of one segment, as each of their rows needs them. */
 export interface RunRows {
-  readonly volume: Volume;
-  readonly sheet: Sheet<RunColumn>;
+  readonly segment: IndexSegment;
+  readonly columns: ColumnSet<RunColumnName>;
   readonly textFilter: SegmentTextFilter;
   readonly amountsOf: (row: number) => Amounts;
-  run(row: number): SheetRun;
-  childrenOf(row: number): SheetRun[] | undefined;
-  familyOf(row: number): number;
+  run(row: number): ColdRun;
+  childrenOf(row: number): ColdRun[] | undefined;
+  groupOf(row: number): number;
 }
 
 /** A run in the cold index: one row of a segment's run columns. */
-export class SheetRun implements ListedRun {
+export class ColdRun implements ListedRun {
   constructor(
     readonly of: RunRows,
     readonly row: number,
@@ -36,7 +36,7 @@ export class SheetRun implements ListedRun {
     return this.#text('id');
   }
 
-  get origin(): number {
+  get firstPosition(): number {
     return this.#number('origin');
   }
 
@@ -86,7 +86,7 @@ export class SheetRun implements ListedRun {
   get conflicts(): Conflict[] {
     return this.#list('conflicts').map((at) => [
       this.#text('conflictKey', at),
-      this.origin + this.#number('conflictAt', at),
+      this.firstPosition + this.#number('conflictAt', at),
     ]);
   }
 
@@ -117,12 +117,12 @@ export class SheetRun implements ListedRun {
     }));
   }
 
-  get parent(): SheetRun | null {
+  get parent(): ColdRun | null {
     const row = this.#number('parent');
     return row >= 0 ? this.of.run(row) : null;
   }
 
-  get children(): readonly SheetRun[] {
+  get children(): readonly ColdRun[] {
     return this.of.childrenOf(this.row) ?? NONE;
   }
 
@@ -134,19 +134,19 @@ export class SheetRun implements ListedRun {
     return this.#number('isTurn') === 1;
   }
 
-  get ties(): RunTies {
-    const { id, origin, startedAt, lastActivityAt, threadId, parent } = this;
+  get links(): RunLinks {
+    const { id, firstPosition, startedAt, lastActivityAt, threadId, parent } = this;
     const labels = this.#list('labels').map((at) => ({
       key: this.#text('labelKey', at),
       value: this.#text('labelValue', at),
-      since: origin + this.#number('labelSince', at),
+      since: firstPosition + this.#number('labelSince', at),
     }));
     return {
       id,
-      origin,
+      firstPosition,
       arrivedAt: this.#position('arrivedAt'),
       lastPosition: this.lastPosition,
-      changedAt: Math.max(this.#position('changedAt'), this.of.volume.erasedAt(this.of.familyOf(this.row))),
+      changedAt: Math.max(this.#position('changedAt'), this.of.segment.erasedAt(this.of.groupOf(this.row))),
       startedAt,
       lastActivityAt,
       thread: threadId === null ? null : { value: threadId, since: this.#position('threadSince') },
@@ -158,7 +158,7 @@ export class SheetRun implements ListedRun {
     };
   }
 
-  /** Only runs that time can no longer change are shelved. */
+  /** Only runs that time can no longer change are evicted. */
   statusAt(): Status {
     return STATUSES[this.#number('status')] as Status;
   }
@@ -177,19 +177,19 @@ export class SheetRun implements ListedRun {
   }
 
   mayContain(text: TextQuery): Task<boolean> {
-    return this.of.textFilter.mayContain(text, this, this.of.familyOf(this.row));
+    return this.of.textFilter.mayContain(text, this, this.of.groupOf(this.row));
   }
 
-  #number(name: RunColumn, at = this.row): number {
-    return this.of.sheet.column(name)[at] as number;
+  #number(name: RunColumnName, at = this.row): number {
+    return this.of.columns.column(name)[at] as number;
   }
 
-  #position(name: RunColumn): number {
-    return this.origin + this.#number(name);
+  #position(name: RunColumnName): number {
+    return this.firstPosition + this.#number(name);
   }
 
-  #text(name: RunColumn, at = this.row): string {
-    return this.of.sheet.texts[this.#number(name, at)] as string;
+  #text(name: RunColumnName, at = this.row): string {
+    return this.of.columns.texts[this.#number(name, at)] as string;
   }
 
   /** Where its entries are in the columns of a list. */

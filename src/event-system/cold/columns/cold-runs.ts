@@ -2,17 +2,17 @@ import { firstIndex } from '../../../core/first-index.js';
 import { compareKeys, type Key } from '../../columns/order.js';
 import type { RunSelector } from '../../part/run-filter.js';
 import type { RunSource, ThreadPlace } from '../../part/run-source.js';
-import type { SheetRun } from './cold-run.js';
-import type { RunSheet } from './run-columns.js';
+import type { ColdRun } from './cold-run.js';
+import type { RunColumns } from './run-columns.js';
 
-/** The runs of a sheet whose families were present at an epoch of the shelf. */
-export class SheetRuns implements RunSource<SheetRun> {
+/** A segment's runs, less those whose groups had been deleted from it by an epoch. */
+export class ColdRuns implements RunSource<ColdRun> {
   constructor(
-    private readonly of: RunSheet,
+    private readonly of: RunColumns,
     private readonly epoch: number,
   ) {}
 
-  slice(matcher: RunSelector, from: Key | null, count: number, backward: boolean): [SheetRun[], Key | null] {
+  slice(matcher: RunSelector, from: Key | null, count: number, backward: boolean): [ColdRun[], Key | null] {
     const { of } = this;
     const mayMatch = this.#quickTest(matcher);
     const step = backward ? -1 : 1;
@@ -20,7 +20,7 @@ export class SheetRuns implements RunSource<SheetRun> {
     const after = from
       ? firstIndex(of.count, (row) => compareKeys(this.#keyOf(row), from) >= least)
       : undefined;
-    const runs: SheetRun[] = [];
+    const runs: ColdRun[] = [];
     for (let row = backward ? (after ?? of.count) - 1 : (after ?? 0); row >= 0 && row < of.count; row += step)
       if (mayMatch(row) && this.#shows(row) && runs.push(of.run(row)) === count)
         return [runs, this.#keyOf(row)];
@@ -28,8 +28,8 @@ export class SheetRuns implements RunSource<SheetRun> {
   }
 
   thread(id: string): ThreadPlace | null {
-    const { sheet } = this.of;
-    const [threads, thread] = [sheet.column('thread'), sheet.find(id)];
+    const { columns } = this.of;
+    const [threads, thread] = [columns.column('thread'), columns.find(id)];
     let place: ThreadPlace | null = null;
     for (let row = threads.indexOf(thread); row >= 0; row = threads.indexOf(thread, row + 1)) {
       if (!this.#shows(row)) continue;
@@ -48,29 +48,29 @@ export class SheetRuns implements RunSource<SheetRun> {
   }
 
   labelCounts(key: string): [string, number][] {
-    const { sheet } = this.of;
-    const [wanted, values] = [sheet.find(key), sheet.column('labelValue')];
+    const { columns } = this.of;
+    const [wanted, values] = [columns.find(key), columns.column('labelValue')];
     const counts = new Map<number, number>();
     this.#eachLabel((each, at) => {
       if (each === wanted) counts.set(values[at] as number, (counts.get(values[at] as number) ?? 0) + 1);
     });
-    return [...counts].map(([value, count]) => [sheet.texts[value] as string, count]);
+    return [...counts].map(([value, count]) => [columns.texts[value] as string, count]);
   }
 
   labelKeys(): string[] {
     const keys = new Set<number>();
     this.#eachLabel((key) => keys.add(key));
-    return [...keys].map((key) => this.of.sheet.texts[key] as string);
+    return [...keys].map((key) => this.of.columns.texts[key] as string);
   }
 
-  all(): SheetRun[] {
+  all(): ColdRun[] {
     const runs = [];
     for (let row = 0; row < this.of.count; row++) if (this.#shows(row)) runs.push(this.of.run(row));
     return runs;
   }
 
   #eachLabel(visit: (key: number, at: number) => unknown): void {
-    const [ends, keys] = [this.of.sheet.column('labels'), this.of.sheet.column('labelKey')];
+    const [ends, keys] = [this.of.columns.column('labels'), this.of.columns.column('labelKey')];
     for (let row = 0; row < ends.length; row++) {
       if (!this.#shows(row)) continue;
       for (let at = row > 0 ? (ends[row - 1] as number) : 0; at < (ends[row] as number); at++)
@@ -80,14 +80,17 @@ export class SheetRuns implements RunSource<SheetRun> {
 
   /** A quick test by numbers alone, which stands in for the indexes that runs have in memory. */
   #quickTest({ filter: { id, threadId }, labels }: RunSelector): (row: number) => boolean {
-    const { sheet } = this.of;
+    const { columns } = this.of;
     if (id || threadId) {
-      const [column, wanted] = [sheet.column(id ? 'id' : 'thread'), sheet.find(id || (threadId as string))];
+      const [column, wanted] = [
+        columns.column(id ? 'id' : 'thread'),
+        columns.find(id || (threadId as string)),
+      ];
       return (row) => column[row] === wanted;
     }
-    const wanted = labels[0]?.[1].map((value) => sheet.find(value));
+    const wanted = labels[0]?.[1].map((value) => columns.find(value));
     if (!wanted) return () => true;
-    const [ends, values] = [sheet.column('labels'), sheet.column('labelValue')];
+    const [ends, values] = [columns.column('labels'), columns.column('labelValue')];
     return (row) => {
       for (let at = row > 0 ? (ends[row - 1] as number) : 0; at < (ends[row] as number); at++)
         if (wanted.includes(values[at] as number)) return true;
@@ -96,15 +99,15 @@ export class SheetRuns implements RunSource<SheetRun> {
   }
 
   #keyOf(row: number): Key {
-    const { sheet } = this.of;
+    const { columns } = this.of;
     return {
-      time: sheet.column('startedAt')[row] as number,
-      position: sheet.column('origin')[row] as number,
+      time: columns.column('startedAt')[row] as number,
+      position: columns.column('origin')[row] as number,
     };
   }
 
   #shows(row: number): boolean {
-    const { volume } = this.of;
-    return volume.wornAt === 0 || volume.has(this.of.familyOf(row), this.epoch);
+    const { segment } = this.of;
+    return segment.lastDeletionEpoch === 0 || segment.has(this.of.groupOf(row), this.epoch);
   }
 }

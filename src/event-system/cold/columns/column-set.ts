@@ -1,7 +1,8 @@
 import type { Task } from '../../task.js';
 
-// A sheet is named columns of numbers, the texts that they refer to, and a few facts about the whole. Its bytes are
-// the length of a JSON head, that head, and then each column in the narrowest integers that hold it, or as doubles.
+// A column set is named columns of numbers, the texts that they refer to, and a few facts about the whole. Its bytes
+// are the length of a JSON head, that head, and then each column in the narrowest integers that hold it, or as
+// doubles.
 
 const ARRAYS = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array, 8: Float64Array };
 type Numbers = Uint16Array | Uint32Array | Int32Array | Float64Array;
@@ -60,7 +61,7 @@ function encode(given: readonly number[], inSteps: boolean): [Layout, Uint8Array
   return [{ length, width, base, hasGaps, start }, bytes];
 }
 
-export class SheetWriter<Name extends string> {
+export class ColumnSetWriter<Name extends string> {
   readonly #numbers = new Map<string | null, number>([[null, 0]]);
   readonly #columns = new Map<Name, number[]>();
 
@@ -102,8 +103,8 @@ export class SheetWriter<Name extends string> {
   }
 }
 
-/** Reads a sheet. A column is decoded when it is asked for, and one that was never written is empty. */
-export class Sheet<Name extends string, About = null> {
+/** Reads a column set. A column is decoded when it is asked for, and one that was never written is empty. */
+export class ColumnSet<Name extends string, About = null> {
   readonly about: About;
   readonly texts: readonly (string | null)[];
   /** About the memory that it takes once its columns are decoded. */

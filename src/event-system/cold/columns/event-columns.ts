@@ -8,32 +8,32 @@ import { eachRowBody } from '../../part/event-scan.js';
 import type { Failure, ScannedColumns } from '../../part/event-source.js';
 import { type EventSource, headerMatcher, type Plan, type Selection } from '../../part/event-source.js';
 import { ready, type Task } from '../../task.js';
-import type { Volume } from '../index-segment.js';
-import type { Content } from '../segment-content.js';
-import { Sheet, SheetWriter } from './column-set.js';
+import type { IndexSegment } from '../index-segment.js';
+import type { SegmentSource } from '../segment-content.js';
+import { ColumnSet, ColumnSetWriter } from './column-set.js';
 
-/** These have a value for each event of the spine, after one for row 0. */
+/** These have a value for each event of the segment, after one for row 0. */
 type OfEvent = 'timestamp' | 'type' | 'agent' | 'thread' | 'threadTiming' | 'tool' | 'bodyBytes';
 type OfFailure = 'failure' | 'original' | 'run' | 'pattern' | 'failedAgent' | 'failedTool';
 type Name = OfEvent | OfFailure;
 
 const SLICE_EVENTS = 2048;
 
-export function* writeEventSheet({ tables, rows }: Content): Task<Buffer> {
+export function* writeEventColumns({ tables, rows }: SegmentSource): Task<Buffer> {
   const { events, indexes } = tables;
-  const sheet = new SheetWriter<Name>(['timestamp', 'failure', 'original', 'run']);
+  const columns = new ColumnSetWriter<Name>(['timestamp', 'failure', 'original', 'run']);
   const [timestamp, type, agent, thread, threadTiming, tool, bodyBytes] = [
-    sheet.column('timestamp'),
-    sheet.column('type'),
-    sheet.column('agent'),
-    sheet.column('thread'),
-    sheet.column('threadTiming'),
-    sheet.column('tool'),
-    sheet.column('bodyBytes'),
+    columns.column('timestamp'),
+    columns.column('type'),
+    columns.column('agent'),
+    columns.column('thread'),
+    columns.column('threadTiming'),
+    columns.column('tool'),
+    columns.column('bodyBytes'),
   ];
   const numbers: number[] = [];
   const text = (name: number) => {
-    numbers[name] ??= sheet.text(events.names.text(name));
+    numbers[name] ??= columns.text(events.names.text(name));
     return numbers[name];
   };
   // An event that has left the log has the row 0, and so no type.
@@ -47,22 +47,22 @@ export function* writeEventSheet({ tables, rows }: Content): Task<Buffer> {
     if (bodyBytes.push(events.bodyBytes.get(row)) % SLICE_EVENTS === 0) yield;
   }
   yield* scanFailures(new TableEvents(tables), compileFilter(null), Infinity, null, (failure) =>
-    sheet.add({
+    columns.add({
       failure: failure.position,
       original: failure.original,
       run: failure.run,
-      pattern: sheet.text(failure.pattern),
-      failedAgent: sheet.text(failure.agentName),
-      failedTool: sheet.text(failure.toolName),
+      pattern: columns.text(failure.pattern),
+      failedAgent: columns.text(failure.agentName),
+      failedTool: columns.text(failure.toolName),
     }),
   );
-  return yield* sheet.finish();
+  return yield* columns.finish();
 }
 
-/** What scans need of a volume's events. Its rows are in log order, and count from 1. */
-export class EventSheet {
+/** What scans need of a segment's events. Its rows are in log order, and count from 1. */
+export class EventColumns {
   readonly bytes: number;
-  readonly sheet: Sheet<Name>;
+  readonly columns: ColumnSet<Name>;
   readonly events: ScannedColumns;
   readonly tool: IntColumn;
   /** Whether some of its events had left the log when it was worked out. */
@@ -71,21 +71,21 @@ export class EventSheet {
   #inTimeOrder: RowList | undefined;
 
   constructor(
-    readonly volume: Volume,
+    readonly segment: IndexSegment,
     content: Buffer,
   ) {
-    const sheet = new Sheet<Name>(content);
-    const ints = (name: Name) => IntColumn.of(sheet.decode(name, Int32Array));
-    const { offsets, first } = volume;
+    const columns = new ColumnSet<Name>(content);
+    const ints = (name: Name) => IntColumn.of(columns.decode(name, Int32Array));
+    const { offsets, first } = segment;
     const [rows, positions] = [new Int32Array(offsets.length), new Float64Array(offsets.length + 1)];
     for (let at = 0; at < offsets.length; at++) {
       rows[at] = at + 1;
       positions[at + 1] = first + (offsets[at] as number);
     }
-    const [position, timestamp] = [FloatColumn.of(positions), FloatColumn.of(sheet.column('timestamp'))];
-    const types = sheet.decode('type', Int32Array);
+    const [position, timestamp] = [FloatColumn.of(positions), FloatColumn.of(columns.column('timestamp'))];
+    const types = columns.decode('type', Int32Array);
     this.events = {
-      names: { find: (text) => sheet.find(text), text: (name) => sheet.texts[name] ?? null },
+      names: { find: (text) => columns.find(text), text: (name) => columns.texts[name] ?? null },
       position,
       timestamp,
       type: IntColumn.of(types),
@@ -96,8 +96,8 @@ export class EventSheet {
       byPosition: new Order(position, null),
       byTime: new Order(position, timestamp),
     };
-    this.sheet = sheet;
-    this.bytes = sheet.bytes;
+    this.columns = columns;
+    this.bytes = columns.bytes;
     this.tool = ints('tool');
     this.hasGaps = types.includes(0, 1);
     this.inLogOrder = RowList.over(rows);
@@ -110,17 +110,17 @@ export class EventSheet {
     return this.#inTimeOrder;
   }
 
-  /** With the families that were present at an epoch of the shelf. */
-  at(epoch: number): SheetEvents {
-    return new SheetEvents(this, epoch);
+  /** With the groups that were present at an epoch of the cold index. */
+  at(epoch: number): ColdEvents {
+    return new ColdEvents(this, epoch);
   }
 }
 
-export class SheetEvents implements EventSource {
+export class ColdEvents implements EventSource {
   readonly events: ScannedColumns;
 
   constructor(
-    private readonly of: EventSheet,
+    private readonly of: EventColumns,
     private readonly epoch: number,
   ) {
     this.events = of.events;
@@ -135,36 +135,36 @@ export class SheetEvents implements EventSource {
   }
 
   shows(row: number): boolean {
-    const { volume } = this.of;
-    return this.events.type.get(row) !== 0 && volume.has(volume.familyOfRow[row - 1] as number, this.epoch);
+    const { segment } = this.of;
+    return this.events.type.get(row) !== 0 && segment.has(segment.groupOfRow[row - 1] as number, this.epoch);
   }
 
-  /** A selection of one run, or of one event's relatives, is answered by that family and never comes here. */
+  /** A selection of one run, or of one event's relatives, is answered by that group and never comes here. */
   plan({ filter, head, order: wanted, within, timing }: Selection): Task<Plan> {
     const { of, events } = this;
     const order = wanted === 'TIMESTAMP' ? events.byTime : events.byPosition;
     const rows =
-      within && 'positions' in within && within.positions.map((position) => of.volume.rowAt(position) + 1);
+      within && 'positions' in within && within.positions.map((position) => of.segment.rowAt(position) + 1);
     const all = () => (wanted === 'TIMESTAMP' ? of.inTimeOrder : of.inLogOrder);
     const list = rows ? RowList.of(rows.filter(Boolean).sort(order.compare)) : all();
     const matches = headerMatcher(this, filter, head, timing);
     return ready({ order, lists: [list], exact: false, matches, isCurrent: () => true });
   }
 
-  /** @param runs The origins of the only runs to look at. */
+  /** @param runs The first positions of the only runs to look at. */
   *scanFailures(
     filter: CompiledFilter,
     head: number,
     runs: ReadonlySet<number> | null,
     visit: (failure: Failure) => void,
   ): Task<void> {
-    const { sheet, volume } = this.of;
+    const { columns, segment } = this.of;
     const { timestamp, type, names } = this.events;
     const matches = headerMatcher(this, filter, head);
     const found = new Map<number, Failure>();
-    for (const [at, position] of sheet.column('failure').entries()) {
-      const number = (name: Name) => sheet.column(name)[at] as number;
-      const row = volume.rowAt(position) + 1;
+    for (const [at, position] of columns.column('failure').entries()) {
+      const number = (name: Name) => columns.column(name)[at] as number;
+      const row = segment.rowAt(position) + 1;
       if (!matches(row) || runs?.has(number('run')) === false) continue;
       found.set(row, {
         position,

@@ -5,20 +5,24 @@ import { NO_LABELS } from '../../part/labels.js';
 import type { Status } from '../../part/status.js';
 import type { Rollups, SpanCounter } from '../../part/work.js';
 import type { Task } from '../../task.js';
-import type { Volume } from '../index-segment.js';
+import type { IndexSegment } from '../index-segment.js';
 import { type AmountsName, amountsReader, writeAmounts } from './amount-columns.js';
-import { Sheet, SheetWriter } from './column-set.js';
-import { KINDS, type SpanColumn, STATUS_OR_NONE } from './span-columns.js';
+import { ColumnSet, ColumnSetWriter } from './column-set.js';
+import { KINDS, type SpanColumnName, STATUS_OR_NONE } from './span-columns.js';
 
-// A *total* stands for all of a volume's pieces of work that have the same kind, name, agent and status, and lie in
-// spans of the same total. Statistics that ask about nothing else take some hundred totals in place of 16,000 pieces.
+// A *rollup* adds up all of a segment's pieces of work that have the same kind, name, agent and status, and whose
+// enclosing spans share a rollup. Statistics that ask about nothing else read some hundred rollups, not 16,000
+// pieces.
 
-const TRAITS = ['kind', 'name', 'agent', 'status'] as const;
+const ATTRIBUTES = ['kind', 'name', 'agent', 'status'] as const;
 
-/** `around` is a total's number, or 0. `durationEnd` says where a total's values in `duration` end. */
-type Name = (typeof TRAITS)[number] | 'around' | 'count' | 'duration' | 'durationEnd' | AmountsName;
+/**
+ * `around` is the id of the enclosing spans' rollup, or 0. `durationEnd` says where a rollup's values in `duration`
+ * end.
+ */
+type Name = (typeof ATTRIBUTES)[number] | 'around' | 'count' | 'duration' | 'durationEnd' | AmountsName;
 
-interface Total {
+interface Rollup {
   number: number;
   first: number;
   around: number;
@@ -29,82 +33,82 @@ interface Total {
 
 const SLICE_PIECES = 1024;
 
-function* addUp(spans: Sheet<SpanColumn>): Task<Iterable<Total>> {
-  const traits = TRAITS.map((name) => spans.column(name));
+function* addUp(spans: ColumnSet<SpanColumnName>): Task<Iterable<Rollup>> {
+  const attributes = ATTRIBUTES.map((name) => spans.column(name));
   const [backs, durations, amountsOf] = [
     spans.column('around'),
     spans.column('duration'),
     amountsReader(spans),
   ];
-  const totals = new Map<string, Total>();
+  const rollups = new Map<string, Rollup>();
   const numbers: number[] = [];
   for (let row = 0; row < backs.length; row++) {
     const around = backs[row] ? (numbers[row - (backs[row] as number)] as number) : 0;
-    const key = `${around} ${traits.map((column) => column[row])}`;
-    let total = totals.get(key);
-    if (!total) {
-      total = { number: totals.size + 1, first: row, around, count: 0, durations: [] };
-      totals.set(key, total);
+    const key = `${around} ${attributes.map((column) => column[row])}`;
+    let rollup = rollups.get(key);
+    if (!rollup) {
+      rollup = { number: rollups.size + 1, first: row, around, count: 0, durations: [] };
+      rollups.set(key, rollup);
     }
-    numbers.push(total.number);
-    total.count++;
-    if (!Number.isNaN(durations[row])) total.durations.push(durations[row] as number);
+    numbers.push(rollup.number);
+    rollup.count++;
+    if (!Number.isNaN(durations[row])) rollup.durations.push(durations[row] as number);
     const amounts = amountsOf(row);
     if (amounts !== NOTHING) {
-      total.sum ??= new AmountsSum();
-      total.sum.add(amounts);
+      rollup.sum ??= new AmountsSum();
+      rollup.sum.add(amounts);
     }
     if (row % SLICE_PIECES === 0) yield;
   }
-  return totals.values();
+  return rollups.values();
 }
 
-export function* writeTotalSheet(spanSheet: Buffer): Task<Buffer> {
-  const spans = new Sheet<SpanColumn>(spanSheet);
-  const sheet = new SheetWriter<Name>(['durationEnd']);
-  const durations = sheet.column('duration');
+export function* writeRollupColumns(spanColumns: Buffer): Task<Buffer> {
+  const spans = new ColumnSet<SpanColumnName>(spanColumns);
+  const columns = new ColumnSetWriter<Name>(['durationEnd']);
+  const durations = columns.column('duration');
   for (const { number, first, around, count, durations: own, sum } of yield* addUp(spans)) {
-    const of = (name: SpanColumn) => spans.column(name)[first] as number;
-    const text = (name: SpanColumn) => sheet.text(spans.texts[of(name)] as string | null);
+    const of = (name: SpanColumnName) => spans.column(name)[first] as number;
+    const text = (name: SpanColumnName) => columns.text(spans.texts[of(name)] as string | null);
     for (const duration of own) durations.push(duration);
-    sheet.add({ kind: of('kind'), name: text('name'), agent: text('agent'), status: of('status') });
-    sheet.add({ around, count, durationEnd: durations.length });
-    for (const part of sum?.parts ?? [NOTHING, NOTHING]) writeAmounts(sheet, part);
+    columns.add({ kind: of('kind'), name: text('name'), agent: text('agent'), status: of('status') });
+    columns.add({ around, count, durationEnd: durations.length });
+    for (const part of sum?.parts ?? [NOTHING, NOTHING]) writeAmounts(columns, part);
     if (number % SLICE_PIECES === 0) yield;
   }
-  return yield* sheet.finish();
+  return yield* columns.finish();
 }
 
-/** A total goes by one more than its row. It has no thread or labels, and starts when its volume does. */
-export class TotalSheet implements Rollups {
+/** Rollup ids start at 1, so id n is row n − 1. A rollup has no thread or labels, and starts when its segment does. */
+export class RollupColumns implements Rollups {
   readonly bytes: number;
   readonly count: number;
-  readonly #sheet: Sheet<Name>;
+  readonly #columns: ColumnSet<Name>;
   readonly #amountsOf: (row: number) => Amounts;
   readonly #startedAt: number;
 
-  constructor({ summary }: Volume, content: Buffer) {
-    this.#sheet = new Sheet(content);
-    this.bytes = this.#sheet.bytes;
-    this.count = this.#sheet.column('count').length;
-    this.#amountsOf = amountsReader(this.#sheet);
+  constructor({ summary }: IndexSegment, content: Buffer) {
+    this.#columns = new ColumnSet(content);
+    this.bytes = this.#columns.bytes;
+    this.count = this.#columns.column('count').length;
+    this.#amountsOf = amountsReader(this.#columns);
     [this.#startedAt] = summary.timestamps;
   }
 
-  kind(total: number): SpanKind | null {
-    return KINDS[this.#number('kind', total)] as SpanKind | null;
+  kind(rollup: number): SpanKind | null {
+    return KINDS[this.#number('kind', rollup)] as SpanKind | null;
   }
 
-  name(total: number): string | null {
-    return this.#sheet.texts[this.#number('name', total)] as string | null;
+  name(rollup: number): string | null {
+    return this.#columns.texts[this.#number('name', rollup)] as string | null;
   }
 
-  agentName(total: number): string | null {
-    return this.#sheet.texts[this.#number('agent', total)] as string | null;
+  agentName(rollup: number): string | null {
+    return this.#columns.texts[this.#number('agent', rollup)] as string | null;
   }
 
-  status(total: number): Status | null {
-    return STATUS_OR_NONE[this.#number('status', total)] as Status | null;
+  status(rollup: number): Status | null {
+    return STATUS_OR_NONE[this.#number('status', rollup)] as Status | null;
   }
 
   startedAt(): number {
@@ -119,23 +123,23 @@ export class TotalSheet implements Rollups {
     return NO_LABELS;
   }
 
-  around(total: number): number {
-    return this.#number('around', total);
+  around(rollup: number): number {
+    return this.#number('around', rollup);
   }
 
-  countIn(counter: SpanCounter, total: number, status: Status): void {
-    const from = total > 1 ? this.#number('durationEnd', total - 1) : 0;
-    const durations = this.#sheet.column('duration').subarray(from, this.#number('durationEnd', total));
-    counter.addAll(status, this.#number('count', total), durations);
+  countIn(counter: SpanCounter, rollup: number, status: Status): void {
+    const from = rollup > 1 ? this.#number('durationEnd', rollup - 1) : 0;
+    const durations = this.#columns.column('duration').subarray(from, this.#number('durationEnd', rollup));
+    counter.addAll(status, this.#number('count', rollup), durations);
   }
 
-  amounts(total: number): Amounts[] {
-    return [this.#amountsOf(2 * total - 2), this.#amountsOf(2 * total - 1)].filter(
+  amounts(rollup: number): Amounts[] {
+    return [this.#amountsOf(2 * rollup - 2), this.#amountsOf(2 * rollup - 1)].filter(
       (part) => part !== NOTHING,
     );
   }
 
-  #number(name: Name, total: number): number {
-    return this.#sheet.column(name)[total - 1] as number;
+  #number(name: Name, rollup: number): number {
+    return this.#columns.column(name)[rollup - 1] as number;
   }
 }

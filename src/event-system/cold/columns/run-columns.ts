@@ -1,86 +1,86 @@
 import type { Amounts } from '../../part/amounts.js';
 import type { Task } from '../../task.js';
-import type { Volume } from '../index-segment.js';
+import type { IndexSegment } from '../index-segment.js';
 import { amountsReader } from './amount-columns.js';
 import type { RunRows } from './cold-run.js';
-import { SheetRun } from './cold-run.js';
-import { Sheet } from './column-set.js';
-import type { RunColumn } from './run-writer.js';
+import { ColdRun } from './cold-run.js';
+import { ColumnSet } from './column-set.js';
+import type { RunColumnName } from './run-writer.js';
 import { SegmentTextFilter } from './segment-text-filter.js';
-import type { StreamSheet } from './stream-columns.js';
+import type { StreamColumns } from './stream-columns.js';
 
-/** Indexing a sheet's ids takes about as long as looking through them this many times. */
+/** Building a map of the ids takes about as long as this many linear searches, so it is built only after that many. */
 const SEARCHES_PER_INDEX = 16;
 
-/** A volume's runs as lists know them, in the order of their starts. */
-export class RunSheet implements RunRows {
+/** A segment's runs as lists know them, in the order of their starts. */
+export class RunColumns implements RunRows {
   readonly bytes: number;
-  readonly sheet: Sheet<RunColumn>;
+  readonly columns: ColumnSet<RunColumnName>;
   readonly count: number;
   readonly amountsOf: (row: number) => Amounts;
   readonly textFilter: SegmentTextFilter;
-  readonly #runs: (SheetRun | undefined)[];
-  #children: Map<number, SheetRun[]> | undefined;
-  #rowsByFamily: number[][] | undefined;
-  #families: Int32Array | undefined;
+  readonly #runs: (ColdRun | undefined)[];
+  #children: Map<number, ColdRun[]> | undefined;
+  #rowsByGroup: number[][] | undefined;
+  #groups: Int32Array | undefined;
   #rowOfId: Map<string | null, number> | undefined;
   #searches = 0;
 
   constructor(
-    readonly volume: Volume,
+    readonly segment: IndexSegment,
     content: Buffer,
-    loadStreams: () => Task<StreamSheet>,
+    loadStreams: () => Task<StreamColumns>,
   ) {
-    this.textFilter = new SegmentTextFilter(volume, loadStreams);
-    this.sheet = new Sheet(content);
-    this.count = this.sheet.column('origin').length;
-    this.bytes = this.sheet.bytes + this.count * 104;
-    this.amountsOf = amountsReader(this.sheet);
+    this.textFilter = new SegmentTextFilter(segment, loadStreams);
+    this.columns = new ColumnSet(content);
+    this.count = this.columns.column('origin').length;
+    this.bytes = this.columns.bytes + this.count * 104;
+    this.amountsOf = amountsReader(this.columns);
     this.#runs = new Array(this.count).fill(undefined);
   }
 
   /** The same object each time. */
-  run(row: number): SheetRun {
-    this.#runs[row] ??= new SheetRun(this, row);
+  run(row: number): ColdRun {
+    this.#runs[row] ??= new ColdRun(this, row);
     return this.#runs[row];
   }
 
-  withId(id: string): SheetRun | null {
-    const { sheet } = this;
-    if (++this.#searches <= SEARCHES_PER_INDEX) return this.#first('id', sheet.find(id));
+  withId(id: string): ColdRun | null {
+    const { columns } = this;
+    if (++this.#searches <= SEARCHES_PER_INDEX) return this.#first('id', columns.find(id));
     this.#rowOfId ??= new Map(
-      Array.from(sheet.column('id'), (text, row) => [sheet.texts[text] ?? null, row]),
+      Array.from(columns.column('id'), (text, row) => [columns.texts[text] ?? null, row]),
     );
     const row = this.#rowOfId.get(id);
     return row === undefined ? null : this.run(row);
   }
 
-  withOrigin(origin: number): SheetRun | null {
-    return this.#first('origin', origin);
+  withFirstPosition(firstPosition: number): ColdRun | null {
+    return this.#first('origin', firstPosition);
   }
 
-  familyOf(row: number): number {
-    const { volume } = this;
-    this.#families ??= Int32Array.from(
-      this.sheet.column('origin'),
-      (origin) => volume.familyOfRow[volume.rowAt(origin)] as number,
+  groupOf(row: number): number {
+    const { segment } = this;
+    this.#groups ??= Int32Array.from(
+      this.columns.column('origin'),
+      (firstPosition) => segment.groupOfRow[segment.rowAt(firstPosition)] as number,
     );
-    return this.#families[row] as number;
+    return this.#groups[row] as number;
   }
 
-  /** The runs of a family, present or not. */
-  runsOf(family: number): SheetRun[] {
-    if (!this.#rowsByFamily) {
-      this.#rowsByFamily = Array.from({ length: this.volume.familyCount }, () => []);
-      for (let row = 0; row < this.count; row++) this.#rowsByFamily[this.familyOf(row)]?.push(row);
+  /** The runs of a group, present or not. */
+  runsOf(group: number): ColdRun[] {
+    if (!this.#rowsByGroup) {
+      this.#rowsByGroup = Array.from({ length: this.segment.groupCount }, () => []);
+      for (let row = 0; row < this.count; row++) this.#rowsByGroup[this.groupOf(row)]?.push(row);
     }
-    return this.#rowsByFamily[family]?.map((row) => this.run(row)) ?? [];
+    return this.#rowsByGroup[group]?.map((row) => this.run(row)) ?? [];
   }
 
-  childrenOf(row: number): SheetRun[] | undefined {
+  childrenOf(row: number): ColdRun[] | undefined {
     if (!this.#children) {
-      const children = new Map<number, SheetRun[]>();
-      for (const [child, parent] of this.sheet.column('parent').entries())
+      const children = new Map<number, ColdRun[]>();
+      for (const [child, parent] of this.columns.column('parent').entries())
         if (parent >= 0 && !children.get(parent)?.push(this.run(child)))
           children.set(parent, [this.run(child)]);
       for (const list of children.values())
@@ -90,8 +90,8 @@ export class RunSheet implements RunRows {
     return this.#children.get(row);
   }
 
-  #first(name: RunColumn, value: number): SheetRun | null {
-    const row = this.sheet.column(name).indexOf(value);
+  #first(name: RunColumnName, value: number): ColdRun | null {
+    const row = this.columns.column(name).indexOf(value);
     return row < 0 ? null : this.run(row);
   }
 }

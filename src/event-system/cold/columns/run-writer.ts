@@ -1,12 +1,12 @@
 import { pairsOf } from '../../part/labels.js';
 import { STATUSES } from '../../part/status.js';
 import type { Task } from '../../task.js';
-import type { Content } from '../segment-content.js';
+import type { SegmentSource } from '../segment-content.js';
 import type { AmountsName } from './amount-columns.js';
 import { writeAmounts } from './amount-columns.js';
-import { SheetWriter } from './column-set.js';
+import { ColumnSetWriter } from './column-set.js';
 
-// A run's other positions are counted from its origin, and its other times from its start.
+// `origin` is a run's first position. Its other positions are counted from that, and its other times from its start.
 type OfRun =
   | (
       | 'id'
@@ -44,12 +44,12 @@ type OfList =
   | 'scoreName'
   | 'scoreValue';
 
-export type RunColumn = OfRun | ListName | OfList | AmountsName;
+export type RunColumnName = OfRun | ListName | OfList | AmountsName;
 
 const SLICE_RUNS = 64;
 
-export function* writeRunSheet({ runs }: Content): Task<Buffer> {
-  const sheet = new SheetWriter<RunColumn>([
+export function* writeRunColumns({ runs }: SegmentSource): Task<Buffer> {
+  const columns = new ColumnSetWriter<RunColumnName>([
     'id',
     'origin',
     'startedAt',
@@ -60,25 +60,30 @@ export function* writeRunSheet({ runs }: Content): Task<Buffer> {
   ]);
   const rows = new Map(runs.map((run, row) => [run, row]));
   for (const [run, row] of rows) {
-    const { origin, startedAt, ties, firstEvent } = run;
+    const { firstPosition, startedAt, links, firstEvent } = run;
     const status = run.statusAt(Infinity);
-    for (const name of run.agentNames) sheet.add({ agent: sheet.text(name) });
+    for (const name of run.agentNames) columns.add({ agent: columns.text(name) });
     for (const [key, value] of pairsOf(run.labels)) {
-      const since = ties.labels.find((own) => own.key === key)?.since ?? Number.NaN;
-      sheet.add({ labelKey: sheet.text(key), labelValue: sheet.text(value), labelSince: since - origin });
+      const since = links.labels.find((own) => own.key === key)?.since ?? Number.NaN;
+      columns.add({
+        labelKey: columns.text(key),
+        labelValue: columns.text(value),
+        labelSince: since - firstPosition,
+      });
     }
     for (const [key, position] of run.conflicts)
-      sheet.add({ conflictKey: sheet.text(key), conflictAt: position - origin });
-    for (const { name, value } of run.scores) sheet.add({ scoreName: sheet.text(name), scoreValue: value });
-    writeAmounts(sheet, run.amounts);
-    sheet.add({
-      id: sheet.text(run.id),
-      origin,
-      arrivedAt: ties.arrivedAt - origin,
-      lastHeard: run.lastHeard - origin,
-      lastPosition: ties.lastPosition - origin,
-      changedAt: Math.max(ties.lastPosition, ties.parent?.since ?? 0) - origin,
-      firstEvent: firstEvent.position - origin,
+      columns.add({ conflictKey: columns.text(key), conflictAt: position - firstPosition });
+    for (const { name, value } of run.scores)
+      columns.add({ scoreName: columns.text(name), scoreValue: value });
+    writeAmounts(columns, run.amounts);
+    columns.add({
+      id: columns.text(run.id),
+      origin: firstPosition,
+      arrivedAt: links.arrivedAt - firstPosition,
+      lastHeard: run.lastHeard - firstPosition,
+      lastPosition: links.lastPosition - firstPosition,
+      changedAt: Math.max(links.lastPosition, links.parent?.since ?? 0) - firstPosition,
+      firstEvent: firstEvent.position - firstPosition,
       firstBodyBytes: firstEvent.bodyBytes,
       eventCount: run.eventCount,
       startedAt,
@@ -89,20 +94,20 @@ export function* writeRunSheet({ runs }: Content): Task<Buffer> {
       errorCount: run.errorCount,
       ownErrorCount: run.ownErrorCount,
       mostRepeats: run.mostRepeats,
-      thread: sheet.text(run.threadId),
-      threadSince: (ties.thread?.since ?? origin) - origin,
+      thread: columns.text(run.threadId),
+      threadSince: (links.thread?.since ?? firstPosition) - firstPosition,
       parent: (run.parent && rows.get(run.parent)) ?? Number.NaN,
-      parentSince: (ties.parent?.since ?? origin) - origin,
-      adoptedAt: ties.adoptedAt,
+      parentSince: (links.parent?.since ?? firstPosition) - firstPosition,
+      adoptedAt: links.adoptedAt,
       isTop: Number(run.isTop),
       isTurn: Number(run.isTurn),
-      mayHaveDelegates: Number(ties.mayHaveDelegates),
-      agents: sheet.column('agent').length,
-      labels: sheet.column('labelKey').length,
-      conflicts: sheet.column('conflictKey').length,
-      scores: sheet.column('scoreName').length,
+      mayHaveDelegates: Number(links.mayHaveDelegates),
+      agents: columns.column('agent').length,
+      labels: columns.column('labelKey').length,
+      conflicts: columns.column('conflictKey').length,
+      scores: columns.column('scoreName').length,
     });
     if (row % SLICE_RUNS === 0) yield;
   }
-  return yield* sheet.finish();
+  return yield* columns.finish();
 }

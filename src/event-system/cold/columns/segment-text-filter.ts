@@ -2,8 +2,8 @@ import { containsText } from '../../../events/text/contains.js';
 import type { ListedRun, TextQuery } from '../../part/listed-run.js';
 import type { Task } from '../../task.js';
 import { anyMayContain } from '../../task.js';
-import type { Volume } from '../index-segment.js';
-import type { StreamSheet } from './stream-columns.js';
+import type { IndexSegment } from '../index-segment.js';
+import type { StreamColumns } from './stream-columns.js';
 
 interface Possible {
   /** The first positions of the runs whose streamed text may have the needle. */
@@ -17,30 +17,30 @@ export class SegmentTextFilter {
   readonly #possible = new WeakMap<TextQuery, Possible>();
 
   constructor(
-    private readonly volume: Volume,
-    private readonly loadStreams: () => Task<StreamSheet>,
+    private readonly segment: IndexSegment,
+    private readonly loadStreams: () => Task<StreamColumns>,
   ) {}
 
-  /** @param family The number of the run's group in the segment. */
-  *mayContain(text: TextQuery, run: ListedRun, family: number): Task<boolean> {
-    const { volume } = this;
+  /** @param group The number of the run's group in the segment. */
+  *mayContain(text: TextQuery, run: ListedRun, group: number): Task<boolean> {
+    const { segment } = this;
     const { needle } = text;
     if (text.inNames) {
-      const types = volume.summary.inventory?.types.map(([type]) => type);
+      const types = segment.summary.inventory?.types.map(([type]) => type);
       if (!types || containsText([run.id, ...run.agentNames, ...types], needle)) return true;
     }
-    const sifted = yield* text.prefilter();
-    if (!sifted) return true;
+    const prefilter = yield* text.prefilter();
+    if (!prefilter) return true;
     let possible = this.#possible.get(text);
     if (!possible) {
       possible = {
         streaming: (yield* this.loadStreams()).runsWith(needle),
-        inBodies: yield* anyMayContain(sifted, volume.offsets.length, (at) => volume.positionOf(at)),
+        inBodies: yield* anyMayContain(prefilter, segment.offsets.length, (at) => segment.positionOf(at)),
       };
       this.#possible.set(text, possible);
     }
-    if (possible.streaming.has(run.origin)) return true;
-    const positions = possible.inBodies ? volume.positionsOf(family) : [];
-    return yield* anyMayContain(sifted, positions.length, (at) => positions[at] as number);
+    if (possible.streaming.has(run.firstPosition)) return true;
+    const positions = possible.inBodies ? segment.positionsOf(group) : [];
+    return yield* anyMayContain(prefilter, positions.length, (at) => positions[at] as number);
   }
 }

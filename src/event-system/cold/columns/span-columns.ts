@@ -7,65 +7,65 @@ import type { Status } from '../../part/status.js';
 import { STATUSES } from '../../part/status.js';
 import type { Work, WorkVisitor } from '../../part/work.js';
 import type { Task } from '../../task.js';
-import type { Volume } from '../index-segment.js';
-import type { Content } from '../segment-content.js';
+import type { IndexSegment } from '../index-segment.js';
+import type { SegmentSource } from '../segment-content.js';
 import { type AmountsName, amountsReader, writeAmounts } from './amount-columns.js';
-import type { SheetRun } from './cold-run.js';
-import { Sheet, SheetWriter } from './column-set.js';
+import type { ColdRun } from './cold-run.js';
+import { ColumnSet, ColumnSetWriter } from './column-set.js';
 
 /** `around` says how many rows back that span is. A kind or a status is one more than its index, or 0. */
 type OfPiece =
   'kind' | 'name' | 'agent' | 'status' | 'startedAt' | 'duration' | 'position' | 'thread' | 'around';
-/** For each run, `run` has its origin and `runEnd` says where its pieces end. */
-export type SpanColumn = OfPiece | 'run' | 'runEnd' | AmountsName;
+/** For each run, `run` has its first position and `runEnd` says where its pieces end. */
+export type SpanColumnName = OfPiece | 'run' | 'runEnd' | AmountsName;
 
 export const KINDS = [null, ...SPAN_KINDS];
 export const STATUS_OR_NONE = [null, ...STATUSES];
 const SLICE_PIECES = 256;
 
-export function* writeSpanSheet({ tables, runs }: Content): Task<Buffer> {
-  const sheet = new SheetWriter<SpanColumn>(['startedAt', 'position', 'run', 'runEnd']);
+export function* writeSpanColumns({ tables, runs }: SegmentSource): Task<Buffer> {
+  const columns = new ColumnSetWriter<SpanColumnName>(['startedAt', 'position', 'run', 'runEnd']);
   const work = new TableWork(tables);
   const rows = new Map<number, number>();
   for (const { run } of runs) {
     for (const piece of tables.spans.descendantsOf(run.root).concat(work.looseUsageOf(run))) {
       const row = rows.size;
       rows.set(piece, row);
-      sheet.column('kind').push(KINDS.indexOf(work.kind(piece)));
-      sheet.column('name').push(sheet.text(work.name(piece)));
-      sheet.column('agent').push(sheet.text(work.agentName(piece)));
-      sheet.column('status').push(STATUS_OR_NONE.indexOf(work.status(piece, Infinity)));
-      sheet.column('startedAt').push(work.startedAt(piece));
-      sheet.column('duration').push(work.duration(piece) ?? Number.NaN);
-      sheet.column('position').push(work.position(piece));
-      sheet.column('thread').push(sheet.text(work.threadId(piece)));
-      sheet.column('around').push(row - (rows.get(work.around(piece)) ?? row));
-      writeAmounts(sheet, work.amounts(piece));
+      columns.column('kind').push(KINDS.indexOf(work.kind(piece)));
+      columns.column('name').push(columns.text(work.name(piece)));
+      columns.column('agent').push(columns.text(work.agentName(piece)));
+      columns.column('status').push(STATUS_OR_NONE.indexOf(work.status(piece, Infinity)));
+      columns.column('startedAt').push(work.startedAt(piece));
+      columns.column('duration').push(work.duration(piece) ?? Number.NaN);
+      columns.column('position').push(work.position(piece));
+      columns.column('thread').push(columns.text(work.threadId(piece)));
+      columns.column('around').push(row - (rows.get(work.around(piece)) ?? row));
+      writeAmounts(columns, work.amounts(piece));
       if (row % SLICE_PIECES === 0) yield;
     }
-    sheet.add({ run: run.origin, runEnd: rows.size });
+    columns.add({ run: run.firstPosition, runEnd: rows.size });
   }
-  return yield* sheet.finish();
+  return yield* columns.finish();
 }
 
-/** A volume's work, run by run. A piece goes by one more than its row. */
-export class SpanSheet {
+/** A segment's work, run by run. Piece ids start at 1, so id n is row n − 1. */
+export class SpanColumns {
   readonly bytes: number;
-  readonly sheet: Sheet<SpanColumn>;
+  readonly columns: ColumnSet<SpanColumnName>;
   readonly amountsOf: (row: number) => Amounts;
 
-  constructor(_: Volume, content: Buffer) {
-    this.sheet = new Sheet(content);
-    this.bytes = this.sheet.bytes;
-    this.amountsOf = amountsReader(this.sheet);
+  constructor(_: IndexSegment, content: Buffer) {
+    this.columns = new ColumnSet(content);
+    this.bytes = this.columns.bytes;
+    this.amountsOf = amountsReader(this.columns);
   }
 }
 
-/** One scan's way through a sheet. Columns that few questions need are decoded only for those. */
-export class SheetWork implements Work {
+/** One scan's view of a segment's span columns. Columns that few questions need are decoded only for those. */
+export class ColdWork implements Work {
   /** The run whose pieces are being asked about. */
   run: { readonly labels: Labels } = { labels: NO_LABELS };
-  readonly #sheet: Sheet<SpanColumn>;
+  readonly #columns: ColumnSet<SpanColumnName>;
   readonly #texts: readonly (string | null)[];
   readonly #kind: Float64Array;
   readonly #name: Float64Array;
@@ -74,23 +74,25 @@ export class SheetWork implements Work {
   readonly #around: Float64Array;
   readonly #runEnd: Float64Array;
 
-  constructor(private readonly of: SpanSheet) {
-    const { sheet } = of;
-    this.#sheet = sheet;
-    this.#texts = sheet.texts;
-    this.#kind = sheet.column('kind');
-    this.#name = sheet.column('name');
-    this.#status = sheet.column('status');
-    this.#duration = sheet.column('duration');
-    this.#around = sheet.column('around');
-    this.#runEnd = sheet.column('runEnd');
+  constructor(private readonly of: SpanColumns) {
+    const { columns } = of;
+    this.#columns = columns;
+    this.#texts = columns.texts;
+    this.#kind = columns.column('kind');
+    this.#name = columns.column('name');
+    this.#status = columns.column('status');
+    this.#duration = columns.column('duration');
+    this.#around = columns.column('around');
+    this.#runEnd = columns.column('runEnd');
   }
 
   /** A run's first and last piece. */
-  piecesOf(run: SheetRun): [number, number] {
-    const origins = this.#sheet.column('run');
-    // The two sheets have the same order, unless one was worked out from the log after an erasure.
-    const row = origins[run.row] === run.origin ? run.row : origins.indexOf(run.origin);
+  piecesOf(run: ColdRun): [number, number] {
+    const firstPositions = this.#columns.column('run');
+    // The run columns and the span columns list runs in the same order, unless one was rebuilt from the log after an
+    // erasure.
+    const row =
+      firstPositions[run.row] === run.firstPosition ? run.row : firstPositions.indexOf(run.firstPosition);
     if (row < 0) return [1, 0];
     return [(row > 0 ? (this.#runEnd[row - 1] as number) : 0) + 1, this.#runEnd[row] as number];
   }
@@ -142,7 +144,7 @@ export class SheetWork implements Work {
   }
 
   #number(name: OfPiece, piece: number): number {
-    return this.#sheet.column(name)[piece - 1] as number;
+    return this.#columns.column(name)[piece - 1] as number;
   }
 }
 
@@ -155,7 +157,7 @@ function visitAll(work: Work, first: number, last: number, visit: WorkVisitor): 
   return last - first + 1;
 }
 
-export function* scanSheet(work: SheetWork, runs: readonly SheetRun[], visit: WorkVisitor): Task<void> {
+export function* scanColdWork(work: ColdWork, runs: readonly ColdRun[], visit: WorkVisitor): Task<void> {
   let looked = 0;
   for (const run of runs) {
     work.run = run;

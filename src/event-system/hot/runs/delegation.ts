@@ -6,8 +6,8 @@ import type { RunTables } from '../run-tables.js';
 import { DELEGATED_START } from '../spans/span-table.js';
 
 // An event may name an event of another run as its parent. If that other work was still going on, the link is a
-// delegation, and the two runs are one family. If it had ended, the run only follows the other. Such a link joins
-// nothing, so either run may be on the shelf without the other, and the parent then looks as if it had not arrived.
+// delegation, and the two runs are in one run group. If it had ended, the run only follows the other. Such a link joins
+// nothing, so either run may be in the cold index without the other, and the parent then looks as if it had not arrived.
 
 /** Whether an event ends a span, or fails it for good. */
 export function isEnd(events: EventTable, row: number): boolean {
@@ -75,7 +75,7 @@ export function childRunsOf(tables: RunTables, run: Run): Run[] {
 }
 
 /** A run, and all that links join it to in either direction. */
-export function familyOf(run: Run): Set<Run> {
+export function groupOf(run: Run): Set<Run> {
   const all = new Set([run]);
   for (const { delegators, delegates } of all) {
     for (const linked of delegators ?? []) all.add(linked);

@@ -13,7 +13,7 @@ import { listed } from './table-run.js';
 const SLICE_THREADS = 64;
 
 /** The run index must be current. */
-export class OpenRuns implements RunSource<TableRun> {
+export class HotRuns implements RunSource<TableRun> {
   /** The runs of a filter's `among`, kept in their last order so that sorting them again is quick. */
   readonly #among = new WeakMap<RunSelector, Run[]>();
 
@@ -52,7 +52,7 @@ export class OpenRuns implements RunSource<TableRun> {
     ];
   }
 
-  // A run that is away says the same of its thread as its volume does, so these two need not leave it out.
+  // An evicted run says the same of its thread as its index segment does, so these two need not leave it out.
 
   thread(id: string): ThreadPlace | null {
     const { threads, byStart } = this.tables.runIndex;

@@ -63,12 +63,12 @@ export function earlierLabel(
   return undefined;
 }
 
-/** Call it when the event at `position` has changed a run's own labels. `origin` is the position of its first event. */
-export function noteLabelsSince(run: Run, before: Labels, origin: number, position: number): void {
-  if (position === origin) return;
+/** Call it when the event at `position` has changed a run's own labels. `firstPosition` is the position of its first event. */
+export function noteLabelsSince(run: Run, before: Labels, firstPosition: number, position: number): void {
+  if (position === firstPosition) return;
   run.labelsSince = pairsOf(run.ownLabels).map(([key, value]) => {
     const at = indexOfKey(before, key);
-    return at >= 0 && before[at + 1] === value ? (run.labelsSince?.[at / 2] ?? origin) : position;
+    return at >= 0 && before[at + 1] === value ? (run.labelsSince?.[at / 2] ?? firstPosition) : position;
   });
 }
 

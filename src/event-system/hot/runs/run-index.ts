@@ -27,20 +27,20 @@ export class RunIndex {
   readonly rows = new Rows();
   readonly #startedAt = new FloatColumn();
   /** The position of its first event; 0 while it is not listed. */
-  readonly #origin = new FloatColumn();
+  readonly #firstPosition = new FloatColumn();
   readonly #runningUntil = new FloatColumn();
   readonly #status = new IntColumn();
   readonly #thread = new IntColumn();
   readonly #runs = new ValueColumn<Run>();
 
-  readonly byStart = new Order(this.#origin, this.#startedAt);
+  readonly byStart = new Order(this.#firstPosition, this.#startedAt);
   readonly all = new RowList();
   readonly byStatus = STATUSES.map(() => new RowList());
   readonly byLabel = new Map<string, KeyedLists<string>>();
   readonly threads = new ThreadIndex(this.byStart);
   /** The runs that time alone can end, or has ended. */
   readonly #timed = new RowList();
-  readonly #byDeadline = new Order(this.#origin, this.#runningUntil);
+  readonly #byDeadline = new Order(this.#firstPosition, this.#runningUntil);
 
   /** Each run that is out of date, and the turn of the first refresh that must deal with it. */
   readonly #stale = new Map<Run, number>();
@@ -166,7 +166,7 @@ export class RunIndex {
     const [startedAt, lastActivityAt] = [events.timestamp.get(run.first), events.timestamp.get(run.last)];
     const thread = events.threadOf(run.threadRow);
     const stays =
-      this.#origin.get(row) !== 0 &&
+      this.#firstPosition.get(row) !== 0 &&
       this.#startedAt.get(row) === startedAt &&
       this.#thread.get(row) === thread &&
       sameLabels(run.labels, labels);
@@ -177,7 +177,7 @@ export class RunIndex {
       this.#unlist(run);
       this.#runs.set(row, run);
       this.#startedAt.set(row, startedAt);
-      this.#origin.set(row, events.position.get(run.byPosition.first));
+      this.#firstPosition.set(row, events.position.get(run.byPosition.first));
       this.#thread.set(row, thread);
       run.labels = labels;
       this.all.insert(row, this.byStart);
@@ -201,7 +201,7 @@ export class RunIndex {
   }
 
   #unlist({ row, labels }: Run): void {
-    if (this.#origin.get(row) === 0) return;
+    if (this.#firstPosition.get(row) === 0) return;
     this.#unlistStatus(row);
     this.all.remove(row, this.byStart);
     if (this.#thread.get(row)) this.threads.remove(this.#thread.get(row), row);
@@ -211,6 +211,6 @@ export class RunIndex {
       lists?.remove(value, row);
       if (lists?.size === 0) this.byLabel.delete(key);
     }
-    this.#origin.set(row, 0);
+    this.#firstPosition.set(row, 0);
   }
 }

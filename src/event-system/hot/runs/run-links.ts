@@ -1,11 +1,11 @@
 import { pairsOf } from '../../part/labels.js';
-import type { RunTies, Tie } from '../../part/run-links.js';
+import type { Link, RunLinks } from '../../part/run-links.js';
 import type { Run } from '../run.js';
 import { DELEGATED_START } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import { delegatingEvent, parentRunOf } from './delegation.js';
 
-function parentTie(tables: Tables, run: Run): Tie | null {
+function parentLink(tables: Tables, run: Run): Link | null {
   const parent = parentRunOf(tables, run);
   if (!parent) return null;
   const link = [delegatingEvent(tables, run), tables.spans.total(run.root, DELEGATED_START)];
@@ -15,13 +15,13 @@ function parentTie(tables: Tables, run: Run): Tie | null {
   return { value: parent.id as string, since: Math.min(since, firstLink) };
 }
 
-export function tiesOf(tables: Tables, run: Run): RunTies {
+export function linksOf(tables: Tables, run: Run): RunLinks {
   const { events } = tables;
-  const { origin } = run;
+  const { firstPosition } = run;
   const thread = events.names.text(events.threadOf(run.threadRow));
   return {
     id: run.id as string,
-    origin,
+    firstPosition,
     arrivedAt: run.arrivedAt,
     lastPosition: events.position.get(run.byPosition.last),
     changedAt: run.changedAt,
@@ -34,10 +34,10 @@ export function tiesOf(tables: Tables, run: Run): RunTies {
         : pairsOf(run.ownLabels).map(([key, value], at) => ({
             key,
             value,
-            since: run.labelsSince?.[at] ?? origin,
+            since: run.labelsSince?.[at] ?? firstPosition,
           })),
     conflicts: run.conflicts,
-    parent: parentTie(tables, run),
+    parent: parentLink(tables, run),
     mayHaveDelegates: Boolean(run.delegates?.size),
     adoptedAt: run.adoptedAt,
   };

@@ -4,13 +4,13 @@ import type { Run } from '../run.js';
 import type { Tables } from '../tables.js';
 
 /**
- * The rows of a run's latest score of each name, by name. A scoped token's holder is a stranger, so its score counts
- * only under a name that nobody else has scored the run by.
+ * The rows of a run's latest score of each name, by name. A scoped token's user is not trusted, so that user's score
+ * counts only under a name that nobody else has scored the run by.
  */
-export function latestScores({ events }: Tables, run: Run, holdersOnly = false): number[] {
+export function latestScores({ events }: Tables, run: Run, byTokensOnly = false): number[] {
   const latest = new Map<string, number>();
   const rows = run.scores?.toSorted(events.byTime.compare) ?? [];
-  const others = holdersOnly ? [] : rows.filter((row) => !events.is(row, HOLDERS_SCORE));
+  const others = byTokensOnly ? [] : rows.filter((row) => !events.is(row, HOLDERS_SCORE));
   for (const row of [...rows.filter((each) => events.is(each, HOLDERS_SCORE)), ...others])
     latest.set(events.names.text(events.name.get(row)) as string, row);
   return [...latest.keys()].sort().map((name) => latest.get(name) as number);

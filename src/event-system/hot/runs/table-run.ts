@@ -3,7 +3,7 @@ import type { Amounts } from '../../part/amounts.js';
 import type { Conflict } from '../../part/conflicts.js';
 import type { Labels } from '../../part/labels.js';
 import type { ListedRun, ScoreValue } from '../../part/listed-run.js';
-import type { RunTies } from '../../part/run-links.js';
+import type { RunLinks } from '../../part/run-links.js';
 import type { Status } from '../../part/status.js';
 import type { Task } from '../../task.js';
 import { ready } from '../../task.js';
@@ -13,7 +13,7 @@ import { spanAmounts } from '../spans/usage.js';
 import type { Tables } from '../tables.js';
 import { childRunsOf, parentRunOf } from './delegation.js';
 import { passedOnBy } from './passed-on.js';
-import { tiesOf } from './run-links.js';
+import { linksOf } from './run-links.js';
 import { runEndedAt, runningUntil, runStatus } from './run-status.js';
 import { latestScores, scoreValues } from './scores.js';
 
@@ -36,8 +36,8 @@ export class TableRun implements ListedRun {
     return this.run.id as string;
   }
 
-  get origin(): number {
-    return this.run.origin;
+  get firstPosition(): number {
+    return this.run.firstPosition;
   }
 
   get lastPosition(): number {
@@ -131,8 +131,8 @@ export class TableRun implements ListedRun {
     return !parent || parent.isDropped || events.threadOf(parent.threadRow) !== events.threadOf(threadRow);
   }
 
-  get ties(): RunTies {
-    return tiesOf(this.tables, this.run);
+  get links(): RunLinks {
+    return linksOf(this.tables, this.run);
   }
 
   statusAt(time: number): Status {

@@ -9,13 +9,13 @@ export class ThreadIndex {
   readonly runs: KeyedLists<number>;
   readonly lastActivityAt = new FloatColumn();
   /** The position of its earliest run's first event, which breaks ties. */
-  readonly origin = new FloatColumn();
-  readonly byActivity = new Order(this.origin, this.lastActivityAt);
+  readonly firstPosition = new FloatColumn();
+  readonly byActivity = new Order(this.firstPosition, this.lastActivityAt);
   readonly all = new RowList();
   readonly #runActivity = new FloatColumn();
-  readonly #runOrigin = new FloatColumn();
+  readonly #runFirstPosition = new FloatColumn();
   /** The same runs by their latest activity, so that a thread's own is known when one of them leaves. */
-  readonly #activeRuns = new KeyedLists<number>(new Order(this.#runOrigin, this.#runActivity));
+  readonly #activeRuns = new KeyedLists<number>(new Order(this.#runFirstPosition, this.#runActivity));
 
   constructor(private readonly byStart: Order) {
     this.runs = new KeyedLists(byStart);
@@ -24,7 +24,7 @@ export class ThreadIndex {
   add(thread: number, run: number, lastActivityAt: number): void {
     if (this.runs.get(thread).size > 0) this.all.remove(thread, this.byActivity);
     this.runs.add(thread, run);
-    this.#runOrigin.set(run, this.byStart.keyOf(run).position);
+    this.#runFirstPosition.set(run, this.byStart.keyOf(run).position);
     this.#runActivity.set(run, lastActivityAt);
     this.#activeRuns.add(thread, run);
     this.#list(thread);
@@ -47,7 +47,7 @@ export class ThreadIndex {
 
   #list(thread: number): void {
     this.lastActivityAt.set(thread, this.#runActivity.get(this.#activeRuns.get(thread).last));
-    this.origin.set(thread, this.byStart.keyOf(this.runs.get(thread).first).position);
+    this.firstPosition.set(thread, this.byStart.keyOf(this.runs.get(thread).first).position);
     this.all.insert(thread, this.byActivity);
   }
 }

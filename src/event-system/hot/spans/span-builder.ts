@@ -158,7 +158,7 @@ export class SpanBuilder {
     const events = this.#events;
     const parent = events.parent.get(row);
     if (isOrphan(events, this.#spans, this.#spans.startedBy.get(row))) this.#tree.count(AWAITED, 1);
-    // A parent that is missing may be the end of an earlier turn that is on the shelf. A trace links only to starts.
+    // A parent that is missing may be the end of an earlier turn that is in the cold index. A trace links only to starts.
     const leadsOut = events.isStored(parent)
       ? events.run.get(parent) !== this.#root
       : !events.is(row, TRACED);

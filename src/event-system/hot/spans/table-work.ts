@@ -10,8 +10,8 @@ import { spanDuration, spanKind, spanName, spanStatus } from './span-view.js';
 import { looseCallAmounts, spanAmounts } from './usage.js';
 
 /**
- * Work in memory, whose run must be up to date. A span goes by its row. The end of a call whose start is missing goes
- * by its own row, negated. The steps that lie outside any span go by their run's root.
+ * Work in tables, whose run must be up to date. A span's id is its row. The end of a call whose start is missing has
+ * its event's row, negated. The steps that lie outside any span share the row of their run's root.
  */
 export class TableWork implements Work {
   constructor(readonly tables: Tables) {}

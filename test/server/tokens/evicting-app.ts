@@ -2,20 +2,20 @@ import { expect } from 'vitest';
 import { SMALL, serverWithStore } from '../../store/history/support.js';
 import { startApp } from './support.js';
 
-/** For tests that must hold for runs in memory and for runs on the shelf. */
-export const PLACES = ['in memory', 'on the shelf'];
+/** For tests that must hold for runs in memory and for runs in the cold index. */
+export const PLACES = ['in memory', 'in the cold index'];
 
-/** As `startApp`, with its `store`. `settle` moves every finished run to the shelf, if that is the place. */
+/** As `startApp`, with its `store`. `settle` moves every finished run to the cold index, if that is the place. */
 export async function startAppAt(place) {
-  const app = await serverWithStore({}, { ...SMALL, volumeEvents: 1 }, startApp);
+  const app = await serverWithStore({}, { ...SMALL, indexSegmentEvents: 1 }, startApp);
   let notes = 0;
   return Object.assign(app, {
     async settle() {
       if (place === 'in memory') return;
       // The last event of the log always stays.
       await app.publish([{ type: 'note' }]);
-      await app.store.shelver.shelve();
-      expect(app.store.model.size.openEvents).toBe(++notes);
+      await app.store.evictor.evict();
+      expect(app.store.model.size.hotEvents).toBe(++notes);
     },
   });
 }

@@ -3,7 +3,7 @@ import { Wait } from '../../../src/event-system/index.js';
 import { compileFilter } from '../../../src/events/filter.js';
 import { openLog } from '../../../src/log/open-log.js';
 import { encodeTombstone } from '../../../src/store/entry-codec.js';
-import { readSheet } from '../../../src/store/history/volume-blobs.js';
+import { readColumns } from '../../../src/store/history/index-segment-blobs.js';
 import { drain, openStore, runs, SMALL } from './support.js';
 
 const DELEGATE = [
@@ -12,18 +12,20 @@ const DELEGATE = [
 ];
 
 /** A log that several stores can open. Each hears of the others' commits only when it catches up. */
-async function shelvedLog(events) {
+async function evictedLog(events) {
   const log = Object.assign(await openLog('memory'), { close: async () => {} });
   const store = await openStore('', SMALL, log);
   await store.publish(events);
-  await store.shelver.shelve();
+  await store.evictor.evict();
   await store.seal();
   return { log, store };
 }
 
-async function isInVolumes(log, text) {
-  const sheets = await Promise.all((await log.listBlobs('spine')).map((id) => readSheet(log, id, 'runs')));
-  return sheets.some((sheet) => sheet.includes(text));
+async function isInColdIndex(log, text) {
+  const columnSets = await Promise.all(
+    (await log.listBlobs('indexSegment')).map((id) => readColumns(log, id, 'runs')),
+  );
+  return columnSets.some((columns) => columns.includes(text));
 }
 
 async function damageFirstRecord(log, store) {
@@ -32,7 +34,7 @@ async function damageFirstRecord(log, store) {
 }
 
 test('a server that reads a late event for a run which is then erased keeps nothing of it', async () => {
-  const { log, store } = await shelvedLog(runs(31));
+  const { log, store } = await evictedLog(runs(31));
   const slow = await openStore('', SMALL, log);
   const erasures = slow.model.runs.watchErasures(() => {}, null);
   await slow.run(slow.model.runs.get('run 3.'));
@@ -48,7 +50,7 @@ test('a server that reads a late event for a run which is then erased keeps noth
 });
 
 test('a server that is behind tells of each erased run of a family, or says that it cannot', async () => {
-  const { log, store } = await shelvedLog([...runs(1), ...DELEGATE, ...runs(30, 1)]);
+  const { log, store } = await evictedLog([...runs(1), ...DELEGATE, ...runs(30, 1)]);
   const [warm, cold] = [await openStore('', SMALL, log), await openStore('', SMALL, log)];
   const watches = [warm, cold].map(({ model }) => model.runs.watchErasures(() => {}, null));
   await warm.run(warm.model.runs.get('run 0.'));
@@ -58,17 +60,17 @@ test('a server that is behind tells of each erased run of a family, or says that
   await expect(drain(cold, watches[1])).rejects.toMatchObject({ code: 'CURSOR_EXPIRED' });
 });
 
-test('a volume that damage keeps from being merged still loses its erased runs', async () => {
-  const { log, store: first } = await shelvedLog(runs(31));
+test('an index segment that damage keeps from being merged still loses its erased runs', async () => {
+  const { log, store: first } = await evictedLog(runs(31));
   await damageFirstRecord(log, first);
-  const store = await openStore('', { ...SMALL, volumeEvents: 200 }, log);
-  await store.shelver.shelve();
-  expect(await isInVolumes(log, 'user 25.')).toBe(true);
-  expect([await store.deleteRun('run 25.'), await isInVolumes(log, 'user 25.')]).toEqual([4, false]);
+  const store = await openStore('', { ...SMALL, indexSegmentEvents: 200 }, log);
+  await store.evictor.evict();
+  expect(await isInColdIndex(log, 'user 25.')).toBe(true);
+  expect([await store.deleteRun('run 25.'), await isInColdIndex(log, 'user 25.')]).toEqual([4, false]);
 });
 
 test('an erasure or a late event that needs a damaged record is refused, and the store goes on', async () => {
-  const { log, store: first } = await shelvedLog([...runs(1), ...DELEGATE, ...runs(30, 1)]);
+  const { log, store: first } = await evictedLog([...runs(1), ...DELEGATE, ...runs(30, 1)]);
   await damageFirstRecord(log, first);
   const store = await openStore('', SMALL, log);
   await expect(store.deleteRun('delegate')).rejects.toThrow('is damaged');
@@ -77,29 +79,29 @@ test('an erasure or a late event that needs a damaged record is refused, and the
   expect((await openStore('', SMALL, log)).model.head).toBe(store.model.head);
 });
 
-test('a run that is erased after it was chosen gets into no volume', async () => {
+test('a run that is erased after it was chosen gets into no index segment', async () => {
   const log = await openLog('memory');
   const store = await openStore('', SMALL, log);
   await store.publish(runs(16));
-  const { shelving } = store.model;
-  const choose = shelving.choose.bind(shelving);
+  const { eviction } = store.model;
+  const choose = eviction.choose.bind(eviction);
   const header = encodeTombstone({ runs: [1], runlessThrough: 0, expiredThrough: 0 });
-  shelving.choose = function* (...given) {
+  eviction.choose = function* (...given) {
     const chosen = yield* choose(...given);
     yield new Wait(() => store.writer.change(async () => ({ entries: [{ header, body: 'null' }] })));
     return chosen;
   };
-  await store.shelver.shelve();
-  expect(await log.listBlobs('spine')).toEqual([]);
+  await store.evictor.evict();
+  expect(await log.listBlobs('indexSegment')).toEqual([]);
 });
 
-test('a subscriber that resumes hears of a shelved run that has lost its delegate', async () => {
-  const { store } = await shelvedLog([...runs(1), ...DELEGATE, ...runs(1, 1)]);
+test('a subscriber that resumes hears of an evicted run that has lost its delegate', async () => {
+  const { store } = await evictedLog([...runs(1), ...DELEGATE, ...runs(1, 1)]);
   const cursor = store.model.head;
   await store.deleteRun('delegate');
   await store.publish(runs(20, 2));
-  await store.shelver.shelve();
-  expect(store.model.shelving.volumes[0].first).toBe(1);
+  await store.evictor.evict();
+  expect(store.model.eviction.segments[0].first).toBe(1);
   expect(
     await drain(
       store,
@@ -112,22 +114,22 @@ test('it also does if another run of the family has had an event since', async (
   const under = (runId, parentEventId) =>
     DELEGATE.map((event, at) => ({ ...event, runId, ...(at === 0 && { id: runId, parentEventId }) }));
   const family = [...runs(1), ...under('a', 'start 0'), ...under('b', 'start 0'), ...under('of a', 'a')];
-  const { store } = await shelvedLog([...family, ...runs(1, 1)]);
+  const { store } = await evictedLog([...family, ...runs(1, 1)]);
   const cursor = store.model.head;
   await store.deleteRun('of a');
   await store.publish([{ type: 'note', runId: 'b' }, ...runs(20, 2)]);
-  await store.shelver.shelve();
-  expect(store.model.shelving.volumes[0].first).toBe(1);
+  await store.evictor.evict();
+  expect(store.model.eviction.segments[0].first).toBe(1);
   const watch = store.model.runs.watch({ id: 'a' }, cursor, () => {});
   expect(await drain(store, watch)).toMatchObject([{ id: 'a' }]);
 });
 
 test.each([
-  ['on the shelf', []],
-  ['just back from the shelf', [{ type: 'note', runId: 'run 0.' }]],
+  ['in the cold index', []],
+  ['just back from the cold index', [{ type: 'note', runId: 'run 0.' }]],
 ])('a subscriber to a label hears of a delegate %s that loses it with its erased parent', async (_, late) => {
-  const { store } = await shelvedLog([...runs(1), ...DELEGATE, ...runs(20, 1)]);
-  expect(store.model.shelving.volumes[0].first).toBe(1);
+  const { store } = await evictedLog([...runs(1), ...DELEGATE, ...runs(20, 1)]);
+  expect(store.model.eviction.segments[0].first).toBe(1);
   const watch = store.model.runs.watch({ labels: { user: 'user 0.' } }, null, () => {});
   await drain(store, watch);
   await store.publish(late);
@@ -135,8 +137,8 @@ test.each([
   expect(await drain(store, watch)).toMatchObject([{ id: 'delegate' }]);
 });
 
-test('a cursor that a scoped token got passes over nothing on the shelf', async () => {
-  const { store } = await shelvedLog(runs(31));
+test('a cursor that a scoped token got passes over nothing in the cold index', async () => {
+  const { store } = await evictedLog(runs(31));
   const all = { filter: compileFilter(null), order: 'RECEIVED', head: store.model.head };
   expect(await store.run(store.model.events.find(all, { from: { time: 3, position: 9 } }, 256))).toHaveLength(
     115,

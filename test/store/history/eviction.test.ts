@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { openLog } from '../../../src/log/open-log.js';
 import { Check } from '../../../src/store/history/check.js';
-import { blobsOfVolume } from '../../../src/store/history/volume-blobs.js';
+import { blobsOfIndexSegment } from '../../../src/store/history/index-segment-blobs.js';
 import { query } from '../../support/clients.js';
 import { DURABLE_STORES } from '../../support/postgres.js';
 import { fixture } from '../../support/servers.js';
@@ -11,23 +11,23 @@ import { openStore, runs, SMALL, serverWithStore, stopClock } from './support.js
 
 const pricesAt = (dollars) => Object.assign(() => dollars, { id: `${dollars}` });
 const statsOf = (store) => store.run(store.model.runs.stats({}));
-const idsOf = (store) => store.model.shelving.volumes.map(({ id }) => id);
+const idsOf = (store) => store.model.eviction.segments.map(({ id }) => id);
 
-async function shelved(path, options = {}) {
+async function evicted(path, options = {}) {
   const store = await openStore(path, SMALL, undefined, options);
   await store.publish(runs(61));
-  await store.shelver.shelve();
+  await store.evictor.evict();
   await store.seal();
-  expect(store.model.size).toMatchObject({ events: 244, runs: 61, openEvents: 4 });
+  expect(store.model.size).toMatchObject({ events: 244, runs: 61, hotEvents: 4 });
   return store;
 }
 
 for (const { name: kind, skip, create } of DURABLE_STORES) {
   test.skipIf(skip)(
-    `on ${kind}, a start reads no record of what is shelved, and still knows every id`,
+    `on ${kind}, a start reads no record of what is evicted, and still knows every id`,
     async () => {
       const path = await create();
-      const first = await shelved(path);
+      const first = await evicted(path);
       const records = first.history.catalog.live[0].records.map(({ headers }) => headers);
       await first.close();
       const asked = [];
@@ -36,21 +36,21 @@ for (const { name: kind, skip, create } of DURABLE_STORES) {
       log.readBlobs = (ids) => asked.push(...ids) && readBlobs(ids);
       const store = await openStore(path, SMALL, log);
       expect(asked.filter((id) => records.includes(id))).toEqual([]);
-      expect(store.model.size).toMatchObject({ events: 244, runs: 61, openEvents: 4 });
+      expect(store.model.size).toMatchObject({ events: 244, runs: 61, hotEvents: 4 });
       const [start] = runs(1, 7);
       const outcomes = await store.publish([start, { ...start, agentName: 'another' }]);
       expect(outcomes.map(({ status, code }) => code ?? status)).toEqual(['DUPLICATE', 'ID_CONFLICT']);
-      expect(store.model.size.openEvents).toBe(4);
+      expect(store.model.size.hotEvents).toBe(4);
     },
   );
 
   test.skipIf(skip)(
-    `on ${kind}, an erased run is in no volume, also one that it had come back from`,
+    `on ${kind}, an erased run is in no index segment, also one that it had come back from`,
     async () => {
       const path = await create();
-      const store = await shelved(path);
+      const store = await evicted(path);
       await store.publish([{ type: 'run_score', runId: 'run 20.', details: { name: 'good', value: 1 } }]);
-      expect(store.model.size.openEvents).toBe(9);
+      expect(store.model.size.hotEvents).toBe(9);
       for (const user of ['user 3.', 'user 20.'])
         expect(await store.eraseRuns({ labels: { user } }, false)).toMatchObject({ runs: 1 });
       await store.close();
@@ -61,51 +61,54 @@ for (const { name: kind, skip, create } of DURABLE_STORES) {
     },
   );
 
-  test.skipIf(skip)(`on ${kind}, damage to a volume changes no answer, and it is built again`, async () => {
-    const path = await create();
-    const first = await shelved(path);
-    const expected = await statsOf(first);
-    const [[spine], [, , sheet], third] = idsOf(first).map(blobsOfVolume);
-    const damaged = [spine, sheet, third.at(-1)];
-    await first.close();
-    await inStore(path, `UPDATE $blobs SET bytes = substr(bytes, 1, 20) WHERE id IN (${damaged})`);
-    const store = await openStore(path);
-    expect([await statsOf(store), store.model.size.openEvents]).toEqual([expected, 124]);
-    expect((await new Check(store.history, false).run()).rebuilt.volumes).toBe(1);
-    await store.shelver.shelve();
-    expect([await statsOf(store), store.model.size.openEvents]).toEqual([expected, 4]);
-    expect((await new Check(store.history, false).run()).rebuilt.volumes).toBe(0);
-    expect(await store.history.backEnd.listBlobs('spine')).toHaveLength(4);
-  });
+  test.skipIf(skip)(
+    `on ${kind}, damage to an index segment changes no answer, and it is built again`,
+    async () => {
+      const path = await create();
+      const first = await evicted(path);
+      const expected = await statsOf(first);
+      const [[metadata], [, , columns], third] = idsOf(first).map(blobsOfIndexSegment);
+      const damaged = [metadata, columns, third.at(-1)];
+      await first.close();
+      await inStore(path, `UPDATE $blobs SET bytes = substr(bytes, 1, 20) WHERE id IN (${damaged})`);
+      const store = await openStore(path);
+      expect([await statsOf(store), store.model.size.hotEvents]).toEqual([expected, 124]);
+      expect((await new Check(store.history, false).run()).rebuilt.indexSegments).toBe(1);
+      await store.evictor.evict();
+      expect([await statsOf(store), store.model.size.hotEvents]).toEqual([expected, 4]);
+      expect((await new Check(store.history, false).run()).rebuilt.indexSegments).toBe(0);
+      expect(await store.history.backEnd.listBlobs('indexSegment')).toHaveLength(4);
+    },
+  );
 }
 
-test('other prices reach shelved runs at once, and their volumes are then written anew', async () => {
+test('other prices reach evicted runs at once, and their index segments are then written anew', async () => {
   const path = await DURABLE_STORES[0].create();
-  const first = await shelved(path, { prices: pricesAt(1) });
+  const first = await evicted(path, { prices: pricesAt(1) });
   const before = idsOf(first);
   expect((await statsOf(first)).usage.cost).toBe(61);
   await first.close();
   const store = await openStore(path, SMALL, undefined, { prices: pricesAt(2) });
   expect((await statsOf(store)).usage.cost).toBe(122);
-  await store.shelver.shelve();
+  await store.evictor.evict();
   expect(idsOf(store).filter((id) => before.includes(id))).toEqual([]);
   expect((await store.run(store.model.spans.stats({}))).usage.cost).toBe(122);
 });
 
-test('writes that would fill the index wait for shelving, and so does a start that has no volumes', async () => {
+test('writes that would fill the index wait for eviction, and so does a start that has no index segments', async () => {
   const path = await DURABLE_STORES[0].create();
-  const sizes = { ...SMALL, mostOpenEvents: 200 };
+  const sizes = { ...SMALL, mostHotEvents: 200 };
   const first = await openStore(path, sizes);
   for (let from = 0; from < 1500; from += 10) await first.publish(runs(10, from));
-  expect(first.model.size.openEvents).toBeLessThan(300);
+  expect(first.model.size.hotEvents).toBeLessThan(300);
   await first.close();
   await inStore(path, 'DELETE FROM $blobs');
-  const store = await openStore(path, { ...sizes, volumeEvents: 1900 });
+  const store = await openStore(path, { ...sizes, indexSegmentEvents: 1900 });
   expect(store.model.size.events).toBe(6000);
-  expect(store.model.size.openEvents).toBeLessThan(2000);
+  expect(store.model.size.hotEvents).toBeLessThan(2000);
 });
 
-test('a cursor on the shelf keeps its stamp after the clock was set back', async () => {
+test('a cursor in the cold index keeps its stamp after the clock was set back', async () => {
   const passTime = stopClock();
   const path = await DURABLE_STORES[0].create();
   const first = await openStore(path);
@@ -115,17 +118,17 @@ test('a cursor on the shelf keeps its stamp after the clock was set back', async
   }
   const cursorsOf = ({ cursors }) => Array.from({ length: 320 }, (_, at) => cursors.encode(at + 1));
   const expected = cursorsOf(first);
-  await first.shelver.shelve();
+  await first.evictor.evict();
   await first.close();
   const store = await openStore(path);
-  expect([store.model.size.openEvents, cursorsOf(store)]).toEqual([20, expected]);
+  expect([store.model.size.hotEvents, cursorsOf(store)]).toEqual([20, expected]);
 });
 
-test('real frameworks’ traces read the same from the shelf', async () => {
+test('real frameworks’ traces read the same from the cold index', async () => {
   const passTime = stopClock();
   const server = await serverWithStore(
     { store: await DURABLE_STORES[0].create() },
-    { ...SMALL, volumeEvents: 1 },
+    { ...SMALL, indexSegmentEvents: 1 },
   );
   for (const name of readdirSync(fixture('recordings')).filter((each) => each.endsWith('.traces.jsonl'))) {
     for (const body of readFileSync(fixture(`recordings/${name}`), 'utf8')
@@ -149,7 +152,7 @@ test('real frameworks’ traces read the same from the shelf', async () => {
     );
   const expected = await ask();
   expect(expected.runs.nodes.length).toBeGreaterThan(20);
-  await server.store.shelver.shelve();
-  expect(server.store.model.size.openEvents).toBe(1);
+  await server.store.evictor.evict();
+  expect(server.store.model.size.hotEvents).toBe(1);
   expect(await ask()).toEqual(expected);
 });

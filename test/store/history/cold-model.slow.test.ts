@@ -36,7 +36,7 @@ async function sharedLog() {
 const lastOfEach = (items, idOf) => Object.fromEntries(items.map((item) => [idOf(item), item]));
 
 test.each(SEEDS)(
-  'a store that shelves answers as one that never does (seed %i)',
+  'a store that evicts answers as one that never does (seed %i)',
   { timeout: 240_000 },
   async (seed) => {
     const random = seeded(seed);
@@ -45,7 +45,7 @@ test.each(SEEDS)(
     const waiting = families(random, 90);
     const sent = [];
     let seen = null;
-    let [subjects, reference, watches, mostShelved, hasErased] = [[], undefined, [], 0, false];
+    let [subjects, reference, watches, mostEvicted, hasErased] = [[], undefined, [], 0, false];
 
     async function start() {
       const open = (log) => openStore('', SMALL, log, { prices });
@@ -72,10 +72,10 @@ test.each(SEEDS)(
       both(async (store) =>
         (await store.publish(events)).map(({ status, event }) => [status, event?.position]),
       );
-    const shelve = async () => {
+    const evict = async () => {
       const store = await subject();
-      await store.shelver.shelve();
-      mostShelved = Math.max(mostShelved, store.model.size.events - store.model.size.openEvents);
+      await store.evictor.evict();
+      mostEvicted = Math.max(mostEvicted, store.model.size.events - store.model.size.hotEvents);
     };
     /** A watch owes each run that has changed and matches, or did. It may also send one that is as it was. */
     async function compareWatches() {
@@ -114,8 +114,8 @@ test.each(SEEDS)(
         const events = waiting.splice(0, 1 + random.below(70));
         await publish(events);
         sent.push(...events);
-        // A subscriber may be slow, and its runs on the shelf by the time that it reads.
-        if (random.chance(0.3)) await shelve();
+        // A subscriber may be slow, and its runs in the cold index by the time that it reads.
+        if (random.chance(0.3)) await evict();
         await compareWatches();
       },
       retry: () => publish([random.pick(sent), { ...random.pick(sent), agentName: 'another' }]),
@@ -129,10 +129,10 @@ test.each(SEEDS)(
             details: { name: 'good', value: random.below(2) },
           },
         ]),
-      async shelve() {
+      async evict() {
         passTime();
         for (const store of [reference, subjects[0]]) await store.run(store.model.passTime());
-        await shelve();
+        await evict();
       },
       seal: async () => (await subject()).seal(),
       async erase() {
@@ -168,7 +168,7 @@ test.each(SEEDS)(
           cursors.encode(position).slice(8),
         ]);
       },
-      /** Runs leave for the shelf and come back between the steps of a question. */
+      /** Runs leave for the cold index and come back between the steps of a question. */
       async askWhileMoving() {
         const [store] = subjects;
         const ask = question(
@@ -186,10 +186,10 @@ test.each(SEEDS)(
           parentEventId: random.pick(sent).id,
         }));
         // How many steps a question takes depends on timing, which must not change what the seed does next.
-        const [left, shelving, moments] = [[...late], [], seeded(random.below(1e9))];
+        const [left, eviction, moments] = [[...late], [], seeded(random.below(1e9))];
         const move = async () => {
           await store.publish([left.shift()]);
-          shelving.push(store.shelver.shelve());
+          eviction.push(store.evictor.evict());
           await new Promise((resolve) => setTimeout(resolve, 5));
         };
         function* disturbed(task) {
@@ -202,7 +202,7 @@ test.each(SEEDS)(
         const expected = comparable(await reference.run(ask(reference.model)));
         expect(comparable(await store.run(disturbed(ask(store.model)))), ask.text).toEqual(expected);
         while (left.length > 0) await move();
-        await Promise.all(shelving);
+        await Promise.all(eviction);
         for (const event of late) await reference.publish([event]);
         for (const each of [reference, store]) await each.run(each.model.passTime());
       },
@@ -227,7 +227,7 @@ test.each(SEEDS)(
           spans: [],
         }));
         const step = { id: `w${random.below(1e9)}`, type: 'tool_call', runId, timestamp: 1.8e9 };
-        for (const change of [actions.shelve, () => publish([step]), () => {}]) {
+        for (const change of [actions.evict, () => publish([step]), () => {}]) {
           for (const each of pair) each.spans.push(...(await drain(each.store, each.watch)));
           await change();
         }
@@ -244,7 +244,7 @@ test.each(SEEDS)(
     while (waiting.length > 0)
       for (const name of ['publish', ...random.shuffle(Object.keys(actions)).slice(0, 5)])
         await actions[name]();
-    expect(mostShelved).toBeGreaterThan(300);
-    expect(reference.model.shelving.volumes).toEqual([]);
+    expect(mostEvicted).toBeGreaterThan(300);
+    expect(reference.model.eviction.segments).toEqual([]);
   },
 );

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { PositionSet } from '../../core/position-set.js';
 import { Slots } from '../../core/slots.js';
-import type { Sifted } from '../../event-system/index.js';
+import type { Prefilter } from '../../event-system/index.js';
 import { Probe } from '../../events/text/skeleton.js';
 import { asUnavailable } from '../unavailable.js';
 import { BadBlob, orBadBlob } from './blob.js';
@@ -24,7 +24,7 @@ interface Verdict {
 const OPEN_RECORDS = 4;
 
 /** Tells a search which sealed entries it need not read. */
-export class Sifter {
+export class SearchPrefilters {
   /** Paging and replays ask for the same text again and again. */
   readonly #verdicts = new LRUCache<string, Verdict>({
     maxSize: CACHE_BYTES,
@@ -35,7 +35,7 @@ export class Sifter {
   constructor(private readonly history: History) {}
 
   /** An entry's body never changes, so the answer holds whatever is sealed or erased later. */
-  async sift(needle: string): Promise<Sifted> {
+  async prefilterFor(needle: string): Promise<Prefilter> {
     const probe = new Probe(needle);
     await this.history.catalog.refresh();
     const segments = this.history.catalog.live;

@@ -1,15 +1,15 @@
 import { pause } from '../../core/scheduler.js';
 import { Slots } from '../../core/slots.js';
-import type { Volume } from '../../event-system/index.js';
+import type { IndexSegment } from '../../event-system/index.js';
 import type { Blob } from '../../log/log.js';
 import type { History } from './history.js';
-import { blobsOfVolume, readVolume } from './volume-blobs.js';
+import { blobsOfIndexSegment, readIndexSegment } from './index-segment-blobs.js';
 
 /** So many at once, that some are inflated while another is decoded. */
-const READ_VOLUMES = 8;
+const READ_SEGMENTS = 8;
 
-export interface VolumeChange {
-  /** A new volume's blobs, its spine first. */
+export interface IndexChange {
+  /** A new segment's blobs, its metadata first. */
   put?: readonly Blob[] | undefined;
   remove: readonly number[];
   /** Whether what is removed may hold erased text. */
@@ -18,35 +18,35 @@ export interface VolumeChange {
   mayCommit?(head: number): Promise<boolean>;
 }
 
-/** The volumes of a store, as last listed. A change is committed only if the store still has just those. */
-export class StoredVolumes {
+/** The segments of a store, as last listed. A change is committed only if the store still has just those. */
+export class StoredIndexSegments {
   #listed = new Set<number>();
   /** Damaged, or of another version. */
   readonly #unusable = new Set<number>();
 
   constructor(private readonly history: History) {}
 
-  has({ id }: Volume): boolean {
+  has({ id }: IndexSegment): boolean {
     return this.#listed.has(id);
   }
 
-  /** Lists the volumes anew, and reads those that are not known yet, the oldest first. */
-  async readNew(known: readonly Volume[]): Promise<Volume[]> {
+  /** Lists the segments anew, and reads those that are not known yet, the oldest first. */
+  async readNew(known: readonly IndexSegment[]): Promise<IndexSegment[]> {
     const { backEnd } = this.history;
     const tried = new Set([...known.map(({ id }) => id), ...this.#unusable]);
-    const read: Volume[] = [];
-    const slots = new Slots(READ_VOLUMES);
+    const read: IndexSegment[] = [];
+    const slots = new Slots(READ_SEGMENTS);
     // One that cannot be read may only have been replaced, so the list is then read again.
     for (let failed = true; failed; ) {
-      this.#listed = new Set(await backEnd.listBlobs('spine'));
+      this.#listed = new Set(await backEnd.listBlobs('indexSegment'));
       const ids = [...this.#listed].filter((id) => !tried.has(id));
       const readOne = async (id: number) => {
         await pause();
-        const volume = await readVolume(backEnd, id);
+        const segment = await readIndexSegment(backEnd, id);
         tried.add(id);
-        if (volume) read.push(volume);
+        if (segment) read.push(segment);
         else this.#unusable.add(id);
-        return volume;
+        return segment;
       };
       failed = (await Promise.all(ids.map((id) => slots.run(() => readOne(id))))).includes(null);
     }
@@ -55,18 +55,18 @@ export class StoredVolumes {
   }
 
   /** Returns whether it was committed. */
-  async change({ put = [], remove, wipes, mayCommit }: VolumeChange): Promise<boolean> {
+  async change({ put = [], remove, wipes, mayCommit }: IndexChange): Promise<boolean> {
     const { backEnd, catalog } = this.history;
     let committed = false;
     await catalog.exclusively(() =>
       backEnd.append(async (head) => {
-        const ids = await backEnd.listBlobs('spine');
+        const ids = await backEnd.listBlobs('indexSegment');
         committed = ids.length === this.#listed.size && ids.every((id) => this.#listed.has(id));
         committed &&= (await mayCommit?.(head)) ?? true;
         if (!committed) return { entries: [] };
         return {
           entries: [],
-          blobs: { put, remove: remove.flatMap(blobsOfVolume) },
+          blobs: { put, remove: remove.flatMap(blobsOfIndexSegment) },
           ...(wipes && { erase: [] }),
         };
       }),
@@ -77,7 +77,7 @@ export class StoredVolumes {
     return true;
   }
 
-  /** Returns false if another server has changed the volumes first. */
+  /** Returns false if another server has changed the segments first. */
   async removeUnusable(): Promise<boolean> {
     return this.#unusable.size === 0 || (await this.change({ remove: [...this.#unusable], wipes: true }));
   }

@@ -1,0 +1,59 @@
+import { READING_VERSION } from '../../conventions/index.js';
+import {
+  COLUMN_SETS,
+  type ColumnSetName,
+  IndexSegment,
+  type IndexSegmentContent,
+} from '../../event-system/index.js';
+import { type BackEnd, type Blob, idsOf } from '../../log/log.js';
+import { BadBlob, fromBlob, fromPlainBlob, newId, toBlob, toPlainBlob, toWords } from './blob.js';
+
+// An index segment is seven blobs: its metadata, five column sets and its keys. Their ids follow from the first, so even a segment that cannot be
+// read can be removed. Segments are derived: one of another version is not converted, but dropped and built again.
+
+/** Raise it with any change to what a segment's metadata or columns hold, or to how spans and runs are worked out. */
+export const LAYOUT_VERSION = 3;
+const VERSIONS = toWords([LAYOUT_VERSION, READING_VERSION]);
+
+const PARTS = [...COLUMN_SETS, 'keys'] as const;
+
+const partId = (segment: number, name: (typeof PARTS)[number]) =>
+  segment - idsOf('indexSegment')[0] + PARTS.indexOf(name);
+
+export const blobsOfIndexSegment = (id: number) => [id, ...PARTS.map((name) => partId(id, name))];
+
+const orNull = (error: unknown) => (error instanceof BadBlob ? null : Promise.reject(error));
+
+export async function encodeIndexSegment(
+  content: IndexSegmentContent,
+): Promise<{ segment: IndexSegment; blobs: Blob[] }> {
+  const id = newId('indexSegment');
+  const blobs = await Promise.all([
+    toBlob(Buffer.concat([VERSIONS, content.metadata]), id),
+    ...COLUMN_SETS.map((name) => toBlob(content[name], partId(id, name))),
+    toPlainBlob(content.keys, partId(id, 'keys')),
+  ]);
+  return { segment: new IndexSegment(id, content), blobs };
+}
+
+/** Null for one that is gone, damaged or of another version. */
+export async function readIndexSegment(backEnd: BackEnd, id: number): Promise<IndexSegment | null> {
+  const keysId = partId(id, 'keys');
+  const blobs = await backEnd.readBlobs([id, keysId]);
+  const [content, keys] = await Promise.all([
+    fromBlob(id, blobs[0]).catch(orNull),
+    fromPlainBlob(keysId, blobs[1]).catch(orNull),
+  ]);
+  if (!keys || !content?.subarray(0, VERSIONS.length).equals(VERSIONS)) return null;
+  return new IndexSegment(id, { metadata: content.subarray(VERSIONS.length), keys });
+}
+
+/** Null if it is gone or damaged. */
+export async function readColumns(
+  backEnd: BackEnd,
+  segment: number,
+  name: ColumnSetName,
+): Promise<Buffer | null> {
+  const id = partId(segment, name);
+  return fromBlob(id, (await backEnd.readBlobs([id]))[0]).catch(orNull);
+}
