@@ -66,7 +66,7 @@ await refused(client.query(TOKEN), /user/);
 const { createToken } = await client.query(TOKEN, { user: 'alice' });
 const alice = createClient({ url: server.url, token: createToken.token });
 assert.deepEqual((await alice.query('{ runs { nodes { id } } }')).runs.nodes, [{ id: 'a' }]);
-await assert.rejects(alice.query('{ events { nodes { details } } }'), { code: 'FORBIDDEN' });
+await assert.rejects(alice.query('{ runs(orderBy: COSTLIEST) { totalCount } }'), { code: 'FORBIDDEN' });
 
 const view = watchRun(client, 'a');
 await new Promise((resolve) => view.subscribe(() => view.getSnapshot().status === 'loading' || resolve()));
