@@ -12,7 +12,6 @@ export { CATALOG, type EventType } from './events/catalog.js';
 export type {
   AgentEvent,
   EventInput,
-  EventInputFor,
   EventSchemas,
   Payload,
   TypedEvent,

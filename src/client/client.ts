@@ -1,4 +1,4 @@
-import type { AnyType, EventInput, EventInputFor, EventSchemas } from '../events/event.js';
+import type { AnyType, EventInput, EventSchemas, OwnEventInput } from '../events/event.js';
 import { authorizationOf, RenewingToken, type TokenSource } from './credentials.js';
 import { type Document, documentText, type OperationRequest } from './documents.js';
 import { endpointOf, Http, type OperationResult } from './http.js';
@@ -22,15 +22,12 @@ export interface ClientOptions extends SubscriptionOptions, PublisherOptions {
 type VariablesArgument<Variables> =
   Record<never, never> extends Variables ? [variables?: Variables] : [variables: Variables];
 
-type NoEvents = Record<never, never>;
-
-/** `Events` is the type of the server's option `events`, and types the details of its own event types. */
-export interface Client<Events extends EventSchemas = NoEvents> {
+export interface Client {
   /**
    * Queues an event and returns its id, adding an id and a time if it has none. It never throws and never
    * waits: `flush` tells when events are stored, and `onPublishError` which were not.
    */
-  publish<Type extends AnyType | (keyof Events & string)>(event: EventInputFor<Events, Type>): string;
+  publish<Type extends AnyType>(event: EventInput<Type>): string;
   /**
    * Resolves when the server has confirmed every event published so far, waiting through outages until
    * `signal` aborts. Rejects if any event since the last flush was given up on.
@@ -63,6 +60,14 @@ export interface Client<Events extends EventSchemas = NoEvents> {
   close(options?: { graceMs?: number }): Promise<void>;
 }
 
+/** A client that knows a server's own event types. `Events` is the type of that server's option `events`. */
+export interface TypedClient<Events extends EventSchemas> extends Omit<Client, 'publish'> {
+  /** As {@link Client.publish}, for any type but the server's own. */
+  publish<Type extends AnyType>(event: EventInput<Type> & { type: Exclude<Type, keyof Events> }): string;
+  /** The details of an own type must fit its zod object. */
+  publish<Type extends keyof Events & string>(event: OwnEventInput<Events, Type>): string;
+}
+
 export function headersOf({ token, headers }: Pick<ClientOptions, 'token' | 'headers'>): Headers {
   const all = new Headers(headers);
   const authorization =
@@ -73,7 +78,10 @@ export function headersOf({ token, headers }: Pick<ClientOptions, 'token' | 'hea
 }
 
 /** A client for one server. It connects when it is first used. */
-export function createClient<Events extends EventSchemas = NoEvents>(options: ClientOptions): Client<Events> {
+export function createClient(options: ClientOptions): Client;
+/** With `createClient<typeof events>()`, `publish` also checks the server's own event types. */
+export function createClient<Events extends EventSchemas>(options: ClientOptions): TypedClient<Events>;
+export function createClient(options: ClientOptions): Client {
   const { token } = options;
   const headers = headersOf(options);
   const renews = typeof token === 'function' && !headers.has('authorization');
@@ -99,7 +107,7 @@ export function createClient<Events extends EventSchemas = NoEvents>(options: Cl
     }).subscription;
 
   return {
-    publish: (event) => publisher.publish(event as EventInput),
+    publish: (event) => publisher.publish(event),
     flush: ({ signal } = {}) => publisher.flush(signal),
     query: async (document, ...[variables]) =>
       post(JSON.stringify({ query: documentText(document), variables })),

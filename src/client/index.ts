@@ -1,6 +1,6 @@
 export type { EventType } from '../events/catalog.js';
-export type { EventInput, EventInputFor, EventSchemas } from '../events/event.js';
-export { type Client, type ClientOptions, createClient } from './client.js';
+export type { EventInput, EventSchemas, OwnEventInput } from '../events/event.js';
+export { type Client, type ClientOptions, createClient, type TypedClient } from './client.js';
 export type { TokenSource } from './credentials.js';
 export type { Document, OperationRequest } from './documents.js';
 export { ClientError, type ClientErrorCode } from './errors.js';

@@ -52,12 +52,12 @@ type InputOfSchema<Schema extends DetailsSchema> = NonNullable<Schema['~standard
 type WithDetails<Details> =
   Record<never, never> extends Details ? { details?: Details } : { details: Details };
 
-/** An event as a producer submits it to a server whose own types are `Events`. */
-export type EventInputFor<Events extends EventSchemas, Type extends string> = {
-  type: Type;
-} & (Type extends keyof Events
-  ? Omit<EventInput<Type>, 'details'> & WithDetails<InputOfSchema<Events[Type]>>
-  : EventInput<Type>);
+/** An event of one of a server's own types, as a producer submits it. */
+export type OwnEventInput<Events extends EventSchemas, Type extends keyof Events & string> = Omit<
+  EventInput<Type>,
+  'details'
+> &
+  WithDetails<InputOfSchema<Events[Type]>>;
 
 /** Everything of an event but its body. */
 export interface Envelope<Type extends string = string> {
