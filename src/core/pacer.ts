@@ -31,7 +31,10 @@ export class Pacer {
 }
 
 /** Runs a generator that yields wherever it may be paused. Short work ends at once, without a promise. */
-export function paced<T>(work: Generator<undefined, T>, pacer = new Pacer()): T | Promise<T> {
+export function paced<T>(
+  work: Generator<undefined, T>,
+  pacer: Pick<Pacer, 'pause'> = new Pacer(),
+): T | Promise<T> {
   for (let began = performance.now(); ; ) {
     const step = work.next();
     const now = performance.now();
@@ -41,4 +44,11 @@ export function paced<T>(work: Generator<undefined, T>, pacer = new Pacer()): T 
     const paused = isHeavy ? afterHeavyStep() : pacer.pause(now);
     if (paused) return paused.then(() => paced(work, pacer));
   }
+}
+
+const BACKGROUND = { pause: () => pause('background') };
+
+/** Runs upkeep, such as sealing, which is background work from its first step. */
+export async function pacedInBackground<T>(work: Generator<undefined, T>): Promise<T> {
+  return paced(work, BACKGROUND);
 }

@@ -6,8 +6,6 @@ import { type Feed, sitOut } from './feed.js';
 import type { Render } from './render.js';
 import type { Sink } from './sink.js';
 
-export type { Render };
-
 /** Results are sent once they add up to this many characters. */
 const BATCH_LENGTH = 256 * 1024;
 

@@ -1,4 +1,4 @@
-import { pause } from '../core/scheduler.js';
+import { pacedInBackground } from '../core/pacer.js';
 import type { ReadModel } from '../event-system/index.js';
 
 /** A run's spans are worked out once it has been quiet this long, unless a reader wants them sooner. */
@@ -16,9 +16,8 @@ export class SpanTimer {
     const { model } = this;
     const { head } = model;
     this.#timer ??= setTimeout(async () => {
-      for (const task = model.updateSpans(head); !task.next().done; await pause()) {
-        if (this.#stopped) return;
-      }
+      await pacedInBackground(this.#pass(head));
+      if (this.#stopped) return;
       this.#timer = undefined;
       if (model.hasStaleSpans) this.schedule();
     }, delay).unref();
@@ -27,5 +26,10 @@ export class SpanTimer {
   stop(): void {
     this.#stopped = true;
     clearTimeout(this.#timer);
+  }
+
+  *#pass(head: number): Generator<undefined, void> {
+    const task = this.model.updateSpans(head);
+    while (!this.#stopped && !task.next().done) yield;
   }
 }

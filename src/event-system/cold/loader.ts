@@ -1,5 +1,5 @@
-import { LRUCache } from 'lru-cache';
 import type { PriceList } from '../../conventions/index.js';
+import { SingleFlightCache } from '../../core/single-flight-cache.js';
 import { Slots } from '../../core/slots.js';
 import type { Header } from '../header.js';
 import { LoadedPart } from '../hot/loaded-part.js';
@@ -37,8 +37,7 @@ interface Loaded<T> {
  * keep it.
  */
 export class Loader {
-  readonly #cache: LRUCache<string, Loaded<unknown>>;
-  readonly #loading = new Map<string, Promise<Loaded<unknown>>>();
+  readonly #cache: SingleFlightCache<string, Loaded<unknown>>;
   readonly #slots = new Slots(GROUPS_AT_ONCE);
   /**
    * Not shared with `#slots`, which could deadlock: loading a group may wait for a catch-up, and that for a column
@@ -50,10 +49,8 @@ export class Loader {
     readonly archive: Archive,
     private readonly prices: PriceList,
   ) {
-    const maxSize = Math.max(1, archive.cacheBytes);
     // One that is larger than the cache is kept all the same, or each field of an answer would fetch it again.
-    const sizeCalculation = ({ bytes }: Loaded<unknown>) => Math.min(bytes, Math.ceil(maxSize / 2));
-    this.#cache = new LRUCache({ maxSize, sizeCalculation });
+    this.#cache = new SingleFlightCache(archive.cacheBytes, Math.ceil(archive.cacheBytes / 2));
   }
 
   /** Its spans and labels are up to date. */
@@ -82,9 +79,9 @@ export class Loader {
   /** Begins to fetch columns that will soon be asked for. */
   prefetch(segment: IndexSegment, name: ColumnSetName): void {
     const key = `${segment.id} ${name}`;
-    if (this.#cache.has(key) || !this.#canUse(segment, name)) return;
+    if (!this.#canUse(segment, name)) return;
     // A failure is reported to whoever asks for them.
-    this.#load(key, () => this.#loadColumns(segment, name)).catch(() => {});
+    this.#cache.load(key, () => this.#loadColumns(segment, name)).catch(() => {});
   }
 
   forget({ segment, index }: RunGroup): void {
@@ -113,7 +110,7 @@ export class Loader {
   }
 
   async #derive(segment: IndexSegment): Promise<Record<ColumnSetName, Buffer>> {
-    const { value } = await this.#load(`${segment.id} derived`, () =>
+    const { value } = await this.#cache.load(`${segment.id} derived`, () =>
       this.#derivations.run(async () => {
         const { archive, prices } = this;
         const content = await archive.run(readGroups(archive, segment.allPositions().flat(), prices));
@@ -125,21 +122,6 @@ export class Loader {
 
   #get<T>(key: string, load: () => Promise<Loaded<T>>): Task<T> {
     const known = this.#cache.get(key) as Loaded<T> | undefined;
-    return known ? ready(known.value) : waitFor(async () => (await this.#load(key, load)).value);
-  }
-
-  #load<T>(key: string, load: () => Promise<Loaded<T>>): Promise<Loaded<T>> {
-    const known = this.#cache.get(key);
-    let loading = known ? Promise.resolve(known) : this.#loading.get(key);
-    if (!loading) {
-      loading = load()
-        .then((loaded) => {
-          if (loaded.bytes > 0) this.#cache.set(key, loaded);
-          return loaded;
-        })
-        .finally(() => this.#loading.delete(key));
-      this.#loading.set(key, loading);
-    }
-    return loading as Promise<Loaded<T>>;
+    return known ? ready(known.value) : waitFor(async () => (await this.#cache.load(key, load)).value);
   }
 }

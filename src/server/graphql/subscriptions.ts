@@ -1,8 +1,8 @@
 import { locatedError } from 'graphql';
 import { limitExceeded, limitReached } from '../../core/limits.js';
 import type { Requester } from '../../core/scheduler.js';
-import type { Render } from '../../live/group.js';
 import type { Hub } from '../../live/hub.js';
+import type { Render } from '../../live/render.js';
 import type { Sink } from '../../live/sink.js';
 import type { Topic } from '../../live/topic.js';
 import type { Context } from '../../schema/context.js';

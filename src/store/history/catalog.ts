@@ -64,6 +64,22 @@ export class Catalog {
     return this.#appends.run(write);
   }
 
+  /**
+   * A commit that changes blobs and rows, and appends nothing. `decide` runs under the write lock, where it checks that
+   * the store is as it expects, and else returns null. Returns whether it was committed.
+   */
+  async commitIf(decide: (head: number) => Promise<Omit<BackEndChange, 'entries'> | null>): Promise<boolean> {
+    let isCommitted = false;
+    await this.exclusively(() =>
+      this.backEnd.append(async (head) => {
+        const change = await decide(head);
+        isCommitted = change !== null;
+        return { entries: [], ...change };
+      }),
+    );
+    return isCommitted;
+  }
+
   refresh(): Promise<void> {
     return this.#refreshes.run(async () => {
       while (!(await this.#read()));
@@ -76,20 +92,19 @@ export class Catalog {
    */
   async swap(decide: (head: number) => Swap | null): Promise<Segment[] | null> {
     let made: Segment[] | null = null;
-    const change = async (head: number): Promise<BackEndChange> => {
+    const isCommitted = await this.commitIf(async (head) => {
       await this.refresh();
       const swap = decide(head);
-      if (!swap || swap.replace?.some(({ id }) => !this.#known.has(id))) return { entries: [] };
+      if (!swap || swap.replace?.some(({ id }) => !this.#known.has(id))) return null;
       const { replace = [], manifests = [], put = [], remove = [], ...rows } = swap;
       const encoded = await Promise.all(manifests.map(encodeManifest));
       const blobs = encoded.flatMap((each) => each.blobs);
       made = encoded.map(({ segment }) => segment);
       this.unwiped = !swap.erase;
       const replaced = replace.flatMap(({ id }) => copiesOf(id));
-      return { entries: [], ...rows, blobs: { put: [...put, ...blobs], remove: [...remove, ...replaced] } };
-    };
-    await this.exclusively(() => this.backEnd.append(change));
-    if (made) await this.refresh();
+      return { ...rows, blobs: { put: [...put, ...blobs], remove: [...remove, ...replaced] } };
+    });
+    if (isCommitted) await this.refresh();
     return made;
   }
 

@@ -1,4 +1,5 @@
 import { factsOf, READING_VERSION } from '../../conventions/index.js';
+import { pacedInBackground } from '../../core/pacer.js';
 import { bodyBatches, COLUMN_SETS } from '../../event-system/index.js';
 import type { Blob, LogEntry } from '../../log/log.js';
 import { decodeBody, decodeEntry, encodeHeader, type StampedHeader } from '../entry-codec.js';
@@ -9,7 +10,7 @@ import { toFilterBlob } from './filter-blobs.js';
 import type { History } from './history.js';
 import { blobsOfIndexSegment, readColumns, readIndexSegment } from './index-segment-blobs.js';
 import { readManifest, type Segment } from './manifest-blobs.js';
-import { encodeHeaders, inSlices, type SealedRecord } from './record.js';
+import { encodeHeaders, type SealedRecord } from './record.js';
 import { FILTER_VERSION, filterOf } from './text-filter.js';
 
 const READ_ENTRIES = 2000;
@@ -161,7 +162,7 @@ export class Check {
     const rebuilt: { headers?: Blob; filter?: Blob } = {};
     const facts = entries.filter(({ header }, index) => header !== headers[index]).length;
     if (facts > 0) rebuilt.headers = await toBlob(encodeHeaders(headers));
-    const filter = await inSlices(filterOf(pack));
+    const filter = await pacedInBackground(filterOf(pack));
     const [stored] = await records.filtersOf([record]);
     if (!(stored instanceof Buffer && stored.equals(filter))) rebuilt.filter = toFilterBlob(filter);
     const blobs = Object.values(rebuilt);

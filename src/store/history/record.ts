@@ -1,4 +1,4 @@
-import { pause } from '../../core/scheduler.js';
+import { pacedInBackground } from '../../core/pacer.js';
 import type { Blob, LogEntry } from '../../log/log.js';
 import { newId, QUALITY, toBlob, toWords } from './blob.js';
 import { BodyPack, BodyPacker } from './body-pack.js';
@@ -28,14 +28,6 @@ export const blobsOf = (record: SealedRecord): number[] => PARTS.map((part) => r
 export interface NewRecord {
   record: SealedRecord;
   blobs: Blob[];
-}
-
-export async function inSlices<T>(steps: Generator<undefined, T>): Promise<T> {
-  for (let step = steps.next(); ; step = steps.next()) {
-    if (step.done) return step.value;
-    const paused = pause();
-    if (paused) await paused;
-  }
 }
 
 /** The first as a double, then the step to each next. Positions in a segment are less than 2^31 apart. */
@@ -111,7 +103,7 @@ export class RecordWriter {
       toBlob(encodePositions(this.#positions)),
       toBlob(encodeHeaders(this.#headers)),
       toBlob(pack, newId('part'), QUALITY.prose),
-      inSlices(filterOf(new BodyPack(pack))).then(toFilterBlob),
+      pacedInBackground(filterOf(new BodyPack(pack))).then(toFilterBlob),
     ]);
     const [{ id: positions }, { id: headers }, { id: bodies }, { id: filter }] = blobs;
     const { entries, rawBytes, packBytes } = this;

@@ -1,6 +1,6 @@
-import { LRUCache } from 'lru-cache';
 import type { PositionSet } from '../../core/position-set.js';
 import { pause } from '../../core/scheduler.js';
+import { SingleFlightCache } from '../../core/single-flight-cache.js';
 import type { BackEnd, LogEntry } from '../../log/log.js';
 import { BadBlob, fromBlob, orBadBlob } from './blob.js';
 import { BodyPack } from './body-pack.js';
@@ -23,14 +23,13 @@ interface Directory {
 /** Reads records, behind a cache bounded in bytes. Any method rejects with a `BadBlob` if one has been replaced. */
 export class Records {
   /** By the id of a blob. What it holds never changes. */
-  readonly #cache: LRUCache<number, { bytes: number }>;
-  readonly #loading = new Map<number, Promise<{ bytes: number }>>();
+  readonly #cache: SingleFlightCache<number, { bytes: number }>;
 
   constructor(
     private readonly backEnd: BackEnd,
     cacheBytes: number,
   ) {
-    this.#cache = new LRUCache({ maxSize: Math.max(1, cacheBytes), sizeCalculation: ({ bytes }) => bytes });
+    this.#cache = new SingleFlightCache(cacheBytes);
   }
 
   async inflate(id: number, size?: number): Promise<Buffer> {
@@ -77,7 +76,7 @@ export class Records {
   }
 
   packOf({ bodies, packBytes }: SealedRecord): Promise<BodyPack> {
-    return this.#cached(bodies, async () => new BodyPack(await this.inflate(bodies, packBytes)));
+    return this.#cache.load(bodies, async () => new BodyPack(await this.inflate(bodies, packBytes)));
   }
 
   /** The headers or the bodies at some positions of a segment; null for one that is erased. Each record is opened once. */
@@ -128,11 +127,11 @@ export class Records {
   }
 
   #linesOf({ headers }: SealedRecord): Promise<HeaderLines> {
-    return this.#cached(headers, async () => new HeaderLines(await this.inflate(headers)));
+    return this.#cache.load(headers, async () => new HeaderLines(await this.inflate(headers)));
   }
 
   #directoryOf({ id, first, last, records }: Segment): Promise<Directory> {
-    return this.#cached(id, async () => {
+    return this.#cache.load(id, async () => {
       const slots = new Int32Array(last - first + 1);
       const directory: Directory = { slots, failure: undefined, bytes: slots.byteLength };
       for (const [record, part] of (await this.positionsOf(records)).entries()) {
@@ -143,19 +142,5 @@ export class Records {
       }
       return directory;
     });
-  }
-
-  async #cached<T extends { bytes: number }>(id: number, load: () => Promise<T>): Promise<T> {
-    const known = this.#cache.get(id) ?? this.#loading.get(id);
-    if (known) return known as T | Promise<T>;
-    const loading = load();
-    this.#loading.set(id, loading);
-    try {
-      const value = await loading;
-      this.#cache.set(id, value);
-      return value;
-    } finally {
-      this.#loading.delete(id);
-    }
   }
 }

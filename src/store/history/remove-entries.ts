@@ -1,3 +1,4 @@
+import { pacedInBackground } from '../../core/pacer.js';
 import { PositionSet } from '../../core/position-set.js';
 import { pause } from '../../core/scheduler.js';
 import type { BodyRef } from '../../event-system/index.js';
@@ -5,14 +6,7 @@ import type { LogEntry } from '../../log/log.js';
 import { BadBlob, toBlob } from './blob.js';
 import { asDead, replacing, type Swap } from './catalog.js';
 import type { History } from './history.js';
-import {
-  encodeHeaders,
-  encodePositions,
-  inSlices,
-  type NewRecord,
-  RecordWriter,
-  type SealedRecord,
-} from './record.js';
+import { encodeHeaders, encodePositions, type NewRecord, RecordWriter, type SealedRecord } from './record.js';
 import type { Sizes } from './sizes.js';
 
 const SLICE_REFS = 16_384;
@@ -23,7 +17,7 @@ const SLICE_REFS = 16_384;
  */
 export async function removeEntries(history: History, sizes: Sizes, refs: readonly BodyRef[]): Promise<void> {
   const { catalog } = history;
-  const gone = await inSlices(setOf(refs));
+  const gone = await pacedInBackground(setOf(refs));
   // Rows go first, so that no new draft can copy them.
   await removeRows(history, sizes, refs, gone);
   await catalog.refresh();
@@ -96,7 +90,7 @@ async function without(history: History, record: SealedRecord, gone: PositionSet
   const writer = new RecordWriter();
   for (const [index, entry] of entries.entries()) {
     if (gone.has(entry.position)) continue;
-    await inSlices(writer.add(entry, Buffer.concat(pack.piecesOf(index))));
+    await pacedInBackground(writer.add(entry, Buffer.concat(pack.piecesOf(index))));
     if (index % 256 === 0) await pause();
   }
   return writer.finish();

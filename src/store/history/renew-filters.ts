@@ -1,9 +1,10 @@
+import { pacedInBackground } from '../../core/pacer.js';
 import { BadBlob, orBadBlob } from './blob.js';
 import { BodyPack } from './body-pack.js';
 import { indexAt, replacing } from './catalog.js';
 import { toFilterBlob } from './filter-blobs.js';
 import type { History } from './history.js';
-import { inSlices, type SealedRecord } from './record.js';
+import type { SealedRecord } from './record.js';
 import { FILTER_VERSION, filterOf } from './text-filter.js';
 
 const isOutdated = ({ filterVersion = 1 }: SealedRecord) => filterVersion < FILTER_VERSION;
@@ -25,7 +26,7 @@ export async function renewFilters({ catalog, records }: History, goesOn: () => 
       if (!find()) continue;
       const pack = await records.inflate(bodies, packBytes).catch(orBadBlob);
       if (pack instanceof BadBlob) continue;
-      const blob = toFilterBlob(await inSlices(filterOf(new BodyPack(pack))));
+      const blob = toFilterBlob(await pacedInBackground(filterOf(new BodyPack(pack))));
       await catalog.swap(() => {
         const found = find();
         if (!found) return null;

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pacedInBackground } from '../../core/pacer.js';
 import { pause } from '../../core/scheduler.js';
 import { Turns } from '../../core/turns.js';
 import { bodyBatches } from '../../event-system/index.js';
@@ -7,7 +8,7 @@ import { asDead } from './catalog.js';
 import { Damage } from './damage.js';
 import type { History } from './history.js';
 import type { Manifest, Segment } from './manifest-blobs.js';
-import { inSlices, RecordWriter } from './record.js';
+import { RecordWriter } from './record.js';
 import { renewFilters } from './renew-filters.js';
 import { type PlannedEntry, planSegment, type SegmentPlan } from './segment-plan.js';
 import type { Sizes } from './sizes.js';
@@ -150,7 +151,7 @@ export class Sealer {
       for (const [index, entry] of batch.entries()) {
         const body = bodies[index];
         if (body == null || this.#stopped) return yield null;
-        await inSlices(writer.add(entry, Buffer.from(body)));
+        await pacedInBackground(writer.add(entry, Buffer.from(body)));
         if (
           writer.entries < mostRecordEntries &&
           writer.bytes < (ends.has(entry) ? recordBytes : mostRecordBytes)

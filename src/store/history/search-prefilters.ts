@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { pacedInBackground } from '../../core/pacer.js';
 import { PositionSet } from '../../core/position-set.js';
 import { Slots } from '../../core/slots.js';
 import type { Prefilter } from '../../event-system/index.js';
@@ -8,7 +9,7 @@ import { BadBlob, orBadBlob } from './blob.js';
 import { indexAt } from './catalog.js';
 import type { History } from './history.js';
 import type { Segment } from './manifest-blobs.js';
-import { inSlices, type SealedRecord } from './record.js';
+import type { SealedRecord } from './record.js';
 import { bodiesWith, passesFilter } from './text-filter.js';
 
 const CACHE_BYTES = 8 * 1024 * 1024;
@@ -83,7 +84,7 @@ export class SearchPrefilters {
     const slots = new Slots(OPEN_RECORDS);
     const look = async (record: SealedRecord) => {
       const pack = await reader.packOf(record).catch(orBadBlob);
-      const bodies = pack instanceof BadBlob ? null : await inSlices(bodiesWith(pack, probe));
+      const bodies = pack instanceof BadBlob ? null : await pacedInBackground(bodiesWith(pack, probe));
       return { record, bodies };
     };
     const looked = await Promise.all(unsure.map((record) => slots.run(() => look(record))));

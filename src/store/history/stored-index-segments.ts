@@ -57,20 +57,12 @@ export class StoredIndexSegments {
   /** Returns whether it was committed. */
   async change({ put = [], remove, wipes, mayCommit }: IndexChange): Promise<boolean> {
     const { backEnd, catalog } = this.history;
-    let committed = false;
-    await catalog.exclusively(() =>
-      backEnd.append(async (head) => {
-        const ids = await backEnd.listBlobs('indexSegment');
-        committed = ids.length === this.#listed.size && ids.every((id) => this.#listed.has(id));
-        committed &&= (await mayCommit?.(head)) ?? true;
-        if (!committed) return { entries: [] };
-        return {
-          entries: [],
-          blobs: { put, remove: remove.flatMap(blobsOfIndexSegment) },
-          ...(wipes && { erase: [] }),
-        };
-      }),
-    );
+    const committed = await catalog.commitIf(async (head) => {
+      const ids = await backEnd.listBlobs('indexSegment');
+      if (ids.length !== this.#listed.size || !ids.every((id) => this.#listed.has(id))) return null;
+      if (mayCommit && !(await mayCommit(head))) return null;
+      return { blobs: { put, remove: remove.flatMap(blobsOfIndexSegment) }, ...(wipes && { erase: [] }) };
+    });
     if (!committed) return false;
     for (const id of remove) this.#listed.delete(id);
     if (put[0]) this.#listed.add(put[0].id);
