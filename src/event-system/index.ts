@@ -39,6 +39,7 @@ export {
   bodiesWanted,
   bodyBatches,
   type Meter,
+  MISSING_EVENTS,
   MUCH_MEMORY,
   type Prefilter,
   PrefilterRequest,

@@ -9,10 +9,14 @@ import type { BodyRef } from './header.js';
  */
 export type Task<T> = Generator<Want, T, (Body | null)[]>;
 
-export type Want = readonly BodyRef[] | PrefilterRequest | Wait | typeof MUCH_MEMORY | undefined;
+export type Want =
+  readonly BodyRef[] | PrefilterRequest | Wait | typeof MUCH_MEMORY | typeof MISSING_EVENTS | undefined;
 
 /** A task yields this before it gathers a long list. Its runner lets only a few tasks at a time go on from there. */
 export const MUCH_MEMORY = Symbol('much memory');
+
+/** A task yields this when events of the cold index have left the log. It goes on once their erasure has been applied. */
+export const MISSING_EVENTS = Symbol('missing events');
 
 /**
  * A search prefilter: where in the log a text may be. It has false positives, also for all that it has not looked at
@@ -74,7 +78,7 @@ export function* waitFor<T>(fetch: () => Promise<T>): Task<T> {
 
 /** The bodies that a task has asked for, if any. */
 export const bodiesWanted = (want: Want) =>
-  want instanceof PrefilterRequest || want instanceof Wait || want === MUCH_MEMORY ? undefined : want;
+  want instanceof PrefilterRequest || want instanceof Wait || typeof want === 'symbol' ? undefined : want;
 
 /** A search of fewer events than this reads them sooner than the filters of a large store. */
 export const WORTH_PREFILTERING = 256;

@@ -96,6 +96,11 @@ export class Eraser {
     return isMissing || (this.remover.pending && !model.erasing.holds(position));
   }
 
+  /** A task has missed events in the log. Another server has erased them, so its tombstone is there to be read. */
+  explainMissing(): Promise<void> {
+    return this.parts.follower.catchUpIfNear();
+  }
+
   readonly #checkOpen = (): void => {
     if (this.closing) throw shuttingDown();
   };

@@ -71,7 +71,7 @@ export class Store {
     this.bodies = new Bodies(log, limits.bodyCacheBytes, (position, isMissing) =>
       this.eraser.isErased(position, isMissing),
     );
-    this.runner = new TaskRunner(this.bodies);
+    this.runner = new TaskRunner(this.bodies, () => this.eraser.explainMissing());
     this.model = new ReadModel(options.prices, archiveOf(this));
     this.follower = new LogFollower(log, this.model, this.runner);
     this.writer = new Writer(log, this.follower, this.blocklist, this.runner, this.bodies, limits);

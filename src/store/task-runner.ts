@@ -3,6 +3,7 @@ import { pause, type Requester } from '../core/scheduler.js';
 import { Slots } from '../core/slots.js';
 import {
   bodiesWanted,
+  MISSING_EVENTS,
   MUCH_MEMORY,
   PrefilterRequest,
   type Task,
@@ -22,7 +23,11 @@ export class TaskRunner {
   readonly #underWay = new Set<Promise<unknown>>();
   readonly #largeTasks = new Slots(LARGE_TASKS);
 
-  constructor(private readonly bodies: Bodies) {}
+  /** @param explainMissing Applies the erasure that explains why events have left the log. */
+  constructor(
+    private readonly bodies: Bodies,
+    private readonly explainMissing: () => Promise<void>,
+  ) {}
 
   /** It stops once `requester` aborts. Most tasks ask for nothing, and their answer comes at once, without a promise. */
   run<T>(task: Task<T>, requester?: Requester): T | Promise<T> {
@@ -50,7 +55,9 @@ export class TaskRunner {
     const { bodies } = this;
     // A first small read goes ahead at once, so that a lookup never queues behind long work.
     const isLookup =
-      firstWanted instanceof Wait || bodiesWanted(firstWanted)?.every((ref) => ref.bodyBytes < SMALL_BODY);
+      firstWanted instanceof Wait ||
+      firstWanted === MISSING_EVENTS ||
+      bodiesWanted(firstWanted)?.every((ref) => ref.bodyBytes < SMALL_BODY);
     for (let wanted = firstWanted, steps = 0; ; steps++) {
       if (wanted === MUCH_MEMORY && !isLarge)
         return this.#largeTasks.run(() => this.#finish(task, undefined, requester, true));
@@ -60,6 +67,7 @@ export class TaskRunner {
       if (requester?.aborted) throw new EventailError('STORE_UNAVAILABLE', 'The operation was cancelled.');
       if (wanted instanceof PrefilterRequest) wanted.prefilter = await bodies.prefilterFor(wanted.needle);
       if (wanted instanceof Wait) await wanted.until();
+      if (wanted === MISSING_EVENTS) await this.explainMissing();
       const refs = bodiesWanted(wanted);
       const step = task.next(refs ? await bodies.read(refs, false, priority) : []);
       if (step.done) return step.value;

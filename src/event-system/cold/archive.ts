@@ -10,8 +10,6 @@ export interface Archive {
   headers(positions: readonly number[]): Promise<(Header | null)[]>;
   /** Null if it is damaged, or if its segment has been replaced. */
   columns(segment: number, name: ColumnSetName): Promise<Buffer | null>;
-  /** Applies what other servers have written, such as the erasure that explains a missing event. */
-  catchUp(): Promise<void>;
   run<T>(task: Task<T>): T | Promise<T>;
   /** The memory for what has been fetched. */
   readonly cacheBytes: number;

@@ -10,7 +10,7 @@ import { scanSource } from '../part/run-source.js';
 import { STATUSES } from '../part/status.js';
 import type { Rollups, WorkVisitor } from '../part/work.js';
 import type { Prefilter, Task } from '../task.js';
-import { anyMayContain, waitFor } from '../task.js';
+import { anyMayContain, MISSING_EVENTS } from '../task.js';
 import { ColdRuns } from './columns/cold-runs.js';
 import { ColdWork, scanColdWork } from './columns/span-columns.js';
 import type { IndexSegment } from './index-segment.js';
@@ -39,7 +39,7 @@ export class ColdPart implements IndexPart {
     const { loader } = this;
     const columns = yield* loader.columns(this.segment, 'events');
     // A subscriber must hear of it if retention has taken what is missing.
-    if (columns.hasGaps) yield* waitFor(() => loader.archive.catchUp());
+    if (columns.hasGaps) yield MISSING_EVENTS;
     return columns.at(this.epoch);
   }
 

@@ -3,7 +3,7 @@ import { SingleFlightCache } from '../../core/single-flight-cache.js';
 import { Slots } from '../../core/slots.js';
 import type { Header } from '../header.js';
 import { LoadedPart } from '../hot/loaded-part.js';
-import { ready, type Task, waitFor } from '../task.js';
+import { MISSING_EVENTS, ready, type Task, waitFor } from '../task.js';
 import { type Archive, COLUMN_SETS, type ColumnSetName, fetchHeaders } from './archive.js';
 import { EventColumns } from './columns/event-columns.js';
 import { RollupColumns } from './columns/rollup-columns.js';
@@ -68,7 +68,7 @@ export class Loader {
   *headers(positions: readonly number[]): Task<Header[]> {
     const { archive } = this;
     const headers = yield* fetchHeaders(positions, (some) => archive.headers(some));
-    if (headers.includes(null)) yield* waitFor(() => archive.catchUp());
+    if (headers.includes(null)) yield MISSING_EVENTS;
     return headers.filter((header) => header !== null);
   }
 

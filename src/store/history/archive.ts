@@ -1,7 +1,6 @@
 import type { Limits } from '../../core/limits.js';
 import type { Archive } from '../../event-system/index.js';
 import { decodeEntry, type StoredHeader } from '../entry-codec.js';
-import type { LogFollower } from '../log-follower.js';
 import { reread } from '../rereading.js';
 import type { TaskRunner } from '../task-runner.js';
 import { asUnavailable } from '../unavailable.js';
@@ -12,8 +11,6 @@ interface StoreParts {
   readonly history: History;
   readonly runner: TaskRunner;
   readonly limits: Limits;
-  /** It is made after the read model, so it is there only once the archive is used. */
-  readonly follower: LogFollower;
 }
 
 /** Gives the read model what it has evicted. */
@@ -34,7 +31,6 @@ export function archiveOf(store: StoreParts): Archive {
     cacheBytes: store.limits.bodyCacheBytes,
     headers: (positions) => headers(positions).catch(asUnavailable),
     columns: (segment, name) => readColumns(history.backEnd, segment, name).catch(asUnavailable),
-    catchUp: () => store.follower.catchUpIfNear(),
     run: (task) => runner.run(task),
   };
 }
