@@ -2,7 +2,6 @@ import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { Budget } from '../core/budget.js';
 import type { Claim, Peer } from '../core/claim.js';
-import type { Holder } from './access/holder.js';
 
 /** A connection as the budget watches it. */
 export function peerOf(connection: Duplex): Peer {
@@ -18,7 +17,7 @@ export function peerOf(connection: Duplex): Peer {
 /** Counts what a connection with subscriptions has yet to send in the budget, which may cut it off if it stalls. */
 export class Backlog {
   /** Whose connection it is, if a scoped token's. */
-  holder: Holder | null = null;
+  principal: { mayHold(backlog: Claim): boolean } | null = null;
   #claim: Claim | undefined;
 
   constructor(
@@ -49,6 +48,6 @@ export class Backlog {
     }
     this.#claim.resize(socket.writableLength);
     // Its client resumes by cursor.
-    if (this.holder?.mayHold(this.#claim) === false) socket.destroy();
+    if (this.principal?.mayHold(this.#claim) === false) socket.destroy();
   }
 }

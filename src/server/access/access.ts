@@ -2,16 +2,16 @@ import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { EventailError, quote } from '../../core/errors.js';
 import type { Limits } from '../../core/limits.js';
-import { type Holder, Holders } from './holder.js';
 import { isLoopbackAddress, isLoopbackName } from './loopback.js';
+import { type Principal, Principals } from './principal.js';
 import { looksScoped, notValid, ScopedTokens } from './scoped-tokens.js';
 
 export type Role = 'read' | 'write';
 
-/** Who is calling: the role of one of the server's own tokens, or the holder of a scoped one. */
-export type Bearer = Role | Holder;
+/** Who is calling: the role of one of the server's own tokens, or the principal of a scoped one. */
+export type Bearer = Role | Principal;
 
-export function holderOf(bearer: Bearer): Holder | null {
+export function principalOf(bearer: Bearer): Principal | null {
   return typeof bearer === 'string' ? null : bearer;
 }
 
@@ -39,14 +39,14 @@ export function requireWrite(role: Role): void {
 export class Access {
   /** Null without a write token, from which their key comes. */
   readonly scoped: ScopedTokens | null;
-  readonly #holders: Holders;
+  readonly #principals: Principals;
   readonly #tokens: [Role, Buffer][] = [];
   readonly #origins: ReadonlySet<string>;
 
   /** @param secret The store's. */
   constructor({ token, readToken, allowOrigins, limits }: AccessOptions, secret: Buffer) {
     this.scoped = token ? new ScopedTokens(token, secret) : null;
-    this.#holders = new Holders(limits);
+    this.#principals = new Principals(limits);
     if (token) this.#tokens.push(['write', digest(token)]);
     if (readToken) this.#tokens.push(['read', digest(readToken)]);
     this.#origins = new Set(allowOrigins);
@@ -85,13 +85,13 @@ export class Access {
     const role = this.#roleOf(given);
     if (role) return role;
     const token = given || inUrl || '';
-    if (this.scoped && looksScoped(token)) return this.#holders.of(await this.scoped.verify(token));
+    if (this.scoped && looksScoped(token)) return this.#principals.of(await this.scoped.verify(token));
     if (given || !inUrl) throw notValid(given);
     throw new EventailError('UNAUTHENTICATED', 'Only a scoped token can be given as "access_token".');
   }
 
   close(): void {
-    this.#holders.close();
+    this.#principals.close();
   }
 
   #roleOf(given: string): Role | undefined {

@@ -37,7 +37,7 @@ export function tokenExpired(): EventailError {
 
 /**
  * Signs and checks scoped tokens. The key comes from the write token, so changing that revokes them all, and from
- * the store's secret, so a holder cannot use its token to try out guesses at the write token.
+ * the store's secret, so a principal cannot use its token to try out guesses at the write token.
  */
 export class ScopedTokens {
   readonly #key: Promise<webcrypto.CryptoKey>;

@@ -1,5 +1,5 @@
 import { badInput, type ErrorCode } from '../../core/errors.js';
-import { type Bearer, holderOf } from '../access/access.js';
+import { type Bearer, principalOf } from '../access/access.js';
 import { STATUS, setErrorHeaders } from '../http.js';
 import { claimOf } from '../request-budget.js';
 import type { Exchange } from '../routes/route.js';
@@ -83,7 +83,7 @@ export class GraphqlExchange {
 
   async #read(bearer: Bearer): Promise<Call> {
     const { request, response, url, store } = this.exchange;
-    const params = await readParams(request, url, holderOf(bearer)?.limits ?? store.limits);
+    const params = await readParams(request, url, principalOf(bearer)?.limits ?? store.limits);
     const caller = {
       claim: claimOf(request),
       get aborted() {

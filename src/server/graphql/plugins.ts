@@ -3,8 +3,8 @@ import type { Plugin } from 'graphql-yoga';
 import { EventailError } from '../../core/errors.js';
 import type { Limits } from '../../core/limits.js';
 import { Context } from '../../schema/context.js';
-import { holderOf } from '../access/access.js';
-import { holderLimits } from '../access/holder.js';
+import { principalOf } from '../access/access.js';
+import { scopedLimits } from '../access/principal.js';
 import { type Call, callOf } from './call.js';
 import { Documents } from './documents.js';
 import { lazyResult } from './lazy-result.js';
@@ -13,15 +13,16 @@ import { findOperation, type Operations } from './operations.js';
 
 /** Counts a scoped token's request against its rate, before any work is done for it. */
 export function useTokenRate(): Plugin {
-  return { onParams: ({ context }) => holderOf(callOf(context).bearer)?.begin() };
+  return { onParams: ({ context }) => principalOf(callOf(context).bearer)?.begin() };
 }
 
 /** Parses and validates within the caller's limits. */
 export function useDocuments(limits: Limits): Plugin {
   const documents = new Documents(limits);
   // Scoped tokens have a cache of their own, so that they cannot push out the documents of the server's tokens.
-  const scopedDocuments = new Documents(holderLimits(limits));
-  const documentsFor = (context: object) => (holderOf(callOf(context).bearer) ? scopedDocuments : documents);
+  const scopedDocuments = new Documents(scopedLimits(limits));
+  const documentsFor = (context: object) =>
+    principalOf(callOf(context).bearer) ? scopedDocuments : documents;
   return {
     onParse: ({ context, setParseFn }) => setParseFn(documentsFor(context).parse),
     onValidate: ({ context, setValidationFn }) => setValidationFn(documentsFor(context).validate),

@@ -1,7 +1,7 @@
 import { type ExecutionResult, GraphQLError } from 'graphql';
 import { isAsyncIterable } from 'graphql-yoga';
 import { EventailError } from '../../core/errors.js';
-import { holderOf } from '../access/access.js';
+import { principalOf } from '../access/access.js';
 import type { Logger } from '../logger.js';
 import type { Call } from './call.js';
 import { expose, formatError } from './format-error.js';
@@ -42,7 +42,7 @@ function accept(operation: Operation, results: AsyncIterable<unknown>, logger: L
 function mask(call: Call, result: ExecutionResult, logger: Logger): Result {
   const data = dataOf(result);
   const hasData = data !== undefined && data !== 'null';
-  const isScoped = holderOf(call.bearer) !== null;
+  const isScoped = principalOf(call.bearer) !== null;
   // Such as a cache: what it has kept was read with someone else's rights.
   if (hasData && isScoped && !call.operation)
     throw new EventailError(

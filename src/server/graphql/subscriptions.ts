@@ -8,7 +8,7 @@ import type { Topic } from '../../live/topic.js';
 import type { Context } from '../../schema/context.js';
 import type { CursorValue } from '../../store/cursor-value.js';
 import type { Store } from '../../store/store.js';
-import { holderOf } from '../access/access.js';
+import { principalOf } from '../access/access.js';
 import { compileDelivery, type Writer } from './compiled-delivery.js';
 import type { FieldPlan } from './field-plans.js';
 import { groupKey } from './group-key.js';
@@ -54,9 +54,9 @@ export class Subscriptions {
    */
   open(operation: Operation, sink: Sink, resumeAfter?: string | CursorValue): OpenSubscription | Refusal {
     const { limits, model } = this.store;
-    const holder = holderOf(operation.bearer);
+    const principal = principalOf(operation.bearer);
     try {
-      holder?.checkRoom('subscriptions');
+      principal?.checkRoom('subscriptions');
       if (this.count >= limits.subscriptions) {
         throw limitExceeded(limits, 'subscriptions', 'The server has too many subscriptions');
       }
@@ -66,17 +66,17 @@ export class Subscriptions {
       const context = this.operations.context(operation);
       const { cursors } = context;
       const topic = this.#topicOf(context, selection);
-      topic.share = holder?.share;
+      topic.share = principal?.share;
       if (resumeAfter) topic.after = this.#read(resumeAfter, context);
       const render = this.#renderer(operation, selection);
       let unsubscribe: (() => void) | null = this.hub.subscribe({
         topic,
         key: groupKey(operation),
-        render: holder?.share.paced(render) ?? render,
+        render: principal?.share.paced(render) ?? render,
         cursors,
         sink,
       });
-      const letGo = holder?.hold('subscriptions', (error) => sink.fail(error));
+      const letGo = principal?.hold('subscriptions', (error) => sink.fail(error));
       this.count++;
       this.#keptBytes += operation.weight;
       const beginsNow = !topic.after && topic.from === 'NOW';
@@ -137,7 +137,7 @@ export class Subscriptions {
       if (requester.aborted) return null;
       this.fallbacks++;
       const render = () => this.operations.render(operation, item, requester);
-      return holderOf(operation.bearer)?.longDeliveries.run(render) ?? render();
+      return principalOf(operation.bearer)?.longDeliveries.run(render) ?? render();
     };
     return (item, requester) => {
       this.executions++;

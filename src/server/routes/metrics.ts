@@ -1,5 +1,5 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { ServerParts } from './routes.js';
+import type { ServerParts } from './server-parts.js';
 
 /**
  * One server's metrics. No label comes from an event, so they stay few and tell nothing of the events.

@@ -3,7 +3,7 @@ import type { Store } from '../../store/store.js';
 import { sendJson } from '../http.js';
 import { createMetrics } from './metrics.js';
 import type { Routes } from './route.js';
-import type { ServerParts } from './routes.js';
+import type { ServerParts } from './server-parts.js';
 
 /** A store that takes longer than this to answer counts as down. */
 const PATIENCE_MS = 2000;

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pause } from '../../core/scheduler.js';
 import type { Store } from '../../store/store.js';
-import { holderOf } from '../access/access.js';
-import type { Holder } from '../access/holder.js';
+import { principalOf } from '../access/access.js';
+import type { Principal } from '../access/principal.js';
 import { Backlog } from '../backlog.js';
 import type { Operation, Refusal } from '../graphql/operation.js';
 import type { Operations } from '../graphql/operations.js';
@@ -66,7 +66,7 @@ export class EventStreams {
     const lastId = lastIdOf(request);
     if (lastId === ENDED) response.writeHead(204).end();
     if (lastId === ENDED || response.destroyed) return null;
-    const stream = this.#streamOn(request, response, holderOf(operation.bearer), (error) => {
+    const stream = this.#streamOn(request, response, principalOf(operation.bearer), (error) => {
       close();
       end(stream, this.operations.refuse(error));
     });
@@ -91,11 +91,11 @@ export class EventStreams {
   #streamOn(
     request: IncomingMessage,
     response: ServerResponse,
-    holder: Holder | null,
+    principal: Principal | null,
     fail: (error: unknown) => void,
   ): EventStream {
     const backlog = new Backlog(this.store.budget, request.socket);
-    backlog.holder = holder;
-    return new EventStream(response, backlog, (holder ?? this.store).limits.socketBufferBytes, fail);
+    backlog.principal = principal;
+    return new EventStream(response, backlog, (principal ?? this.store).limits.socketBufferBytes, fail);
   }
 }

@@ -15,17 +15,17 @@ import { UNRESERVED_BYTES } from '../request-body.js';
 const QUICK_BYTES = 8 * 1024;
 
 /** A message that is being handled, with its room in the budget, which lasts until the handling ends. */
-export interface Letter {
+export interface Message {
   claim: Claim;
   /** Its place among this socket's writes. */
   turn: Turn;
 }
 
-const letters = new WeakMap<object, Letter>();
+const messages = new WeakMap<object, Message>();
 
-/** The letter that brought a `subscribe` message's payload. */
-export function letterOf(payload: object): Letter {
-  return letters.get(payload) as Letter;
+/** The message that brought a `subscribe` message's payload. */
+export function messageOf(payload: object): Message {
+  return messages.get(payload) as Message;
 }
 
 function maySubscribe(message: unknown): boolean {
@@ -103,7 +103,7 @@ export class Inbox {
     if (data.length > QUICK_BYTES || this.budget.waiting > 0) this.hold(reading);
     try {
       const message = await reading;
-      if (isObject(message) && isObject(message.payload)) letters.set(message.payload, { claim, turn });
+      if (isObject(message) && isObject(message.payload)) messages.set(message.payload, { claim, turn });
       const handling = this.handle(message);
       parsing.end();
       await handling;
@@ -126,8 +126,8 @@ export class Inbox {
   }
 }
 
-/** Ends a letter before its handling does, as for a subscription, which may last for days. */
-export function finish({ claim, turn }: Letter): void {
+/** Ends a message before its handling does, as for a subscription, which may last for days. */
+export function finish({ claim, turn }: Message): void {
   turn.end();
   claim.release();
 }

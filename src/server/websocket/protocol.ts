@@ -14,7 +14,7 @@ import type { Accepted, Reply, Result } from '../graphql/reply.js';
 import type { Subscriptions } from '../graphql/subscriptions.js';
 import { sendAnswer } from './answers.js';
 import type { ClientSocket } from './client-socket.js';
-import { finish, type Letter, letterOf } from './inbox.js';
+import { finish, type Message, messageOf } from './inbox.js';
 import { Resumption } from './resumption.js';
 
 export interface Peer {
@@ -30,7 +30,7 @@ interface Outcome<T extends Reply> {
   id: string;
   reply: T;
   client: ClientSocket;
-  letter: Letter;
+  message: Message;
   /** Whether the request has `extensions: { progress: true }`. */
   wantsProgress: boolean;
 }
@@ -113,7 +113,7 @@ function admit(client: ClientSocket, bearer: Bearer, resumption: Resumption): vo
         turnAway(client, error);
       }),
     );
-    client.backlog.holder = bearer;
+    client.backlog.principal = bearer;
     client.bufferBytes = bearer.limits.socketBufferBytes;
   }
   client.bearer = bearer;
@@ -148,10 +148,10 @@ export function createProtocol(
   }
 
   function execute({ contextValue }: ExecutionArgs) {
-    const { id, reply, client, letter } = contextValue as Outcome<Result>;
+    const { id, reply, client, message } = contextValue as Outcome<Result>;
     // The answer is JSON already. graphql-ws asks this iterator only if the client still wants it.
     const next = () =>
-      sendAnswer(client, id, reply.json, letter.claim).then(
+      sendAnswer(client, id, reply.json, message.claim).then(
         () => ({ done: true, value: undefined }) as const,
       );
     return { [Symbol.asyncIterator]: () => ({ next }) };
@@ -164,7 +164,7 @@ export function createProtocol(
     connectionParams: unknown,
   ) {
     const { query, operationName, variables, extensions } = payload;
-    const letter = letterOf(payload);
+    const message = messageOf(payload);
     const admission = admissions.take();
     const call: Call = {
       request,
@@ -172,7 +172,7 @@ export function createProtocol(
       params: { query, operationName, variables, extensions } as Call['params'],
       bearer: client.bearer as Bearer,
       caller: {
-        ...letter,
+        ...message,
         get aborted() {
           return client.aborted;
         },
@@ -180,7 +180,7 @@ export function createProtocol(
       async beforeExecuting({ type }) {
         admission.end();
         if (type !== 'query') return;
-        letter.turn.end();
+        message.turn.end();
         // A client that asks without reading must not pile up answers. A shutdown does not wait for it.
         client.operations--;
         while (client.full && !client.aborted) await client.drained();
@@ -192,9 +192,9 @@ export function createProtocol(
     const reply = await pipeline.run(call, connectionParams);
     client.operations--;
     admission.end();
-    if ('operation' in reply) finish(letter);
-    else letter.turn.end();
-    return { reply, letter, isRefused: 'errors' in reply && reply.data === 'missing' && !call.operation };
+    if ('operation' in reply) finish(message);
+    else message.turn.end();
+    return { reply, message, isRefused: 'errors' in reply && reply.data === 'missing' && !call.operation };
   }
 
   return makeServer<Record<string, unknown> | undefined, Peer>({
@@ -220,10 +220,10 @@ export function createProtocol(
         const error = limitExceeded(limits, 'socketSubscriptions', 'This socket has too many operations');
         return operations.refuse(error).errors;
       }
-      const { reply, letter, isRefused } = await run(peer, payload, connectionParams);
+      const { reply, message, isRefused } = await run(peer, payload, connectionParams);
       if (isRefused) return (reply as Result).errors;
       const wantsProgress = payload.extensions?.progress === true;
-      const contextValue: Outcome<Reply> = { id, reply, client, letter, wantsProgress };
+      const contextValue: Outcome<Reply> = { id, reply, client, message, wantsProgress };
       return { schema, document: 'operation' in reply ? TO_SUBSCRIBE : TO_EXECUTE, contextValue };
     },
     subscribe,

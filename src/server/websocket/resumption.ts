@@ -5,7 +5,7 @@ import { Bookmark, Bookmarks } from '../../live/bookmarks.js';
 import { LeftBookmarks } from '../../live/left-bookmarks.js';
 import { type CursorValue, isAfter } from '../../store/cursor-value.js';
 import type { Store } from '../../store/store.js';
-import { holderOf } from '../access/access.js';
+import { principalOf } from '../access/access.js';
 import { groupKey } from '../graphql/group-key.js';
 import type { Operation, Refusal } from '../graphql/operation.js';
 import type { OpenSubscription, Subscriptions } from '../graphql/subscriptions.js';
@@ -77,7 +77,7 @@ export class Resumption {
     }
     const stop = () => 'close' in opened && opened.close();
     const key = `bookmark/${digest([id, groupKey(operation), operation.variables])}`;
-    const principal = digest(holderOf(operation.bearer)?.grant ?? null);
+    const principal = digest(principalOf(operation.bearer)?.grant ?? null);
     const bookmark = new Bookmark(key, 'errors' in opened ? null : opened.startPlace);
     const remembered: Remembered = { bookmark, live: null, isCompleted: false };
     const onSocket = this.#sockets.get(client) ?? new Set();

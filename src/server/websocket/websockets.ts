@@ -6,7 +6,7 @@ import type { Budget } from '../../core/budget.js';
 import { EventailError } from '../../core/errors.js';
 import type { Limits } from '../../core/limits.js';
 import { Turns } from '../../core/turns.js';
-import { holderOf } from '../access/access.js';
+import { principalOf } from '../access/access.js';
 import { Backlog } from '../backlog.js';
 import { expose } from '../graphql/format-error.js';
 import type { Logger } from '../logger.js';
@@ -100,14 +100,14 @@ export class WebSockets {
 
   #listen(client: ClientSocket, handle: (message: string) => Promise<void>): void {
     const { webSocket, socket } = client;
-    const holder = () => (client.bearer ? holderOf(client.bearer) : null);
+    const principal = () => (client.bearer ? principalOf(client.bearer) : null);
     const receive = async (message: unknown) => {
       // A receipt may come while the socket is closing.
       client.noteReceipt(message);
       if (client.aborted) return;
       // Every message may need an answer, so a client that does not read is not listened to either.
       if (client.full) inbox.hold(client.drained());
-      const rest = holder()?.rest();
+      const rest = principal()?.rest();
       if (rest) inbox.hold(rest);
       // graphql-ws takes a message that is parsed already, and refuses what is not an object.
       await handle((typeof message === 'string' ? null : message) as never);
@@ -116,7 +116,7 @@ export class WebSockets {
       webSocket,
       socket,
       this.budget,
-      () => holder()?.limits,
+      () => principal()?.limits,
       receive,
       (error) => {
         const { code, message } = expose(error, this.logger);

@@ -18,7 +18,7 @@ const WRONG_CURSOR_SECONDS = 60;
 const SWEEP_MS = 30_000;
 
 /** The limits for a scoped token: the server's, with some made smaller. */
-export function holderLimits(limits: Limits): Limits {
+export function scopedLimits(limits: Limits): Limits {
   return {
     ...limits,
     queryCost: Math.min(limits.queryCost, limits.tokenQueryCost),
@@ -32,7 +32,7 @@ export function holderLimits(limits: Limits): Limits {
 type Held = 'sockets' | 'subscriptions';
 
 /** Whoever uses one scoped token on this server, and how much of the server they are using. */
-export class Holder implements Rights {
+export class Principal implements Rights {
   readonly grant: Grant;
   readonly share = new Share();
   readonly wrongCursors = new Bucket(1 / WRONG_CURSOR_SECONDS, WRONG_CURSORS);
@@ -142,22 +142,22 @@ export class Holder implements Rights {
   }
 }
 
-/** The holders that are using this server. Those that are idle are forgotten. */
-export class Holders {
-  readonly #byToken = new Map<string, Holder>();
+/** The principals that are using this server. Those that are idle are forgotten. */
+export class Principals {
+  readonly #byToken = new Map<string, Principal>();
   readonly #limits: Limits;
   readonly #timer = setInterval(() => {
-    for (const [id, holder] of this.#byToken) if (holder.isIdle) this.#byToken.delete(id);
+    for (const [id, principal] of this.#byToken) if (principal.isIdle) this.#byToken.delete(id);
   }, SWEEP_MS).unref();
 
   constructor(limits: Limits) {
-    this.#limits = holderLimits(limits);
+    this.#limits = scopedLimits(limits);
   }
 
-  of(claims: Claims): Holder {
-    const holder = this.#byToken.get(claims.id) ?? new Holder(claims, this.#limits);
-    this.#byToken.set(claims.id, holder);
-    return holder;
+  of(claims: Claims): Principal {
+    const principal = this.#byToken.get(claims.id) ?? new Principal(claims, this.#limits);
+    this.#byToken.set(claims.id, principal);
+    return principal;
   }
 
   close(): void {
