@@ -18,6 +18,8 @@ export type {
 } from './events/event.js';
 export { formatEvent } from './events/format.js';
 export type { BuiltInTypes, Extend } from './schema/extension.js';
+export type { Permission } from './server/access/permissions.js';
+export type { Authenticate, Identity } from './server/access/sign-in.js';
 export { createEventail, type Eventail, type PublishResult } from './server/eventail.js';
 export { ServerRequest } from './server/listeners.js';
 export type { EventailOptions, ServerOptions } from './server/options.js';

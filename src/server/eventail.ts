@@ -75,7 +75,7 @@ export async function openEventail(settings: Settings, logger: Logger): Promise<
   const store = await openStore(settings, bus, logger);
   for (const each of bus.middleware)
     if (each instanceof RedactionMiddleware) each.history = streamHistory(store);
-  const access = new Access(settings, store.secret);
+  const access = new Access(settings, store.secret, logger);
   const feeds = new Feeds(store);
   const hub = new Hub(store, feeds);
   const operations = new Operations(store, logger, access.scoped);

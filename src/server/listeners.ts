@@ -2,7 +2,8 @@ import { IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from 
 import type { Duplex } from 'node:stream';
 import { badInput, EventailError, quote } from '../core/errors.js';
 import type { Store } from '../store/store.js';
-import { type Access, type Role, requireWrite } from './access/access.js';
+import type { Access } from './access/access.js';
+import type { Permission } from './access/permissions.js';
 import { expose } from './graphql/format-error.js';
 import { STATUS, sendError } from './http.js';
 import type { Logger } from './logger.js';
@@ -138,6 +139,9 @@ export class Listeners {
     access.checkSource(request);
     const { origin } = request.headers;
     if (origin) response.setHeader('access-control-allow-origin', origin).setHeader('vary', 'Origin');
+    if (access.allowsCredentials(request)) response.setHeader('access-control-allow-credentials', 'true');
+    // A shared cache would keep an answer to a request with a cookie, unlike one with a token.
+    if (request.headers.cookie) response.setHeader('cache-control', 'private');
     if (this.#isClosing) {
       response.setHeader('connection', 'close');
       throw shuttingDown();
@@ -151,15 +155,11 @@ export class Listeners {
     const route =
       methods[request.method === 'HEAD' && url.pathname !== '/graphql' ? 'GET' : (request.method ?? '')];
     if (!route) return sendMethods(request, response, Object.keys(methods).join(', '));
-    const authorize = (needed: Role) => {
-      const role = access.roleOf(request.headers.authorization);
-      if (needed === 'write') requireWrite(role);
-      return role;
-    };
+    const authorize = (needed: Permission) => access.authorize(request, needed);
     // An `EventSource` cannot set headers.
     const inUrl =
       request.headers.accept?.includes('text/event-stream') && url.searchParams.get('access_token');
-    const identify = () => access.identify(request.headers.authorization, inUrl || undefined);
+    const identify = () => access.identify(request, { inUrl: inUrl || undefined });
     const exchange = { request, response, url, basePath, store, logger, authorize, identify };
     return withinBudget(store.budget, response, () => {
       if (!response.destroyed)

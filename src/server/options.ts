@@ -7,6 +7,7 @@ import { badInput } from '../core/errors.js';
 import { DEFAULT_LIMITS, type Limits } from '../core/limits.js';
 import { checkTimeZone } from '../core/time-zone.js';
 import { isLoopbackAddress } from './access/loopback.js';
+import type { Authenticate } from './access/sign-in.js';
 import { SCHEMA_OPTIONS, type SchemaOptions } from './schema-options.js';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
@@ -20,6 +21,8 @@ export interface EventailOptions extends SchemaOptions {
   token?: string;
   /** Allows queries and subscriptions only. */
   readToken?: string;
+  /** Your own sign-in. It is asked about each request that has no bearer token. With it, nothing is open. */
+  authenticate?: Authenticate;
   /** Web origins that may call this server, beside loopback ones and its own. */
   allowOrigins?: string[];
   /** The IANA zone of times that name none, and of formatted events. Default: the process's. */
@@ -45,7 +48,7 @@ export interface EventailOptions extends SchemaOptions {
 }
 
 export interface ServerOptions extends EventailOptions {
-  /** Default: `127.0.0.1`. Any address but a loopback one needs a token. */
+  /** Default: `127.0.0.1`. Any address but a loopback one needs a token or `authenticate`. */
   host?: string;
   /** Default: 4000. With 0, a free port is picked. */
   port?: number;
@@ -80,6 +83,7 @@ const schema = z.strictObject({
   store: z.string().min(1).default('./eventail.db'),
   token: token.optional(),
   readToken: token.optional(),
+  authenticate: z.custom<Authenticate>(isFunction, 'must be a function').optional(),
   allowOrigins: z.array(origin).default([]),
   timeZone: z.string().optional(),
   only: z.array(z.string().min(1)).min(1).optional(),
@@ -142,7 +146,7 @@ export function readOptions(options: ServerOptions): Settings {
   if (settings.token !== undefined && settings.token === settings.readToken) {
     throw badInput('The read token must differ from the token, or it would allow writing too.');
   }
-  if (!isLoopbackAddress(settings.host) && !settings.token && !settings.readToken) {
+  if (!isLoopbackAddress(settings.host) && !settings.token && !settings.readToken && !settings.authenticate) {
     throw badInput(
       `Listening on ${settings.host} would show events, prompts included, to the network. Set --token or EVENTAIL_TOKEN.`,
     );

@@ -65,7 +65,7 @@ test.each([1, 2, 3])('compiled deliveries equal those of graphql-js (seed %i)', 
     ].filter(Boolean);
     const query = `subscription ${declared.length > 0 ? `(${declared})` : ''} { ${root} { ...F } } fragment F on ${type} ${fields}`;
     const variables = { size: 2 };
-    const operation = operations.prepare({ schema, document: parse(query), variables }, 'read');
+    const operation = operations.prepare({ schema, document: parse(query), variables }, ['READ']);
     expect(operation.errors, query).toBeUndefined();
     const write = compileDelivery(readSelection(operation));
     for (const item of [random.pick(items), random.pick(items)]) {

@@ -2,22 +2,24 @@ import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { EventailError, quote } from '../../core/errors.js';
 import type { Limits } from '../../core/limits.js';
+import type { Logger } from '../logger.js';
 import { isLoopbackAddress, isLoopbackName } from './loopback.js';
-import { type Principal, Principals } from './principal.js';
+import { PERMISSIONS, type Permission, type Permissions, requirePermission } from './permissions.js';
+import { Principal, Principals } from './principal.js';
 import { looksScoped, notValid, ScopedTokens } from './scoped-tokens.js';
+import { type Authenticate, SignIn } from './sign-in.js';
 
-export type Role = 'read' | 'write';
-
-/** Who is calling: the role of one of the server's own tokens, or the principal of a scoped one. */
-export type Bearer = Role | Principal;
+/** Who is calling: someone with permissions over all runs, or a principal, who sees only a scope. */
+export type Bearer = Permissions | Principal;
 
 export function principalOf(bearer: Bearer): Principal | null {
-  return typeof bearer === 'string' ? null : bearer;
+  return bearer instanceof Principal ? bearer : null;
 }
 
 interface AccessOptions {
   token?: string | undefined;
   readToken?: string | undefined;
+  authenticate?: Authenticate | undefined;
   allowOrigins: readonly string[];
   limits: Limits;
 }
@@ -27,12 +29,17 @@ function digest(text: string): Buffer {
   return hash('sha256', text, 'buffer');
 }
 
+/** The token in an `Authorization` value, where "Bearer" may be left out. Another scheme, such as Basic, holds none. */
 function tokenIn(authorization: unknown): string {
-  return typeof authorization === 'string' ? authorization.replace(/^Bearer +/i, '').trim() : '';
+  const token = typeof authorization === 'string' ? authorization.replace(/^Bearer(?: +|$)/i, '').trim() : '';
+  return /^(?!Bearer)\w+ +\S/i.test(String(authorization)) ? '' : token;
 }
 
-export function requireWrite(role: Role): void {
-  if (role !== 'write') throw new EventailError('FORBIDDEN', 'This token can only read.');
+function foreignOrigin(origin: string): EventailError {
+  return new EventailError(
+    'FORBIDDEN',
+    `The Origin ${quote(origin)} is not allowed. List it with --allow-origin.`,
+  );
 }
 
 /** Who may call the server. One guard stands before every route and the websocket upgrade. */
@@ -40,52 +47,70 @@ export class Access {
   /** Null without a write token, from which their key comes. */
   readonly scoped: ScopedTokens | null;
   readonly #principals: Principals;
-  readonly #tokens: [Role, Buffer][] = [];
+  readonly #tokens: [Permissions, Buffer][] = [];
+  readonly #signIn: SignIn | undefined;
   readonly #origins: ReadonlySet<string>;
+  /** With neither tokens nor a sign-in, everyone on this machine may do everything. */
+  readonly #isOpen: boolean;
 
   /** @param secret The store's. */
-  constructor({ token, readToken, allowOrigins, limits }: AccessOptions, secret: Buffer) {
+  constructor(
+    { token, readToken, authenticate, allowOrigins, limits }: AccessOptions,
+    secret: Buffer,
+    logger: Logger,
+  ) {
     this.scoped = token ? new ScopedTokens(token, secret) : null;
     this.#principals = new Principals(limits);
-    if (token) this.#tokens.push(['write', digest(token)]);
-    if (readToken) this.#tokens.push(['read', digest(readToken)]);
+    if (token) this.#tokens.push([PERMISSIONS, digest(token)]);
+    if (readToken) this.#tokens.push([['READ'], digest(readToken)]);
+    this.#signIn = authenticate && new SignIn(authenticate, logger);
     this.#origins = new Set(allowOrigins);
+    this.#isOpen = !token && !readToken && !authenticate;
   }
 
   /** Refuses what a foreign web page could make a browser send, directly or by pointing its name at this address. */
-  checkSource({ headers: { host = '', origin }, socket }: IncomingMessage): void {
+  checkSource(request: IncomingMessage): void {
+    const { host = '', origin } = request.headers;
     // The server that Eventail is mounted in may listen on any address.
-    if (this.#tokens.length === 0 && socket.remoteAddress && !isLoopbackAddress(socket.remoteAddress))
+    if (this.#isOpen && !isLoopbackAddress(request.socket.remoteAddress ?? 'localhost'))
       throw new EventailError('FORBIDDEN', 'Without a token, only requests from this machine are accepted.');
-    if (this.#tokens.length === 0 && !isLoopbackName(host.replace(/:\d+$/, ''))) {
+    if (this.#isOpen && !isLoopbackName(host.replace(/:\d+$/, ''))) {
       const remedy = 'Without a token, only loopback names such as localhost are accepted.';
       throw new EventailError('FORBIDDEN', `The Host ${quote(host)} is not allowed. ${remedy}`);
     }
-    if (origin === undefined || this.#origins.has(origin)) return;
-    const url = URL.canParse(origin) ? new URL(origin) : undefined;
-    if (url && (isLoopbackName(url.hostname) || url.host === host.toLowerCase())) return;
-    throw new EventailError(
-      'FORBIDDEN',
-      `The Origin ${quote(origin)} is not allowed. List it with --allow-origin.`,
-    );
+    if (origin === undefined || this.#isTrustedOrigin(request)) return;
+    if (!(URL.canParse(origin) && isLoopbackName(new URL(origin).hostname))) throw foreignOrigin(origin);
   }
 
-  /** The role that an `Authorization` value gives. Without tokens, everyone may write. A scoped token has no role. */
-  roleOf(authorization: unknown): Role {
-    const given = tokenIn(authorization);
-    const role = this.#roleOf(given);
-    if (role) return role;
-    if (!this.scoped || !looksScoped(given)) throw notValid(given);
-    throw new EventailError('FORBIDDEN', 'A scoped token is good only at /graphql.');
+  /** Whether the page that sent a request may use its visitor's cookies. */
+  allowsCredentials(request: IncomingMessage): boolean {
+    return this.#signIn !== undefined && this.#isTrustedOrigin(request);
   }
 
-  /** @param inUrl Counts if there is no `Authorization`. URLs get logged, so it must be a scoped token, which expires. */
-  async identify(authorization: unknown, inUrl?: string): Promise<Bearer> {
-    const given = tokenIn(authorization);
-    const role = this.#roleOf(given);
-    if (role) return role;
+  /** Throws unless the caller has a permission. A scope gives none. */
+  async authorize(request: IncomingMessage, needed: Permission): Promise<void> {
+    const given = tokenIn(request.headers.authorization);
+    const isScoped = this.scoped && looksScoped(given) && !this.#permissionsOf(given);
+    const bearer = isScoped ? null : await this.identify(request);
+    if (!bearer || bearer instanceof Principal)
+      throw new EventailError('FORBIDDEN', 'A scoped token is good only at /graphql.');
+    requirePermission(bearer, needed);
+  }
+
+  /**
+   * @param authorization In place of the request's header, as from a websocket's connection parameters.
+   * @param inUrl Counts if there is no other token. URLs get logged, so it must be a scoped token, which expires.
+   */
+  async identify(
+    request: IncomingMessage,
+    { authorization, inUrl }: { authorization?: unknown; inUrl?: string | undefined } = {},
+  ): Promise<Bearer> {
+    const given = tokenIn(authorization ?? request.headers.authorization);
+    const permissions = this.#permissionsOf(given);
+    if (permissions) return permissions;
     const token = given || inUrl || '';
     if (this.scoped && looksScoped(token)) return this.#principals.of(await this.scoped.verify(token));
+    if (!token && this.#signIn) return this.#signedIn(request, this.#signIn);
     if (given || !inUrl) throw notValid(given);
     throw new EventailError('UNAUTHENTICATED', 'Only a scoped token can be given as "access_token".');
   }
@@ -94,8 +119,26 @@ export class Access {
     this.#principals.close();
   }
 
-  #roleOf(given: string): Role | undefined {
-    if (this.#tokens.length === 0) return 'write';
+  /**
+   * A browser adds cookies whichever page makes the request, and shares them among a host's ports. So unlike a
+   * token, a sign-in does not count from another loopback origin, or from a foreign page's image or link.
+   */
+  async #signedIn(request: IncomingMessage, signIn: SignIn): Promise<Bearer> {
+    const { origin, 'sec-fetch-site': site } = request.headers;
+    if (origin !== undefined && !this.#isTrustedOrigin(request)) throw foreignOrigin(origin);
+    if (origin === undefined && (site === 'cross-site' || site === 'same-site'))
+      throw new EventailError('FORBIDDEN', 'A sign-in does not count for a request from another site.');
+    const identity = await signIn.identify(request);
+    return 'grant' in identity ? this.#principals.of(identity) : identity;
+  }
+
+  /** Whether a request's origin is the server's own, or listed. */
+  #isTrustedOrigin({ headers: { host = '', origin = '' } }: IncomingMessage): boolean {
+    return this.#origins.has(origin) || (URL.canParse(origin) && new URL(origin).host === host.toLowerCase());
+  }
+
+  #permissionsOf(given: string): Permissions | undefined {
+    if (this.#isOpen) return PERMISSIONS;
     const offered = digest(given);
     return this.#tokens.filter(([, token]) => timingSafeEqual(token, offered))[0]?.[0];
   }

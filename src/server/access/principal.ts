@@ -31,7 +31,7 @@ export function scopedLimits(limits: Limits): Limits {
 
 type Held = 'sockets' | 'subscriptions';
 
-/** Whoever uses one scoped token on this server, and how much of the server they are using. */
+/** Whoever uses one scoped token, or one scoped sign-in, on this server, and how much of the server they are using. */
 export class Principal implements Rights {
   readonly grant: Grant;
   readonly share = new Share();
@@ -63,7 +63,8 @@ export class Principal implements Rights {
   /** Whether it has nothing open and its allowances are full, so that it can be forgotten. */
   get isIdle(): boolean {
     const isRested = this.#rate.isFull && this.wrongCursors.isFull;
-    return !this.#timer && this.#executing === 0 && this.#unsentBytes() === 0 && isRested;
+    const held = this.#held.sockets.size + this.#held.subscriptions.size;
+    return held === 0 && this.#executing === 0 && this.#unsentBytes() === 0 && isRested;
   }
 
   /** Counts an operation. It throws if the token has expired, or is past its rate. */
@@ -116,7 +117,9 @@ export class Principal implements Rights {
   hold(what: Held, end: (error: EventailError) => void): () => void {
     const { sockets, subscriptions } = this.#held;
     this.#held[what].add(end);
-    this.#timer ??= setTimeout(() => this.#expire(), this.#expiresAt - Date.now()).unref();
+    // A sign-in does not expire.
+    if (Number.isFinite(this.#expiresAt))
+      this.#timer ??= setTimeout(() => this.#expire(), this.#expiresAt - Date.now()).unref();
     return () => {
       if (!this.#held[what].delete(end) || sockets.size + subscriptions.size > 0) return;
       clearTimeout(this.#timer);

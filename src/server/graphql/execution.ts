@@ -4,6 +4,7 @@ import { sitOut } from '../../live/feed.js';
 import { Erased } from '../../schema/body-loader.js';
 import type { Context } from '../../schema/context.js';
 import { isUnavailable } from '../../store/unavailable.js';
+import { principalOf } from '../access/access.js';
 import type { Logger } from '../logger.js';
 import { AnswerWriter } from './answer-writer.js';
 import { planOperation } from './field-plans.js';
@@ -45,7 +46,7 @@ export async function runOperation(
 ): Promise<Answer> {
   const node = getOperationAST(document, operationName) as OperationDefinitionNode;
   const format = (errors: readonly unknown[]) =>
-    errors.map((error) => formatError(error, logger, typeof bearer !== 'string'));
+    errors.map((error) => formatError(error, logger, principalOf(bearer) !== null));
   const pacer = new Pacer();
   const values = await paced(coerceVariables(schema, node, variables ?? {}), pacer);
   if (values.errors) return { errors: format(values.errors) };

@@ -1,4 +1,5 @@
 import { type DocumentNode, visit } from 'graphql';
+import { principalOf } from '../access/access.js';
 import type { Operation } from './operation.js';
 
 const usedVariables = new WeakMap<DocumentNode, string[]>();
@@ -32,6 +33,6 @@ function shapingVariables(document: DocumentNode): string[] {
 /** Equal for subscriptions that can share one execution of each event. Scoped tokens share if they grant the same. */
 export function groupKey({ document, query, operationName, variables, bearer }: Operation): string {
   const shaping = Object.fromEntries(shapingVariables(document).map((name) => [name, variables?.[name]]));
-  const sees = typeof bearer === 'string' ? bearer : bearer.grant;
+  const sees = principalOf(bearer)?.grant ?? bearer;
   return JSON.stringify([sees, operationName ?? null, shaping, query]);
 }

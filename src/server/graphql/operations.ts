@@ -3,11 +3,14 @@ import { REQUEST_WEIGHT } from '../../core/budget.js';
 import { badInput, quote } from '../../core/errors.js';
 import { limitExceeded } from '../../core/limits.js';
 import type { Requester } from '../../core/scheduler.js';
+import type { Grant } from '../../event-system/index.js';
 import { type Caller, Context, type Rights } from '../../schema/context.js';
 import { measureOperation } from '../../schema/cost.js';
 import type { Store } from '../../store/store.js';
-import { type Bearer, requireWrite } from '../access/access.js';
+import type { Bearer } from '../access/access.js';
 import { checkAllowed } from '../access/check-allowed.js';
+import { checkPermitted, requirePermission } from '../access/permissions.js';
+import { Principal } from '../access/principal.js';
 import type { ScopedTokens } from '../access/scoped-tokens.js';
 import type { Logger } from '../logger.js';
 import { textOf } from './documents.js';
@@ -30,19 +33,14 @@ export function findOperation(
 
 /** Checks operations against their caller's rights and the limits, and executes them. */
 export class Operations {
-  readonly #rights: Record<'read' | 'write', Rights>;
+  /** Those of each caller without a scope. Deliveries ask for them again and again. */
+  readonly #rights = new WeakMap<object, Rights>();
 
   constructor(
     private readonly store: Store,
     private readonly logger: Logger,
-    tokens: ScopedTokens | null = null,
-  ) {
-    const { limits } = store;
-    this.#rights = {
-      read: { limits, grant: null },
-      write: { limits, grant: null, mint: tokens?.mint.bind(tokens) },
-    };
-  }
+    private readonly tokens: ScopedTokens | null = null,
+  ) {}
 
   refuse(...errors: readonly unknown[]): Refusal {
     return { errors: errors.map((error) => formatError(error, this.logger)) };
@@ -53,12 +51,11 @@ export class Operations {
     bearer: Bearer,
     weight = 0,
   ): Operation | Refusal {
-    const isScoped = typeof bearer !== 'string';
     const { limits } = this.#rightsOf(bearer);
     try {
       const node = findOperation(document, operationName);
-      if (isScoped) checkAllowed(schema, document, node, variables ?? {}, bearer.grant);
-      else if (node.operation === 'mutation') requireWrite(bearer);
+      if (bearer instanceof Principal) checkAllowed(schema, document, node, variables ?? {}, bearer.grant);
+      else checkPermitted(schema, document, node, bearer);
       // Coercing a list takes time, so one that no batch could be is refused first.
       const list = Object.values(variables ?? {}).find(
         (value) => Array.isArray(value) && value.length > limits.batchEvents,
@@ -98,7 +95,7 @@ export class Operations {
     };
     const run = () => runOperation(operation, undefined, begin, this.logger);
     const { bearer } = operation;
-    if (typeof bearer === 'string') return run();
+    if (!(bearer instanceof Principal)) return run();
     return bearer.execute(caller.claim, run).catch((error) => ({ ...this.refuse(error), data: 'null' }));
   }
 
@@ -128,6 +125,17 @@ export class Operations {
   }
 
   #rightsOf(bearer: Bearer): Rights {
-    return typeof bearer === 'string' ? this.#rights[bearer] : bearer;
+    if (bearer instanceof Principal) return bearer;
+    const known = this.#rights.get(bearer);
+    if (known) return known;
+    const tokens = bearer.includes('MINT') ? this.tokens : null;
+    const mint = (grant: Grant, seconds: number) => {
+      // A token never has more than whoever made it.
+      if (grant.canScore) requirePermission(bearer, 'SCORE');
+      return (tokens as ScopedTokens).mint(grant, seconds);
+    };
+    const rights = { limits: this.store.limits, grant: null, mint: tokens ? mint : undefined };
+    this.#rights.set(bearer, rights);
+    return rights;
   }
 }

@@ -63,7 +63,7 @@ async function sendLines(
 
 /** `GET /events`: all that is stored when the request arrives, as JSON Lines, at the reader's pace. */
 export async function getEvents({ request, response, url, store, authorize }: Exchange): Promise<void> {
-  authorize('read');
+  await authorize('READ');
   const { runId } = readParameters(url, ['runId']);
   // Another server on this log may have acknowledged events that this one has yet to hear of.
   await store.follower.catchUp();

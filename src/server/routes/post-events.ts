@@ -124,7 +124,7 @@ function reportOf(entries: readonly Entry[], outcomes: readonly Outcome[]): Inge
 export function postEvents(): Route {
   const agUiRuns = new StoredRuns();
   return async ({ request, response, url, store, authorize }) => {
-    authorize('write');
+    await authorize('PUBLISH');
     const options = publishOptions(url, store.limits);
     const body = await readBody(request, store.limits);
     const destination = destinationOf(store);

@@ -92,7 +92,7 @@ async function answerExporter(exchange: Exchange, signal: Signal): Promise<void>
   let status: number | undefined;
   try {
     takeKeyAsToken(request);
-    authorize('write');
+    await authorize('PUBLISH');
     if (!binary && type !== JSON_TYPE) {
       status = 415;
       throw badInput(`The Content-Type must be ${PROTOBUF} or ${JSON_TYPE}, not ${quote(type)}.`);
@@ -120,7 +120,7 @@ export function postOtlp(signal: Signal): Route {
   return async (exchange) => {
     if (signal === 'metrics' || !exchange.url.searchParams.has('report'))
       return answerExporter(exchange, signal);
-    exchange.authorize('write');
+    await exchange.authorize('PUBLISH');
     const report = await store(exchange, signal);
     sendJson(exchange.response, report.rejected > 0 ? 422 : 200, report);
   };

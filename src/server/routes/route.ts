@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Store } from '../../store/store.js';
-import type { Bearer, Role } from '../access/access.js';
+import type { Bearer } from '../access/access.js';
+import type { Permission } from '../access/permissions.js';
 import type { Logger } from '../logger.js';
 
 /** One HTTP request that has passed the Host and Origin guard. */
@@ -12,9 +13,9 @@ export interface Exchange {
   basePath: string;
   store: Store;
   logger: Logger;
-  /** Checks the token and returns its role; throws if that is less than `needed`. A route with data calls it first. */
-  authorize(needed: Role): Role;
-  /** Checks the token too, but also accepts a scoped one. Only the GraphQL route uses it. */
+  /** Rejects unless the caller has this permission. A route with data awaits it first. */
+  authorize(needed: Permission): Promise<void>;
+  /** Tells who is calling, who may also have a scope. Only the GraphQL route uses it. */
   identify(): Promise<Bearer>;
 }
 

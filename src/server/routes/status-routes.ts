@@ -43,7 +43,7 @@ export function statusRoutes(parts: ServerParts): Routes {
     },
     '/metrics': {
       async GET({ response, authorize }) {
-        authorize('read');
+        await authorize('READ');
         const text = await metrics.metrics();
         response.setHeader('content-type', metrics.contentType).end(text);
       },

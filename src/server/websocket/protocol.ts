@@ -6,6 +6,7 @@ import { isObject } from '../../core/json.js';
 import { type Limits, limitExceeded } from '../../core/limits.js';
 import type { Turns } from '../../core/turns.js';
 import type { Access, Bearer } from '../access/access.js';
+import { Principal } from '../access/principal.js';
 import type { Call } from '../graphql/call.js';
 import type { Refusal } from '../graphql/operation.js';
 import type { Operations } from '../graphql/operations.js';
@@ -92,6 +93,8 @@ function tokenIn(params: Readonly<Record<string, unknown>> | undefined): unknown
 const CLOSE_CODES: Partial<Record<EventailError['code'], number>> = {
   TOKEN_EXPIRED: 4403,
   LIMIT_EXCEEDED: 1013,
+  STORE_UNAVAILABLE: 1013,
+  INTERNAL_SERVER_ERROR: 4500,
 };
 
 function turnAway({ webSocket }: ClientSocket, error: unknown): void {
@@ -103,7 +106,7 @@ function turnAway({ webSocket }: ClientSocket, error: unknown): void {
 }
 
 function admit(client: ClientSocket, bearer: Bearer, resumption: Resumption): void {
-  if (typeof bearer !== 'string' && !client.aborted) {
+  if (bearer instanceof Principal && !client.aborted) {
     bearer.checkRoom('sockets');
     client.webSocket.once(
       'close',
@@ -203,7 +206,7 @@ export function createProtocol(
       try {
         admit(
           client,
-          await access.identify(tokenIn(connectionParams) ?? request.headers.authorization),
+          await access.identify(request, { authorization: tokenIn(connectionParams) }),
           resumption,
         );
         return true;

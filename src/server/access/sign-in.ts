@@ -1,0 +1,95 @@
+import type { IncomingMessage } from 'node:http';
+import { z } from 'zod';
+import { labelValue } from '../../conventions/index.js';
+import { EventailError } from '../../core/errors.js';
+import { type Grant, REVEALS, type Reveal } from '../../event-system/index.js';
+import { type Logger, withoutMessage } from '../logger.js';
+import { PERMISSIONS, type Permission, type Permissions } from './permissions.js';
+import type { Claims } from './scoped-tokens.js';
+
+/** `authenticate` may take this long. A websocket must be acknowledged within ten seconds. */
+const PATIENCE_MS = 5000;
+
+/** Who a caller is: someone with permissions over all runs, or someone who sees what a scoped token would. */
+export type Identity =
+  | { can: readonly Permission[] }
+  | {
+      scope: { runId?: string; threadId?: string; labels?: Record<string, string> };
+      reveal?: readonly Reveal[];
+      canScore?: boolean;
+      /** Callers with the same id and rights share the limits of one scoped token. */
+      id?: string;
+    };
+
+/** Tells who sent a request that has no bearer token. Null refuses it. */
+export type Authenticate = (
+  request: IncomingMessage,
+) => Identity | null | undefined | Promise<Identity | null | undefined>;
+
+// A part of a scope that is undefined or blank is most likely a mistake, and leaving it out would show more.
+const text = z.string().regex(/\S/, 'must not be blank');
+const hasKeys = (value: object) => Object.keys(value).length > 0;
+
+const unscoped = z.strictObject({ can: z.array(z.enum(PERMISSIONS)) });
+const scoped = z.strictObject({
+  scope: z
+    .strictObject({
+      runId: text.exactOptional(),
+      threadId: text.exactOptional(),
+      labels: z.record(text, text).refine(hasKeys, 'must not be empty').exactOptional(),
+    })
+    .refine(hasKeys, 'must not be empty'),
+  reveal: z.array(z.enum(REVEALS)).default([]),
+  canScore: z.boolean().default(false),
+  id: z.string().optional(),
+});
+
+/** Equal rights give equal grants, so that their subscriptions share deliveries. */
+function claimsOf({ scope, reveal, canScore, id }: z.output<typeof scoped>): Claims {
+  const labels = Object.entries(scope.labels ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
+  const grant: Grant = {
+    scope: {
+      runId: scope.runId,
+      threadId: scope.threadId,
+      labels: scope.labels && Object.fromEntries(labels.map(([key, value]) => [key, labelValue(value)])),
+    },
+    reveal: REVEALS.filter((kind) => reveal.includes(kind)),
+    canScore,
+  };
+  return { id: JSON.stringify([id, grant]), grant, expiresAt: Number.POSITIVE_INFINITY };
+}
+
+/** The app's own sign-in. Whatever goes wrong with it lets nobody in. */
+export class SignIn {
+  constructor(
+    private readonly authenticate: Authenticate,
+    private readonly logger: Logger,
+  ) {}
+
+  async identify(request: IncomingMessage): Promise<Permissions | Claims> {
+    const identity = await this.#ask(request);
+    if (!identity) throw new EventailError('UNAUTHENTICATED', 'Sign in, or give a token.');
+    const { data, error } = (Object.hasOwn(identity, 'can') ? unscoped : scoped).safeParse(identity);
+    if (data) return 'can' in data ? PERMISSIONS.filter((name) => data.can.includes(name)) : claimsOf(data);
+    const problems = error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
+    this.logger.error({ problems }, 'authenticate must return { can }, { scope } or null');
+    throw new EventailError('INTERNAL_SERVER_ERROR', 'The sign-in gave an answer that is not valid.');
+  }
+
+  /** A failure may pass, as an outage of a session store does, so clients are told to try again. */
+  async #ask(request: IncomingMessage): Promise<Identity | null | undefined> {
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<never>((_, reject) => {
+      const timeout = () => reject(Object.assign(new Error('No answer.'), { code: 'ETIMEDOUT' }));
+      timer = setTimeout(timeout, PATIENCE_MS);
+    });
+    try {
+      return await Promise.race([this.authenticate(request), late]);
+    } catch (error) {
+      this.logger.error({ error: withoutMessage(error) }, 'authenticate failed');
+      throw new EventailError('STORE_UNAVAILABLE', 'The sign-in could not be checked. Try again.');
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
