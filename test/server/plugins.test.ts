@@ -4,7 +4,7 @@ import { PersistedQueryLink } from '@apollo/client/link/persisted-queries';
 import { useOnResolve } from '@envelop/on-resolve';
 import { useAPQ } from '@graphql-yoga/plugin-apq';
 import { usePersistedOperations } from '@graphql-yoga/plugin-persisted-operations';
-import { GraphQLError, parse } from 'graphql';
+import { GraphQLError, parse, responsePathAsArray } from 'graphql';
 import { useLogger } from 'graphql-yoga';
 import { describe, expect, test } from 'vitest';
 import { connect, post, publish, query, subscribeWith, TRANSPORTS } from '../support/clients.js';
@@ -118,14 +118,14 @@ test('a tracer of resolvers finds its own context in each', async () => {
   const onResolve = useOnResolve(
     async ({ context, info }) =>
       () =>
-        void traces.get(context).push(info.fieldName),
+        void traces.get(context).push(responsePathAsArray(info.path).join('.')),
   );
   const server = await startServer({ plugins: [tracer, onResolve] });
   await server.publish([{ ...EVENT, details: { a: 1 } }]);
   expect(await post(server.url, '{ events { nodes { details } } }')).toEqual({
     status: 200,
     data: { events: { nodes: [{ details: { a: 1 } }] } },
-    extensions: { fields: ['events', 'nodes', 'details'] },
+    extensions: { fields: ['events', 'events.nodes', 'events.nodes.0.details'] },
   });
 });
 

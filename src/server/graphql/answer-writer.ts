@@ -79,7 +79,7 @@ export class AnswerWriter {
   /** Writes a field of `source`, or else `source` as an item of a list. An item that was erased gives no text. */
   #place(type: GraphQLOutputType, field: FieldPlan, source: unknown, path: Path, isItem: boolean): Written {
     try {
-      const value = isItem ? source : asPromiseOrValue(field.resolve(source, this.context));
+      const value = isItem ? source : asPromiseOrValue(field.resolve(source, this.context, path));
       const json =
         value instanceof Promise
           ? value.then((settled) => this.#value(type, field, settled, path))

@@ -13,7 +13,7 @@ import {
   Kind,
   type OperationDefinitionNode,
 } from 'graphql';
-import { type Context, SCAN_COST } from '../../schema/context.js';
+import { Context, SCAN_COST } from '../../schema/context.js';
 import { BODY_FIELDS } from '../../schema/cost.js';
 import { collectFields, fieldDefinition } from './collect-fields.js';
 
@@ -42,7 +42,7 @@ export class FieldPlan {
     this.label = `${isFirst ? '' : ','}"${key}":`;
     this.cost = definition.extensions.scans ? SCAN_COST : 1;
     const { schema, operation, fragments, variableValues } = shared;
-    // No resolver asks for more of its path than its own key.
+    // No built-in resolver asks for more of its path than its own key.
     const path = { key, prev: undefined, typename: parentType.name };
     const [fieldName, returnType] = [definition.name, definition.type];
     this.info = {
@@ -69,8 +69,11 @@ export class FieldPlan {
     return this.#readsBodies;
   }
 
-  resolve(source: unknown, context: Context): unknown {
-    return this.#resolve(source, this.#args ?? this.#readArguments(), context, this.info);
+  resolve(source: unknown, context: Context, path?: object): unknown {
+    // With plugins, the context is Yoga's, and a tracer may need the whole path to nest its spans.
+    const info =
+      !path || context instanceof Context ? this.info : ({ ...this.info, path } as GraphQLResolveInfo);
+    return this.#resolve(source, this.#args ?? this.#readArguments(), context, info);
   }
 
   /** What a subscription's root field asks for. */
