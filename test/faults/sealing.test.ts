@@ -71,7 +71,7 @@ async function expectClean(name, store, expected = states.at(-1)) {
   expect(await storedText(name)).not.toMatch(/(old|long) secret/);
   const count = async (table) => (await inStore(name, `SELECT 1 FROM ${table}`)).length;
   const ofColdIndex = (2 + COLUMN_SETS.length) * segments.length;
-  const blobs = catalog.live.reduce((sum, { records }) => sum + 2 + 4 * records.length, ofColdIndex);
+  const blobs = catalog.live.reduce((sum, { blocks }) => sum + 2 + 4 * blocks.length, ofColdIndex);
   expect([await count('$rows'), await count('$blobs')]).toEqual([1, blobs]);
   expect(await contentOf(await opened(name))).toEqual(expected);
 }

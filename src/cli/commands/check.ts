@@ -13,8 +13,8 @@ async function check({ store, discardDamaged = false }: Flags): Promise<void> {
   if (!store.includes('://') && !existsSync(store))
     throw new Error('There is no store at the path given to --store.');
   const { checkStore } = await import('../../server/check-store.js');
-  const { entries, records, rebuilt, damaged, discarded } = await checkStore(store, discardDamaged);
-  console.log(`Sound: ${counted(entries, 'entry', 'entries')}, ${counted(records, 'sealed record')}.`);
+  const { entries, blocks, rebuilt, damaged, discarded } = await checkStore(store, discardDamaged);
+  console.log(`Sound: ${counted(entries, 'entry', 'entries')}, ${counted(blocks, 'sealed record')}.`);
   if (rebuilt.manifests > 0) console.log(`Mended ${counted(rebuilt.manifests, 'manifest')}.`);
   if (rebuilt.filters > 0) console.log(`Rebuilt ${counted(rebuilt.filters, 'search filter')}.`);
   if (rebuilt.facts > 0) console.log(`Read ${counted(rebuilt.facts, 'event')} anew.`);

@@ -1,8 +1,8 @@
 import { toWords } from './blob.js';
 
-// Each model call repeats its conversation, so a record stores text once, in a pool, and each body as a list of
+// Each model call repeats its conversation, so a block stores text once, in a pool, and each body as a list of
 // pieces of that pool. Brotli alone would make the disk as small. But reading one body would then inflate all the
-// repeats, and the cache would hold a twentieth as many records.
+// repeats, and the cache would hold a twentieth as many blocks.
 //
 // The layout, in 32-bit words: the number of bodies and of pieces; each body's number of pieces; each piece's
 // start and length; then the pool. The start NEXT means where the last such piece ended, which compresses better.
@@ -136,7 +136,7 @@ export interface Seam {
   last: number;
 }
 
-/** The bodies of one record. */
+/** The bodies of one block. */
 export class BodyPack {
   readonly count: number;
   readonly pool: Buffer;

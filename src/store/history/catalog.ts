@@ -3,6 +3,7 @@ import { Slots } from '../../core/slots.js';
 import { Turns } from '../../core/turns.js';
 import type { BackEnd, BackEndChange, Blob } from '../../log/log.js';
 import { BadBlob } from './blob.js';
+import { blobsOf, type NewBlock, type SealedBlock } from './block.js';
 import { Damage } from './damage.js';
 import {
   copiesOf,
@@ -12,7 +13,6 @@ import {
   readManifest,
   type Segment,
 } from './manifest-blobs.js';
-import { blobsOf, type NewRecord, type SealedRecord } from './record.js';
 
 const READ_MANIFESTS = 8;
 
@@ -24,17 +24,17 @@ export interface Swap extends Pick<BackEndChange, 'erase' | 'drop'> {
   remove?: readonly number[];
 }
 
-export function describeRecord({ first, last }: Manifest, record: SealedRecord): string {
-  return `The record ${record.bodies} (${record.entries} of the entries from position ${first} to ${last})`;
+export function describeBlock({ first, last }: Manifest, block: SealedBlock): string {
+  return `The record ${block.bodies} (${block.entries} of the entries from position ${first} to ${last})`;
 }
 
-/** The swap that puts another record, or none, in the place of one. */
-export function replacing(segment: Segment, old: SealedRecord, next: NewRecord | null): Swap {
-  const records = segment.records.flatMap((each) => (each === old ? (next?.record ?? []) : each));
-  const kept = next ? blobsOf(next.record) : [];
+/** The swap that puts another block, or none, in the place of one. */
+export function replacing(segment: Segment, old: SealedBlock, next: NewBlock | null): Swap {
+  const blocks = segment.blocks.flatMap((each) => (each === old ? (next?.block ?? []) : each));
+  const kept = next ? blobsOf(next.block) : [];
   return {
     replace: [segment],
-    manifests: records.length > 0 ? [{ ...segment, records }] : [],
+    manifests: blocks.length > 0 ? [{ ...segment, blocks }] : [],
     put: next?.blobs ?? [],
     remove: blobsOf(old).filter((id) => !kept.includes(id)),
   };
@@ -108,18 +108,18 @@ export class Catalog {
     return made;
   }
 
-  /** Removes the dead segments, a record in each commit. */
+  /** Removes the dead segments, a block in each commit. */
   async sweep(stopped = () => false): Promise<void> {
     while (this.dead.length > 0 && !stopped()) {
       await this.swap(() => {
         const [segment] = this.dead;
-        const record = segment?.records.at(-1);
-        return segment ? (record ? replacing(segment, record, null) : { replace: [segment] }) : null;
+        const block = segment?.blocks.at(-1);
+        return segment ? (block ? replacing(segment, block, null) : { replace: [segment] }) : null;
       });
     }
   }
 
-  /** Runs `read` until no record has been replaced under it. */
+  /** Runs `read` until no block has been replaced under it. */
   async retrying<T>(read: () => Promise<T>): Promise<T> {
     for (;;) {
       try {
@@ -136,8 +136,8 @@ export class Catalog {
   async damageOf({ id }: BadBlob): Promise<Damage | null> {
     await this.refresh();
     for (const segment of this.live) {
-      const record = segment.records.find((each) => blobsOf(each).includes(id));
-      if (record) return new Damage(describeRecord(segment, record));
+      const block = segment.blocks.find((each) => blobsOf(each).includes(id));
+      if (block) return new Damage(describeBlock(segment, block));
     }
     return null;
   }

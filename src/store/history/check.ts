@@ -4,13 +4,13 @@ import { bodyBatches, COLUMN_SETS } from '../../event-system/index.js';
 import type { Blob, LogEntry } from '../../log/log.js';
 import { decodeBody, decodeEntry, encodeHeader, type StampedHeader } from '../entry-codec.js';
 import { BadBlob, toBlob } from './blob.js';
+import { encodeHeaders, type SealedBlock } from './block.js';
 import { BodyPack } from './body-pack.js';
-import { describeRecord, replacing } from './catalog.js';
+import { describeBlock, replacing } from './catalog.js';
 import { toFilterBlob } from './filter-blobs.js';
 import type { History } from './history.js';
 import { blobsOfIndexSegment, readColumns, readIndexSegment } from './index-segment-blobs.js';
 import { readManifest, type Segment } from './manifest-blobs.js';
-import { encodeHeaders, type SealedRecord } from './record.js';
 import { FILTER_VERSION, filterOf } from './text-filter.js';
 
 const READ_ENTRIES = 2000;
@@ -18,7 +18,7 @@ const READ_ENTRIES = 2000;
 export interface CheckReport {
   /** Events and tombstones that are sound. */
   entries: number;
-  records: number;
+  blocks: number;
   /** How many manifests, search filters, events' facts and index segments were wrong or out of date. */
   rebuilt: { manifests: number; filters: number; facts: number; indexSegments: number };
   /** A sentence for each thing that cannot be read. */
@@ -53,13 +53,13 @@ function agree(stored: StampedHeader, derived: StampedHeader): boolean {
 export class Check {
   readonly #report: CheckReport = {
     entries: 0,
-    records: 0,
+    blocks: 0,
     rebuilt: { manifests: 0, filters: 0, facts: 0, indexSegments: 0 },
     damaged: [],
     discarded: 0,
   };
 
-  /** @param discards Whether to give up a damaged record, with all its events. */
+  /** @param discards Whether to give up a damaged block, with all its events. */
   constructor(
     private readonly history: History,
     private readonly discards: boolean,
@@ -68,16 +68,16 @@ export class Check {
   async run(): Promise<CheckReport> {
     const { catalog } = this.history;
     await catalog.refresh();
-    // Rows go first: one that is sealed meanwhile is then met in its record.
+    // Rows go first: one that is sealed meanwhile is then met in its block.
     await this.#checkRows();
     await catalog.refresh();
     const checked = new Set<number>();
-    const isNew = ({ positions }: SealedRecord) => !checked.has(positions);
+    const isNew = ({ positions }: SealedBlock) => !checked.has(positions);
     for (;;) {
-      const record = catalog.live.find(({ records }) => records.some(isNew))?.records.find(isNew);
-      if (!record) break;
-      checked.add(record.positions);
-      await this.#checkRecord(record);
+      const block = catalog.live.find(({ blocks }) => blocks.some(isNew))?.blocks.find(isNew);
+      if (!block) break;
+      checked.add(block.positions);
+      await this.#checkBlock(block);
     }
     await this.#checkManifests();
     await this.#checkIndexSegments();
@@ -138,69 +138,69 @@ export class Check {
     }
   }
 
-  async #checkRecord(record: SealedRecord): Promise<void> {
-    const { records } = this.history;
+  async #checkBlock(block: SealedBlock): Promise<void> {
+    const { blocks } = this.history;
     let entries: LogEntry[];
     let pack: BodyPack;
     try {
-      entries = await records.entriesOf(record);
-      pack = new BodyPack(await records.inflate(record.bodies));
+      entries = await blocks.entriesOf(block);
+      pack = new BodyPack(await blocks.inflate(block.bodies));
     } catch (error) {
       if (!(error instanceof BadBlob)) throw error;
-      return this.#damaged(record);
+      return this.#damaged(block);
     }
     let headers: string[];
     try {
-      if (entries.length !== record.entries || pack.count !== record.entries) return this.#damaged(record);
+      if (entries.length !== block.entries || pack.count !== block.entries) return this.#damaged(block);
       headers = entries.map((entry, index) => checkEntry(entry, pack.text(index)));
     } catch {
-      return this.#damaged(record);
+      return this.#damaged(block);
     }
-    this.#report.records++;
+    this.#report.blocks++;
     this.#report.entries += entries.length;
 
     const rebuilt: { headers?: Blob; filter?: Blob } = {};
     const facts = entries.filter(({ header }, index) => header !== headers[index]).length;
     if (facts > 0) rebuilt.headers = await toBlob(encodeHeaders(headers));
     const filter = await pacedInBackground(filterOf(pack));
-    const [stored] = await records.filtersOf([record]);
+    const [stored] = await blocks.filtersOf([block]);
     if (!(stored instanceof Buffer && stored.equals(filter))) rebuilt.filter = toFilterBlob(filter);
     const blobs = Object.values(rebuilt);
     if (blobs.length === 0) return;
     const ids = {
-      headers: rebuilt.headers?.id ?? record.headers,
-      filter: rebuilt.filter?.id ?? record.filter,
+      headers: rebuilt.headers?.id ?? block.headers,
+      filter: rebuilt.filter?.id ?? block.filter,
       filterVersion: FILTER_VERSION,
     };
     const saved = await this.history.catalog.swap(() => {
-      const found = this.#find(record);
-      return found && replacing(...found, { record: { ...found[1], ...ids }, blobs });
+      const found = this.#find(block);
+      return found && replacing(...found, { block: { ...found[1], ...ids }, blobs });
     });
     if (!saved) return;
     this.#report.rebuilt.facts += facts;
     this.#report.rebuilt.filters += Number(Boolean(rebuilt.filter));
   }
 
-  async #damaged(record: SealedRecord): Promise<void> {
+  async #damaged(block: SealedBlock): Promise<void> {
     const { catalog } = this.history;
     await catalog.refresh();
-    const found = this.#find(record);
+    const found = this.#find(block);
     // Another server has replaced it.
     if (!found) return;
-    this.#report.damaged.push(`${describeRecord(...found)} is damaged.`);
+    this.#report.damaged.push(`${describeBlock(...found)} is damaged.`);
     if (!this.discards) return;
     const discarded = await catalog.swap(() => {
-      const now = this.#find(record);
+      const now = this.#find(block);
       return now && { ...replacing(...now, null), erase: [] };
     });
     if (discarded) this.#report.discarded++;
   }
 
-  /** The record as the catalog has it now, if it is still there. */
-  #find({ headers }: SealedRecord): [Segment, SealedRecord] | null {
+  /** The block as the catalog has it now, if it is still there. */
+  #find({ headers }: SealedBlock): [Segment, SealedBlock] | null {
     for (const segment of this.history.catalog.live) {
-      const record = segment.records.find((each) => each.headers === headers);
-      if (record) return [segment, record];
+      const block = segment.blocks.find((each) => each.headers === headers);
+      if (block) return [segment, block];
     }
     return null;
   }

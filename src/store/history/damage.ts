@@ -2,7 +2,7 @@ import { EventailError } from '../../core/errors.js';
 
 /** Something sealed cannot be read. Trying again does not help, so clients are not told to. */
 export class Damage extends EventailError {
-  /** @param what As in "The record 3f2a of the positions 1 to 900". */
+  /** @param what As in "The block 3f2a of the positions 1 to 900". */
   constructor(what: string) {
     super(
       'INTERNAL_SERVER_ERROR',

@@ -258,7 +258,7 @@ export class Evictor {
     return true;
   }
 
-  /** An event has left the log. If no erasure says so, its record has been given up. */
+  /** An event has left the log. If no erasure says so, its block has been given up. */
   async #explainLoss({ groups }: Choice): Promise<false> {
     const { model, follower } = this.store;
     if (!this.#started) return false;

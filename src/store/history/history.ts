@@ -1,10 +1,10 @@
 import type { PositionSet } from '../../core/position-set.js';
 import type { BackEnd, Change, Log, LogEntry } from '../../log/log.js';
 import { toBlob } from './blob.js';
+import { encodeHeaders } from './block.js';
+import { Blocks } from './blocks.js';
 import { Catalog, indexAt, replacing } from './catalog.js';
 import type { Segment } from './manifest-blobs.js';
-import { encodeHeaders } from './record.js';
-import { Records } from './records.js';
 
 /**
  * The log as the rest of the store sees it. Its older entries are sealed in segments and its newer ones are rows of
@@ -18,7 +18,7 @@ export class History implements Log {
   readonly secret: Buffer;
   readonly inMemory: boolean;
   readonly catalog: Catalog;
-  readonly records: Records;
+  readonly blocks: Blocks;
   /** The segment that is being read through. */
   #open: { id: number; skipped: PositionSet | undefined; headers: (string | undefined)[] } | undefined;
   /** New headers for sealed entries. They wait until their segment's are all here, so that it is rewritten once. */
@@ -30,7 +30,7 @@ export class History implements Log {
   ) {
     ({ id: this.id, secret: this.secret, inMemory: this.inMemory } = backEnd);
     this.catalog = new Catalog(backEnd);
-    this.records = new Records(backEnd, cacheBytes);
+    this.blocks = new Blocks(backEnd, cacheBytes);
   }
 
   get wipePending(): boolean {
@@ -94,23 +94,23 @@ export class History implements Log {
     if (rows.length > 0) await this.catalog.exclusively(() => this.backEnd.rewriteHeaders(rows));
   }
 
-  /** A record that another server replaces meanwhile keeps its old headers, and the next start derives them again. */
+  /** A block that another server replaces meanwhile keeps its old headers, and the next start derives them again. */
   async saveHeaders(): Promise<void> {
-    const { catalog, records } = this;
+    const { catalog, blocks } = this;
     const [waiting] = this.#rewritten.keys();
     if (!waiting) return;
     const current = () => catalog.live[indexAt(catalog.live, waiting)];
     await catalog.retrying(async () => {
       const segment = current();
-      for (const old of segment ? await records.holding(segment, (at) => this.#rewritten.has(at)) : []) {
-        const entries = await records.entriesOf(old);
+      for (const old of segment ? await blocks.holding(segment, (at) => this.#rewritten.has(at)) : []) {
+        const entries = await blocks.entriesOf(old);
         const headers = entries.map(({ position, header }) => this.#rewritten.get(position) ?? header);
         const blob = await toBlob(encodeHeaders(headers));
         await catalog.swap(() => {
           const now = current();
-          const same = now?.records.find((each) => each.headers === old.headers);
+          const same = now?.blocks.find((each) => each.headers === old.headers);
           return now && same
-            ? replacing(now, same, { record: { ...same, headers: blob.id }, blobs: [blob] })
+            ? replacing(now, same, { block: { ...same, headers: blob.id }, blobs: [blob] })
             : null;
         });
       }
@@ -132,7 +132,7 @@ export class History implements Log {
 
   async #headersOf(segment: Segment, skipped: PositionSet | undefined): Promise<(string | undefined)[]> {
     if (this.#open?.id === segment.id && this.#open.skipped === skipped) return this.#open.headers;
-    const headers = await this.records.headersOf(segment, skipped);
+    const headers = await this.blocks.headersOf(segment, skipped);
     this.#open = { id: segment.id, skipped, headers };
     return headers;
   }
@@ -159,7 +159,7 @@ export class History implements Log {
         missing.get(segment)?.push(at);
       }
       for (const [segment, places] of missing) {
-        const sealed = await this.records.textsAt(
+        const sealed = await this.blocks.textsAt(
           segment,
           part,
           places.map((at) => positions[at] as number),

@@ -1,19 +1,19 @@
 import { type BackEnd, type Blob, idsOf } from '../../log/log.js';
 import { BadBlob, fromBlob, newId, orBadBlob, toBlob } from './blob.js';
+import type { SealedBlock } from './block.js';
 import { Damage } from './damage.js';
-import type { SealedRecord } from './record.js';
 
-// A manifest is the only way to its records, so it is stored twice. The ids of the copies are far apart, and so are their pages.
+// A manifest is the only way to its blocks, so it is stored twice. The ids of the copies are far apart, and so are their pages.
 
 /**
- * A segment holds all the entries of one stretch of the log, and its manifest lists the records that they are in.
+ * A segment holds all the entries of one stretch of the log, and its manifest lists the blocks that they are in.
  * A `draft` is being written, and nobody reads it. A `dead` one has been replaced or given up, and is being removed.
  */
 export interface Manifest {
   state: 'draft' | 'live' | 'dead';
   first: number;
   last: number;
-  records: readonly SealedRecord[];
+  blocks: readonly SealedBlock[];
 }
 
 /** A manifest never changes: it is replaced by one with another id. */
@@ -26,9 +26,10 @@ const HALF = (END_ID - LEAST_ID) / 2;
 
 export const copiesOf = (id: number) => [id, id + HALF];
 
-export async function encodeManifest({ state, first, last, records }: Manifest) {
-  const segment: Segment = { state, first, last, records, id: newId('manifest') };
-  const content = Buffer.from(JSON.stringify({ state, first, last, records }));
+export async function encodeManifest({ state, first, last, blocks }: Manifest) {
+  const segment: Segment = { state, first, last, blocks, id: newId('manifest') };
+  // The store's format calls blocks `records`.
+  const content = Buffer.from(JSON.stringify({ state, first, last, records: blocks }));
   const blobs: Blob[] = await Promise.all(copiesOf(segment.id).map((id) => toBlob(content, id)));
   return { segment, blobs };
 }
@@ -45,6 +46,7 @@ export async function readManifest(backEnd: BackEnd, id: number) {
   const contents = await Promise.all(copies.map((copy, at) => fromBlob(copy, blobs[at]).catch(orBadBlob)));
   const sound = contents.filter((content) => !(content instanceof BadBlob));
   if (!sound[0]) throw new Damage(`The manifest ${id}`);
-  const segment: Segment = { ...JSON.parse(sound[0].toString()), id };
+  const { records, ...stretch } = JSON.parse(sound[0].toString());
+  const segment: Segment = { ...stretch, blocks: records, id };
   return { segment, isWhole: sound.length === copies.length };
 }

@@ -4,15 +4,15 @@ import { pause } from '../../core/scheduler.js';
 import type { BodyRef } from '../../event-system/index.js';
 import type { LogEntry } from '../../log/log.js';
 import { BadBlob, toBlob } from './blob.js';
+import { BlockWriter, encodeHeaders, encodePositions, type NewBlock, type SealedBlock } from './block.js';
 import { asDead, replacing, type Swap } from './catalog.js';
 import type { History } from './history.js';
-import { encodeHeaders, encodePositions, type NewRecord, RecordWriter, type SealedRecord } from './record.js';
 import type { Sizes } from './sizes.js';
 
 const SLICE_REFS = 16_384;
 
 /**
- * Removes entries from the rows and from every record that has a copy of them, in commits that are each small.
+ * Removes entries from the rows and from every block that has a copy of them, in commits that are each small.
  * If a run's first entry is given after its others, it is also removed after them.
  */
 export async function removeEntries(history: History, sizes: Sizes, refs: readonly BodyRef[]): Promise<void> {
@@ -24,14 +24,14 @@ export async function removeEntries(history: History, sizes: Sizes, refs: readon
   for (let below = gone.last + 1; below > gone.first; await pause()) {
     await catalog.retrying(async () => {
       const segment = catalog.live.findLast((each) => each.first < below && gone.hasAny(each));
-      // In a segment, a run's earlier entries are never in a later record.
-      const record = segment && (await history.records.holding(segment, (at) => gone.has(at))).at(-1);
-      if (!segment || !record) {
+      // In a segment, a run's earlier entries are never in a later block.
+      const block = segment && (await history.blocks.holding(segment, (at) => gone.has(at))).at(-1);
+      if (!segment || !block) {
         below = segment?.first ?? 0;
         return;
       }
-      const rest = await without(history, record, gone);
-      await erase(history, gone, { ...replacing(segment, record, rest), erase: [] });
+      const rest = await without(history, block, gone);
+      await erase(history, gone, { ...replacing(segment, block, rest), erase: [] });
     });
   }
   await catalog.sweep();
@@ -77,17 +77,17 @@ async function removeRows(history: History, sizes: Sizes, refs: readonly BodyRef
   }
 }
 
-/** A record written anew from the entries that stay, so that nothing of the others is in its pool or its filter. */
-async function without(history: History, record: SealedRecord, gone: PositionSet): Promise<NewRecord | null> {
-  const entries = await history.records.entriesOf(record);
+/** A block written anew from the entries that stay, so that nothing of the others is in its pool or its filter. */
+async function without(history: History, block: SealedBlock, gone: PositionSet): Promise<NewBlock | null> {
+  const entries = await history.blocks.entriesOf(block);
   const kept = entries.filter(({ position }) => !gone.has(position));
   if (kept.length === 0) return null;
-  const pack = await history.records.packOf(record).catch(async (error) => {
+  const pack = await history.blocks.packOf(block).catch(async (error) => {
     if (error instanceof BadBlob && (await history.catalog.damageOf(error))) return null;
     throw error;
   });
-  if (!pack) return withoutBodies(record, kept);
-  const writer = new RecordWriter();
+  if (!pack) return withoutBodies(block, kept);
+  const writer = new BlockWriter();
   for (const [index, entry] of entries.entries()) {
     if (gone.has(entry.position)) continue;
     await pacedInBackground(writer.add(entry, Buffer.concat(pack.piecesOf(index))));
@@ -97,13 +97,13 @@ async function without(history: History, record: SealedRecord, gone: PositionSet
 }
 
 /** Damaged bodies may still hold erased text, so they go whole. Their new id names no blob, which reads as damage. */
-async function withoutBodies(old: SealedRecord, kept: readonly LogEntry[]): Promise<NewRecord> {
+async function withoutBodies(old: SealedBlock, kept: readonly LogEntry[]): Promise<NewBlock> {
   const blobs = await Promise.all([
     toBlob(encodePositions(kept.map(({ position }) => position))),
     toBlob(encodeHeaders(kept.map(({ header }) => header))),
   ]);
   const [{ id: positions }, { id: headers }] = blobs;
-  const record = {
+  const block = {
     ...old,
     entries: kept.length,
     positions,
@@ -111,5 +111,5 @@ async function withoutBodies(old: SealedRecord, kept: readonly LogEntry[]): Prom
     bodies: old.bodies + 1,
     filter: old.filter + 1,
   };
-  return { record, blobs };
+  return { block, blobs };
 }

@@ -4,11 +4,11 @@ import { pause } from '../../core/scheduler.js';
 import { Turns } from '../../core/turns.js';
 import { bodyBatches } from '../../event-system/index.js';
 import { bodyBytesOf } from '../entry-codec.js';
+import { BlockWriter } from './block.js';
 import { asDead } from './catalog.js';
 import { Damage } from './damage.js';
 import type { History } from './history.js';
 import type { Manifest, Segment } from './manifest-blobs.js';
-import { RecordWriter } from './record.js';
 import { renewFilters } from './renew-filters.js';
 import { type PlannedEntry, planSegment, type SegmentPlan } from './segment-plan.js';
 import type { Sizes } from './sizes.js';
@@ -22,7 +22,7 @@ const RENEWING_MS = 5000;
  * Moves the oldest rows into segments, in commits that are each small:
  *
  * 1. A draft names the stretch. While there is one, no other server seals.
- * 2. Each record is added to the draft. An erasure in the stretch kills the draft, and the work begins again.
+ * 2. Each block is added to the draft. An erasure in the stretch kills the draft, and the work begins again.
  * 3. The draft becomes live, and the segments that it took in become dead.
  * 4. The rows and the dead segments are removed. Whoever seals next does this if a crash came between.
  */
@@ -100,7 +100,7 @@ export class Sealer {
         catalog.drafts.length === 0 &&
         catalog.through === after &&
         sources.every(({ id }) => catalog.live.some((segment) => segment.id === id));
-      const manifests: Manifest[] = [{ state: 'draft', first, last, records: [] }];
+      const manifests: Manifest[] = [{ state: 'draft', first, last, blocks: [] }];
       const [draft] =
         (await catalog.swap((head) => (last < head && isCurrent() ? { manifests } : null))) ?? [];
       if (draft) await this.#write(plan, draft);
@@ -122,9 +122,9 @@ export class Sealer {
         rawBytes += writer.rawBytes;
         packBytes += writer.packBytes;
         if (packBytes > sizes.segmentBytes && this.#rawBytes > sizes.segmentBytes) return;
-        const { record, blobs } = await writer.finish();
+        const { block, blobs } = await writer.finish();
         const before: Segment = draft;
-        const manifests: Manifest[] = [{ ...before, records: [...before.records, record] }];
+        const manifests: Manifest[] = [{ ...before, blocks: [...before.blocks, block] }];
         [draft] = (await catalog.swap(() => ({ replace: [before], manifests, put: blobs }))) ?? [];
       }
       if (!draft) return;
@@ -140,11 +140,11 @@ export class Sealer {
     }
   }
 
-  /** Gives each record once it is full, or null if an entry has been erased since it was planned. */
-  async *#fill(groups: readonly PlannedEntry[][]): AsyncGenerator<RecordWriter | null> {
-    const { recordBytes, mostRecordBytes, mostRecordEntries } = this.sizes;
+  /** Gives each block once it is full, or null if an entry has been erased since it was planned. */
+  async *#fill(groups: readonly PlannedEntry[][]): AsyncGenerator<BlockWriter | null> {
+    const { blockBytes, mostBlockBytes, mostBlockEntries } = this.sizes;
     const ends = new Set(groups.map((group) => group.at(-1)));
-    let writer = new RecordWriter();
+    let writer = new BlockWriter();
     for (const batch of bodyBatches(groups.flat())) {
       await pause();
       const bodies = await this.history.readBodies(batch.map(({ position }) => position));
@@ -153,12 +153,12 @@ export class Sealer {
         if (body == null || this.#stopped) return yield null;
         await pacedInBackground(writer.add(entry, Buffer.from(body)));
         if (
-          writer.entries < mostRecordEntries &&
-          writer.bytes < (ends.has(entry) ? recordBytes : mostRecordBytes)
+          writer.entries < mostBlockEntries &&
+          writer.bytes < (ends.has(entry) ? blockBytes : mostBlockBytes)
         )
           continue;
         yield writer;
-        writer = new RecordWriter();
+        writer = new BlockWriter();
       }
     }
     if (writer.entries > 0) yield writer;

@@ -6,10 +6,10 @@ import type { Prefilter } from '../../event-system/index.js';
 import { Probe } from '../../events/text/skeleton.js';
 import { asUnavailable } from '../unavailable.js';
 import { BadBlob, orBadBlob } from './blob.js';
+import type { SealedBlock } from './block.js';
 import { indexAt } from './catalog.js';
 import type { History } from './history.js';
 import type { Segment } from './manifest-blobs.js';
-import type { SealedRecord } from './record.js';
 import { bodiesWith, passesFilter } from './text-filter.js';
 
 const CACHE_BYTES = 8 * 1024 * 1024;
@@ -22,7 +22,7 @@ interface Verdict {
 }
 
 /** So many at once, that some are inflated while another is looked through. */
-const OPEN_RECORDS = 4;
+const OPEN_BLOCKS = 4;
 
 /** Tells a search which sealed entries it need not read. */
 export class SearchPrefilters {
@@ -74,24 +74,24 @@ export class SearchPrefilters {
     };
   }
 
-  /** Filters rule most records out, and a look at their text most bodies of the rest. What cannot be read rules nothing out. */
-  async #judge({ first, last, records }: Segment, probe: Probe): Promise<Verdict> {
-    const reader = this.history.records;
-    const filters = await reader.filtersOf(records);
-    const unsure = records.filter(
+  /** Filters rule most blocks out, and a look at their text most bodies of the rest. What cannot be read rules nothing out. */
+  async #judge({ first, last, blocks }: Segment, probe: Probe): Promise<Verdict> {
+    const reader = this.history.blocks;
+    const filters = await reader.filtersOf(blocks);
+    const unsure = blocks.filter(
       (_, at) => filters[at] instanceof BadBlob || passesFilter(filters[at] as Buffer, probe),
     );
-    const slots = new Slots(OPEN_RECORDS);
-    const look = async (record: SealedRecord) => {
-      const pack = await reader.packOf(record).catch(orBadBlob);
+    const slots = new Slots(OPEN_BLOCKS);
+    const look = async (block: SealedBlock) => {
+      const pack = await reader.packOf(block).catch(orBadBlob);
       const bodies = pack instanceof BadBlob ? null : await pacedInBackground(bodiesWith(pack, probe));
-      return { record, bodies };
+      return { block, bodies };
     };
-    const looked = await Promise.all(unsure.map((record) => slots.run(() => look(record))));
+    const looked = await Promise.all(unsure.map((block) => slots.run(() => look(block))));
     const open = looked.filter(({ bodies }) => bodies?.length !== 0);
     if (open.length === 0) return { first, last, possible: 'none' };
     const possible = new PositionSet(first, last);
-    for (const [at, positions] of (await reader.positionsOf(open.map(({ record }) => record))).entries()) {
+    for (const [at, positions] of (await reader.positionsOf(open.map(({ block }) => block))).entries()) {
       if (positions instanceof BadBlob) return { first, last, possible: 'all' };
       for (const index of open[at]?.bodies ?? positions.keys()) possible.add(positions[index] as number);
     }

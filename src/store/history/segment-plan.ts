@@ -24,8 +24,8 @@ export interface SegmentPlan {
   groups: PlannedEntry[][];
 }
 
-const total = ({ records }: Segment, size: 'rawBytes' | 'packBytes') =>
-  records.reduce((sum, record) => sum + record[size], 0);
+const total = ({ blocks }: Segment, size: 'rawBytes' | 'packBytes') =>
+  blocks.reduce((sum, block) => sum + block[size], 0);
 
 /** Entries, and the thread of each of their runs. */
 class Gathering {

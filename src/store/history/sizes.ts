@@ -11,11 +11,11 @@ export const SIZES = {
   segmentBytes: 32 * MiB,
   /** A segment's entries, repeats included. */
   segmentRawBytes: 512 * MiB,
-  /** A record ends with the first thread that takes it past this size. Reading one event inflates that much. */
-  recordBytes: MiB,
-  /** A record ends at one of these even in the middle of a run. */
-  mostRecordBytes: 4 * MiB,
-  mostRecordEntries: 8192,
+  /** A block ends with the first thread that takes it past this size. Reading one event inflates that much. */
+  blockBytes: MiB,
+  /** A block ends at one of these even in the middle of a run. */
+  mostBlockBytes: 4 * MiB,
+  mostBlockEntries: 8192,
   /** One commit removes rows until it has one of these, so that publishing goes on in between. */
   stepRows: 2000,
   stepBytes: MiB,

@@ -2,8 +2,8 @@ import { ENCODED_CONTENT } from '../../conventions/index.js';
 import { ESCAPE_LENGTH, type Probe, SkeletonWriter, UNKNOWN } from '../../events/text/skeleton.js';
 import type { BodyPack, Seam } from './body-pack.js';
 
-// A record's filter has a bit for each four characters in a row, called a gram, of the skeleton of its bodies' JSON.
-// A text can be in the record only if the bits of all its grams are set.
+// A block's filter has a bit for each four characters in a row, called a gram, of the skeleton of its bodies' JSON.
+// A text can be in the block only if the bits of all its grams are set.
 
 /** Raise it with any change to skeletons or grams. A filter of another version rules nothing out, and is made anew. */
 export const FILTER_VERSION = 2;
@@ -11,8 +11,8 @@ export const FILTER_VERSION = 2;
 const GRAM = 4;
 const SLICE_BYTES = 64 * 1024;
 const SLICE_SEAMS = 2048;
-/** A search learns which blocks of a pool have its text. */
-const BLOCK_BYTES = 4096;
+/** A search learns which chunks of a pool have its text. */
+const CHUNK_BYTES = 4096;
 const [LEAST_BYTES, MOST_BYTES] = [16, 128 * 1024];
 /** A filter is halved for as long as no more than this share of its bits is set. */
 const FILL = 0.35;
@@ -44,10 +44,10 @@ function shrink(filter: Buffer): Buffer {
   return set > half.length * 8 * FILL ? filter : shrink(half);
 }
 
-/** Reads the skeleton of a pack. Any `length` characters in a row of a body lie in a block of the pool, or across a seam. */
+/** Reads the skeleton of a pack. Any `length` characters in a row of a body lie in a chunk of the pool, or across a seam. */
 class PackSkeleton {
   readonly #writer = new SkeletonWriter();
-  /** How many characters are read beyond a block, and on each side of a seam. */
+  /** How many characters are read beyond a chunk, and on each side of a seam. */
   readonly #reach: number;
   readonly #around: Buffer;
 
@@ -60,7 +60,7 @@ class PackSkeleton {
   }
 
   /** A stretch of the pool, with all the rows of characters that begin in it. */
-  block(from: number, bytes: number): string {
+  chunk(from: number, bytes: number): string {
     const { pool } = this.pack;
     const writer = this.#writer;
     let at = writer.add(pool, from, Math.min(from + bytes, pool.length), pool.length);
@@ -130,12 +130,12 @@ export function* filterOf(pack: BodyPack): Generator<undefined, Buffer> {
   };
   const skeleton = new PackSkeleton(pack, GRAM);
   for (let from = 0; from < pack.pool.length; from += SLICE_BYTES)
-    yield void eachGram(skeleton.block(from, SLICE_BYTES), set);
+    yield void eachGram(skeleton.chunk(from, SLICE_BYTES), set);
   for (const seams of skeleton.seams()) yield void eachGram(seams, set);
   return shrink(filter);
 }
 
-/** Whether a record with this filter may have a text. */
+/** Whether a block with this filter may have a text. */
 export function passesFilter(filter: Buffer, probe: Probe): boolean {
   return probe.passes((part) => {
     let hasAll = true;
@@ -149,11 +149,11 @@ export function passesFilter(filter: Buffer, probe: Probe): boolean {
 /** The indexes of the bodies that may have a text. It yields to offer a pause. */
 export function* bodiesWith(pack: BodyPack, probe: Probe): Generator<undefined, number[]> {
   const skeleton = new PackSkeleton(pack, probe.length);
-  /** For each block of the pool, and for its end, how many of the blocks before it have the text. */
+  /** For each chunk of the pool, and for its end, how many of the chunks before it have the text. */
   const before = [0];
   let hits = 0;
-  for (let from = 0; from < pack.pool.length; from += BLOCK_BYTES) {
-    if (probe.isIn(skeleton.block(from, BLOCK_BYTES))) hits++;
+  for (let from = 0; from < pack.pool.length; from += CHUNK_BYTES) {
+    if (probe.isIn(skeleton.chunk(from, CHUNK_BYTES))) hits++;
     before.push(hits);
     if (from % SLICE_BYTES === 0) yield;
   }
@@ -166,7 +166,7 @@ export function* bodiesWith(pack: BodyPack, probe: Probe): Generator<undefined, 
   const found: number[] = [];
   if (hits === 0 && !atSeam) return found;
   const hasHit = (start: number, end: number) =>
-    before[Math.floor(start / BLOCK_BYTES)] !== before[Math.ceil(end / BLOCK_BYTES)];
+    before[Math.floor(start / CHUNK_BYTES)] !== before[Math.ceil(end / CHUNK_BYTES)];
   for (let index = 0; index < pack.count; index++)
     if ((atSeam && !pack.isOnePiece(index)) || pack.hasPiece(index, hasHit)) found.push(index);
   return found;

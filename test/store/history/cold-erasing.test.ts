@@ -29,7 +29,7 @@ async function isInColdIndex(log, text) {
 }
 
 async function damageFirstRecord(log, store) {
-  const [{ headers }] = store.history.catalog.live[0].records;
+  const [{ headers }] = store.history.catalog.live[0].blocks;
   await log.append(async () => ({ entries: [], blobs: { put: [], remove: [headers] } }));
 }
 

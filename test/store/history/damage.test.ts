@@ -20,13 +20,13 @@ async function damaged(create, part) {
   const store = await openStore(path, {
     ...SMALL,
     segmentPositions: 1000,
-    recordBytes: 8000,
-    mostRecordBytes: 1e6,
-    mostRecordEntries: 1000,
+    blockBytes: 8000,
+    mostBlockBytes: 1e6,
+    mostBlockEntries: 1000,
   });
   await store.publish(EVENTS);
   await store.seal();
-  const [record] = store.history.catalog.live[0].records;
+  const [record] = store.history.catalog.live[0].blocks;
   expect(record.entries).toBe(100);
   await store.close();
   const [{ bytes }] = await inStore(path, `SELECT bytes FROM $blobs WHERE id = ${record[part]}`);

@@ -28,7 +28,7 @@ for (const { name: kind, skip, create } of DURABLE_STORES) {
     async () => {
       const path = await create();
       const first = await evicted(path);
-      const records = first.history.catalog.live[0].records.map(({ headers }) => headers);
+      const records = first.history.catalog.live[0].blocks.map(({ headers }) => headers);
       await first.close();
       const asked = [];
       const log = await openLog(path);

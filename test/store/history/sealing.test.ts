@@ -22,7 +22,7 @@ const find = (store, filter) =>
       Infinity,
     ),
   );
-const recordsOf = (store) => store.history.catalog.live.flatMap(({ records }) => records);
+const blocksOf = (store) => store.history.catalog.live.flatMap(({ blocks }) => blocks);
 
 test('a slow conversation, sealed after each turn, ends up stored only a few times', async () => {
   const [store, random] = [await openStore('memory', { ...SIZES, leastBytes: 1 }), seeded(1)];
@@ -36,7 +36,7 @@ test('a slow conversation, sealed after each turn, ends up stored only a few tim
     ]);
     await store.seal();
   }
-  const stored = recordsOf(store).reduce((sum, { packBytes }) => sum + packBytes, 0);
+  const stored = blocksOf(store).reduce((sum, { packBytes }) => sum + packBytes, 0);
   expect(stored).toBeLessThan(JSON.stringify(messages).length * 4);
   expect((await store.bodies.read([{ position: 199, bodyBytes: 1 }]))[0].details).toEqual({ messages });
 });
@@ -54,7 +54,7 @@ test('a replay of many interleaved runs inflates each record once, and a search 
   }));
   await store.publish(events);
   await store.seal();
-  const bodies = new Set(recordsOf(store).map((record) => record.bodies));
+  const bodies = new Set(blocksOf(store).map((record) => record.bodies));
   const inflatedBy = async (work) => {
     const fresh = await openStore(null, SMALL, log);
     const reads = vi.spyOn(log, 'readBlobs');
@@ -91,7 +91,7 @@ test('a segment of text that does not repeat is cut to what the cache can hold',
   );
   await store.seal();
   const { live, through } = store.history.catalog;
-  const sizes = live.map(({ records }) => records.reduce((sum, { packBytes }) => sum + packBytes, 0));
+  const sizes = live.map(({ blocks }) => blocks.reduce((sum, { packBytes }) => sum + packBytes, 0));
   expect(through).toBe(149);
   expect(Math.max(...sizes)).toBeLessThan(SMALL.segmentBytes * 1.1);
 });

@@ -95,7 +95,7 @@ async function expectAllFound(store) {
 }
 
 async function recordsOpenedBy(store, text) {
-  const opening = vi.spyOn(store.history.records, 'packOf');
+  const opening = vi.spyOn(store.history.blocks, 'packOf');
   await (await store.bodies.prefilterFor(text)).lookAt(1)();
   const { length } = opening.mock.calls;
   opening.mockRestore();
@@ -118,15 +118,15 @@ test.each([
 
 test('a record that is erased while its filter is made anew stays erased', async () => {
   const store = await openOldStore();
-  const { records } = store.history;
-  const inflate = records.inflate.bind(records);
-  vi.spyOn(records, 'inflate').mockImplementationOnce(async (...given) => {
+  const { blocks } = store.history;
+  const inflate = blocks.inflate.bind(blocks);
+  vi.spyOn(blocks, 'inflate').mockImplementationOnce(async (...given) => {
     const bytes = await inflate(...given);
     await store.eraseRuns({ text: OLD_TEXTS.a }, false);
     return bytes;
   });
   await store.seal();
-  expect(store.history.catalog.live.flatMap((segment) => segment.records)).toHaveLength(4);
+  expect(store.history.catalog.live.flatMap((segment) => segment.blocks)).toHaveLength(4);
   expect(await runsWith(store, OLD_TEXTS.a)).toEqual([]);
   expect(await new Check(store.history, false).run()).toMatchObject({ rebuilt: { filters: 0 }, damaged: [] });
 });

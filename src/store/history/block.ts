@@ -6,7 +6,7 @@ import { toFilterBlob } from './filter-blobs.js';
 import { FILTER_VERSION, filterOf } from './text-filter.js';
 
 /** Some entries of a segment, as four blobs, so that each reader inflates only what it needs. */
-export interface SealedRecord {
+export interface SealedBlock {
   entries: number;
   /** The size of its entries, and that of its bodies with repeats stored once. */
   rawBytes: number;
@@ -22,11 +22,11 @@ export interface SealedRecord {
 
 export const PARTS = ['positions', 'headers', 'bodies', 'filter'] as const;
 
-export const blobsOf = (record: SealedRecord): number[] => PARTS.map((part) => record[part]);
+export const blobsOf = (block: SealedBlock): number[] => PARTS.map((part) => block[part]);
 
-/** A record, and those of its blobs that have yet to be stored. */
-export interface NewRecord {
-  record: SealedRecord;
+/** A block, and those of its blobs that have yet to be stored. */
+export interface NewBlock {
+  block: SealedBlock;
   blobs: Blob[];
 }
 
@@ -50,7 +50,7 @@ export function decodePositions(bytes: Buffer): Float64Array {
 export const encodeHeaders = (headers: readonly string[]) => Buffer.from(headers.join('\n'));
 export const decodeHeaders = (bytes: Buffer) => bytes.toString().split('\n');
 
-/** The headers of one record, each made into a string only when it is asked for. */
+/** The headers of one block, each made into a string only when it is asked for. */
 export class HeaderLines {
   readonly #starts = [0];
 
@@ -68,7 +68,7 @@ export class HeaderLines {
   }
 }
 
-export class RecordWriter {
+export class BlockWriter {
   rawBytes = 0;
   readonly #positions: number[] = [];
   readonly #headers: string[] = [];
@@ -97,7 +97,7 @@ export class RecordWriter {
     return this.#packer.add(body);
   }
 
-  async finish(): Promise<NewRecord> {
+  async finish(): Promise<NewBlock> {
     const pack = this.#packer.finish();
     const blobs = await Promise.all([
       toBlob(encodePositions(this.#positions)),
@@ -108,6 +108,6 @@ export class RecordWriter {
     const [{ id: positions }, { id: headers }, { id: bodies }, { id: filter }] = blobs;
     const { entries, rawBytes, packBytes } = this;
     const ids = { positions, headers, bodies, filter };
-    return { record: { entries, rawBytes, packBytes, ...ids, filterVersion: FILTER_VERSION }, blobs };
+    return { block: { entries, rawBytes, packBytes, ...ids, filterVersion: FILTER_VERSION }, blobs };
   }
 }
