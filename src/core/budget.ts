@@ -1,5 +1,5 @@
-import { Claim, type ClaimOptions, type Lane, type Lanes, type Peer } from './claim.js';
 import type { Limits } from './limits.js';
+import { type Peer, type Pool, type Pools, Reservation, type ReservationOptions } from './reservation.js';
 
 /** A request takes about this many times its size, once it is parsed and encoded again for the log. */
 export const REQUEST_WEIGHT = 4;
@@ -9,15 +9,15 @@ const STALL_MS = 3000;
 const CHECK_MS = 250;
 
 /**
- * The bytes in flight on one server. Each request, answer or delivery holds a {@link Claim} in one of three lanes.
- * Small work has a lane that large work cannot fill. Large work shares the second. The third takes one claim of any
+ * The bytes in flight on one server. Each request, answer or delivery holds a {@link Reservation} in one of three pools.
+ * Small work has a pool that large work cannot fill. Large work shares the second. The third takes one reservation of any
  * size, which therefore never waits again: so whatever is legal can succeed, and no circle of waiting can form.
  */
-export class Budget implements Lanes {
-  readonly small: Lane;
-  readonly large: Lane;
-  readonly single: Lane = { size: Number.POSITIVE_INFINITY, maxWaiting: 0, used: 0, waiting: new Set() };
-  readonly #peers = new Map<Claim, { peer: Peer; moved: number; since: number }>();
+export class Budget implements Pools {
+  readonly small: Pool;
+  readonly large: Pool;
+  readonly single: Pool = { size: Number.POSITIVE_INFINITY, maxWaiting: 0, used: 0, waiting: new Set() };
+  readonly #peers = new Map<Reservation, { peer: Peer; moved: number; since: number }>();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(readonly limits: Limits) {
@@ -44,30 +44,30 @@ export class Budget implements Lanes {
     return this.large.used + bytes <= this.large.size;
   }
 
-  /** An empty claim. Whoever makes it must release it. */
-  claim(options: ClaimOptions = {}): Claim {
-    return new Claim(this, options);
+  /** An empty reservation. Whoever makes it must release it. */
+  reservation(options: ReservationOptions = {}): Reservation {
+    return new Reservation(this, options);
   }
 
-  /** Gives room to the claims that wait for it, longest waiting first. */
+  /** Gives room to the reservations that wait for it, longest waiting first. */
   admitWaiting(): void {
     if (this.waiting === 0) return;
-    for (const lane of [this.small, this.large]) for (const claim of lane.waiting) claim.retry();
+    for (const pool of [this.small, this.large]) for (const reservation of pool.waiting) reservation.retry();
   }
 
-  watch(claim: Claim, peer: Peer | null): void {
-    if (!peer) return void this.#peers.delete(claim);
-    this.#peers.set(claim, { peer, moved: peer.moved(), since: performance.now() });
+  watch(reservation: Reservation, peer: Peer | null): void {
+    if (!peer) return void this.#peers.delete(reservation);
+    this.#peers.set(reservation, { peer, moved: peer.moved(), since: performance.now() });
     this.#timer ??= setInterval(() => this.#cutStalled(), CHECK_MS).unref();
   }
 
   #cutStalled(): void {
     const now = performance.now();
-    for (const [claim, watched] of this.#peers) {
+    for (const [reservation, watched] of this.#peers) {
       const moved = watched.peer.moved();
-      if (claim.isWaiting || moved - watched.moved >= STALL_BYTES)
+      if (reservation.isWaiting || moved - watched.moved >= STALL_BYTES)
         Object.assign(watched, { moved, since: now });
-      else if (this.isShort && claim.bytes > 0 && now - watched.since >= STALL_MS) watched.peer.cut();
+      else if (this.isShort && reservation.bytes > 0 && now - watched.since >= STALL_MS) watched.peer.cut();
     }
     if (this.#peers.size > 0) return;
     clearInterval(this.#timer);

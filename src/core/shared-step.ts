@@ -1,24 +1,24 @@
-import { Turns } from './turns.js';
+import { Mutex } from './mutex.js';
 
 /**
  * Runs a step for any number of callers, one run at a time. Each caller gets a run that begins after its call,
  * so all who call during one run share the next.
  */
 export class SharedStep<T> {
-  readonly #turns = new Turns();
+  readonly #mutex = new Mutex();
   #next: Promise<T> | undefined;
 
   constructor(private readonly step: () => Promise<T>) {}
 
   run(): Promise<T> {
     if (this.#next) return this.#next;
-    const turn = this.#turns.take();
+    const ticket = this.#mutex.take();
     const begin = () => {
       this.#next = undefined;
-      return this.step().finally(turn.end);
+      return this.step().finally(ticket.end);
     };
-    if (!turn.ready) return begin();
-    this.#next = turn.ready.then(begin);
+    if (!ticket.ready) return begin();
+    this.#next = ticket.ready.then(begin);
     return this.#next;
   }
 }

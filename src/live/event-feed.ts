@@ -1,11 +1,11 @@
-import type { Claim } from '../core/claim.js';
+import type { Reservation } from '../core/reservation.js';
 import { bodyBatches, type EventRecord, logKey, ScopedView, type Task } from '../event-system/index.js';
 import type { CursorValue } from '../store/cursors.js';
 import { cursorExpired, filterForExpiry } from '../store/expiry.js';
 import type { Store } from '../store/store.js';
-import { AtHand, type LastCommit, onTime } from './at-hand.js';
 import { Feed } from './feed.js';
 import type { Route, Routed } from './route.js';
+import { type LastCommit, onTime, TailCache } from './tail-cache.js';
 import type { EventTopic } from './topic.js';
 
 const READ_EVENTS = 256;
@@ -20,7 +20,7 @@ const COPIES = 4;
 export class EventFeed extends Feed<EventRecord> implements Routed {
   readonly #topic: EventTopic;
   readonly #route: Route;
-  readonly #atHand: AtHand;
+  readonly #tailCache: TailCache;
   /** The position after which events are wanted. */
   readonly #start: number;
   /** Every match up to here has been read. */
@@ -36,7 +36,7 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
   /** Retention's commits up to this position took nothing that the subscriber wants. */
   #checked: number;
   #expired = false;
-  #claim: Claim | undefined;
+  #reservation: Reservation | undefined;
 
   /** Throws if retention has erased what the topic asks for. */
   constructor(
@@ -51,7 +51,7 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
     const { expiry } = store.follower;
     if (after) expiry.check(filterForExpiry(filter, grant), after);
     this.#topic = topic;
-    this.#atHand = new AtHand(store, lastCommit, topic);
+    this.#tailCache = new TailCache(store, lastCommit, topic);
     this.#start = this.#read = after?.position ?? (topic.from === 'NOW' ? head : 0);
     this.#backlog = after?.backlog ?? 0;
     this.#mustScan = this.#start !== head;
@@ -107,7 +107,7 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
       !this.#mustScan &&
       !this.store.follower.hasGap &&
       route.exact &&
-      this.#atHand.read(this.#offered, route);
+      this.#tailCache.read(this.#offered, route);
     if (!events) return this.#readFromModel();
     this.#readThrough(this.#offered.at(-1) as number);
     this.#offered = [];
@@ -148,13 +148,13 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
   }
 
   override release(): void {
-    this.#claim?.release();
-    this.#claim = undefined;
+    this.#reservation?.release();
+    this.#reservation = undefined;
   }
 
   override close(): void {
     super.close();
-    this.#claim?.cancel();
+    this.#reservation?.cancel();
     this.#route.close();
   }
 
@@ -186,8 +186,8 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
 
   async #withBodies(events: EventRecord[]): Promise<EventRecord[]> {
     if (events.some(({ bodyBytes }) => bodyBytes >= LARGE_BODY)) {
-      this.#claim = this.store.budget.claim({ delivery: true });
-      await this.#claim.reserve(COPIES * events.reduce((sum, { bodyBytes }) => sum + bodyBytes, 0));
+      this.#reservation = this.store.budget.reservation({ delivery: true });
+      await this.#reservation.reserve(COPIES * events.reduce((sum, { bodyBytes }) => sum + bodyBytes, 0));
     }
     const bodies = await this.store.bodies.read(events, false, this.priority);
     if (bodies.includes(null)) await this.store.follower.catchUp(); // learn why they are gone

@@ -1,4 +1,4 @@
-import type { Slots } from '../core/slots.js';
+import type { Semaphore } from '../core/semaphore.js';
 import { type EventRecord, logKey } from '../event-system/index.js';
 import type { CursorValue } from '../store/cursors.js';
 import type { EventFeed } from './event-feed.js';
@@ -6,7 +6,7 @@ import { type Delivery, Group, type Host, type Member, type Place } from './grou
 import type { Batch } from './sink.js';
 
 export interface EventHost extends Host {
-  readonly replays: Slots;
+  readonly replays: Semaphore;
 }
 
 /** The position at which an event is due: its own, unless it had to wait. */

@@ -1,10 +1,10 @@
 import type { Store } from '../store/store.js';
-import type { LastCommit } from './at-hand.js';
 import { BodyRouter } from './body-router.js';
 import { EventFeed } from './event-feed.js';
 import { asksOnlyKeys, HeaderRouter, routesExactly } from './header-router.js';
 import type { Route } from './route.js';
 import { ScopeRouter } from './scope-router.js';
+import type { LastCommit } from './tail-cache.js';
 import type { EventTopic } from './topic.js';
 
 /** How often to look for runs that time alone has changed. */

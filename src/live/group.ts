@@ -201,7 +201,7 @@ export abstract class Group<Item> {
     const goOn = (): Promise<void> | undefined => {
       while (next < items.length && !feed.aborted) {
         const result = this.#render(items[next], feed);
-        // It may be waiting for room of its own, and two claims could wait for each other.
+        // It may be waiting for room of its own, and two reservations could wait for each other.
         if (result instanceof Promise) feed.release();
         const waiting = result instanceof Promise ? result.then(add) : add(result);
         if (waiting) return waiting.then(goOn);

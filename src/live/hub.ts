@@ -1,5 +1,5 @@
 import { pause } from '../core/scheduler.js';
-import { Slots } from '../core/slots.js';
+import { Semaphore } from '../core/semaphore.js';
 import type { CursorValue } from '../store/cursor-value.js';
 import type { Store } from '../store/store.js';
 import { EventGroup, type EventHost } from './event-group.js';
@@ -11,7 +11,7 @@ import type { Topic } from './topic.js';
 
 /** How often subscribers that have had nothing are told how far the log has come. */
 const PROGRESS_MS = 10_000;
-/** Each replay holds about a megabyte of bodies while it has a slot. */
+/** Each replay holds about a megabyte of bodies while it has a permit. */
 const REPLAYS_AT_ONCE = 16;
 
 export interface Subscription extends Delivery {
@@ -21,7 +21,7 @@ export interface Subscription extends Delivery {
 
 /** Fans out. Subscribers that have caught up share one feed, one execution and one serialisation per key. */
 export class Hub implements EventHost {
-  readonly replays = new Slots(REPLAYS_AT_ONCE);
+  readonly replays = new Semaphore(REPLAYS_AT_ONCE);
   readonly #shared = new Map<string, Group<unknown>>();
   readonly #members = new Set<Member>();
   readonly #timer = setInterval(() => this.tellProgress(), PROGRESS_MS).unref();

@@ -1,6 +1,6 @@
 import { Bucket } from '../core/bucket.js';
 import { enqueue, type Requester } from '../core/scheduler.js';
-import { Slots } from '../core/slots.js';
+import { Semaphore } from '../core/semaphore.js';
 import type { Task } from '../event-system/index.js';
 import type { Render } from './render.js';
 
@@ -14,7 +14,7 @@ const MS_AT_A_STRETCH = 5;
 export class Share {
   readonly #ms = new Bucket(MS_PER_SECOND, MS_AT_A_STRETCH);
   /** All its deliveries together take one place in the background's queue. */
-  readonly #slowLane = new Slots(1);
+  readonly #slowLane = new Semaphore(1);
 
   /** The same requester, which is urgent only while some of the share is left. */
   requester(requester: Requester): Requester {

@@ -1,10 +1,10 @@
 import type { FieldNode, GraphQLResolveInfo } from 'graphql';
 import type { Bucket } from '../core/bucket.js';
-import type { Claim } from '../core/claim.js';
 import { EventailError } from '../core/errors.js';
 import type { Limits } from '../core/limits.js';
+import type { Ticket } from '../core/mutex.js';
+import type { Reservation } from '../core/reservation.js';
 import type { Requester } from '../core/scheduler.js';
-import type { Turn } from '../core/turns.js';
 import {
   type EventRecord,
   type Grant,
@@ -46,9 +46,9 @@ export interface OperationInfo {
 /** Whoever an execution is for. */
 export interface Caller extends Requester {
   /** Its room in the budget. Without one, an execution may read only a little. */
-  readonly claim?: Claim | undefined;
+  readonly reservation?: Reservation | undefined;
   /** A mutation's place among its client's writes. */
-  readonly turn?: Turn | undefined;
+  readonly ticket?: Ticket | undefined;
 }
 
 /** What the caller's token allows. */
@@ -82,7 +82,12 @@ export class Context {
     readonly signal?: Caller,
   ) {
     this.#snapshot = new Snapshot(store.model, operation.isQuery);
-    this.cost = new CostMeter(rights.limits, operation.expectedCost, signal?.claim, rights.grant !== null);
+    this.cost = new CostMeter(
+      rights.limits,
+      operation.expectedCost,
+      signal?.reservation,
+      rights.grant !== null,
+    );
     this.bodies = new BodyLoader(store.bodies, this.cost);
   }
 
@@ -144,7 +149,7 @@ export class Context {
     // A query needs no right to write, and a subscription would be fed by its own deliveries.
     if (!this.operation.isMutation) throw new EventailError('FORBIDDEN', 'Only a mutation may publish.');
     return this.write(async (store) => {
-      const outcome = (await store.publish([event], { turn: this.signal?.turn }))[0] as Outcome;
+      const outcome = (await store.publish([event], { ticket: this.signal?.ticket }))[0] as Outcome;
       if (!outcome.code) return outcome;
       throw new EventailError(outcome.code, outcome.reason as string, { limit: outcome.limit });
     });

@@ -1,13 +1,13 @@
-import type { Claim } from '../core/claim.js';
 import type { EventailError } from '../core/errors.js';
 import { type Limits, limitExceeded, limitReached } from '../core/limits.js';
+import type { Reservation } from '../core/reservation.js';
 
 /** An answer needs no room in the budget until it is this large, and then reserves in steps of this size. */
 const STEP_BYTES = 128 * 1024;
 /** While a body is parsed and written again, it takes up to about this many times its size. */
 const OPEN_BODY_WEIGHT = 8;
-/** An execution without a claim is stopped once it has read this much, so that it can be done again with one. */
-const UNCLAIMED_BYTES = 1024 * 1024;
+/** An execution without a reservation is stopped once it has read this much, so that it can be done again with one. */
+const UNRESERVED_BYTES = 1024 * 1024;
 
 /** An answer's JSON may be this much larger than its bodies may, for the keys and other fields around them. */
 const ENVELOPE_ALLOWANCE = 1.25;
@@ -23,18 +23,18 @@ export class CostMeter {
   #largestBody = 0;
   #written = 0;
   #expectedBytes = 0;
-  /** What the claim holds for the request itself. */
+  /** What the reservation holds for the request itself. */
   readonly #requestBytes: number;
 
   /** @param hidesBodies Whether part of each body is hidden. A refusal would tell its size, so only what is written counts. */
   constructor(
     private readonly limits: Limits,
     foreseen: number,
-    private readonly claim?: Claim,
+    private readonly reservation?: Reservation,
     private readonly hidesBodies = false,
   ) {
     this.#foreseen = foreseen;
-    this.#requestBytes = claim?.bytes ?? 0;
+    this.#requestBytes = reservation?.bytes ?? 0;
   }
 
   /** Counts work that could not be foreseen. */
@@ -64,7 +64,7 @@ export class CostMeter {
     this.#read += bytes;
     this.#largestBody = Math.max(this.#largestBody, bytes);
     if (!this.hidesBodies) this.#checkBytes(this.#read);
-    if (!this.claim && this.#read > UNCLAIMED_BYTES) {
+    if (!this.reservation && this.#read > UNRESERVED_BYTES) {
       this.#stop(limitReached(this.limits, 'inFlightBytes', 'No room was reserved for this answer'));
     }
   }
@@ -87,7 +87,7 @@ export class CostMeter {
     const bytes = Math.max(read, this.#expectedBytes, this.#written) + this.#largestBody * OPEN_BODY_WEIGHT;
     if (bytes < STEP_BYTES) return undefined;
     const wanted = this.#requestBytes + Math.ceil(bytes / STEP_BYTES) * STEP_BYTES;
-    return this.claim?.reserve(wanted)?.catch((error) => this.#stop(error));
+    return this.reservation?.reserve(wanted)?.catch((error) => this.#stop(error));
   }
 
   #checkBytes(bytes: number): void {

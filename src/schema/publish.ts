@@ -82,7 +82,9 @@ export function addPublishing(builder: Builder, { Event }: Refs): void {
       async resolve(_, { events }, context, info) {
         // The results are counted first, so that a batch that is refused for them has stored nothing.
         context.list(events, info);
-        const results = await context.write((store) => store.publish(events, { turn: context.signal?.turn }));
+        const results = await context.write((store) =>
+          store.publish(events, { ticket: context.signal?.ticket }),
+        );
         return { results, ...countOutcomes(results) };
       },
     }),

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { Budget } from '../core/budget.js';
-import type { Claim, Peer } from '../core/claim.js';
+import type { Peer, Reservation } from '../core/reservation.js';
 
 /** A connection as the budget watches it. */
 export function peerOf(connection: Duplex): Peer {
@@ -17,8 +17,8 @@ export function peerOf(connection: Duplex): Peer {
 /** Counts what a connection with subscriptions has yet to send in the budget, which may cut it off if it stalls. */
 export class Backlog {
   /** Whose connection it is, if a scoped token's. */
-  principal: { mayHold(backlog: Claim): boolean } | null = null;
-  #claim: Claim | undefined;
+  principal: { mayHold(backlog: Reservation): boolean } | null = null;
+  #reservation: Reservation | undefined;
 
   constructor(
     private readonly budget: Budget,
@@ -27,7 +27,7 @@ export class Backlog {
 
   /** Whether the connection should be given no more for now: it is behind, and room is short. */
   get mustDrain(): boolean {
-    return this.#claim !== undefined && this.budget.isShort;
+    return this.#reservation !== undefined && this.budget.isShort;
   }
 
   /** Call it after each write. It does nothing when the kernel has taken all, as is usual. */
@@ -35,19 +35,19 @@ export class Backlog {
     const { socket } = this;
     // Node asks for a drain after any large write, also one that has left already.
     if (!socket.writableNeedDrain || socket.writableLength === 0) return;
-    if (!this.#claim) {
-      const claim = this.budget.claim();
+    if (!this.#reservation) {
+      const reservation = this.budget.reservation();
       const release = () => {
         socket.off('drain', release).off('close', release);
-        this.#claim = undefined;
-        claim.release();
+        this.#reservation = undefined;
+        reservation.release();
       };
       socket.prependListener('drain', release).on('close', release);
-      claim.waitFor(peerOf(socket));
-      this.#claim = claim;
+      reservation.waitFor(peerOf(socket));
+      this.#reservation = reservation;
     }
-    this.#claim.resize(socket.writableLength);
+    this.#reservation.resize(socket.writableLength);
     // Its client resumes by cursor.
-    if (this.principal?.mayHold(this.#claim) === false) socket.destroy();
+    if (this.principal?.mayHold(this.#reservation) === false) socket.destroy();
   }
 }

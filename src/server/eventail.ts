@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventBus } from '../bus/event-bus.js';
 import { RedactionMiddleware } from '../bus/redaction-middleware.js';
-import { WAIT_MS } from '../core/claim.js';
 import { badInput, type ErrorCode } from '../core/errors.js';
-import { Turns } from '../core/turns.js';
+import { Mutex } from '../core/mutex.js';
+import { WAIT_MS } from '../core/reservation.js';
 import type { EventInput } from '../events/event.js';
 import { Feeds } from '../live/feeds.js';
 import { Hub } from '../live/hub.js';
@@ -113,7 +113,7 @@ export async function openEventail(settings: Settings, logger: Logger): Promise<
   }
 
   logger.info({ events: store.model.size.events }, 'Opened the store');
-  const turns = new Turns();
+  const mutex = new Mutex();
   let closing: Promise<void> | undefined;
   return {
     handleRequest: listeners.handleRequest,
@@ -124,10 +124,10 @@ export async function openEventail(settings: Settings, logger: Logger): Promise<
     },
     async publish(events) {
       if (!Array.isArray(events)) throw badInput('publish takes an array of events.');
-      const claim = store.budget.claim({ deadline: performance.now() + WAIT_MS });
+      const reservation = store.budget.reservation({ deadline: performance.now() + WAIT_MS });
       const outcomes = await store
-        .publish(events, { turn: turns.take(), claim })
-        .finally(() => claim.release());
+        .publish(events, { ticket: mutex.take(), reservation })
+        .finally(() => reservation.release());
       return outcomes.map(({ status, event, code, reason, limit }) => {
         return {
           status,

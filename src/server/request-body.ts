@@ -7,7 +7,7 @@ import { weighJson } from '../core/json-weight.js';
 import { type Limits, limitExceeded } from '../core/limits.js';
 import { paced } from '../core/pacer.js';
 import { peerOf } from './backlog.js';
-import { claimOf } from './request-budget.js';
+import { reservationOf } from './request-budget.js';
 
 /** A connection's buffers hold this much anyway. It is read first, so a client that stalls early holds nothing. */
 export const UNRESERVED_BYTES = 256 * 1024;
@@ -72,7 +72,7 @@ async function receive(
   reserve: (bytes: number) => Promise<void> | undefined,
   checkSize: (bytes: number) => void,
 ): Promise<Buffer> {
-  const claim = claimOf(request);
+  const reservation = reservationOf(request);
   const declared = Number(request.headers['content-length'] ?? 0);
   checkSize(declared);
   const encoding = request.headers['content-encoding']?.toLowerCase() || 'identity';
@@ -84,12 +84,12 @@ async function receive(
   let watched = false;
   const reserveSent = (bytes: number) => {
     if (bytes <= UNRESERVED_BYTES) return reserve(bytes);
-    if (!watched) claim.waitFor(peerOf(request.socket));
+    if (!watched) reservation.waitFor(peerOf(request.socket));
     watched = true;
     return reserve(Math.max(bytes, declared));
   };
   let chunks = await gather(request, reserveSent, 'The request ended before its body did.');
-  claim.waitFor(null);
+  reservation.waitFor(null);
   if (createDecompressor) {
     const decompressor = createDecompressor({ chunkSize: 64 * 1024 });
     for (const chunk of chunks) decompressor.write(chunk);
@@ -120,17 +120,19 @@ export async function readBody(
   limits: Limits,
   limit: 'requestBytes' | 'otlpBytes' = 'requestBytes',
 ): Promise<Buffer> {
-  const claim = claimOf(request);
+  const reservation = reservationOf(request);
   const checkSize = (bytes: number) => {
     if (bytes > limits[limit]) throw limitExceeded(limits, limit, 'The request is too large');
   };
   const reserve = (bytes: number) => {
     checkSize(bytes);
-    return bytes > UNRESERVED_BYTES ? claim.reserve(bytes * REQUEST_WEIGHT) : undefined;
+    return bytes > UNRESERVED_BYTES ? reservation.reserve(bytes * REQUEST_WEIGHT) : undefined;
   };
   const body = request.readableEnded ? parsedBody(request) : await receive(request, reserve, checkSize);
   checkSize(body.length);
   // An OTLP request is read a part at a time, so its values are never all in memory.
-  await claim.reserve(limit === 'otlpBytes' ? body.length * REQUEST_WEIGHT : await weighJson(body, limits));
+  await reservation.reserve(
+    limit === 'otlpBytes' ? body.length * REQUEST_WEIGHT : await weighJson(body, limits),
+  );
   return body;
 }

@@ -1,17 +1,17 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Budget } from '../core/budget.js';
-import { type Claim, cancelled } from '../core/claim.js';
+import { cancelled, type Reservation } from '../core/reservation.js';
 import { peerOf } from './backlog.js';
 
-const claims = new WeakMap<IncomingMessage, Claim>();
+const reservations = new WeakMap<IncomingMessage, Reservation>();
 
 /** What a request holds of the budget, for its body and its answer together. */
-export function claimOf(request: IncomingMessage): Claim {
-  return claims.get(request) as Claim;
+export function reservationOf(request: IncomingMessage): Reservation {
+  return reservations.get(request) as Reservation;
 }
 
-/** Runs a route with a claim that lasts until the route has returned and its answer has drained, whichever is later. */
+/** Runs a route with a reservation that lasts until the route has returned and its answer has drained, whichever is later. */
 export async function withinBudget(
   budget: Budget,
   response: ServerResponse,
@@ -20,24 +20,24 @@ export async function withinBudget(
   // A pipelined request waits for the answer before it, which also keeps one connection's writes in order.
   if (!response.socket) await once(response, 'socket');
   const { req: request } = response;
-  const claim = budget.claim();
-  claims.set(request, claim);
+  const reservation = budget.reservation();
+  reservations.set(request, reservation);
   let open = !request.socket.destroyed;
   let returned = false;
   response.once('close', () => {
     open = false;
-    if (returned) claim.release();
-    else claim.cancel();
+    if (returned) reservation.release();
+    else reservation.cancel();
   });
   try {
     await route();
   } finally {
     returned = true;
     const unsent = open ? response.writableLength : 0;
-    if (unsent === 0) claim.release();
+    if (unsent === 0) reservation.release();
     else {
-      claim.resize(unsent);
-      claim.waitFor(peerOf(request.socket));
+      reservation.resize(unsent);
+      reservation.waitFor(peerOf(request.socket));
     }
   }
 }
@@ -46,8 +46,8 @@ export async function withinBudget(
 export async function writeAtPace(response: ServerResponse, part: string | Buffer): Promise<void> {
   if (response.destroyed) throw cancelled();
   if (response.write(part)) return;
-  const claim = claimOf(response.req);
-  claim.waitFor(peerOf(response.req.socket));
+  const reservation = reservationOf(response.req);
+  reservation.waitFor(peerOf(response.req.socket));
   await new Promise<void>((resolve) => {
     const done = () => {
       response.off('drain', done).off('close', done);
@@ -55,5 +55,5 @@ export async function writeAtPace(response: ServerResponse, part: string | Buffe
     };
     response.on('drain', done).on('close', done);
   });
-  claim.waitFor(null);
+  reservation.waitFor(null);
 }

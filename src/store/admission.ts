@@ -133,7 +133,7 @@ export function tieClocks(
 }
 
 /** Encodes the body, which nothing may change afterwards. */
-export function seal(item: Admitted, limits: Limits): Admitted | Work<Admitted> {
+export function encodeAdmitted(item: Admitted, limits: Limits): Admitted | Work<Admitted> {
   if (item.isLarge) return sealLarge(item, limits);
   item.body = encodeBody(item.event, item.identity.fingerprint);
   item.bodyBytes = Buffer.byteLength(item.body);

@@ -1,6 +1,6 @@
+import { Mutex } from '../core/mutex.js';
 import { afterHeavyStep, paced } from '../core/pacer.js';
 import { type Priority, pause } from '../core/scheduler.js';
-import { Turns } from '../core/turns.js';
 import type { BodyRef, Prefilter } from '../event-system/index.js';
 import { bodyBatches } from '../event-system/index.js';
 import { BodyCache } from './body-cache.js';
@@ -27,7 +27,7 @@ export class Bodies {
   /** The misses of this tick, which are read together. */
   #misses: Miss[] | null = null;
   /** Large reads go one at a time, however many scans and replays want one. */
-  readonly #largeReads = new Turns();
+  readonly #largeReads = new Mutex();
 
   /** @param isErased Is told whether the log lacks an event. It also knows of erased ones that the log has yet to remove. */
   constructor(
@@ -56,17 +56,17 @@ export class Bodies {
   /** Reads a batch that is small enough to hold. Only what is to `keep` enters the cache, so a scan cannot flush it. */
   async read(refs: readonly BodyRef[], keep = false, priority?: Priority): Promise<(StoredBody | null)[]> {
     const bytes = refs.reduce((sum, { bodyBytes }) => sum + bodyBytes, 0);
-    const turn = bytes > LARGE_READ_BYTES ? this.#largeReads.take() : undefined;
+    const ticket = bytes > LARGE_READ_BYTES ? this.#largeReads.take() : undefined;
     try {
-      if (turn) await turn.ready;
+      if (ticket) await ticket.ready;
       if (bytes > SMALL_READ_BYTES) await pause(priority);
       const texts = await this.#texts(refs, keep);
-      if (turn) await afterHeavyStep();
+      if (ticket) await afterHeavyStep();
       const bodies = await paced(decodeBodies(texts));
-      if (turn) await afterHeavyStep();
+      if (ticket) await afterHeavyStep();
       return bodies;
     } finally {
-      turn?.end();
+      ticket?.end();
     }
   }
 

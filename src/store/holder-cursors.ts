@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Bucket } from '../core/bucket.js';
 import { EventailError } from '../core/errors.js';
 import { firstIndex } from '../core/first-index.js';
-import { Turns } from '../core/turns.js';
+import { Mutex } from '../core/mutex.js';
 import { type LastEvent, lastEventIn, type Scope } from '../event-system/index.js';
 import { type CursorValue, unknownCursor } from './cursor-value.js';
 import type { Cursors } from './cursors.js';
@@ -17,7 +17,7 @@ const URGENT = { aborted: false, priority: 'urgent' } as const;
 
 interface KnownScope {
   /** Many views of one scope may load at once, and only the first need search it. */
-  turns: Turns;
+  mutex: Mutex;
   last?: LastEvent;
 }
 
@@ -35,9 +35,9 @@ export class HolderCursors {
   head(scope: Scope, position: number): Promise<string> {
     const { opaque } = this.cursors;
     const name = JSON.stringify(scope);
-    const known = this.#scopes.get(name) ?? { turns: new Turns() };
+    const known = this.#scopes.get(name) ?? { mutex: new Mutex() };
     this.#scopes.set(name, known);
-    return known.turns.run(async () => {
+    return known.mutex.run(async () => {
       const { model } = this.follower;
       // The stamp at an erased event's position is that of an earlier event, which may be anyone's.
       const isGone = known.last?.position && !model.erasing.holds(known.last.position);

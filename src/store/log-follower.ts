@@ -1,10 +1,10 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EventailError } from '../core/errors.js';
+import { Mutex } from '../core/mutex.js';
 import type { PositionSet } from '../core/position-set.js';
 import { pause } from '../core/scheduler.js';
 import { SharedStep } from '../core/shared-step.js';
-import { Turns } from '../core/turns.js';
 import type { Header, ReadModel, Task } from '../event-system/index.js';
 import { CommitClock } from './commit-clock.js';
 import { decodeEntry, type StampedHeader, type StoredHeader, type Tombstone } from './entry-codec.js';
@@ -62,8 +62,8 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
   /** How many entries the last read brought. */
   #lastRead = 0;
   /** Taken while runs are fetched from the cold index, since later entries must wait for that. */
-  readonly #turns = new Turns();
-  #turnsTaken = 0;
+  readonly #mutex = new Mutex();
+  #ticketsTaken = 0;
   /** While it starts, the positions that the cold index holds. */
   #evicted: PositionSet | undefined;
   /** The entry at the head. */
@@ -99,7 +99,7 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
    * It returns a promise only if it has to wait for the cold index.
    */
   apply(entries: readonly Entry[]): Promise<void> | undefined {
-    if (this.#turnsTaken === 0 && !this.#applyWhatIsReady(entries)) return undefined;
+    if (this.#ticketsTaken === 0 && !this.#applyWhatIsReady(entries)) return undefined;
     return this.betweenEntries(async () => {
       let rest = entries;
       if (this.#applyWhatIsReady(rest)) await this.#recallFor(rest);
@@ -113,8 +113,8 @@ export class LogFollower extends EventEmitter<FollowerEvents> {
 
   /** Runs `work` while no entry is half applied. */
   betweenEntries<T>(work: () => Promise<T>): Promise<T> {
-    this.#turnsTaken++;
-    return this.#turns.run(work).finally(() => this.#turnsTaken--);
+    this.#ticketsTaken++;
+    return this.#mutex.run(work).finally(() => this.#ticketsTaken--);
   }
 
   /**

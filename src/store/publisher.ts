@@ -1,18 +1,18 @@
 import type { EventBus } from '../bus/event-bus.js';
 import { REQUEST_WEIGHT } from '../core/budget.js';
-import type { Claim } from '../core/claim.js';
 import { roughBytes } from '../core/json.js';
 import { type Limits, limitExceeded } from '../core/limits.js';
+import type { Ticket } from '../core/mutex.js';
 import { Pacer } from '../core/pacer.js';
-import type { Turn } from '../core/turns.js';
+import type { Reservation } from '../core/reservation.js';
 import type { Known, ReadModel } from '../event-system/index.js';
 import type { OwnTypes } from '../events/own-types.js';
 import {
   type Admitted,
+  encodeAdmitted,
   type Item,
   mapAdmitted,
   type PublishOptions,
-  seal,
   tieClocks,
   validateAll,
 } from './admission.js';
@@ -34,9 +34,9 @@ const FEW_EVENTS = 16;
 
 export interface PublishRequest extends PublishOptions {
   /** Its place among its publisher's requests. It is ended as soon as no later request can overtake this one. */
-  turn?: Turn | undefined;
+  ticket?: Ticket | undefined;
   /** For events that did not come over the network, and so have no room in the budget yet. */
-  claim?: Claim | undefined;
+  reservation?: Reservation | undefined;
 }
 
 export interface PublisherOptions {
@@ -71,7 +71,7 @@ export class Publisher {
 
   async publish(inputs: readonly unknown[], request: PublishRequest = {}): Promise<Outcome[]> {
     const { limits, ownTypes, timeZone, bus, onMiddlewareError } = this.options;
-    const { turn, claim } = request;
+    const { ticket, reservation } = request;
     const context = { limits, ownTypes, timeZone, middleware: bus.middleware, onMiddlewareError };
     const pacer = new Pacer();
     try {
@@ -79,13 +79,13 @@ export class Publisher {
         throw limitExceeded(limits, 'batchEvents', `The request holds ${inputs.length} events`);
       }
       const items = await validateAll(inputs, request, context, pacer);
-      await turn?.ready;
-      if (claim) await reserve(claim, items, pacer);
+      await ticket?.ready;
+      if (reservation) await reserve(reservation, items, pacer);
       const readings = admittedOf(items).filter(({ clockZero }) => clockZero !== null);
       if (readings.length > 0) tieClocks(readings, request, await this.#lookUp(readings));
       // A middleware that waits must not hold up later requests, one of which may be its own.
-      if (context.middleware.length > 0) await screenAll(items, context, pacer, () => turn?.end());
-      await mapAdmitted(items, pacer, (item) => seal(item, limits));
+      if (context.middleware.length > 0) await screenAll(items, context, pacer, () => ticket?.end());
+      await mapAdmitted(items, pacer, (item) => encodeAdmitted(item, limits));
       const admitted = admittedOf(items);
       const eviction = admitted.length > FEW_EVENTS && this.store.evictor.keepUp();
       if (eviction) await eviction;
@@ -95,7 +95,7 @@ export class Publisher {
       if (evicted.length > 0) await this.#lookUp(evicted);
       if (this.closing) throw shuttingDown();
       const writing = admitted.length > 0 ? this.store.writer.write(admitted) : [];
-      if (!isLarge(admitted)) turn?.end();
+      if (!isLarge(admitted)) ticket?.end();
       const written = await writing;
       const dropped = admitted.filter((_, index) => written[index]?.status === 'DROPPED');
       // Before the answer, so that a failure is retried, and the publisher's next request finds them blocked.
@@ -103,7 +103,7 @@ export class Publisher {
       let next = 0;
       return items.map((item) => ('status' in item ? item : (written[next++] as Outcome)));
     } finally {
-      turn?.end();
+      ticket?.end();
     }
   }
 
@@ -116,12 +116,12 @@ function admittedOf(items: readonly Item[]): Admitted[] {
   return items.filter((item): item is Admitted => !('status' in item));
 }
 
-async function reserve(claim: Claim, items: Item[], pacer: Pacer): Promise<void> {
+async function reserve(reservation: Reservation, items: Item[], pacer: Pacer): Promise<void> {
   let bytes = 0;
   await mapAdmitted(items, pacer, (item) => {
     bytes +=
       ENVELOPE_BYTES + (roughBytes(item.event.details) + roughBytes(item.event.metadata)) * REQUEST_WEIGHT;
     return item;
   });
-  await claim.reserve(bytes);
+  await reservation.reserve(bytes);
 }

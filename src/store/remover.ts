@@ -1,4 +1,4 @@
-import { Turns } from '../core/turns.js';
+import { Mutex } from '../core/mutex.js';
 import type { BodyRef, ReadModel } from '../event-system/index.js';
 import type { TaskRunner } from './task-runner.js';
 import { asUnavailable } from './unavailable.js';
@@ -16,7 +16,7 @@ export class Remover {
   pending = false;
   #owed: BodyRef[] = [];
   #erasures = 0;
-  readonly #turns = new Turns();
+  readonly #mutex = new Mutex();
   #timer: NodeJS.Timeout | undefined;
   #stopped = false;
 
@@ -44,7 +44,7 @@ export class Remover {
 
   /** Resolves when all that has been erased so far is gone from the log. */
   finish(): Promise<void> {
-    return this.#turns.run(async () => {
+    return this.#mutex.run(async () => {
       const erasures = this.#erasures;
       await this.runner.run(this.model.erasing.clear());
       this.#owed = this.#owed.concat(this.model.erasing.takeCleared());
@@ -58,6 +58,6 @@ export class Remover {
   stop(): Promise<void> {
     this.#stopped = true;
     clearTimeout(this.#timer);
-    return this.#turns.run(async () => {});
+    return this.#mutex.run(async () => {});
   }
 }

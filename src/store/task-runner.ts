@@ -1,6 +1,6 @@
 import { EventailError } from '../core/errors.js';
 import { pause, type Requester } from '../core/scheduler.js';
-import { Slots } from '../core/slots.js';
+import { Semaphore } from '../core/semaphore.js';
 import {
   bodiesWanted,
   MISSING_EVENTS,
@@ -21,7 +21,7 @@ const LARGE_TASKS = 4;
 /** Runs the read model's tasks: gives them what they ask for, and pauses them for other work. */
 export class TaskRunner {
   readonly #underWay = new Set<Promise<unknown>>();
-  readonly #largeTasks = new Slots(LARGE_TASKS);
+  readonly #largeTasks = new Semaphore(LARGE_TASKS);
 
   /** @param explainMissing Applies the erasure that explains why events have left the log. */
   constructor(
@@ -45,7 +45,7 @@ export class TaskRunner {
     await Promise.allSettled([...this.#underWay]);
   }
 
-  /** @param isLarge Whether it holds one of the slots for large tasks, which it keeps until it ends. */
+  /** @param isLarge Whether it holds a permit for large tasks, which it keeps until it ends. */
   async #finish<T>(
     task: Task<T>,
     firstWanted: Want,

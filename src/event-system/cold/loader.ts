@@ -1,6 +1,6 @@
 import type { PriceList } from '../../conventions/index.js';
+import { Semaphore } from '../../core/semaphore.js';
 import { SingleFlightCache } from '../../core/single-flight-cache.js';
-import { Slots } from '../../core/slots.js';
 import type { Header } from '../header.js';
 import { LoadedPart } from '../hot/loaded-part.js';
 import { MISSING_EVENTS, ready, type Task, waitFor } from '../task.js';
@@ -38,12 +38,12 @@ interface Loaded<T> {
  */
 export class Loader {
   readonly #cache: SingleFlightCache<string, Loaded<unknown>>;
-  readonly #slots = new Slots(GROUPS_AT_ONCE);
+  readonly #semaphore = new Semaphore(GROUPS_AT_ONCE);
   /**
-   * Not shared with `#slots`, which could deadlock: loading a group may wait for a catch-up, and that for a column
+   * Not shared with `#semaphore`, which could deadlock: loading a group may wait for a catch-up, and that for a column
    * set.
    */
-  readonly #derivations = new Slots(1);
+  readonly #derivations = new Semaphore(1);
 
   constructor(
     readonly archive: Archive,
@@ -56,7 +56,7 @@ export class Loader {
   /** Its spans and labels are up to date. */
   group({ segment, index }: RunGroup): Task<LoadedPart> {
     return this.#get(`${segment.id} ${index}`, () =>
-      this.#slots.run(async () => {
+      this.#semaphore.run(async () => {
         const headers = await this.archive.run(this.headers(segment.positionsOf(index)));
         const tables = await this.archive.run(tablesOf(headers, this.prices));
         return { value: new LoadedPart(tables), bytes: TABLES_BYTES + tables.memory.bytes };

@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import { Turns } from '../../core/turns.js';
+import { Mutex } from '../../core/mutex.js';
 import { type MetaEntry, type MetaStore, type MetaUpdate, SWEPT_ENTRIES } from '../meta-store.js';
 import type { PostgresPools } from './pools.js';
 
@@ -32,7 +32,7 @@ async function valuesOf(client: pg.Client, keys: readonly string[]): Promise<(st
 export class PostgresMetaStore implements MetaStore {
   readonly #lock: string;
   /** Updates that wait for the lock must not take all the readers' connections. */
-  readonly #updates = new Turns();
+  readonly #updates = new Mutex();
 
   constructor(
     private readonly pools: PostgresPools,

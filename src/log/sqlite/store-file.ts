@@ -1,7 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync, realpathSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { EventailError } from '../../core/errors.js';
-import { Turns } from '../../core/turns.js';
+import { Mutex } from '../../core/mutex.js';
 import { Connection } from './connection.js';
 import { checkFormat } from './format.js';
 import { Keeper } from './keeper.js';
@@ -37,7 +37,7 @@ export class StoreFile {
   readonly #keeper: Keeper;
   readonly #watch: NodeJS.Timeout;
   /** The log and the meta store share the connection, and a long transaction spans several turns of the event loop. */
-  readonly #commits = new Turns();
+  readonly #commits = new Mutex();
   #connection: Connection | undefined;
   #closing: Promise<void> | undefined;
 

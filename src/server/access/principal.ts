@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Bucket } from '../../core/bucket.js';
-import type { Claim } from '../../core/claim.js';
 import type { EventailError } from '../../core/errors.js';
 import { type Limits, limitExceeded, limitReached } from '../../core/limits.js';
-import { Slots } from '../../core/slots.js';
+import type { Reservation } from '../../core/reservation.js';
+import { Semaphore } from '../../core/semaphore.js';
 import type { Grant } from '../../event-system/index.js';
 import { Share } from '../../live/share.js';
 import type { Rights } from '../../schema/context.js';
@@ -37,13 +37,13 @@ export class Principal implements Rights {
   readonly share = new Share();
   readonly wrongCursors = new Bucket(1 / WRONG_CURSOR_SECONDS, WRONG_CURSORS);
   /** Deliveries that are executed in slices take turns here, so that few are in memory at once. */
-  readonly longDeliveries = new Slots(OPERATIONS_AT_ONCE);
+  readonly longDeliveries = new Semaphore(OPERATIONS_AT_ONCE);
   readonly #expiresAt: number;
   readonly #rate: Bucket;
-  readonly #slots = new Slots(OPERATIONS_AT_ONCE);
+  readonly #semaphore = new Semaphore(OPERATIONS_AT_ONCE);
   #executing = 0;
-  /** The claims of its answers and its connections' backlogs. One that has been sent is empty. */
-  readonly #unsent = new Set<Claim>();
+  /** The reservations of its answers and its connections' backlogs. One that has been sent is empty. */
+  readonly #unsent = new Set<Reservation>();
   /** How to end each thing that it has open. Sockets come first: a closed socket tells all its subscriptions at once. */
   readonly #held: Record<Held, Set<(error: EventailError) => void>> = {
     sockets: new Set(),
@@ -83,10 +83,10 @@ export class Principal implements Rights {
   }
 
   /** Runs a query or mutation in its turn. It rejects while too much of earlier answers is unsent. */
-  async execute<T>(claim: Claim | undefined, run: () => Promise<T>): Promise<T> {
+  async execute<T>(reservation: Reservation | undefined, run: () => Promise<T>): Promise<T> {
     this.#executing++;
     try {
-      return await this.#slots.run(async () => {
+      return await this.#semaphore.run(async () => {
         if (this.#unsentBytes() >= this.limits.tokenBytes)
           throw limitReached(
             this.limits,
@@ -94,7 +94,7 @@ export class Principal implements Rights {
             "This token's earlier answers have not been read. Try again",
           );
         const answer = await run();
-        if (claim) this.#unsent.add(claim);
+        if (reservation) this.#unsent.add(reservation);
         return answer;
       });
     } finally {
@@ -103,7 +103,7 @@ export class Principal implements Rights {
   }
 
   /** Counts a connection's unsent deliveries. False if its other connections have too many already. */
-  mayHold(backlog: Claim): boolean {
+  mayHold(backlog: Reservation): boolean {
     this.#unsent.add(backlog);
     return this.#unsentBytes() - backlog.bytes < this.limits.tokenBytes;
   }
@@ -137,9 +137,9 @@ export class Principal implements Rights {
 
   #unsentBytes(): number {
     let bytes = 0;
-    for (const claim of this.#unsent) {
-      bytes += claim.bytes;
-      if (claim.bytes === 0) this.#unsent.delete(claim);
+    for (const reservation of this.#unsent) {
+      bytes += reservation.bytes;
+      if (reservation.bytes === 0) this.#unsent.delete(reservation);
     }
     return bytes;
   }

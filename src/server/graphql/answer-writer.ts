@@ -8,10 +8,10 @@ import {
   GraphQLScalarType,
   locatedError,
 } from 'graphql';
-import { cancelled } from '../../core/claim.js';
 import type { JsonValue } from '../../core/json.js';
 import { isLargeValue, writeJson } from '../../core/large-values.js';
 import { type Pacer, paced } from '../../core/pacer.js';
+import { cancelled } from '../../core/reservation.js';
 import type { EventRecord } from '../../event-system/index.js';
 import { Erased } from '../../schema/body-loader.js';
 import { andThen, type Context } from '../../schema/context.js';

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { GraphQLParams } from 'graphql-yoga';
-import type { Claim } from '../../core/claim.js';
+import type { Reservation } from '../../core/reservation.js';
 import type { Caller } from '../../schema/context.js';
 import type { Bearer } from '../access/access.js';
 import type { Operation } from './operation.js';
@@ -13,7 +13,7 @@ export interface Call {
   readonly method: string;
   readonly params: GraphQLParams;
   readonly bearer: Bearer;
-  readonly caller: Caller & { claim: Claim };
+  readonly caller: Caller & { reservation: Reservation };
   /** Awaited before a query or mutation is executed. */
   readonly beforeExecuting?: (operation: Operation) => Promise<void>;
   /** Set once the executor has checked and accepted the final document. */

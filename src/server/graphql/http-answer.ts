@@ -2,7 +2,7 @@ import type { ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import Negotiator from 'negotiator';
 import { pause } from '../../core/scheduler.js';
-import { claimOf, writeAtPace } from '../request-budget.js';
+import { reservationOf, writeAtPace } from '../request-budget.js';
 import { chunksOf, type JsonText, type LongText } from './json-text.js';
 
 /** How one result is sent: its headers, and the text around its JSON. */
@@ -100,10 +100,10 @@ export function sendResult(
 
 /** @param chunks Last first. */
 async function sendChunks(response: ServerResponse, chunks: Buffer[], bytes: number): Promise<void> {
-  const claim = claimOf(response.req);
+  const reservation = reservationOf(response.req);
   let unsent = bytes;
   for (let chunk = chunks.pop(); chunk && !response.destroyed; chunk = chunks.pop()) {
-    claim.resize(Math.min(claim.bytes, unsent));
+    reservation.resize(Math.min(reservation.bytes, unsent));
     await writeAtPace(response, chunk);
     unsent -= chunk.length;
     await pause();

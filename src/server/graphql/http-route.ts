@@ -1,7 +1,7 @@
 import { badInput, type ErrorCode } from '../../core/errors.js';
 import { type Bearer, principalOf } from '../access/access.js';
 import { STATUS, setErrorHeaders } from '../http.js';
-import { claimOf } from '../request-budget.js';
+import { reservationOf } from '../request-budget.js';
 import type { Exchange } from '../routes/route.js';
 import type { EventStreams } from '../sse/event-streams.js';
 import type { Call } from './call.js';
@@ -85,7 +85,7 @@ export class GraphqlExchange {
     const { request, response, url, store } = this.exchange;
     const params = await readParams(request, url, principalOf(bearer)?.limits ?? store.limits);
     const caller = {
-      claim: claimOf(request),
+      reservation: reservationOf(request),
       get aborted() {
         return response.destroyed;
       },
@@ -106,7 +106,7 @@ export class GraphqlExchange {
     if (!this.#accept?.includes(EVENT_STREAM))
       return this.#fail(406, 'A subscription needs a websocket, or "Accept: text/event-stream".');
     // A subscription may last for days. What it keeps, and its deliveries, count by themselves.
-    claimOf(request).resize(0);
+    reservationOf(request).resize(0);
     const refusal = await this.streams.serve(operation, request, response);
     if (refusal) return this.#send({ ...refusal, json: resultJson(refusal.errors), data: 'missing' });
   }

@@ -85,25 +85,27 @@ export class Operations {
   }
 
   /**
-   * Executes a query or mutation. The caller's claim has room for the answer, and should last until that is sent.
+   * Executes a query or mutation. The caller's reservation has room for the answer, and should last until that is sent.
    * @param adapt Gives the context that resolvers are to get.
    */
   execute(operation: Operation, caller: Caller, adapt = (context: Context) => context): Promise<Answer> {
     const begin = async () => {
-      await (operation.type === 'mutation' ? caller.turn?.ready : this.store.writer.showing);
+      await (operation.type === 'mutation' ? caller.ticket?.ready : this.store.writer.showing);
       return adapt(this.context(operation, caller));
     };
     const run = () => runOperation(operation, undefined, begin, this.logger);
     const { bearer } = operation;
     if (!(bearer instanceof Principal)) return run();
-    return bearer.execute(caller.claim, run).catch((error) => ({ ...this.refuse(error), data: 'null' }));
+    return bearer
+      .execute(caller.reservation, run)
+      .catch((error) => ({ ...this.refuse(error), data: 'null' }));
   }
 
   /** The result of a subscription for one item, or null if the item was erased meanwhile. */
   async render(operation: Operation, item: unknown, requester: Requester): Promise<string | null> {
-    const claim = this.store.budget.claim({ delivery: true });
+    const reservation = this.store.budget.reservation({ delivery: true });
     const caller = {
-      claim,
+      reservation,
       priority: requester.priority,
       get aborted() {
         return requester.aborted;
@@ -120,7 +122,7 @@ export class Operations {
       const json = resultJson(errors, data);
       return typeof json === 'string' ? json : await toText(json);
     } finally {
-      claim.release();
+      reservation.release();
     }
   }
 

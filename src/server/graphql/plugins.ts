@@ -77,7 +77,7 @@ async function* noResults(): AsyncGenerator<never> {}
 function admit(operations: Operations, call: Call, args: ExecutionArgs): Operation | Refusal {
   const { schema, document, operationName, variableValues: variables } = args;
   const request = { schema, document, operationName, variables };
-  const operation = operations.prepare(request, call.bearer, call.caller.claim.bytes);
+  const operation = operations.prepare(request, call.bearer, call.caller.reservation.bytes);
   if ('errors' in operation) return operation;
   // Yoga has checked the document that was parsed, but a plugin may have swapped it since.
   if (operation.type === 'mutation' && call.method !== 'POST')

@@ -8,7 +8,7 @@ import { compileFilter } from '../../events/filter.js';
 import { writeEventRecord, writeLargeEventRecord } from '../../ingest/jsonl/event-record.js';
 import type { Store } from '../../store/store.js';
 import { sendError } from '../http.js';
-import { claimOf, writeAtPace } from '../request-budget.js';
+import { reservationOf, writeAtPace } from '../request-budget.js';
 import { readParameters } from './parameters.js';
 import type { Exchange } from './route.js';
 
@@ -39,7 +39,7 @@ async function sendLines(
   runId: string | undefined,
   head: number,
 ): Promise<void> {
-  const claim = claimOf(response.req);
+  const reservation = reservationOf(response.req);
   const selection = { filter: compileFilter({ runId }), order: 'RECEIVED', head } as const;
   const checked = store.follower.expiry.latest;
   const checkAfter = (position: number) => store.checkExpiry(selection.filter, { position, checked });
@@ -51,12 +51,12 @@ async function sendLines(
     position = records.at(-1)?.position ?? head;
     for (const batch of bodyBatches(records)) {
       await pause();
-      await claim.reserve(batch.reduce((sum, { bodyBytes }) => sum + bodyBytes, 0) * REQUEST_WEIGHT);
+      await reservation.reserve(batch.reduce((sum, { bodyBytes }) => sum + bodyBytes, 0) * REQUEST_WEIGHT);
       const text = await linesOf(store, batch);
       await checkAfter((batch[0] as EventRecord).position - 1);
-      claim.resize(text.length);
+      reservation.resize(text.length);
       await writeAtPace(response, text);
-      claim.resize(0);
+      reservation.resize(0);
     }
   }
 }
@@ -75,7 +75,7 @@ export async function getEvents({ request, response, url, store, authorize }: Ex
   });
   if (request.method === 'HEAD') return void response.end();
   // An answer that has begun cannot be refused any more.
-  claimOf(request).waitWithoutEnd();
+  reservationOf(request).waitWithoutEnd();
   await sendLines(response, store, runId, store.model.head);
   response.end();
 }

@@ -1,13 +1,13 @@
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
 import { type Budget, REQUEST_WEIGHT } from '../../core/budget.js';
-import type { Claim } from '../../core/claim.js';
 import { isObject } from '../../core/json.js';
 import { weighJson } from '../../core/json-weight.js';
 import { type Limits, limitExceeded } from '../../core/limits.js';
+import { Mutex, type Ticket } from '../../core/mutex.js';
+import type { Reservation } from '../../core/reservation.js';
 import { pause } from '../../core/scheduler.js';
 import { parseJsonInSlices } from '../../core/sliced-json.js';
-import { type Turn, Turns } from '../../core/turns.js';
 import { peerOf } from '../backlog.js';
 import { UNRESERVED_BYTES } from '../request-body.js';
 
@@ -16,9 +16,9 @@ const QUICK_BYTES = 8 * 1024;
 
 /** A message that is being handled, with its room in the budget, which lasts until the handling ends. */
 export interface Message {
-  claim: Claim;
+  reservation: Reservation;
   /** Its place among this socket's writes. */
-  turn: Turn;
+  ticket: Ticket;
 }
 
 const messages = new WeakMap<object, Message>();
@@ -35,11 +35,11 @@ function maySubscribe(message: unknown): boolean {
 
 /** Reads one websocket's messages within the budget, and hands them on in order. */
 export class Inbox {
-  readonly #parsing = new Turns();
-  readonly #writing = new Turns();
-  /** The message that is arriving: its bytes so far, and its claim once it is large. */
+  readonly #parsing = new Mutex();
+  readonly #writing = new Mutex();
+  /** The message that is arriving: its bytes so far, and its reservation once it is large. */
   #bytes = 0;
-  #claim: Claim | undefined;
+  #reservation: Reservation | undefined;
   #holds = 0;
 
   /**
@@ -59,10 +59,10 @@ export class Inbox {
     webSocket.on('message', (data: Buffer) => void this.#receive(data).catch(fail));
     // Pings and pongs are no part of a message.
     const forget = (data: Buffer) => {
-      if (!this.#claim) this.#bytes = Math.max(0, this.#bytes - data.length - 6);
+      if (!this.#reservation) this.#bytes = Math.max(0, this.#bytes - data.length - 6);
     };
     webSocket.on('ping', forget).on('pong', forget);
-    socket.once('close', () => this.#claim?.release());
+    socket.once('close', () => this.#reservation?.release());
   }
 
   /** Reads nothing more from the client until a promise settles. */
@@ -83,39 +83,40 @@ export class Inbox {
       this.socket.end(() => this.socket.destroy());
       return;
     }
-    if (!this.#claim) {
-      this.#claim = this.budget.claim();
-      this.#claim.waitFor(peerOf(this.socket));
+    if (!this.#reservation) {
+      this.#reservation = this.budget.reservation();
+      this.#reservation.waitFor(peerOf(this.socket));
     }
-    const room = this.#claim.reserve(this.#bytes * REQUEST_WEIGHT);
+    const room = this.#reservation.reserve(this.#bytes * REQUEST_WEIGHT);
     if (room) this.hold(room.catch(this.fail));
   }
 
   async #receive(data: Buffer): Promise<void> {
-    const claim = this.#claim ?? this.budget.claim();
-    this.#claim = undefined;
+    const reservation = this.#reservation ?? this.budget.reservation();
+    this.#reservation = undefined;
     this.#bytes = 0;
-    claim.waitFor(null);
+    reservation.waitFor(null);
     const parsing = this.#parsing.take();
-    const turn = this.#writing.take();
-    const reading = this.#read(data, claim, parsing);
+    const ticket = this.#writing.take();
+    const reading = this.#read(data, reservation, parsing);
     // Behind a message that takes time or waits for room, no more must pile up.
     if (data.length > QUICK_BYTES || this.budget.waiting > 0) this.hold(reading);
     try {
       const message = await reading;
-      if (isObject(message) && isObject(message.payload)) messages.set(message.payload, { claim, turn });
+      if (isObject(message) && isObject(message.payload))
+        messages.set(message.payload, { reservation, ticket });
       const handling = this.handle(message);
       parsing.end();
       await handling;
     } finally {
       parsing.end();
-      finish({ claim, turn });
+      finish({ reservation, ticket });
     }
   }
 
-  async #read(data: Buffer, claim: Claim, parsing: Turn): Promise<unknown> {
+  async #read(data: Buffer, reservation: Reservation, parsing: Ticket): Promise<unknown> {
     await parsing.ready;
-    await claim.reserve(await weighJson(data, this.budget.limits));
+    await reservation.reserve(await weighJson(data, this.budget.limits));
     const message = await parseJsonInSlices(data, this.budget.limits);
     // After a restart all clients subscribe at once, and those who are in must still get their deliveries. The wait
     // is here so that no later message overtakes: a query must not see a state from before the subscription began.
@@ -127,7 +128,7 @@ export class Inbox {
 }
 
 /** Ends a message before its handling does, as for a subscription, which may last for days. */
-export function finish({ claim, turn }: Message): void {
-  turn.end();
-  claim.release();
+export function finish({ reservation, ticket }: Message): void {
+  ticket.end();
+  reservation.release();
 }

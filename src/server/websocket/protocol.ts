@@ -4,7 +4,7 @@ import { makeServer, type Server, type SubscribePayload } from 'graphql-ws';
 import { EventailError } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
 import { type Limits, limitExceeded } from '../../core/limits.js';
-import type { Turns } from '../../core/turns.js';
+import type { Mutex } from '../../core/mutex.js';
 import type { Access, Bearer } from '../access/access.js';
 import { Principal } from '../access/principal.js';
 import type { Call } from '../graphql/call.js';
@@ -23,7 +23,7 @@ export interface Peer {
   /** The upgrade request. */
   request: IncomingMessage;
   /** Operations pass the plugins one at a time, so that a slow plugin cannot make one overtake another. */
-  admissions: Turns;
+  admissions: Mutex;
 }
 
 /** Carried as the context of graphql-ws's execution arguments, from `onSubscribe` to `execute` or `subscribe`. */
@@ -154,7 +154,7 @@ export function createProtocol(
     const { id, reply, client, message } = contextValue as Outcome<Result>;
     // The answer is JSON already. graphql-ws asks this iterator only if the client still wants it.
     const next = () =>
-      sendAnswer(client, id, reply.json, message.claim).then(
+      sendAnswer(client, id, reply.json, message.reservation).then(
         () => ({ done: true, value: undefined }) as const,
       );
     return { [Symbol.asyncIterator]: () => ({ next }) };
@@ -183,7 +183,7 @@ export function createProtocol(
       async beforeExecuting({ type }) {
         admission.end();
         if (type !== 'query') return;
-        message.turn.end();
+        message.ticket.end();
         // A client that asks without reading must not pile up answers. A shutdown does not wait for it.
         client.operations--;
         while (client.full && !client.aborted) await client.drained();
@@ -196,7 +196,7 @@ export function createProtocol(
     client.operations--;
     admission.end();
     if ('operation' in reply) finish(message);
-    else message.turn.end();
+    else message.ticket.end();
     return { reply, message, isRefused: 'errors' in reply && reply.data === 'missing' && !call.operation };
   }
 

@@ -5,7 +5,7 @@ import { type WebSocket, WebSocketServer } from 'ws';
 import type { Budget } from '../../core/budget.js';
 import { EventailError } from '../../core/errors.js';
 import type { Limits } from '../../core/limits.js';
-import { Turns } from '../../core/turns.js';
+import { Mutex } from '../../core/mutex.js';
 import { principalOf } from '../access/access.js';
 import { Backlog } from '../backlog.js';
 import { expose } from '../graphql/format-error.js';
@@ -90,7 +90,7 @@ export class WebSockets {
         close: (code, reason) => webSocket.close(code, reason?.slice(0, 40)),
         onMessage: (handle) => this.#listen(client, handle),
       },
-      { client, request, admissions: new Turns() },
+      { client, request, admissions: new Mutex() },
     );
     webSocket.once('close', (code, reason) => {
       this.#missed.delete(client);

@@ -1,6 +1,6 @@
 import { firstIndex } from '../../core/first-index.js';
-import { Slots } from '../../core/slots.js';
-import { Turns } from '../../core/turns.js';
+import { Mutex } from '../../core/mutex.js';
+import { Semaphore } from '../../core/semaphore.js';
 import type { BackEnd, BackEndChange, Blob } from '../../log/log.js';
 import { BadBlob } from './blob.js';
 import { blobsOf, type NewBlock, type SealedBlock } from './block.js';
@@ -49,8 +49,8 @@ export class Catalog {
   /** Whether anything has been removed, since the last erasing commit, without waiting for the file to be wiped. */
   unwiped = false;
   #known = new Map<number, Segment>();
-  readonly #refreshes = new Turns();
-  readonly #appends = new Turns();
+  readonly #refreshes = new Mutex();
+  readonly #appends = new Mutex();
 
   constructor(private readonly backEnd: BackEnd) {}
 
@@ -147,8 +147,8 @@ export class Catalog {
     const ids = await listManifests(this.backEnd);
     const unknown = ids.filter((id) => !this.#known.has(id));
     if (unknown.length === 0 && ids.length === this.#known.size) return true;
-    const slots = new Slots(READ_MANIFESTS);
-    const found = await Promise.all(unknown.map((id) => slots.run(() => readManifest(this.backEnd, id))));
+    const semaphore = new Semaphore(READ_MANIFESTS);
+    const found = await Promise.all(unknown.map((id) => semaphore.run(() => readManifest(this.backEnd, id))));
     if (found.includes(null)) return false;
     const read = found.flatMap((each) => each?.segment ?? []);
     const all = [...ids.flatMap((id) => this.#known.get(id) ?? []), ...read].sort(

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Limits } from '../../core/limits.js';
+import { Mutex } from '../../core/mutex.js';
 import type { PositionSet } from '../../core/position-set.js';
 import { pause } from '../../core/scheduler.js';
-import { Turns } from '../../core/turns.js';
 import { type Choice, IndexSegment, MOST_GROUPS, type ReadModel } from '../../event-system/index.js';
 import type { Tombstone } from '../entry-codec.js';
 import type { LogFollower } from '../log-follower.js';
@@ -54,9 +54,9 @@ export class Evictor {
   #releasing: Promise<void> = Promise.resolve();
   #started = false;
   #stopped = false;
-  readonly #turns = new Turns();
+  readonly #mutex = new Mutex();
   /** `makeRoom` works beside the steps. */
-  readonly #takeOvers = new Turns();
+  readonly #takeOvers = new Mutex();
 
   constructor(
     private readonly store: StoreParts,
@@ -131,7 +131,7 @@ export class Evictor {
   /** Resolves once it evicts no more. */
   stop(): Promise<void> {
     this.#stopped = true;
-    return this.#turns.run(async () => {});
+    return this.#mutex.run(async () => {});
   }
 
   #isFull(times = 1): boolean {
@@ -145,7 +145,7 @@ export class Evictor {
   #step(purging: boolean): Promise<boolean> {
     const { model, follower } = this.store;
     const note = ({ runs }: Tombstone) => this.#erased.push(...runs);
-    return this.#turns.run(async () => {
+    return this.#mutex.run(async () => {
       if (this.#stopped && !purging) return false;
       this.#erased = [];
       follower.on('erased', note);

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Mutex } from '../../core/mutex.js';
 import { pacedInBackground } from '../../core/pacer.js';
 import { pause } from '../../core/scheduler.js';
-import { Turns } from '../../core/turns.js';
 import { bodyBatches } from '../../event-system/index.js';
 import { bodyBytesOf } from '../entry-codec.js';
 import { BlockWriter } from './block.js';
@@ -34,7 +34,7 @@ export class Sealer {
   /** Segments up to here are not taken in, since one of them is damaged. */
   #damagedThrough = 0;
   #stopped = false;
-  readonly #turns = new Turns();
+  readonly #mutex = new Mutex();
 
   constructor(
     private readonly history: History,
@@ -48,7 +48,7 @@ export class Sealer {
    * Then it renews some of the search filters that an earlier release wrote.
    */
   seal(before: number): Promise<void> {
-    return this.#turns.run(async () => {
+    return this.#mutex.run(async () => {
       await this.#sealRows(before);
       const until = performance.now() + RENEWING_MS;
       await renewFilters(this.history, () => !this.#stopped && performance.now() < until);
@@ -62,7 +62,7 @@ export class Sealer {
   async sealLast(before: number, ms: number): Promise<void> {
     if (before - this.history.catalog.through > LAST_POSITIONS) return;
     this.#stopped = false;
-    const sealing = this.#turns.run(() => this.#sealRows(before)).catch(() => {});
+    const sealing = this.#mutex.run(() => this.#sealRows(before)).catch(() => {});
     await Promise.race([sealing, sleep(ms, null, { ref: false })]);
     await Promise.race([this.stop(), sleep(LAST_COMMIT_MS, null, { ref: false })]);
   }
@@ -70,7 +70,7 @@ export class Sealer {
   /** Resolves once it writes no more. */
   stop(): Promise<void> {
     this.#stopped = true;
-    return this.#turns.run(async () => {});
+    return this.#mutex.run(async () => {});
   }
 
   async #sealRows(before: number): Promise<void> {

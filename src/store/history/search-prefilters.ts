@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { pacedInBackground } from '../../core/pacer.js';
 import { PositionSet } from '../../core/position-set.js';
-import { Slots } from '../../core/slots.js';
+import { Semaphore } from '../../core/semaphore.js';
 import type { Prefilter } from '../../event-system/index.js';
 import { Probe } from '../../events/text/skeleton.js';
 import { asUnavailable } from '../unavailable.js';
@@ -81,13 +81,13 @@ export class SearchPrefilters {
     const unsure = blocks.filter(
       (_, at) => filters[at] instanceof BadBlob || passesFilter(filters[at] as Buffer, probe),
     );
-    const slots = new Slots(OPEN_BLOCKS);
+    const semaphore = new Semaphore(OPEN_BLOCKS);
     const look = async (block: SealedBlock) => {
       const pack = await reader.packOf(block).catch(orBadBlob);
       const bodies = pack instanceof BadBlob ? null : await pacedInBackground(bodiesWith(pack, probe));
       return { block, bodies };
     };
-    const looked = await Promise.all(unsure.map((block) => slots.run(() => look(block))));
+    const looked = await Promise.all(unsure.map((block) => semaphore.run(() => look(block))));
     const open = looked.filter(({ bodies }) => bodies?.length !== 0);
     if (open.length === 0) return { first, last, possible: 'none' };
     const possible = new PositionSet(first, last);

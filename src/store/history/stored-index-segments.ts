@@ -1,5 +1,5 @@
 import { pause } from '../../core/scheduler.js';
-import { Slots } from '../../core/slots.js';
+import { Semaphore } from '../../core/semaphore.js';
 import type { IndexSegment } from '../../event-system/index.js';
 import type { Blob } from '../../log/log.js';
 import type { History } from './history.js';
@@ -35,7 +35,7 @@ export class StoredIndexSegments {
     const { backEnd } = this.history;
     const tried = new Set([...known.map(({ id }) => id), ...this.#unusable]);
     const read: IndexSegment[] = [];
-    const slots = new Slots(READ_SEGMENTS);
+    const semaphore = new Semaphore(READ_SEGMENTS);
     // One that cannot be read may only have been replaced, so the list is then read again.
     for (let failed = true; failed; ) {
       this.#listed = new Set(await backEnd.listBlobs('indexSegment'));
@@ -48,7 +48,7 @@ export class StoredIndexSegments {
         else this.#unusable.add(id);
         return segment;
       };
-      failed = (await Promise.all(ids.map((id) => slots.run(() => readOne(id))))).includes(null);
+      failed = (await Promise.all(ids.map((id) => semaphore.run(() => readOne(id))))).includes(null);
     }
     for (const id of this.#unusable) if (!this.#listed.has(id)) this.#unusable.delete(id);
     return read.sort((a, b) => a.summary.asOf - b.summary.asOf);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Turns } from '../../../src/core/turns.js';
+import { Mutex } from '../../../src/core/mutex.js';
 import { Wait } from '../../../src/event-system/index.js';
 import { openLog } from '../../../src/log/open-log.js';
 import { seeded } from '../../support/random.js';
@@ -29,8 +29,8 @@ const comparable = (answer) =>
 /** A log in memory that two stores can share. Neither hears of the other's commits until it catches up. */
 async function sharedLog() {
   const log = await openLog('memory');
-  const [append, turns] = [log.append.bind(log), new Turns()];
-  return Object.assign(log, { append: (decide) => turns.run(() => append(decide)), close: async () => {} });
+  const [append, mutex] = [log.append.bind(log), new Mutex()];
+  return Object.assign(log, { append: (decide) => mutex.run(() => append(decide)), close: async () => {} });
 }
 
 const lastOfEach = (items, idOf) => Object.fromEntries(items.map((item) => [idOf(item), item]));

@@ -6,32 +6,32 @@ const SMALL_BYTES = 1024 * 1024;
 /** How long a request waits for room before it is refused. */
 export const WAIT_MS = 10_000;
 
-export interface Lane {
+export interface Pool {
   readonly size: number;
-  /** How many claims may wait. Each holds a connection's buffers meanwhile, so their number is bounded. */
+  /** How many reservations may wait. Each holds a connection's buffers meanwhile, so their number is bounded. */
   readonly maxWaiting: number;
   used: number;
-  readonly waiting: Set<Claim>;
+  readonly waiting: Set<Reservation>;
 }
 
-/** The client that a claim is waiting for. */
+/** The client that a reservation is waiting for. */
 export interface Peer {
   /** The bytes that have passed between it and the server so far. */
   moved(): number;
   cut(): void;
 }
 
-/** What a claim needs of the budget that it is part of. */
-export interface Lanes {
+/** What a reservation needs of the budget that it is part of. */
+export interface Pools {
   readonly limits: Limits;
-  readonly small: Lane;
-  readonly large: Lane;
-  readonly single: Lane;
+  readonly small: Pool;
+  readonly large: Pool;
+  readonly single: Pool;
   admitWaiting(): void;
-  watch(claim: Claim, peer: Peer | null): void;
+  watch(reservation: Reservation, peer: Peer | null): void;
 }
 
-export interface ClaimOptions {
+export interface ReservationOptions {
   /** For a subscription, which has nobody to retry it: it is never refused, and never waits while it is small. */
   delivery?: boolean;
   /** When to give up waiting, by `performance.now()`. Default: {@link WAIT_MS} after each wait begins. */
@@ -44,19 +44,19 @@ interface Wait {
   end(error?: Error): void;
 }
 
-/** What one piece of work holds of the budget. Use one claim for all of it: two could wait for each other. */
-export class Claim {
+/** What one piece of work holds of the budget. Use one reservation for all of it: two could wait for each other. */
+export class Reservation {
   bytes = 0;
-  #lane: Lane;
+  #pool: Pool;
   #wait: Wait | undefined;
   #ended = false;
   #patient: boolean;
 
   constructor(
-    private readonly budget: Lanes,
-    private readonly options: ClaimOptions,
+    private readonly budget: Pools,
+    private readonly options: ReservationOptions,
   ) {
-    this.#lane = budget.small;
+    this.#pool = budget.small;
     this.#patient = options.delivery ?? false;
   }
 
@@ -65,7 +65,7 @@ export class Claim {
   }
 
   /**
-   * Makes the claim at least this large in all. Call it before the bytes are read. If there is no room yet it returns
+   * Makes the reservation at least this large in all. Call it before the bytes are read. If there is no room yet it returns
    * a promise, which rejects with a retryable error if none comes in time.
    */
   reserve(bytes: number): Promise<void> | undefined {
@@ -73,27 +73,27 @@ export class Claim {
     if (this.#ended) return Promise.reject(cancelled());
     if (this.#wait) return this.#wait.promise.then(() => this.reserve(bytes));
     const { small, large } = this.budget;
-    if (this.bytes === 0) this.#lane = small;
-    if (this.#lane === small && bytes > Math.min(SMALL_BYTES, small.size)) this.#move(large, this.bytes);
+    if (this.bytes === 0) this.#pool = small;
+    if (this.#pool === small && bytes > Math.min(SMALL_BYTES, small.size)) this.#move(large, this.bytes);
     if (this.#take(bytes)) return undefined;
     return this.#queue(bytes);
   }
 
-  /** Sets the claim's size without waiting: to give bytes back, or to count some that are held already. */
+  /** Sets the reservation's size without waiting: to give bytes back, or to count some that are held already. */
   resize(bytes: number): void {
     if (this.#ended && bytes > this.bytes) return;
     const shrinks = bytes < this.bytes;
     const outgrows =
-      bytes > this.bytes && !this.#wait && (this.#lane === this.budget.small || this.bytes === 0);
-    this.#move(outgrows ? this.budget.large : this.#lane, bytes);
+      bytes > this.bytes && !this.#wait && (this.#pool === this.budget.small || this.bytes === 0);
+    this.#move(outgrows ? this.budget.large : this.#pool, bytes);
     if (shrinks) this.budget.admitWaiting();
   }
 
-  /** Names the client that this claim now waits for, so that the budget can cut it off if it stalls. Null ends that. */
+  /** Names the client that this reservation now waits for, so that the budget can cut it off if it stalls. Null ends that. */
   waitFor(peer: Peer | null): void {
     if (peer && this.#ended) return;
-    // However many clients are slow, they must leave the small lane free.
-    if (peer && this.#lane === this.budget.small && !this.#wait) {
+    // However many clients are slow, they must leave the small pool free.
+    if (peer && this.#pool === this.budget.small && !this.#wait) {
       this.#move(this.budget.large, this.bytes);
       this.budget.admitWaiting();
     }
@@ -118,30 +118,30 @@ export class Claim {
     this.resize(0);
   }
 
-  /** For the budget: takes what this claim waits for, if there is room now. */
+  /** For the budget: takes what this reservation waits for, if there is room now. */
   retry(): void {
     if (this.#wait && this.#take(this.#wait.bytes)) this.#wait.end();
   }
 
   #take(bytes: number): boolean {
     const { small, large, single } = this.budget;
-    const lane = this.#lane;
-    const fits = lane.used - this.bytes + bytes <= lane.size;
-    if (fits || (lane === small && this.options.delivery)) this.#move(lane, bytes);
-    else if (lane === large && single.used === 0) this.#move(single, bytes);
+    const pool = this.#pool;
+    const fits = pool.used - this.bytes + bytes <= pool.size;
+    if (fits || (pool === small && this.options.delivery)) this.#move(pool, bytes);
+    else if (pool === large && single.used === 0) this.#move(single, bytes);
     else return false;
     return true;
   }
 
-  #move(lane: Lane, bytes: number): void {
-    this.#lane.used -= this.bytes;
-    lane.used += bytes;
-    this.#lane = lane;
+  #move(pool: Pool, bytes: number): void {
+    this.#pool.used -= this.bytes;
+    pool.used += bytes;
+    this.#pool = pool;
     this.bytes = bytes;
   }
 
   #queue(bytes: number): Promise<void> {
-    const { waiting, maxWaiting } = this.#lane;
+    const { waiting, maxWaiting } = this.#pool;
     const { deadline = performance.now() + WAIT_MS } = this.options;
     const refusal = () => limitReached(this.budget.limits, 'inFlightBytes', 'The server is busy. Try again');
     if (waiting.size >= maxWaiting && !this.#patient) return Promise.reject(refusal());

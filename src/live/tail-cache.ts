@@ -25,10 +25,10 @@ export function* onTime(finding: Task<EventRecord[]>): Task<EventRecord[]> {
 }
 
 /**
- * Reads for a feed that keeps up. That wants only events of the last commit, whose headers are at hand and whose
+ * Reads for a feed that keeps up. That wants only events of the last commit, whose headers are in memory and whose
  * bodies are in the cache, so it need neither ask the read model nor wait.
  */
-export class AtHand {
+export class TailCache {
   /** The run of the last event that the grant's view has shown. */
   #shownRun: string | null | undefined;
 

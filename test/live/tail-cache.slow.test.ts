@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { compileFilter } from '../../src/events/filter.js';
-import { AtHand } from '../../src/live/at-hand.js';
+import { TailCache } from '../../src/live/tail-cache.js';
 import { ALL, idsOf, startApp, WRITER } from '../server/tokens/support.js';
 import { subscribeWs } from '../support/clients.js';
 import { seeded } from '../support/random.js';
@@ -30,7 +30,7 @@ test.each([1, 2, 3])(
     const subscribers = [plain({ runId: 'a' }), plain({ runId: 'b' }), await scoped([]), await scoped(ALL)];
     const live = subscribers.map((subscribe) => subscribe());
     await expect.poll(() => app.server.subscriptionCount).toBe(live.length);
-    const read = vi.spyOn(AtHand.prototype, 'read');
+    const read = vi.spyOn(TailCache.prototype, 'read');
     for (const rest = [...events]; rest.length > 0; ) await app.publish(rest.splice(0, 1 + random.below(8)));
 
     const ofRun = (run) => idsOf(events.filter(({ runId }) => runId === run));
@@ -70,9 +70,9 @@ test('nothing is at hand once the log has gone on, even by an erasure', async ()
   const { store, publish } = await openHub();
   const lastCommit = { events: [] };
   store.follower.once('applied', (events) => Object.assign(lastCommit, { events }));
-  const atHand = new AtHand(store, lastCommit, { filter: compileFilter({}), withBodies: false });
+  const tailCache = new TailCache(store, lastCommit, { filter: compileFilter({}), withBodies: false });
   const ids = await publish(3, { runId: 'r' });
-  expect(idsOf(atHand.read([1, 3]))).toEqual([ids[0], ids[2]]);
+  expect(idsOf(tailCache.read([1, 3]))).toEqual([ids[0], ids[2]]);
   await store.deleteRun('r');
-  expect([1, 2, 3].map((position) => atHand.read([position]))).toEqual([null, null, null]);
+  expect([1, 2, 3].map((position) => tailCache.read([position]))).toEqual([null, null, null]);
 });

@@ -1,7 +1,7 @@
 import { enqueue } from './scheduler.js';
 
 /** Lets only so many background jobs run at once. The others wait their turn, in order. */
-export class Slots {
+export class Semaphore {
   readonly #waiting: (() => void)[] = [];
 
   constructor(private free: number) {}
