@@ -56,7 +56,7 @@ export interface Rights {
   readonly limits: Limits;
   /** What a scoped token grants; null for one that reads everything. */
   readonly grant: Grant | null;
-  /** With a grant: how many more wrong cursors the token may try. See `HolderCursors.decode`. */
+  /** With a grant: how many more wrong cursors the token may try. See `ScopedCursors.decode`. */
   readonly wrongCursors?: Bucket | undefined;
   /** Makes a scoped token. Only the write token can, and only on a server that has one. */
   readonly mint?:
@@ -111,15 +111,15 @@ export class Context {
   headCursor(position: number): string | Promise<string> {
     const { store, rights } = this;
     return rights.grant
-      ? store.holderCursors.head(rights.grant.scope, position)
+      ? store.scopedCursors.head(rights.grant.scope, position)
       : store.cursors.encode(position);
   }
 
   /** @param list As for `CursorWriter.inList`; none for the log. */
   readCursor(cursor: string, list?: string): CursorValue {
-    const { cursors, holderCursors } = this.store;
+    const { cursors, scopedCursors } = this.store;
     const { wrongCursors } = this.rights;
-    return wrongCursors ? holderCursors.decode(cursor, list, wrongCursors) : cursors.decode(cursor, list);
+    return wrongCursors ? scopedCursors.decode(cursor, list, wrongCursors) : cursors.decode(cursor, list);
   }
 
   run<T>(task: Task<T>): T | Promise<T> {

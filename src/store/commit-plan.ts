@@ -15,7 +15,7 @@ import { encodeHeader, type StampedHeader } from './entry-codec.js';
 import { Damage, readApart } from './history/damage.js';
 import { NewLabels } from './new-labels.js';
 import { accepted, type Outcome, rejected } from './outcome.js';
-import { contentHash, contentOf, type Holder, isRetry } from './retries.js';
+import { contentHash, contentOf, isRetry, type Original } from './retries.js';
 import type { TaskRunner } from './task-runner.js';
 
 /** Other requests wait while a plan is made, so it goes before scans. */
@@ -48,7 +48,7 @@ export class CommitPlan {
   readonly entries: NewEntry[] = [];
   readonly headers: StampedHeader[] = [];
   readonly events: AgentEvent[] = [];
-  readonly #holders = new Map<string, Holder | Damage>();
+  readonly #originals = new Map<string, Original | Damage>();
   readonly #runs = new Set<string | null>();
   readonly #clockZeros = new Map<string, number>();
   readonly #labels = new NewLabels();
@@ -73,7 +73,7 @@ export class CommitPlan {
     const all = await lookUp(this.model, runner, items);
     for (let index = 0; index < items.length; index++) {
       const [{ event }, known] = [items[index] as Admitted, all[index] as Known | Damage];
-      if (known instanceof Damage) this.#holders.set(event.id, known);
+      if (known instanceof Damage) this.#originals.set(event.id, known);
       else {
         if (known.holder) stored.push(known.holder);
         if (known.run) this.#storedRuns.set(event.runId, known.run);
@@ -85,11 +85,15 @@ export class CommitPlan {
       for (const [index, record] of batch.entries()) {
         const body = read[index];
         if (body instanceof Damage) {
-          this.#holders.set(record.id, body);
+          this.#originals.set(record.id, body);
           continue;
         }
         const content = body ? await hashOf(record.bodyBytes, { ...record, ...body }) : 0;
-        this.#holders.set(record.id, { record, fingerprint: body?.fingerprint ?? 0, content: () => content });
+        this.#originals.set(record.id, {
+          record,
+          fingerprint: body?.fingerprint ?? 0,
+          content: () => content,
+        });
       }
     }
     if (this.blocklist.isEmpty) return;
@@ -99,7 +103,7 @@ export class CommitPlan {
   }
 
   isNew({ event }: Admitted): boolean {
-    return !this.#holders.has(event.id) && !this.#blocked.has(event.runId);
+    return !this.#originals.has(event.id) && !this.#blocked.has(event.runId);
   }
 
   add(item: Admitted): Outcome {
@@ -107,9 +111,9 @@ export class CommitPlan {
     const conflict = this.#conflict;
     this.#conflict = undefined;
     if (item.withParent && conflict?.id === event.parentEventId) return conflict.outcome;
-    const holder = this.#holders.get(event.id);
-    if (holder instanceof Damage) return rejected(holder);
-    if (holder) return this.#repeat(item, holder);
+    const original = this.#originals.get(event.id);
+    if (original instanceof Damage) return rejected(original);
+    if (original) return this.#repeat(item, original);
     if (this.#blocked.has(event.runId) || this.blocklist.holdsSpanOf(event)) return accepted('DROPPED', null);
     const { flags, name, call, cause, usage, extra } = factsOf(event);
     const refusal = event.type === 'run_score' ? this.#refuseScore(event, name, extra?.score) : null;
@@ -139,7 +143,7 @@ export class CommitPlan {
     this.headers.push(header);
     this.events.push(event);
     this.#runs.add(event.runId);
-    this.#holders.set(event.id, {
+    this.#originals.set(event.id, {
       record: header,
       fingerprint: item.identity.fingerprint,
       content: () => contentHash(event),
@@ -147,9 +151,9 @@ export class CommitPlan {
     return accepted('STORED', header);
   }
 
-  #repeat({ identity, event }: Admitted, holder: Holder): Outcome {
-    const { record } = holder;
-    if (isRetry(identity, event, holder)) return accepted('DUPLICATE', record);
+  #repeat({ identity, event }: Admitted, original: Original): Outcome {
+    const { record } = original;
+    if (isRetry(identity, event, original)) return accepted('DUPLICATE', record);
     const message = `The id ${quote(record.id)} is stored already, with other content. Give each event its own id.`;
     this.#conflict = { id: record.id, outcome: rejected(new EventailError('ID_CONFLICT', message)) };
     return this.#conflict.outcome;

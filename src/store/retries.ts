@@ -19,7 +19,7 @@ export interface Identity {
 }
 
 /** An event that has an id already: in the log, or earlier in this commit. */
-export interface Holder {
+export interface Original {
   record: EventRecord;
   fingerprint: number;
   content(): number;
@@ -53,7 +53,7 @@ export function identify(
 export function isRetry(
   input: Identity,
   event: AgentEvent,
-  { record, fingerprint, content }: Holder,
+  { record, fingerprint, content }: Original,
 ): boolean {
   const { filled = {} } = input;
   // A time that middleware has replaced says nothing about the zone.

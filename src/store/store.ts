@@ -16,13 +16,13 @@ import { Evictor } from './history/evictor.js';
 import { History } from './history/history.js';
 import { Sealer } from './history/sealer.js';
 import { SIZES, type Sizes } from './history/sizes.js';
-import { HolderCursors } from './holder-cursors.js';
 import { locate } from './locator.js';
 import { LogFollower } from './log-follower.js';
 import type { Outcome } from './outcome.js';
 import { Publisher, type PublisherOptions, type PublishRequest } from './publisher.js';
 import { Recaller } from './recaller.js';
 import { headerSaver, type RebuildProgress } from './rereading.js';
+import { ScopedCursors } from './scoped-cursors.js';
 import { SpanTimer } from './span-timer.js';
 import { TaskRunner } from './task-runner.js';
 import { Writer } from './writer.js';
@@ -52,7 +52,7 @@ export class Store {
   readonly eraser: Eraser;
   readonly blocklist = new Blocklist();
   readonly cursors: Cursors;
-  readonly holderCursors: HolderCursors;
+  readonly scopedCursors: ScopedCursors;
   /** Random, and the same for every server of this store. */
   readonly secret: Buffer;
   readonly #sealer: Sealer;
@@ -80,7 +80,7 @@ export class Store {
     this.recaller = new Recaller(this.model, this.runner, options.log);
     this.eraser = new Eraser(this, sizes);
     this.cursors = new Cursors(log.id, log.secret, this.follower);
-    this.holderCursors = new HolderCursors(this.cursors, this.follower, this.runner);
+    this.scopedCursors = new ScopedCursors(this.cursors, this.follower, this.runner);
     this.secret = log.secret;
     this.#publisher = new Publisher(this, options);
     this.#spanTimer = new SpanTimer(this.model);

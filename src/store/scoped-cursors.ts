@@ -22,7 +22,7 @@ interface KnownScope {
 }
 
 /** Gives head cursors to the holders of scoped tokens, and reads theirs, so that neither shows how the log grows. */
-export class HolderCursors {
+export class ScopedCursors {
   readonly #scopes = new LRUCache<string, KnownScope>({ max: SCOPES });
 
   constructor(
