@@ -15,6 +15,7 @@ it('prints the id of a run that has its tool and its streamed answer', async () 
   );
   expect(run).toMatchObject({ status: 'SUCCEEDED', threadId: 'example' });
   expect(run.spans.nodes).toMatchObject([
+    { kind: 'RUN' },
     { kind: 'AGENT', name: 'forecaster' },
     { kind: 'MODEL' },
     { kind: 'TOOL', name: 'weather' },
