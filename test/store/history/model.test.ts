@@ -42,14 +42,17 @@ const QUESTIONS = [
   '{ runStats { count } spanStatsBy(groupBy: [NAME]) { name stats { count } } }',
 ];
 
-/** Cursors keep only their position, since the two stores have other ids and clocks. */
-const comparable = (answer) =>
-  JSON.parse(
-    JSON.stringify(answer).replace(
-      /[\da-f]{8}-([\da-f]{12}(?:\.[\da-f]{12})?)(\*[\da-f]{12})?(-[\da-z]+)?/g,
-      '$1',
-    ),
-  );
+const PLAIN_CURSOR = /[\da-f]{8}-([\da-f]{12}(?:\.[\da-f]{12})?)(\*[\da-f]{12})?(-[\da-z]+)?/g;
+const OPAQUE_CURSOR = /[\da-f]{8}-s[\w*-]*\.[\w-]{54}(?:~[\w.]+)?/g;
+
+/** Cursors keep only their place, since the two stores have other ids, secrets and clocks. */
+function comparable(answer, { servers: [{ store }] }) {
+  const placeOf = (cursor) => {
+    const { list, value } = store.cursors.opaque.parse(cursor);
+    return [value.position, value.backlog, value.score, list].join();
+  };
+  return JSON.parse(JSON.stringify(answer).replace(OPAQUE_CURSOR, placeOf).replace(PLAIN_CURSOR, '$1'));
+}
 
 /** Unruly events, many of them late, with prompts that repeat and words that few of them have. */
 function eventsFor(random) {
@@ -121,7 +124,7 @@ for (const { name, skip, create } of DURABLE_STORES) {
         const [which, sealing] = [random.below(2), random.chance(0.3) && seal()];
         const answers = [];
         for (const side of sides) {
-          answers.push(comparable(await action(side.servers.at(-which), side)));
+          answers.push(comparable(await action(side.servers.at(-which), side), side));
           for (const { store } of side.servers) await store.follower.catchUp();
         }
         await sealing;
@@ -145,7 +148,7 @@ for (const { name, skip, create } of DURABLE_STORES) {
         await publish(sent.slice(-1));
         for (const box of boxes)
           await expect.poll(() => box.errors ?? box.items.at(-1)?.id === id).toBeTruthy();
-        const [ours, theirs] = boxes.map(({ items, errors }) => comparable({ items, errors }));
+        const [ours, theirs] = boxes.map(({ items, errors }, at) => comparable({ items, errors }, sides[at]));
         expect(ours).toEqual(theirs);
       };
       const settleLive = () => settle(sides.map(({ live }) => live));
