@@ -104,6 +104,8 @@ async function start(stack, isTraced) {
   const provider = isTraced ? startTracing(both.url, [exporterTo(both.url, OWNER)]) : undefined;
   if (isTraced) await stack.trace();
   stack.instrument({ url: proxy.url });
+  // An event that was left for a closed server would keep every later flush waiting.
+  onTestFinished(() => stack.flush());
   return { ...both, proxy, provider, player: new Player(stack, both.model) };
 }
 
