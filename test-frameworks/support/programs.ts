@@ -40,14 +40,17 @@ export function programs({ guards }) {
   });
 }
 
-/** Streamed or not, a blocked answer. The guard's own call lets the model finish first. */
-const blocked = (stream, kind) => ({ stream, guard: { kind, blocks: true, call: { stream, tool: {} } } });
+/** A call with a guard, whose own call lets the model finish first. */
+const checked = (stream, kind, blocks) => ({ stream, guard: { kind, blocks, call: { stream, tool: {} } } });
+const blocked = (stream, kind) => checked(stream, kind, true);
 const plainly = { before: [], after: [] };
 
 /** Programs that are always tried, since chance seldom writes them. */
 export const EXAMPLES = [
   [{ main: blocked(true, 'input') }, { main: blocked(false, 'input'), withRun: plainly }],
   [{ main: blocked(true, 'output') }, { main: blocked(false, 'output'), withRun: plainly }],
+  [{ main: checked(true, 'input') }, { main: { ...checked(true, 'output'), tool: {} } }],
+  [{ main: checked(false, 'input') }, { main: checked(false, 'output'), withRun: plainly }],
   [{ main: { tool: {} } }, { main: {}, withRun: plainly }],
 ].flatMap((turns) => [[{ turns, tracesFirst: false }], [{ turns, tracesFirst: true }]]);
 

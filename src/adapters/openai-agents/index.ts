@@ -4,7 +4,6 @@ import { globalTracer, traceIdOf } from '../core/open-telemetry.js';
 import { patch } from '../core/patch.js';
 import { type AdapterOptions, Recorder } from '../core/recorder.js';
 import { safely } from '../core/safely.js';
-import { adoptTraceSpan } from '../core/scope.js';
 import { shared } from '../core/shared.js';
 import { withRunFor } from '../core/with-run.js';
 import { Invocation, type Result } from './invocation.js';
@@ -59,6 +58,9 @@ interface RunState {
 
 type RunArguments = [Agent, unknown, { signal?: AbortSignal; stream?: boolean }?];
 
+/** The names of OpenInference's model calls. Their attributes are set only after they have started. */
+const MODEL_SPANS = ['response', 'generation'];
+
 const invocations = shared('openai-agents', () => new AsyncLocalStorage<Invocation>());
 
 const current = () => invocations.getStore();
@@ -96,7 +98,7 @@ function watchTraces(): void {
       const span = original.apply(this, args);
       const invocation = current();
       if (invocation && span.instrumentationScope?.name.includes('openinference')) {
-        safely(() => invocation.unmarked(() => adoptTraceSpan(span)));
+        safely(() => invocation.adopt(span, MODEL_SPANS.includes(span.name)));
         invocation.traceId ??= traceIdOf(span);
       }
       return span;

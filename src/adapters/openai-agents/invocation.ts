@@ -1,6 +1,7 @@
+import type { TraceSpan } from '../core/open-telemetry.js';
 import type { CallStart, Recorder } from '../core/recorder.js';
 import { reportUnknownVersion, safely } from '../core/safely.js';
-import { currentScope, type Scope, scopes } from '../core/scope.js';
+import { adoptTraceSpan, currentScope, type Scope, scopes } from '../core/scope.js';
 import { type Details, Span } from '../core/span.js';
 import { InputGuard, ModelCall } from './model-call.js';
 import { type Interruption, type Item, type Tool, ToolCalls } from './tool-calls.js';
@@ -75,9 +76,10 @@ export class Invocation {
     return scopes.run(this.#loop, work);
   }
 
-  /** Runs something that records the SDK's own work, which is internal only where the code around it is. */
-  unmarked<Value>(work: () => Value): Value {
-    return this.#isInLoop() ? scopes.run(this.#outer, work) : work();
+  /** Marks OpenInference's copy of one of the SDK's spans, which is internal where the adapter's own span is. */
+  adopt(span: TraceSpan, isModel: boolean): void {
+    const isSpoken = this.#isInLoop() && !(isModel && this.#isChecked);
+    scopes.run(isSpoken ? this.#outer : currentScope(), adoptTraceSpan, span);
   }
 
   handOff(agent: Agent): void {

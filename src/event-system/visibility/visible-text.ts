@@ -125,7 +125,8 @@ export class VisibleText {
   #showsAnswer(row: number, span: number, asOf: number): boolean {
     const { events, spans } = this.tables;
     const place = this.calls.placeOf(span);
-    if (spanRole(events.typeOf(row))) place.internal ||= this.#endsAsInternal(span);
+    if (spanRole(events.typeOf(row)))
+      place.internal ||= this.#endsAsInternal(span, events.is(row, TRACED) ? asOf : NOW);
     const decided = this.#byPlace(row, span, place, asOf);
     if (decided !== undefined) return decided;
 
@@ -144,11 +145,13 @@ export class VisibleText {
   }
 
   /** An end may say that only the span's output is internal. A span with a traced copy has two ends, and either may be its last. */
-  #endsAsInternal(span: number): boolean {
+  #endsAsInternal(span: number, asOf: number): boolean {
     const { events, spans } = this.tables;
     const isEnd = (row: number) => spanRole(events.typeOf(row))?.starts === false;
     const ends = spans.lastCopy.get(span) ? spans.ownEvents(span).filter(isEnd) : [spans.end.get(span)];
-    return ends.some((end) => events.is(end, INTERNAL) && this.reads(end, span));
+    return ends.some(
+      (end) => events.is(end, INTERNAL) && events.position.get(end) <= asOf && this.reads(end, span),
+    );
   }
 
   /** Undefined if the text is for the user unless the run's calls say otherwise. */
