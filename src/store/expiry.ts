@@ -33,10 +33,11 @@ export class Traits {
       if (!ofType.has(type)) ofType.set(type, typeTraits(type, false));
       for (const hash of ofType.get(type) as number[]) this.#note(hash, position);
       if (runId !== null) this.#note(trait('run', runId), position);
-      // An event that names no thread is in its run's.
+      // An event that names no thread is in the first that its run named.
       const thread = threadId ?? this.#threads.get(runId);
       if (thread !== undefined) this.#note(trait('thread', thread), position);
-      if (threadId !== null && runId !== null) this.#threads.set(runId, threadId);
+      if (threadId !== null && runId !== null && !this.#threads.has(runId))
+        this.#threads.set(runId, threadId);
       if (agentName === null) continue;
       this.#note(trait('agent', agentName), position);
       this.#note(trait('agent', agentName, type), position);

@@ -31,6 +31,8 @@ test.each([1, 2])(
     const kept = new Set(
       (await store.run(store.model.events.withIds(events.map(({ id }) => id)))).map(({ id }) => id),
     );
+    const threadOf = ({ threadId, runId }) =>
+      threadId ?? (runId && events.find((each) => each.runId === runId && each.threadId)?.threadId);
     const verdicts = new Set();
     for (let round = 0; round < 1000; round++) {
       const { runId, threadId, agentName, type } = random.pick(events);
@@ -45,7 +47,8 @@ test.each([1, 2])(
       const { matchesType } = compileFilter(filter);
       const matches = (event) =>
         (matchesType?.(event.type) ?? true) &&
-        ['runId', 'threadId', 'agentName'].every((key) => !filter[key] || filter[key] === event[key]);
+        (!filter.threadId || filter.threadId === threadOf(event)) &&
+        ['runId', 'agentName'].every((key) => !filter[key] || filter[key] === event[key]);
       const position = random.below(140);
       const lost = events.slice(position).some((event) => !kept.has(event.id) && matches(event));
       verdicts.add(lost);
