@@ -88,7 +88,7 @@ it('loads every adapter, though no framework is installed', async () => {
   );
   const stdout = await run(process.execPath, ['adapters.js'], { cwd: project });
   expect(stdout).toBe(
-    `${'flush,instrument,withRun\n'.repeat(3)}EventailSpanProcessor\nERR_MODULE_NOT_FOUND\n`,
+    `${'flush,instrument,withRun\n'.repeat(3)}EventailSpanProcessor,flush\nERR_MODULE_NOT_FOUND\n`,
   );
 });
 
