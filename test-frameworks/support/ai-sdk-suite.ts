@@ -30,6 +30,35 @@ export function aiSdkSuite(stack, sdk, createOpenAI, stackName) {
     expect(ofKind(run, 'MODEL').map(({ name }) => name)).toEqual(['gpt-4o-mini', 'gpt-5']);
   });
 
+  test.each(['streamText', 'ToolLoopAgent'])(
+    'a token reads only what comes out of the transforms of %s',
+    async (name) => {
+      const { model: mock, seen, read } = await startScopedRig(stack);
+      const ai = sdk();
+      const model = createOpenAI({ baseURL: mock.url, apiKey: 'none' }).chat('gpt-4o-mini');
+      const tools = { wait: ai.tool({ inputSchema: z.object({}), execute: async () => 'done' }) };
+      // It holds a text back until that is whole, so the model call may have ended by then.
+      const censor = () => {
+        let text = '';
+        return new TransformStream({
+          transform(part, controller) {
+            if (part.type === 'text-delta') text += part.text;
+            if (part.type === 'text-end' && text)
+              controller.enqueue({ type: 'text-delta', id: part.id, text: text.replace('Waited', '***') });
+            if (part.type !== 'text-delta') controller.enqueue(part);
+          },
+        });
+      };
+      const call = { prompt: 'Wait.', experimental_transform: censor };
+      const result = await (name === 'streamText'
+        ? ai.streamText({ model, tools, stopWhen: ai.stepCountIs(3), ...call })
+        : new ai.ToolLoopAgent({ model, tools }).stream(call));
+      expect(await result.text).toBe('***: Wait.');
+      await seen().toMatchObject({ status: 'SUCCEEDED', streamed: '***: Wait.', answer: '***: Wait.' });
+      expect((await read()).everything).not.toContain('Waited');
+    },
+  );
+
   test.each(['generateObject', 'streamObject'])(
     '%s is recorded, with a model named by its id',
     async (name) => {

@@ -14,6 +14,7 @@ import {
 } from './shapes.js';
 import { StreamedAnswer } from './streamed-answer.js';
 import { ToolCalls } from './tool-calls.js';
+import type { TransformedText } from './transformed-text.js';
 
 /** It also has the call's settings, such as `temperature`. */
 export interface ModelRequest extends Prompt {
@@ -27,8 +28,6 @@ export class Call {
   readonly tools: ToolCalls;
   /** The latest model call's answer, which is the agent's if no other follows. */
   #answer: Answer | undefined;
-  /** The same, as the messages of an event. */
-  #messages: unknown;
   /** What ended the latest model call, if its stream reported an error. */
   #streamError: { error: unknown } | undefined;
   /** The approvals that were asked for, and neither given nor refused. */
@@ -37,6 +36,8 @@ export class Call {
   #streams = false;
   /** How many answers, or parts of one, are awaited from the model. */
   #modelWaits = 0;
+  /** Set if the caller transforms the stream. */
+  transformed: TransformedText | undefined;
   /** Told when a model's stream has broken off. */
   onStreamBreak: ((error: unknown) => unknown) | undefined;
 
@@ -106,8 +107,9 @@ export class Call {
         (error) => this.fail(error),
       );
     this.tools.finish();
+    const answer = this.#answer && (this.transformed?.applyTo(this.#answer) ?? this.#answer);
     return this.agent.end({
-      messages: this.#messages,
+      messages: answer && responseOf(answer).messages,
       ...(this.#approvals.size > 0 && { outcome: 'paused' }),
     });
   }
@@ -121,6 +123,7 @@ export class Call {
     const reader = stream.getReader();
     this.#streams = true;
     this.progress();
+    this.transformed?.addModel(model);
     const answer = new StreamedAnswer();
     const end = () => {
       if (model.ended) return;
@@ -129,6 +132,7 @@ export class Call {
     };
     const read = (part: Part) => {
       const kind = answer.add(part);
+      if (kind === 'text' && this.transformed) return;
       if (kind) model.stream(kind, part.delta);
       else if (part.type === 'error') this.#streamError = { error: part.error };
       else if (part.type === 'finish') end();
@@ -158,10 +162,8 @@ export class Call {
   }
 
   #endModel(model: Span, answer: Answer, outcome?: Details): void {
-    const response = responseOf(answer);
     this.#answer = answer;
-    this.#messages = response.messages;
-    model.end({ ...response, ...outcome });
+    model.end({ ...responseOf(answer), ...outcome, ...(this.transformed && { internal: true }) });
   }
 
   async #fromModel<Value>(awaited: PromiseLike<Value>): Promise<Value> {

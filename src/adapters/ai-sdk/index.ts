@@ -4,7 +4,7 @@ import { reportUnknownVersion, safely } from '../core/safely.js';
 import { withRunFor } from '../core/with-run.js';
 import { holdRunsUntilStreamsClose } from './stream-end.js';
 import { wrap } from './version-6.js';
-import { register, type Version7, withObjectStreams } from './version-7.js';
+import { register, type Version7, withWatchedStreams } from './version-7.js';
 import type { Version6 } from './watch-settings.js';
 
 export * from '../core/index.js';
@@ -23,7 +23,8 @@ export interface AiSdk {
 /**
  * Sends the calls of the Vercel AI SDK to Eventail. Pass it `import * as ai from 'ai'`.
  * With version 7, that covers every call in the process. With version 6, it covers the calls that are made
- * through the module that this returns. In both, only that module's `streamObject` shows its text as it comes.
+ * through the module that this returns. In both, only that module's `streamObject` shows its text as it comes,
+ * and only its `streamText` records what comes out of `experimental_transform`.
  */
 export function instrument<Module extends AiSdk>(ai: Module, options: AdapterOptions = {}): Module {
   if (!ai?.generateText)
@@ -32,7 +33,7 @@ export function instrument<Module extends AiSdk>(ai: Module, options: AdapterOpt
   if (ai.registerTelemetry) {
     register(recorder);
     if (ai.streamText) safely(() => holdRunsUntilStreamsClose(ai.streamText as Method));
-    return withObjectStreams(ai as unknown as Version7) as Module;
+    return withWatchedStreams(ai as unknown as Version7) as Module;
   }
   if (ai.ToolLoopAgent) return wrap(ai as unknown as Version6, recorder) as Module;
   reportUnknownVersion('this AI SDK is neither version 6 nor 7');

@@ -8,6 +8,7 @@ import type { Span } from '../core/span.js';
 import { Call, type ModelRequest } from './call.js';
 import { type Answer, messagesOf, type Output, type Part } from './shapes.js';
 import type { Tools } from './tool-calls.js';
+import type { TransformedText } from './transformed-text.js';
 
 interface Event {
   callId: string;
@@ -53,8 +54,14 @@ export const REGISTRY = 'AI_SDK_TELEMETRY_INTEGRATIONS';
 /** A stream that its reader has left may be read again at any time, so the oldest calls are forgotten past this many. */
 const MOST_CALLS = 10_000;
 
-/** Around a `streamObject` whose model is watched. The integration puts the call here once it has begun. */
-export const objectStreams = shared('ai-sdk-objects', () => new AsyncLocalStorage<{ call?: Call }>());
+/** What a wrapper knows of a streamed call. The integration puts the call here once it has begun. */
+export interface WatchedStream {
+  call?: Call;
+  transformed?: TransformedText;
+}
+
+/** Around a call whose stream a wrapper watches, since no integration is shown it. */
+export const watchedStreams = shared('ai-sdk-streams', () => new AsyncLocalStorage<WatchedStream>());
 
 export function registered(): OtherIntegration[] {
   return Reflect.get(globalThis, REGISTRY) ?? [];
@@ -107,8 +114,8 @@ export class Integration {
       findTraceId: () => findTraceId(callId),
     });
     const call = new Call(agent);
-    const around = operationId === 'ai.streamObject' ? objectStreams.getStore() : undefined;
-    if (around) around.call ??= call;
+    const around = streams ? watchedStreams.getStore() : undefined;
+    if (around && !around.call) [around.call, call.transformed] = [call, around.transformed];
     // A caller that stops reading a stream and aborts it gets no further event.
     call.onStreamBreak = (error) => this.take(callId)?.fail(error);
     this.#calls.set(callId, {
@@ -151,7 +158,7 @@ export class Integration {
     modelId,
     promptMessages,
   }: Event & ModelRequest & { promptMessages?: unknown }) {
-    const watched = objectStreams.getStore()?.call;
+    const watched = watchedStreams.getStore()?.call;
     if (watched && watched === this.#calls.get(callId)?.call) return;
     const start = this.#calls.get(callId)?.start;
     this.#keep(callId, 'object', (call) =>

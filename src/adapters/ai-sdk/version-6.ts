@@ -6,6 +6,7 @@ import type { Recorder } from '../core/recorder.js';
 import { safely } from '../core/safely.js';
 import { Call } from './call.js';
 import { messagesOf, type Output, type Part } from './shapes.js';
+import { hasTransforms, TransformedText } from './transformed-text.js';
 import { type Settings, type Version6, watchSettings } from './watch-settings.js';
 
 /** The recording of one call, which begins once its settings are known. */
@@ -92,10 +93,12 @@ class Recording {
         return ending as Promise<void>;
       };
       call.onStreamBreak = (error) => end(call.fail(error));
+      if (hasTransforms(given)) call.transformed = new TransformedText();
       return new TransformStream<Part, Part>({
         transform(part, controller) {
           call.progress(part.type === 'finish-step' ? part.finishReason : undefined);
           safely(() => call.readStep([part]));
+          call.transformed?.read(part);
           if (part.type === 'error') failure ??= part;
           else if (part.type === 'start-step') failure = undefined;
           // Unless the caller's signal has ended the call, this is the SDK's own `timeout`.

@@ -1,9 +1,17 @@
-import type { Method } from '../core/patch.js';
+import { type Method, patch } from '../core/patch.js';
 import type { Recorder } from '../core/recorder.js';
 import { safely } from '../core/safely.js';
-import type { Call } from './call.js';
-import { Integration, NAME, objectStreams, REGISTRY, registered } from './integration.js';
+import {
+  Integration,
+  NAME,
+  REGISTRY,
+  registered,
+  type WatchedStream,
+  watchedStreams,
+} from './integration.js';
+import type { Part } from './shapes.js';
 import { ChannelListener, listen } from './tracing-channel.js';
+import { hasTransforms, TransformedText } from './transformed-text.js';
 import { type Model, resolveModel, type WithGateway, watchModel } from './watch-model.js';
 
 /**
@@ -17,18 +25,47 @@ export function register(recorder: Recorder): void {
   listen(new ChannelListener(integration));
 }
 
-export type Version7 = WithGateway & { streamObject?: Method };
+export type Version7 = WithGateway & {
+  streamText?: Method;
+  streamObject?: Method;
+  ToolLoopAgent?: { prototype: object };
+};
 
-/** A copy of the module whose `streamObject` watches its model, since no integration is shown that stream. */
-export function withObjectStreams(ai: Version7): object {
-  const original = ai.streamObject;
-  if (!original) return ai;
-  const streamObject = (settings: { model: Model | string }) => {
-    const around: { call?: Call } = {};
+/** Wraps a function that streams text, so that the call is told what comes out of its caller's transforms. */
+function watchTransforms(original: Method): Method {
+  return function (settings: { experimental_transform?: unknown }) {
+    if (!hasTransforms(settings?.experimental_transform)) return original.call(this, settings);
+    const transformed = new TransformedText();
+    const watch = () =>
+      new TransformStream<Part, Part>({
+        transform(part, controller) {
+          transformed.read(part);
+          controller.enqueue(part);
+        },
+      });
+    const experimental_transform = [settings.experimental_transform, watch].flat();
+    return watchedStreams.run({ transformed }, () =>
+      original.call(this, { ...settings, experimental_transform }),
+    );
+  };
+}
+
+function watchObjects(ai: Version7, original: Method): Method {
+  return (settings: { model: Model | string }) => {
+    const around: WatchedStream = {};
     const model = safely(() =>
       watchModel(resolveModel(ai, 'languageModel', settings.model), () => around.call),
     );
-    return objectStreams.run(around, original, { ...settings, model: model ?? settings.model });
+    return watchedStreams.run(around, original, { ...settings, model: model ?? settings.model });
   };
-  return { ...ai, streamObject };
+}
+
+/** A copy of the module that watches what no integration is shown: an object's stream, and a transformed one. */
+export function withWatchedStreams(ai: Version7): object {
+  if (ai.ToolLoopAgent) patch("the AI SDK's agent", ai.ToolLoopAgent.prototype, 'stream', watchTransforms);
+  return {
+    ...ai,
+    ...(ai.streamText && { streamText: watchTransforms(ai.streamText) }),
+    ...(ai.streamObject && { streamObject: watchObjects(ai, ai.streamObject) }),
+  };
 }

@@ -103,6 +103,12 @@ export class Span {
     if (!this.#joining) this.#tick();
   }
 
+  /** As {@link stream}, for text that may reach the user only after the span has ended. */
+  streamText(content: string): void {
+    if (!this.#ended) this.stream('text', content);
+    else if (content && this.records.outputs) this.#publish('text_delta', { content });
+  }
+
   /** Publishes an event of the application's own inside this span. */
   note(event: EventInput): void {
     this.#publishDelta();
