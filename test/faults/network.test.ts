@@ -87,7 +87,9 @@ describe.skipIf(NO_POSTGRES)('between a server and its database', () => {
     const { network, near, far, seen } = await twoServers(2);
     const frozen = new Promise((resolve) => {
       network.onSend = (link, bytes) => {
-        if (!isTheMoment(bytes)) return;
+        // Other connections commit too, to save the subscriber's bookmark.
+        link.appends ||= bytes.includes('FOR UPDATE');
+        if (!link.appends || !isTheMoment(bytes)) return;
         link.silent = true;
         resolve(far.child.kill('SIGSTOP'));
       };
