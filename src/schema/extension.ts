@@ -1,6 +1,6 @@
-import { type GraphQLSchema, validateSchema } from 'graphql';
+import { type GraphQLSchema, isObjectType, validateSchema } from 'graphql';
 import { badInput } from '../core/errors.js';
-import type { Reveal, ThreadView } from '../event-system/index.js';
+import { REVEALS, type Reveal, type ThreadView } from '../event-system/index.js';
 import type { Builder, Ref } from './builder.js';
 import type { Refs } from './refs.js';
 
@@ -32,6 +32,21 @@ declare module 'graphql' {
 /** The hub delivers these from the log. It has no way to resume, share or pace a stream of any other source. */
 const SUBSCRIPTIONS = new Set(['events', 'runUpdated', 'spanUpdated', 'runErased']);
 
+function* problemsOf(schema: GraphQLSchema): Iterable<string> {
+  for (const { message } of validateSchema(schema)) yield message;
+  for (const name of Object.keys(schema.getSubscriptionType()?.getFields() ?? {})) {
+    if (!SUBSCRIPTIONS.has(name))
+      yield `Subscription.${name} cannot be added. Publish an own event type, and subscribe to that.`;
+  }
+  for (const type of Object.values(schema.getTypeMap()).filter(isObjectType)) {
+    for (const field of Object.values(type.getFields())) {
+      const needs = field.extensions.scopedTokensNeed ?? type.extensions.scopedTokensNeed ?? [];
+      if (!Array.isArray(needs) || !needs.every((need) => REVEALS.includes(need)))
+        yield `${type.name}.${field.name}: scopedTokensNeed must be a list of ${REVEALS.join(', ')}.`;
+    }
+  }
+}
+
 /** Runs an extension and builds the schema. Whatever it adds that cannot be served is an error that names it. */
 export function buildExtended(builder: Builder, types: BuiltInTypes, extend: Extend): GraphQLSchema {
   try {
@@ -41,13 +56,7 @@ export function buildExtended(builder: Builder, types: BuiltInTypes, extend: Ext
       throw new Error('It must not be asynchronous. Its resolvers may be.');
     }
     const schema = builder.toSchema();
-    const problems = validateSchema(schema).map(({ message }) => message);
-    for (const name of Object.keys(schema.getSubscriptionType()?.getFields() ?? {})) {
-      if (!SUBSCRIPTIONS.has(name))
-        problems.push(
-          `Subscription.${name} cannot be added. Publish an own event type, and subscribe to that.`,
-        );
-    }
+    const problems = [...problemsOf(schema)];
     if (problems.length > 0) throw new Error(problems.join(' '));
     return schema;
   } catch (error) {

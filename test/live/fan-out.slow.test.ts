@@ -137,31 +137,28 @@ test('a reader that stalls holds up no other, and then gets every event', async 
 });
 
 test.each(TRANSPORTS)('an unexpected error in a delivery is masked over $name', async ({ subscribe }) => {
-  const field = schema.getType('Event').getFields().threadId;
-  const { resolve } = field;
-  field.resolve = () => {
+  const resolve = () => {
     throw Object.assign(new Error('private detail'), { extensions: { private: true } });
   };
-  try {
-    const server = await startServer();
-    await server.publish([{ id: 'a', type: 'step' }]);
-    const inbox = subscribe(server.url, 'subscription { events(from: BEGINNING) { id threadId } }');
-    await expect
-      .poll(() => inbox.results)
-      .toEqual([
-        {
-          data: { events: { id: 'a', threadId: null } },
-          errors: [
-            {
-              message: 'Unexpected error.',
-              locations: [{ line: 1, column: 45 }],
-              path: ['events', 'threadId'],
-              extensions: { code: 'INTERNAL_SERVER_ERROR' },
-            },
-          ],
-        },
-      ]);
-  } finally {
-    field.resolve = resolve;
-  }
+  const server = await startServer({
+    extend: (builder, { Event }) =>
+      builder.objectField(Event, 'broken', (t) => t.string({ nullable: true, resolve })),
+  });
+  await server.publish([{ id: 'a', type: 'step' }]);
+  const inbox = subscribe(server.url, 'subscription { events(from: BEGINNING) { id broken } }');
+  await expect
+    .poll(() => inbox.results)
+    .toEqual([
+      {
+        data: { events: { id: 'a', broken: null } },
+        errors: [
+          {
+            message: 'Unexpected error.',
+            locations: [{ line: 1, column: 45 }],
+            path: ['events', 'broken'],
+            extensions: { code: 'INTERNAL_SERVER_ERROR' },
+          },
+        ],
+      },
+    ]);
 });

@@ -127,6 +127,10 @@ test.each([
   [/__mine/, (builder) => builder.queryField('__mine', text)],
   [/Empty must define/, (builder) => builder.objectRef('Empty').implement({})],
   [/Subscription\.ticks/, (builder) => builder.subscriptionField('ticks', text)],
+  [
+    /Query.open: scopedTokensNeed must be/,
+    (builder) => builder.queryField('open', (t) => t.string({ extensions: { scopedTokensNeed: true } })),
+  ],
   [/must not be asynchronous/, async () => {}],
 ])('the start fails with %s, before a store is made', async (message, bad) => {
   const store = join(tempDir(), 'events.db');
