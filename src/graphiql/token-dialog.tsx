@@ -24,7 +24,7 @@ export function TokenDialog() {
         <Dialog.Description>
           Enter the server's <code>--token</code>, or its <code>--read-token</code> if you will not publish.
           It is kept until you close this browser tab. An <code>Authorization</code> in the headers editor
-          takes its place.
+          takes its place. If this page is part of an app, sign in there instead.
         </Dialog.Description>
         <Input
           name="token"

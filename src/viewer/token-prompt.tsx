@@ -30,6 +30,7 @@ export function TokenPrompt() {
           Enter its <code>--read-token</code> or its <code>--token</code>. The viewer and GraphiQL keep it
           until you close this tab.
         </p>
+        <p>If this page is part of an app, sign in there and reload.</p>
         <input
           ref={input}
           type="password"
