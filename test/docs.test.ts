@@ -19,6 +19,7 @@ const pages = [
   'CHANGELOG.md',
   'bench/README.md',
   'examples/chat/README.md',
+  'examples/embedded/README.md',
   ...filesIn('docs', '.md'),
 ];
 
