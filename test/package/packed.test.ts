@@ -151,7 +151,15 @@ it.each([
   write('types.ts', source);
   const compilerOptions = { strict: true, noEmit: true, target: 'es2022', skipLibCheck: false, ...options };
   write('tsconfig.json', JSON.stringify({ compilerOptions, files: ['types.ts'] }));
-  expect(await runTool('tsc', ['-p', project])).toBe('');
+  const output = await runTool('tsc', ['-p', project]).catch(({ message }) => {
+    expect(message).toMatch('error TS');
+    return message;
+  });
+  // Yoga's own declarations need skipLibCheck. Ours must not.
+  const errors = output.split('\n').filter((line) => line.includes('error TS'));
+  expect(errors.filter((line) => !/^\S*node_modules\/(?:graphql-yoga|@whatwg-node)\//.test(line))).toEqual(
+    [],
+  );
 });
 
 async function bundleClient() {
