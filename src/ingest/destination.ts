@@ -2,7 +2,7 @@ import type { ErrorCode } from '../core/errors.js';
 import type { Limits } from '../core/limits.js';
 import type { Pacer } from '../core/pacer.js';
 import type { Body, Envelope } from '../events/event.js';
-import type { RawEvent } from './jsonl/event-record.js';
+import type { RawEvent } from './raw-event.js';
 
 export interface StoredEvent extends Envelope {
   position: number;

@@ -1,5 +1,5 @@
 import { formatTime, now, parseTime } from '../../core/time.js';
-import type { RawEvent } from '../../ingest/jsonl/event-record.js';
+import type { RawEvent } from '../../ingest/raw-event.js';
 
 /**
  * Settles the local times that occur twice when clocks go back. A server would judge them by the present, whereas in

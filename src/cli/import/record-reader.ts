@@ -3,9 +3,10 @@ import { isObject } from '../../core/json.js';
 import { DEFAULT_LIMITS, type Limits } from '../../core/limits.js';
 import { toJson } from '../../core/to-json.js';
 import { StreamFollower } from '../../ingest/ag-ui/stream-follower.js';
-import { type RawEvent, readEventRecord, toJsonLine } from '../../ingest/jsonl/event-record.js';
+import { readEventRecord, toJsonLine } from '../../ingest/jsonl/event-record.js';
 import type { JsonRecord } from '../../ingest/jsonl/record-splitter.js';
 import { otherFormatOf } from '../../ingest/other-formats.js';
+import type { RawEvent } from '../../ingest/raw-event.js';
 import type { Content } from './batch.js';
 import { traceContents } from './trace-contents.js';
 

@@ -1,6 +1,6 @@
 import { isObject } from '../../core/json.js';
 import { derivedId } from '../derived-id.js';
-import type { RawEvent } from '../jsonl/event-record.js';
+import type { RawEvent } from '../raw-event.js';
 
 // Chimera saves events in two forms of its own, beside the flat form of its event bus:
 // an event log (sessions/eventlog/log.py), and an export of its event store (events/sourcing/export.py).

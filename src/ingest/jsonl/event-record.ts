@@ -6,6 +6,7 @@ import { formatTime } from '../../core/time.js';
 import { camelCase, catalogEntry } from '../../events/catalog.js';
 import type { AgentEvent } from '../../events/event.js';
 import { readChimeraRecord } from '../chimera/saved-records.js';
+import type { RawEvent } from '../raw-event.js';
 
 const ENVELOPE = [
   'id',
@@ -19,9 +20,6 @@ const ENVELOPE = [
   'details',
   'metadata',
 ];
-
-/** An event's fields under the names that validation expects. Their values are not checked yet. */
-export type RawEvent = Record<string, unknown>;
 
 function plainKey(key: string): string {
   return key.toLowerCase().replace(/[-_ ]/g, '');

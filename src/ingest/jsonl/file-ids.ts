@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { monotonicReading, parseTime } from '../../core/time.js';
 import { derivedId } from '../derived-id.js';
-import type { RawEvent } from './event-record.js';
+import type { RawEvent } from '../raw-event.js';
 
 /** How many events are remembered to tell identical lines apart, and to find a parent's run. */
 const MEMORY = 100_000;

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, type JsonValue } from '../../core/json.js';
 import { paced } from '../../core/pacer.js';
 import type { Destination, Published, StoredEvent } from '../destination.js';
-import type { RawEvent } from '../jsonl/event-record.js';
+import type { RawEvent } from '../raw-event.js';
 import type { SpanItem } from './items.js';
 import { endId } from './span.js';
 

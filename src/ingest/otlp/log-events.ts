@@ -4,7 +4,7 @@ import type { JsonObject } from '../../core/json.js';
 import type { Limits } from '../../core/limits.js';
 import { formatTime } from '../../core/time.js';
 import { derivedId } from '../derived-id.js';
-import type { RawEvent } from '../jsonl/event-record.js';
+import type { RawEvent } from '../raw-event.js';
 import { fitted } from './oversize.js';
 import { attributesOf, type Group } from './request.js';
 import { BODY_OVERHEAD } from './sizes.js';

@@ -2,7 +2,7 @@ import { readTraceSpan } from '../../conventions/index.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Limits } from '../../core/limits.js';
 import { formatTime } from '../../core/time.js';
-import type { RawEvent } from '../jsonl/event-record.js';
+import type { RawEvent } from '../raw-event.js';
 import { fitted } from './oversize.js';
 import { placementOf } from './placement.js';
 import { BODY_OVERHEAD, isSmall, roughSizeOf, sizeOf } from './sizes.js';

@@ -1,6 +1,6 @@
 import type { Destination, Published } from '../destination.js';
-import type { RawEvent } from '../jsonl/event-record.js';
 import type { IngestReport } from '../jsonl/records.js';
+import type { RawEvent } from '../raw-event.js';
 import { type Copy, type Fullness, fullnessOf, isFuller, storeCopies } from './copies.js';
 import { type Item, readItems } from './items.js';
 import { repeatsRunStart } from './placement.js';

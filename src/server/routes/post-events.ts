@@ -7,11 +7,12 @@ import { type PlacedEvent, runNamedIn, StreamFollower } from '../../ingest/ag-ui
 import { StreamReader } from '../../ingest/ag-ui/stream-reader.js';
 import type { Destination } from '../../ingest/destination.js';
 import { findJaegerTraces } from '../../ingest/jaeger/jaeger-request.js';
-import { type RawEvent, readEventRecord } from '../../ingest/jsonl/event-record.js';
+import { readEventRecord } from '../../ingest/jsonl/event-record.js';
 import type { JsonRecord, Place } from '../../ingest/jsonl/record-splitter.js';
 import { type IngestReport, lineError, readRecords } from '../../ingest/jsonl/records.js';
 import { otherFormatOf } from '../../ingest/other-formats.js';
 import { findRequest } from '../../ingest/otlp/request.js';
+import type { RawEvent } from '../../ingest/raw-event.js';
 import type { PublishOptions } from '../../store/admission.js';
 import type { Outcome } from '../../store/outcome.js';
 import { sendJson } from '../http.js';
