@@ -229,7 +229,7 @@ describe('with a scoped token', () => {
 
   it('goes on with a renewed token', async () => {
     const server = await startServer(options);
-    let seconds = 2;
+    let seconds = 4;
     const roamer = roaming(server.url, { connectionParams: () => mint(server.url, 'ann', seconds) });
     const box = subscribeWith(roamer.client, EVENTS);
     await until(() => server.subscriptionCount).toBe(1);
