@@ -33,12 +33,13 @@ const FORMATS = new Map([
 ]);
 const EVENT_STREAM = 'text/event-stream; charset=utf-8';
 
-function preferred(accept: string | undefined, types: string[]): string | undefined {
-  return new Negotiator({ headers: { accept: accept || '*/*' } }).mediaType(types);
+function preferred(accept: string, types: string[]): string | undefined {
+  return new Negotiator({ headers: { accept } }).mediaType(types);
 }
 
 /** The kind of JSON that an Accept header prefers, or else an event stream. Undefined if it takes neither. */
 export function formatFor(accept: string | undefined): Format | undefined {
+  if (!accept || accept === '*/*' || accept === 'application/json') return PLAIN_JSON;
   const type = preferred(accept, [...FORMATS.keys()]);
   if (type) return FORMATS.get(type);
   return preferred(accept, [EVENT_STREAM]) ? ONE_EVENT : undefined;

@@ -9,25 +9,30 @@ function stringify({ errors, data, extensions }: ExecutionResult): string {
   return JSON.stringify({ errors, data, extensions });
 }
 
+const LAZY_DATA: PropertyDescriptor & ThisType<ExecutionResult> = {
+  enumerable: true,
+  configurable: true,
+  get() {
+    this.data = JSON.parse(String(unread.get(this)));
+    return this.data;
+  },
+  set(value) {
+    unread.delete(this);
+    Object.defineProperty(this, 'data', { value, writable: true });
+  },
+};
+
 /**
  * An answer in the shape that Yoga and its plugins expect. The executor writes JSON text, which is usually sent as
  * it is, so `data` is parsed only if a plugin reads it. From then on the parsed value counts, with any changes.
  */
 export function lazyResult({ errors, data: json }: Answer): ExecutionResult {
   if (json === undefined) return { errors };
-  let parsed: ExecutionResult['data'];
-  const result = {
-    ...(errors.length > 0 && { errors }),
-    get data() {
-      if (unread.delete(result)) parsed = JSON.parse(json.toString());
-      return parsed;
-    },
-    set data(value) {
-      unread.delete(result);
-      parsed = value;
-    },
-    stringify,
-  };
+  const result: ExecutionResult & { stringify: typeof stringify } = Object.defineProperty(
+    errors.length > 0 ? { errors, stringify } : { stringify },
+    'data',
+    LAZY_DATA,
+  );
   unread.set(result, json);
   return result;
 }

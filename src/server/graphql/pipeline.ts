@@ -79,8 +79,10 @@ export class Pipeline {
 
   /** Handles an HTTP request. Plugins may change or replace the response that `respond` makes. */
   async fetch(call: Call, respond: Respond): Promise<Response> {
-    const context = { req: call.request, [CALL]: call, [RESPOND]: respond };
-    return this.#yoga.handleRequest(this.#requestFor(call), context);
+    // Given one object, Yoga would make it a prototype. V8 keeps those, and so the request, until a full collection.
+    const handle: (request: Request, ...contexts: object[]) => Response | Promise<Response> =
+      this.#yoga.handleRequest;
+    return handle(this.#requestFor(call), this.#contextFor(call), { [RESPOND]: respond });
   }
 
   /**
@@ -88,19 +90,11 @@ export class Pipeline {
    * list of persisted operations, so this enters Yoga one step earlier. It never rejects.
    */
   async run(call: Call, connectionParams: unknown): Promise<Reply> {
-    const waitUntil = (work: unknown) =>
-      void Promise.resolve(work).catch((error) => expose(error, this.logger));
-    const context = Object.assign(Object.create({ req: call.request, [CALL]: call }), {
-      connectionParams,
-      waitUntil,
-    });
+    const context = Object.assign(this.#contextFor(call), { connectionParams });
     try {
       const request = this.#requestFor(call);
-      return replyTo(
-        call,
-        await this.#yoga.getResultForParams({ params: call.params, request }, context),
-        this.logger,
-      );
+      const result = await this.#yoga.getResultForParams({ params: call.params, request }, context);
+      return replyTo(call, result, this.logger);
     } catch (error) {
       return failure(error, this.logger);
     }
@@ -113,6 +107,10 @@ export class Pipeline {
     } catch (error) {
       expose(error, this.logger);
     }
+  }
+
+  #contextFor(call: Call): object {
+    return { req: call.request, waitUntil: this.#yoga.waitUntil, [CALL]: call };
   }
 
   /** It has no query string, which may hold a token, and no body. Plugins find the parameters in `params`. */
