@@ -21,6 +21,6 @@ export type { BuiltInTypes, Extend } from './schema/extension.js';
 export type { Permission } from './server/access/permissions.js';
 export type { Authenticate, Identity } from './server/access/sign-in.js';
 export { createEventail, type Eventail, type PublishResult } from './server/eventail.js';
-export { ServerRequest } from './server/listeners.js';
+export { ServerRequest } from './server/handlers.js';
 export type { EventailOptions, ServerOptions } from './server/options.js';
 export { createServer, type EventailServer } from './server/server.js';

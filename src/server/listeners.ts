@@ -1,37 +1,15 @@
-import { IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from 'node:http';
-import type { Duplex } from 'node:stream';
+import { type IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from 'node:http';
 import { badInput, EventailError, quote } from '../core/errors.js';
 import type { Store } from '../store/store.js';
 import type { Access } from './access/access.js';
 import type { Permission } from './access/permissions.js';
 import { expose } from './graphql/format-error.js';
+import type { RequestHandler, UpgradeHandler } from './handlers.js';
 import { STATUS, sendError } from './http.js';
 import type { Logger } from './logger.js';
 import { withinBudget } from './request-budget.js';
 import type { Routes } from './routes/route.js';
 import type { WebSockets } from './websocket/websockets.js';
-
-export type RequestHandler = (request: IncomingMessage, response: ServerResponse, next?: () => void) => void;
-export type UpgradeHandler = (request: IncomingMessage, socket: Duplex, head: Buffer) => void;
-
-/**
- * A request that counts as an upgrade only if it asks for a websocket. Java's HttpClient and `curl --http2`
- * offer HTTP/2 on every plain request, and Node would hand all those to the upgrade listener, unanswered.
- */
-export class ServerRequest extends IncomingMessage {
-  // Only declared, since Node's constructor sets `upgrade` before a subclass's fields exist.
-  declare private offersUpgrade: boolean;
-
-  get upgrade(): boolean {
-    return (
-      this.offersUpgrade && (this.method === 'CONNECT' || /^websocket$/i.test(this.headers.upgrade ?? ''))
-    );
-  }
-
-  set upgrade(offered: boolean) {
-    this.offersUpgrade = offered;
-  }
-}
 
 interface Parts {
   routes: Routes;

@@ -3,7 +3,7 @@ import { createServer as createHttpServer, type IncomingMessage, type Server } f
 import type { AddressInfo } from 'node:net';
 import { badInput } from '../core/errors.js';
 import { type Eventail, openEventail } from './eventail.js';
-import { ServerRequest } from './listeners.js';
+import { ServerRequest } from './handlers.js';
 import { createLogger } from './logger.js';
 import { readOptions, type ServerOptions, type Settings } from './options.js';
 
