@@ -33,12 +33,12 @@ test.each([1, 2, 3])(
     const read = vi.spyOn(AtHand.prototype, 'read');
     for (const rest = [...events]; rest.length > 0; ) await app.publish(rest.splice(0, 1 + random.below(8)));
 
-    const ofRun = (run) => idsOf(events.filter(({ runId }) => runId === run));
+    const ofRun = (run) => events.filter(({ runId }) => runId === run);
+    // For a token without PROMPTS, a step's text waits for the end of its run, which these may never reach.
+    const owed = [ofRun('a'), ofRun('b'), ofRun('a').filter(({ type }) => type !== 'step'), ofRun('a')];
     for (const [index, subscribe] of subscribers.entries()) {
       const replay = subscribe({ from: 'BEGINNING' });
-      await expect
-        .poll(() => idsOf(replay.items))
-        .toEqual(expect.arrayContaining(ofRun(index === 1 ? 'b' : 'a')));
+      await expect.poll(() => idsOf(replay.items)).toEqual(expect.arrayContaining(idsOf(owed[index])));
       await expect.poll(() => JSON.stringify(live[index].items) === JSON.stringify(replay.items)).toBe(true);
     }
     expect(read.mock.results.filter(({ value }) => value?.length > 0).length).toBeGreaterThan(40);
