@@ -32,7 +32,7 @@ Scenarios: ${SCENARIOS.join(', ')}. Default: all of these.
 Only by name: ${SLOW.join(', ')}.
   --quick    small sizes and one round, to check that everything runs
   --profile  write a CPU profile of each Eventail process to bench/profiles
-  --released run each scenario a second time, with the last release in Eventail's place`;
+  --released run each scenario a second time, with ${RELEASE} in Eventail's place`;
 
 function readArguments() {
   try {

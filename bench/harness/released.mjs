@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-/** The commit of the last release. */
-export const RELEASE = '9e90c8b';
+/** The commit that Eventail is compared with: release 0.1.0, unless another is named. */
+export const RELEASE = process.env.BENCH_RELEASE ?? '9e90c8b';
 
 /** Builds the release from this repository's history, with its own lock file, once. Returns its folder. */
 export function buildRelease() {
