@@ -66,7 +66,7 @@ export function addTokens(builder: Builder): void {
         if (!rights.mint) {
           throw new EventailError(
             'FORBIDDEN',
-            'This server has no write token, so anyone can read everything, and a scoped token would hide nothing. Start it with --token.',
+            'This server has no write token, and scoped tokens are signed with one. Start it with --token.',
           );
         }
         const blank = unsetVariableIn(info, 'scope') ?? blankIn(scope, 'scope');
