@@ -133,11 +133,11 @@ export class Listeners {
     const route =
       methods[request.method === 'HEAD' && url.pathname !== '/graphql' ? 'GET' : (request.method ?? '')];
     if (!route) return sendMethods(request, response, Object.keys(methods).join(', '));
-    const authorize = (needed: Permission) => access.authorize(request, needed);
+    const authorize = (needed: Permission) => access.authorize(request, response, needed);
     // An `EventSource` cannot set headers.
     const inUrl =
       request.headers.accept?.includes('text/event-stream') && url.searchParams.get('access_token');
-    const identify = () => access.identify(request, { inUrl: inUrl || undefined });
+    const identify = () => access.identify(request, response, { inUrl: inUrl || undefined });
     const exchange = { request, response, url, basePath, store, logger, authorize, identify };
     return withinBudget(store.budget, response, () => {
       if (!response.destroyed)

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import WebSocket from 'ws';
 import { connect, post, subscribeSse, subscribeWith } from '../support/clients.js';
 import { startServer } from '../support/servers.js';
@@ -181,4 +181,26 @@ test.each([
     { message: 'The sign-in could not be checked. Try again.', extensions: { code: 'STORE_UNAVAILABLE' } },
   ];
   expect(await refusals).toEqual([{ status: 503, errors }, 1013]);
+});
+
+test.each([
+  ['websocket', subscribeWs],
+  ['event stream', subscribeSse],
+])('an open %s ends within a minute of a sign-out or a change of rights', async (_, subscribe) => {
+  const sessions = { stays: { can: ['READ'] }, leaves: { can: ['READ'] }, demoted: { can: ['READ'] } };
+  const server = await start({ authenticate: ({ headers }) => sessions[headers.cookie] });
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => vi.useRealTimers());
+  const [stays, leaves, demoted] = Object.keys(sessions).map((cookie) =>
+    subscribe(server.url, 'subscription { events { type } }', undefined, { cookie }),
+  );
+  await expect.poll(() => server.subscriptionCount).toBe(3);
+
+  Object.assign(sessions, { leaves: null, demoted: { scope: { runId: 'a' } } });
+  vi.advanceTimersByTime(60_000);
+  await expect.poll(() => server.subscriptionCount).toBe(1);
+  await server.publish([{ type: 'note', runId: 'b' }]);
+  await expect.poll(() => stays.items).toEqual([{ type: 'note' }]);
+  await expect.poll(() => leaves.errors && demoted.errors).toBeDefined();
+  expect([leaves.items, demoted.items]).toEqual([[], []]);
 });

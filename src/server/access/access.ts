@@ -1,5 +1,6 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
+import type { Writable } from 'node:stream';
 import { EventailError, quote } from '../../core/errors.js';
 import type { Limits } from '../../core/limits.js';
 import type { Logger } from '../logger.js';
@@ -88,21 +89,23 @@ export class Access {
   }
 
   /** Throws unless the caller has a permission. A scope gives none. */
-  async authorize(request: IncomingMessage, needed: Permission): Promise<void> {
+  async authorize(request: IncomingMessage, reply: Writable, needed: Permission): Promise<void> {
     const given = tokenIn(request.headers.authorization);
     const isScoped = this.scoped && looksScoped(given) && !this.#permissionsOf(given);
-    const bearer = isScoped ? null : await this.identify(request);
+    const bearer = isScoped ? null : await this.identify(request, reply);
     if (!bearer || bearer instanceof Principal)
       throw new EventailError('FORBIDDEN', 'A scoped token is good only at /graphql.');
     requirePermission(bearer, needed);
   }
 
   /**
+   * @param reply The response, or a websocket's connection. It is cut if its caller signs out.
    * @param authorization In place of the request's header, as from a websocket's connection parameters.
    * @param inUrl Counts if there is no other token. URLs get logged, so it must be a scoped token, which expires.
    */
   async identify(
     request: IncomingMessage,
+    reply: Writable,
     { authorization, inUrl }: { authorization?: unknown; inUrl?: string | undefined } = {},
   ): Promise<Bearer> {
     const given = tokenIn(authorization ?? request.headers.authorization);
@@ -110,7 +113,7 @@ export class Access {
     if (permissions) return permissions;
     const token = given || inUrl || '';
     if (this.scoped && looksScoped(token)) return this.#principals.of(await this.scoped.verify(token));
-    if (!token && this.#signIn) return this.#signedIn(request, this.#signIn);
+    if (!token && this.#signIn) return this.#signedIn(request, reply, this.#signIn);
     if (given || !inUrl) throw notValid(given);
     throw new EventailError('UNAUTHENTICATED', 'Only a scoped token can be given as "access_token".');
   }
@@ -123,12 +126,12 @@ export class Access {
    * A browser adds cookies whichever page makes the request, and shares them among a host's ports. So unlike a
    * token, a sign-in does not count from another loopback origin, or from a foreign page's image or link.
    */
-  async #signedIn(request: IncomingMessage, signIn: SignIn): Promise<Bearer> {
+  async #signedIn(request: IncomingMessage, reply: Writable, signIn: SignIn): Promise<Bearer> {
     const { origin, 'sec-fetch-site': site } = request.headers;
     if (origin !== undefined && !this.#isTrustedOrigin(request)) throw foreignOrigin(origin);
     if (origin === undefined && (site === 'cross-site' || site === 'same-site'))
       throw new EventailError('FORBIDDEN', 'A sign-in does not count for a request from another site.');
-    const identity = await signIn.identify(request);
+    const identity = await signIn.identify(request, reply);
     return 'grant' in identity ? this.#principals.of(identity) : identity;
   }
 

@@ -1,4 +1,6 @@
 import type { IncomingMessage } from 'node:http';
+import type { Writable } from 'node:stream';
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { labelValue } from '../../conventions/index.js';
 import { EventailError } from '../../core/errors.js';
@@ -9,6 +11,8 @@ import type { Claims } from './scoped-tokens.js';
 
 /** `authenticate` may take this long. A websocket must be acknowledged within ten seconds. */
 const PATIENCE_MS = 5000;
+/** How long a websocket or a stream can outlast a sign-out. */
+const RECHECK_MS = 60_000;
 
 /** Who a caller is: someone with permissions over all runs, or someone who sees what a scoped token would. */
 export type Identity =
@@ -66,7 +70,22 @@ export class SignIn {
     private readonly logger: Logger,
   ) {}
 
-  async identify(request: IncomingMessage): Promise<Permissions | Claims> {
+  /**
+   * @param reply Carries the answer. While it is open the sign-in is asked again, and it is cut unless the caller
+   * is still the same. A client then reconnects, and gets the rights that it has by then.
+   */
+  async identify(request: IncomingMessage, reply: Writable): Promise<Permissions | Claims> {
+    const rights = await this.#rightsOf(request);
+    if (reply.destroyed) return rights;
+    const timer = setInterval(async () => {
+      const current = await this.#rightsOf(request).catch(() => null);
+      if (!isDeepStrictEqual(current, rights)) reply.destroy();
+    }, RECHECK_MS).unref();
+    reply.once('close', () => clearInterval(timer));
+    return rights;
+  }
+
+  async #rightsOf(request: IncomingMessage): Promise<Permissions | Claims> {
     const identity = await this.#ask(request);
     if (!identity) throw new EventailError('UNAUTHENTICATED', 'Sign in, or give a token.');
     const { data, error } = (Object.hasOwn(identity, 'can') ? unscoped : scoped).safeParse(identity);

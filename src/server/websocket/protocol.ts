@@ -206,7 +206,7 @@ export function createProtocol(
       try {
         admit(
           client,
-          await access.identify(request, { authorization: tokenIn(connectionParams) }),
+          await access.identify(request, request.socket, { authorization: tokenIn(connectionParams) }),
           resumption,
         );
         return true;
