@@ -233,6 +233,17 @@ describe.each(ASKERS)('a scoped token over $name', ({ ask }) => {
   });
 });
 
+test("a cache's answer goes only to callers who may read", async () => {
+  const cached = { data: { events: { totalCount: 1 } } };
+  const { url } = await startServer({
+    plugins: [{ onParams: ({ setResult }) => setResult(cached) }],
+    authenticate: ({ headers }) => ({ can: [headers.cookie] }),
+  });
+  expect(await query(url, COUNT, undefined, { cookie: 'READ' })).toEqual(cached.data);
+  const { data, errors } = await post(url, COUNT, undefined, { cookie: 'PUBLISH' });
+  expect([data, errors[0].extensions.code]).toEqual([undefined, 'FORBIDDEN']);
+});
+
 describe.each([
   'onParams',
   'onEnveloped',

@@ -1,7 +1,7 @@
 import { type ExecutionResult, GraphQLError } from 'graphql';
 import { isAsyncIterable } from 'graphql-yoga';
 import { EventailError } from '../../core/errors.js';
-import { principalOf } from '../access/access.js';
+import { Principal } from '../access/principal.js';
 import type { Logger } from '../logger.js';
 import type { Call } from './call.js';
 import { expose, formatError } from './format-error.js';
@@ -42,12 +42,14 @@ function accept(operation: Operation, results: AsyncIterable<unknown>, logger: L
 function mask(call: Call, result: ExecutionResult, logger: Logger): Result {
   const data = dataOf(result);
   const hasData = data !== undefined && data !== 'null';
-  const isScoped = principalOf(call.bearer) !== null;
+  const { bearer } = call;
+  const isScoped = bearer instanceof Principal;
+  const readsAll = !isScoped && bearer.includes('READ');
   // Such as a cache: what it has kept was read with someone else's rights.
-  if (hasData && isScoped && !call.operation)
+  if (hasData && !readsAll && !call.operation)
     throw new EventailError(
       'FORBIDDEN',
-      "A plugin answered in the executor's place, which it cannot do for a scoped token.",
+      "A plugin answered in the executor's place, which it can do only for a caller who may read all runs.",
     );
   const errors = (result.errors ?? []).map((error) => formatError(error, logger, isScoped));
   if (data === undefined && errors.length === 0) throw new TypeError('The result is empty.');
