@@ -1,7 +1,8 @@
+import type { ArgBuilder } from '@pothos/core';
 import { badInput } from '../core/errors.js';
 import type { Rank, RankedPage, Task } from '../event-system/index.js';
-import type { Builder } from './builder.js';
-import { type Page, pageSize } from './connection.js';
+import type { Builder, SchemaTypes } from './builder.js';
+import { type Page, pageArgs, pageSize } from './connection.js';
 import type { Context } from './context.js';
 
 /** @param name What is listed, such as `runs`. A cursor is good for one list in one order. */
@@ -29,6 +30,14 @@ export async function rankedPage<Node>(
     hasNext: () => page.hasNext,
     hasPrevious: () => context.run(page.hasPrevious()),
     total: () => context.run(page.total()),
+  };
+}
+
+/** The arguments that {@link rankedPage} reads. */
+export function rankedPageArgs(arg: ArgBuilder<SchemaTypes>, Ranking: ReturnType<typeof defineRanking>) {
+  return {
+    orderBy: arg({ type: Ranking, required: true, defaultValue: 'NEWEST', description: 'Their order.' }),
+    ...pageArgs(arg),
   };
 }
 

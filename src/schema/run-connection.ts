@@ -1,7 +1,6 @@
 import { metadataMatcher } from '../events/filter.js';
 import type { Builder } from './builder.js';
-import { pageArgs } from './connection.js';
-import { rankedPage } from './ranking.js';
+import { rankedPage, rankedPageArgs } from './ranking.js';
 import type { Refs } from './refs.js';
 import { resumePoint, statesOf } from './subscribe.js';
 
@@ -14,13 +13,7 @@ export function addRunList(builder: Builder, { Ranking, Run, RunConnection, RunF
       extensions: { scans: true },
       args: {
         filter: t.arg({ type: RunFilter, description: 'Which runs.' }),
-        orderBy: t.arg({
-          type: Ranking,
-          required: true,
-          defaultValue: 'NEWEST',
-          description: 'Their order.',
-        }),
-        ...pageArgs(t.arg),
+        ...rankedPageArgs(t.arg, Ranking),
       },
       resolve: (_, args, context) =>
         rankedPage(context, 'runs', args, (size, after) =>

@@ -6,9 +6,9 @@ import type {
   Task,
 } from '../event-system/index.js';
 import type { Builder } from './builder.js';
-import { type Page, pageArgs, pageSize } from './connection.js';
+import { type Page, pageSize } from './connection.js';
 import { andThen, type Context } from './context.js';
-import { rankedPage } from './ranking.js';
+import { rankedPage, rankedPageArgs } from './ranking.js';
 import type { Refs } from './refs.js';
 
 /** A page of some spans of one run, in the order in which `read` gives them. */
@@ -43,13 +43,7 @@ export function addSpanList(builder: Builder, { Ranking, SpanConnection, SpanFil
       extensions: { scans: true },
       args: {
         filter: t.arg({ type: SpanFilter, description: 'Which spans.' }),
-        orderBy: t.arg({
-          type: Ranking,
-          required: true,
-          defaultValue: 'NEWEST',
-          description: 'Their order.',
-        }),
-        ...pageArgs(t.arg),
+        ...rankedPageArgs(t.arg, Ranking),
       },
       resolve: (_, args, context) =>
         rankedPage(context, 'spans', args, (size, after) =>
