@@ -47,16 +47,12 @@ export class RunColumns implements RunRows {
 
   withId(id: string): ColdRun | null {
     const { columns } = this;
-    if (++this.#searches <= SEARCHES_PER_INDEX) return this.#first('id', columns.find(id));
+    if (++this.#searches <= SEARCHES_PER_INDEX) return this.#search(id);
     this.#rowOfId ??= new Map(
       Array.from(columns.column('id'), (text, row) => [columns.texts[text] ?? null, row]),
     );
     const row = this.#rowOfId.get(id);
     return row === undefined ? null : this.run(row);
-  }
-
-  withFirstPosition(firstPosition: number): ColdRun | null {
-    return this.#first('origin', firstPosition);
   }
 
   groupOf(row: number): number {
@@ -90,8 +86,8 @@ export class RunColumns implements RunRows {
     return this.#children.get(row);
   }
 
-  #first(name: RunColumnName, value: number): ColdRun | null {
-    const row = this.columns.column(name).indexOf(value);
+  #search(id: string): ColdRun | null {
+    const row = this.columns.column('id').indexOf(this.columns.find(id));
     return row < 0 ? null : this.run(row);
   }
 }
