@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { NO_BROWSER } from '../support/browser.js';
 import { post, publish, query, TRANSPORTS } from '../support/clients.js';
 import { agentRun, openTab, texts, toolCall, visit } from '../viewer/pages.js';
-import { installPacked, startNode } from './support.js';
+import { installPacked, readyUrl, startNode } from './support.js';
 
 const WRITER = { authorization: 'Bearer secret' };
 const project = mkdtempSync(join(tmpdir(), 'eventail-'));
@@ -25,8 +25,7 @@ afterAll(() => rmSync(project, { recursive: true, force: true }));
 
 async function startApp(host) {
   const output = startNode(['app.mjs', host], { cwd: project });
-  await expect.poll(() => output.stdout + output.stderr).toMatch(/ready at \S+\n/);
-  return { output, url: /ready at (\S+)\n/.exec(output.stdout)[1] };
+  return { output, url: await readyUrl(output) };
 }
 
 async function send(url, body, bearer = WRITER) {

@@ -18,7 +18,7 @@ import { NO_BROWSER, openPage } from '../support/browser.js';
 import { publish, query } from '../support/clients.js';
 import { fixture, startServer } from '../support/servers.js';
 import { expectToServe } from './serving.js';
-import { installPacked, run, runTool, startNode } from './support.js';
+import { installPacked, readyUrl, run, runTool, startNode } from './support.js';
 
 const project = mkdtempSync(join(tmpdir(), 'eventail-'));
 const write = (name, text) => writeFileSync(join(project, name), text);
@@ -36,8 +36,7 @@ it('satisfies publint', async () => {
 it('serves GraphQL, GraphiQL and the viewer from its command', async () => {
   const { bin } = JSON.parse(readFileSync(join(installed, 'package.json'), 'utf8'));
   const output = startNode([join(installed, bin.eventail), 'serve', '--port', '0'], { cwd: project });
-  await expect.poll(() => output.stdout + output.stderr).toMatch(/ready at \S+\n/);
-  const [, url] = /ready at (\S+)\n/.exec(output.stdout);
+  const url = await readyUrl(output);
   expect(await query(url, 'mutation { publish(event: { type: "note" }) { status } }')).toEqual({
     publish: { status: 'STORED' },
   });
@@ -56,8 +55,7 @@ it.skipIf(NO_BROWSER)(
     const command = join(installed, 'dist/cli/main.js');
     const serve = async (port) => {
       const server = startNode([command, 'serve', '--port', port, '--store', 'crash.db'], { cwd: project });
-      await expect.poll(() => server.stdout + server.stderr).toMatch(/ready at \S+\n/);
-      return { url: /ready at (\S+)\n/.exec(server.stdout)[1], kill: server.kill };
+      return { url: await readyUrl(server), kill: server.kill };
     };
     const { url, kill } = await serve('0');
     await run(process.execPath, [command, 'import', '--url', url, fixture('recordings/ai7.traces.jsonl')]);

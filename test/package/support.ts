@@ -14,7 +14,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const CLIENT = 'packages/eventail-client';
@@ -52,6 +52,12 @@ export function startNode(args, { env = {}, ...options } = {}) {
   };
   onTestFinished(kill);
   return Object.assign(output, { kill });
+}
+
+/** Waits until a program from {@link startNode} says that it is ready, and returns the URL that it names. */
+export async function readyUrl(output) {
+  await expect.poll(() => output.stdout + output.stderr).toMatch(/ready at \S+\n/);
+  return /ready at (\S+)\n/.exec(output.stdout)[1];
 }
 
 /** Packs a folder, and unpacks the tarball in `node_modules` of `project`, as npm would. Returns where. */
