@@ -45,7 +45,9 @@ const ROUTES = [
 
 test.each(ROUTES)('%s %s needs a sign-in with %s', async (method, path, permission, body) => {
   const { url } = await start();
-  const others = ['PUBLISH', 'READ', 'SCORE', 'MINT', 'ERASE'].filter((name) => name !== permission);
+  const others = ['PUBLISH', 'READ', 'SCORE', 'CONTROL', 'MINT', 'ERASE'].filter(
+    (name) => name !== permission,
+  );
   const statuses = [];
   for (const identity of [null, { can: others }, { scope: { runId: 'a' } }, { can: [permission] }]) {
     const headers = { 'content-type': 'application/json', ...as(identity) };
@@ -66,7 +68,7 @@ test.each([
   ['mutation { createToken(scope: { runId: "a" }, canScore: true) { token } }', ['MINT', 'READ', 'SCORE']],
   ['mutation { deleteRun(id: "a") }', ['ERASE']],
   ['mutation { eraseRuns(filter: { id: "a" }, dryRun: true) { __typename } }', ['ERASE', 'READ']],
-  ['mutation { own }', ['PUBLISH', 'READ', 'SCORE', 'MINT', 'ERASE']],
+  ['mutation { own }', ['PUBLISH', 'READ', 'SCORE', 'CONTROL', 'MINT', 'ERASE']],
   ['mutation { ownForReaders }', ['READ']],
 ])('%s needs just %j', async (document, needed) => {
   const extend = (builder) =>

@@ -4,6 +4,7 @@ import type { Writable } from 'node:stream';
 import { EventailError, quote } from '../../core/errors.js';
 import type { Limits } from '../../core/limits.js';
 import type { Logger } from '../logger.js';
+import { tokenIn } from './credentials.js';
 import { isLoopbackAddress, isLoopbackName } from './loopback.js';
 import { PERMISSIONS, type Permission, type Permissions, requirePermission } from './permissions.js';
 import { Principal, Principals } from './principal.js';
@@ -28,12 +29,6 @@ interface AccessOptions {
 /** Digests have one length, so comparing them tells nothing of a token's. */
 function digest(text: string): Buffer {
   return hash('sha256', text, 'buffer');
-}
-
-/** The token in an `Authorization` value, where "Bearer" may be left out. Another scheme, such as Basic, holds none. */
-function tokenIn(authorization: unknown): string {
-  const token = typeof authorization === 'string' ? authorization.replace(/^Bearer(?: +|$)/i, '').trim() : '';
-  return /^(?!Bearer)\w+ +\S/i.test(String(authorization)) ? '' : token;
 }
 
 function foreignOrigin(origin: string): EventailError {

@@ -10,7 +10,7 @@ import {
 } from 'graphql';
 import { EventailError } from '../../core/errors.js';
 
-export const PERMISSIONS = ['PUBLISH', 'READ', 'SCORE', 'MINT', 'ERASE'] as const;
+export const PERMISSIONS = ['PUBLISH', 'READ', 'SCORE', 'CONTROL', 'MINT', 'ERASE'] as const;
 
 /** Something that a caller without a scope may do, to all runs. */
 export type Permission = (typeof PERMISSIONS)[number];
@@ -22,6 +22,9 @@ const MUTATIONS: Record<string, Permissions> = {
   publish: ['PUBLISH'],
   publishBatch: ['PUBLISH'],
   scoreRun: ['SCORE'],
+  cancelRun: ['CONTROL'],
+  answerApproval: ['CONTROL'],
+  steerRun: ['CONTROL'],
   createToken: ['MINT', 'READ'],
   deleteRun: ['ERASE'],
   eraseRuns: ['ERASE', 'READ'],

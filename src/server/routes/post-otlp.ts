@@ -8,6 +8,7 @@ import { METRICS_NOTE, OTHER_LOGS_NOTE } from '../../ingest/otlp/notes.js';
 import { encodeAnswer, readProtobufOutline } from '../../ingest/otlp/protobuf.js';
 import { readGroups } from '../../ingest/otlp/request.js';
 import { type OtlpReport, storeRequest } from '../../ingest/otlp/store-request.js';
+import { exporterToken } from '../access/credentials.js';
 import { expose } from '../graphql/format-error.js';
 import { STATUS, sendJson, setErrorHeaders } from '../http.js';
 import { readBody } from '../request-body.js';
@@ -30,18 +31,6 @@ const RPC_CODES: Partial<Record<ErrorCode, number>> = {
   UNAUTHENTICATED: 16,
 };
 const RPC_INTERNAL = 13;
-
-/**
- * LangSmith's SDKs send their key as `x-api-key`, and do not decode the `%20` in OTEL_EXPORTER_OTLP_HEADERS.
- * Langfuse's send theirs as the password of Basic authentication.
- */
-function takeKeyAsToken({ headers }: IncomingMessage): void {
-  headers.authorization &&= headers.authorization.replace(/^Bearer%20/i, 'Bearer ');
-  const basic = /^Basic +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
-  const login = basic && Buffer.from(basic, 'base64').toString();
-  const key = login ? login.slice(login.indexOf(':') + 1) : !headers.authorization && headers['x-api-key'];
-  if (key) headers.authorization = `Bearer ${key}`;
-}
 
 function typeOf({ headers }: IncomingMessage): string {
   return headers['content-type']?.split(';')[0]?.trim().toLowerCase() ?? '';
@@ -91,7 +80,8 @@ async function answerExporter(exchange: Exchange, signal: Signal): Promise<void>
   };
   let status: number | undefined;
   try {
-    takeKeyAsToken(request);
+    const token = exporterToken(request.headers);
+    if (token) request.headers.authorization = `Bearer ${token}`;
     await authorize('PUBLISH');
     if (!binary && type !== JSON_TYPE) {
       status = 415;

@@ -1,0 +1,19 @@
+import type { IncomingHttpHeaders } from 'node:http';
+
+/** The token in an `Authorization` value, where "Bearer" may be left out. Another scheme, such as Basic, holds none. */
+export function tokenIn(authorization: unknown): string {
+  const token = typeof authorization === 'string' ? authorization.replace(/^Bearer(?: +|$)/i, '').trim() : '';
+  return /^(?!Bearer)\w+ +\S/i.test(String(authorization)) ? '' : token;
+}
+
+/**
+ * The token of an OTLP exporter, or an empty string. LangSmith's SDKs send theirs as `x-api-key`, and do not decode
+ * the `%20` in OTEL_EXPORTER_OTLP_HEADERS. Langfuse's send theirs as the password of Basic authentication.
+ */
+export function exporterToken({ authorization, 'x-api-key': apiKey }: IncomingHttpHeaders): string {
+  if (!authorization) return String(apiKey ?? '');
+  const basic = /^Basic +(\S+)$/i.exec(authorization)?.[1];
+  if (!basic) return tokenIn(authorization.replace(/^Bearer%20/i, 'Bearer '));
+  const login = Buffer.from(basic, 'base64').toString();
+  return login.slice(login.indexOf(':') + 1);
+}
