@@ -18,8 +18,8 @@ export interface Member {
   backlog: number;
   /** The position of the last cursor that it was given. */
   told: number;
-  /** What that cursor sorts by, if it is opaque. */
-  sortKey: string | undefined;
+  /** Gives what that cursor sorts by, if it is opaque. */
+  sortKey: () => string | undefined;
 }
 
 /** How far a member has come. */
@@ -106,7 +106,7 @@ export abstract class Group<Item> {
     const isDue = position > member.told || (repeats && position === member.told);
     if (!isDue || member.sink.full || !this.isLevel(member)) return;
     member.told = position;
-    member.sink.progress(this.cursors.encode(position, member.sortKey));
+    member.sink.progress(this.cursors.encode(position, member.sortKey()));
   }
 
   /**

@@ -45,7 +45,7 @@ export class Hub implements EventHost {
    */
   subscribe({ topic, sink, ...delivery }: Subscription): () => void {
     const { position: told = -1, sortKey } = topic.after ?? {};
-    const member: Member = { sink, group: null, position: 0, backlog: 0, told, sortKey };
+    const member: Member = { sink, group: null, position: 0, backlog: 0, told, sortKey: () => sortKey };
     this.#open(member, topic, delivery);
     this.#members.add(member);
     this.#bySink.set(sink, member);

@@ -69,10 +69,15 @@ export class TailCache {
    */
   #shown(events: EventRecord[], grant: Grant, route: Route): EventRecord[] | null {
     const { model } = this.store;
-    const needsNoView = (event: EventRecord) =>
-      event.runId === this.#shownRun &&
-      (reveals(grant, 'TOOL_DATA', 'PROMPTS') || model.visibility.isPlainlyForUser(event));
-    if (route.through === model.head && events.every(needsNoView)) return events;
+    const toolData = reveals(grant, 'TOOL_DATA');
+    const seesAllText = toolData && reveals(grant, 'PROMPTS');
+    const judgedPlainly = (event: EventRecord) => {
+      if (event.runId !== this.#shownRun) return null;
+      const verdict = seesAllText ? 'shown' : model.visibility.judgePlainly(event, toolData);
+      return verdict === 'hidden' ? { ...event, hidesText: true } : verdict ? event : null;
+    };
+    const judged = route.through === model.head ? events.map(judgedPlainly) : null;
+    if (judged?.every((event) => event !== null)) return judged;
     const showing = onTime(new ScopedView(model, grant).shown(events));
     const step = (this.topic.share?.timed(showing) ?? showing).next();
     if (!step.done) return null;

@@ -42,8 +42,8 @@ export interface CursorWriter {
    * @param list What is listed, and the order if there is a choice: `runs.NEWEST`.
    */
   inList(list: string, position: number, score?: number | null): string;
-  /** What {@link encode} needs for a place after this event. */
-  sortKeyOf(event: EventRecord): string | undefined;
+  /** Gives what {@link encode} needs for a place after this event. That takes encryption and is seldom needed, so it is put off. */
+  sortKeyOf(event: EventRecord): () => string | undefined;
 }
 
 export function unknownCursor(problem: string): EventailError {

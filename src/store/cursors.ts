@@ -82,8 +82,8 @@ export class Cursors implements CursorWriter {
     return `${this.encode(position)}${score === null ? '' : `_${score}`}~${list}`;
   }
 
-  sortKeyOf(): undefined {
-    return undefined;
+  sortKeyOf(): () => undefined {
+    return () => undefined;
   }
 
   /**

@@ -60,12 +60,13 @@ export class OpaqueCursors implements CursorWriter {
     return `${this.#write('', { position, stamp: this.clock.stampAt(position), score }, list)}~${list}`;
   }
 
-  sortKeyOf(event: EventRecord): string {
-    const { position, time: backlog } = logKey(event);
-    return backlog ? this.sortKeyAt(position + 1) : this.#cipher.sortKey(position, this.clock.stampOf(event));
+  sortKeyOf(event: EventRecord): () => string {
+    const position = event.dueAt ?? event.position;
+    const stamp = event.dueAt ? this.clock.stampAt(position) : this.clock.stampOf(event);
+    return () => this.#cipher.sortKey(position, stamp);
   }
 
-  /** The same for the event at a position, or for 0. */
+  /** The sort key of the event at a position, or of 0. */
   sortKeyAt(position: number): string {
     return position ? this.#cipher.sortKey(position, this.clock.stampAt(position)) : FIRST;
   }

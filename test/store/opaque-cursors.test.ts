@@ -21,7 +21,7 @@ test('they read back, and sort as the log does', () => {
     const inOrder = [
       opaque.encode(a - 1),
       opaque.of({ position: b }),
-      opaque.encode(c - 1, opaque.sortKeyOf({ position: b })),
+      opaque.encode(c - 1, opaque.sortKeyOf({ position: b })()),
       opaque.of({ position: a, dueAt: c }),
       opaque.of({ position: b, dueAt: c }),
       opaque.of({ position: c }),

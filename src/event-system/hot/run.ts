@@ -40,8 +40,10 @@ export class Run {
   adoptedAt = 0;
   /** The position at which one of its spans was first linked to another run, or 0. */
   linkedAt = 0;
-  /** Whether it has no spans but agents, and nothing internal, so that all its streamed text is for its user. */
+  /** Whether it has no spans but agents. */
   hasOnlyAgents = true;
+  /** Every flag that one of its events has. */
+  flags = 0;
   /** Whether some of its spans come from a trace, and whether some do not. */
   traced = false;
   untraced = false;

@@ -1,4 +1,4 @@
-import { AG_UI_RUN, FAILURE, INTERNAL, type PriceList, TRACED } from '../../conventions/index.js';
+import { AG_UI_RUN, FAILURE, type PriceList, TRACED } from '../../conventions/index.js';
 import { spanRole } from '../../events/roles.js';
 import { ValueColumn } from '../columns/column.js';
 import { detach } from '../columns/names.js';
@@ -123,7 +123,8 @@ export class Tables implements RunTables {
     this.head = header.position;
     this.bodyBytes += header.bodyBytes;
     if (role?.family === 'TOOL') (role.starts ? noteCall : noteResult)(events, run, row);
-    if ((role && role.family !== 'AGENT') || header.flags & INTERNAL) run.hasOnlyAgents = false;
+    if (role && role.family !== 'AGENT') run.hasOnlyAgents = false;
+    run.flags |= header.flags;
     if (role?.starts) this.#addSpan(run, row);
     this.memory.count(run, row, role?.starts, 1);
     this.indexes.add(row);

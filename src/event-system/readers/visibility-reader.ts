@@ -1,7 +1,8 @@
 import type { Parts } from '../cold/parts.js';
 import type { EventRecord } from '../header.js';
 import { type Audience, FULL_RIGHTS, type Surroundings } from '../hot/visibility/audience.js';
-import { isPlainlyForUser } from '../hot/visibility/timelines.js';
+import { judgePlainly } from '../hot/visibility/plain-events.js';
+import { mayHaveLateEvents } from '../hot/visibility/text-timeline.js';
 import type { VisibleText } from '../hot/visibility/visible-text.js';
 import type { Task } from '../task.js';
 
@@ -23,9 +24,9 @@ export class VisibilityReader {
     return { dueAt: visible.timeline.dueAt(row, audience.prompts), hidden: !visible.showsEvent(row) };
   }
 
-  /** Whether an event is known at once to be due and shown whole, whatever the audience. */
-  isPlainlyForUser(event: EventRecord): boolean {
-    return isPlainlyForUser(this.parts.tables, event);
+  /** The same at once, for an event that is due at its own position and needs no spans to be judged. Else undefined. */
+  judgePlainly(event: EventRecord, toolData: boolean): 'shown' | 'hidden' | undefined {
+    return judgePlainly(this.parts.tables, event, toolData);
   }
 
   *surroundings(event: EventRecord): Task<Surroundings> {
@@ -51,7 +52,7 @@ export class VisibilityReader {
   *releasedAt(runId: string): Task<number> {
     const { tables, timelines } = yield* this.parts.ofRun(runId);
     const run = tables.runs.get(runId);
-    return (run && (yield* timelines.of(run)))?.releasedAt ?? 0;
+    return run && mayHaveLateEvents(run) ? ((yield* timelines.of(run))?.releasedAt ?? 0) : 0;
   }
 
   *#visible(event: EventRecord, audience: Audience): Task<[VisibleText | null, row: number]> {

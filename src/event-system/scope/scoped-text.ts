@@ -29,8 +29,8 @@ export class ScopedText {
 
   *judge(event: EventRecord, member: Member): Task<Verdict> {
     const { visibility } = this.whole;
-    if (!this.hidesSome || visibility.isPlainlyForUser(event))
-      return { dueAt: event.position, hidden: false };
+    const plainly = this.hidesSome ? visibility.judgePlainly(event, this.#rights.toolData) : 'shown';
+    if (plainly) return { dueAt: event.position, hidden: plainly === 'hidden' };
     return yield* visibility.judge(event, { ...this.#rights, around: yield* this.#aroundRun(member) });
   }
 

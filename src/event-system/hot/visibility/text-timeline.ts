@@ -21,6 +21,11 @@ import { type Frame, Frames } from './frames.js';
 
 const NEVER = Number.POSITIVE_INFINITY;
 
+/** Whether an event of a run may be due after its own position. Only a request, an answer or what is traced can be. */
+export function mayHaveLateEvents(run: Run): boolean {
+  return (run.flags & (TITLED | ANSWERS | TRACED)) !== 0;
+}
+
 export type Progress = 'running' | 'succeeded' | 'stopped';
 
 /**

@@ -1,7 +1,4 @@
 import { LRUCache } from 'lru-cache';
-import { INTERNAL, TRACED } from '../../../conventions/index.js';
-import { spanRole } from '../../../events/roles.js';
-import type { EventRecord } from '../../header.js';
 import type { Task } from '../../task.js';
 import type { Run } from '../run.js';
 import type { Tables } from '../tables.js';
@@ -12,7 +9,6 @@ import { VisibleText } from './visible-text.js';
 const SLICE_EVENTS = 2048;
 /** In entries of about 100 bytes, of which a timeline counts ten for itself. */
 const KEPT_ENTRIES = 250_000;
-const FEW_LEVELS = 8;
 
 /** Keeps the timelines of the runs that were read last, so that following a run takes each of its events once. */
 export class Timelines {
@@ -50,26 +46,4 @@ export class Timelines {
   forget(run: Run): void {
     this.#kept.delete(run);
   }
-}
-
-/**
- * True only for an event that every scoped token of its run sees at once. It follows a few links and needs no
- * spans, and says false where that is not enough.
- */
-export function isPlainlyForUser(tables: Tables, event: EventRecord): boolean {
-  const { events } = tables;
-  const run = tables.runs.get(event.runId);
-  if (!run || run.traced || run.delegators?.length || spanRole(event.type)) return false;
-  if (run.hasOnlyAgents) return event.type !== 'step';
-
-  let row = event.type === 'text_delta' ? tables.rowOf(event) : 0;
-  let lacksAgent = false;
-  for (let level = 0; row !== 0 && level < FEW_LEVELS; level++, row = events.parent.get(row)) {
-    const role = spanRole(events.typeOf(row));
-    if (events.run.get(row) !== run.root || events.is(row, INTERNAL | TRACED)) return false;
-    if (level > 0 && (!role?.starts || role.family === 'TOOL')) return false;
-    if (role?.family === 'MODEL' || role?.family === 'AGENT') lacksAgent = role.family === 'MODEL';
-    if (row === run.first) return level > 0 && !lacksAgent && events.parent.get(row) === 0;
-  }
-  return false;
 }

@@ -158,12 +158,14 @@ export class VisibleText {
   #byPlace(row: number, span: number, place: Place, asOf: number): boolean | undefined {
     const { events, spans } = this.tables;
     // A tool's own arguments and result are its data, whatever lies around it.
-    const isTools = spans.start.get(span) !== 0 && spans.familyOf(span) === 'TOOL';
+    const isTools =
+      (spans.start.get(span) !== 0 && spans.familyOf(span) === 'TOOL') ||
+      (events.familyOf(row) === 'TOOL' && !events.is(row, TRACED));
     const isUnknown = !isTools && !this.#isKnown(row, place, asOf);
     const isOwnInternal =
       events.is(row, INTERNAL) || (events.is(row, TRACED) && events.is(events.parent.get(row), INTERNAL));
     return this.#byRights({
-      inTool: isUnknown || place.inTool,
+      inTool: isTools || isUnknown || place.inTool,
       internal: isUnknown || place.internal || isOwnInternal,
     });
   }

@@ -1,0 +1,46 @@
+import { ANSWERS, INTERNAL, TITLED, TRACED } from '../../../conventions/index.js';
+import { spanRole } from '../../../events/roles.js';
+import type { EventRecord } from '../../header.js';
+import type { Run } from '../run.js';
+import type { Tables } from '../tables.js';
+
+const FEW_LEVELS = 8;
+
+/**
+ * Judges the commonest events, streamed text and tool calls, by a few links and without the run's spans. They are
+ * due at their own positions. Undefined where that is not enough, and `VisibleText` must decide.
+ *
+ * @param toolData Whether the reader sees the data of tools.
+ */
+export function judgePlainly(
+  tables: Tables,
+  event: EventRecord,
+  toolData: boolean,
+): 'shown' | 'hidden' | undefined {
+  const run = tables.runs.get(event.runId);
+  if (!run || run.traced || run.delegators?.length) return undefined;
+  const role = spanRole(event.type);
+  if (!role) return isSaidToUser(tables, run, event) ? 'shown' : undefined;
+
+  const { events } = tables;
+  const row = role.family === 'TOOL' ? tables.rowOf(event) : 0;
+  if (!row || events.familyOf(row) !== 'TOOL' || events.is(row, TRACED | TITLED | ANSWERS)) return undefined;
+  if (!toolData) return 'hidden';
+  return run.flags & INTERNAL ? undefined : 'shown';
+}
+
+function isSaidToUser(tables: Tables, run: Run, event: EventRecord): boolean {
+  const { events } = tables;
+  if (run.hasOnlyAgents && !(run.flags & INTERNAL)) return event.type !== 'step';
+
+  let row = event.type === 'text_delta' ? tables.rowOf(event) : 0;
+  let lacksAgent = false;
+  for (let level = 0; row !== 0 && level < FEW_LEVELS; level++, row = events.parent.get(row)) {
+    const role = spanRole(events.typeOf(row));
+    if (events.run.get(row) !== run.root || events.is(row, INTERNAL | TRACED)) return false;
+    if (level > 0 && (!role?.starts || role.family === 'TOOL')) return false;
+    if (role?.family === 'MODEL' || role?.family === 'AGENT') lacksAgent = role.family === 'MODEL';
+    if (row === run.first) return level > 0 && !lacksAgent && events.parent.get(row) === 0;
+  }
+  return false;
+}
