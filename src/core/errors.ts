@@ -2,6 +2,7 @@
 export type ErrorCode =
   | 'BAD_USER_INPUT'
   | 'ID_CONFLICT'
+  | 'CONFLICT'
   | 'UNKNOWN_CURSOR'
   | 'CURSOR_EXPIRED'
   | 'LIMIT_EXCEEDED'
@@ -42,4 +43,9 @@ export function quote(value: unknown): string {
   if (typeof value === 'object' && value !== null) return 'an object';
   if (typeof value !== 'string') return String(value);
   return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
+}
+
+/** For a request that is well formed, and does not fit the present state of what it concerns. */
+export function conflict(message: string): EventailError {
+  return new EventailError('CONFLICT', message);
 }

@@ -55,6 +55,8 @@ export interface Limits {
   tokenQueryCost: number;
   /** Bytes of one answer to a scoped token, and of all its answers that are not yet sent. */
   tokenBytes: number;
+  /** Milliseconds without a renewal or an event after which a run that is held under a lease is abandoned. */
+  leaseMs: number;
 }
 
 export const DEFAULT_LIMITS: Readonly<Limits> = {
@@ -83,6 +85,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   tokenSubscriptions: 50,
   tokenQueryCost: 100_000,
   tokenBytes: 16 * MiB,
+  leaseMs: 20_000,
 };
 
 /** The error for something past a limit. `problem` is a sentence without its full stop. */
