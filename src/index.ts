@@ -6,6 +6,7 @@ export { RedactionMiddleware, type RedactionOptions } from './bus/redaction-midd
 export { type ErrorCode, EventailError } from './core/errors.js';
 export type { JsonObject, JsonValue } from './core/json.js';
 export { DEFAULT_LIMITS, type Limits } from './core/limits.js';
+export type { Permission } from './core/permissions.js';
 export type { SpanFilter } from './event-system/index.js';
 export { type EventQuery, EventSystem, type EventSystemOptions } from './event-system/index.js';
 export { CATALOG, type EventType } from './events/catalog.js';
@@ -18,7 +19,6 @@ export type {
 } from './events/event.js';
 export { formatEvent } from './events/format.js';
 export type { BuiltInTypes, Extend } from './schema/extension.js';
-export type { Permission } from './server/access/permissions.js';
 export type { Authenticate, Identity } from './server/access/sign-in.js';
 export { createEventail, type Eventail, type PublishResult } from './server/eventail.js';
 export { ServerRequest } from './server/handlers.js';

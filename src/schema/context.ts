@@ -1,13 +1,10 @@
 import type { FieldNode, GraphQLResolveInfo } from 'graphql';
-import type { Bucket } from '../core/bucket.js';
 import { EventailError } from '../core/errors.js';
-import type { Limits } from '../core/limits.js';
 import type { Ticket } from '../core/mutex.js';
 import type { Reservation } from '../core/reservation.js';
 import type { Requester } from '../core/scheduler.js';
 import {
   type EventRecord,
-  type Grant,
   type Meter,
   type Reader,
   type RunView,
@@ -18,11 +15,13 @@ import {
   type ThreadView,
 } from '../event-system/index.js';
 import type { Body, EventInput } from '../events/event.js';
+import type { Author } from '../store/author.js';
 import type { CursorValue, CursorWriter } from '../store/cursor-value.js';
 import type { Outcome } from '../store/outcome.js';
 import type { Store } from '../store/store.js';
 import { BodyLoader } from './body-loader.js';
 import { CostMeter } from './cost-meter.js';
+import type { Rights } from './rights.js';
 import { Snapshot } from './snapshot.js';
 
 /** What a field costs that looks through all runs, spans, failures or bodies. */
@@ -49,19 +48,6 @@ export interface Caller extends Requester {
   readonly reservation?: Reservation | undefined;
   /** A mutation's place among its client's writes. */
   readonly ticket?: Ticket | undefined;
-}
-
-/** What the caller's token allows. */
-export interface Rights {
-  readonly limits: Limits;
-  /** What a scoped token grants; null for one that reads everything. */
-  readonly grant: Grant | null;
-  /** With a grant: how many more wrong cursors the token may try. See `ScopedCursors.decode`. */
-  readonly wrongCursors?: Bucket | undefined;
-  /** Makes a scoped token. Only the write token can, and only on a server that has one. */
-  readonly mint?:
-    | ((grant: Grant, seconds: number) => Promise<{ token: string; expiresAt: number }>)
-    | undefined;
 }
 
 /** One execution: a query, a mutation or a single delivery of a subscription. Nothing is cached beyond it. */
@@ -144,12 +130,15 @@ export class Context {
     return this.run(this.model.threads.get(id));
   }
 
-  /** Publishes one event from a mutation, and resolves once it is durable. It throws if the event is rejected. */
-  publish(event: EventInput): Promise<Outcome> {
+  /**
+   * Publishes one event from a mutation, and resolves once it is durable. It throws if the event is rejected.
+   * @param author By default the event gets the labels of the caller's key, and may have any type.
+   */
+  publish(event: EventInput, author: Author = { labels: this.rights.labels }): Promise<Outcome> {
     // A query needs no right to write, and a subscription would be fed by its own deliveries.
     if (!this.operation.isMutation) throw new EventailError('FORBIDDEN', 'Only a mutation may publish.');
     return this.write(async (store) => {
-      const outcome = (await store.publish([event], { ticket: this.signal?.ticket }))[0] as Outcome;
+      const outcome = (await store.publish([event], { ticket: this.signal?.ticket, author }))[0] as Outcome;
       if (!outcome.code) return outcome;
       throw new EventailError(outcome.code, outcome.reason as string, { limit: outcome.limit });
     });

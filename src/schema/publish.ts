@@ -73,7 +73,7 @@ export function addPublishing(builder: Builder, { Event }: Refs): void {
       type: PublishResult,
       description: 'Publishes one event and answers once it is durable. A bad event is a GraphQL error.',
       args: { event: t.arg({ type: EventInput, required: true, description: 'The event.' }) },
-      resolve: (_, { event }, context) => context.publish(event as Input),
+      resolve: (_, { event }, context) => context.publish(event as Input, context.rights),
     }),
     publishBatch: t.field({
       type: PublishBatchResult,
@@ -83,7 +83,7 @@ export function addPublishing(builder: Builder, { Event }: Refs): void {
         // The results are counted first, so that a batch that is refused for them has stored nothing.
         context.list(events, info);
         const results = await context.write((store) =>
-          store.publish(events, { ticket: context.signal?.ticket }),
+          store.publish(events, { ticket: context.signal?.ticket, author: context.rights }),
         );
         return { results, ...countOutcomes(results) };
       },

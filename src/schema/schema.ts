@@ -7,6 +7,7 @@ import { addEvent } from './event.js';
 import { addEventList } from './event-connection.js';
 import { buildExtended, type Extend } from './extension.js';
 import { addInventory } from './inventory.js';
+import { addKeys } from './key.js';
 import { addLabels } from './labels.js';
 import { addPublishing } from './publish.js';
 import { createRefs } from './refs.js';
@@ -35,8 +36,7 @@ export function createSchema({ events = new Map(), extend }: Additions = {}): Gr
   const refs = createRefs(builder);
   builder.queryType({ description: 'Read events, chains, runs, spans and statistics.' });
   builder.mutationType({
-    description:
-      'Publish, score, erase and make scoped tokens. These need the write token, if the server has tokens.',
+    description: 'Publish, score, erase, and make keys and scoped tokens. Each needs its permission.',
   });
   builder.subscriptionType({ description: 'Follow what happens, over a websocket or server-sent events.' });
 
@@ -59,5 +59,6 @@ export function createSchema({ events = new Map(), extend }: Additions = {}): Gr
   addErasing(builder, refs);
   addErrorPatterns(builder, refs);
   addTokens(builder);
+  addKeys(builder);
   return extend ? buildExtended(builder, { ...refs, Thread }, extend) : builder.toSchema();
 }

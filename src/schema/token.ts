@@ -1,5 +1,6 @@
 import { labelValue } from '../conventions/index.js';
-import { badInput, EventailError } from '../core/errors.js';
+import { badInput } from '../core/errors.js';
+import { lacksPermission } from '../core/permissions.js';
 import { type Reveal as Kind, REVEALS } from '../event-system/index.js';
 import { blankIn, unsetVariableIn } from './blanks.js';
 import type { Builder } from './builder.js';
@@ -60,15 +61,14 @@ export function addTokens(builder: Builder): void {
           defaultValue: false,
           description: 'Whether it may score its runs.',
         }),
-        expiresInSeconds: t.arg.int({ required: true, defaultValue: 900, description: 'A day at most.' }),
+        expiresInSeconds: t.arg.int({
+          required: true,
+          defaultValue: 900,
+          description: "A day at most, and no longer than the caller's key.",
+        }),
       },
       resolve(_, { scope, reveal, canScore, expiresInSeconds }, { rights }, info) {
-        if (!rights.mint) {
-          throw new EventailError(
-            'FORBIDDEN',
-            'This server has no write token, and scoped tokens are signed with one. Start it with --token.',
-          );
-        }
+        if (!rights.mint) throw lacksPermission('MINT');
         const blank = unsetVariableIn(info, 'scope') ?? blankIn(scope, 'scope');
         if (blank)
           throw badInput(

@@ -1,8 +1,8 @@
 import { type IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from 'node:http';
 import { badInput, EventailError, quote } from '../core/errors.js';
+import type { Permission } from '../core/permissions.js';
 import type { Store } from '../store/store.js';
 import type { Access } from './access/access.js';
-import type { Permission } from './access/permissions.js';
 import { expose } from './graphql/format-error.js';
 import type { RequestHandler, UpgradeHandler } from './handlers.js';
 import { STATUS, sendError } from './http.js';

@@ -74,10 +74,10 @@ export async function openProject(
   const store = await openStore(settings, bus, logger);
   for (const each of bus.middleware)
     if (each instanceof RedactionMiddleware) each.history = streamHistory(store);
-  const access = new Access(settings, store.secret, logger);
+  const access = new Access(settings, store, logger);
   const feeds = new Feeds(store);
   const hub = new Hub(store, feeds);
-  const operations = new Operations(store, logger, access.scoped);
+  const operations = new Operations(store, logger);
   const pipeline = new Pipeline(schema, settings, operations, logger);
   const subscriptions = new Subscriptions(store, hub, operations);
   const resumption = new Resumption(store, subscriptions);
@@ -106,7 +106,7 @@ export async function openProject(
     listeners.close();
     webSockets.terminate();
     await pipeline.close();
-    access.close();
+    await access.close();
     hub.close();
     feeds.close();
     await store.close(LAST_SEAL_MS);

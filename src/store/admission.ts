@@ -11,6 +11,7 @@ import type { Known } from '../event-system/index.js';
 import type { AgentEvent, EventInput } from '../events/event.js';
 import type { OwnTypes } from '../events/own-types.js';
 import { readName, type ValidateOptions, validateEvent } from '../events/validate.js';
+import { type Author, stamp } from './author.js';
 import { bodyFields, encodeBody } from './entry-codec.js';
 import { type Outcome, rejected } from './outcome.js';
 import { contentHash, contentOf, type Filled, type Identity, identify } from './retries.js';
@@ -29,6 +30,8 @@ export interface PublishOptions {
   clockZero?: number | undefined;
   /** Refuses an event too if it directly follows its parent and the parent's id conflicts, as a span's end does. */
   withParent?: boolean | undefined;
+  /** Default: the server's own code, which may publish anything. */
+  author?: Author | undefined;
 }
 
 /** An event that has passed validation and middleware, and waits for the commit. */
@@ -69,7 +72,7 @@ function validate(
   const needsHash = isObject(input) && (input.id != null || context.middleware.length > 0);
   if (isObject(input) && (isLargeValue(input.details) || isLargeValue(input.metadata)))
     return validateLarge(given, rules, needsHash, options);
-  const event = validateEvent(input, rules);
+  const event = sign(validateEvent(input, rules), options);
   return admit(event, needsHash ? contentHash(event) : 0, given, options, limits);
 }
 
@@ -81,9 +84,15 @@ function* validateLarge(
 ): Work<Admitted> {
   const details = yield* toJsonInSlices(input.details, 'details', rules.limits);
   const metadata = yield* toJsonInSlices(input.metadata, 'metadata', rules.limits);
-  const event = validateEvent(input, { ...rules, copies: { details, metadata } });
+  const event = sign(validateEvent(input, { ...rules, copies: { details, metadata } }), options);
   const content = needsHash ? yield* hashInSlices(contentOf(event)) : 0;
   return { ...admit(event, content, input, options, rules.limits), isLarge: true };
+}
+
+/** This comes before the content is hashed, so an event is no retry of one that a key with other labels stored. */
+function sign(event: AgentEvent, { author }: PublishOptions): AgentEvent {
+  author?.checkEvent?.(event);
+  return stamp(event, author?.labels);
 }
 
 function admit(

@@ -16,6 +16,7 @@ import {
   tieClocks,
   validateAll,
 } from './admission.js';
+import { stamp } from './author.js';
 import { lookUp } from './commit-plan.js';
 import { isLarge } from './commit-queue.js';
 import type { Eraser } from './eraser.js';
@@ -84,7 +85,13 @@ export class Publisher {
       const readings = admittedOf(items).filter(({ clockZero }) => clockZero !== null);
       if (readings.length > 0) tieClocks(readings, request, await this.#lookUp(readings));
       // A middleware that waits must not hold up later requests, one of which may be its own.
-      if (context.middleware.length > 0) await screenAll(items, context, pacer, () => ticket?.end());
+      if (context.middleware.length > 0) {
+        await screenAll(items, context, pacer, () => ticket?.end());
+        // A middleware may have replaced the metadata, perhaps with what the event says of itself.
+        const labels = request.author?.labels;
+        if (labels)
+          await mapAdmitted(items, pacer, (item) => ({ ...item, event: stamp(item.event, labels) }));
+      }
       await mapAdmitted(items, pacer, (item) => encodeAdmitted(item, limits));
       const admitted = admittedOf(items);
       const eviction = admitted.length > FEW_EVENTS && this.store.evictor.keepUp();

@@ -2,6 +2,7 @@ import { execute, getNamedType, isLeafType, isRequiredArgument, isUnionType, par
 import { expect, test } from 'vitest';
 import { compileFilter } from '../../src/events/filter.js';
 import { createSchema } from '../../src/schema/schema.js';
+import { Account } from '../../src/server/access/account.js';
 import { compileDelivery } from '../../src/server/graphql/compiled-delivery.js';
 import { Operations } from '../../src/server/graphql/operations.js';
 import { readSelection } from '../../src/server/graphql/selection.js';
@@ -56,6 +57,7 @@ test.each([1, 2, 3])('compiled deliveries equal those of graphql-js (seed %i)', 
     ['spanUpdated(runId: "r1")', 'Span', await related((event) => model.spans.of(event))],
   ];
   const operations = new Operations(store, createLogger('silent'));
+  const reader = new Account({ limits: store.limits }, 'READ_TOKEN', ['READ']);
   for (let round = 0; round < 100; round++) {
     const [root, type, items] = random.pick(roots);
     const fields = randomSelection(random, schema.getType(type), 3);
@@ -65,7 +67,7 @@ test.each([1, 2, 3])('compiled deliveries equal those of graphql-js (seed %i)', 
     ].filter(Boolean);
     const query = `subscription ${declared.length > 0 ? `(${declared})` : ''} { ${root} { ...F } } fragment F on ${type} ${fields}`;
     const variables = { size: 2 };
-    const operation = operations.prepare({ schema, document: parse(query), variables }, ['READ']);
+    const operation = operations.prepare({ schema, document: parse(query), variables }, reader);
     expect(operation.errors, query).toBeUndefined();
     const write = compileDelivery(readSelection(operation));
     for (const item of [random.pick(items), random.pick(items)]) {

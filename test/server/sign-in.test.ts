@@ -4,7 +4,7 @@ import { connect, post, subscribeSse, subscribeWith } from '../support/clients.j
 import { startServer } from '../support/servers.js';
 
 const RUNS = '{ runs { nodes { id } } }';
-const PUBLISH = 'mutation { publish(event: { type: "x" }) { status event { id cursor } } }';
+const PUBLISH = 'mutation { publish(event: { type: "x" }) { status event { id } } }';
 const MINT = 'mutation { createToken(scope: { runId: "a" }) { token } }';
 
 /** The test's sign-in: the cookie is the identity itself. */

@@ -2,28 +2,33 @@ import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import type { Writable } from 'node:stream';
 import { EventailError, quote } from '../../core/errors.js';
-import type { Limits } from '../../core/limits.js';
+import { projectOfKey } from '../../core/key-text.js';
+import { PERMISSIONS, type Permission } from '../../core/permissions.js';
+import type { Store } from '../../store/store.js';
 import type { Logger } from '../logger.js';
+import { Account, type Services } from './account.js';
+import { ActiveKeys, hasExpired } from './active-keys.js';
 import { tokenIn } from './credentials.js';
+import { KeyStore, keyId, stampsOf } from './key-store.js';
 import { isLoopbackAddress, isLoopbackName } from './loopback.js';
-import { PERMISSIONS, type Permission, type Permissions, requirePermission } from './permissions.js';
 import { Principal, Principals } from './principal.js';
-import { looksScoped, notValid, ScopedTokens } from './scoped-tokens.js';
+import { type Claims, looksScoped, notValid, ScopedTokens } from './scoped-tokens.js';
 import { type Authenticate, SignIn } from './sign-in.js';
 
-/** Who is calling: someone with permissions over all runs, or a principal, who sees only a scope. */
-export type Bearer = Permissions | Principal;
+/** Who is calling: an account, which has permissions over all runs, or a principal, who sees only a scope. */
+export type Bearer = Account | Principal;
 
 export function principalOf(bearer: Bearer): Principal | null {
   return bearer instanceof Principal ? bearer : null;
 }
 
 interface AccessOptions {
+  /** The project's. */
+  name: string;
   token?: string | undefined;
   readToken?: string | undefined;
   authenticate?: Authenticate | undefined;
   allowOrigins: readonly string[];
-  limits: Limits;
 }
 
 /** Digests have one length, so comparing them tells nothing of a token's. */
@@ -38,27 +43,32 @@ function foreignOrigin(origin: string): EventailError {
   );
 }
 
-/** Who may call the server. One guard stands before every route and the websocket upgrade. */
+/** Who may call a project. One guard stands before every route and the websocket upgrade. */
 export class Access {
-  /** Null without a write token, from which their key comes. */
-  readonly scoped: ScopedTokens | null;
+  readonly #project: string;
+  readonly #services: Services;
+  readonly #keys: ActiveKeys;
   readonly #principals: Principals;
-  readonly #tokens: [Permissions, Buffer][] = [];
+  readonly #tokens: [Account, Buffer][] = [];
   readonly #signIn: SignIn | undefined;
   readonly #origins: ReadonlySet<string>;
   /** With neither tokens nor a sign-in, everyone on this machine may do everything. */
   readonly #isOpen: boolean;
 
-  /** @param secret The store's. */
   constructor(
-    { token, readToken, authenticate, allowOrigins, limits }: AccessOptions,
-    secret: Buffer,
+    { name, token, readToken, authenticate, allowOrigins }: AccessOptions,
+    { secret, meta, limits }: Store,
     logger: Logger,
   ) {
-    this.scoped = token ? new ScopedTokens(token, secret) : null;
+    // A key that this server revokes has ended here by the time that the owner is answered.
+    const keys = new KeyStore(meta, name, () => this.#keys.check());
+    this.#project = name;
+    this.#services = { limits, keys, tokens: token ? new ScopedTokens(token, secret, name) : null };
+    this.#keys = new ActiveKeys(keys);
     this.#principals = new Principals(limits);
-    if (token) this.#tokens.push([PERMISSIONS, digest(token)]);
-    if (readToken) this.#tokens.push([['READ'], digest(readToken)]);
+    if (token) this.#tokens.push([new Account(this.#services, 'OWNER', PERMISSIONS), digest(token)]);
+    if (readToken)
+      this.#tokens.push([new Account(this.#services, 'READ_TOKEN', ['READ']), digest(readToken)]);
     this.#signIn = authenticate && new SignIn(authenticate, logger);
     this.#origins = new Set(allowOrigins);
     this.#isOpen = !token && !readToken && !authenticate;
@@ -83,18 +93,17 @@ export class Access {
     return this.#signIn !== undefined && this.#isTrustedOrigin(request);
   }
 
-  /** Throws unless the caller has a permission. A scope gives none. */
-  async authorize(request: IncomingMessage, reply: Writable, needed: Permission): Promise<void> {
-    const given = tokenIn(request.headers.authorization);
-    const isScoped = this.scoped && looksScoped(given) && !this.#permissionsOf(given);
-    const bearer = isScoped ? null : await this.identify(request, reply);
-    if (!bearer || bearer instanceof Principal)
+  /** Tells who is calling, and throws unless they have a permission over all runs. */
+  async authorize(request: IncomingMessage, reply: Writable, needed: Permission): Promise<Account> {
+    const bearer = await this.identify(request, reply);
+    if (bearer instanceof Principal)
       throw new EventailError('FORBIDDEN', 'A scoped token is good only at /graphql.');
-    requirePermission(bearer, needed);
+    bearer.require(needed);
+    return bearer;
   }
 
   /**
-   * @param reply The response, or a websocket's connection. It is cut if its caller signs out.
+   * @param reply The response, or a websocket's connection. It is cut if its caller signs out, or their key ends.
    * @param authorization In place of the request's header, as from a websocket's connection parameters.
    * @param inUrl Counts if there is no other token. URLs get logged, so it must be a scoped token, which expires.
    */
@@ -104,17 +113,46 @@ export class Access {
     { authorization, inUrl }: { authorization?: unknown; inUrl?: string | undefined } = {},
   ): Promise<Bearer> {
     const given = tokenIn(authorization ?? request.headers.authorization);
-    const permissions = this.#permissionsOf(given);
-    if (permissions) return permissions;
+    const account = await this.#accountOf(given, reply);
+    if (account) return account;
     const token = given || inUrl || '';
-    if (this.scoped && looksScoped(token)) return this.#principals.of(await this.scoped.verify(token));
+    const { tokens } = this.#services;
+    if (tokens && looksScoped(token)) return this.#principalOf(await tokens.verify(token), reply);
     if (!token && this.#signIn) return this.#signedIn(request, reply, this.#signIn);
     if (given || !inUrl) throw notValid(given);
     throw new EventailError('UNAUTHENTICATED', 'Only a scoped token can be given as "access_token".');
   }
 
-  close(): void {
+  close(): Promise<void> {
     this.#principals.close();
+    return this.#keys.close();
+  }
+
+  /** The account of a token or a key. Undefined if what was given is neither. */
+  async #accountOf(given: string, reply: Writable): Promise<Account | undefined> {
+    const offered = digest(given);
+    const account = this.#tokens.filter(([, token]) => timingSafeEqual(token, offered))[0]?.[0];
+    if (account) return account;
+    const project = projectOfKey(given);
+    const key = project === this.#project ? await this.#keys.use(keyId(given), reply) : undefined;
+    if (key && !hasExpired(key)) return new Account(this.#services, 'KEY', key.can, key);
+    if (this.#isOpen) return new Account(this.#services, 'OPEN', PERMISSIONS);
+    if (!project) return undefined;
+    if (key) throw new EventailError('UNAUTHENTICATED', `The key ${quote(key.name)} has expired.`);
+    if (project !== this.#project)
+      throw new EventailError('UNAUTHENTICATED', `This key is for the project ${quote(project)}.`);
+    throw new EventailError('UNAUTHENTICATED', 'This key is not valid. It may have been revoked.');
+  }
+
+  async #principalOf(claims: Claims, reply: Writable): Promise<Principal> {
+    if (!claims.keyId) return this.#principals.of(claims);
+    const key = await this.#keys.use(claims.keyId, reply);
+    if (key) return this.#principals.of(claims, stampsOf(key));
+    // With this code a client asks its backend for a new token, which the next key may make.
+    throw new EventailError(
+      'TOKEN_EXPIRED',
+      'The key that made this token has been revoked. Get a new token, and go on from your last cursor.',
+    );
   }
 
   /**
@@ -127,17 +165,13 @@ export class Access {
     if (origin === undefined && (site === 'cross-site' || site === 'same-site'))
       throw new EventailError('FORBIDDEN', 'A sign-in does not count for a request from another site.');
     const identity = await signIn.identify(request, reply);
-    return 'grant' in identity ? this.#principals.of(identity) : identity;
+    return 'grant' in identity
+      ? this.#principals.of(identity)
+      : new Account(this.#services, 'SIGN_IN', identity);
   }
 
   /** Whether a request's origin is the server's own, or listed. */
   #isTrustedOrigin({ headers: { host = '', origin = '' } }: IncomingMessage): boolean {
     return this.#origins.has(origin) || (URL.canParse(origin) && new URL(origin).host === host.toLowerCase());
-  }
-
-  #permissionsOf(given: string): Permissions | undefined {
-    if (this.#isOpen) return PERMISSIONS;
-    const offered = digest(given);
-    return this.#tokens.filter(([, token]) => timingSafeEqual(token, offered))[0]?.[0];
   }
 }

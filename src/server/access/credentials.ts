@@ -1,4 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { projectOfKey } from '../../core/key-text.js';
+import { looksScoped, projectOfToken } from './scoped-tokens.js';
 
 /** The token in an `Authorization` value, where "Bearer" may be left out. Another scheme, such as Basic, holds none. */
 export function tokenIn(authorization: unknown): string {
@@ -16,4 +18,9 @@ export function exporterToken({ authorization, 'x-api-key': apiKey }: IncomingHt
   if (!basic) return tokenIn(authorization.replace(/^Bearer%20/i, 'Bearer '));
   const login = Buffer.from(basic, 'base64').toString();
   return login.slice(login.indexOf(':') + 1);
+}
+
+/** The project that a key or a scoped token names. It takes no lookup, and does not tell whether the token is valid. */
+export function projectNamedBy(token: string): string | undefined {
+  return looksScoped(token) ? projectOfToken(token) : projectOfKey(token);
 }

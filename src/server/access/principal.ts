@@ -2,12 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Bucket } from '../../core/bucket.js';
 import type { EventailError } from '../../core/errors.js';
 import { type Limits, limitExceeded, limitReached } from '../../core/limits.js';
+import type { Permissions } from '../../core/permissions.js';
 import type { Reservation } from '../../core/reservation.js';
 import { Semaphore } from '../../core/semaphore.js';
 import type { Grant } from '../../event-system/index.js';
 import { Share } from '../../live/share.js';
-import type { Rights } from '../../schema/context.js';
+import type { AccessKind, Key, Rights } from '../../schema/rights.js';
 import { UNRESERVED_BYTES } from '../request-body.js';
+import { permissionsOf } from './permissions.js';
 import { type Claims, tokenExpired } from './scoped-tokens.js';
 
 const BURST_SECONDS = 5;
@@ -33,6 +35,9 @@ type Held = 'sockets' | 'subscriptions';
 
 /** Whoever uses one scoped token, or one scoped sign-in, on this server, and how much of the server they are using. */
 export class Principal implements Rights {
+  readonly kind: AccessKind;
+  readonly can: Permissions;
+  readonly isOwner = false;
   readonly grant: Grant;
   readonly share = new Share();
   readonly wrongCursors = new Bucket(1 / WRONG_CURSOR_SECONDS, WRONG_CURSORS);
@@ -54,7 +59,10 @@ export class Principal implements Rights {
   constructor(
     { grant, expiresAt }: Claims,
     readonly limits: Limits,
+    readonly labels?: Key['labels'],
   ) {
+    this.kind = Number.isFinite(expiresAt) ? 'SCOPED_TOKEN' : 'SIGN_IN';
+    this.can = permissionsOf(grant);
     this.grant = grant;
     this.#expiresAt = expiresAt;
     this.#rate = new Bucket(limits.tokenRate, limits.tokenRate * BURST_SECONDS);
@@ -157,8 +165,9 @@ export class Principals {
     this.#limits = scopedLimits(limits);
   }
 
-  of(claims: Claims): Principal {
-    const principal = this.#byToken.get(claims.id) ?? new Principal(claims, this.#limits);
+  /** @param labels Those that the key which made the token stamps. */
+  of(claims: Claims, labels?: Key['labels']): Principal {
+    const principal = this.#byToken.get(claims.id) ?? new Principal(claims, this.#limits, labels);
     this.#byToken.set(claims.id, principal);
     return principal;
   }

@@ -4,9 +4,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { labelValue } from '../../conventions/index.js';
 import { EventailError } from '../../core/errors.js';
+import { inOrder, PERMISSIONS, type Permission, type Permissions } from '../../core/permissions.js';
 import { type Grant, REVEALS, type Reveal } from '../../event-system/index.js';
 import { type Logger, withoutMessage } from '../logger.js';
-import { PERMISSIONS, type Permission, type Permissions } from './permissions.js';
 import type { Claims } from './scoped-tokens.js';
 
 /** `authenticate` may take this long. A websocket must be acknowledged within ten seconds. */
@@ -89,7 +89,7 @@ export class SignIn {
     const identity = await this.#ask(request);
     if (!identity) throw new EventailError('UNAUTHENTICATED', 'Sign in, or give a token.');
     const { data, error } = (Object.hasOwn(identity, 'can') ? unscoped : scoped).safeParse(identity);
-    if (data) return 'can' in data ? PERMISSIONS.filter((name) => data.can.includes(name)) : claimsOf(data);
+    if (data) return 'can' in data ? inOrder(data.can) : claimsOf(data);
     const problems = error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
     this.logger.error({ problems }, 'authenticate must return { can }, { scope } or null');
     throw new EventailError('INTERNAL_SERVER_ERROR', 'The sign-in gave an answer that is not valid.');

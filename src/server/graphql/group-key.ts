@@ -1,5 +1,4 @@
 import { type DocumentNode, visit } from 'graphql';
-import { principalOf } from '../access/access.js';
 import type { Operation } from './operation.js';
 
 const usedVariables = new WeakMap<DocumentNode, string[]>();
@@ -33,6 +32,6 @@ function shapingVariables(document: DocumentNode): string[] {
 /** Equal for subscriptions that can share one execution of each event. Scoped tokens share if they grant the same. */
 export function groupKey({ document, query, operationName, variables, bearer }: Operation): string {
   const shaping = Object.fromEntries(shapingVariables(document).map((name) => [name, variables?.[name]]));
-  const sees = principalOf(bearer)?.grant ?? bearer;
+  const sees = bearer.grant ?? bearer.can;
   return JSON.stringify([sees, operationName ?? null, shaping, query]);
 }

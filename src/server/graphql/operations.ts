@@ -3,15 +3,13 @@ import { REQUEST_WEIGHT } from '../../core/budget.js';
 import { badInput, quote } from '../../core/errors.js';
 import { limitExceeded } from '../../core/limits.js';
 import type { Requester } from '../../core/scheduler.js';
-import type { Grant } from '../../event-system/index.js';
-import { type Caller, Context, type Rights } from '../../schema/context.js';
+import { type Caller, Context } from '../../schema/context.js';
 import { measureOperation } from '../../schema/cost.js';
 import type { Store } from '../../store/store.js';
 import type { Bearer } from '../access/access.js';
 import { checkAllowed } from '../access/check-allowed.js';
-import { checkPermitted, requirePermission } from '../access/permissions.js';
+import { requirementsOf } from '../access/permissions.js';
 import { Principal } from '../access/principal.js';
-import type { ScopedTokens } from '../access/scoped-tokens.js';
 import type { Logger } from '../logger.js';
 import { textOf } from './documents.js';
 import { type Answer, runOperation } from './execution.js';
@@ -33,13 +31,9 @@ export function findOperation(
 
 /** Checks operations against their caller's rights and the limits, and executes them. */
 export class Operations {
-  /** Those of each caller without a scope. Deliveries ask for them again and again. */
-  readonly #rights = new WeakMap<object, Rights>();
-
   constructor(
     private readonly store: Store,
     private readonly logger: Logger,
-    private readonly tokens: ScopedTokens | null = null,
   ) {}
 
   refuse(...errors: readonly unknown[]): Refusal {
@@ -51,11 +45,12 @@ export class Operations {
     bearer: Bearer,
     weight = 0,
   ): Operation | Refusal {
-    const { limits } = this.#rightsOf(bearer);
+    const { limits } = bearer;
     try {
       const node = findOperation(document, operationName);
       if (bearer instanceof Principal) checkAllowed(schema, document, node, variables ?? {}, bearer.grant);
-      else checkPermitted(schema, document, node, bearer);
+      else if (!bearer.isOwner)
+        for (const each of requirementsOf(schema, document, node)) bearer.require(each);
       // Coercing a list takes time, so one that no batch could be is refused first.
       const list = Object.values(variables ?? {}).find(
         (value) => Array.isArray(value) && value.length > limits.batchEvents,
@@ -81,7 +76,7 @@ export class Operations {
   }
 
   context(operation: Operation, requester?: Requester): Context {
-    return new Context(this.store, operation.info, this.#rightsOf(operation.bearer), requester);
+    return new Context(this.store, operation.info, operation.bearer, requester);
   }
 
   /**
@@ -124,20 +119,5 @@ export class Operations {
     } finally {
       reservation.release();
     }
-  }
-
-  #rightsOf(bearer: Bearer): Rights {
-    if (bearer instanceof Principal) return bearer;
-    const known = this.#rights.get(bearer);
-    if (known) return known;
-    const tokens = bearer.includes('MINT') ? this.tokens : null;
-    const mint = (grant: Grant, seconds: number) => {
-      // A token never has more than whoever made it.
-      if (grant.canScore) requirePermission(bearer, 'SCORE');
-      return (tokens as ScopedTokens).mint(grant, seconds);
-    };
-    const rights = { limits: this.store.limits, grant: null, mint: tokens ? mint : undefined };
-    this.#rights.set(bearer, rights);
-    return rights;
   }
 }

@@ -44,7 +44,7 @@ function mask(call: Call, result: ExecutionResult, logger: Logger): Result {
   const hasData = data !== undefined && data !== 'null';
   const { bearer } = call;
   const isScoped = bearer instanceof Principal;
-  const readsAll = !isScoped && bearer.includes('READ');
+  const readsAll = !isScoped && bearer.can.includes('READ');
   // Such as a cache: what it has kept was read with someone else's rights.
   if (hasData && !readsAll && !call.operation)
     throw new EventailError(

@@ -125,13 +125,13 @@ function reportOf(entries: readonly Entry[], outcomes: readonly Outcome[]): Inge
 export function postEvents(): Route {
   const agUiRuns = new StoredRuns();
   return async ({ request, response, url, store, authorize }) => {
-    await authorize('PUBLISH');
+    const author = await authorize('PUBLISH');
     const options = publishOptions(url, store.limits);
     const body = await readBody(request, store.limits);
-    const destination = destinationOf(store);
+    const destination = destinationOf(store, author);
     const entries = await toEntries(await recordsIn(body, destination), options.runId, agUiRuns, destination);
     const events = entries.flatMap((entry) => entry.events ?? []);
-    const report = reportOf(entries, await store.publish(events, options));
+    const report = reportOf(entries, await store.publish(events, { ...options, author }));
     sendJson(response, report.rejected > 0 ? 422 : 200, report);
   };
 }

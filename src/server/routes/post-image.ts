@@ -29,7 +29,7 @@ function originOf({ headers, socket }: IncomingMessage): string {
 export const postImage: Route = async ({ request, response, url, basePath, store, authorize }) => {
   const place = readImagePath(url.pathname);
   if (!place) return sendError(response, badInput(`There is nothing at ${quote(url.pathname)}.`), 404);
-  await authorize('PUBLISH');
+  const author = await authorize('PUBLISH');
   const body = await parseJsonInSlices(await readBody(request, store.limits), store.limits);
   const field = place.name === undefined ? 'image_name' : 'image_data';
   const value = isObject(body) ? body[field] : undefined;
@@ -40,7 +40,7 @@ export const postImage: Route = async ({ request, response, url, basePath, store
   }
   const { errors, otherLogs } = await storeRequest(
     [imageAsLog({ ...place, name: place.name }, value)],
-    destinationOf(store),
+    destinationOf(store, author),
     {},
   );
   if (errors[0]) throw badInput(errors[0].reason);

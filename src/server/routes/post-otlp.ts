@@ -8,6 +8,7 @@ import { METRICS_NOTE, OTHER_LOGS_NOTE } from '../../ingest/otlp/notes.js';
 import { encodeAnswer, readProtobufOutline } from '../../ingest/otlp/protobuf.js';
 import { readGroups } from '../../ingest/otlp/request.js';
 import { type OtlpReport, storeRequest } from '../../ingest/otlp/store-request.js';
+import type { Author } from '../../store/author.js';
 import { exporterToken } from '../access/credentials.js';
 import { expose } from '../graphql/format-error.js';
 import { STATUS, sendJson, setErrorHeaders } from '../http.js';
@@ -39,12 +40,13 @@ function typeOf({ headers }: IncomingMessage): string {
 async function store(
   { request, url, store }: Exchange,
   signal: Exclude<Signal, 'metrics'>,
+  author: Author,
 ): Promise<OtlpReport> {
   const { limits } = store;
   const fill = (name: string) => readName(url.searchParams.get(name), name, limits);
   const fills = { agentName: fill('agentName'), threadId: fill('threadId') };
   const body = await readBody(request, limits, 'otlpBytes');
-  const destination = destinationOf(store);
+  const destination = destinationOf(store, author);
   const outline = await paced(
     typeOf(request) === PROTOBUF ? readProtobufOutline(signal, body, limits) : readJsonOutline(body, limits),
     destination.pacer,
@@ -82,13 +84,13 @@ async function answerExporter(exchange: Exchange, signal: Signal): Promise<void>
   try {
     const token = exporterToken(request.headers);
     if (token) request.headers.authorization = `Bearer ${token}`;
-    await authorize('PUBLISH');
+    const author = await authorize('PUBLISH');
     if (!binary && type !== JSON_TYPE) {
       status = 415;
       throw badInput(`The Content-Type must be ${PROTOBUF} or ${JSON_TYPE}, not ${quote(type)}.`);
     }
     const shortfall =
-      signal === 'metrics' ? await discard(request) : shortfallOf(await store(exchange, signal));
+      signal === 'metrics' ? await discard(request) : shortfallOf(await store(exchange, signal, author));
     const partialSuccess = shortfall && {
       [binary ? 'rejected' : COUNT_FIELDS[signal]]: String(shortfall.count),
       errorMessage: shortfall.message,
@@ -110,8 +112,8 @@ export function postOtlp(signal: Signal): Route {
   return async (exchange) => {
     if (signal === 'metrics' || !exchange.url.searchParams.has('report'))
       return answerExporter(exchange, signal);
-    await exchange.authorize('PUBLISH');
-    const report = await store(exchange, signal);
+    const author = await exchange.authorize('PUBLISH');
+    const report = await store(exchange, signal, author);
     sendJson(exchange.response, report.rejected > 0 ? 422 : 200, report);
   };
 }

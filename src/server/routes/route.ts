@@ -1,7 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Permission } from '../../core/permissions.js';
 import type { Store } from '../../store/store.js';
 import type { Bearer } from '../access/access.js';
-import type { Permission } from '../access/permissions.js';
+import type { Account } from '../access/account.js';
 import type { Logger } from '../logger.js';
 
 /** One HTTP request that has passed the Host and Origin guard. */
@@ -14,7 +15,7 @@ export interface Exchange {
   store: Store;
   logger: Logger;
   /** Rejects unless the caller has this permission. A route with data awaits it first. */
-  authorize(needed: Permission): Promise<void>;
+  authorize(needed: Permission): Promise<Account>;
   /** Tells who is calling, who may also have a scope. Only the GraphQL route uses it. */
   identify(): Promise<Bearer>;
 }

@@ -2,14 +2,17 @@ import { Pacer } from '../../core/pacer.js';
 import { bodyBatches } from '../../event-system/index.js';
 import { compileFilter } from '../../events/filter.js';
 import type { Destination } from '../../ingest/destination.js';
+import type { Author } from '../../store/author.js';
 import type { Store } from '../../store/store.js';
 
-/** The store, for one request. */
-export function destinationOf(store: Store): Destination {
+/** The store, for one request and its author. */
+export function destinationOf(store: Store, author: Author): Destination {
   const { events } = store.model;
   const pacer = new Pacer();
+  // Readers cut a large event down to the limit, and its author's labels must still fit.
+  const stampBytes = author.labels ? Buffer.byteLength(JSON.stringify(author.labels)) : 0;
   return {
-    limits: store.limits,
+    limits: { ...store.limits, eventBytes: store.limits.eventBytes - stampBytes },
     pacer,
     catchUp: () => store.follower.catchUp(),
     async find(ids) {
@@ -34,6 +37,6 @@ export function destinationOf(store: Store): Destination {
         }
       }
     },
-    publish: (inputs) => store.publish(inputs, { withParent: true }),
+    publish: (inputs) => store.publish(inputs, { withParent: true, author }),
   };
 }
