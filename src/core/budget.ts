@@ -16,14 +16,26 @@ const CHECK_MS = 250;
 export class Budget implements Pools {
   readonly small: Pool;
   readonly large: Pool;
-  readonly single: Pool = { size: Number.POSITIVE_INFINITY, maxWaiting: 0, used: 0, waiting: new Set() };
+  readonly single: Pool;
+  readonly held: Map<Pool, number> | undefined;
   readonly #peers = new Map<Reservation, { peer: Peer; moved: number; since: number }>();
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(readonly limits: Limits) {
+  /** @param whole With it, this is one project's share of that budget, and has the same pools. */
+  constructor(
+    readonly limits: Limits,
+    whole?: Budget,
+  ) {
     const size = limits.inFlightBytes;
-    this.small = { size: size / 4, maxWaiting: 2000, used: 0, waiting: new Set() };
-    this.large = { size: size * 0.75, maxWaiting: 200, used: 0, waiting: new Set() };
+    this.small = whole?.small ?? { size: size / 4, maxWaiting: 2000, used: 0, waiting: new Set() };
+    this.large = whole?.large ?? { size: size * 0.75, maxWaiting: 200, used: 0, waiting: new Set() };
+    this.single = whole?.single ?? {
+      size: Number.POSITIVE_INFINITY,
+      maxWaiting: 0,
+      used: 0,
+      waiting: new Set(),
+    };
+    this.held = whole && new Map();
   }
 
   get bytes(): number {

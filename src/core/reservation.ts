@@ -27,6 +27,11 @@ export interface Pools {
   readonly small: Pool;
   readonly large: Pool;
   readonly single: Pool;
+  /**
+   * For one of several projects: what it holds of each pool. It gets no more than it leaves free, so one whose store
+   * hangs keeps at most half, two keep two thirds, and there is always room for the others.
+   */
+  readonly held: Map<Pool, number> | undefined;
   admitWaiting(): void;
   watch(reservation: Reservation, peer: Peer | null): void;
 }
@@ -124,9 +129,11 @@ export class Reservation {
   }
 
   #take(bytes: number): boolean {
-    const { small, large, single } = this.budget;
+    const { small, large, single, held } = this.budget;
     const pool = this.#pool;
-    const fits = pool.used - this.bytes + bytes <= pool.size;
+    const more = bytes - this.bytes;
+    const toLeaveFree = held ? (held.get(pool) ?? 0) + more : 0;
+    const fits = pool.used + more + toLeaveFree <= pool.size;
     if (fits || (pool === small && this.options.delivery)) this.#move(pool, bytes);
     else if (pool === large && single.used === 0) this.#move(single, bytes);
     else return false;
@@ -134,10 +141,16 @@ export class Reservation {
   }
 
   #move(pool: Pool, bytes: number): void {
-    this.#pool.used -= this.bytes;
-    pool.used += bytes;
+    this.#count(this.#pool, -this.bytes);
+    this.#count(pool, bytes);
     this.#pool = pool;
     this.bytes = bytes;
+  }
+
+  #count(pool: Pool, bytes: number): void {
+    const { held } = this.budget;
+    pool.used += bytes;
+    held?.set(pool, (held.get(pool) ?? 0) + bytes);
   }
 
   #queue(bytes: number): Promise<void> {

@@ -1,9 +1,17 @@
+import { EventailError } from '../core/errors.js';
 import type { MetaStore } from './meta-store.js';
 
 /** The layout of the tables, headers and bodies. A log with a higher version is refused, and a lower one is raised. */
 export const FORMAT_VERSION = 3;
 
 export const SECRET_BYTES = 32;
+
+/** Why a log did not open, if that may pass with no change to the settings, as when its database is restarting. */
+export class Outage extends EventailError {
+  constructor(message: string) {
+    super('STORE_UNAVAILABLE', message);
+  }
+}
 
 /** A committed entry, without its body. */
 export interface LogEntry {
@@ -97,6 +105,9 @@ export interface Log {
 /** Where a log is kept. Its `read` and `readBodies` know only the rows, which are the entries that are not sealed. */
 export interface BackEnd extends Log {
   readonly meta: MetaStore;
+
+  /** For a back end that several may open at once. It is equal for one store under two names, and differs for a copy. */
+  readonly location?: string;
 
   append(decide: (head: number) => Promise<BackEndChange>): Promise<void>;
 

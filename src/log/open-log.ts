@@ -1,6 +1,10 @@
+import { sep } from 'node:path';
 import { badInput } from '../core/errors.js';
 import type { BackEnd } from './log.js';
 import { MemoryLog } from './memory-log.js';
+import type { Databases } from './postgres/database.js';
+
+const POSTGRES = /^postgres(?:ql)?:\/\//i;
 
 /** Whether it is more likely a mistyped URL, connection string or keyword than the name of a file. */
 function isMistyped(store: string): boolean {
@@ -9,12 +13,22 @@ function isMistyped(store: string): boolean {
   return /[:=]|^\s*(?:memory|sqlite3?|postgres(?:ql)?)\s*$|^postgres(?:ql)?\/\//i.test(store);
 }
 
-/** Opens the log that a `--store` value names. Drivers load only when they are used. */
-export async function openLog(store: string): Promise<BackEnd> {
+/** The `--store` value of a project whose store lies beside another. */
+export function storeBeside(store: string, project: string): string {
+  if (store === 'memory') return store;
+  if (POSTGRES.test(store)) return `${store}${store.includes('?') ? '&' : '?'}project=${project}`;
+  return isMistyped(store) ? store : `${store}-projects${sep}${project}.db`;
+}
+
+/**
+ * Opens the log that a `--store` value names. Drivers load only when they are used.
+ * @param databases Logs that are opened with the same share their connections.
+ */
+export async function openLog(store: string, databases: Databases = new Map()): Promise<BackEnd> {
   if (store === 'memory') return new MemoryLog();
-  if (/^postgres(?:ql)?:\/\//i.test(store)) {
+  if (POSTGRES.test(store)) {
     const { PostgresLog } = await import('./postgres/postgres-log.js');
-    return PostgresLog.open(store);
+    return PostgresLog.open(store, databases);
   }
   if (isMistyped(store)) {
     // The value is not quoted, since it may hold a password.

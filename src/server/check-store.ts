@@ -1,11 +1,12 @@
 import { DEFAULT_LIMITS } from '../core/limits.js';
+import { CacheSpace } from '../core/single-flight-cache.js';
 import { openLog } from '../log/open-log.js';
 import { Check, type CheckReport } from '../store/history/check.js';
 import { History } from '../store/history/history.js';
 
 /** Checks a store without building its index, so it works on one that no server can open. */
 export async function checkStore(store: string, discards: boolean): Promise<CheckReport> {
-  const history = new History(await openLog(store), DEFAULT_LIMITS.bodyCacheBytes);
+  const history = new History(await openLog(store), new CacheSpace(DEFAULT_LIMITS.bodyCacheBytes));
   try {
     return await new Check(history, discards).run();
   } finally {

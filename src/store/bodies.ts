@@ -3,7 +3,7 @@ import { afterHeavyStep, paced } from '../core/pacer.js';
 import { type Priority, pause } from '../core/scheduler.js';
 import type { BodyRef, Prefilter } from '../event-system/index.js';
 import { bodyBatches } from '../event-system/index.js';
-import { BodyCache } from './body-cache.js';
+import { BodyCache, BodySpace } from './body-cache.js';
 import { decodeBodies, decodeBody, type StoredBody } from './entry-codec.js';
 import { Damage, readApart } from './history/damage.js';
 import type { History } from './history/history.js';
@@ -32,12 +32,12 @@ export class Bodies {
   /** @param isErased Is told whether the log lacks an event. It also knows of erased ones that the log has yet to remove. */
   constructor(
     log: History,
-    cacheBytes: number,
+    space: BodySpace,
     private readonly isErased: (position: number, isMissing: boolean) => boolean,
   ) {
     this.#log = log;
     this.#prefilters = new SearchPrefilters(log);
-    this.cache = new BodyCache(log.inMemory ? 0 : cacheBytes);
+    this.cache = new BodyCache(log.inMemory ? new BodySpace(0) : space);
   }
 
   /** Resolves at once if the body is small and cached. All the misses of a page become one read. */

@@ -1,5 +1,5 @@
 import type { PriceList } from '../conventions/index.js';
-import { Budget } from '../core/budget.js';
+import type { Budget } from '../core/budget.js';
 import type { Limits } from '../core/limits.js';
 import type { Requester } from '../core/scheduler.js';
 import { ReadModel, type RunFilter, type Task } from '../event-system/index.js';
@@ -24,11 +24,14 @@ import { Recaller } from './recaller.js';
 import { headerSaver, type RebuildProgress } from './rereading.js';
 import { ScopedCursors } from './scoped-cursors.js';
 import { SpanTimer } from './span-timer.js';
+import { StoreMemory } from './store-memory.js';
 import { TaskRunner } from './task-runner.js';
 import { Writer } from './writer.js';
 
 export interface StoreOptions extends PublisherOptions {
   log: BackEnd;
+  /** Default: all that the limits allow, for this store alone. */
+  memory?: StoreMemory | undefined;
   /** Default: none, so that a cost is only what producers report. */
   prices?: PriceList | undefined;
   onRebuild?: RebuildProgress;
@@ -38,6 +41,7 @@ export interface StoreOptions extends PublisherOptions {
 /** The log, its read model and the way from one to the other. Nothing is visible before it is committed. */
 export class Store {
   readonly limits: Limits;
+  readonly memory: StoreMemory;
   readonly budget: Budget;
   readonly timeZone: string | undefined;
   readonly history: History;
@@ -60,21 +64,22 @@ export class Store {
   readonly #spanTimer: SpanTimer;
 
   private constructor(options: StoreOptions) {
-    const { bus, limits, sizes = SIZES } = options;
-    const log = new History(options.log, limits.bodyCacheBytes);
+    const { bus, limits, sizes = SIZES, memory = new StoreMemory(limits) } = options;
+    const log = new History(options.log, memory.blocks);
     this.history = log;
     this.meta = options.log.meta;
     this.#sealer = new Sealer(log, sizes);
     this.limits = limits;
-    this.budget = new Budget(limits);
+    this.memory = memory;
+    this.budget = memory.share();
     this.timeZone = options.timeZone;
-    this.bodies = new Bodies(log, limits.bodyCacheBytes, (position, isMissing) =>
+    this.bodies = new Bodies(log, memory.bodies, (position, isMissing) =>
       this.eraser.isErased(position, isMissing),
     );
     this.runner = new TaskRunner(this.bodies, () => this.eraser.explainMissing());
     this.model = new ReadModel(options.prices, archiveOf(this));
     this.follower = new LogFollower(log, this.model, this.runner);
-    this.writer = new Writer(log, this.follower, this.blocklist, this.runner, this.bodies, limits);
+    this.writer = new Writer(log, this.follower, this.blocklist, this.runner, this.bodies, limits, memory);
     this.evictor = new Evictor(this, sizes, options.prices?.id);
     this.follower.makeRoom = (isBehind) => this.evictor.makeRoom(isBehind);
     this.recaller = new Recaller(this.model, this.runner, options.log);
@@ -92,23 +97,13 @@ export class Store {
   /** Reads the cold index's metadata and the headers of all other entries into memory, then follows the log. */
   static async open(options: StoreOptions): Promise<Store> {
     const store = new Store(options);
-    const save = headerSaver(store.history, options.onRebuild);
-    await store.evictor.start((evicted) =>
-      store.follower.start(evicted, async (outdated) => {
-        if (outdated.length > 0) await save(outdated);
-        await store.evictor.keepUp();
-      }),
-    );
-    await store.history.saveHeaders();
-    options.log.follow(
-      () => store.follower.wake(),
-      (positions) => store.recaller.recall(positions),
-    );
-    store.follower.on('applied', () => store.#spanTimer.schedule());
-    store.#spanTimer.schedule(0);
-    // Another server may have committed between the last read and the start of following.
-    await store.follower.catchUp();
-    return store;
+    try {
+      await store.#start(options);
+      return store;
+    } catch (error) {
+      store.#release();
+      throw error;
+    }
   }
 
   /**
@@ -169,7 +164,35 @@ export class Store {
   async close(sealMs = 0): Promise<void> {
     await this.drain();
     if (sealMs > 0 && !this.history.inMemory) await this.#sealer.sealLast(this.model.head, sealMs);
-    this.follower.close();
+    this.#release();
     await this.history.close();
+  }
+
+  async #start(options: StoreOptions): Promise<void> {
+    const save = headerSaver(this.history, options.onRebuild);
+    await this.evictor.start((evicted) =>
+      this.follower.start(evicted, async (outdated) => {
+        if (outdated.length > 0) await save(outdated);
+        await this.evictor.keepUp();
+      }),
+    );
+    await this.history.saveHeaders();
+    options.log.follow(
+      () => this.follower.wake(),
+      (positions) => this.recaller.recall(positions),
+    );
+    this.follower.on('erased', () => this.writer.countIndex());
+    this.follower.on('applied', () => this.#spanTimer.schedule());
+    this.#spanTimer.schedule(0);
+    // Another server may have committed between the last read and the start of following.
+    await this.follower.catchUp();
+    this.writer.countIndex();
+  }
+
+  #release(): void {
+    this.#spanTimer.stop();
+    this.follower.close();
+    this.bodies.cache.clear();
+    this.memory.countIndex(this.model, 0);
   }
 }

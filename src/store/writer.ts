@@ -13,6 +13,7 @@ import { CommitQueue, type WriteRequest } from './commit-queue.js';
 import { decodeEntry } from './entry-codec.js';
 import type { Entry, LogFollower } from './log-follower.js';
 import type { Outcome } from './outcome.js';
+import type { StoreMemory } from './store-memory.js';
 import type { TaskRunner } from './task-runner.js';
 import { unavailable } from './unavailable.js';
 
@@ -43,14 +44,20 @@ export class Writer extends EventEmitter<WriterEvents> {
     private readonly runner: TaskRunner,
     private readonly bodies: Bodies,
     private readonly limits: Limits,
+    private readonly memory: StoreMemory,
   ) {
     super();
   }
 
-  /** The estimate that the `indexBytes` limit is held against. */
+  /** The estimated size of this store's index. */
   get indexBytes(): number {
     const { indexBytes, events, bodyBytes } = this.follower.model.size;
     return indexBytes + (this.log.inMemory ? events * 400 + bodyBytes * 2 : 0);
+  }
+
+  /** Notes that size, and returns the sum for all the server's stores, which the limit `indexBytes` is held against. */
+  countIndex(): number {
+    return this.memory.countIndex(this.follower.model, this.indexBytes);
   }
 
   get wipePending(): boolean {
@@ -157,7 +164,7 @@ export class Writer extends EventEmitter<WriterEvents> {
 
   /** Adds each request that the index has room for. Returns the answers, to be given after the commit. */
   async #decide(plan: CommitPlan, requests: readonly WriteRequest[]): Promise<(() => void)[]> {
-    let room = this.limits.indexBytes - this.indexBytes;
+    let room = this.limits.indexBytes - this.countIndex();
     const answers: (() => void)[] = [];
     for (const { items, resolve, reject } of requests) {
       let needed = 0;

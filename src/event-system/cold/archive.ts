@@ -1,3 +1,4 @@
+import type { CacheSpace } from '../../core/single-flight-cache.js';
 import type { Header } from '../header.js';
 import { type Task, waitFor } from '../task.js';
 
@@ -12,7 +13,7 @@ export interface Archive {
   columns(segment: number, name: ColumnSetName): Promise<Buffer | null>;
   run<T>(task: Task<T>): T | Promise<T>;
   /** The memory for what has been fetched. */
-  readonly cacheBytes: number;
+  readonly cacheSpace: CacheSpace;
 }
 
 const FETCH_EVENTS = 2000;

@@ -49,8 +49,7 @@ export class Loader {
     readonly archive: Archive,
     private readonly prices: PriceList,
   ) {
-    // One that is larger than the cache is kept all the same, or each field of an answer would fetch it again.
-    this.#cache = new SingleFlightCache(archive.cacheBytes, Math.ceil(archive.cacheBytes / 2));
+    this.#cache = new SingleFlightCache(archive.cacheSpace);
   }
 
   /** Its spans and labels are up to date. */

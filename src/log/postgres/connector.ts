@@ -1,8 +1,8 @@
 import { Socket } from 'node:net';
 import pg from 'pg';
-import { NO_TLS, NOT_ADMITTED, refuse } from './errors.js';
+import { NO_TLS, NOT_ADMITTED, outage, refuse } from './errors.js';
 import { type Transport, transports } from './tls.js';
-import { oneOf, parseUrl, type Server, type Settings } from './url.js';
+import { oneOf, type Server, type Settings, type StoreUrl } from './url.js';
 
 const IS_STANDBY = 'SELECT pg_is_in_recovery() AS unfit';
 const IS_READ_ONLY = `SELECT current_setting('transaction_read_only')::boolean AS unfit`;
@@ -46,8 +46,7 @@ export class Connector {
   #servers: Server[];
   #closed = false;
 
-  constructor(url: string) {
-    const { servers, settings, timeoutMs } = parseUrl(url);
+  constructor({ servers, settings, timeoutMs }: StoreUrl) {
     this.timeoutMs = timeoutMs;
     this.#servers = servers;
     this.#settings = settings;
@@ -72,7 +71,7 @@ export class Connector {
           const client = await this.#attempt(server, transport, deadline);
           if (!client) {
             failures.push(
-              refuse('the server is a standby, or read-only. Add the primary to the hosts in the URL.'),
+              outage('the server is a standby, or read-only. Add the primary to the hosts in the URL.'),
             );
             break;
           }
@@ -119,7 +118,7 @@ export class Connector {
     } catch (error) {
       socket.destroy();
       throw deadline.aborted
-        ? refuse('it did not answer within the timeout. Check the host, port and firewall.')
+        ? outage('it did not answer within the timeout. Check the host, port and firewall.')
         : error;
     } finally {
       deadline.removeEventListener('abort', expire);

@@ -1,4 +1,5 @@
 import { EventailError } from '../../core/errors.js';
+import { Outage } from '../log.js';
 
 export const BAD_URL =
   'its URL is malformed. Write postgres://user:password@host:port/database, and percent-encode any of @ / ? # % in the user and password.';
@@ -41,8 +42,21 @@ const REASONS: Record<string, string> = {
   '57P03': 'the database is starting up or shutting down. Try again.',
 };
 
+/**
+ * Failures of the network, and PostgreSQL's classes for a lost connection, a lack of resources, a lock and a shutdown.
+ * A host's name may be unknown only while its container is stopped.
+ */
+const OUTAGES =
+  /^(?:E(?:CONN\w+|(?:HOST|NET)(?:UNREACH|DOWN)|TIMEDOUT|PIPE|NOTFOUND|AI_AGAIN|NOENT)$|(?:08|53|55|57|58)\w{3}$|Connection terminated|Query read timeout)/;
+
+const sentence = (reason: string) => `Cannot use the PostgreSQL store: ${reason}`;
+
 export function refuse(reason: string): EventailError {
-  return new EventailError('STORE_UNAVAILABLE', `Cannot use the PostgreSQL store: ${reason}`);
+  return new EventailError('STORE_UNAVAILABLE', sentence(reason));
+}
+
+export function outage(reason: string): Outage {
+  return new Outage(sentence(reason));
 }
 
 /**
@@ -53,7 +67,7 @@ export function explain(error: unknown): EventailError {
   if (error instanceof EventailError) return error;
   if (error instanceof URIError) return refuse(BAD_URL);
   const { code, message } = error as NodeJS.ErrnoException;
-  return refuse(
+  return (OUTAGES.test(code ?? message) ? outage : refuse)(
     REASONS[code ?? message] ?? (code ? `opening it failed with the code ${code}.` : `${message}.`),
   );
 }

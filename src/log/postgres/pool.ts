@@ -1,16 +1,17 @@
 import type pg from 'pg';
-import type { Connector } from './connector.js';
-import { refuse } from './errors.js';
+import type { Database } from './database.js';
+import { outage, refuse } from './errors.js';
 
-/** A few connections, lent in turn. The driver's own pool cannot try several hosts or ways for one connection. */
+/** Lets one log use a few of its database's connections at a time. */
 export class Pool {
-  readonly #connector: Connector;
-  readonly #idle = new Map<pg.Client, NodeJS.Timeout>();
+  readonly #database: Database;
   readonly #waiting = new Set<() => void>();
+  readonly #inUse = new Set<pg.Client>();
   #free: number;
+  #closed = false;
 
-  constructor(connector: Connector, size: number) {
-    this.#connector = connector;
+  constructor(database: Database, size: number) {
+    this.#database = database;
     this.#free = size;
   }
 
@@ -18,23 +19,26 @@ export class Pool {
     return this.use((client) => client.query(text, values));
   }
 
-  /** If `work` fails, its connection is closed. That rolls back, and unlike ROLLBACK it needs no answer. */
+  /** If `work` fails, its transaction is rolled back. */
   async use<T>(work: (client: pg.Client) => Promise<T>): Promise<T> {
     await this.#takeTurn();
-    let client: pg.Client | undefined;
     try {
-      client = this.#takeIdle() ?? (await this.#connect());
-      const result = await work(client);
-      this.#rest(client);
-      return result;
-    } catch (error) {
-      void client?.end();
-      throw error;
+      return await this.#database.connections.use((client) => {
+        if (this.#closed) throw refuse('it is closed.');
+        this.#inUse.add(client);
+        return work(client).finally(() => this.#inUse.delete(client));
+      });
     } finally {
       const [next] = this.#waiting;
       if (next) next();
       else this.#free++;
     }
+  }
+
+  /** It waits for no answer, since the database may be silent. */
+  close(): void {
+    this.#closed = true;
+    for (const client of this.#inUse) client.connection.stream.destroy();
   }
 
   async #takeTurn(): Promise<void> {
@@ -45,8 +49,8 @@ export class Pool {
     await new Promise<void>((resolve, reject) => {
       const timer = setTimeout(() => {
         this.#waiting.delete(start);
-        reject(refuse('no connection came free within the timeout.'));
-      }, this.#connector.timeoutMs);
+        reject(outage('no connection came free within the timeout.'));
+      }, this.#database.timeoutMs);
       const start = () => {
         this.#waiting.delete(start);
         clearTimeout(timer);
@@ -54,28 +58,5 @@ export class Pool {
       };
       this.#waiting.add(start);
     });
-  }
-
-  async #connect(): Promise<pg.Client> {
-    const client = await this.#connector.connect();
-    return client.on('error', () => this.#drop(client));
-  }
-
-  #takeIdle(): pg.Client | undefined {
-    const [client, timer] = [...this.#idle].at(-1) ?? [];
-    clearTimeout(timer);
-    if (client) this.#idle.delete(client);
-    return client;
-  }
-
-  /** Once one connection has timed out, the idle ones that fell silent with it are gone too. */
-  #rest(client: pg.Client): void {
-    if (client.connection.stream.destroyed) return;
-    this.#idle.set(client, setTimeout(() => this.#drop(client), this.#connector.timeoutMs).unref());
-  }
-
-  #drop(client: pg.Client): void {
-    clearTimeout(this.#idle.get(client));
-    if (this.#idle.delete(client)) void client.end();
   }
 }

@@ -1,24 +1,26 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import pg from 'pg';
-import { Connector } from './connector.js';
+import type pg from 'pg';
+import { Database, type Databases } from './database.js';
+import type { Follower } from './listener.js';
 import { Pool } from './pool.js';
+import type { StoreUrl } from './url.js';
 
 const READERS = 4;
-const RECONNECT_MS = 250;
 
-/** One server's connections to the database. No wait on any of them lasts longer than `timeoutMs`. */
+/** One log's use of its database. No wait on a connection lasts longer than `timeoutMs`. */
 export class PostgresPools {
   readonly timeoutMs: number;
   readonly readers: Pool;
   /** Apart from the readers, so that queries cannot keep a commit waiting for a connection. */
   readonly #writer: Pool;
-  readonly #connector: Connector;
+  readonly #database: Database;
+  #stopListening: (() => void) | undefined;
+  #closed = false;
 
-  constructor(url: string) {
-    this.#connector = new Connector(url);
-    this.timeoutMs = this.#connector.timeoutMs;
-    this.readers = new Pool(this.#connector, READERS);
-    this.#writer = new Pool(this.#connector, 1);
+  constructor(url: StoreUrl, databases: Databases) {
+    this.#database = Database.take(url, databases);
+    this.timeoutMs = url.timeoutMs;
+    this.readers = new Pool(this.#database, READERS);
+    this.#writer = new Pool(this.#database, 1);
   }
 
   /** Runs `work` in a transaction that is durable once this resolves. `first` is sent with the BEGIN. */
@@ -41,31 +43,17 @@ export class PostgresPools {
     });
   }
 
-  /**
-   * Calls `wake` with each notification's payload until closed. Notifications are lost while the connection
-   * is down, so it also calls it, with nothing, at each heartbeat and each attempt to reconnect.
-   */
-  async listen(channel: string, wake: (payload?: string) => void): Promise<void> {
-    while (!this.#connector.closed) {
-      const broken = new AbortController();
-      let client: pg.Client | undefined;
-      try {
-        client = await this.#connector.connect();
-        client.on('error', () => broken.abort()).on('notification', ({ payload }) => wake(payload));
-        while (!this.#connector.closed) {
-          await client.query(`LISTEN ${pg.escapeIdentifier(channel)}`);
-          wake();
-          await sleep(this.timeoutMs / 2, undefined, { ref: false, signal: broken.signal });
-        }
-      } catch {
-        if (!this.#connector.closed) wake();
-      }
-      void client?.end();
-      await sleep(RECONNECT_MS, undefined, { ref: false });
-    }
+  /** It lasts until `close`. */
+  listen(follower: Follower): void {
+    if (!this.#closed) this.#stopListening = this.#database.listener.add(follower);
   }
 
   close(): void {
-    this.#connector.close();
+    if (this.#closed) return;
+    this.#closed = true;
+    this.#stopListening?.();
+    this.readers.close();
+    this.#writer.close();
+    this.#database.release();
   }
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { crc32 } from 'node:zlib';
 import type pg from 'pg';
 import {
   type BackEnd,
@@ -8,12 +9,15 @@ import {
   type LogEntry,
   type NewEntry,
 } from '../log.js';
+import type { Databases } from './database.js';
 import { explain } from './errors.js';
 import { PostgresPools } from './pools.js';
 import { PostgresMetaStore } from './postgres-meta-store.js';
-import { setUp } from './set-up.js';
+import { type StoreInfo, setUp } from './set-up.js';
+import { type Tables, tablesIn } from './tables.js';
+import { parseUrl } from './url.js';
 
-/** "EVTL". Servers that start at once take this advisory lock, so that one creates the tables. */
+/** "EVTL". Servers that start at once take this advisory lock, so that one creates the tables. Each project has its own. */
 const SETUP_LOCK = 0x4556544c;
 const LOCK_NOT_AVAILABLE = '55P03';
 /** Positions erased or rewritten by one statement, so that each ends well within the timeout. */
@@ -21,28 +25,28 @@ const STATEMENT_POSITIONS = 10_000;
 const STATEMENT_CHARACTERS = 4 * 1024 * 1024;
 
 // All the text travels as one binary value, which the statement cuts up. An array would travel as hex.
-const INSERT = `
+const insertRows = (tables: Tables) => `
   WITH added AS (
-    INSERT INTO eventail_rows
+    INSERT INTO ${tables.rows}
     SELECT $1::bigint + n, substr($2::bytea, start, header), substr($2::bytea, start + header, body)
     FROM unnest($3::int[], $4::int[], $5::int[]) WITH ORDINALITY AS cuts (start, header, body, n)
   )
-  UPDATE eventail_log SET last_position = $1::bigint + cardinality($3::int[]) RETURNING pg_notify($6, $7)`;
+  UPDATE ${tables.log} SET last_position = $1::bigint + cardinality($3::int[]) RETURNING pg_notify($6, $7)`;
 
 /** A notification holds 8,000 bytes. */
 const HINT_POSITIONS = 480;
 const HINT = 'SELECT pg_notify($1, payload) FROM unnest($2::text[]) AS payload';
 
-const DROP = 'DELETE FROM eventail_rows WHERE position > $1 AND position <= $2';
+const dropRows = (tables: Tables) => `DELETE FROM ${tables.rows} WHERE position > $1 AND position <= $2`;
 
-const REWRITE = `
-  UPDATE eventail_rows SET header = substr($2::bytea, start, length)
+const rewriteRows = (tables: Tables) => `
+  UPDATE ${tables.rows} SET header = substr($2::bytea, start, length)
   FROM unnest($1::bigint[], $3::int[], $4::int[]) AS cuts (target, start, length) WHERE position = target`;
 
 // The database's own timeouts do not end a session whose client froze halfway through sending a statement.
-const EVICT = `
+const endStalledWriter = (tables: Tables) => `
   SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-  WHERE backend_xid = (SELECT xmax FROM eventail_log) AND application_name = current_setting('application_name')
+  WHERE backend_xid = (SELECT xmax FROM ${tables.log}) AND application_name = current_setting('application_name')
     AND wait_event = 'ClientRead' AND state_change < now() - $1 * interval '1 millisecond'`;
 
 /** Cuts a commit into statements, so that packing one does not hold the event loop for long. */
@@ -75,29 +79,38 @@ function pack(entries: readonly NewEntry[]): [Buffer, number[], number[], number
  * positions from a sequence would become visible out of order, and a follower would pass over the late ones.
  */
 export class PostgresLog implements BackEnd {
+  readonly id: string;
+  readonly secret: Buffer;
+  readonly location: string;
   readonly inMemory = false;
   readonly meta: PostgresMetaStore;
   readonly #pools: PostgresPools;
+  readonly #tables: Tables;
   readonly #channel: string;
   /** Sent with each commit's notification, so that this server need not wake for its own. */
   #signature = randomUUID();
 
-  private constructor(
-    readonly id: string,
-    readonly secret: Buffer,
-    pools: PostgresPools,
-  ) {
-    this.meta = new PostgresMetaStore(pools, id);
+  private constructor({ id, secret, location, schema }: StoreInfo, pools: PostgresPools) {
+    this.id = id;
+    this.secret = secret;
+    this.location = location;
+    this.#tables = tablesIn(schema);
+    this.meta = new PostgresMetaStore(pools, this.#tables.meta, id);
     this.#pools = pools;
     this.#channel = `eventail_${id}`;
   }
 
-  static async open(url: string): Promise<PostgresLog> {
+  static async open(text: string, databases: Databases): Promise<PostgresLog> {
     let pools: PostgresPools | undefined;
     try {
-      pools = new PostgresPools(url);
-      const { id, secret } = await pools.transaction(`SELECT pg_advisory_xact_lock(${SETUP_LOCK})`, setUp);
-      return new PostgresLog(id, secret, pools);
+      const url = parseUrl(text);
+      const { project } = url;
+      pools = new PostgresPools(url, databases);
+      const lock = project === undefined ? SETUP_LOCK : `${SETUP_LOCK}, ${crc32(project) >>> 1}`;
+      const info = await pools.transaction(`SELECT pg_advisory_xact_lock(${lock})`, (client) =>
+        setUp(client, project),
+      );
+      return new PostgresLog(info, pools);
     } catch (error) {
       pools?.close();
       throw explain(error);
@@ -106,7 +119,7 @@ export class PostgresLog implements BackEnd {
 
   async read(after: number, limit: number): Promise<LogEntry[]> {
     const { rows } = await this.#pools.readers.query(
-      'SELECT position, header FROM eventail_rows WHERE position > $1 ORDER BY position LIMIT $2',
+      `SELECT position, header FROM ${this.#tables.rows} WHERE position > $1 ORDER BY position LIMIT $2`,
       [after, limit],
     );
     return rows.map((row) => ({ position: Number(row.position), header: row.header.toString() }));
@@ -122,7 +135,7 @@ export class PostgresLog implements BackEnd {
 
   async #readColumn(column: 'header' | 'body', positions: readonly number[]): Promise<(string | null)[]> {
     const { rows } = await this.#pools.readers.query(
-      `SELECT position, ${column} AS text FROM eventail_rows WHERE position = ANY($1::bigint[])`,
+      `SELECT position, ${column} AS text FROM ${this.#tables.rows} WHERE position = ANY($1::bigint[])`,
       [positions],
     );
     const texts = new Map<number, string>(rows.map((row) => [Number(row.position), row.text.toString()]));
@@ -131,7 +144,7 @@ export class PostgresLog implements BackEnd {
 
   async listBlobs(kind: BlobKind): Promise<number[]> {
     const { rows } = await this.#pools.readers.query(
-      'SELECT id FROM eventail_blobs WHERE id >= $1 AND id < $2',
+      `SELECT id FROM ${this.#tables.blobs} WHERE id >= $1 AND id < $2`,
       [...idsOf(kind)],
     );
     return rows.map(({ id }) => Number(id));
@@ -140,7 +153,7 @@ export class PostgresLog implements BackEnd {
   async readBlobs(ids: readonly number[]): Promise<(Buffer | null)[]> {
     if (ids.length === 0) return [];
     const { rows } = await this.#pools.readers.query(
-      'SELECT id, bytes FROM eventail_blobs WHERE id = ANY($1::bigint[])',
+      `SELECT id, bytes FROM ${this.#tables.blobs} WHERE id = ANY($1::bigint[])`,
       [ids],
     );
     const blobs = new Map<number, Buffer>(rows.map(({ id, bytes }) => [Number(id), bytes]));
@@ -151,18 +164,20 @@ export class PostgresLog implements BackEnd {
     return this.#withLock(async (client, head) => {
       const { entries, erase = [], drop, blobs } = await decide(head);
       for (const some of inStatements(entries)) {
-        await client.query(INSERT, [head, ...pack(some), this.#channel, this.#signature]);
+        await client.query(insertRows(this.#tables), [head, ...pack(some), this.#channel, this.#signature]);
         head += some.length;
       }
       for (let from = 0; from < erase.length; from += STATEMENT_POSITIONS) {
         const positions = erase.slice(from, from + STATEMENT_POSITIONS);
-        await client.query('DELETE FROM eventail_rows WHERE position = ANY($1::bigint[])', [positions]);
+        await client.query(`DELETE FROM ${this.#tables.rows} WHERE position = ANY($1::bigint[])`, [
+          positions,
+        ]);
       }
-      if (drop) await client.query(DROP, [drop.after, drop.through]);
+      if (drop) await client.query(dropRows(this.#tables), [drop.after, drop.through]);
       if (blobs?.remove.length)
-        await client.query('DELETE FROM eventail_blobs WHERE id = ANY($1::bigint[])', [blobs.remove]);
+        await client.query(`DELETE FROM ${this.#tables.blobs} WHERE id = ANY($1::bigint[])`, [blobs.remove]);
       for (const { id, bytes } of blobs?.put ?? [])
-        await client.query('INSERT INTO eventail_blobs VALUES ($1, $2)', [id, bytes]);
+        await client.query(`INSERT INTO ${this.#tables.blobs} VALUES ($1, $2)`, [id, bytes]);
     });
   }
 
@@ -172,22 +187,30 @@ export class PostgresLog implements BackEnd {
       for (let from = 0; from < entries.length; from += STATEMENT_POSITIONS) {
         const some = entries.slice(from, from + STATEMENT_POSITIONS);
         const [bytes, starts, lengths] = pack(some.map(({ header }) => ({ header, body: '' })));
-        await client.query(REWRITE, [some.map(({ position }) => position), bytes, starts, lengths]);
+        await client.query(rewriteRows(this.#tables), [
+          some.map(({ position }) => position),
+          bytes,
+          starts,
+          lengths,
+        ]);
       }
     });
   }
 
   probe(): Promise<void> {
-    return this.#withLock((client) => client.query('UPDATE eventail_log SET last_position = last_position'));
+    return this.#withLock((client) =>
+      client.query(`UPDATE ${this.#tables.log} SET last_position = last_position`),
+    );
   }
 
   follow(wake: () => void, hinted?: (positions: number[]) => void): void {
-    void this.#pools.listen(this.#channel, (payload) => {
+    const hear = (payload?: string) => {
       const [signature, ...positions] = payload?.split(' ') ?? [];
       if (signature === this.#signature) return;
       if (positions.length > 0) hinted?.(positions.map(Number));
       else wake();
-    });
+    };
+    this.#pools.listen({ channel: this.#channel, wake: hear });
   }
 
   hint(positions: readonly number[]): void {
@@ -204,14 +227,14 @@ export class PostgresLog implements BackEnd {
   async #withLock(work: (client: pg.Client, head: number) => Promise<unknown>): Promise<void> {
     const pools = this.#pools;
     try {
-      await pools.transaction('SELECT last_position FROM eventail_log FOR UPDATE', (client, [log]) =>
+      await pools.transaction(`SELECT last_position FROM ${this.#tables.log} FOR UPDATE`, (client, [log]) =>
         work(client, Number(log?.last_position)),
       );
     } catch (error) {
       // If the commit goes through after all, its notification is news.
       this.#signature = randomUUID();
       if ((error as pg.DatabaseError).code === LOCK_NOT_AVAILABLE) {
-        await pools.readers.query(EVICT, [pools.timeoutMs]).catch(() => {});
+        await pools.readers.query(endStalledWriter(this.#tables), [pools.timeoutMs]).catch(() => {});
       }
       throw error;
     }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type pg from 'pg';
+import pg from 'pg';
 import { FORMAT_VERSION, SECRET_BYTES } from '../log.js';
 import { refuse } from './errors.js';
 
@@ -46,6 +46,24 @@ const LOCATE = `
     LEFT JOIN pg_namespace ON pg_namespace.oid = relnamespace
   WHERE name = 'search_path'`;
 
+// Oids differ between a store and its copy, but may be equal in two clusters.
+const LOCATION = `
+  SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), current_database(), 'eventail_log'::regclass::oid)
+    AS location`;
+
+/** PostgreSQL would cut a longer name short, and two projects could then meet in one schema. */
+const NAME_BYTES = 63;
+const NOT_PERMITTED = '42501';
+
+/** What a server knows of a store once it is set up. */
+export interface StoreInfo {
+  id: string;
+  secret: Buffer;
+  location: string;
+  /** A project's. See `tablesIn`. */
+  schema: string | null;
+}
+
 const readLog = async (client: pg.Client) => (await client.query('SELECT * FROM eventail_log')).rows[0];
 
 /** Whether the store exists. It belongs in the first schema of the search path, whatever later ones hold. */
@@ -69,8 +87,40 @@ async function exists(client: pg.Client): Promise<boolean> {
   return false;
 }
 
+/**
+ * Makes a project's schema the transaction's search path, and creates it if it is missing. It is named after the schema
+ * of the store beside it, since each of a database's stores may have a project of the same name.
+ */
+async function enterSchema(client: pg.Client, project: string): Promise<string> {
+  const { named, first, found } = (await client.query(LOCATE)).rows[0];
+  const beside = (named && named !== '$user' ? named : (found ?? first)) ?? 'public';
+  const schema = `${beside === 'public' ? 'eventail' : beside}_${project.replaceAll('-', '_')}`;
+  if (Buffer.byteLength(schema) > NAME_BYTES)
+    throw refuse(`its schema "${schema}" would have too long a name. Shorten the name of the project.`);
+  const quoted = pg.escapeIdentifier(schema);
+  const { oid } = (await client.query('SELECT to_regnamespace($1) AS oid', [quoted])).rows[0];
+  try {
+    if (!oid) await client.query(`CREATE SCHEMA ${quoted}`);
+  } catch (error) {
+    if ((error as pg.DatabaseError).code !== NOT_PERMITTED) throw error;
+    throw refuse(
+      `the user may not create the schema "${schema}". Create it, or grant CREATE on the database.`,
+    );
+  }
+  await client.query(`SET LOCAL search_path = ${quoted}`);
+  return schema;
+}
+
+/** Run it in a transaction that no other server's set-up of the same store overlaps. */
+export async function setUp(client: pg.Client, project: string | undefined): Promise<StoreInfo> {
+  const schema = project === undefined ? null : await enterSchema(client, project);
+  const { id, secret } = await setUpTables(client);
+  const { location } = (await client.query(LOCATION)).rows[0];
+  return { id, secret, location, schema };
+}
+
 /** Creates the tables if they are missing, and raises an older format. */
-export async function setUp(client: pg.Client): Promise<{ id: string; secret: Buffer }> {
+async function setUpTables(client: pg.Client): Promise<{ id: string; secret: Buffer }> {
   const secret = randomBytes(SECRET_BYTES);
   if (!(await exists(client))) {
     await client.query(CREATE);

@@ -1,4 +1,5 @@
 import { badInput } from '../../core/errors.js';
+import { PROJECT_NAME } from '../../core/project-name.js';
 import { BAD_URL, refuse } from './errors.js';
 
 const DEFAULT_TIMEOUT_SECONDS = 10;
@@ -26,6 +27,8 @@ export interface StoreUrl {
   servers: Server[];
   settings: Settings;
   timeoutMs: number;
+  /** Set for a project's store, which lies beside the one that the rest of the URL names. */
+  project: string | undefined;
 }
 
 /** A setting's value, if it is one of these. The error does not quote it, since it may hold a password. */
@@ -74,6 +77,9 @@ export function parseUrl(url: string): StoreUrl {
   for (const [name, variable] of Object.entries(VARIABLES)) {
     settings[name as keyof Settings] = take(name) || process.env[variable] || undefined;
   }
+  const project = take('project');
+  if (project !== undefined && !PROJECT_NAME.test(project))
+    throw badInput('The "project" in the store\'s URL must be the name of a project, such as "staging".');
   const servers = readAddresses(authority, query).map(({ host, port }) => {
     query.set('host', host);
     query.set('port', port);
@@ -84,5 +90,5 @@ export function parseUrl(url: string): StoreUrl {
     );
     return { host, connectionString: `${start}?${query}` };
   });
-  return { servers, settings, timeoutMs: readTimeout(query.get('timeout')) };
+  return { servers, settings, timeoutMs: readTimeout(query.get('timeout')), project };
 }

@@ -1,10 +1,13 @@
 import { closeSync, fdatasync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { promisify } from 'node:util';
 import Database from 'better-sqlite3';
+import { isBusy } from './busy.js';
 import { setUp } from './format.js';
 
 /** How long a piece of long work may hold the event loop. */
 export const SLICE_MS = 5;
+
+const BUSY_MS = 10;
 
 const DURABLE = 'PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON';
 
@@ -15,7 +18,7 @@ const SERVING = `
   PRAGMA journal_size_limit = ${64 * 1024 * 1024};
   PRAGMA wal_autocheckpoint = 0;
   SELECT 1 FROM log;
-  PRAGMA busy_timeout = 10`;
+  PRAGMA busy_timeout = ${BUSY_MS}`;
 
 // From "Database File Format" and "WAL-mode File Format" at sqlite.org. A frame is one page in the WAL.
 const FILE_SIGNATURE = 20;
@@ -70,9 +73,10 @@ export class Connection {
   readonly #index: OpenFile;
   readonly #signature: Buffer;
   readonly #statements = new Map<string, Database.Statement>();
+  #isLockedOut = false;
 
   constructor(path: string) {
-    this.db = new Database(path, { fileMustExist: true, timeout: 1000 });
+    this.db = new Database(path, { fileMustExist: true, timeout: 0 });
     try {
       setUp(this.db.exec(DURABLE));
       this.db.exec(SERVING);
@@ -108,7 +112,7 @@ export class Connection {
   async transact(work: () => Iterable<unknown> | undefined, committed: () => void): Promise<void> {
     const { db } = this;
     let cacheSize: unknown;
-    this.prepare('BEGIN IMMEDIATE').run();
+    this.#begin();
     try {
       let end = performance.now() + SLICE_MS;
       for (const _ of work() ?? []) {
@@ -162,6 +166,20 @@ export class Connection {
   close(): void {
     this.db.close();
     for (const { descriptor } of this.#files.splice(0)) closeSync(descriptor);
+  }
+
+  /** While another program has the write lock, only the first commit waits for it, since waiting blocks the process. */
+  #begin(): void {
+    const wasLockedOut = this.#isLockedOut;
+    try {
+      this.prepare('BEGIN IMMEDIATE').run();
+      this.#isLockedOut = false;
+    } catch (error) {
+      this.#isLockedOut = isBusy(error);
+      throw error;
+    } finally {
+      if (this.#isLockedOut !== wasLockedOut) this.db.pragma(`busy_timeout = ${wasLockedOut ? BUSY_MS : 0}`);
+    }
   }
 
   #frameHeader(frame: number): Buffer {

@@ -45,7 +45,7 @@ function readFormat(db: Database.Database): number {
 /** It writes nothing, so a file that is refused stays as it was. */
 export function checkFormat(path: string): void {
   // A connection that can write would, on closing, fold another program's WAL into its file.
-  const db = new Database(path, { readonly: existsSync(`${path}-wal`), timeout: 1000 });
+  const db = new Database(path, { readonly: existsSync(`${path}-wal`), timeout: 0 });
   try {
     readFormat(db);
   } finally {

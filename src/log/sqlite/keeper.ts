@@ -1,18 +1,25 @@
+import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, readFileSync, statSync, truncateSync } from 'node:fs';
-import { SqlProcess } from './sql-process.js';
+import { isBusy, whileBusy } from './busy.js';
+import { type RemoteConnection, SqlProcess } from './sql-process.js';
 
 const USER_VERSION_OFFSET = 60;
 const TAKE_LOCK = 'PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE; PRAGMA locking_mode = EXCLUSIVE; COMMIT';
 const SOLE_ACCESS = 'PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK';
 const ATTACH = 'PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; SELECT 1 FROM log';
+const READ = 'SELECT 1 FROM log';
 
-const hasCode = (error: unknown, code: string) => (error as { code?: string }).code === code;
+const remote = (path: string, readonly = false): RemoteConnection => ({
+  connection: randomUUID(),
+  path,
+  readonly,
+});
 
 async function unlessBusy(work: Promise<void>, who: string): Promise<void> {
   try {
     await work;
   } catch (error) {
-    if (!hasCode(error, 'SQLITE_BUSY')) throw error;
+    if (!isBusy(error)) throw error;
     throw new Error(`another Eventail server has it open${who}. Stop that one, or share a PostgreSQL store`);
   }
 }
@@ -25,17 +32,22 @@ async function unlessBusy(work: Promise<void>, who: string): Promise<void> {
  * is SQLite's shared lock on the store, without which the next program to close the store would delete its WAL.
  */
 export class Keeper {
-  readonly #path: string;
   readonly #lockPath: string;
-  #process = new SqlProcess();
+  readonly #lockFile: RemoteConnection;
+  readonly #store: RemoteConnection;
+  /** A store's last connection copies the WAL into it on closing, also if that does harm. One that only reads cannot. */
+  readonly #reader: RemoteConnection;
+  #process = SqlProcess.take();
   /** The process that has taken the lock file. */
   #locked: SqlProcess | undefined;
   #holding: Promise<void> | undefined;
-  #stopped = false;
+  #stopping: Promise<void> | undefined;
 
   constructor(path: string) {
-    this.#path = path;
     this.#lockPath = `${path}-lock`;
+    this.#lockFile = remote(this.#lockPath);
+    this.#store = remote(path);
+    this.#reader = remote(path, true);
   }
 
   /**
@@ -48,15 +60,15 @@ export class Keeper {
     const mark = Number(statSync(this.#lockPath, { bigint: true }).ino % 0x7fffffffn) + 1;
     const bytes = readFileSync(this.#lockPath);
     if (bytes.length > 0 && bytes.readUInt32BE(USER_VERSION_OFFSET) === mark) return;
-    await unlessBusy(this.#process.exec(this.#path, SOLE_ACCESS), ', or another program does');
-    await this.#process.close(this.#path);
-    await this.#process.exec(this.#lockPath, `PRAGMA user_version = ${mark}`);
+    await unlessBusy(this.#exec(this.#store, SOLE_ACCESS), ', or another program does');
+    await this.#process.close(this.#store);
+    await this.#exec(this.#lockFile, `PRAGMA user_version = ${mark}`);
   }
 
   /** Resolves once both locks are held. If the process was killed, it starts another. */
   hold(): Promise<void> {
-    if (!this.#process.running && !this.#stopped) {
-      this.#process = new SqlProcess();
+    if (!this.#process.running && !this.#stopping) {
+      this.#process = SqlProcess.take();
       this.#holding = undefined;
     }
     this.#holding ??= this.#attach().catch((error) => {
@@ -73,29 +85,38 @@ export class Keeper {
 
   /** Copies the WAL into the store, as far as no reader is in the way. */
   checkpoint(): Promise<void> {
-    return this.#process.exec(this.#path, 'PRAGMA wal_checkpoint(PASSIVE)');
+    return this.#exec(this.#store, 'PRAGMA wal_checkpoint(PASSIVE)');
   }
 
   stop(): Promise<void> {
-    this.#stopped = true;
-    return this.#process.stop();
+    this.#stopping ??= this.#process.release([this.#store, this.#reader, this.#lockFile]);
+    return this.#stopping;
+  }
+
+  #exec(connection: RemoteConnection, sql: string, child = this.#process): Promise<void> {
+    return whileBusy(() => {
+      if (this.#stopping) throw new Error('it is closed');
+      return child.exec(connection, sql);
+    });
   }
 
   async #attach(): Promise<void> {
     if (this.#locked !== this.#process) await this.#takeLockFile();
-    await this.#process.close(this.#path);
-    await this.#process.exec(this.#path, ATTACH);
+    await this.#process.close(this.#store);
+    await this.#process.close(this.#reader);
+    await this.#exec(this.#store, ATTACH);
+    await this.#exec(this.#reader, READ);
   }
 
   async #takeLockFile(): Promise<void> {
     const child = this.#process;
     const take = async () => {
       closeSync(openSync(this.#lockPath, 'a', 0o600));
-      await child.close(this.#lockPath);
-      await unlessBusy(child.exec(this.#lockPath, TAKE_LOCK), '');
+      await child.close(this.#lockFile);
+      await unlessBusy(this.#exec(this.#lockFile, TAKE_LOCK, child), '');
     };
     await take().catch((error) => {
-      if (!hasCode(error, 'SQLITE_NOTADB')) throw error;
+      if (error.code !== 'SQLITE_NOTADB') throw error;
       truncateSync(this.#lockPath);
       return take();
     });

@@ -7,12 +7,15 @@ const SCRIPT = `
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {});
   process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
   const Database = require(process.env.EVENTAIL_SQLITE_DRIVER);
-  const open = {};
-  process.on('message', ({ path, sql }) => {
+  const open = new Map();
+  process.on('message', ({ connection, path, readonly, sql }) => {
     let answer = {};
     try {
-      if (sql) (open[path] ??= new Database(path, { fileMustExist: true, timeout: 1000 })).exec(sql);
-      else open[path] = void open[path]?.close();
+      if (sql && !open.has(connection))
+        open.set(connection, new Database(path, { fileMustExist: true, timeout: 0, readonly }));
+      if (sql) open.get(connection).exec(sql);
+      else open.get(connection)?.close();
+      if (!sql) open.delete(connection);
     } catch ({ message, code }) {
       answer = { message, code };
     }
@@ -24,14 +27,27 @@ interface Answer {
   code?: string;
 }
 
-/** A child process that runs SQL on SQLite files, in the order asked, and keeps each file open until told. */
+/** A connection in the child process. The first statement opens it. */
+export interface RemoteConnection {
+  /** Its id. */
+  connection: string;
+  path: string;
+  readonly: boolean;
+}
+
+/**
+ * A child process that runs SQL on SQLite files, in the order asked, and keeps each connection open until told.
+ * All the stores of a process share one. SQLite keeps the locks of its connections apart, as if each had a process.
+ */
 export class SqlProcess {
+  static #shared: SqlProcess | undefined;
+  #users = 0;
   readonly #child: ChildProcess;
   readonly #waiting: ((answer: Answer) => void)[] = [];
   readonly #ended: Promise<void>;
   #failure: Answer | undefined;
 
-  constructor() {
+  private constructor() {
     this.#child = spawn(process.execPath, ['-e', SCRIPT], {
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
       detached: true,
@@ -58,27 +74,37 @@ export class SqlProcess {
     });
   }
 
+  /** Whoever takes it must release it, once. */
+  static take(): SqlProcess {
+    if (!SqlProcess.#shared?.running) SqlProcess.#shared = new SqlProcess();
+    SqlProcess.#shared.#users++;
+    return SqlProcess.#shared;
+  }
+
   get running(): boolean {
     return !this.#failure;
   }
 
-  exec(path: string, sql: string): Promise<void> {
-    return this.#ask({ path, sql });
+  exec(connection: RemoteConnection, sql: string): Promise<void> {
+    return this.#ask({ ...connection, sql });
   }
 
-  close(path: string): Promise<void> {
-    return this.#ask({ path });
+  close(connection: RemoteConnection): Promise<void> {
+    return this.#ask(connection);
   }
 
-  /** Its locks are free once this resolves. */
-  stop(): Promise<void> {
+  /** Closes a user's connections, in this order. Their locks are free once this resolves. */
+  async release(connections: readonly RemoteConnection[]): Promise<void> {
+    if (this.#users > 1) await Promise.allSettled(connections.map((each) => this.close(each)));
+    if (--this.#users > 0) return;
+    if (SqlProcess.#shared === this) SqlProcess.#shared = undefined;
     this.#waiting.push(() => {});
     this.#keepAlive('ref');
     this.#child.kill('SIGKILL');
     return this.#ended;
   }
 
-  async #ask(request: { path: string; sql?: string }): Promise<void> {
+  async #ask(request: RemoteConnection & { sql?: string }): Promise<void> {
     const { message, code } =
       this.#failure ??
       (await new Promise<Answer>((resolve) => {

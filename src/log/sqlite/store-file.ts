@@ -2,6 +2,8 @@ import { closeSync, existsSync, mkdirSync, openSync, realpathSync, rmSync } from
 import { dirname } from 'node:path';
 import { EventailError } from '../../core/errors.js';
 import { Mutex } from '../../core/mutex.js';
+import { Outage } from '../log.js';
+import { whileBusy } from './busy.js';
 import { Connection } from './connection.js';
 import { checkFormat } from './format.js';
 import { Keeper } from './keeper.js';
@@ -15,6 +17,9 @@ const INLINE_CHECKPOINT_BYTES = 8 * 1024 * 1024;
 const NOT_BUILT =
   'SQLite is not built for this Node. Allow the install script of better-sqlite3 and run "npm rebuild better-sqlite3", or use --store memory';
 
+/** A lock of another program, and trouble with the disk. */
+const OUTAGES = /^(?:SQLITE_(?:BUSY|IOERR|FULL|CORRUPT)|(?:EIO|ENOSPC|EDQUOT|ESTALE)$)/;
+
 const TROUBLES = {
   detached:
     'its -wal or -shm file was deleted or replaced, and a reader keeps the server from making new ones',
@@ -23,12 +28,10 @@ const TROUBLES = {
 };
 
 function refuse(path: string, error: unknown): EventailError {
-  const { message } = error as Error;
+  const { message, code = '' } = error as NodeJS.ErrnoException;
   const reason = /bindings file|NODE_MODULE_VERSION/.test(message) ? NOT_BUILT : message;
-  return new EventailError(
-    'STORE_UNAVAILABLE',
-    `Cannot use ${JSON.stringify(path)} as the store: ${reason}.`,
-  );
+  const sentence = `Cannot use ${JSON.stringify(path)} as the store: ${reason}.`;
+  return OUTAGES.test(code) ? new Outage(sentence) : new EventailError('STORE_UNAVAILABLE', sentence);
 }
 
 /** A store's files, for this process alone. It sees to it that a commit lies where the next start will look. */
@@ -58,10 +61,10 @@ export class StoreFile {
       // SQLite gives its WAL the mode of the main file.
       if (!existsSync(name)) closeSync(openSync(name, 'a', 0o600));
       const path = realpathSync(name);
-      checkFormat(path);
+      await whileBusy(() => checkFormat(path));
       keeper = new Keeper(path);
       await keeper.lock();
-      connection = new Connection(path);
+      connection = await whileBusy(() => new Connection(path));
       await keeper.hold();
       return new StoreFile(path, keeper, connection);
     } catch (error) {

@@ -1,7 +1,7 @@
-import type { Limits } from '../../core/limits.js';
 import type { Archive } from '../../event-system/index.js';
 import { decodeEntry, type StoredHeader } from '../entry-codec.js';
 import { reread } from '../rereading.js';
+import type { StoreMemory } from '../store-memory.js';
 import type { TaskRunner } from '../task-runner.js';
 import { asUnavailable } from '../unavailable.js';
 import type { History } from './history.js';
@@ -10,7 +10,7 @@ import { readColumns } from './index-segment-blobs.js';
 interface StoreParts {
   readonly history: History;
   readonly runner: TaskRunner;
-  readonly limits: Limits;
+  readonly memory: StoreMemory;
 }
 
 /** Gives the read model what it has evicted. */
@@ -28,7 +28,7 @@ export function archiveOf(store: StoreParts): Archive {
     return read;
   }
   return {
-    cacheBytes: store.limits.bodyCacheBytes,
+    cacheSpace: store.memory.columns,
     headers: (positions) => headers(positions).catch(asUnavailable),
     columns: (segment, name) => readColumns(history.backEnd, segment, name).catch(asUnavailable),
     run: (task) => runner.run(task),

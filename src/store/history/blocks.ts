@@ -1,6 +1,6 @@
 import type { PositionSet } from '../../core/position-set.js';
 import { pause } from '../../core/scheduler.js';
-import { SingleFlightCache } from '../../core/single-flight-cache.js';
+import { type CacheSpace, SingleFlightCache } from '../../core/single-flight-cache.js';
 import type { BackEnd, LogEntry } from '../../log/log.js';
 import { BadBlob, fromBlob, orBadBlob } from './blob.js';
 import { decodeHeaders, decodePositions, HeaderLines, type SealedBlock } from './block.js';
@@ -27,9 +27,9 @@ export class Blocks {
 
   constructor(
     private readonly backEnd: BackEnd,
-    cacheBytes: number,
+    cacheSpace: CacheSpace,
   ) {
-    this.#cache = new SingleFlightCache(cacheBytes);
+    this.#cache = new SingleFlightCache(cacheSpace);
   }
 
   async inflate(id: number, size?: number): Promise<Buffer> {

@@ -6,6 +6,7 @@ import { pause } from '../../core/scheduler.js';
 import { type Choice, IndexSegment, MOST_GROUPS, type ReadModel } from '../../event-system/index.js';
 import type { Tombstone } from '../entry-codec.js';
 import type { LogFollower } from '../log-follower.js';
+import type { StoreMemory } from '../store-memory.js';
 import type { TaskRunner } from '../task-runner.js';
 import { newId } from './blob.js';
 import { Damage } from './damage.js';
@@ -26,6 +27,7 @@ interface StoreParts {
   readonly follower: LogFollower;
   readonly runner: TaskRunner;
   readonly limits: Limits;
+  readonly memory: StoreMemory;
 }
 
 /**
@@ -135,10 +137,12 @@ export class Evictor {
   }
 
   #isFull(times = 1): boolean {
-    const { model, limits, history } = this.store;
-    const { hotEvents, indexBytes } = model.size;
+    const { model, limits, history, memory } = this.store;
+    if (history.inMemory) return false;
+    const { hotEvents } = model.size;
+    const indexBytes = memory.countIndex(model, model.size.indexBytes);
     const fill = Math.max(hotEvents / this.sizes.mostHotEvents, indexBytes / (limits.indexBytes / 2));
-    return fill > times && !history.inMemory;
+    return fill > times;
   }
 
   /** Returns whether to go on. */

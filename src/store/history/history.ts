@@ -1,4 +1,5 @@
 import type { PositionSet } from '../../core/position-set.js';
+import type { CacheSpace } from '../../core/single-flight-cache.js';
 import type { BackEnd, Change, Log, LogEntry } from '../../log/log.js';
 import { toBlob } from './blob.js';
 import { encodeHeaders } from './block.js';
@@ -26,11 +27,11 @@ export class History implements Log {
 
   constructor(
     readonly backEnd: BackEnd,
-    cacheBytes: number,
+    cacheSpace: CacheSpace,
   ) {
     ({ id: this.id, secret: this.secret, inMemory: this.inMemory } = backEnd);
     this.catalog = new Catalog(backEnd);
-    this.blocks = new Blocks(backEnd, cacheBytes);
+    this.blocks = new Blocks(backEnd, cacheSpace);
   }
 
   get wipePending(): boolean {
