@@ -57,6 +57,8 @@ export interface Limits {
   tokenBytes: number;
   /** Milliseconds without a renewal or an event after which a run that is held under a lease is abandoned. */
   leaseMs: number;
+  /** Milliseconds for which a consumer stays with a holder that has fallen silent, before another may take over. */
+  consumerLeaseMs: number;
 }
 
 export const DEFAULT_LIMITS: Readonly<Limits> = {
@@ -86,6 +88,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   tokenQueryCost: 100_000,
   tokenBytes: 16 * MiB,
   leaseMs: 20_000,
+  consumerLeaseMs: 10_000,
 };
 
 /** The error for something past a limit. `problem` is a sentence without its full stop. */

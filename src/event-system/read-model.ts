@@ -166,6 +166,17 @@ export class ReadModel implements Reader {
     return this.#parts.receivedAtOf(position);
   }
 
+  /**
+   * Whether a run was still at work after a point, which is a position and the time of that. It was if it has had an
+   * event since, annotations aside, or if time alone had yet to end it.
+   */
+  *wasActiveAfter(runId: string, position: number, time: number): Task<boolean> {
+    const run = yield* this.#parts.run(runId);
+    const updating = run?.update();
+    if (updating) yield* updating;
+    return Boolean(run && !run.isDropped && (run.lastHeard > position || run.settledAt > time));
+  }
+
   /** The first thread that an event's run named, and where, if the run is in memory. See `findInThread`. */
   firstThreadOf({ runId }: EventRecord): (Link & { isLate: boolean }) | null {
     const { events, runs } = this.#tables;

@@ -65,6 +65,7 @@ export const FIELDS = {
   response_text: ['text', "The external agent's answer."],
   result: ['json', 'What the work produced.'],
   risk: ['text', 'The assessed level of risk.'],
+  rule: ['text', "The rule's name."],
   score: ['float', "The critic's score."],
   sender: ['text', 'Who sent the message.'],
   session_id: ['text', 'The session concerned.'],
@@ -159,6 +160,7 @@ export const CATALOG = {
   run_start: entry('run', 'A run began.', 'message'),
   run_complete: entry('run', 'A run ended.', 'result', 'success', 'outcome'),
   run_score: entry('run', 'A run was given a score.', 'name', 'value', 'comment'),
+  rule_matched: entry('run', "A run came to match one of the server's rules.", 'rule'),
   operation_start: entry('run', 'Any other piece of work began.', 'operation'),
   operation_complete: entry('run', 'An operation ended.', 'operation', 'result'),
 };

@@ -34,6 +34,16 @@ export function spanRole(type: string): SpanRole | undefined {
   return ROLES.get(type);
 }
 
+/** The event by which a rule marks a run. It is for those who operate the agent, so no scoped token sees it. */
+export const RULE_MATCHED = 'rule_matched' satisfies EventType;
+
+const ANNOTATIONS = new Set<string>(['run_score', RULE_MATCHED] satisfies EventType[]);
+
+/** Whether events of this type are said about a run, and are none of its work. They change none of its times or labels. */
+export function isAnnotation(type: string): boolean {
+  return ANNOTATIONS.has(type);
+}
+
 export const AGENTS: Family[] = ['AGENT', 'EXTERNAL'];
 export const STEPS: Family[] = ['RUN', ...AGENTS, 'TURN'];
 export const ANYWHERE: Family[] = [...STEPS, 'MODEL', 'STREAM', 'TOOL', 'OPERATION'];

@@ -1,5 +1,6 @@
 import { type EventRecord, type Scope, ScopeIndex, type Task } from '../event-system/index.js';
 import type { CompiledFilter } from '../events/filter.js';
+import { RULE_MATCHED } from '../events/roles.js';
 import type { Store } from '../store/store.js';
 import type { Routed } from './route.js';
 
@@ -76,6 +77,7 @@ export class ScopeRouter {
         for (const { feed } of concerned.joins ? concerned.entries : releases ? entries : [])
           feed.scanFrom(position);
       }
+      if (type === RULE_MATCHED) continue;
       for (const { feed, filter } of entries) {
         const isInThread =
           filter.threadId === null ||

@@ -6,6 +6,7 @@ import { pause } from '../core/scheduler.js';
 import type { EventRecord, Known, KnownRun, ReadModel } from '../event-system/index.js';
 import { bodyBatches } from '../event-system/index.js';
 import type { AgentEvent } from '../events/event.js';
+import { RULE_MATCHED } from '../events/roles.js';
 import type { NewEntry } from '../log/log.js';
 import type { Admitted } from './admission.js';
 import type { Blocklist } from './blocklist.js';
@@ -115,6 +116,9 @@ export class CommitPlan {
     if (original instanceof Damage) return rejected(original);
     if (original) return this.#repeat(item, original);
     if (this.#blocked.has(event.runId) || this.blocklist.holdsSpanOf(event)) return accepted('DROPPED', null);
+    // A run may be erased while a rule's event is on its way, which must not bring its id back.
+    if (event.type === RULE_MATCHED && event.runId !== null && !this.#hasRun(event.runId))
+      return rejected(badInput(`A "${RULE_MATCHED}" event cannot be the first of its run.`));
     const { flags, name, call, cause, usage, extra } = factsOf(event);
     const refusal = event.type === 'run_score' ? this.#refuseScore(event, name, extra?.score) : null;
     if (refusal) return refusal;
@@ -159,11 +163,15 @@ export class CommitPlan {
     return this.#conflict.outcome;
   }
 
+  #hasRun(runId: string): boolean {
+    return this.#storedRuns.has(runId) || this.#runs.has(runId);
+  }
+
   /** What becomes of a score that is not stored; else null. One whose run has yet to arrive waits for it. */
   #refuseScore({ runId }: AgentEvent, name: string | null, value: number | undefined): Outcome | null {
     if (runId === null || name === null || value === undefined)
       return rejected(badInput('A score needs a runId, a name and a numeric value.'));
-    if (this.#storedRuns.has(runId) || this.#runs.has(runId)) return null;
+    if (this.#hasRun(runId)) return null;
     if (this.blocklist.takesNoScore(runId)) return accepted('DROPPED', null);
     if (this.model.erasing.awaitedCount + this.#awaited++ < MOST_AWAITED_RUNS) return null;
     const message = `The run ${quote(runId)} has not arrived, and scores are waiting for ${MOST_AWAITED_RUNS} other runs already. Score only runs that are sent, and erase the scores of the others with deleteRun or retention.`;

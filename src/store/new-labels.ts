@@ -1,6 +1,7 @@
 import type { ExtraFacts } from '../conventions/index.js';
 import type { KnownRun } from '../event-system/index.js';
 import type { AgentEvent } from '../events/event.js';
+import { isAnnotation } from '../events/roles.js';
 
 /**
  * Keeps one commit's headers free of labels that cannot change their run's. Most producers repeat their labels on
@@ -16,7 +17,7 @@ export class NewLabels {
     extra: ExtraFacts | null,
     run: KnownRun | null,
   ): ExtraFacts | null {
-    if (!extra?.labels || runId === null || type === 'run_score') return extra;
+    if (!extra?.labels || runId === null || isAnnotation(type)) return extra;
     const known = this.#known.get(runId) ?? new Map(run?.labels);
     this.#known.set(runId, known);
     const { labels, ...others } = extra;

@@ -1,5 +1,5 @@
 import { MEASURES } from '../../conventions/index.js';
-import { type Family, SPAN_KINDS, spanRole } from '../../events/roles.js';
+import { type Family, isAnnotation, SPAN_KINDS, spanRole } from '../../events/roles.js';
 import { AmountsColumn } from '../columns/amounts-column.js';
 import { FloatColumn, IntColumn } from '../columns/column.js';
 import { IdTable } from '../columns/id-table.js';
@@ -13,8 +13,9 @@ export const BORROWED_NAME = 1 << 16;
 const SCORE = 1 << 17;
 /** Its span has the agent in `#readAgent`, or none, and not the one that the event names. */
 const OTHER_AGENT = 1 << 18;
+const ANNOTATION = 1 << 20;
 /** From this bit on: if its span is of another kind than its type says, one more than that kind's index. */
-const KIND_SHIFT = 20;
+const KIND_SHIFT = 21;
 
 // The values of `threadTiming`.
 /** It names no thread, and was stored before its run named one. */
@@ -113,6 +114,10 @@ export class EventTable {
     return this.is(row, SCORE);
   }
 
+  isAnnotation(row: number): boolean {
+    return this.is(row, SCORE | ANNOTATION);
+  }
+
   // An event never changes, so what a later release reads better from its body stands beside what it says itself.
 
   /** Of a start or an end. */
@@ -147,6 +152,9 @@ export class EventTable {
       if (amount !== null) this.usage.values.set(this.usage.slot(row, measure), amount);
     }
     if (header.extra) this.#addExtra(row, header);
+    // A `run_score` that an early release stored without a name or a value is an ordinary event.
+    if (isAnnotation(header.type) && header.type !== 'run_score')
+      this.flags.set(row, this.flags.get(row) | ANNOTATION);
     if (header.parentEventId !== null) {
       const parent = this.ids.add(header.parentEventId);
       this.parent.set(row, parent);

@@ -1,3 +1,4 @@
+import { RULE_MATCHED } from '../../events/roles.js';
 import { RowList } from '../columns/row-list.js';
 import { type Conflict, NO_CONFLICTS } from '../part/conflicts.js';
 import type { LabelEntry, Labels } from '../part/labels.js';
@@ -12,14 +13,16 @@ export const SILENCE = 3600 * 1e6;
 /** The events that share a run id. Those without one form a run too, with the id null, which no query lists. */
 export class Run {
   readonly byTime = new RowList();
-  /** Its first and last event in time, and its last in the log. Scores are not its work, and do not count here. */
+  /** Its first and last event in time, and its last in the log. Annotations, such as scores, are not its work, and do not count here. */
   first = 0;
   last = 0;
   lastHeard = 0;
-  /** The position of its first event that is no score; 0 while there are only scores, which wait for it. */
+  /** The position of its first event that is no annotation; 0 while there are only annotations, which wait for it. */
   arrivedAt = 0;
   /** The rows of its scores. */
   scores: number[] | null = null;
+  /** How many of its events are `rule_matched`. */
+  ruleMatches = 0;
   /** The labels that its own events give, and the row of the event that gave each. */
   ownLabels: Labels = NO_LABELS;
   labelRows: number[] | null = null;
@@ -133,9 +136,12 @@ export class Run {
     }
     this.#byPosition?.push(row);
     this.byTime.insert(row, events.byTime);
-    if (events.isScore(row) && this.id !== null) {
-      this.scores ??= [];
-      this.scores.push(row);
+    if (events.isAnnotation(row) && this.id !== null) {
+      if (events.typeOf(row) === RULE_MATCHED) this.ruleMatches++;
+      if (events.isScore(row)) {
+        this.scores ??= [];
+        this.scores.push(row);
+      }
       // Until the run arrives, they expire by the last of them.
       if (this.arrivedAt === 0) this.lastHeard = row;
       return;

@@ -131,7 +131,7 @@ export class Tables implements RunTables {
     const thread = events.threadOf(run.threadRow);
     run.add(row, events);
     this.indexes.addToThread(run, row);
-    if (run.scores) this.#noteAwaited(run, row);
+    if (run.arrivedAt === 0 || run.arrivedAt === header.position) this.#noteAwaited(run, row);
     run.clockZero ??= header.clockZero;
     const parent = events.parent.get(row);
     // A start or an end that comes late can move other events, and their usage, between spans.
@@ -141,7 +141,7 @@ export class Tables implements RunTables {
     // In a cycle of delegates, the run that began first counts as the root.
     if (row === run.first && run.delegators && run.delegates) this.#announce(run, EVERYONE);
     if (events.threadOf(row) !== thread && run.id !== null) this.#addThread(run, row, thread);
-    if (header.extra?.labels && run.id !== null && !events.isScore(row))
+    if (header.extra?.labels && run.id !== null && !events.isAnnotation(row))
       this.#addLabels(run, row, header.extra.labels);
     if (parent) this.#link(parent, row);
     if (header.flags & AG_UI_RUN && !role?.starts) this.#endAgUiRun(run, row);
@@ -279,7 +279,7 @@ export class Tables implements RunTables {
 
   /** @param before The run's thread before this event, or 0. */
   #addThread(run: Run, row: number, before: number): void {
-    if (this.events.threadOf(row) === 0 || this.events.isScore(row)) return;
+    if (this.events.threadOf(row) === 0 || this.events.isAnnotation(row)) return;
     if (before !== 0) this.#noteConflict(run, THREAD_KEY);
     // Its delegates are in the scopes of its thread.
     if (run.delegates && run.threadSince === this.head) this.#announce(run, DELEGATES);

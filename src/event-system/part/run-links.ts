@@ -19,6 +19,8 @@ export interface RunLinks {
   /** The timestamps of its first and last event, scores aside. */
   startedAt: number;
   lastActivityAt: number;
+  /** How many of its events are `rule_matched`. */
+  ruleMatches: number;
   thread: Link | null;
   /** Its own, without those that it inherits. */
   labels: (Link & { key: string })[];

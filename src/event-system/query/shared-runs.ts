@@ -32,7 +32,7 @@ function* givesValue(parts: Parts, listedRun: ListedRun, [key, values]: Wanted):
     const slice = run.byPosition.slice({ time: 0, position }, events.byPosition, SLICE_EVENTS);
     if (slice.length === 0) break;
     position = events.position.get(slice.at(-1) as number);
-    const rows = slice.filter((row) => !events.isScore(row));
+    const rows = slice.filter((row) => !events.isAnnotation(row));
     if (key === THREAD_KEY) {
       isGiven = rows.some((row) => values.includes(events.names.text(events.threadOf(row)) ?? ''));
       continue;

@@ -1,4 +1,5 @@
 import { compileFilter, metadataMatcher } from '../../events/filter.js';
+import { RULE_MATCHED } from '../../events/roles.js';
 import type { LabelFilter, RunFilter } from '../part/run-filter.js';
 import { wantedLabels } from '../part/run-filter.js';
 import type { Task } from '../task.js';
@@ -35,7 +36,7 @@ export function labelMatcher(
 function* hasMetadata(scopeFilter: ScopeFilter, runId: string, metadata: unknown): Task<boolean> {
   const matches = metadataMatcher(metadata);
   if (!matches) return true;
-  const filter = compileFilter({ runId, excludeTypes: ['run_score'] });
+  const filter = compileFilter({ runId, excludeTypes: ['run_score', RULE_MATCHED] });
   const [first] = yield* scopeFilter.whole.events.find(
     { filter, order: 'TIMESTAMP', head: scopeFilter.whole.head },
     {},

@@ -1,4 +1,5 @@
 import type { CompiledFilter } from '../../events/filter.js';
+import { RULE_MATCHED } from '../../events/roles.js';
 import type { Range } from '../columns/order.js';
 import type { EventRecord } from '../header.js';
 import type { SpanView } from '../hot/spans/span-view.js';
@@ -15,9 +16,15 @@ import { showSpan, showUsage } from './shown-content.js';
 
 const RECHECK_EVENTS = 16;
 
+export function withoutRuleMatches(filter: CompiledFilter): CompiledFilter {
+  const { matchesType } = filter;
+  if (matchesType?.(RULE_MATCHED) === false) return filter;
+  return { ...filter, matchesType: (type) => type !== RULE_MATCHED && matchesType?.(type) !== false };
+}
+
 /**
  * Every event, run and span passes through this filter on its way into a scoped view. What lies outside the scope is
- * left out.
+ * left out, and so is every `rule_matched`.
  */
 export class ScopeFilter {
   readonly members: Members;
@@ -40,16 +47,17 @@ export class ScopeFilter {
   *events(events: readonly EventRecord[]): Task<EventRecord[]> {
     const shown: EventRecord[] = [];
     for (const event of events) {
-      const member = yield* this.#owner(event);
+      const member = event.type !== RULE_MATCHED && (yield* this.#owner(event));
       if (member) shown.push(yield* this.#placed(event, member));
     }
     return shown;
   }
 
   *run(run: RunView | null): Task<RunView | null> {
-    if (!run || (yield* this.members.of(run.id))?.links.firstPosition !== run.firstPosition) return null;
-    const { id, firstPosition, threadId, agentNames, status, errorCount, startedAt, endedAt, eventCount } =
-      run;
+    const links = run && (yield* this.members.of(run.id))?.links;
+    if (!run || links?.firstPosition !== run.firstPosition) return null;
+    const { id, firstPosition, threadId, agentNames, status, errorCount, startedAt, endedAt } = run;
+    const eventCount = run.eventCount - links.ruleMatches;
     const usage = showUsage(this.grant, run.usage);
     return {
       id,
@@ -96,8 +104,9 @@ export class ScopeFilter {
     return { ...page, items };
   }
 
-  /** The same filter, which sees of each body only what is shown of an event whose text is hidden, or of one whose text is not. */
-  filter(filter: CompiledFilter, hidesText: boolean): CompiledFilter {
+  /** The same filter, which passes no `rule_matched`, and sees of each body only what is shown of an event whose text is hidden, or of one whose text is not. */
+  filter(asked: CompiledFilter, hidesText: boolean): CompiledFilter {
+    const filter = withoutRuleMatches(asked);
     const { matchesBody } = filter;
     if (!matchesBody) return filter;
     return {

@@ -35,7 +35,7 @@ const FIELD_NEEDS: Record<FieldName, Needs> = {
   created_by: OTHER, description: OTHER, duration: OTHER, granted: OTHER, iteration: OTHER, max_steps: OTHER,
   message_count: OTHER, messages_after: OTHER, messages_before: OTHER, name: OTHER, op: OTHER, operation: OTHER,
   passed: OTHER, recipient: OTHER, response: OTHER, response_text: OTHER, risk: OTHER, score: OTHER, sender: OTHER,
-  session_id: OTHER, status: OTHER, step_index: OTHER, step_number: OTHER, steps: OTHER, task_id: OTHER, team: OTHER,
+  rule: OTHER, session_id: OTHER, status: OTHER, step_index: OTHER, step_number: OTHER, steps: OTHER, task_id: OTHER, team: OTHER,
   tool_calls_count: OTHER, tool_count: OTHER, turn_number: OTHER, value: OTHER,
 };
 

@@ -3,7 +3,7 @@ import { compileFilter } from '../../events/filter.js';
 import { containsText } from '../../events/text/contains.js';
 import { needleOf } from '../../events/text/fold.js';
 import type { Task } from '../task.js';
-import type { ScopeFilter } from './scope-filter.js';
+import { type ScopeFilter, withoutRuleMatches } from './scope-filter.js';
 
 // A scoped search reads a run as its token does. So it finds all that is shown, and tells nothing of the rest.
 
@@ -28,6 +28,7 @@ export function* showsText(scopeFilter: ScopeFilter, runId: string, text: string
 export function* hasName({ whole }: ScopeFilter, runId: string, text: string): Task<boolean> {
   const needle = needleOf(text);
   if (containsText([runId, ...((yield* whole.runs.get(runId))?.agentNames ?? [])], needle)) return true;
-  const filter = { ...compileFilter({ runId }), matchesType: (type: string) => containsText(type, needle) };
+  const matchesType = (type: string) => containsText(type, needle);
+  const filter = withoutRuleMatches({ ...compileFilter({ runId }), matchesType });
   return (yield* whole.events.find({ filter, order: 'RECEIVED', head: whole.head }, {}, 1)).length > 0;
 }

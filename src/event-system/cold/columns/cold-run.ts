@@ -149,6 +149,7 @@ export class ColdRun implements ListedRun {
       changedAt: Math.max(this.#position('changedAt'), this.of.segment.erasedAt(this.of.groupOf(this.row))),
       startedAt,
       lastActivityAt,
+      ruleMatches: this.#number('ruleMatches'),
       thread: threadId === null ? null : { value: threadId, since: this.#position('threadSince') },
       labels: labels.filter(({ since }) => !Number.isNaN(since)),
       conflicts: this.conflicts,

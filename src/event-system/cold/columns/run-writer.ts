@@ -17,6 +17,7 @@ type OfRun =
       | 'firstEvent'
       | 'firstBodyBytes'
       | 'eventCount'
+      | 'ruleMatches'
     )
   | ('arrivedAt' | 'startedAt' | 'lastActivityAt' | 'endedAt' | 'settledAt' | 'status')
   | ('errorCount' | 'ownErrorCount' | 'mostRepeats')
@@ -86,6 +87,7 @@ export function* writeRunColumns({ runs }: SegmentSource): Task<Buffer> {
       firstEvent: firstEvent.position - firstPosition,
       firstBodyBytes: firstEvent.bodyBytes,
       eventCount: run.eventCount,
+      ruleMatches: links.ruleMatches,
       startedAt,
       lastActivityAt: run.lastActivityAt - startedAt,
       endedAt: (run.endedAt(status) ?? Number.NaN) - startedAt,

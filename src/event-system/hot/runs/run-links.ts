@@ -27,6 +27,7 @@ export function linksOf(tables: Tables, run: Run): RunLinks {
     changedAt: run.changedAt,
     startedAt: events.timestamp.get(run.first),
     lastActivityAt: events.timestamp.get(run.last),
+    ruleMatches: run.ruleMatches,
     thread: thread === null ? null : { value: thread, since: run.threadSince },
     labels:
       run.ownLabels.length === 0

@@ -79,7 +79,7 @@ export class SpanBuilder {
     if (role?.starts) span = this.#start(row);
     else if (role) span = this.#end(row, role.family, type === 'cancellation');
     else if (this.#events.is(row, FATAL)) span = this.#fail(row);
-    else if (this.#events.isScore(row)) span = this.#root;
+    else if (this.#events.isAnnotation(row)) span = this.#root;
     this.#tree.place(row, span || this.#enclose(row, type, role?.family));
     return span !== 0 && role?.starts === false;
   }
