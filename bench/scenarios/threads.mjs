@@ -2,11 +2,14 @@ import { randomInt, randomUUID } from 'node:crypto';
 import { routingServers } from '../harness/contenders.mjs';
 import { interleave, medians, restForSpans, throughput } from '../harness/measure.mjs';
 import { startEventail } from '../harness/processes.mjs';
+import { RELEASE } from '../harness/released.mjs';
 import { heading, rateTable, whole } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
 import { Audience, during } from '../load/audience.mjs';
 import { EventSource } from '../load/events.mjs';
 import { graphql } from '../load/http.mjs';
+
+const RELEASE_HAS_SCOPED_TOKENS = RELEASE !== '9e90c8b';
 
 /** It reveals all that these events hold, so that every server sends the same text. */
 async function tokenFor(server, threadId) {
@@ -42,22 +45,26 @@ async function heat(servers, subscribers) {
 
 export default async function threads() {
   const subscribers = size(5000, 200);
-  const eventail = {
-    name: 'Eventail',
-    ...(await startEventail('scoped', undefined, { token: randomUUID() })),
-  };
+  const startScoped = async (name, released) => ({
+    name,
+    ...(await startEventail('scoped', undefined, { token: randomUUID(), released })),
+  });
   const [plain, yoga, router, released] = await routingServers();
-  plain.name = 'Eventail without tokens';
-  // These run in two heats, or the load would need more than 20,000 open files.
-  const results = [
-    ...(await heat([eventail, plain, yoga], subscribers)),
-    ...(await heat([released, router], subscribers)),
-  ];
+  const scoped = [await startScoped('Eventail'), yoga];
+  if (RELEASE_HAS_SCOPED_TOKENS) scoped.push(await startScoped(RELEASE, true));
 
-  heading(
-    'One thread per subscriber',
-    `${whole(subscribers)} subscribers, at Eventail each with a scoped token. Batches of 100, each event for a randomly chosen subscriber's thread.`,
-  );
-  const contenders = [eventail, plain, yoga, released, router].map((server) => ({ server }));
-  rateTable(contenders, results, { 'stock Yoga': 1.5 });
+  // These run in two heats, or the load would need more than 20,000 open files.
+  const heats = [
+    ['at Eventail each with a scoped token', scoped, { 'stock Yoga': 1.5, [RELEASE]: 0.9 }],
+    ['without tokens', [plain, released, router], { [RELEASE]: 0.9 }],
+  ];
+  for (const [how, servers, targets] of heats) {
+    const results = await heat(servers, subscribers);
+    heading(
+      `One thread per subscriber, ${how}`,
+      `${whole(subscribers)} subscribers. Batches of 100, each event for a randomly chosen subscriber's thread.`,
+    );
+    const contenders = servers.map((server) => ({ server }));
+    rateTable(contenders, results, targets);
+  }
 }

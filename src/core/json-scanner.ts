@@ -2,9 +2,9 @@ export const [QUOTE, BACKSLASH, COMMA, COLON, SPACE] = [0x22, 0x5c, 0x2c, 0x3a, 
 export const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 const NEWLINE = 0x0a;
 
-const IS_PUNCTUATION = new Uint8Array(256);
-for (const byte of [COMMA, COLON, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT])
-  IS_PUNCTUATION[byte] = 1;
+const PUNCTUATION = [COMMA, COLON, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT];
+const IS_SPECIAL = new Uint8Array(256);
+for (const byte of [...PUNCTUATION, QUOTE, BACKSLASH, NEWLINE]) IS_SPECIAL[byte] = 1;
 
 /** Finds the brackets, commas and colons that lie outside the strings of JSON. It checks no syntax, and can stop at any byte. */
 export class JsonScanner {
@@ -33,13 +33,14 @@ export class JsonScanner {
     let found = 0;
     while (at < stop) {
       const byte = bytes[at++] as number;
+      if (!IS_SPECIAL[byte]) continue;
       if (byte === QUOTE) {
         inString = !inString;
         this.lastQuote = at - 1;
       } else if (inString) {
         if (byte === BACKSLASH) at++;
         else if (byte === lineEnd) inString = false;
-      } else if (IS_PUNCTUATION[byte]) {
+      } else if (byte !== BACKSLASH && byte !== NEWLINE) {
         found = byte;
         break;
       }

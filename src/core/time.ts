@@ -66,14 +66,28 @@ function fromEpoch(number: number, value: unknown): number {
   return /^\d+$/.test(digits) ? Number(digits.slice(0, -3)) : Math.floor(number / 1e3);
 }
 
+// Times are also read in runs that lie close together, so the last day is kept.
+let lastDay = Number.NaN;
+let lastMidnight = Number.NaN;
+
+/** In milliseconds since 1970; NaN for a day that does not exist. */
+function midnightOf(year: number, month: number, day: number): number {
+  const key = year * 10_000 + month * 100 + day;
+  if (key !== lastDay) {
+    const midnight = new Date(Date.UTC(year, month - 1, day));
+    const exists = midnight.getUTCFullYear() === year && midnight.getUTCMonth() === month - 1;
+    lastDay = key;
+    lastMidnight = exists ? midnight.getTime() : Number.NaN;
+  }
+  return lastMidnight;
+}
+
 function fromText(text: string, timeZone: string | undefined, previous: number | undefined): number {
   const match = ISO.exec(text.trim()) ?? (text.length < 200 && ISO.exec(respellTime(text.trim())));
   if (!match) return Number.NaN;
   const [, year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0, fraction = '', zone] = match;
-  const midnight = new Date(Date.UTC(+year, +month - 1, +day));
-  const exists = midnight.getUTCFullYear() === +year && midnight.getUTCMonth() === +month - 1;
-  if (!exists || +hour > 23 || +minute > 59 || +second > 60) return Number.NaN;
-  const wall = midnight.getTime() + (+hour * 3600 + +minute * 60 + +second) * 1000;
+  const wall = midnightOf(+year, +month, +day) + (+hour * 3600 + +minute * 60 + +second) * 1000;
+  if (Number.isNaN(wall) || +hour > 23 || +minute > 59 || +second > 60) return Number.NaN;
   let millis = zone ? wall - offsetOf(zone) : fromWallClock(wall, timeZone);
   if (!zone && previous !== undefined) millis = passAfter(millis, previous / 1000, timeZone);
   return millis * 1000 + Number(fraction.slice(0, 6).padEnd(6, '0'));

@@ -106,7 +106,7 @@ export abstract class Group<Item> {
     const isDue = position > member.told || (repeats && position === member.told);
     if (!isDue || member.sink.full || !this.isLevel(member)) return;
     member.told = position;
-    member.sink.progress(this.cursors.encode(position, member.sortKey()));
+    member.sink.progress?.(this.cursors.encode(position, member.sortKey()));
   }
 
   /**

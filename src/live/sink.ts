@@ -15,7 +15,7 @@ export interface Sink {
   drained(): Promise<void>;
   send(batch: Batch): void;
   /** The subscriber has been sent all that concerns it up to this cursor. */
-  progress(cursor: string): void;
+  progress?(cursor: string): void;
   /** The subscription has ended. */
   fail(error: unknown): void;
 }

@@ -27,7 +27,12 @@ test.each([1, 2, 3])(
       const holder = await app.holder({ runId: 'a' }, { reveal });
       return (variables) => holder.ws(EVENTS, variables);
     };
-    const subscribers = [plain({ runId: 'a' }), plain({ runId: 'b' }), await scoped([]), await scoped(ALL)];
+    const subscribers = [
+      plain({ runId: 'a' }),
+      plain({ runId: 'b' }),
+      await scoped(['METADATA']),
+      await scoped(ALL),
+    ];
     const live = subscribers.map((subscribe) => subscribe());
     await expect.poll(() => app.server.subscriptionCount).toBe(live.length);
     const read = vi.spyOn(TailCache.prototype, 'read');

@@ -7,6 +7,7 @@ import {
   type LogEntry,
 } from '../log.js';
 import type { Connection } from './connection.js';
+import { insertEntries } from './insert-entries.js';
 import { SqliteMetaStore } from './sqlite-meta-store.js';
 import { StoreFile } from './store-file.js';
 import { Wiper } from './wiper.js';
@@ -94,11 +95,7 @@ export class SqliteLog implements BackEnd {
   async append(decide: (head: number) => Promise<BackEndChange>): Promise<void> {
     const head = this.#file.connection.prepare(HEAD).pluck().get() as number;
     const { entries, erase, drop, blobs } = await decide(head);
-    function* insert(connection: Connection) {
-      const statement = connection.prepare('INSERT INTO entries VALUES (?, ?, ?)');
-      let position = head;
-      for (const { header, body } of entries) yield statement.run(++position, header, body);
-    }
+    const insert = (connection: Connection) => insertEntries(connection, head, entries);
     if (erase || drop || blobs) {
       // All in one turn, since a read between two would miss rows that may yet come back.
       const work = (connection: Connection) => {

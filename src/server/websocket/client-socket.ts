@@ -83,6 +83,7 @@ export class ClientSocket {
 }
 
 export class OperationSink implements Sink {
+  readonly progress?: (cursor: string) => void;
   readonly #opening: Opening;
   /** What says whether it can take more: the socket, unless it is held. */
   #gate: Pick<Sink, 'full' | 'drained'>;
@@ -90,12 +91,16 @@ export class OperationSink implements Sink {
   /** @param id The operation's, as JSON. */
   constructor(
     private readonly client: ClientSocket,
-    private readonly id: string,
-    private readonly wantsProgress: boolean,
+    id: string,
+    wantsProgress: boolean,
     readonly fail: (error: unknown) => void,
   ) {
     this.#opening = new Opening(id);
     this.#gate = client;
+    // Clients refuse unknown types of message, but the protocol allows a `pong` at any time and with any payload.
+    if (wantsProgress)
+      this.progress = (cursor) =>
+        client.webSocket.send(`{"type":"pong","payload":{"id":${id},"cursor":"${cursor}"}}`);
   }
 
   get full(): boolean {
@@ -122,11 +127,5 @@ export class OperationSink implements Sink {
   send(batch: Batch): void {
     const { client } = this;
     if (!client.aborted && !writeBatch(client.socket, this.#opening, batch)) client.backlog.count();
-  }
-
-  /** Clients refuse unknown types of message, but the protocol allows a `pong` at any time and with any payload. */
-  progress(cursor: string): void {
-    if (this.wantsProgress)
-      this.client.webSocket.send(`{"type":"pong","payload":{"id":${this.id},"cursor":"${cursor}"}}`);
   }
 }

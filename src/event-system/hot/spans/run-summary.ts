@@ -23,6 +23,7 @@ import {
 import type { UndoLog } from './undo-log.js';
 
 const KEPT_PAUSES = 64;
+const HAS_TEXT = TITLED | ANSWERS | DECLARES_REQUEST | DECLARES_ANSWER;
 
 /** Gathers what a run's events say of the run as a whole: its agents, request, answer, end, pauses and loops. */
 export class RunSummary {
@@ -51,7 +52,7 @@ export class RunSummary {
     const span = spans.spanOf.get(row);
     const source = spans.source.get(started) || row;
     this.#addAgent(started ? spans.agent.get(span) : ends ? 0 : events.agentOf(row));
-    this.#noteText(row, source, span);
+    if (events.is(source, HAS_TEXT) || events.is(row, TITLED)) this.#noteText(row, source, span);
     if (events.is(row, FATAL)) this.#set(LAST_FATAL, row);
     if (started || ends || spans.end.get(span) === row) this.#deciding.add(span);
     if (started === span && this.paused.length > 0 && !this.#isAfterEnd(span)) this.#resume(span);

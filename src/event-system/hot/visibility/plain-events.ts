@@ -1,4 +1,4 @@
-import { ANSWERS, INTERNAL, TITLED, TRACED } from '../../../conventions/index.js';
+import { INTERNAL, TRACED } from '../../../conventions/index.js';
 import { spanRole } from '../../../events/roles.js';
 import type { EventRecord } from '../../header.js';
 import type { Run } from '../run.js';
@@ -18,13 +18,10 @@ export function judgePlainly(
   toolData: boolean,
 ): 'shown' | 'hidden' | undefined {
   const run = tables.runs.get(event.runId);
-  if (!run || run.traced || run.delegators?.length) return undefined;
+  if (!run || run.flags & TRACED || run.delegators?.length) return undefined;
   const role = spanRole(event.type);
   if (!role) return isSaidToUser(tables, run, event) ? 'shown' : undefined;
-
-  const { events } = tables;
-  const row = role.family === 'TOOL' ? tables.rowOf(event) : 0;
-  if (!row || events.familyOf(row) !== 'TOOL' || events.is(row, TRACED | TITLED | ANSWERS)) return undefined;
+  if (role.family !== 'TOOL') return undefined;
   if (!toolData) return 'hidden';
   return run.flags & INTERNAL ? undefined : 'shown';
 }
@@ -37,7 +34,7 @@ function isSaidToUser(tables: Tables, run: Run, event: EventRecord): boolean {
   let lacksAgent = false;
   for (let level = 0; row !== 0 && level < FEW_LEVELS; level++, row = events.parent.get(row)) {
     const role = spanRole(events.typeOf(row));
-    if (events.run.get(row) !== run.root || events.is(row, INTERNAL | TRACED)) return false;
+    if (events.run.get(row) !== run.root || events.is(row, INTERNAL)) return false;
     if (level > 0 && (!role?.starts || role.family === 'TOOL')) return false;
     if (role?.family === 'MODEL' || role?.family === 'AGENT') lacksAgent = role.family === 'MODEL';
     if (row === run.first) return level > 0 && !lacksAgent && events.parent.get(row) === 0;
