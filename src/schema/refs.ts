@@ -15,6 +15,14 @@ export function createRefs(builder: Builder) {
   const Run = builder.objectRef<RunView>('Run');
   const Span = builder.objectRef<SpanView>('Span');
 
+  const StartAt = builder.enumType('StartAt', {
+    description: 'Where a subscription without a cursor, or a new consumer, begins.',
+    values: {
+      NOW: { description: 'With the next event stored.' },
+      BEGINNING: { description: 'With the oldest event stored.' },
+    },
+  });
+
   const { Status, Usage } = defineOutcomeTypes(builder);
   const PageInfo = definePageInfo(builder);
   return {
@@ -24,6 +32,7 @@ export function createRefs(builder: Builder) {
     Status,
     Usage,
     PageInfo,
+    StartAt,
     EventConnection: connectionOf(builder, Event, PageInfo),
     RunConnection: connectionOf(builder, Run, PageInfo),
     SpanConnection: connectionOf(builder, Span, PageInfo),

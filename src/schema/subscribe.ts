@@ -25,15 +25,7 @@ export function statesOf<Item>(
 }
 
 /** Adds the subscription to events. */
-export function addEventSubscription(builder: Builder, { Event, EventFilter }: Refs): void {
-  const StartAt = builder.enumType('StartAt', {
-    description: 'Where a subscription without a cursor begins.',
-    values: {
-      NOW: { description: 'With the next event stored.' },
-      BEGINNING: { description: 'With the oldest event stored.' },
-    },
-  });
-
+export function addEventSubscription(builder: Builder, { Event, EventFilter, StartAt }: Refs): void {
   builder.subscriptionField('events', (t) =>
     t.field({
       type: Event,
