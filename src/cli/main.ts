@@ -5,6 +5,7 @@ import { Command } from 'commander';
 import { checkCommand } from './commands/check.js';
 import { exportCommand } from './commands/export.js';
 import { importCommand } from './commands/import.js';
+import { keysCommand } from './commands/keys.js';
 import { runsCommand } from './commands/runs.js';
 import { schemaCommand } from './commands/schema.js';
 import { serveCommand } from './commands/serve.js';
@@ -22,6 +23,7 @@ for (const command of [
   tailCommand,
   runsCommand,
   traceCommand,
+  keysCommand,
   checkCommand,
   schemaCommand,
 ])

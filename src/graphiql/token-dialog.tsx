@@ -19,18 +19,20 @@ export function TokenDialog() {
 
   return (
     <Dialog open={Boolean(reason)} onOpenChange={close}>
-      <Dialog.Header>{reason === 'refused' ? 'This server needs a token' : 'Change the token'}</Dialog.Header>
+      <Dialog.Header>
+        {reason === 'refused' ? 'This server needs a token or key' : 'Change the token or key'}
+      </Dialog.Header>
       <form className="token-form" action={use}>
         <Dialog.Description>
-          Enter the server's <code>--token</code>, or its <code>--read-token</code> if you will not publish.
-          It is kept until you close this browser tab. An <code>Authorization</code> in the headers editor
-          takes its place. If this page is part of an app, sign in there instead.
+          Enter a key, or the server's <code>--token</code> or <code>--read-token</code>. It is kept until you
+          close this browser tab. An <code>Authorization</code> in the headers editor takes its place. If this
+          page is part of an app, sign in there instead.
         </Dialog.Description>
         <Input
           name="token"
           type="password"
           aria-label="Token"
-          placeholder="Token"
+          placeholder="Token or key"
           autoComplete="off"
           autoFocus
           required

@@ -48,8 +48,13 @@ export function App() {
         </nav>
         <GraphiQLLink>GraphiQL</GraphiQLLink>
         {session.hasToken && (
-          <button type="button" class="link forget" onClick={forgetToken}>
-            Forget token
+          <button
+            type="button"
+            class="link forget"
+            title={session.access?.keyName ?? undefined}
+            onClick={forgetToken}
+          >
+            {session.access?.keyName ? 'Forget key' : 'Forget token'}
           </button>
         )}
         <output class={`connection ${session.connection}`} aria-label="Connection">

@@ -18,24 +18,26 @@ export function TokenPrompt() {
           event.preventDefault();
           setBusy(true);
           setProblem('');
-          session.signIn(input.current?.value.trim() ?? '').catch(({ code, message }: ClientError) => {
-            setProblem(code === 'UNAUTHENTICATED' ? REFUSED : message);
+          const token = input.current?.value.trim() ?? '';
+          session.signIn(token).catch(({ code, message }: ClientError) => {
+            // The server says why it refuses a key. What it says of other tokens is for programs.
+            setProblem(code === 'UNAUTHENTICATED' && !token.startsWith('evk_') ? REFUSED : message);
             setBusy(false);
           });
         }}
       >
         <img src={logo} alt="" width="32" height="32" />
-        <h1>This server needs a token</h1>
+        <h1>This server needs a token or key</h1>
         <p>
-          Enter its <code>--read-token</code> or its <code>--token</code>. The viewer and GraphiQL keep it
-          until you close this tab.
+          Enter a key with the permission READ, or the server's <code>--token</code> or{' '}
+          <code>--read-token</code>. The viewer and GraphiQL keep it until you close this tab.
         </p>
         <p>If this page is part of an app, sign in there and reload.</p>
         <input
           ref={input}
           type="password"
-          aria-label="Token"
-          placeholder="Token"
+          aria-label="Token or key"
+          placeholder="Token or key"
           required
           pattern="[ -~]+"
           title="A token has only ASCII characters."

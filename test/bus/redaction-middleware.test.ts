@@ -11,6 +11,7 @@ const filler = 'x1'.repeat(12);
 test.each([
   [`key sk-${filler} used`, 'key [REDACTED] used'],
   [`ghp_${filler}`, '[REDACTED]'],
+  [`evk_staging_${filler}`, '[REDACTED]'],
   [`AKIA${'X'.repeat(16)}`, '[REDACTED]'],
   [`eyJ${filler}.${filler}.${filler}`, '[REDACTED]'],
   [`Authorization: Bearer ${filler}`, 'Authorization: Bearer [REDACTED]'],

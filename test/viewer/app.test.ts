@@ -78,7 +78,7 @@ describe.skipIf(NO_BROWSER)('the viewer', () => {
     await expect.poll(kept).toBe('reader-secret');
     await page.getByRole('button', { name: 'Forget token' }).click();
     await expect.poll(kept).toBe('');
-    await texts(page, 'h1, [role=alert]').toEqual(['This server needs a token']);
+    await texts(page, 'h1, [role=alert]').toEqual(['This server needs a token or key']);
     expectClean();
   });
 

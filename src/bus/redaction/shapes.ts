@@ -5,7 +5,8 @@ export const HIDDEN = '\uffff';
 
 /** The start of a word, also after an escape such as `\n`. */
 const WORD = String.raw`(?:\b|(?<=\\[nrt]))`;
-const KEY_PREFIX = '(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|hf_|npm_)';
+const KEY_PREFIX =
+  '(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|hf_|npm_|evk_)';
 const JWT_HEADER = String.raw`eyJ(?<=(?:^|[^\w-]|\\[nrt])eyJ)[\w-]{8,}\.`;
 const PEM = '[A-Z ]{0,30}PRIVATE KEY-----';
 

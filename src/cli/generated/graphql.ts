@@ -39,6 +39,21 @@ export type MessageRole =
   /** The user, or the agent that delegated. */
   | 'USER';
 
+/** Something that a key may do in its project. */
+export type Permission =
+  /** Stop and steer runs, and answer approvals. */
+  | 'CONTROL'
+  /** Erase a run by its id. With `READ`, erase by a filter too. */
+  | 'ERASE'
+  /** With `READ`, make scoped tokens. They never have more than the key. */
+  | 'MINT'
+  /** Send events, and do all else that an adapter does. It reads nothing. */
+  | 'PUBLISH'
+  /** Query, subscribe, export and read the metrics. */
+  | 'READ'
+  /** Score runs. */
+  | 'SCORE';
+
 /** The order of a list of runs or spans. */
 export type Ranking =
   /** The highest own cost first; then those without a cost, by tokens. */
@@ -149,6 +164,28 @@ export type NextEventsSubscriptionVariables = Exact<{
 export type NextEventsSubscription = { events: { cursor: string, id: string, type: string, timestamp: string, agentName: string | null, runId: string | null, threadId: string | null, parentEventId: string | null, details: unknown, metadata: unknown } };
 
 export type UsageFiguresFragment = { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null };
+
+export type KeysQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type KeysQuery = { keys: Array<{ name: string, can: Array<Permission>, labels: Record<string, string>, createdAt: string, expiresAt: string | null, lastUsedAt: string | null }> };
+
+export type CreateKeyMutationVariables = Exact<{
+  name: string;
+  can: Array<Permission> | Permission;
+  labels?: Record<string, string> | null | undefined;
+  expiresInSeconds?: number | null | undefined;
+}>;
+
+
+export type CreateKeyMutation = { createKey: { secret: string } };
+
+export type RevokeKeyMutationVariables = Exact<{
+  name: string;
+}>;
+
+
+export type RevokeKeyMutation = { revokeKey: boolean };
 
 export type ListedRunFragment = { id: string, title: string | null, status: Status, error: string | null, errorCount: number, startedAt: string, endedAt: string | null, durationMs: number | null, threadId: string | null, agentNames: Array<string>, labels: Record<string, string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, parentRun: { id: string } | null };
 
@@ -352,6 +389,35 @@ export const NextEventsDocument = new TypedDocumentString(`
   details
   metadata
 }`) as unknown as TypedDocumentString<NextEventsSubscription, NextEventsSubscriptionVariables>;
+export const KeysDocument = new TypedDocumentString(`
+    query Keys {
+  keys {
+    name
+    can
+    labels
+    createdAt
+    expiresAt
+    lastUsedAt
+  }
+}
+    `) as unknown as TypedDocumentString<KeysQuery, KeysQueryVariables>;
+export const CreateKeyDocument = new TypedDocumentString(`
+    mutation CreateKey($name: String!, $can: [Permission!]!, $labels: Labels, $expiresInSeconds: Int) {
+  createKey(
+    name: $name
+    can: $can
+    labels: $labels
+    expiresInSeconds: $expiresInSeconds
+  ) {
+    secret
+  }
+}
+    `) as unknown as TypedDocumentString<CreateKeyMutation, CreateKeyMutationVariables>;
+export const RevokeKeyDocument = new TypedDocumentString(`
+    mutation RevokeKey($name: String!) {
+  revokeKey(name: $name)
+}
+    `) as unknown as TypedDocumentString<RevokeKeyMutation, RevokeKeyMutationVariables>;
 export const RunsPageDocument = new TypedDocumentString(`
     query RunsPage($filter: RunFilter, $orderBy: Ranking!, $first: Int!, $after: Cursor) {
   runs(filter: $filter, orderBy: $orderBy, first: $first, after: $after) {

@@ -1,3 +1,4 @@
+import { parseTime } from '../../core/time.js';
 import type { Status, UsageFiguresFragment } from '../generated/graphql.js';
 import type { Colour } from './display.js';
 
@@ -26,4 +27,11 @@ export function formatCost({ cost, estimatedCost }: UsageFiguresFragment): strin
   if (cost === null) return '';
   const amount = cost.toLocaleString('en', { maximumSignificantDigits: estimatedCost === null ? 6 : 4 });
   return estimatedCost === null ? amount : `~$${amount}`;
+}
+
+/** Swedish writes dates as ISO 8601 does. */
+const LOCAL_TIME = new Intl.DateTimeFormat('sv', { dateStyle: 'short', timeStyle: 'medium' });
+
+export function localTime(dateTime: string): string {
+  return LOCAL_TIME.format(parseTime(dateTime) / 1000);
 }

@@ -1,17 +1,13 @@
-import { parseTime } from '../../core/time.js';
 import type { ListedRunFragment } from '../generated/graphql.js';
 import { excerpt, paint } from './display.js';
-import { formatCost, formatDuration, STATUS_COLOURS } from './figures.js';
+import { formatCost, formatDuration, localTime, STATUS_COLOURS } from './figures.js';
 import { printable } from './terminal.js';
-
-/** Swedish writes dates as ISO 8601 does. */
-const localTime = new Intl.DateTimeFormat('sv', { dateStyle: 'short', timeStyle: 'medium' });
 
 /** The figures come first, in columns. The id is whole, so that it can be passed to `trace`. */
 export function runLine(run: ListedRunFragment): string {
   const { user } = run.labels;
   const columns = [
-    paint('dim', localTime.format(parseTime(run.startedAt) / 1000)),
+    paint('dim', localTime(run.startedAt)),
     paint(STATUS_COLOURS[run.status], run.status.padEnd(9)),
     (run.durationMs === null ? '' : formatDuration(run.durationMs)).padStart(11),
     formatCost(run.totalUsage).padStart(11),

@@ -1,18 +1,33 @@
-import { isLostPlace } from '../../client/errors.js';
+import { ClientError, isLostPlace } from '../../client/errors.js';
 import { type Client, type ConnectionState, createClient } from '../../client/index.js';
 import { readToken, saveToken } from '../../pages/token.js';
-import { ErasuresDocument, HeadDocument } from '../generated/graphql.js';
+import {
+  CallerAccessDocument,
+  type CallerAccessQuery,
+  ErasuresDocument,
+  type Permission,
+} from '../generated/graphql.js';
 
 /** A server that is frozen shows as an outage after four of these. */
 const HEARTBEAT_MS = 2000;
 
 export const SERVER_URL = new URL('.', location.href).href;
 
+/** Where a token belongs. A key names its project, as in `evk_staging_…`; any other token is tried here. */
+function homeOf(token: string): string {
+  const project = /^evk_([a-z0-9-]+)_/.exec(token)?.[1];
+  if (!project) return SERVER_URL;
+  const base = SERVER_URL.replace(/\/p\/[a-z0-9-]+\/$/, '/');
+  return project === 'default' ? base : `${base}p/${project}/`;
+}
+
 /** The page's one client, and what concerns every view: the connection, the token, erasures and a replaced store. */
 class Session {
   /** Whether the server wants a token, and whether it has refused one. */
   locked = false;
   refused = false;
+  /** What the caller may do. It is asked at each connection, since a sign-in's rights may have changed. */
+  access: CallerAccessQuery['access'] | undefined;
   /** Goes up when nothing that is on screen can be trusted any more. */
   epoch = 0;
   /** Told of each erased run. Null stands for any whose ids may have been missed. */
@@ -27,6 +42,20 @@ class Session {
     return Boolean(readToken());
   }
 
+  get isOwner(): boolean {
+    return this.access?.kind === 'OWNER' || this.access?.kind === 'OPEN';
+  }
+
+  /** False until the server has said. Show a button only if this is true. */
+  can(permission: Permission): boolean {
+    return this.access?.can.includes(permission) ?? false;
+  }
+
+  /** For a button that opens a `WriteDialog`, which lets a user of the read token give the write token. */
+  offers(permission: Permission): boolean {
+    return this.can(permission) || this.access?.kind === 'READ_TOKEN';
+  }
+
   get connection(): ConnectionState {
     return this.#waiting.size > 0 ? 'reconnecting' : this.#socket;
   }
@@ -37,10 +66,16 @@ class Session {
     if (this.connection !== before) this.onChange();
   }
 
-  /** Rejects unless the server has accepted the token. */
+  /** Rejects unless the server has accepted the token, and it may read. A key leads to its own project's viewer. */
   async signIn(token: string): Promise<void> {
-    await createClient({ url: SERVER_URL, token, timeoutMs: 5 * HEARTBEAT_MS }).query(HeadDocument);
+    const url = homeOf(token);
+    const client = createClient({ url, token, timeoutMs: 5 * HEARTBEAT_MS });
+    const { access } = await client.query(CallerAccessDocument);
+    if (!access.can.includes('READ'))
+      throw new ClientError('FORBIDDEN', `The key "${access.keyName}" lacks the permission READ.`);
     saveToken(token);
+    if (url !== SERVER_URL) return location.assign(url + location.hash);
+    this.access = access;
     const old = this.client;
     this.client = this.#connect();
     this.#socket = 'connecting';
@@ -62,6 +97,14 @@ class Session {
     this.onChange();
   }
 
+  async #askAccess(client: Client): Promise<void> {
+    // After an outage, the next connection asks again.
+    const answer = await client.query(CallerAccessDocument).catch(() => undefined);
+    if (!answer || client !== this.client) return;
+    this.access = answer.access;
+    this.onChange();
+  }
+
   #tell(runId: string | null): void {
     for (const listener of [...this.onErased]) listener(runId);
   }
@@ -75,11 +118,14 @@ class Session {
         queueMicrotask(() => {
           if (client !== this.client) return;
           if (state === 'connected' && this.#socket === 'reconnecting') this.#tell(null);
+          if (state === 'connected') void this.#askAccess(client);
           this.#socket = state;
           this.onChange();
         }),
     });
     this.#followErasures(client, false);
+    // Where a proxy passes no websockets, this is the only time.
+    void this.#askAccess(client);
     return client;
   }
 
@@ -99,7 +145,7 @@ class Session {
         next: ({ runErased }) => this.#tell(runErased),
         error: (error) => {
           if (isLostPlace(error)) this.#followErasures(client, true);
-          else if (error.code === 'UNAUTHENTICATED') this.lock();
+          else if (error.code === 'UNAUTHENTICATED' || error.code === 'FORBIDDEN') this.lock();
         },
       },
     );

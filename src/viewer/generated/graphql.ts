@@ -4,6 +4,21 @@ type Exact<T extends { [key: string]: unknown }> = { [K in keyof T]: T[K] };
 /** Internal type. DO NOT USE DIRECTLY. */
 export type Incremental<T> = T | { [P in keyof T]?: P extends ' $fragmentName' | '__typename' ? T[P] : never };
 import type { DocumentTypeDecoration } from '@graphql-typed-document-node/core';
+/** What let a caller in. */
+export type AccessKind =
+  /** A key. */
+  | 'KEY'
+  /** Nothing: the server has no token and no sign-in. */
+  | 'OPEN'
+  /** The server's `--token`. */
+  | 'OWNER'
+  /** The project's `--read-token`. */
+  | 'READ_TOKEN'
+  /** A scoped token. */
+  | 'SCOPED_TOKEN'
+  /** The app's own sign-in, with or without a scope. */
+  | 'SIGN_IN';
+
 /** Fields combine with AND; an empty string or list does not filter. Queries and subscriptions read it the same way. */
 export type EventFilter = {
   /** Of this agent. */
@@ -38,6 +53,21 @@ export type MessageRole =
   | 'TOOL'
   /** The user, or the agent that delegated. */
   | 'USER';
+
+/** Something that a key may do in its project. */
+export type Permission =
+  /** Stop and steer runs, and answer approvals. */
+  | 'CONTROL'
+  /** Erase a run by its id. With `READ`, erase by a filter too. */
+  | 'ERASE'
+  /** With `READ`, make scoped tokens. They never have more than the key. */
+  | 'MINT'
+  /** Send events, and do all else that an adapter does. It reads nothing. */
+  | 'PUBLISH'
+  /** Query, subscribe, export and read the metrics. */
+  | 'READ'
+  /** Score runs. */
+  | 'SCORE';
 
 /** The order of a list of runs or spans. */
 export type Ranking =
@@ -224,6 +254,11 @@ export type ActivitySubscriptionVariables = Exact<{
 
 
 export type ActivitySubscription = { runUpdated: { totalErrorCount: number } };
+
+export type CallerAccessQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type CallerAccessQuery = { access: { kind: AccessKind, can: Array<Permission>, keyName: string | null } };
 
 export type EventRowFragment = { id: string, cursor: string, type: string, timestamp: string, agentName: string | null, runId: string | null, summary: string, isFailure: boolean };
 
@@ -727,6 +762,15 @@ export const ActivityDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<ActivitySubscription, ActivitySubscriptionVariables>;
+export const CallerAccessDocument = new TypedDocumentString(`
+    query CallerAccess {
+  access {
+    kind
+    can
+    keyName
+  }
+}
+    `) as unknown as TypedDocumentString<CallerAccessQuery, CallerAccessQueryVariables>;
 export const EventsBeforeDocument = new TypedDocumentString(`
     query EventsBefore($filter: EventFilter, $before: Cursor) {
   events(filter: $filter, before: $before, last: 200) {

@@ -16,10 +16,13 @@ function Command({ title, text }: { title: string; text: string }) {
 
 /** Each command works as it is printed, beside the server that shows it. */
 export function Welcome() {
+  if (!session.access) return null;
+  // A command has no cookies, so a page that is signed in needs a key for it too.
+  const needsKey = session.access.kind !== 'OPEN';
   const url = SERVER_URL.slice(0, -1);
   const demoPort = (Number(location.port) || 4000) + 1;
-  const header = session.hasToken ? ' \\\n  -H "Authorization: Bearer $EVENTAIL_TOKEN"' : '';
-  const otelHeader = session.hasToken
+  const header = needsKey ? ' \\\n  -H "Authorization: Bearer $EVENTAIL_TOKEN"' : '';
+  const otelHeader = needsKey
     ? '\nexport OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer%20$EVENTAIL_TOKEN"'
     : '';
   return (
@@ -29,8 +32,14 @@ export function Welcome() {
         <p>
           Events that share a run id appear here as they are published. Those without one are in the{' '}
           <a href={href('tail')}>live tail</a>.
-          {session.hasToken && ' Set EVENTAIL_TOKEN to the write token first.'}
+          {needsKey && ' First set EVENTAIL_TOKEN to a key with the permission PUBLISH.'}
         </p>
+        {session.access.kind === 'OWNER' && (
+          <Command
+            title="Make that key, while EVENTAIL_TOKEN holds the server's token"
+            text={`export EVENTAIL_TOKEN="$(npx eventail keys create first-agent --can publish --url '${url}')"`}
+          />
+        )}
         <Command
           title="Publish a run"
           text={`curl '${url}/events?runId=hello&agentName=greeter'${header} \\

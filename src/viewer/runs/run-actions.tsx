@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { Client, Turn } from '../../client/index.js';
 import { openRun, setParams } from '../data/route.js';
+import { session } from '../data/session.js';
 import { EraseRunDocument, ScoreRunDocument } from '../generated/graphql.js';
 import { cut, plural, runName } from '../ui/format.js';
 import { WriteDialog } from '../ui/write-dialog.js';
@@ -15,6 +16,7 @@ export function ScoreButton({ run }: { run: Turn }) {
     const [value, comment] = [Number(fields.get('value')), String(fields.get('comment')) || null];
     return client.query(ScoreRunDocument, { runId: run.id, name: lastScoreName, value, comment });
   }
+  if (!session.offers('SCORE')) return null;
   return (
     <>
       <button type="button" class="small" onClick={() => setOpen(true)}>
@@ -53,6 +55,7 @@ export function EraseButton({ run }: { run: Turn }) {
     await client.query(EraseRunDocument, { id: run.id });
     setParams(openRun(null));
   }
+  if (!session.offers('ERASE')) return null;
   return (
     <>
       <button type="button" class="small" onClick={() => setOpen(true)}>

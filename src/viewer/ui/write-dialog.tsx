@@ -34,7 +34,8 @@ export function WriteDialog({ title, action, dangerous, write, onClose, children
       dialog.current?.close();
     } catch (error) {
       const { code, message } = error as ClientError;
-      const refused = code === 'FORBIDDEN' || code === 'UNAUTHENTICATED';
+      const refused =
+        session.access?.kind === 'READ_TOKEN' && (code === 'FORBIDDEN' || code === 'UNAUTHENTICATED');
       const refusal = token ? 'That is not the write token.' : 'This needs the write token.';
       setState({
         busy: false,
