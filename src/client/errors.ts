@@ -2,10 +2,19 @@ import type { ErrorCode } from '../core/errors.js';
 
 /**
  * The server's codes, and the client's own: `UNREACHABLE` (no answer), `BAD_RESPONSE` (an answer, but not
- * Eventail's), `TOKEN_UNAVAILABLE` (the token function failed), `BUFFER_FULL` and `CLOSED`.
+ * Eventail's), `TOKEN_UNAVAILABLE` (the token function failed), `BUFFER_FULL` and `CLOSED`. An adapter's `withRun`
+ * cannot resume a run with `RUN_NOT_FOUND`, `RUN_NOT_PAUSED` or `APPROVAL_WAITING`.
  */
 export type ClientErrorCode =
-  ErrorCode | 'UNREACHABLE' | 'BAD_RESPONSE' | 'TOKEN_UNAVAILABLE' | 'BUFFER_FULL' | 'CLOSED';
+  | ErrorCode
+  | 'UNREACHABLE'
+  | 'BAD_RESPONSE'
+  | 'TOKEN_UNAVAILABLE'
+  | 'BUFFER_FULL'
+  | 'CLOSED'
+  | 'RUN_NOT_FOUND'
+  | 'RUN_NOT_PAUSED'
+  | 'APPROVAL_WAITING';
 
 const BRAND = Symbol.for('eventail.ClientError');
 

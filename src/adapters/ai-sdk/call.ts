@@ -1,3 +1,4 @@
+import { CallSignal } from '../core/call-signal.js';
 import { modelDetails } from '../core/model-details.js';
 import type { Details } from '../core/outcome.js';
 import { outcomeOf } from '../core/outcome.js';
@@ -77,7 +78,7 @@ export class Call {
   readStep(content: Part[] = []): void {
     for (const part of content) {
       this.tools.explain(part);
-      if (part.type === 'tool-approval-request') this.#approvals.add(part.approvalId);
+      if (part.type === 'tool-approval-request') this.#requestApproval(part);
       else if (part.type === 'tool-approval-response') this.#approvals.delete(part.approvalId);
     }
   }
@@ -139,8 +140,14 @@ export class Call {
       else if (part.type === 'finish') end();
       else this.tools.read(part);
     };
+    // A provider may have a `fetch` of its own, which no signal has reached. Cancelling its stream ends its request.
+    const { signal: stop } = new CallSignal().follow(model);
+    const giveUp = () => void reader.cancel(stop.reason).catch(() => {});
+    if (stop.aborted) giveUp();
+    else stop.addEventListener('abort', giveUp);
+    const next = () => reader.read().finally(() => stop.throwIfAborted());
     const pull = async (controller: ReadableStreamDefaultController<Part>) => {
-      const { done, value } = await this.#fromModel(reader.read()).catch(async (error) => {
+      const { done, value } = await this.#fromModel(next()).catch(async (error) => {
         this.tools.discard();
         model.fail(error, this.signal);
         await this.onStreamBreak?.(error);
@@ -160,6 +167,13 @@ export class Call {
       return reader.cancel(reason);
     };
     return new ReadableStream({ pull, cancel }, { highWaterMark: 0 });
+  }
+
+  #requestApproval({ approvalId: id, toolCall, isAutomatic }: Part): void {
+    this.#approvals.add(id);
+    if (!id || isAutomatic) return;
+    const { toolName, toolCallId: callId, input } = toolCall ?? {};
+    this.agent.requestApproval({ id, toolName, callId, arguments: input });
   }
 
   #endModel(model: Span, answer: Answer, outcome?: Details): void {

@@ -2,12 +2,13 @@ import type { Method } from '../core/patch.js';
 import { type AdapterOptions, Recorder } from '../core/recorder.js';
 import { reportUnknownVersion, safely } from '../core/safely.js';
 import { withRunFor } from '../core/with-run.js';
-import { holdRunsUntilStreamsClose } from './stream-end.js';
+import { watchStreamEnds } from './stream-end.js';
 import { wrap } from './version-6.js';
-import { register, type Version7, withWatchedStreams } from './version-7.js';
+import { register, type Version7, withWatchedCalls } from './version-7.js';
 import type { Version6 } from './watch-settings.js';
 
 export * from '../core/index.js';
+export { steeringOf, withAnswers } from './way-back.js';
 
 export const withRun = withRunFor('ai-sdk');
 
@@ -32,8 +33,8 @@ export function instrument<Module extends AiSdk>(ai: Module, options: AdapterOpt
   const recorder = new Recorder(options, 'ai-sdk');
   if (ai.registerTelemetry) {
     register(recorder);
-    if (ai.streamText) safely(() => holdRunsUntilStreamsClose(ai.streamText as Method));
-    return withWatchedStreams(ai as unknown as Version7) as Module;
+    if (ai.streamText) safely(() => watchStreamEnds(ai.streamText as Method));
+    return withWatchedCalls(ai as unknown as Version7) as Module;
   }
   if (ai.ToolLoopAgent) return wrap(ai as unknown as Version6, recorder) as Module;
   reportUnknownVersion('this AI SDK is neither version 6 nor 7');

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { CallSignal } from '../core/call-signal.js';
 import { activeTraceId, type TraceSpan, traceIdOf } from '../core/open-telemetry.js';
 import { toolOutcomeOf } from '../core/outcome.js';
 import type { Recorder } from '../core/recorder.js';
@@ -7,6 +8,7 @@ import { shared } from '../core/shared.js';
 import type { Span } from '../core/span.js';
 import { Call, type ModelRequest } from './call.js';
 import { type Answer, messagesOf, type Output, type Part } from './shapes.js';
+import { stoppably, untilAborted } from './stoppable-requests.js';
 import type { Tools } from './tool-calls.js';
 import type { TransformedText } from './transformed-text.js';
 
@@ -38,6 +40,8 @@ interface Running {
   start: StartEvent;
   /** The tracing channel will say how it ends. */
   endsOnChannel: boolean;
+  /** Whether it was made through a wrapper, which has given the SDK the run's signal. */
+  isWrapped: boolean;
 }
 
 type Execution<Result> = Event & { execute(): PromiseLike<Result> };
@@ -54,14 +58,17 @@ export const REGISTRY = 'AI_SDK_TELEMETRY_INTEGRATIONS';
 /** A stream that its reader has left may be read again at any time, so the oldest calls are forgotten past this many. */
 const MOST_CALLS = 10_000;
 
-/** What a wrapper knows of a streamed call. The integration puts the call here once it has begun. */
-export interface WatchedStream {
+/** What a wrapper knows of a call. The integration puts the call here once it has begun. */
+export interface WrappedCall {
+  /** As the SDK names it, such as "ai.streamText". */
+  operationId: string;
   call?: Call;
+  signal: CallSignal;
   transformed?: TransformedText;
 }
 
-/** Around a call whose stream a wrapper watches, since no integration is shown it. */
-export const watchedStreams = shared('ai-sdk-streams', () => new AsyncLocalStorage<WatchedStream>());
+/** Around a call that is made through a wrapper, which can do what no integration can. */
+export const wrappedCalls = shared('ai-sdk-wrapped-calls', () => new AsyncLocalStorage<WrappedCall>());
 
 export function registered(): OtherIntegration[] {
   return Reflect.get(globalThis, REGISTRY) ?? [];
@@ -91,6 +98,12 @@ export class Integration {
     return this.#calls.get(callId)?.call;
   }
 
+  /** A signal of the run's stop, for a call whose SDK has not been given one. */
+  missingSignalOf(callId: string): AbortSignal | undefined {
+    const running = this.#calls.get(callId);
+    return running && !running.isWrapped ? new CallSignal().follow(running.call.agent).signal : undefined;
+  }
+
   /** Forgets a call, which the caller is to end. */
   take(callId: string): Call | undefined {
     const call = this.callOf(callId);
@@ -114,8 +127,13 @@ export class Integration {
       findTraceId: () => findTraceId(callId),
     });
     const call = new Call(agent);
-    const around = streams ? watchedStreams.getStore() : undefined;
-    if (around && !around.call) [around.call, call.transformed] = [call, around.transformed];
+    const around = wrappedCalls.getStore();
+    const isWrapped = around?.operationId === operationId && !around.call;
+    if (isWrapped) {
+      around.call = call;
+      around.signal.follow(agent);
+      call.transformed = around.transformed;
+    }
     // A caller that stops reading a stream and aborts it gets no further event.
     call.onStreamBreak = (error) => this.take(callId)?.fail(error);
     this.#calls.set(callId, {
@@ -123,13 +141,17 @@ export class Integration {
       models: new Map(),
       start: event,
       endsOnChannel: operationId === 'ai.generateText' && this.#announced === callId,
+      isWrapped,
     });
     if (this.#calls.size > MOST_CALLS) this.take(this.#calls.keys().next().value as string);
     call.tools.resume(event, event.tools);
   }
 
   executeLanguageModelCall<Result>({ execute, ...event }: Execution<Result> & ModelRequest) {
-    return this.#calls.get(event.callId)?.call.model(event, execute) ?? execute();
+    const stop = this.missingSignalOf(event.callId);
+    return (
+      this.callOf(event.callId)?.model(event, stop ? () => stoppably(stop, execute) : execute) ?? execute()
+    );
   }
 
   onToolExecutionStart({ callId, toolCall }: ToolEvent): void {
@@ -138,7 +160,9 @@ export class Integration {
 
   executeTool<Result>({ callId, toolCallId, execute }: Execution<Result> & { toolCallId: string }) {
     const tool = this.callOf(callId)?.tools.spanOf(toolCallId);
-    return tool ? tool.around(execute) : execute();
+    const stop = this.missingSignalOf(callId);
+    const run = () => (tool ? tool.around(execute) : execute());
+    return stop ? untilAborted(stop, run) : run();
   }
 
   onToolExecutionEnd({ callId, toolCall, toolOutput }: ToolEvent): void {
@@ -158,9 +182,9 @@ export class Integration {
     modelId,
     promptMessages,
   }: Event & ModelRequest & { promptMessages?: unknown }) {
-    const watched = watchedStreams.getStore()?.call;
-    if (watched && watched === this.#calls.get(callId)?.call) return;
-    const start = this.#calls.get(callId)?.start;
+    const { start, isWrapped } = this.#calls.get(callId) ?? {};
+    // The wrapper of `streamObject` watches its model.
+    if (isWrapped && start?.operationId === 'ai.streamObject') return;
     this.#keep(callId, 'object', (call) =>
       call.startModel({
         ...start,

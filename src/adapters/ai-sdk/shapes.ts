@@ -29,6 +29,10 @@ export interface Part {
   toolCall?: Part;
   approvalId?: string;
   approved?: boolean;
+  /** Why an approval was given or refused. */
+  reason?: string;
+  /** Version 7 has decided the approval itself. */
+  isAutomatic?: boolean;
   finishReason?: unknown;
   usage?: Usage;
   error?: unknown;
@@ -68,6 +72,11 @@ function withBase64(value: unknown, levels = 6): unknown {
 
 function listOf(given: unknown, role: string): unknown[] {
   return typeof given === 'string' ? [{ role, content: given }] : [given ?? []].flat();
+}
+
+export function partsOf(message: unknown): Part[] {
+  const { content } = Object(message);
+  return Array.isArray(content) ? content : [];
 }
 
 export function messagesOf({ system, instructions, prompt, messages }: Prompt): unknown {

@@ -1,16 +1,11 @@
 import type { Details } from '../core/outcome.js';
 import { outcomeOf, parsed, toolOutcomeOf } from '../core/outcome.js';
 import type { Span } from '../core/span.js';
-import type { Part, Prompt, ToolCall } from './shapes.js';
+import { type Part, type Prompt, partsOf, type ToolCall } from './shapes.js';
 
 export type Tools = Record<string, { execute?: unknown } | undefined>;
 
 const NOT_RUN = "The SDK did not run it. Its arguments may not fit the tool's schema.";
-
-function partsOf(message: unknown): Part[] {
-  const { content } = Object(message);
-  return Array.isArray(content) ? content : [];
-}
 
 /** How a tool ended, by its result as a prompt spells it. */
 function outcomeOfOutput(output: unknown): Details {
@@ -58,7 +53,12 @@ export class ToolCalls {
       earlier.findLast((part) => part.type === 'tool-call' && part.toolCallId === id);
     const outcomes = new Map<Part | undefined, Details>();
     for (const part of partsOf(history.at(-1))) {
-      if (part.type === 'tool-approval-response' && !part.approved) {
+      if (part.type === 'tool-approval-response') {
+        this.agent.recordAnswer(part.approvalId as string, {
+          granted: !!part.approved,
+          comment: part.reason ?? null,
+        });
+        if (part.approved) continue;
         const request = earlier.find(({ approvalId }) => approvalId === part.approvalId);
         outcomes.set(callOf(request?.toolCallId), { outcome: 'cancelled' });
       } else if (part.type === 'tool-result') {

@@ -9,6 +9,7 @@ import { currentScope, scopes } from '../core/span.js';
 import type { ModelRequest } from './call.js';
 import type { Integration, StartEvent, ToolEvent } from './integration.js';
 import type { Answer, Part } from './shapes.js';
+import { type ModelRequests, modelRequests, watchFetch } from './stoppable-requests.js';
 
 interface Message {
   type: string;
@@ -27,6 +28,8 @@ export class ChannelListener {
   /** The calls of which only the channel tells, each with the error of its latest model call. */
   readonly #untold = new Map<string, unknown>();
   readonly #models = new WeakMap<Message, Span>();
+
+  readonly #requests = new WeakMap<Message, ModelRequests>();
 
   constructor(private readonly integration: Integration) {}
 
@@ -50,7 +53,19 @@ export class ChannelListener {
     return this.integration.callOf(event.callId)?.tools.start(event.toolCall).scope() ?? currentScope();
   }
 
+  /** What lets a stop end the requests of a model that the integration does not wrap. */
+  requestsOf(message: Message): ModelRequests | undefined {
+    const { type, event } = message;
+    if (type !== 'languageModelCall' || !this.#untold.has(event.callId)) return undefined;
+    const requests = { signal: this.integration.missingSignalOf(event.callId) };
+    this.#requests.set(message, requests);
+    watchFetch();
+    return requests;
+  }
+
   end(message: Message): void {
+    const requests = this.#requests.get(message);
+    if (requests) requests.signal = undefined;
     const { type, event, result, error } = message;
     const { callId } = event;
     const isUntold = this.#untold.has(callId);
@@ -111,6 +126,9 @@ export function listen(listener: ChannelListener): void {
     channel?.start.bindStore(
       scopes as never,
       (message) => safely(() => holder.listener.scopeOf(message as Message)) ?? currentScope(),
+    );
+    channel?.start.bindStore(modelRequests as never, (message) =>
+      safely(() => holder.listener.requestsOf(message as Message)),
     );
     return holder;
   });

@@ -1,5 +1,6 @@
 // Version 6 tells its telemetry integrations neither of streamed text, nor of failures, nor which call an
 // event belongs to. So each call is wrapped instead, with its model and its tools.
+import { CallSignal } from '../core/call-signal.js';
 import { activeTraceId } from '../core/open-telemetry.js';
 import type { Method } from '../core/patch.js';
 import type { Recorder } from '../core/recorder.js';
@@ -13,13 +14,21 @@ import { type Settings, type Version6, watchSettings } from './watch-settings.js
 class Recording {
   call: Call | undefined;
   #output: Output | undefined;
+  readonly #callSignal: CallSignal;
 
   constructor(
     private readonly ai: Version6,
     private readonly recorder: Recorder,
     private readonly operation: string,
-    private readonly signal: AbortSignal | undefined,
-  ) {}
+    given: AbortSignal | undefined,
+  ) {
+    this.#callSignal = new CallSignal(given);
+  }
+
+  /** The caller's signal, which a stop of the run aborts too. */
+  get signal(): AbortSignal {
+    return this.#callSignal.signal;
+  }
 
   /** Returns the settings to make the call with. */
   begin(settings: Settings): Settings {
@@ -38,9 +47,10 @@ class Recording {
         // It is asked at the first model call or tool, which the SDK makes inside its own span.
         findTraceId: activeTraceId,
       });
+      this.#callSignal.follow(agent);
       this.call = new Call(agent, this.signal);
       this.call.tools.resume(settings, settings.tools);
-      return watchSettings(this.ai, this.call, settings);
+      return { ...watchSettings(this.ai, this.call, settings), abortSignal: this.signal };
     });
     return watched ?? settings;
   }
@@ -85,11 +95,11 @@ class Recording {
       const { call, signal } = this;
       if (!call) return new TransformStream();
       // A stream that nobody reads any more tells of nothing.
-      const abort = () => call.fail(signal?.reason);
-      signal?.addEventListener('abort', abort, { once: true });
+      const abort = () => call.fail(signal.reason);
+      signal.addEventListener('abort', abort, { once: true });
       let failure: Part | undefined;
       const end = (ending: Promise<unknown> | undefined) => {
-        signal?.removeEventListener('abort', abort);
+        signal.removeEventListener('abort', abort);
         return ending as Promise<void>;
       };
       call.onStreamBreak = (error) => end(call.fail(error));
@@ -137,13 +147,21 @@ export function wrap(ai: Version6, recorder: Recorder): object {
     generate(options: Partial<Settings>) {
       const recording = record('generateText', options);
       const onStepFinish = recording.onStepFinish(options.onStepFinish);
-      return recording.generate(() => this.#agentFor(recording).generate({ ...options, onStepFinish }));
+      return recording.generate(() =>
+        this.#agentFor(recording).generate({ ...options, abortSignal: recording.signal, onStepFinish }),
+      );
     }
 
     stream(options: Partial<Settings>) {
       const recording = record('streamText', options);
       const experimental_transform = recording.transforms(options.experimental_transform);
-      return recording.stream(() => this.#agentFor(recording).stream({ ...options, experimental_transform }));
+      return recording.stream(() =>
+        this.#agentFor(recording).stream({
+          ...options,
+          abortSignal: recording.signal,
+          experimental_transform,
+        }),
+      );
     }
 
     #agentFor(recording: Recording) {

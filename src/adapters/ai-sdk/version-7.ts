@@ -1,14 +1,8 @@
+import { CallSignal } from '../core/call-signal.js';
 import { type Method, patch } from '../core/patch.js';
 import type { Recorder } from '../core/recorder.js';
 import { safely } from '../core/safely.js';
-import {
-  Integration,
-  NAME,
-  REGISTRY,
-  registered,
-  type WatchedStream,
-  watchedStreams,
-} from './integration.js';
+import { Integration, NAME, REGISTRY, registered, type WrappedCall, wrappedCalls } from './integration.js';
 import type { Part } from './shapes.js';
 import { ChannelListener, listen } from './tracing-channel.js';
 import { hasTransforms, TransformedText } from './transformed-text.js';
@@ -25,47 +19,72 @@ export function register(recorder: Recorder): void {
   listen(new ChannelListener(integration));
 }
 
-export type Version7 = WithGateway & {
-  streamText?: Method;
-  streamObject?: Method;
-  ToolLoopAgent?: { prototype: object };
+const FUNCTIONS = [
+  'generateText',
+  'streamText',
+  'generateObject',
+  'streamObject',
+  'embed',
+  'embedMany',
+] as const;
+
+export type Version7 = WithGateway &
+  Partial<Record<(typeof FUNCTIONS)[number], Method>> & {
+    ToolLoopAgent?: { prototype: object };
+  };
+
+interface Settings {
+  model: Model | string;
+  abortSignal?: AbortSignal;
+  experimental_transform?: unknown;
+}
+
+/** Gives further settings, with which a call's stream is watched. */
+type Watch = (settings: Settings, around: WrappedCall) => Partial<Settings> | undefined;
+
+/** Wraps a function of the SDK, so that it gets the signal of its run. */
+function wrapCall(name: string, original: Method, watch?: Watch): Method {
+  return function (settings: Settings) {
+    const around: WrappedCall = { operationId: `ai.${name}`, signal: new CallSignal(settings?.abortSignal) };
+    const watched = {
+      ...settings,
+      ...safely(() => watch?.(settings, around)),
+      abortSignal: around.signal.signal,
+    };
+    return wrappedCalls.run(around, () => original.call(this, watched));
+  };
+}
+
+/** Has the call told what comes out of its caller's transforms. */
+const watchTransforms: Watch = ({ experimental_transform: given }, around) => {
+  if (!hasTransforms(given)) return undefined;
+  const transformed = new TransformedText();
+  around.transformed = transformed;
+  const watch = () =>
+    new TransformStream<Part, Part>({
+      transform(part, controller) {
+        transformed.read(part);
+        controller.enqueue(part);
+      },
+    });
+  return { experimental_transform: [given, watch].flat() };
 };
 
-/** Wraps a function that streams text, so that the call is told what comes out of its caller's transforms. */
-function watchTransforms(original: Method): Method {
-  return function (settings: { experimental_transform?: unknown }) {
-    if (!hasTransforms(settings?.experimental_transform)) return original.call(this, settings);
-    const transformed = new TransformedText();
-    const watch = () =>
-      new TransformStream<Part, Part>({
-        transform(part, controller) {
-          transformed.read(part);
-          controller.enqueue(part);
-        },
-      });
-    const experimental_transform = [settings.experimental_transform, watch].flat();
-    return watchedStreams.run({ transformed }, () =>
-      original.call(this, { ...settings, experimental_transform }),
+/** A copy of the module that does what no integration can: it passes a signal, and watches objects and transforms. */
+export function withWatchedCalls(ai: Version7): object {
+  const watches: Record<string, Watch> = {
+    streamText: watchTransforms,
+    streamObject: ({ model }, around) => ({
+      model: watchModel(resolveModel(ai, 'languageModel', model), () => around.call),
+    }),
+  };
+  if (ai.ToolLoopAgent) {
+    const { prototype } = ai.ToolLoopAgent;
+    patch("the AI SDK's agent", prototype, 'generate', (original) => wrapCall('generateText', original));
+    patch("the AI SDK's agent", prototype, 'stream', (original) =>
+      wrapCall('streamText', original, watchTransforms),
     );
-  };
-}
-
-function watchObjects(ai: Version7, original: Method): Method {
-  return (settings: { model: Model | string }) => {
-    const around: WatchedStream = {};
-    const model = safely(() =>
-      watchModel(resolveModel(ai, 'languageModel', settings.model), () => around.call),
-    );
-    return watchedStreams.run(around, original, { ...settings, model: model ?? settings.model });
-  };
-}
-
-/** A copy of the module that watches what no integration is shown: an object's stream, and a transformed one. */
-export function withWatchedStreams(ai: Version7): object {
-  if (ai.ToolLoopAgent) patch("the AI SDK's agent", ai.ToolLoopAgent.prototype, 'stream', watchTransforms);
-  return {
-    ...ai,
-    ...(ai.streamText && { streamText: watchTransforms(ai.streamText) }),
-    ...(ai.streamObject && { streamObject: watchObjects(ai, ai.streamObject) }),
-  };
+  }
+  const wrapped = FUNCTIONS.map((name) => [name, ai[name] && wrapCall(name, ai[name], watches[name])]);
+  return { ...ai, ...Object.fromEntries(wrapped) };
 }

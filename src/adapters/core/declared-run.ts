@@ -1,10 +1,12 @@
 import { v7 as uuidv7 } from 'uuid';
 import { type MarkedRun, runIdOf, runStartIdOf } from '../../conventions/traces/run-mark.js';
 import type { EventInput } from '../../events/event.js';
-import { startRunSpan, type TraceSpan } from './open-telemetry.js';
+import type { Approval, Lease, Resumed } from './lease.js';
+import { continueRunSpan, savedMarkOf, startRunSpan, type TraceSpan } from './open-telemetry.js';
 import type { Details } from './outcome.js';
 import { errorOwners, outcomeOf, withoutContent } from './outcome.js';
 import { type Named, Run } from './run.js';
+import { RunControl } from './run-control.js';
 import { report, safely } from './safely.js';
 import type { Sender } from './sender.js';
 import { shared } from './shared.js';
@@ -13,6 +15,13 @@ import { shared } from './shared.js';
 export interface Destination {
   readonly sender: Sender;
   readonly defaults: Named;
+}
+
+/** A paused run that this process has taken over. */
+export interface Resumption extends Resumed {
+  id: string;
+  destination: Destination;
+  lease: Lease;
 }
 
 /** What a run needs to know of a span in it. */
@@ -37,9 +46,12 @@ export class DeclaredRun {
   readonly id: string;
   readonly marked: MarkedRun | undefined;
   readonly traceSpan: TraceSpan | undefined;
+  readonly control = new RunControl(() => this.end());
+  readonly approvals: Approval[];
   readonly #start: EventInput & { id: string };
   /** By the server that they go to. Calls of two `instrument`s may go to two. */
   readonly #runs = new Map<string, Run<DeclaredRun>>();
+  readonly #releaseRuns: (() => void)[] = [];
   #first: Destination | undefined;
   /** What was published before any `instrument`. */
   readonly #waiting: EventInput[] = [];
@@ -64,18 +76,23 @@ export class DeclaredRun {
   constructor(
     private readonly options: Named & { request?: string | undefined },
     private readonly findDestination: () => Destination | undefined,
+    private readonly resumed?: Resumption,
   ) {
-    const destination = findDestination();
-    const traced = safely(() => startRunSpan(destination !== undefined));
+    const destination = resumed?.destination ?? findDestination();
+    const traced = safely(() =>
+      resumed ? continueRunSpan(resumed.traceMark ?? '') : startRunSpan(destination !== undefined),
+    );
     this.marked = traced?.run;
     this.traceSpan = traced?.span;
-    this.id = traced ? runIdOf(traced.run) : uuidv7();
+    this.id = resumed?.id ?? (traced ? runIdOf(traced.run) : uuidv7());
+    this.approvals = resumed?.approvals ?? [];
+    this.control.restore(this.approvals);
     this.#start = {
-      id: traced ? runStartIdOf(traced.run) : uuidv7(),
+      id: resumed?.startId ?? (traced ? runStartIdOf(traced.run) : uuidv7()),
       type: 'run_start',
       timestamp: Date.now(),
       threadId: options.threadId ?? null,
-      details: { message: options.request },
+      details: { message: options.request, trace_mark: traced && savedMarkOf(traced.run) },
       // The defaults of `instrument` are left to the calls, whose own metadata wins over them.
       metadata: options.labels ?? null,
     };
@@ -88,6 +105,16 @@ export class DeclaredRun {
     return this.#holds > 0 && !this.#ended;
   }
 
+  /** Whether it has ended, and its function and returned stream have too. */
+  get isOver(): boolean {
+    return this.#ended && this.#callers === 0;
+  }
+
+  /** Whether a question that it puts now can be answered. */
+  canAsk(): boolean {
+    return !this.#ended && (this.#first ?? this.findDestination()) !== undefined;
+  }
+
   /** While it is idle, a promise that it has ended or is busy again. */
   get idling(): Promise<void> | undefined {
     return this.#idle?.over.promise;
@@ -98,13 +125,22 @@ export class DeclaredRun {
     const { sender } = destination;
     const known = this.#runs.get(sender.address);
     if (known) return known;
-    const run = new Run(sender, { id: this.id, startId: this.#start.id, declared: this });
+    const run = new Run(sender, {
+      id: this.id,
+      startId: this.#start.id,
+      declared: this,
+      control: this.control,
+    });
     run.name(this.options);
     // A server that is first called after the end would never be told of that.
     if (this.#ended && this.#first) return new Run(sender, { id: this.id });
     this.#runs.set(sender.address, run);
     this.#first ??= destination;
-    for (const event of [this.#start, ...this.#waiting.splice(0)]) safely(() => run.publish(event));
+    this.#releaseRuns.push(run.hold());
+    if (destination === this.resumed?.destination)
+      run.continueUnder(this.resumed.lease, this.resumed.labelKeys);
+    else safely(() => run.publish(this.#start));
+    for (const event of this.#waiting.splice(0)) safely(() => run.publish(event));
     // Some platforms accept a promise only while they are handling the request.
     this.#keptAlive = safely(() => sender.keepAliveUntil(this.#done.promise)) ?? false;
     return run;
@@ -201,11 +237,13 @@ export class DeclaredRun {
       const end = { id: uuidv7(), type: 'run_complete', parentEventId: this.#start.id, timestamp, details };
       safely(() => run.publish({ ...end, threadId, metadata: labels } as EventInput));
     }
+    for (const release of this.#releaseRuns) release();
     safely(() => this.traceSpan?.end());
     this.#done.resolve();
   }
 
   #endDetails(cause: Details | undefined): Details {
+    if (this.control.signal.aborted) return { outcome: 'cancelled' };
     const outcome = this.#failure ?? cause ?? this.#lastCall?.outcome ?? {};
     const told = this.#withholds.error ? withoutContent(outcome) : outcome;
     return { ...told, result: this.#withholds.answer ? undefined : this.#answer };
@@ -218,7 +256,7 @@ export class DeclaredRun {
    */
   get #patience(): number {
     const hasReplied = this.#failure || this.#answer !== undefined || this.#lastCall?.streamed;
-    return hasReplied || this.#awaited ? 0 : BACKGROUND_MS;
+    return hasReplied || this.#awaited || this.control.signal.aborted ? 0 : BACKGROUND_MS;
   }
 
   #beginIdling(): Promise<unknown> | undefined {

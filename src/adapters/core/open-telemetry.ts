@@ -16,11 +16,16 @@ import { TraceState } from './trace-state.js';
 interface SpanContext {
   traceId: string;
   spanId: string;
+  traceFlags?: number;
+  isRemote?: boolean | undefined;
   traceState?: { serialize(): string } | undefined;
 }
 
-export interface TraceSpan {
+interface Identified {
   spanContext(): SpanContext;
+}
+
+export interface TraceSpan extends Identified {
   isRecording(): boolean;
   end(): void;
 }
@@ -51,6 +56,20 @@ const LOGS_API = Symbol.for('io.opentelemetry.js.api.logs');
 const SPAN = Symbol.for('OpenTelemetry Context Key SPAN');
 const SUPPRESSED = Symbol.for('OpenTelemetry SDK Context Key SUPPRESS_TRACING');
 
+const SAMPLED = 1;
+/** The methods of the API's `Span` that change it. */
+const SPAN_WRITERS = [
+  'setAttribute',
+  'setAttributes',
+  'addEvent',
+  'addLink',
+  'addLinks',
+  'setStatus',
+  'updateName',
+  'recordException',
+  'end',
+];
+
 function api(): Api | undefined {
   return Reflect.get(globalThis, API);
 }
@@ -61,12 +80,12 @@ function withValue<Result>(key: symbol, value: unknown, work: () => Result): Res
 }
 
 /** Undefined also for the span that stands for "no trace", whose ids are zeros. */
-function contextOf(span: TraceSpan | undefined): SpanContext | undefined {
+function contextOf(span: Identified | undefined): SpanContext | undefined {
   const context = span?.spanContext();
   return context && /[^0]/.test(context.traceId) ? context : undefined;
 }
 
-function markOf(span: TraceSpan | undefined): RunMark | undefined {
+function markOf(span: Identified | undefined): RunMark | undefined {
   return readRunMark(contextOf(span)?.traceState?.serialize());
 }
 
@@ -84,7 +103,7 @@ export function globalTracer(): Tracer | undefined {
 }
 
 /** The id of the run that an exporter's copy of a span will be in: the one that it is marked with, else its trace. */
-export function traceIdOf(span: TraceSpan | undefined): string | undefined {
+export function traceIdOf(span: Identified | undefined): string | undefined {
   const run = markOf(span)?.run;
   return run ? runIdOf(run) : contextOf(span)?.traceId;
 }
@@ -109,6 +128,28 @@ export function startRunSpan(isPublished: boolean): { span: TraceSpan; run: Mark
   markSpan(span, run, false);
   safely(markLogs);
   return { span, run };
+}
+
+/** What a run stores of its span, so that another process can go on with it. */
+export function savedMarkOf(run: MarkedRun): string {
+  return writeRunMark({ run, internal: false });
+}
+
+/** A stand-in for the span of a run that is resumed. What starts below it goes on in that run, and in its trace. */
+export function continueRunSpan(savedMark: string): { span: TraceSpan; run: MarkedRun } | undefined {
+  const mark = readRunMark(`${RUN_MARK}=${savedMark}`);
+  if (!mark?.run || !globalTracer()) return undefined;
+  const { traceId, spanId } = mark.run;
+  const traceState = stateWith({ traceId, spanId }, mark);
+  const context: SpanContext = { traceId, spanId, traceFlags: SAMPLED, isRemote: true, traceState };
+  const ignored = SPAN_WRITERS.map((name) => [name, () => span]);
+  const span: TraceSpan = {
+    ...Object.fromEntries(ignored),
+    spanContext: () => context,
+    isRecording: () => false,
+  };
+  safely(markLogs);
+  return { span, run: mark.run };
 }
 
 /** Marks a span that has just started, unless it has inherited that mark. Its children must start later. */

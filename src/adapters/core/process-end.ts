@@ -13,7 +13,6 @@ import { senders } from './sender.js';
 import { shared } from './shared.js';
 import { currentScope, openSpans } from './span.js';
 
-const CANCELLED = { outcome: 'cancelled' };
 /** An application's own handler may log and clean up for this long before it exits. */
 const CRASH_MS = 30_000;
 /** The longest that the end of the process is held up, for all servers together. */
@@ -27,13 +26,18 @@ function noteCrash(error: unknown): void {
   crash = { error, at: performance.now(), owner: errorOwners.get(Object(error)) ?? declared ?? span?.run };
 }
 
+/** The signal that the process was last sent, whoever handles it. */
+let received: NodeJS.Signals | undefined;
+
 /** How a run's open work ends when the process exits with this code. */
 function causeOfExit(code: number, run?: DeclaredRun | Run): Details {
+  const reason = received ? `The process ended after ${received}.` : 'The process ended.';
+  const cancelled = { outcome: 'cancelled', reason };
   if (run && run === crash?.owner) return failureOf(crash.error);
-  if (code === 0) return CANCELLED;
+  if (code === 0) return cancelled;
   if (!crash || performance.now() - crash.at > CRASH_MS)
     // By custom, a process that handles a signal exits with 128 and the signal's number.
-    return code > 128 ? CANCELLED : { success: false, error: `The process exited with code ${code}.` };
+    return code > 128 ? cancelled : { success: false, error: `The process exited with code ${code}.` };
   // One user's error may quote that user, so it stays out of another's run.
   if (crash.owner && run)
     return { success: false, error: 'The process crashed with an error of another run.' };
@@ -68,6 +72,7 @@ function onExit(code: number): void {
  * one, the application decides what happens. Otherwise the signal is raised again, and has its default effect.
  */
 function onSignal(node: NodeJS.Process, signal: NodeJS.Signals): void {
+  received = signal;
   if (node.listenerCount(signal) > 0) return;
   onExit(0);
   node.kill(node.pid, signal);

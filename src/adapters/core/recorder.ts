@@ -6,10 +6,11 @@ import type { DeclaredRun } from './declared-run.js';
 import { activeMark, activeTraceId, globalTracer } from './open-telemetry.js';
 import { watchProcessEnd } from './process-end.js';
 import { type Labels, type Named, Run } from './run.js';
+import { RunControl } from './run-control.js';
 import { type ConnectionOptions, connectionOf, REQUEST_TIMEOUT_MS, Sender } from './sender.js';
 import { shared } from './shared.js';
 import { shorten } from './shorten.js';
-import { currentScope, Span, type SpanStart } from './span.js';
+import { currentScope, openSpans, Span, type SpanStart } from './span.js';
 
 export interface AdapterOptions extends ConnectionOptions {
   /** The thread of every run that names none. */
@@ -101,10 +102,15 @@ export class Recorder {
 
   #runOfTrace(findTraceId: CallStart['findTraceId'], marked: MarkedRun | undefined): Run<DeclaredRun> {
     const active = activeTraceId();
-    return new Run(this.sender, {
+    const endNow = () => {
+      for (const span of openSpans) if (span.run === run) void span.end({ outcome: 'cancelled' });
+    };
+    const run: Run<DeclaredRun> = new Run(this.sender, {
       id: findTraceId && globalTracer() && !marked ? undefined : (active ?? uuidv7()),
       findId: () => findTraceId?.() ?? active,
       startId: marked?.isPublished ? runStartIdOf(marked) : undefined,
+      control: new RunControl(endNow),
     });
+    return run;
   }
 }

@@ -1,6 +1,9 @@
 import { v7 as uuidv7 } from 'uuid';
 import { encodeEvent } from '../../client/encode-event.js';
 import type { EventInput } from '../../events/event.js';
+import { spanRole } from '../../events/roles.js';
+import type { Lease } from './lease.js';
+import { RunControl } from './run-control.js';
 import type { Sender } from './sender.js';
 import { shrink } from './shrink.js';
 
@@ -14,6 +17,8 @@ export interface RunStart<Declared> {
   startId?: string | undefined;
   /** The `withRun` that the run belongs to. It is only carried here, for the run's spans. */
   declared?: Declared;
+  /** What is told when users stop, answer or steer the run. Default: a new one. */
+  control?: RunControl;
 }
 
 export interface Named {
@@ -36,20 +41,25 @@ function encode(event: EventInput): string {
 export class Run<Declared = unknown> {
   readonly startId: string | undefined;
   readonly declared: Declared | undefined;
+  readonly control: RunControl;
   #id: string | undefined;
   #first: EventInput | undefined;
   #findId: (() => string | undefined) | undefined;
   #threadId: string | undefined;
   readonly #labelKeys = new Set<string>();
+  #holds = 0;
+  /** Set while a lease lists the run. */
+  #leaveLease: (() => void) | undefined;
 
   constructor(
     readonly sender: Sender,
-    { id, findId, startId, declared }: RunStart<Declared>,
+    { id, findId, startId, declared, control = new RunControl() }: RunStart<Declared>,
   ) {
     this.#id = id;
     this.#findId = findId;
     this.startId = startId;
     this.declared = declared;
+    this.control = control;
   }
 
   /** Reading it settles it. */
@@ -71,19 +81,52 @@ export class Run<Declared = unknown> {
     return { threadId: given.threadId ?? this.#threadId, labels };
   }
 
+  /**
+   * Keeps the run alive on the server, and has `control` told of what users ask, from the next start that is published.
+   * Call the returned function after publishing the end.
+   */
+  hold(): () => void {
+    let held = true;
+    this.#holds++;
+    return () => {
+      if (held && --this.#holds === 0) this.#letGo();
+      held = false;
+    };
+  }
+
+  /** Goes on from an earlier part of the run, for which the server has stored a start that names this lease. */
+  continueUnder(lease: Lease, labelKeys: string[]): void {
+    for (const key of labelKeys) this.#labelKeys.add(key);
+    this.#leaveLease = lease.hold(this.id, this.control);
+  }
+
   publish(event: EventInput): void {
     if (this.#id === undefined && !this.#first) {
       this.#first = event;
       return;
     }
     this.release();
-    this.sender.add(encode({ ...event, runId: this.id }));
+    this.#send(event);
   }
 
   /** Stops waiting for the trace's id. */
   release(): void {
     const first = this.#first;
     this.#first = undefined;
-    if (first) this.sender.add(encode({ ...first, runId: this.id }));
+    if (first) this.#send(first);
+  }
+
+  #send(event: EventInput): void {
+    const begins = this.#holds > 0 && !this.#leaveLease && spanRole(event.type)?.starts;
+    const lease = begins ? this.sender.lease() : undefined;
+    const details = lease ? { ...event.details, lease_id: lease.id } : event.details;
+    this.sender.add(encode({ ...event, details, runId: this.id } as EventInput));
+    if (lease) this.#leaveLease = lease.hold(this.id, this.control);
+  }
+
+  #letGo(): void {
+    // Until the server has the run's end, only the lease keeps it from being abandoned.
+    if (this.#leaveLease) this.sender.afterSending(this.#leaveLease);
+    this.#leaveLease = undefined;
   }
 }

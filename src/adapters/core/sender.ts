@@ -3,6 +3,9 @@ import type { ClientError } from '../../client/errors.js';
 import { endpointOf } from '../../client/http.js';
 import { Outbox } from '../../client/outbox.js';
 import { warnOfDelay } from '../../client/publisher.js';
+import { nodeProcess } from '../../core/node-process.js';
+import { Lease } from './lease.js';
+import type { Connection } from './lease-route.js';
 import { reportLoss } from './losses.js';
 import { untraced } from './open-telemetry.js';
 import type { Details } from './outcome.js';
@@ -54,7 +57,10 @@ const REQUEST_CONTEXTS = ['@vercel/request-context', '@next/request-context'];
 /** The senders of this process that are not closed. */
 export const senders = shared('senders', () => new Set<Sender>());
 
-export function connectionOf({ url, token }: ConnectionOptions): { endpoint: URL; headers: Headers } {
+/** The leases of this process, one for each server and token. */
+const leases = shared('leases', () => new Map<string, Lease>());
+
+export function connectionOf({ url, token }: ConnectionOptions): Connection {
   return {
     endpoint: endpointOf(url || process.env.EVENTAIL_URL || 'http://127.0.0.1:4000'),
     headers: headersOf({ token: token ?? process.env.EVENTAIL_TOKEN }),
@@ -69,6 +75,11 @@ function waitUntilOfHost(): ConnectionOptions['waitUntil'] {
   return undefined;
 }
 
+/** Edge runtimes cut off what a request has begun when that request is over, so one poll cannot serve several there. */
+function canShareRequests(): boolean {
+  return nodeProcess() !== undefined && globalThis.navigator?.userAgent !== 'Cloudflare-Workers';
+}
+
 function reportUnsent(count: number): void {
   if (count > 0) reportLoss(`gave up on ${count} unsent events, since the server cannot be reached.`);
 }
@@ -77,6 +88,7 @@ function reportUnsent(count: number): void {
 export class Sender {
   /** The same for two senders that reach the same server with the same token. */
   readonly address: string;
+  readonly #connection: Connection;
   readonly #outbox: Outbox;
   #inOutage = false;
   /** How many refused items were queued again in another form, behind those that a flush waits for. */
@@ -88,6 +100,7 @@ export class Sender {
     private readonly source?: Source,
   ) {
     this.address = `${transport.endpoint} ${transport.headers.get('authorization')}`;
+    this.#connection = connectionOf(options);
     this.#outbox = new Outbox({
       // An outage alone must not keep a script alive: `beforeExit` decides how long to wait.
       unref: true,
@@ -115,6 +128,25 @@ export class Sender {
     const replacement = safely(() => this.transport.replace?.(json, refusal));
     if (replacement && replacement.length < json.length) this.add(replacement);
     else reportLoss('64 MiB of events are waiting for the server, so newer ones are dropped.');
+  }
+
+  /** The lease under which to hold a new run. */
+  lease(): Lease {
+    if (!canShareRequests()) return new Lease(this.#connection);
+    const { endpoint, headers } = this.#connection;
+    const address = `${endpoint} ${headers.get('authorization')}`;
+    if (!leases.has(address)) leases.set(address, new Lease(this.#connection));
+    return leases.get(address) as Lease;
+  }
+
+  /** Calls `then` once all that was added before has left the queue, however long that takes. */
+  afterSending(then: () => void): void {
+    this.#outbox.flush().then(then, then);
+  }
+
+  /** How long to wait for a server that is down. */
+  get graceMs(): number {
+    return this.options.graceMs ?? 10_000;
   }
 
   /** Resolves to whether all that was added before has left the queue within that time. It never rejects. */
@@ -151,7 +183,7 @@ export class Sender {
   }
 
   async beforeExit(): Promise<void> {
-    if (this.#outbox.size === 0 || (await this.flush(this.options.graceMs ?? 10_000))) return;
+    if (this.#outbox.size === 0 || (await this.flush(this.graceMs))) return;
     this.close();
   }
 

@@ -5,6 +5,7 @@ import type { DeclaredRun } from './declared-run.js';
 import type { Details } from './outcome.js';
 import { errorOwners, outcomeOf, withoutContent } from './outcome.js';
 import type { Labels, Run } from './run.js';
+import { type Answer, type ApprovalRequest, RunControl } from './run-control.js';
 import { safely } from './safely.js';
 import { shared } from './shared.js';
 
@@ -59,11 +60,15 @@ export class Span {
   readonly records: { inputs: boolean; outputs: boolean };
   readonly kind: SpanStart['kind'];
   readonly internal: boolean;
+  readonly control: RunControl;
   /** Whether it, or a span below it, has streamed text that is not internal. */
   hasStreamed = false;
   /** What both its start and its end say. */
   readonly #identity: Details;
   readonly #open = new Set<Span>();
+  /** Outside `withRun`, the spans hold their run. */
+  readonly #releaseRun: (() => void) | undefined;
+  readonly #endListeners: (() => void)[] = [];
   #ended = false;
   #delta: { type: string; content: string } | undefined;
   #joining: ReturnType<typeof setTimeout> | undefined;
@@ -80,6 +85,9 @@ export class Span {
     this.agentName = kind === 'agent' ? name : parent?.agentName;
     this.records = records ?? parent?.records ?? { inputs: true, outputs: true };
     this.internal = Boolean(parent?.internal || (internal ?? currentScope().internal));
+    // A pool that was made during a run keeps that run's context. A stop must not abort its calls for good.
+    this.control = parent?.control ?? (run.declared?.isOver ? new RunControl() : run.control);
+    this.#releaseRun = run.declared ? undefined : run.hold();
     const told = this.records.inputs ? details : withoutContent(details);
     this.#publish(
       start,
@@ -92,6 +100,29 @@ export class Span {
 
   get ended(): boolean {
     return this.#ended;
+  }
+
+  /** For a tool, the framework's id for its call. */
+  get callId(): string | undefined {
+    return this.#identity.call_id as string | undefined;
+  }
+
+  /** Calls `listener` just before the span's end is published, or now if it has been. */
+  onEnd(listener: () => void): void {
+    if (this.#ended) listener();
+    else this.#endListeners.push(listener);
+  }
+
+  /** Publishes a framework's own approval. Only an outermost call can pause a run, so one inside a tool asks nobody. */
+  requestApproval(request: ApprovalRequest): void {
+    if (this.parent) return;
+    const told = { ...request, arguments: this.records.inputs ? request.arguments : undefined };
+    safely(() => this.control.requestApproval(told, (event) => this.note(event)));
+  }
+
+  /** Records the answer that the application has given the framework, if the run's approval has none yet. */
+  recordAnswer(id: string, answer: Partial<Answer>): void {
+    safely(() => this.control.recordAnswer(id, answer, (event) => this.note(event)));
   }
 
   /** Starts a part of this span, which ends with it at the latest. */
@@ -160,12 +191,21 @@ export class Span {
   #leaveForNow(): void {
     for (const child of this.#open) child.#leaveForNow();
     openSpans.delete(this);
+    this.#releaseRun?.();
     void this.run.declared?.spanEnded(this, { outcome: 'cancelled' });
   }
 
-  #end(details: Details, thrown: unknown): Promise<unknown> | undefined {
+  /** After a stop, an error is the stop's doing, and the outermost call is cancelled however it ends. */
+  #unlessStopped(details: Details): Details {
+    if (!this.control.signal.aborted || (this.parent && details.success !== false)) return details;
+    return { ...details, success: undefined, error: undefined, outcome: 'cancelled' };
+  }
+
+  #end(given: Details, thrown: unknown): Promise<unknown> | undefined {
     if (this.#ended) return undefined;
     this.#ended = true;
+    const details = this.#unlessStopped(given);
+    for (const listener of this.#endListeners) listener();
     clearTimeout(this.#joining);
     this.#publishDelta();
     const failed = details.success === false;
@@ -176,6 +216,7 @@ export class Span {
     const told = this.records.outputs ? details : withoutContent(details);
     const type = failed && this.kind === 'tool' ? 'tool_error' : KINDS[this.kind].end;
     this.#publish(type, { ...this.#identity, ...told });
+    this.#releaseRun?.();
     const { declared, sender } = this.run;
     if (declared) return declared.spanEnded(this, told, thrown);
     return this.parent && !this.parent.ended ? undefined : safely(() => sender.beforeFreezing());

@@ -6,8 +6,9 @@ import type { Recorder } from '../core/recorder.js';
 import { safely } from '../core/safely.js';
 import type { Span, SpanStart } from '../core/span.js';
 import { type Audience, isMiddleware, isUnstreamed } from './audience.js';
+import { tieToCalls } from './calls.js';
+import { approvalsOf, type Interrupt, recordAnswers } from './interrupts.js';
 import { inputOf, type Message, type ModelResult, outputOf, reasoningOf, responseOf } from './messages.js';
-import { tieToStream } from './streams.js';
 import { outcomeOfMessage, recordProviderTools, WaitingCalls } from './tool-calls.js';
 
 /** The class of a chain, model or tool, as the path to it. */
@@ -73,7 +74,9 @@ export class Handler {
     if (isAgent) {
       const isUnheard = !this.audience.hearsSubgraphs && this.#graphsAround(parent) > 0;
       const details = { messages: inputOf(input), stream: this.audience.streams || undefined };
-      this.#graphs.add(this.#start(id, parentId, metadata, { kind: 'agent', name, details }, isUnheard || isUnstreamed(tags)));
+      const graph = this.#start(id, parentId, metadata, { kind: 'agent', name, details }, isUnheard || isUnstreamed(tags));
+      this.#graphs.add(graph);
+      if (!graph.parent) recordAnswers(graph, input);
     } else if (!parent) {
       this.#start(id, parentId, metadata, { kind: 'operation', name, details: { messages: inputOf(input) } }, isUnstreamed(tags));
     } else if (isNode) {
@@ -96,7 +99,8 @@ export class Handler {
     return this.#fail(id, error);
   }
 
-  handleInterrupt({ runId }: { runId: string }): void {
+  handleInterrupt({ runId, interrupts = [] }: { runId: string; interrupts?: Interrupt[] }): void {
+    for (const request of interrupts.flatMap(approvalsOf)) this.#spans.get(runId)?.requestApproval(request);
     this.#interrupted.add(runId);
   }
 
@@ -211,7 +215,7 @@ export class Handler {
     if (parent) this.#timeouts.delete(parent);
     const span = parent ? parent.child(start) : this.#startOutermost(id, metadata, start);
     this.#spans.set(id, span);
-    tieToStream(span);
+    tieToCalls(span);
     return span;
   }
 

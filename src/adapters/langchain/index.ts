@@ -6,10 +6,11 @@ import { shared } from '../core/shared.js';
 import type { Span } from '../core/span.js';
 import { withRunFor } from '../core/with-run.js';
 import { audienceOf, type OtherHandler } from './audience.js';
+import { watchModel, watchStreams } from './calls.js';
 import { Handler, NAME, type OpenInferenceHandler } from './handler.js';
-import { watchStreams } from './streams.js';
 
 export * from '../core/index.js';
+export { resumeOf } from './interrupts.js';
 
 export const withRun = withRunFor('langchain');
 
@@ -18,13 +19,17 @@ export interface CallbacksModule {
   CallbackManager: { _configureSync: unknown };
 }
 
-/** That module, with `@langchain/core/runnables` and `@langchain/core/singletons`. */
+/** That module, with those of the runnables, the singletons and the two kinds of models. */
 interface Core extends CallbacksModule {
-  AsyncLocalStorageProviderSingleton: object;
+  AsyncLocalStorageProviderSingleton: { getRunnableConfig(): { signal?: AbortSignal } | undefined };
+  BaseChatModel?: { prototype: object };
+  BaseLLM?: { prototype: object };
 }
 
 interface Manager {
   _parentRunId?: string;
+  /** A manager of one run has this. */
+  runId?: string;
   handlers: (OtherHandler & { awaitHandlers: boolean } & OpenInferenceHandler)[];
   inheritableHandlers: object[];
 }
@@ -56,11 +61,13 @@ function watchCallbacks({ CallbackManager }: CallbacksModule): void {
 
 function spanOf(manager: Partial<Manager> | undefined): Span | undefined {
   const handler = manager?.handlers?.find(({ name }) => name === NAME) as Handler | undefined;
-  return handler?.spanOf(manager?._parentRunId);
+  return handler?.spanOf(manager?.runId ?? manager?._parentRunId);
 }
 
 function watchCore(core: Core): void {
-  watchStreams(core);
+  watchStreams(core, () => core.AsyncLocalStorageProviderSingleton.getRunnableConfig()?.signal);
+  for (const model of [core.BaseChatModel, core.BaseLLM])
+    watchModel(model, (manager) => spanOf(manager as Manager));
   // LangChain runs the code of every tool and node through this. What that code starts, with any framework, lies in its span.
   patch("LangChain's context", core.AsyncLocalStorageProviderSingleton, 'runWithConfig', (original) => {
     return function (config: { callbacks?: Manager } | undefined, ...rest) {
@@ -79,6 +86,10 @@ async function watchBundledCore(): Promise<void> {
       import('@langchain/core/runnables'),
       // @ts-expect-error: the package is the application's
       import('@langchain/core/singletons'),
+      // @ts-expect-error: the package is the application's
+      import('@langchain/core/language_models/chat_models'),
+      // @ts-expect-error: the package is the application's
+      import('@langchain/core/language_models/llms'),
     ]);
     watchCore(Object.assign({}, ...modules));
   } catch {
@@ -100,7 +111,13 @@ export function instrument(callbacks: CallbacksModule, options: AdapterOptions =
   const copies = copiesOf<Core>({
     entry: '@langchain/core/callbacks/manager',
     endings: ['.cjs', '.js'],
-    files: ['manager', '../runnables/index', '../singletons/index'],
+    files: [
+      'manager',
+      '../runnables/index',
+      '../singletons/index',
+      '../language_models/chat_models',
+      '../language_models/llms',
+    ],
   });
   for (const copy of copies) {
     watchCallbacks(copy);

@@ -12,6 +12,7 @@ import type { Interruption, Item } from './tool-calls.js';
 import { type WatchedTool, watchTool } from './watch-tools.js';
 
 export * from '../core/index.js';
+export { steeringOf, withAnswers } from './way-back.js';
 
 export const withRun = withRunFor('openai-agents');
 
@@ -186,7 +187,9 @@ function watchSdk(sdk: AgentsSdk, recorder: Recorder): void {
         await invocation.fail(error);
         throw error;
       };
-      const run = () => invocation.loop(() => original.apply(this, args));
+      const [agent, input, options] = args;
+      const { signal } = invocation;
+      const run = () => invocation.loop(() => original.call(this, agent, input, { ...options, signal }));
       const result: Result = await invocations.run(invocation, run).catch(fail);
       if (result.completed) {
         const completed = result.completed.then(async () => void (await finish(result)), fail);

@@ -1,3 +1,4 @@
+import { CallSignal } from '../core/call-signal.js';
 import type { TraceSpan } from '../core/open-telemetry.js';
 import type { Details } from '../core/outcome.js';
 import type { CallStart, Recorder } from '../core/recorder.js';
@@ -48,6 +49,7 @@ export class Invocation {
   traceId: string | undefined;
   readonly inputGuard: InputGuard;
   tools: ToolCalls;
+  readonly #callSignal: CallSignal;
   #agent: Span;
   /** Whether an output guardrail may yet block what the current agent says. */
   #isChecked: boolean;
@@ -66,11 +68,17 @@ export class Invocation {
     private readonly options: InvocationOptions,
   ) {
     this.#agent = recorder.start({ ...start, findTraceId: () => this.traceId });
+    this.#callSignal = new CallSignal(options.signal).follow(this.#agent);
     this.#isChecked = this.#checks(agent);
     this.#loop = { ...this.#agent.scope(), internal: true };
     this.inputGuard = new InputGuard(options.inputGuardrails);
     this.tools = new ToolCalls(this.#agent, options.signal);
     this.tools.resume(options.resumes ?? []);
+  }
+
+  /** The caller's signal, which a stop of the run aborts too. */
+  get signal(): AbortSignal {
+    return this.#callSignal.signal;
   }
 
   loop<Value>(work: () => Value): Value {
@@ -99,6 +107,7 @@ export class Invocation {
       records,
       internal,
     });
+    this.#callSignal.follow(this.#agent);
     this.#loop.span = this.#agent;
     this.#isChecked = this.#checks(agent);
     this.tools = new ToolCalls(this.#agent, this.options.signal);

@@ -43,10 +43,22 @@ export interface Interruption {
 /** What the model is told when a tool throws and has no `errorFunction`. With `tracingDisabled`, it is the only sign. */
 const DEFAULT_ERROR = 'An error occurred while running the tool';
 
-const idOf = (call: Item) => call.callId ?? call.id;
+export const idOf = (call: Item) => call.callId ?? call.id;
 
 function isApprovalRequest({ name, providerData }: Item): boolean {
   return name === 'mcp_approval_request' || Object(providerData).type === 'mcp_approval_request';
+}
+
+/** The tool's name and arguments. `name` is the SDK's own, where it has given one. */
+function describe(call: Item, name: string | undefined) {
+  const isHosted = call.type === 'hosted_tool_call';
+  const hosted = (isHosted && call.providerData) || {};
+  const given = parsed(call.arguments ?? hosted.arguments) ?? call.action ?? call.operation;
+  return {
+    // A hosted tool is named as its item is, such as "web_search_call", unless it is an MCP server's.
+    toolName: hosted.name ?? name ?? (isHosted ? call.name?.replace(/_call$/, '') : call.name),
+    arguments: given ?? hosted.action ?? hosted.queries ?? hosted.code,
+  };
 }
 
 /** The SDK hands the model a message in place of the result of a tool that threw or ran out of time. */
@@ -95,6 +107,7 @@ export class ToolCalls {
   }
 
   start(call: Item, name: string): Span {
+    this.#recordAnswer(call, true);
     const tool = this.#span(call, name);
     this.#waiting.delete(idOf(call));
     this.#running.set(idOf(call), tool);
@@ -127,6 +140,7 @@ export class ToolCalls {
       const isApproved = input.some(
         ({ providerData: data }) => data?.approve && data.approval_request_id === id,
       );
+      if (wasPaused) this.#recordAnswer(call, isApproved);
       // The provider then reports the call itself.
       if (isApproved) continue;
       const told = input.findLast(
@@ -142,6 +156,8 @@ export class ToolCalls {
   /** Ends the calls that are left when the run stops to ask for these approvals. */
   pause(interruptions: Interruption[], history: Item[]): void {
     for (const { agent, name, rawItem: call } of interruptions) {
+      const id = idOf(call);
+      if (id) this.agent.requestApproval({ id, callId: id, ...describe(call, name) });
       if (agent?.name !== this.agent.agentName) continue;
       this.#waiting.delete(idOf(call));
       this.#span(call, name).end({ outcome: 'paused' });
@@ -165,18 +181,13 @@ export class ToolCalls {
     this.#span(call).end(hasFailed ? outcomeOf(error ?? 'The hosted tool failed.') : { result });
   }
 
+  #recordAnswer(call: Item, granted: boolean): void {
+    this.agent.recordAnswer(idOf(call) as string, { granted });
+  }
+
   #span(call: Item, name?: string): Span {
-    const hosted = (call.type === 'hosted_tool_call' && call.providerData) || {};
-    const given = parsed(call.arguments ?? hosted.arguments) ?? call.action ?? call.operation;
-    const details = {
-      call_id: idOf(call),
-      arguments: given ?? hosted.action ?? hosted.queries ?? hosted.code,
-    };
-    // A hosted tool is named as its item is, such as "web_search_call", unless it is an MCP server's.
-    name =
-      hosted.name ??
-      name ??
-      (call.type === 'hosted_tool_call' ? call.name?.replace(/_call$/, '') : call.name);
-    return this.agent.child({ kind: 'tool', name, details, internal: false });
+    const { toolName, arguments: given } = describe(call, name);
+    const details = { call_id: idOf(call), arguments: given };
+    return this.agent.child({ kind: 'tool', name: toolName, details, internal: false });
   }
 }

@@ -1,4 +1,5 @@
 // The parts of the OpenTelemetry SDK's spans that are read, and OTLP's JSON form of them.
+import { LEASE_ATTRIBUTE } from '../../conventions/traces/lease-attribute.js';
 
 type Attributes = Record<string, unknown>;
 type HrTime = [seconds: number, nanoseconds: number];
@@ -74,9 +75,12 @@ function nanos([seconds, nanoseconds]: HrTime): string {
 
 /**
  * One item of `resourceSpans`, with the values that the SDK's exporter would send. An open span has no end time,
- * unless it is given the status with which it is cut short now.
+ * unless it is given the status with which it is cut short now. `leaseId` is for a span that begins a run.
  */
-export function encodeSpan(span: SdkSpan, cutShort?: SdkSpan['status']): string {
+export function encodeSpan(
+  span: SdkSpan,
+  { cutShort, leaseId }: { cutShort?: SdkSpan['status'] | undefined; leaseId?: string | undefined } = {},
+): string {
   const end = span.ended ? nanos(span.endTime) : cutShort && `${Date.now()}999999`;
   const { resource, instrumentationScope: scope, parentSpanContext: parent } = span;
   const encoded = {
@@ -86,7 +90,10 @@ export function encodeSpan(span: SdkSpan, cutShort?: SdkSpan['status']): string 
     kind: span.kind + 1,
     startTimeUnixNano: nanos(span.startTime),
     endTimeUnixNano: end,
-    ...attributesOf(span),
+    ...attributesOf({
+      attributes: leaseId ? { ...span.attributes, [LEASE_ATTRIBUTE]: leaseId } : span.attributes,
+      droppedAttributesCount: span.droppedAttributesCount,
+    }),
     events: span.events.map((event) => ({
       name: event.name,
       timeUnixNano: nanos(event.time),

@@ -2,6 +2,7 @@ import { watchProcessEnd } from '../core/process-end.js';
 import { safely } from '../core/safely.js';
 import { type ConnectionOptions, Sender } from '../core/sender.js';
 import { encodeSpan, type SdkSpan } from './encode-span.js';
+import { HeldTraces } from './held-traces.js';
 import { traceTransport } from './trace-transport.js';
 
 export { flush } from '../core/flush.js';
@@ -20,6 +21,7 @@ const MOST_OPEN = 10_000;
  */
 export class EventailSpanProcessor {
   readonly #sender: Sender;
+  readonly #held: HeldTraces;
   /** The spans that have started or ended since the last were sent. */
   readonly #changed = new Set<SdkSpan>();
   readonly #open = new Set<SdkSpan>();
@@ -30,13 +32,17 @@ export class EventailSpanProcessor {
       gather: () => this.#send(),
       abort: (error) => this.#abort(error),
     });
+    this.#held = new HeldTraces(this.#sender);
     watchProcessEnd();
   }
 
   onStart(span: SdkSpan): void {
     if (!this.#note(span)) return;
     this.#open.add(span);
-    if (this.#open.size > MOST_OPEN) this.#open.delete(this.#open.values().next().value as SdkSpan);
+    if (this.#open.size <= MOST_OPEN) return;
+    const oldest = this.#open.values().next().value as SdkSpan;
+    this.#open.delete(oldest);
+    this.#held.release(oldest);
   }
 
   onEnd(span: SdkSpan): void {
@@ -71,15 +77,21 @@ export class EventailSpanProcessor {
     for (const span of this.#changed) {
       const { resource } = span;
       if (resource.asyncAttributesPending) await resource.waitForAsyncAttributes?.().catch(() => {});
-      if (this.#changed.delete(span)) safely(() => this.#sender.add(encodeSpan(span)));
+      if (this.#changed.delete(span)) safely(() => this.#add(span));
     }
+  }
+
+  #add(span: SdkSpan): void {
+    const leaseId = this.#open.has(span) ? this.#held.hold(span) : undefined;
+    this.#sender.add(encodeSpan(span, { leaseId }));
+    if (span.ended) this.#held.release(span);
   }
 
   /** Queues all spans at once, and the open ones as ended. The spans themselves, which others may export, stay as they are. */
   #abort(error: string | undefined): void {
     const status = { code: ERROR, message: error ?? 'AbortError: The process ended.' };
     for (const span of new Set([...this.#open, ...this.#changed]))
-      safely(() => this.#sender.add(encodeSpan(span, span.ended ? undefined : status)));
+      safely(() => this.#sender.add(encodeSpan(span, span.ended ? {} : { cutShort: status })));
     this.#open.clear();
     this.#changed.clear();
   }

@@ -62,13 +62,17 @@ export function* eventsOfSpan(span: Span, limits: Limits): Generator<undefined, 
   yield;
   const nameOf = (name: string | null) => name?.slice(0, limits.nameLength) || null;
   const envelope = { runId, agentName: nameOf(reading.agentName) };
+  const marks = {
+    ...(span.mark?.internal && { internal: true }),
+    ...(span.leaseId && { lease_id: span.leaseId }),
+  };
   const start = {
     id: startId(traceId, spanId),
     type: reading.start.type,
     timestamp: formatTime(span.start),
     ...envelope,
     parentEventId,
-    ...bodyOf({ ...reading.start.details, ...(span.mark?.internal && { internal: true }) }, opening, limits),
+    ...bodyOf({ ...reading.start.details, ...marks }, opening, limits),
   };
   const end = span.end !== null && {
     id: endId(traceId, spanId),

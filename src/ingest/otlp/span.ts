@@ -1,3 +1,4 @@
+import { LEASE_ATTRIBUTE } from '../../conventions/traces/lease-attribute.js';
 import { type RunMark, readRunMark } from '../../conventions/traces/run-mark.js';
 import { badInput } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
@@ -24,6 +25,8 @@ export interface Span {
   parentSpanId: string;
   /** What its trace state says of its run. */
   mark: RunMark | undefined;
+  /** The lease that holds its run, if it names one. */
+  leaseId: string | undefined;
   start: number;
   /** The `metadata.otel` of its start. */
   opening: JsonObject;
@@ -72,6 +75,9 @@ function announcedBy(span: Message, given: JsonObject): Message | undefined {
 
 export function readSpan(message: Message, { resource, scope }: Group): Span {
   const given = attributes(message);
+  const leaseId = given[LEASE_ATTRIBUTE];
+  // An exporter's copy of the same span lacks it, and must not seem less full for that.
+  if (leaseId !== undefined) delete given[LEASE_ATTRIBUTE];
   const span = announcedBy(message, given) ?? message;
   const traceId = required(hexId(span, 'traceId', 16), 'traceId');
   const spanId = required(hexId(span, 'spanId', 8), 'spanId');
@@ -122,6 +128,7 @@ export function readSpan(message: Message, { resource, scope }: Group): Span {
     spanId,
     parentSpanId,
     mark: readRunMark(text(span, 'traceState')),
+    leaseId: typeof leaseId === 'string' ? leaseId : undefined,
     start: microsOf(start),
     opening,
     end: end ? microsOf(end) : null,

@@ -1,0 +1,24 @@
+import type { Span } from './span.js';
+
+/** Node may collect a timeout's signal that only `AbortSignal.any` refers to, and the time then never runs out. */
+const sources = new WeakMap<AbortSignal, AbortSignal>();
+
+/**
+ * The signal to give a framework's call in place of its caller's. It is also aborted when the call's run is stopped.
+ * A framework wants it before it reports the call, so it learns its run later, in `follow`.
+ */
+export class CallSignal {
+  readonly signal: AbortSignal;
+  readonly #stop = new AbortController();
+
+  constructor(given?: AbortSignal | null) {
+    this.signal = given ? AbortSignal.any([given, this.#stop.signal]) : this.#stop.signal;
+    if (given) sources.set(this.signal, given);
+  }
+
+  /** A stop that comes after the span's end aborts nothing. */
+  follow(span: Span): this {
+    span.onEnd(span.control.follow(this.#stop));
+    return this;
+  }
+}
