@@ -32,8 +32,11 @@ export const STREAMS = 1 << 13;
 export const DECLARES_REQUEST = 1 << 14;
 export const DECLARES_ANSWER = 1 << 15;
 
-/** The key in `metadata` that marks such a score. */
+/** The key in `metadata` that marks a score, a stop, an answer or steering that the holder of a scoped token gave. */
 export const BY_TOKEN = 'by_scoped_token';
+
+/** The most characters in the id of a lease. */
+export const LEASE_LENGTH = 64;
 
 /** What is reported of tokens and cost, in this order. Input includes the two cache figures, and output the reasoning. */
 export const MEASURES = [
@@ -82,6 +85,8 @@ export interface ExtraFacts {
   errorClass?: number;
   /** Keys and values, at most 64 and `user`. */
   labels?: [key: string, value: string][];
+  /** The lease under which a start says that its run is held. */
+  lease?: string;
   /** A score's value. */
   score?: number;
 }

@@ -15,6 +15,7 @@ import {
   type Facts,
   HOLDERS_SCORE,
   INTERNAL,
+  LEASE_LENGTH,
   type Measures,
   PAUSES,
   STREAMS,
@@ -74,6 +75,7 @@ function usageOf(details: JsonObject, groups: number): Measures {
 }
 
 function outcomeFlags(type: string, role: SpanRole | undefined, details: JsonObject, groups: number): number {
+  if (type === 'run_cancelled') return CANCELS;
   if (type === 'error') return readField(details, 'recoverable') ? FAILURE : FAILURE | FATAL;
   if (!role || role.starts) return 0;
   const byType = type === 'cancellation' ? CANCELS : type === 'tool_error' ? FAILURE : 0;
@@ -103,7 +105,15 @@ function callOf(role: SpanRole | undefined, details: JsonObject): number {
   return call ? hashJson(family === 'TASK' ? [call] : call) : 0;
 }
 
-function extraOf({ type, details, metadata }: AgentEvent, role: SpanRole | undefined): ExtraFacts | null {
+/** The lease that a start names. */
+export function leaseOf({ type, details }: AgentEvent): string | undefined {
+  const lease = details.lease_id ?? details.leaseId;
+  const isValid = typeof lease === 'string' && lease !== '' && lease.length <= LEASE_LENGTH;
+  return isValid && spanRole(type)?.starts ? lease : undefined;
+}
+
+function extraOf(event: AgentEvent, role: SpanRole | undefined): ExtraFacts | null {
+  const { type, details, metadata } = event;
   let extra: ExtraFacts | null = null;
   if (role?.family === 'TOOL' && details.arguments != null) {
     extra = { arguments: argumentsHash(parsed(details.arguments)) };
@@ -113,6 +123,8 @@ function extraOf({ type, details, metadata }: AgentEvent, role: SpanRole | undef
     const score = readField(details, 'value');
     if (score !== null) extra = { score };
   }
+  const lease = role && leaseOf(event);
+  if (lease) extra = { ...extra, lease };
   const labels = addLabels(metadata);
   if (!labels) return extra;
   extra ??= {};

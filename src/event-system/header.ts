@@ -19,6 +19,8 @@ export interface EventRecord extends Envelope, BodyRef {
   isHeld?: boolean | undefined;
   /** In a scoped view: its text is not shown. */
   hidesText?: boolean | undefined;
+  /** In a scoped view: it concerns a tool whose data the grant reveals by name. */
+  revealsTool?: boolean | undefined;
 }
 
 /** All that the read model is told about an event. */

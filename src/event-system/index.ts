@@ -7,6 +7,7 @@ export type { Choice } from './cold/segment-writer.js';
 export type { Key, Range } from './columns/order.js';
 export { type EventQuery, EventSystem, type EventSystemOptions } from './event-system.js';
 export { type BodyRef, type EventRecord, type Header, recordOf } from './header.js';
+export type { Approval } from './hot/content/run-approvals.js';
 export type { SpanView } from './hot/spans/span-view.js';
 export type { Usage } from './part/amounts.js';
 export type { EventOrder, Selection, Within } from './part/event-source.js';
@@ -26,11 +27,20 @@ export type { SpanGroup } from './query/span-stats.js';
 export type { Stats } from './query/tally.js';
 export type { ThreadTotals, ThreadView } from './query/threads.js';
 export { type Reader, ReadModel } from './read-model.js';
+export { type ControlState, type EventForHolder, isLeftStopping } from './readers/control-reader.js';
 export type { ErasableRun, RunToErase } from './readers/erasing-reader.js';
 export type { Score } from './readers/run-reader.js';
 export type { SpanPage, SpanPageRequest } from './readers/span-reader.js';
 export type { Known, KnownRun } from './readers/writing-reader.js';
-export { type Grant, REVEALS, type Reveal, reveals, type Scope } from './scope/grant.js';
+export {
+  createGrant,
+  type Grant,
+  problemOfType,
+  REVEALS,
+  type Reveal,
+  reveals,
+  type Scope,
+} from './scope/grant.js';
 export { type LastEvent, lastEventIn } from './scope/last-event.js';
 export { ScopeIndex } from './scope/scope-index.js';
 export { ScopedView } from './scope/scoped-view.js';

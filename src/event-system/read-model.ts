@@ -9,6 +9,7 @@ import { listed } from './hot/runs/table-run.js';
 import type { Tables } from './hot/tables.js';
 import { describeErased } from './part/erased-run.js';
 import type { Link } from './part/run-links.js';
+import { ControlReader } from './readers/control-reader.js';
 import { ErasingReader } from './readers/erasing-reader.js';
 import { EventReader } from './readers/event-reader.js';
 import { RunReader } from './readers/run-reader.js';
@@ -42,6 +43,7 @@ export class ReadModel implements Reader {
   readonly spans: SpanReader;
   readonly threads: ThreadReader;
   readonly visibility: VisibilityReader;
+  readonly control: ControlReader;
   readonly erasing: ErasingReader;
   readonly writing: WritingReader;
   readonly eviction: Eviction;
@@ -65,6 +67,7 @@ export class ReadModel implements Reader {
     this.spans = new SpanReader(parts, this.#watches);
     this.threads = new ThreadReader(parts);
     this.visibility = new VisibilityReader(parts);
+    this.control = new ControlReader(parts);
     this.erasing = new ErasingReader(parts);
     this.writing = new WritingReader(parts, this.#reloads);
     // Watches look only among the hot runs for those that time has ended, so they must look before rows are freed.

@@ -37,7 +37,12 @@ export function spanRole(type: string): SpanRole | undefined {
 /** The event by which a rule marks a run. It is for those who operate the agent, so no scoped token sees it. */
 export const RULE_MATCHED = 'rule_matched' satisfies EventType;
 
-const ANNOTATIONS = new Set<string>(['run_score', RULE_MATCHED] satisfies EventType[]);
+const ANNOTATIONS = new Set<string>([
+  'run_score',
+  RULE_MATCHED,
+  ...(['cancel_request', 'approval_response', 'steering_request'] as const),
+  ...(['run_cancelled', 'run_abandoned', 'run_recovered'] as const),
+] satisfies EventType[]);
 
 /** Whether events of this type are said about a run, and are none of its work. They change none of its times or labels. */
 export function isAnnotation(type: string): boolean {

@@ -1,7 +1,6 @@
-import { labelValue } from '../conventions/index.js';
 import { badInput } from '../core/errors.js';
 import { lacksPermission } from '../core/permissions.js';
-import { type Reveal as Kind, REVEALS } from '../event-system/index.js';
+import { createGrant, type Reveal as Kind } from '../event-system/index.js';
 import { blankIn, unsetVariableIn } from './blanks.js';
 import type { Builder } from './builder.js';
 
@@ -56,6 +55,21 @@ export function addTokens(builder: Builder): void {
           description:
             "What it sees beside status, times, names, the user's messages and the assistant's text.",
         }),
+        revealTypes: t.arg.stringList({
+          required: true,
+          defaultValue: [],
+          description: 'The event types whose details it sees, such as a card of your own.',
+        }),
+        revealTools: t.arg.stringList({
+          required: true,
+          defaultValue: [],
+          description: 'The tools whose arguments and results it sees.',
+        }),
+        canControl: t.arg.boolean({
+          required: true,
+          defaultValue: false,
+          description: 'Whether it may stop and steer its runs, and see and answer their approvals.',
+        }),
         canScore: t.arg.boolean({
           required: true,
           defaultValue: false,
@@ -67,28 +81,16 @@ export function addTokens(builder: Builder): void {
           description: "A day at most, and no longer than the caller's key.",
         }),
       },
-      resolve(_, { scope, reveal, canScore, expiresInSeconds }, { rights }, info) {
+      resolve(_, { expiresInSeconds, ...asked }, { rights }, info) {
         if (!rights.mint) throw lacksPermission('MINT');
-        const blank = unsetVariableIn(info, 'scope') ?? blankIn(scope, 'scope');
+        const blank = unsetVariableIn(info, 'scope') ?? blankIn(asked.scope, 'scope');
         if (blank)
           throw badInput(
             `"${blank}" is blank. Leaving it out could show more than you mean, so give it a value.`,
           );
         if (expiresInSeconds < 1 || expiresInSeconds > DAY_SECONDS)
           throw badInput(`"expiresInSeconds" must be from 1 to ${DAY_SECONDS}, not ${expiresInSeconds}.`);
-        const labels = Object.entries(scope.labels ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
-        const grant = {
-          scope: {
-            runId: scope.runId ?? undefined,
-            threadId: scope.threadId ?? undefined,
-            labels: scope.labels
-              ? Object.fromEntries(labels.map(([key, value]) => [key, labelValue(value)]))
-              : undefined,
-          },
-          reveal: REVEALS.filter((kind) => reveal.includes(kind)),
-          canScore,
-        };
-        return rights.mint(grant, expiresInSeconds);
+        return rights.mint(createGrant(asked), expiresInSeconds);
       },
     }),
   );

@@ -6,7 +6,7 @@ import { pause } from '../core/scheduler.js';
 import type { EventRecord, Known, KnownRun, ReadModel } from '../event-system/index.js';
 import { bodyBatches } from '../event-system/index.js';
 import type { AgentEvent } from '../events/event.js';
-import { RULE_MATCHED } from '../events/roles.js';
+import { isAnnotation } from '../events/roles.js';
 import type { NewEntry } from '../log/log.js';
 import type { Admitted } from './admission.js';
 import type { Blocklist } from './blocklist.js';
@@ -116,9 +116,10 @@ export class CommitPlan {
     if (original instanceof Damage) return rejected(original);
     if (original) return this.#repeat(item, original);
     if (this.#blocked.has(event.runId) || this.blocklist.holdsSpanOf(event)) return accepted('DROPPED', null);
-    // A run may be erased while a rule's event is on its way, which must not bring its id back.
-    if (event.type === RULE_MATCHED && event.runId !== null && !this.#hasRun(event.runId))
-      return rejected(badInput(`A "${RULE_MATCHED}" event cannot be the first of its run.`));
+    // A run may be erased while an annotation is on its way, which must not bring its id back. Only a score may wait.
+    const needsRun = isAnnotation(event.type) && event.type !== 'run_score';
+    if (needsRun && event.runId !== null && !this.#hasRun(event.runId))
+      return rejected(badInput(`A "${event.type}" event cannot be the first of its run.`));
     const { flags, name, call, cause, usage, extra } = factsOf(event);
     const refusal = event.type === 'run_score' ? this.#refuseScore(event, name, extra?.score) : null;
     if (refusal) return refusal;

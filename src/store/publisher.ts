@@ -38,6 +38,8 @@ export interface PublishRequest extends PublishOptions {
   ticket?: Ticket | undefined;
   /** For events that did not come over the network, and so have no room in the budget yet. */
   reservation?: Reservation | undefined;
+  /** The events are the server's own and hold nobody's text, so they pass no middleware. */
+  fromServer?: boolean | undefined;
 }
 
 export interface PublisherOptions {
@@ -85,7 +87,7 @@ export class Publisher {
       const readings = admittedOf(items).filter(({ clockZero }) => clockZero !== null);
       if (readings.length > 0) tieClocks(readings, request, await this.#lookUp(readings));
       // A middleware that waits must not hold up later requests, one of which may be its own.
-      if (context.middleware.length > 0) {
+      if (context.middleware.length > 0 && !request.fromServer) {
         await screenAll(items, context, pacer, () => ticket?.end());
         // A middleware may have replaced the metadata, perhaps with what the event says of itself.
         const labels = request.author?.labels;

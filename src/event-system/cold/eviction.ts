@@ -1,8 +1,8 @@
 import { PositionSet } from '../../core/position-set.js';
 import { now } from '../../core/time.js';
-import { type Run, SILENCE } from '../hot/run.js';
+import type { Run } from '../hot/run.js';
 import { groupOf } from '../hot/runs/delegation.js';
-import { lastReceived, runningUntil } from '../hot/runs/run-status.js';
+import { runningUntil, silentAt } from '../hot/runs/run-status.js';
 import { RUNNING } from '../hot/spans/span-table.js';
 import type { Tables } from '../hot/tables.js';
 import type { Task } from '../task.js';
@@ -39,7 +39,7 @@ function isSettled(tables: Tables, run: Run): boolean {
   const { spans } = tables;
   const time = now() - MARGIN;
   if (runningUntil(tables, run) > time) return false;
-  if (lastReceived(tables, run) + SILENCE <= time) return true;
+  if (silentAt(tables, run) <= time) return true;
   return spans.descendantsOf(run.root).every((span) => spans.status.get(span) !== RUNNING);
 }
 

@@ -5,6 +5,7 @@ import type { LabelEntry, Labels } from '../part/labels.js';
 import { NO_LABELS } from '../part/labels.js';
 import type { ListedRun } from '../part/listed-run.js';
 import type { EventTable } from './event-table.js';
+import type { RunControl } from './runs/run-control.js';
 import type { SpanPass } from './spans/span-pass.js';
 
 /** A run that has received nothing for this many microseconds is taken to have stopped. */
@@ -23,6 +24,8 @@ export class Run {
   scores: number[] | null = null;
   /** How many of its events are `rule_matched`. */
   ruleMatches = 0;
+  /** Null unless it has a lease, has paused, or has been asked something. */
+  control: RunControl | null = null;
   /** The labels that its own events give, and the row of the event that gave each. */
   ownLabels: Labels = NO_LABELS;
   labelRows: number[] | null = null;

@@ -12,9 +12,11 @@ import { MemoryEstimate } from './memory-estimate.js';
 import { Run } from './run.js';
 import type { RunTables } from './run-tables.js';
 import { isFollowing } from './runs/delegation.js';
+import { LeasedRuns } from './runs/leased-runs.js';
 import { addOwnLabels, labelBytes, noteLabelsSince } from './runs/own-labels.js';
 import { RecentRuns } from './runs/recent-runs.js';
 import { ANCESTORS, DELEGATES, EVERYONE, ITSELF, PARENT } from './runs/run-change.js';
+import { concernsControl, RunControl } from './runs/run-control.js';
 import { RunIndex } from './runs/run-index.js';
 import { noteChild } from './spans/span-sources.js';
 import { SpanTable } from './spans/span-table.js';
@@ -22,6 +24,7 @@ import { SpanUpdater } from './spans/span-updater.js';
 import { forgetCall, noteCall, noteResult } from './tool-names.js';
 
 const CONFLICT_BYTES = 100;
+const CONTROL_BYTES = 500;
 
 function unlink(delegator: Run, delegate: Run): void {
   delegator.delegates?.delete(delegate);
@@ -38,6 +41,7 @@ export class Tables implements RunTables {
   readonly runs = new Map<string | null, Run>();
   /** Those of the runs that have only scores so far. */
   readonly awaited = new Set<Run>();
+  readonly leased = new LeasedRuns();
   readonly runIndex = new RunIndex(this);
   readonly recentRuns = new RecentRuns();
   readonly dropped = new DroppedRuns(this);
@@ -132,6 +136,7 @@ export class Tables implements RunTables {
     run.add(row, events);
     this.indexes.addToThread(run, row);
     if (run.arrivedAt === 0 || run.arrivedAt === header.position) this.#noteAwaited(run, row);
+    if (run.control || concernsControl(header)) this.#noteControl(run, row, header);
     run.clockZero ??= header.clockZero;
     const parent = events.parent.get(row);
     // A start or an end that comes late can move other events, and their usage, between spans.
@@ -179,6 +184,7 @@ export class Tables implements RunTables {
     this.recentRuns.remove(run);
     this.runs.delete(run.id);
     this.awaited.delete(run);
+    this.leased.remove(run);
   }
 
   /** Tells those whom it concerns that a run has lost events or a relative, which its own events cannot show. */
@@ -245,6 +251,7 @@ export class Tables implements RunTables {
     this.#runByRoot.set(run.root, undefined);
     this.memory.textBytes -=
       (run.id?.length ?? 0) * 2 + labelBytes(run) + run.conflicts.length * CONFLICT_BYTES;
+    if (run.control) this.memory.textBytes -= CONTROL_BYTES;
     this.spans.free(run.root);
   }
 
@@ -266,6 +273,14 @@ export class Tables implements RunTables {
   #noteAwaited(run: Run, row: number): void {
     if (run.arrivedAt === 0) this.awaited.add(run);
     else if (this.awaited.delete(run)) this.#changed(run, row, EVERYONE);
+  }
+
+  #noteControl(run: Run, row: number, header: Header): void {
+    if (run.id === null) return;
+    if (!run.control) this.memory.textBytes += CONTROL_BYTES;
+    run.control ??= new RunControl();
+    run.control.add(row, header, this.events.isAnnotation(row));
+    this.leased.add(run);
   }
 
   #addSpan(run: Run, start: number): void {

@@ -2,6 +2,7 @@ import { AG_UI_RUN } from '../../conventions/index.js';
 import type { Parts } from '../cold/parts.js';
 import type { EventRecord } from '../header.js';
 import { runAnswer } from '../hot/content/run-answer.js';
+import { type Approval, runApprovals } from '../hot/content/run-approvals.js';
 import { runError } from '../hot/content/run-error.js';
 import { runRequest } from '../hot/content/run-request.js';
 import type { LoadedPart } from '../hot/loaded-part.js';
@@ -165,6 +166,17 @@ export class RunReader {
     if (view.status === 'SUCCEEDED') return null;
     const [{ tables }, run] = yield* this.#inPart(view);
     return run && (yield* runError(tables, run, view.status));
+  }
+
+  /** What it has asked a person to approve, oldest first. */
+  *approvals(view: RunView): Task<Approval[]> {
+    const [{ tables }, run] = yield* this.#inPart(view);
+    return run?.control ? yield* runApprovals(tables, run, view.status) : [];
+  }
+
+  *cancelRequested(view: RunView): Task<boolean> {
+    const [, run] = yield* this.#inPart(view);
+    return run?.control?.cancelRequested ?? false;
   }
 
   /** Its failures with its delegates'. */

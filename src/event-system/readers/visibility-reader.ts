@@ -29,6 +29,12 @@ export class VisibilityReader {
     return judgePlainly(this.parts.tables, event, toolData);
   }
 
+  /** The tool that an event concerns. A result that names none has its call's. */
+  *toolOf(event: EventRecord): Task<string | null> {
+    const { tables } = yield* this.parts.at(event.position, event.runId);
+    return tables.events.names.text(tables.events.name.get(tables.rowOf(event)));
+  }
+
   *surroundings(event: EventRecord): Task<Surroundings> {
     const [visible, row] = yield* this.#visible(event, FULL_RIGHTS);
     return visible?.surroundings(row) ?? { inTool: true, internal: true };

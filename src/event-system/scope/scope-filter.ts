@@ -150,7 +150,8 @@ export class ScopeFilter {
     const verdict = yield* this.visibleText.judge(event, member);
     const isHeld = verdict.dueAt === Number.POSITIVE_INFINITY;
     const placed = dueNoSooner(event, isHeld ? member.joinedAt : Math.max(member.joinedAt, verdict.dueAt));
-    return verdict.hidden || isHeld ? { ...placed, isHeld, hidesText: verdict.hidden } : placed;
+    const { hidden, revealsTool } = verdict;
+    return hidden || isHeld || revealsTool ? { ...placed, isHeld, hidesText: hidden, revealsTool } : placed;
   }
 
   /** An erased run's id may have gone to another run since the event was read. */

@@ -1,4 +1,5 @@
 import { labelValue } from '../../conventions/index.js';
+import type { Approval } from '../hot/content/run-approvals.js';
 import type { SpanView } from '../hot/spans/span-view.js';
 import type { Usage } from '../part/amounts.js';
 import type { RunFilter } from '../part/run-filter.js';
@@ -16,7 +17,7 @@ import { notShown, reveals } from './grant.js';
 import { narrowRuns, shownLabels } from './run-search.js';
 import type { ScopeFilter } from './scope-filter.js';
 import { ScopedRunWatch } from './scoped-run-watch.js';
-import { NO_USAGE, showStats } from './shown-content.js';
+import { NO_USAGE, showApproval, showStats } from './shown-content.js';
 
 type Runs = Reader['runs'];
 
@@ -122,6 +123,20 @@ export class ScopedRuns implements Runs {
 
   error(view: RunView): Task<string | null> {
     return reveals(this.scopeFilter.grant, 'ERRORS') ? this.#whole.error(view) : ready(null);
+  }
+
+  *approvals(view: RunView): Task<Approval[]> {
+    const { scopeFilter } = this;
+    const shown: Approval[] = [];
+    for (const approval of yield* this.#whole.approvals(view)) {
+      const [event] = yield* scopeFilter.events([approval.event]);
+      if (event) shown.push(showApproval(scopeFilter.grant, approval, event));
+    }
+    return shown;
+  }
+
+  cancelRequested(view: RunView): Task<boolean> {
+    return this.#whole.cancelRequested(view);
   }
 
   totalErrorCount(view: RunView, meter?: Meter): Task<number> {

@@ -5,8 +5,9 @@ import { type Audience, NOTHING_AROUND, type Surroundings, seesAll } from '../ho
 import type { RunView } from '../query/runs.js';
 import type { Verdict } from '../readers/visibility-reader.js';
 import type { Meter, Task } from '../task.js';
-import { type Grant, reveals } from './grant.js';
+import { type Grant, reveals, revealsToolNamed, withToolData } from './grant.js';
 import type { Member, Members, Whole } from './members.js';
+import { holdsToolData } from './shown-body.js';
 import { showContent } from './shown-content.js';
 
 const OUTSIDE_SCOPE: Audience = { toolData: false, prompts: false, around: { inTool: true, internal: true } };
@@ -27,11 +28,15 @@ export class ScopedText {
     this.hidesSome = !seesAll(this.#rights);
   }
 
-  *judge(event: EventRecord, member: Member): Task<Verdict> {
-    const { visibility } = this.whole;
-    const plainly = this.hidesSome ? visibility.judgePlainly(event, this.#rights.toolData) : 'shown';
-    if (plainly) return { dueAt: event.position, hidden: plainly === 'hidden' };
-    return yield* visibility.judge(event, { ...this.#rights, around: yield* this.#aroundRun(member) });
+  *judge(event: EventRecord, member: Member): Task<Verdict & { revealsTool?: boolean }> {
+    const { grant, whole } = this;
+    const mayBeNamed = grant.revealTools !== undefined && holdsToolData(event.type);
+    const revealsTool = mayBeNamed && revealsToolNamed(grant, yield* whole.visibility.toolOf(event));
+    const toolData = this.#rights.toolData || revealsTool;
+    const plainly = this.hidesSome ? whole.visibility.judgePlainly(event, toolData) : 'shown';
+    if (plainly) return { dueAt: event.position, hidden: plainly === 'hidden', revealsTool };
+    const audience = { ...this.#rights, toolData, around: yield* this.#aroundRun(member) };
+    return { ...(yield* whole.visibility.judge(event, audience)), revealsTool };
   }
 
   /** See `VisibilityReader.lateEvents`. */
@@ -45,9 +50,14 @@ export class ScopedText {
 
   *content(span: SpanView, meter?: Meter): Task<SpanContent> {
     const { spans } = this.whole;
-    const content = yield* spans.content(span, meter, yield* this.#audienceOf(span.start.runId));
+    const isNamed = ({ kind, name }: SpanView) => kind === 'TOOL' && revealsToolNamed(this.grant, name);
+    const audience = yield* this.#audienceOf(span.start.runId);
+    const isWidened = isNamed(span) && audience !== OUTSIDE_SCOPE;
+    const content = yield* spans.content(span, meter, isWidened ? { ...audience, toolData: true } : audience);
     // The content is as of now, and the span may have failed or changed its kind since it was viewed.
-    return showContent(this.grant, (yield* spans.of(span.start)) ?? span, content);
+    const current = (yield* spans.of(span.start)) ?? span;
+    if (isWidened && !isNamed(current)) return yield* this.content(current, meter);
+    return showContent(isWidened ? withToolData(this.grant) : this.grant, current, content);
   }
 
   *title(run: RunView): Task<string | null> {

@@ -5,7 +5,7 @@ import type { AgentEvent, Body } from '../../events/event.js';
 import { readField } from '../../events/fields.js';
 import { spanRole } from '../../events/roles.js';
 import type { EventRecord } from '../header.js';
-import { type Grant, REVEALS, type Reveal, reveals } from './grant.js';
+import { type Grant, REVEALS, type Reveal, reveals, revealsToolNamed, withToolData } from './grant.js';
 import { showInput, showMessages } from './shown-content.js';
 
 type Needs = readonly Reveal[];
@@ -23,7 +23,7 @@ const ALL: Needs = REVEALS;
 // biome-ignore format: a table reads best with one kind to a line
 const FIELD_NEEDS: Record<FieldName, Needs> = {
   agent_name: OPEN, call_id: OPEN, outcome: OPEN, recoverable: OPEN, success: OPEN, tool_call_id: OPEN, tool_name: OPEN,
-  finish_reason: OPEN,
+  approval_id: OPEN, finish_reason: OPEN, message_id: OPEN,
   arguments: TOOL_DATA, original: TOOL_DATA, output: TOOL_DATA, result: TOOL_DATA, title: TOOL_DATA,
   todos: TOOL_DATA, tool_metadata: TOOL_DATA, updated: TOOL_DATA,
   feedback: PROMPTS, message: PROMPTS, settings: PROMPTS, task: PROMPTS, tool_definitions: PROMPTS,
@@ -31,10 +31,11 @@ const FIELD_NEEDS: Record<FieldName, Needs> = {
   cache_hit_rate: USAGE, cache_write_tokens: USAGE, cached_input_tokens: USAGE, cost: USAGE, input_tokens: USAGE,
   model: USAGE, output_tokens: USAGE, provider: USAGE, reasoning_tokens: USAGE, response_id: USAGE,
   total_cost: USAGE, total_tokens: USAGE,
+  lease_id: ALL, resume_id: ALL,
   action: OTHER, agent_id: OTHER, at_step: OTHER, comment: OTHER, content: OTHER, content_length: OTHER,
   created_by: OTHER, description: OTHER, duration: OTHER, granted: OTHER, iteration: OTHER, max_steps: OTHER,
   message_count: OTHER, messages_after: OTHER, messages_before: OTHER, name: OTHER, op: OTHER, operation: OTHER,
-  passed: OTHER, recipient: OTHER, response: OTHER, response_text: OTHER, risk: OTHER, score: OTHER, sender: OTHER,
+  passed: OTHER, reason: OTHER, recipient: OTHER, response: OTHER, response_text: OTHER, risk: OTHER, score: OTHER, sender: OTHER,
   rule: OTHER, session_id: OTHER, status: OTHER, step_index: OTHER, step_number: OTHER, steps: OTHER, task_id: OTHER, team: OTHER,
   tool_calls_count: OTHER, tool_count: OTHER, turn_number: OTHER, value: OTHER,
 };
@@ -45,6 +46,7 @@ const COMMON_NEEDS: Record<string, Needs> = {
   instructions: PROMPTS, prompt: PROMPTS, reasoning: PROMPTS, system: PROMPTS, system_prompt: PROMPTS, thinking: PROMPTS,
   declared_request: OPEN, declared_answer: OPEN,
   stack: ERRORS, traceback: ERRORS, usage: USAGE, args: TOOL_DATA, input: ALL, messages: ALL, raw_event: ALL,
+  trace_mark: ALL,
 };
 
 /** Where a type gives a key another meaning. `*` stands for all its keys. */
@@ -52,6 +54,8 @@ const BY_TYPE: Record<string, Record<string, Needs>> = {
   run_start: { message: OPEN },
   agent_start: { message: OPEN },
   steering: { content: OPEN },
+  steering_request: { content: OPEN },
+  approval_response: { granted: OPEN },
   message_received: { content: OPEN },
   message_sent: { content: OPEN },
   text_delta: { content: OPEN },
@@ -103,14 +107,16 @@ const SAID = new Set([
   'arguments', 'content', 'message', 'messages', 'output', 'prompt', 'response', 'response_text', 'responseText', 'result', 'task',
 ]);
 /** The user's own words and a failure's are the same wherever they fall. */
-const SAME_ANYWHERE = new Set(['steering', 'error', 'tool_error']);
+const SAME_ANYWHERE = new Set(['steering', 'steering_request', 'error', 'tool_error']);
+/** What the holder of a scoped token gave in one of these is shown to every token of its run. */
+const GIVEN_BY_TOKENS = new Set(['run_score', 'cancel_request', 'approval_response']);
 
 function mayShow(grant: Grant, type: string, key: string, body: Body): boolean {
   const value = body.details[key];
   const own = TYPES.get(type);
   let needs = own?.get(key) ?? own?.get('*');
   if (type === 'run_complete' && key === 'result' && typeof value === 'string') needs = OPEN;
-  if (type === 'run_score' && body.metadata[BY_TOKEN] === true) needs = OPEN;
+  if (GIVEN_BY_TOKENS.has(type) && body.metadata[BY_TOKEN] === true) needs = OPEN;
   // A custom type's keys mean what its producer likes. Filters match its `tool_name`, so that is open as everywhere.
   if (!needs && !catalogEntry(type) && camelCase(key) !== 'toolName' && !reveals(grant, 'METADATA'))
     return false;
@@ -139,17 +145,35 @@ function messagesOf(grant: Grant, type: string, { details }: Body): JsonValue {
     : showMessages(grant, output)) as unknown as JsonValue;
 }
 
+/** Whether `revealTools` applies to events of a type. */
+export function holdsToolData(type: string): boolean {
+  return type === 'approval_request' || spanRole(type)?.family === 'TOOL';
+}
+
+type Shown = Pick<EventRecord, 'type' | 'hidesText' | 'revealsTool'>;
+
 /** What a grant shows of an event's body. */
-export function showBody(
-  grant: Grant,
-  { type, hidesText }: Pick<EventRecord, 'type' | 'hidesText'>,
-  body: Body,
-): Body {
+export function showBody(grant: Grant, event: Shown, body: Body): Body {
   if (grant.reveal.length > 0 && reveals(grant, ...ALL)) return body;
   return {
-    details: showDetails(grant, type, body, Boolean(hidesText) && !SAME_ANYWHERE.has(type)),
+    details: detailsFor(grant, event, body),
     metadata: reveals(grant, 'METADATA') ? withoutTrace(body.metadata) : {},
   };
+}
+
+function detailsFor(grant: Grant, { type, hidesText, revealsTool }: Shown, body: Body): JsonObject {
+  const { details } = body;
+  if (grant.revealTypes?.includes(type) && (details.internal !== true || reveals(grant, 'PROMPTS')))
+    return details;
+  // Whoever may answer sees the question, wherever in the run it is asked.
+  if (type === 'approval_request' && grant.canControl)
+    return showDetails(withToolData(grant), type, body, false);
+  // A filter has only the body to go by.
+  const isNamed =
+    revealsTool ||
+    (grant.revealTools && holdsToolData(type) && revealsToolNamed(grant, readField(details, 'tool_name')));
+  const isHidden = Boolean(hidesText) && !SAME_ANYWHERE.has(type);
+  return showDetails(isNamed ? withToolData(grant) : grant, type, body, isHidden);
 }
 
 function showDetails(grant: Grant, type: string, body: Body, hidesText: boolean): JsonObject {

@@ -1,9 +1,11 @@
 import type { Message, Part, SpanContent } from '../../conventions/index.js';
 import { type Family, SPAN_KINDS, type SpanKind } from '../../events/roles.js';
+import type { EventRecord } from '../header.js';
+import type { Approval } from '../hot/content/run-approvals.js';
 import type { SpanView } from '../hot/spans/span-view.js';
 import { NOTHING, toUsage, type Usage } from '../part/amounts.js';
 import type { Stats } from '../query/tally.js';
-import { type Grant, REVEALS, type Reveal, reveals } from './grant.js';
+import { type Grant, REVEALS, type Reveal, reveals, revealsToolNamed } from './grant.js';
 
 // Each function here names every field that it passes on, so a field that is added later does not compile until it is decided on.
 
@@ -70,7 +72,8 @@ export function showSpan(grant: Grant, span: SpanView): SpanView {
 }
 
 function showPart(grant: Grant, role: Message['role'], part: Part): Part[] {
-  const toolData = reveals(grant, 'TOOL_DATA');
+  const toolData =
+    reveals(grant, 'TOOL_DATA') || ('toolName' in part && revealsToolNamed(grant, part.toolName));
   switch (part.type) {
     case 'text':
     case 'media':
@@ -124,5 +127,23 @@ export function showContent(
     finishReason: content.finishReason,
     firstTokenMs: content.firstTokenMs,
     omissions: reveals(grant, 'METADATA') ? content.omissions : [],
+  };
+}
+
+/** @param event The approval's own, as the scoped view has it. */
+export function showApproval(grant: Grant, approval: Approval, event: EventRecord): Approval {
+  const { id, toolName, callId, requestedAt, waiting, answer } = approval;
+  const isToolData = reveals(grant, 'TOOL_DATA') || revealsToolNamed(grant, toolName);
+  const showsArguments = grant.canControl || (isToolData && !event.hidesText);
+  const showsComment = answer?.byToken || reveals(grant, 'METADATA');
+  return {
+    id,
+    toolName,
+    callId,
+    requestedAt,
+    waiting,
+    event,
+    arguments: showsArguments ? approval.arguments : null,
+    answer: answer && { ...answer, comment: showsComment ? answer.comment : null },
   };
 }

@@ -1,13 +1,14 @@
 import { now } from '../../core/time.js';
 import type { Parts } from '../cold/parts.js';
-import { type Run, SILENCE } from '../hot/run.js';
+import type { Run } from '../hot/run.js';
 import { delegatingEvent } from '../hot/runs/delegation.js';
-import { lastReceived } from '../hot/runs/run-status.js';
+import { openSpanStatus, silentAt } from '../hot/runs/run-status.js';
 import { listed } from '../hot/runs/table-run.js';
 import { RUNNING } from '../hot/spans/span-table.js';
 import { type SpanView, spanOfEvent, viewSpan } from '../hot/spans/span-view.js';
 import type { Tables } from '../hot/tables.js';
 import type { Counts } from '../part/listed-run.js';
+import type { Status } from '../part/status.js';
 import type { Task } from '../task.js';
 import type { Watch } from './watch.js';
 import type { Watches } from './watches.js';
@@ -29,7 +30,8 @@ export class SpanWatch implements Watch<SpanView> {
   readonly #changedDelegates = new Set<Run>();
   /** The positions of the starts whose ids have been given out. A span may yet turn out to be a copy of another. */
   readonly #given = new Set<number>();
-  #silent = false;
+  /** What its open spans last read as. */
+  #openStatus: Status = 'RUNNING';
   #stale = true;
   #closed = false;
 
@@ -123,13 +125,13 @@ export class SpanWatch implements Watch<SpanView> {
     for (const delegate of run.delegates ?? []) this.#changedDelegates.add(delegate);
   }
 
-  /** Open spans read as abandoned when the run falls silent, and as running when it goes on. */
+  /** Open spans read as abandoned when the run falls silent, as cancelled with it, and as running when it goes on. */
   #noteSilence(run: Run): void {
     const tables = this.#tables;
-    this.#silentAt = lastReceived(tables, run) + SILENCE;
-    const silent = now() >= this.#silentAt;
-    if (silent === this.#silent) return;
-    this.#silent = silent;
+    this.#silentAt = silentAt(tables, run);
+    const status = openSpanStatus(tables, run, now());
+    if (status === this.#openStatus) return;
+    this.#openStatus = status;
     for (const span of tables.spans.descendantsOf(run.root)) {
       if (tables.spans.status.get(span) === RUNNING) this.#changed.add(span);
     }

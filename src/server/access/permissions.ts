@@ -53,12 +53,14 @@ export const EVENT_TYPES: ReadonlyMap<string, Requirement> = new Map([
   ['cancel_request', 'CONTROL'],
   ['run_cancelled', 'CONTROL'],
   ['steering_request', 'CONTROL'],
+  ['run_abandoned', 'CONTROL'],
+  ['run_recovered', 'CONTROL'],
   ['rule_matched', 'OWNER'],
 ]);
 
 /** What a scoped token may do within its scope. Whoever makes it must have all of that. */
-export function permissionsOf({ canScore }: Grant): Permissions {
-  return canScore ? ['READ', 'SCORE'] : ['READ'];
+export function permissionsOf({ canScore, canControl }: Grant): Permissions {
+  return ['READ', ...(canScore ? (['SCORE'] as const) : []), ...(canControl ? (['CONTROL'] as const) : [])];
 }
 
 function requiredFor(

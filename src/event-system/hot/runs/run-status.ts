@@ -22,7 +22,11 @@ import {
 /** How long a trace whose agent has ended waits for its missing spans, in microseconds. */
 export const GRACE = 30 * 1e6;
 
-/** When a run last received an event other than a score. If that is far ahead, the clock was wrong, and it counts as long ago. */
+/** Time alone never ends a run that is held under a lease: the server says when that has lapsed. */
+const NEVER = Number.MAX_SAFE_INTEGER;
+const LONG_AGO = 1;
+
+/** When a run last received an event other than an annotation. If that is far ahead, the clock was wrong, and it counts as long ago. */
 export function lastReceived({ events }: RunTables, run: Run): number {
   const receivedAt = events.receivedAt.get(run.lastHeard);
   return receivedAt > now() + SILENCE ? 0 : receivedAt;
@@ -46,6 +50,24 @@ function has(tables: RunTables, run: Run, status: number): boolean {
   return !decidesAlone(tables, run) && total(status) + (total(ROOT_END) ? 0 : total(ORPHANS + status)) > 0;
 }
 
+/** Whether a run is running under a lease that has not lapsed. */
+export function isHeld(tables: RunTables, run: Run): boolean {
+  return silentAt(tables, run) === NEVER;
+}
+
+/** From when a run's open spans no longer count as running, if nothing more arrives. */
+export function silentAt(tables: RunTables, run: Run): number {
+  const { control } = run;
+  if (control?.isLapsed || control?.cancelledBy) return LONG_AGO;
+  return control?.leases.size && has(tables, run, RUNNING) ? NEVER : lastReceived(tables, run) + SILENCE;
+}
+
+/** The status of a run's spans that have no end, and that nothing else has closed. */
+export function openSpanStatus(tables: RunTables, run: Run, at: number): Status {
+  if (run.control?.cancelledBy) return 'CANCELLED';
+  return at < silentAt(tables, run) ? 'RUNNING' : 'ABANDONED';
+}
+
 /** Whether a run's trace lacks spans that may yet change its status. */
 function awaitsSpans(tables: RunTables, run: Run): boolean {
   const { events, spans } = tables;
@@ -60,15 +82,19 @@ function awaitsSpans(tables: RunTables, run: Run): boolean {
 
 /** Until when a run counts as running if nothing more arrives; 0 if it has ended. */
 export function runningUntil(tables: RunTables, run: Run): number {
-  if (has(tables, run, RUNNING)) return lastReceived(tables, run) + SILENCE;
+  if (run.control?.cancelledBy) return 0;
+  if (has(tables, run, RUNNING)) return silentAt(tables, run);
   if (!awaitsSpans(tables, run)) return 0;
   // By the earlier of the two, so that a trace from an old file waits for nothing.
   const quietSince = Math.min(tables.events.timestamp.get(run.last), lastReceived(tables, run));
-  return Math.max(1, quietSince + (tables.spans.total(run.root, AGENT_ENDED) ? GRACE : SILENCE));
+  return Math.max(LONG_AGO, quietSince + (tables.spans.total(run.root, AGENT_ENDED) ? GRACE : SILENCE));
 }
 
 export function runStatus(tables: RunTables, run: Run, at: number): Status {
   if (at < runningUntil(tables, run)) return 'RUNNING';
+  if (run.control?.cancelledBy) return 'CANCELLED';
+  // Its agent did not get to end it, so it cannot be resumed even if some of its work had paused.
+  if (run.control?.isLapsed && has(tables, run, RUNNING)) return 'ABANDONED';
   const total = (which: number) => tables.spans.total(run.root, which);
   const isBare = !tables.spans.lastChild.get(run.root);
   if (has(tables, run, FAILED) || (isBare && total(LAST_FATAL))) return 'FAILED';
@@ -80,5 +106,5 @@ export function runStatus(tables: RunTables, run: Run, at: number): Status {
 
 export function runEndedAt({ events, spans }: RunTables, run: Run, status: Status): number | null {
   if (status === 'RUNNING' || status === 'ABANDONED') return null;
-  return events.timestamp.get(spans.total(run.root, LAST_END) || run.last);
+  return events.timestamp.get(run.control?.cancelledBy || spans.total(run.root, LAST_END) || run.last);
 }

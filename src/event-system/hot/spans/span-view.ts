@@ -7,7 +7,7 @@ import { STATUSES } from '../../part/status.js';
 import type { Task } from '../../task.js';
 import { type Run, SILENCE } from '../run.js';
 import { delegatingEvent, oldestFirst } from '../runs/delegation.js';
-import { lastReceived } from '../runs/run-status.js';
+import { openSpanStatus } from '../runs/run-status.js';
 import type { Tables } from '../tables.js';
 import { RUNNING } from './span-table.js';
 import { spanAmounts } from './usage.js';
@@ -53,8 +53,8 @@ export function spanStatus(tables: Tables, span: number, at: number): Status {
   if (status !== RUNNING) return STATUSES[status] as Status;
   const start = tables.spans.start.get(span);
   const run = tables.runOf(start);
-  const heard = run.id === null ? tables.events.receivedAt.get(start) : lastReceived(tables, run);
-  return at - heard < SILENCE ? 'RUNNING' : 'ABANDONED';
+  if (run.id !== null) return openSpanStatus(tables, run, at);
+  return at - tables.events.receivedAt.get(start) < SILENCE ? 'RUNNING' : 'ABANDONED';
 }
 
 /** In microseconds; null without an end. A skewed clock cannot make it negative. */

@@ -1,7 +1,7 @@
 import { ANSWERS, INTERNAL, type TITLED, TRACED } from '../../../conventions/index.js';
 import { isAgent, spanRole } from '../../../events/roles.js';
 import type { Run } from '../run.js';
-import { DECIDING_SPAN } from '../spans/span-table.js';
+import { DECIDING_SPAN, PAUSED } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import type { Surroundings } from './audience.js';
 import type { TextTimeline } from './text-timeline.js';
@@ -92,10 +92,16 @@ export class Calls {
     }
   }
 
-  /** Whether a top call is its run's only one, with the agents that it handed over to. */
+  /** Whether a top call is its run's only one, with the agents that it handed over to. A part of the run that paused has no say in a later one. */
   isOnly(call: number, asOf: number): boolean {
+    const { spans } = this.tables;
+    const isOfPausedPart = (other: number) => {
+      const top = spans.topOf(other);
+      return top !== spans.topOf(call) && spans.familyOf(top) === 'RUN' && spans.status.get(top) === PAUSED;
+    };
     let count = 0;
     for (const each of this.within()) {
+      if (isOfPausedPart(each)) continue;
       if (this.#counts(each) && !this.#wasHandedOver(each, asOf) && ++count > 1) return false;
     }
     return this.#counts(call);

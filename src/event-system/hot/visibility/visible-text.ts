@@ -2,7 +2,7 @@ import { ANSWERS, INTERNAL, TRACED } from '../../../conventions/index.js';
 import { now } from '../../../core/time.js';
 import { type Family, isAgent, spanRole } from '../../../events/roles.js';
 import { type Run, SILENCE } from '../run.js';
-import { lastReceived, runStatus } from '../runs/run-status.js';
+import { isHeld, lastReceived, runStatus } from '../runs/run-status.js';
 import { DECLARED_ANSWER, DECLARED_REQUEST } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import { type Audience, NOTHING_AROUND, type Surroundings } from './audience.js';
@@ -200,7 +200,7 @@ export class VisibleText {
   }
 
   get #isSilent(): boolean {
-    return now() >= lastReceived(this.tables, this.run) + SILENCE;
+    return now() >= lastReceived(this.tables, this.run) + SILENCE && !isHeld(this.tables, this.run);
   }
 
   #declares(total: number): boolean {
