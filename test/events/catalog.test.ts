@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { CATALOG, FIELDS } from '../../src/events/catalog.js';
 import { readJson } from '../support/samples.js';
 
-test('has 44 types, and no field that none of them uses', () => {
-  expect(Object.keys(CATALOG)).toHaveLength(44);
+test('has 51 types, and no field that none of them uses', () => {
+  expect(Object.keys(CATALOG)).toHaveLength(51);
   const used = new Set(Object.values(CATALOG).flatMap((entry) => entry.fields));
   expect([...used].sort()).toEqual(Object.keys(FIELDS).sort());
 });

@@ -91,7 +91,7 @@ test('lists types and agents, and formats in a zone', async () => {
     url,
     '{ eventTypes { type category count } agents { name eventCount lastSeenAt } event(id: "a") { formatted(timeZone: "Europe/Paris") } }',
   );
-  expect(data.eventTypes).toHaveLength(45);
+  expect(data.eventTypes).toHaveLength(52);
   expect(data.eventTypes.filter(({ count }) => count)).toEqual([
     { type: 'step', category: 'core', count: 1 },
     { type: 'mine', category: 'custom', count: 1 },

@@ -44,7 +44,7 @@ test('one query selects every field of every payload type, and gets each value',
     url,
     `{ events(first: 1000) { nodes { payload { __typename ${fragments.join(' ')} } } } }`,
   );
-  expect(members).toHaveLength(45);
+  expect(members).toHaveLength(52);
   expect(events.nodes.map((node) => node.payload)).toEqual([
     ...entries.map(([type, { fields }]) => ({
       __typename: payloadTypeName(type),
