@@ -37,7 +37,7 @@ const operations = [
 ];
 
 test.each(operations)('$name runs, on a quarter of the cost limit', async ({ text }) => {
-  const token = text.includes('createToken') ? 'write-token' : undefined;
+  const token = /createToken|createKey/.test(text) ? 'write-token' : undefined;
   const headers = token ? { authorization: `Bearer ${token}` } : {};
   const server = await startServer({ token, limits: { queryCost: DEFAULT_LIMITS.queryCost / 4 } });
   await server.publish([...bedrockEvents(), { type: 'note', runId: 'run-1' }]);
