@@ -20,7 +20,13 @@ export type {
 export { formatEvent } from './events/format.js';
 export type { BuiltInTypes, Extend } from './schema/extension.js';
 export type { Authenticate, Identity } from './server/access/sign-in.js';
-export { createEventail, type Eventail, type PublishResult } from './server/eventail.js';
+export {
+  createEventail,
+  type Eventail,
+  type EventailProject,
+  type PublishResult,
+} from './server/eventail.js';
 export { ServerRequest } from './server/handlers.js';
 export type { EventailOptions, ServerOptions } from './server/options.js';
+export type { ProjectOptions } from './server/project-options.js';
 export { createServer, type EventailServer } from './server/server.js';

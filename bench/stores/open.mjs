@@ -1,13 +1,15 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { openLog } from '../../dist/log/open-log.js';
 import { createLogger } from '../../dist/server/logger.js';
-import { createBus, openStore } from '../../dist/server/open-store.js';
+import { createBus, loadPrices, openStore } from '../../dist/server/open-store.js';
 import { readOptions } from '../../dist/server/options.js';
 
 /** A store as the server opens it. */
-export function open(path) {
+export async function open(path) {
   const settings = readOptions({ store: path });
   const logger = createLogger(settings.logLevel);
-  return openStore(settings, createBus(settings, logger), logger);
+  const [bus, prices] = [createBus(settings, logger), await loadPrices()];
+  return openStore(settings, { log: await openLog(path), bus, prices, logger });
 }
 
 /** It needs `--expose-gc`. */

@@ -10,13 +10,20 @@ export type { RedactionOptions };
 export class RedactionMiddleware implements Middleware {
   /** Set by a server, so that a stream is followed across restarts and from one server to another. */
   history: StreamHistory | undefined;
+  readonly #options: RedactionOptions;
   readonly #redactor: Redactor;
   readonly #streams: StreamRedactor;
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(options: RedactionOptions = {}) {
+    this.#options = options;
     this.#redactor = new Redactor(options);
     this.#streams = new StreamRedactor(this.#redactor);
+  }
+
+  /** One with the same options, for another store. Each remembers the streams of its own. */
+  copy(): this {
+    return new (this.constructor as new (options: RedactionOptions) => this)(this.#options);
   }
 
   process(event: AgentEvent, next: Next): void | Promise<void> {

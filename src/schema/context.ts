@@ -48,6 +48,8 @@ export interface Caller extends Requester {
   readonly reservation?: Reservation | undefined;
   /** A mutation's place among its client's writes. */
   readonly ticket?: Ticket | undefined;
+  /** The names of the projects that it may read. */
+  readonly projects?: (() => Promise<string[]>) | undefined;
 }
 
 /** One execution: a query, a mutation or a single delivery of a subscription. Nothing is cached beyond it. */
@@ -83,6 +85,11 @@ export class Context {
     if (!grant) return this.store.model;
     this.#view ??= new ScopedView(this.store.model, grant, this.meter);
     return this.#view;
+  }
+
+  /** The name of the project that the request went to. */
+  get project(): string {
+    return this.store.project;
   }
 
   get head(): number {

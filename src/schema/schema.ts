@@ -9,6 +9,7 @@ import { buildExtended, type Extend } from './extension.js';
 import { addInventory } from './inventory.js';
 import { addKeys } from './key.js';
 import { addLabels } from './labels.js';
+import { addProjects } from './projects.js';
 import { addPublishing } from './publish.js';
 import { createRefs } from './refs.js';
 import { addRun } from './run.js';
@@ -60,5 +61,6 @@ export function createSchema({ events = new Map(), extend }: Additions = {}): Gr
   addErrorPatterns(builder, refs);
   addTokens(builder);
   addKeys(builder);
+  addProjects(builder);
   return extend ? buildExtended(builder, { ...refs, Thread }, extend) : builder.toSchema();
 }

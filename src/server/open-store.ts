@@ -3,13 +3,18 @@ import { FilterMiddleware } from '../bus/filter-middleware.js';
 import { LateNextError } from '../bus/middleware.js';
 import { RedactionMiddleware } from '../bus/redaction-middleware.js';
 import type { PriceList } from '../conventions/index.js';
-import { openLog } from '../log/open-log.js';
+import { DEFAULT_PROJECT } from '../core/project-name.js';
+import type { BackEnd } from '../log/log.js';
 import type { RebuildProgress } from '../store/rereading.js';
 import { Store } from '../store/store.js';
+import type { StoreMemory } from '../store/store-memory.js';
 import { type Logger, withoutMessage } from './logger.js';
-import type { Settings } from './options.js';
+import type { ProjectSettings } from './options.js';
 
-export function createBus({ redact, only, middleware, handlers }: Settings, logger: Logger): EventBus {
+export function createBus(
+  { name, redact, only, middleware, handlers }: ProjectSettings,
+  logger: Logger,
+): EventBus {
   const bus = new EventBus({
     onHandlerError: (error, { type }) =>
       logger.error({ error: withoutMessage(error), type }, 'A handler failed'),
@@ -17,7 +22,8 @@ export function createBus({ redact, only, middleware, handlers }: Settings, logg
   // Redaction is innermost, so that no middleware can add a secret behind it.
   if (redact) bus.use(new RedactionMiddleware(redact === true ? {} : redact));
   if (only) bus.use(new FilterMiddleware(only));
-  for (const each of middleware) bus.use(each);
+  for (const each of middleware)
+    bus.use(each instanceof RedactionMiddleware && name !== DEFAULT_PROJECT ? each.copy() : each);
   for (const [type, handler] of Object.entries(handlers)) bus.subscribe(type, handler);
   return bus;
 }
@@ -38,19 +44,32 @@ function rebuildReporter(logger: Logger): RebuildProgress {
   };
 }
 
-async function loadPrices({ prices }: Settings): Promise<PriceList | undefined> {
+export async function loadPrices(prices: string | undefined): Promise<PriceList | undefined> {
   if (prices === 'off') return undefined;
   const { createPriceList, readPriceFile } = await import('../conventions/prices/index.js');
   return createPriceList(prices === undefined ? undefined : await readPriceFile(prices));
 }
 
-export async function openStore(settings: Settings, bus: EventBus, logger: Logger): Promise<Store> {
+/** What a store is opened with, beside its project's settings. */
+export interface StoreParts {
+  log: BackEnd;
+  bus: EventBus;
+  prices: PriceList | undefined;
+  memory?: StoreMemory;
+  logger: Logger;
+}
+
+/** If it fails, it closes the log. */
+export async function openStore(
+  settings: ProjectSettings,
+  { log, bus, prices, memory, logger }: StoreParts,
+): Promise<Store> {
   const { limits, timeZone } = settings;
-  const prices = await loadPrices(settings);
-  const log = await openLog(settings.store);
   try {
     const store = await Store.open({
       log,
+      project: settings.name,
+      memory,
       bus,
       limits,
       ownTypes: settings.events,

@@ -4,9 +4,12 @@ import type { Middleware } from '../bus/middleware.js';
 import type { RedactionOptions } from '../bus/redaction-middleware.js';
 import type { Authenticate } from './access/sign-in.js';
 
-/** The options that each project has for itself. At the top of a server's options, they are the default project's. */
+/**
+ * The options that each project has for itself. At the top of a server's options, they are the default project's.
+ * Another project takes `timeZone`, `only`, `redact`, `prices` and `middleware` from there, unless it has its own.
+ */
 export interface ProjectOptions {
-  /** A SQLite file, `memory` or a `postgres://` URL. Default: `./eventail.db`. */
+  /** A SQLite file, `memory` or a `postgres://` URL. Default: `./eventail.db`, and for another project a store beside that. */
   store?: string;
   /** Allows queries and subscriptions only. */
   readToken?: string;

@@ -57,6 +57,7 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
       return eventail.subscriptionCount;
     },
     publish: eventail.publish,
+    project: eventail.project,
     close,
   };
 }

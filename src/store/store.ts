@@ -1,6 +1,7 @@
 import type { PriceList } from '../conventions/index.js';
 import type { Budget } from '../core/budget.js';
 import type { Limits } from '../core/limits.js';
+import { DEFAULT_PROJECT } from '../core/project-name.js';
 import type { Requester } from '../core/scheduler.js';
 import { ReadModel, type RunFilter, type Task } from '../event-system/index.js';
 import type { CompiledFilter } from '../events/filter.js';
@@ -30,6 +31,8 @@ import { Writer } from './writer.js';
 
 export interface StoreOptions extends PublisherOptions {
   log: BackEnd;
+  /** The name of its project. */
+  project?: string;
   /** Default: all that the limits allow, for this store alone. */
   memory?: StoreMemory | undefined;
   /** Default: none, so that a cost is only what producers report. */
@@ -40,6 +43,7 @@ export interface StoreOptions extends PublisherOptions {
 
 /** The log, its read model and the way from one to the other. Nothing is visible before it is committed. */
 export class Store {
+  readonly project: string;
   readonly limits: Limits;
   readonly memory: StoreMemory;
   readonly budget: Budget;
@@ -69,6 +73,7 @@ export class Store {
     this.history = log;
     this.meta = options.log.meta;
     this.#sealer = new Sealer(log, sizes);
+    this.project = options.project ?? DEFAULT_PROJECT;
     this.limits = limits;
     this.memory = memory;
     this.budget = memory.share();

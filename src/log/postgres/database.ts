@@ -37,7 +37,11 @@ export class Database {
   }
 
   release(): void {
-    if (--this.#users > 0) return;
+    if (--this.#users === 0) this.close();
+  }
+
+  /** Fails all that is under way, also the opening of a log. */
+  close(): void {
     this.forget();
     this.#connector.close();
   }

@@ -10,10 +10,10 @@ import { Account, type Services } from './account.js';
 import { ActiveKeys, hasExpired } from './active-keys.js';
 import { tokenIn } from './credentials.js';
 import { KeyStore, keyId, stampsOf } from './key-store.js';
-import { isLoopbackAddress, isLoopbackName } from './loopback.js';
 import { Principal, Principals } from './principal.js';
 import { type Claims, looksScoped, notValid, ScopedTokens } from './scoped-tokens.js';
 import { type Authenticate, SignIn } from './sign-in.js';
+import type { Sources } from './sources.js';
 
 /** Who is calling: an account, which has permissions over all runs, or a principal, who sees only a scope. */
 export type Bearer = Account | Principal;
@@ -28,7 +28,8 @@ interface AccessOptions {
   token?: string | undefined;
   readToken?: string | undefined;
   authenticate?: Authenticate | undefined;
-  allowOrigins: readonly string[];
+  /** Whether everyone on this machine may do everything. */
+  isOpen: boolean;
 }
 
 /** Digests have one length, so comparing them tells nothing of a token's. */
@@ -36,14 +37,12 @@ function digest(text: string): Buffer {
   return hash('sha256', text, 'buffer');
 }
 
-function foreignOrigin(origin: string): EventailError {
-  return new EventailError(
-    'FORBIDDEN',
-    `The Origin ${quote(origin)} is not allowed. List it with --allow-origin.`,
-  );
+/** Whether a token is the owner's or a project's read token. Those can be told without the project's store. */
+export function isFixedToken(given: string, { token, readToken }: AccessOptions): boolean {
+  return [token, readToken].some((fixed) => fixed && timingSafeEqual(digest(fixed), digest(given)));
 }
 
-/** Who may call a project. One guard stands before every route and the websocket upgrade. */
+/** Who may call a project. Every route with data asks it, and so does each websocket. */
 export class Access {
   readonly #project: string;
   readonly #services: Services;
@@ -51,13 +50,12 @@ export class Access {
   readonly #principals: Principals;
   readonly #tokens: [Account, Buffer][] = [];
   readonly #signIn: SignIn | undefined;
-  readonly #origins: ReadonlySet<string>;
-  /** With neither tokens nor a sign-in, everyone on this machine may do everything. */
   readonly #isOpen: boolean;
 
   constructor(
-    { name, token, readToken, authenticate, allowOrigins }: AccessOptions,
+    { name, token, readToken, authenticate, isOpen }: AccessOptions,
     { secret, meta, limits }: Store,
+    private readonly sources: Sources,
     logger: Logger,
   ) {
     // A key that this server revokes has ended here by the time that the owner is answered.
@@ -69,28 +67,8 @@ export class Access {
     if (token) this.#tokens.push([new Account(this.#services, 'OWNER', PERMISSIONS), digest(token)]);
     if (readToken)
       this.#tokens.push([new Account(this.#services, 'READ_TOKEN', ['READ']), digest(readToken)]);
-    this.#signIn = authenticate && new SignIn(authenticate, logger);
-    this.#origins = new Set(allowOrigins);
-    this.#isOpen = !token && !readToken && !authenticate;
-  }
-
-  /** Refuses what a foreign web page could make a browser send, directly or by pointing its name at this address. */
-  checkSource(request: IncomingMessage): void {
-    const { host = '', origin } = request.headers;
-    // The server that Eventail is mounted in may listen on any address.
-    if (this.#isOpen && !isLoopbackAddress(request.socket.remoteAddress ?? 'localhost'))
-      throw new EventailError('FORBIDDEN', 'Without a token, only requests from this machine are accepted.');
-    if (this.#isOpen && !isLoopbackName(host.replace(/:\d+$/, ''))) {
-      const remedy = 'Without a token, only loopback names such as localhost are accepted.';
-      throw new EventailError('FORBIDDEN', `The Host ${quote(host)} is not allowed. ${remedy}`);
-    }
-    if (origin === undefined || this.#isTrustedOrigin(request)) return;
-    if (!(URL.canParse(origin) && isLoopbackName(new URL(origin).hostname))) throw foreignOrigin(origin);
-  }
-
-  /** Whether the page that sent a request may use its visitor's cookies. */
-  allowsCredentials(request: IncomingMessage): boolean {
-    return this.#signIn !== undefined && this.#isTrustedOrigin(request);
+    this.#signIn = authenticate && new SignIn(authenticate, name, logger);
+    this.#isOpen = isOpen;
   }
 
   /** Tells who is calling, and throws unless they have a permission over all runs. */
@@ -155,23 +133,11 @@ export class Access {
     );
   }
 
-  /**
-   * A browser adds cookies whichever page makes the request, and shares them among a host's ports. So unlike a
-   * token, a sign-in does not count from another loopback origin, or from a foreign page's image or link.
-   */
   async #signedIn(request: IncomingMessage, reply: Writable, signIn: SignIn): Promise<Bearer> {
-    const { origin, 'sec-fetch-site': site } = request.headers;
-    if (origin !== undefined && !this.#isTrustedOrigin(request)) throw foreignOrigin(origin);
-    if (origin === undefined && (site === 'cross-site' || site === 'same-site'))
-      throw new EventailError('FORBIDDEN', 'A sign-in does not count for a request from another site.');
+    this.sources.checkSignIn(request);
     const identity = await signIn.identify(request, reply);
     return 'grant' in identity
       ? this.#principals.of(identity)
       : new Account(this.#services, 'SIGN_IN', identity);
-  }
-
-  /** Whether a request's origin is the server's own, or listed. */
-  #isTrustedOrigin({ headers: { host = '', origin = '' } }: IncomingMessage): boolean {
-    return this.#origins.has(origin) || (URL.canParse(origin) && new URL(origin).host === host.toLowerCase());
   }
 }

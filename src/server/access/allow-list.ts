@@ -23,7 +23,7 @@ const STATS =
 
 /** Each type's fields with their arguments, an input's keys, or an enum's values. */
 const OPEN: Record<string, string> = {
-  Query: `access event(id) events(filter orderBy ${PAGES}) chain(eventId) durationMs(startEventId endEventId) headCursor
+  Query: `access projects event(id) events(filter orderBy ${PAGES}) chain(eventId) durationMs(startEventId endEventId) headCursor
     run(id) runs(filter orderBy ${PAGE}) span(id) spans(filter orderBy ${PAGE}) thread(id) threads(filter ${PAGE})
     agents eventTypes labelKeys labelValues(key prefix first) errorPatterns(filter runs first)
     runStats(filter) runStatsBy(filter bucketSeconds) spanStats(filter) spanStatsBy(groupBy filter bucketSeconds)`,

@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { projectOfKey } from '../../core/key-text.js';
 import { looksScoped, projectOfToken } from './scoped-tokens.js';
 
@@ -23,4 +23,9 @@ export function exporterToken({ authorization, 'x-api-key': apiKey }: IncomingHt
 /** The project that a key or a scoped token names. It takes no lookup, and does not tell whether the token is valid. */
 export function projectNamedBy(token: string): string | undefined {
   return looksScoped(token) ? projectOfToken(token) : projectOfKey(token);
+}
+
+/** An `EventSource` cannot set headers, so it may give its token in the URL. */
+export function tokenInUrl({ headers }: IncomingMessage, url: URL): string | undefined {
+  return (headers.accept?.includes('text/event-stream') && url.searchParams.get('access_token')) || undefined;
 }

@@ -28,6 +28,7 @@ export type Identity =
 /** Tells who sent a request that has no bearer token. Null refuses it. */
 export type Authenticate = (
   request: IncomingMessage,
+  about: { project: string },
 ) => Identity | null | undefined | Promise<Identity | null | undefined>;
 
 // A part of a scope that is undefined or blank is most likely a mistake, and leaving it out would show more.
@@ -67,6 +68,7 @@ function claimsOf({ scope, reveal, canScore, id }: z.output<typeof scoped>): Cla
 export class SignIn {
   constructor(
     private readonly authenticate: Authenticate,
+    private readonly project: string,
     private readonly logger: Logger,
   ) {}
 
@@ -103,7 +105,7 @@ export class SignIn {
       timer = setTimeout(timeout, PATIENCE_MS);
     });
     try {
-      return await Promise.race([this.authenticate(request), late]);
+      return await Promise.race([this.authenticate(request, { project: this.project }), late]);
     } catch (error) {
       this.logger.error({ error: withoutMessage(error) }, 'authenticate failed');
       throw new EventailError('STORE_UNAVAILABLE', 'The sign-in could not be checked. Try again.');

@@ -4,6 +4,7 @@ import type { Reservation } from '../../core/reservation.js';
 import type { Caller } from '../../schema/context.js';
 import type { Bearer } from '../access/access.js';
 import type { Operation } from './operation.js';
+import type { Operations } from './operations.js';
 
 /** One GraphQL request on its way through Yoga: what its transport knows of it, and what the executor made of it. */
 export interface Call {
@@ -12,6 +13,8 @@ export interface Call {
   /** How the parameters came. A websocket's operations count as POSTs, since they may be mutations. */
   readonly method: string;
   readonly params: GraphQLParams;
+  /** The project that it goes to. */
+  readonly project: { readonly name: string; readonly operations: Operations };
   readonly bearer: Bearer;
   readonly caller: Caller & { reservation: Reservation };
   /** Awaited before a query or mutation is executed. */

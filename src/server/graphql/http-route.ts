@@ -1,9 +1,9 @@
-import { badInput, type ErrorCode } from '../../core/errors.js';
+import { badInput, type ErrorCode, type EventailError } from '../../core/errors.js';
 import { type Bearer, principalOf } from '../access/access.js';
 import { STATUS, setErrorHeaders } from '../http.js';
 import { reservationOf } from '../request-budget.js';
 import type { Exchange } from '../routes/route.js';
-import type { EventStreams } from '../sse/event-streams.js';
+import { refuseStream } from '../sse/event-streams.js';
 import type { Call } from './call.js';
 import {
   copyHeaders,
@@ -48,14 +48,21 @@ export class GraphqlExchange {
   constructor(
     private readonly exchange: Exchange,
     private readonly pipeline: Pipeline,
-    private readonly streams: EventStreams,
   ) {
     this.#accept = exchange.request.headers.accept;
     this.#format = formatFor(this.#accept);
   }
 
-  async serve(bearer: Bearer): Promise<void> {
-    const { request, response, logger } = this.exchange;
+  async serve(): Promise<void> {
+    const { request, response, logger, identify } = this.exchange;
+    let bearer: Bearer;
+    try {
+      bearer = await identify();
+    } catch (error) {
+      // An `EventSource` gives up for good on a 503, but comes back after a stream has ended.
+      if (this.#accept !== EVENT_STREAM || (error as EventailError).code !== 'STORE_UNAVAILABLE') throw error;
+      return this.#send(failure(error, logger));
+    }
     if (!this.#format) return this.#fail(406, 'Accept application/json or text/event-stream, in UTF-8.');
     // A form on any web page can send the other types without asking.
     if (request.method === 'POST' && !JSON_TYPE.test(request.headers['content-type'] ?? ''))
@@ -82,15 +89,16 @@ export class GraphqlExchange {
   }
 
   async #read(bearer: Bearer): Promise<Call> {
-    const { request, response, url, store } = this.exchange;
+    const { request, response, url, store, project, projects } = this.exchange;
     const params = await readParams(request, url, principalOf(bearer)?.limits ?? store.limits);
     const caller = {
       reservation: reservationOf(request),
+      projects: projects.namesFor(bearer, project, request),
       get aborted() {
         return response.destroyed;
       },
     };
-    return { request, method: request.method as string, params, bearer, caller };
+    return { request, method: request.method as string, params, project, bearer, caller };
   }
 
   /** What plugins see of the response. */
@@ -107,7 +115,7 @@ export class GraphqlExchange {
       return this.#fail(406, 'A subscription needs a websocket, or "Accept: text/event-stream".');
     // A subscription may last for days. What it keeps, and its deliveries, count by themselves.
     reservationOf(request).resize(0);
-    const refusal = await this.streams.serve(operation, request, response);
+    const refusal = await this.exchange.project.streams.serve(operation, request, response);
     if (refusal) return this.#send({ ...refusal, json: resultJson(refusal.errors), data: 'missing' });
   }
 
@@ -117,7 +125,7 @@ export class GraphqlExchange {
 
   #send(result: Result, status = statusOf(result, this.#accept)): Promise<void> | void {
     const { request, response } = this.exchange;
-    if (status === null) return this.streams.refuse({ errors: result.errors }, request, response);
+    if (status === null) return refuseStream({ errors: result.errors }, request, response);
     if (status !== 200) setErrorHeaders(response, codeOf(result));
     return sendResult(response, this.#format ?? PLAIN_JSON, status, result.json);
   }

@@ -4,7 +4,6 @@ import type { Logger } from '../logger.js';
 import type { Settings } from '../options.js';
 import { CALL, type Call, callOf } from './call.js';
 import { expose } from './format-error.js';
-import type { Operations } from './operations.js';
 import {
   useDocuments,
   useExecutor,
@@ -27,26 +26,26 @@ function useReadParams(): Plugin {
 }
 
 /** Leaves the response to the HTTP route, which sends long answers at their client's pace. */
-function useReply(logger: Logger): Plugin<object, { [RESPOND]: Respond }> {
+function useReply(toReply: (call: Call, result: unknown) => Reply): Plugin<object, { [RESPOND]: Respond }> {
   return {
     onResultProcess({ serverContext, setResultProcessor }) {
-      const respond = (result: unknown) =>
-        serverContext[RESPOND](replyTo(callOf(serverContext), result, logger));
+      const respond = (result: unknown) => serverContext[RESPOND](toReply(callOf(serverContext), result));
       setResultProcessor(respond, 'application/json');
     },
   };
 }
 
-/** The GraphQL Yoga server. HTTP, SSE and websocket requests all go through it, so one policy holds for all. */
+/** The GraphQL Yoga server. HTTP, SSE and websocket requests of all projects go through it, so one policy holds for all. */
 export class Pipeline {
   readonly #yoga: YogaServerInstance<object, object>;
+  readonly #toReply: (call: Call, result: unknown) => Reply;
 
   constructor(
     schema: GraphQLSchema,
-    { plugins, basePath, limits }: Settings,
-    operations: Operations,
+    { plugins, basePath, limits, projects }: Settings,
     private readonly logger: Logger,
   ) {
+    this.#toReply = (call, result) => replyTo(call, result, projects.length > 1, logger);
     this.#yoga = createYoga<object, object>({
       schema,
       graphqlEndpoint: `${basePath}/graphql`,
@@ -54,11 +53,11 @@ export class Pipeline {
         useReadParams(),
         useTokenRate(),
         useDocuments(limits),
-        useExecutor(operations, plugins.length > 0),
+        useExecutor(plugins.length > 0),
         ...plugins,
         usePersistedQueryFallback(),
         useOperationName(),
-        useReply(logger),
+        useReply(this.#toReply),
       ],
       // These are done for every route, before a request comes here.
       cors: false,
@@ -94,7 +93,7 @@ export class Pipeline {
     try {
       const request = this.#requestFor(call);
       const result = await this.#yoga.getResultForParams({ params: call.params, request }, context);
-      return replyTo(call, result, this.logger);
+      return this.#toReply(call, result);
     } catch (error) {
       return failure(error, this.logger);
     }
@@ -110,7 +109,7 @@ export class Pipeline {
   }
 
   #contextFor(call: Call): object {
-    return { req: call.request, waitUntil: this.#yoga.waitUntil, [CALL]: call };
+    return { req: call.request, project: call.project.name, waitUntil: this.#yoga.waitUntil, [CALL]: call };
   }
 
   /** It has no query string, which may hold a token, and no body. Plugins find the parameters in `params`. */

@@ -9,7 +9,7 @@ import { type Call, callOf } from './call.js';
 import { Documents } from './documents.js';
 import { lazyResult } from './lazy-result.js';
 import type { Operation, Refusal } from './operation.js';
-import { findOperation, type Operations } from './operations.js';
+import { findOperation } from './operations.js';
 
 /** Counts a scoped token's request against its rate, before any work is done for it. */
 export function useTokenRate(): Plugin {
@@ -74,7 +74,8 @@ function joinContexts(shared: object, own: Context): Context {
 async function* noResults(): AsyncGenerator<never> {}
 
 /** Checks the final document against the caller's rights and the limits. */
-function admit(operations: Operations, call: Call, args: ExecutionArgs): Operation | Refusal {
+function admit(call: Call, args: ExecutionArgs): Operation | Refusal {
+  const { operations } = call.project;
   const { schema, document, operationName, variableValues: variables } = args;
   const request = { schema, document, operationName, variables };
   const operation = operations.prepare(request, call.bearer, call.caller.reservation.bytes);
@@ -91,20 +92,20 @@ function admit(operations: Operations, call: Call, args: ExecutionArgs): Operati
  * final document, and checks that.
  * @param sharesContext Whether there are plugins that may need their context in resolvers.
  */
-export function useExecutor(operations: Operations, sharesContext: boolean): Plugin {
+export function useExecutor(sharesContext: boolean): Plugin {
   async function execute(call: Call, args: ExecutionArgs): Promise<ExecutionResult> {
-    const operation = admit(operations, call, args);
+    const operation = admit(call, args);
     if ('errors' in operation) return operation;
     if (operation.type === 'subscription') throw new TypeError('A subscription cannot be executed.');
     await call.beforeExecuting?.(operation);
     const adapt = sharesContext
       ? (own: Context) => joinContexts(args.contextValue as object, own)
       : undefined;
-    return lazyResult(await operations.execute(operation, call.caller, adapt));
+    return lazyResult(await call.project.operations.execute(operation, call.caller, adapt));
   }
 
   function subscribe(call: Call, args: ExecutionArgs) {
-    const operation = admit(operations, call, args);
+    const operation = admit(call, args);
     return 'errors' in operation ? operation : noResults();
   }
 

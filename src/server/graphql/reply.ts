@@ -39,7 +39,7 @@ function accept(operation: Operation, results: AsyncIterable<unknown>, logger: L
   return { operation, end: () => void stop().catch((error) => expose(error, logger)) };
 }
 
-function mask(call: Call, result: ExecutionResult, logger: Logger): Result {
+function mask(call: Call, result: ExecutionResult, hasProjects: boolean, logger: Logger): Result {
   const data = dataOf(result);
   const hasData = data !== undefined && data !== 'null';
   const { bearer } = call;
@@ -50,6 +50,11 @@ function mask(call: Call, result: ExecutionResult, logger: Logger): Result {
     throw new EventailError(
       'FORBIDDEN',
       "A plugin answered in the executor's place, which it can do only for a caller who may read all runs.",
+    );
+  if (hasData && hasProjects && !call.operation)
+    throw new EventailError(
+      'FORBIDDEN',
+      "A plugin answered in the executor's place, which it cannot do on a server with several projects.",
     );
   const errors = (result.errors ?? []).map((error) => formatError(error, logger, isScoped));
   if (data === undefined && errors.length === 0) throw new TypeError('The result is empty.');
@@ -69,10 +74,13 @@ export function failure(error: unknown, logger: Logger): Result {
   return { json: resultJson(errors), errors, data: 'missing' };
 }
 
-/** What is to be sent for whatever came out of Yoga. No plugin runs after this. */
-export function replyTo(call: Call, result: unknown, logger: Logger): Reply {
+/**
+ * What is to be sent for whatever came out of Yoga. No plugin runs after this.
+ * @param hasProjects Whether the server has several, so that a plugin may have kept another's answer.
+ */
+export function replyTo(call: Call, result: unknown, hasProjects: boolean, logger: Logger): Reply {
   try {
-    if (!isAsyncIterable(result)) return mask(call, result as ExecutionResult, logger);
+    if (!isAsyncIterable(result)) return mask(call, result as ExecutionResult, hasProjects, logger);
     if (call.operation?.type === 'subscription') return accept(call.operation, result, logger);
     throw new TypeError('A plugin has answered with a stream of its own.');
   } catch (error) {

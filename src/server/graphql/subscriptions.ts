@@ -32,20 +32,26 @@ export interface OpenSubscription {
   close(): void;
 }
 
-/** Opens the subscriptions of all transports, and executes their deliveries. */
+/** What is open on a server, in all its projects. Its limits are held against this. */
+export interface SubscriptionTotals {
+  count: number;
+  /** The weight of their requests. */
+  keptBytes: number;
+}
+
+/** Opens a project's subscriptions, of all transports, and executes their deliveries. */
 export class Subscriptions {
   /** How many are open. */
   count = 0;
   /** Executions so far, and how many of them the compiled path had to leave to `AnswerWriter`. */
   executions = 0;
   fallbacks = 0;
-  /** The weight of the requests of all that are open. */
-  #keptBytes = 0;
 
   constructor(
     private readonly store: Store,
     private readonly hub: Hub,
     private readonly operations: Operations,
+    private readonly totals: SubscriptionTotals,
   ) {}
 
   /**
@@ -57,7 +63,7 @@ export class Subscriptions {
     const principal = principalOf(operation.bearer);
     try {
       principal?.checkRoom('subscriptions');
-      if (this.count >= limits.subscriptions) {
+      if (this.totals.count >= limits.subscriptions) {
         throw limitExceeded(limits, 'subscriptions', 'The server has too many subscriptions');
       }
       this.#checkRoom(operation);
@@ -77,18 +83,14 @@ export class Subscriptions {
         sink,
       });
       const letGo = principal?.hold('subscriptions', (error) => sink.fail(error));
-      this.count++;
-      this.#keptBytes += operation.weight;
+      this.#count(operation, 1);
       const beginsNow = !topic.after && topic.from === 'NOW';
       return {
         start: beginsNow ? cursors.encode(model.head) : null,
         startPlace: beginsNow ? this.#head() : topic.after,
         place: () => this.hub.placeOf(sink),
         close: () => {
-          if (unsubscribe) {
-            this.count--;
-            this.#keptBytes -= operation.weight;
-          }
+          if (unsubscribe) this.#count(operation, -1);
           letGo?.();
           unsubscribe?.();
           unsubscribe = null;
@@ -97,6 +99,12 @@ export class Subscriptions {
     } catch (error) {
       return this.operations.refuse(error);
     }
+  }
+
+  #count({ weight }: Operation, sign: 1 | -1): void {
+    this.count += sign;
+    this.totals.count += sign;
+    this.totals.keptBytes += sign * weight;
   }
 
   #read(place: string | CursorValue, context: Context): CursorValue {
@@ -117,7 +125,7 @@ export class Subscriptions {
     const room = limits.subscriptionBytes / (weight > SMALL_BYTES ? 2 : 1);
     if (weight > room)
       throw limitExceeded(limits, 'subscriptionBytes', "The subscription's variables are too large");
-    if (this.#keptBytes + weight > room)
+    if (this.totals.keptBytes + weight > room)
       throw limitReached(limits, 'subscriptionBytes', 'Open subscriptions keep too much memory. Try again');
   }
 

@@ -15,6 +15,7 @@ import { findRequest } from '../../ingest/otlp/request.js';
 import type { RawEvent } from '../../ingest/raw-event.js';
 import type { PublishOptions } from '../../store/admission.js';
 import type { Outcome } from '../../store/outcome.js';
+import type { Store } from '../../store/store.js';
 import { sendJson } from '../http.js';
 import { readBody } from '../request-body.js';
 import { readParameters } from './parameters.js';
@@ -123,12 +124,14 @@ function reportOf(entries: readonly Entry[], outcomes: readonly Outcome[]): Inge
 
 /** `POST /events`: JSON Lines, an array, one object or server-sent events, whatever the content type says. */
 export function postEvents(): Route {
-  const agUiRuns = new StoredRuns();
+  const agUiRunsOf = new WeakMap<Store, StoredRuns>();
   return async ({ request, response, url, store, authorize }) => {
     const author = await authorize('PUBLISH');
     const options = publishOptions(url, store.limits);
     const body = await readBody(request, store.limits);
     const destination = destinationOf(store, author);
+    const agUiRuns = agUiRunsOf.get(store) ?? new StoredRuns();
+    agUiRunsOf.set(store, agUiRuns);
     const entries = await toEntries(await recordsIn(body, destination), options.runId, agUiRuns, destination);
     const events = entries.flatMap((entry) => entry.events ?? []);
     const report = reportOf(entries, await store.publish(events, { ...options, author }));

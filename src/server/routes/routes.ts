@@ -1,23 +1,24 @@
+import type { Registry } from 'prom-client';
 import { prefersPage } from '../graphql/http-answer.js';
 import { GraphqlExchange } from '../graphql/http-route.js';
+import type { Pipeline } from '../graphql/pipeline.js';
 import { ingestRoutes } from './ingest-routes.js';
 import { pageRoutes, sendPage } from './page-routes.js';
 import type { Route, Routes } from './route.js';
-import type { ServerParts } from './server-parts.js';
 import { statusRoutes } from './status-routes.js';
 
-/** Every path of the server. Pages hold no events, so they need no token: they ask for one. */
-export function createRoutes(parts: ServerParts): Routes {
+/** Every path of a project. Pages hold no events, so they need no token: they ask for one. */
+export function createRoutes(pipeline: Pipeline, serverMetrics: Registry): Routes {
   const graphql: Route = async (exchange) => {
-    const { request, identify } = exchange;
+    const { request } = exchange;
     if (request.method === 'GET' && prefersPage(request.headers.accept))
       return sendPage(exchange, 'graphiql');
-    return new GraphqlExchange(exchange, parts.pipeline, parts.streams).serve(await identify());
+    return new GraphqlExchange(exchange, pipeline).serve();
   };
   return {
     '/graphql': { GET: graphql, POST: graphql },
     ...ingestRoutes(),
-    ...statusRoutes(parts),
+    ...statusRoutes(serverMetrics),
     ...pageRoutes(),
   };
 }

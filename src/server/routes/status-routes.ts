@@ -1,52 +1,37 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Store } from '../../store/store.js';
+import { AggregatorRegistry, type Registry } from 'prom-client';
 import { sendJson } from '../http.js';
-import { createMetrics } from './metrics.js';
-import type { Routes } from './route.js';
-import type { ServerParts } from './server-parts.js';
+import type { Route, Routes } from './route.js';
 
-/** A store that takes longer than this to answer counts as down. */
-const PATIENCE_MS = 2000;
-
-/** Anyone may ask, so all who ask at once share one look at the store. */
-function readiness(store: Store): () => Promise<boolean> {
-  let answer: Promise<boolean> | undefined;
-  const look = async () => {
-    try {
-      await store.writer.check();
-      return true;
-    } catch {
-      return false;
-    }
-  };
-  return () => {
-    answer ??= Promise.race([
-      look().finally(() => {
-        answer = undefined;
-      }),
-      sleep(PATIENCE_MS, false, { ref: false }),
-    ]);
-    return answer;
-  };
+/** Resolves as soon as one is true, so that a project that hangs delays no answer. */
+function anyTrue(checks: readonly Promise<boolean>[]): Promise<boolean> {
+  return Promise.any(checks.map(async (check) => (await check) || Promise.reject())).catch(() => false);
 }
 
-export function statusRoutes(parts: ServerParts): Routes {
-  const isReady = readiness(parts.store);
-  const metrics = createMetrics(parts);
-  return {
-    '/healthz': {
-      async GET({ response }) {
-        const ready = await isReady();
-        response.setHeader('cache-control', 'no-store');
-        sendJson(response, ready ? 200 : 503, { status: ready ? 'ok' : 'unavailable' });
-      },
-    },
-    '/metrics': {
-      async GET({ response, authorize }) {
-        await authorize('READ');
-        const text = await metrics.metrics();
-        response.setHeader('content-type', metrics.contentType).end(text);
-      },
-    },
+/**
+ * At the top these speak of the whole server, and below `/p/NAME` of that project.
+ * @param serverMetrics Those that belong to no project.
+ */
+export function statusRoutes(serverMetrics: Registry): Routes {
+  /** A server that has one project to serve is of use, and must not be taken out for another's outage. */
+  const health: Route = async ({ response, slot, isNamed, projects }) => {
+    const slots = isNamed ? [slot] : projects.all;
+    const isReady = await anyTrue(slots.map((each) => each.isReady()));
+    const status = slots.length === 1 || slots.every((each) => each.isUp) ? 'ok' : 'degraded';
+    response.setHeader('cache-control', 'no-store');
+    sendJson(response, isReady ? 200 : 503, { status: isReady ? status : 'unavailable' });
   };
+
+  const metrics: Route = async ({ request, response, slot, isNamed, projects, authorize }) => {
+    const slots = await projects.readableBy(request, undefined, isNamed ? [slot] : projects.all);
+    // This says why not.
+    if (slots.length === 0) await authorize('READ');
+    const registries = slots.flatMap((each) => each.metrics);
+    if (!isNamed && slots.includes(slot)) registries.push(serverMetrics);
+    const all = AggregatorRegistry.aggregate(
+      await Promise.all(registries.map((each) => each.getMetricsAsJSON())),
+    );
+    response.setHeader('content-type', all.contentType).end(await all.metrics());
+  };
+
+  return { '/healthz': { GET: health }, '/metrics': { GET: metrics } };
 }

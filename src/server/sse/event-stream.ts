@@ -14,6 +14,22 @@ function encode({ results, cursorAt }: Batch): Buffer {
   return Buffer.from(text);
 }
 
+/** @param id What the client is to send as `Last-Event-ID` until it is given another. */
+export function beginStream(response: ServerResponse, id: string): void {
+  response.writeHead(200, {
+    'content-type': 'text/event-stream',
+    'cache-control': 'no-cache',
+    'x-accel-buffering': 'no',
+  });
+  response.write(`retry: ${RETRY_MS}\nid: ${id}\n\n`);
+}
+
+/** SSE has no error message: a last result carries the error, and then the stream completes. */
+export function endStream(response: ServerResponse, result: object, id: string | null): void {
+  const last = `event: next\n${id ? `id: ${id}\n` : ''}data: ${JSON.stringify(result)}\n\n`;
+  response.end(`${last}event: complete\ndata:\n\n`);
+}
+
 /** One response that carries a subscription as server-sent events, in the words of the GraphQL over SSE protocol. */
 export class EventStream implements Sink {
   #drained: Promise<void> | undefined;
@@ -45,16 +61,6 @@ export class EventStream implements Sink {
     return this.#drained;
   }
 
-  /** @param id What the client is to send as `Last-Event-ID` until it is given another. */
-  begin(id: string): void {
-    this.response.writeHead(200, {
-      'content-type': 'text/event-stream',
-      'cache-control': 'no-cache',
-      'x-accel-buffering': 'no',
-    });
-    this.response.write(`retry: ${RETRY_MS}\nid: ${id}\n\n`);
-  }
-
   send(batch: Batch): void {
     batch.encoded.sse ??= encode(batch);
     // Node would hold the write back for a tick, and it would then look like a backlog.
@@ -73,12 +79,6 @@ export class EventStream implements Sink {
   /** A comment, which keeps proxies from closing a quiet stream. */
   ping(): void {
     if (!this.full) this.response.write(':\n\n');
-  }
-
-  /** SSE has no error message: a last result carries the error, and then the stream completes. */
-  end(result: object, id: string | null): void {
-    const last = `event: next\n${id ? `id: ${id}\n` : ''}data: ${JSON.stringify(result)}\n\n`;
-    this.response.end(`${last}event: complete\ndata:\n\n`);
   }
 
   /** Ending a stream properly would tell its client that the subscription is over. */

@@ -8,7 +8,7 @@ import { Backlog } from '../backlog.js';
 import type { Operation, Refusal } from '../graphql/operation.js';
 import type { Operations } from '../graphql/operations.js';
 import type { Subscriptions } from '../graphql/subscriptions.js';
-import { EventStream } from './event-stream.js';
+import { beginStream, EventStream, endStream } from './event-stream.js';
 
 const PING_MS = 12_000;
 
@@ -23,7 +23,7 @@ function lastIdOf(request: IncomingMessage): string {
   return (request.headers['last-event-id'] as string | undefined) || AS_ASKED;
 }
 
-function end(stream: EventStream, refusal: Refusal): void {
+function end(response: ServerResponse, refusal: Refusal): void {
   const { code, limit } = refusal.errors[0]?.extensions ?? {};
   // After an expiry the client's last id stays a cursor, from which it can go on with a new token.
   const isRetryable =
@@ -31,7 +31,14 @@ function end(stream: EventStream, refusal: Refusal): void {
     code === 'TOKEN_EXPIRED' ||
     limit === 'subscriptions' ||
     limit === 'tokenSubscriptions';
-  stream.end(refusal, isRetryable ? null : ENDED);
+  endStream(response, refusal, isRetryable ? null : ENDED);
+}
+
+/** Answers with a stream that holds only a refusal. An `EventSource` could not read the reason for a status. */
+export function refuseStream(refusal: Refusal, request: IncomingMessage, response: ServerResponse): void {
+  if (lastIdOf(request) === ENDED) return void response.writeHead(204).end();
+  beginStream(response, lastIdOf(request));
+  end(response, refusal);
 }
 
 /** Serves subscriptions as server-sent events. */
@@ -47,14 +54,6 @@ export class EventStreams {
     private readonly store: Store,
   ) {}
 
-  /** Answers with a stream that holds only a refusal. An `EventSource` could not read the reason for a status. */
-  refuse(refusal: Refusal, request: IncomingMessage, response: ServerResponse): void {
-    if (lastIdOf(request) === ENDED) return void response.writeHead(204).end();
-    const stream = this.#streamOn(request, response, null, () => {});
-    stream.begin(lastIdOf(request));
-    end(stream, refusal);
-  }
-
   /** Resolves when the response is over, or at once to a refusal that the caller is to send. */
   async serve(
     operation: Operation,
@@ -68,7 +67,7 @@ export class EventStreams {
     if (lastId === ENDED || response.destroyed) return null;
     const stream = this.#streamOn(request, response, principalOf(operation.bearer), (error) => {
       close();
-      end(stream, this.operations.refuse(error));
+      end(response, this.operations.refuse(error));
     });
     const opened = this.subscriptions.open(operation, stream, lastId === AS_ASKED ? undefined : lastId);
     if ('errors' in opened) return opened;
@@ -77,7 +76,7 @@ export class EventStreams {
       opened.close();
     };
     this.#open.add(stream);
-    stream.begin(opened.start ?? lastId);
+    beginStream(response, opened.start ?? lastId);
     await once(response, 'close').finally(close);
     return null;
   }

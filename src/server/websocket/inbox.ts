@@ -43,13 +43,14 @@ export class Inbox {
   #holds = 0;
 
   /**
+   * @param budgetOf The server's budget, or once the client's project is known, that project's share.
    * @param ownLimits The client's, if they are smaller than the server's.
    * @param handle Takes a parsed message, and resolves when it is dealt with.
    */
   constructor(
     private readonly webSocket: WebSocket,
     private readonly socket: Duplex,
-    private readonly budget: Budget,
+    private readonly budgetOf: () => Budget,
     private readonly ownLimits: () => Limits | undefined,
     private readonly handle: (message: unknown) => Promise<void>,
     private readonly fail: (error: unknown) => void,
@@ -84,7 +85,7 @@ export class Inbox {
       return;
     }
     if (!this.#reservation) {
-      this.#reservation = this.budget.reservation();
+      this.#reservation = this.budgetOf().reservation();
       this.#reservation.waitFor(peerOf(this.socket));
     }
     const room = this.#reservation.reserve(this.#bytes * REQUEST_WEIGHT);
@@ -92,7 +93,7 @@ export class Inbox {
   }
 
   async #receive(data: Buffer): Promise<void> {
-    const reservation = this.#reservation ?? this.budget.reservation();
+    const reservation = this.#reservation ?? this.budgetOf().reservation();
     this.#reservation = undefined;
     this.#bytes = 0;
     reservation.waitFor(null);
@@ -100,7 +101,7 @@ export class Inbox {
     const ticket = this.#writing.take();
     const reading = this.#read(data, reservation, parsing);
     // Behind a message that takes time or waits for room, no more must pile up.
-    if (data.length > QUICK_BYTES || this.budget.waiting > 0) this.hold(reading);
+    if (data.length > QUICK_BYTES || this.budgetOf().waiting > 0) this.hold(reading);
     try {
       const message = await reading;
       if (isObject(message) && isObject(message.payload))
@@ -116,8 +117,8 @@ export class Inbox {
 
   async #read(data: Buffer, reservation: Reservation, parsing: Ticket): Promise<unknown> {
     await parsing.ready;
-    await reservation.reserve(await weighJson(data, this.budget.limits));
-    const message = await parseJsonInSlices(data, this.budget.limits);
+    await reservation.reserve(await weighJson(data, this.budgetOf().limits));
+    const message = await parseJsonInSlices(data, this.budgetOf().limits);
     // After a restart all clients subscribe at once, and those who are in must still get their deliveries. The wait
     // is here so that no later message overtakes: a query must not see a state from before the subscription began.
     const paused = maySubscribe(message) ? pause() : undefined;

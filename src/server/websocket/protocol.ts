@@ -5,14 +5,15 @@ import { EventailError } from '../../core/errors.js';
 import { isObject } from '../../core/json.js';
 import { type Limits, limitExceeded } from '../../core/limits.js';
 import type { Mutex } from '../../core/mutex.js';
-import type { Access, Bearer } from '../access/access.js';
+import type { Bearer } from '../access/access.js';
+import { tokenIn } from '../access/credentials.js';
 import { Principal } from '../access/principal.js';
 import type { Call } from '../graphql/call.js';
 import type { Refusal } from '../graphql/operation.js';
-import type { Operations } from '../graphql/operations.js';
 import type { Pipeline } from '../graphql/pipeline.js';
 import type { Accepted, Reply, Result } from '../graphql/reply.js';
-import type { Subscriptions } from '../graphql/subscriptions.js';
+import type { Project } from '../project.js';
+import type { Projects } from '../projects.js';
 import { sendAnswer } from './answers.js';
 import type { ClientSocket } from './client-socket.js';
 import { finish, type Message, messageOf } from './inbox.js';
@@ -22,6 +23,10 @@ export interface Peer {
   client: ClientSocket;
   /** The upgrade request. */
   request: IncomingMessage;
+  /** The project that its path names. Without one, its token decides. */
+  inPath: string | undefined;
+  /** Set before the connection is acknowledged, and so before any operation. */
+  project?: Project;
   /** Operations pass the plugins one at a time, so that a slow plugin cannot make one overtake another. */
   admissions: Mutex;
 }
@@ -31,6 +36,7 @@ interface Outcome<T extends Reply> {
   id: string;
   reply: T;
   client: ClientSocket;
+  project: Project;
   message: Message;
   /** Whether the request has `extensions: { progress: true }`. */
   wantsProgress: boolean;
@@ -84,7 +90,7 @@ function standIn(
 }
 
 /** GraphiQL and Apollo put a header's value at the top, under its own spelling, or under `headers`. */
-function tokenIn(params: Readonly<Record<string, unknown>> | undefined): unknown {
+function authorizationIn(params: Readonly<Record<string, unknown>> | undefined): unknown {
   const entries = Object.entries({ ...(isObject(params?.headers) && params.headers), ...params });
   return entries.find(([key]) => key.toLowerCase() === 'authorization')?.[1];
 }
@@ -126,13 +132,14 @@ function admit(client: ClientSocket, bearer: Bearer, resumption: Resumption): vo
 export function createProtocol(
   schema: GraphQLSchema,
   pipeline: Pipeline,
-  operations: Operations,
-  subscriptions: Subscriptions,
-  resumption: Resumption,
-  access: Access,
+  projects: Projects,
   limits: Limits,
 ): Server<Peer> {
-  function open({ id, reply, client, wantsProgress }: Outcome<Accepted>, fail: (error: unknown) => void) {
+  function open(
+    { id, reply, client, project, wantsProgress }: Outcome<Accepted>,
+    fail: (error: unknown) => void,
+  ) {
+    const { resumption, subscriptions } = project;
     const { operation } = reply;
     const sink = client.sinkFor(id, wantsProgress, fail);
     const refuse = ({ errors }: Refusal) => fail(new Refused(errors));
@@ -163,19 +170,23 @@ export function createProtocol(
   /** Takes an operation through Yoga. A query or mutation is executed on the way. */
   async function run(
     { client, request, admissions }: Peer,
+    project: Project,
     payload: SubscribePayload,
-    connectionParams: unknown,
+    connectionParams: Record<string, unknown> | undefined,
   ) {
     const { query, operationName, variables, extensions } = payload;
     const message = messageOf(payload);
+    const bearer = client.bearer as Bearer;
     const admission = admissions.take();
     const call: Call = {
       request,
       method: 'POST',
       params: { query, operationName, variables, extensions } as Call['params'],
-      bearer: client.bearer as Bearer,
+      project,
+      bearer,
       caller: {
         ...message,
+        projects: projects.namesFor(bearer, project, request, authorizationIn(connectionParams)),
         get aborted() {
           return client.aborted;
         },
@@ -202,13 +213,18 @@ export function createProtocol(
 
   return makeServer<Record<string, unknown> | undefined, Peer>({
     connectionInitWaitTimeout: 10_000,
-    async onConnect({ connectionParams, extra: { client, request } }) {
+    async onConnect({ connectionParams, extra: peer }) {
+      const { client, request, inPath } = peer;
       try {
+        const authorization = authorizationIn(connectionParams);
+        const name = inPath ?? projects.namedBy(tokenIn(authorization ?? request.headers.authorization));
+        const project = projects.named(name).open();
         admit(
           client,
-          await access.identify(request, request.socket, { authorization: tokenIn(connectionParams) }),
-          resumption,
+          await project.access.identify(request, request.socket, { authorization }),
+          project.resumption,
         );
+        peer.project = project;
         return true;
       } catch (error) {
         turnAway(client, error);
@@ -217,24 +233,26 @@ export function createProtocol(
     },
     async onSubscribe({ subscriptions: onSocket, connectionParams, extra: peer }, id, payload) {
       const { client } = peer;
+      const project = peer.project as Project;
       if (id.length > ID_LENGTH)
         client.webSocket.close(4400, `An operation id has at most ${ID_LENGTH} characters`);
       if (Object.keys(onSocket).length > limits.socketSubscriptions) {
         const error = limitExceeded(limits, 'socketSubscriptions', 'This socket has too many operations');
-        return operations.refuse(error).errors;
+        return project.operations.refuse(error).errors;
       }
-      const { reply, message, isRefused } = await run(peer, payload, connectionParams);
+      const { reply, message, isRefused } = await run(peer, project, payload, connectionParams);
       if (isRefused) return (reply as Result).errors;
       const wantsProgress = payload.extensions?.progress === true;
-      const contextValue: Outcome<Reply> = { id, reply, client, message, wantsProgress };
+      const contextValue: Outcome<Reply> = { id, reply, client, project, message, wantsProgress };
       return { schema, document: 'operation' in reply ? TO_SUBSCRIBE : TO_EXECUTE, contextValue };
     },
     subscribe,
     execute,
     // graphql-ws wraps what an iterator throws, with its raw message.
-    onError(_, __, ___, errors) {
+    onError({ extra: peer }, _, __, errors) {
       const thrown = errors[0]?.originalError;
       if (!thrown) return undefined;
+      const { operations } = peer.project as Project;
       return (thrown instanceof Refused ? thrown : operations.refuse(thrown)).errors.map((error) =>
         error.toJSON(),
       );

@@ -53,8 +53,11 @@ export class WebSockets {
     return [...this.#missed.keys()].some((client) => client.operations > 0);
   }
 
-  upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
-    this.#server.handleUpgrade(request, socket, head, (webSocket) => this.#open(webSocket, socket, request));
+  /** @param inPath The project that the request's path names, if it names one. */
+  upgrade(request: IncomingMessage, socket: Duplex, head: Buffer, inPath: string | undefined): void {
+    this.#server.handleUpgrade(request, socket, head, (webSocket) =>
+      this.#open(webSocket, socket, request, inPath),
+    );
   }
 
   /** Closes every socket with "going away", upon which clients reconnect. */
@@ -68,7 +71,7 @@ export class WebSockets {
     for (const { webSocket } of this.#missed.keys()) webSocket.terminate();
   }
 
-  #open(webSocket: WebSocket, socket: Duplex, request: IncomingMessage): void {
+  #open(webSocket: WebSocket, socket: Duplex, request: IncomingMessage, inPath: string | undefined): void {
     const client = new ClientSocket(
       webSocket,
       socket,
@@ -83,14 +86,15 @@ export class WebSockets {
     webSocket.on('error', (error) =>
       this.logger.debug({ code: (error as NodeJS.ErrnoException).code }, 'Bad websocket frame'),
     );
+    const peer: Peer = { client, request, inPath, admissions: new Mutex() };
     const closed = this.protocol.opened(
       {
         protocol: webSocket.protocol,
         send: (data) => new Promise((resolve) => webSocket.send(data, () => resolve())),
         close: (code, reason) => webSocket.close(code, reason?.slice(0, 40)),
-        onMessage: (handle) => this.#listen(client, handle),
+        onMessage: (handle) => this.#listen(peer, handle),
       },
-      { client, request, admissions: new Mutex() },
+      peer,
     );
     webSocket.once('close', (code, reason) => {
       this.#missed.delete(client);
@@ -98,7 +102,8 @@ export class WebSockets {
     });
   }
 
-  #listen(client: ClientSocket, handle: (message: string) => Promise<void>): void {
+  #listen(peer: Peer, handle: (message: string) => Promise<void>): void {
+    const { client } = peer;
     const { webSocket, socket } = client;
     const principal = () => (client.bearer ? principalOf(client.bearer) : null);
     const receive = async (message: unknown) => {
@@ -115,7 +120,7 @@ export class WebSockets {
     const inbox = new Inbox(
       webSocket,
       socket,
-      this.budget,
+      () => peer.project?.store.budget ?? this.budget,
       () => principal()?.limits,
       receive,
       (error) => {

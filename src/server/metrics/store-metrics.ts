@@ -1,35 +1,23 @@
-import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { ServerParts } from './server-parts.js';
+import { Counter, Histogram, type Registry } from 'prom-client';
+import type { Feeds } from '../../live/feeds.js';
+import type { Hub } from '../../live/hub.js';
+import type { Store } from '../../store/store.js';
+import type { Subscriptions } from '../graphql/subscriptions.js';
+import { readers } from './readers.js';
 
-/**
- * One server's metrics. No label comes from an event, so they stay few and tell nothing of the events.
- * prom-client's default metrics are left out: their observers cannot be stopped when an embedded server closes.
- */
-export function createMetrics({ store, feeds, hub, subscriptions, webSockets }: ServerParts): Registry {
-  const registry = new Registry();
+interface Parts {
+  store: Store;
+  feeds: Feeds;
+  hub: Hub;
+  subscriptions: Subscriptions;
+}
+
+/** How one project's store and subscriptions fare on this server. No label comes from an event. */
+export function addStoreMetrics(registry: Registry, { store, feeds, hub, subscriptions }: Parts): void {
   const registers = [registry];
-  const { model, writer, follower, bodies, limits } = store;
+  const { model, writer, bodies } = store;
+  const { gauge, total } = readers(registry);
   const counter = (name: string, help: string) => new Counter({ name, help, registers });
-  const gauge = (name: string, help: string, read: () => number) =>
-    new Gauge({
-      name,
-      help,
-      registers,
-      collect() {
-        this.set(read());
-      },
-    });
-
-  const total = (name: string, help: string, read: () => number) =>
-    new Counter({
-      name,
-      help,
-      registers,
-      collect() {
-        this.reset();
-        this.inc(read());
-      },
-    });
 
   const stored = counter('eventail_events_stored_total', 'Events that this server has committed.');
   const failures = counter('eventail_commit_failures_total', 'Commits that failed.');
@@ -45,9 +33,6 @@ export function createMetrics({ store, feeds, hub, subscriptions, webSockets }: 
     commits.observe(seconds);
   });
 
-  gauge('eventail_store_up', '0 if the last read or write of the store failed.', () =>
-    Number(writer.healthy && follower.healthy),
-  );
   gauge('eventail_wipe_pending', '1 while erased text may remain in the store.', () =>
     Number(store.eraser.remover.pending || writer.wipePending),
   );
@@ -60,7 +45,6 @@ export function createMetrics({ store, feeds, hub, subscriptions, webSockets }: 
   gauge('eventail_events', 'Events in the store.', () => model.size.events);
   gauge('eventail_open_events', 'Events in the hot index, which is in memory.', () => model.size.hotEvents);
   gauge('eventail_runs', 'Runs in the store.', () => model.size.runs);
-  gauge('eventail_websockets', 'Open websockets.', () => webSockets.count);
   gauge('eventail_subscriptions', 'Open subscriptions, on all transports.', () => subscriptions.count);
   gauge(
     'eventail_subscription_groups',
@@ -79,23 +63,5 @@ export function createMetrics({ store, feeds, hub, subscriptions, webSockets }: 
   );
   gauge('eventail_subscriber_lag_positions', 'How far the slowest subscriber is behind.', () => feeds.maxLag);
   gauge('eventail_index_bytes', 'Estimated size of the in-memory index.', () => writer.indexBytes);
-  gauge('eventail_index_limit_bytes', 'The index size at which writes are refused.', () => limits.indexBytes);
-  gauge(
-    'eventail_in_flight_bytes',
-    'Bytes reserved for requests, answers and deliveries.',
-    () => store.budget.bytes,
-  );
-  gauge(
-    'eventail_in_flight_waiting',
-    'Requests and deliveries that wait for room.',
-    () => store.budget.waiting,
-  );
   gauge('eventail_body_cache_bytes', 'Size of the cache of event bodies.', () => bodies.cache.bytes);
-  gauge('process_resident_memory_bytes', 'Resident memory of the process.', () => process.memoryUsage.rss());
-  gauge('nodejs_heap_size_used_bytes', 'JavaScript heap in use.', () => process.memoryUsage().heapUsed);
-  total('process_cpu_seconds_total', 'User and system processor time of the process.', () => {
-    const { user, system } = process.cpuUsage();
-    return (user + system) / 1e6;
-  });
-  return registry;
 }
