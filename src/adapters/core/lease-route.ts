@@ -2,18 +2,18 @@
 import { ClientError, fromServer } from '../../client/errors.js';
 import { proxyError } from '../../client/http.js';
 import { nodeProcess } from '../../core/node-process.js';
+import type { Connection } from './connection.js';
 import { untraced } from './open-telemetry.js';
-
-export interface Connection {
-  /** The GraphQL endpoint. The other routes lie beside it. */
-  endpoint: URL;
-  headers: Headers;
-}
 
 interface Request {
   headers: Headers;
   body: string;
   signal: AbortSignal;
+}
+
+interface PostOptions<Answer> {
+  expected: keyof Answer;
+  background?: AbortSignal;
 }
 
 interface Reply {
@@ -77,11 +77,11 @@ export class LeaseRoute {
   constructor(private readonly connection: Connection) {}
 
   /** Resolves to an answer that has the key `expected`. With `background`, the process may end while it waits. */
-  async post<Answer>(
-    path: string,
-    input: object,
-    options: { expected: keyof Answer; background?: AbortSignal },
-  ): Promise<Answer> {
+  post<Answer>(path: string, input: object, options: PostOptions<Answer>): Promise<Answer> {
+    return this.connection.authorized(() => this.#post(path, input, options));
+  }
+
+  async #post<Answer>(path: string, input: object, options: PostOptions<Answer>): Promise<Answer> {
     const url = new URL(path, this.connection.endpoint);
     const { status, text } = await untraced(() =>
       this.#exchange(url, JSON.stringify(input), options.background),

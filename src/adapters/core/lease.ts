@@ -3,7 +3,8 @@
 import { v4 as uuidv4 } from 'uuid';
 import { retryDelay, sleep } from '../../client/backoff.js';
 import { ClientError, isOutage } from '../../client/errors.js';
-import { type Connection, LeaseRoute } from './lease-route.js';
+import type { Connection } from './connection.js';
+import { LeaseRoute } from './lease-route.js';
 import { report, safely } from './safely.js';
 
 /** A `cancel_request`, `approval_response` or `steering_request`. */

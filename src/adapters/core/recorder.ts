@@ -2,12 +2,13 @@ import { v7 as uuidv7 } from 'uuid';
 import { Http } from '../../client/http.js';
 import { batchRequest, publishBatch } from '../../client/publisher.js';
 import { type MarkedRun, runStartIdOf } from '../../conventions/traces/run-mark.js';
+import { Connection } from './connection.js';
 import type { DeclaredRun } from './declared-run.js';
 import { activeMark, activeTraceId, globalTracer } from './open-telemetry.js';
 import { watchProcessEnd } from './process-end.js';
 import { type Labels, type Named, Run } from './run.js';
 import { RunControl } from './run-control.js';
-import { type ConnectionOptions, connectionOf, REQUEST_TIMEOUT_MS, Sender } from './sender.js';
+import { type ConnectionOptions, REQUEST_TIMEOUT_MS, Sender } from './sender.js';
 import { shared } from './shared.js';
 import { shorten } from './shorten.js';
 import { currentScope, openSpans, Span, type SpanStart } from './span.js';
@@ -62,12 +63,13 @@ export class Recorder {
   /** `adapter` is the name that the adapter gives to `withRunFor`. */
   constructor(options: AdapterOptions, adapter?: string) {
     this.defaults = { threadId: options.threadId, labels: options.labels };
-    const { endpoint, headers } = connectionOf(options);
+    const connection = new Connection(options);
+    const { endpoint, headers } = connection;
     const http = new Http(endpoint, headers);
     this.sender = new Sender(
       {
+        connection,
         endpoint,
-        headers,
         bodyOf: batchRequest,
         send: (batch) => publishBatch((body) => http.post(body, REQUEST_TIMEOUT_MS), batch),
         replace(json, { code }) {

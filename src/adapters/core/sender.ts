@@ -1,11 +1,9 @@
-import { headersOf } from '../../client/client.js';
 import type { ClientError } from '../../client/errors.js';
-import { endpointOf } from '../../client/http.js';
 import { Outbox } from '../../client/outbox.js';
 import { warnOfDelay } from '../../client/publisher.js';
 import { nodeProcess } from '../../core/node-process.js';
+import type { Connection, ServerOptions } from './connection.js';
 import { Lease } from './lease.js';
-import type { Connection } from './lease-route.js';
 import { reportLoss } from './losses.js';
 import { untraced } from './open-telemetry.js';
 import type { Details } from './outcome.js';
@@ -13,11 +11,7 @@ import { postBlocking } from './post-blocking.js';
 import { safely } from './safely.js';
 import { shared } from './shared.js';
 
-export interface ConnectionOptions {
-  /** The server. Default: `EVENTAIL_URL`, else `http://127.0.0.1:4000`. */
-  url?: string | URL | undefined;
-  /** The server's write token. Default: `EVENTAIL_TOKEN`. */
-  token?: string | undefined;
+export interface ConnectionOptions extends ServerOptions {
   /** Milliseconds that a process with nothing else to do waits for a server that is down. Default: 10,000. */
   graceMs?: number | undefined;
   /** Keeps a serverless function alive until a promise settles. Vercel's and Next's are found without it. */
@@ -26,8 +20,9 @@ export interface ConnectionOptions {
 
 /** A way to the server for items of one kind, each as JSON. */
 export interface Transport {
+  readonly connection: Connection;
+  /** The route that takes the items. */
   readonly endpoint: URL;
-  readonly headers: Headers;
   /** The request for one batch. */
   bodyOf(batch: string[]): string;
   /** Sends one batch, once. Resolves to the error, if any, of each item. */
@@ -60,13 +55,6 @@ export const senders = shared('senders', () => new Set<Sender>());
 /** The leases of this process, one for each server and token. */
 const leases = shared('leases', () => new Map<string, Lease>());
 
-export function connectionOf({ url, token }: ConnectionOptions): Connection {
-  return {
-    endpoint: endpointOf(url || process.env.EVENTAIL_URL || 'http://127.0.0.1:4000'),
-    headers: headersOf({ token: token ?? process.env.EVENTAIL_TOKEN }),
-  };
-}
-
 function waitUntilOfHost(): ConnectionOptions['waitUntil'] {
   for (const name of REQUEST_CONTEXTS) {
     const request = Reflect.get(globalThis, Symbol.for(name))?.get?.();
@@ -88,7 +76,6 @@ function reportUnsent(count: number): void {
 export class Sender {
   /** The same for two senders that reach the same server with the same token. */
   readonly address: string;
-  readonly #connection: Connection;
   readonly #outbox: Outbox;
   #inOutage = false;
   /** How many refused items were queued again in another form, behind those that a flush waits for. */
@@ -99,12 +86,11 @@ export class Sender {
     private readonly options: ConnectionOptions,
     private readonly source?: Source,
   ) {
-    this.address = `${transport.endpoint} ${transport.headers.get('authorization')}`;
-    this.#connection = connectionOf(options);
+    this.address = `${transport.endpoint} ${transport.connection.address}`;
     this.#outbox = new Outbox({
       // An outage alone must not keep a script alive: `beforeExit` decides how long to wait.
       unref: true,
-      send: (batch) => untraced(() => transport.send(batch)),
+      send: (batch) => untraced(() => transport.connection.authorized(() => transport.send(batch))),
       onDelay: (error) => {
         this.#inOutage = true;
         warnOfDelay(error);
@@ -132,10 +118,10 @@ export class Sender {
 
   /** The lease under which to hold a new run. */
   lease(): Lease {
-    if (!canShareRequests()) return new Lease(this.#connection);
-    const { endpoint, headers } = this.#connection;
-    const address = `${endpoint} ${headers.get('authorization')}`;
-    if (!leases.has(address)) leases.set(address, new Lease(this.#connection));
+    const { connection } = this.transport;
+    if (!canShareRequests()) return new Lease(connection);
+    const { address } = connection;
+    if (!leases.has(address)) leases.set(address, new Lease(connection));
     return leases.get(address) as Lease;
   }
 
@@ -192,8 +178,9 @@ export class Sender {
     this.source?.abort(cause.error as string | undefined);
     const batches = this.#outbox.unsent();
     if (batches.length === 0) return;
-    const { endpoint, headers, bodyOf } = this.transport;
-    const sent = postBlocking(endpoint, headers, batches.map(bodyOf), timeoutMs);
+    const { connection, endpoint, bodyOf } = this.transport;
+    connection.renew();
+    const sent = postBlocking(endpoint, connection.headers, batches.map(bodyOf), timeoutMs);
     reportUnsent(batches.slice(sent).flat().length);
   }
 

@@ -1,7 +1,8 @@
 import { ClientError } from '../../client/errors.js';
 import { proxyError } from '../../client/http.js';
+import { Connection } from '../core/connection.js';
 import { reportLoss } from '../core/losses.js';
-import { type ConnectionOptions, connectionOf, REQUEST_TIMEOUT_MS, type Transport } from '../core/sender.js';
+import { type ConnectionOptions, REQUEST_TIMEOUT_MS, type Transport } from '../core/sender.js';
 
 /** An answer of the protocol: a response, or with an error the `code` and `message` of a `google.rpc.Status`. */
 interface Answer {
@@ -31,13 +32,15 @@ function errorOf(endpoint: URL, response: Response, answer: Answer | null): Clie
 
 /** Posts items of `resourceSpans` to `/v1/traces`. */
 export function traceTransport(options: ConnectionOptions): Transport {
-  const { endpoint, headers } = connectionOf(options);
+  const connection = new Connection(options);
+  const { headers } = connection;
+  const endpoint = new URL(connection.endpoint);
   endpoint.pathname = endpoint.pathname.replace(/graphql$/, 'v1/traces');
   const bodyOf = (batch: string[]) => `{"resourceSpans":[${batch.join()}]}`;
   let request: AbortController | undefined;
   return {
+    connection,
     endpoint,
-    headers,
     bodyOf,
     async send(batch) {
       request = new AbortController();
