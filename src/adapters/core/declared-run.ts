@@ -69,6 +69,7 @@ export class DeclaredRun {
   /** Whether the function or its stream was under way when that call ended. */
   #awaited = false;
   #answer: string | undefined;
+  #hasSent = false;
   #failure: Details | undefined;
   /** A call that is to record no outputs may have given the answer, or been quoted by the error. */
   readonly #withholds = { answer: false, error: false };
@@ -176,6 +177,11 @@ export class DeclaredRun {
     if (typeof value === 'string' && value !== this.id) this.#answer = value;
   }
 
+  /** Notes that it sends its user a reply of its own making, so that no further call is to be expected after that. */
+  noteReply(): void {
+    this.#hasSent = true;
+  }
+
   /** Notes what the function, or a stream that it returned, threw. */
   threw(error: unknown): void {
     errorOwners.set(Object(error), this);
@@ -255,7 +261,8 @@ export class DeclaredRun {
    * tells when that is over. Unless the run has had its say, it then waits longer, so that the check is not taken for the reply.
    */
   get #patience(): number {
-    const hasReplied = this.#failure || this.#answer !== undefined || this.#lastCall?.streamed;
+    const hasReplied =
+      this.#failure || this.#answer !== undefined || this.#hasSent || this.#lastCall?.streamed;
     return hasReplied || this.#awaited || this.control.signal.aborted ? 0 : BACKGROUND_MS;
   }
 

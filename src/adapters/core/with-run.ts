@@ -25,19 +25,19 @@ export interface ResumeOptions extends RunOptions {
   evenIfWaiting?: boolean | undefined;
 }
 
-type Work<Result> = (runId: string, run: RunHandle) => Result;
+type Work<Result, Handle = RunHandle> = (runId: string, run: Handle) => Result;
 
-export interface WithRun {
+export interface WithRun<Handle = RunHandle> {
   /**
    * Goes on with a paused run, from any process. Of several callers, only one gets to run `work`. The others reject with
    * the code `RUN_NOT_PAUSED`. With `resume: undefined` it begins a new run.
    */
-  <Result>(options: ResumeOptions, work: Work<Result>): Promise<Awaited<Result>>;
+  <Result>(options: ResumeOptions, work: Work<Result, Handle>): Promise<Awaited<Result>>;
   /**
    * Makes one run of all that `work` starts, also of a stream that outlives it, and returns what `work` returns.
    * A string that it returns is the run's answer. Inside another `withRun`, or inside a tool, it joins that run.
    */
-  <Result>(options: RunOptions, work: Work<Result>): Result;
+  <Result>(options: RunOptions, work: Work<Result, Handle>): Result;
 }
 
 /** `withRun` for an adapter. Its runs go to the server of that adapter's `instrument`, else of any other's. */

@@ -1,6 +1,6 @@
 import type { Envelope } from '../../events/event.js';
 
-export const DELTA_TYPES = ['text_delta', 'reasoning_delta', 'input_delta'];
+export const DELTA_TYPES = ['text_delta', 'reasoning_delta', 'input_delta', 'ui_text'];
 
 /** Deltas that name no parent are one text only until one of these events of their agent. */
 export const BREAK_TYPES = ['agent_start', 'turn_start', 'model_request', 'stream_start'];

@@ -1,4 +1,5 @@
 import { INTERNAL, TRACED } from '../../../conventions/index.js';
+import { CHAT_TYPES } from '../../../events/chat.js';
 import { spanRole } from '../../../events/roles.js';
 import type { EventRecord } from '../../header.js';
 import type { Run } from '../run.js';
@@ -17,6 +18,8 @@ export function judgePlainly(
   event: EventRecord,
   toolData: boolean,
 ): 'shown' | 'hidden' | undefined {
+  // The app chose to send these to its user, wherever in the run it did so.
+  if (CHAT_TYPES.includes(event.type)) return 'shown';
   const run = tables.runs.get(event.runId);
   if (!run || run.flags & TRACED || run.delegators?.length) return undefined;
   const role = spanRole(event.type);
