@@ -1,6 +1,7 @@
 import type { GraphQLSchema } from 'graphql';
 import type { OwnTypes } from '../events/own-types.js';
 import { createBuilder } from './builder.js';
+import { addConsumers } from './consumer.js';
 import { addErasing } from './erase.js';
 import { addErrorPatterns } from './error-pattern.js';
 import { addEvent } from './event.js';
@@ -60,6 +61,7 @@ export function createSchema({ events = new Map(), extend }: Additions = {}): Gr
   addErasing(builder, refs);
   addErrorPatterns(builder, refs);
   addTokens(builder);
+  addConsumers(builder, refs);
   addKeys(builder);
   addProjects(builder);
   return extend ? buildExtended(builder, { ...refs, Thread }, extend) : builder.toSchema();

@@ -4,6 +4,42 @@ type Exact<T extends { [key: string]: unknown }> = { [K in keyof T]: T[K] };
 /** Internal type. DO NOT USE DIRECTLY. */
 export type Incremental<T> = T | { [P in keyof T]?: P extends ' $fragmentName' | '__typename' ? T[P] : never };
 import type { DocumentTypeDecoration } from '@graphql-typed-document-node/core';
+/** A delivery that could not be handled. It comes again after a pause. */
+export type DeliveryFailure = {
+  /** Set it aside once it has failed this often. Default: never. */
+  attempts?: number | null | undefined;
+  /** Its id. */
+  delivery: string | number;
+  /** It is stored where erasing does not reach, so it must not quote the event. */
+  reason: string;
+  /** Pause for at least this long, up to ten minutes. */
+  retryAfterMs?: number | null | undefined;
+};
+
+/** Fields combine with AND; an empty string or list does not filter. Queries and subscriptions read it the same way. */
+export type EventFilter = {
+  /** Of this agent. */
+  agentName?: string | null | undefined;
+  /** None of these types or globs. */
+  excludeTypes?: Array<string> | null | undefined;
+  /** An object. Each of its keys equals the event's. */
+  metadata?: unknown;
+  /** In this run. */
+  runId?: string | number | null | undefined;
+  /** With a timestamp at or after this. */
+  since?: string | null | undefined;
+  /** A substring of any value in the details, of a tag, or of a traced span's content. Case, Unicode form and JSON escapes do not count. */
+  text?: string | null | undefined;
+  /** In this thread. */
+  threadId?: string | number | null | undefined;
+  /** Of this tool, also a result that names only its call. */
+  toolName?: string | null | undefined;
+  /** Any of these: an exact type, `"*"`, or a glob such as `"tool_*"` or `"*_error"`. */
+  types?: Array<string> | null | undefined;
+  /** With a timestamp before this. */
+  until?: string | null | undefined;
+};
+
 /** An event to publish. */
 export type EventInput = {
   /** The agent that it concerns. */
@@ -91,6 +127,13 @@ export type SpanKind =
   /** One round of an agent's loop. */
   | 'TURN';
 
+/** Where a subscription without a cursor, or a new consumer, begins. */
+export type StartAt =
+  /** With the oldest event stored. */
+  | 'BEGINNING'
+  /** With the next event stored. */
+  | 'NOW';
+
 /** How a run or span stands. */
 export type Status =
   /** No end event came. A late one repairs it. */
@@ -105,6 +148,34 @@ export type Status =
   | 'RUNNING'
   /** It ended and reported no failure. */
   | 'SUCCEEDED';
+
+export type TakeDeliveriesMutationVariables = Exact<{
+  consumer: string;
+  holder: string | number;
+  filter?: EventFilter | null | undefined;
+  from: StartAt;
+}>;
+
+
+export type TakeDeliveriesMutation = { takeDeliveries: { lease: string | null, leaseMs: number, waitMs: number | null, deliveries: Array<{ id: string, missed: boolean, event: { id: string, type: string, timestamp: string, agentName: string | null, runId: string | null, threadId: string | null, parentEventId: string | null, details: unknown, metadata: unknown } | null }> } };
+
+export type ReportDeliveriesMutationVariables = Exact<{
+  consumer: string;
+  lease: string | number;
+  handled?: string | number | null | undefined;
+  failure?: DeliveryFailure | null | undefined;
+  release: boolean;
+}>;
+
+
+export type ReportDeliveriesMutation = { reportDeliveries: boolean };
+
+export type ConsumerWakeSubscriptionVariables = Exact<{
+  filter?: EventFilter | null | undefined;
+}>;
+
+
+export type ConsumerWakeSubscription = { events: { id: string } };
 
 export type HeadCursorQueryVariables = Exact<{ [key: string]: never; }>;
 
@@ -327,6 +398,53 @@ export const RunToolsFragmentDoc = new TypedDocumentString(`
     id
   }
 }`, {"fragmentName":"RunTools"}) as unknown as TypedDocumentString<RunToolsFragment, unknown>;
+export const TakeDeliveriesDocument = new TypedDocumentString(`
+    mutation TakeDeliveries($consumer: String!, $holder: ID!, $filter: EventFilter, $from: StartAt!) {
+  takeDeliveries(
+    consumer: $consumer
+    holder: $holder
+    filter: $filter
+    from: $from
+  ) {
+    lease
+    leaseMs
+    waitMs
+    deliveries {
+      id
+      missed
+      event {
+        id
+        type
+        timestamp
+        agentName
+        runId
+        threadId
+        parentEventId
+        details
+        metadata
+      }
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<TakeDeliveriesMutation, TakeDeliveriesMutationVariables>;
+export const ReportDeliveriesDocument = new TypedDocumentString(`
+    mutation ReportDeliveries($consumer: String!, $lease: ID!, $handled: ID, $failure: DeliveryFailure, $release: Boolean!) {
+  reportDeliveries(
+    consumer: $consumer
+    lease: $lease
+    handled: $handled
+    failure: $failure
+    release: $release
+  )
+}
+    `) as unknown as TypedDocumentString<ReportDeliveriesMutation, ReportDeliveriesMutationVariables>;
+export const ConsumerWakeDocument = new TypedDocumentString(`
+    subscription ConsumerWake($filter: EventFilter) {
+  events(filter: $filter) {
+    id
+  }
+}
+    `) as unknown as TypedDocumentString<ConsumerWakeSubscription, ConsumerWakeSubscriptionVariables>;
 export const HeadCursorDocument = new TypedDocumentString(`
     query HeadCursor {
   headCursor

@@ -36,6 +36,12 @@ const ROOT_FIELDS: Record<string, readonly Requirement[]> = {
   'Mutation.createToken': ['MINT', 'READ'],
   'Mutation.eraseRuns': ['ERASE', 'READ'],
   'Mutation.eraseEvents': ['ERASE', 'READ'],
+  // A mere reader must not be able to move a consumer past its events.
+  'Mutation.takeDeliveries': ['CONTROL', 'READ'],
+  'Mutation.reportDeliveries': ['CONTROL', 'READ'],
+  'Mutation.resendSetAside': ['CONTROL', 'READ'],
+  'Mutation.discardSetAside': ['CONTROL', 'READ'],
+  'Mutation.deleteConsumer': ['CONTROL', 'READ'],
 };
 
 /**
