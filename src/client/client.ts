@@ -1,4 +1,5 @@
 import type { AnyType, EventInput, EventSchemas, OwnEventInput } from '../events/event.js';
+import { type Control, createControl } from './control.js';
 import { authorizationOf, RenewingToken, type TokenSource } from './credentials.js';
 import { type Document, documentText, type OperationRequest } from './documents.js';
 import { endpointOf, Http, type OperationResult } from './http.js';
@@ -22,7 +23,7 @@ export interface ClientOptions extends SubscriptionOptions, PublisherOptions {
 type VariablesArgument<Variables> =
   Record<never, never> extends Variables ? [variables?: Variables] : [variables: Variables];
 
-export interface Client {
+export interface Client extends Control {
   /**
    * Queues an event and returns its id, adding an id and a time if it has none. It never throws and never
    * waits: `flush` tells when events are stored, and `onPublishError` which were not.
@@ -106,11 +107,14 @@ export function createClient(options: ClientOptions): Client {
       disconnected: observer.disconnected?.bind(observer),
     }).subscription;
 
+  const query = async <Data, Variables>(document: Document<Data, Variables>, variables?: Variables) =>
+    post<Data>(JSON.stringify({ query: documentText(document), variables }));
+
   return {
+    ...createControl(query),
     publish: (event) => publisher.publish(event),
     flush: ({ signal } = {}) => publisher.flush(signal),
-    query: async (document, ...[variables]) =>
-      post(JSON.stringify({ query: documentText(document), variables })),
+    query: (document, ...[variables]) => query(document, variables),
     async execute({ query, variables, operationName }) {
       await subscriptions.pin();
       return http.execute(

@@ -10,6 +10,6 @@ export type { SubscriptionIterator } from './iterate.js';
 export type { Observer, Subscription } from './observe.js';
 export type { ConnectionState } from './subscriptions.js';
 export type { LiveState, LiveStore } from './views/live-store.js';
-export type { LiveRun, LiveSpan, Turn } from './views/shapes.js';
+export type { LiveApproval, LiveRun, LiveSpan, Turn } from './views/shapes.js';
 export { type RunOptions, type RunState, watchRun } from './views/watch-run.js';
 export { type ThreadOptions, type ThreadState, type ThreadStore, watchThread } from './views/watch-thread.js';

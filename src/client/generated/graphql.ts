@@ -189,11 +189,40 @@ export type PublishBatchMutationVariables = Exact<{
 
 export type PublishBatchMutation = { publishBatch: { results: Array<{ code: string | null, reason: string | null }> } };
 
-export type RunHeadFragment = { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
+export type CancelRunMutationVariables = Exact<{
+  id: string | number;
+  reason?: string | null | undefined;
+}>;
+
+
+export type CancelRunMutation = { cancelRun: { id: string, status: Status } };
+
+export type AnswerApprovalMutationVariables = Exact<{
+  runId: string | number;
+  approvalId: string | number;
+  granted: boolean;
+  comment?: string | null | undefined;
+}>;
+
+
+export type AnswerApprovalMutation = { answerApproval: { id: string, granted: boolean | null, comment: string | null } };
+
+export type SteerRunMutationVariables = Exact<{
+  id: string | number;
+  text: string;
+  messageId?: string | number | null | undefined;
+}>;
+
+
+export type SteerRunMutation = { steerRun: { id: string, status: Status } };
+
+export type RunHeadFragment = { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, cancelRequested: boolean, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
 
 export type SpanRowFragment = { id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> };
 
-export type RunReadingFragment = { answer: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, allSpans: { totalCount: number }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
+export type ApprovalRowFragment = { id: string, toolName: string | null, callId: string | null, arguments: unknown, requestedAt: string, waiting: boolean, granted: boolean | null, comment: string | null };
+
+export type RunReadingFragment = { answer: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, cancelRequested: boolean, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, approvals: Array<{ id: string, toolName: string | null, callId: string | null, arguments: unknown, requestedAt: string, waiting: boolean, granted: boolean | null, comment: string | null }>, allSpans: { totalCount: number }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
 
 export type RunRequestFragment = { request: string | null };
 
@@ -206,7 +235,7 @@ export type TurnsQueryVariables = Exact<{
 }>;
 
 
-export type TurnsQuery = { headCursor: string, thread: { runs: { pageInfo: { startCursor: string | null, hasPreviousPage: boolean }, nodes: Array<{ answer: string | null, request: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, allSpans: { totalCount: number }, toolSpans: { totalCount: number, nodes: Array<{ id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> }> }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> }> } } | null };
+export type TurnsQuery = { headCursor: string, thread: { runs: { pageInfo: { startCursor: string | null, hasPreviousPage: boolean }, nodes: Array<{ answer: string | null, request: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, cancelRequested: boolean, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, approvals: Array<{ id: string, toolName: string | null, callId: string | null, arguments: unknown, requestedAt: string, waiting: boolean, granted: boolean | null, comment: string | null }>, allSpans: { totalCount: number }, toolSpans: { totalCount: number, nodes: Array<{ id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> }> }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> }> } } | null };
 
 export type RunChangesSubscriptionVariables = Exact<{
   filter: RunFilter;
@@ -214,7 +243,7 @@ export type RunChangesSubscriptionVariables = Exact<{
 }>;
 
 
-export type RunChangesSubscription = { runUpdated: { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> } };
+export type RunChangesSubscription = { runUpdated: { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, cancelRequested: boolean, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> } };
 
 export type SpanChangesSubscriptionVariables = Exact<{
   runId: string | number;
@@ -263,6 +292,7 @@ export const RunHeadFragmentDoc = new TypedDocumentString(`
   title
   agentNames
   status
+  cancelRequested
   error
   errorCount
   eventCount
@@ -290,10 +320,25 @@ export const RunHeadFragmentDoc = new TypedDocumentString(`
   }
 }
     `, {"fragmentName":"RunHead"}) as unknown as TypedDocumentString<RunHeadFragment, unknown>;
+export const ApprovalRowFragmentDoc = new TypedDocumentString(`
+    fragment ApprovalRow on Approval {
+  id
+  toolName
+  callId
+  arguments
+  requestedAt
+  waiting
+  granted
+  comment
+}
+    `, {"fragmentName":"ApprovalRow"}) as unknown as TypedDocumentString<ApprovalRowFragment, unknown>;
 export const RunReadingFragmentDoc = new TypedDocumentString(`
     fragment RunReading on Run {
   ...RunHead
   answer
+  approvals {
+    ...ApprovalRow
+  }
   allSpans: spans(first: 1) {
     totalCount
   }
@@ -304,6 +349,7 @@ export const RunReadingFragmentDoc = new TypedDocumentString(`
   title
   agentNames
   status
+  cancelRequested
   error
   errorCount
   eventCount
@@ -329,6 +375,16 @@ export const RunReadingFragmentDoc = new TypedDocumentString(`
   childRuns {
     id
   }
+}
+fragment ApprovalRow on Approval {
+  id
+  toolName
+  callId
+  arguments
+  requestedAt
+  waiting
+  granted
+  comment
 }`, {"fragmentName":"RunReading"}) as unknown as TypedDocumentString<RunReadingFragment, unknown>;
 export const RunRequestFragmentDoc = new TypedDocumentString(`
     fragment RunRequest on Run {
@@ -460,6 +516,36 @@ export const PublishBatchDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<PublishBatchMutation, PublishBatchMutationVariables>;
+export const CancelRunDocument = new TypedDocumentString(`
+    mutation CancelRun($id: ID!, $reason: String) {
+  cancelRun(id: $id, reason: $reason) {
+    id
+    status
+  }
+}
+    `) as unknown as TypedDocumentString<CancelRunMutation, CancelRunMutationVariables>;
+export const AnswerApprovalDocument = new TypedDocumentString(`
+    mutation AnswerApproval($runId: ID!, $approvalId: ID!, $granted: Boolean!, $comment: String) {
+  answerApproval(
+    runId: $runId
+    approvalId: $approvalId
+    granted: $granted
+    comment: $comment
+  ) {
+    id
+    granted
+    comment
+  }
+}
+    `) as unknown as TypedDocumentString<AnswerApprovalMutation, AnswerApprovalMutationVariables>;
+export const SteerRunDocument = new TypedDocumentString(`
+    mutation SteerRun($id: ID!, $text: String!, $messageId: ID) {
+  steerRun(id: $id, text: $text, messageId: $messageId) {
+    id
+    status
+  }
+}
+    `) as unknown as TypedDocumentString<SteerRunMutation, SteerRunMutationVariables>;
 export const TurnsDocument = new TypedDocumentString(`
     query Turns($id: ID!, $last: Int!, $before: Cursor) {
   headCursor
@@ -483,6 +569,7 @@ export const TurnsDocument = new TypedDocumentString(`
   title
   agentNames
   status
+  cancelRequested
   error
   errorCount
   eventCount
@@ -535,9 +622,22 @@ fragment SpanRow on Span {
     id
   }
 }
+fragment ApprovalRow on Approval {
+  id
+  toolName
+  callId
+  arguments
+  requestedAt
+  waiting
+  granted
+  comment
+}
 fragment RunReading on Run {
   ...RunHead
   answer
+  approvals {
+    ...ApprovalRow
+  }
   allSpans: spans(first: 1) {
     totalCount
   }
@@ -565,6 +665,7 @@ export const RunChangesDocument = new TypedDocumentString(`
   title
   agentNames
   status
+  cancelRequested
   error
   errorCount
   eventCount
@@ -626,7 +727,10 @@ export const SpanChangesDocument = new TypedDocumentString(`
 }`) as unknown as TypedDocumentString<SpanChangesSubscription, SpanChangesSubscriptionVariables>;
 export const DeltasDocument = new TypedDocumentString(`
     subscription Deltas($runId: ID!) {
-  events(filter: {runId: $runId, types: ["text_delta"]}, from: BEGINNING) {
+  events(
+    filter: {runId: $runId, types: ["text_delta", "approval_request", "approval_response", "cancel_request"]}
+    from: BEGINNING
+  ) {
     cursor
     timestamp
     span {

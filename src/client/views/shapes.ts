@@ -1,7 +1,10 @@
-import type { RunHeadFragment, SpanRowFragment } from '../generated/graphql.js';
+import type { ApprovalRowFragment, RunHeadFragment, SpanRowFragment } from '../generated/graphql.js';
 
 /** A span, with the fields of the schema's `Span` that a list or a waterfall draws. */
 export type LiveSpan = Readonly<SpanRowFragment & { runId: string }>;
+
+/** What a run has asked a person to approve, with the fields of the schema's `Approval`. */
+export type LiveApproval = Readonly<ApprovalRowFragment>;
 
 /** A run as a conversation shows it. The fields that it shares with the schema's `Run` mean the same. */
 export interface Turn extends Readonly<RunHeadFragment> {
@@ -12,6 +15,8 @@ export interface Turn extends Readonly<RunHeadFragment> {
   /** Its own tool calls, oldest first. Those at work are RUNNING. In a thread, a turn holds its first 100. */
   readonly tools: readonly LiveSpan[];
   readonly toolCount: number;
+  /** Oldest first. Those that are `waiting` can be answered with `client.answerApproval`. */
+  readonly approvals: readonly LiveApproval[];
 }
 
 export interface LiveRun extends Turn {

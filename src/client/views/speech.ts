@@ -20,16 +20,19 @@ export class Speech {
   /** By span; null stands for the deltas that lie in none. */
   readonly #streams = new Map<string | null, Stream>();
 
+  /** @param onApproval Called when the run's approvals may have changed. */
   constructor(
     session: Session,
     runId: string,
     private readonly spans: SpanSet,
+    onApproval: () => void,
   ) {
     this.stop = session.subscribe(
       DeltasDocument,
       { runId },
       ({ events: { cursor, timestamp, span, payload } }) => {
-        const content = 'content' in payload && payload.content;
+        if (!('content' in payload)) return onApproval();
+        const { content } = payload;
         // A scoped token gets a delta that it may not read without its text.
         if (!content) return;
         const id = span?.id ?? null;

@@ -5,7 +5,7 @@ import type {
   RunToolsFragment,
 } from '../generated/graphql.js';
 import type { Session } from './session.js';
-import type { LiveSpan, Turn } from './shapes.js';
+import type { LiveApproval, LiveSpan, Turn } from './shapes.js';
 import { SpanSet } from './span-set.js';
 import { Speech } from './speech.js';
 
@@ -24,6 +24,9 @@ export class TrackedRun {
   #head: RunHeadFragment | undefined;
   #spanCount = 0;
   #tools: { tools: LiveSpan[]; toolCount: number } = { tools: [], toolCount: 0 };
+  #approvals: readonly LiveApproval[] = [];
+  /** Whether they may have changed since the last reading was asked for. */
+  #lacksApprovals = false;
   #request: { title: string | null; text: string | null } | undefined;
   #answer: { text: string | null; cursor: string } = { text: null, cursor: '' };
   /** The answer of the latest reading. */
@@ -44,6 +47,7 @@ export class TrackedRun {
 
   get due(): boolean {
     const unread = this.#unread;
+    if (this.#lacksApprovals) return true;
     if (unread === undefined || unread === 'unknown') return unread === 'unknown';
     return !this.#streaming || !this.hasSpans || unread.status !== 'RUNNING' || this.lacksRequest;
   }
@@ -55,6 +59,7 @@ export class TrackedRun {
   /** Notes whether a reading is on its way, which will cover all pushes so far. If none is, one is due. */
   expect(reading: boolean): void {
     this.#unread = reading ? undefined : 'unknown';
+    if (reading) this.#lacksApprovals = false;
   }
 
   push(head: RunHeadFragment): void {
@@ -72,9 +77,10 @@ export class TrackedRun {
       this.#head = undefined;
       return;
     }
-    const { answer, allSpans, request, toolSpans, ...head } = reading;
+    const { answer, approvals, allSpans, request, toolSpans, ...head } = reading;
     const isBehind = head.status === 'RUNNING' && head.eventCount < (this.#head?.eventCount ?? 0);
     if (!isBehind) this.#head = head;
+    this.#approvals = approvals;
     this.#spanCount = allSpans.totalCount;
     if (cursor >= this.#answer.cursor || head.status !== 'RUNNING') this.#answer = { text: answer, cursor };
     if (request !== undefined) this.#request = { title: head.title, text: request };
@@ -94,7 +100,9 @@ export class TrackedRun {
       this.hasSpans = false;
     } else this.spans ??= new SpanSet(this.session, this.id, spans === 'always' ? undefined : () => {});
     if (this.spans && this.#head?.status === 'RUNNING') {
-      this.#speech ??= new Speech(this.session, this.id, this.spans);
+      this.#speech ??= new Speech(this.session, this.id, this.spans, () => {
+        this.#lacksApprovals = true;
+      });
     } else {
       this.#speech?.stop();
       this.#speech = undefined;
@@ -114,6 +122,7 @@ export class TrackedRun {
       ...this.#head,
       request: this.#request?.text ?? null,
       answer: this.#answer.text,
+      approvals: this.#approvals,
       ...(tools ? { tools, toolCount: tools.length } : this.#tools),
     };
   }
