@@ -36,9 +36,10 @@ export class Leases {
   /** Set from when a tick is planned until it is over. There is none while no run is leased. */
   #timer: NodeJS.Timeout | undefined;
   #ticking: Promise<void> | undefined;
+  #isFailing = false;
   #isClosed = false;
 
-  /** @param onError Told of each tick that fails. */
+  /** @param onError Told of the first of each series of ticks that fail. */
   constructor(
     private readonly store: Store,
     private readonly onError: (error: unknown) => void,
@@ -147,9 +148,11 @@ export class Leases {
     try {
       await this.#renewals.write();
       await this.#reaper.tick();
+      this.#isFailing = false;
     } catch (error) {
       this.#reaper.reset();
-      if (!this.#isClosed) this.onError(error);
+      if (!this.#isFailing && !this.#isClosed) this.onError(error);
+      this.#isFailing = true;
     }
     this.#timer = undefined;
     this.#planTick();

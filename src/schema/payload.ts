@@ -24,8 +24,8 @@ interface PayloadType<Source> {
   name: string;
   description: string | undefined;
   fields: readonly PayloadField[];
-  /** A scoped token needs METADATA for an own type, as it does for the details of any type outside the catalog. */
-  isOwn: boolean;
+  /** Set for an own event type. As for its details, a scoped token needs METADATA, or that type in `revealTypes`. */
+  ownType?: string | undefined;
   read(source: Source, key: string, context: Context, info: GraphQLResolveInfo): unknown;
 }
 
@@ -40,12 +40,12 @@ function valueAt(object: JsonObject | null | undefined, key: string): unknown {
 
 function definePayloadType<Source>(builder: Builder, payload: PayloadType<Source>): Ref<Source> {
   const types = payload.fields.map(({ name, type }) =>
-    outputType(builder, type, payload.name + name.charAt(0).toUpperCase() + name.slice(1)),
+    outputType(builder, type, payload.name + name.charAt(0).toUpperCase() + name.slice(1), payload.ownType),
   );
   const ref = builder.objectRef<Source>(payload.name);
   builder.objectType(ref, {
     ...(payload.description && { description: payload.description }),
-    ...(payload.isOwn && { extensions: { scopedTokensNeed: ['METADATA'] } }),
+    ...(payload.ownType && { extensions: { scopedTokensNeed: ['METADATA'], eventType: payload.ownType } }),
     fields: (t) =>
       Object.fromEntries(
         payload.fields.map(({ key, name, type, description }, index) => {
@@ -63,14 +63,14 @@ function definePayloadType<Source>(builder: Builder, payload: PayloadType<Source
 }
 
 /** @param name The name that the type gets if it is an object. */
-function outputType(builder: Builder, type: ValueType, name: string): unknown {
+function outputType(builder: Builder, type: ValueType, name: string, ownType: string | undefined): unknown {
   if (type.kind === 'list') {
-    const item = outputType(builder, type.item, name) as 'JSON';
+    const item = outputType(builder, type.item, name, ownType) as 'JSON';
     return new ListRef<SchemaTypes, unknown>(item, type.item.nullable);
   }
   if (type.kind !== 'object') return SCALARS[type.kind];
   const { fields } = type;
-  return definePayloadType(builder, { name, description: undefined, fields, isOwn: true, read: valueAt });
+  return definePayloadType(builder, { name, description: undefined, fields, ownType, read: valueAt });
 }
 
 function catalogField(key: FieldName): PayloadField {
@@ -85,7 +85,6 @@ export function defineEventPayload(builder: Builder, ownTypes: OwnTypes) {
       name: payloadTypeName(type),
       description: `\`${type}\`: ${description}`,
       fields: fields.map(catalogField),
-      isOwn: false,
       read: (event, key, context, info) => readField(detailsOf(event, context, info), key as FieldName),
     }),
   );
@@ -94,7 +93,7 @@ export function defineEventPayload(builder: Builder, ownTypes: OwnTypes) {
       name: type.payloadName,
       description: `\`${type.type}\`: ${type.description ?? "One of this server's own event types."}`,
       fields: type.fields,
-      isOwn: true,
+      ownType: type.type,
       read: (event, key, context, info) => valueAt(type.read(detailsOf(event, context, info)), key),
     }),
   );

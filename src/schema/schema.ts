@@ -2,6 +2,7 @@ import type { GraphQLSchema } from 'graphql';
 import type { OwnTypes } from '../events/own-types.js';
 import { createBuilder } from './builder.js';
 import { addConsumers } from './consumer.js';
+import { addControl } from './control.js';
 import { addErasing } from './erase.js';
 import { addErrorPatterns } from './error-pattern.js';
 import { addEvent } from './event.js';
@@ -57,6 +58,7 @@ export function createSchema({ events = new Map(), extend }: Additions = {}): Gr
   addRunStats(builder, refs);
   addLabels(builder, refs);
   addScores(builder, refs);
+  addControl(builder, refs);
   const Thread = addThreads(builder, refs);
   addErasing(builder, refs);
   addErrorPatterns(builder, refs);

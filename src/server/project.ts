@@ -1,5 +1,6 @@
 import type { Registry } from 'prom-client';
 import { RedactionMiddleware } from '../bus/redaction-middleware.js';
+import { Leases } from '../control/leases.js';
 import { badInput } from '../core/errors.js';
 import { Mutex } from '../core/mutex.js';
 import { WAIT_MS } from '../core/reservation.js';
@@ -11,6 +12,7 @@ import { Access } from './access/access.js';
 import type { Sources } from './access/sources.js';
 import { Operations } from './graphql/operations.js';
 import { Subscriptions, type SubscriptionTotals } from './graphql/subscriptions.js';
+import { withoutMessage } from './logger.js';
 import { addStoreMetrics } from './metrics/store-metrics.js';
 import { openStore, type StoreParts } from './open-store.js';
 import type { ProjectSettings } from './options.js';
@@ -39,6 +41,7 @@ export interface Project {
   readonly subscriptions: Subscriptions;
   readonly resumption: Resumption;
   readonly streams: EventStreams;
+  readonly leases: Leases;
   readonly metrics: Registry;
   /** Whether its store answers. */
   isReady(): Promise<boolean>;
@@ -71,6 +74,10 @@ export async function openProject(settings: ProjectSettings, parts: ProjectParts
 
   // What works in the background. Each is stopped while the store still takes writes.
   const stops: Stop[] = [startSealing(store, logger)];
+  const leases = new Leases(store, (error) =>
+    logger.warn({ error: withoutMessage(error) }, 'Checking leases failed, and will try again'),
+  );
+  stops.push(() => leases.close());
   if (settings.retain) stops.push(startRetention(store, settings.retain, logger));
 
   logger.info({ events: store.model.size.events }, 'Opened the store');
@@ -83,6 +90,7 @@ export async function openProject(settings: ProjectSettings, parts: ProjectParts
     subscriptions,
     resumption,
     streams,
+    leases,
     metrics,
     isReady: readiness(store),
     async publish(events) {

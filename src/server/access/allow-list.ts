@@ -12,8 +12,8 @@ import { CATALOG, camelCase, payloadTypeName } from '../../events/catalog.js';
 // All of the schema that a scoped token may name. Anything else is refused, so what is added to the schema is closed
 // to scoped tokens until it is listed here. Fields answer from the scoped view, where hidden values are null or empty.
 
-/** What it takes, beside a valid token. */
-export type Need = Reveal | 'canScore';
+/** What it takes, beside a valid token. An event type stands for the right to see the details of that type. */
+export type Need = Reveal | 'canScore' | 'canControl' | { eventType: string };
 
 const PAGE = 'first after';
 const PAGES = `${PAGE} last before`;
@@ -33,7 +33,7 @@ const OPEN: Record<string, string> = {
   EventChain: `events(${PAGES}) formatted(timeZone ${PAGES}) length complete`,
   Run: `id title request answer threadId thread agentNames status error errorCount totalErrorCount startedAt endedAt durationMs eventCount
     usage totalUsage labels scores events(filter ${PAGE}) spans(filter ${PAGE}) parentRun parentSpan childRuns
-    previousRun matches(filter)`,
+    previousRun matches(filter) approvals cancelRequested`,
   Span: `id kind name agentName status startedAt endedAt durationMs firstTokenMs mergedInto depth error text usage
     input output arguments result finishReason settings toolDefinitions omissions
     start end parent children(${PAGE}) childRuns events(filter ${PAGE}) run`,
@@ -48,6 +48,7 @@ const OPEN: Record<string, string> = {
   SourcePart: 'url title',
   Usage:
     'inputTokens outputTokens totalTokens cachedInputTokens cacheWriteTokens reasoningTokens cost estimatedCost',
+  Approval: 'id toolName callId arguments requestedAt waiting granted comment answeredAt',
   Score: 'name value comment event',
   Agent: 'name eventCount lastSeenAt',
   EventTypeInfo: 'type category count',
@@ -85,6 +86,13 @@ for (const [type, { fields }] of Object.entries(CATALOG))
 /** What writes, and the filters and orders that would tell of hidden values. */
 const GUARDED: [Need[], Record<string, string>][] = [
   [['canScore'], { Mutation: 'scoreRun(runId name value comment)' }],
+  [
+    ['canControl'],
+    {
+      Mutation:
+        'cancelRun(id reason) answerApproval(runId approvalId granted comment) steerRun(id text messageId)',
+    },
+  ],
   [['TOOL_DATA'], { RunFilter: 'minRepeatedCalls' }],
   [['USAGE'], { RunFilter: 'minCost', Ranking: 'COSTLIEST COSTLIEST_IN_TOTAL' }],
   [['METADATA'], { EventFilter: 'metadata', RunFilter: 'metadata labels score', SpanFilter: 'labels' }],
@@ -128,7 +136,9 @@ function readAllowList(schema: GraphQLSchema): AllowList {
 
   for (const type of Object.values(schema.getTypeMap()).filter(isObjectType)) {
     for (const field of Object.values(type.getFields())) {
-      const needs = field.extensions.scopedTokensNeed ?? type.extensions.scopedTokensNeed;
+      const eventType = type.extensions.eventType as string | undefined;
+      const needs =
+        field.extensions.scopedTokensNeed ?? (eventType ? [{ eventType }] : type.extensions.scopedTokensNeed);
       if (!needs) continue;
       allowed.set(`${type.name}.${field.name}`, needs);
       for (const argument of field.args) {

@@ -17,21 +17,31 @@ import {
   type SelectionSetNode,
   valueFromASTUntyped,
 } from 'graphql';
-import { EventailError } from '../../core/errors.js';
-import type { Grant } from '../../event-system/index.js';
-import { type AllowList, allowListOf } from './allow-list.js';
+import { EventailError, quote } from '../../core/errors.js';
+import { type Grant, reveals } from '../../event-system/index.js';
+import { type AllowList, allowListOf, type Need } from './allow-list.js';
 
 /** Throws unless the token may use a name of the allow-list. */
 type Check = (name: string) => void;
 
-function checkName(name: string, allowed: AllowList, { reveal, canScore }: Grant): void {
+function grants(grant: Grant, need: Need): boolean {
+  if (typeof need === 'object')
+    return reveals(grant, 'METADATA') || Boolean(grant.revealTypes?.includes(need.eventType));
+  return need === 'canScore' || need === 'canControl' ? Boolean(grant[need]) : reveals(grant, need);
+}
+
+function describe(need: Need): string {
+  return typeof need === 'object' ? `METADATA, or with ${quote(need.eventType)} in revealTypes` : need;
+}
+
+function checkName(name: string, allowed: AllowList, grant: Grant): void {
   const needs = allowed.get(name);
   if (!needs) throw new EventailError('FORBIDDEN', `A scoped token cannot use ${name}.`);
-  const lacking = needs.filter((need) => (need === 'canScore' ? !canScore : !reveal.includes(need)));
+  const lacking = needs.filter((need) => !grants(grant, need));
   if (lacking.length > 0)
     throw new EventailError(
       'FORBIDDEN',
-      `To use ${name}, a scoped token must be made with ${lacking.join(' and ')}.`,
+      `To use ${name}, a scoped token must be made with ${lacking.map(describe).join(' and ')}.`,
     );
 }
 

@@ -2,10 +2,9 @@ import type { IncomingMessage } from 'node:http';
 import type { Writable } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { labelValue } from '../../conventions/index.js';
 import { EventailError } from '../../core/errors.js';
 import { inOrder, PERMISSIONS, type Permission, type Permissions } from '../../core/permissions.js';
-import { type Grant, REVEALS, type Reveal } from '../../event-system/index.js';
+import { createGrant, problemOfType, REVEALS, type Reveal } from '../../event-system/index.js';
 import { type Logger, withoutMessage } from '../logger.js';
 import type { Claims } from './scoped-tokens.js';
 
@@ -20,7 +19,10 @@ export type Identity =
   | {
       scope: { runId?: string; threadId?: string; labels?: Record<string, string> };
       reveal?: readonly Reveal[];
+      revealTypes?: readonly string[];
+      revealTools?: readonly string[];
       canScore?: boolean;
+      canControl?: boolean;
       /** Callers with the same id and rights share the limits of one scoped token. */
       id?: string;
     };
@@ -45,22 +47,21 @@ const scoped = z.strictObject({
     })
     .refine(hasKeys, 'must not be empty'),
   reveal: z.array(z.enum(REVEALS)).default([]),
+  revealTypes: z
+    .array(
+      z
+        .string()
+        .refine((type) => !problemOfType(type), { error: ({ input }) => problemOfType(String(input)) }),
+    )
+    .default([]),
+  revealTools: z.array(z.string()).default([]),
   canScore: z.boolean().default(false),
+  canControl: z.boolean().default(false),
   id: z.string().optional(),
 });
 
-/** Equal rights give equal grants, so that their subscriptions share deliveries. */
-function claimsOf({ scope, reveal, canScore, id }: z.output<typeof scoped>): Claims {
-  const labels = Object.entries(scope.labels ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
-  const grant: Grant = {
-    scope: {
-      runId: scope.runId,
-      threadId: scope.threadId,
-      labels: scope.labels && Object.fromEntries(labels.map(([key, value]) => [key, labelValue(value)])),
-    },
-    reveal: REVEALS.filter((kind) => reveal.includes(kind)),
-    canScore,
-  };
+function claimsOf({ id, ...asked }: z.output<typeof scoped>): Claims {
+  const grant = createGrant(asked);
   return { id: JSON.stringify([id, grant]), grant, expiresAt: Number.POSITIVE_INFINITY };
 }
 

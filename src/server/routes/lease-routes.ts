@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { Leases } from '../../control/leases.js';
 import { resumeRun } from '../../control/resume.js';
 import { LEASE_LENGTH } from '../../conventions/index.js';
 import { badInput } from '../../core/errors.js';
@@ -29,22 +28,24 @@ async function readRequest<Shape>({ request, store }: Exchange, shape: z.ZodType
 }
 
 /** The routes by which an agent holds its runs. They are plain JSON, so that any language can use them. */
-export function leaseRoutes(leases: Leases): Routes {
-  return {
-    '/leases': {
-      async POST(exchange) {
-        await exchange.authorize('PUBLISH');
-        const gone = new AbortController();
-        exchange.response.once('close', () => gone.abort());
-        sendJson(exchange.response, 200, await leases.poll(await readRequest(exchange, poll), gone.signal));
-      },
+export const LEASE_ROUTES: Routes = {
+  '/leases': {
+    async POST(exchange) {
+      await exchange.authorize('PUBLISH');
+      const gone = new AbortController();
+      exchange.response.once('close', () => gone.abort());
+      sendJson(
+        exchange.response,
+        200,
+        await exchange.project.leases.poll(await readRequest(exchange, poll), gone.signal),
+      );
     },
-    '/leases/resume': {
-      async POST(exchange) {
-        const { labels } = await exchange.authorize('PUBLISH');
-        const request = await readRequest(exchange, resume);
-        sendJson(exchange.response, 200, await resumeRun(exchange.store, { ...request, labels }));
-      },
+  },
+  '/leases/resume': {
+    async POST(exchange) {
+      const { labels } = await exchange.authorize('PUBLISH');
+      const request = await readRequest(exchange, resume);
+      sendJson(exchange.response, 200, await resumeRun(exchange.store, { ...request, labels }));
     },
-  };
-}
+  },
+};

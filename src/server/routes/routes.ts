@@ -3,6 +3,7 @@ import { prefersPage } from '../graphql/http-answer.js';
 import { GraphqlExchange } from '../graphql/http-route.js';
 import type { Pipeline } from '../graphql/pipeline.js';
 import { ingestRoutes } from './ingest-routes.js';
+import { LEASE_ROUTES } from './lease-routes.js';
 import { pageRoutes, sendPage } from './page-routes.js';
 import type { Route, Routes } from './route.js';
 import { statusRoutes } from './status-routes.js';
@@ -18,6 +19,7 @@ export function createRoutes(pipeline: Pipeline, serverMetrics: Registry): Route
   return {
     '/graphql': { GET: graphql, POST: graphql },
     ...ingestRoutes(),
+    ...LEASE_ROUTES,
     ...statusRoutes(serverMetrics),
     ...pageRoutes(),
   };
