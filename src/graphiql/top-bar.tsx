@@ -1,6 +1,7 @@
 import { pick, StopIcon, useGraphiQL, useGraphiQLActions } from '@graphiql/react';
 import { createPortal } from 'react-dom';
 import logo from '../pages/logo.svg';
+import { PROJECT_IN_PATH } from '../pages/project.js';
 import type { Feed } from './feeds/feed.js';
 import { feeds } from './feeds/feeds.js';
 import { tokenRequest } from './requests/token-request.js';
@@ -34,7 +35,7 @@ export function TopBar({ tabStore }: { tabStore: TabStore }) {
     <>
       <a className="brand" href="./" title="Open the viewer">
         <img src={logo} alt="" width="20" height="20" />
-        <span>Eventail</span>
+        <span>Eventail{PROJECT_IN_PATH && ` · ${PROJECT_IN_PATH}`}</span>
       </a>
       <button type="button" className="chip" onClick={() => tokenRequest.set('change')}>
         Token

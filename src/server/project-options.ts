@@ -2,6 +2,8 @@ import { z } from 'zod';
 import type { Handler } from '../bus/event-bus.js';
 import type { Middleware } from '../bus/middleware.js';
 import type { RedactionOptions } from '../bus/redaction-middleware.js';
+import { DEFAULT_PROJECT } from '../core/project-name.js';
+import { storeBeside } from '../log/open-log.js';
 import type { Authenticate } from './access/sign-in.js';
 
 /**
@@ -75,3 +77,8 @@ export const PROJECT_OPTIONS = {
     .default([]),
   handlers: z.record(z.string(), z.custom<Handler>(isFunction, 'must be a function')).default({}),
 };
+
+/** Where a project's store is if it names none. `store` is the default project's. */
+export function storeOfProject(store: string, project: string): string {
+  return project === DEFAULT_PROJECT ? store : storeBeside(store, project);
+}

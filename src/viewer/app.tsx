@@ -5,6 +5,7 @@ import { href, route } from './data/route.js';
 import { session } from './data/session.js';
 import { TailPage } from './events/tail-page.js';
 import { OverviewPage } from './overview/overview-page.js';
+import { ProjectSwitcher } from './project-switcher.js';
 import { RunsPage } from './runs/runs-page.js';
 import { ThreadsPage } from './threads/threads-page.js';
 import { TokenPrompt } from './token-prompt.js';
@@ -34,6 +35,7 @@ export function App() {
           <img src={logo} alt="" width="20" height="20" />
           <span>Eventail</span>
         </a>
+        <ProjectSwitcher />
         <nav>
           {PAGES.map((page, index) => (
             <a

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { Command, Option } from 'commander';
+import { withProjectOption } from '../remote.js';
 
 interface Flags {
   store: string;
@@ -29,7 +30,7 @@ async function check({ store, discardDamaged = false }: Flags): Promise<void> {
 }
 
 export function checkCommand(): Command {
-  return new Command('check')
+  return withProjectOption(new Command('check'))
     .description('Read all of a store, report damage, and rebuild what is derived from its events')
     .addOption(
       new Option('--store <store>', 'the SQLite file or postgres:// URL')

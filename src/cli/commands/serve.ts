@@ -74,6 +74,8 @@ async function serve({
     process.exit();
   });
   console.log(`Eventail is ready at ${server.url}\nGraphiQL: ${server.url}/graphql`);
+  const projects = Object.keys(options.projects ?? {});
+  if (projects.length > 0) console.log(`Projects, each at ${server.url}/p/NAME: ${projects.join(', ')}`);
   if (demo) console.log('Demo: simulated agents are publishing into a memory store. Nothing is saved.');
 }
 
@@ -106,7 +108,7 @@ export function serveCommand(): Command {
     .addOption(option('--prices <file>', 'a JSON file of further prices, or "off" to estimate no costs'))
     .addOption(option('--limit <name=number>', 'change a limit; may be repeated').argParser(limits))
     .addOption(option('--log-level <level>', 'debug, info, warn, error or silent (default: info)'))
-    .addOption(option('--config <file>', 'a module that exports options, middleware and handlers'))
+    .addOption(option('--config <file>', 'a module that exports options, such as projects and middleware'))
     .option('--demo', 'play simulated agents into a memory store (env: EVENTAIL_DEMO)')
     .action(serve);
 }

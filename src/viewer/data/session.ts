@@ -1,5 +1,6 @@
 import { ClientError, isLostPlace } from '../../client/errors.js';
 import { type Client, type ConnectionState, createClient } from '../../client/index.js';
+import { PROJECT_URL, urlOfProject } from '../../pages/project.js';
 import { readToken, saveToken } from '../../pages/token.js';
 import {
   CallerAccessDocument,
@@ -11,14 +12,12 @@ import {
 /** A server that is frozen shows as an outage after four of these. */
 const HEARTBEAT_MS = 2000;
 
-export const SERVER_URL = new URL('.', location.href).href;
+export const SERVER_URL = PROJECT_URL;
 
 /** Where a token belongs. A key names its project, as in `evk_staging_…`; any other token is tried here. */
 function homeOf(token: string): string {
   const project = /^evk_([a-z0-9-]+)_/.exec(token)?.[1];
-  if (!project) return SERVER_URL;
-  const base = SERVER_URL.replace(/\/p\/[a-z0-9-]+\/$/, '/');
-  return project === 'default' ? base : `${base}p/${project}/`;
+  return project ? urlOfProject(project) : SERVER_URL;
 }
 
 /** The page's one client, and what concerns every view: the connection, the token, erasures and a replaced store. */

@@ -260,6 +260,11 @@ export type CallerAccessQueryVariables = Exact<{ [key: string]: never; }>;
 
 export type CallerAccessQuery = { access: { kind: AccessKind, can: Array<Permission>, keyName: string | null } };
 
+export type ProjectsQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type ProjectsQuery = { projects: Array<string> };
+
 export type EventRowFragment = { id: string, cursor: string, type: string, timestamp: string, agentName: string | null, runId: string | null, summary: string, isFailure: boolean };
 
 export type EventsBeforeQueryVariables = Exact<{
@@ -771,6 +776,11 @@ export const CallerAccessDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<CallerAccessQuery, CallerAccessQueryVariables>;
+export const ProjectsDocument = new TypedDocumentString(`
+    query Projects {
+  projects
+}
+    `) as unknown as TypedDocumentString<ProjectsQuery, ProjectsQueryVariables>;
 export const EventsBeforeDocument = new TypedDocumentString(`
     query EventsBefore($filter: EventFilter, $before: Cursor) {
   events(filter: $filter, before: $before, last: 200) {
