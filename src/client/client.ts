@@ -1,7 +1,10 @@
 import type { AnyType, EventInput, EventSchemas, OwnEventInput } from '../events/event.js';
+import type { EventFilterInput } from '../events/filter-input.js';
+import { ClientConsumer, type ConsumeHandler, type ConsumeOptions, type Consumer } from './consume.js';
 import { type Control, createControl } from './control.js';
 import { authorizationOf, RenewingToken, type TokenSource } from './credentials.js';
 import { type Document, documentText, type OperationRequest } from './documents.js';
+import { closedError } from './errors.js';
 import { endpointOf, Http, type OperationResult } from './http.js';
 import { iterate, type SubscriptionIterator } from './iterate.js';
 import { type Observer, observe, type Subscription } from './observe.js';
@@ -57,7 +60,20 @@ export interface Client extends Control {
     request: OperationRequest,
     observer: Observer<{ data: Record<string, unknown> }>,
   ): Subscription;
-  /** Ends all subscriptions at once, and gives unsent events `graceMs` (default 5,000) before it reports them. */
+  /**
+   * Gives the handler each matching event, in order and at least once. The server keeps the position under `name`, so
+   * a program goes on where it stopped. Of several programs with one name, one works at a time.
+   */
+  consume(
+    name: string,
+    filter: EventFilterInput,
+    handler: ConsumeHandler,
+    options?: ConsumeOptions,
+  ): Consumer;
+  /**
+   * Ends all subscriptions at once. It gives consumers' handlers `graceMs` (default 5,000) to finish, and unsent events
+   * as long again before it reports them.
+   */
   close(options?: { graceMs?: number }): Promise<void>;
 }
 
@@ -106,6 +122,8 @@ export function createClient(options: ClientOptions): Client {
       connected: observer.connected?.bind(observer),
       disconnected: observer.disconnected?.bind(observer),
     }).subscription;
+  const consumers = new Set<Consumer>();
+  let isClosed = false;
 
   const query = async <Data, Variables>(document: Document<Data, Variables>, variables?: Variables) =>
     post<Data>(JSON.stringify({ query: documentText(document), variables }));
@@ -126,8 +144,24 @@ export function createClient(options: ClientOptions): Client {
       subscribe({ query, variables: variables as object }, observer, (data) => data),
     iterate: (query, ...[variables]) => iterate(subscriptions, { query, variables: variables as object }),
     subscribeOperation: (request, observer) => subscribe(request, observer, (data) => ({ data })),
+    consume(name, filter, handler, consumeOptions = {}) {
+      if (isClosed) throw closedError();
+      const transport = {
+        post: <Data>({ query, variables }: OperationRequest) =>
+          http.post<Data>(JSON.stringify({ query: documentText(query), variables }), timeoutMs),
+        subscribe: (request: OperationRequest, observer: Observer<unknown>) =>
+          subscribe(request, observer, (data) => data),
+      };
+      const consumer = new ClientConsumer(transport, name, filter, handler, consumeOptions);
+      const forget = () => consumers.delete(consumer);
+      consumers.add(consumer);
+      consumer.closed.then(forget, forget);
+      return consumer;
+    },
     async close({ graceMs = 5000 } = {}) {
+      isClosed = true;
       subscriptions.close();
+      if (consumers.size > 0) await Promise.all([...consumers].map((each) => each.close({ graceMs })));
       // What is lost has been reported by then, event by event.
       await publisher.flush(AbortSignal.timeout(graceMs)).catch(() => {});
       publisher.close();

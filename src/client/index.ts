@@ -1,6 +1,8 @@
 export type { EventType } from '../events/catalog.js';
 export type { EventInput, EventSchemas, OwnEventInput } from '../events/event.js';
+export type { EventFilterInput } from '../events/filter-input.js';
 export { type Client, type ClientOptions, createClient, type TypedClient } from './client.js';
+export type { ConsumedEvent, ConsumeHandler, ConsumeOptions, Consumer } from './consume.js';
 export type { TokenSource } from './credentials.js';
 export type { Document, OperationRequest } from './documents.js';
 export { ClientError, type ClientErrorCode } from './errors.js';
