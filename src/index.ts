@@ -1,3 +1,4 @@
+export type { WebhookMessage } from './alerts/message.js';
 export { EventBus, type EventBusOptions, type Handler } from './bus/event-bus.js';
 export { FilterMiddleware } from './bus/filter-middleware.js';
 export { LoggingMiddleware } from './bus/logging-middleware.js';
@@ -20,6 +21,7 @@ export type {
 export { formatEvent } from './events/format.js';
 export type { BuiltInTypes, Extend } from './schema/extension.js';
 export type { Authenticate, Identity } from './server/access/sign-in.js';
+export type { ConsumerOptions, RuleOptions, WebhookOptions } from './server/alert-options.js';
 export {
   createEventail,
   type Eventail,

@@ -70,7 +70,7 @@ function parsedBy<In, Out>(parse: (value: In) => Out, message: string) {
 
 const TIME_RULE = 'must be a time with a zone, such as "2026-01-31T09:30:00Z"';
 const time = z
-  .union([z.date(), z.iso.datetime({ offset: true })], TIME_RULE)
+  .union([z.date(), z.iso.datetime({ offset: true, error: TIME_RULE })], TIME_RULE)
   .pipe(parsedBy((value: Date | string) => parseTime(value), TIME_RULE));
 const text = z.string();
 const types = z.array(text).max(1000);

@@ -15,6 +15,8 @@ export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 export interface EventailOptions extends ProjectOptions, SchemaOptions {
   /** The path that everything is served below, such as `/eventail`. Default: none. */
   basePath?: string;
+  /** Where people reach this server, with `basePath`. Webhooks link there. Default: where `createServer` listens. */
+  publicUrl?: string;
   /** Further projects by name, each with a store of its own, served below `/p/NAME`. Default: none. */
   projects?: Record<string, ProjectOptions>;
   /** Allows everything, in every project. With any token set, requests without one are refused. */
@@ -61,6 +63,11 @@ const schema = z.strictObject({
     .regex(/^(?:\/(?!\.\.?(?:\/|$))[\w.~@-]+)*\/?$/, 'must be a path such as "/eventail"')
     .transform((path) => path.replace(/\/$/, ''))
     .default(''),
+  publicUrl: z
+    .url({ protocol: /^https?$/, error: 'must be a URL such as "https://events.example.com"' })
+    .transform((text) => new URL(text))
+    .transform(({ origin, pathname }) => origin + pathname.replace(/\/$/, ''))
+    .optional(),
   token: token.optional(),
   allowOrigins: z.array(origin).default([]),
   plugins: z
@@ -129,6 +136,8 @@ function checkProject(project: ProjectSettings, earlier: readonly ProjectSetting
   if (timeZone !== undefined) checkTimeZone(timeZone);
   if (token !== undefined && token === readToken)
     throw badInput('The read token must differ from the token, or it would allow writing too.');
+  const shared = Object.keys(project.webhooks).find((name) => Object.hasOwn(project.consumers, name));
+  if (shared) throw badInput(`Bad options. webhooks.${shared}: a consumer has this name too.`);
   const twin = store !== 'memory' && earlier.find((other) => resolve(other.store) === resolve(store));
   if (twin) throw sharedStore(twin.name);
 }

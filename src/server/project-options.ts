@@ -5,12 +5,13 @@ import type { RedactionOptions } from '../bus/redaction-middleware.js';
 import { DEFAULT_PROJECT } from '../core/project-name.js';
 import { storeBeside } from '../log/open-log.js';
 import type { Authenticate } from './access/sign-in.js';
+import { ALERT_OPTIONS, type AlertOptions } from './alert-options.js';
 
 /**
  * The options that each project has for itself. At the top of a server's options, they are the default project's.
  * Another project takes `timeZone`, `only`, `redact`, `prices` and `middleware` from there, unless it has its own.
  */
-export interface ProjectOptions {
+export interface ProjectOptions extends AlertOptions {
   /** A SQLite file, `memory` or a `postgres://` URL. Default: `./eventail.db`, and for another project a store beside that. */
   store?: string;
   /** Allows queries and subscriptions only. */
@@ -76,6 +77,7 @@ export const PROJECT_OPTIONS = {
     )
     .default([]),
   handlers: z.record(z.string(), z.custom<Handler>(isFunction, 'must be a function')).default({}),
+  ...ALERT_OPTIONS,
 };
 
 /** Where a project's store is if it names none. `store` is the default project's. */

@@ -10,9 +10,11 @@ import { Hub } from '../live/hub.js';
 import type { Store } from '../store/store.js';
 import { Access } from './access/access.js';
 import type { Sources } from './access/sources.js';
+import { startAlerts } from './alerts.js';
 import { Operations } from './graphql/operations.js';
 import { Subscriptions, type SubscriptionTotals } from './graphql/subscriptions.js';
 import { withoutMessage } from './logger.js';
+import { addConsumerMetrics } from './metrics/consumer-metrics.js';
 import { addStoreMetrics } from './metrics/store-metrics.js';
 import { openStore, type StoreParts } from './open-store.js';
 import type { ProjectSettings } from './options.js';
@@ -71,6 +73,7 @@ export async function openProject(settings: ProjectSettings, parts: ProjectParts
   const resumption = new Resumption(store, subscriptions);
   const streams = new EventStreams(operations, subscriptions, store);
   addStoreMetrics(metrics, { store, feeds, hub, subscriptions });
+  addConsumerMetrics(metrics, store);
 
   // What works in the background. Each is stopped while the store still takes writes.
   const stops: Stop[] = [startSealing(store, logger)];
@@ -78,6 +81,7 @@ export async function openProject(settings: ProjectSettings, parts: ProjectParts
     logger.warn({ error: withoutMessage(error) }, 'Checking leases failed, and will try again'),
   );
   stops.push(() => leases.close());
+  stops.push(await startAlerts(store, settings, logger));
   if (settings.retain) stops.push(startRetention(store, settings.retain, logger));
 
   logger.info({ events: store.model.size.events }, 'Opened the store');

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer as createHttpServer, type IncomingMessage, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { type AddressInfo, isIPv6 } from 'node:net';
 import { badInput } from '../core/errors.js';
 import { type Eventail, openEventail } from './eventail.js';
 import { ServerRequest } from './handlers.js';
@@ -27,10 +27,19 @@ async function listen(server: Server, { host, port }: Settings): Promise<string>
   return `http://${address.family === 'IPv6' ? `[${address.address}]` : address.address}:${address.port}`;
 }
 
+/** Makes webhooks link to where the server listens, unless the options say better or that is no one address. */
+function linkTo(origin: string, { projects, host, basePath }: Settings): void {
+  if (/^(?:0\.0\.0\.0|\[?::\]?)$/.test(host)) return;
+  for (const project of projects) project.publicUrl ??= origin + basePath;
+}
+
 /** Opens the store and starts to listen. Resolves when the server is ready. */
 export async function createServer(options: ServerOptions = {}): Promise<EventailServer> {
   const settings = readOptions(options);
   const logger = createLogger(settings.logLevel);
+  const { host, port } = settings;
+  // A webhook that is behind begins to post before the server listens.
+  if (port !== 0) linkTo(`http://${isIPv6(host) ? `[${host}]` : host}:${port}`, settings);
   const eventail = await openEventail(settings, logger);
   // The timeout is longer than the idle time of common proxies, which would otherwise reuse a connection as it closes.
   const http: Server = createHttpServer({
@@ -48,6 +57,7 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
     await close();
     throw error;
   });
+  linkTo(origin, settings);
   const url = origin + settings.basePath;
   logger.info({ url }, 'Ready');
   return {

@@ -1,6 +1,7 @@
 import type { ConnectionState } from '../client/index.js';
 import logo from '../pages/logo.svg';
 import { forgetToken } from '../pages/token.js';
+import { ConsumersPage } from './consumers/consumers-page.js';
 import { href, route } from './data/route.js';
 import { session } from './data/session.js';
 import { TailPage } from './events/tail-page.js';
@@ -16,6 +17,7 @@ const PAGES = [
   { name: 'threads', label: 'Threads', Page: ThreadsPage },
   { name: 'tail', label: 'Live tail', Page: TailPage },
   { name: 'overview', label: 'Overview', Page: OverviewPage },
+  { name: 'consumers', label: 'Consumers', Page: ConsumersPage },
 ] as const;
 
 const CONNECTION: Record<ConnectionState, string> = {

@@ -12,6 +12,7 @@ import './styles/conversation.css';
 import './styles/run.css';
 import './styles/threads.css';
 import './styles/overview.css';
+import './styles/consumers.css';
 
 const draw = () => render(<App />, document.body);
 

@@ -19,6 +19,15 @@ export type AccessKind =
   /** The app's own sign-in, with or without a scope. */
   | 'SIGN_IN';
 
+/** Who runs a consumer. */
+export type ConsumerKind =
+  /** A program runs it, as with `client.consume`. */
+  | 'CLIENT'
+  /** It is one of a server's `consumers`. */
+  | 'SERVER'
+  /** It is one of a server's `webhooks`. */
+  | 'WEBHOOK';
+
 /** Fields combine with AND; an empty string or list does not filter. Queries and subscriptions read it the same way. */
 export type EventFilter = {
   /** Of this agent. */
@@ -183,6 +192,34 @@ export type Status =
   | 'RUNNING'
   /** It ended and reported no failure. */
   | 'SUCCEEDED';
+
+export type ConsumersQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type ConsumersQuery = { consumers: Array<{ name: string, kind: ConsumerKind, waiting: number, waitingSince: string | null, isHeld: boolean, failures: number, retryAt: string | null, lastError: string | null, missedAt: string | null, setAside: number, setAsideEvents: Array<{ cursor: string, reason: string, setAsideAt: string, event: { id: string, type: string, runId: string | null } | null }> }> };
+
+export type ResendSetAsideMutationVariables = Exact<{
+  consumer: string;
+  cursor?: string | null | undefined;
+}>;
+
+
+export type ResendSetAsideMutation = { resendSetAside: number };
+
+export type DiscardSetAsideMutationVariables = Exact<{
+  consumer: string;
+  cursor?: string | null | undefined;
+}>;
+
+
+export type DiscardSetAsideMutation = { discardSetAside: number };
+
+export type DeleteConsumerMutationVariables = Exact<{
+  name: string;
+}>;
+
+
+export type DeleteConsumerMutation = { deleteConsumer: boolean };
 
 export type SaidFragment = { role: MessageRole, parts: Array<
     | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
@@ -639,6 +676,47 @@ export const ThreadRowFragmentDoc = new TypedDocumentString(`
   cost
   estimatedCost
 }`, {"fragmentName":"ThreadRow"}) as unknown as TypedDocumentString<ThreadRowFragment, unknown>;
+export const ConsumersDocument = new TypedDocumentString(`
+    query Consumers {
+  consumers {
+    name
+    kind
+    waiting
+    waitingSince
+    isHeld
+    failures
+    retryAt
+    lastError
+    missedAt
+    setAside
+    setAsideEvents(first: 20) {
+      cursor
+      reason
+      setAsideAt
+      event {
+        id
+        type
+        runId
+      }
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<ConsumersQuery, ConsumersQueryVariables>;
+export const ResendSetAsideDocument = new TypedDocumentString(`
+    mutation ResendSetAside($consumer: String!, $cursor: Cursor) {
+  resendSetAside(consumer: $consumer, cursor: $cursor)
+}
+    `) as unknown as TypedDocumentString<ResendSetAsideMutation, ResendSetAsideMutationVariables>;
+export const DiscardSetAsideDocument = new TypedDocumentString(`
+    mutation DiscardSetAside($consumer: String!, $cursor: Cursor) {
+  discardSetAside(consumer: $consumer, cursor: $cursor)
+}
+    `) as unknown as TypedDocumentString<DiscardSetAsideMutation, DiscardSetAsideMutationVariables>;
+export const DeleteConsumerDocument = new TypedDocumentString(`
+    mutation DeleteConsumer($name: String!) {
+  deleteConsumer(name: $name)
+}
+    `) as unknown as TypedDocumentString<DeleteConsumerMutation, DeleteConsumerMutationVariables>;
 export const SpanInputDocument = new TypedDocumentString(`
     query SpanInput($id: ID!, $previous: ID!, $hasPrevious: Boolean!) {
   span(id: $id) {

@@ -79,7 +79,7 @@ export function Unchosen({ children }: { children: ComponentChildren }) {
           <kbd>/</kbd> search
         </span>
         <span>
-          <kbd>1</kbd> to <kbd>4</kbd> pages
+          <kbd>1</kbd> to <kbd>5</kbd> pages
         </span>
       </p>
     </section>
