@@ -19,6 +19,9 @@ export interface SpanContent {
   output: Message[];
   arguments: JsonValue;
   result: JsonValue;
+  /** What a traced span that is no tool was given and gave back, where neither messages nor a result show it. */
+  rawInput: JsonValue;
+  rawOutput: JsonValue;
   settings: JsonValue;
   toolDefinitions: JsonValue;
   finishReason: string | null;
@@ -67,11 +70,16 @@ function tracedContent(reading: Reading, parents: () => Reading[]): SpanContent 
   }
   if (!input.some(({ role }) => role === 'system')) input = [...reading.system, ...input];
   if (output.length === 0) output = findMessages(lent?.output, OUTPUT);
+  const raw = (side: 'input' | 'output', isShown: boolean) =>
+    (isShown || kind === 'tool' ? null : reading.recorded(side)) ?? null;
+  const result = reading.result ?? null;
   return {
     input: withFiles(input, reading),
     output: citing(output, reading.sources),
     arguments: lent?.arguments ?? reading.arguments ?? null,
-    result: reading.result ?? null,
+    result,
+    rawInput: raw('input', input.length > 0),
+    rawOutput: raw('output', output.length > 0 || result !== null),
     settings: reading.settings ?? null,
     toolDefinitions: reading.tools ?? null,
     finishReason: reading.finishReason ?? null,
@@ -90,6 +98,8 @@ function ownContent(event: AgentEvent): SpanContent {
     output: ownOutput(event),
     arguments: isTool ? parsed(readField(details, 'arguments')) : null,
     result: role && !role.starts ? result : null,
+    rawInput: null,
+    rawOutput: null,
     settings: isTool ? null : readField(details, 'settings'),
     toolDefinitions: isTool ? null : readField(details, 'tool_definitions'),
     finishReason: isTool ? null : readField(details, 'finish_reason') || null,
@@ -150,6 +160,8 @@ export function readContent(events: AgentEvent[], around: AgentEvent[] = []): Sp
     output,
     arguments: fullest(all('arguments'), null),
     result: fullest(all('result'), null),
+    rawInput: input.length > 0 ? null : fullest(all('rawInput'), null),
+    rawOutput: output.length > 0 ? null : fullest(all('rawOutput'), null),
     settings: fullest(all('settings'), null),
     toolDefinitions: fullest(all('toolDefinitions'), null),
     finishReason: all('finishReason').find((reason) => reason !== null) ?? null,

@@ -20,7 +20,7 @@ export const TITLED = 1 << 7;
 export const ANSWERS = 1 << 8;
 /** It neither starts nor ends its span, but holds some of its messages, as a log record does. */
 export const CONTENT = 1 << 9;
-/** A traced model call that names no model, so that its `name` is only its span's. */
+/** A traced model call or tool that names none, so that its `name` is only its span's. */
 export const UNNAMED = 1 << 10;
 /** A score that the holder of a scoped token gave. */
 export const HOLDERS_SCORE = 1 << 11;
@@ -48,6 +48,24 @@ export const MEASURES = [
   'cacheWrite',
   'reasoning',
 ] as const;
+
+/** Parts of the measures that have rates of their own. They count for a call's price, and are not added up. */
+export const RATED_PARTS = [
+  'hourCacheWrite',
+  'audioInput',
+  'cachedAudioInput',
+  'audioOutput',
+  'imageInput',
+  'imageOutput',
+] as const;
+
+/** What a call's price depends on beside its measures. */
+export type Billing = Partial<Record<(typeof RATED_PARTS)[number], number>> & {
+  /** Its service tier, if not the standard one. */
+  tier?: string;
+  /** Its figures are the sums of several calls. */
+  isSum?: boolean;
+};
 
 /** A number for each of {@link MEASURES}, or null where it is not reported. Nulls at the end may be left out. */
 export type Measures = (number | null)[];
@@ -77,8 +95,11 @@ export interface ExtraFacts {
   provider?: string;
   /** The model that answered, where it differs from `name`. */
   model?: string;
-  /** A 31-bit hash of the name of the library that traced a model call. */
+  /** A 31-bit hash of the name of the library that traced a model call or a tool. */
   instrumentor?: number;
+  /** For a traced span that nothing could be made of, the name of its library. */
+  unreadLibrary?: string;
+  billing?: Billing;
   /** A 31-bit hash of a tool call's arguments, whatever the order of their keys. */
   arguments?: number;
   /** For a traced failure, the `cause` that its error's class would have as a message. */

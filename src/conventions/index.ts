@@ -2,6 +2,7 @@ export { AG_UI_RUN } from './ag-ui.js';
 export { answerOf, readContent, type SpanContent, titleOf } from './content.js';
 export { factsOf, failureOf, READING_VERSION } from './event-facts.js';
 export * from './facts.js';
+export { shortHash } from './failures/cause.js';
 export { errorPattern } from './failures/error-pattern.js';
 export { labelValue } from './labels.js';
 export type { Message, Part, Role } from './messages/message.js';
@@ -11,3 +12,4 @@ export { compileSearch, contentHasText, ENCODED_CONTENT, eventHasText } from './
 export { readTraceSpan, type TraceSpanEvents } from './traces/span-details.js';
 export { mcpFailure } from './traces/span-outcome.js';
 export { SPAN_LOG } from './traces/traced-events.js';
+export { providerUsage, usageDetails } from './usage.js';

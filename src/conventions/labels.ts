@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { JsonObject } from '../core/json.js';
 import { shortName } from '../events/short-name.js';
-import type { Value } from './values.js';
+import { listOf, nameOf, type Value } from './values.js';
 
 export type Label = [key: string, value: string];
 
@@ -30,6 +30,16 @@ export function labelValue(text: string): string {
 /** A string, number or boolean as text. An empty string says nothing, and must not take the place of a later value. */
 export function labelText(value: Value): string | undefined {
   return value === undefined || value === '' || typeof value === 'object' ? undefined : String(value);
+}
+
+/** LangChain tags each step with its place in the graph. */
+export const OWN_TAG = /^(?:(?:graph|seq):step:\d+|map:key:.*|langsmith:\w+)$/;
+
+/** The tag `beta` is the label `tag:beta`, with the value true. Some producers join a list of tags by commas. */
+export function tagLabels(tags: Value): JsonObject | undefined {
+  const listed = typeof tags === 'string' ? tags.split(',', MOST_KEYS) : listOf(tags).slice(0, MOST_KEYS);
+  const names = listed.flatMap((tag) => nameOf(tag)?.trim() || []).filter((tag) => !OWN_TAG.test(tag));
+  return names.length > 0 ? Object.fromEntries(names.map((tag) => [`tag:${tag}`, true])) : undefined;
 }
 
 /** Adds the scalars at the top of `bag` whose keys are new. `user` always has room. */

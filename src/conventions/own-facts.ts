@@ -7,6 +7,7 @@ import { type Family, type SpanRole, spanRole } from '../events/roles.js';
 import { shortName } from '../events/short-name.js';
 import {
   ANSWERS,
+  type Billing,
   BY_TOKEN,
   CANCELS,
   type ExtraFacts,
@@ -18,13 +19,15 @@ import {
   LEASE_LENGTH,
   type Measures,
   PAUSES,
+  RATED_PARTS,
   STREAMS,
   TITLED,
 } from './facts.js';
 import { argumentsHash, causeOf } from './failures/cause.js';
-import { addLabels } from './labels.js';
+import { addLabels, tagLabels } from './labels.js';
 import { ownAnswer, ownTitle } from './own-events.js';
 import { mcpFailure } from './traces/span-outcome.js';
+import { billingOf, PART_FIELDS, type Usage } from './usage.js';
 import { amountOf, parsed } from './values.js';
 
 const NAME_FIELDS: Partial<Record<Family, FieldName>> = {
@@ -34,7 +37,7 @@ const NAME_FIELDS: Partial<Record<Family, FieldName>> = {
   OPERATION: 'operation',
 };
 
-const [NAME, CALL, SPEECH, OUTCOME, USAGE, PARTS, AUDIENCE] = [1, 2, 4, 8, 16, 32, 64];
+const [NAME, CALL, SPEECH, OUTCOME, USAGE, PARTS, AUDIENCE, RATED] = [1, 2, 4, 8, 16, 32, 64, 128];
 
 /** The keys that facts come from, in both spellings, each with the bit of its group. */
 const GROUPS = new Map<string, number>();
@@ -47,6 +50,7 @@ for (const [bit, names] of [
   [SPEECH | OUTCOME, 'result'],
   [USAGE, 'input_tokens output_tokens total_tokens total_cost cost'],
   [PARTS, 'cached_input_tokens cache_write_tokens reasoning_tokens'],
+  [RATED, `service_tier ${Object.values(PART_FIELDS).join(' ')}`],
 ] as const) {
   for (const name of names.split(' ')) GROUPS.set(name, bit).set(camelCase(name), bit);
 }
@@ -112,6 +116,17 @@ export function leaseOf({ type, details }: AgentEvent): string | undefined {
   return isValid && spanRole(type)?.starts ? lease : undefined;
 }
 
+function ownBilling({ details, metadata }: AgentEvent, groups: number): Billing | undefined {
+  let billing: Billing | undefined;
+  if (groups & RATED) {
+    const usage: Usage = { tier: readField(details, 'service_tier') ?? undefined };
+    for (const part of RATED_PARTS) usage[part] = amount(details, PART_FIELDS[part]) ?? undefined;
+    billing = billingOf(usage);
+  }
+  // AG-UI reports usage only at a run's end, as a sum for each model.
+  return metadata.ag_ui ? { ...billing, isSum: true } : billing;
+}
+
 function extraOf(event: AgentEvent, role: SpanRole | undefined): ExtraFacts | null {
   const { type, details, metadata } = event;
   let extra: ExtraFacts | null = null;
@@ -123,9 +138,8 @@ function extraOf(event: AgentEvent, role: SpanRole | undefined): ExtraFacts | nu
     const score = readField(details, 'value');
     if (score !== null) extra = { score };
   }
-  const lease = role && leaseOf(event);
-  if (lease) extra = { ...extra, lease };
-  const labels = addLabels(metadata);
+  const tags = metadata.tags && tagLabels(metadata.tags);
+  const labels = tags ? addLabels(tags, addLabels(metadata)) : addLabels(metadata);
   if (!labels) return extra;
   extra ??= {};
   extra.labels = labels;
@@ -151,13 +165,15 @@ export function ownFacts(event: AgentEvent): Facts {
   const nameField = role ? NAME_FIELDS[role.family] : type === 'run_score' ? 'name' : undefined;
   const name = groups & NAME ? (readField(details, nameField ?? 'tool_name') as string | null) : null;
   const usage = groups & USAGE && (role || type === 'step_cost') ? usageOf(details, groups) : null;
+  const extra = extraOf(event, role);
+  const billing = usage && role?.family === 'MODEL' ? ownBilling(event, groups) : undefined;
   return {
     flags,
     name: name ? shortName(name) : null,
     call: groups & CALL ? callOf(role, details) : 0,
     cause: flags & FAILURE ? causeOf(ownFailure(event)) : 0,
     usage: usage?.some((measure) => measure !== null) ? usage : null,
-    extra: extraOf(event, role),
+    extra: billing ? { ...extra, billing } : extra,
   };
 }
 

@@ -5,6 +5,7 @@ import { spanRole } from '../events/roles.js';
 import { containsText, hasText, mayHaveText, someText } from '../events/text/contains.js';
 import { needleOf } from '../events/text/fold.js';
 import { readContent, type SpanContent } from './content.js';
+import { OWN_TAG } from './labels.js';
 import type { Part } from './messages/message.js';
 import { otelOf } from './traces/traced-events.js';
 import { listOf, objectOf, parsed, type Value } from './values.js';
@@ -17,17 +18,18 @@ const anyOf = (words: string) => `(?:${words.trim().split(/\s+/).join('|')})`;
 /** The namespaces of OpenTelemetry's conventions and of instrumentors. Other attributes are the application's own. */
 const INSTRUMENTATION = new RegExp(
   `^${anyOf(`
-    adk agent agent_loop ai asgi aws client cloud code db deployment embedding enduser error event exception faas gcp
-    gen_ai graph host http jsonrpc k8s langfuse langsmith llm logfire mastra mcp messaging metadata mlflow net network
-    next openai openinference operation otel peer process pydantic_ai resource rpc server service session span strands
-    telemetry thread tool traceloop url user_agent`)}(?:\\.|$)`,
+    adk agent agent_loop ai anthropic asgi aws client cloud code db deployment embedding enduser error event exception
+    faas gcp gen_ai genkit graph haystack hidden_params host http jsonrpc k8s langfuse langsmith lk llm lmnr logfire
+    mastra mcp messaging metadata mlflow net network next openai openinference operation otel peer process pydantic_ai
+    resource rpc server service session span spring strands telemetry terminal thread tool traceloop url
+    user_agent`)}(?:[.:]|$)`,
 );
 
 /** Among those attributes, the ones with content have one of these words in their key. */
 const CONTENT = new RegExp(
-  `(?:^|[._])${anyOf(`
-    args arguments completion content documents? explanation inputs? llm_request llm_response messages? outputs?
-    prompts? query result statement tags? text variables`)}(?:$|[._])`,
+  `(?:^|[._:])${anyOf(`
+    args arguments chat_ctx completion content documents? explanation inputs? llm_request llm_response messages? outputs?
+    prompts? query result statement tags? text transcript variables`)}(?:$|[._])`,
   'i',
 );
 
@@ -38,9 +40,6 @@ const PLUMBING = new RegExp(
     usage usage_?metadata tokens response_metadata system_fingerprint service_tier media_?type mime_?type
     time timestamp created created_at lc object`)}$|[a-z]Id$`,
 );
-
-/** LangChain tags each step with its place in the graph. */
-const OWN_TAG = /^(?:(?:graph|seq):step:\d+|map:key:.*|langsmith:\w+)$/;
 
 /** What says who speaks in a message, and what kind each part is. */
 const MESSAGE_SHAPE = /^(?:role|type)$/;
@@ -62,7 +61,11 @@ export function contentHasText(content: SpanContent, needle: string): boolean {
   return (
     messages.some(({ parts }) => parts.some((part) => partHasText(part, needle))) ||
     containsText([content.arguments, content.result], needle) ||
-    someText([content.settings, content.toolDefinitions], (text) => hasText(text, needle), PLUMBING)
+    someText(
+      [content.settings, content.toolDefinitions, content.rawInput, content.rawOutput],
+      (text) => hasText(text, needle),
+      PLUMBING,
+    )
   );
 }
 

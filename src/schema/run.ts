@@ -73,6 +73,17 @@ export function addRun(
         description: "Its tokens and cost, with its delegates'.",
         resolve: (run, _, context) => context.run(context.model.runs.totalUsage(run, context.meter)),
       }),
+      unpriced: t.field({
+        type: 'SafeInt',
+        description:
+          'Its model calls that `usage.cost` leaves out: they reported no usage, or their price is unknown.',
+        resolve: (run, _, context) => context.run(context.model.runs.unpriced(run)),
+      }),
+      unreadLibraries: t.stringList({
+        description:
+          'The libraries whose spans in it were not understood, and gave no model call or tool. Any tokens of theirs are missing from `usage`.',
+        resolve: (run, _, context) => context.run(context.model.runs.unreadLibraries(run, context.meter)),
+      }),
       events: t.field({
         type: EventConnection,
         description: 'Its trace: its events by timestamp.',

@@ -8,13 +8,17 @@ import type { Refs } from './refs.js';
 const contents = new WeakMap<SpanView, { context: Context; content: SpanContent | Promise<SpanContent> }>();
 
 /** The fields of one span share a reading of its bodies. */
-function part<Key extends keyof SpanContent>(key: Key, span: SpanView, context: Context) {
+function contentOf(span: SpanView, context: Context) {
   let known = contents.get(span);
   if (known?.context !== context) {
     known = { context, content: context.text(context.model.spans.content(span, context.meter)) };
     contents.set(span, known);
   }
-  return andThen(known.content, (content) => content[key]);
+  return known.content;
+}
+
+function part<Key extends keyof SpanContent>(key: Key, span: SpanView, context: Context) {
+  return andThen(contentOf(span, context), (content) => content[key]);
 }
 
 /** Adds the fields of `Span` that are read from its events' bodies. */
@@ -37,14 +41,18 @@ export function addSpanContent(builder: Builder, { Span }: Refs): void {
     arguments: t.field({
       type: 'JSON',
       nullable: true,
-      description: 'What a tool was given.',
-      resolve: (span, _, context) => part('arguments', span, context),
+      description:
+        'What a tool was given. For any other traced span without `input`, the input that it recorded.',
+      resolve: (span, _, context) =>
+        andThen(contentOf(span, context), (content) => content.arguments ?? content.rawInput),
     }),
     result: t.field({
       type: 'JSON',
       nullable: true,
-      description: 'What a tool or an operation returned.',
-      resolve: (span, _, context) => part('result', span, context),
+      description:
+        'What a tool or an operation returned. For any other traced span without `output`, the output that it recorded.',
+      resolve: (span, _, context) =>
+        andThen(contentOf(span, context), (content) => content.result ?? content.rawOutput),
     }),
     finishReason: t.string({
       nullable: true,

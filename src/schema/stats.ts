@@ -28,7 +28,8 @@ export function statsFields(
     usage: t.expose('usage', { type: Usage, description: usage }),
     unpriced: t.expose('unpriced', {
       type: 'SafeInt',
-      description: 'Model calls with tokens and no cost: what `usage.cost` leaves out.',
+      description:
+        'The model calls that `usage.cost` leaves out: they reported no usage, or their price is unknown.',
     }),
   };
 }

@@ -48,6 +48,8 @@ function script({ text, tools, called }) {
 export async function startModel() {
   const model = { beforeWord() {}, script };
   const server = createServer(async (request, response) => {
+    // Some clients ask for the list of models, to open their connection early.
+    if (request.method !== 'POST') return response.writeHead(404).end();
     const body = await json(request);
     const wire = request.url.endsWith('/responses') ? responses : chatCompletions;
     const reply = model.script(wire.read(body));

@@ -10,6 +10,11 @@ const FILES = readdirSync(fixture('recordings')).filter((file) => file.endsWith(
 /** What a producer does not send. A recording that is not listed must give everything. */
 const DIFFERENCES = {
   adk: { lacks: ['failure details', 'bare results'] },
+  'claude-code': { lacks: ['agents', 'prompts'] },
+  'claude-code-logs': { lacks: ['agents', 'prompts', 'tool results'] },
+  genkit: { lacks: ['thread'] },
+  laminar: { lacks: ['agents'] },
+  livekit: { modelCalls: 4, lacks: ['agents', 'thread', 'failure details'] },
   mastra: { lacks: ['tool history'] },
   'openai-agents': { modelCalls: 5, lacks: ['thread'] },
   'otel-openai': { lacks: ['tool data'] },

@@ -36,13 +36,15 @@ const said = (messages, role) =>
 
 function expectTools([first, second], lacks) {
   const tool = (run, name) => ofKind(run, 'TOOL').filter((span) => span.name === name);
-  const data = (result) => (lacks.includes('tool data') ? {} : { arguments: PORTO, ...result });
+  const data = (result) =>
+    lacks.includes('tool data') ? {} : { arguments: PORTO, ...(!lacks.includes('tool results') && result) };
+  const by = (agentName) => !lacks.includes('agents') && { agentName };
   expect(tool(first, 'get_weather')).toMatchObject([
-    { status: 'SUCCEEDED', agentName: 'planner', ...data({ result: WEATHER }) },
+    { status: 'SUCCEEDED', ...by('planner'), ...data({ result: WEATHER }) },
   ]);
   const result = lacks.includes('bare results') ? { result: '09:39' } : '09:39';
   expect(tool(second, 'timetable')).toMatchObject([
-    { status: 'SUCCEEDED', agentName: 'booker', ...data({ result }) },
+    { status: 'SUCCEEDED', ...by('booker'), ...data({ result }) },
   ]);
   const details = { error: expect.stringMatching(/timed out|Tool execution failed/), ...data({}) };
   const failed = { status: 'FAILED', ...(!lacks.includes('failure details') && details) };
@@ -77,7 +79,8 @@ function expectModelCalls([first, second], lacks) {
  * Checks a server that holds the two turns and nothing else. `modelCalls` is 5 where the planner hands off for good.
  * `lacks` names what the producer does not send: "thread", "tool data", "failed tool", "failure details" (that
  * tool's arguments and message), "bare results" (it wraps them in an object), "tool history" (the calls and results
- * within a model's input) or "streamed tokens" (the second turn's).
+ * within a model's input), "streamed tokens" (the second turn's), "agents" (a span for each, by name), "tool results"
+ * or "prompts" (a model call's messages).
  */
 export async function expectTwoTurns(url, { modelCalls = 6, lacks = [] } = {}) {
   const data = await query(url, RUNS);
@@ -90,10 +93,8 @@ export async function expectTwoTurns(url, { modelCalls = 6, lacks = [] } = {}) {
   expect(data.errorPatterns).toEqual(Array(failures).fill({ count: 1 }));
   if (!lacks.includes('thread'))
     expect(runs.map(({ threadId }) => threadId)).toEqual([expect.any(String), runs[0].threadId]);
-  expect(runs.map((run) => ofKind(run, 'AGENT').map(({ name }) => name))).toEqual([
-    ['planner'],
-    ['planner', 'booker'],
-  ]);
+  const agents = runs.map((run) => ofKind(run, 'AGENT').map(({ name }) => name));
+  if (!lacks.includes('agents')) expect(agents).toEqual([['planner'], ['planner', 'booker']]);
 
   const counts = [2, modelCalls - 2];
   expect(runs.map((run) => ofKind(run, 'MODEL').length)).toEqual(counts);
@@ -103,5 +104,5 @@ export async function expectTwoTurns(url, { modelCalls = 6, lacks = [] } = {}) {
       expect(usage).toEqual({ inputTokens: 1000, outputTokens: 100 });
   }
   expectTools(runs, lacks);
-  expectModelCalls(runs, lacks);
+  if (!lacks.includes('prompts')) expectModelCalls(runs, lacks);
 }

@@ -229,7 +229,7 @@ export type TracePageQueryVariables = Exact<{
 }>;
 
 
-export type TracePageQuery = { run: { id: string, title: string | null, status: Status, error: string | null, startedAt: string, durationMs: number | null, threadId: string | null, labels: Record<string, string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, childRuns: Array<{ id: string }>, spans: { pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ id: string, kind: SpanKind, name: string, status: Status, error: string | null, depth: number, startedAt: string, durationMs: number | null, arguments?: unknown, result?: unknown, settings?: unknown, toolDefinitions?: unknown, finishReason?: string | null, omissions?: Array<string>, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, childRuns: Array<{ id: string }>, input?: Array<{ role: MessageRole, parts: Array<
+export type TracePageQuery = { run: { id: string, title: string | null, status: Status, error: string | null, startedAt: string, durationMs: number | null, threadId: string | null, labels: Record<string, string>, unpriced: number, unreadLibraries: Array<string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, childRuns: Array<{ id: string }>, spans: { pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ id: string, kind: SpanKind, name: string, status: Status, error: string | null, depth: number, startedAt: string, durationMs: number | null, arguments?: unknown, result?: unknown, settings?: unknown, toolDefinitions?: unknown, finishReason?: string | null, omissions?: Array<string>, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, childRuns: Array<{ id: string }>, input?: Array<{ role: MessageRole, parts: Array<
             | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
             | { __typename: 'ReasoningPart', text: string }
             | { __typename: 'SourcePart', url: string | null, title: string | null }
@@ -527,6 +527,8 @@ export const TracePageDocument = new TypedDocumentString(`
       value
       comment
     }
+    unpriced
+    unreadLibraries
     totalUsage {
       ...UsageFigures
     }

@@ -22,6 +22,16 @@ function describe({ depth, kind, id, name, status, error, usage, labels }: Trace
     .join('  ');
 }
 
+/** What a run's figures leave out. */
+function gapLines({ unpriced, unreadLibraries = [] }: TraceRow): string[] {
+  const calls = unpriced === 1 ? '1 model call' : `${unpriced} model calls`;
+  const libraries = unreadLibraries.map((name) => excerpt(name, 120)).join(', ');
+  return [
+    unpriced && `The cost leaves out ${calls} with no usage or no price.`,
+    libraries && `No model call or tool was recognised in the spans of ${libraries}.`,
+  ].flatMap((text) => (text ? paint('yellow', text) : []));
+}
+
 /** One line for each row: its duration, its branch and what it is. With `full`, its content follows. */
 export function drawTree(rows: readonly TraceRow[], full: boolean): string[] {
   // From the bottom up, it is known at each depth whether a sibling follows.
@@ -36,7 +46,7 @@ export function drawTree(rows: readonly TraceRow[], full: boolean): string[] {
       `${duration.padStart(DURATION_WIDTH)}  ${paint('dim', drawing)}${text}`;
     return [
       line(row.durationMs === null ? '' : formatDuration(row.durationMs), branch, describe(row, full)),
-      ...(full ? contentLines(row).map((text) => line('', rails.join(''), text)) : []),
+      ...[...gapLines(row), ...(full ? contentLines(row) : [])].map((text) => line('', rails.join(''), text)),
     ];
   });
   return blocks.reverse().flat();

@@ -24,6 +24,9 @@ export interface TraceRow {
   startedAt: string;
   durationMs: number | null;
   usage: UsageFiguresFragment;
+  /** Of a run, what its usage leaves out. */
+  unpriced?: number;
+  unreadLibraries?: string[];
   threadId?: string | null;
   labels?: Record<string, string>;
   scores?: Run['scores'];
@@ -102,8 +105,13 @@ export async function readTrace(client: Client, rootId: string, full: boolean): 
     const closeFrom = (level: number) => {
       while ((open.at(-1)?.depth ?? -1) >= level) open.pop()?.finish();
     };
-    for await (const { spans, childRuns, title, totalUsage, ...run } of pagesOf(client, runId, full)) {
-      if (!delegates) rows.push({ depth, kind: 'run', name: title, ...run, usage: totalUsage });
+    for await (const { spans, childRuns, title, totalUsage, unpriced, ...run } of pagesOf(
+      client,
+      runId,
+      full,
+    )) {
+      const figures = { usage: totalUsage, ...(unpriced > 0 && { unpriced }) };
+      if (!delegates) rows.push({ depth, kind: 'run', name: title, ...run, ...figures });
       delegates = childRuns;
       for (const span of spans.nodes.filter(({ id }) => !seenSpans.has(id))) {
         const { id, name, status, error, startedAt, durationMs, usage } = span;

@@ -28,7 +28,7 @@ export const INPUT: Search = {
 export const OUTPUT: Search = {
   role: 'assistant',
   keys: words(
-    'answer choices candidates generations message messages output update final_output response result outputs completion content text',
+    'answer choices candidates generations replies message messages output update final_output response result outputs completion content text',
   ),
   bare: true,
 };

@@ -55,7 +55,7 @@ function anyMedia(item: JsonObject): Part {
 
 function callIdOf(item: JsonObject): string | null {
   const id = item.callId ?? item.call_id ?? item.toolCallId ?? item.tool_call_id;
-  return nameOf(id ?? item.tool_use_id ?? item.toolUseId ?? item.id) ?? null;
+  return nameOf(id ?? item.tool_use_id ?? item.toolUseId ?? item.id ?? item.ref) ?? null;
 }
 
 function toolNameOf(item: JsonObject): string | null {
@@ -114,7 +114,7 @@ function bedrockMedia(kind: string): PartReader {
     );
 }
 
-/** Gemini's and Bedrock's parts have no type. Their one key says what they are. */
+/** The parts of Gemini, Bedrock, Genkit and Haystack have no type. Their one key says what they are. */
 const BY_KEY = Object.entries<PartReader>({
   functionCall: toolCall,
   function_call: toolCall,
@@ -126,6 +126,12 @@ const BY_KEY = Object.entries<PartReader>({
   file_data: anyMedia,
   toolUse: toolCall,
   toolResult,
+  toolRequest: toolCall,
+  toolResponse: toolResult,
+  media: (item) => mediaPart(item.contentType, item.url),
+  tool_call: toolCall,
+  tool_call_result: (item) => toolResult({ ...objectOf(item.origin), result: item.result ?? null }),
+  reasoning: (item) => reasoningPart(item.reasoning_text),
   reasoningContent: (item) => reasoningPart(dig(item, 'reasoningText', 'text')),
   citationsContent: (item) =>
     textPart(
@@ -148,6 +154,7 @@ function readPart(item: JsonValue): Part | null | undefined {
   const typed = typedPart(item);
   if (typed !== undefined) return typed;
   if (typeof item.text === 'string') return item.thought ? reasoningPart(item.text) : textPart(item.text);
+  if (typeof item.reasoning === 'string') return reasoningPart(item.reasoning);
   for (const [key, read] of BY_KEY) if (isObject(item[key])) return read(item[key]);
   return undefined;
 }

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../../core/json.js';
-import { dig, listOf, lookUp, nameOf, objectOf } from '../values.js';
+import { dig, listOf, lookUp, nameOf, objectOf, parsed } from '../values.js';
 import type { Message, Part, Role } from './message.js';
 import { readParts, reasoningPart, textPart, toolCall, toolResult } from './parts.js';
 import { citedBy } from './sources.js';
@@ -65,7 +65,7 @@ function assistantParts(item: JsonObject, content: Part[]): Part[] {
     item.function_call && [item.function_call],
   ];
   const calls = listOf(listed.find((list) => listOf(list).length > 0))
-    .map((call) => toolCall(objectOf(call)))
+    .map((call) => toolCall(objectOf(parsed(call))))
     .filter((call) => call.type === 'tool_call' && !inContent.has(call.callId));
   const spoken = textPart(item.refusal ?? dig(item, 'audio', 'transcript'));
   // LangChain keeps a provider's citations in one of two bags beside the content.

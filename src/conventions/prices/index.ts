@@ -3,14 +3,21 @@ import { LRUCache } from 'lru-cache';
 import { hashJson } from '../../core/hash.js';
 import type { PricedCall, PriceList } from '../price-list.js';
 import { listedTariff, listVersion } from './listed-tariff.js';
-import type { OwnPrices } from './price-file.js';
-import { isBedrockId, providerOf, type ServedModel, sellersOf, servedModel } from './served-model.js';
+import { type OwnPrices, ownTier } from './price-file.js';
+import {
+  isBedrockId,
+  providerOf,
+  type ServedModel,
+  sellersOf,
+  servedModel,
+  withMaker,
+} from './served-model.js';
 import { charge, type Tariff } from './tariff.js';
 
 export { readPriceFile } from './price-file.js';
 
 /** Raise it whenever the same lists give another cost for some call. */
-const RULES_VERSION = 1;
+const RULES_VERSION = 2;
 const REMEMBERED_MODELS = 2000;
 const DATE_SUFFIX = /[-@]20\d\d-?\d\d-?\d\d$/;
 const UNKNOWN: Tariff = () => null;
@@ -44,12 +51,15 @@ function tariffOf(call: PricedCall, own: OwnPrices): Tariff {
   const candidates = candidatesOf(call);
   for (const name of candidates.flatMap((candidate) => ownNames(candidate, call))) {
     const rates = own.get(name);
-    if (rates) return () => rates;
+    if (rates) return (_time, tier) => (tier ? ownTier(rates, tier) : rates);
   }
   for (const candidate of candidates) {
     for (const seller of sellersOf(candidate)) {
       // A prefix may belong to the name, as in `openrouter/auto`.
-      const tariff = listedTariff(seller, candidate.written) ?? listedTariff(seller, candidate.model);
+      const tariff =
+        listedTariff(seller, candidate.written) ??
+        listedTariff(seller, candidate.model) ??
+        (seller === 'aws' ? listedTariff(seller, withMaker(candidate.model)) : undefined);
       if (tariff) return tariff;
     }
   }
@@ -66,7 +76,7 @@ export function createPriceList(own: OwnPrices = new Map()): PriceList {
       tariff = tariffOf(call, own);
       tariffs.set(key, tariff);
     }
-    const rates = tariff(call.time);
+    const rates = tariff(call.time, call.billing?.tier);
     return rates && charge(rates, call);
   };
   prices.id = `${RULES_VERSION} ${listVersion()} ${hashJson(JSON.stringify([...own]))}`;

@@ -5,16 +5,24 @@ import type { Rates, Tariff } from './tariff.js';
 
 const DAY_MS = 86_400_000;
 
-function ratesOf(prices: ModelPrice): Rates | null {
+/** @param hasOneRate Whether audio costs what text does, unless the list has a rate for it. */
+function ratesOf(prices: ModelPrice, hasOneRate: boolean): Rates | null {
   const { input_mtok: input, output_mtok: output, requests_kcount: perThousandCalls } = prices;
   // The list gives a free model no prices. One with only other prices is charged by the hour, page or letter.
   if (input === undefined && output === undefined && Object.keys(prices).length > 0) return null;
+  const isAsText = hasOneRate && prices.input_audio_mtok === undefined;
   return {
     input,
     output,
     cachedInput: prices.cache_read_mtok,
     cacheWrite: prices.cache_write_mtok,
+    hourCacheWrite: prices.cache_write_1h_mtok,
     reasoning: prices.output_reasoning_mtok,
+    audioInput: isAsText ? input : prices.input_audio_mtok,
+    cachedAudioInput: isAsText ? prices.cache_read_mtok : prices.cache_audio_read_mtok,
+    audioOutput: prices.output_audio_mtok ?? (hasOneRate ? output : undefined),
+    imageInput: prices.input_image_mtok,
+    imageOutput: prices.output_image_mtok,
     call: typeof perThousandCalls === 'number' ? perThousandCalls / 1000 : undefined,
   };
 }
@@ -40,13 +48,31 @@ function conditionOf({ constraint }: ConditionalPrice): (time: number) => boolea
  * it takes too long to be asked about each call.
  */
 export function listedTariff(provider: string | null, model: string): Tariff | undefined {
-  const prices = calcPrice({}, model, provider === null ? {} : { providerId: provider })?.model.prices;
-  if (!prices) return undefined;
+  const found = calcPrice({}, model, provider === null ? {} : { providerId: provider });
+  if (!found) return undefined;
+  const { prices, price_variants: variants = [] } = found.model;
+  const hasOneRate = found.provider.id === 'google' || /-tts/.test(found.model.id);
   const periods = (Array.isArray(prices) ? prices : [{ prices }]).map((period) => ({
     holds: conditionOf(period),
-    rates: ratesOf(period.prices),
+    prices: period.prices,
+    rates: ratesOf(period.prices, hasOneRate),
   }));
-  return (time) => (periods.findLast(({ holds }) => holds(time / 1000)) ?? periods[0])?.rates ?? null;
+  const periodAt = (time: number) => periods.findLast(({ holds }) => holds(time)) ?? periods[0];
+
+  /** The list dates a tier's prices from when it learned them. They also hold before, as far back as the standard ones. */
+  const variantAt = (time: number, tier: string) => {
+    const ofTier = variants.filter(({ when }) => Object.values(when).join() === tier);
+    const sharesPeriod = ({ constraint }: ConditionalPrice) =>
+      constraint?.type === 'start_date' && periodAt(Date.parse(constraint.start_date)) === periodAt(time);
+    return ofTier.find((variant) => conditionOf(variant)(time)) ?? ofTier.findLast(sharesPeriod);
+  };
+
+  return (time, tier) => {
+    const period = periodAt(time / 1000);
+    if (!tier || !period) return period?.rates ?? null;
+    const variant = variantAt(time / 1000, tier);
+    return variant ? ratesOf({ ...period.prices, ...variant.prices }, hasOneRate) : null;
+  };
 }
 
 /** The package's version. It does not export its package.json, which lies above the folder of its code. */

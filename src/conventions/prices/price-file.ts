@@ -3,11 +3,24 @@ import { type Node, type ParseError, parseTree, printParseErrorCode } from 'json
 import { badInput, quote } from '../../core/errors.js';
 import type { Rates } from './tariff.js';
 
-/** A user's own rates, by a model's name in lower case. */
-export type OwnPrices = ReadonlyMap<string, Rates>;
+const TIERS = ['priority', 'flex', 'batch', 'fast'] as const;
+type OwnRates = Rates & Partial<Record<(typeof TIERS)[number], Rates>>;
 
-const KINDS = ['input', 'output', 'cachedInput', 'cacheWrite'];
+/** A user's own rates, by a model's name in lower case. */
+export type OwnPrices = ReadonlyMap<string, OwnRates>;
+
+// biome-ignore format: a line for each would say no more
+const KINDS = [
+  'input', 'output', 'cachedInput', 'cacheWrite', 'hourCacheWrite',
+  'audioInput', 'cachedAudioInput', 'audioOutput', 'imageInput', 'imageOutput',
+];
 const EXAMPLE = '{"input": 2.5, "output": 10}';
+
+/** A model's rates in a tier other than the standard one. What is free is free in every tier. */
+export function ownTier(rates: OwnRates, tier: string): Rates | null {
+  const listed = TIERS.find((each) => each === tier);
+  return (listed && rates[listed]) ?? (rates.input === 0 && rates.output === 0 ? rates : null);
+}
 
 /** Reads JSON, which may have comments and trailing commas. `file` names it in errors. */
 export function parsePriceFile(text: string, file: string): OwnPrices {
@@ -27,11 +40,16 @@ export function parsePriceFile(text: string, file: string): OwnPrices {
     return members;
   };
 
-  const ratesOf = (model: string, node: Node): Rates => {
+  const ratesOf = (model: string, node: Node, tiers: readonly string[] = TIERS): OwnRates => {
     if (node.type !== 'object') throw refuse(node, `${model} needs prices such as ${EXAMPLE}.`);
-    const rates: Record<string, number> = {};
+    const rates: Record<string, number | Rates> = {};
     for (const [kind, { key, value }] of membersOf(node, String)) {
-      if (!KINDS.includes(kind)) throw refuse(key, `${quote(kind)} is not one of ${KINDS.join(', ')}.`);
+      if (tiers.includes(kind)) {
+        rates[kind] = ratesOf(`The tier "${kind}" of ${model}`, value, []);
+        continue;
+      }
+      if (!KINDS.includes(kind))
+        throw refuse(key, `${quote(kind)} is not one of ${[...KINDS, ...tiers].join(', ')}.`);
       if (!Number.isFinite(value.value) || value.value < 0) {
         throw refuse(value, `"${kind}" must be US dollars per million tokens, as a number such as 2.5.`);
       }
@@ -51,7 +69,7 @@ export function parsePriceFile(text: string, file: string): OwnPrices {
   if (root?.type !== 'object') {
     throw refuse(root ?? { offset: 0 }, `it must be an object such as {"my-model": ${EXAMPLE}}.`);
   }
-  const prices = new Map<string, Rates>();
+  const prices = new Map<string, OwnRates>();
   for (const [name, { key, value }] of membersOf(root, (name) => name.trim().toLowerCase())) {
     if (name === '') throw refuse(key, 'a model needs a name.');
     prices.set(name, ratesOf(quote(key.value), value));

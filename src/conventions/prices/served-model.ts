@@ -48,12 +48,30 @@ export function isBedrockId(model: string): boolean {
   return BEDROCK_ID.test(model);
 }
 
+// biome-ignore format: a table reads best with one entry a line
+const BEDROCK_MAKERS: [RegExp, string][] = [
+  [/^(?:nova|titan)-/, 'amazon'],
+  [/^llama/, 'meta'],
+  [/^\w+tral-/, 'mistral'],
+  [/^(?:command|embed)-/, 'cohere'],
+  [/^jamba-/, 'ai21'],
+  [/^r1-/, 'deepseek'],
+];
+
+/** A Bedrock id with its maker, which OpenLLMetry cuts off: `nova-pro-v1:0` is `amazon.nova-pro-v1:0`. */
+export function withMaker(model: string): string {
+  const maker = BEDROCK_MAKERS.find(([pattern]) => pattern.test(model))?.[1];
+  return maker ? `${maker}.${model}` : model;
+}
+
 /** The provider that a producer means by a name such as `groq.chat`. Null for a name that is no provider's. */
 export function providerOf(spelling: string): string | null {
   const listed = findProvider({ providerId: spelling })?.id;
   if (listed === spelling) return listed;
   const known = PROVIDERS.find(([pattern]) => pattern.test(spelling))?.[1];
-  return known ?? findProvider({ providerId: spelling.split('.')[0] })?.id ?? null;
+  // Some producers give the host of the provider's API.
+  const byHost = () => findProvider({ providerApiUrl: `https://${spelling}/` });
+  return known ?? (findProvider({ providerId: spelling.split('.')[0] }) ?? byHost())?.id ?? null;
 }
 
 /** Takes the provider out of a lower-case name such as `groq/llama-3.3-70b`, `openai:gpt-4o` or a Bedrock id. */

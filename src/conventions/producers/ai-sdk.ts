@@ -1,7 +1,7 @@
 import { CANCELLED, PAUSED } from '../failures/outcome.js';
 import type { TraceSpan } from '../traces/trace-span.js';
 import { providerUsage, type Usage } from '../usage.js';
-import { dig, listOf, lookUp, nameOf } from '../values.js';
+import { dig, listOf, lookUp, nameOf, objectOf } from '../values.js';
 import { on, type Producer, type TraceKind } from './producer.js';
 
 // Vercel's AI SDK. Versions 5 and 6 use `ai.*` attributes. Version 7 uses the GenAI conventions, under the scope "gen_ai".
@@ -61,14 +61,24 @@ function awaitsApproval(span: TraceSpan): boolean {
 function withAnthropicUsage(usage: Usage, span: TraceSpan, kind: TraceKind): Usage {
   const given =
     kind === 'model' ? dig(span.json('ai.response.providerMetadata'), 'anthropic', 'usage') : undefined;
+  if (given === undefined) return usage;
   const { input, cachedInput, cacheWrite } = providerUsage(given);
   return input === undefined ? usage : { ...usage, input, cachedInput, cacheWrite };
+}
+
+/** A provider's own usage, which the SDK keeps under the provider's name. Only that has the parts with rates of their own. */
+function ratedParts(span: TraceSpan): Usage {
+  const [own] = Object.values(objectOf(span.json('ai.response.providerMetadata')));
+  if (own === undefined) return {};
+  const { input, output, total, ...parts } = providerUsage(dig(own, 'usage') ?? dig(own, 'usageMetadata'));
+  return { ...parts, tier: parts.tier ?? nameOf(dig(own, 'serviceTier')) };
 }
 
 const usage = (...names: string[]) => names.map((name) => `ai.usage.${name}`);
 
 export const aiSdk: Producer = {
   recognizes: (span) => span.uses('ai') || span.scope === 'gen_ai',
+  knows: (span) => span.scope === 'gen_ai' || span.get('ai.operationId') !== undefined,
   kind,
   streams: (span) => /^ai\.stream/.test(nameOf(span.get('ai.operationId')) ?? ''),
   sources: {
@@ -88,6 +98,7 @@ export const aiSdk: Producer = {
       (span) => ({ tool_choice: span.get('ai.prompt.toolChoice') ?? null }),
     ],
     tools: ['ai.prompt.tools'],
+    tags: ['ai.telemetry.metadata.tags'],
     finishReason: ['ai.response.finishReason'],
     firstTokenMs: ['ai.response.msToFirstChunk', 'ai.stream.msToFirstChunk'],
   },
@@ -99,6 +110,7 @@ export const aiSdk: Producer = {
     cacheWrite: usage('inputTokenDetails.cacheWriteTokens'),
     reasoning: usage('outputTokenDetails.reasoningTokens', 'reasoningTokens'),
   },
+  responseUsage: ratedParts,
   correctUsage: withAnthropicUsage,
   outcome: (span, kind) => {
     if (wasAborted(span, kind)) return CANCELLED;

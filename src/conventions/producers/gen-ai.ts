@@ -14,7 +14,17 @@ const KINDS: Record<string, TraceKind> = {
   text_completion: 'model',
   generate_content: 'model',
   embeddings: 'model',
+  // Spring AI's and Semantic Kernel's words.
+  embedding: 'model',
+  'chat.completions': 'model',
+  'chat.streaming_completions': 'model',
+  'text.completions': 'model',
+  'text.streaming_completions': 'model',
 };
+
+/** Operations that are no call to a model, though some repeat the model and tokens of the calls inside them. */
+const STEPS =
+  /^(?:create_agent|invoke_workflow|orchestrate_tools|agent_step|retrieval|plan)$|guardrail|memory/;
 
 const FINISH_REASONS: Record<string, Outcome> = {
   interrupt: PAUSED,
@@ -36,7 +46,7 @@ function kind(span: TraceSpan): TraceKind | undefined {
   if (operation !== undefined) return lookUp(KINDS, operation);
   // Some producers give no operation. The attributes then tell, unless another convention has named a kind.
   if (span.uses('openinference') || span.get('traceloop.span.kind')) return undefined;
-  if (span.get('gen_ai.tool.name')) return 'tool';
+  if (span.get('gen_ai.tool.name') || span.get('mcp.method.name') === 'tools/call') return 'tool';
   return span.get('gen_ai.request.model') && !span.get('gen_ai.agent.name') ? 'model' : undefined;
 }
 
@@ -67,7 +77,7 @@ function finishReason(span: TraceSpan): Value {
   return (
     // LangSmith joins the list into one text.
     (typeof reasons === 'string' ? reasons.split(', ') : listOf(reasons)).at(-1) ??
-    span.get('gen_ai.response.finish_reason') ??
+    [span.json('gen_ai.response.finish_reason')].flat().at(-1) ??
     span.events.findLast(({ name }) => name === 'gen_ai.choice')?.fields.finish_reason ??
     dig(anywhere(span, 'gen_ai.output.messages'), 0, 'finish_reason')
   );
@@ -83,8 +93,12 @@ function seconds(key: string): Source {
 
 const usage = (names: string) => names.split(' ').map((name) => `gen_ai.usage.${name}`);
 
+const tiers = (side: string) =>
+  ['openai', 'gen_ai.openai', 'anthropic', 'gen_ai'].map((prefix) => `${prefix}.${side}.service_tier`);
+
 export const genAi: Producer = {
-  recognizes: (span) => span.uses('gen_ai') || span.events.length > 0,
+  recognizes: (span) => span.uses('gen_ai') || span.uses('mcp') || span.events.length > 0,
+  knows: (span) => STEPS.test(nameOf(span.get('gen_ai.operation.name')) ?? ''),
   kind,
   isInternal: (span) => /guardrail/.test(nameOf(span.get('gen_ai.operation.name')) ?? ''),
   streams: (span) =>
@@ -97,6 +111,8 @@ export const genAi: Producer = {
     responseModel: ['gen_ai.response.model'],
     responseId: ['gen_ai.response.id'],
     provider: [provider('gen_ai.provider.name'), provider('gen_ai.system')],
+    tier: tiers('response'),
+    askedTier: tiers('request'),
     system: [(span) => anywhere(span, 'gen_ai.system_instructions')],
     input: [
       (span) => anywhere(span, 'gen_ai.input.messages'),
@@ -126,15 +142,23 @@ export const genAi: Producer = {
     firstTokenMs: FIRST_CHUNK_KEYS.map(seconds),
   },
   usage: {
-    input: usage('input_tokens prompt_tokens'),
-    output: usage('output_tokens completion_tokens'),
+    input: [...usage('input_tokens prompt_tokens'), 'gen_ai.response.prompt_tokens'],
+    output: [...usage('output_tokens completion_tokens'), 'gen_ai.response.completion_tokens'],
     total: usage('total_tokens'),
-    cost: usage('cost'),
-    cachedInput: usage('cache_read.input_tokens cache_read_input_tokens'),
-    cacheWrite: usage(
-      'cache_creation.input_tokens cache_write.input_tokens cache_creation_input_tokens cache_write_input_tokens',
+    cost: [...usage('cost total_cost'), 'gen_ai.cost.total_cost'],
+    cachedInput: usage(
+      'cache_read.input_tokens cache_read_input_tokens input_tokens.cached input_cached_tokens cached_tokens',
     ),
-    reasoning: usage('reasoning.output_tokens reasoning_tokens'),
+    cacheWrite: usage(
+      'cache_creation.input_tokens cache_write.input_tokens cache_creation_input_tokens cache_write_input_tokens input_tokens.cache_write',
+    ),
+    reasoning: usage('reasoning.output_tokens reasoning_tokens output_tokens.reasoning'),
+    hourCacheWrite: ['anthropic.usage.cache_creation.ephemeral_1h_input_tokens'],
+    audioInput: usage('audio.input_tokens input_audio_tokens input_tokens.audio'),
+    cachedAudioInput: usage('audio.cache_read.input_tokens'),
+    audioOutput: usage('audio.output_tokens output_audio_tokens output_tokens.audio'),
+    imageInput: usage('image.input_tokens'),
+    imageOutput: usage('image.output_tokens output_tokens.image'),
   },
   outcome: (span) => lookUp(FINISH_REASONS, finishReason(span)),
 };

@@ -39,6 +39,7 @@ export const googleAdk: Producer = {
     span.scope === 'gcp.vertex.agent' ||
     span.uses('gcp') ||
     span.get('gen_ai.tool.name') === '(merged tools)',
+  knows: (span) => span.scope === 'gcp.vertex.agent',
   kind,
   sources: {
     agent: [(span) => AGENT_RUN.exec(span.name)?.[1]],

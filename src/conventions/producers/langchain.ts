@@ -3,7 +3,7 @@ import { type Outcome, PAUSED } from '../failures/outcome.js';
 import { findMessages, INPUT } from '../messages/find-messages.js';
 import { unwrapLangChain } from '../messages/read-message.js';
 import type { TraceSpan } from '../traces/trace-span.js';
-import { providerUsage } from '../usage.js';
+import { providerUsage, type Usage } from '../usage.js';
 import { dig, nameOf, objectOf, parsed, type Value } from '../values.js';
 import { wholeText } from './gen-ai.js';
 import { on, type Producer, type TraceKind } from './producer.js';
@@ -92,6 +92,13 @@ function generated(span: TraceSpan): JsonObject {
   return unwrapLangChain(objectOf(dig(outputs(span), 'generations', 0, 0, 'message')));
 }
 
+/** Its own form of the usage may lack the parts that have rates of their own, which Anthropic's has beside it. */
+function usageOf(span: TraceSpan): Usage {
+  const message = generated(span);
+  const { hourCacheWrite, tier } = providerUsage(dig(message, 'response_metadata', 'usage'));
+  return { hourCacheWrite, tier, ...providerUsage(message.usage_metadata) };
+}
+
 /** LangChain puts a few settings of any model into the metadata of its run, under names of its own. */
 function standardSettings(span: TraceSpan): Value {
   const names = ['temperature', 'max_tokens', 'stop'];
@@ -145,6 +152,7 @@ export const langChain: Producer = {
     callId: [(span) => toolMessage(span).tool_call_id],
     responseModel: [(span) => dig(generated(span), 'response_metadata', 'model_name')],
     responseId: [responseId],
+    tier: [(span) => dig(generated(span), 'response_metadata', 'service_tier')],
     provider: [(span) => metadata(span, 'ls_provider')],
     // The run's own messages have the ids of their tool calls, which OpenInference's spread ones lack.
     input: ['input.value'],
@@ -153,7 +161,7 @@ export const langChain: Producer = {
     result: [on('tool', (span) => toolMessage(span).content ?? dig(outputs(span), 'output'))],
     settings: [on('model', 'invocation_params'), on('model', standardSettings)],
   },
-  responseUsage: (span) => providerUsage(generated(span).usage_metadata),
+  responseUsage: usageOf,
   outcome,
   plumbing: /^(?:langgraph_|ls_|lc_|checkpoint_|__|_type$|timeoutMs$|revision_id$|LANG(?:SMITH|CHAIN)_)/,
   // In Python, a model's settings are copied into its metadata.

@@ -2,7 +2,15 @@ import { outcomeOfException } from '../failures/outcome.js';
 import type { TraceSpan } from '../traces/trace-span.js';
 import { providerUsage, type Usage } from '../usage.js';
 import { amountOf, lookUp, nameOf, objectOf, type Value } from '../values.js';
-import { callArguments, checksUnder, msUntilDate, on, type Producer, type TraceKind } from './producer.js';
+import {
+  callArguments,
+  checksUnder,
+  inside,
+  msUntilDate,
+  on,
+  type Producer,
+  type TraceKind,
+} from './producer.js';
 
 // Langfuse's SDKs for Python and JavaScript.
 
@@ -40,11 +48,15 @@ function usageOf(span: TraceSpan): Usage {
     cachedInput: sum(details, /cached|cache_read/),
     cacheWrite: sum(details, /cache_(?:creation|write)/),
     reasoning: sum(details, /reasoning/),
+    hourCacheWrite: sum(details, /1h/),
+    audioInput: sum(details, /^input_audio/),
+    audioOutput: sum(details, /^output_audio/),
   };
 }
 
 export const langfuse: Producer = {
   recognizes: (span) => span.uses('langfuse'),
+  knows: (span) => span.get('langfuse.observation.type') !== undefined,
   kind: (span) => lookUp(KINDS, span.get('langfuse.observation.type')),
   isInternal: checksUnder('langfuse.observation.type'),
   sources: {
@@ -53,6 +65,8 @@ export const langfuse: Producer = {
     release: ['langfuse.release', (span) => span.resource['langfuse.release']],
     environment: ['langfuse.environment', (span) => span.resource['langfuse.environment']],
     model: ['langfuse.observation.model.name'],
+    askedTier: [inside('langfuse.observation.model.parameters', 'service_tier')],
+    tags: ['langfuse.trace.tags', 'langfuse.tags'],
     input: ['langfuse.observation.input', 'langfuse.trace.input'],
     output: ['langfuse.observation.output', 'langfuse.trace.output'],
     arguments: [callArguments('langfuse.observation.input')],
@@ -60,6 +74,7 @@ export const langfuse: Producer = {
     settings: ['langfuse.observation.model.parameters'],
     firstTokenMs: [msUntilDate('langfuse.observation.completion_start_time')],
   },
+  recorded: { input: ['langfuse.observation.input'], output: ['langfuse.observation.output'] },
   responseUsage: usageOf,
   outcome: (span) => {
     if (span.get('langfuse.observation.level') !== 'ERROR') return undefined;

@@ -21,8 +21,13 @@ export const langSmith: Producer = {
   kind: (span) => lookUp(KINDS, span.get('langsmith.span.kind')),
   sources: {
     model: ['gen_ai.request.model', 'langsmith.metadata.ls_model_name'],
+    tags: ['langsmith.span.tags'],
     // A function's return value that is no object is wrapped in one.
     result: [on('tool', (span) => dig(wholeText(span, 'gen_ai.completion'), 'outputs'))],
+  },
+  recorded: {
+    input: [(span) => wholeText(span, 'gen_ai.prompt')],
+    output: [(span) => wholeText(span, 'gen_ai.completion')],
   },
   responseUsage: (span) => {
     const outputs = wholeText(span, 'gen_ai.completion');

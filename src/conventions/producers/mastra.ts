@@ -29,6 +29,7 @@ export const mastra: Producer = {
     ],
     // Unless the application overrides it, `service.version` is Mastra's own.
     release: ['mastra.metadata.release'],
+    tags: ['mastra.tags'],
     input: [(span) => ofType(span, 'input')],
     output: [(span) => ofType(span, 'output')],
     firstTokenMs: [msUntilDate('mastra.completion_start_time')],

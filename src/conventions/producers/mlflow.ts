@@ -36,6 +36,8 @@ export const mlflow: Producer = {
     responseModel: [inside('mlflow.spanOutputs', 'model')],
     responseId: [inside('mlflow.spanOutputs', 'id')],
     provider: [decoded('mlflow.llm.provider')],
+    tier: [inside('mlflow.spanOutputs', 'service_tier')],
+    askedTier: [inside('mlflow.spanInputs', 'service_tier')],
     input: [inputs],
     output: [outputs],
     arguments: [inputs],

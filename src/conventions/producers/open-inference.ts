@@ -35,6 +35,7 @@ function spreadMessages(span: TraceSpan, key: string): JsonObject[] {
 export const openInference: Producer = {
   recognizes: (span) =>
     ['openinference', 'llm', 'input', 'output', 'tool', 'agent'].some((word) => span.uses(word)),
+  knows: (span) => span.uses('openinference'),
   kind: (span) => lookUp(KINDS, span.get('openinference.span.kind') ?? (span.get('llm.model_name') && 'llm')),
   isInternal: checksUnder('openinference.span.kind'),
   sources: {
@@ -50,6 +51,9 @@ export const openInference: Producer = {
     responseModel: ['llm.response.model_name'],
     responseId: [inside('output.value', 'id')],
     provider: ['llm.provider', 'llm.system'],
+    tier: [inside('output.value', 'service_tier')],
+    askedTier: [inside('llm.invocation_parameters', 'service_tier')],
+    tags: ['tag.tags'],
     // Some instrumentors have the system prompt only among the spread messages.
     system: [
       (span) =>
@@ -72,6 +76,7 @@ export const openInference: Producer = {
       (span) => span.msUntil(span.events.find(({ name }) => name === 'First Token Stream Event')?.time),
     ],
   },
+  recorded: { input: ['input.value'], output: ['output.value'] },
   partialInput: (span) => spreadMessages(span, 'llm.input_messages'),
   usage: {
     input: ['llm.token_count.prompt'],
@@ -81,7 +86,12 @@ export const openInference: Producer = {
     cachedInput: ['llm.token_count.prompt_details.cache_read'],
     cacheWrite: ['llm.token_count.prompt_details.cache_write'],
     reasoning: ['llm.token_count.completion_details.reasoning'],
+    audioInput: ['llm.token_count.prompt_details.audio'],
+    audioOutput: ['llm.token_count.completion_details.audio'],
   },
-  responseUsage: (span) => providerUsage(dig(span.json('output.value'), 'usage')),
+  responseUsage: (span) =>
+    providerUsage(
+      dig(span.json('output.value'), 'usage') ?? dig(span.json('output.value'), 'usage_metadata'),
+    ),
   metadata: (span) => ({ ...objectOf(span.json('metadata')), ...span.under('metadata.') }),
 };

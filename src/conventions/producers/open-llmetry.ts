@@ -43,6 +43,7 @@ function uploadedImage(span: TraceSpan, uri: string): string | null | undefined 
 
 export const openLlmetry: Producer = {
   recognizes: (span) => span.uses('traceloop') || span.uses('llm') || span.uses('gen_ai'),
+  knows: (span) => span.get('traceloop.span.kind') !== undefined,
   kind: (span) =>
     lookUp(KINDS, span.get('traceloop.span.kind')) ?? lookUp(REQUESTS, span.get('llm.request.type')),
   sources: {

@@ -13,11 +13,15 @@ export type NameField =
   | 'agent'
   | 'thread'
   | 'tool'
+  | 'operation'
   | 'callId'
   | 'model'
   | 'responseModel'
   | 'responseId'
   | 'provider'
+  /** The service tier that served a model call, and the one that was asked for. */
+  | 'tier'
+  | 'askedTier'
   | 'user'
   | 'service'
   | 'release'
@@ -29,7 +33,7 @@ export type ContentField = 'system' | 'input' | 'output' | 'arguments' | 'result
 /** `settings` are objects that hold some, among whatever else. The other two are the value itself. */
 export type CallField = 'settings' | 'tools' | 'finishReason';
 
-export type Field = NameField | ContentField | CallField | 'firstTokenMs';
+export type Field = NameField | ContentField | CallField | 'firstTokenMs' | 'tags';
 
 /**
  * How one producer spells what Eventail reads. Several may recognise one span, as when a framework uses a
@@ -37,8 +41,15 @@ export type Field = NameField | ContentField | CallField | 'firstTokenMs';
  */
 export interface Producer {
   recognizes(span: TraceSpan): boolean;
+  /**
+   * Whether it knows what a span that it recognises is. Default: it does. A span that no producer knows is also
+   * read by the fallback, and its library is reported if that makes nothing of it.
+   */
+  knows?(span: TraceSpan): boolean;
   kind?(span: TraceSpan): TraceKind | undefined;
   sources: Partial<Record<Field, Source[]>>;
+  /** What a span was given and gave back as it was recorded, if `input` and `output` give only a part of that. */
+  recorded?: { input?: Source[]; output?: Source[] };
   /** The beginning of an input whose end an attribute limit cut off. It is shown, and gives no title. */
   partialInput?(span: TraceSpan): Value;
   /** The data of a file that the producer sent apart from its message: null if it is missing, and undefined for any other URI. */

@@ -84,6 +84,7 @@ export const pydanticAi: Producer = {
     span.scope === 'pydantic-ai' ||
     ['pydantic_ai', 'logfire', 'operation'].some((word) => span.uses(word)) ||
     ['final_result', 'tool_arguments'].some((key) => span.get(key) !== undefined),
+  knows: (span) => span.scope === 'pydantic-ai',
   kind: (span) => (span.name === 'agent run' && span.get('agent_name') ? 'agent' : undefined),
   sources: {
     agent: [on('agent', 'agent_name')],
@@ -98,6 +99,9 @@ export const pydanticAi: Producer = {
     cachedInput: details('cache_read_tokens', 'cache_read_input_tokens', 'cached_tokens'),
     cacheWrite: details('cache_write_tokens', 'cache_creation_input_tokens'),
     reasoning: details('reasoning_tokens', 'thoughts_tokens'),
+    audioInput: details('input_audio_tokens', 'audio_prompt_tokens'),
+    cachedAudioInput: details('cache_audio_read_tokens', 'audio_cache_tokens'),
+    audioOutput: details('output_audio_tokens', 'audio_candidates_tokens'),
   },
   // An agent that is handed its caller's usage reports the caller's tokens as well as its own.
   correctUsage: (usage, span, kind) => (kind === 'agent' && span.scope === 'pydantic-ai' ? {} : usage),

@@ -1,15 +1,16 @@
 import { type JsonObject, type JsonValue, setKey } from '../../core/json.js';
 import { shortName } from '../../events/short-name.js';
-import { MEASURES } from '../facts.js';
-import { labelText } from '../labels.js';
+import { labelText, tagLabels } from '../labels.js';
 import { findMessages, INNER_OUTPUT, INPUT, OUTPUT } from '../messages/find-messages.js';
 import { afterUser, assistantText, type Message, type Part, userText } from '../messages/message.js';
 import { plainResult, readParts } from '../messages/parts.js';
 import { finishReasonIn, settingsIn, toolList, toolsIn } from '../model-call.js';
 import { PRODUCERS } from '../producers/index.js';
 import type { ContentField, Field, NameField, Producer, TraceKind } from '../producers/producer.js';
-import { inclusive, type Usage } from '../usage.js';
+import { guessedContent, isGeneral, unknown } from '../producers/unknown.js';
+import { type Usage, withUnreportedThinking } from '../usage.js';
 import { amountOf, nameOf, opensLikeJson, parsed, type Value } from '../values.js';
+import { spanUsage } from './span-usage.js';
 import type { TraceSpan } from './trace-span.js';
 
 /** What applications call these in a producer's bag of metadata. */
@@ -28,18 +29,30 @@ function realName(value: Value): string | undefined {
   return value === '<not specified>' || value === 'unknown' ? undefined : nameOf(value);
 }
 
+/** Where a provider gave no model or id, some producers write one of these. */
+function realId(value: Value): string | undefined {
+  return value === 'none' || value === 'None' || value === 'N/A' ? undefined : realName(value);
+}
+
+const IDS: Field[] = ['model', 'responseModel', 'responseId', 'callId'];
+
 /** One span as its producers read it. Each value is worked out only when it is asked for. */
 export class Reading {
   readonly span: TraceSpan;
   readonly producers: Producer[];
   readonly kind: TraceKind;
+  /** No producer knows it, so the fallback reads it. */
+  readonly isGuessed: boolean;
   #metadata: JsonObject | undefined;
 
   /** `kind` is for a part of a span that has no attributes to tell it by. */
   constructor(span: TraceSpan, kind?: TraceKind) {
     this.span = span;
     this.producers = PRODUCERS.filter((producer) => producer.recognizes(span));
-    this.kind = kind ?? this.ask((producer) => producer.kind?.(span)) ?? 'operation';
+    const told = kind ?? this.ask((producer) => producer.kind?.(span));
+    this.isGuessed = !told && !this.producers.some((producer) => producer.knows?.(span) ?? true);
+    if (this.isGuessed) this.producers.push(unknown);
+    this.kind = told ?? (this.isGuessed ? unknown.kind?.(span) : undefined) ?? 'operation';
   }
 
   /** The first answer that one of the span's producers gives. */
@@ -79,13 +92,16 @@ export class Reading {
 
   name(field: NameField): string | undefined {
     const aliases = IN_METADATA[field];
-    return this.#first(field, realName) ?? aliases?.map((key) => nameOf(this.metadata[key])).find(Boolean);
+    return (
+      this.#first(field, IDS.includes(field) ? realId : realName) ??
+      aliases?.map((key) => nameOf(this.metadata[key])).find(Boolean)
+    );
   }
 
   /** The conventions name a span by its operation and then its subject: "execute_tool search". */
   get #subject(): string {
     return this.span.name.replace(
-      /^(?:invoke_agent|execute_tool|chat|generate_content|embeddings) (?=.)/,
+      /^(?:invoke_agent|execute_tool|tools\/call|chat|generate_content|embeddings) (?=.)/,
       '',
     );
   }
@@ -103,7 +119,8 @@ export class Reading {
   /** The name of the tool, model or operation. */
   get subject(): string | undefined {
     if (this.kind === 'agent') return undefined;
-    if (this.kind === 'operation') return this.span.name;
+    if (this.kind === 'operation')
+      return shortName(this.name('operation') ?? '', NAME_LENGTH) || this.span.name;
     const named = this.kind === 'tool' ? this.name('tool') : this.model;
     return shortName(named ?? this.#subject, NAME_LENGTH);
   }
@@ -133,11 +150,12 @@ export class Reading {
     return metadata;
   }
 
-  /** The metadata without the key that names the thread, which a run has as its own field. */
+  /** Its tags, and its metadata without the key that names the thread, which a run has as its own field. */
   get labels(): JsonObject {
     const namesThread = (key: string) =>
       IN_METADATA.thread?.includes(key) && nameOf(this.metadata[key]) === this.name('thread');
-    return Object.fromEntries(Object.entries(this.metadata).filter(([key]) => !namesThread(key)));
+    const own = Object.fromEntries(Object.entries(this.metadata).filter(([key]) => !namesThread(key)));
+    return Object.assign(own, this.#first('tags', tagLabels, true));
   }
 
   #isPlumbing({ plumbing, modelPlumbing }: Producer, key: string): boolean | undefined {
@@ -146,22 +164,23 @@ export class Reading {
 
   get usage(): Usage {
     const { span, kind } = this;
-    let usage: Usage = {};
-    for (const { usage: keys } of this.producers) {
-      if (!keys) continue;
-      for (const measure of MEASURES) {
-        for (const key of keys[measure] ?? []) {
-          const amount = amountOf(span.get(key));
-          if (amount !== undefined) usage[measure] ??= amount;
-        }
-      }
-    }
-    for (const { responseUsage } of kind === 'model' ? this.producers : []) {
-      const given = responseUsage?.(span);
-      for (const measure of MEASURES) usage[measure] ??= given?.[measure];
-    }
-    for (const producer of this.producers) usage = producer.correctUsage?.(usage, span, kind) ?? usage;
-    return inclusive(usage);
+    const usage = spanUsage(span, kind, this.producers, this.isGuessed);
+    if (kind !== 'model') return usage;
+    usage.tier ??= this.name('tier') ?? this.name('askedTier');
+    return withUnreportedThinking(usage, () => this.model);
+  }
+
+  /** Whether it is an operation that may be more: no producer knows it, and the fallback made nothing of it. */
+  get isUnread(): boolean {
+    return this.isGuessed && this.kind === 'operation' && !isGeneral(this.span);
+  }
+
+  /** What it was given or gave back, as that was recorded. */
+  recorded(side: 'input' | 'output'): Value {
+    const { span, kind } = this;
+    const own = this.producers.flatMap(({ recorded }) => recorded?.[side] ?? []);
+    const values = own.map((source) => (typeof source === 'string' ? span.json(source) : source(span, kind)));
+    return [...values, guessedContent[side](span)].find((value) => value != null);
   }
 
   get firstTokenMs(): number | undefined {

@@ -2,9 +2,10 @@ import type { JsonObject } from '../../core/json.js';
 import type { EventType } from '../../events/catalog.js';
 import { assistantText, userText } from '../messages/message.js';
 import type { TraceKind } from '../producers/producer.js';
+import { usageDetails } from '../usage.js';
 import type { Value } from '../values.js';
 import { Reading } from './reading.js';
-import { spanOutcome } from './span-outcome.js';
+import { httpStatus, spanOutcome } from './span-outcome.js';
 import { TraceSpan } from './trace-span.js';
 
 export interface TraceSpanEvents {
@@ -30,8 +31,6 @@ function present(fields: [key: string, value: Value][]): JsonObject {
   return details;
 }
 
-const whole = (count: number | undefined) => (Number.isSafeInteger(count) ? count : undefined);
-
 /** The types and details of the two events that a span is stored as. `otel` is the whole span. */
 export function readTraceSpan(otel: JsonObject): TraceSpanEvents {
   const reading = new Reading(new TraceSpan(otel));
@@ -56,15 +55,9 @@ export function readTraceSpan(otel: JsonObject): TraceSpanEvents {
     ['declared_answer', reading.declared('answer')],
     ['result', reading.result],
     ['response_id', kind === 'model' ? reading.name('responseId') : null],
-    ['input_tokens', whole(usage.input)],
-    ['output_tokens', whole(usage.output)],
-    ['total_tokens', whole(usage.total)],
-    ['cached_input_tokens', whole(usage.cachedInput)],
-    ['cache_write_tokens', whole(usage.cacheWrite)],
-    ['reasoning_tokens', whole(usage.reasoning)],
-    ['cost', usage.cost],
+    ...Object.entries(usageDetails(usage)),
     ['success', failed ? false : null],
-    failed ? ['error', outcome.message ?? NO_MESSAGE] : ['outcome', outcome?.is],
+    failed ? ['error', outcome.message ?? httpStatus(reading.span) ?? NO_MESSAGE] : ['outcome', outcome?.is],
   ]);
   return {
     kind,

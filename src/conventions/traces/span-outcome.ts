@@ -29,6 +29,15 @@ export function thrownBy(span: TraceSpan): { type: string | undefined; said: str
   };
 }
 
+/** What stands for the message of a failed HTTP request that has none. */
+export function httpStatus(span: TraceSpan): string | undefined {
+  const code = nameOf(span.get('http.response.status_code') ?? span.get('http.status_code'));
+  return code && /^[45]\d\d$/.test(code) ? `HTTP ${code}` : undefined;
+}
+
+/** Such a message tells no cause: a server's span may only have passed on a failure inside it. */
+export const HTTP_STATUS = /^HTTP \d{3}$/;
+
 /** What the status and the exception events say. Undefined if they say nothing, and null if they say that nothing failed. */
 function reported(span: TraceSpan): Outcome | null | undefined {
   const status = objectOf(span.otel.status);

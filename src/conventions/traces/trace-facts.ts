@@ -22,11 +22,14 @@ import {
 import { argumentsHash, causeOf, shortHash } from '../failures/cause.js';
 import { OUTCOME_FLAGS, type Outcome } from '../failures/outcome.js';
 import { addLabels } from '../labels.js';
-import { toMeasures } from '../usage.js';
+import { billingOf, toMeasures } from '../usage.js';
 import type { Reading } from './reading.js';
 import { NO_MESSAGE } from './span-details.js';
-import { spanOutcome, thrownBy } from './span-outcome.js';
+import { HTTP_STATUS, spanOutcome, thrownBy } from './span-outcome.js';
 import { describesSpan, kindOfType, readEvent, SPAN_LOG } from './traced-events.js';
+
+/** What stands for the name of a library whose spans give none. */
+const NAMELESS_LIBRARY = '(unnamed)';
 
 const NAMED_LABELS = ['user', 'service', 'release', 'environment'] as const;
 
@@ -47,10 +50,13 @@ function describe(event: AgentEvent, reading: Reading, extra: ExtraFacts): void 
   // A name on an event of the right kind stands, since middleware may have chosen it.
   if (agent !== event.agentName && (isReadAnew || !event.agentName)) extra.agent = agent ?? '';
   if (thread && !event.threadId) extra.thread = thread;
-  if (kind !== 'model') return;
+  const library = shortName(reading.span.scope) || NAMELESS_LIBRARY;
+  if (reading.isUnread) extra.unreadLibrary = library;
+  if (kind !== 'model' && kind !== 'tool') return;
+  extra.instrumentor = shortHash(library);
+  if (kind === 'tool') return;
   const provider = reading.name('provider');
   const model = reading.name('responseModel');
-  if (reading.span.scope) extra.instrumentor = shortHash(reading.span.scope);
   if (provider) extra.provider = shortName(provider);
   if (model && model !== reading.subject) extra.model = shortName(model);
 }
@@ -59,6 +65,12 @@ function callOf(reading: Reading): number {
   const { kind } = reading;
   const id = kind === 'tool' ? reading.name('callId') : kind === 'model' && reading.name('responseId');
   return id ? hashJson(id) : 0;
+}
+
+function isUnnamed(reading: Reading): boolean {
+  const { kind, span } = reading;
+  if (kind !== 'model' && kind !== 'tool') return false;
+  return !(kind === 'model' ? reading.model : reading.name('tool')) && reading.subject === span.name;
 }
 
 function endName({ type, details }: AgentEvent): string | null {
@@ -86,8 +98,7 @@ export function traceFacts(event: AgentEvent, otel: JsonObject): Facts {
   if (event.type === SPAN_LOG) flags |= CONTENT;
   if (describes && !spanRole(event.type)?.starts) flags |= COMPLETES;
   if (describes && reading.span.hasLocalParent) flags |= AWAITS_PARENT;
-  if (describes && reading.kind === 'model' && !reading.model && reading.subject === reading.span.name)
-    flags |= UNNAMED;
+  if (describes && isUnnamed(reading)) flags |= UNNAMED;
   flags |= speechFlags(event, reading);
 
   const extra: ExtraFacts = {};
@@ -106,13 +117,17 @@ export function traceFacts(event: AgentEvent, otel: JsonObject): Facts {
   // A status may only say that the span failed. The exception is what the spans around it pass on.
   const thrown = outcome?.is === 'failed' ? thrownBy(reading.span) : undefined;
   if (thrown?.type) extra.errorClass = causeOf(thrown.type);
+  const usage = describes ? reading.usage : {};
+  const billing = reading.kind === 'model' ? billingOf(usage) : undefined;
+  if (billing) extra.billing = billing;
+  const said = outcome?.is === 'failed' ? (thrown?.said ?? outcome.message) : null;
   const name = describes ? reading.subject : endName(event);
   return {
     flags,
     name: name ? shortName(name) : null,
     call: describes ? callOf(reading) : 0,
-    cause: outcome?.is === 'failed' ? causeOf(thrown?.said ?? outcome.message) : 0,
-    usage: describes ? toMeasures(reading.usage) : null,
+    cause: said === null || HTTP_STATUS.test(said) ? 0 : causeOf(said),
+    usage: describes ? toMeasures(usage) : null,
     extra: Object.keys(extra).length > 0 ? extra : null,
   };
 }

@@ -37,13 +37,14 @@ export class TraceSpan {
   readonly name: string;
   readonly scope: string;
   readonly attributes: JsonObject;
+  /** Of its attributes. */
+  readonly keys: string[];
   readonly resource: JsonObject;
   readonly events: SpanEvent[];
   /** The attributes that were read and held JSON that does not parse, as when a length limit cut it. */
   readonly broken = new Set<string>();
   /** Most keys that are asked for are absent, which a Map tells several times faster than an object. */
   readonly #values = new Map<string, Value>();
-  readonly #keys: string[];
   readonly #known = new Map<string, Value>();
   readonly #logs: JsonObject[];
   #namespaces: Set<string> | undefined;
@@ -55,8 +56,8 @@ export class TraceSpan {
     this.scope = nameOf(objectOf(otel.scope).name) ?? '';
     this.attributes = objectOf(otel.attributes);
     this.resource = objectOf(objectOf(otel.resource).attributes);
-    this.#keys = Object.keys(this.attributes);
-    for (const key of this.#keys) this.#values.set(key, this.attributes[key]);
+    this.keys = Object.keys(this.attributes);
+    for (const key of this.keys) this.#values.set(key, this.attributes[key]);
     const events = listOf(otel.events).map(objectOf);
     this.events = events
       .map(({ name, time_unix_nano, attributes }): SpanEvent => {
@@ -78,7 +79,7 @@ export class TraceSpan {
 
   /** Whether any attribute's key begins with this word and a dot. */
   uses(namespace: string): boolean {
-    this.#namespaces ??= new Set(this.#keys.map((key) => key.slice(0, Math.max(key.indexOf('.'), 0))));
+    this.#namespaces ??= new Set(this.keys.map((key) => key.slice(0, Math.max(key.indexOf('.'), 0))));
     return this.#namespaces.has(namespace);
   }
 
@@ -109,7 +110,7 @@ export class TraceSpan {
   /** The attributes whose keys begin with `prefix`, under the rest of their keys. */
   under(prefix: string): JsonObject {
     const found: JsonObject = {};
-    for (const key of this.#keys) {
+    for (const key of this.keys) {
       if (key.startsWith(prefix)) setKey(found, key.slice(prefix.length), this.attributes[key] as JsonValue);
     }
     return found;
@@ -117,7 +118,7 @@ export class TraceSpan {
 
   /** A list that is spread over numbered attributes, such as `gen_ai.prompt.0.role`, put together again. */
   spread(prefix: string): JsonValue[] {
-    if (!this.#keys.some((key) => key.startsWith(prefix))) return [];
+    if (!this.keys.some((key) => key.startsWith(prefix))) return [];
     const root: JsonObject = Object.create(null);
     const made = new Set<JsonValue>([root]);
     for (const [key, value] of Object.entries(this.under(`${prefix}.`))) {

@@ -1,4 +1,4 @@
-import { MEASURES } from '../../conventions/index.js';
+import { type Billing, MEASURES } from '../../conventions/index.js';
 import { type Family, isAnnotation, SPAN_KINDS, spanRole } from '../../events/roles.js';
 import { AmountsColumn } from '../columns/amounts-column.js';
 import { FloatColumn, IntColumn } from '../columns/column.js';
@@ -57,12 +57,15 @@ export class EventTable {
   readonly errorClass = new IntColumn();
   readonly provider = new IntColumn();
   readonly responseModel = new IntColumn();
+  readonly unreadLibrary = new IntColumn();
+  /** By row, for the few model calls that have any. */
+  readonly billing = new Map<number, Billing>();
   readonly score = new FloatColumn();
   readonly #readAgent = new IntColumn();
   readonly #readThread = new IntColumn();
   readonly #nameColumns = [
     ...[this.type, this.agent, this.thread, this.name],
-    ...[this.provider, this.responseModel, this.#readAgent, this.#readThread],
+    ...[this.provider, this.responseModel, this.unreadLibrary, this.#readAgent, this.#readThread],
   ];
 
   readonly byPosition = new Order(this.position, null);
@@ -122,7 +125,7 @@ export class EventTable {
 
   /** Of a start or an end. */
   familyOf(row: number): Family {
-    const kind = this.flags.get(row) >>> KIND_SHIFT;
+    const kind = (this.flags.get(row) >>> KIND_SHIFT) & 0xf;
     return (kind ? SPAN_KINDS[kind - 1] : spanRole(this.typeOf(row))?.family) as Family;
   }
 
@@ -173,6 +176,7 @@ export class EventTable {
       column.set(row, 0);
     }
     this.usage.clear(row);
+    this.billing.delete(row);
     for (const column of [
       this.position,
       this.parent,
@@ -201,6 +205,8 @@ export class EventTable {
     this.responseModel.set(row, this.names.use(model ?? null));
     this.argumentsHash.set(row, argumentsHash);
     this.instrumentor.set(row, extra?.instrumentor ?? 0);
+    if (extra?.unreadLibrary) this.unreadLibrary.set(row, this.names.use(extra.unreadLibrary));
+    if (extra?.billing) this.billing.set(row, extra.billing);
     if (extra?.errorClass) this.errorClass.set(row, extra.errorClass);
     if (isScore) this.score.set(row, score);
   }

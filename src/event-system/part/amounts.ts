@@ -9,7 +9,7 @@ export const [INPUT, OUTPUT, TOTAL, COST, CACHED_INPUT, CACHE_WRITE, REASONING] 
 export const REPORTED = MEASURES.length;
 /** The cost by the price list, which COST leaves out, and of how many model calls. */
 export const [ESTIMATE, ESTIMATED] = [REPORTED, REPORTED + 1];
-/** How many model calls have tokens, and neither a reported cost nor a price. */
+/** How many model calls have no reported cost, and lack either their tokens or a price. */
 export const UNPRICED = REPORTED + 2;
 export const WIDTH = REPORTED + 3;
 export const NOTHING: Amounts = new Array(WIDTH).fill(Number.NaN);

@@ -10,6 +10,7 @@ import type { Run } from '../hot/run.js';
 import { delegatingEvent, followingEvent, isEnd } from '../hot/runs/delegation.js';
 import { latestScores } from '../hot/runs/scores.js';
 import { type SpanView, viewSpanOf } from '../hot/spans/span-view.js';
+import { unreadLibraries } from '../hot/spans/unread-libraries.js';
 import { FULL_RIGHTS } from '../hot/visibility/audience.js';
 import type { Usage } from '../part/amounts.js';
 import type { ErasedRun } from '../part/erased-run.js';
@@ -187,6 +188,18 @@ export class RunReader {
   /** Its usage with its delegates'. */
   *totalUsage(view: RunView, meter?: Meter, counts?: Counts): Task<Usage> {
     return usageOfRuns(yield* this.#withDelegates(view, meter, counts)).usage;
+  }
+
+  /** How many of its own model calls have no cost. */
+  *unpriced(view: RunView): Task<number> {
+    const run = yield* this.#listed(view);
+    return usageOfRuns(run ? [run] : []).unpriced;
+  }
+
+  *unreadLibraries(view: RunView, meter?: Meter): Task<string[]> {
+    const [{ tables }, run] = yield* this.#inPart(view);
+    if (run?.traced) meter?.(view.eventCount);
+    return run ? unreadLibraries(tables, run) : [];
   }
 
   *parent(view: RunView): Task<RunView | null> {

@@ -149,6 +149,14 @@ export class ScopedRuns implements Runs {
       : ready(NO_USAGE);
   }
 
+  unpriced(view: RunView): Task<number> {
+    return reveals(this.scopeFilter.grant, 'USAGE') ? this.#whole.unpriced(view) : ready(0);
+  }
+
+  unreadLibraries(view: RunView, meter?: Meter): Task<string[]> {
+    return reveals(this.scopeFilter.grant, 'METADATA') ? this.#whole.unreadLibraries(view, meter) : ready([]);
+  }
+
   *parent(view: RunView): Task<RunView | null> {
     return yield* this.get((yield* this.scopeFilter.members.of(view.id))?.parent?.links.id ?? null);
   }

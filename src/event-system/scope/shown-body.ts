@@ -1,6 +1,7 @@
 import { BY_TOKEN, mcpFailure, readContent } from '../../conventions/index.js';
 import { isObject, type JsonObject, type JsonValue } from '../../core/json.js';
 import { camelCase, catalogEntry, type FieldName } from '../../events/catalog.js';
+import { CHAT_TYPES } from '../../events/chat.js';
 import type { AgentEvent, Body } from '../../events/event.js';
 import { readField } from '../../events/fields.js';
 import { spanRole } from '../../events/roles.js';
@@ -30,7 +31,8 @@ const FIELD_NEEDS: Record<FieldName, Needs> = {
   error: ERRORS, pattern: ERRORS,
   cache_hit_rate: USAGE, cache_write_tokens: USAGE, cached_input_tokens: USAGE, cost: USAGE, input_tokens: USAGE,
   model: USAGE, output_tokens: USAGE, provider: USAGE, reasoning_tokens: USAGE, response_id: USAGE,
-  total_cost: USAGE, total_tokens: USAGE,
+  total_cost: USAGE, total_tokens: USAGE, service_tier: USAGE, cache_write_1h_tokens: USAGE, audio_input_tokens: USAGE,
+  cached_audio_input_tokens: USAGE, audio_output_tokens: USAGE, image_input_tokens: USAGE, image_output_tokens: USAGE,
   lease_id: ALL, resume_id: ALL,
   action: OTHER, agent_id: OTHER, at_step: OTHER, comment: OTHER, content: OTHER, content_length: OTHER,
   created_by: OTHER, description: OTHER, duration: OTHER, granted: OTHER, iteration: OTHER, max_steps: OTHER,
@@ -72,6 +74,7 @@ const BY_TYPE: Record<string, Record<string, Needs>> = {
   tool_start: { message: TOOL_DATA },
   tool_error: { message: ERRORS },
   error: { message: ERRORS },
+  ...Object.fromEntries(CHAT_TYPES.map((type) => [type, { '*': OPEN }])),
   // What AG-UI streams are stored as, where the catalog has no type for it.
   instruction: { '*': PROMPTS },
   input_delta: { '*': ALL },

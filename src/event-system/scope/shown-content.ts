@@ -122,6 +122,9 @@ export function showContent(
     output: showMessages(grant, content.output),
     arguments: reveals(grant, 'TOOL_DATA') ? content.arguments : null,
     result: showsResult ? content.result : null,
+    // What is raw may hold anything.
+    rawInput: reveals(grant, ...REVEALS) ? content.rawInput : null,
+    rawOutput: reveals(grant, ...REVEALS) ? content.rawOutput : null,
     settings: reveals(grant, 'PROMPTS') ? content.settings : null,
     toolDefinitions: reveals(grant, 'PROMPTS') ? content.toolDefinitions : null,
     finishReason: content.finishReason,

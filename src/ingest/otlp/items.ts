@@ -3,6 +3,8 @@ import { isObject } from '../../core/json.js';
 import type { Limits } from '../../core/limits.js';
 import { paced } from '../../core/pacer.js';
 import type { Destination } from '../destination.js';
+import { ClaudeCodeLogs, type Converted } from './claude-code-logs.js';
+import { evaluationsIn } from './evaluations.js';
 import { eventOfLog, type LogEvent } from './log-events.js';
 import type { Group } from './request.js';
 import { readSpan, type Span } from './span.js';
@@ -25,13 +27,38 @@ export function labelOf(signal: Group['signal'], item: unknown, number: number):
   return `Span ${number}${isObject(item) && item.name ? ` (${quote(item.name)})` : ''}`;
 }
 
-function* readItem(
-  given: unknown,
-  number: number,
-  group: Group,
-  repeats: Map<string, number>,
-  limits: Limits,
-): Generator<undefined, Item> {
+/** What reading the items of one group needs, and what it remembers from one to the next. */
+interface GroupState {
+  group: Group;
+  limits: Limits;
+  repeats: Map<string, number>;
+  claudeCode: ClaudeCodeLogs;
+}
+
+type Place = Pick<Item, 'number' | 'label'>;
+
+/** A record is one item, unless it stands for a span or has other records in it. */
+function* itemsOf(
+  { spans, logs }: Converted,
+  place: Place,
+  { group, limits, repeats }: GroupState,
+): Generator<undefined, Item[]> {
+  const items: Item[] = [];
+  let records = logs;
+  for (const message of spans) {
+    const span = readSpan(message, group);
+    items.push({ ...place, kind: 'span', span, events: yield* eventsOfSpan(span, limits) });
+    if (span.closing.events) records = records.concat(evaluationsIn(message, span));
+  }
+  for (const record of records) {
+    const log = yield* eventOfLog(record, group, repeats, limits);
+    items.push(log ? { ...place, kind: 'log', ...log } : { ...place, kind: 'other log' });
+  }
+  return items;
+}
+
+function* readItem(given: unknown, number: number, state: GroupState): Generator<undefined, Item[]> {
+  const { signal } = state.group;
   let value: unknown;
   let decoded = false;
   yield;
@@ -40,17 +67,15 @@ function* readItem(
     value = sliced ? yield* sliced : resolve(given);
     decoded = true;
     yield;
-    const place = { number, label: labelOf(group.signal, value, number) };
-    if (group.signal === 'logs') {
-      const log = yield* eventOfLog(asMessage(value, 'logRecords[]'), group, repeats, limits);
-      return log ? { ...place, kind: 'log', ...log } : { ...place, kind: 'other log' };
-    }
-    const span = readSpan(asMessage(value, 'spans[]'), group);
-    return { ...place, kind: 'span', span, events: yield* eventsOfSpan(span, limits) };
+    const place = { number, label: labelOf(signal, value, number) };
+    if (signal === 'spans')
+      return yield* itemsOf({ spans: [asMessage(value, 'spans[]')], logs: [] }, place, state);
+    const record = asMessage(value, 'logRecords[]');
+    return yield* itemsOf(state.claudeCode.convert(record) ?? { spans: [], logs: [record] }, place, state);
   } catch (error) {
     // Broken syntax casts doubt on the whole body. Any other fault is the item's own.
     if (!(error instanceof EventailError) || (!decoded && error.code === 'BAD_USER_INPUT')) throw error;
-    return { number, label: labelOf(group.signal, value, number), kind: 'bad', reason: error.message };
+    return [{ number, label: labelOf(signal, value, number), kind: 'bad', reason: error.message }];
   }
 }
 
@@ -61,8 +86,13 @@ export async function* readItems(
 ): AsyncGenerator<Item> {
   let number = 0;
   for (const group of groups) {
-    const repeats = new Map<string, number>();
-    for (const item of group.items)
-      yield await paced(readItem(item, ++number, group, repeats, limits), pacer);
+    const state = { group, limits, repeats: new Map(), claudeCode: new ClaudeCodeLogs() };
+    for (const given of group.items) {
+      for (const item of await paced(readItem(given, ++number, state), pacer)) yield item;
+    }
+    const asSpans = { ...state, group: { ...group, signal: 'spans' as const } };
+    for (const turn of state.claudeCode.turns()) {
+      for (const item of await paced(readItem(turn, number, asSpans), pacer)) yield item;
+    }
   }
 }

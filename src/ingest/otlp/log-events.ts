@@ -1,10 +1,12 @@
 import { SPAN_LOG } from '../../conventions/index.js';
 import { LOG_RUN_ATTRIBUTE } from '../../conventions/traces/run-mark.js';
+import { objectOf } from '../../conventions/values.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Limits } from '../../core/limits.js';
 import { formatTime } from '../../core/time.js';
 import { derivedId } from '../derived-id.js';
 import type { RawEvent } from '../raw-event.js';
+import { EVALUATION, scoreOf } from './evaluations.js';
 import { fitted } from './oversize.js';
 import { attributesOf, type Group } from './request.js';
 import { BODY_OVERHEAD } from './sizes.js';
@@ -19,7 +21,7 @@ export interface LogEvent {
 }
 
 /**
- * A GenAI log record as an event; null for any other record, or one that names no span.
+ * A GenAI log record as an event, which for an evaluation is a score; null for any other record, or one that names no span.
  * @param repeats Counts identical records in a group. A prompt may well hold one message twice.
  */
 export function* eventOfLog(
@@ -56,12 +58,14 @@ export function* eventOfLog(
   yield;
   const { otel, bytes } = yield* fitted(whole, limits.eventBytes - BODY_OVERHEAD, limits);
   const named = given.attributes[LOG_RUN_ATTRIBUTE];
+  const score = name === EVALUATION ? scoreOf(objectOf(otel.attributes)) : undefined;
   const event = {
     id: derivedId(`otel log ${content} ${earlier}`),
-    type: SPAN_LOG,
+    type: score ? 'run_score' : SPAN_LOG,
     timestamp: time ? formatTime(microsOf(time)) : null,
     runId: typeof named === 'string' && named ? named : traceId,
     parentEventId: startId(traceId, spanId),
+    ...(score && { details: score }),
     metadata: { otel },
   };
   return { event, bytes };

@@ -120,8 +120,7 @@ export function* readGroups(outline: unknown, limits: Limits): Generator<undefin
       });
       groups.push({ ...branch, resource: last.resource, scope });
       items += branch.items.length;
-      repeated +=
-        ((branch.signal === 'spans' ? last.size : 0) + JSON.stringify(scope).length) * branch.items.length;
+      repeated += (last.size + JSON.stringify(scope).length) * branch.items.length;
     }
     yield;
   }

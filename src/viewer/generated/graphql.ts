@@ -454,7 +454,7 @@ export type RunNotesQueryVariables = Exact<{
 }>;
 
 
-export type RunNotesQuery = { run: { totalErrorCount: number, parentSpan: { id: string, name: string } | null, parentRun: { id: string, title: string | null } | null, previousRun: { id: string, title: string | null } | null } | null, failed: { nodes: Array<{ id: string, error: string | null }> }, calls: { nodes: Array<{ id: string, firstTokenMs: number | null, omissions: Array<string> }> } };
+export type RunNotesQuery = { run: { totalErrorCount: number, unpriced: number, unreadLibraries: Array<string>, parentSpan: { id: string, name: string } | null, parentRun: { id: string, title: string | null } | null, previousRun: { id: string, title: string | null } | null } | null, failed: { nodes: Array<{ id: string, error: string | null }> }, calls: { nodes: Array<{ id: string, firstTokenMs: number | null, omissions: Array<string> }> } };
 
 export type ErrorEventsFragment = { events: { nodes: Array<{ id: string, summary: string, span: { id: string } | null }> } };
 
@@ -1279,6 +1279,8 @@ export const RunNotesDocument = new TypedDocumentString(`
     query RunNotes($id: ID!, $spans: Int!) {
   run(id: $id) {
     totalErrorCount
+    unpriced
+    unreadLibraries
     parentSpan {
       id
       name

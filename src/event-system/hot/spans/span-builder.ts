@@ -13,7 +13,7 @@ import type { EventTable } from '../event-table.js';
 import type { PassRun } from './pass-run.js';
 import { passesOnPause } from './passed-on-pause.js';
 import { SpanCopies } from './span-copies.js';
-import { callsInside, describedFamily, isOrphan, outcomeOf } from './span-sources.js';
+import { callsInside, describedFamily, isOrphan, outcomeOf, outlastsItsCall } from './span-sources.js';
 import {
   AWAITED,
   CANCELLED,
@@ -229,7 +229,10 @@ export class SpanBuilder {
     const spans = this.#spans;
     const statuses = [spans.status.get(span), this.#statusOf(row)];
     const status = PRECEDENCE.findLast((each) => statuses.includes(each)) as number;
-    if (spans.lastCopy.get(span) || this.#events.is(row, COMPLETES)) this.#tree.end(span, row, status);
+    const isOfWrapper =
+      this.#events.parent.get(row) === spans.start.get(span) && outlastsItsCall(this.#events, spans, span);
+    const movesEnd = spans.lastCopy.get(span) ? !isOfWrapper : this.#events.is(row, COMPLETES);
+    if (movesEnd) this.#tree.end(span, row, status);
     else this.#tree.setStatus(span, status);
     this.#usage.report(span, row);
     return span;

@@ -16,6 +16,9 @@ const HAND_OVER = 50_000;
 /** How many of the latest open spans, and of the latest ended ones, are looked through for a copy without an id. */
 const [OPEN_REACH, ENDED_REACH] = [256, 16];
 
+/** How many spans up the tool is looked for that an inner one repeats. */
+const TOOL_REACH = 8;
+
 /** Whether two values could be of one call. 0 and NaN say nothing. */
 function agree(a: number, b: number): boolean {
   return !a || !b || a === b;
@@ -26,6 +29,11 @@ function sameModel(one: string, other: string): boolean {
   const [short, long] = one.length < other.length ? [one, other] : [other, one];
   const at = long.lastIndexOf(short);
   return at >= 0 && /^(?:$|[-@:](?:v?\d|latest|preview))/.test(long.slice(at + short.length));
+}
+
+/** Whether two names are of one tool. A framework may put the name of the tool's MCP server in front. */
+function sameTool(outer: string, inner: string): boolean {
+  return outer === inner || (outer.endsWith(inner) && /[-_.:/]$/.test(outer.slice(0, -inner.length)));
 }
 
 /** Tells when a start only repeats a span that the run has already, so that one call is one span. */
@@ -63,7 +71,11 @@ export class SpanCopies {
     if (nested && spans.familyOf(linked) === 'MODEL' && callsInside(events, spans, outer) === 1)
       return this.#isOtherCall(outer, copy) ? 0 : linked;
 
+    const around = family === 'TOOL' && events.is(start, TRACED) ? this.#toolAround(linked) : 0;
+    if (around && this.#isSameToolCall(around, copy)) return around;
+
     const same = this.#byCall.get(spans.call.get(copy));
+    if (same && spans.familyOf(same) === family && this.#isFromOtherLibrary(same, copy)) return same;
     if (same && this.#agrees(same, copy, family)) {
       if (this.#lacksRoute(same, start)) return same;
       const twice = events.is(start, TRACED) ? this.#saysSame(same, copy) : announced(same);
@@ -98,6 +110,42 @@ export class SpanCopies {
   noteEnd(span: number): void {
     if (this.run.traced && FAMILIES.includes(this.spans.familyOf(span)))
       this.undoLog.assign(this as SpanCopies, 'ended', [...this.ended.slice(1 - ENDED_REACH), span]);
+  }
+
+  /** The tool that a span is, or lies in with only a few operations between, such as an HTTP request. */
+  #toolAround(linked: number): number {
+    const { spans } = this;
+    let span = linked;
+    for (let left = TOOL_REACH; left > 0 && spans.start.get(span); left--, span = spans.parent.get(span)) {
+      if (spans.familyOf(span) !== 'OPERATION') return spans.familyOf(span) === 'TOOL' ? span : 0;
+    }
+    return 0;
+  }
+
+  /** Whether a tool inside another is the same call, as a framework, its MCP client and the server each trace it. */
+  #isSameToolCall(outer: number, inner: number): boolean {
+    const { events, spans } = this;
+    const [a, b] = [spans.source.get(outer), spans.source.get(inner)];
+    const [outerCall, innerCall] = [spans.call.get(outer), spans.call.get(inner)];
+    if (outerCall && innerCall) return outerCall === innerCall;
+    const isNamedAlike = events.is(b, UNNAMED) || sameTool(this.#nameOf(a), this.#nameOf(b));
+    // Within one library, other arguments mean that a tool calls itself. Two libraries may only write them differently.
+    const isOneLibrary = events.instrumentor.get(a) === events.instrumentor.get(b);
+    return isNamedAlike && (!isOneLibrary || agree(events.argumentsHash.get(a), events.argumentsHash.get(b)));
+  }
+
+  /** Whether a span with the same id is that call as another library has reported it, whenever that was. */
+  #isFromOtherLibrary(span: number, copy: number): boolean {
+    const { events, spans } = this;
+    const libraryOf = (start: number) =>
+      events.instrumentor.get(spans.source.get(spans.startedBy.get(start)));
+    const start = spans.start.get(copy);
+    const [own, others] = [libraryOf(start), spans.startsOf(span).map(libraryOf)];
+    // Some servers give every call the same id, so the two must also be close in time.
+    const isNear =
+      this.unended.has(span) ||
+      events.timestamp.get(spans.end.get(span)) + HAND_OVER >= events.timestamp.get(start);
+    return own !== 0 && others.some(Boolean) && !others.includes(own) && isNear && this.#usesSame(span, copy);
   }
 
   /** The same model call as two libraries have traced it, such as a framework and the provider's client below it. */
@@ -179,11 +227,14 @@ export class SpanCopies {
 
   /** Some servers give every call the same id, so two traced calls must also agree in what they report. */
   #saysSame(span: number, copy: number): boolean {
-    const { argumentsHash, usage } = this.events;
+    const { argumentsHash } = this.events;
     const [a, b] = [this.spans.source.get(span), this.spans.source.get(copy)];
-    return (
-      agree(argumentsHash.get(a), argumentsHash.get(b)) &&
-      [INPUT, OUTPUT].every((measure) => agree(usage.get(a, measure), usage.get(b, measure)))
-    );
+    return agree(argumentsHash.get(a), argumentsHash.get(b)) && this.#usesSame(span, copy);
+  }
+
+  #usesSame(span: number, copy: number): boolean {
+    const { usage } = this.events;
+    const [a, b] = [this.spans.source.get(span), this.spans.source.get(copy)];
+    return [INPUT, OUTPUT].every((measure) => agree(usage.get(a, measure), usage.get(b, measure)));
   }
 }

@@ -32,6 +32,18 @@ export function callsInside(events: EventTable, spans: SpanTable, span: number):
   return events.childrenOf(start).filter(isInside).length;
 }
 
+/** Whether a traced model call stays open over the tools or agents that it asked for, around the call that was really made. */
+export function outlastsItsCall(events: EventTable, spans: SpanTable, span: number): boolean {
+  const start = spans.start.get(span);
+  if (!spans.lastCopy.get(span) || events.parent.get(spans.shownStart(span)) !== start) return false;
+  const isAskedFor = (child: number) =>
+    child !== 0 && ['TOOL', 'AGENT'].includes(describedFamily(events, spans, child));
+  return (
+    isTracedCall(events, spans, span) &&
+    events.childrenOf(start).some((row) => isAskedFor(spans.startedBy.get(row)))
+  );
+}
+
 /** Notes what an event says of the span that its parent starts. Calls `redo` with each start that now reads differently. */
 export function noteChild(
   events: EventTable,

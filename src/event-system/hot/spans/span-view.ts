@@ -1,3 +1,4 @@
+import { UNNAMED } from '../../../conventions/index.js';
 import { now } from '../../../core/time.js';
 import type { SpanKind } from '../../../events/roles.js';
 import type { EventRecord } from '../../header.js';
@@ -9,6 +10,7 @@ import { type Run, SILENCE } from '../run.js';
 import { delegatingEvent, oldestFirst } from '../runs/delegation.js';
 import { openSpanStatus } from '../runs/run-status.js';
 import type { Tables } from '../tables.js';
+import { outlastsItsCall } from './span-sources.js';
 import { RUNNING } from './span-table.js';
 import { spanAmounts } from './usage.js';
 
@@ -41,9 +43,11 @@ export function spanName(tables: Tables, span: number): string {
   const kind = spanKind(tables, span);
   const nameIn = (source: number) =>
     events.name.get(source) || (kind === 'AGENT' ? events.agentOf(source) : 0);
+  const shown = spans.source.get(spans.startedBy.get(spans.shownStart(span)));
   const name =
-    nameIn(spans.source.get(spans.startedBy.get(spans.shownStart(span)))) ||
+    (events.is(shown, UNNAMED) ? 0 : nameIn(shown)) ||
     nameIn(spans.source.get(span)) ||
+    nameIn(shown) ||
     (kind === 'AGENT' ? 0 : events.ownName(spans.end.get(span)));
   return events.names.text(name) ?? kind.toLowerCase();
 }
@@ -60,7 +64,8 @@ export function spanStatus(tables: Tables, span: number, at: number): Status {
 /** In microseconds; null without an end. A skewed clock cannot make it negative. */
 export function spanDuration({ events, spans }: Tables, span: number): number | null {
   const end = spans.end.get(span);
-  return end ? Math.max(0, events.timestamp.get(end) - events.timestamp.get(spans.start.get(span))) : null;
+  const start = outlastsItsCall(events, spans, span) ? spans.shownStart(span) : spans.start.get(span);
+  return end ? Math.max(0, events.timestamp.get(end) - events.timestamp.get(start)) : null;
 }
 
 /** Null for a run's root, and for row 0. For a copy, the span that it repeats. */

@@ -19,7 +19,7 @@ import {
   WIDTH,
 } from '../../part/amounts.js';
 import type { EventTable } from '../event-table.js';
-import { LAST_LOOSE_CALL, type SpanTable } from './span-table.js';
+import { FAILED, LAST_LOOSE_CALL, type SpanTable } from './span-table.js';
 import type { UndoLog } from './undo-log.js';
 
 /** The reported measures, with a total of at least input plus output. */
@@ -52,6 +52,7 @@ function priced(amounts: number[], events: EventTable, rows: number[], prices: P
         cachedInput: amounts[CACHED_INPUT] || 0,
         cacheWrite: amounts[CACHE_WRITE] || 0,
         reasoning: amounts[REASONING] || 0,
+        billing: rows.map((row) => events.billing.get(row)).find(Boolean),
       });
   if (estimate === null) amounts[UNPRICED] = 1;
   else [amounts[ESTIMATE], amounts[ESTIMATED]] = [estimate, 1];
@@ -73,8 +74,11 @@ export function spanAmounts({ ownUsage, stepUsage, childUsage }: SpanTable, span
   // A cost that is reported for a span stands for all that lies in it.
   if (!Number.isNaN(ownUsage.get(span, COST))) return amounts;
   const hasCost = !Number.isNaN(amounts[COST]);
-  const isCall = ownUsage.get(span, ESTIMATED) > 0 || ownUsage.get(span, UNPRICED) > 0;
-  if (isCall || childUsage.get(span, TOTAL) > 0) {
+  const holdsCalls = childUsage.get(span, TOTAL) > 0 || childUsage.get(span, UNPRICED) > 0;
+  const isCounted = ownUsage.get(span, ESTIMATED) > 0 || ownUsage.get(span, UNPRICED) > 0;
+  // A call that reports no tokens leaves the counting to any calls inside it.
+  const isCall = isCounted && (ownUsage.get(span, TOTAL) > 0 || !holdsCalls);
+  if (isCall || holdsCalls) {
     const calls = isCall ? ownUsage : childUsage;
     if (!isCall || !hasCost) for (let at = REPORTED; at < WIDTH; at++) amounts[at] = calls.get(span, at);
   } else if (!hasCost && (amounts[TOTAL] as number) > 0) {
@@ -97,7 +101,22 @@ export class UsageLedger {
   /** Counts what one of a span's starts or ends reports. Of several, the largest figure counts. */
   report(span: number, row: number): void {
     const { events, spans } = this;
-    if (!events.usage.has(row) || spans.usageElsewhere.get(span)) return;
+    if (spans.usageElsewhere.get(span)) return;
+    if (events.usage.has(row)) this.#count(span, row);
+    if (spans.familyOf(span) === 'MODEL' && spans.end.get(span)) this.#noteSilence(span);
+  }
+
+  /** A call that has ended without saying what it used is unpriced. One that failed has seldom cost anything. */
+  #noteSilence(span: number): void {
+    const { ownUsage, status } = this.spans;
+    if (ownUsage.get(span, TOTAL) > 0 || !Number.isNaN(ownUsage.get(span, COST))) return;
+    const own = reportedAmounts((measure) => ownUsage.get(span, measure));
+    if (status.get(span) !== FAILED) own[UNPRICED] = 1;
+    this.#setOwn(span, own);
+  }
+
+  #count(span: number, row: number): void {
+    const { events, spans } = this;
     const own = reportedAmounts((measure) =>
       larger(spans.ownUsage.get(span, measure), events.usage.get(row, measure)),
     );
