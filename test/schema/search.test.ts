@@ -160,12 +160,18 @@ test.each([...new Set(FILES.map((file) => file.split('.')[0]))])(
       'parts { ... on TextPart { text } ... on ToolCallPart { arguments } ... on ToolResultPart { result } }';
     const { runs } = await query(
       server.url,
-      `{ runs { nodes { id spans { nodes { input { ${parts} } output { ${parts} } arguments result } } } } }`,
+      `{ runs { nodes { id spans { nodes { kind input { ${parts} } output { ${parts} } arguments result } } } } }`,
     );
     const document =
       'query ($id: ID, $text: String) { runs(filter: { id: $id, text: $text }) { totalCount } }';
     for (const { id, spans } of runs.nodes) {
-      const texts = [...new Set(stringsIn(spans).filter(Boolean))].slice(0, 60);
+      // Any other span's arguments and result may be a raw record, whose roles and ids are not searched.
+      const shown = spans.nodes.map(({ kind, input, output, ...data }) => [
+        input,
+        output,
+        kind === 'TOOL' && data,
+      ]);
+      const texts = [...new Set(stringsIn(shown).filter(Boolean))].slice(0, 60);
       expect(texts).not.toEqual([]);
       for (const text of texts)
         expect((await query(server.url, document, { id, text })).runs.totalCount, text).toBe(1);

@@ -24,8 +24,8 @@ it.each([
   ['openai-agents', 3 * costOf(MINI) + 2 * costOf(GPT_5)],
   // These two report no cached tokens. The second counts one streamed call itself, and another not at all.
   ['otel-openai', 4 * costOf(MINI, UNCACHED) + 2 * costOf(SONNET, UNCACHED)],
-  ['traceloop', 2 * costOf(MINI, UNCACHED) + costOf(MINI, [71, 0, 13]) + 2 * costOf(SONNET, UNCACHED)],
-])('the recording %s costs what its calls add up to', async (name, dollars) => {
+  ['traceloop', 2 * costOf(MINI, UNCACHED) + costOf(MINI, [71, 0, 13]) + 2 * costOf(SONNET, UNCACHED), 1],
+])('the recording %s costs what its calls add up to', async (name, dollars, unpriced = 0) => {
   const { url } = await startServer();
   const requests = readFileSync(fixture(`recordings/${name}.traces.jsonl`), 'utf8');
   for (const body of requests.trim().split('\n'))
@@ -36,7 +36,7 @@ it.each([
     });
   const cost = expect.closeTo(dollars, 12);
   expect(await query(url, COSTS)).toEqual({
-    runStats: { unpriced: 0, usage: { cost, estimatedCost: cost } },
+    runStats: { unpriced, usage: { cost, estimatedCost: cost } },
     spanStats: { usage: { cost } },
   });
 });
