@@ -23,6 +23,9 @@ export interface EventRecord extends Envelope, BodyRef {
   revealsTool?: boolean | undefined;
 }
 
+/** A flag beside those of the facts: the event came from a file, so its arrival does not show that its run is alive. */
+export const IMPORTED = 1 << 28;
+
 /** All that the read model is told about an event. */
 export interface Header extends EventRecord, Facts {
   /** When its run's monotonic clock read zero, if its timestamp was a reading of that clock. */

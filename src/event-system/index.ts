@@ -6,7 +6,7 @@ export { IndexSegment } from './cold/index-segment.js';
 export type { Choice } from './cold/segment-writer.js';
 export type { Key, Range } from './columns/order.js';
 export { type EventQuery, EventSystem, type EventSystemOptions } from './event-system.js';
-export { type BodyRef, type EventRecord, type Header, recordOf } from './header.js';
+export { type BodyRef, type EventRecord, type Header, IMPORTED, recordOf } from './header.js';
 export type { Approval } from './hot/content/run-approvals.js';
 export type { SpanView } from './hot/spans/span-view.js';
 export type { Usage } from './part/amounts.js';

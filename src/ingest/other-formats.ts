@@ -1,69 +1,142 @@
+// biome-ignore-all lint/suspicious/noControlCharactersInRegex: binary files are known by their first bytes
+import { quote } from '../core/errors.js';
 import { isObject } from '../core/json.js';
 
 // Files that people try to import and Eventail does not read. Each gets one message that says what it looks like.
 
 type Fields = Record<string, unknown>;
+type Shapes = [name: string, fits: (record: Fields) => boolean][];
 
-const CONSOLE = "the output of OpenTelemetry's console exporter";
+const CONSOLE = "the text that OpenTelemetry's console exporter prints";
 const LANGFUSE_TYPES = /^(?:SPAN|GENERATION|EVENT|AGENT|TOOL|CHAIN|RETRIEVER|EVALUATOR|EMBEDDING|GUARDRAIL)$/;
+const KEYS_SHOWN = 6;
 
 const hasAll = (record: Fields, ...keys: string[]) => keys.every((key) => key in record);
 const hasAny = (record: Fields, ...keys: string[]) => keys.some((key) => key in record);
 
 /** The first that fits a record without a type names it. */
-const SHAPES: [name: string, fits: (record: Fields) => boolean][] = [
-  [CONSOLE, ({ context }) => isObject(context) && hasAll(context, 'trace_id', 'span_id')],
-  [CONSOLE, (record) => hasAll(record, 'SpanContext', 'Name')],
-  [
-    'a Langfuse export',
-    (record) =>
-      hasAny(record, 'observations', 'htmlPath', 'bookmarked') ||
-      hasAll(record, 'sessionId', 'input', 'output'),
-  ],
-  ['a LangSmith export', (record) => hasAll(record, 'run_type', 'inputs')],
+const SHAPES: Shapes = [
   ['spans from Zipkin', (record) => hasAll(record, 'traceId', 'localEndpoint')],
   [
-    'a dump of spans',
+    "a trace in the OpenAI Agents SDK's own form",
+    (record) => 'span_data' in record || record.object === 'trace',
+  ],
+  ['a part of a Langfuse export', (record) => hasAny(record, 'observations', 'htmlPath', 'bookmarked')],
+  ['a part of a LangSmith export', (record) => 'run_type' in record],
+  [
+    'spans that lack their ids, times or attributes',
     (record) => hasAny(record, 'span_id', 'spanId', 'spanID', 'SpanId', 'context.span_id', 'spans'),
   ],
-  [
-    'a dump of spans',
-    (record) => hasAny(record, 'trace_id', 'traceId') && hasAny(record, 'name', 'span_data'),
-  ],
+  ["Claude Code's list of earlier prompts", (record) => hasAll(record, 'display', 'pastedContents')],
+  ["Codex's list of earlier prompts", (record) => hasAll(record, 'session_id', 'ts', 'text')],
+  ['an export from ChatGPT', (record) => hasAll(record, 'mapping', 'current_node')],
+  ['a Jupyter notebook', (record) => hasAll(record, 'cells', 'nbformat')],
+  ["a model's response", (record) => hasAll(record, 'model') && hasAny(record, 'choices', 'output')],
+  ['chat messages', (record) => 'role' in record || Array.isArray(record.messages)],
 ];
 
-function messageFor(name: string): string {
+/** These have a `type`, so that they could pass for events. They are looked for only at the beginning of a file. */
+const TYPED_SHAPES: Shapes = [
+  [
+    'what "claude -p" prints, and not its session file in ~/.claude/projects',
+    (record) => /^(?:system|result)$/.test(String(record.type)) && hasAll(record, 'subtype', 'session_id'),
+  ],
+  [
+    'what "codex exec" prints, and not its session file in ~/.codex/sessions',
+    (record) => record.type === 'thread.started' && 'thread_id' in record,
+  ],
+  [
+    "the Gemini CLI's list of earlier prompts",
+    (record) => record.type === 'user' && hasAll(record, 'sessionId', 'messageId', 'message'),
+  ],
+  [
+    'a session of the coding agent pi',
+    (record) => record.type === 'session' && hasAll(record, 'id', 'cwd') && !('details' in record),
+  ],
+  [
+    'a session of the GitHub Copilot CLI',
+    (record) => record.type === 'session.start' && hasAll(record, 'data', 'parentId'),
+  ],
+  [
+    "a model's response",
+    (record) => record.type === 'message' && hasAll(record, 'model', 'stop_reason', 'usage'),
+  ],
+  [
+    'a package.json',
+    (record) =>
+      /^(?:module|commonjs)$/.test(String(record.type)) &&
+      hasAny(record, 'version', 'scripts', 'dependencies'),
+  ],
+  ['a JSON Schema', (record) => '$schema' in record || (record.type === 'object' && 'properties' in record)],
+  ['GeoJSON', (record) => record.type === 'FeatureCollection'],
+];
+
+/** By how a file begins, read as Latin-1. */
+const BEGINNINGS: [name: string, beginning: RegExp][] = [
+  ['a file in gzip whose name does not end in .gz', /^\x1f\x8b/],
+  ['a zip archive', /^PK\x03\x04/],
+  ['a tar archive', /^.{257}ustar/s],
+  ['a Parquet file', /^PAR1/],
+  ['a SQLite database', /^SQLite format 3/],
+  ['a PDF document', /^%PDF-/],
+  [CONSOLE, /^\s+traceId: '[\da-f]{32}',$|^Span #\d+$|^Activity\.TraceId: /m],
+  ['HTML or XML', /^(?:\xef\xbb\xbf)?\s*</],
+  ['a table in CSV', /^(?:\xef\xbb\xbf)?(?:"?[\w .-]+"?[,;\t]){2}/],
+  // UTF-16 has its own message.
+  ['binary data', /^(?!\xff\xfe|\xfe\xff).{0,500}[\0-\x08]/s],
+];
+
+export function refusalOf(name: string): string {
   return (
-    `This looks like ${name}, which Eventail does not read. It reads events as JSON or JSON Lines, OTLP JSON, ` +
-    "Jaeger's JSON, AG-UI streams and Chimera's saved files. To get traces in, point an OTLP exporter at /v1/traces."
+    `This looks like ${name}, which Eventail does not read. It reads events, OTLP JSON, AG-UI streams, the session ` +
+    'files of Claude Code, Codex and the Gemini CLI, and JSON from Langfuse, LangSmith, Phoenix and Jaeger.'
   );
+}
+
+function nameIn(shapes: Shapes, record: Fields): string | undefined {
+  return shapes.find(([, fits]) => fits(record))?.[0];
+}
+
+export function typeOf(record: Fields): unknown {
+  return record.type ?? record.Type ?? record.TYPE;
 }
 
 function nameOf(record: unknown, depth: number): string | undefined {
   if (Array.isArray(record)) return depth < 3 ? nameOf(record[0], depth + 1) : undefined;
   if (!isObject(record)) return undefined;
-  const type = record.type ?? record.Type ?? record.TYPE;
+  const type = typeOf(record);
   if (type !== undefined) {
     const isObservation = LANGFUSE_TYPES.test(String(type)) && hasAll(record, 'traceId', 'startTime');
-    return isObservation ? 'a Langfuse export' : undefined;
+    return isObservation ? 'a part of a Langfuse export' : undefined;
   }
   // An API wraps its list.
-  return (
-    SHAPES.find(([, fits]) => fits(record))?.[0] ??
-    nameOf([record.data ?? record.runs ?? record.trace], depth)
-  );
+  return nameIn(SHAPES, record) ?? nameOf([record.data ?? record.runs ?? record.trace], depth);
 }
 
 /** The message for a record that is of another program's format; undefined if it may be an event. */
 export function otherFormatOf(record: unknown): string | undefined {
   const name = nameOf(record, 0);
-  return name && messageFor(name);
+  return name && refusalOf(name);
 }
 
-/** The same for a text that is not JSON, by its beginning. */
-export function otherFormatOfText(head: string): string | undefined {
-  if (/^\s+traceId: '[\da-f]{32}',$|^Span #\d+$|^Activity\.TraceId: /m.test(head)) return messageFor(CONSOLE);
-  return /^\uFEFF?(?:"?[\w .-]+"?[,;\t]){2}/.test(head) && /^[^\n]*\b(?:id|name|type)\b/i.test(head)
-    ? messageFor('a table in CSV')
-    : undefined;
+/** The same for the first record of a file. */
+export function otherFormatOfFirst(record: unknown): string | undefined {
+  const name = isObject(record) ? nameIn(TYPED_SHAPES, record) : undefined;
+  return name && refusalOf(name);
+}
+
+/** The same for a file that is not JSON, by its first bytes. */
+export function otherFormatOfBytes(head: Buffer): string | undefined {
+  const text = head.toString('latin1');
+  const name = BEGINNINGS.find(([, beginning]) => beginning.test(text))?.[0];
+  return name && refusalOf(name);
+}
+
+/** Describes a record of no known format. */
+export function shapeOf(record: unknown): string {
+  if (!isObject(record)) return `JSON that holds ${quote(record)}`;
+  const keys = Object.keys(record);
+  const shown = keys.slice(0, KEYS_SHOWN).map(quote).join(', ');
+  if (keys.length === 0) return 'an empty JSON object';
+  return `JSON with the keys ${shown}${keys.length > KEYS_SHOWN ? ' and more' : ''}`;
 }

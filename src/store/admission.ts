@@ -30,6 +30,8 @@ export interface PublishOptions {
   clockZero?: number | undefined;
   /** Refuses an event too if it directly follows its parent and the parent's id conflicts, as a span's end does. */
   withParent?: boolean | undefined;
+  /** The events are history from a file. */
+  imported?: boolean | undefined;
   /** Default: the server's own code, which may publish anything. */
   author?: Author | undefined;
 }
@@ -43,6 +45,7 @@ export interface Admitted {
   /** What was added to a monotonic reading to make the timestamp; null for other timestamps. */
   clockZero: number | null;
   withParent: boolean | undefined;
+  imported: boolean | undefined;
   /** Whether its body is too much to encode in one step. */
   isLarge: boolean;
 }
@@ -118,6 +121,7 @@ function admit(
     identity,
     clockZero,
     withParent: options.withParent,
+    imported: options.imported,
     isLarge: false,
   };
 }

@@ -4,7 +4,7 @@ import { hashInSlices } from '../core/hash.js';
 import { paced } from '../core/pacer.js';
 import { pause } from '../core/scheduler.js';
 import type { EventRecord, Known, KnownRun, ReadModel } from '../event-system/index.js';
-import { bodyBatches } from '../event-system/index.js';
+import { bodyBatches, IMPORTED } from '../event-system/index.js';
 import type { AgentEvent } from '../events/event.js';
 import { isAnnotation } from '../events/roles.js';
 import type { NewEntry } from '../log/log.js';
@@ -137,7 +137,7 @@ export class CommitPlan {
       stampOffset: this.time.stampOffset,
       bodyBytes: item.bodyBytes,
       name,
-      flags,
+      flags: item.imported ? flags | IMPORTED : flags,
       call,
       usage,
       cause,

@@ -1,9 +1,11 @@
 import { cpSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { runOf } from '../ingest/ag-ui/support.js';
 import { COPIES, latestRun, request, span, spanId, TRACE } from '../ingest/otlp/support.js';
-import { readFixture, stored, tempFile, toLines } from '../ingest/support.js';
+import { writeFolder } from '../ingest/sessions/support.js';
+import { postEvents, readFixture, stored, tempFile, toLines } from '../ingest/support.js';
 import { query } from '../support/clients.js';
 import { fixture, runCli, startServer, tempDir } from '../support/servers.js';
 
@@ -150,24 +152,103 @@ test("makes a run of a session in Chimera's export", async () => {
   });
 });
 
-test('says once what a file of another format looks like', async () => {
+test('refuses a file of another kind with what it looks like, and stores nothing of it', async () => {
   const { url } = await startServer();
   const twice = (record) => toLines([record, record]);
   const files = [
-    ['console exporter', twice({ name: 'chat', context: { trace_id: '0x1', span_id: '0x2' } })],
     ['console exporter', `{\n  resource: {},\n  traceId: '${TRACE}',\n  name: 'chat',\n}\n`.repeat(2)],
-    ['Langfuse', twice({ id: '1', name: 'chat', observations: [] })],
-    ['Langfuse', JSON.stringify({ data: [{ type: 'GENERATION', traceId: '1', startTime: '2026-01-01' }] })],
-    ['LangSmith', twice({ run_type: 'llm', inputs: {} })],
+    ['a part of a Langfuse export', twice({ id: '1', name: 'chat', observations: [] })],
+    ['a part of a LangSmith export', twice({ run_type: 'llm', inputs: {} })],
     ['Zipkin', JSON.stringify([[{ traceId: '1', id: '2', localEndpoint: {} }]])],
-    ['dump of spans', twice({ span_id: '1', name: 'chat' })],
+    ['spans that lack', twice({ span_id: '1', name: 'chat' })],
     ['CSV', 'id,name,input\n1,chat,Hi\n2,chat,Ho\n'],
+    ['chat messages', twice({ messages: [{ role: 'user', content: 'Hi' }] })],
+    ['claude -p', toLines([{ type: 'system', subtype: 'init', session_id: 's' }, { type: 'error' }])],
+    ['codex exec', toLines([{ type: 'thread.started', thread_id: 't' }, { type: 'turn.started' }])],
+    ['package.json', JSON.stringify({ name: 'shop', version: '1.0.0', type: 'module' })],
+    [
+      'JSON with the keys "city", "people"',
+      toLines([{ city: 'Porto', people: 1 }, { city: 'Faro' }, { type: 'town' }]),
+    ],
+    ['JSON that holds 1', '[1, 2, 3]'],
+    ['text that is not JSON', '# Notes\n\nBuy milk.\n'],
+    ['does not end in .gz', gzipSync('{"type":"step"}')],
+    ['Parquet', Buffer.from('PAR1\x15\x04\xff\xfe', 'latin1')],
   ];
-  const { code, stderr } = await importTo(url, ...files.map(([, text]) => tempFile(text)));
+  const { code, stdout, stderr } = await importTo(url, ...files.map(([, text]) => tempFile(text)));
   expect(stderr.trim().split('\n')).toEqual(
     files.map(([name]) => expect.stringMatching(`looks like .*${name}.* It reads .*OTLP JSON`)),
   );
-  expect([code, await stored(url)]).toEqual([1, []]);
+  expect([code, stdout, await stored(url)]).toEqual([1, '', []]);
+});
+
+test('describes a record without a type among events', async () => {
+  const { url } = await startServer();
+  const result = await importTo(url, tempFile(toLines([{ exported_by: 'me' }, { type: 'step' }])));
+  expect(countsOf(result)).toEqual([[1, 0, 0, 1]]);
+  expect(result.stderr).toMatch(
+    /:1: This is no event, since it has no "type". It is JSON with the keys "exported_by"/,
+  );
+});
+
+test('reads a .gz file as the file in it, and says if it is cut off', async () => {
+  const { url } = await startServer();
+  const packed = gzipSync(readFixture('jaeger.json'));
+  const [whole, cut] = [tempFile(packed, 'a.json.gz'), tempFile(packed.subarray(0, 100), 'b.json.gz')];
+  const result = await importTo(url, whole, fixture('jaeger.json'), cut);
+  expect(countsOf(result)).toEqual([
+    [6, 0, 0, 0],
+    [0, 6, 0, 0],
+  ]);
+  expect(result).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`${cut}: This is not a whole gzip file`),
+  });
+});
+
+test('reads what it knows in a folder and below, and passes over the rest', async () => {
+  const { url } = await startServer();
+  const folder = writeFolder({
+    'a.jsonl': toLines([{ type: 'step', id: 'a' }]),
+    'deep/er/traces.json.gz': gzipSync(readFixture('jaeger.json')),
+    'own-types.json': '{"type": "town"}',
+    'notes.md': '# Notes',
+    'node_modules/x/events.jsonl': toLines([{ type: 'step', id: 'b' }]),
+  });
+  expect(await importTo(url, folder)).toEqual({
+    code: 0,
+    stdout: `${folder}: 7 stored, 0 duplicates, 0 dropped, 0 rejected\n`,
+    stderr: `${folder}: Passed over 2 files of other kinds, such as ${join(folder, 'notes.md')}.\n`,
+  });
+  expect(await importTo(url, writeFolder({ 'settings.json': '{}' }))).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/has no file that Eventail reads.*settings.json/),
+  });
+});
+
+test('abandons at once an imported run that was left open long ago, and no other', async () => {
+  const { url } = await startServer();
+  const start = (runId, timestamp) => ({ type: 'agent_start', id: runId, runId, timestamp });
+  const [longAgo, lately] = ['2025-03-01T10:00:00Z', new Date().toISOString()];
+  await postEvents(url, toLines([start('wrong clock', longAgo)]));
+  await importTo(
+    url,
+    tempFile(toLines([start('old', longAgo), start('new', lately), request([COPIES.open])])),
+  );
+  const statuses = async () => {
+    const { runs } = await query(url, '{ runs { nodes { id status spans { nodes { status } } } } }');
+    return Object.fromEntries(
+      runs.nodes.map(({ id, status, spans }) => [id, `${status} ${spans.nodes[0].status}`]),
+    );
+  };
+  expect(await statuses()).toEqual({
+    old: 'ABANDONED ABANDONED',
+    [TRACE]: 'ABANDONED ABANDONED',
+    new: 'RUNNING RUNNING',
+    'wrong clock': 'RUNNING RUNNING',
+  });
+  await postEvents(url, toLines([{ type: 'step', runId: 'old' }]));
+  expect((await statuses()).old).toBe('RUNNING RUNNING');
 });
 
 test('stores a file with no known type, and says so', async () => {

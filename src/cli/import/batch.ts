@@ -23,24 +23,38 @@ export interface Content {
   continues?: boolean;
 }
 
-export type Upload = Place & Content;
+/** The query parameters of a request. Uploads go together only if they share this very object. */
+export type Parameters = Record<string, string | undefined>;
+
+/** The file that an upload is from. */
+export interface Origin {
+  /** For its events. Spans and log records take the uploader's. */
+  parameters: Parameters;
+  /** How a message names one of its lines. */
+  locate(line: number): string;
+}
+
+export type Upload = Place & Content & { origin: Origin };
 
 /** The uploads of one request. */
 export interface Batch {
   uploads: Upload[];
   isOtlp: boolean;
+  parameters: Parameters;
   body: string;
 }
 
 /** Takes what fits in one request from the front of a queue. `most` is what the server is known to take. */
 export function nextBatch(queue: readonly Upload[], most: Size): Batch {
-  const isOtlp = queue.find(({ json }) => json !== undefined)?.wrapper !== undefined;
+  const first = queue.find(({ json }) => json !== undefined);
+  const [isOtlp, parameters] = [first?.wrapper !== undefined, first?.origin.parameters ?? {}];
   const uploads: Upload[] = [];
   let [body, bytes] = ['', 0];
   let open: Content['wrapper'];
   for (const upload of queue) {
-    const { json, wrapper, continues } = upload;
-    if (json !== undefined && isOtlp !== (wrapper !== undefined)) break;
+    const { json, wrapper, continues, origin } = upload;
+    const fits = isOtlp ? wrapper !== undefined : !wrapper && origin.parameters === parameters;
+    if (json !== undefined && !fits) break;
     let text = '';
     if (json !== undefined && !wrapper) text = `${json}\n`;
     else if (wrapper)
@@ -52,5 +66,5 @@ export function nextBatch(queue: readonly Upload[], most: Size): Batch {
     body += text;
     open = wrapper ?? open;
   }
-  return { uploads, isOtlp, body: isOtlp ? `[${body}${open?.after ?? ''}]` : body };
+  return { uploads, isOtlp, parameters, body: isOtlp ? `[${body}${open?.after ?? ''}]` : body };
 }

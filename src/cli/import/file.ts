@@ -1,120 +1,116 @@
-import { quote } from '../../core/errors.js';
-import { monotonicReading, now } from '../../core/time.js';
-import { catalogEntry } from '../../events/catalog.js';
-import { toJsonLine } from '../../ingest/jsonl/event-record.js';
-import { FileIds } from '../../ingest/jsonl/file-ids.js';
-import { readRecords } from '../../ingest/jsonl/records.js';
-import { otherFormatOfText } from '../../ingest/other-formats.js';
-import { METRICS_NOTE, OTHER_LOGS_NOTE } from '../../ingest/otlp/notes.js';
-import type { Content } from './batch.js';
-import { LocalTimes } from './local-times.js';
-import { LIMITS, RecordReader } from './record-reader.js';
+import { EventailError } from '../../core/errors.js';
+import type { JsonRecord, Place, Records } from '../../ingest/jsonl/record-splitter.js';
+import { RecordDecoder } from '../../ingest/jsonl/records.js';
+import { otherFormatOfBytes } from '../../ingest/other-formats.js';
+import type { Content, Origin } from './batch.js';
+import { checkOwnEvents, type FileKind, kindShownBy, OtherKindError } from './file-kind.js';
+import type { FileReader, ReadOptions } from './file-reader.js';
+import type { InputFile } from './inputs.js';
+import { LIMITS } from './record-reader.js';
+import { RecordsFile } from './records-file.js';
+import { SessionFileReader } from './session-file.js';
 import type { Source } from './source.js';
 import type { Uploader } from './uploader.js';
 
+/** A file's kind is told by this much of its beginning. */
+const HEAD_RECORDS = 100;
 const HEAD_BYTES = 64 * 1024;
 
-export interface FileOptions {
-  runId?: string | undefined;
-  /** The time of the first monotonic reading, in microseconds since 1970. */
-  startedAt?: number | undefined;
-  onProgress(bytes: number): void;
+export interface FileOptions extends ReadOptions {
+  /** Nobody named the file, so it is read only if it has something that Eventail knows. */
+  isInFolder: boolean;
 }
 
-/** When the source's monotonic clock read zero. Only a source that has such a clock is read twice for it. */
-async function findClockZero(
-  source: Source,
-  reading: number,
-  startedAt: number | undefined,
-): Promise<number> {
-  const reader = new RecordReader(undefined);
-  let [first, last] = [reading, -1];
-  for await (const records of readRecords(source.preview(), LIMITS)) {
+/** Uploads one file, as its bytes come. Nothing is sent before its kind is known. */
+export class FileImport {
+  /** While true, what is read is not sent. That restores the state of an import which has stopped. */
+  isReplay = false;
+  readonly #decoder = new RecordDecoder(LIMITS);
+  #head: Buffer | undefined;
+  /** The records that have not shown the file's kind. */
+  readonly #held: JsonRecord[] = [];
+  #known: { reader: FileReader; origin: Origin } | undefined;
+  #last: Place = { line: 1 };
+
+  constructor(
+    private readonly file: InputFile,
+    private readonly source: Source,
+    private readonly uploader: Uploader,
+    private readonly options: FileOptions,
+  ) {}
+
+  async push(chunk: Uint8Array): Promise<void> {
+    this.#head ??= Buffer.from(chunk.subarray(0, HEAD_BYTES));
+    let records: Records;
+    try {
+      records = this.#decoder.push(chunk);
+    } catch (error) {
+      if (this.#known || !(error instanceof EventailError)) throw error;
+      throw new OtherKindError(otherFormatOfBytes(this.#head) ?? error.message);
+    }
+    await this.#readAll(records);
+  }
+
+  /** Call it when there are no more bytes for now. A line that is not whole is waited for. */
+  async settle(): Promise<void> {
+    if (!this.#known && this.#held.length > 0 && !this.options.isInFolder) await this.#guessKind();
+    if (this.#known) await this.#send(this.#known.reader.settle());
+  }
+
+  async end(): Promise<void> {
+    const rest = [...this.#decoder.end()];
+    // The agent may be in the middle of writing its last line.
+    if (this.#known?.reader instanceof SessionFileReader && rest.at(-1)?.error) {
+      rest.pop();
+      this.options.notes.unfinishedLines++;
+    }
+    await this.#readAll(rest);
+    if (!this.#known) await this.#guessKind();
+    await this.settle();
+  }
+
+  async #readAll(records: Iterable<JsonRecord | undefined>): Promise<void> {
     for (const record of records) {
-      const each = monotonicReading(reader.read(record).event?.timestamp);
-      if (each !== undefined) [first, last] = [Math.min(first, each), Math.max(last, each)];
-    }
-  }
-  if (startedAt !== undefined) return startedAt - first;
-  return last < 0 ? now() - reading : source.writtenAt - last;
-}
-
-async function* counted(source: Source, onProgress: (bytes: number) => void): AsyncGenerator<Uint8Array> {
-  let bytes = 0;
-  for await (const chunk of source.read()) {
-    yield chunk;
-    bytes += chunk.length;
-    onProgress(bytes);
-  }
-}
-
-/** If the source is not JSON but of a format that is known, one error to stand for all its unreadable records. */
-async function describeText(source: Source): Promise<Content | null> {
-  for await (const chunk of source.preview()) {
-    const error = otherFormatOfText(Buffer.from(chunk.subarray(0, HEAD_BYTES)).toString());
-    return error ? { error, once: true } : null;
-  }
-  return null;
-}
-
-function unknownTypesNote(example: unknown): string {
-  return (
-    `No event has a type that Eventail knows: the first is ${quote(example)}. They are stored as custom events, which ` +
-    'form no spans, and a run only with a run id. Use the types of docs/catalog.md, or give --run-id.'
-  );
-}
-
-/**
- * Reads a source to its end and uploads what it holds. Clock readings go as they are, or a second import would conflict.
- * Returns what the user should know besides the counts.
- */
-export async function importFile(
-  source: Source,
-  uploader: Uploader,
-  options: FileOptions,
-): Promise<string[]> {
-  const reader = new RecordReader(options.runId);
-  const ids = new FileIds(source.identity, options.runId);
-  const { parameters } = uploader;
-  const times = new LocalTimes(parameters.timeZone, source.bytes === undefined ? now() : undefined);
-  let otherFormat: Content | null | undefined;
-  let [firstType, hasKnownType]: [unknown, boolean] = [undefined, false];
-  uploader.onFailure = source.close;
-  // A file can be imported again later. What a pipe holds would be lost.
-  if (source.bytes === undefined) uploader.patienceMs = Number.POSITIVE_INFINITY;
-  try {
-    for await (const records of readRecords(counted(source, options.onProgress), LIMITS)) {
-      for (const record of records) {
-        let { event, contents } = reader.read(record);
-        if (record.error !== undefined) {
-          if (otherFormat === undefined) otherFormat = await describeText(source);
-          if (otherFormat) contents = [otherFormat];
-        }
-        if (event) {
-          const reading = parameters.clockZero ? undefined : monotonicReading(event.timestamp);
-          if (reading !== undefined) {
-            parameters.clockZero = String(await findClockZero(source, reading, options.startedAt));
-          }
-          contents = [{ json: toJsonLine(times.settle(ids.complete(event))) }];
-          firstType ??= event.type;
-        }
-        hasKnownType ||= event
-          ? catalogEntry(String(event.type)) !== undefined
-          : contents.some(({ json }) => json);
-        const { line, item } = record;
-        if (!uploader.add(contents.map((content) => ({ line, item, ...content })))) await uploader.send();
+      if (!record) continue;
+      if (!this.#known) await this.#hold(record);
+      else {
+        this.#last = record;
+        const contents = this.#known.reader.read(record);
+        const sending = this.#send(Array.isArray(contents) ? contents : await contents);
+        if (sending) await sending;
       }
-      // A pipe's next chunk may be long in coming.
-      if (source.bytes === undefined) await uploader.send();
     }
-  } finally {
-    source.close();
-    await uploader.finish();
   }
-  const { stored, duplicates, rejected } = uploader.counts;
-  return [
-    ...(!hasKnownType && stored + duplicates > 0 && rejected === 0 ? [unknownTypesNote(firstType)] : []),
-    ...(uploader.otherLogs > 0 ? [OTHER_LOGS_NOTE] : []),
-    ...(reader.hasMetrics ? [METRICS_NOTE] : []),
-  ];
+
+  async #hold(record: JsonRecord): Promise<void> {
+    const kind = kindShownBy(record, this.#held.length === 0);
+    this.#held.push(record);
+    if (kind) await this.#begin(kind);
+    else if (this.#held.length >= HEAD_RECORDS) await this.#guessKind();
+  }
+
+  async #guessKind(): Promise<void> {
+    if (this.options.isInFolder) throw new OtherKindError();
+    checkOwnEvents(this.#held, this.#head ?? Buffer.alloc(0));
+    await this.#begin('records');
+  }
+
+  async #begin(kind: FileKind): Promise<void> {
+    const { source, options, file } = this;
+    const reader =
+      kind === 'records'
+        ? new RecordsFile(source, options)
+        : new SessionFileReader(kind, source.path, options);
+    this.#known = { reader, origin: { parameters: reader.parameters, locate: file.locate } };
+    await this.#readAll(this.#held.splice(0));
+  }
+
+  /** Returns a promise only if the uploader is full, since awaiting each record would slow the import. */
+  #send(contents: Content[]): Promise<void> | undefined {
+    const origin = this.#known?.origin;
+    if (this.isReplay || !origin) return undefined;
+    const { line, item } = this.#last;
+    const hasRoom = this.uploader.add(contents.map((content) => ({ line, item, origin, ...content })));
+    return hasRoom ? undefined : this.uploader.send();
+  }
 }

@@ -11,8 +11,12 @@ import type { Content } from './batch.js';
  */
 export function traceContents(record: unknown): Content[] | undefined {
   const traces = findJaegerTraces(record);
-  const requests = traces ? requestsOfJaeger(traces) : findRequest(record) && [() => record];
-  if (!requests) return undefined;
+  if (traces) return requestContents(requestsOfJaeger(traces), true);
+  return findRequest(record) && requestContents([() => record], false);
+}
+
+/** The same for requests that are made when they are called, so that a bad one costs only itself. */
+export function requestContents(requests: (() => unknown)[], areSingleSpans: boolean): Content[] {
   const contents: Content[] = [];
   for (const request of requests) {
     try {
@@ -28,7 +32,7 @@ export function traceContents(record: unknown): Content[] | undefined {
     } catch (error) {
       if (!(error instanceof EventailError)) throw error;
       contents.push({
-        error: traces ? `Span ${contents.length + 1}: ${error.message}` : error.message,
+        error: areSingleSpans ? `Span ${contents.length + 1}: ${error.message}` : error.message,
         continues: true,
       });
     }

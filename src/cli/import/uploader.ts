@@ -1,7 +1,7 @@
 import { DEFAULT_LIMITS } from '../../core/limits.js';
-import { type IngestReport, type LineError, lineError } from '../../ingest/jsonl/records.js';
+import { type IngestReport, lineError, STORE_HEADER } from '../../ingest/jsonl/records.js';
 import { type Answer, type EventsEndpoint, errorIn, limitOf, refusalOf } from '../events-endpoint.js';
-import { nextBatch, type Size, type Upload, USUAL } from './batch.js';
+import { nextBatch, type Parameters, type Size, type Upload, USUAL } from './batch.js';
 
 export type Counts = Omit<IngestReport, 'errors'>;
 
@@ -25,6 +25,8 @@ export class Uploader {
   readonly counts: Counts = { stored: 0, duplicates: 0, dropped: 0, rejected: 0 };
   /** The log records that the server did not keep. */
   otherLogs = 0;
+  /** The id of the store that gave the latest answer. */
+  storeId: string | undefined;
   /** Called when sending has failed for good. */
   onFailure: (() => void) | undefined;
   /** How long to wait for a server that is away, if not the usual time. */
@@ -39,8 +41,8 @@ export class Uploader {
 
   constructor(
     private readonly endpoint: EventsEndpoint,
-    readonly parameters: Record<string, string | undefined>,
-    private readonly onRejection: (error: LineError) => void,
+    private readonly otlpParameters: Parameters,
+    private readonly onRejection: (message: string) => void,
   ) {}
 
   /** Adds what one record gave. Returns false, as a stream's `write` does, if {@link send} should be awaited next. */
@@ -66,6 +68,11 @@ export class Uploader {
     if (this.#failure) throw this.#failure;
   }
 
+  /** Sends nothing, to learn {@link storeId}, and that the server takes events from this process. */
+  async greet(): Promise<void> {
+    await this.#sendBatch();
+  }
+
   get #full(): boolean {
     return this.#queue.length >= USUAL.uploads || this.#queuedLength >= USUAL.bytes;
   }
@@ -84,11 +91,10 @@ export class Uploader {
   }
 
   async #sendBatch(): Promise<void> {
-    const { uploads, isOtlp, body } = nextBatch(this.#queue, this.#most);
-    const { agentName, threadId } = this.parameters;
-    const { endpoint, parameters, patienceMs } = this;
+    const { uploads, isOtlp, parameters, body } = nextBatch(this.#queue, this.#most);
+    const { endpoint, otlpParameters, patienceMs } = this;
     const answer = await endpoint.request(
-      isOtlp ? { report: 'true', agentName, threadId } : parameters,
+      isOtlp ? { report: 'true', ...otlpParameters } : parameters,
       body,
       (response) => this.#read(response),
       { path: isOtlp ? '/v1/traces' : '/events', patienceMs },
@@ -107,6 +113,7 @@ export class Uploader {
   /** Once Eventail has answered here, another's answer is a proxy's that stands in for it, and the request is repeated. */
   async #read(response: Response): Promise<Answer> {
     const answer = { status: response.status, text: await response.text() };
+    this.storeId = response.headers.get(STORE_HEADER) ?? this.storeId;
     const isProxy = this.#hasReport && answer.status !== 413 && !reportIn(answer) && !errorIn(answer);
     if (isProxy) throw new Error(`A proxy answered with status ${answer.status}`);
     return answer;
@@ -126,7 +133,8 @@ export class Uploader {
       this.counts.rejected++;
       if (this.#told.has(reason)) continue;
       if (upload.once) this.#told.add(reason);
-      this.onRejection(lineError(upload, upload.label ? `${upload.label}: ${reason}` : reason));
+      const error = lineError(upload, upload.label ? `${upload.label}: ${reason}` : reason);
+      this.onRejection(`${upload.origin.locate(error.line)}: ${error.reason}`);
     }
   }
 }

@@ -1,4 +1,5 @@
 import { type Limits, limitExceeded } from '../../core/limits.js';
+import { endOfString } from '../../core/parse-json.js';
 import { parseRecord } from './parse-record.js';
 
 /** Where a record begins: its line, and its number if it is an item of an array. Both count from 1. */
@@ -138,6 +139,7 @@ export class RecordSplitter {
 
   /** Reads on in the open record. `broken` is undefined if the text ends first. */
   #follow(open: OpenRecord, text: string, start: number, from: number, secondPass: boolean) {
+    let toLineEnd = '';
     for (let at = start; at < text.length; at++) {
       const char = text[at] as string;
       if (char === '\n' && !open.isObject && (open.depth <= 0 || !this.#array))
@@ -156,8 +158,13 @@ export class RecordSplitter {
       this.#atLineStart = false;
       if (this.#array && open.depth <= 0 && (char === ',' || char === ']')) return { end: at, broken: false };
       open.previous = char;
-      if (char === '"') open.inString = true;
-      else if (char === '{' || char === '[') {
+      if (char === '"') {
+        // Most of a record is strings. One that ends on its line, and in this chunk, is skipped in one step.
+        if (at >= toLineEnd.length) toLineEnd = text.slice(0, text.indexOf('\n', at) + 1 || undefined);
+        const end = endOfString(toLineEnd, at);
+        if (end < toLineEnd.length) at = end;
+        else open.inString = true;
+      } else if (char === '{' || char === '[') {
         open.depth++;
         open.containers++;
       } else if ((char === '}' || char === ']') && --open.depth === 0 && open.isObject) {

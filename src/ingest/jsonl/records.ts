@@ -20,6 +20,9 @@ export interface IngestReport {
   errors: LineError[];
 }
 
+/** The header in which `POST /events` names the store, so that a client knows whether what it has sent is still there. */
+export const STORE_HEADER = 'eventail-store';
+
 /** A whole array may stand on one line, so an item is named by its number too. */
 export function lineError({ line, item }: Place, reason: string): LineError {
   return { line, reason: item ? `Item ${item} of the array: ${reason}` : reason };
@@ -36,27 +39,39 @@ function* inLists(records: Records): Generator<Iterable<JsonRecord>> {
   while (!isDone) yield list();
 }
 
-/**
- * The JSON records in UTF-8 bytes, also those of a saved stream of server-sent events. They come in lazy lists
- * that each take little time to read. Each must be read to its end before the next.
- */
+/** Finds the JSON records in UTF-8 bytes, also those of a saved stream of server-sent events. Chunks may be cut anywhere. */
+export class RecordDecoder {
+  readonly #splitter: RecordSplitter;
+  readonly #unwrapper = new SseUnwrapper();
+  // It is never flushed: half a character at the end is part of a line that is cut off, and is reported as that.
+  readonly #decoder = new TextDecoder('utf-8', { fatal: true });
+
+  constructor(limits: Limits) {
+    this.#splitter = new RecordSplitter(limits);
+  }
+
+  push(chunk: Uint8Array): Records {
+    let text: string;
+    try {
+      text = this.#decoder.decode(chunk, { stream: true });
+    } catch {
+      throw badInput('This is not UTF-8 text. Save it as UTF-8, uncompressed, and try again.');
+    }
+    return this.#splitter.push(this.#unwrapper.push(text));
+  }
+
+  *end(): Records {
+    yield* this.#splitter.push(this.#unwrapper.end());
+    yield* this.#splitter.end();
+  }
+}
+
+/** The records in some chunks, in lazy lists that each take little time to read. Each must be read to its end before the next. */
 export async function* readRecords(
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   limits: Limits,
 ): AsyncGenerator<Iterable<JsonRecord>> {
-  const splitter = new RecordSplitter(limits);
-  const unwrapper = new SseUnwrapper();
-  // It is never flushed: half a character at the end is part of a line that is cut off, and is reported as that.
-  const decoder = new TextDecoder('utf-8', { fatal: true });
-  for await (const chunk of chunks) {
-    let text: string;
-    try {
-      text = decoder.decode(chunk, { stream: true });
-    } catch {
-      throw badInput('This is not UTF-8 text. Save it as UTF-8, uncompressed, and try again.');
-    }
-    yield* inLists(splitter.push(unwrapper.push(text)));
-  }
-  yield* inLists(splitter.push(unwrapper.end()));
-  yield* inLists(splitter.end());
+  const decoder = new RecordDecoder(limits);
+  for await (const chunk of chunks) yield* inLists(decoder.push(chunk));
+  yield* inLists(decoder.end());
 }

@@ -9,7 +9,7 @@ import type { Destination } from '../../ingest/destination.js';
 import { findJaegerTraces } from '../../ingest/jaeger/jaeger-request.js';
 import { readEventRecord } from '../../ingest/jsonl/event-record.js';
 import type { JsonRecord, Place } from '../../ingest/jsonl/record-splitter.js';
-import { type IngestReport, lineError, readRecords } from '../../ingest/jsonl/records.js';
+import { type IngestReport, lineError, readRecords, STORE_HEADER } from '../../ingest/jsonl/records.js';
 import { otherFormatOf } from '../../ingest/other-formats.js';
 import { findRequest } from '../../ingest/otlp/request.js';
 import type { RawEvent } from '../../ingest/raw-event.js';
@@ -28,8 +28,21 @@ const SLICE_BYTES = 64 * 1024;
 /** A record, and what it adds: the events to publish, or why there are none. An AG-UI event is placed first. */
 type Entry = Place & { placed?: PlacedEvent; events?: RawEvent[]; duplicate?: boolean; error?: string };
 
-function publishOptions(url: URL, limits: Limits): PublishOptions {
-  const given = readParameters(url, ['runId', 'agentName', 'threadId', 'timeZone', 'clockZero']);
+function readSwitch(value: string | undefined, name: string): boolean {
+  if (value === undefined || value === 'true' || value === 'false') return value === 'true';
+  throw badInput(`"${name}" must be true or false, not ${quote(value)}.`);
+}
+
+function publishOptions(url: URL, limits: Limits): PublishOptions & { keepFirst: boolean } {
+  const given = readParameters(url, [
+    'runId',
+    'agentName',
+    'threadId',
+    'timeZone',
+    'clockZero',
+    'imported',
+    'keepFirst',
+  ]);
   if (given.clockZero && !(/^-?\d+$/.test(given.clockZero) && Math.abs(Number(given.clockZero)) < 8e15)) {
     throw badInput(`"clockZero" must be whole microseconds since 1970, not ${quote(given.clockZero)}.`);
   }
@@ -39,6 +52,8 @@ function publishOptions(url: URL, limits: Limits): PublishOptions {
     threadId: readName(given.threadId, 'threadId', limits),
     timeZone: given.timeZone ? checkTimeZone(given.timeZone) : undefined,
     clockZero: given.clockZero ? Number(given.clockZero) : undefined,
+    imported: readSwitch(given.imported, 'imported'),
+    keepFirst: readSwitch(given.keepFirst, 'keepFirst'),
   };
 }
 
@@ -101,8 +116,11 @@ async function toEntries(
   return entries.map((entry) => (entry.placed ? { ...entry, ...readings.get(entry.placed) } : entry));
 }
 
-/** Each record counts once, also one that became several events, or part of one. */
-function reportOf(entries: readonly Entry[], outcomes: readonly Outcome[]): IngestReport {
+/**
+ * Each record counts once, also one that became several events, or part of one.
+ * @param keepFirst An event whose id is stored with other content counts as a duplicate.
+ */
+function reportOf(entries: readonly Entry[], outcomes: readonly Outcome[], keepFirst: boolean): IngestReport {
   const report: IngestReport = { stored: 0, duplicates: 0, dropped: 0, rejected: 0, errors: [] };
   let next = 0;
   for (const entry of entries) {
@@ -110,7 +128,8 @@ function reportOf(entries: readonly Entry[], outcomes: readonly Outcome[]): Inge
     next += own.length;
     const refused = own.find((outcome) => outcome.reason);
     const reason = entry.error ?? refused?.reason;
-    if (reason)
+    if (keepFirst && refused?.code === 'ID_CONFLICT') report.duplicates++;
+    else if (reason)
       report.rejected = report.errors.push({
         ...lineError(entry, reason),
         limit: refused?.limit ?? undefined,
@@ -127,14 +146,15 @@ export function postEvents(): Route {
   const agUiRunsOf = new WeakMap<Store, StoredRuns>();
   return async ({ request, response, url, store, authorize }) => {
     const author = await authorize('PUBLISH');
-    const options = publishOptions(url, store.limits);
+    const { keepFirst, ...options } = publishOptions(url, store.limits);
     const body = await readBody(request, store.limits);
     const destination = destinationOf(store, author);
     const agUiRuns = agUiRunsOf.get(store) ?? new StoredRuns();
     agUiRunsOf.set(store, agUiRuns);
     const entries = await toEntries(await recordsIn(body, destination), options.runId, agUiRuns, destination);
     const events = entries.flatMap((entry) => entry.events ?? []);
-    const report = reportOf(entries, await store.publish(events, { ...options, author }));
+    const report = reportOf(entries, await store.publish(events, { ...options, author }), keepFirst);
+    response.setHeader(STORE_HEADER, store.history.id);
     sendJson(response, report.rejected > 0 ? 422 : 200, report);
   };
 }

@@ -46,7 +46,7 @@ async function store(
   const fill = (name: string) => readName(url.searchParams.get(name), name, limits);
   const fills = { agentName: fill('agentName'), threadId: fill('threadId') };
   const body = await readBody(request, limits, 'otlpBytes');
-  const destination = destinationOf(store, author);
+  const destination = destinationOf(store, author, url.searchParams.get('imported') === 'true');
   const outline = await paced(
     typeOf(request) === PROTOBUF ? readProtobufOutline(signal, body, limits) : readJsonOutline(body, limits),
     destination.pacer,

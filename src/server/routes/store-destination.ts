@@ -6,7 +6,7 @@ import type { Author } from '../../store/author.js';
 import type { Store } from '../../store/store.js';
 
 /** The store, for one request and its author. */
-export function destinationOf(store: Store, author: Author): Destination {
+export function destinationOf(store: Store, author: Author, imported = false): Destination {
   const { events } = store.model;
   const pacer = new Pacer();
   // Readers cut a large event down to the limit, and its author's labels must still fit.
@@ -37,6 +37,6 @@ export function destinationOf(store: Store, author: Author): Destination {
         }
       }
     },
-    publish: (inputs) => store.publish(inputs, { withParent: true, author }),
+    publish: (inputs) => store.publish(inputs, { withParent: true, author, imported }),
   };
 }

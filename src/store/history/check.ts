@@ -1,6 +1,6 @@
 import { factsOf, READING_VERSION } from '../../conventions/index.js';
 import { pacedInBackground } from '../../core/pacer.js';
-import { bodyBatches, COLUMN_SETS } from '../../event-system/index.js';
+import { bodyBatches, COLUMN_SETS, IMPORTED } from '../../event-system/index.js';
 import type { Blob, LogEntry } from '../../log/log.js';
 import { decodeBody, decodeEntry, encodeHeader, type StampedHeader } from '../entry-codec.js';
 import { BadBlob, toBlob } from './blob.js';
@@ -33,7 +33,7 @@ function checkEntry({ position, header }: LogEntry, body: string): string {
   if (!('id' in entry)) return header;
   if (Buffer.byteLength(body) !== entry.bodyBytes) throw new Error('The body has another size.');
   const facts = factsOf({ ...entry, ...decodeBody(body) });
-  const derived = { ...entry, ...facts };
+  const derived = { ...entry, ...facts, flags: facts.flags | (entry.flags & IMPORTED) };
   if (entry.reading > READING_VERSION) return header;
   return entry.reading === READING_VERSION && agree(entry, derived) ? header : encodeHeader(derived);
 }

@@ -1,4 +1,5 @@
 import { now } from '../../../core/time.js';
+import { IMPORTED } from '../../header.js';
 import type { Status } from '../../part/status.js';
 import { type Run, SILENCE } from '../run.js';
 import type { RunTables } from '../run-tables.js';
@@ -26,10 +27,15 @@ export const GRACE = 30 * 1e6;
 const NEVER = Number.MAX_SAFE_INTEGER;
 const LONG_AGO = 1;
 
-/** When a run last received an event other than an annotation. If that is far ahead, the clock was wrong, and it counts as long ago. */
+/**
+ * When a run last received an event other than an annotation. If that is far ahead, the clock was wrong, and it counts
+ * as long ago. An imported run was last heard when its last event happened.
+ */
 export function lastReceived({ events }: RunTables, run: Run): number {
   const receivedAt = events.receivedAt.get(run.lastHeard);
-  return receivedAt > now() + SILENCE ? 0 : receivedAt;
+  if (receivedAt > now() + SILENCE) return 0;
+  if (!events.is(run.lastHeard, IMPORTED)) return receivedAt;
+  return Math.max(0, Math.min(receivedAt, events.timestamp.get(run.last)));
 }
 
 /** Whether a run's deciding span leaves the top spans no say: it is a RUN span, or an agent that outlived its request. */

@@ -1,0 +1,74 @@
+import { EventailError } from '../../core/errors.js';
+import { isObject } from '../../core/json.js';
+import { catalogEntry } from '../../events/catalog.js';
+import { asSourceEvent } from '../../ingest/ag-ui/source-event.js';
+import { readChimeraRecord } from '../../ingest/chimera/saved-records.js';
+import { readExport } from '../../ingest/exports/read-export.js';
+import { findJaegerTraces } from '../../ingest/jaeger/jaeger-request.js';
+import type { JsonRecord } from '../../ingest/jsonl/record-splitter.js';
+import {
+  otherFormatOf,
+  otherFormatOfBytes,
+  otherFormatOfFirst,
+  refusalOf,
+  shapeOf,
+  typeOf,
+} from '../../ingest/other-formats.js';
+import { findRequest } from '../../ingest/otlp/request.js';
+import { sessionFormatOf } from '../../ingest/sessions/formats.js';
+import type { SessionFormat } from '../../ingest/sessions/session-reader.js';
+import { isMetrics } from './record-reader.js';
+
+/** A file is a coding agent's session, or holds records that each stand for themselves: events, spans and scores. */
+export type FileKind = SessionFormat | 'records';
+
+/** The file is of a kind that is not read. Nothing of it has been sent. */
+export class OtherKindError extends Error {}
+
+function isKnownRecord(value: unknown): boolean {
+  if (!isObject(value)) return readExport(value) !== undefined;
+  const type = typeOf(value);
+  return Boolean(
+    catalogEntry(String(type)) ??
+      asSourceEvent(value) ??
+      readChimeraRecord(value) ??
+      findRequest(value) ??
+      findJaegerTraces(value) ??
+      (isMetrics(value) || (type !== undefined && isObject(value.details)) || readExport(value)),
+  );
+}
+
+/** The kind of file that a record shows its file to be, if it does. Throws for one that is not read. */
+export function kindShownBy(record: JsonRecord, isFirst: boolean): FileKind | undefined {
+  if (record.error !== undefined) return undefined;
+  const session = sessionFormatOf(record.value);
+  if (session) return session;
+  const refusal = isFirst && otherFormatOfFirst(record.value);
+  if (refusal) throw new OtherKindError(refusal);
+  try {
+    return isKnownRecord(record.value) ? 'records' : undefined;
+  } catch (error) {
+    // It is of a known format, and reading it will say what is wrong.
+    if (error instanceof EventailError) return 'records';
+    throw error;
+  }
+}
+
+/** For a file whose first records show nothing: throws unless they may be events of the user's own types. */
+export function checkOwnEvents(records: readonly JsonRecord[], head: Buffer): void {
+  const values = records.flatMap((record) => (record.error === undefined ? [record.value] : []));
+  const typed = values.filter(
+    (value) => isObject(value) && Object.keys(value).some((key) => /^type$/i.test(key)),
+  );
+  if (records.length === 0 || (typed.length > 0 && typed.length * 2 >= values.length)) return;
+  const opensLikeJson = /^\uFEFF?[\s[]*(?:\{\s*")/.test(head.toString());
+  // The errors of its lines say more than a guess would.
+  if (opensLikeJson && values.length === 0) return;
+  const [first] = values;
+  const asText = records[0]?.error !== undefined && !opensLikeJson;
+  throw new OtherKindError(
+    asText
+      ? (otherFormatOfBytes(head) ?? refusalOf('text that is not JSON'))
+      : (otherFormatOf(first) ?? otherFormatOfBytes(head) ?? refusalOf(shapeOf(first))),
+  );
+}
