@@ -1,6 +1,7 @@
 import type { GraphQLSchema } from 'graphql';
 import type { OwnTypes } from '../events/own-types.js';
 import { createBuilder } from './builder.js';
+import { addChat } from './chat.js';
 import { addConsumers } from './consumer.js';
 import { addControl } from './control.js';
 import { addErasing } from './erase.js';
@@ -26,6 +27,7 @@ import { addSpanStats } from './span-stats.js';
 import { addEventSubscription } from './subscribe.js';
 import { addThreads } from './thread.js';
 import { addTokens } from './token.js';
+import { addTurnClaim } from './turn-claim.js';
 
 /** What a server adds to the built-in schema. */
 interface Additions {
@@ -60,6 +62,8 @@ export function createSchema({ events = new Map(), extend }: Additions = {}): Gr
   addScores(builder, refs);
   addControl(builder, refs);
   const Thread = addThreads(builder, refs);
+  addChat(builder);
+  addTurnClaim(builder);
   addErasing(builder, refs);
   addErrorPatterns(builder, refs);
   addTokens(builder);

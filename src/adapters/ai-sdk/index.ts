@@ -2,15 +2,19 @@ import type { Method } from '../core/patch.js';
 import { type AdapterOptions, Recorder } from '../core/recorder.js';
 import { reportUnknownVersion, safely } from '../core/safely.js';
 import { withRunFor } from '../core/with-run.js';
+import { instrumented, withSending } from './send.js';
 import { watchStreamEnds } from './stream-end.js';
+import type { UiSdk } from './ui-chunks.js';
 import { wrap } from './version-6.js';
 import { register, type Version7, withWatchedCalls } from './version-7.js';
 import type { Version6 } from './watch-settings.js';
 
 export * from '../core/index.js';
+export type { ChatRunHandle } from './send.js';
 export { steeringOf, withAnswers } from './way-back.js';
+export { type ChatBody, type TurnHandle, type TurnOptions, withTurn } from './with-turn.js';
 
-export const withRun = withRunFor('ai-sdk');
+export const withRun = withSending(withRunFor('ai-sdk'));
 
 /** The module `ai`, in version 6 or 7. */
 export interface AiSdk {
@@ -31,6 +35,7 @@ export function instrument<Module extends AiSdk>(ai: Module, options: AdapterOpt
   if (!ai?.generateText)
     throw new TypeError(`instrument() takes the module of AI SDK 6 or 7: import * as ai from 'ai'.`);
   const recorder = new Recorder(options, 'ai-sdk');
+  instrumented.sdk = ai as unknown as UiSdk;
   if (ai.registerTelemetry) {
     register(recorder);
     if (ai.streamText) safely(() => watchStreamEnds(ai.streamText as Method));

@@ -71,7 +71,7 @@ export interface WrappedCall {
 export const wrappedCalls = shared('ai-sdk-wrapped-calls', () => new AsyncLocalStorage<WrappedCall>());
 
 export function registered(): OtherIntegration[] {
-  return Reflect.get(globalThis, REGISTRY) ?? [];
+  return Reflect.get(globalThis as object, REGISTRY) ?? [];
 }
 
 function findTraceId(callId: string): string | undefined {

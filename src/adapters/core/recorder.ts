@@ -4,7 +4,7 @@ import { batchRequest, publishBatch } from '../../client/publisher.js';
 import { type MarkedRun, runStartIdOf } from '../../conventions/traces/run-mark.js';
 import { Connection } from './connection.js';
 import type { DeclaredRun } from './declared-run.js';
-import { activeMark, activeTraceId, globalTracer } from './open-telemetry.js';
+import { activeMark, activeTraceId, globalTracer, untraced } from './open-telemetry.js';
 import { watchProcessEnd } from './process-end.js';
 import { type Labels, type Named, Run } from './run.js';
 import { RunControl } from './run-control.js';
@@ -59,6 +59,8 @@ export function latestRecorder(adapter: string | undefined): Recorder | undefine
 export class Recorder {
   readonly sender: Sender;
   readonly defaults: Named;
+  /** Sends one GraphQL request to its server, and resolves to the data. */
+  readonly post: <Data>(body: string, timeoutMs: number) => Promise<Data>;
 
   /** `adapter` is the name that the adapter gives to `withRunFor`. */
   constructor(options: AdapterOptions, adapter?: string) {
@@ -66,6 +68,7 @@ export class Recorder {
     const connection = new Connection(options);
     const { endpoint, headers } = connection;
     const http = new Http(endpoint, headers);
+    this.post = (body, timeoutMs) => untraced(() => connection.authorized(() => http.post(body, timeoutMs)));
     this.sender = new Sender(
       {
         connection,

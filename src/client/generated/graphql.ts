@@ -149,6 +149,15 @@ export type Status =
   /** It ended and reported no failure. */
   | 'SUCCEEDED';
 
+/** Why a turn may not begin. */
+export type TurnRefusal =
+  /** `resume` was asked for, but the turn of `after` does not wait. */
+  | 'NOT_PAUSED'
+  /** The last turn is still running. */
+  | 'RUNNING'
+  /** There has been another turn since `after`. */
+  | 'STALE';
+
 export type TakeDeliveriesMutationVariables = Exact<{
   consumer: string;
   holder: string | number;
@@ -215,6 +224,55 @@ export type SteerRunMutationVariables = Exact<{
 
 
 export type SteerRunMutation = { steerRun: { id: string, status: Status } };
+
+export type ChatQueryVariables = Exact<{
+  threadId: string | number;
+  after?: string | null | undefined;
+}>;
+
+
+export type ChatQuery = { headCursor: string, chat: { cursor: string, hasMore: boolean, events: Array<{ id: string, type: string, runId: string | null, parentEventId: string | null, details: unknown, metadata: unknown }> } };
+
+export type ChatEventsSubscriptionVariables = Exact<{
+  threadId: string | number;
+  after: string;
+}>;
+
+
+export type ChatEventsSubscription = { events: { id: string, type: string, runId: string | null, parentEventId: string | null, details: unknown, metadata: unknown } };
+
+export type ErasuresAfterSubscriptionVariables = Exact<{
+  after: string;
+}>;
+
+
+export type ErasuresAfterSubscription = { runErased: string };
+
+export type ClaimTurnMutationVariables = Exact<{
+  threadId: string | number;
+  id: string | number;
+  user?: string | null | undefined;
+  after?: string | number | null | undefined;
+  resume?: boolean | null | undefined;
+  bytes?: number | null | undefined;
+}>;
+
+
+export type ClaimTurnMutation = { claimTurn: { refusal: TurnRefusal | null, resumeRunId: string | null } };
+
+export type ConversationsQueryVariables = Exact<{
+  first: number;
+}>;
+
+
+export type ConversationsQuery = { headCursor: string, threads: { pageInfo: { hasNextPage: boolean }, nodes: Array<{ id: string, title: string | null, startedAt: string, lastActivityAt: string }> } };
+
+export type TurnChangesSubscriptionVariables = Exact<{
+  after: string;
+}>;
+
+
+export type TurnChangesSubscription = { events: { id: string } };
 
 export type RunHeadFragment = { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, cancelRequested: boolean, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
 
@@ -546,6 +604,81 @@ export const SteerRunDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<SteerRunMutation, SteerRunMutationVariables>;
+export const ChatDocument = new TypedDocumentString(`
+    query Chat($threadId: ID!, $after: Cursor) {
+  headCursor
+  chat(threadId: $threadId, after: $after) {
+    cursor
+    hasMore
+    events {
+      id
+      type
+      runId
+      parentEventId
+      details
+      metadata
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<ChatQuery, ChatQueryVariables>;
+export const ChatEventsDocument = new TypedDocumentString(`
+    subscription ChatEvents($threadId: ID!, $after: Cursor!) {
+  events(
+    filter: {threadId: $threadId, types: ["ui_turn", "ui_chunks", "ui_text", "run_start", "run_complete", "run_abandoned", "run_recovered", "run_cancelled", "run_score", "cancel_request", "approval_request", "approval_response", "steering_request", "steering"]}
+    after: $after
+  ) {
+    id
+    type
+    runId
+    parentEventId
+    details
+    metadata
+  }
+}
+    `) as unknown as TypedDocumentString<ChatEventsSubscription, ChatEventsSubscriptionVariables>;
+export const ErasuresAfterDocument = new TypedDocumentString(`
+    subscription ErasuresAfter($after: Cursor!) {
+  runErased(after: $after)
+}
+    `) as unknown as TypedDocumentString<ErasuresAfterSubscription, ErasuresAfterSubscriptionVariables>;
+export const ClaimTurnDocument = new TypedDocumentString(`
+    mutation ClaimTurn($threadId: ID!, $id: ID!, $user: String, $after: ID, $resume: Boolean, $bytes: SafeInt) {
+  claimTurn(
+    threadId: $threadId
+    id: $id
+    user: $user
+    after: $after
+    resume: $resume
+    bytes: $bytes
+  ) {
+    refusal
+    resumeRunId
+  }
+}
+    `) as unknown as TypedDocumentString<ClaimTurnMutation, ClaimTurnMutationVariables>;
+export const ConversationsDocument = new TypedDocumentString(`
+    query Conversations($first: Int!) {
+  headCursor
+  threads(first: $first) {
+    pageInfo {
+      hasNextPage
+    }
+    nodes {
+      id
+      title
+      startedAt
+      lastActivityAt
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<ConversationsQuery, ConversationsQueryVariables>;
+export const TurnChangesDocument = new TypedDocumentString(`
+    subscription TurnChanges($after: Cursor!) {
+  events(filter: {types: ["run_start", "run_complete"]}, after: $after) {
+    id
+  }
+}
+    `) as unknown as TypedDocumentString<TurnChangesSubscription, TurnChangesSubscriptionVariables>;
 export const TurnsDocument = new TypedDocumentString(`
     query Turns($id: ID!, $last: Int!, $before: Cursor) {
   headCursor

@@ -25,7 +25,7 @@ const STATS =
 const OPEN: Record<string, string> = {
   Query: `access projects event(id) events(filter orderBy ${PAGES}) chain(eventId) durationMs(startEventId endEventId) headCursor
     run(id) runs(filter orderBy ${PAGE}) span(id) spans(filter orderBy ${PAGE}) thread(id) threads(filter ${PAGE})
-    agents eventTypes labelKeys labelValues(key prefix first) errorPatterns(filter runs first)
+    chat(threadId after) agents eventTypes labelKeys labelValues(key prefix first) errorPatterns(filter runs first)
     runStats(filter) runStatsBy(filter bucketSeconds) spanStats(filter) spanStatsBy(groupBy filter bucketSeconds)`,
   Subscription: 'events(filter after from) runUpdated(filter after) spanUpdated(runId) runErased(after)',
   Event: `id cursor type timestamp receivedAt agentName runId threadId parentEventId details metadata payload summary
@@ -39,6 +39,8 @@ const OPEN: Record<string, string> = {
     start end parent children(${PAGE}) childRuns events(filter ${PAGE}) run`,
   Thread: `id title labels startedAt lastActivityAt runCount errorCount usage runs(${PAGES})`,
   Access: 'kind can keyName',
+  ChatPage: 'events cursor hasMore',
+  ChatEvent: 'id type runId parentEventId details metadata',
   Message: 'role text parts',
   TextPart: 'text',
   ReasoningPart: 'text',

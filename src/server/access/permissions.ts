@@ -27,6 +27,7 @@ const ROOT_FIELDS: Record<string, readonly Requirement[]> = {
   'Mutation.revokeKey': ['OWNER'],
   'Mutation.publish': ['PUBLISH'],
   'Mutation.publishBatch': ['PUBLISH'],
+  'Mutation.claimTurn': ['PUBLISH'],
   'Mutation.scoreRun': ['SCORE'],
   'Mutation.cancelRun': ['CONTROL'],
   'Mutation.answerApproval': ['CONTROL'],
@@ -49,7 +50,7 @@ const ROOT_FIELDS: Record<string, readonly Requirement[]> = {
  * An event's cursor is not among them: it tells how many events the store has, and a duplicate's when it was stored.
  */
 const RECEIPTS = new Set([
-  ...['Access', 'PublishResult', 'PublishBatchResult', 'Score', 'Event.id'],
+  ...['Access', 'PublishResult', 'PublishBatchResult', 'TurnClaim', 'Score', 'Event.id'],
   ...['Run.id', 'Run.status', 'Approval.id', 'Approval.granted', 'Approval.comment'],
 ]);
 

@@ -1,0 +1,163 @@
+import {
+  type ChatTransport,
+  DefaultChatTransport,
+  type HttpChatTransportInitOptions,
+  type UIMessage,
+  type UIMessageChunk,
+} from 'ai';
+import type { Client } from '../client/client.js';
+import { ClientError } from '../client/errors.js';
+import type { TurnRequest } from '../client/turns/ai-sdk-turn.js';
+import type { ChatTurn } from '../client/turns/chat-log.js';
+import { REFUSALS } from '../client/turns/claim-turn.js';
+import { LiveChat, type StoredChat } from './live-chat.js';
+import { newOutputs, toolPartsOf } from './tool-parts.js';
+import { turnStream } from './turn-stream.js';
+
+export interface TransportOptions<Message extends UIMessage = UIMessage>
+  extends Omit<HttpChatTransportInitOptions<Message>, 'prepareReconnectToStreamRequest'> {
+  /** A client with the user's scoped token. Stop and approvals need `canControl`. */
+  client: Client;
+}
+
+export type SendOptions<Message extends UIMessage> = Parameters<ChatTransport<Message>['sendMessages']>[0];
+
+/** How far a page has come in its chat. */
+export interface Shown {
+  lastTurnId: string | null;
+  /** The messages that it was given to show. Those that it then leaves out of a request leave the chat. */
+  messageIds: readonly string[];
+}
+
+export const ANSWERED_OTHERWISE = 'This request has already been answered otherwise.';
+
+function requestFor(
+  threadId: string,
+  { messages: stored, lastTurn }: StoredChat,
+  shown: Shown,
+  messages: readonly UIMessage[],
+): TurnRequest {
+  const last = messages.at(-1);
+  const common = { threadId, after: shown.lastTurnId };
+  if (last?.role === 'assistant') {
+    if (stored.at(-1)?.id !== last.id) throw new ClientError('CONFLICT', REFUSALS.STALE);
+    const outputs = newOutputs(stored.at(-1), last);
+    return { ...common, adds: [], removes: [], outputs, resume: lastTurn?.status === 'paused' };
+  }
+  const storedIds = stored.map(({ id }) => id);
+  // Messages whose own requests failed come just before the new one.
+  const known = messages.findLastIndex(
+    ({ id, role }) => role !== 'user' || (id !== last?.id && storedIds.includes(id)),
+  );
+  // A last message that is stored already is being edited or answered again, which replaces all that followed it.
+  const at = storedIds.indexOf(last?.id as string);
+  const sent = new Set(messages.map(({ id }) => id));
+  const dropped = [
+    ...(at < 0 ? [] : storedIds.slice(at + 1)),
+    ...shown.messageIds.filter((id) => !sent.has(id)),
+  ];
+  const adds = messages.slice(known + 1).map(({ id }) => id);
+  return { ...common, adds, removes: [...new Set(dropped)], outputs: [], resume: false };
+}
+
+async function runIdIn(response: Response): Promise<string> {
+  const isJson = response.headers.get('content-type')?.includes('json');
+  const runId = isJson ? (await response.json())?.runId : await response.body?.cancel();
+  if (typeof runId === 'string') return runId;
+  throw new ClientError('BAD_RESPONSE', 'The chat route must answer with { runId }, as withTurn does.');
+}
+
+/**
+ * A transport for the AI SDK's chat, in any front-end framework. It posts each message to your route as the SDK's own
+ * does, and reads the answer from Eventail, through any outage. The chat's id is the thread's.
+ */
+export class EventailChatTransport<Message extends UIMessage = UIMessage> implements ChatTransport<Message> {
+  /** Tells the SDK that a resumed stream begins at the start of its message. */
+  readonly resumeStreamIsReplay = true;
+  /** For each chat whose route has yet to answer, the run that it will name. */
+  readonly #starting = new Map<string, Promise<string>>();
+
+  constructor(protected options: TransportOptions<Message>) {}
+
+  async sendMessages(request: SendOptions<Message>): Promise<ReadableStream<UIMessageChunk>> {
+    const { chatId } = request;
+    const live = this.liveChat(chatId);
+    const release = live.subscribe(() => {});
+    try {
+      const loading = live.until((stored) => stored, request.abortSignal);
+      const starting = loading.then((stored) => this.#startTurn(stored, request));
+      this.#starting.set(chatId, starting);
+      const runId = await starting;
+      return turnStream(live, runId, (await loading).runs.get(runId)?.stages.length ?? 0);
+    } finally {
+      this.#starting.delete(chatId);
+      release();
+    }
+  }
+
+  /** The running turn from its start, or null if there is none. */
+  async reconnectToStream({ chatId }: { chatId: string }): Promise<ReadableStream<UIMessageChunk> | null> {
+    const live = this.liveChat(chatId);
+    const { lastTurn } = await live.until((stored) => stored);
+    return lastTurn?.status === 'running' ? turnStream(live, lastTurn.runId, 0) : null;
+  }
+
+  /** Stops the chat's turn, wherever it runs. The SDK's own `stop` only stops listening, as it also does on unmount. */
+  async stop(chatId: string): Promise<void> {
+    const runId = await this.runningId(chatId);
+    if (runId) await this.options.client.cancelRun(runId);
+  }
+
+  protected liveChat(chatId: string): LiveChat {
+    return new LiveChat(this.options.client, chatId);
+  }
+
+  /** A page that does not follow its chat takes nothing out of it by leaving messages out. */
+  protected shown({ lastTurnId }: StoredChat): Shown {
+    return { lastTurnId, messageIds: [] };
+  }
+
+  /** The run of the turn that is under way or waiting, once Eventail has it. */
+  protected async runningId(chatId: string): Promise<string | undefined> {
+    const live = this.liveChat(chatId);
+    const named = await this.#starting.get(chatId)?.catch(() => undefined);
+    if (named) return live.until(({ runs }) => runs.get(named)?.runId);
+    const { lastTurn } = await live.until((stored) => stored);
+    return lastTurn?.status === 'running' || lastTurn?.status === 'paused' ? lastTurn.runId : undefined;
+  }
+
+  async #startTurn(stored: StoredChat, request: SendOptions<Message>): Promise<string> {
+    if (stored.lastTurn?.status === 'running') throw new ClientError('CONFLICT', REFUSALS.RUNNING);
+    const turn = requestFor(request.chatId, stored, this.shown(stored), request.messages);
+    if (turn.resume) await this.#storeAnswers(stored.lastTurn as ChatTurn, request.messages.at(-1));
+    return this.#post(request, turn);
+  }
+
+  /** The first answer to an approval counts, on whichever device it was given. */
+  async #storeAnswers({ runId, approvals }: ChatTurn, message: UIMessage | undefined): Promise<void> {
+    for (const { state, approval } of toolPartsOf(message)) {
+      const asked = state === 'approval-responded' && approvals.find(({ id }) => id === approval.id);
+      if (!asked) continue;
+      const answer = { granted: approval.approved, comment: approval.reason };
+      const { granted } =
+        asked.granted === null ? await this.options.client.answerApproval(runId, asked.id, answer) : asked;
+      if (granted !== approval.approved) throw new ClientError('CONFLICT', ANSWERED_OTHERWISE);
+    }
+  }
+
+  /** The SDK's own transport makes the request, so that all its options and errors are as they were. */
+  async #post(request: SendOptions<Message>, turn: TurnRequest): Promise<string> {
+    const send = this.options.fetch ?? globalThis.fetch;
+    let runId = '';
+    const fetch: typeof send = async (url, init) => {
+      const body = JSON.stringify({ ...JSON.parse(init?.body as string), turn });
+      const response = await send(url, { ...init, body });
+      if (response.status === 409) throw new ClientError('CONFLICT', await response.text());
+      if (!response.ok) return response;
+      runId = await runIdIn(response);
+      return new Response('\n');
+    };
+    await new DefaultChatTransport({ ...this.options, fetch }).sendMessages(request);
+    return runId;
+  }
+}
