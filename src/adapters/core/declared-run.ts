@@ -48,6 +48,8 @@ export class DeclaredRun {
   readonly traceSpan: TraceSpan | undefined;
   readonly control = new RunControl(() => this.end());
   readonly approvals: Approval[];
+  /** Whether an adapter has traced a call in it, other than an internal one. */
+  hasCalls = false;
   readonly #start: EventInput & { id: string };
   /** By the server that they go to. Calls of two `instrument`s may go to two. */
   readonly #runs = new Map<string, Run<DeclaredRun>>();
@@ -193,6 +195,7 @@ export class DeclaredRun {
 
   spanStarted(span: SpanInRun): void {
     this.#spans.set(span, this.hold());
+    this.hasCalls ||= !span.internal;
     if (span.records.outputs) return;
     this.#withholds.error = true;
     if (!span.internal) this.#withholds.answer = true;
