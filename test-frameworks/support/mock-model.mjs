@@ -52,7 +52,7 @@ export async function startModel() {
     if (request.method !== 'POST') return response.writeHead(404).end();
     const body = await json(request);
     const wire = request.url.endsWith('/responses') ? responses : chatCompletions;
-    const reply = model.script(wire.read(body));
+    const reply = await model.script(wire.read(body));
     const name = body.model === 'gpt-4o-mini' ? 'gpt-4o-mini-2024-07-18' : body.model;
     const answer = { ...reply, id: `resp_${randomUUID()}`, model: name, calls: reply.calls ?? [] };
     if (reply.refusal || !body.stream) {
