@@ -33,7 +33,7 @@ it('has the version of eventail, and asks for the same dependencies and entry po
     clientManifest.dependencies,
   );
   expect(Object.keys(clientManifest.exports)).toEqual(
-    Object.keys(manifest.exports).filter((name) => name !== './client'),
+    Object.keys(manifest.exports).filter((name) => !['./client', './copilotkit'].includes(name)),
   );
   expect(readFileSync(join(installed, clientManifest.exports['./schema.graphql']), 'utf8')).toMatch(
     'type Query',

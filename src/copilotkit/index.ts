@@ -1,0 +1,1 @@
+export { EventailAgentRunner, type RunnerOptions } from './runner.js';
