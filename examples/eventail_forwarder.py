@@ -6,8 +6,8 @@
     forwarder.attach(bus)                  # a Chimera EventBus
     forwarder.follow(event_system.events)  # a Bedrock Swarm event list
     forwarder.send({"type": "note", "text": "anything else"})
-    with forwarder.run():                  # one run, for an agent that does not announce its start
-        ...
+    with forwarder.run() as run:           # one run, for an agent that does not announce its start
+        ...                                # run.cancelled is set when someone stops it
     forwarder.flush()
 
 Run as a program, it publishes one small run.
@@ -41,6 +41,8 @@ BATCH_EVENTS = 1000
 BATCH_BYTES = 512 * 1024
 POLL_SECONDS = 0.1
 RUN_ENDS = ("agent_end", "agent_complete", "cancellation")
+DEPTH_CHANGES = {"run_start": 1, "agent_start": 1, "run_complete": -1, "agent_end": -1, "agent_complete": -1}
+QUIET_SECONDS = 3600
 
 
 def _plain(value):
@@ -71,7 +73,16 @@ class Run:
 
     id: str
     success: bool = True
+    cancelled: threading.Event = dataclasses.field(default_factory=threading.Event)  # set when it is asked to stop
     _last_agent_failed: bool = False  # and nothing followed, so it was no sub-agent whose caller went on
+
+
+@dataclasses.dataclass
+class _Held:
+    """A run that this process has started and not ended."""
+
+    depth: int = 0
+    last_event: float = 0
 
 
 class Forwarder:
@@ -79,21 +90,26 @@ class Forwarder:
 
     Events without a run get that of the `run()` block around them, else `run_id`, else a new run at each agent_start.
     After a fork, each process sends its own events.
+
+    Open runs are held under a lease, so Eventail notices within 30 seconds if the process dies. `on_control(event)` is
+    called, on a thread of the forwarder's, with each cancel_request, approval_response and steering_request for them.
     """
 
     def __init__(self, url=None, token=None, agent_name=None, thread_id=None, run_id=None,
-                 buffer_bytes=64 * 1024 * 1024):
+                 buffer_bytes=64 * 1024 * 1024, on_control=None):
         self._url = urllib.parse.urlsplit(url or os.environ.get("EVENTAIL_URL", "http://127.0.0.1:4000"))
         if self._url.scheme not in ("http", "https") or not self._url.hostname:
             raise ValueError("The URL must be like http://127.0.0.1:4000.")
         defaults = {"agentName": agent_name, "threadId": thread_id, "runId": run_id}
         query = urllib.parse.urlencode({key: value for key, value in defaults.items() if value})
-        self._path = f"{self._url.path.rstrip('/').removesuffix('/graphql')}/events?{query}"
-        self._headers = {"Content-Type": "application/x-ndjson"}
+        self._base = self._url.path.rstrip("/").removesuffix("/graphql")
+        self._path = f"/events?{query}"
+        self._headers = {}
         if token := (token or os.environ.get("EVENTAIL_TOKEN", "")).strip():
             self._headers["Authorization"] = f"Bearer {token}"
         self._run_id = run_id
         self._buffer_bytes = buffer_bytes
+        self._on_control = on_control
 
         self._followed = []
         self._closed = False
@@ -125,15 +141,24 @@ class Forwarder:
         outer = self._scope.get(), self._open_runs.get()
         self._scope.set(run)
         self._open_runs.set(())
+        self._start_in_this_process()
+        self._blocks[run.id] = run
         self.send({"type": "run_start", **({"message": message} if message else {})})
         end = {"type": "run_complete", "run_id": run.id}
         try:
             yield run
+        except SystemExit as error:
+            end.update({"error": f"The process exited: {error.code}"} if error.code else {"outcome": "cancelled"})
+            run.success = not error.code
+            raise
         except (Exception, KeyboardInterrupt, asyncio.CancelledError) as error:
             run.success = False
             end["error"] = traceback.format_exception_only(type(error), error)[-1].strip()
             raise
         finally:
+            if run.cancelled.is_set():
+                end["outcome"] = "cancelled"
+            self._blocks.pop(run.id, None)
             self.send({**end, "success": bool(run.success) and not run._last_agent_failed})
             self._scope.set(outer[0])
             self._open_runs.set(outer[1])
@@ -167,9 +192,12 @@ class Forwarder:
             return done and whole
 
     def close(self, timeout=5):
-        """Gives unsent events some seconds, then logs how many are left. It also runs at exit."""
+        """Ends open `run()` blocks, gives unsent events some seconds, then logs how many are left. It also runs at exit."""
         atexit.unregister(self.close)
         self._finalizer.cancel()
+        self._start_in_this_process()
+        while self._blocks:
+            self.send({"type": "run_complete", "run_id": self._blocks.popitem()[0], "outcome": "cancelled"})
         self.flush(timeout)
         with self._changed:
             left = len(self._queue) + sum(max(0, len(f["events"]) - f["count"]) for f in self._followed)
@@ -192,6 +220,11 @@ class Forwarder:
         self._sent = 0
         self._changed = threading.Condition()
         self._latest_run = str(uuid.uuid4())
+        self._lease_id = str(uuid.uuid4())
+        self._held = {}  # by run id
+        self._blocks = {}  # the run() blocks under way, by run id
+        self._is_renewing = False
+        self._cursor = None
         for place in self._followed:
             events = place["events"]
             place.update(count=len(events), last=events[-1] if events else None)
@@ -214,7 +247,60 @@ class Forwarder:
         record["timestamp"] = self._wall_time(record.get("timestamp"))
         if not (record.get("run_id") or record.get("runId")) and (self._scope.get() or not self._run_id):
             record["run_id"] = self._run_of(record)
+        self._hold(record)
         return record
+
+    def _hold(self, record):
+        """Names the lease in a run's first start, and notes when the run is over."""
+        run_id = record.get("run_id") or record.get("runId") or self._run_id
+        change = DEPTH_CHANGES.get(record.get("type"), 0)
+        if change > 0 and str(run_id) not in self._held:
+            self._held[str(run_id)] = _Held()
+            record["lease_id"] = self._lease_id
+        held = self._held.get(str(run_id))
+        if not held:
+            return
+        held.depth += change
+        held.last_event = time.monotonic()
+        if held.depth <= 0:
+            del self._held[str(run_id)]
+        elif not self._is_renewing:
+            self._is_renewing = True
+            threading.Thread(target=self._renew, name="eventail-lease", daemon=True).start()
+
+    def _open_run_ids(self):
+        """An agent that raised may never report its end, so outside a `run()` block a quiet hour lets go of its run."""
+        with self._changed:
+            since = time.monotonic() - QUIET_SECONDS
+            self._held = {id: held for id, held in self._held.items() if held.last_event > since or id in self._blocks}
+            ids = [] if self._closed else list({**self._held, **self._blocks})
+            self._is_renewing = bool(ids)
+            return ids
+
+    def _renew(self):
+        """Each request renews the lease, and is answered when there is news for a run, or after some seconds."""
+        while runs := self._open_run_ids():
+            body = json.dumps({"leaseId": self._lease_id, "runs": runs, "after": self._cursor}).encode()
+            try:
+                status, answer = self._request("/leases", body, "application/json", timeout=10)
+            except (OSError, http.client.HTTPException):
+                status, answer = 503, {}
+            if "events" not in answer:
+                time.sleep(60 if _refusal(answer) and status in (401, 403, 404) else 1)
+                continue
+            self._cursor = answer["cursor"]
+            for event in answer["events"]:
+                self._take_control(event)
+
+    def _take_control(self, event):
+        try:
+            if self._on_control:
+                self._on_control(event)
+        except Exception:
+            log.exception("on_control failed.")
+        run = self._blocks.get(event["runId"])
+        if run and event["type"] == "cancel_request":
+            run.cancelled.set()
 
     def _run_of(self, record):
         """The agents of a `run()` block share its run. Any other agent, such as their delegate, begins one."""
@@ -310,11 +396,14 @@ class Forwarder:
             return None
 
     def _post(self, batch):
+        return self._request(self._path, b"\n".join(batch), "application/x-ndjson", timeout=60)
+
+    def _request(self, path, body, content_type, timeout):
         # Not urllib, which follows a redirect with a GET and takes the token along.
         kind = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
-        connection = kind(self._url.netloc, timeout=60)
+        connection = kind(self._url.netloc, timeout=timeout)
         try:
-            connection.request("POST", self._path, b"\n".join(batch), self._headers)
+            connection.request("POST", self._base + path, body, {**self._headers, "Content-Type": content_type})
             response = connection.getresponse()
             body = response.read()
         finally:

@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { range, startRelay } from '../client/support.js';
+import { becomes, controlOf, limits, runOf, typesOf } from '../control/support.js';
 import { ROOT } from '../package/support.js';
-import { query } from '../support/clients.js';
+import { publish, query } from '../support/clients.js';
 import { fixture, startServer } from '../support/servers.js';
 
 const NO_PYTHON = spawnSync('python3', ['--version']).status !== 0 && !process.env.EVENTAIL_TEST_ALL;
@@ -50,6 +51,65 @@ describe.skipIf(NO_PYTHON)('the Python forwarder', () => {
     const document = '{ runs { nodes { status agentNames eventCount } } }';
     expect((await query(url, document, {}, { authorization: `Bearer ${token}` })).runs.nodes).toEqual([
       { status: 'SUCCEEDED', agentNames: ['calculator'], eventCount: 4 },
+    ]);
+  });
+
+  it('holds quiet runs for as long as the process lives, and no longer', async () => {
+    // Unlike a holder in this process, Python can be kept from the CPU while the server is not.
+    const { url } = await startServer({ limits: { leaseMs: 4 * limits.leaseMs } });
+    const running = script(
+      url,
+      `
+forwarder = Forwarder()
+forwarder.send({"type": "agent_start", "run_id": "bare", "details": {"message": "Hi"}})
+with forwarder.run(run_id="block"):
+    time.sleep(600)
+`,
+    );
+    await becomes(url, 'block', 'RUNNING');
+    await publish(url, [{ type: 'run_start', runId: 'witness', details: { lease_id: 'nobody' } }]);
+    await becomes(url, 'witness', 'ABANDONED');
+    expect([await typesOf(url, 'bare'), await typesOf(url, 'block')]).toEqual([
+      ['agent_start'],
+      ['run_start'],
+    ]);
+    running.child.kill('SIGKILL');
+    await expect(running).rejects.toThrow();
+    await becomes(url, 'bare', 'ABANDONED');
+    await becomes(url, 'block', 'ABANDONED');
+  });
+
+  it('hears steering and a stop, and ends its open runs at exit', async () => {
+    const { url } = await startServer();
+    const running = script(
+      url,
+      `
+forwarder = Forwarder(on_control=lambda event: print(event["type"], event["details"].get("content"), flush=True))
+entered = threading.Event()
+def background():
+    with forwarder.run(run_id="daemon"):
+        entered.set()
+        time.sleep(600)
+threading.Thread(target=background, daemon=True).start()
+entered.wait()
+with forwarder.run(run_id="stopped") as run:
+    run.cancelled.wait()
+with forwarder.run(run_id="exits"):
+    sys.exit(3)
+`,
+    );
+    const exited = running.catch((error) => error);
+    await becomes(url, 'stopped', 'RUNNING');
+    await controlOf(url).steer('stopped', 'Hurry.');
+    await controlOf(url).cancel('stopped');
+    expect(await exited).toMatchObject({ code: 3, stdout: 'steering_request Hurry.\ncancel_request None\n' });
+    const ends = await Promise.all(
+      ['stopped', 'daemon', 'exits'].map((id) => runOf(url, id, 'status error')),
+    );
+    expect(ends).toEqual([
+      { status: 'CANCELLED', error: null },
+      { status: 'CANCELLED', error: null },
+      { status: 'FAILED', error: 'The process exited: 3' },
     ]);
   });
 
