@@ -6,6 +6,7 @@ import { ErrorText } from '../ui/error-text.js';
 import { duration, runName, shortId, shortTime, whole } from '../ui/format.js';
 import { Cost, Facts, StatusBadge } from '../ui/parts.js';
 import { EraseButton, ScoreButton } from './run-actions.js';
+import { Approvals, StopButton } from './run-control.js';
 import type { RunNotes } from './run-notes.js';
 
 export function RunHeader({ run, notes }: { run: LiveRun; notes: RunNotes['run'] | undefined }) {
@@ -20,6 +21,7 @@ export function RunHeader({ run, notes }: { run: LiveRun; notes: RunNotes['run']
         </h1>
         <StatusBadge status={run.status} />
         <div class="actions">
+          <StopButton run={run} />
           <ScoreButton run={run} />
           <EraseButton run={run} />
         </div>
@@ -65,6 +67,7 @@ export function RunHeader({ run, notes }: { run: LiveRun; notes: RunNotes['run']
         <Labels labels={run.labels} page="runs" />
       </div>
       {run.error && <ErrorText error={run.error} />}
+      <Approvals run={run} />
     </header>
   );
 }

@@ -1,6 +1,7 @@
 import type { Turn } from '../../client/index.js';
 import { hrefWith, openRun } from '../data/route.js';
 import { ScoreButton } from '../runs/run-actions.js';
+import { Approvals, StopButton } from '../runs/run-control.js';
 import { LongText } from '../text/long-text.js';
 import { Scores } from '../ui/chips.js';
 import { ErrorText } from '../ui/error-text.js';
@@ -41,11 +42,13 @@ export function TurnView({ turn }: { turn: Turn }) {
         </div>
       )}
       {turn.error && <ErrorText error={turn.error} />}
+      <Approvals run={turn} />
       <footer>
         {status !== 'SUCCEEDED' && <StatusBadge status={status} />}
         <a href={hrefWith(openRun(id))}>Open waterfall</a>
         {turn.durationMs !== null && <span>{duration(turn.durationMs)}</span>}
         <Cost of={turn.totalUsage} />
+        <StopButton run={turn} />
         <ScoreButton run={turn} />
         <Scores scores={turn.scores} />
       </footer>
