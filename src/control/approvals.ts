@@ -1,14 +1,13 @@
 import { badInput, conflict, quote } from '../core/errors.js';
 import type { Approval, ControlState } from '../event-system/index.js';
 import type { Store } from '../store/store.js';
-import { idOf, record, recordWords, unknownRun } from './control-events.js';
+import { type Caller, idOf, record, recordWords, unknownRun } from './control-events.js';
 
 export interface GivenAnswer {
   approvalId: string;
   granted: boolean;
   comment?: string | null | undefined;
-  /** Whether the holder of a scoped token gives it. */
-  byToken: boolean;
+  by: Caller;
 }
 
 export async function approvalsOf(store: Store, runId: string): Promise<Approval[]> {
@@ -18,7 +17,7 @@ export async function approvalsOf(store: Store, runId: string): Promise<Approval
 
 /** Answers an approval, unless it has an answer already. Of several that are given at once, one is stored. */
 export async function answerApproval(store: Store, runId: string, answer: GivenAnswer): Promise<void> {
-  const { approvalId, granted, comment, byToken } = answer;
+  const { approvalId, granted, comment, by } = answer;
   const approval = (await approvalsOf(store, runId)).find(({ id }) => id === approvalId);
   const run = await store.run(store.model.control.state(runId));
   if (!run) throw unknownRun(runId);
@@ -29,7 +28,7 @@ export async function answerApproval(store: Store, runId: string, answer: GivenA
     throw conflict(`The approval ${quote(approvalId)} is over: its run ${state}.`);
   }
   const details = { approval_id: approvalId, granted };
-  const response = { type: 'approval_response', key: approvalId, details, byToken } as const;
+  const response = { type: 'approval_response', key: approvalId, details, by } as const;
   if (!(comment && (await recordWords(store, run, response, { comment }))))
     await record(store, run, response);
 }

@@ -1,11 +1,10 @@
 import { type ControlState, isLeftStopping, type Reader, type Status } from '../event-system/index.js';
 import type { Store } from '../store/store.js';
-import { RUN_CANCELLED, record, recordWords } from './control-events.js';
+import { type Caller, RUN_CANCELLED, record, recordWords } from './control-events.js';
 
 export interface CancelOptions {
   reason?: string | null | undefined;
-  /** Whether the holder of a scoped token asks. */
-  byToken?: boolean;
+  by?: Caller;
   /** Only the delegates that it sees are stopped too. Default: the whole store's. */
   reader?: Reader;
 }
@@ -17,9 +16,9 @@ function isUnfinished(run: ControlState | null): run is ControlState {
   return run !== null && UNFINISHED.includes(run.status);
 }
 
-async function stop(store: Store, run: ControlState, { reason, byToken }: CancelOptions): Promise<void> {
+async function stop(store: Store, run: ControlState, { reason, by }: CancelOptions): Promise<void> {
   if (!run.cancelRequested) {
-    const request = { type: 'cancel_request', byToken } as const;
+    const request = { type: 'cancel_request', by } as const;
     if (!(reason && (await recordWords(store, run, request, { reason })))) await record(store, run, request);
   }
   // Read anew, since the run may have ended, paused or been resumed before the request was stored.

@@ -8,16 +8,21 @@ import { derivedId } from '../ingest/derived-id.js';
 import type { Outcome } from '../store/outcome.js';
 import type { Store } from '../store/store.js';
 
+/** Who has asked for an event. */
+export interface Caller {
+  /** Whether it holds a scoped token. */
+  isScoped?: boolean | undefined;
+  /** The labels that its key stamps on what it publishes. */
+  labels?: Readonly<Record<string, string>> | undefined;
+}
+
 /** An event that the server adds to a run. */
 export interface ControlEvent {
   type: EventType;
   /** A run has at most one event of a type with the same key, however many servers publish it at once. */
   key?: string | number;
   details?: JsonObject;
-  /** Whether the holder of a scoped token asked for it. */
-  byToken?: boolean | undefined;
-  /** The labels that the caller's key stamps on what it publishes. */
-  labels?: Readonly<Record<string, string>> | undefined;
+  by?: Caller | undefined;
   /** In milliseconds since 1970. Default: now. It is never before the run's own events. */
   timestamp?: number;
 }
@@ -47,7 +52,7 @@ async function publish(
   event: ControlEvent,
   fromServer: boolean,
 ): Promise<boolean> {
-  const { type, details, byToken, labels, timestamp = Date.now() } = event;
+  const { type, details, by, timestamp = Date.now() } = event;
   const input = {
     id: idOf(store, run, event),
     type,
@@ -55,10 +60,10 @@ async function publish(
     threadId: run.threadId,
     timestamp: Math.max(timestamp, Math.ceil(run.lastActivityAt / 1000)),
     details,
-    metadata: byToken ? { [BY_TOKEN]: true } : null,
+    metadata: by?.isScoped ? { [BY_TOKEN]: true } : null,
   };
   const { status, code, reason, limit } = (
-    await store.publish([input], { fromServer, author: { labels } })
+    await store.publish([input], { fromServer, author: { labels: by?.labels } })
   )[0] as Outcome;
   // A conflict means that another request or server was first.
   if (code && code !== 'ID_CONFLICT') throw new EventailError(code, reason as string, { limit });

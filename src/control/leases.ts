@@ -10,6 +10,8 @@ import { Renewals } from './renewals.js';
 
 /** A poll that has nothing to tell is answered this many times in the life of a lease. The next one renews it. */
 const POLLS_PER_LEASE = 4;
+/** Agents time their requests out, and know nothing of the server's limits. */
+const LONGEST_POLL_MS = 5000;
 const EVENTS_PER_ANSWER = 100;
 
 export interface Poll {
@@ -100,7 +102,7 @@ export class Leases {
       const polls = this.#polls.get(lease) ?? new Set();
       const timer = setTimeout(
         () => wake(),
-        this.#isClosed ? 0 : this.store.limits.leaseMs / POLLS_PER_LEASE,
+        this.#isClosed ? 0 : Math.min(LONGEST_POLL_MS, this.store.limits.leaseMs / POLLS_PER_LEASE),
       );
       wake = () => {
         clearTimeout(timer);
@@ -123,7 +125,7 @@ export class Leases {
       return { id, type, runId: run.id, details: isUnverified ? { ...details, granted: false } : details };
     });
     const last = records.at(-1);
-    return { cursor: last ? this.store.cursors.encode(last.position) : after, events };
+    return { cursor: last ? this.store.cursors.opaque.encode(last.position) : after, events };
   }
 
   readonly #onApplied = (events: EventRecord[]): void => {

@@ -145,14 +145,17 @@ export async function resumeRun(store: Store, request: ResumeRequest): Promise<R
       await sleep(LOOK_MS);
       continue;
     }
-    const since = resumes[0]?.position ?? 0;
-    // Statuses go by timestamps, so with skewed clocks a run can still read as paused after it was resumed.
-    if (run.pausedAt < since) return refuse('NOT_PAUSED', 'has been resumed already');
     if (run.status !== 'PAUSED') return refuse('NOT_PAUSED', `is ${run.status}`);
     const waiting = evenIfWaiting ? undefined : approvals.find((approval) => approval.waiting);
     if (waiting) return refuse('WAITING', `waits for an answer to the approval ${quote(waiting.id)}`);
     const details = { lease_id: leaseId, resume_id: resumeId };
-    await record(store, run, { type: 'run_start', key: since, details, timestamp, labels });
+    await record(store, run, {
+      type: 'run_start',
+      key: resumes[0]?.position ?? 0,
+      details,
+      timestamp,
+      by: { labels },
+    });
     hasTried = true;
   }
 }

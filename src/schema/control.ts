@@ -1,6 +1,6 @@
 import { answerApproval } from '../control/approvals.js';
 import { cancelRun } from '../control/cancel.js';
-import { unknownRun } from '../control/control-events.js';
+import { type Caller, unknownRun } from '../control/control-events.js';
 import { steerRun } from '../control/steering.js';
 import { badInput } from '../core/errors.js';
 import type { Approval as Asked, RunView } from '../event-system/index.js';
@@ -20,25 +20,22 @@ async function visibleRun(context: Context, id: string): Promise<RunView> {
   return run;
 }
 
-/**
- * Makes a change to a run that the caller can see, and resolves to the run as it is then.
- * @param change Told whether the caller holds a scoped token.
- */
+/** Makes a change to a run that the caller can see, and resolves to the run as it is then. */
 async function control(
   context: Context,
   id: string,
   texts: Texts,
-  change: (byToken: boolean) => Promise<void>,
+  change: (by: Caller) => Promise<void>,
 ): Promise<RunView> {
-  const byToken = context.rights.grant !== null;
-  for (const [name, most] of byToken ? Object.entries(TOKEN_LENGTHS) : []) {
+  const by = { isScoped: context.rights.grant !== null, labels: context.rights.labels };
+  for (const [name, most] of by.isScoped ? Object.entries(TOKEN_LENGTHS) : []) {
     if ((texts[name as keyof Texts]?.length ?? 0) > most)
       throw badInput(`A scoped token's "${name}" has at most ${most} characters.`);
   }
   // The caller may have seen the run on another server, which is ahead of this one.
   await context.store.follower.catchUp();
   await visibleRun(context, id);
-  await context.write(() => change(byToken));
+  await context.write(() => change(by));
   return visibleRun(context, id);
 }
 
@@ -108,8 +105,8 @@ export function addControl(builder: Builder, { Run }: Refs): void {
         reason: t.arg.string({ description: 'Why it is stopped. The agent is told.' }),
       },
       resolve: (_, { id, reason }, context) =>
-        control(context, id, { reason }, (byToken) =>
-          cancelRun(context.store, id, { reason, byToken, reader: context.model }),
+        control(context, id, { reason }, (by) =>
+          cancelRun(context.store, id, { reason, by, reader: context.model }),
         ),
     }),
     answerApproval: t.field({
@@ -123,8 +120,8 @@ export function addControl(builder: Builder, { Run }: Refs): void {
         comment: t.arg.string({ description: 'A remark for the agent.' }),
       },
       async resolve(_, { runId, ...answer }, context) {
-        const run = await control(context, runId, answer, (byToken) =>
-          answerApproval(context.store, runId, { ...answer, byToken }),
+        const run = await control(context, runId, answer, (by) =>
+          answerApproval(context.store, runId, { ...answer, by }),
         );
         const approvals = await context.text(context.model.runs.approvals(run));
         const approval = approvals.find(({ id }) => id === answer.approvalId);
@@ -142,7 +139,7 @@ export function addControl(builder: Builder, { Run }: Refs): void {
         messageId: t.arg.id({ description: 'An id of your own for it, which makes a retry harmless.' }),
       },
       resolve: (_, { id, ...steering }, context) =>
-        control(context, id, steering, (byToken) => steerRun(context.store, id, { ...steering, byToken })),
+        control(context, id, steering, (by) => steerRun(context.store, id, { ...steering, by })),
     }),
   }));
 }

@@ -26,8 +26,6 @@ export interface ControlState {
   isHeld: boolean;
   isLapsed: boolean;
   cancelRequested: boolean;
-  /** The position of the last event that reports a pause, or 0. */
-  pausedAt: number;
   /** The position of the last event that says whether its agent is alive: its own, or the server's verdict. */
   version: number;
 }
@@ -67,7 +65,6 @@ function* stateOf(tables: Tables, run: Run): Task<ControlState | null> {
     isHeld: isHeld(tables, run),
     isLapsed: control?.isLapsed ?? false,
     cancelRequested: control?.cancelRequested ?? false,
-    pausedAt: control?.pausedAt ?? 0,
     version: Math.max(events.position.get(run.lastHeard), control?.judgedAt ?? 0),
   };
 }

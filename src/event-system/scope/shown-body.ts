@@ -119,6 +119,9 @@ function mayShow(grant: Grant, type: string, key: string, body: Body): boolean {
   const own = TYPES.get(type);
   let needs = own?.get(key) ?? own?.get('*');
   if (type === 'run_complete' && key === 'result' && typeof value === 'string') needs = OPEN;
+  // A question about no tool, such as a graph's interrupt, may hold anything.
+  if (type === 'approval_request' && key === 'arguments' && !readField(body.details, 'tool_name'))
+    needs = grant.canControl ? OPEN : ALL;
   if (GIVEN_BY_TOKENS.has(type) && body.metadata[BY_TOKEN] === true) needs = OPEN;
   // A custom type's keys mean what its producer likes. Filters match its `tool_name`, so that is open as everywhere.
   if (!needs && !catalogEntry(type) && camelCase(key) !== 'toolName' && !reveals(grant, 'METADATA'))

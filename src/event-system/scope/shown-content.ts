@@ -136,8 +136,11 @@ export function showContent(
 /** @param event The approval's own, as the scoped view has it. */
 export function showApproval(grant: Grant, approval: Approval, event: EventRecord): Approval {
   const { id, toolName, callId, requestedAt, waiting, answer } = approval;
-  const isToolData = reveals(grant, 'TOOL_DATA') || revealsToolNamed(grant, toolName);
-  const showsArguments = grant.canControl || (isToolData && !event.hidesText);
+  // A question about no tool, such as a graph's interrupt, may hold anything.
+  const isRevealed = toolName
+    ? reveals(grant, 'TOOL_DATA') || revealsToolNamed(grant, toolName)
+    : reveals(grant, ...REVEALS);
+  const showsArguments = grant.canControl || (isRevealed && !event.hidesText);
   const showsComment = answer?.byToken || reveals(grant, 'METADATA');
   return {
     id,

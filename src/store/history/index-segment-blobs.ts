@@ -12,7 +12,7 @@ import { BadBlob, fromBlob, fromPlainBlob, newId, toBlob, toPlainBlob, toWords }
 // read can be removed. Segments are derived: one of another version is not converted, but dropped and built again.
 
 /** Raise it with any change to what a segment's metadata or columns hold, or to how spans and runs are worked out. */
-export const LAYOUT_VERSION = 3;
+export const LAYOUT_VERSION = 4;
 const VERSIONS = toWords([LAYOUT_VERSION, READING_VERSION]);
 
 const PARTS = [...COLUMN_SETS, 'keys'] as const;

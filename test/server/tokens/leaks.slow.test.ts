@@ -81,6 +81,69 @@ test.each([
   }
 });
 
+test("no mutation of a token stops, answers, steers or tells of another's run", async () => {
+  const [app, twin] = [await startApp(), await startApp()];
+  const waiting = (runId, user, said, parentEventId) => [
+    {
+      id: `${runId}.0`,
+      type: 'run_start',
+      runId,
+      threadId: 'shared',
+      parentEventId,
+      details: { lease_id: user },
+      metadata: { user },
+    },
+    { type: 'approval_request', runId, details: { approval_id: 'a', tool_name: 'pay', arguments: said } },
+    { type: 'approval_request', runId, details: { approval_id: 'done', arguments: said } },
+    { type: 'approval_response', runId, details: { approval_id: 'done', granted: true, comment: said } },
+  ];
+  const others = ['outside', 'below'];
+  await app.publish([
+    ...waiting('outside', 'bob', MARKS.OUTSIDE),
+    ...waiting('own', 'ann', 'hello', 'outside.0'),
+    ...waiting('below', 'bob', MARKS.OUTSIDE, 'own.0'),
+  ]);
+  const rights = { canControl: true, canScore: true, reveal: ALL };
+  const [holder, twinHolder] = [await app.holder(SCOPE, rights), await twin.holder(SCOPE, rights)];
+  const walk = await Walk.for(holder, await schemaOf(app));
+  const head = () => app.query('{ headCursor }');
+  const before = await head();
+
+  // To a token, a run of another is as one that was never stored.
+  const documents = walk.mutations(others, ['a', 'done']);
+  const answers = await answersTo(holder, documents);
+  expect(answers).toEqual(await answersTo(twinHolder, documents));
+  const reached = documents.filter((_, index) => /^There is no run/.test(answers[index].errors[0].message));
+  expect([...new Set(reached.map((document) => /\w+(?=\()/.exec(document)[0]))].sort()).toEqual([
+    'answerApproval',
+    'cancelRun',
+    'scoreRun',
+    'steerRun',
+  ]);
+  // Without canControl, not even its own run is reached.
+  const own = walk.mutations(['own'], ['a']);
+  const refusals = await answersTo(await app.holder(SCOPE, { reveal: ALL }), own);
+  expect([...new Set(refusals.map(codeOf))]).toEqual(['FORBIDDEN']);
+  expect(await head()).toEqual(before);
+
+  // The stop comes last, since the other two are refused after it.
+  for (const document of own.toSorted((a, b) => a.includes('cancelRun') - b.includes('cancelRun')))
+    expect(marksIn(await holder.post(document), document), document).toEqual([]);
+  const { events } = await app.query(
+    'query ($after: Cursor) { events(after: $after) { nodes { runId type } } }',
+    {
+      after: before.headCursor,
+    },
+  );
+  expect(new Set(events.nodes.map(({ runId, type }) => `${runId} ${type}`))).toEqual(
+    new Set(['own approval_response', 'own steering_request', 'own run_score', 'own cancel_request']),
+  );
+  const queries = walk.queries(others).filter((document) => /approvals|payload/.test(document));
+  const seen = await answersTo(holder, queries);
+  expect(seen.flatMap((answer, index) => marksIn(answer, queries[index]))).toEqual([]);
+  expect(JSON.stringify(seen)).toContain('"arguments":"hello"');
+});
+
 test('no subscription tells of what is hidden or outside, on either transport', async () => {
   const app = await startApp({ limits: LIMITS });
   const holder = await app.holder(SCOPE);

@@ -53,6 +53,11 @@ function ownRun(runId, user, marks, said, amount) {
     ['step_cost', usage],
     ['my_own', { note: METADATA, content: METADATA, error: ERRORS }],
     ['error', { message: `${ERRORS} 3`, recoverable: true }],
+    ['approval_request', { approval_id: `${runId}.tool`, tool_name: 'search', arguments: { q: TOOL_DATA } }],
+    ['approval_response', { approval_id: `${runId}.tool`, granted: true, comment: METADATA }],
+    ['approval_request', { approval_id: `${runId}.interrupt`, arguments: { ...marks, OUTSIDE: null } }],
+    ['steering_request', { message_id: 'm', content: said }],
+    ['cancel_request', { reason: METADATA }],
     ['agent_complete', { success: false, response: `${ERRORS} 4` }],
     ['run_score', { name: METADATA, value: amount, comment: METADATA }],
   ].map(([type, details], index) => ({

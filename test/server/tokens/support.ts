@@ -5,8 +5,10 @@ export const bearer = (token) => ({ authorization: `Bearer ${token}` });
 export const WRITER = bearer('write-token');
 export const ALL = ['TOOL_DATA', 'PROMPTS', 'ERRORS', 'USAGE', 'METADATA'];
 
-export const CREATE = `mutation ($scope: TokenScope!, $reveal: [Reveal!]! = [], $canScore: Boolean! = false, $seconds: Int! = 900) {
-  createToken(scope: $scope, reveal: $reveal, canScore: $canScore, expiresInSeconds: $seconds) { token expiresAt }
+export const CREATE = `mutation ($scope: TokenScope!, $reveal: [Reveal!]! = [], $canScore: Boolean! = false, $seconds: Int! = 900,
+  $canControl: Boolean! = false, $revealTypes: [String!]! = [], $revealTools: [String!]! = []) {
+  createToken(scope: $scope, reveal: $reveal, canScore: $canScore, expiresInSeconds: $seconds,
+    canControl: $canControl, revealTypes: $revealTypes, revealTools: $revealTools) { token expiresAt }
 }`;
 
 /** A server with a write token. Its scoped tokens may ask as often as a test does, unless `limits` says otherwise. */

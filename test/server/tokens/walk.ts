@@ -136,6 +136,18 @@ export class Walk {
     return [...each(this.schema.getQueryType()), ...links].map((selection) => `{ ${selection} }`);
   }
 
+  /** Every mutation, for each of some runs: its first argument that takes an id gets the run's, and the others vary. */
+  mutations(runIds, texts) {
+    return Object.values(this.schema.getMutationType().getFields()).flatMap((field) =>
+      runIds.flatMap((runId) => {
+        const calls = callsOf(field, texts).map((call) =>
+          call.replace(/\b(id|runId): "[^"]*"/, `$1: "${runId}"`),
+        );
+        return [...new Set(calls)].map((call) => `mutation { ${call} ${this.own(field.type)} }`);
+      }),
+    );
+  }
+
   subscriptions(texts) {
     return this.fieldsOf(this.schema.getSubscriptionType()).flatMap((field) =>
       callsOf(field, texts).map((call) => `subscription { ${call} ${this.own(field.type)} }`),

@@ -2,8 +2,8 @@ import { readField } from '../../../events/fields.js';
 import type { Status } from '../../part/status.js';
 import type { Task } from '../../task.js';
 import type { Run } from '../run.js';
-import { decidesAlone } from '../runs/run-status.js';
-import { DECIDING_SPAN, FAILED, LAST_FATAL } from '../spans/span-table.js';
+import { decidesAlone, decidingSpan } from '../runs/run-status.js';
+import { FAILED, LAST_FATAL } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import { errorEvents, firstFailure, readEvents } from './span-content.js';
 
@@ -11,7 +11,7 @@ import { errorEvents, firstFailure, readEvents } from './span-content.js';
 export function* runError(tables: Tables, run: Run, status: Status): Task<string | null> {
   const { events, spans } = tables;
   const suspects = [
-    spans.total(run.root, DECIDING_SPAN),
+    decidingSpan(tables, run),
     ...(decidesAlone(tables, run) ? [] : spans.childrenOf(run.root)),
   ];
   const failed = (status === 'FAILED' && suspects.findLast((span) => spans.status.get(span) === FAILED)) || 0;

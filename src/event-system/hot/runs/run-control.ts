@@ -40,8 +40,10 @@ export class RunControl {
   isLapsed = false;
   /** The position of the last `run_abandoned` or `run_recovered`. */
   judgedAt = 0;
-  /** The position of the last event that reports a pause. */
-  pausedAt = 0;
+  /** Whether an event has reported a pause, and it has not been resumed since. */
+  hasPaused = false;
+  /** The row of the `run_start` that last resumed it, or 0. */
+  resumedBy = 0;
   /** Whether its tables list it under each of its leases. */
   isIndexed = false;
 
@@ -53,7 +55,8 @@ export class RunControl {
       this.leases.set(detach(lease), position);
       this.isIndexed = false;
     }
-    if (flags & PAUSES) this.pausedAt = position;
+    if (lease && type === 'run_start' && this.hasPaused) [this.resumedBy, this.hasPaused] = [row, false];
+    if (flags & PAUSES) this.hasPaused = true;
     else if (!TYPES.has(type)) return;
     this.rows.push(row);
     if (type === 'cancel_request') this.cancelRequested = true;

@@ -14,6 +14,7 @@ import {
   LAST_FATAL,
   OPEN_PAUSES,
   ORPHANS,
+  PAUSED,
   ROOT_END,
   RUNNING,
 } from '../spans/span-table.js';
@@ -38,6 +39,11 @@ export function lastReceived({ events }: RunTables, run: Run): number {
   return Math.max(0, Math.min(receivedAt, events.timestamp.get(run.last)));
 }
 
+/** A resumed run's parts may have come from processes whose clocks differ, so the log says which is the last. */
+export function decidingSpan({ spans }: RunTables, { root, control }: Run): number {
+  return control?.resumedBy ? spans.spanOf.get(control.resumedBy) : spans.total(root, DECIDING_SPAN);
+}
+
 /** Whether a run's deciding span leaves the top spans no say: it is a RUN span, or an agent that outlived its request. */
 export function decidesAlone({ events, spans }: RunTables, { root }: Run): boolean {
   const [decider, rootEnd] = [spans.total(root, DECIDING_SPAN), spans.total(root, ROOT_END)];
@@ -52,7 +58,8 @@ export function decidesAlone({ events, spans }: RunTables, { root }: Run): boole
  */
 function has(tables: RunTables, run: Run, status: number): boolean {
   const total = (which: number) => tables.spans.total(run.root, which);
-  if (total(DECIDING_SPAN) && tables.spans.status.get(total(DECIDING_SPAN)) === status) return true;
+  const decider = decidingSpan(tables, run);
+  if (decider && tables.spans.status.get(decider) === status) return true;
   return !decidesAlone(tables, run) && total(status) + (total(ROOT_END) ? 0 : total(ORPHANS + status)) > 0;
 }
 
@@ -105,7 +112,10 @@ export function runStatus(tables: RunTables, run: Run, at: number): Status {
   const isBare = !tables.spans.lastChild.get(run.root);
   if (has(tables, run, FAILED) || (isBare && total(LAST_FATAL))) return 'FAILED';
   if (has(tables, run, CANCELLED)) return 'CANCELLED';
-  if (total(OPEN_PAUSES)) return 'PAUSED';
+  const isPaused = run.control?.resumedBy
+    ? run.control.hasPaused && has(tables, run, PAUSED)
+    : total(OPEN_PAUSES);
+  if (isPaused) return 'PAUSED';
   const isLeftOpen = has(tables, run, ABANDONED) || has(tables, run, RUNNING) || (isBare && total(AWAITED));
   return isLeftOpen ? 'ABANDONED' : 'SUCCEEDED';
 }
