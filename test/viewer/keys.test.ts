@@ -49,6 +49,15 @@ describe.skipIf(NO_BROWSER)('the viewer with keys', () => {
     expectClean();
   });
 
+  it("takes a key to its own project's page", async () => {
+    const server = await startOwned({ projects: { shop: {}, other: {} } });
+    await server.project('shop').publish(agentRun('r', 'In the shop'));
+    const { page } = await visit(`${server.url}/p/other/#/runs?run=r`);
+    await enter(page, await createKey(`${server.url}/p/shop`, 'person', ['READ']));
+    await page.waitForURL(`${server.url}/p/shop/#/runs?run=r`);
+    await page.getByRole('heading', { name: 'In the shop' }).waitFor();
+  });
+
   it("shows the owner how to make the first key, in commands that work as they're printed", async () => {
     const { url } = await startOwned();
     const { page } = await visit(url);

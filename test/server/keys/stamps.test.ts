@@ -140,6 +140,8 @@ describe.each([
   ['cancel_request', 'CONTROL'],
   ['run_cancelled', 'CONTROL'],
   ['steering_request', 'CONTROL'],
+  ['run_abandoned', 'CONTROL'],
+  ['run_recovered', 'CONTROL'],
   ['rule_matched', undefined],
 ])('a %s event', (type, permission) => {
   const given = { type, runId: 'r', details: { name: 'n', value: 1 } };
