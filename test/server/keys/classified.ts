@@ -16,7 +16,7 @@ export const ROOT_FIELDS = {
   ...Object.fromEntries([
     ...reading(
       'Query',
-      `agents chain consumers durationMs errorPatterns event eventTypes events headCursor labelKeys labelValues run runStats
+      `agents chain chat consumers durationMs errorPatterns event eventTypes events headCursor labelKeys labelValues run runStats
       runStatsBy runs span spanStats spanStatsBy spans thread threads`,
     ),
     ...reading('Subscription', 'events runErased runUpdated spanUpdated'),
@@ -28,6 +28,7 @@ export const ROOT_FIELDS = {
   'Mutation.revokeKey': { needs: ['OWNER'] },
   'Mutation.publish': { needs: ['PUBLISH'], call: `publish(event: ${EVENT})` },
   'Mutation.publishBatch': { needs: ['PUBLISH'], call: `publishBatch(events: [${EVENT}])` },
+  'Mutation.claimTurn': { needs: ['PUBLISH'] },
   'Mutation.scoreRun': { needs: ['SCORE'] },
   'Mutation.createToken': { needs: ['MINT', 'READ'] },
   'Mutation.deleteRun': { needs: ['ERASE'] },
@@ -51,7 +52,7 @@ const ACCESS = 'Access.kind Access.can Access.keyName';
 export const RECEIPTS = {
   PUBLISH: `${ACCESS} Event.id PublishResult.status PublishResult.event PublishResult.code PublishResult.reason
     PublishResult.limit PublishBatchResult.results PublishBatchResult.stored PublishBatchResult.duplicates
-    PublishBatchResult.dropped PublishBatchResult.rejected`,
+    PublishBatchResult.dropped PublishBatchResult.rejected TurnClaim.refusal TurnClaim.resumeRunId`,
   SCORE: `${ACCESS} Event.id Score.name Score.value Score.comment Score.event`,
   CONTROL: `${ACCESS} Run.id Run.status Approval.id Approval.granted Approval.comment`,
   MINT: ACCESS,

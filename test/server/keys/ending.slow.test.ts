@@ -5,7 +5,6 @@ import { createDatabase, NO_POSTGRES, startNetwork } from '../../support/postgre
 import { bearer, codeOf, createKey, mint, OWNER, revokeKey, startOwned, statusOf } from './support.js';
 
 const EVENTS = 'subscription { events { id } }';
-const SOON = { timeout: 15_000 };
 
 /** Subscribes on both transports with a key, and with a scoped token that it makes. */
 async function subscribeAll(url, key) {
@@ -23,7 +22,7 @@ test('when a key expires, its subscriptions and tokens end, and it says so', asy
   await expect.poll(() => server.subscriptionCount).toBe(4);
   vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 101_000, shouldAdvanceTime: true });
   onTestFinished(() => vi.useRealTimers());
-  await expect.poll(() => boxes.every(({ errors }) => errors), SOON).toBe(true);
+  await expect.poll(() => boxes.every(({ errors }) => errors)).toBe(true);
   await expect.poll(() => server.subscriptionCount).toBe(0);
   expect(codeOf(await post(server.url, '{ headCursor }', {}, bearer(token)))).toBe('TOKEN_EXPIRED');
   expect(await post(server.url, '{ headCursor }', {}, bearer(key))).toMatchObject({
@@ -45,7 +44,7 @@ test("a user's page goes on without a gap when the backend's key is replaced", a
   key = await createKey(server.url, 'new', ['READ', 'MINT']);
   await revokeKey(server.url, 'old');
   await send('after');
-  await expect.poll(box.ids, SOON).toEqual(['before', 'after']);
+  await expect.poll(box.ids).toEqual(['before', 'after']);
 });
 
 test('a client with a token function publishes on when its key is replaced', async () => {
@@ -73,7 +72,7 @@ describe.skipIf(NO_POSTGRES)('on PostgreSQL', () => {
     await expect.poll(() => second.subscriptionCount).toBe(8);
 
     await revokeKey(first.url, 'ends');
-    await expect.poll(() => second.subscriptionCount, SOON).toBe(4);
+    await expect.poll(() => second.subscriptionCount).toBe(4);
     await first.publish([{ id: 'later', type: 'note', runId: 'r' }]);
     await expect.poll(() => stays.boxes.map(({ items }) => items.length)).toEqual([1, 1, 1, 1]);
     expect(ends.boxes.map(({ items, errors }) => [items.length, Boolean(errors)])).toEqual(
@@ -105,7 +104,7 @@ describe.skipIf(NO_POSTGRES)('on PostgreSQL', () => {
       seen.add(status);
       return status;
     };
-    await expect.poll(() => Promise.all([used, unused, token].map(ask)), SOON).toEqual([503, 503, 503]);
+    await expect.poll(() => Promise.all([used, unused, token].map(ask))).toEqual([503, 503, 503]);
     const otlp = await fetch(`${url}/v1/traces`, { method: 'POST', headers: bearer(unused) });
     expect([otlp.status, seen.has(401)]).toEqual([503, false]);
     // An `EventSource` gives up for good on any status but 200.
@@ -118,6 +117,6 @@ describe.skipIf(NO_POSTGRES)('on PostgreSQL', () => {
     await Promise.all(clients.map((client) => client.flush()));
     const { events } = await query(url, '{ events { nodes { id } } }', {}, OWNER);
     expect(events.nodes.map(({ id }) => id).sort()).toEqual(ids);
-    await expect.poll(() => box.items.length, SOON).toBe(4);
-  }, 60_000);
+    await expect.poll(() => box.items.length).toBe(4);
+  });
 });

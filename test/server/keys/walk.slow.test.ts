@@ -16,7 +16,6 @@ const ROOTS = ['query', 'mutation', 'subscription'].flatMap((operation) => {
     return { name, operation, field, ...ROOT_FIELDS[name] };
   });
 });
-const SOON = { timeout: 30_000 };
 /** Only the project "shop" has this text. */
 const PRIVATE = 'private-to-shop';
 
@@ -249,14 +248,14 @@ test('each subscription delivers to those who may use it, on both transports, an
   });
   const allowed = boxes.filter(({ refusal }) => !refusal);
   await expect
-    .poll(() => boxes.map(({ who, box }) => [who, codeIn(box)]), SOON)
+    .poll(() => boxes.map(({ who, box }) => [who, codeIn(box)]))
     .toEqual(boxes.map(({ who, refusal }) => [who, refusal]));
-  await expect.poll(() => server.subscriptionCount, SOON).toBe(allowed.length);
+  await expect.poll(() => server.subscriptionCount).toBe(allowed.length);
 
   await shop.publish([{ type: 'tool_start', runId }]);
   await query(url, `mutation { deleteRun(id: "${await newRun()}") }`, {}, OWNER);
   await expect
-    .poll(() => boxes.filter(({ box }) => box.items.length > 0).map(({ who }) => who), SOON)
+    .poll(() => boxes.filter(({ box }) => box.items.length > 0).map(({ who }) => who))
     .toEqual(allowed.map(({ who }) => who));
 }, 120_000);
 
