@@ -31,7 +31,7 @@ export function TokenDialog() {
         <Input
           name="token"
           type="password"
-          aria-label="Token"
+          aria-label="Token or key"
           placeholder="Token or key"
           autoComplete="off"
           autoFocus

@@ -22,7 +22,7 @@ import {
 const TOKENS = { token: 'writer-secret', readToken: 'reader-secret' };
 
 async function enterToken(page, token) {
-  await page.getByLabel('Token', { exact: true }).fill(token);
+  await page.getByLabel('Token or key', { exact: true }).fill(token);
   await page.keyboard.press('Enter');
 }
 

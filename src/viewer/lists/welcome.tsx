@@ -37,7 +37,8 @@ export function Welcome() {
         {session.access.kind === 'OWNER' && (
           <Command
             title="Make that key, while EVENTAIL_TOKEN holds the server's token"
-            text={`export EVENTAIL_TOKEN="$(npx eventail keys create first-agent --can publish --url '${url}')"`}
+            text={`key=$(npx eventail keys create first-agent --can publish \\
+  --url '${url}') && export EVENTAIL_TOKEN=$key`}
           />
         )}
         <Command
@@ -59,7 +60,7 @@ npx eventail import example.jsonl --url '${url}'`}
         />
         <Command
           title="Or watch simulated agents, on a second server"
-          text={`npx eventail serve --demo --port ${demoPort}`}
+          text={`${needsKey ? 'env -u EVENTAIL_TOKEN ' : ''}npx eventail serve --demo --port ${demoPort}`}
         />
       </div>
     </div>
