@@ -12,7 +12,7 @@ process.prependOnceListener('exit', () => {
   for (const child of running.keys()) child.kill('SIGKILL');
 });
 
-function profilerFlags(label) {
+export function profilerFlags(label) {
   const name = `${settings.scenario}-${++profiles}-${label}.cpuprofile`;
   console.error(`(profile: bench/profiles/${name})`);
   const folder = fileURLToPath(new URL('../profiles', import.meta.url));

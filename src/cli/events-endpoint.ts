@@ -86,7 +86,8 @@ export class EventsEndpoint {
     const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
     if (body !== undefined)
       headers.set('content-type', path === '/events' ? 'application/x-ndjson' : 'application/json');
-    const init = { method: body === undefined ? 'GET' : 'POST', headers, body };
+    // `fetch` takes bytes much faster than text.
+    const init = body === undefined ? { headers } : { method: 'POST', headers, body: Buffer.from(body) };
     let awaySince: number | undefined;
     let noticeMs = NOTICE_MS;
     for (let wait = 100; ; wait = Math.min(wait * 2, 2000)) {

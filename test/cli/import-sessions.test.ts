@@ -11,6 +11,7 @@ import {
   writeFolder,
 } from '../ingest/sessions/support.js';
 import { stored, toLines } from '../ingest/support.js';
+import { query } from '../support/clients.js';
 import { runCli, spawnCli, startServer, tempDir } from '../support/servers.js';
 
 const importTo = (url, ...args) => runCli(['import', '--url', url, ...args]);
@@ -128,6 +129,18 @@ describe('--follow', () => {
       tokens: [200, 45],
     });
     expect((await importTo(url, folder)).stdout).toContain(': 0 stored');
+  });
+
+  test('does not bring back a run that was erased, when its session goes on', async () => {
+    const { url } = await startServer();
+    const { lines } = claudeSession();
+    const [folder, home] = [writeFolder({ 's.jsonl': lines.slice(0, 9) }), tempDir()];
+    await (await follow(url, folder, home)).kill('SIGKILL');
+    const [{ run_id: id }] = await stored(url);
+    await query(url, 'mutation ($id: ID!) { deleteRun(id: $id) }', { id });
+    appendFileSync(join(folder, 's.jsonl'), toLines(lines.slice(9)));
+    await follow(url, folder, home);
+    expect(await runsOf(url)).toMatchObject([{ title: 'Thanks.' }]);
   });
 
   test('reads a file that is written anew, and sends all again to another store', async () => {

@@ -9,8 +9,8 @@ export interface Checkpoint {
   modifiedMs: number;
   /** A hash of the last of those bytes, to tell a file that has grown from one that was written anew. */
   tail: string;
-  /** Whether it had been quiet for so long that time alone will add nothing. */
-  isSettled: boolean;
+  /** When it was read. A session that stays quiet for long enough after that may still give the end of a run. */
+  readMs: number;
 }
 
 /** Where `--follow` has got to in the files of one path, for one store. Losing it costs only the time to read them again. */

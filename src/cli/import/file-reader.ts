@@ -18,5 +18,5 @@ export interface FileReader {
   readonly parameters: Parameters;
   read(record: JsonRecord): Content[] | Promise<Content[]>;
   /** What it has held back, at the end of what has been written so far. */
-  settle(): Content[];
+  settle(now: number): Content[];
 }

@@ -1,4 +1,5 @@
 import { EventailError } from '../../core/errors.js';
+import { now } from '../../core/time.js';
 import type { JsonRecord, Place, Records } from '../../ingest/jsonl/record-splitter.js';
 import { RecordDecoder } from '../../ingest/jsonl/records.js';
 import { otherFormatOfBytes } from '../../ingest/other-formats.js';
@@ -51,10 +52,13 @@ export class FileImport {
     await this.#readAll(records);
   }
 
-  /** Call it when there are no more bytes for now. A line that is not whole is waited for. */
-  async settle(): Promise<void> {
+  /**
+   * Call it when there are no more bytes for now. A line that is not whole is waited for.
+   * @param time Nothing was written between the last line and this time.
+   */
+  async settle(time = now()): Promise<void> {
     if (!this.#known && this.#held.length > 0 && !this.options.isInFolder) await this.#guessKind();
-    if (this.#known) await this.#send(this.#known.reader.settle());
+    if (this.#known) await this.#send(this.#known.reader.settle(time));
   }
 
   async end(): Promise<void> {

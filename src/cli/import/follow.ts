@@ -34,7 +34,7 @@ async function tailOf(path: string, end: number): Promise<string> {
   }
 }
 
-const isQuiet = ({ modifiedMs }: InputFile) => Date.now() - modifiedMs > QUIET / 1000;
+const isQuiet = ({ modifiedMs }: InputFile, atMs: number) => atMs - modifiedMs > QUIET / 1000;
 
 /** Imports what is added to a file, or to the files of a folder. */
 class Follower {
@@ -65,7 +65,7 @@ class Follower {
     const due = files.filter((file) => {
       const last = checkpoints.get(resolve(file.name));
       const isSame = last?.bytes === file.bytes && last.modifiedMs === file.modifiedMs;
-      return file.bytes > 0 && (!isSame || (!last.isSettled && isQuiet(file)));
+      return file.bytes > 0 && (!isSame || (!isQuiet(file, last.readMs) && isQuiet(file, Date.now())));
     });
     const lookMs = performance.now() - startedAt;
     const progress = this.job.progressOver(due.reduce((sum, { bytes }) => sum + bytes, 0));
@@ -74,7 +74,7 @@ class Follower {
       const path = resolve(file.name);
       const { bytes, modifiedMs } = file;
       // A file that cannot be read is tried again when it changes.
-      const failed = { bytes, modifiedMs, tail: '', isSettled: true };
+      const failed = { bytes, modifiedMs, tail: '', readMs: Number.MAX_SAFE_INTEGER };
       this.#pending.set(path, failed);
       const isRead = await this.job.attempt(file, () =>
         this.#read(file, path, checkpoints.get(path), progress),
@@ -105,7 +105,7 @@ class Follower {
     progress: Progress,
   ): Promise<void> {
     const { bytes, modifiedMs } = file;
-    const isSettled = isQuiet(file);
+    const readMs = Date.now();
     const tail = await tailOf(path, bytes);
     const hasGrown =
       last && !isGzip(path) && last.bytes <= bytes && (await tailOf(path, last.bytes)) === last.tail;
@@ -115,14 +115,15 @@ class Follower {
       reading = this.job.begin(file, await file.open());
       reading.isReplay = true;
       for await (const chunk of readRange(path, 0, start)) await reading.push(chunk);
+      if (hasGrown) await reading.settle(last.readMs * 1000);
       reading.isReplay = false;
     }
     progress.add(start);
     for await (const chunk of readRange(path, start, bytes, progress.add)) await reading.push(chunk);
-    await reading.settle();
-    if (isSettled) this.#open.delete(path);
+    await reading.settle(readMs * 1000);
+    if (isQuiet(file, readMs)) this.#open.delete(path);
     else this.#open.set(path, reading);
-    this.#pending.set(path, { bytes, modifiedMs, tail, isSettled });
+    this.#pending.set(path, { bytes, modifiedMs, tail, readMs });
   }
 
   async #commit(checkpoints: Checkpoints): Promise<void> {

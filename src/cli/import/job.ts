@@ -117,8 +117,8 @@ export class ImportJob {
       for await (const chunk of source.read(progress.add)) {
         await reading.push(chunk);
         if (!isPipe) continue;
-        // The next chunk may be long in coming.
-        await reading.settle();
+        // The next chunk may be long in coming. It may also hold the next line of an old session.
+        await reading.settle(0);
         await uploader.send();
       }
       await reading.end();

@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { isObject, type JsonObject } from '../../core/json.js';
-import { now } from '../../core/time.js';
 import type { JsonRecord } from '../../ingest/jsonl/record-splitter.js';
 import { fittedJson } from '../../ingest/sessions/fitted-json.js';
 import type { SessionFormat, SessionReader } from '../../ingest/sessions/session-reader.js';
@@ -45,8 +44,8 @@ export class SessionFileReader implements FileReader {
     return this.#contents.splice(0);
   }
 
-  settle(): Content[] {
-    this.#reader.settle(now());
+  settle(now: number): Content[] {
+    this.#reader.settle(now);
     return this.#contents.splice(0);
   }
 }

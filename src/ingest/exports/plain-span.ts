@@ -138,7 +138,8 @@ export function joined(all: readonly Exported[]): Exported {
 
 /** A score's value as a number: true is 1. Undefined for a category or a text. */
 export function scoreValueOf(value: Value): number | undefined {
-  return typeof value === 'number' || typeof value === 'boolean' ? Number(value) : undefined;
+  const number = typeof value === 'object' || value === '' ? Number.NaN : Number(value);
+  return Number.isFinite(number) ? number : undefined;
 }
 
 export function objectsIn(value: Value): JsonObject[] {

@@ -55,7 +55,7 @@ export class RecordSplitter {
   push(chunk: string): Records {
     const text = this.#afterReturn && chunk[0] === '\n' ? chunk.slice(1) : chunk;
     if (chunk) this.#afterReturn = chunk.endsWith('\r');
-    return this.#scan(text.replace(/\r\n?/g, '\n'), false);
+    return this.#scan(text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text, false);
   }
 
   *end(): Records {

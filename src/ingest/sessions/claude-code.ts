@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { dig, listOf, nameOf, objectOf, parsed, type Value } from '../../conventions/values.js';
-import { isObject, type JsonObject } from '../../core/json.js';
+import type { JsonObject } from '../../core/json.js';
 import {
   LineClock,
   type SessionFile,
@@ -15,11 +15,16 @@ import { CANCELLED, type ModelResponse, type ResponsePart, Transcript, textIn } 
 // Each block of a response has a line of its own, with the response's id and its usage so far.
 // A resumed session may begin with a copy of the earlier one, whose lines keep their `uuid`.
 
+const KINDS = words('user assistant system attachment progress');
+
 /** Lines that only serve the program's own screens. */
 const BOOKKEEPING =
   words(`summary file-history-snapshot file-history-delta attribution-snapshot queue-operation
   permission-mode mode agent-name agent-color agent-setting custom-title ai-title last-prompt tag pr-link frame-link
   worktree-state relocated bridge-session content-replacement`);
+
+/** How many lines are remembered, to know one that comes again. */
+const LINES_KEPT = 200_000;
 
 /** What the program adds to a prompt. */
 const ADDED = /^\s*<(?:system-reminder|ide_opened_file|ide_selection)>/;
@@ -78,13 +83,17 @@ class ClaudeCodeReader implements SessionReader {
   readonly #agentOfLine = new Map<Value, Agent>();
   /** The running tools that were asked for a sub-agent, by call id. */
   readonly #tasks = new Map<string, { caller: Agent; input: JsonObject }>();
+  /** For a sub-agent's file, the session whose folder it lies in. */
+  readonly #parentSession: string | undefined;
 
-  constructor(private readonly file: SessionFile) {}
+  constructor(private readonly file: SessionFile) {
+    this.#parentSession = /([^\\/]+)[\\/]subagents[\\/]/.exec(file.path)?.[1];
+  }
 
   read(line: JsonObject): void {
     const { type, uuid } = line;
     if (BOOKKEEPING.has(type)) return;
-    if (!['user', 'assistant', 'system', 'attachment', 'progress'].includes(type as string)) {
+    if (!KINDS.has(type)) {
       this.file.onUnknown(nameOf(type) ?? '');
       return;
     }
@@ -97,6 +106,7 @@ class ClaudeCodeReader implements SessionReader {
     const time = this.#clock.read(line.timestamp);
     const key = nameOf(uuid) ?? `${line.sessionId} ${time} ${type}`;
     const agent = this.#agentOf(line, key);
+    if (this.#agentOfLine.size >= LINES_KEPT) this.#agentOfLine.clear();
     if (uuid) this.#agentOfLine.set(uuid, agent);
     const { transcript } = agent;
     const { session } = transcript;
@@ -117,10 +127,6 @@ class ClaudeCodeReader implements SessionReader {
 
   settle(now: number): void {
     for (const { transcript } of this.#agents.values()) transcript.settle(now);
-  }
-
-  get #parentSession(): string | undefined {
-    return /([^\\/]+)[\\/]subagents[\\/]/.exec(this.file.path)?.[1];
   }
 
   #agentOf(line: JsonObject, key: string): Agent {
@@ -226,8 +232,11 @@ class ClaudeCodeReader implements SessionReader {
 
 export const claudeCode: SessionFormat = {
   recognizes: (line) =>
-    ('parentUuid' in line && 'uuid' in line && ('sessionId' in line || 'message' in line)) ||
-    (isObject(line.message) && 'role' in line.message && 'sessionId' in line && 'uuid' in line) ||
+    (KINDS.has(line.type) &&
+      'parentUuid' in line &&
+      'uuid' in line &&
+      ('sessionId' in line || 'message' in line)) ||
+    (KINDS.has(line.type) && dig(line, 'message', 'role') === line.type && 'sessionId' in line) ||
     (line.type === 'summary' && 'leafUuid' in line) ||
     (line.type === 'file-history-snapshot' && 'snapshot' in line) ||
     (BOOKKEEPING.has(line.type) && String(line.type).includes('-') && 'sessionId' in line),

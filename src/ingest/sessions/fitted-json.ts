@@ -1,6 +1,5 @@
 import { OMITTED } from '../../conventions/messages/message.js';
 import { DEFAULT_LIMITS } from '../../core/limits.js';
-import { toJsonLine } from '../jsonl/event-record.js';
 import type { RawEvent } from '../raw-event.js';
 
 /**
@@ -9,7 +8,7 @@ import type { RawEvent } from '../raw-event.js';
  */
 export function fittedJson(event: RawEvent): string {
   const room = DEFAULT_LIMITS.eventBytes;
-  let json = toJsonLine(event);
+  let json = JSON.stringify(event);
   // A character takes three bytes at most.
   const isTooLarge = () => json.length * 3 > room && Buffer.byteLength(json) > room;
   for (let longest = room / 2; longest >= 1024 && isTooLarge(); longest /= 4) {

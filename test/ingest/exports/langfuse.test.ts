@@ -58,6 +58,7 @@ test('the export to blob storage has a record for each observation and score, in
   const { observations, scores, userId, sessionId, release, environment, input, output, metadata } =
     langfuseTrace();
   Object.assign(observations[2], { input, output, metadata });
+  scores[0].value = '0.8';
   const rows = [
     ...scores,
     ...observations.map((each) => ({ ...each, userId, sessionId, release, environment })),
