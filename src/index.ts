@@ -4,6 +4,7 @@ export { FilterMiddleware } from './bus/filter-middleware.js';
 export { LoggingMiddleware } from './bus/logging-middleware.js';
 export type { Middleware, Next } from './bus/middleware.js';
 export { RedactionMiddleware, type RedactionOptions } from './bus/redaction-middleware.js';
+export type { Convention } from './conventions/index.js';
 export { type ErrorCode, EventailError } from './core/errors.js';
 export type { JsonObject, JsonValue } from './core/json.js';
 export { DEFAULT_LIMITS, type Limits } from './core/limits.js';

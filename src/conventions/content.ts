@@ -60,7 +60,7 @@ function tracedContent(reading: Reading, parents: () => Reading[]): SpanContent 
   let { input, output } = reading;
   const cut = cutFiles(span);
   if (Object.keys(cut).length > 0) {
-    const mended = new Reading(span.with(cut), kind);
+    const mended = new Reading(span.with(cut), reading.conventions, kind);
     // Another attribute may hold the same messages uncut.
     if (countParts(mended.input) >= countParts(input)) input = mended.input;
     if (countParts(mended.output) >= countParts(output)) output = mended.output;

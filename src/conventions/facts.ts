@@ -100,6 +100,8 @@ export interface ExtraFacts {
   /** For a traced span that nothing could be made of, the name of its library. */
   unreadLibrary?: string;
   billing?: Billing;
+  /** For a traced event, the id of the user's own conventions that it was read by. */
+  conventions?: number;
   /** A 31-bit hash of a tool call's arguments, whatever the order of their keys. */
   arguments?: number;
   /** For a traced failure, the `cause` that its error's class would have as a message. */

@@ -151,13 +151,18 @@ const TOKEN_FIELDS = Object.entries({
 /** Usage as the details of a `model_response`. */
 export function usageDetails(usage: Usage): JsonObject {
   const details: JsonObject = {};
-  const addTokens = (field: string, count: number | undefined) => {
-    if (Number.isSafeInteger(count)) details[field] = count as number;
-  };
-  for (const [measure, field] of TOKEN_FIELDS) addTokens(field, usage[measure]);
+  for (const [measure, field] of TOKEN_FIELDS) {
+    if (Number.isSafeInteger(usage[measure])) details[field] = usage[measure] as number;
+  }
   if (usage.cost !== undefined) details.cost = usage.cost;
+  return Object.assign(details, billingDetails(usage));
+}
+
+/** Those of the details that say which rates apply. */
+export function billingDetails(usage: Usage): JsonObject {
   const billing = billingOf(usage);
-  for (const part of billing ? RATED_PARTS : []) addTokens(PART_FIELDS[part], billing?.[part]);
-  if (billing?.tier) details.service_tier = billing.tier;
-  return details;
+  if (!billing) return {};
+  const parts = RATED_PARTS.filter((part) => Number.isSafeInteger(billing[part]));
+  const details = Object.fromEntries(parts.map((part) => [PART_FIELDS[part], billing[part] as number]));
+  return billing.tier ? { ...details, service_tier: billing.tier } : details;
 }

@@ -1,3 +1,4 @@
+import type { OwnConventions } from '../conventions/index.js';
 import type { ErrorCode } from '../core/errors.js';
 import type { Limits } from '../core/limits.js';
 import type { Pacer } from '../core/pacer.js';
@@ -19,6 +20,7 @@ export interface Published {
 /** The store, as the readers of traces and streams need it: what they add depends on what it holds. */
 export interface Destination {
   limits: Limits;
+  conventions?: OwnConventions | undefined;
   /** Paces the request that it serves. */
   pacer: Pacer;
   /** Waits until all that any server has acknowledged can be found. */

@@ -6,7 +6,6 @@ import {
   ScopedView,
   type Task,
 } from '../event-system/index.js';
-import { decodeBody } from '../store/entry-codec.js';
 import type { Store } from '../store/store.js';
 import type { Route } from './route.js';
 import type { EventTopic } from './topic.js';
@@ -58,7 +57,7 @@ export class TailCache {
       bytes += event.bodyBytes;
       const text = withBodies && bytes <= BODY_BYTES ? this.store.bodies.cache.get(position) : undefined;
       if (withBodies && !text) return null;
-      found.push(recordOf(event, text ? decodeBody(text) : undefined));
+      found.push(recordOf(event, text ? this.store.bodies.decode(text) : undefined));
     }
     return found;
   }

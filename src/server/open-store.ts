@@ -2,7 +2,7 @@ import { EventBus } from '../bus/event-bus.js';
 import { FilterMiddleware } from '../bus/filter-middleware.js';
 import { LateNextError } from '../bus/middleware.js';
 import { RedactionMiddleware } from '../bus/redaction-middleware.js';
-import type { PriceList } from '../conventions/index.js';
+import { OwnConventions, type PriceList } from '../conventions/index.js';
 import { DEFAULT_PROJECT } from '../core/project-name.js';
 import type { BackEnd } from '../log/log.js';
 import type { RebuildProgress } from '../store/rereading.js';
@@ -39,7 +39,7 @@ function rebuildReporter(logger: Logger): RebuildProgress {
     const percent = Math.min(100, Math.floor((position / head) * 100));
     logger.warn(
       { percent },
-      'Reading stored events anew for this release. It is safe to stop; the next start goes on',
+      'Reading stored events anew, for this release or for new conventions. It is safe to stop; the next start goes on',
     );
   };
 }
@@ -60,6 +60,13 @@ export interface StoreParts {
 }
 
 /** If it fails, it closes the log. */
+function ownConventions({ conventions }: ProjectSettings, logger: Logger): OwnConventions | undefined {
+  if (conventions.length === 0) return undefined;
+  return new OwnConventions(conventions, (error, place) =>
+    logger.error({ error: withoutMessage(error) }, `${place} failed, and is passed over wherever it does`),
+  );
+}
+
 export async function openStore(
   settings: ProjectSettings,
   { log, bus, prices, memory, logger }: StoreParts,
@@ -75,6 +82,7 @@ export async function openStore(
       ownTypes: settings.events,
       timeZone,
       prices,
+      conventions: ownConventions(settings, logger),
       onRebuild: rebuildReporter(logger),
       onMiddlewareError: (error) =>
         logger.error(

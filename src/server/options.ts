@@ -110,7 +110,7 @@ export interface Settings extends ProjectSettings {
 }
 
 /** These say how events are read and what is hidden of them. Who may read, and what is erased, is never passed on. */
-const INHERITED = ['timeZone', 'only', 'redact', 'prices', 'middleware'] as const;
+const INHERITED = ['timeZone', 'only', 'redact', 'prices', 'conventions', 'middleware'] as const;
 const UNSET = Object.fromEntries(Object.keys(PROJECT_OPTIONS).map((key) => [key, undefined]));
 
 function listProjects({ projects, ...top }: Parsed, options: ServerOptions): ProjectSettings[] {

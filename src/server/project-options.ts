@@ -2,14 +2,16 @@ import { z } from 'zod';
 import type { Handler } from '../bus/event-bus.js';
 import type { Middleware } from '../bus/middleware.js';
 import type { RedactionOptions } from '../bus/redaction-middleware.js';
+import type { Convention } from '../conventions/index.js';
 import { DEFAULT_PROJECT } from '../core/project-name.js';
 import { storeBeside } from '../log/open-log.js';
 import type { Authenticate } from './access/sign-in.js';
 import { ALERT_OPTIONS, type AlertOptions } from './alert-options.js';
+import { CONVENTIONS } from './convention-options.js';
 
 /**
  * The options that each project has for itself. At the top of a server's options, they are the default project's.
- * Another project takes `timeZone`, `only`, `redact`, `prices` and `middleware` from there, unless it has its own.
+ * Another project takes `timeZone`, `only`, `redact`, `prices`, `conventions` and `middleware` from there, unless it has its own.
  */
 export interface ProjectOptions extends AlertOptions {
   /** A SQLite file, `memory` or a `postgres://` URL. Default: `./eventail.db`, and for another project a store beside that. */
@@ -28,6 +30,8 @@ export interface ProjectOptions extends AlertOptions {
   retain?: string;
   /** A JSON file of prices to add to the bundled list, or `off` to estimate no costs. Default: the list alone. */
   prices?: string;
+  /** How to read the spans of your own libraries. They are asked before the built-in conventions. */
+  conventions?: Convention[];
   /** Added in this order, so the last sees an event first. `only` and `redact` come after all of them. */
   middleware?: Middleware[];
   /** By type or glob. They run after the commit, on the server that accepted the event. */
@@ -68,6 +72,7 @@ export const PROJECT_OPTIONS = {
     .default(false),
   retain: duration.optional(),
   prices: z.string().min(1, 'must be a file, or "off"').optional(),
+  conventions: CONVENTIONS,
   middleware: z
     .array(
       z.custom<Middleware>(

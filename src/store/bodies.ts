@@ -43,7 +43,7 @@ export class Bodies {
   /** Resolves at once if the body is small and cached. All the misses of a page become one read. */
   get(ref: BodyRef): StoredBody | Promise<StoredBody | null> {
     const cached = this.cache.get(ref.position);
-    if (cached !== undefined && ref.bodyBytes <= SMALL_READ_BYTES) return decodeBody(cached);
+    if (cached !== undefined && ref.bodyBytes <= SMALL_READ_BYTES) return this.decode(cached);
     const { position, bodyBytes } = ref;
     // A large body is read apart, so that no small one waits for it.
     if (bodyBytes > SMALL_READ_BYTES) return this.read([ref], true).then(([body]) => body ?? null);
@@ -51,6 +51,12 @@ export class Bodies {
     this.#misses ??= [];
     const misses = this.#misses;
     return new Promise((resolve, reject) => misses.push({ position, bodyBytes, resolve, reject }));
+  }
+
+  decode(text: string): StoredBody {
+    const body = decodeBody(text);
+    this.#log.conventions?.applyTo(body);
+    return body;
   }
 
   /** Reads a batch that is small enough to hold. Only what is to `keep` enters the cache, so a scan cannot flush it. */
@@ -63,6 +69,7 @@ export class Bodies {
       const texts = await this.#texts(refs, keep);
       if (ticket) await afterHeavyStep();
       const bodies = await paced(decodeBodies(texts));
+      for (const body of bodies) if (body) this.#log.conventions?.applyTo(body);
       if (ticket) await afterHeavyStep();
       return bodies;
     } finally {

@@ -1,4 +1,4 @@
-import type { PriceList } from '../conventions/index.js';
+import type { OwnConventions, PriceList } from '../conventions/index.js';
 import type { Budget } from '../core/budget.js';
 import type { Limits } from '../core/limits.js';
 import { DEFAULT_PROJECT } from '../core/project-name.js';
@@ -37,6 +37,7 @@ export interface StoreOptions extends PublisherOptions {
   memory?: StoreMemory | undefined;
   /** Default: none, so that a cost is only what producers report. */
   prices?: PriceList | undefined;
+  conventions?: OwnConventions | undefined;
   onRebuild?: RebuildProgress;
   sizes?: Sizes | undefined;
 }
@@ -69,7 +70,7 @@ export class Store {
 
   private constructor(options: StoreOptions) {
     const { bus, limits, sizes = SIZES, memory = new StoreMemory(limits) } = options;
-    const log = new History(options.log, memory.blocks);
+    const log = new History(options.log, memory.blocks, options.conventions);
     this.history = log;
     this.meta = options.log.meta;
     this.#sealer = new Sealer(log, sizes);

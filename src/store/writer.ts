@@ -4,13 +4,14 @@ import { type Limits, limitReached } from '../core/limits.js';
 import { pause } from '../core/scheduler.js';
 import { now } from '../core/time.js';
 import type { AgentEvent } from '../events/event.js';
-import type { Change, Log } from '../log/log.js';
+import type { Change } from '../log/log.js';
 import type { Admitted } from './admission.js';
 import type { Blocklist } from './blocklist.js';
 import type { Bodies } from './bodies.js';
 import { CommitPlan } from './commit-plan.js';
 import { CommitQueue, type WriteRequest } from './commit-queue.js';
 import { decodeEntry } from './entry-codec.js';
+import type { History } from './history/history.js';
 import type { Entry, LogFollower } from './log-follower.js';
 import type { Outcome } from './outcome.js';
 import type { StoreMemory } from './store-memory.js';
@@ -38,7 +39,7 @@ export class Writer extends EventEmitter<WriterEvents> {
   #tail: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly log: Log,
+    private readonly log: History,
     private readonly follower: LogFollower,
     private readonly blocklist: Blocklist,
     private readonly runner: TaskRunner,
@@ -181,6 +182,7 @@ export class Writer extends EventEmitter<WriterEvents> {
       for (const item of items) {
         const paused = outcomes.length % 16 === 15 || item.bodyBytes > 4096 ? pause('urgent') : undefined;
         if (paused) await paused;
+        this.log.conventions?.applyTo(item.event);
         outcomes.push(plan.add(item));
       }
       answers.push(() => resolve(outcomes));

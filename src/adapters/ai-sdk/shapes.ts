@@ -1,4 +1,5 @@
 // The parts of the AI SDK's values that are read. They are the same in versions 6 and 7, except where noted.
+import { ratesOf } from '../core/model-details.js';
 import type { Details } from '../core/outcome.js';
 
 export interface Prompt {
@@ -35,6 +36,7 @@ export interface Part {
   isAutomatic?: boolean;
   finishReason?: unknown;
   usage?: Usage;
+  providerMetadata?: Answer['providerMetadata'];
   error?: unknown;
 }
 
@@ -48,11 +50,15 @@ export interface Usage {
   outputTokenDetails?: { reasoningTokens?: number };
   cachedInputTokens?: number;
   reasoningTokens?: number;
+  /** The provider's own. */
+  raw?: unknown;
 }
 
 export interface Answer {
   content: Part[];
   usage?: Usage | undefined;
+  /** By the provider's name. */
+  providerMetadata?: Record<string, { serviceTier?: unknown }> | undefined;
   /** A word, or in a provider's answer `{ unified, raw }`. */
   finishReason?: unknown;
   /** The text to parse, where version 7 is not to parse all of it. */
@@ -103,6 +109,7 @@ export function responseOf(answer: Answer): Details {
     cached_input_tokens: input.cacheRead ?? inputTokenDetails?.cacheReadTokens ?? usage.cachedInputTokens,
     cache_write_tokens: input.cacheWrite ?? inputTokenDetails?.cacheWriteTokens,
     reasoning_tokens: output.reasoning ?? outputTokenDetails?.reasoningTokens ?? usage.reasoningTokens,
+    ...ratesOf(Object.values(answer.providerMetadata ?? {})[0]?.serviceTier, usage.raw),
   };
 }
 

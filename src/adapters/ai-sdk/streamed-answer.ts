@@ -7,6 +7,7 @@ const DELTAS: Record<string, 'text' | 'reasoning'> = { 'text-delta': 'text', 're
 export class StreamedAnswer implements Answer {
   readonly content: Part[] = [];
   usage: Answer['usage'];
+  providerMetadata: Answer['providerMetadata'];
   finishReason: unknown;
   response: Answer['response'];
 
@@ -22,6 +23,7 @@ export class StreamedAnswer implements Answer {
     else if (part.type === 'response-metadata') this.response = { ...this.response, ...part };
     else if (part.type === 'finish') {
       this.usage = part.usage;
+      this.providerMetadata = part.providerMetadata;
       this.finishReason = part.finishReason;
     }
     return kind;

@@ -1,4 +1,5 @@
 import { settingsIn } from '../../conventions/model-call.js';
+import { billingDetails, providerUsage } from '../../conventions/usage.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Details } from './outcome.js';
 
@@ -24,4 +25,10 @@ export function modelDetails(options: object | undefined, tools: unknown): Detai
     settings: settingsIn([options as JsonObject]),
     tool_definitions: definitions.length > 0 ? definitions : undefined,
   };
+}
+
+/** What a `model_response` says of the rates that apply, from a call's service tier and its provider's own usage. */
+export function ratesOf(tier: unknown, ...usages: unknown[]): Details {
+  const usage = Object.assign({}, ...usages.map((each) => providerUsage(each as JsonObject)));
+  return billingDetails(typeof tier === 'string' ? { ...usage, tier } : usage);
 }

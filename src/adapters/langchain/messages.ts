@@ -1,5 +1,6 @@
 import { finishReasonIn } from '../../conventions/model-call.js';
 import type { JsonObject } from '../../core/json.js';
+import { ratesOf } from '../core/model-details.js';
 import type { Details } from '../core/outcome.js';
 
 export interface ToolCall {
@@ -29,7 +30,14 @@ export interface Message {
   tool_call_id?: string;
   status?: string;
   additional_kwargs?: { reasoning_content?: string };
-  response_metadata?: { id?: string; model?: string; model_name?: string; normalized_finish_reason?: string };
+  response_metadata?: {
+    id?: string;
+    model?: string;
+    model_name?: string;
+    normalized_finish_reason?: string;
+    service_tier?: string;
+    usage?: unknown;
+  };
   usage_metadata?: {
     input_tokens?: number;
     output_tokens?: number;
@@ -61,6 +69,7 @@ export function responseOf({ generations, llmOutput }: ModelResult): Details {
     cached_input_tokens: usage?.input_token_details?.cache_read,
     cache_write_tokens: usage?.input_token_details?.cache_creation,
     reasoning_tokens: usage?.output_token_details?.reasoning,
+    ...ratesOf(response?.service_tier, response?.usage, usage),
   };
 }
 

@@ -1,6 +1,6 @@
 import { finishReasonIn } from '../../conventions/model-call.js';
 import type { JsonObject } from '../../core/json.js';
-import { modelDetails } from '../core/model-details.js';
+import { modelDetails, ratesOf } from '../core/model-details.js';
 import type { Details } from '../core/outcome.js';
 import { patch } from '../core/patch.js';
 import { safely } from '../core/safely.js';
@@ -29,7 +29,7 @@ interface Response {
     inputTokensDetails?: Counts | Counts[];
     outputTokensDetails?: Counts | Counts[];
   };
-  providerData?: { model?: string };
+  providerData?: { model?: string; service_tier?: string };
 }
 
 interface StreamEvent {
@@ -41,6 +41,7 @@ interface StreamEvent {
     type?: string;
     delta?: string;
     model?: string;
+    service_tier?: string;
     choices?: { delta?: { reasoning?: string; reasoning_content?: string } }[];
   };
 }
@@ -81,6 +82,7 @@ function reasonIn(data: unknown): string | undefined {
 interface Streamed {
   model?: string | undefined;
   reason?: string | undefined;
+  tier?: string | undefined;
 }
 
 function responseOf(
@@ -100,6 +102,10 @@ function responseOf(
     cached_input_tokens: countOf(usage.inputTokensDetails, 'cached_tokens'),
     cache_write_tokens: countOf(usage.inputTokensDetails, 'cache_write_tokens'),
     reasoning_tokens: countOf(usage.outputTokensDetails, 'reasoning_tokens'),
+    ...ratesOf(providerData?.service_tier ?? streamed.tier, {
+      input_tokens_details: { audio_tokens: countOf(usage.inputTokensDetails, 'audio_tokens') },
+      output_tokens_details: { audio_tokens: countOf(usage.outputTokensDetails, 'audio_tokens') },
+    }),
   };
 }
 
@@ -115,6 +121,7 @@ async function* watchStream(call: ModelCall, events: AsyncIterable<StreamEvent>,
     for await (const event of events) {
       safely(() => {
         streamed.model ??= event.event?.model;
+        streamed.tier ??= event.event?.service_tier;
         streamed.reason ??= reasonIn(event.event);
         if (event.type === 'output_text_delta') call.stream('text', event.delta);
         else if (event.type === 'model') call.stream('reasoning', reasoningOf(event));

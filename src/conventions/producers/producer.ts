@@ -4,36 +4,29 @@ import type { TraceSpan } from '../traces/trace-span.js';
 import type { Measure, Usage } from '../usage.js';
 import { dig, nameOf, objectOf, type Value } from '../values.js';
 
-export type TraceKind = 'agent' | 'tool' | 'model' | 'operation';
+export const TRACE_KINDS = ['agent', 'tool', 'model', 'operation'] as const;
+export type TraceKind = (typeof TRACE_KINDS)[number];
 
 /** Where a value may be found: the key of an attribute, or a function that works it out. */
 export type Source = string | ((span: TraceSpan, kind: TraceKind) => Value);
 
-export type NameField =
-  | 'agent'
-  | 'thread'
-  | 'tool'
-  | 'operation'
-  | 'callId'
-  | 'model'
-  | 'responseModel'
-  | 'responseId'
-  | 'provider'
-  /** The service tier that served a model call, and the one that was asked for. */
-  | 'tier'
-  | 'askedTier'
-  | 'user'
-  | 'service'
-  | 'release'
-  | 'environment';
+/** `tier` is the service tier that served a model call, and `askedTier` the one that was asked for. */
+// biome-ignore format: a line for each would say no more
+const NAME_FIELDS = [
+  'agent', 'thread', 'tool', 'operation', 'callId', 'model', 'responseModel', 'responseId', 'provider', 'tier',
+  'askedTier', 'user', 'service', 'release', 'environment',
+] as const;
+export type NameField = (typeof NAME_FIELDS)[number];
 
 /** An attribute that is named for one of these is parsed if it is JSON text. */
-export type ContentField = 'system' | 'input' | 'output' | 'arguments' | 'result';
+const CONTENT_FIELDS = ['system', 'input', 'output', 'arguments', 'result'] as const;
+export type ContentField = (typeof CONTENT_FIELDS)[number];
 
-/** `settings` are objects that hold some, among whatever else. The other two are the value itself. */
-export type CallField = 'settings' | 'tools' | 'finishReason';
+/** `settings` are objects that hold some, among whatever else. The others are the value itself. */
+const OTHER_FIELDS = ['settings', 'tools', 'finishReason', 'firstTokenMs', 'tags'] as const;
 
-export type Field = NameField | ContentField | CallField | 'firstTokenMs' | 'tags';
+export const FIELDS = [...NAME_FIELDS, ...CONTENT_FIELDS, ...OTHER_FIELDS];
+export type Field = (typeof FIELDS)[number];
 
 /**
  * How one producer spells what Eventail reads. Several may recognise one span, as when a framework uses a
@@ -74,6 +67,13 @@ export interface Producer {
   modelPlumbing?(span: TraceSpan, key: string): boolean;
   /** Content that the producer records on the span around this one. */
   fromParent?(span: TraceSpan, parent: TraceSpan, kind: TraceKind): { output?: Value; arguments?: Value };
+}
+
+/** A producer in the option `conventions`. */
+export interface Convention extends Partial<Producer> {
+  recognizes: Producer['recognizes'];
+  /** Change it to have stored runs read again after a change that is not in the text of its functions. */
+  version?: string | number;
 }
 
 /** An `isInternal` for a producer that names the kind of each span in an attribute. */

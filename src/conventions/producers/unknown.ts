@@ -1,7 +1,7 @@
 import { isObject } from '../../core/json.js';
 import type { TraceSpan } from '../traces/trace-span.js';
-import { hasTokens, type Measure, providerUsage, type Usage } from '../usage.js';
-import { amountOf, dig, lookUp, nameOf, type Value } from '../values.js';
+import { ALL_MEASURES, hasTokens, type Measure, providerUsage, type Usage } from '../usage.js';
+import { amountOf, dig, lookUp, nameOf, objectOf, type Value } from '../values.js';
 import { on, type Producer, type Source, type TraceKind } from './producer.js';
 
 // The fallback for a span that no producer knows. It goes by the words in the attributes' keys, so that
@@ -57,7 +57,7 @@ const MEANINGS: [Meaning | undefined, RegExp][] = [
   ['model', / model(?: name| id)? $/],
   ['provider', / (?:provider|vendor)(?: name)? $/],
   ['tier', / service tier $/],
-  ['tool', / tool name $/],
+  ['tool', / tool (?:call )?name $/],
   ['response', endingIn('outputs?|response|completion|answer|reply')],
   ['result', endingIn('results?')],
   ['request', endingIn('inputs?|prompt|messages|request|question')],
@@ -117,6 +117,8 @@ function model(span: TraceSpan): Value {
 
 const namedKind = (span: TraceSpan) => lookUp(KINDS, meant(span, 'kind'));
 
+const isMeasure = (word: unknown): word is Measure => ALL_MEASURES.includes(word as Measure);
+
 /** The tokens and cost in any attributes whose keys say so, or in an object of usage. */
 export function guessedUsage(span: TraceSpan): Usage {
   // A step that only passes a model's response on has that response's usage too, and names no model itself.
@@ -124,10 +126,12 @@ export function guessedUsage(span: TraceSpan): Usage {
   const inAnswer = dig(answer, 'usage') ?? dig(answer, 'usage_metadata') ?? dig(answer, 'usageMetadata');
   const object = [meant(span, 'usageObject'), inAnswer].find((each) => isObject(each));
   const usage = providerUsage(object);
-  usage.input ??= amountOf(dig(object, 'input'));
-  usage.output ??= amountOf(dig(object, 'output'));
-  for (const measure of [...COUNTS.map(([each]) => each), 'cost' as const]) {
-    if (measure) usage[measure] ??= amountOf(meant(span, measure));
+  for (const [key, count] of Object.entries(objectOf(object))) {
+    const meaning = meaningOf(`${key} tokens`);
+    if (isMeasure(meaning)) usage[meaning] ??= amountOf(count);
+  }
+  for (const meaning of Object.keys(keysOf(span))) {
+    if (isMeasure(meaning)) usage[meaning] ??= amountOf(meant(span, meaning));
   }
   return usage;
 }

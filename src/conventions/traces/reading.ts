@@ -5,6 +5,7 @@ import { findMessages, INNER_OUTPUT, INPUT, OUTPUT } from '../messages/find-mess
 import { afterUser, assistantText, type Message, type Part, userText } from '../messages/message.js';
 import { plainResult, readParts } from '../messages/parts.js';
 import { finishReasonIn, settingsIn, toolList, toolsIn } from '../model-call.js';
+import type { OwnConventions } from '../own-conventions.js';
 import { PRODUCERS } from '../producers/index.js';
 import type { ContentField, Field, NameField, Producer, TraceKind } from '../producers/producer.js';
 import { guessedContent, isGeneral, unknown } from '../producers/unknown.js';
@@ -39,6 +40,7 @@ const IDS: Field[] = ['model', 'responseModel', 'responseId', 'callId'];
 /** One span as its producers read it. Each value is worked out only when it is asked for. */
 export class Reading {
   readonly span: TraceSpan;
+  readonly conventions: OwnConventions | undefined;
   readonly producers: Producer[];
   readonly kind: TraceKind;
   /** No producer knows it, so the fallback reads it. */
@@ -46,9 +48,10 @@ export class Reading {
   #metadata: JsonObject | undefined;
 
   /** `kind` is for a part of a span that has no attributes to tell it by. */
-  constructor(span: TraceSpan, kind?: TraceKind) {
+  constructor(span: TraceSpan, conventions: OwnConventions | undefined, kind?: TraceKind) {
     this.span = span;
-    this.producers = PRODUCERS.filter((producer) => producer.recognizes(span));
+    this.conventions = conventions;
+    this.producers = (conventions?.producers ?? PRODUCERS).filter((producer) => producer.recognizes(span));
     const told = kind ?? this.ask((producer) => producer.kind?.(span));
     this.isGuessed = !told && !this.producers.some((producer) => producer.knows?.(span) ?? true);
     if (this.isGuessed) this.producers.push(unknown);

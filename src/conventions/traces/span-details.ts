@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../core/json.js';
 import type { EventType } from '../../events/catalog.js';
 import { assistantText, userText } from '../messages/message.js';
+import type { OwnConventions } from '../own-conventions.js';
 import type { TraceKind } from '../producers/producer.js';
 import { usageDetails } from '../usage.js';
 import type { Value } from '../values.js';
@@ -32,8 +33,8 @@ function present(fields: [key: string, value: Value][]): JsonObject {
 }
 
 /** The types and details of the two events that a span is stored as. `otel` is the whole span. */
-export function readTraceSpan(otel: JsonObject): TraceSpanEvents {
-  const reading = new Reading(new TraceSpan(otel));
+export function readTraceSpan(otel: JsonObject, conventions?: OwnConventions): TraceSpanEvents {
+  const reading = new Reading(new TraceSpan(otel), conventions);
   const { kind, usage } = reading;
   const [startType, endType, nameField] = EVENTS[kind];
   const outcome = spanOutcome(reading);

@@ -29,7 +29,7 @@ function addAttributes(usage: Usage, span: TraceSpan, table: NonNullable<Produce
   }
 }
 
-function addMissing(usage: Usage, more: Usage): void {
+function addMissing(usage: Usage, more: Usage | undefined): void {
   for (const key in more) (usage as Record<string, unknown>)[key] ??= more[key as Measure];
 }
 

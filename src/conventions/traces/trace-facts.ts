@@ -101,7 +101,7 @@ export function traceFacts(event: AgentEvent, otel: JsonObject): Facts {
   if (describes && isUnnamed(reading)) flags |= UNNAMED;
   flags |= speechFlags(event, reading);
 
-  const extra: ExtraFacts = {};
+  const extra: ExtraFacts = reading.conventions ? { conventions: reading.conventions.id } : {};
   let labels = addLabels(event.metadata);
   if (describes) {
     describe(event, reading, extra);

@@ -1,6 +1,7 @@
 import { isObject, type JsonObject } from '../../core/json.js';
 import type { AgentEvent } from '../../events/event.js';
 import { spanRole } from '../../events/roles.js';
+import { conventionsOf } from '../own-conventions.js';
 import type { TraceKind } from '../producers/producer.js';
 import { lookUp } from '../values.js';
 import { Reading } from './reading.js';
@@ -34,8 +35,10 @@ export function describesSpan(event: AgentEvent, otel: JsonObject): boolean {
 
 /** What one event can tell of its span. */
 export function readEvent(event: AgentEvent, otel: JsonObject): Reading {
-  if (event.type === SPAN_LOG) return new Reading(new TraceSpan({}, [otel]), 'model');
-  return new Reading(new TraceSpan(otel), describesSpan(event, otel) ? undefined : kindOfType(event.type));
+  const conventions = conventionsOf(otel);
+  if (event.type === SPAN_LOG) return new Reading(new TraceSpan({}, [otel]), conventions, 'model');
+  const kind = describesSpan(event, otel) ? undefined : kindOfType(event.type);
+  return new Reading(new TraceSpan(otel), conventions, kind);
 }
 
 function joinParts(events: AgentEvent[]): Reading {
@@ -54,8 +57,9 @@ function joinParts(events: AgentEvent[]): Reading {
     if (isObject(otel.attributes)) attributes.push(otel.attributes);
   }
   Object.assign(whole, time, { omitted, attributes: Object.fromEntries(attributes.flatMap(Object.entries)) });
-  const kind = described.length > 0 ? undefined : (kindOfType((events[0] as AgentEvent).type) ?? 'model');
-  return new Reading(new TraceSpan(whole, logs), kind);
+  const first = events[0] as AgentEvent;
+  const kind = described.length > 0 ? undefined : (kindOfType(first.type) ?? 'model');
+  return new Reading(new TraceSpan(whole, logs), conventionsOf(first.metadata.otel as JsonObject), kind);
 }
 
 /** One reading for each span that the events are parts of. A completion adds to its start, and overrides it. */

@@ -31,6 +31,7 @@ export function labelOf(signal: Group['signal'], item: unknown, number: number):
 interface GroupState {
   group: Group;
   limits: Limits;
+  conventions: Destination['conventions'];
   repeats: Map<string, number>;
   claudeCode: ClaudeCodeLogs;
 }
@@ -41,13 +42,13 @@ type Place = Pick<Item, 'number' | 'label'>;
 function* itemsOf(
   { spans, logs }: Converted,
   place: Place,
-  { group, limits, repeats }: GroupState,
+  { group, limits, conventions, repeats }: GroupState,
 ): Generator<undefined, Item[]> {
   const items: Item[] = [];
   let records = logs;
   for (const message of spans) {
     const span = readSpan(message, group);
-    items.push({ ...place, kind: 'span', span, events: yield* eventsOfSpan(span, limits) });
+    items.push({ ...place, kind: 'span', span, events: yield* eventsOfSpan(span, limits, conventions) });
     if (span.closing.events) records = records.concat(evaluationsIn(message, span));
   }
   for (const record of records) {
@@ -82,11 +83,11 @@ function* readItem(given: unknown, number: number, state: GroupState): Generator
 /** Decodes a request's items one at a time, and lets other work go on meanwhile. */
 export async function* readItems(
   groups: readonly Group[],
-  { limits, pacer }: Destination,
+  { limits, conventions, pacer }: Destination,
 ): AsyncGenerator<Item> {
   let number = 0;
   for (const group of groups) {
-    const state = { group, limits, repeats: new Map(), claudeCode: new ClaudeCodeLogs() };
+    const state = { group, limits, conventions, repeats: new Map(), claudeCode: new ClaudeCodeLogs() };
     for (const given of group.items) {
       for (const item of await paced(readItem(given, ++number, state), pacer)) yield item;
     }

@@ -1,4 +1,4 @@
-import { readTraceSpan } from '../../conventions/index.js';
+import { type OwnConventions, readTraceSpan } from '../../conventions/index.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Limits } from '../../core/limits.js';
 import { formatTime } from '../../core/time.js';
@@ -50,7 +50,11 @@ function bodyOf(given: JsonObject, { otel, bytes }: { otel: JsonObject; bytes: n
   return { details, metadata: { otel } };
 }
 
-export function* eventsOfSpan(span: Span, limits: Limits): Generator<undefined, SpanEvents> {
+export function* eventsOfSpan(
+  span: Span,
+  limits: Limits,
+  conventions?: OwnConventions,
+): Generator<undefined, SpanEvents> {
   const { traceId, spanId } = span;
   const { runId, parentEventId } = placementOf(span);
   const room = limits.eventBytes - BODY_OVERHEAD - DETAILS_ROOM;
@@ -58,7 +62,10 @@ export function* eventsOfSpan(span: Span, limits: Limits): Generator<undefined, 
   const closing = yield* fitted(span.closing, room, limits);
   const whole = wholeSpan(opening.otel, closing.otel);
   yield;
-  const reading = readTraceSpan({ ...whole, time_unix_nano: span.opening.time_unix_nano ?? null });
+  const reading = readTraceSpan(
+    { ...whole, time_unix_nano: span.opening.time_unix_nano ?? null },
+    conventions,
+  );
   yield;
   const nameOf = (name: string | null) => name?.slice(0, limits.nameLength) || null;
   const envelope = { runId, agentName: nameOf(reading.agentName) };

@@ -13,6 +13,7 @@ export function destinationOf(store: Store, author: Author, imported = false): D
   const stampBytes = author.labels ? Buffer.byteLength(JSON.stringify(author.labels)) : 0;
   return {
     limits: { ...store.limits, eventBytes: store.limits.eventBytes - stampBytes },
+    conventions: store.history.conventions,
     pacer,
     catchUp: () => store.follower.catchUp(),
     async find(ids) {

@@ -34,7 +34,8 @@ function checkEntry({ position, header }: LogEntry, body: string): string {
   if (Buffer.byteLength(body) !== entry.bodyBytes) throw new Error('The body has another size.');
   const facts = factsOf({ ...entry, ...decodeBody(body) });
   const derived = { ...entry, ...facts, flags: facts.flags | (entry.flags & IMPORTED) };
-  if (entry.reading > READING_VERSION) return header;
+  // Only a server has the user's conventions, and it keeps what was derived by them up to date.
+  if (entry.reading > READING_VERSION || entry.extra?.conventions) return header;
   return entry.reading === READING_VERSION && agree(entry, derived) ? header : encodeHeader(derived);
 }
 

@@ -1,3 +1,4 @@
+import type { OwnConventions } from '../../conventions/index.js';
 import type { PositionSet } from '../../core/position-set.js';
 import type { CacheSpace } from '../../core/single-flight-cache.js';
 import type { BackEnd, Change, Log, LogEntry } from '../../log/log.js';
@@ -28,6 +29,8 @@ export class History implements Log {
   constructor(
     readonly backEnd: BackEnd,
     cacheSpace: CacheSpace,
+    /** The user's own, by which its traces are read. */
+    readonly conventions?: OwnConventions,
   ) {
     ({ id: this.id, secret: this.secret, inMemory: this.inMemory } = backEnd);
     this.catalog = new Catalog(backEnd);
