@@ -23,7 +23,7 @@ interface KnownScope {
 
 /** Gives head cursors to the holders of scoped tokens, and reads theirs, so that neither shows how the log grows. */
 export class ScopedCursors {
-  readonly #scopes = new LRUCache<string, KnownScope>({ max: SCOPES });
+  readonly #scopes = new LRUCache<string, KnownScope>({ maxSize: SCOPES, sizeCalculation: () => 1 });
 
   constructor(
     private readonly cursors: Cursors,

@@ -156,6 +156,7 @@ export class Writer extends EventEmitter<WriterEvents> {
       await showing.finally(() => {
         this.showing = undefined;
       });
+      this.countIndex();
       this.emit('committed', plan.events, seconds);
       for (const answer of answers) answer();
     } catch (error) {

@@ -1,4 +1,4 @@
-import { afterEach, expect, test, vi } from 'vitest';
+import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { Budget } from '../../src/core/budget.js';
 import { DEFAULT_LIMITS } from '../../src/core/limits.js';
 import { seeded } from '../support/random.js';
@@ -75,3 +75,19 @@ test.each([1, 2, 3])(
     expect([budget.bytes, budget.waiting]).toEqual([0, 0]);
   },
 );
+
+test('projects that keep all that they can get leave room for another', () => {
+  const whole = newBudget();
+  const fill = (bytes) => {
+    const share = new Budget(whole.limits, whole);
+    const granted = [];
+    for (let each = share.reservation(); !each.reserve(bytes)?.catch(() => {}); each = share.reservation())
+      granted.push(each);
+    onTestFinished(() => {
+      for (const each of [...whole.small.waiting, ...granted]) each.release();
+    });
+    return granted.length;
+  };
+  expect([fill(MiB / 4), fill(MiB / 4), fill(MiB / 4)]).toEqual([8, 4, 2]);
+  expect(whole.bytes).toBe(3.5 * MiB);
+});

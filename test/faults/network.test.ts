@@ -70,7 +70,7 @@ describe.skipIf(NO_POSTGRES)('between a server and its database', () => {
   it('a commit whose answer was lost is delivered once, and its retry is a duplicate', async () => {
     const { network, near, far, seen } = await twoServers(3600);
     network.onSend = (link, bytes) => {
-      link.deaf = bytes.includes('COMMIT\0');
+      link.deaf = bytes.includes('COMMIT;');
     };
     expect(await tryPublish(far.url, [note('a'), note('b')])).toBe('STORE_UNAVAILABLE');
     network.onSend = () => {};
@@ -81,7 +81,7 @@ describe.skipIf(NO_POSTGRES)('between a server and its database', () => {
   });
 
   it.each([
-    ['before its COMMIT', (bytes) => bytes.includes('COMMIT\0')],
+    ['before its COMMIT', (bytes) => bytes.includes('COMMIT;')],
     ['halfway through a statement', (bytes) => bytes.includes('the middle')],
   ])('a server that freezes %s loses the write lock', async (_, isTheMoment) => {
     const { network, near, far, seen } = await twoServers(2);

@@ -23,11 +23,15 @@ export class PostgresPools {
     this.#writer = new Pool(this.#database, 1);
   }
 
-  /** Runs `work` in a transaction that is durable once this resolves. `first` is sent with the BEGIN. */
+  /**
+   * Runs `work` in a transaction that is durable once this resolves.
+   * @param first It is sent with the BEGIN.
+   * @param after Gives a statement that is sent with the COMMIT, and runs if that succeeds.
+   */
   transaction<T>(
     first: string,
     work: (client: pg.Client, rows: pg.QueryResultRow[]) => Promise<T>,
-    pool = this.#writer,
+    { pool = this.#writer, after }: { pool?: Pool; after?: (result: T) => string | undefined } = {},
   ) {
     return pool.use(async (client) => {
       const results = (await client.query(`
@@ -38,7 +42,7 @@ export class PostgresPools {
           WHERE current_setting('synchronous_commit') <> 'remote_apply';
         ${first}`)) as unknown as pg.QueryResult[];
       const result = await work(client, (results.at(-1) as pg.QueryResult).rows);
-      await client.query('COMMIT');
+      await client.query(`COMMIT; ${after?.(result) ?? ''}`);
       return result;
     });
   }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { crc32 } from 'node:zlib';
-import type pg from 'pg';
+import pg from 'pg';
 import {
   type BackEnd,
   type BackEndChange,
@@ -31,7 +31,7 @@ const insertRows = (tables: Tables) => `
     SELECT $1::bigint + n, substr($2::bytea, start, header), substr($2::bytea, start + header, body)
     FROM unnest($3::int[], $4::int[], $5::int[]) WITH ORDINALITY AS cuts (start, header, body, n)
   )
-  UPDATE ${tables.log} SET last_position = $1::bigint + cardinality($3::int[]) RETURNING pg_notify($6, $7)`;
+  UPDATE ${tables.log} SET last_position = $1::bigint + cardinality($3::int[])`;
 
 /** A notification holds 8,000 bytes. */
 const HINT_POSITIONS = 480;
@@ -164,7 +164,7 @@ export class PostgresLog implements BackEnd {
     return this.#withLock(async (client, head) => {
       const { entries, erase = [], drop, blobs } = await decide(head);
       for (const some of inStatements(entries)) {
-        await client.query(insertRows(this.#tables), [head, ...pack(some), this.#channel, this.#signature]);
+        await client.query(insertRows(this.#tables), [head, ...pack(some)]);
         head += some.length;
       }
       for (let from = 0; from < erase.length; from += STATEMENT_POSITIONS) {
@@ -178,6 +178,7 @@ export class PostgresLog implements BackEnd {
         await client.query(`DELETE FROM ${this.#tables.blobs} WHERE id = ANY($1::bigint[])`, [blobs.remove]);
       for (const { id, bytes } of blobs?.put ?? [])
         await client.query(`INSERT INTO ${this.#tables.blobs} VALUES ($1, $2)`, [id, bytes]);
+      return { hasAppended: entries.length > 0 };
     });
   }
 
@@ -198,9 +199,9 @@ export class PostgresLog implements BackEnd {
   }
 
   probe(): Promise<void> {
-    return this.#withLock((client) =>
-      client.query(`UPDATE ${this.#tables.log} SET last_position = last_position`),
-    );
+    return this.#withLock(async (client) => {
+      await client.query(`UPDATE ${this.#tables.log} SET last_position = last_position`);
+    });
   }
 
   follow(wake: () => void, hinted?: (positions: number[]) => void): void {
@@ -224,12 +225,17 @@ export class PostgresLog implements BackEnd {
     this.#pools.close();
   }
 
-  async #withLock(work: (client: pg.Client, head: number) => Promise<unknown>): Promise<void> {
+  async #withLock(
+    work: (client: pg.Client, head: number) => Promise<{ hasAppended: boolean } | undefined>,
+  ): Promise<void> {
     const pools = this.#pools;
+    const lock = `SELECT last_position FROM ${this.#tables.log} FOR UPDATE`;
+    // A transaction that notifies holds a lock of the whole cluster while it commits, so all projects would take turns.
+    const notify = () => `NOTIFY ${pg.escapeIdentifier(this.#channel)}, '${this.#signature}'`;
     try {
-      await pools.transaction(`SELECT last_position FROM ${this.#tables.log} FOR UPDATE`, (client, [log]) =>
-        work(client, Number(log?.last_position)),
-      );
+      await pools.transaction(lock, (client, [log]) => work(client, Number(log?.last_position)), {
+        after: (done) => (done?.hasAppended ? notify() : undefined),
+      });
     } catch (error) {
       // If the commit goes through after all, its notification is news.
       this.#signature = randomUUID();

@@ -66,7 +66,7 @@ export class PostgresMetaStore implements MetaStore {
       ]);
       await client.query(this.#sql.remove, [removed, Date.now(), writes.length + SWEPT_ENTRIES]);
     };
-    return this.#updates.run(() => this.pools.transaction(this.#lock, work, this.pools.readers));
+    return this.#updates.run(() => this.pools.transaction(this.#lock, work, { pool: this.pools.readers }));
   }
 
   async #valuesOf(client: pg.Client, keys: readonly string[]): Promise<(string | null)[]> {
