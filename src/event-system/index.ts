@@ -20,6 +20,7 @@ export type { AgentInfo, EventTypeInfo } from './query/inventory.js';
 export type { LabelValue } from './query/label-inventory.js';
 export { logKey } from './query/log-order.js';
 export type { Rank, RankedPage, Ranking } from './query/ranking.js';
+export { DURATION_BOUNDS, emptyLedger, type RunLedger } from './query/run-ledger.js';
 export type { RunStats, RunStatsGroup, ScoreStats } from './query/run-stats.js';
 export type { RunView } from './query/runs.js';
 export type { SpanFilter } from './query/span-search.js';

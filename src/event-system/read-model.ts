@@ -9,6 +9,7 @@ import { listed } from './hot/runs/table-run.js';
 import type { Tables } from './hot/tables.js';
 import { describeErased } from './part/erased-run.js';
 import type { Link } from './part/run-links.js';
+import { advanceLedger, type RunLedger } from './query/run-ledger.js';
 import { ControlReader } from './readers/control-reader.js';
 import { ErasingReader } from './readers/erasing-reader.js';
 import { EventReader } from './readers/event-reader.js';
@@ -91,6 +92,11 @@ export class ReadModel implements Reader {
       indexBytes: memory.bytes + cold.bytes,
       bodyBytes,
     };
+  }
+
+  /** See {@link advanceLedger}. The ledger must not be ahead of this model. */
+  advanceLedger(ledger: RunLedger): Task<RunLedger> {
+    return advanceLedger(this.#parts, ledger);
   }
 
   /** Whether some run's spans have yet to take account of its latest events. */

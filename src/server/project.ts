@@ -15,6 +15,7 @@ import { Operations } from './graphql/operations.js';
 import { Subscriptions, type SubscriptionTotals } from './graphql/subscriptions.js';
 import { withoutMessage } from './logger.js';
 import { addConsumerMetrics } from './metrics/consumer-metrics.js';
+import { addRunMetrics } from './metrics/run-metrics.js';
 import { addStoreMetrics } from './metrics/store-metrics.js';
 import { openStore, type StoreParts } from './open-store.js';
 import type { ProjectSettings } from './options.js';
@@ -73,6 +74,7 @@ export async function openProject(settings: ProjectSettings, parts: ProjectParts
   const resumption = new Resumption(store, subscriptions);
   const streams = new EventStreams(operations, subscriptions, store);
   addStoreMetrics(metrics, { store, feeds, hub, subscriptions });
+  addRunMetrics(metrics, store);
   addConsumerMetrics(metrics, store);
 
   // What works in the background. Each is stopped while the store still takes writes.
