@@ -4,12 +4,12 @@ import { Agent, request } from 'node:http';
 const agent = new Agent({ keepAlive: true, timeout: 4000 });
 
 /** Posts text to a server on loopback and returns its JSON answer. Any status but 200 is an error. */
-export function post({ port, token }, path, body, type = 'application/json') {
+export function post({ port, token, project }, path, body, type = 'application/json') {
   return new Promise((resolve, reject) => {
     const options = {
       host: '127.0.0.1',
       port,
-      path,
+      path: project ? `/p/${project}${path}` : path,
       agent,
       method: 'POST',
       headers: { 'content-type': type, ...(token && { authorization: `Bearer ${token}` }) },

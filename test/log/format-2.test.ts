@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import Database from 'better-sqlite3';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { openLog } from '../../src/log/open-log.js';
 import { TAIL } from '../faults/load.js';
-import { query, subscribeWs } from '../support/clients.js';
+import { post, query, subscribeWs } from '../support/clients.js';
 import { inPostgres, OLD_STORES } from '../support/old-stores.js';
 import { NO_POSTGRES, sql } from '../support/postgres.js';
 import { fixture, startServer } from '../support/servers.js';
@@ -16,6 +16,7 @@ import { storedText } from '../support/stored-text.js';
 const read = (name) => gunzipSync(readFileSync(fixture(`format-2/${name}.gz`))).toString();
 const DUMP = read('store.sql');
 const ANSWERS = JSON.parse(read('answers.json'));
+const SCOPED = JSON.parse(readFileSync(fixture('format-2/token.json'), 'utf8'));
 
 for (const [name, skip, create] of OLD_STORES) {
   test.skipIf(skip)(`a ${name} store of format 2 is marked 3, and keeps its secret`, async () => {
@@ -41,6 +42,44 @@ for (const [name, skip, create] of OLD_STORES) {
       await server.close();
     }
   });
+
+  test.skipIf(skip)(
+    `a ${name} store of format 2 is the default project, with its tokens, cursors and paths`,
+    async () => {
+      vi.useFakeTimers({
+        toFake: ['Date'],
+        now: Date.parse(SCOPED.expiresAt) - 600_000,
+        shouldAdvanceTime: true,
+      });
+      onTestFinished(() => vi.useRealTimers());
+      const store = await create(DUMP);
+      const { url } = await startServer({
+        store,
+        token: 'owner-token',
+        readToken: 'read-token',
+        projects: { staging: {} },
+      });
+      const [owner, reader, user] = ['owner-token', 'read-token', SCOPED.token].map((token) => ({
+        authorization: `Bearer ${token}`,
+      }));
+      for (const headers of [owner, reader])
+        expect(await query(url, ANSWERS.query, {}, headers)).toEqual(ANSWERS.data);
+      const resumed = subscribeWs(
+        url,
+        'subscription ($after: Cursor) { events(after: $after) { id } }',
+        { after: SCOPED.after },
+        user,
+      );
+      await expect.poll(() => resumed.errors ?? resumed.items.map(({ id }) => id)).toEqual(SCOPED.ids);
+
+      const inStaging = (headers) => post(`${url}/p/staging`, '{ events { totalCount } }', {}, headers);
+      expect(await Promise.all([owner, reader, user].map(inStaging))).toMatchObject([
+        { data: { events: { totalCount: 0 } } },
+        { status: 401 },
+        { status: 401 },
+      ]);
+    },
+  );
 
   test.skipIf(skip)(`what a ${name} store of format 2 holds can be erased, and stays so`, async () => {
     const store = await create(DUMP);
