@@ -89,6 +89,18 @@ test('a paused run goes on as the same turn, and learns only the answers of its 
   expect(await resume(url, 'none', 'three')).toMatchObject({ reason: 'UNKNOWN' });
 });
 
+test('a resumed run pauses again by a tool that waits, as any run does', async () => {
+  const { url } = await startServer();
+  await publish(url, paused('r'));
+  const { startId } = await resume(url, 'r', 'one', { evenIfWaiting: true, timestamp: 0 });
+  await publish(url, [
+    { id: 'tool', type: 'tool_start', runId: 'r', parentEventId: startId },
+    { type: 'tool_complete', runId: 'r', parentEventId: 'tool', details: { outcome: 'paused' } },
+    end('r', {}, startId),
+  ]);
+  expect(await statusOf(url, 'r')).toBe('PAUSED');
+});
+
 test('a run is resumed once though the new process has a slow clock, and never after a stop', async () => {
   const { url } = await startServer();
   await publish(url, [...paused('r'), ...paused('stopped')]);

@@ -103,6 +103,12 @@ export function runningUntil(tables: RunTables, run: Run): number {
   return Math.max(LONG_AGO, quietSince + (tables.spans.total(run.root, AGENT_ENDED) ? GRACE : SILENCE));
 }
 
+function isPaused(tables: RunTables, run: Run): boolean {
+  const hasOpenPauses = tables.spans.total(run.root, OPEN_PAUSES) > 0;
+  if (!run.control?.resumedBy) return hasOpenPauses;
+  return run.control.hasPaused && (hasOpenPauses || has(tables, run, PAUSED));
+}
+
 export function runStatus(tables: RunTables, run: Run, at: number): Status {
   if (at < runningUntil(tables, run)) return 'RUNNING';
   if (run.control?.cancelledBy) return 'CANCELLED';
@@ -112,10 +118,7 @@ export function runStatus(tables: RunTables, run: Run, at: number): Status {
   const isBare = !tables.spans.lastChild.get(run.root);
   if (has(tables, run, FAILED) || (isBare && total(LAST_FATAL))) return 'FAILED';
   if (has(tables, run, CANCELLED)) return 'CANCELLED';
-  const isPaused = run.control?.resumedBy
-    ? run.control.hasPaused && has(tables, run, PAUSED)
-    : total(OPEN_PAUSES);
-  if (isPaused) return 'PAUSED';
+  if (isPaused(tables, run)) return 'PAUSED';
   const isLeftOpen = has(tables, run, ABANDONED) || has(tables, run, RUNNING) || (isBare && total(AWAITED));
   return isLeftOpen ? 'ABANDONED' : 'SUCCEEDED';
 }
