@@ -14,6 +14,7 @@ const SCENARIOS = [
   'run-updates',
   'wide-scopes',
   'ingest',
+  'sessions',
   'projects',
   'stalled',
   'overload',

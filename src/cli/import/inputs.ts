@@ -15,6 +15,7 @@ export interface InputFile {
   /** Its size and the time of its last change when it was found; 0 for anything but a file. */
   bytes: number;
   modifiedMs: number;
+  isPipe: boolean;
   open(): Promise<Source>;
   /** How a message names a line of the source. */
   locate(line: number): string;
@@ -46,6 +47,7 @@ function fileAt(path: string): InputFile & { createdMs: number } {
     name,
     bytes: size,
     modifiedMs: mtimeMs,
+    isPipe: !stats?.isFile(),
     createdMs: birthtimeMs || mtimeMs,
     open: () => openSource(path),
     locate: (line) => `${name}:${line}`,
@@ -61,6 +63,7 @@ function eventLog(folder: string, paths: string[]): InputFile {
     name: folder,
     bytes: 0,
     modifiedMs: 0,
+    isPipe: false,
     async open() {
       const texts: Buffer[] = [];
       let [firstLine, writtenAt] = [1, 0];

@@ -37,7 +37,7 @@ export class ImportJob {
     { startedAt, timeZone, runId, agentName, threadId }: ImportOptions,
   ) {
     // What comes through a pipe is happening now, whatever its clock says.
-    const imported = input.isFolder || input.files[0]?.modifiedMs ? 'true' : undefined;
+    const imported = input.files[0]?.isPipe ? undefined : 'true';
     this.uploader = new Uploader(endpoint, { agentName, threadId, imported }, complain);
     this.#options = {
       parameters: { runId, agentName, threadId, timeZone, imported },
@@ -108,7 +108,7 @@ export class ImportJob {
   async #read(file: InputFile, progress: Progress): Promise<void> {
     const { uploader } = this;
     const source = await file.open();
-    const isPipe = source.bytes === undefined;
+    const { isPipe } = file;
     const reading = this.begin(file, source);
     uploader.onFailure = source.close;
     // A file can be imported again later. What a pipe holds would be lost.

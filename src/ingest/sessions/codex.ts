@@ -134,8 +134,10 @@ class CodexReader implements SessionReader {
   #isCopy(payload: JsonObject, time: number): boolean {
     if (this.#copying === undefined) return false;
     const [turn, fork] = [madeAt(payload.turn_id), madeAt(this.#id)];
-    const isOwn = turn && fork ? turn >= fork : time - this.#copying > COPY_PAUSE;
-    this.#copying = isOwn ? undefined : Math.max(time, this.#copying);
+    const isOwn = turn && fork ? turn >= fork : time - this.#copying >= COPY_PAUSE;
+    // Where the ids tell, a pause does not.
+    const last = turn && fork ? Number.POSITIVE_INFINITY : Math.max(time, this.#copying);
+    this.#copying = isOwn ? undefined : last;
     return !isOwn;
   }
 

@@ -48,7 +48,7 @@ test.each([
   [
     'a pause',
     (line) => JSON.parse(JSON.stringify(line, (key, value) => (key === 'turn_id' ? undefined : value))),
-    5,
+    1,
   ],
 ])("a fork's copy of its parent adds nothing, and its end is known by %s", async (_, change, pause) => {
   const { url } = await startServer();
