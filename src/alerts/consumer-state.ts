@@ -34,6 +34,8 @@ export interface ConsumerState {
   resend: number[];
   /** A holder has the consumer only while it works on a batch, so an idle consumer writes nothing. */
   lease: (Period & { id: string; holder: string }) | null;
+  /** When a holder last reported. */
+  workedAt: number | null;
   /** Why the next delivery has failed, and the pause before it is tried again. `refusals` leaves out outages. */
   failure: (Period & { delivery: string; reason: string; count: number; refusals: number }) | null;
 }
@@ -105,6 +107,7 @@ export function applyReport(state: ConsumerState, setAside: SetAside[], report: 
   if (state.lease?.id !== report.lease) return false;
   if (report.handled !== null) pass(state, report.handled);
   if (report.failure) fail(state, setAside, report.failure);
-  state.lease = report.release || report.failure ? null : { ...state.lease, at: Date.now() };
+  state.workedAt = Date.now();
+  state.lease = report.release || report.failure ? null : { ...state.lease, at: state.workedAt };
   return true;
 }

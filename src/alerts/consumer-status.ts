@@ -17,6 +17,7 @@ export interface ConsumerStatus {
   waiting: number;
   waitingSince: number | null;
   isHeld: boolean;
+  workedAt: number | null;
   failures: number;
   retryAt: number | null;
   missedAt: number | null;
@@ -58,6 +59,7 @@ export async function statusOf(
     waiting: state.resend.length + (await countWaiting(store, selection, position, first)),
     waitingSince: first[0] ? first[0].receivedAt / 1000 : null,
     isHeld: timeLeft(state.lease) > 0,
+    workedAt: state.workedAt,
     failures: failure?.count ?? 0,
     retryAt: failure && failure.at + failure.ms,
     missedAt,

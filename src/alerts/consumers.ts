@@ -26,6 +26,7 @@ const BATCH_EVENTS = 256;
 const STANDBY_MS = 500;
 /** Each is a series of metrics, and a count whenever they are read. */
 export const MOST_CONSUMERS = 100;
+const HOLDER_LENGTH = 64;
 const FILTER_LENGTH = 10_000;
 
 export const NAME = /^[a-z\d][\w.-]{0,63}$/i;
@@ -70,7 +71,7 @@ export class Consumers {
     const leaseMs = store.limits.consumerLeaseMs;
     const wait = (waitMs: number | null) => ({ deliveries: [], lease: null, leaseMs, waitMs });
     const [text = null] = await store.meta.read([key]).catch(asUnavailable);
-    if (definition.kind === 'CLIENT') await this.#admitClient(definition, text);
+    if (definition.kind === 'CLIENT') await this.#admitClient(definition, holder, text);
     // After the read, so that this server has reached any position that another has saved.
     await store.follower.catchUp();
     const state = this.#stateOf(definition, text);
@@ -154,11 +155,14 @@ export class Consumers {
       owesNotice: false,
       resend: [],
       lease: null,
+      workedAt: null,
       failure: null,
     };
   }
 
-  async #admitClient({ name, filter }: Definition, text: string | null): Promise<void> {
+  async #admitClient({ name, filter }: Definition, holder: string, text: string | null): Promise<void> {
+    if (holder.length > HOLDER_LENGTH)
+      throw badInput(`"holder" may have at most ${HOLDER_LENGTH} characters.`);
     if (JSON.stringify(filter).length > FILTER_LENGTH)
       throw badInput(`A consumer's filter may have at most ${FILTER_LENGTH} characters, as JSON.`);
     if (text && JSON.parse(text).kind !== 'CLIENT')

@@ -10,6 +10,7 @@ import { compileFilter } from '../events/filter.js';
 import { RULE_MATCHED } from '../events/roles.js';
 import { shortName } from '../events/short-name.js';
 import { StateFeed } from '../live/state-feed.js';
+import { Damage } from '../store/history/damage.js';
 import type { Store } from '../store/store.js';
 import { asUnavailable, unavailable } from '../store/unavailable.js';
 
@@ -148,10 +149,16 @@ export class Rule {
     try {
       while (!this.#stopping.signal.aborted) {
         const runs = await feed.read();
+        // A feed that is closed hears of no more changes, so its position would claim too much.
+        if (feed.aborted) return;
         const { through } = feed;
         // Together, so that their events share a commit.
         const results = await Promise.allSettled(runs.map((run) => this.#consider(run)));
-        for (const result of results) if (result.status === 'rejected') throw result.reason;
+        for (const { reason } of results.filter((result) => result.status === 'rejected')) {
+          // Trying again would not mend a damaged run, and would hold up all others.
+          if (!(reason instanceof Damage)) throw reason;
+          this.onError(reason);
+        }
         this.#state.through = Math.max(this.#state.through, through);
         if (!feed.idle || feed.aborted) await pause(feed.priority);
         else {
@@ -176,7 +183,9 @@ export class Rule {
     if (!(await this.#isMarked(run))) await this.#mark(run);
     // Also if it was marked before, since a crash may have come between the two.
     if (settings.cancel) await cancelRun(store, run.id, { reason: `It matched the rule "${name}".` });
-    this.#settled.set(run.firstPosition, true);
+    // A run that reads as finished may yet go on, as when its start arrives late, and must be stopped then.
+    const mayNeedStopping = settings.cancel && (run.status === 'SUCCEEDED' || run.status === 'FAILED');
+    if (!mayNeedStopping) this.#settled.set(run.firstPosition, true);
   }
 
   /** Whether a run was over before the rule began. A later score brings it back only for a rule on that score. */
@@ -184,7 +193,7 @@ export class Rule {
     const { store } = this;
     const { since, sinceTime } = this.#state;
     const { score } = this.settings.filter;
-    if (await store.run(store.model.wasActiveAfter(run.id, since, sinceTime))) return false;
+    if (await store.run(store.model.wasActiveAfter(run, since, sinceTime))) return false;
     if (!score) return true;
     const scores = await store.run(store.model.runs.scores(run));
     return !scores.some(({ name, event }) => name === shortName(score.name) && event.position > since);

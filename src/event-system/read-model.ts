@@ -9,7 +9,9 @@ import { listed } from './hot/runs/table-run.js';
 import type { Tables } from './hot/tables.js';
 import { describeErased } from './part/erased-run.js';
 import type { Link } from './part/run-links.js';
+import { wasActiveAfter } from './query/run-changes.js';
 import { advanceLedger, type RunLedger } from './query/run-ledger.js';
+import type { RunView } from './query/runs.js';
 import { ControlReader } from './readers/control-reader.js';
 import { ErasingReader } from './readers/erasing-reader.js';
 import { EventReader } from './readers/event-reader.js';
@@ -175,15 +177,9 @@ export class ReadModel implements Reader {
     return this.#parts.receivedAtOf(position);
   }
 
-  /**
-   * Whether a run was still at work after a point, which is a position and the time of that. It was if it has had an
-   * event since, annotations aside, or if time alone had yet to end it.
-   */
-  *wasActiveAfter(runId: string, position: number, time: number): Task<boolean> {
-    const run = yield* this.#parts.run(runId);
-    const updating = run?.update();
-    if (updating) yield* updating;
-    return Boolean(run && !run.isDropped && (run.lastHeard > position || run.settledAt > time));
+  /** See {@link wasActiveAfter}. */
+  wasActiveAfter(run: RunView, position: number, time: number): Task<boolean> {
+    return wasActiveAfter(this.#parts, run, position, time);
   }
 
   /** The first thread that an event's run named, and where, if the run is in memory. See `findInThread`. */

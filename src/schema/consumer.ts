@@ -57,6 +57,12 @@ function defineConsumer(builder: Builder, { Event }: Refs) {
         resolve: ({ waitingSince }) => micros(waitingSince),
       }),
       isHeld: t.exposeBoolean('isHeld', { description: 'Whether a server or a program is at work on it.' }),
+      lastWorkedAt: t.field({
+        type: 'DateTime',
+        nullable: true,
+        description: 'When one last was.',
+        resolve: ({ workedAt }) => micros(workedAt),
+      }),
       failures: t.exposeInt('failures', { description: 'How often its next event has failed so far.' }),
       retryAt: t.field({
         type: 'DateTime',

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { startApp, WRITER } from '../server/tokens/support.js';
+import { SMALL, serverWithStore } from '../store/history/support.js';
 import { post, query, subscribeWs } from '../support/clients.js';
 import { createDatabase, NO_POSTGRES } from '../support/postgres.js';
 import { startServer, tempDir } from '../support/servers.js';
@@ -76,6 +78,48 @@ describe('a rule', () => {
     await marked(changed).toEqual(['thumbs old', 'failed going', 'failed last']);
   });
 
+  it('leaves alone a run that is imported, unless it happened while the rule held', async () => {
+    const server = await startServer({ rules: { failed: FAILED } });
+    const history = failedRun('history').map((event) => ({ ...event, timestamp: '2025-01-01T10:00:00Z' }));
+    for (const events of [history, failedRun('recent')]) {
+      const body = events.map((event) => JSON.stringify(event)).join('\n');
+      const headers = { 'content-type': 'application/x-ndjson' };
+      expect((await fetch(`${server.url}/events?imported=true`, { method: 'POST', headers, body })).ok).toBe(
+        true,
+      );
+    }
+    await marked(server).toEqual(['failed recent']);
+  });
+
+  it('marks a run that has left memory meanwhile, and a scoped token does not count that there', async () => {
+    const store = join(tempDir(), 'events.db');
+    const options = { store, rules: { failed: FAILED } };
+    const sizes = { ...SMALL, indexSegmentEvents: 1 };
+    async function evict({ publish, store }) {
+      // The last event of the log always stays.
+      await publish([{ type: 'note' }]);
+      await store.evictor.evict();
+      expect(
+        await store.run(store.model.writing.evictedFor([{ id: 'x', runId: 'a', parentEventId: null }])),
+      ).toMatchObject({ positions: [1] });
+    }
+    await (await startServer(options)).close();
+    const without = await serverWithStore({ store }, sizes, startApp);
+    await without.publish(failedRun('a'));
+    await evict(without);
+    await without.server.close();
+
+    const app = await serverWithStore(options, sizes, startApp);
+    await marked(app, WRITER).toEqual(['failed a']);
+    await evict(app);
+    const count = '{ run(id: "a") { eventCount events { totalCount } } }';
+    expect((await app.query(count)).run).toEqual({ eventCount: 3, events: { totalCount: 3 } });
+    expect((await (await app.holder({ runId: 'a' })).query(count)).run).toEqual({
+      eventCount: 2,
+      events: { totalCount: 2 },
+    });
+  });
+
   it('catches up with what was stored while no server had it, and repeats nothing', async () => {
     const store = join(tempDir(), 'events.db');
     const rules = { failed: FAILED };
@@ -125,6 +169,16 @@ describe('a rule', () => {
       .toMatchObject([{ runId: 'held', details: { reason: 'It matched the rule "loop".' } }]);
     expect(await matches(server.url)).toEqual(['loop over', 'loop held']);
     expect((await query(server.url, '{ run(id: "over") { status } }')).run.status).toBe('SUCCEEDED');
+  });
+
+  it('with `cancel` stops a run that read as finished when it matched, and then goes on', async () => {
+    const server = await startServer({ rules: { spend: { filter: { minCost: 1 }, cancel: true } } });
+    await server.publish([{ runId: 'a', type: 'step_cost', details: { cost: 2 } }]);
+    await marked(server).toEqual(['spend a']);
+    await server.publish([started('a')]);
+    await expect
+      .poll(() => query(server.url, '{ run(id: "a") { status } }'))
+      .toEqual({ run: { status: 'CANCELLED' } });
   });
 
   it('cancels a run that a crash left marked but not stopped', async () => {

@@ -1,7 +1,10 @@
 import { now } from '../../core/time.js';
 import type { Parts } from '../cold/parts.js';
+import { IMPORTED } from '../header.js';
+import { lastReceived } from '../hot/runs/run-status.js';
 import { type Counts, type ListedRun, withDelegates } from '../part/listed-run.js';
 import type { Task } from '../task.js';
+import type { RunView } from './runs.js';
 
 /** Which changes of a run are of interest. */
 export interface Changes {
@@ -38,4 +41,21 @@ export function* hasChanged(
   }
   const overdueAt = run.startedAt + (durationMs ?? Infinity) * 1000;
   return hasPassed(overdueAt) && overdueAt <= run.settledAt;
+}
+
+/**
+ * Whether a run was still at work after a point, which is a position and the time of that. It was if time alone had
+ * yet to end it, or if it has had an event since, annotations aside. An imported event counts by its own time.
+ */
+export function* wasActiveAfter(parts: Parts, view: RunView, position: number, time: number): Task<boolean> {
+  const listed = yield* parts.inTables(view);
+  const updating = listed?.update();
+  if (updating) yield* updating;
+  if (!listed || listed.isDropped) return false;
+  if (listed.settledAt > time) return true;
+  const { tables, run } = listed;
+  return (
+    listed.lastHeard > position &&
+    (!tables.events.is(run.lastHeard, IMPORTED) || lastReceived(tables, run) >= time)
+  );
 }

@@ -15,9 +15,11 @@ export interface Standing {
 }
 
 export function standingOf(consumer: Consumer): Standing {
-  const { kind, waiting, waitingSince, isHeld, failures, retryAt, lastError } = consumer;
+  const { kind, waiting, waitingSince, isHeld, lastWorkedAt, failures, retryAt, lastError } = consumer;
   const isLate = (time: string | null) => time !== null && Date.now() - Date.parse(time) > UNATTENDED_MS;
-  if (!isHeld && isLate(retryAt ?? waitingSince)) {
+  // Between two batches nobody holds it.
+  const isAttended = isHeld || (lastWorkedAt !== null && !isLate(lastWorkedAt));
+  if (!isAttended && isLate(retryAt ?? waitingSince)) {
     const why =
       kind === 'CLIENT'
         ? 'No program is running it. It goes on from here when one does.'

@@ -196,7 +196,7 @@ export type Status =
 export type ConsumersQueryVariables = Exact<{ [key: string]: never; }>;
 
 
-export type ConsumersQuery = { consumers: Array<{ name: string, kind: ConsumerKind, waiting: number, waitingSince: string | null, isHeld: boolean, failures: number, retryAt: string | null, lastError: string | null, missedAt: string | null, setAside: number, setAsideEvents: Array<{ cursor: string, reason: string, setAsideAt: string, event: { id: string, type: string, runId: string | null } | null }> }> };
+export type ConsumersQuery = { consumers: Array<{ name: string, kind: ConsumerKind, waiting: number, waitingSince: string | null, isHeld: boolean, lastWorkedAt: string | null, failures: number, retryAt: string | null, lastError: string | null, missedAt: string | null, setAside: number, setAsideEvents: Array<{ cursor: string, reason: string, setAsideAt: string, event: { id: string, type: string, runId: string | null } | null }> }> };
 
 export type ResendSetAsideMutationVariables = Exact<{
   consumer: string;
@@ -684,6 +684,7 @@ export const ConsumersDocument = new TypedDocumentString(`
     waiting
     waitingSince
     isHeld
+    lastWorkedAt
     failures
     retryAt
     lastError
