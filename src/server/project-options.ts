@@ -3,6 +3,7 @@ import type { Handler } from '../bus/event-bus.js';
 import type { Middleware } from '../bus/middleware.js';
 import type { RedactionOptions } from '../bus/redaction-middleware.js';
 import type { Convention } from '../conventions/index.js';
+import { projectOfKey } from '../core/key-text.js';
 import { DEFAULT_PROJECT } from '../core/project-name.js';
 import { storeBeside } from '../log/open-log.js';
 import type { Authenticate } from './access/sign-in.js';
@@ -49,7 +50,9 @@ const duration = z
 // An empty token is most likely a variable that was not set, and must not pass for "no token".
 export const token = z
   .string()
-  .regex(/^[\x21-\x7e]+$/, 'must be printable ASCII without spaces, and not empty');
+  .regex(/^[\x21-\x7e]+$/, 'must be printable ASCII without spaces, and not empty')
+  // Programs and the server both read EVENTAIL_TOKEN, and an agent's key must not become the owner by that.
+  .refine((text) => !projectOfKey(text), 'is a key, and the server needs a secret of its own');
 
 const isFunction = (value: unknown) => typeof value === 'function';
 

@@ -84,6 +84,11 @@ test('a server without a token makes no key, but holds one that it has to its ri
   expect((await post(url, PUBLISH, { event: { type: 'x' } }, bearer(key))).status).toBe(403);
 });
 
+test("a key cannot become the server's own token", async () => {
+  const token = `evk_default_${'a'.repeat(48)}`;
+  await expect(startServer({ token })).rejects.toThrow(/^Bad options\. token: is a key, [a-z ]+\.$/);
+});
+
 test('a key outlives a restart and a change of the token, and no file or log line holds it', async () => {
   const logged = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
   onTestFinished(() => logged.mockRestore());

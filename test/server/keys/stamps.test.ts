@@ -87,6 +87,21 @@ test("scores have the labels too, also a scoped token's and an own mutation's, a
   expect(runs.nodes).toEqual([{ labels: FORGED }]);
 });
 
+test("control events have the labels too, and leave their run's alone", async () => {
+  const app = await start(['CONTROL']);
+  await app.server.publish([event, { type: 'approval_request', runId: 'r', details: { approval_id: 'a' } }]);
+  await app.graphql(`mutation {
+    steerRun(id: "r", text: "Left") { id }
+    answerApproval(runId: "r", approvalId: "a", granted: true) { id }
+    cancelRun(id: "r") { id }
+  }`);
+  const { runs, events } = await app.stored();
+  expect(events.nodes.slice(2, 5)).toMatchObject(
+    ['steering_request', 'approval_response', 'cancel_request'].map((type) => ({ type, metadata: STAMPS })),
+  );
+  expect(runs.nodes).toEqual([{ labels: FORGED }]);
+});
+
 test('middleware sees the labels, and cannot pass on forged ones', async () => {
   const seen = [];
   const process = (given, next) => {
