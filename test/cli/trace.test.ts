@@ -3,6 +3,7 @@ import { formatDuration } from '../../src/cli/render/figures.js';
 import { range } from '../client/support.js';
 import { publish } from '../support/clients.js';
 import { fixture, runCli, startServer } from '../support/servers.js';
+import { sendSpans, spansFrom } from '../support/traces.js';
 
 const at = (ms, runId, type, id, parentEventId, details = {}) => {
   return {
@@ -42,6 +43,14 @@ it('draws spans, failures and delegates, by default of the newest run', async ()
     '',
   ]);
   expect(await runCli(['trace', '--url', url])).toEqual(named);
+});
+
+it('names a library whose spans were not understood, as text', async () => {
+  const { url } = await startServer();
+  await sendSpans(url, [spansFrom()(1, 0, [0, 5])], 'ac\x1bme');
+  expect((await runCli(['trace', '--url', url])).stdout).toContain(
+    String.raw`No model call or tool was recognised in the spans of ac\u001bme.`,
+  );
 });
 
 it('draws a run of many pages and any depth', async () => {
@@ -110,6 +119,7 @@ describe('with content', () => {
   it('--full shows each message once, with no base64 and nothing that a terminal obeys', async () => {
     expect((await trace('--full')).map((line) => line.slice(13))).toEqual([
       'run r: yes  1,100 tokens  cost ~$0.0035  PAUSED',
+      '│  The cost leaves out 1 model call with no usage or no price.',
       '│  labels: user=ann',
       '│  score thumbs: 0  Slow',
       '└─ agent r-agent  1,100 tokens  cost ~$0.0035  PAUSED',

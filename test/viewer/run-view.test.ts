@@ -3,9 +3,33 @@ import { describe, expect, it } from 'vitest';
 import { NO_BROWSER } from '../support/browser.js';
 import { publish } from '../support/clients.js';
 import { spawnServer, startServer, tempDir } from '../support/servers.js';
+import { MODEL, sendSpans, spansFrom } from '../support/traces.js';
 import { agentRun, DELEGATING_RUN, importBedrock, length, texts, toolCall, visit } from './pages.js';
 
 describe.skipIf(NO_BROWSER)('a run in the viewer', () => {
+  it('says what its figures leave out, and shows what an unknown span recorded', async () => {
+    const { url } = await startServer();
+    const span = spansFrom(Date.now());
+    await sendSpans(
+      url,
+      [span(1, 0, [0, 9], { 'app.input': 'Any tea?' }), span(2, 1, [1, 2], MODEL())],
+      'app',
+    );
+    await sendSpans(
+      url,
+      [span(3, 1, [3, 8], { 'acme.args': '{"sku":"kettle"}' }, { name: 'look up' })],
+      'acme',
+    );
+    const { page, expectClean } = await visit(url);
+    await page.getByText('Any tea?').click();
+    await texts(page, '.run-head .notice').toEqual([
+      expect.stringMatching(/leaves out 1 model call .* in the spans of acme,/),
+    ]);
+    await page.getByText('look up').click();
+    await page.locator('[aria-label=Arguments]').getByText('kettle').waitFor();
+    expectClean();
+  });
+
   it('shows the Bedrock Swarm delegation as a waterfall, by mouse and by keyboard', async () => {
     const { url } = await startServer();
     await importBedrock(url);

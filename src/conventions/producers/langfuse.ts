@@ -5,10 +5,10 @@ import { amountOf, lookUp, nameOf, objectOf, type Value } from '../values.js';
 import {
   callArguments,
   checksUnder,
-  inside,
   msUntilDate,
   on,
   type Producer,
+  seldomInside,
   type TraceKind,
 } from './producer.js';
 
@@ -65,7 +65,7 @@ export const langfuse: Producer = {
     release: ['langfuse.release', (span) => span.resource['langfuse.release']],
     environment: ['langfuse.environment', (span) => span.resource['langfuse.environment']],
     model: ['langfuse.observation.model.name'],
-    askedTier: [inside('langfuse.observation.model.parameters', 'service_tier')],
+    askedTier: [seldomInside('langfuse.observation.model.parameters', 'service_tier')],
     tags: ['langfuse.trace.tags', 'langfuse.tags'],
     input: ['langfuse.observation.input', 'langfuse.trace.input'],
     output: ['langfuse.observation.output', 'langfuse.trace.output'],

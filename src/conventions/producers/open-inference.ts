@@ -2,7 +2,7 @@ import type { JsonObject, JsonValue } from '../../core/json.js';
 import type { TraceSpan } from '../traces/trace-span.js';
 import { providerUsage } from '../usage.js';
 import { dig, listOf, lookUp, objectOf } from '../values.js';
-import { checksUnder, inside, on, type Producer, type TraceKind } from './producer.js';
+import { checksUnder, inside, on, type Producer, seldomInside, type TraceKind } from './producer.js';
 
 // Arize's OpenInference. Messages are spread over numbered attributes, and `input.value` has the raw request.
 
@@ -52,7 +52,7 @@ export const openInference: Producer = {
     responseId: [inside('output.value', 'id')],
     provider: ['llm.provider', 'llm.system'],
     tier: [inside('output.value', 'service_tier')],
-    askedTier: [inside('llm.invocation_parameters', 'service_tier')],
+    askedTier: [seldomInside('llm.invocation_parameters', 'service_tier')],
     tags: ['tag.tags'],
     // Some instrumentors have the system prompt only among the spread messages.
     system: [

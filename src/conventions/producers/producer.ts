@@ -86,6 +86,14 @@ export function inside(key: string, ...path: (string | number)[]): Source {
   return (span) => dig(span.json(key), ...path);
 }
 
+/** {@link inside} for a key that few spans have. It parses only a text that has the key somewhere. */
+export function seldomInside(key: string, name: string): Source {
+  return (span) => {
+    const given = span.get(key);
+    return typeof given === 'string' && !given.includes(name) ? undefined : dig(span.json(key), name);
+  };
+}
+
 /** A source that counts only on spans of one kind. */
 export function on(kind: TraceKind, source: Source): Source {
   return (span, actual) => {

@@ -7,7 +7,7 @@ import { plainResult, readParts } from '../messages/parts.js';
 import { finishReasonIn, settingsIn, toolList, toolsIn } from '../model-call.js';
 import type { OwnConventions } from '../own-conventions.js';
 import { PRODUCERS } from '../producers/index.js';
-import type { ContentField, Field, NameField, Producer, TraceKind } from '../producers/producer.js';
+import type { ContentField, Field, NameField, Producer, Source, TraceKind } from '../producers/producer.js';
 import { guessedContent, isGeneral, unknown } from '../producers/unknown.js';
 import { type Usage, withUnreportedThinking } from '../usage.js';
 import { amountOf, nameOf, opensLikeJson, parsed, type Value } from '../values.js';
@@ -37,6 +37,8 @@ function realId(value: Value): string | undefined {
 
 const IDS: Field[] = ['model', 'responseModel', 'responseId', 'callId'];
 
+const NO_SOURCES: Source[] = [];
+
 /** One span as its producers read it. Each value is worked out only when it is asked for. */
 export class Reading {
   readonly span: TraceSpan;
@@ -45,6 +47,7 @@ export class Reading {
   readonly kind: TraceKind;
   /** No producer knows it, so the fallback reads it. */
   readonly isGuessed: boolean;
+  readonly #names = new Map<NameField, string | undefined>();
   #metadata: JsonObject | undefined;
 
   /** `kind` is for a part of a span that has no attributes to tell it by. */
@@ -74,15 +77,15 @@ export class Reading {
     parse = false,
   ): Result | undefined {
     const { span, kind } = this;
-    return this.ask(({ sources }) => {
-      for (const source of sources[field] ?? []) {
+    for (const { sources } of this.producers) {
+      for (const source of sources[field] ?? NO_SOURCES) {
         const value =
           typeof source !== 'string' ? source(span, kind) : parse ? span.json(source) : span.get(source);
         const result = value == null ? undefined : convert(value);
         if (result !== undefined) return result;
       }
-      return undefined;
-    });
+    }
+    return undefined;
   }
 
   /** What each of a field's sources holds. */
@@ -94,6 +97,11 @@ export class Reading {
   }
 
   name(field: NameField): string | undefined {
+    if (!this.#names.has(field)) this.#names.set(field, this.#findName(field));
+    return this.#names.get(field);
+  }
+
+  #findName(field: NameField): string | undefined {
     const aliases = IN_METADATA[field];
     return (
       this.#first(field, IDS.includes(field) ? realId : realName) ??
@@ -142,7 +150,8 @@ export class Reading {
     if (this.#metadata) return this.#metadata;
     const metadata: JsonObject = {};
     for (const producer of this.producers) {
-      for (const [key, value] of Object.entries(producer.metadata?.(this.span) ?? {})) {
+      if (!producer.metadata) continue;
+      for (const [key, value] of Object.entries(producer.metadata(this.span) ?? {})) {
         const text = labelText(value);
         // Exporters write an object in the metadata as JSON text.
         if (text === undefined || opensLikeJson(text) || Object.hasOwn(metadata, key)) continue;

@@ -22,7 +22,9 @@ import {
 import { argumentsHash, causeOf, shortHash } from '../failures/cause.js';
 import { OUTCOME_FLAGS, type Outcome } from '../failures/outcome.js';
 import { addLabels } from '../labels.js';
+import { conventionsOf } from '../own-conventions.js';
 import { billingOf, toMeasures } from '../usage.js';
+import { dig } from '../values.js';
 import type { Reading } from './reading.js';
 import { NO_MESSAGE } from './span-details.js';
 import { HTTP_STATUS, spanOutcome, thrownBy } from './span-outcome.js';
@@ -89,10 +91,29 @@ function speechFlags({ details }: AgentEvent, reading: Reading): number {
   return reading.streams ? flags | STREAMS : flags;
 }
 
+/** Most ends hold only a time, and so need no producer. A user's own may read anything. */
+function isPlainEnd({ type }: AgentEvent, otel: JsonObject): boolean {
+  return type !== SPAN_LOG && !otel.events && dig(otel.status, 'code') !== 'ERROR' && !conventionsOf(otel);
+}
+
+function plainEndFacts(event: AgentEvent): Facts {
+  const [name, labels] = [endName(event), addLabels(event.metadata)];
+  const flags = event.details.internal === true ? TRACED | INTERNAL : TRACED;
+  return {
+    flags,
+    name: name ? shortName(name) : null,
+    call: 0,
+    cause: 0,
+    usage: null,
+    extra: labels ? { labels } : null,
+  };
+}
+
 /** The facts of a span's start, end, completion or log record. */
 export function traceFacts(event: AgentEvent, otel: JsonObject): Facts {
-  const reading = readEvent(event, otel);
   const describes = describesSpan(event, otel);
+  if (!describes && isPlainEnd(event, otel)) return plainEndFacts(event);
+  const reading = readEvent(event, otel);
   const outcome = tracedOutcome(event, reading);
   let flags = TRACED | (outcome ? OUTCOME_FLAGS[outcome.is] : 0);
   if (event.type === SPAN_LOG) flags |= CONTENT;

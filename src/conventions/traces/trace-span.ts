@@ -31,6 +31,20 @@ function withLists(value: JsonValue, made: Set<JsonValue>): JsonValue {
     : Object.fromEntries(entries);
 }
 
+function namespacesOf(keys: string[]): Set<string> {
+  const namespaces = new Set<string>();
+  let prefix = '.';
+  // Keys of one namespace mostly follow each other.
+  for (const key of keys) {
+    if (key.startsWith(prefix)) continue;
+    const dot = key.indexOf('.');
+    if (dot < 0) continue;
+    prefix = key.slice(0, dot + 1);
+    namespaces.add(key.slice(0, dot));
+  }
+  return namespaces;
+}
+
 /** What is known of one span, from `metadata.otel`. Any field may be missing or of the wrong type. */
 export class TraceSpan {
   readonly otel: JsonObject;
@@ -79,7 +93,7 @@ export class TraceSpan {
 
   /** Whether any attribute's key begins with this word and a dot. */
   uses(namespace: string): boolean {
-    this.#namespaces ??= new Set(this.keys.map((key) => key.slice(0, Math.max(key.indexOf('.'), 0))));
+    this.#namespaces ??= namespacesOf(this.keys);
     return this.#namespaces.has(namespace);
   }
 

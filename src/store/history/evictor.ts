@@ -246,7 +246,9 @@ export class Evictor {
     const content =
       choice.groups.length > 0 && (await runner.run(model.eviction.write(choice, follower.clock.notes)));
     if (content === null) return this.#explainLoss(choice);
-    const { segment, blobs } = content ? await encodeIndexSegment(content) : {};
+    const { segment, blobs } = content
+      ? await encodeIndexSegment(content, this.store.history.conventions?.id)
+      : {};
     const committed = await this.#stored.change({
       put: blobs,
       remove: replaced.map(({ id }) => id),

@@ -14,6 +14,9 @@ import { BadBlob, fromBlob, fromPlainBlob, newId, toBlob, toPlainBlob, toWords }
 /** Raise it with any change to what a segment's metadata or columns hold, or to how spans and runs are worked out. */
 export const LAYOUT_VERSION = 4;
 const VERSIONS = toWords([LAYOUT_VERSION, READING_VERSION]);
+/** After them comes the id of the user's conventions that its traces were read by, or 0, and a word of padding. */
+const conventionsWords = (conventions: number) => toWords([conventions, 0]);
+const METADATA_AT = VERSIONS.length + conventionsWords(0).length;
 
 const PARTS = [...COLUMN_SETS, 'keys'] as const;
 
@@ -26,26 +29,33 @@ const orNull = (error: unknown) => (error instanceof BadBlob ? null : Promise.re
 
 export async function encodeIndexSegment(
   content: IndexSegmentContent,
+  conventions = 0,
 ): Promise<{ segment: IndexSegment; blobs: Blob[] }> {
   const id = newId('indexSegment');
   const blobs = await Promise.all([
-    toBlob(Buffer.concat([VERSIONS, content.metadata]), id),
+    toBlob(Buffer.concat([VERSIONS, conventionsWords(conventions), content.metadata]), id),
     ...COLUMN_SETS.map((name) => toBlob(content[name], partId(id, name))),
     toPlainBlob(content.keys, partId(id, 'keys')),
   ]);
   return { segment: new IndexSegment(id, content), blobs };
 }
 
-/** Null for one that is gone, damaged or of another version. */
-export async function readIndexSegment(backEnd: BackEnd, id: number): Promise<IndexSegment | null> {
+/** Null for one that is gone, damaged or of another version, or, if `conventions` is given, that was read by others. */
+export async function readIndexSegment(
+  backEnd: BackEnd,
+  id: number,
+  conventions?: number,
+): Promise<IndexSegment | null> {
   const keysId = partId(id, 'keys');
   const blobs = await backEnd.readBlobs([id, keysId]);
   const [content, keys] = await Promise.all([
     fromBlob(id, blobs[0]).catch(orNull),
     fromPlainBlob(keysId, blobs[1]).catch(orNull),
   ]);
-  if (!keys || !content?.subarray(0, VERSIONS.length).equals(VERSIONS)) return null;
-  return new IndexSegment(id, { metadata: content.subarray(VERSIONS.length), keys });
+  const expected =
+    conventions === undefined ? VERSIONS : Buffer.concat([VERSIONS, conventionsWords(conventions)]);
+  if (!keys || !content?.subarray(0, expected.length).equals(expected)) return null;
+  return new IndexSegment(id, { metadata: content.subarray(METADATA_AT), keys });
 }
 
 /** Null if it is gone or damaged. */

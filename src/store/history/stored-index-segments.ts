@@ -42,7 +42,7 @@ export class StoredIndexSegments {
       const ids = [...this.#listed].filter((id) => !tried.has(id));
       const readOne = async (id: number) => {
         await pause();
-        const segment = await readIndexSegment(backEnd, id);
+        const segment = await readIndexSegment(backEnd, id, this.history.conventions?.id ?? 0);
         tried.add(id);
         if (segment) read.push(segment);
         else this.#unusable.add(id);

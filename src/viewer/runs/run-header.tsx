@@ -7,6 +7,7 @@ import { duration, runName, shortId, shortTime, whole } from '../ui/format.js';
 import { Cost, Facts, StatusBadge } from '../ui/parts.js';
 import { EraseButton, ScoreButton } from './run-actions.js';
 import { Approvals, StopButton } from './run-control.js';
+import { RunGaps } from './run-gaps.js';
 import type { RunNotes } from './run-notes.js';
 
 export function RunHeader({ run, notes }: { run: LiveRun; notes: RunNotes['run'] | undefined }) {
@@ -67,6 +68,7 @@ export function RunHeader({ run, notes }: { run: LiveRun; notes: RunNotes['run']
         <Labels labels={run.labels} page="runs" />
       </div>
       {run.error && <ErrorText error={run.error} />}
+      {notes && <RunGaps unpriced={notes.unpriced} libraries={notes.unreadLibraries} />}
       <Approvals run={run} />
     </header>
   );
