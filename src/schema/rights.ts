@@ -30,8 +30,6 @@ export interface Rights extends Author {
   readonly kind: AccessKind;
   /** With a grant, these hold only within its scope. */
   readonly can: Permissions;
-  /** Whether it may do everything, in every project. */
-  readonly isOwner: boolean;
   readonly limits: Limits;
   /** What a scoped token grants; null for a caller without a scope. */
   readonly grant: Grant | null;

@@ -37,7 +37,6 @@ type Held = 'sockets' | 'subscriptions';
 export class Principal implements Rights {
   readonly kind: AccessKind;
   readonly can: Permissions;
-  readonly isOwner = false;
   readonly grant: Grant;
   readonly share = new Share();
   readonly wrongCursors = new Bucket(1 / WRONG_CURSOR_SECONDS, WRONG_CURSORS);

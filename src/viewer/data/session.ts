@@ -41,18 +41,13 @@ class Session {
     return Boolean(readToken());
   }
 
-  get isOwner(): boolean {
-    return this.access?.kind === 'OWNER' || this.access?.kind === 'OPEN';
-  }
-
-  /** False until the server has said. Show a button only if this is true. */
-  can(permission: Permission): boolean {
-    return this.access?.can.includes(permission) ?? false;
-  }
-
-  /** For a button that opens a `WriteDialog`, which lets a user of the read token give the write token. */
+  /**
+   * Whether to show a button that needs a permission. It is false until the server has said. A user of the read token
+   * sees them all, since a `WriteDialog` lets that user give the write token.
+   */
   offers(permission: Permission): boolean {
-    return this.can(permission) || this.access?.kind === 'READ_TOKEN';
+    const { access } = this;
+    return access !== undefined && (access.can.includes(permission) || access.kind === 'READ_TOKEN');
   }
 
   get connection(): ConnectionState {
