@@ -7,6 +7,7 @@ import { inspect, promisify } from 'node:util';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { openLog } from '../../../src/log/open-log.js';
 import { Connector } from '../../../src/log/postgres/connector.js';
+import { parseUrl } from '../../../src/log/postgres/url.js';
 import { NO_POSTGRES, POSTGRES_BIN, sql } from '../../support/postgres.js';
 import { tempDir } from '../../support/servers.js';
 import { createLab, freePort, PASSWORD } from './tls-cluster.js';
@@ -25,7 +26,7 @@ async function byPsql(url) {
 }
 
 async function byEventail(url) {
-  const connector = new Connector(url);
+  const connector = new Connector(parseUrl(url));
   try {
     const client = await connector.connect().catch(() => undefined);
     return client ? (await client.query(HOW)).rows[0].how : 'refused';
@@ -167,7 +168,7 @@ describe.skipIf(NO_POSTGRES)('connecting to PostgreSQL', () => {
     ).toBe('tls');
     await expect(openLog(urlOf('anyhow', standby.address))).rejects.toThrow(/is a standby/);
 
-    const connector = new Connector(urlOf('anyhow', hosts));
+    const connector = new Connector(parseUrl(urlOf('anyhow', hosts)));
     onTestFinished(() => connector.close());
     expect((await connector.connect()).port).toBe(primary.port);
     await primary.stop();
@@ -181,7 +182,8 @@ describe.skipIf(NO_POSTGRES)('connecting to PostgreSQL', () => {
     await new Promise((resolve) => log.follow(resolve));
     await log.append(async () => ({ entries: [{ header: '0', body: '"text"' }] }));
     expect(await log.readBodies([1])).toEqual(['"text"']);
+    // One listens. Reads and writes that do not overlap share the other.
     const ours = `SELECT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE application_name = 'eventail'`;
-    await expect.poll(() => sql(at('right', 'admin'), ours)).toEqual(Array(3).fill({ ssl: true }));
+    await expect.poll(() => sql(at('right', 'admin'), ours)).toEqual(Array(2).fill({ ssl: true }));
   });
 });
