@@ -20,6 +20,7 @@ const SCENARIOS = [
   'overload',
   'long-run',
   'adapters',
+  'stop',
   'scale',
   'run-lists',
   'history',

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import * as stack from './stacks/ai-sdk-7.mjs';
 import { adapterSuite, keepsSecrets } from './support/adapter-suite.js';
 import { aiSdkSuite } from './support/ai-sdk-suite.js';
+import { stalledModel, stopInModel } from './support/control-suite.js';
 import { WEATHER_ANSWER } from './support/mock-model.mjs';
 import { ofKind, startRig, toolsOf } from './support/rig.js';
 
@@ -81,6 +82,45 @@ test.each([
   const output = ai.Output.object({ schema: z.object({ a: z.number() }) });
   await expect(ai.generateText({ model, output, telemetry, prompt: 'Say no' })).rejects.toThrow();
   expect(await runs(1)).toMatchObject([{ status: 'FAILED' }]);
+});
+
+describe('control', () => {
+  async function startStalled(options, fetch) {
+    const [rig, stalled] = await Promise.all([startRig(stack), stalledModel(options)]);
+    const model = createOpenAI({ baseURL: stalled.url, apiKey: 'none', fetch }).chat('gpt-4o-mini');
+    return { model, stop: () => stopInModel(rig, stalled) };
+  }
+
+  test.each([
+    ["the SDK's own streamText", () => ai, false],
+    ["the SDK's own streamText before its first word", () => ai, true],
+    ['the streamText of instrument', () => stack.returned, false],
+  ])('a stop ends the stream of %s as an abort does', async (_, module, mute) => {
+    const { model, stop } = await startStalled({ mute });
+    const result = module().streamText({ model, prompt: 'Say hi', onError() {} });
+    const chunks = Array.fromAsync(result.toUIMessageStream());
+    await stop();
+    expect((await chunks).at(-1)).toEqual({ type: 'abort', reason: expect.stringMatching('stopped') });
+    await expect(result.text).rejects.toMatchObject({ name: 'AbortError' });
+  });
+
+  test('a stop ends a call that has integrations of its own', async () => {
+    const { model, stop } = await startStalled();
+    const asked = ai.generateText({ model, prompt: 'Say hi', telemetry: { integrations: [] } });
+    await Promise.all([stop(), expect(asked).rejects.toMatchObject({ name: 'AbortError' })]);
+  });
+
+  // This is the function from before any wrapping, as a provider's own would be.
+  const ownFetch = fetch;
+
+  test.each([
+    ["the SDK's own streamText", (model) => ai.streamText({ model, prompt: 'Say hi' }).text],
+    ['the generateText of instrument', (model) => stack.returned.generateText({ model, prompt: 'Say hi' })],
+    ['an agent', (model) => new ai.ToolLoopAgent({ model }).generate({ prompt: 'Say hi' })],
+  ])('a stop ends the request of %s, though the provider has a fetch of its own', async (_, call) => {
+    const { model, stop } = await startStalled({}, ownFetch);
+    await Promise.all([stop(), expect(call(model)).rejects.toMatchObject({ name: 'AbortError' })]);
+  });
 });
 
 aiSdkSuite(stack, () => stack.returned, createOpenAI, 'ai-sdk-7');

@@ -1,7 +1,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { answer, approvalsOf } from '../test/adapters/core/user.js';
 import { WEATHER_ANSWER } from './support/mock-model.mjs';
-import { ofKind, runNode, runsOn, startBoth } from './support/rig.js';
+import { ofKind, runNode, runsOn, startBoth, toolsOf } from './support/rig.js';
 
 function programsOf(page) {
   const text = readFileSync(new URL(`../docs/frameworks/${page}.md`, import.meta.url), 'utf8');
@@ -15,6 +16,17 @@ const PROGRAMS = {
   ...Object.fromEntries(
     ['openai-agents', 'langchain', 'mastra', 'opentelemetry-node'].map((page) => [page, programsOf(page)[0]]),
   ),
+};
+
+const [aiSdk, openaiAgents, langchain] = programsOf('control');
+const PAUSING = {
+  'control-ai-sdk-7': aiSdk,
+  'control-ai-sdk-6': aiSdk
+    .replace("'ai'", "'ai-6'")
+    .replace("'@ai-sdk/openai'", "'ai-6-openai'")
+    .replace('result.responseMessages', 'result.response.messages'),
+  'control-openai-agents': openaiAgents,
+  'control-langchain': langchain,
 };
 
 /** Writes a program where it can import the frameworks, and returns its path from this folder. */
@@ -42,6 +54,25 @@ test.each(Object.keys(PROGRAMS))('the program for %s gives a whole run', async (
   expect(stdout.trim()).toBe(WEATHER_ANSWER);
 });
 
+test.each(Object.keys(PAUSING))('the program %s pauses, and goes on once it is approved', async (name) => {
+  const { url, model } = await startBoth();
+  const driver = `const { runId } = await ask('Pay.');
+    for await (const _ of process.stdin);
+    console.log((await goOn(runId)).text);`;
+  const running = runNode(['--no-warnings', save(`${name}-driven`, PAUSING[name] + driver)], {
+    EVENTAIL_URL: url,
+    OPENAI_BASE_URL: model.url,
+  });
+  await expect.poll(() => runsOn(url), { timeout: 40_000 }).toMatchObject([{ status: 'PAUSED' }]);
+  const [{ id }] = await runsOn(url);
+  await answer(url, id, (await approvalsOf(url, id))[0].id, true);
+  running.child.stdin.end();
+  expect(await running).toEqual({ stdout: 'Paid.\n', stderr: '' });
+  const runs = await runsOn(url);
+  expect(runs).toMatchObject([{ status: 'SUCCEEDED', title: 'Pay.', answer: 'Paid.' }]);
+  expect(toolsOf(runs[0])).toEqual(['pay PAUSED', 'pay SUCCEEDED']);
+});
+
 test("the programs fit the frameworks' types, and a wrong module or option does not", async () => {
   const wrong = `import * as ai from 'ai';
     import * as agents from '@openai/agents';
@@ -56,8 +87,11 @@ test("the programs fit the frameworks' types, and a wrong module or option does 
     langchain.instrument(ai);
     // @ts-expect-error
     aiSdk.instrument(ai, { labels: { user: {} } });
-    aiSdk.withRun({}, (runId) => runId.length).toFixed();`;
-  const files = Object.entries({ ...PROGRAMS, wrong }).map(([name, program]) => save(name, program));
+    aiSdk.withRun({}, (runId) => runId.length).toFixed();
+    (await aiSdk.withRun({ resume: 'id' }, async (runId) => runId.length)).toFixed();`;
+  const files = Object.entries({ ...PROGRAMS, ...PAUSING, wrong }).map(([name, program]) =>
+    save(name, program),
+  );
   const flags =
     '--ignoreConfig --noEmit --strict --skipLibCheck --target es2023 --module nodenext --types node';
   const result = await runNode(['../node_modules/typescript/bin/tsc', ...flags.split(' '), ...files]).catch(

@@ -1,10 +1,12 @@
 import { createOpenAI } from '@ai-sdk/openai';
+import { InMemoryCache } from '@langchain/core/caches';
 import { StringOutputParser } from '@langchain/core/output_parsers';
 import { ChatPromptTemplate } from '@langchain/core/prompts';
 import { RunnableMap } from '@langchain/core/runnables';
 import {
   Annotation,
   Command,
+  interrupt,
   MemorySaver,
   MessagesAnnotation,
   START,
@@ -12,13 +14,16 @@ import {
 } from '@langchain/langgraph';
 import { ChatOpenAI } from '@langchain/openai';
 import * as ai from 'ai';
+import { resumeOf } from 'eventail/langchain';
 import { createAgent, humanInTheLoopMiddleware, summarizationMiddleware, tool } from 'langchain';
 import { describe, expect, test } from 'vitest';
+import { answer, approvalsOf } from '../test/adapters/core/user.js';
 import { query } from '../test/support/clients.js';
 import * as aiSdk from './stacks/ai-sdk-7.mjs';
 import * as stack from './stacks/langchain.mjs';
 import { CITY } from './stacks/tools.mjs';
 import { adapterSuite } from './support/adapter-suite.js';
+import { stalledModel, stopInModel } from './support/control-suite.js';
 import { ofKind, runNode, runsOn, startRig, startScopedRig, toolsOf } from './support/rig.js';
 
 const INPUT = { messages: [{ role: 'user', content: 'Say hello there' }] };
@@ -285,6 +290,74 @@ describe('a scoped token', () => {
     await stack.withRun({ threadId: 'chat' }, () => read(agent, { messages: 'Pay.' }));
     await seen().toMatchObject({ status: 'SUCCEEDED', answer: 'Paid.', ...hidden });
   });
+});
+
+describe('control', () => {
+  test.each([
+    ['a model', (model) => model.invoke('Say hi')],
+    [
+      'a model with a cache',
+      (model) => Object.assign(model, { cache: new InMemoryCache() }).invoke('Say hi'),
+    ],
+    ['a chain', (model) => ChatPromptTemplate.fromTemplate('Say hi').pipe(model).invoke({})],
+    ["a model's stream", async (model) => Array.fromAsync(await model.stream('Say hi'))],
+  ])('a stop ends the request of %s outside any graph', async (_, call) => {
+    const [rig, stalled] = await Promise.all([startRig(stack), stalledModel()]);
+    const configuration = { baseURL: stalled.url };
+    const asked = call(new ChatOpenAI({ model: 'gpt-4o-mini', apiKey: 'none', configuration }));
+    await Promise.all([stopInModel(rig, stalled), expect(asked).rejects.toThrow()]);
+  });
+
+  test("each of a node's interrupts gets its own answer, in one run", async () => {
+    const { url, runs } = await startRig(stack);
+    const graph = new StateGraph(Annotation.Root({ answers: Annotation() }))
+      .addNode('ask', () => ({ answers: [interrupt('Book?'), interrupt({ euros: 30 })] }))
+      .addEdge(START, 'ask')
+      .compile({ checkpointer: new MemorySaver() });
+    const config = { configurable: { thread_id: 'chat' } };
+    await graph.invoke({}, config);
+    const [{ id }] = await runs(1);
+    async function goOn(granted) {
+      await answer(url, id, (await approvalsOf(url, id)).at(-1).id, granted);
+      return stack.withRun({ resume: id }, (_, run) =>
+        graph.invoke(new Command({ resume: resumeOf(run.approvals) }), config),
+      );
+    }
+    await goOn(true);
+    expect(await runs(1)).toMatchObject([{ status: 'PAUSED' }]);
+    expect(await goOn(false)).toEqual({ answers: [true, false] });
+    expect(await runs(1)).toMatchObject([{ status: 'SUCCEEDED' }]);
+    expect(await approvalsOf(url, id)).toMatchObject([
+      { toolName: null, arguments: 'Book?', granted: true },
+      { toolName: null, arguments: { euros: 30 }, granted: false },
+    ]);
+  });
+
+  test.each(['batched', 'per_call'])(
+    'two tools that wait %s are answered one by one',
+    async (interruptMode) => {
+      const { url, model, runs } = await startRig(stack);
+      const calls = ['Porto', 'Faro'].map((city) => ({
+        id: city,
+        name: 'pay',
+        arguments: JSON.stringify({ city }),
+      }));
+      model.script = ({ called }) => (called.length > 0 ? { text: 'Paid.' } : { calls });
+      const payer = stack.createPayer(model.url, { pay: () => 'paid', interruptMode });
+      const { id, saved } = await stack.withRun({}, async (id, run) => ({
+        id,
+        ...(await payer.begin('Pay.', run)),
+      }));
+      await runs(1);
+      const approvals = await approvalsOf(url, id);
+      expect(approvals.map((approval) => approval.arguments.city).sort()).toEqual(['Faro', 'Porto']);
+      for (const approval of approvals)
+        await answer(url, id, approval.id, approval.arguments.city === 'Faro');
+      await stack.withRun({ resume: id }, (_, run) => payer.goOn(saved, run));
+      const paid = ofKind((await runs(1))[0], 'TOOL').filter(({ result }) => result === 'paid');
+      expect(paid).toMatchObject([{ arguments: { city: 'Faro' } }]);
+    },
+  );
 });
 
 await adapterSuite('langchain', { recording: 'langgraph' });

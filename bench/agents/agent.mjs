@@ -18,6 +18,11 @@ expose({
       },
     });
   },
+  askUntilStopped: () =>
+    ask('Say hi', { stream: true }).then(
+      () => {},
+      () => {},
+    ),
   async ask(text) {
     const [started, cpu] = [now(), process.cpuUsage()];
     await ask(text, { stream: true });

@@ -1,9 +1,9 @@
 import * as plain from 'ai-6';
 import { createOpenAI } from 'ai-6-openai';
 import * as adapter from 'eventail/ai-sdk';
-import { aiSdkAgent, aiSdkCall, aiSdkSearch } from './ai-sdk.mjs';
+import { aiSdkAgent, aiSdkCall, aiSdkPayer, aiSdkSearch } from './ai-sdk.mjs';
 
-export { flush, withRun } from 'eventail/ai-sdk';
+export { currentRun, flush, withRun } from 'eventail/ai-sdk';
 
 export let ai = plain;
 let isEnabled;
@@ -34,3 +34,6 @@ export const call = (baseURL, { name, threadId, user, ...options }) =>
   aiSdkCall(ai, createOpenAI({ baseURL, apiKey: 'none' }), options, {
     experimental_telemetry: { isEnabled, functionId: name, metadata: { sessionId: threadId, userId: user } },
   });
+
+export const createPayer = (baseURL, tools) =>
+  aiSdkPayer(ai, createOpenAI({ baseURL, apiKey: 'none' }), tools, { experimental_telemetry: { isEnabled } });

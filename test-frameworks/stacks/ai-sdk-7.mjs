@@ -1,9 +1,9 @@
 import { createOpenAI } from '@ai-sdk/openai';
 import * as ai from 'ai';
 import * as adapter from 'eventail/ai-sdk';
-import { aiSdkAgent, aiSdkCall, aiSdkSearch } from './ai-sdk.mjs';
+import { aiSdkAgent, aiSdkCall, aiSdkPayer, aiSdkSearch } from './ai-sdk.mjs';
 
-export { flush, withRun } from 'eventail/ai-sdk';
+export { currentRun, flush, withRun } from 'eventail/ai-sdk';
 
 export let returned;
 
@@ -35,3 +35,6 @@ export const call = (baseURL, { name, threadId, user, ...options }) =>
     runtimeContext: { sessionId: threadId, userId: user },
     telemetry: { functionId: name, includeRuntimeContext: { sessionId: true, userId: true } },
   });
+
+export const createPayer = (baseURL, tools) =>
+  aiSdkPayer(ai, createOpenAI({ baseURL, apiKey: 'none' }), tools);

@@ -1,3 +1,4 @@
+import { steeringOf, withAnswers } from 'eventail/ai-sdk';
 import { z } from 'zod';
 import { CITY, INSTRUCTIONS, mapValues, plannerTools, timetable, WEATHER } from './tools.mjs';
 
@@ -61,4 +62,29 @@ export async function aiSdkCall(ai, openai, { system, prompt, stream, tool }, se
   });
   for await (const part of result.fullStream ?? []) if (part.type === 'error') throw part.error;
   return result.text;
+}
+
+export function aiSdkPayer(ai, openai, { pay, wait }, settings = {}) {
+  const tools = {
+    pay: ai.tool({ inputSchema: CITY, needsApproval: true, execute: async () => pay() }),
+    wait: ai.tool({ inputSchema: CITY, execute: async () => wait() }),
+  };
+  async function ask(messages, run) {
+    const model = openai.chat('gpt-4o-mini');
+    const result = ai.streamText({
+      model,
+      messages,
+      tools,
+      stopWhen: ai.stepCountIs(5),
+      prepareStep: steeringOf(run),
+      ...settings,
+    });
+    const answer = await result.text;
+    const added = (await result.responseMessages) ?? (await result.response).messages;
+    return { answer, saved: JSON.stringify([...messages, ...added]) };
+  }
+  return {
+    begin: (content, run) => ask([{ role: 'user', content }], run),
+    goOn: async (saved, run) => (await ask(withAnswers(JSON.parse(saved), run.approvals), run)).answer,
+  };
 }

@@ -1,13 +1,14 @@
+import { deserialize, serialize } from 'node:v8';
 import * as callbacks from '@langchain/core/callbacks/manager';
 import { RunnableLambda } from '@langchain/core/runnables';
-import { interrupt, MemorySaver } from '@langchain/langgraph';
+import { Command, interrupt, MemorySaver } from '@langchain/langgraph';
 import { ChatOpenAI } from '@langchain/openai';
 import * as adapter from 'eventail/langchain';
 import * as langchain from 'langchain';
 import { z } from 'zod';
 import { CITY, INSTRUCTIONS, mapValues, plannerTools, timetable, WEATHER } from './tools.mjs';
 
-export { flush, withRun } from 'eventail/langchain';
+export { currentRun, flush, withRun } from 'eventail/langchain';
 
 export const instrument = (options) => adapter.instrument(callbacks, options);
 
@@ -115,4 +116,37 @@ export async function call(baseURL, { name, system, prompt, stream, tool, guard,
     await agent.stream(input, { ...config, streamMode: ['messages', 'values'] }),
   );
   return chunks.findLast(([mode]) => mode === 'values')[1].messages.at(-1).text;
+}
+
+export function createPayer(baseURL, { pay, wait, interruptMode }) {
+  const tool = (name, execute) => langchain.tool(execute, { name, description: name, schema: CITY });
+  const checkpointer = new MemorySaver();
+  function ask(input, run) {
+    const steering = langchain.createMiddleware({
+      name: 'steering',
+      beforeModel: () => ({ messages: run.takeSteering().map((text) => new langchain.HumanMessage(text)) }),
+    });
+    const agent = langchain.createAgent({
+      model: new ChatOpenAI({ model: 'gpt-4o-mini', apiKey: 'none', configuration: { baseURL } }),
+      tools: [tool('pay', () => pay()), tool('wait', () => wait())],
+      middleware: [
+        steering,
+        langchain.humanInTheLoopMiddleware({ interruptOn: { pay: true }, interruptMode }),
+      ],
+      checkpointer,
+    });
+    return agent.invoke(input, { configurable: { thread_id: 'payment' } });
+  }
+  return {
+    async begin(content, run) {
+      await ask({ messages: [{ role: 'user', content }] }, run);
+      const { storage, writes } = checkpointer;
+      return { saved: serialize({ storage, writes }).toString('base64') };
+    },
+    async goOn(saved, run) {
+      Object.assign(checkpointer, deserialize(Buffer.from(saved, 'base64')));
+      const { messages } = await ask(new Command({ resume: adapter.resumeOf(run.approvals) }), run);
+      return messages.at(-1).text;
+    },
+  };
 }

@@ -2,7 +2,7 @@ import * as agents from '@openai/agents';
 import * as adapter from 'eventail/openai-agents';
 import { CITY, INSTRUCTIONS, mapValues, plannerTools, timetable, WEATHER } from './tools.mjs';
 
-export { flush, withRun } from 'eventail/openai-agents';
+export { currentRun, flush, withRun } from 'eventail/openai-agents';
 
 // The SDK's own processor would send every trace to OpenAI.
 agents.setTraceProcessors([]);
@@ -98,4 +98,20 @@ export async function call(baseURL, { name, system, prompt, stream, tool, guard,
   if (stream) for await (const _ of result);
   await result.completed;
   return result.finalOutput;
+}
+
+export function createPayer(baseURL, { pay, wait }) {
+  const tool = (name, execute, needsApproval) =>
+    agents.tool({ name, description: name, parameters: CITY, execute, needsApproval });
+  const tools = [tool('pay', () => pay(), true), tool('wait', () => wait(), false)];
+  const agent = new agents.Agent({ name: 'payer', model: 'gpt-4o-mini', tools });
+  const runner = new agents.Runner({ modelProvider: new agents.OpenAIProvider({ baseURL, apiKey: 'none' }) });
+  const ask = (input, run) => runner.run(agent, input, { callModelInputFilter: adapter.steeringOf(run) });
+  return {
+    begin: async (text, run) => ({ saved: (await ask(text, run)).state.toString() }),
+    async goOn(saved, run) {
+      const state = await agents.RunState.fromString(agent, saved);
+      return (await ask(adapter.withAnswers(state, run.approvals), run)).finalOutput;
+    },
+  };
 }

@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { answer, approvalsOf } from '../../test/adapters/core/user.js';
 import { query, subscribeWs } from '../../test/support/clients.js';
 import { fixture, startServer } from '../../test/support/servers.js';
 import { expectTwoTurns, TURNS } from '../../test/support/two-turns.js';
 import { WEATHER } from '../stacks/tools.mjs';
+import { controlSuite } from './control-suite.js';
 import { SOURCE, WEATHER_ANSWER } from './mock-model.mjs';
 import { ofKind, runNode, runsOn, startBoth, startProxy, startRig, startTracing, toolsOf } from './rig.js';
 
@@ -335,6 +337,8 @@ export async function adapterSuite(name, { recording, modelCalls = 6 }) {
     },
   );
 
+  describe('control', () => controlSuite(stack, name));
+
   // Instrumentation cannot be switched off again, so this comes last.
   test('with an exporter on as well, nothing counts twice', async () => {
     async function converse({ ask, model }) {
@@ -375,5 +379,16 @@ export async function adapterSuite(name, { recording, modelCalls = 6 }) {
     const runs = await runsOn(url);
     expect(byTitle(runs)).toEqual(expected);
     expect(runs.find((run) => run.id === id).title).toBe('Fail in withRun.');
+
+    // The copies of a resumed part are in its run too.
+    const payer = stack.createPayer(model.url, { pay: () => 'paid' });
+    const paused = await stack.withRun({}, async (id, run) => ({ id, ...(await payer.begin('Pay.', run)) }));
+    await expect.poll(() => approvalsOf(url, paused.id)).toHaveLength(1);
+    await answer(url, paused.id, (await approvalsOf(url, paused.id))[0].id, true);
+    await stack.withRun({ resume: paused.id }, (_, run) => payer.goOn(paused.saved, run));
+    await expect.poll(flushed).toEqual([calls + 2, calls + 2]);
+    const all = await runsOn(url);
+    expect(all).toHaveLength(runs.length + 1);
+    expect(totals(all).at(-1)).toMatchObject({ status: 'SUCCEEDED', models: 2, inputTokens: 2000 });
   });
 }

@@ -96,6 +96,11 @@ export function exporterTo(url, headers = {}) {
  */
 export async function startProxy(url, state) {
   const proxy = { state, cut: 0, url: '' };
+  // A poll for a lease may still be waiting when the server is closed.
+  const pass = (to, init) =>
+    fetch(to, init)
+      .then((passed) => passed.text())
+      .catch(() => {});
   const server = createServer(async (request, response) => {
     const { state } = proxy;
     const init = {
@@ -103,8 +108,8 @@ export async function startProxy(url, state) {
       headers: { 'content-type': 'application/json' },
       body: await buffer(request),
     };
-    const answer = state === 'down' ? undefined : await (await fetch(url + request.url, init)).text();
-    if (state === 'up') response.end(answer);
+    const answer = state === 'down' ? undefined : await pass(url + request.url, init);
+    if (state === 'up' && answer !== undefined) response.end(answer);
     else {
       proxy.cut++;
       response.destroy();

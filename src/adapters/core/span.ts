@@ -113,9 +113,9 @@ export class Span {
     else this.#endListeners.push(listener);
   }
 
-  /** Publishes a framework's own approval. Only an outermost call can pause a run, so one inside a tool asks nobody. */
+  /** Publishes a framework's own approval. A call that is internal or inside a tool cannot pause its run, so it asks nobody. */
   requestApproval(request: ApprovalRequest): void {
-    if (this.parent) return;
+    if (this.parent || this.internal) return;
     const told = { ...request, arguments: this.records.inputs ? request.arguments : undefined };
     safely(() => this.control.requestApproval(told, (event) => this.note(event)));
   }

@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer, request as forward } from 'node:http';
 import { buffer } from 'node:stream/consumers';
+import { promisify } from 'node:util';
 import { expect, onTestFinished, vi } from 'vitest';
 import { flush } from '../../../src/adapters/core/index.js';
 import { Recorder } from '../../../src/adapters/core/recorder.js';
@@ -51,29 +52,33 @@ export function printed(method) {
   return spy.mock.calls;
 }
 
-/** Stands in front of a server. It answers itself with what `answer` returns for a body: a status and a text. */
+/** Stands in front of a server. It answers itself with what `answer` returns for a body: a status and a text, or `[]` for never. */
 export async function startGateway(url, answer) {
   const gateway = createServer(async (request, response) => {
     const body = await buffer(request);
     const own = answer(body.toString());
+    if (own?.length === 0) return;
     if (own) return void response.writeHead(own[0]).end(own[1]);
     const { method, headers } = request;
     forward(url + request.url, { method, headers }, (passed) =>
       passed.pipe(response.writeHead(passed.statusCode, passed.headers)),
-    ).end(body);
+    )
+      .on('error', () => response.destroy())
+      .end(body);
   });
   await once(gateway.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void gateway.close().closeAllConnections());
   return `http://127.0.0.1:${gateway.address().port}`;
 }
 
-/** Runs a module in a process of its own, and resolves to how that ended. */
+/** Runs a module in a process of its own. It resolves to how that ended, and has the process as `child`. */
 export function runScript(script, env = {}) {
-  return new Promise((resolve) => {
-    const args = ['--input-type=module', '--eval', script];
-    const child = execFile(process.execPath, args, { env: { ...process.env, ...env } }, (_, stdout, stderr) =>
-      resolve({ code: child.exitCode, signal: child.signalCode, stdout, stderr }),
-    );
-    onTestFinished(() => void child.kill('SIGKILL'));
-  });
+  const args = ['--input-type=module', '--eval', script];
+  const running = promisify(execFile)(process.execPath, args, { env: { ...process.env, ...env } });
+  const { child } = running;
+  onTestFinished(() => void child.kill('SIGKILL'));
+  const ending = running
+    .catch((failure) => failure)
+    .then(({ stdout, stderr }) => ({ code: child.exitCode, signal: child.signalCode, stdout, stderr }));
+  return Object.assign(ending, { child });
 }
