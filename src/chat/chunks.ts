@@ -28,6 +28,11 @@ export function statusOf({ status, stages }: ChatTurn): TurnStatus {
   return isWhole && ERRORS[status] ? 'done' : status;
 }
 
+/** Whether a turn has ended so that it can be resumed: it waits for an approval, or maybe for a tool of the browser. */
+export function mayGoOn(turn: ChatTurn | undefined): boolean {
+  return turn !== undefined && ['paused', 'done'].includes(statusOf(turn));
+}
+
 /** What to tell the user of a turn that went wrong. A run's own error is not for them. */
 export function errorOf(turn: ChatTurn): string | undefined {
   const sent = turn.stages.at(-1)?.chunks.find(({ type }) => type === 'error');

@@ -4,7 +4,13 @@ import { AI_SDK } from '../client/turns/ai-sdk-turn.js';
 import type { ChatOptions, ChatTurn } from '../client/turns/chat-log.js';
 import { loadChat } from '../client/turns/follow-chat.js';
 import { answerIdOf, chunksOf, forSdk, inputOf, statusOf } from './chunks.js';
-import { type ToolPart, withApprovals, withOutputs, withToolsEnded } from './tool-parts.js';
+import {
+  type ToolPart,
+  withApprovals,
+  withEarlierToolsEnded,
+  withOutputs,
+  withToolsEnded,
+} from './tool-parts.js';
 
 /** A chat as its user sees it, without the turns that were edited or regenerated away. */
 export interface Transcript {
@@ -92,11 +98,7 @@ export async function transcriptOf(all: readonly ChatTurn[]): Promise<Transcript
       turns.set(message.id, turn);
     }
   }
-  const messages = [...shown.values()];
-  return {
-    messages: messages.map((each) => (each === messages.at(-1) ? each : withToolsEnded(each))),
-    turns,
-  };
+  return { messages: withEarlierToolsEnded([...shown.values()]), turns };
 }
 
 /**

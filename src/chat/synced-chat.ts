@@ -13,7 +13,7 @@ import type { ConnectionState } from '../client/subscriptions.js';
 import type { ChatTurn } from '../client/turns/chat-log.js';
 import { REFUSALS } from '../client/turns/claim-turn.js';
 import { share } from '../client/views/share.js';
-import { errorOf, statusOf } from './chunks.js';
+import { errorOf, mayGoOn, statusOf } from './chunks.js';
 import { LiveChat, type StoredChat } from './live-chat.js';
 import { newOutputs, toolPartsOf, withOutputs } from './tool-parts.js';
 import {
@@ -66,9 +66,6 @@ function infoOf(turn: ChatTurn): TurnInfo {
   return info;
 }
 
-/** An approval pauses its run. A tool that the browser runs does not, and its output begins a further run. */
-const mayWait = (turn: ChatTurn | undefined) =>
-  turn !== undefined && ['paused', 'done'].includes(statusOf(turn));
 const isConflict = (error: unknown) => error instanceof ClientError && error.code === 'CONFLICT';
 
 export class SyncedChat<
@@ -90,6 +87,8 @@ export class SyncedChat<
   #earlier: Message[];
   /** The error of something that this page asked for, other than a request of the SDK. */
   #refusal: Error | undefined;
+  /** The last turn at the time of the SDK's error. */
+  #erredAt: string | null | undefined;
   /** The last turn's error, and whether the page has cleared it. */
   #failure: { turnId: string | null; error: Error; isCleared: boolean } | undefined;
   /** The last turn that this page has tried to go on with. */
@@ -108,12 +107,15 @@ export class SyncedChat<
       transport: this,
       onToolCall: (call) => this.#callTool(call),
       onData: (part) => this.options.onData?.(part),
-      onError: (error) => this.options.onError?.(error),
+      onError: (error) => {
+        this.#erredAt = this.#live.stored?.lastTurnId;
+        this.options.onError?.(error);
+      },
       onFinish: (end) => {
         this.#update();
         this.options.onFinish?.(end);
       },
-      sendAutomaticallyWhen: (state) => this.#mayGoOn(state.messages),
+      sendAutomaticallyWhen: (state) => this.#sendsAutomatically(state.messages),
     });
   }
 
@@ -241,11 +243,11 @@ export class SyncedChat<
     });
   }
 
-  #mayGoOn(messages: Message[]): boolean | PromiseLike<boolean> {
+  #sendsAutomatically(messages: Message[]): boolean | PromiseLike<boolean> {
     const { sendAutomaticallyWhen = lastAssistantMessageIsCompleteWithApprovalResponses } = this.options;
     // A turn that was stopped has tools that look answered.
     const turn = this.#live.stored?.lastTurn;
-    return mayWait(turn) && sendAutomaticallyWhen({ messages });
+    return mayGoOn(turn) && sendAutomaticallyWhen({ messages });
   }
 
   #callTool(call: Parameters<NonNullable<ChatInit<Message>['onToolCall']>>[0]): void | PromiseLike<void> {
@@ -277,10 +279,11 @@ export class SyncedChat<
       lastTurnId: stored.lastTurnId,
       messageIds: [...this.#earlier, ...stored.messages].map(({ id }) => id),
     };
-    const hasMovedOn = stored.lastTurn?.status === 'running' && !errorOf(stored.lastTurn);
-    if (hasMovedOn && !isConflict(chat.error)) chat.clearError();
+    const hasRecovered = before?.lastTurn?.status === 'cut-off' && stored.lastTurn?.status !== 'cut-off';
+    // A refusal stays, since another turn is just what it is about.
+    if ((hasRecovered || stored.lastTurnId !== this.#erredAt) && !isConflict(chat.error)) chat.clearError();
     // Later than the SDK's own automatic request, if it makes one.
-    if (mayWait(stored.lastTurn)) setTimeout(() => void this.#goOn(stored));
+    if (mayGoOn(stored.lastTurn)) setTimeout(() => void this.#goOn(stored));
   }
 
   /** Goes on with a waiting turn whose sender may not: it was answered elsewhere, or the page has been reloaded. */
@@ -302,7 +305,7 @@ export class SyncedChat<
       await this.#callTool({ toolCall } as never);
     }
     const isAnswered = parts.some(({ state }) => state === 'approval-responded');
-    if (!isAnswered || !(await this.#mayGoOn(chat.messages))) return;
+    if (!isAnswered || !(await this.#sendsAutomatically(chat.messages))) return;
     if (isDue() && this.#continued !== stored.lastTurnId)
       await chat.sendMessage(undefined, this.#continueOptions);
   }

@@ -56,3 +56,10 @@ export function withToolsEnded(message: UIMessage): UIMessage {
     return { state: 'output-error', input: input ?? {}, errorText: UNFINISHED };
   });
 }
+
+/** Only the last message can still be answered. */
+export function withEarlierToolsEnded<Message extends UIMessage>(messages: readonly Message[]): Message[] {
+  return messages.map((message, index) =>
+    index < messages.length - 1 ? (withToolsEnded(message) as Message) : message,
+  );
+}

@@ -11,7 +11,7 @@ import type { TurnRequest } from '../client/turns/ai-sdk-turn.js';
 import type { ChatTurn } from '../client/turns/chat-log.js';
 import { REFUSALS } from '../client/turns/claim-turn.js';
 import { LiveChat, type StoredChat } from './live-chat.js';
-import { newOutputs, toolPartsOf } from './tool-parts.js';
+import { newOutputs, toolPartsOf, withEarlierToolsEnded } from './tool-parts.js';
 import { turnStream } from './turn-stream.js';
 
 export interface TransportOptions<Message extends UIMessage = UIMessage>
@@ -32,17 +32,15 @@ export interface Shown {
 export const ANSWERED_OTHERWISE = 'This request has already been answered otherwise.';
 
 function requestFor(
-  threadId: string,
-  { messages: stored, lastTurn }: StoredChat,
+  { messages: stored }: StoredChat,
   shown: Shown,
   messages: readonly UIMessage[],
 ): TurnRequest {
   const last = messages.at(-1);
-  const common = { threadId, after: shown.lastTurnId };
+  const after = shown.lastTurnId;
   if (last?.role === 'assistant') {
     if (stored.at(-1)?.id !== last.id) throw new ClientError('CONFLICT', REFUSALS.STALE);
-    const outputs = newOutputs(stored.at(-1), last);
-    return { ...common, adds: [], removes: [], outputs, resume: lastTurn?.status === 'paused' };
+    return { after, adds: [], removes: [], outputs: newOutputs(stored.at(-1), last) };
   }
   const storedIds = stored.map(({ id }) => id);
   // Messages whose own requests failed come just before the new one.
@@ -57,7 +55,7 @@ function requestFor(
     ...shown.messageIds.filter((id) => !sent.has(id)),
   ];
   const adds = messages.slice(known + 1).map(({ id }) => id);
-  return { ...common, adds, removes: [...new Set(dropped)], outputs: [], resume: false };
+  return { after, adds, removes: [...new Set(dropped)], outputs: [] };
 }
 
 async function runIdIn(response: Response): Promise<string> {
@@ -128,9 +126,9 @@ export class EventailChatTransport<Message extends UIMessage = UIMessage> implem
 
   async #startTurn(stored: StoredChat, request: SendOptions<Message>): Promise<string> {
     if (stored.lastTurn?.status === 'running') throw new ClientError('CONFLICT', REFUSALS.RUNNING);
-    const turn = requestFor(request.chatId, stored, this.shown(stored), request.messages);
-    if (turn.resume) await this.#storeAnswers(stored.lastTurn as ChatTurn, request.messages.at(-1));
-    return this.#post(request, turn);
+    const turn = requestFor(stored, this.shown(stored), request.messages);
+    if (stored.lastTurn) await this.#storeAnswers(stored.lastTurn, request.messages.at(-1));
+    return this.#post({ ...request, messages: withEarlierToolsEnded(request.messages) }, turn);
   }
 
   /** The first answer to an approval counts, on whichever device it was given. */
@@ -150,7 +148,7 @@ export class EventailChatTransport<Message extends UIMessage = UIMessage> implem
     const send = this.options.fetch ?? globalThis.fetch;
     let runId = '';
     const fetch: typeof send = async (url, init) => {
-      const body = JSON.stringify({ ...JSON.parse(init?.body as string), turn });
+      const body = JSON.stringify({ ...JSON.parse(init?.body as string), id: request.chatId, turn });
       const response = await send(url, { ...init, body });
       if (response.status === 409) throw new ClientError('CONFLICT', await response.text());
       if (!response.ok) return response;

@@ -1,6 +1,6 @@
 import type { UIMessageChunk } from 'ai';
 import type { ChatTurn } from '../client/turns/chat-log.js';
-import { answerIdOf, chunksOf, errorOf, forSdk, inputOf, statusOf } from './chunks.js';
+import { answerIdOf, chunksOf, errorOf, forSdk, inputOf, mayGoOn, statusOf } from './chunks.js';
 import type { LiveChat } from './live-chat.js';
 
 /** How long a run that the backend has named may take to show, while the page is connected. */
@@ -55,7 +55,7 @@ export function turnStream(live: LiveChat, runId: string, stage: number): Readab
           const chunk = chunks[sent] as UIMessageChunk;
           controller.enqueue(sent === 0 ? chunk : forSdk(chunk));
         }
-        const awaitsResume = turn.status === 'paused' && stage > 0 && turn.stages.length <= stage;
+        const awaitsResume = stage > 0 && turn.stages.length <= stage && mayGoOn(turn);
         return turn.status === 'running' || awaitsResume ? undefined : end(endingOf(turn));
       };
       let silentMs = 0;

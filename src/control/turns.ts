@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import type { EventRecord, RunView } from '../event-system/index.js';
 import type { Store } from '../store/store.js';
+import { approvalsOf } from './approvals.js';
 import { cancelRun } from './cancel.js';
 
 /** How long a claim holds before its event has arrived. */
@@ -54,6 +55,14 @@ async function mayResume(store: Store, { threadId, user }: TurnRequest, { run }:
   return user === null || (await store.run(store.model.runs.labels(run))).user === user;
 }
 
+/**
+ * A turn's approvals must not be answered once the next has begun, and an agent that was only cut off must not go on
+ * beside it. A run also pauses for a tool that has no `execute`, which may well be its final answer.
+ */
+async function mustBeCancelled(store: Store, { run }: Turn): Promise<boolean> {
+  return run.status === 'PAUSED' ? (await approvalsOf(store, run.id)).length > 0 : run.status === 'ABANDONED';
+}
+
 function refusalAfter(holder: Holder, last: Turn | null, seenThrough: number): TurnClaim['refusal'] {
   if (!last) return Date.now() - holder.claimedAt < ARRIVAL_MS ? 'RUNNING' : null;
   if (last.run.status === 'RUNNING') return 'RUNNING';
@@ -85,8 +94,7 @@ export async function claimTurn(store: Store, request: TurnRequest): Promise<Tur
   if (!won) return { refusal: 'RUNNING', resumeRunId: null };
   if (request.resume) return { refusal: null, resumeRunId: seen?.run.id ?? null };
 
-  // Its approvals must no longer be answered, and an agent that was only cut off must not go on beside the new turn.
-  if (last?.run.status === 'PAUSED' || last?.run.status === 'ABANDONED')
+  if (last && (await mustBeCancelled(store, last)))
     await cancelRun(store, last.run.id, { reason: 'The conversation went on without this turn.' });
   return { refusal: null, resumeRunId: null };
 }

@@ -30,7 +30,7 @@ export function addTurnClaim(builder: Builder): void {
     t.field({
       type: Claim,
       description:
-        "Reserves a conversation's next turn. Of two callers at once, on any servers, one is refused. Start the run and publish its `ui_turn` within 15 seconds. A last turn that is paused or abandoned is cancelled, unless it is resumed.",
+        "Reserves a conversation's next turn. Of two callers at once, on any servers, one is refused. Start the run and publish its `ui_turn` within 15 seconds. Without `resume`, a last turn that is abandoned or waits for an approval is cancelled.",
       args: {
         threadId: t.arg.id({ required: true, description: "The conversation's thread." }),
         id: t.arg.id({

@@ -46,11 +46,11 @@ export function startNode(args, { env = {}, ...options } = {}) {
     });
   }
   const closed = once(child, 'close');
-  const kill = async () => {
-    child.kill('SIGKILL');
+  const kill = async (signal = 'SIGKILL') => {
+    child.kill(signal);
     await closed;
   };
-  onTestFinished(kill);
+  onTestFinished(() => kill());
   return Object.assign(output, { kill });
 }
 

@@ -11,6 +11,7 @@ import type { Version6 } from './watch-settings.js';
 
 export * from '../core/index.js';
 export type { ChatRunHandle } from './send.js';
+export { type ChatTokenOptions, tokenResponse } from './token-response.js';
 export { steeringOf, withAnswers } from './way-back.js';
 export { type ChatBody, type TurnHandle, type TurnOptions, withTurn } from './with-turn.js';
 

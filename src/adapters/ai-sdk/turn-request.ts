@@ -17,11 +17,13 @@ interface Message {
   parts: Part[];
 }
 
-export interface Turn extends Pick<TurnRequest, 'threadId' | 'after' | 'resume'> {
+export interface Turn {
+  threadId: string;
+  after: string | null;
   input: TurnInput<Message>;
   /** The text of the user's message. */
   request: string | undefined;
-  /** The parts of the body's last message that answer an approval. */
+  /** The parts of the body's messages that answer an approval. */
   answered: Part[];
 }
 
@@ -41,8 +43,8 @@ function readOutput(given: ToolOutput): ToolOutput {
 
 /** Apps that load the history themselves send only the last message, as `message`. */
 export async function readTurn(sdk: UiSdk, body: unknown): Promise<Turn> {
-  const { turn, messages: list, message } = Object(body);
-  const { threadId, after, adds, removes, outputs, resume } = Object(turn) as TurnRequest;
+  const { id: threadId, turn, messages: list, message } = Object(body);
+  const { after, adds, removes, outputs } = Object(turn) as TurnRequest;
   const hasIds = typeof threadId === 'string' && (after === null || typeof after === 'string');
   if (!hasIds || !areIds(adds) || !areIds(removes) || !Array.isArray(outputs))
     throw refuse('This route takes the requests of useEventailChat or EventailChatTransport.');
@@ -52,20 +54,13 @@ export async function readTurn(sdk: UiSdk, body: unknown): Promise<Turn> {
     throw refuse('The body needs "messages", or the last of them as "message".');
 
   if (last.role === 'assistant') {
-    const withState = (state: string) => last.parts.filter((part) => part?.state === state);
-    if (withState('approval-requested').length > 0)
+    if (last.parts.some((part) => part?.state === 'approval-requested'))
       throw new ClientError('CONFLICT', 'A tool is still waiting to be approved or denied.');
-    const answered = withState('approval-responded');
+    const answered = all
+      .flatMap((each) => each?.parts ?? [])
+      .filter((part) => part?.state === 'approval-responded');
     const input = { continues: last.id, outputs: outputs.map(readOutput) };
-    // An approval counts only in the run that asked for it, or it could run its tool again and again.
-    return {
-      threadId,
-      after,
-      resume: resume === true || answered.length > 0,
-      input,
-      request: undefined,
-      answered,
-    };
+    return { threadId, after, input, request: undefined, answered };
   }
 
   const added = new Set([...adds, last.id]);
@@ -75,5 +70,5 @@ export async function readTurn(sdk: UiSdk, body: unknown): Promise<Turn> {
     throw refuse('The message is not one that the AI SDK can read.');
   const texts = last.parts.flatMap(({ type, text }) => (type === 'text' ? [text] : []));
   const request = texts.join('\n') || undefined;
-  return { threadId, after, resume: false, input: { messages, removes }, request, answered: [] };
+  return { threadId, after, input: { messages, removes }, request, answered: [] };
 }

@@ -3,7 +3,7 @@ import { ClientError, type ClientErrorCode } from '../../client/errors.js';
 import { AI_SDK } from '../../client/turns/ai-sdk-turn.js';
 import { claimTurn, REFUSALS } from '../../client/turns/claim-turn.js';
 import type { Approval } from '../core/lease.js';
-import { latestRecorder } from '../core/recorder.js';
+import { latestRecorder, type Recorder } from '../core/recorder.js';
 import type { Labels } from '../core/run.js';
 import { isStop } from '../core/run-control.js';
 import { report } from '../core/safely.js';
@@ -66,6 +66,24 @@ function overrule(answered: Part[], approvals: Approval[]): void {
   }
 }
 
+/** Rejects if the turn may not begin. Resolves to the id of the paused run that it goes on with, if there is one. */
+async function claim(
+  { post }: Recorder,
+  turn: Turn,
+  id: string,
+  user: string | undefined,
+): Promise<string | undefined> {
+  const { threadId, after, input, answered } = turn;
+  // The rest of the event, and what the store adds to it, take less than the margin.
+  const bytes = new TextEncoder().encode(JSON.stringify(input)).length + 1024;
+  const ask = (resume: boolean) => claimTurn(post, { threadId, id, user, after, resume, bytes });
+  let result = await ask(input.continues !== undefined);
+  // A message may go on in a new run. But an approval counts only in the run that asked, or its tool could run twice.
+  if (result.refusal === 'NOT_PAUSED' && answered.length === 0) result = await ask(false);
+  if (result.refusal) throw new ClientError('CONFLICT', REFUSALS[result.refusal]);
+  return result.resumeRunId ?? undefined;
+}
+
 /** Resolves to the run's id once it has begun. Its work goes on in the background. */
 function begin(
   { threadId, request, input, answered }: Turn,
@@ -106,14 +124,8 @@ export async function withTurn<Body = ChatBody>(
   try {
     const body = await bodyOf(request);
     const turn = await readTurn(sdk, body);
-    const { threadId, after, resume, input } = turn;
     const id = uuidv7();
-    // The rest of the event, and what the store adds to it, take less than the margin.
-    const bytes = new TextEncoder().encode(JSON.stringify(input)).length + 1024;
-    const claim = { threadId, id, user: labels?.user?.toString(), after, resume, bytes };
-    const { refusal, resumeRunId } = await claimTurn(recorder.post, claim);
-    if (refusal) throw new ClientError('CONFLICT', REFUSALS[refusal]);
-    const start = { id, resume: resumeRunId ?? undefined, labels };
+    const start = { id, resume: await claim(recorder, turn, id, labels?.user?.toString()), labels };
     const runId = await begin(turn, start, (run) => work(body as Body, run));
     return Response.json({ runId }, { status: 202 });
   } catch (error) {

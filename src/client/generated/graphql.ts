@@ -274,6 +274,15 @@ export type TurnChangesSubscriptionVariables = Exact<{
 
 export type TurnChangesSubscription = { events: { id: string } };
 
+export type ChatTokenMutationVariables = Exact<{
+  labels: Record<string, string>;
+  canScore?: boolean | null | undefined;
+  expiresInSeconds?: number | null | undefined;
+}>;
+
+
+export type ChatTokenMutation = { createToken: { token: string } };
+
 export type RunHeadFragment = { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, cancelRequested: boolean, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
 
 export type SpanRowFragment = { id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> };
@@ -679,6 +688,18 @@ export const TurnChangesDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<TurnChangesSubscription, TurnChangesSubscriptionVariables>;
+export const ChatTokenDocument = new TypedDocumentString(`
+    mutation ChatToken($labels: Labels!, $canScore: Boolean, $expiresInSeconds: Int) {
+  createToken(
+    scope: {labels: $labels}
+    canControl: true
+    canScore: $canScore
+    expiresInSeconds: $expiresInSeconds
+  ) {
+    token
+  }
+}
+    `) as unknown as TypedDocumentString<ChatTokenMutation, ChatTokenMutationVariables>;
 export const TurnsDocument = new TypedDocumentString(`
     query Turns($id: ID!, $last: Int!, $before: Cursor) {
   headCursor

@@ -9,7 +9,6 @@ export type ToolOutput =
 
 /** What the transport adds to the body of the SDK's request, under the key `turn`. */
 export interface TurnRequest {
-  threadId: string;
   /** The last `ui_turn` that the page has seen. */
   after: string | null;
   /** The ids of the user's messages in the body that are new, edited or to be answered again. */
@@ -17,8 +16,6 @@ export interface TurnRequest {
   /** The ids of the messages that leave the chat. */
   removes: string[];
   outputs: ToolOutput[];
-  /** Whether the turn of `after` is paused, and is to go on. */
-  resume: boolean;
 }
 
 /** The `input` of a `ui_turn`. */

@@ -83,7 +83,7 @@ function statusAfter(entry: Entry, { type, details }: ChatEvent): TurnStatus {
       return status;
     case 'run_cancelled':
       entry.end = 'final';
-      return status === 'cut-off' ? status : 'stopped';
+      return status === 'running' || status === 'paused' ? 'stopped' : status;
     case 'run_abandoned':
       if (status !== 'running') return status;
       entry.end = 'abandoned';

@@ -1,0 +1,4 @@
+import { stack } from './stack.js';
+import { chatSuite } from './suite.js';
+
+chatSuite(stack);
