@@ -20,6 +20,7 @@ const SCENARIOS = [
   'overload',
   'long-run',
   'adapters',
+  'chat',
   'stop',
   'scale',
   'run-lists',

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '../core/json.js';
+import { CHAT_TYPES } from '../events/chat.js';
 import type { AgentEvent, Body } from '../events/event.js';
 import { type CompiledFilter, compileFilter, type EventFilter } from '../events/filter.js';
 import { spanRole } from '../events/roles.js';
@@ -43,6 +44,10 @@ const PLUMBING = new RegExp(
 
 /** What says who speaks in a message, and what kind each part is. */
 const MESSAGE_SHAPE = /^(?:role|type)$/;
+
+/** What says how a chat's messages and chunks fit together. */
+const CHAT_SHAPE =
+  /^(?:protocol|opens|role|type|id|state|continues|removes|finishReason|mediaType)$|[a-z]Id$/;
 
 /** JSON in base64, as LangSmith may send a whole prompt or completion. */
 const ENCODED_JSON = /^(?:eyJ|W3s)/;
@@ -98,6 +103,7 @@ function traceHasText(event: AgentEvent, otel: JsonObject, needle: string): bool
 
 function detailsHaveText(event: AgentEvent, needle: string): boolean {
   const { details } = event;
+  if (CHAT_TYPES.includes(event.type)) return someText(details, (text) => hasText(text, needle), CHAT_SHAPE);
   const family = spanRole(event.type)?.family;
   if (!family || family === 'TOOL' || !Array.isArray(details.messages)) return containsText(details, needle);
   if (!containsText(details, needle)) return false;

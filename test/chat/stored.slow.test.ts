@@ -45,6 +45,26 @@ it("shows a scoped token all that was sent, and none of another user's", async (
   await expect(ann.client.query(claim)).rejects.toMatchObject({ code: 'FORBIDDEN' });
 });
 
+it('finds a run by what its chat says, and not by the words of the protocol', async () => {
+  const app = await startApp(stack);
+  const chunks = [
+    ...saying('Hi'),
+    { type: 'data-card', data: { city: 'Porto' } },
+    { type: 'finish', finishReason: 'stop' },
+  ];
+  app.work = (_, run) => run.send(streamOf(chunks));
+  await (await app.device()).sendMessage({ text: 'Hello' });
+  const found = [];
+  for (const text of ['Porto', 'ai-sdk', 'delta', 'text', 'user', 'stop']) {
+    const { runs } = await app.owner.query(
+      'query ($text: String) { runs(filter: { text: $text }) { totalCount } }',
+      { text },
+    );
+    if (runs.totalCount > 0) found.push(text);
+  }
+  expect(found).toEqual(['Porto']);
+});
+
 it('redacts messages, parts, and secrets that are split over deltas', async () => {
   const app = await startApp(stack, { redact: true });
   const source = tap();

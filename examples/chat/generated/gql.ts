@@ -15,16 +15,16 @@ import * as types from './graphql.js';
  * Learn more about it here: https://the-guild.dev/graphql/codegen/plugins/presets/preset-client#reducing-bundle-size
  */
 type Documents = {
-    "mutation CreateToken($user: Labels!, $seconds: Int!) {\n  createToken(scope: {labels: $user}, canScore: true, expiresInSeconds: $seconds) {\n    token\n  }\n}\n\nquery History($threadId: ID!, $turns: Int!) {\n  thread(id: $threadId) {\n    runs(last: $turns) {\n      nodes {\n        request\n        answer\n      }\n    }\n  }\n}\n\nmutation Rate($runId: ID!, $value: Float!) {\n  scoreRun(runId: $runId, name: \"thumb\", value: $value) {\n    value\n  }\n}": typeof types.CreateTokenDocument,
+    "mutation CreateToken($user: Labels!, $seconds: Int!) {\n  createToken(\n    scope: {labels: $user}\n    canScore: true\n    canControl: true\n    expiresInSeconds: $seconds\n  ) {\n    token\n  }\n}\n\nmutation Rate($runId: ID!, $value: Float!) {\n  scoreRun(runId: $runId, name: \"thumbs\", value: $value) {\n    value\n  }\n}": typeof types.CreateTokenDocument,
 };
 const documents: Documents = {
-    "mutation CreateToken($user: Labels!, $seconds: Int!) {\n  createToken(scope: {labels: $user}, canScore: true, expiresInSeconds: $seconds) {\n    token\n  }\n}\n\nquery History($threadId: ID!, $turns: Int!) {\n  thread(id: $threadId) {\n    runs(last: $turns) {\n      nodes {\n        request\n        answer\n      }\n    }\n  }\n}\n\nmutation Rate($runId: ID!, $value: Float!) {\n  scoreRun(runId: $runId, name: \"thumb\", value: $value) {\n    value\n  }\n}": types.CreateTokenDocument,
+    "mutation CreateToken($user: Labels!, $seconds: Int!) {\n  createToken(\n    scope: {labels: $user}\n    canScore: true\n    canControl: true\n    expiresInSeconds: $seconds\n  ) {\n    token\n  }\n}\n\nmutation Rate($runId: ID!, $value: Float!) {\n  scoreRun(runId: $runId, name: \"thumbs\", value: $value) {\n    value\n  }\n}": types.CreateTokenDocument,
 };
 
 /**
  * The graphql function is used to parse GraphQL queries into a document that can be used by GraphQL clients.
  */
-export function graphql(source: "mutation CreateToken($user: Labels!, $seconds: Int!) {\n  createToken(scope: {labels: $user}, canScore: true, expiresInSeconds: $seconds) {\n    token\n  }\n}\n\nquery History($threadId: ID!, $turns: Int!) {\n  thread(id: $threadId) {\n    runs(last: $turns) {\n      nodes {\n        request\n        answer\n      }\n    }\n  }\n}\n\nmutation Rate($runId: ID!, $value: Float!) {\n  scoreRun(runId: $runId, name: \"thumb\", value: $value) {\n    value\n  }\n}"): typeof import('./graphql.js').CreateTokenDocument;
+export function graphql(source: "mutation CreateToken($user: Labels!, $seconds: Int!) {\n  createToken(\n    scope: {labels: $user}\n    canScore: true\n    canControl: true\n    expiresInSeconds: $seconds\n  ) {\n    token\n  }\n}\n\nmutation Rate($runId: ID!, $value: Float!) {\n  scoreRun(runId: $runId, name: \"thumbs\", value: $value) {\n    value\n  }\n}"): typeof import('./graphql.js').CreateTokenDocument;
 
 
 export function graphql(source: string) {

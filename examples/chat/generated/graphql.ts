@@ -12,14 +12,6 @@ export type CreateTokenMutationVariables = Exact<{
 
 export type CreateTokenMutation = { createToken: { token: string } };
 
-export type HistoryQueryVariables = Exact<{
-  threadId: string | number;
-  turns: number;
-}>;
-
-
-export type HistoryQuery = { thread: { runs: { nodes: Array<{ request: string | null, answer: string | null }> } } | null };
-
 export type RateMutationVariables = Exact<{
   runId: string | number;
   value: number;
@@ -49,26 +41,19 @@ export class TypedDocumentString<TResult, TVariables>
 
 export const CreateTokenDocument = new TypedDocumentString(`
     mutation CreateToken($user: Labels!, $seconds: Int!) {
-  createToken(scope: {labels: $user}, canScore: true, expiresInSeconds: $seconds) {
+  createToken(
+    scope: {labels: $user}
+    canScore: true
+    canControl: true
+    expiresInSeconds: $seconds
+  ) {
     token
   }
 }
     `) as unknown as TypedDocumentString<CreateTokenMutation, CreateTokenMutationVariables>;
-export const HistoryDocument = new TypedDocumentString(`
-    query History($threadId: ID!, $turns: Int!) {
-  thread(id: $threadId) {
-    runs(last: $turns) {
-      nodes {
-        request
-        answer
-      }
-    }
-  }
-}
-    `) as unknown as TypedDocumentString<HistoryQuery, HistoryQueryVariables>;
 export const RateDocument = new TypedDocumentString(`
     mutation Rate($runId: ID!, $value: Float!) {
-  scoreRun(runId: $runId, name: "thumb", value: $value) {
+  scoreRun(runId: $runId, name: "thumbs", value: $value) {
     value
   }
 }

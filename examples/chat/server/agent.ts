@@ -1,43 +1,45 @@
-// An agent of the Vercel AI SDK 6, with a guard before it and a note after it. The adapter publishes
-// its tools and its text as they happen.
+// An agent of the Vercel AI SDK 6, with a guard before it and a note beside it.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as ai from 'ai';
-import { instrument, type RunHandle, withRun } from 'eventail/ai-sdk';
+import { flush, instrument, steeringOf, withTurn } from 'eventail/ai-sdk';
+import { loadMessages } from 'eventail/chat';
 import type { Client } from 'eventail/client';
 import { z } from 'zod';
-import { HistoryDocument } from '../generated/graphql.js';
-import type { Session } from './api.js';
 // For a real model, use a provider's instead, such as `openai('gpt-4o-mini')` from @ai-sdk/openai.
 import { model } from './mock-model.js';
 
-const REMEMBERED_TURNS = 10;
 const REFUSAL = 'Sorry, I can only help with day trips.';
 
+const inCity = z.object({ city: z.string() });
 const tools = {
   check_weather: ai.tool({
     description: "Tomorrow's weather in a city",
-    inputSchema: z.object({ city: z.string() }),
-    execute: ({ city }) => sleep(900, { city, celsius: 21, sky: 'clear' }),
+    inputSchema: inCity,
+    execute: ({ city }, { abortSignal }) =>
+      sleep(900, { city, celsius: 21, sky: 'clear' }, { signal: abortSignal }),
   }),
   find_sights: ai.tool({
     description: 'What to see in a city',
-    inputSchema: z.object({ city: z.string() }),
-    execute: () => sleep(1600, ['the old town', 'the covered market', 'the river walk']),
+    inputSchema: inCity,
+    execute: (_, { abortSignal }) =>
+      sleep(2500, ['the old town', 'the covered market', 'the river walk'], { signal: abortSignal }),
+  }),
+  book_table: ai.tool({
+    description: 'Books a table for lunch',
+    inputSchema: inCity,
+    needsApproval: true,
+    execute: ({ city }) => sleep(500, { city, time: '13:00' }),
   }),
 };
 
-/** Eventail has the conversation already, so the backend needs no database for it. */
-async function historyOf(eventail: Client, threadId: string): Promise<ai.ModelMessage[]> {
-  const { thread } = await eventail.query(HistoryDocument, { threadId, turns: REMEMBERED_TURNS });
-  return (thread?.runs.nodes ?? []).flatMap(({ request, answer }): ai.ModelMessage[] => {
-    // The agent must not see a message that the guard has refused.
-    if (!request || !answer || answer === REFUSAL) return [];
-    return [
-      { role: 'user', content: request },
-      { role: 'assistant', content: answer },
-    ];
-  });
+const textOf = (message: ai.UIMessage | undefined) =>
+  message?.parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
+
+/** The agent must not see a message that the guard has refused. */
+function withoutRefused(messages: ai.UIMessage[]): ai.UIMessage[] {
+  const isRefusal = (message?: ai.UIMessage) => message?.role === 'assistant' && textOf(message) === REFUSAL;
+  return messages.filter((message, index) => !isRefusal(message) && !isRefusal(messages[index + 1]));
 }
 
 export function createAgent(eventail: Client, connection: { url: string; token: string }) {
@@ -45,32 +47,30 @@ export function createAgent(eventail: Client, connection: { url: string; token: 
   const ask = (functionId: string, prompt: string) =>
     generateText({ model, prompt, experimental_telemetry: { functionId } });
 
-  /** One turn. What `run.internal` wraps is in the trace, and never on the user's page. */
-  async function answer(run: RunHandle, history: ai.ModelMessage[], text: string): Promise<string> {
-    const verdict = await run.internal(() => ask('guard', `Say ALLOW or BLOCK to this message: ${text}`));
-    if (verdict.text !== 'ALLOW') return REFUSAL;
+  /** Answers the request as soon as its turn has begun. The turn goes on whether or not a page is watching. */
+  return (user: string, request: object): Promise<Response> =>
+    withTurn(request, { labels: { user } }, async ({ id }, run) => {
+      // Eventail has the conversation, so the backend needs no database, and need not trust a page's history.
+      if (!(await flush())) throw new Error("The user's message has not been stored.");
+      const messages = withoutRefused(await loadMessages(eventail, id, { labels: { user } }));
 
-    const reply = await streamText({
-      model,
-      tools,
-      system: 'You plan day trips. Be brief.',
-      messages: [...history, { role: 'user', content: text }],
-      stopWhen: ai.stepCountIs(5),
-      experimental_telemetry: { functionId: 'planner' },
-    }).text;
+      // After an approval the turn goes on, and its message has been checked. `run.internal` is never shown to the user.
+      if (messages.at(-1)?.role === 'user') {
+        const text = textOf(messages.at(-1));
+        const verdict = await run.internal(() => ask('guard', `Say ALLOW or BLOCK to this message: ${text}`));
+        if (verdict.text !== 'ALLOW') return REFUSAL;
+        run.internal(() => ask('note', `Write a CRM note on this customer: ${text}`)).catch(() => {});
+      }
 
-    await run.internal(() => ask('note', `Write a CRM note on this customer: ${text}`)).catch(console.error);
-    return reply;
-  }
-
-  /** Resolves to the run's id as soon as it has begun. The run goes on whether or not a page is watching. */
-  return async ({ user, threadId }: Session, text: string): Promise<string> => {
-    const history = await historyOf(eventail, threadId);
-    return new Promise((resolve) => {
-      withRun({ request: text, threadId, labels: { user } }, (runId, run) => {
-        resolve(runId);
-        return answer(run, history, text);
-      }).catch(console.error);
+      const result = streamText({
+        model,
+        tools,
+        system: 'You plan day trips. Be brief.',
+        messages: await ai.convertToModelMessages(messages),
+        stopWhen: ai.stepCountIs(5),
+        prepareStep: steeringOf(run),
+        experimental_telemetry: { functionId: 'planner' },
+      });
+      return run.send(result.toUIMessageStream({ sendSources: true }));
     });
-  };
 }

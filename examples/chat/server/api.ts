@@ -8,69 +8,58 @@ import { CreateTokenDocument } from '../generated/graphql.js';
 import { createAgent } from './agent.js';
 import { signIn, signOut, userOf } from './session.js';
 
-const BODY_BYTES = 64 * 1024;
+/** Room for a few attachments. */
+const BODY_BYTES = 6 * 1024 * 1024;
 const SignIn = z.object({ name: z.string().trim().min(1).max(40) });
-const Message = z.object({ text: z.string().trim().min(1).max(4000) });
 
-type Reply = [status: number, body: unknown];
+/** The page shows the text of a refusal as it is. */
+const refuse = (status: number, text: string) => new Response(text, { status });
 
-/** Each user has one conversation. The backend names it, so nobody can write into another's. */
-const sessionOf = (user: string) => ({ user, threadId: `chat-${user}` });
-
-export type Session = ReturnType<typeof sessionOf>;
-
-export function createApi({
-  url,
-  token,
-  tokenSeconds,
-}: {
+export interface ApiOptions {
   url: string;
   token: string;
   tokenSeconds: number;
-}) {
-  const eventail = createClient({ url, token });
-  const startAgent = createAgent(eventail, { url, token });
+}
 
-  async function route(request: IncomingMessage, response: ServerResponse): Promise<Reply> {
+export function createApi({ url, token, tokenSeconds }: ApiOptions) {
+  const eventail = createClient({ url, token });
+  const answer = createAgent(eventail, { url, token });
+
+  async function route(request: IncomingMessage, response: ServerResponse): Promise<Response> {
     const name = `${request.method} ${request.url}`;
     const user = userOf(request);
     if (request.headers['transfer-encoding'] || Number(request.headers['content-length']) > BODY_BYTES)
-      return [413, { error: 'The message is too long.' }];
+      return refuse(413, 'The message is too large.');
 
-    if (name === 'GET /api/session') return [200, user && sessionOf(user)];
+    if (name === 'GET /api/session') return Response.json(user);
     if (name === 'POST /api/session') {
-      const { name } = SignIn.parse(await json(request));
-      signIn(response, name);
-      return [200, sessionOf(name)];
+      signIn(response, SignIn.parse(await json(request)).name);
+      return Response.json(null);
     }
     if (name === 'DELETE /api/session') {
       signOut(response);
-      return [200, null];
+      return Response.json(null);
     }
 
-    if (!user) return [401, { error: 'Sign in first.' }];
+    // Tabs share their cookies, so a page says whose it is. One that was left open must not act for the next user.
+    if (!user || request.headers['x-chat-user'] !== encodeURIComponent(user))
+      return refuse(401, 'Sign in first.');
     if (name === 'POST /api/token') {
-      // The token sees the runs that carry this user's label, and none of their prompts, tool data or costs.
-      const { createToken } = await eventail.query(CreateTokenDocument, {
-        user: { user },
-        seconds: tokenSeconds,
-      });
-      return [200, createToken.token];
+      // The token sees and controls the runs that carry this user's label, and none of their prompts or costs.
+      const variables = { user: { user }, seconds: tokenSeconds };
+      return Response.json((await eventail.query(CreateTokenDocument, variables)).createToken.token);
     }
-    if (name === 'POST /api/messages') {
-      const { text } = Message.parse(await json(request));
-      return [202, { runId: await startAgent(sessionOf(user), text) }];
-    }
-    return [404, { error: 'There is no such route.' }];
+    if (name === 'POST /api/chat') return answer(user, Object(await json(request)));
+    return refuse(404, 'There is no such route.');
   }
 
   return async (request: IncomingMessage, response: ServerResponse) => {
-    const [status, body] = await route(request, response).catch((error): Reply => {
-      if (error instanceof z.ZodError) return [400, { error: z.prettifyError(error) }];
-      if (error instanceof SyntaxError) return [400, { error: 'The body must be JSON.' }];
+    const reply = await route(request, response).catch((error) => {
+      if (error instanceof z.ZodError) return refuse(400, 'Give a name of up to 40 characters.');
+      if (error instanceof SyntaxError) return refuse(400, 'The body must be JSON.');
       console.error(error.message);
-      return [503, { error: 'The service is not available. Try again shortly.' }];
+      return refuse(503, 'The service is not available. Try again shortly.');
     });
-    response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+    response.writeHead(reply.status, Object.fromEntries(reply.headers)).end(await reply.text());
   };
 }

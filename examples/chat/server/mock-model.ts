@@ -1,4 +1,4 @@
-// A scripted model, so that the example needs no API key. As the agent, it calls both tools, and then
+// A scripted model, so that the example needs no API key. As the agent, it calls tools, and then
 // answers a word at a time. It also plays the guard, and writes the note.
 
 import { randomUUID } from 'node:crypto';
@@ -8,6 +8,7 @@ import { MockLanguageModelV3 } from 'ai/test';
 
 type Streamed = Awaited<ReturnType<MockLanguageModelV3['doStream']>>['stream'];
 type Part = Streamed extends ReadableStream<infer Chunk> ? Chunk : never;
+type Prompt = Parameters<MockLanguageModelV3['doStream']>[0]['prompt'];
 
 const WORD_MS = Number(process.env.WORD_MS ?? 60);
 
@@ -24,13 +25,59 @@ function reply(reason: 'stop' | 'tool-calls', parts: Part[]) {
   return { stream: simulateReadableStream({ chunks, chunkDelayInMs: WORD_MS }) };
 }
 
-function say(text: string) {
+function say(text: string, ...sources: Part[]) {
   const words = text.split(/(?= )/).map((delta): Part => ({ type: 'text-delta', id: 'text', delta }));
-  return reply('stop', [{ type: 'text-start', id: 'text' }, ...words, { type: 'text-end', id: 'text' }]);
+  return reply('stop', [
+    { type: 'text-start', id: 'text' },
+    ...words,
+    { type: 'text-end', id: 'text' },
+    ...sources,
+  ]);
 }
 
 function call(toolName: string, city: string): Part {
   return { type: 'tool-call', toolCallId: randomUUID(), toolName, input: JSON.stringify({ city }) };
+}
+
+function textOf(message: Prompt[number] | undefined): string {
+  if (message?.role !== 'user') return '';
+  return message.content.map((part) => (part.type === 'text' ? part.text : '')).join('');
+}
+
+const cityIn = (message: Prompt[number]) => /\b(?:in|to|about) (\p{Lu}\p{L}+)/u.exec(textOf(message))?.[1];
+
+function play(prompt: Prompt) {
+  const last = prompt.at(-1) as Prompt[number];
+  const files = last.role === 'user' ? last.content.filter((part) => part.type === 'file') : [];
+  if (files.length > 0) return say(`Thank you for ${files.map(({ filename }) => filename).join(' and ')}.`);
+
+  const asked = cityIn(last);
+  if (asked && /\bbook\b/i.test(textOf(last))) return reply('tool-calls', [call('book_table', asked)]);
+  if (asked) return reply('tool-calls', [call('check_weather', asked), call('find_sights', asked)]);
+
+  // What a user says while the tools work comes after their results.
+  const results = prompt.findLast(({ role }) => role !== 'user');
+  const [result] = results?.role === 'tool' ? results.content : [];
+  if (result?.type !== 'tool-result' || result.output.type === 'error-text')
+    return say('I am only a script. Ask me to plan a day in a city, or to book a table in one.');
+  const city = prompt.map(cityIn).findLast(Boolean);
+  if (result.toolName === 'book_table')
+    return say(
+      result.output.type === 'json' ? `Your table in ${city} is booked for 13:00.` : 'I have booked nothing.',
+    );
+  return say(
+    (last.role === 'user' ? `Noted: “${textOf(last)}”. ` : '') +
+      `Tomorrow ${city} will be clear and 21 °C, so plan to be outside.\n\n` +
+      'Start in the old town before the crowds arrive, have lunch at the covered market, ' +
+      'and keep the river walk for the evening, when the light is best. ☀️',
+    {
+      type: 'source',
+      sourceType: 'url',
+      id: 'guide',
+      title: `A guide to ${city}`,
+      url: 'https://example.com/',
+    },
+  );
 }
 
 export const model = new MockLanguageModelV3({
@@ -41,17 +88,5 @@ export const model = new MockLanguageModelV3({
     const text = asked.includes('ALLOW or BLOCK') ? verdict : 'Likes city breaks. Offer the premium plan.';
     return { content: [{ type: 'text', text }], warnings: [], ...ending('stop', 10) };
   },
-  async doStream({ prompt }) {
-    const question = prompt.findLast((message) => message.role === 'user')?.content[0];
-    const city =
-      question?.type === 'text' ? /\b(?:in|to|about) (\p{L}+)/u.exec(question.text)?.[1] : undefined;
-    if (!city) return say('I am only a script, and I know one trick. Ask me to plan a day in a city.');
-    if (prompt.at(-1)?.role !== 'tool')
-      return reply('tool-calls', [call('check_weather', city), call('find_sights', city)]);
-    return say(
-      `Tomorrow ${city} will be clear and 21 °C, so plan to be outside.\n\n` +
-        'Start in the old town before the crowds arrive, have lunch at the covered market, ' +
-        'and keep the river walk for the evening, when the light is best. ☀️',
-    );
-  },
+  doStream: async ({ prompt }) => play(prompt),
 });

@@ -1,17 +1,45 @@
-import type { Session } from '../server/api.js';
+import { createClient } from 'eventail/client';
 
-async function request<Reply>(method: string, path: string, body?: object): Promise<Reply> {
-  const headers = { 'content-type': 'application/json' };
-  const response = await fetch(`/api/${path}`, { method, headers, body: JSON.stringify(body) });
-  const reply = await response.json();
-  if (!response.ok) throw new Error(reply.error);
-  return reply;
+/** Filled in by Vite; see start.ts. */
+declare const EVENTAIL_URL: string;
+
+/** An error whose message is meant for the user. */
+export class Problem extends Error {}
+
+/** Signing in or out reloads every tab, so one user's token and messages never outlive their session. */
+const tabs = new BroadcastChannel('session');
+tabs.onmessage = () => location.reload();
+
+/** `fetch`, but it rejects with a {@link Problem} unless all went well or the chat has something to say of it. */
+export async function request(url: RequestInfo | URL, init?: RequestInit): Promise<Response> {
+  const response = await fetch(url, init).catch((error) => {
+    throw init?.signal?.aborted ? error : new Problem('The service cannot be reached. Try again shortly.');
+  });
+  if (response.status === 401) location.reload();
+  if (response.ok || response.status === 409) return response;
+  const isOwn = response.headers.get('content-type')?.startsWith('text/plain');
+  throw new Problem(isOwn ? await response.text() : 'The service is not available. Try again shortly.');
 }
 
-export const backend = {
-  session: () => request<Session | null>('GET', 'session'),
-  signIn: (name: string) => request<Session>('POST', 'session', { name }),
-  signOut: () => request<null>('DELETE', 'session'),
-  token: () => request<string>('POST', 'token'),
-  send: (text: string) => request<{ runId: string }>('POST', 'messages', { text }),
-};
+export async function currentUser(): Promise<string | null> {
+  return (await request('/api/session')).json();
+}
+
+/** Signs in, or out without a name. */
+export async function changeUser(name?: string): Promise<void> {
+  await request(
+    '/api/session',
+    name === undefined ? { method: 'DELETE' } : { method: 'POST', body: JSON.stringify({ name }) },
+  );
+  tabs.postMessage(null);
+  location.replace('/');
+}
+
+export function openSession(user: string) {
+  const headers = { 'x-chat-user': encodeURIComponent(user) };
+  // The client asks for a token when it first needs one, and again before each expires.
+  const token = async () => (await request('/api/token', { method: 'POST', headers })).json();
+  return { user, headers, eventail: createClient({ url: EVENTAIL_URL, token }) };
+}
+
+export type Session = ReturnType<typeof openSession>;

@@ -1,10 +1,9 @@
 import { useActionState } from 'react';
-import { backend } from './backend.js';
+import { changeUser } from './backend.js';
 
 async function signIn(_: string, form: FormData): Promise<string> {
   try {
-    await backend.signIn(String(form.get('name')));
-    location.reload();
+    await changeUser(String(form.get('name')));
     return '';
   } catch (error) {
     return (error as Error).message;

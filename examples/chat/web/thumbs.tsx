@@ -1,7 +1,7 @@
-import type { Turn } from 'eventail/client';
+import type { Client } from 'eventail/client';
+import type { TurnInfo } from 'eventail/react';
 import { useState } from 'react';
 import { RateDocument } from '../generated/graphql.js';
-import { eventail } from './eventail.js';
 
 const THUMBS = [
   { value: 1, label: 'Good answer', className: 'up' },
@@ -9,11 +9,10 @@ const THUMBS = [
 ];
 
 /** The page scores the run itself. The score comes back with the turn, in every tab. */
-export function Thumbs({ turn }: { turn: Turn }) {
+export function Thumbs({ turn, eventail }: { turn: TurnInfo; eventail: Client }) {
   const [failed, setFailed] = useState(false);
-  const given = turn.scores.find(({ name }) => name === 'thumb')?.value;
   const rate = (value: number) =>
-    eventail.query(RateDocument, { runId: turn.id, value }).then(
+    eventail.query(RateDocument, { runId: turn.runId, value }).then(
       () => setFailed(false),
       () => setFailed(true),
     );
@@ -25,7 +24,7 @@ export function Thumbs({ turn }: { turn: Turn }) {
           type="button"
           className={`quiet ${className}`}
           aria-label={label}
-          aria-pressed={given === value}
+          aria-pressed={turn.scores.thumbs === value}
           onClick={() => rate(value)}
         >
           <svg viewBox="0 0 24 24" aria-hidden="true">
