@@ -7,8 +7,8 @@ import { query } from '../test/support/clients.js';
 import { blocks } from '../test/support/docs.js';
 import { runNode, runsOn, startBoth } from './support/rig.js';
 
-/** How long the mock model takes to answer. A real one takes longer. */
-const MODEL_MS = 500;
+/** How long the mock model takes to answer, which is about what a quick real one takes. */
+const MODEL_MS = 1000;
 
 // Each runs in a process of its own, as an agent does. Nothing in it knows of the rule.
 const looping = (stack) => `

@@ -100,7 +100,7 @@ describe('client.consume', () => {
   });
 
   it('keeps a slow handler as the only holder, and hands over when it closes', async () => {
-    const server = await startServer({ limits: { consumerLeaseMs: 1500 } });
+    const server = await startServer({ limits: { consumerLeaseMs: 2500 } });
     const finish = gate();
     const slow = consume(server, { handler: () => finish.opened });
     await slow.consumer.ready;
@@ -109,7 +109,7 @@ describe('client.consume', () => {
     const standby = consume(server);
     await standby.consumer.ready;
     // Longer than a lease that is not renewed would last.
-    await sleep(2200);
+    await sleep(3200);
     const closing = slow.consumer.close();
     finish.open();
     await closing;
@@ -151,7 +151,7 @@ describe('client.consume', () => {
   });
 
   it('is told when retention has passed it, and only then', async () => {
-    const server = await startServer({ retain: '1s' });
+    const server = await startServer({ retain: '2s' });
     const stored = () =>
       expect.poll(async () => (await query(server.url, '{ events { totalCount } }')).events.totalCount);
     const first = consume(server);

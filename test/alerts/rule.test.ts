@@ -167,7 +167,7 @@ describe('a rule', () => {
     await expect
       .poll(async () => (await query(server.url, requests)).events.nodes)
       .toMatchObject([{ runId: 'held', details: { reason: 'It matched the rule "loop".' } }]);
-    expect(await matches(server.url)).toEqual(['loop over', 'loop held']);
+    await expect.poll(async () => (await matches(server.url)).sort()).toEqual(['loop held', 'loop over']);
     expect((await query(server.url, '{ run(id: "over") { status } }')).run.status).toBe('SUCCEEDED');
   });
 

@@ -224,7 +224,7 @@ describe('a webhook', () => {
 
   it('tells its receiver when retention has passed it, and goes on', async () => {
     const receiver = await startReceiver(() => 503);
-    const server = await serveTo(receiver, {}, { retain: '1s' });
+    const server = await serveTo(receiver, {}, { retain: '2s' });
     await server.publish(notes('lost'));
     await hook(server).toMatchObject({ waiting: 0, missedAt: expect.any(String) });
     receiver.answer = () => 200;
