@@ -46,7 +46,7 @@ export default defineConfig({
         test: {
           name: 'quick',
           include: files.filter((file) => !isSlow(file)),
-          setupFiles: 'test/support/quick-guard.ts',
+          setupFiles: ['test/support/quick-guard.ts', 'test/support/forget-adapters.ts'],
           // Loading the server anew for each file would take longer than most files' tests.
           isolate: false,
         },

@@ -93,7 +93,7 @@ test('after SIGTERM the run says so by the time the process is gone', async () =
   expect([status, events.at(-1).details.reason]).toEqual(['CANCELLED', 'The process ended after SIGTERM.']);
 });
 
-test('one poll serves all runs of a process, and there is none once they have ended', async () => {
+test('one poll serves all runs of a process, and lists none that has ended', async () => {
   const { url } = await startServer({ limits: { leaseMs: 400 } });
   const { polls, gateway } = await watchPolls(url);
   const recorder = new Recorder({ url: gateway });
