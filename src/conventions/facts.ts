@@ -31,6 +31,8 @@ export const STREAMS = 1 << 13;
 /** A traced span that says what its run was asked, or what the run answered. It is then also TITLED, or ANSWERS. */
 export const DECLARES_REQUEST = 1 << 14;
 export const DECLARES_ANSWER = 1 << 15;
+/** A traced span that only the fallback takes for a model call. The index keeps bits 16 to 24 for other flags. */
+export const GUESSED = 1 << 26;
 
 /** The key in `metadata` that marks a score, a stop, an answer or steering that the holder of a scoped token gave. */
 export const BY_TOKEN = 'by_scoped_token';

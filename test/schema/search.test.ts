@@ -176,7 +176,7 @@ test.each([...new Set(FILES.map((file) => file.split('.')[0]))])(
       for (const text of texts)
         expect((await query(server.url, document, { id, text })).runs.totalCount, text).toBe(1);
     }
-    expect(await exceptions(server.url, ['gen_ai', 'opentelemetry', 'openinference', 'nodejs'], 0)).toEqual(
+    expect(await exceptions(server.url, ['gen_ai.', 'opentelemetry', 'openinference', 'nodejs'], 0)).toEqual(
       [],
     );
   },

@@ -168,7 +168,8 @@ describe.skipIf(NO_BROWSER)('a model call in the viewer', () => {
     const latest = new Map(
       runs.nodes
         .toReversed()
-        .filter(({ spans }) => spans.nodes.length > 0)
+        // Claude Code sends no prompts.
+        .filter(({ spans, labels }) => spans.nodes.length > 0 && labels.service !== 'claude-code')
         .map((run) => [run.labels.service, run]),
     );
     expect(latest.size).toBeGreaterThan(10);
@@ -181,7 +182,7 @@ describe.skipIf(NO_BROWSER)('a model call in the viewer', () => {
         expect.stringMatching(`^${call.input.length} message`),
       ]);
       await texts(page, '.output .parts > .text').toEqual(call.output.flatMap(({ text }) => text ?? []));
-      await texts(page, '.notice.omission').toEqual(call.omissions);
+      await texts(page, '.inspector .notice.omission').toEqual(call.omissions);
     }
 
     await go(page, `#/runs?run=${latest.get('mastra').id}`);

@@ -13,6 +13,7 @@ import {
   DECLARES_REQUEST,
   type ExtraFacts,
   type Facts,
+  GUESSED,
   INTERNAL,
   STREAMS,
   TITLED,
@@ -120,6 +121,7 @@ export function traceFacts(event: AgentEvent, otel: JsonObject): Facts {
   if (describes && !spanRole(event.type)?.starts) flags |= COMPLETES;
   if (describes && reading.span.hasLocalParent) flags |= AWAITS_PARENT;
   if (describes && isUnnamed(reading)) flags |= UNNAMED;
+  if (reading.isGuessed && reading.kind === 'model') flags |= GUESSED;
   flags |= speechFlags(event, reading);
 
   const extra: ExtraFacts = reading.conventions ? { conventions: reading.conventions.id } : {};

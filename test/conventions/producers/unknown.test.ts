@@ -134,3 +134,19 @@ test('a tool does not clear its library in a run that has no model call', async 
   const spans = [span(1, 0, [0, 9], { 'm.n1': 500 }), span(2, 1, [1, 2], TOOL('search'))];
   expect((await gapsOf(['mystery', spans])).unreadLibraries).toEqual(['mystery']);
 });
+
+test("an application's span that sums up the tokens of its agent is no call of its own", async () => {
+  const { url } = await startServer();
+  const document = '{ runStats { usage { inputTokens } } spanStats(filter: { kind: [MODEL] }) { count } }';
+  await sendSpans(url, [span(1, 0, [0, 9], { 'app.model': 'gpt-4o', 'app.input_tokens': 20 })]);
+  expect((await query(url, document)).spanStats.count).toBe(1);
+  await sendSpans(url, [
+    span(2, 1, [1, 8], AGENT('a')),
+    span(3, 2, [2, 3], PRICED),
+    span(4, 2, [4, 5], PRICED),
+  ]);
+  expect(await query(url, document)).toEqual({
+    runStats: { usage: { inputTokens: 20 } },
+    spanStats: { count: 2 },
+  });
+});

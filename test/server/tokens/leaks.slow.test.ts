@@ -213,6 +213,12 @@ const RECORDINGS = readdirSync(fixture('recordings')).filter(
   (file) => file.endsWith('.traces.jsonl') && !/abort|hitl|long|otel-openai/.test(file),
 );
 
+/** Claude Code's answers are in its log records, and Laminar has no agent to say what was for the user. */
+const WITHOUT = {
+  'claude-code.traces.jsonl': { answer: null },
+  'laminar.traces.jsonl': { title: null, answer: null },
+};
+
 test.each(RECORDINGS)(
   '%s shows the conversation and nothing else, at each span that arrives',
   async (file) => {
@@ -239,10 +245,10 @@ test.each(RECORDINGS)(
       await app.traces(JSON.stringify(body));
       const answer = await (await app.holder({ runId: span.traceId })).query(document);
       expect(JSON.stringify(answer), span.name).not.toMatch(
-        new RegExp(`${SYSTEM_PROMPT}|celsius|city|timed out|gpt-|gemini-|claude-|1000`),
+        new RegExp(`${SYSTEM_PROMPT}|celsius|city|timed out|gpt-|gemini-|claude-(?!code)|1000`),
       );
       runs.set(span.traceId, answer.runs.nodes[0]);
     }
-    expect([...runs.values()]).toMatchObject(TURNS);
+    expect([...runs.values()]).toMatchObject(TURNS.map((turn) => ({ ...turn, ...WITHOUT[file] })));
   },
 );

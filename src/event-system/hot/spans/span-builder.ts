@@ -13,7 +13,7 @@ import type { EventTable } from '../event-table.js';
 import type { PassRun } from './pass-run.js';
 import { passesOnPause } from './passed-on-pause.js';
 import { SpanCopies } from './span-copies.js';
-import { callsInside, describedFamily, isOrphan, outcomeOf, outlastsItsCall } from './span-sources.js';
+import { describedFamily, isOrphan, onlyWrapsCalls, outcomeOf, outlastsItsCall } from './span-sources.js';
 import {
   AWAITED,
   CANCELLED,
@@ -102,8 +102,7 @@ export class SpanBuilder {
     const [events, spans] = [this.#events, this.#spans];
     const span = spans.startedBy.get(row);
     const source = spans.source.get(span);
-    // What holds several model calls is not one itself, whatever its producer calls it.
-    const family = callsInside(events, spans, span) > 1 ? 'OPERATION' : describedFamily(events, spans, span);
+    const family = onlyWrapsCalls(events, spans, span) ? 'OPERATION' : describedFamily(events, spans, span);
     const original = this.#copies.originalOf(span, family, this.#linkedSpan(row));
     if (original) return this.#addCopy(original, span);
 

@@ -1,4 +1,12 @@
-import { AWAITS_PARENT, CANCELS, COMPLETES, FAILURE, PAUSES, TRACED } from '../../../conventions/index.js';
+import {
+  AWAITS_PARENT,
+  CANCELS,
+  COMPLETES,
+  FAILURE,
+  GUESSED,
+  PAUSES,
+  TRACED,
+} from '../../../conventions/index.js';
 import { type Family, spanRole } from '../../../events/roles.js';
 import type { EventTable } from '../event-table.js';
 import type { SpanTable } from './span-table.js';
@@ -30,6 +38,19 @@ export function callsInside(events: EventTable, spans: SpanTable, span: number):
   const isInside = (row: number) =>
     events.run.get(row) === events.run.get(start) && isTracedCall(events, spans, spans.startedBy.get(row));
   return events.childrenOf(start).filter(isInside).length;
+}
+
+/**
+ * Whether a traced model call is none, since it holds several others. So is one that was only guessed to be a call,
+ * if it holds an agent: an application's span may well name the model and sum up the tokens of its request.
+ */
+export function onlyWrapsCalls(events: EventTable, spans: SpanTable, span: number): boolean {
+  if (callsInside(events, spans, span) > 1) return true;
+  const isAgent = (child: number) => child !== 0 && describedFamily(events, spans, child) === 'AGENT';
+  return (
+    events.is(spans.source.get(span), GUESSED) &&
+    events.childrenOf(spans.start.get(span)).some((row) => isAgent(spans.startedBy.get(row)))
+  );
 }
 
 /** Whether a traced model call stays open over the tools or agents that it asked for, around the call that was really made. */
