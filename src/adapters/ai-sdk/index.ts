@@ -30,7 +30,8 @@ export interface AiSdk {
  * Sends the calls of the Vercel AI SDK to Eventail. Pass it `import * as ai from 'ai'`.
  * With version 7, that covers every call in the process. With version 6, it covers the calls that are made
  * through the module that this returns. In both, only that module's `streamObject` shows its text as it comes,
- * and only its `streamText` records what comes out of `experimental_transform`.
+ * only its `streamText` records what comes out of `experimental_transform`, and only its functions
+ * give a stop of the run to `onAbort` and to a tool's `abortSignal`.
  */
 export function instrument<Module extends AiSdk>(ai: Module, options: AdapterOptions = {}): Module {
   if (!ai?.generateText)

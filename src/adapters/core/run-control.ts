@@ -146,11 +146,11 @@ export class RunControl implements ControlListener {
     }
   }
 
-  #abort(given: unknown): void {
+  #abort(cause: unknown): void {
     if (this.signal.aborted) return;
-    const message = typeof given === 'string' && given ? `: ${given}` : '.';
-    const reason = new DOMException(`The run was stopped${message}`, 'AbortError');
-    Object.defineProperty(reason, STOP, { value: true });
+    // Frameworks send the message on to the user's browser, which is not to read why an operator or a rule has stopped it.
+    const reason = new DOMException('The run was stopped.', 'AbortError');
+    Object.defineProperties(reason, { [STOP]: { value: true }, cause: { value: cause } });
     this.#stop.abort(reason);
     for (const abort of this.#followers) abort();
     for (const asker of this.#askers.values()) asker.reject(reason);

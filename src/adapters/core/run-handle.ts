@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { v7 as uuidv7 } from 'uuid';
 import type { EventInput } from '../../events/event.js';
+import { eitherOf } from './call-signal.js';
 import { holding } from './holding.js';
 import type { Approval } from './lease.js';
 import type { Labels } from './run.js';
@@ -60,7 +61,7 @@ export function handleOf(labels?: Labels): RunHandle {
       // A tool that has been given up on, as after a timeout, must not go on with a late answer.
       const ended = new AbortController();
       scope.span?.onEnd(() => ended.abort());
-      const signal = AbortSignal.any([ended.signal, ...(question.signal ? [question.signal] : [])]);
+      const signal = eitherOf(question.signal, ended.signal);
       const asked = { ...question, signal, callId: scope.span?.callId };
       return holding(declared, false, () => control.ask(asked, publishControl));
     },

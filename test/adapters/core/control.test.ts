@@ -35,7 +35,8 @@ describe('a stop', () => {
     const rig = await startRecording();
     const [other, stopped] = [await openRun(rig), await openRun(rig)];
     await stop(rig.url, stopped.id, 'Over budget');
-    await expect.poll(() => stopped.run.signal.reason?.message).toBe('The run was stopped: Over budget');
+    await expect.poll(() => stopped.run.signal.reason?.cause).toBe('Over budget');
+    expect(stopped.run.signal.reason.message).toBe('The run was stopped.');
     expect(other.run.signal.aborted).toBe(false);
     stopped.fail(new Error('Timed out'));
     other.end('Done');
