@@ -14,4 +14,4 @@ export { compileSearch, contentHasText, ENCODED_CONTENT, eventHasText } from './
 export { readTraceSpan, type TraceSpanEvents } from './traces/span-details.js';
 export { mcpFailure } from './traces/span-outcome.js';
 export { SPAN_LOG } from './traces/traced-events.js';
-export { ALL_MEASURES, providerUsage, usageDetails } from './usage.js';
+export { ALL_MEASURES } from './usage.js';

@@ -1,31 +1,16 @@
 import type { Producer, TraceKind } from '../producers/producer.js';
 import { guessedUsage } from '../producers/unknown.js';
-import { ALL_MEASURES, hasTokens, inclusive, type Measure, type Usage } from '../usage.js';
+import { hasTokens, inclusive, type Measure, type Usage } from '../usage.js';
 import { amountOf } from '../values.js';
 import type { TraceSpan } from './trace-span.js';
 
-/** For each producer's table of usage, the measure that each attribute gives, and its place among that measure's. */
-const usageKeys = new WeakMap<object, Map<string, [Measure, rank: number]>>();
-
-/** Adds the figures that `usage` lacks. A table names many more attributes than a span has, so this goes by the span's. */
 function addAttributes(usage: Usage, span: TraceSpan, table: NonNullable<Producer['usage']>): void {
-  let measures = usageKeys.get(table);
-  if (!measures) {
-    measures = new Map();
-    for (const measure of ALL_MEASURES) {
-      for (const [rank, key] of table[measure]?.entries() ?? []) measures.set(key, [measure, rank]);
+  for (const name in table) {
+    const measure = name as Measure;
+    for (const key of table[measure] ?? []) {
+      const amount = amountOf(span.get(key));
+      if (amount !== undefined) usage[measure] ??= amount;
     }
-    usageKeys.set(table, measures);
-  }
-  const ranks: Usage = {};
-  for (const key of span.keys) {
-    const found = measures.get(key);
-    const amount = found && amountOf(span.get(key));
-    if (!found || amount === undefined) continue;
-    const [measure, rank] = found;
-    if (usage[measure] !== undefined && (ranks[measure] ?? -1) < rank) continue;
-    usage[measure] = amount;
-    ranks[measure] = rank;
   }
 }
 
