@@ -12,7 +12,7 @@ import type { ChatTurn } from '../client/turns/chat-log.js';
 import { REFUSALS } from '../client/turns/claim-turn.js';
 import { LiveChat, type StoredChat } from './live-chat.js';
 import { newOutputs, toolPartsOf, withEarlierToolsEnded } from './tool-parts.js';
-import { turnStream } from './turn-stream.js';
+import { ARRIVAL_MS, turnStream } from './turn-stream.js';
 
 export interface TransportOptions<Message extends UIMessage = UIMessage>
   extends Omit<HttpChatTransportInitOptions<Message>, 'prepareReconnectToStreamRequest'> {
@@ -72,8 +72,8 @@ async function runIdIn(response: Response): Promise<string> {
 export class EventailChatTransport<Message extends UIMessage = UIMessage> implements ChatTransport<Message> {
   /** Tells the SDK that a resumed stream begins at the start of its message. */
   readonly resumeStreamIsReplay = true;
-  /** For each chat whose route has yet to answer, the run that it will name. */
-  readonly #starting = new Map<string, Promise<string>>();
+  /** For each chat with a turn that was asked for and does not show yet: its run's id, once it shows. */
+  readonly #arriving = new Map<string, Promise<string | undefined>>();
 
   constructor(protected options: TransportOptions<Message>) {}
 
@@ -84,11 +84,10 @@ export class EventailChatTransport<Message extends UIMessage = UIMessage> implem
     try {
       const loading = live.until((stored) => stored, request.abortSignal);
       const starting = loading.then((stored) => this.#startTurn(stored, request));
-      this.#starting.set(chatId, starting);
+      this.#awaitArrival(live, starting);
       const runId = await starting;
       return turnStream(live, runId, (await loading).runs.get(runId)?.stages.length ?? 0);
     } finally {
-      this.#starting.delete(chatId);
       release();
     }
   }
@@ -117,11 +116,19 @@ export class EventailChatTransport<Message extends UIMessage = UIMessage> implem
 
   /** The run of the turn that is under way or waiting, once Eventail has it. */
   protected async runningId(chatId: string): Promise<string | undefined> {
-    const live = this.liveChat(chatId);
-    const named = await this.#starting.get(chatId)?.catch(() => undefined);
-    if (named) return live.until(({ runs }) => runs.get(named)?.runId);
-    const { lastTurn } = await live.until((stored) => stored);
+    const named = await this.#arriving.get(chatId);
+    if (named) return named;
+    const { lastTurn } = await this.liveChat(chatId).until((stored) => stored);
     return lastTurn?.status === 'running' || lastTurn?.status === 'paused' ? lastTurn.runId : undefined;
+  }
+
+  #awaitArrival(live: LiveChat, starting: Promise<string>): void {
+    const arriving: Promise<string | undefined> = starting
+      .then((runId) => live.until(({ runs }) => runs.get(runId)?.runId, AbortSignal.timeout(ARRIVAL_MS)))
+      // The request or its stream reports what went wrong.
+      .catch(() => undefined)
+      .finally(() => this.#arriving.get(live.threadId) === arriving && this.#arriving.delete(live.threadId));
+    this.#arriving.set(live.threadId, arriving);
   }
 
   async #startTurn(stored: StoredChat, request: SendOptions<Message>): Promise<string> {

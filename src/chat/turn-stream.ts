@@ -4,7 +4,7 @@ import { answerIdOf, chunksOf, errorOf, forSdk, inputOf, mayGoOn, statusOf } fro
 import type { LiveChat } from './live-chat.js';
 
 /** How long a run that the backend has named may take to show, while the page is connected. */
-const ARRIVAL_MS = 30_000;
+export const ARRIVAL_MS = 30_000;
 
 const NEVER_ARRIVED =
   "The answer did not arrive. Check that the backend publishes to this server, and that the page's token has the run in its scope.";

@@ -255,6 +255,19 @@ export function chatSuite(stack) {
       await ai.validateUIMessages({ messages: device.chat.messages });
     });
 
+    it('stops a turn that the route has begun, and that the page has yet to hear of', async () => {
+      const app = await startApp(stack);
+      const relay = await startRelay(app.server.url);
+      const device = await app.device({ url: relay.url });
+      relay.cut();
+      void device.sendMessage({ text: 'Call slow' });
+      await expect.poll(app.runs).toMatchObject([{ status: 'RUNNING' }]);
+      const stopped = device.stopTurn();
+      relay.restore();
+      await stopped;
+      await expect.poll(app.runs).toMatchObject([{ status: 'CANCELLED' }]);
+    });
+
     it('lets a turn go on when a page only stops listening', async () => {
       const app = await startApp(stack);
       const device = await app.plainDevice();

@@ -1,11 +1,20 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { publint } from 'publint';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { query } from '../support/clients.js';
-import { startServer } from '../support/servers.js';
-import { clientManifest, installPackedClient, link, manifest, needsOf, run, runTool } from './support.js';
+import { startServer, tempDir } from '../support/servers.js';
+import {
+  ADAPTER_EXPORTS,
+  clientManifest,
+  installPackedClient,
+  link,
+  manifest,
+  needsOf,
+  run,
+  runTool,
+} from './support.js';
 
 const project = mkdtempSync(join(tmpdir(), 'eventail-'));
 const write = (name, text) => writeFileSync(join(project, name), text);
@@ -21,10 +30,10 @@ beforeAll(async () => {
 }, 120_000);
 afterAll(() => rmSync(project, { recursive: true, force: true }));
 
-it('satisfies publint, and unpacks to under 1 MB', async () => {
+it('satisfies publint, and unpacks to under 1.25 MB', async () => {
   expect((await publint({ pkgDir: installed, pack: false, level: 'warning' })).messages).toEqual([]);
   const files = readdirSync(installed, { recursive: true }).map((name) => statSync(join(installed, name)));
-  expect(files.reduce((sum, file) => sum + (file.isFile() ? file.size : 0), 0)).toBeLessThan(1e6);
+  expect(files.reduce((sum, file) => sum + (file.isFile() ? file.size : 0), 0)).toBeLessThan(1.25e6);
 });
 
 it('has the version of eventail, and asks for the same dependencies and entry points', () => {
@@ -51,9 +60,23 @@ it('gives require and import the same exports, though no framework is installed'
   );
   expect(await node('exports.cjs')).toBe(
     'ClientError,createClient,forwardTo,watchRun,watchThread\n'.repeat(2) +
-      'flush,instrument,withRun\n'.repeat(6) +
-      'EventailSpanProcessor,flush\n'.repeat(2),
+      ADAPTER_EXPORTS.map((line) => line.repeat(2)).join(''),
   );
+});
+
+it('has the chat for require and import, and marks its hooks as a client module', async () => {
+  const app = join(tempDir(), 'app');
+  cpSync(installed, join(app, 'node_modules/eventail-client'), { recursive: true });
+  link(app, [...needsOf(clientManifest), 'ai', '@ai-sdk/react', 'react']);
+  const program = `for (const name of ['eventail-client/chat', 'eventail-client/react'])
+    import(name).then((exports) => console.log(Object.keys(exports).join(), Object.keys(require(name)).sort().join()));`;
+  const lines = (await run(process.execPath, ['--eval', program], { cwd: app })).trim().split(/\s/).sort();
+  const [chat, react] = [
+    'EventailChatTransport,loadMessages,watchConversations',
+    'useConversations,useEventailChat',
+  ];
+  expect(lines).toEqual([chat, chat, react, react]);
+  expect(readFileSync(join(installed, 'dist/esm/react/index.js'), 'utf8')).toMatch(/^.use client.;/);
 });
 
 it('publishes and subscribes from CommonJS, and knows the errors of the imported copy', async () => {

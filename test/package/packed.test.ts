@@ -18,7 +18,7 @@ import { NO_BROWSER, openPage } from '../support/browser.js';
 import { publish, query } from '../support/clients.js';
 import { fixture, startServer } from '../support/servers.js';
 import { expectToServe } from './serving.js';
-import { installPacked, readyUrl, run, runTool, startNode } from './support.js';
+import { ADAPTER_EXPORTS, installPacked, readyUrl, run, runTool, startNode } from './support.js';
 
 const project = mkdtempSync(join(tmpdir(), 'eventail-'));
 const write = (name, text) => writeFileSync(join(project, name), text);
@@ -83,9 +83,7 @@ it('loads every adapter, though no framework is installed', async () => {
      await import('ai').catch(({ code }) => console.log(code));`,
   );
   const stdout = await run(process.execPath, ['adapters.js'], { cwd: project });
-  expect(stdout).toBe(
-    `${'flush,instrument,withRun\n'.repeat(3)}EventailSpanProcessor,flush\nERR_MODULE_NOT_FOUND\n`,
-  );
+  expect(stdout).toBe(`${ADAPTER_EXPORTS.join('')}ERR_MODULE_NOT_FOUND\n`);
 });
 
 it('runs the library with the client, and lets the process end', async () => {

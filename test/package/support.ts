@@ -110,3 +110,11 @@ export async function installPackedClient(project) {
   await run(process.execPath, [join(ROOT, 'scripts/build-client.mjs')], { cwd: copy });
   return install(copy, clientManifest, project);
 }
+
+/** What the entry points `ai-sdk`, `langchain`, `openai-agents` and `otel` export, a line for each. */
+export const ADAPTER_EXPORTS = [
+  'currentRun,flush,instrument,steeringOf,tokenResponse,withAnswers,withRun,withTurn\n',
+  'currentRun,flush,instrument,resumeOf,withRun\n',
+  'currentRun,flush,instrument,steeringOf,withAnswers,withRun\n',
+  'EventailSpanProcessor,flush\n',
+];
