@@ -100,7 +100,7 @@ it('compiles, and its generated types are current', async () => {
 it.skipIf(NO_BROWSER)(
   'starts with one command, and has steering, a guard, attachments, edits, approvals and conversations',
   async () => {
-    const { url } = await startChat({ WORD_MS: '20' });
+    const { url } = await startChat({ WORD_MS: '20', TOOL_MS: '6000' });
     const context = await (await openPage()).page.context().browser().newContext();
     const tab = await openTab(context, url, 'alice');
     await ask(tab, 'Porto');
@@ -159,15 +159,23 @@ it.skipIf(NO_BROWSER)(
 it.skipIf(NO_BROWSER)(
   'goes on after its backend is killed or deployed, and stops and approves from either device',
   async () => {
-    const server = await spawnServer(['--store', 'memory', '--token', TOKEN, '--limit', 'leaseMs=3000']);
-    const env = { EVENTAIL_URL: server.url, EVENTAIL_TOKEN: TOKEN, WORD_MS: '300' };
+    const server = await spawnServer(['--store', 'memory', '--token', TOKEN, '--limit', 'leaseMs=5000']);
+    const env = { EVENTAIL_URL: server.url, EVENTAIL_TOKEN: TOKEN, WORD_MS: '300', TOOL_MS: '900' };
     let app = await startChat(env);
     const restart = async (changes = {}) => {
       app = await startChat({ ...env, PORT: app.port, ...changes });
     };
     const browser = (await openPage()).page.context().browser();
-    const phone = await openTab(await browser.newContext(), app.url, 'alice');
-    const laptop = await openTab(await browser.newContext(), app.url, 'alice');
+    const openDevice = async () => {
+      const context = await browser.newContext();
+      // Vite would reload the page after each restart, and it must go on without that.
+      await context.routeWebSocket(
+        ({ port }) => port === app.port,
+        () => {},
+      );
+      return openTab(context, app.url, 'alice');
+    };
+    const [phone, laptop] = [await openDevice(), await openDevice()];
     await laptop.goto(phone.url());
     const bothEnd = (...endings) =>
       Promise.all([phone, laptop].map((page) => texts(page, '.ending').toEqual(endings)));
@@ -239,6 +247,7 @@ it.skipIf(NO_BROWSER)(
       EVENTAIL_TOKEN: TOKEN,
       TOKEN_SECONDS: '10',
       WORD_MS: '300',
+      TOOL_MS: '900',
     });
     const browser = (await openPage()).page.context().browser();
     const [first, second] = [await browser.newContext(), await browser.newContext()];
@@ -286,7 +295,7 @@ it.skipIf(NO_BROWSER)(
       'ALLOW',
       expect.stringMatching(INTERNAL),
     ]);
-    const history = planner.input.map(({ text }) => text);
+    const history = planner.input.flatMap(({ text }) => text ?? []);
     expect(history.slice(-3)).toEqual(['Plan a day in Oslo', planFor('Oslo'), 'Plan a day in Lima']);
 
     expect(bob.received.join()).toContain('Lima');

@@ -9,6 +9,7 @@ import { z } from 'zod';
 // For a real model, use a provider's instead, such as `openai('gpt-4o-mini')` from @ai-sdk/openai.
 import { model } from './mock-model.js';
 
+const TOOL_MS = Number(process.env.TOOL_MS ?? 2500);
 const REFUSAL = 'Sorry, I can only help with day trips.';
 
 const inCity = z.object({ city: z.string() });
@@ -23,7 +24,7 @@ const tools = {
     description: 'What to see in a city',
     inputSchema: inCity,
     execute: (_, { abortSignal }) =>
-      sleep(2500, ['the old town', 'the covered market', 'the river walk'], { signal: abortSignal }),
+      sleep(TOOL_MS, ['the old town', 'the covered market', 'the river walk'], { signal: abortSignal }),
   }),
   book_table: ai.tool({
     description: 'Books a table for lunch',
