@@ -21,13 +21,13 @@ const KINDS = words('user assistant system attachment progress');
 const BOOKKEEPING =
   words(`summary file-history-snapshot file-history-delta attribution-snapshot queue-operation
   permission-mode mode agent-name agent-color agent-setting custom-title ai-title last-prompt tag pr-link frame-link
-  worktree-state relocated bridge-session content-replacement`);
+  worktree-state relocated bridge-session content-replacement continued-in history-suppression fork-context-ref observer-ref`);
 
 /** How many lines are remembered, to know one that comes again. */
 const LINES_KEPT = 200_000;
 
-/** What the program adds to a prompt. */
-const ADDED = /^\s*<(?:system-reminder|ide_opened_file|ide_selection)>/;
+/** What the program puts before a prompt, in a block of its own or in the same text. */
+const ADDED = /^(?:\s*<(system-reminder|ide_opened_file|ide_selection)>.*?(?:<\/\1>\s*|$))+/s;
 /** What it writes in the user's name: a command that it ran itself, or news of work in the background. */
 const OWN_INPUT = /^\s*<(?:command-|local-command-|bash-|user-memory-input|task-notification)/;
 const INTERRUPTION = /^\[Request interrupted by user/;
@@ -154,7 +154,7 @@ class ClaudeCodeReader implements SessionReader {
       task.caller.transcript.delegate(callId, id);
       return { agentName: nameOf(task.input.subagent_type) ?? 'sub-agent', delegateId: id };
     }
-    const name = basename(this.file.path).replace(/\.jsonl(?:\.gz)?$/, '');
+    const name = basename(this.file.path).replace(/\.jsonl(?:\.gz|\.zst)?$/, '');
     const meta = objectOf(parsed(this.file.readNearby(`${name}.meta.json`)));
     // The call's id links a sub-agent while it works. Its own id is in its caller's file only with the result.
     return { agentName: nameOf(meta.agentType) ?? 'sub-agent', delegateId: nameOf(meta.toolUseId) ?? id };
@@ -172,7 +172,7 @@ class ClaudeCodeReader implements SessionReader {
       const ending = isStopped ? CANCELLED : failed ? ({ success: false, error } as const) : undefined;
       transcript.endTool(callId, time, content, ending);
     }
-    const text = textIn(blocks, (each) => !ADDED.test(each));
+    const text = textIn(blocks, ADDED);
     if (INTERRUPTION.test(text)) {
       transcript.end(CANCELLED, time);
       return;
@@ -208,12 +208,37 @@ class ClaudeCodeReader implements SessionReader {
     };
     agent.latest = { id, response };
     transcript.respond(response);
+    this.#readHosted(line, key, response, transcript);
     for (const part of parts) {
       if (part.type !== 'tool_call') continue;
       transcript.startTool(part.id, part.name, part.arguments, time);
       if (part.name !== 'Task' && part.name !== 'Agent') continue;
       this.#tasks.set(part.id, { caller: agent, input: objectOf(part.arguments) });
       transcript.delegate(part.id, part.id);
+    }
+  }
+
+  /** Reads the tools that the API ran itself. One is the advisor, whose tokens are another model's and are not in the response's. */
+  #readHosted(line: JsonObject, key: string, response: ModelResponse, transcript: Transcript): void {
+    const { time } = response;
+    for (const { type, id, name, input, tool_use_id, content } of blocksOf(dig(line, 'message', 'content'))) {
+      if (type === 'server_tool_use')
+        transcript.startTool(nameOf(id) ?? key, nameOf(name) ?? 'tool', input, time);
+      else if (tool_use_id) {
+        const error = nameOf(dig(content, 'error_code'));
+        transcript.endTool(String(tool_use_id), time, content, error ? { success: false, error } : undefined);
+      }
+    }
+    for (const [index, usage] of listOf(dig(line, 'message', 'usage', 'iterations')).entries()) {
+      if (dig(usage, 'type') !== 'advisor_message') continue;
+      const model = nameOf(dig(usage, 'model') ?? line.advisorModel);
+      transcript.addSideCall({
+        key: `${response.key} ${index}`,
+        time,
+        model,
+        parts: [],
+        details: usageOf({ usage }),
+      });
     }
   }
 

@@ -30,7 +30,7 @@ const BOOKKEEPING =
   exec_command_end patch_apply_end mcp_tool_call_end web_search_end image_generation_end view_image_tool_call
   entered_review_mode exited_review_mode thread_name_updated thread_goal_updated thread_rolled_back undo_completed
   collab_waiting_end collab_close_end collab_agent_interaction_end guardian_assessment dynamic_tool_call_request
-  dynamic_tool_call_response`);
+  dynamic_tool_call_response token_usage_record`);
 
 const CALLS = words('function_call custom_tool_call local_shell_call tool_search_call');
 const RESULTS = words('function_call_output custom_tool_call_output tool_search_output');
@@ -38,7 +38,9 @@ const RESULTS = words('function_call_output custom_tool_call_output tool_search_
 const HOSTED_CALLS = words('web_search_call image_generation_call');
 
 /** What the program adds to the conversation in the user's name. */
-const ADDED = /^\s*(?:<\/?[a-z_]+[ >]|# AGENTS\.md instructions)/;
+const ADDED = /^\s*(?:<\/?[a-z_]+[ >]|# AGENTS\.md instructions).*/s;
+/** The editor's extension and the app put open files and selections before what the user typed. */
+const CONTEXT = /^\s*[#<].*\n## My request(?: for Codex)?:\s*/s;
 const EXIT_CODE = /^(?:Exit code:|Process exited with code) (-?\d+)$/m;
 
 /** A fork's copy of its parent is written in one go. In microseconds, a pause that shows it to be over. */
@@ -55,6 +57,15 @@ function failureOf(output: Value, value: Value): Ending | undefined {
   if (/^(?:Wall time: .*\n)?aborted(?: by user.*)?$/.test(text.slice(0, 100))) return CANCELLED;
   const code = dig(value, 'metadata', 'exit_code') ?? EXIT_CODE.exec(text.slice(0, 200))?.[1];
   return code !== undefined && Number(code) !== 0 ? { success: false, error: text } : undefined;
+}
+
+/** Before it was rewritten in Rust, Codex saved a session as one object, in rollout-*.json. */
+function isWholeSession({ session, items }: JsonObject): boolean {
+  return Array.isArray(items) && isObject(session) && isBareHeader(session);
+}
+
+function isBareHeader(line: JsonObject): boolean {
+  return !('type' in line) && 'id' in line && 'timestamp' in line && 'instructions' in line;
 }
 
 class CodexReader implements SessionReader {
@@ -78,6 +89,10 @@ class CodexReader implements SessionReader {
   }
 
   read(line: JsonObject): void {
+    if (isWholeSession(line)) {
+      for (const each of [line.session, ...listOf(line.items)]) this.read(objectOf(each));
+      return;
+    }
     this.#lines++;
     const time = this.#clock.read(line.timestamp);
     // The first versions wrote the session's facts and its items with nothing around them.
@@ -155,7 +170,9 @@ class CodexReader implements SessionReader {
     const item = objectOf(event.item);
     switch (item.type === 'UserMessage' ? 'user_message' : event.type) {
       case 'user_message':
-        this.#readPrompt(nameOf(event.message) ?? textIn(item.content), listOf(event.images), time);
+        // Some versions tell of their own additions too, with a `kind` such as `environment_context`.
+        if ((event.kind ?? 'plain') === 'plain')
+          this.#readPrompt(textIn(event.message ?? item.content, CONTEXT), listOf(event.images), time);
         return true;
       case 'task_started':
       case 'turn_started':
@@ -210,7 +227,7 @@ class CodexReader implements SessionReader {
     else if (kind === 'message' || kind === 'agent_message') {
       // This is the prompt only in a file that has no `user_message` for it.
       const isInput = kind === 'agent_message' || item.role === 'user';
-      const text = isInput && textIn(item.content, (each) => !ADDED.test(each));
+      const text = isInput && textIn(item.content, ADDED).replace(CONTEXT, '');
       const belongsToRun = transcript.isRunning && (this.#isInTurn || !transcript.hasResponse);
       if (text && !belongsToRun) {
         transcript.defer({ key: this.#key, time, text });
@@ -280,6 +297,7 @@ export const codex: SessionFormat = {
   recognizes: (line) =>
     (KINDS.has(line.type) && isObject(line.payload)) ||
     line.record_type === 'state' ||
-    (!('type' in line) && 'id' in line && 'timestamp' in line && 'instructions' in line),
+    isBareHeader(line) ||
+    isWholeSession(line),
   open: (file) => new CodexReader(file),
 };

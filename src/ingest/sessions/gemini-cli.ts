@@ -14,7 +14,8 @@ import { CANCELLED, type Ending, type ResponsePart, Transcript, textIn } from '.
 // A message is written again whenever it gains tokens or tools, and `$set` may repeat all of them.
 // Earlier versions wrote one object with all messages, as session-*.json.
 
-const ADDED = /^\s*<(?:session_context|hook_context|state_snapshot)>/;
+/** What the program adds to the conversation in the user's name. */
+const ADDED = /^\s*<(?:session_context|hook_context|state_snapshot)>.*/s;
 
 function partsOf({ thoughts, content, toolCalls, id }: JsonObject): ResponsePart[] {
   const reasoning = listOf(thoughts)
@@ -116,7 +117,7 @@ class GeminiReader implements SessionReader {
   /** After it has compressed a conversation, the program writes what is left of it again, with new ids. So a prompt waits for its answer. */
   #readPrompt({ content, displayContent }: JsonObject, key: string, time: number): void {
     const parts = listOf(content).map(objectOf);
-    const text = textIn(displayContent ?? content, (each) => !ADDED.test(each));
+    const text = textIn(displayContent ?? content, ADDED);
     const media = parts.filter((part) => part.inlineData ?? part.fileData);
     if (parts.some((part) => part.functionResponse) || (!text && media.length === 0)) return;
     // Early versions recorded the commands that the program handles itself.

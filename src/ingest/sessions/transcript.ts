@@ -1,5 +1,5 @@
-import type { Value } from '../../conventions/values.js';
-import type { JsonObject, JsonValue } from '../../core/json.js';
+import { dig, type Value } from '../../conventions/values.js';
+import type { JsonValue } from '../../core/json.js';
 import { formatTime } from '../../core/time.js';
 import type { EventType } from '../../events/catalog.js';
 import { derivedId } from '../derived-id.js';
@@ -67,6 +67,8 @@ export class Transcript {
   #deferred: Prompt | undefined;
   #response: ModelResponse | undefined;
   #unsent = false;
+  /** The keys of the side calls that have been added. */
+  readonly #sideCalls = new Set<string>();
   /** When something last happened. */
   #time = 0;
   /** The tools that have no result yet, by call id. */
@@ -132,6 +134,18 @@ export class Transcript {
     }
     [this.#response, this.#unsent, this.#time] = [response, true, Math.max(this.#time, time)];
     (this.#run as Run).hasEnded = false;
+  }
+
+  /** Adds a call that was made in the course of the latest response, and is no part of the conversation. It may be told again. */
+  addSideCall({ key, time, model, details }: ModelResponse): void {
+    const run = this.#run;
+    if (!run || this.#sideCalls.has(key)) return;
+    this.#sideCalls.add(key);
+    this.#add(run, 'model_request', `request ${key}`, time, run.startId, { model });
+    this.#add(run, 'model_response', `response ${key}`, time, eventId(`request ${key}`), {
+      model,
+      ...details,
+    });
   }
 
   /** Starts a tool that the latest response has called. */
@@ -250,10 +264,12 @@ function textOf(response: ModelResponse | undefined): string | undefined {
   return response?.parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n') || undefined;
 }
 
-/** The text of a message's content, which is a string or a list of parts. */
-export function textIn(content: Value, keeps: (text: string) => boolean = () => true): string {
-  const texts = (Array.isArray(content) ? content : [content]).map((part) =>
-    typeof part === 'string' ? part : (part as JsonObject | null | undefined)?.text,
-  );
-  return texts.filter((text) => typeof text === 'string' && keeps(text)).join('\n');
+/** The text of a message's content, which is a string or a list of parts. What `added` matches in a part is left out. */
+export function textIn(content: Value, added?: RegExp): string {
+  const texts = (Array.isArray(content) ? content : [content]).flatMap((part) => {
+    const text = typeof part === 'string' ? part : dig(part, 'text');
+    if (typeof text !== 'string') return [];
+    return added ? text.replace(added, '') || [] : text;
+  });
+  return texts.join('\n');
 }

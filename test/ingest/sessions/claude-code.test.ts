@@ -214,3 +214,45 @@ test('cuts the photos of a prompt that is past the limit, and keeps its text', (
   event.details.messages.pop();
   expect(JSON.parse(fittedJson(event))).toEqual(event);
 });
+
+test('a prompt may follow a reminder in the same text', async () => {
+  const { url } = await startServer();
+  const { lines, user, says } = claudeSession();
+  user('<system-reminder>\nYou are in a worktree.\n</system-reminder>\n\nFix it.');
+  says('d', 'Fixed.', 'end_turn');
+  await postSession(url, lines);
+  expect((await runsOf(url)).map(({ title, answer }) => [title, answer]).slice(1)).toEqual([
+    ['Thanks.', 'You are welcome.'],
+    ['Fix it.', 'Fixed.'],
+  ]);
+});
+
+test("the advisor is a tool, and its tokens count once, as its own model's", async () => {
+  const { url } = await startServer();
+  const { lines, user, says } = claudeLines('s');
+  const advice = {
+    type: 'advisor_message',
+    model: 'claude-opus-4-5',
+    input_tokens: 1000,
+    output_tokens: 200,
+  };
+  const usage = { iterations: [{ type: 'message', input_tokens: 10, output_tokens: 5 }, advice] };
+  user('Plan it.');
+  says('a', { type: 'server_tool_use', id: 'v1', name: 'advisor', input: {} }, 'end_turn', usage);
+  says(
+    'a',
+    { type: 'advisor_tool_result', tool_use_id: 'v1', content: { text: 'Begin small.' } },
+    'end_turn',
+    usage,
+  );
+  says('a', 'Here is the plan.', 'end_turn', usage);
+  await postSession(url, lines);
+  const [run] = await runsOf(url);
+  expect(run).toMatchObject({ answer: 'Here is the plan.', status: 'SUCCEEDED', tokens: [1100, 205] });
+  expect(run.spans.map((span) => span.trim()).sort()).toEqual([
+    'AGENT claude-code',
+    'MODEL claude-opus-4-5',
+    `MODEL ${SONNET}`,
+    'TOOL advisor',
+  ]);
+});

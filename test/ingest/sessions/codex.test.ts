@@ -105,3 +105,36 @@ test("reads the first versions' form, which has bare items and no tokens", async
     { threadId: 'old', title: 'List the files.', answer: 'There is a.ts.', status: 'SUCCEEDED' },
   ]);
 });
+
+test("a run's title is what the user typed, without what the editor or the program has added", async () => {
+  const { url } = await startServer();
+  const session = codexLines();
+  session.event('user_message', { kind: 'environment_context', message: '<environment_context>…' });
+  session.prompt(
+    '# Context from my IDE setup:\n\n## Open tabs:\n- a.ts\n\n## My request for Codex:\nRename it.',
+  );
+  session.add('token_usage_record', { usage: { input_tokens: 200, output_tokens: 20 } });
+  session.answer('Done.');
+  expect((await postSession(url, session.lines)).unknown).toEqual([]);
+  expect(await runsOf(url)).toMatchObject([{ title: 'Rename it.', answer: 'Done.', tokens: [200, 20] }]);
+});
+
+test('the first versions saved a session as one object', async () => {
+  const { url } = await startServer();
+  const message = (role, text) => ({ type: 'message', role, content: [{ text }] });
+  const items = [
+    message('user', 'List the files.'),
+    { type: 'function_call', call_id: 'c1', name: 'shell', arguments: '{"command":["ls"]}' },
+    { type: 'function_call_output', call_id: 'c1', output: '{"output":"a.ts","metadata":{"exit_code":0}}' },
+    message('assistant', 'There is a.ts.'),
+  ];
+  await postSession(url, [{ session: { id: 'old', timestamp: at(0), instructions: '' }, items }]);
+  expect(await runsOf(url)).toMatchObject([
+    {
+      title: 'List the files.',
+      answer: 'There is a.ts.',
+      threadId: 'old',
+      spans: expect.arrayContaining([' TOOL shell']),
+    },
+  ]);
+});
