@@ -1,6 +1,7 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: binary files are known by their first bytes
 import { quote } from '../core/errors.js';
 import { isObject } from '../core/json.js';
+import { OBSERVATION_TYPES } from './exports/langfuse.js';
 
 // Files that people try to import and Eventail does not read. Each gets one message that says what it looks like.
 
@@ -8,7 +9,6 @@ type Fields = Record<string, unknown>;
 type Shapes = [name: string, fits: (record: Fields) => boolean][];
 
 const CONSOLE = "the text that OpenTelemetry's console exporter prints";
-const LANGFUSE_TYPES = /^(?:SPAN|GENERATION|EVENT|AGENT|TOOL|CHAIN|RETRIEVER|EVALUATOR|EMBEDDING|GUARDRAIL)$/;
 const KEYS_SHOWN = 6;
 
 const hasAll = (record: Fields, ...keys: string[]) => keys.every((key) => key in record);
@@ -58,6 +58,13 @@ const TYPED_SHAPES: Shapes = [
     (record) => record.type === 'session.start' && hasAll(record, 'data', 'parentId'),
   ],
   [
+    "the download of Langfuse's log view, and not that of its trace",
+    (record) =>
+      OBSERVATION_TYPES.test(String(record.type)) &&
+      hasAll(record, 'startTime', 'depth') &&
+      !('traceId' in record),
+  ],
+  [
     "a model's response",
     (record) => record.type === 'message' && hasAll(record, 'model', 'stop_reason', 'usage'),
   ],
@@ -74,14 +81,15 @@ const TYPED_SHAPES: Shapes = [
 /** By how a file begins, read as Latin-1. */
 const BEGINNINGS: [name: string, beginning: RegExp][] = [
   ['a file in gzip whose name does not end in .gz', /^\x1f\x8b/],
+  ['a file in Zstandard whose name does not end in .zst', /^\x28\xb5\x2f\xfd/],
   ['a zip archive', /^PK\x03\x04/],
   ['a tar archive', /^.{257}ustar/s],
-  ['a Parquet file', /^PAR1/],
+  ['a Parquet file whose name does not end in .parquet', /^PAR1/],
   ['a SQLite database', /^SQLite format 3/],
   ['a PDF document', /^%PDF-/],
   [CONSOLE, /^\s+traceId: '[\da-f]{32}',$|^Span #\d+$|^Activity\.TraceId: /m],
   ['HTML or XML', /^(?:\xef\xbb\xbf)?\s*</],
-  ['a table in CSV', /^(?:\xef\xbb\xbf)?(?:"?[\w .-]+"?[,;\t]){2}/],
+  ['a table in CSV whose name does not end in .csv', /^(?:\xef\xbb\xbf)?(?:"?[\w .-]+"?[,;\t]){2}/],
   // UTF-16 has its own message.
   ['binary data', /^(?!\xff\xfe|\xfe\xff).{0,500}[\0-\x08]/s],
 ];
@@ -89,7 +97,7 @@ const BEGINNINGS: [name: string, beginning: RegExp][] = [
 export function refusalOf(name: string): string {
   return (
     `This looks like ${name}, which Eventail does not read. It reads events, OTLP JSON, AG-UI streams, the session ` +
-    'files of Claude Code, Codex and the Gemini CLI, and JSON from Langfuse, LangSmith, Phoenix and Jaeger.'
+    'files of Claude Code, Codex and the Gemini CLI, the exports of Langfuse, LangSmith and Phoenix, and JSON from Jaeger.'
   );
 }
 
@@ -103,12 +111,7 @@ export function typeOf(record: Fields): unknown {
 
 function nameOf(record: unknown, depth: number): string | undefined {
   if (Array.isArray(record)) return depth < 3 ? nameOf(record[0], depth + 1) : undefined;
-  if (!isObject(record)) return undefined;
-  const type = typeOf(record);
-  if (type !== undefined) {
-    const isObservation = LANGFUSE_TYPES.test(String(type)) && hasAll(record, 'traceId', 'startTime');
-    return isObservation ? 'a part of a Langfuse export' : undefined;
-  }
+  if (!isObject(record) || typeOf(record) !== undefined) return undefined;
   // An API wraps its list.
   return nameIn(SHAPES, record) ?? nameOf([record.data ?? record.runs ?? record.trace], depth);
 }
@@ -132,11 +135,19 @@ export function otherFormatOfBytes(head: Buffer): string | undefined {
   return name && refusalOf(name);
 }
 
+function listed(names: string[]): string {
+  return `${names.slice(0, KEYS_SHOWN).map(quote).join(', ')}${names.length > KEYS_SHOWN ? ' and more' : ''}`;
+}
+
 /** Describes a record of no known format. */
 export function shapeOf(record: unknown): string {
   if (!isObject(record)) return `JSON that holds ${quote(record)}`;
   const keys = Object.keys(record);
-  const shown = keys.slice(0, KEYS_SHOWN).map(quote).join(', ');
-  if (keys.length === 0) return 'an empty JSON object';
-  return `JSON with the keys ${shown}${keys.length > KEYS_SHOWN ? ' and more' : ''}`;
+  return keys.length === 0 ? 'an empty JSON object' : `JSON with the keys ${listed(keys)}`;
+}
+
+/** The message for a table of no known format, by its first whole row. */
+export function refusalOfTable(row: unknown): string {
+  if (!isObject(row)) return refusalOf('text that is no table with commas between its cells');
+  return otherFormatOf(row) ?? refusalOf(`a table with the columns ${listed(Object.keys(row))}`);
 }

@@ -162,6 +162,7 @@ test('refuses a file of another kind with what it looks like, and stores nothing
     ['Zipkin', JSON.stringify([[{ traceId: '1', id: '2', localEndpoint: {} }]])],
     ['spans that lack', twice({ span_id: '1', name: 'chat' })],
     ['CSV', 'id,name,input\n1,chat,Hi\n2,chat,Ho\n'],
+    ['log view', JSON.stringify([{ id: '1', type: 'GENERATION', startTime: '2026-01-01', depth: 0 }])],
     ['chat messages', twice({ messages: [{ role: 'user', content: 'Hi' }] })],
     ['claude -p', toLines([{ type: 'system', subtype: 'init', session_id: 's' }, { type: 'error' }])],
     ['codex exec', toLines([{ type: 'thread.started', thread_id: 't' }, { type: 'turn.started' }])],
@@ -202,7 +203,7 @@ test('reads a .gz file as the file in it, and says if it is cut off', async () =
   ]);
   expect(result).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining(`${cut}: This is not a whole gzip file`),
+    stderr: expect.stringContaining(`${cut}: This cannot be unpacked, and may be cut off`),
   });
 });
 

@@ -25,16 +25,31 @@ export type FileKind = SessionFormat | 'records';
 /** The file is of a kind that is not read. Nothing of it has been sent. */
 export class OtherKindError extends Error {}
 
-function isKnownRecord(value: unknown): boolean {
-  if (!isObject(value)) return readExport(value) !== undefined;
+/** Whether a reader knows a record. One that throws does, and will say what is wrong when the record is read. */
+function isKnownTo(read: () => unknown): boolean {
+  try {
+    return Boolean(read());
+  } catch (error) {
+    if (error instanceof EventailError) return true;
+    throw error;
+  }
+}
+
+export function isExport(value: unknown): boolean {
+  return isKnownTo(() => readExport(value));
+}
+
+function isEventOrTrace(value: unknown): boolean {
+  if (!isObject(value)) return false;
   const type = typeOf(value);
-  return Boolean(
-    catalogEntry(String(type)) ??
+  if (isMetrics(value) || (type !== undefined && isObject(value.details))) return true;
+  return isKnownTo(
+    () =>
+      catalogEntry(String(type)) ??
       asSourceEvent(value) ??
       readChimeraRecord(value) ??
       findRequest(value) ??
-      findJaegerTraces(value) ??
-      (isMetrics(value) || (type !== undefined && isObject(value.details)) || readExport(value)),
+      findJaegerTraces(value),
   );
 }
 
@@ -45,13 +60,7 @@ export function kindShownBy(record: JsonRecord, isFirst: boolean): FileKind | un
   if (session) return session;
   const refusal = isFirst && otherFormatOfFirst(record.value);
   if (refusal) throw new OtherKindError(refusal);
-  try {
-    return isKnownRecord(record.value) ? 'records' : undefined;
-  } catch (error) {
-    // It is of a known format, and reading it will say what is wrong.
-    if (error instanceof EventailError) return 'records';
-    throw error;
-  }
+  return isEventOrTrace(record.value) || isExport(record.value) ? 'records' : undefined;
 }
 
 /** For a file whose first records show nothing: throws unless they may be events of the user's own types. */

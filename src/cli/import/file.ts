@@ -10,7 +10,7 @@ import type { InputFile } from './inputs.js';
 import { LIMITS } from './record-reader.js';
 import { RecordsFile } from './records-file.js';
 import { SessionFileReader } from './session-file.js';
-import type { Source } from './source.js';
+import type { Chunk, Source } from './source.js';
 import type { Uploader } from './uploader.js';
 
 /** A file's kind is told by this much of its beginning. */
@@ -40,7 +40,8 @@ export class FileImport {
     private readonly options: FileOptions,
   ) {}
 
-  async push(chunk: Uint8Array): Promise<void> {
+  async push(chunk: Chunk): Promise<void> {
+    if (Array.isArray(chunk)) return this.#readAll(chunk);
     this.#head ??= Buffer.from(chunk.subarray(0, HEAD_BYTES));
     let records: Records;
     try {

@@ -11,7 +11,7 @@ import type { FileImport } from './file.js';
 import { type Input, type InputFile, inputsOf } from './inputs.js';
 import { complain, ImportJob, type ImportOptions } from './job.js';
 import { clearProgress, type Progress } from './progress.js';
-import { isGzip, readRange } from './source.js';
+import { isPlain, readRange } from './source.js';
 
 // Files are polled. The systems' own notifications miss changes on network drives and in containers, and run out
 // in large trees.
@@ -108,7 +108,7 @@ class Follower {
     const readMs = Date.now();
     const tail = await tailOf(path, bytes);
     const hasGrown =
-      last && !isGzip(path) && last.bytes <= bytes && (await tailOf(path, last.bytes)) === last.tail;
+      last && isPlain(path) && last.bytes <= bytes && (await tailOf(path, last.bytes)) === last.tail;
     const start = hasGrown ? last.bytes : 0;
     let reading = hasGrown ? this.#open.get(path) : undefined;
     if (!reading) {

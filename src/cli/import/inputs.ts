@@ -5,7 +5,7 @@ import { EVENT_LOG_FILE } from '../../ingest/chimera/saved-records.js';
 import { openSource, type Source } from './source.js';
 
 /** In a folder, only files with such a name are looked into. */
-const JSON_FILE = /\.(?:json|jsonl|ndjson|sse)(?:\.gz)?$/i;
+const READ_FILE = /\.(?:(?:json|jsonl|ndjson|sse|csv)(?:\.gz|\.zst)?|parquet)$/i;
 /** Claude Code keeps the large results of tools in `tool-results`. They may look like anything. */
 const SKIPPED_FOLDERS = ['node_modules', '.git', 'tool-results'];
 
@@ -116,10 +116,10 @@ function eventLogsAmong(paths: readonly string[]): InputFile[] {
 
 function folderAt(name: string, onError: (error: Error) => void): Input {
   const paths = [...filesIn(name, onError)].sort();
-  const files = paths.filter((path) => JSON_FILE.test(path) && !isInEventLog(path)).map(fileAt);
+  const files = paths.filter((path) => READ_FILE.test(path) && !isInEventLog(path)).map(fileAt);
   // A session goes before one that was resumed from it, so that the turns which they share are in its thread.
   files.sort((a, b) => a.createdMs - b.createdMs);
-  const others = paths.filter((path) => !JSON_FILE.test(path));
+  const others = paths.filter((path) => !READ_FILE.test(path));
   return { name, isFolder: true, files: [...files, ...eventLogsAmong(paths)], others };
 }
 

@@ -58,12 +58,8 @@ export class ImportJob {
       return true;
     } catch (error) {
       if (error instanceof UploadError) throw error;
-      const { message, code } = error as NodeJS.ErrnoException;
       if (error instanceof OtherKindError && this.input.isFolder) this.notes.otherFiles.add(file.name);
-      else
-        complain(
-          `${file.name}: ${code?.startsWith('Z_') ? `This is not a whole gzip file: ${message}.` : message}`,
-        );
+      else complain(`${file.name}: ${(error as Error).message}`);
       return false;
     }
   }

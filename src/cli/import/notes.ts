@@ -10,6 +10,9 @@ export class Notes {
   hasMetrics = false;
   /** The first type of a file in which no event has a known one. */
   unknownType: unknown;
+  /** Whether there were traces of Langfuse without their observations, and whether there were any other spans. */
+  hasBareTraces = false;
+  hasSteps = false;
   otherScores = 0;
   copiedLines = 0;
   unfinishedLines = 0;
@@ -27,6 +30,8 @@ export class Notes {
         'which form no spans, and a run only with a run id. Use the types of docs/catalog.md, or give --run-id.';
     }
     if (this.hasMetrics) yield METRICS_NOTE;
+    if (this.hasBareTraces && !this.hasSteps)
+      yield "These are traces only. Their model calls, tools, tokens and costs are in Langfuse's export of observations.";
     if (this.#unknownLines.size > 0) {
       const kinds = [...this.#unknownLines].sort(([, a], [, b]) => b - a);
       const all = kinds.reduce((sum, [, count]) => sum + count, 0);

@@ -76,13 +76,15 @@ export class RecordReader {
   #exportedContents(value: unknown): Content[] | undefined {
     const exported = readExport(value);
     if (!exported) return undefined;
-    const { spans, scores, otherScores = 0, otherItems } = exported;
+    const { spans, scores, otherScores = 0, otherItems, bareTraces = 0 } = exported;
     const contents = requestContents(
       spans.map((span) => () => requestOf(span)),
       true,
     );
     for (const score of scores) this.scores.push({ json: toJsonLine(scoreEventOf(score)) });
     this.notes.otherScores += otherScores;
+    this.notes.hasBareTraces ||= bareTraces > 0;
+    this.notes.hasSteps ||= spans.length > bareTraces;
     if (otherItems)
       contents.push({ error: `${otherItems} of the items in this list are neither spans nor scores.` });
     return contents;

@@ -5,11 +5,17 @@ import { resolve } from 'node:path';
 import { pipeline } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
+import { Decompress } from 'fzstd';
 import { now } from '../../core/time.js';
+import type { JsonRecord } from '../../ingest/jsonl/record-splitter.js';
+import { csvRows, exportedRows, parquetRows } from './tables.js';
 
 /** A pipe may never end, so only this much of it is read before the import begins. */
 const READ_AHEAD_MS = 1000;
 const READ_AHEAD_BYTES = 64 * 1024 * 1024;
+
+/** Some bytes of a text, or some rows of a table. */
+export type Chunk = Uint8Array | JsonRecord[];
 
 /** A file or a pipe. */
 export interface Source {
@@ -24,7 +30,7 @@ export interface Source {
   /** As much as can be read without using it up: all of a file, the beginning of a pipe. */
   preview(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
   /** `onBytes` is told how many more of its bytes have been read. */
-  read(onBytes: (bytes: number) => void): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+  read(onBytes: (bytes: number) => void): AsyncIterable<Chunk> | Iterable<Chunk>;
   /** Ends a {@link read} that is waiting for more. */
   close(): void;
 }
@@ -61,25 +67,62 @@ async function openPipe(stream: NodeJS.ReadStream | ReturnType<typeof createRead
   };
 }
 
-export const isGzip = (path: string) => /\.gz$/i.test(path);
+const PACKED = /\.(?:gz|zst)$/i;
+const CSV = /\.csv(?:\.gz|\.zst)?$/i;
+const PARQUET = /\.parquet$/i;
+const CHUNK_BYTES = 256 * 1024;
 
-/** The bytes of a file between two offsets, unpacked if it is a `.gz` file. */
-export async function* readRange(
+/** Whether a file can be read from the middle, so that only what is added to it needs reading. */
+export const isPlain = (path: string) => ![PACKED, CSV, PARQUET].some((ending) => ending.test(path));
+
+/** Node.js 20 has no Zstandard of its own. */
+async function* unzstd(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  const unpacked: Uint8Array[] = [];
+  const stream = new Decompress((chunk) => unpacked.push(chunk.slice()));
+  for await (const chunk of chunks) {
+    stream.push(chunk);
+    yield* unpacked.splice(0);
+  }
+  stream.push(new Uint8Array(), true);
+  yield* unpacked;
+}
+
+/** The bytes of a file between two offsets, unpacked if it is a `.gz` or `.zst` file. */
+async function* readBytes(
   path: string,
   start: number,
   end: number,
   onBytes?: (bytes: number) => void,
 ): AsyncGenerator<Uint8Array> {
   if (end <= start) return;
-  const file = createReadStream(path, { start, end: end - 1, highWaterMark: 256 * 1024 });
+  const file = createReadStream(path, { start, end: end - 1, highWaterMark: CHUNK_BYTES });
+  let chunks: AsyncIterable<Uint8Array> = file;
+  if (/\.gz$/i.test(path)) chunks = pipeline(file, createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+  else if (/\.zst$/i.test(path)) chunks = unzstd(file);
   let counted = 0;
-  for await (const chunk of isGzip(path)
-    ? pipeline(file, createGunzip({ chunkSize: 256 * 1024 }), () => {})
-    : file) {
-    onBytes?.(file.bytesRead - counted);
-    counted = file.bytesRead;
-    yield chunk;
+  try {
+    for await (const chunk of chunks) {
+      onBytes?.(file.bytesRead - counted);
+      counted = file.bytesRead;
+      yield chunk;
+    }
+  } catch (error) {
+    if (chunks === file || 'syscall' in (error as Error)) throw error;
+    throw new Error(`This cannot be unpacked, and may be cut off: ${(error as Error).message}.`);
   }
+}
+
+/** What a file holds between two offsets. Unless it {@link isPlain}, they must be its ends. */
+export async function* readRange(
+  path: string,
+  start: number,
+  end: number,
+  onBytes?: (bytes: number) => void,
+): AsyncGenerator<Chunk> {
+  if (end <= start) return;
+  if (PARQUET.test(path)) yield* exportedRows(parquetRows(path, onBytes));
+  else if (CSV.test(path)) yield* exportedRows(csvRows(readBytes(path, start, end, onBytes)));
+  else yield* readBytes(path, start, end, onBytes);
 }
 
 /** Opens a path, or standard input for `-`. What is added to a file from now on is left for the next import. */
@@ -95,7 +138,7 @@ export async function openSource(path: string): Promise<Source> {
     identity: `${stats.ino} ${stats.birthtimeNs}`,
     bytes,
     writtenAt: Number(stats.mtimeNs / 1000n),
-    preview: () => readRange(path, 0, bytes),
+    preview: () => readBytes(path, 0, bytes),
     read: (onBytes) => readRange(path, 0, bytes, onBytes),
     close() {},
   };

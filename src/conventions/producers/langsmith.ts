@@ -35,8 +35,9 @@ export const langSmith: Producer = {
       span.json('langsmith.usage_metadata') ?? dig(outputs, 'usage_metadata') ?? dig(outputs, 'usage'),
     );
   },
-  // Any step that passes a model's message on is given that message's tokens again.
-  correctUsage: (usage, _span, kind) => (kind === 'model' ? usage : {}),
+  // Any step that passes a model's message on is given that message's tokens again. An imported root has its trace's sums.
+  correctUsage: (usage, span, kind) =>
+    kind === 'model' ? usage : providerUsage(span.json('langsmith.trace.usage')),
   metadata: (span) => span.under('langsmith.metadata.'),
   plumbing: /^(?:ls_|revision_id$)/,
 };

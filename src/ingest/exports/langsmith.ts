@@ -1,22 +1,43 @@
-import { amountOf, dig, listOf, nameOf, objectOf, parsed, type Value } from '../../conventions/values.js';
+import { amountOf, dig, nameOf, objectOf, parsed, type Value } from '../../conventions/values.js';
 import type { JsonObject } from '../../core/json.js';
-import { type Exported, joined, microsOf, objectsIn, type Score, scoreValueOf } from './plain-span.js';
+import { type Exported, joined, listIn, microsOf, objectsIn, scored } from './plain-span.js';
 
 // What LangSmith calls a run is a span. Its SDKs and its API give runs in one form, with their children inside them
 // or not. The attributes here are those of its OpenTelemetry exporter.
 
 /** `dotted_order` has a time and an id for each run from the root down to this one. */
 function ancestryOf({ dotted_order: order }: JsonObject): string[] {
-  return typeof order === 'string' ? order.split('.').map((step) => step.slice(-36)) : [];
+  return typeof order === 'string' && order ? order.split('.').map((step) => step.slice(-36)) : [];
 }
 
-function modelAttributes(run: JsonObject, extra: JsonObject, outputs: Value): Record<string, Value> {
-  const [metadata, settings] = [objectOf(extra.metadata), objectOf(extra.invocation_params)];
+/** LangSmith's command line has names of its own for this, and for a run's tokens and costs. */
+function metadataOf(run: JsonObject, extra: JsonObject): JsonObject {
+  return objectOf(parsed(extra.metadata ?? run.custom_metadata ?? run.metadata));
+}
+
+/** LangSmith has 0 for what it does not know. */
+const figure = (...values: Value[]) => values.map(amountOf).find(Boolean);
+
+/** For any run but a model's, these are the sums of the runs inside it. */
+function usageOf(run: JsonObject, outputs: Value) {
   const reported = objectOf(
     dig(outputs, 'llm_output', 'token_usage') ?? dig(outputs, 'llmOutput', 'tokenUsage') ?? run.token_usage,
   );
-  // LangSmith has 0 for what it does not know.
-  const figure = (...values: Value[]) => values.map(amountOf).find(Boolean);
+  return {
+    input_tokens: figure(run.prompt_tokens, reported.prompt_tokens, reported.promptTokens),
+    output_tokens: figure(run.completion_tokens, reported.completion_tokens, reported.completionTokens),
+    cost: figure(run.total_cost, dig(run, 'costs', 'total_cost')),
+  };
+}
+
+function modelAttributes(run: JsonObject, extra: JsonObject, outputs: Value): Record<string, Value> {
+  const [metadata, settings] = [metadataOf(run, extra), objectOf(extra.invocation_params)];
+  const usage = usageOf(run, outputs);
+  const details = {
+    input_token_details: parsed(run.prompt_token_details ?? null),
+    output_token_details: parsed(run.completion_token_details ?? null),
+  };
+  const hasDetails = Object.values(details).some((each) => Object.keys(objectOf(each)).length > 0);
   const named = ['temperature', 'max_tokens', 'top_p', 'frequency_penalty', 'presence_penalty'];
   return {
     ...Object.fromEntries(named.map((name) => [`gen_ai.request.${name}`, settings[name]])),
@@ -27,30 +48,22 @@ function modelAttributes(run: JsonObject, extra: JsonObject, outputs: Value): Re
     'gen_ai.response.id': dig(outputs, 'id'),
     'gen_ai.response.service_tier': dig(outputs, 'service_tier'),
     'gen_ai.tool.definitions': settings.tools,
-    'gen_ai.usage.input_tokens': figure(run.prompt_tokens, reported.prompt_tokens, reported.promptTokens),
-    'gen_ai.usage.output_tokens': figure(
-      run.completion_tokens,
-      reported.completion_tokens,
-      reported.completionTokens,
-    ),
-    'gen_ai.usage.cost': figure(run.total_cost, dig(run, 'costs', 'total_cost')),
+    'gen_ai.usage.input_tokens': usage.input_tokens,
+    'gen_ai.usage.output_tokens': usage.output_tokens,
+    'gen_ai.usage.cost': usage.cost,
     'gen_ai.response.time_to_first_chunk':
       run.first_token_time &&
       (microsOf(run.first_token_time, 'first_token_time') - microsOf(run.start_time, 'start_time')) / 1e6,
-    'langsmith.usage_metadata': metadata.usage_metadata,
+    'langsmith.usage_metadata': metadata.usage_metadata ?? (hasDetails ? details : undefined),
   };
 }
 
 /** A run has only the mean of each kind of feedback. */
-function feedbackOn(run: JsonObject, traceId: Value): Exported {
-  const all = Object.entries(objectOf(parsed(run.feedback_stats)));
-  const scores = all.flatMap(([name, stats]): Score | [] => {
-    const value = scoreValueOf(dig(stats, 'avg'));
-    return value === undefined
-      ? []
-      : { key: `langsmith ${traceId}`, traceId, time: run.end_time ?? run.start_time, name, value };
-  });
-  return { spans: [], scores, otherScores: all.length - scores.length };
+function feedbackOn(run: JsonObject, id: Value, traceId: Value): Exported[] {
+  const time = run.end_time ?? run.start_time;
+  return Object.entries(objectOf(parsed(run.feedback_stats))).map(([name, stats]) =>
+    scored({ key: `langsmith ${id}`, traceId, time, name, value: dig(parsed(stats), 'avg') }),
+  );
 }
 
 function readRun(run: JsonObject, parent?: { id: Value; traceId: Value }): Exported {
@@ -58,11 +71,12 @@ function readRun(run: JsonObject, parent?: { id: Value; traceId: Value }): Expor
   const ancestry = ancestryOf(run);
   const parentSpanId = run.parent_run_id ?? parent?.id ?? ancestry.at(-2);
   const traceId =
-    run.trace_id ?? parent?.traceId ?? ancestry[0] ?? listOf(run.parent_run_ids)[0] ?? parentSpanId ?? id;
+    run.trace_id ?? parent?.traceId ?? ancestry[0] ?? listIn(run.parent_run_ids)[0] ?? parentSpanId ?? id;
   const [extra, outputs] = [objectOf(parsed(run.extra)), parsed(run.outputs)];
-  const metadata = Object.entries(objectOf(extra.metadata ?? run.custom_metadata ?? run.metadata));
+  const metadata = Object.entries(metadataOf(run, extra));
   const kind = String(run.run_type).toLowerCase();
   const error = nameOf(run.error);
+  const isModel = kind === 'llm' || kind === 'embedding';
   const span = {
     traceId,
     spanId: id,
@@ -71,7 +85,9 @@ function readRun(run: JsonObject, parent?: { id: Value; traceId: Value }): Expor
     start: run.start_time,
     end: run.end_time,
     scope: { name: 'langsmith' },
-    status: run.end_time ? { code: error ? 'ERROR' : 'OK', message: error } : undefined,
+    status: run.end_time
+      ? { code: error || run.status === 'error' ? 'ERROR' : 'OK', message: error }
+      : undefined,
     events: error
       ? [{ name: 'exception', time: run.end_time, attributes: { 'exception.message': error } }]
       : [],
@@ -80,18 +96,19 @@ function readRun(run: JsonObject, parent?: { id: Value; traceId: Value }): Expor
       'langsmith.span.id': id,
       'langsmith.trace.name': run.name,
       'langsmith.trace.session_name': run.session_name,
-      'langsmith.span.tags': listOf(parsed(run.tags)).join(', '),
+      'langsmith.span.tags': listIn(run.tags).join(', '),
       ...Object.fromEntries(metadata.map(([key, value]) => [`langsmith.metadata.${key}`, value])),
       'gen_ai.tool.name': kind === 'tool' ? run.name : undefined,
       'gen_ai.prompt': run.inputs,
       'gen_ai.completion': run.outputs,
-      // Any other run has the sums of the runs inside it.
-      ...((kind === 'llm' || kind === 'embedding') && modelAttributes(run, extra, outputs)),
+      ...(isModel && modelAttributes(run, extra, outputs)),
+      // Many exports have only the roots of their traces.
+      'langsmith.trace.usage': isModel || parentSpanId ? undefined : JSON.stringify(usageOf(run, outputs)),
     },
   };
   return joined([
     { spans: [span], scores: [] },
-    ...(parentSpanId ? [] : [feedbackOn(run, traceId)]),
+    ...feedbackOn(run, id, traceId),
     ...objectsIn(run.child_runs).map((child) => readRun(child, { id, traceId })),
   ]);
 }
@@ -107,11 +124,9 @@ function readBatch({ post, patch }: JsonObject): Exported | undefined {
 }
 
 function readFeedback(feedback: JsonObject): Exported {
-  const [name, value] = [nameOf(feedback.key), scoreValueOf(feedback.score)];
+  const { id, key: name, score: value, value: label, created_at: time, comment } = feedback;
   const traceId = feedback.trace_id ?? feedback.run_id;
-  if (!name || !traceId || value === undefined) return { spans: [], scores: [], otherScores: 1 };
-  const { id, created_at: time, comment } = feedback;
-  return { spans: [], scores: [{ key: `langsmith ${id}`, traceId, time, name, value, comment }] };
+  return scored({ key: `langsmith ${id}`, traceId, time, name, value, label, comment });
 }
 
 function isRun(record: JsonObject): boolean {

@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
-import { listOf, objectOf, type Value } from '../../conventions/values.js';
+import { dig, listOf, objectOf, parsed, type Value } from '../../conventions/values.js';
 import { isObject, type JsonObject, type JsonValue } from '../../core/json.js';
 import { formatTime, parseTime } from '../../core/time.js';
 import { derivedId } from '../derived-id.js';
+import { scoreValueOf } from '../otlp/evaluations.js';
 import type { Message } from '../otlp/values.js';
 import type { RawEvent } from '../raw-event.js';
 
@@ -44,13 +45,17 @@ export interface Exported {
   otherScores?: number;
   /** How many items of its lists are neither spans nor scores. */
   otherItems?: number;
+  /** How many of its spans stand for a trace that came without its steps. */
+  bareTraces?: number;
 }
 
-/** A record's fields by their names in lower case with no underscores, since each tool has several spellings. */
+/** A field's name in lower case with no underscores, since each tool has several spellings. */
+export const plainName = (key: string) => key.replaceAll('_', '').toLowerCase();
+
+/** A record's fields by their plain names. */
 export function fieldsOf(record: Value): Record<string, Value> {
   const fields: Record<string, Value> = Object.create(null);
-  for (const [key, value] of Object.entries(objectOf(record)))
-    fields[key.replaceAll('_', '').toLowerCase()] ??= value ?? undefined;
+  for (const [key, value] of Object.entries(objectOf(record))) fields[plainName(key)] ??= value ?? undefined;
   return fields;
 }
 
@@ -128,20 +133,35 @@ export function scoreEventOf({ key, traceId, time, name, value, comment }: Score
 
 /** What several records hold, as one. */
 export function joined(all: readonly Exported[]): Exported {
+  const total = (count: 'otherScores' | 'otherItems' | 'bareTraces') =>
+    all.reduce((sum, each) => sum + (each[count] ?? 0), 0);
   return {
     spans: all.flatMap(({ spans }) => spans),
     scores: all.flatMap(({ scores }) => scores),
-    otherScores: all.reduce((sum, { otherScores = 0 }) => sum + otherScores, 0),
-    otherItems: all.reduce((sum, { otherItems = 0 }) => sum + otherItems, 0),
+    otherScores: total('otherScores'),
+    otherItems: total('otherItems'),
+    bareTraces: total('bareTraces'),
   };
 }
 
-/** A score's value as a number: true is 1. Undefined for a category or a text. */
-export function scoreValueOf(value: Value): number | undefined {
-  const number = typeof value === 'object' || value === '' ? Number.NaN : Number(value);
-  return Number.isFinite(number) ? number : undefined;
+/** A score as its file has it. Its `label` is a category, which may stand for a number, as "pass" does. */
+type GivenScore = Omit<Score, 'name' | 'value'> & { name: Value; value: Value; label?: Value };
+
+/** The score, or a count of one if it has no number or no trace. */
+export function scored({ name, value: given, label, ...rest }: GivenScore): Exported {
+  const value = scoreValueOf(given, label ?? given);
+  if (typeof name !== 'string' || !name || !rest.traceId || value === undefined)
+    return { spans: [], scores: [], otherScores: 1 };
+  return { spans: [], scores: [{ ...rest, name, value }] };
+}
+
+/** A list, which a table's cell has as text: JSON, or as Python prints it. */
+export function listIn(value: Value): JsonValue[] {
+  if (typeof value !== 'string' || !value.startsWith('[')) return listOf(value);
+  // Python's lists are parsed only inside a dict.
+  return listOf(value.startsWith("['") ? dig(parsed(`{'list': ${value}}`), 'list') : parsed(value));
 }
 
 export function objectsIn(value: Value): JsonObject[] {
-  return listOf(value).filter((item): item is JsonObject => isObject(item));
+  return listIn(value).filter((item): item is JsonObject => isObject(item));
 }

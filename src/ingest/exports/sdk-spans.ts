@@ -1,15 +1,15 @@
 import { amountOf, dig, listOf, nameOf, objectOf, parsed, type Value } from '../../conventions/values.js';
-import { isObject, type JsonObject, setKey } from '../../core/json.js';
+import { isObject, type JsonObject, type JsonValue, setKey } from '../../core/json.js';
 import { anyValue } from '../otlp/values.js';
 import {
   type Exported,
   fieldsOf,
   joined,
+  listIn,
   microsOf,
   objectsIn,
   type PlainSpan,
-  type Score,
-  scoreValueOf,
+  scored,
 } from './plain-span.js';
 
 // Spans as JSON outside OTLP: as the SDKs for Python, JavaScript and Go print them, as programs copy them field by
@@ -42,12 +42,21 @@ function attributesOf(given: Value): JsonObject {
   return Object.fromEntries(pairs);
 }
 
+/** In CSV, a data frame's lists and dicts are text. */
+function cellOf(column: string, value: JsonValue): JsonValue {
+  if (typeof value !== 'string' || WHOLE.test(column) || /\.\d+\./.test(column)) return value;
+  const list = listIn(value);
+  return list.length > 0 ? list : parsed(value);
+}
+
 /** A data frame has a column for each attribute, such as `attributes.llm.model_name`. */
 function columnsOf(record: JsonObject): JsonObject {
   const columns = Object.entries(record).filter(
     ([key, value]) => key.startsWith('attributes.') && value !== 'NaN',
   );
-  return Object.fromEntries(columns.map(([key, value]) => [key.slice('attributes.'.length), value]));
+  return Object.fromEntries(
+    columns.map(([key, value]) => [key.slice('attributes.'.length), cellOf(key, value)]),
+  );
 }
 
 function idsOf(fields: Fields) {
@@ -114,7 +123,7 @@ function spanOf(record: JsonObject, fields: Fields): PlainSpan {
     end: endOf(fields),
     status: statusOf(fields),
     attributes,
-    events: objectsIn(parsed(fields.events ?? fields.spanevents)).map((each) => {
+    events: objectsIn(fields.events ?? fields.spanevents).map((each) => {
       const event = fieldsOf(each);
       const time = event.timeunixnano ?? event.timestamp ?? event.time;
       return { name: event.name ?? event.eventname, time, attributes: attributesOf(event.attributes) };
@@ -130,22 +139,20 @@ function spanOf(record: JsonObject, fields: Fields): PlainSpan {
   };
 }
 
-/** Phoenix's command line can add a span's annotations to it. */
-function annotationsOf(fields: Fields, { traceId, spanId, start }: PlainSpan): Exported {
-  const all = objectsIn(fields.annotations);
-  const scores = all.flatMap(({ id, name, result, created_at: time = start }): Score | [] => {
-    const value = scoreValueOf(dig(result, 'score'));
-    if (value === undefined || typeof name !== 'string') return [];
-    return {
-      key: `phoenix ${spanId} ${id}`,
-      traceId,
-      time,
-      name,
-      value,
-      comment: dig(result, 'explanation'),
-    };
+/** An annotation of Phoenix. Its command line puts them in their span. Its API names their trace only if they are a trace's. */
+function readAnnotation(record: JsonObject, span?: PlainSpan): Exported {
+  const fields = fieldsOf(record);
+  const result = (name: string) =>
+    dig(parsed(fields.result), name) ?? fields[`result.${name}`] ?? fields[name];
+  return scored({
+    key: `phoenix ${span?.spanId ?? fields.spanid ?? fields.traceid} ${fields.id}`,
+    traceId: span?.traceId ?? fields.traceid ?? fields['context.traceid'],
+    time: fields.createdat ?? span?.start,
+    name: fields.annotationname ?? fields.name,
+    value: result('score'),
+    label: result('label'),
+    comment: result('explanation'),
   });
-  return { spans: [], scores, otherScores: all.length - scores.length };
 }
 
 /** Undefined for a record that is no span. An event may have a span's id among its details, but it has a type. */
@@ -154,11 +161,12 @@ export function readSdkSpan(record: JsonObject): Exported | undefined {
   const fields = fieldsOf(record);
   const { traceId, spanId } = idsOf(fields);
   const hasAttributes = 'attributes' in fields || 'spanattributes' in fields || 'context.traceid' in fields;
-  if (!traceId || !spanId || startOf(fields) === undefined || !hasAttributes || 'body' in fields)
-    return undefined;
+  const isSpan = traceId && spanId && startOf(fields) !== undefined && hasAttributes && !('body' in fields);
+  if (!isSpan) return 'annotatorkind' in fields && fields.createdat ? readAnnotation(record) : undefined;
   const span = spanOf(record, fields);
+  const annotations = objectsIn(fields.annotations).map((each) => readAnnotation(each, span));
   const children = objectsIn(fields.childspans ?? fields.children).flatMap(
     (child) => readSdkSpan(child) ?? [],
   );
-  return joined([{ spans: [span], scores: [] }, annotationsOf(fields, span), ...children]);
+  return joined([{ spans: [span], scores: [] }, ...annotations, ...children]);
 }

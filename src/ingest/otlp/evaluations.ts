@@ -20,11 +20,16 @@ function numberOf(value: Value): number | undefined {
   return typeof number === 'number' && Number.isFinite(number) ? number : undefined;
 }
 
+/** A score's number: its value, where true is 1, or else what its label says. */
+export function scoreValueOf(value: Value, label: Value): number | undefined {
+  return numberOf(value) ?? lookUp(LABELS, label);
+}
+
 /** The details of the `run_score` for an evaluation's attributes. Undefined if it has no name, or gives no number. */
 export function scoreOf(attributes: JsonObject): JsonObject | undefined {
   const given = (name: string) => attributes[`gen_ai.evaluation.${name}`];
   const [name, label] = [nameOf(given('name')), nameOf(given('score.label'))];
-  const value = numberOf(given('score.value')) ?? lookUp(LABELS, label);
+  const value = scoreValueOf(given('score.value'), label);
   const comment = nameOf(given('explanation')) ?? label;
   return name && value !== undefined ? { name, value, ...(comment && { comment }) } : undefined;
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { query } from '../../support/clients.js';
-import { imported, langfuseTrace, RUN } from './support.js';
+import { imported, langfuseTrace, RUN, TRACE } from './support.js';
 
 const WHOLE = {
   ...RUN,
@@ -99,4 +99,75 @@ test('a trace of the older SDKs has ids of any form, several roots and calls wit
   expect(runs).toMatchObject([
     { ...RUN, durationMs: 3000, spans: ['OPERATION support', ...RUN.spans.slice(1)] },
   ]);
+});
+
+test('the newer store has dots in its metadata, and a span with no end that stands for the trace', async () => {
+  const { observations, scores, input, output } = langfuseTrace();
+  const [call, tool, root] = observations;
+  const metadata = {
+    plan: 'pro',
+    'attributes.http.route': '/ask',
+    'resourceAttributes.service.name': 'shop',
+    'scope.name': 'kit',
+  };
+  const standIn = { ...root, id: `t-${TRACE}`, type: 'SPAN', endTime: null, input, metadata };
+  const rows = [standIn, ...[call, tool].map((each) => ({ ...each, parentObservationId: standIn.id }))];
+  const [downloaded] = (await imported({ observations: rows, scores })).runs;
+  expect(downloaded).toMatchObject({
+    title: input,
+    answer: output,
+    status: 'SUCCEEDED',
+    durationMs: 3000,
+    scores: WHOLE.scores,
+    spans: ['OPERATION clerk', ...RUN.spans.slice(1)],
+  });
+  expect(downloaded.labels).toEqual({ plan: 'pro', service: 'shop' });
+  expect((await imported(...rows.slice(0, 2))).runs).toMatchObject([
+    { status: 'SUCCEEDED', durationMs: 2000 },
+  ]);
+});
+
+test('a score may be a column of an observation, have a subject, or be a verdict; a list that is an input is none', async () => {
+  const { observations, scores, ...trace } = langfuseTrace();
+  const score = { timestamp: scores[0].timestamp, source: 'API' };
+  const { runs, exported } = await imported(
+    { ...trace, input: [1, 2] },
+    { ...observations[0], fluent: [0.5], tone: ['warm'], toolCallNames: ['lookup'] },
+    {
+      ...score,
+      id: '1',
+      name: 'safe',
+      dataType: 'BOOLEAN',
+      value: true,
+      subject: { kind: 'trace', id: TRACE },
+    },
+    {
+      ...score,
+      id: '2',
+      name: 'right',
+      dataType: 'CATEGORICAL',
+      value: 'incorrect',
+      subject: { kind: 'observation', id: 'b', traceId: TRACE },
+    },
+    {
+      ...score,
+      id: '3',
+      name: 'long',
+      dataType: 'NUMERIC',
+      value: 1,
+      subject: { kind: 'session', id: 'chat-1' },
+    },
+  );
+  expect(Object.fromEntries(runs[0].scores.map(({ name, value }) => [name, value]))).toEqual({
+    fluent: 0.5,
+    safe: 1,
+    right: 0,
+  });
+  expect(exported.map(({ otherScores = 0 }) => otherScores)).toEqual([0, 1, 0, 0, 1]);
+});
+
+test('every list in a wrapper is read, whatever its key', async () => {
+  const { observations, scores, ...trace } = langfuseTrace();
+  const { runs } = await imported({ exportedAt: 'today', result: { traces: [trace], observations, scores } });
+  expect(runs).toMatchObject([{ ...WHOLE, spans: expect.arrayContaining(RUN.spans) }]);
 });

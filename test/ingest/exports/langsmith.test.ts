@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { query } from '../../support/clients.js';
 import { imported, langSmithRuns, RUN } from './support.js';
 
 const WHOLE = {
@@ -49,4 +50,22 @@ test('reads feedback as scores', async () => {
     value: 1,
     comment: 'Yes',
   });
+});
+
+test("a root by itself has its trace's tokens and cost", async () => {
+  expect((await imported(langSmithRuns()[0])).runs).toMatchObject([{ tokens: [100, 10], cost: 0.5 }]);
+});
+
+test('a run has its cached tokens, the feedback on its steps, and a failure that only its status tells', async () => {
+  const [root, call, tool] = langSmithRuns();
+  const { url, runs } = await imported(
+    root,
+    { ...call, prompt_token_details: { cache_read: 40 }, feedback_stats: { fluent: { n: 1, avg: 0.5 } } },
+    { ...tool, error: undefined, status: 'error' },
+  );
+  expect(runs[0].spans.at(-1)).toBe(' TOOL lookup FAILED');
+  expect(runs[0].scores).toContainEqual({ name: 'fluent', value: 0.5, comment: null });
+  expect(
+    (await query(url, '{ runs { nodes { usage { inputTokens cachedInputTokens } } } }')).runs.nodes,
+  ).toEqual([{ usage: { inputTokens: 100, cachedInputTokens: 40 } }]);
 });

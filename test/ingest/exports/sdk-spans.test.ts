@@ -121,3 +121,36 @@ test("reads Phoenix's annotations as scores, and counts what in a list is no spa
 test("leaves an event alone that has a span's fields", () => {
   expect(readExport({ ...phoenixSpans()[0], type: 'step' })).toBeUndefined();
 });
+
+test('a data frame may be an object of columns, or name its columns once', async () => {
+  const rows = phoenixSpans().map(({ context, ...span }) => ({
+    ...span,
+    'context.trace_id': context.trace_id,
+    'context.span_id': context.span_id,
+  }));
+  const columns = Object.keys(rows[2]);
+  const cells = (name) => Object.fromEntries(rows.map((row) => [row['context.span_id'], row[name] ?? null]));
+  const byColumn = Object.fromEntries(columns.map((name) => [name, cells(name)]));
+  const split = { columns, index: [0, 1, 2], data: rows.map((row) => columns.map((name) => row[name])) };
+  for (const frame of [byColumn, split]) expect((await imported(frame)).runs).toMatchObject([RUN]);
+});
+
+test("an annotation from Phoenix's API is a score if it names its trace, and is counted if not", async () => {
+  const spans = phoenixSpans();
+  const annotation = {
+    id: '1',
+    name: 'right',
+    annotator_kind: 'LLM',
+    created_at: spans[0].end_time,
+    result: { label: 'correct', score: null, explanation: 'It does.' },
+  };
+  const data = [
+    { ...annotation, trace_id: spans[0].context.trace_id },
+    { ...annotation, span_id: spans[0].context.span_id },
+  ];
+  const { runs, exported } = await imported({ data, next_cursor: null }, ...spans);
+  expect([runs[0].scores, exported[0].otherScores]).toEqual([
+    [{ name: 'right', value: 1, comment: 'It does.' }],
+    1,
+  ]);
+});
