@@ -9,6 +9,7 @@ import { useLogger } from 'graphql-yoga';
 import { describe, expect, test } from 'vitest';
 import { connect, post, publish, query, subscribeWith, TRANSPORTS } from '../support/clients.js';
 import { startServer } from '../support/servers.js';
+import { bearer, codeOf, createKey, OWNER, startOwned } from './keys/support.js';
 
 const EVENT = { type: 'note', agentName: 'a', runId: 'r' };
 const COUNT = '{ events { totalCount } }';
@@ -211,6 +212,13 @@ describe.each(ASKERS)('a scoped token over $name', ({ ask }) => {
         setExecuteFn((args) => executeFn({ ...args, document: ERASE })),
     },
     'the executor': { onExecute: ({ setExecuteFn }) => setExecuteFn(() => cached) },
+    'the result, and executes in the background': {
+      onExecute: ({ executeFn, setExecuteFn }) =>
+        setExecuteFn((args) => {
+          void executeFn(args);
+          return cached;
+        }),
+    },
     'the result, before parsing': { onParams: ({ setResult }) => setResult(cached) },
     'the result, before executing': {
       onExecute: ({ setResultAndStopExecution }) => setResultAndStopExecution(cached),
@@ -243,6 +251,55 @@ test("a cache's answer goes only to callers who may read", async () => {
   const { data, errors } = await post(url, COUNT, undefined, { cookie: 'PUBLISH' });
   expect([data, errors[0].extensions.code]).toEqual([undefined, 'FORBIDDEN']);
 });
+
+/** Caches that answer each text as it was last answered, whoever asks. */
+const CACHES = {
+  'before parsing': (kept) => ({
+    onParams: ({ params, setResult }) => setResult(kept.get(params.query)),
+  }),
+  'before executing': (kept) => ({
+    onExecute({ args, setResultAndStopExecution }) {
+      const result = kept.get(args.contextValue.params.query);
+      if (result) setResultAndStopExecution(result);
+    },
+  }),
+  'with a response of its own': (kept) => ({
+    onRequest({ request, endResponse, fetchAPI }) {
+      const result = kept.get(request.headers.get('x-text'));
+      if (result) endResponse(fetchAPI.Response.json(result));
+    },
+  }),
+};
+
+test.each(Object.keys(CACHES))(
+  "a cache that answers %s gives a reader nothing of the owner's",
+  async (name) => {
+    const kept = new Map();
+    const { url } = await startOwned({ plugins: [CACHES[name](kept)] });
+    const reader = bearer(await createKey(url, 'dashboard', ['READ']));
+    const publisher = bearer(await createKey(url, 'agent', ['PUBLISH']));
+    const ask = (text, caller) => post(url, text, undefined, { ...caller, 'x-text': text });
+    const keep = async (text) => kept.set(text, { data: (await ask(text, OWNER)).data });
+
+    for (const text of [
+      '{ keys { name } }',
+      '{ ...Mine headCursor } fragment Mine on Query { all: keys { name } }',
+      '{ me: access { kind } }',
+      'mutation { createKey(name: "new", can: [ERASE]) { secret } }',
+      'mutation { createToken(scope: { runId: "r" }, canControl: true) { token } }',
+    ]) {
+      await keep(text);
+      expect((await ask(text, OWNER)).data).toEqual(kept.get(text).data);
+      const answer = await ask(text, reader);
+      expect([text, answer.data, codeOf(answer)]).toEqual([text, undefined, 'FORBIDDEN']);
+    }
+
+    await keep(COUNT);
+    await publish(url, [EVENT], OWNER);
+    expect((await ask(COUNT, reader)).data).toEqual({ events: { totalCount: 0 } });
+    expect(codeOf(await ask(COUNT, publisher))).toBe('FORBIDDEN');
+  },
+);
 
 describe.each([
   'onParams',

@@ -21,6 +21,10 @@ export interface Call {
   readonly beforeExecuting?: (operation: Operation) => Promise<void>;
   /** Set once the executor has checked and accepted the final document. */
   operation?: Operation;
+  /** Set once the executor has given data. Until then, any data in a result is a plugin's. */
+  isExecuted?: boolean;
+  /** The parameters as the plugins have left them, such as with the text of a persisted query. */
+  finalParams?: GraphQLParams;
 }
 
 /** The key of the call in Yoga's context. */

@@ -3,15 +3,18 @@ import { createYoga, type Plugin, type YogaServerInstance } from 'graphql-yoga';
 import type { Logger } from '../logger.js';
 import type { Settings } from '../options.js';
 import { CALL, type Call, callOf } from './call.js';
+import { Documents } from './documents.js';
 import { expose } from './format-error.js';
 import {
   useDocuments,
   useExecutor,
+  useFinalParams,
   useOperationName,
   usePersistedQueryFallback,
   useTokenRate,
 } from './plugins.js';
 import { failure, type Reply, replyTo } from './reply.js';
+import { StandIns } from './stand-ins.js';
 
 const RESPOND = Symbol('respond');
 
@@ -38,6 +41,7 @@ function useReply(toReply: (call: Call, result: unknown) => Reply): Plugin<objec
 /** The GraphQL Yoga server. HTTP, SSE and websocket requests of all projects go through it, so one policy holds for all. */
 export class Pipeline {
   readonly #yoga: YogaServerInstance<object, object>;
+  readonly #standIns: StandIns;
   readonly #toReply: (call: Call, result: unknown) => Reply;
 
   constructor(
@@ -45,16 +49,19 @@ export class Pipeline {
     { plugins, basePath, limits, projects }: Settings,
     private readonly logger: Logger,
   ) {
-    this.#toReply = (call, result) => replyTo(call, result, projects.length > 1, logger);
+    const documents = new Documents(limits);
+    this.#standIns = new StandIns(schema, documents, projects.length > 1);
+    this.#toReply = (call, result) => replyTo(call, result, this.#standIns, logger);
     this.#yoga = createYoga<object, object>({
       schema,
       graphqlEndpoint: `${basePath}/graphql`,
       plugins: [
         useReadParams(),
         useTokenRate(),
-        useDocuments(limits),
+        useDocuments(documents, limits),
         useExecutor(plugins.length > 0),
         ...plugins,
+        useFinalParams(),
         usePersistedQueryFallback(),
         useOperationName(),
         useReply(this.#toReply),
@@ -81,7 +88,17 @@ export class Pipeline {
     // Given one object, Yoga would make it a prototype. V8 keeps those, and so the request, until a full collection.
     const handle: (request: Request, ...contexts: object[]) => Response | Promise<Response> =
       this.#yoga.handleRequest;
-    return handle(this.#requestFor(call), this.#contextFor(call), { [RESPOND]: respond });
+    let isOwn = false;
+    const respondItself: Respond = (reply) => {
+      isOwn = true;
+      return respond(reply);
+    };
+    const response = await handle(this.#requestFor(call), this.#contextFor(call), {
+      [RESPOND]: respondItself,
+    });
+    // A plugin has ended the request with a response of its own, which may be one that it has kept.
+    if (!isOwn && response.ok) this.#standIns.check(call);
+    return response;
   }
 
   /**

@@ -17,8 +17,7 @@ export function useTokenRate(): Plugin {
 }
 
 /** Parses and validates within the caller's limits. */
-export function useDocuments(limits: Limits): Plugin {
-  const documents = new Documents(limits);
+export function useDocuments(documents: Documents, limits: Limits): Plugin {
   // Scoped tokens have a cache of their own, so that they cannot push out the documents of the server's tokens.
   const scopedDocuments = new Documents(scopedLimits(limits));
   const documentsFor = (context: object) =>
@@ -26,6 +25,15 @@ export function useDocuments(limits: Limits): Plugin {
   return {
     onParse: ({ context, setParseFn }) => setParseFn(documentsFor(context).parse),
     onValidate: ({ context, setValidationFn }) => setValidationFn(documentsFor(context).validate),
+  };
+}
+
+/** Notes the parameters that the plugins before it have settled on. */
+export function useFinalParams(): Plugin {
+  return {
+    onParams({ params, context }) {
+      callOf(context).finalParams = params;
+    },
   };
 }
 
@@ -101,7 +109,9 @@ export function useExecutor(sharesContext: boolean): Plugin {
     const adapt = sharesContext
       ? (own: Context) => joinContexts(args.contextValue as object, own)
       : undefined;
-    return lazyResult(await call.project.operations.execute(operation, call.caller, adapt));
+    const answer = await call.project.operations.execute(operation, call.caller, adapt);
+    call.isExecuted = answer.data !== undefined && answer.data !== 'null';
+    return lazyResult(answer);
   }
 
   function subscribe(call: Call, args: ExecutionArgs) {

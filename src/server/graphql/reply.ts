@@ -1,6 +1,5 @@
 import { type ExecutionResult, GraphQLError } from 'graphql';
 import { isAsyncIterable } from 'graphql-yoga';
-import { EventailError } from '../../core/errors.js';
 import { Principal } from '../access/principal.js';
 import type { Logger } from '../logger.js';
 import type { Call } from './call.js';
@@ -8,6 +7,7 @@ import { expose, formatError } from './format-error.js';
 import { type JsonText, resultJson } from './json-text.js';
 import { dataOf } from './lazy-result.js';
 import type { Operation } from './operation.js';
+import type { StandIns } from './stand-ins.js';
 
 /** A subscription that the plugins and the executor have accepted. Its transport opens it on the hub. */
 export interface Accepted {
@@ -39,23 +39,11 @@ function accept(operation: Operation, results: AsyncIterable<unknown>, logger: L
   return { operation, end: () => void stop().catch((error) => expose(error, logger)) };
 }
 
-function mask(call: Call, result: ExecutionResult, hasProjects: boolean, logger: Logger): Result {
+function mask(call: Call, result: ExecutionResult, standIns: StandIns, logger: Logger): Result {
   const data = dataOf(result);
   const hasData = data !== undefined && data !== 'null';
-  const { bearer } = call;
-  const isScoped = bearer instanceof Principal;
-  const readsAll = !isScoped && bearer.can.includes('READ');
-  // Such as a cache: what it has kept was read with someone else's rights.
-  if (hasData && !readsAll && !call.operation)
-    throw new EventailError(
-      'FORBIDDEN',
-      "A plugin answered in the executor's place, which it can do only for a caller who may read all runs.",
-    );
-  if (hasData && hasProjects && !call.operation)
-    throw new EventailError(
-      'FORBIDDEN',
-      "A plugin answered in the executor's place, which it cannot do on a server with several projects.",
-    );
+  if (hasData && !call.isExecuted) standIns.check(call);
+  const isScoped = call.bearer instanceof Principal;
   const errors = (result.errors ?? []).map((error) => formatError(error, logger, isScoped));
   if (data === undefined && errors.length === 0) throw new TypeError('The result is empty.');
   const { http, ...extensions } = result.extensions ?? {};
@@ -74,13 +62,10 @@ export function failure(error: unknown, logger: Logger): Result {
   return { json: resultJson(errors), errors, data: 'missing' };
 }
 
-/**
- * What is to be sent for whatever came out of Yoga. No plugin runs after this.
- * @param hasProjects Whether the server has several, so that a plugin may have kept another's answer.
- */
-export function replyTo(call: Call, result: unknown, hasProjects: boolean, logger: Logger): Reply {
+/** What is to be sent for whatever came out of Yoga. No plugin runs after this. */
+export function replyTo(call: Call, result: unknown, standIns: StandIns, logger: Logger): Reply {
   try {
-    if (!isAsyncIterable(result)) return mask(call, result as ExecutionResult, hasProjects, logger);
+    if (!isAsyncIterable(result)) return mask(call, result as ExecutionResult, standIns, logger);
     if (call.operation?.type === 'subscription') return accept(call.operation, result, logger);
     throw new TypeError('A plugin has answered with a stream of its own.');
   } catch (error) {
