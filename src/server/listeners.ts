@@ -1,6 +1,7 @@
 import { type IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { badInput, EventailError, quote } from '../core/errors.js';
+import { DEFAULT_PROJECT } from '../core/project-name.js';
 import { exporterToken, tokenInUrl } from './access/credentials.js';
 import type { Sources } from './access/sources.js';
 import { expose } from './graphql/format-error.js';
@@ -169,12 +170,8 @@ export class Listeners {
     const route =
       methods[request.method === 'HEAD' && url.pathname !== '/graphql' ? 'GET' : (request.method ?? '')];
     if (!route) return sendMethods(request, response, Object.keys(methods).join(', '));
-    const exchange = new Exchange(
-      request,
-      response,
-      { url, basePath, slot, isNamed: name !== undefined },
-      projects,
-    );
+    const isNamed = target.inPath !== undefined || slot.name !== DEFAULT_PROJECT;
+    const exchange = new Exchange(request, response, { url, basePath, slot, isNamed }, projects);
     return withinBudget(slot.project?.store.budget ?? projects.memory.budget, response, () => {
       if (!response.destroyed)
         this.#responses.add(response.once('close', () => this.#responses.delete(response)));

@@ -25,7 +25,7 @@ export class Exchange {
   readonly basePath: string;
   /** The project that it goes to, which may be down. */
   readonly slot: ProjectSlot;
-  /** Whether its path or its key names that project. If not, it is the default one. */
+  /** Whether its path names that project, or its key has led it away from the default one. */
   readonly isNamed: boolean;
   readonly logger: Logger;
 

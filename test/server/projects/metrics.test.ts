@@ -149,6 +149,9 @@ test('a scrape holds the projects that its caller may read', async () => {
   };
   expect(await seenBy(url, OWNER)).toEqual(['default', 'staging', 'the process']);
   expect(await seenBy(url, bearer('reader'))).toEqual(['default', 'the process']);
+  const prometheus = bearer(await createKey(url, 'prometheus', ['READ']));
+  expect(await seenBy(url, prometheus)).toEqual(['default', 'the process']);
+  expect(await seenBy(`${url}/p/default`, prometheus)).toEqual(['default']);
   expect(await seenBy(staging, OWNER)).toEqual(['staging']);
   expect(await seenBy(url, bearer(await createKey(staging, 'prometheus', ['READ'])))).toEqual(['staging']);
   const statusOf = async (headers) => (await fetch(`${staging}/metrics`, { headers })).status;
