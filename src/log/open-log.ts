@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { sep } from 'node:path';
 import { badInput } from '../core/errors.js';
 import type { BackEnd } from './log.js';
@@ -18,6 +19,15 @@ export function storeBeside(store: string, project: string): string {
   if (store === 'memory') return store;
   if (POSTGRES.test(store)) return `${store}${store.includes('?') ? '&' : '?'}project=${project}`;
   return isMistyped(store) ? store : `${store}-projects${sep}${project}.db`;
+}
+
+/** Throws unless a store is there. Opening one creates it, so a mistyped name would otherwise pass for an empty store. */
+export async function requireStore(store: string): Promise<void> {
+  if (POSTGRES.test(store)) {
+    const { PostgresLog } = await import('./postgres/postgres-log.js');
+    await (await PostgresLog.open(store, new Map(), true)).close();
+  } else if (!store.includes('://') && !existsSync(store))
+    throw badInput('There is no store at the path given to --store.');
 }
 
 /**

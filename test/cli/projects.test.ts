@@ -1,7 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { runCli, spawnServer, tempDir } from '../support/servers.js';
+import { createDatabase, NO_POSTGRES, sql } from '../support/postgres.js';
+import { runCli, spawnServer, startServer, tempDir } from '../support/servers.js';
 
 test('--project leads each command to a project, on a server or beside a store', async () => {
   const dir = tempDir();
@@ -28,3 +29,24 @@ test('--project leads each command to a project, on a server or beside a store',
   expect(await offline('export')).toMatchObject({ code: 0, stdout: expect.stringContaining('in-staging') });
   expect(await offline('check')).toMatchObject({ code: 0, stdout: expect.stringContaining('1 entry') });
 });
+
+test.skipIf(NO_POSTGRES)(
+  'check and export refuse a store that PostgreSQL lacks, and create none',
+  async () => {
+    const store = await createDatabase();
+    await (await startServer({ store: `${store}?project=billing` })).close();
+    const [billing, ...missing] = await Promise.all([
+      runCli(['check', '--store', store, '--project', 'billing']),
+      runCli(['check', '--store', store, '--project', 'biling']),
+      runCli(['export', '--store', store, '--project', 'biling']),
+      runCli(['export', '--store', store]),
+    ]);
+    expect(billing).toMatchObject({ code: 0 });
+    expect(missing).toMatchObject(
+      Array(3).fill({ code: 1, stderr: expect.stringContaining('has no store') }),
+    );
+    const schemas = await sql(store, "SELECT nspname FROM pg_namespace WHERE nspname LIKE 'eventail%'");
+    expect(schemas).toEqual([{ nspname: 'eventail_billing' }]);
+    expect(await sql(store, "SELECT FROM pg_tables WHERE schemaname = 'public'")).toEqual([]);
+  },
+);

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { Command, Option } from 'commander';
 import { withProjectOption } from '../remote.js';
 
@@ -11,8 +10,6 @@ const counted = (count: number, one: string, many = `${one}s`) =>
   `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
 
 async function check({ store, discardDamaged = false }: Flags): Promise<void> {
-  if (!store.includes('://') && !existsSync(store))
-    throw new Error('There is no store at the path given to --store.');
   const { checkStore } = await import('../../server/check-store.js');
   const { entries, blocks, rebuilt, damaged, discarded } = await checkStore(store, discardDamaged);
   console.log(`Sound: ${counted(entries, 'entry', 'entries')}, ${counted(blocks, 'sealed record')}.`);

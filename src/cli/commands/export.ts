@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { createWriteStream, existsSync } from 'node:fs';
+import { createWriteStream } from 'node:fs';
 import { realpath, rename, rm, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -53,8 +53,9 @@ async function write(body: AsyncIterable<Uint8Array>, output: string | undefined
 
 async function exportEvents({ runId, output, ...flags }: Flags): Promise<void> {
   const { store } = flags;
-  if (store !== undefined && !store.includes('://')) {
-    if (!existsSync(store)) throw new Error('There is no store at the path given to --store.');
+  if (store !== undefined) {
+    const { requireStore } = await import('../../server/check-store.js');
+    await requireStore(store);
     if (output && resolve(output) === resolve(store)) throw new Error('--output would overwrite the store.');
   }
   await withEndpoint(flags, async (endpoint) => {

@@ -100,7 +100,7 @@ export class PostgresLog implements BackEnd {
     this.#channel = `eventail_${id}`;
   }
 
-  static async open(text: string, databases: Databases): Promise<PostgresLog> {
+  static async open(text: string, databases: Databases, mustExist = false): Promise<PostgresLog> {
     let pools: PostgresPools | undefined;
     try {
       const url = parseUrl(text);
@@ -108,7 +108,7 @@ export class PostgresLog implements BackEnd {
       pools = new PostgresPools(url, databases);
       const lock = project === undefined ? SETUP_LOCK : `${SETUP_LOCK}, ${crc32(project) >>> 1}`;
       const info = await pools.transaction(`SELECT pg_advisory_xact_lock(${lock})`, (client) =>
-        setUp(client, project),
+        setUp(client, project, mustExist),
       );
       return new PostgresLog(info, pools);
     } catch (error) {

@@ -111,9 +111,18 @@ async function enterSchema(client: pg.Client, project: string): Promise<string> 
   return schema;
 }
 
-/** Run it in a transaction that no other server's set-up of the same store overlaps. */
-export async function setUp(client: pg.Client, project: string | undefined): Promise<StoreInfo> {
+/**
+ * Run it in a transaction that no other server's set-up of the same store overlaps.
+ * @param mustExist Refuse a store that is missing. The transaction's rollback then removes a schema that was made for it.
+ */
+export async function setUp(
+  client: pg.Client,
+  project: string | undefined,
+  mustExist: boolean,
+): Promise<StoreInfo> {
   const schema = project === undefined ? null : await enterSchema(client, project);
+  if (mustExist && !(await exists(client)))
+    throw refuse(`the database has no store${project === undefined ? '' : ` of the project "${project}"`}.`);
   const { id, secret } = await setUpTables(client);
   const { location } = (await client.query(LOCATION)).rows[0];
   return { id, secret, location, schema };
