@@ -1,4 +1,5 @@
 import { asText } from '../core/json.js';
+import { DEFAULT_PROJECT } from '../core/project-name.js';
 import { RULE_MATCHED } from '../events/roles.js';
 import { summarize } from '../events/summary.js';
 import type { WebhookMessage } from './message.js';
@@ -18,7 +19,9 @@ function line(text: string): string {
   return escaped(cut.replace(/\s+/g, ' '));
 }
 
-function linesOf({ event, run }: WebhookMessage): string[] {
+function linesOf({ event, run }: WebhookMessage, project: string): string[] {
+  // Several projects may post to one channel.
+  const where = project === DEFAULT_PROJECT ? '' : `[${project}] `;
   const isMatch = event.type === RULE_MATCHED;
   const cost = run?.totalUsage.cost;
   const facts = run && [
@@ -28,7 +31,7 @@ function linesOf({ event, run }: WebhookMessage): string[] {
     `run ${run.id}`,
   ];
   const lines = [
-    isMatch ? `A run matched the rule ${asText(event.details.rule ?? '')}` : event.type,
+    where + (isMatch ? `A run matched the rule ${asText(event.details.rule ?? '')}` : event.type),
     isMatch ? '' : summarize(event.details),
     run?.title && `Request: ${run.title}`,
     run?.error && `Error: ${run.error}`,
@@ -38,8 +41,8 @@ function linesOf({ event, run }: WebhookMessage): string[] {
 }
 
 /** A message for one of Slack's incoming webhooks. All that comes from events is plain text. */
-export function slackMessage(message: WebhookMessage): object {
-  const lines = linesOf(message);
+export function slackMessage(message: WebhookMessage, project: string): object {
+  const lines = linesOf(message, project);
   const link = message.url && `<${escaped(message.url)}|Open in Eventail>`;
   const texts = [
     ...lines.map((text) => ({ type: 'plain_text', text, emoji: false })),

@@ -62,7 +62,7 @@ export class Webhook implements Receiver {
 
   async #post(message: WebhookMessage, position: number, stop: AbortSignal): Promise<Failure | undefined> {
     const { url, format, timeoutMs } = this.settings;
-    const body = JSON.stringify(format === 'slack' ? slackMessage(message) : message);
+    const body = JSON.stringify(format === 'slack' ? slackMessage(message, this.store.project) : message);
     const headers = this.#headersFor(this.#idOf(message, position), body);
     const timeout = AbortSignal.timeout(timeoutMs);
     try {

@@ -2,8 +2,10 @@ import { Webhook as Signer } from 'standardwebhooks';
 import { z } from 'zod';
 import { MOST_CONSUMERS, NAME, NAME_RULE } from '../alerts/consumers.js';
 import type { ConsumerHandler } from '../alerts/handler.js';
+import { badInput, quote } from '../core/errors.js';
 import { parseTime } from '../core/time.js';
 import type { EventFilterInput, RunFilterInput } from '../events/filter-input.js';
+import { RULE_MATCHED } from '../events/roles.js';
 import { blankIn } from '../schema/blanks.js';
 
 export interface RuleOptions {
@@ -28,7 +30,7 @@ export interface ConsumerOptions {
 
 export interface WebhookOptions {
   url: string;
-  /** `whsec_` and random bytes in base64. Each of several signs every message. Only the format `slack` needs none. */
+  /** `whsec_` and at least 24 random bytes in base64. Each of several signs every message. Only the format `slack` needs none. */
   secret?: string | string[] | undefined;
   /** Which events. Default: `rule_matched`. */
   filter?: EventFilterInput | undefined;
@@ -103,8 +105,9 @@ const runFilter = z.strictObject({
   text,
   search: text,
   score: z.strictObject({ name: text, min: z.number().optional(), max: z.number().optional() }),
-  minCost: z.number().nonnegative(),
-  minDurationMs: z.number().nonnegative(),
+  // `Number('')` is 0, which every run would reach.
+  minCost: z.number().positive(),
+  minDurationMs: z.number().positive(),
   minRepeatedCalls: z.int().positive(),
 } satisfies Record<keyof RunFilterInput, unknown>);
 
@@ -138,8 +141,14 @@ const consumer = z.strictObject({
   attempts,
 });
 
-const SECRET_RULE = 'must be "whsec_" and random bytes in base64, such as `openssl rand -base64 32` gives';
-const signers = (secrets: string | string[]) => [secrets].flat().map((secret) => new Signer(secret));
+/** The least that Standard Webhooks allows. Its package would sign with a single byte. */
+const SECRET_BYTES = 24;
+const SECRET_RULE = `must be "whsec_" and at least ${SECRET_BYTES} random bytes in base64, such as \`openssl rand -base64 32\` gives`;
+const secret = text.refine(
+  (given) => Buffer.byteLength(given.replace(/^whsec_/, ''), 'base64') >= SECRET_BYTES,
+  SECRET_RULE,
+);
+const signers = (secrets: string | string[]) => [secrets].flat().map((each) => new Signer(each));
 const hasNoUser = (url: string) => !URL.canParse(url) || new URL(url).username + new URL(url).password === '';
 
 const webhook = z
@@ -148,10 +157,10 @@ const webhook = z
       .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
       .refine(hasNoUser, 'must not hold a user or password; put an Authorization in "headers"'),
     secret: z
-      .union([text, z.array(text).min(1)], SECRET_RULE)
+      .union([secret, z.array(secret).min(1)], SECRET_RULE)
       .pipe(parsedBy(signers, SECRET_RULE))
       .optional(),
-    filter: consumed.default({ types: ['rule_matched'] }),
+    filter: consumed.default({ types: [RULE_MATCHED] }),
     format: z.enum(['json', 'slack']).default('json'),
     headers: z
       .record(text, text)
@@ -179,3 +188,30 @@ function byName<Value extends z.ZodType>(value: Value) {
 
 /** The checks of {@link AlertOptions}. */
 export const ALERT_OPTIONS = { rules: byName(rule), consumers: byName(consumer), webhooks: byName(webhook) };
+
+type Alerts = { [Name in keyof typeof ALERT_OPTIONS]: z.output<(typeof ALERT_OPTIONS)[Name]> };
+
+/** Why a filter that asks only for the events of rules can never get one. Its alerts would be missed in silence. */
+function whyNoAlert(filter: z.output<typeof consumed>, rules: Alerts['rules']): string | undefined {
+  const { types, agentName, toolName, metadata: { rule, ...labels } = {} } = filter;
+  if (!types?.every((type) => type === RULE_MATCHED)) return undefined;
+  if (Object.keys(rules).length === 0)
+    return `it waits for ${RULE_MATCHED}, but its project has no rules. Each project has its own rules and webhooks`;
+  if (rule !== undefined && !(typeof rule === 'string' && Object.hasOwn(rules, rule)))
+    return `its project has no rule ${quote(rule)}`;
+  if (agentName || toolName || Object.keys(labels).length > 0)
+    return `a ${RULE_MATCHED} event has no agent, tool or labels. Put those conditions into the rule's filter`;
+  return undefined;
+}
+
+/** Throws unless a project's rules, consumers and webhooks fit together. */
+export function checkAlerts({ rules, consumers, webhooks }: Alerts): void {
+  const shared = Object.keys(webhooks).find((name) => Object.hasOwn(consumers, name));
+  if (shared) throw badInput(`Bad options. webhooks.${shared}: a consumer has this name too.`);
+  for (const [option, byName] of Object.entries({ consumers, webhooks })) {
+    for (const [name, { filter }] of Object.entries(byName)) {
+      const problem = whyNoAlert(filter, rules);
+      if (problem) throw badInput(`Bad options. ${option}.${name}: ${problem}.`);
+    }
+  }
+}

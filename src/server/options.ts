@@ -7,6 +7,7 @@ import { DEFAULT_PROJECT, PROJECT_NAME } from '../core/project-name.js';
 import { checkTimeZone } from '../core/time-zone.js';
 import { storeBeside } from '../log/open-log.js';
 import { isLoopbackAddress } from './access/loopback.js';
+import { checkAlerts } from './alert-options.js';
 import { PROJECT_OPTIONS, type ProjectOptions, token } from './project-options.js';
 import { SCHEMA_OPTIONS, type SchemaOptions } from './schema-options.js';
 
@@ -136,8 +137,7 @@ function checkProject(project: ProjectSettings, earlier: readonly ProjectSetting
   if (timeZone !== undefined) checkTimeZone(timeZone);
   if (token !== undefined && token === readToken)
     throw badInput('The read token must differ from the token, or it would allow writing too.');
-  const shared = Object.keys(project.webhooks).find((name) => Object.hasOwn(project.consumers, name));
-  if (shared) throw badInput(`Bad options. webhooks.${shared}: a consumer has this name too.`);
+  checkAlerts(project);
   const twin = store !== 'memory' && earlier.find((other) => resolve(other.store) === resolve(store));
   if (twin) throw sharedStore(twin.name);
 }

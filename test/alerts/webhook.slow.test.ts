@@ -280,6 +280,16 @@ describe('a webhook', () => {
 });
 
 describe('the format for Slack', () => {
+  it('names a project other than the default one', async () => {
+    const receiver = await startReceiver();
+    const staging = { rules: { failed: FAILED }, webhooks: { hook: { url: receiver.url, format: 'slack' } } };
+    const server = await startServer({ projects: { staging } });
+    await server.project('staging').publish(failedRun('a'));
+    await expect
+      .poll(() => receiver.accepted[0]?.text)
+      .toMatch(/^\[staging\] A run matched the rule failed\n/);
+  });
+
   it("keeps an event's text from mentioning, linking or formatting, and within Slack's limits", async () => {
     const receiver = await startReceiver();
     const hostile = '<!channel> <https://evil.example|*click*> &amp; :fire:\nError: forged';

@@ -6,6 +6,10 @@ import { startServer } from '../support/servers.js';
 const URL = 'http://127.0.0.1:9/T0-private';
 const rule = (filter) => ({ rules: { r: { filter, cancel: true } } });
 const webhook = (more) => ({ webhooks: { w: { url: URL, secret: SECRET, ...more } } });
+const alert = (more) => ({
+  ...rule({ isRoot: true }),
+  ...webhook({ filter: { types: ['rule_matched'], ...more } }),
+});
 
 test.each([
   [rule({ minRepeatedCall: 5 }), 'rules.r.filter: Unrecognized key: "minRepeatedCall"'],
@@ -13,6 +17,8 @@ test.each([
   [rule({ minCost: Number.NaN }), 'rules.r.filter.minCost'],
   [rule({ minCost: undefined, isRoot: true }), 'rules.r.filter.minCost: is blank'],
   [rule({ labels: { environment: '' } }), 'rules.r.filter.labels.environment: is blank'],
+  [rule({ minCost: Number('') }), 'rules.r.filter.minCost: Too small'],
+  [rule({ minDurationMs: 0 }), 'rules.r.filter.minDurationMs: Too small'],
   [rule({ status: [] }), 'rules.r.filter.status: is blank'],
   [rule({ since: 'yesterday' }), 'rules.r.filter.since: must be a time'],
   [rule({}), 'rules.r.filter: needs a condition'],
@@ -26,6 +32,16 @@ test.each([
   [webhook({ secret: undefined }), 'webhooks.w.secret: must be "whsec_"'],
   [webhook({ secret: '' }), 'webhooks.w.secret: must be "whsec_"'],
   [webhook({ secret: 'T0-private!' }), 'webhooks.w.secret: must be "whsec_"'],
+  [webhook({ secret: 'whsec_abcd' }), 'webhooks.w.secret: must be "whsec_" and at least 24'],
+  [webhook({ secret: [SECRET, 'abcd'] }), 'must be "whsec_" and at least 24'],
+  [
+    { ...webhook(), projects: { billing: rule({ isRoot: true }) } },
+    '"default": Bad options. webhooks.w: it waits for',
+  ],
+  [alert({ metadata: { rule: 'faild' } }), 'webhooks.w: its project has no rule "faild"'],
+  [alert({ metadata: { rule: 'r', env: 'prod' } }), 'webhooks.w: a rule_matched event has no agent'],
+  [alert({ agentName: 'billing' }), 'webhooks.w: a rule_matched event has no agent'],
+  [{ consumers: { c: { filter: { types: ['rule_matched'] }, handler() {} } } }, 'consumers.c: it waits for'],
   [webhook({ headers: { key: 'T0-private\nmore' } }), 'webhooks.w.headers: must have names and values'],
   [webhook({ format: 'teams' }), 'webhooks.w.format'],
   [webhook({ filter: { types: 'error' } }), 'webhooks.w.filter.types'],
