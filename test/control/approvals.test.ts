@@ -234,4 +234,18 @@ describe("a framework's own questions", () => {
     ]);
     expect(await runOf(url, 'left', `status ${FIELDS}`)).toEqual({ status: 'PAUSED', approvals: [] });
   });
+
+  test.each([1, 3])("LangGraph's older on_interrupt events of AG-UI, %i to a request", async (size) => {
+    const { url } = await startServer();
+    const custom = (value) => ({ type: 'CUSTOM', name: 'on_interrupt', value, runId: START.runId });
+    const events = [START, custom('Go on?'), custom('{"cents":700}'), FINISH];
+    for (let at = 0; at < events.length; at += size) await post(url, events.slice(at, at + size));
+    const approvals = await approvalsOf(url);
+    expect(approvals).toMatchObject([
+      { arguments: { value: 'Go on?' }, ...WAITS },
+      { arguments: { value: { cents: 700 } }, ...WAITS },
+    ]);
+    await controlOf(url).answer(START.runId, approvals[1].id, true);
+    expect((await approvalsOf(url)).map(({ granted }) => granted)).toEqual([null, true]);
+  });
 });

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../../core/json.js';
-import { lastExchange, partsIn } from './messages.js';
+import { lastExchange, parsed, partsIn } from './messages.js';
 
 /** The type of an event with a piece of a tool call's arguments, or of a message that is not the assistant's. */
 export const INPUT_DELTA = 'input_delta';
@@ -65,8 +65,8 @@ export class RunState {
   time: number | null = null;
   hasTitle = false;
   hasEnded = false;
-  /** LangGraph's older way to say so is a custom event. */
-  isInterrupted = false;
+  /** Those that LangGraph has announced in its older way, by custom events. Each has the id of its event. */
+  interrupts: readonly JsonObject[] = [];
   agents = new Map<string, { startId: string; name: string | null }>();
   answers = new Map<string, string>();
   /** By {@link Origin.part_of}. */
@@ -100,7 +100,8 @@ export class RunState {
       });
     if (type === 'tool_complete' || type === 'tool_error') this.calls.delete(String(details.call_id));
     if (type === 'message_received') this.hasTitle = true;
-    if (type === 'custom' && details.name === 'on_interrupt') this.isInterrupted = true;
+    if (type === 'custom' && details.name === 'on_interrupt')
+      this.interrupts = [...this.interrupts, { id, value: parsed(details.value ?? null) }];
     const answer = type === 'messages_snapshot' && lastExchange(details.messages).answer;
     if (answer) this.answers.set('', answer);
   }

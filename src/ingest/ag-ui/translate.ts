@@ -120,8 +120,10 @@ function endAgent(to: Translation): void {
   const { source, state } = to;
   const agent = source.type.startsWith('RUN_') ? '' : to.agent;
   const failed = source.type.endsWith('_ERROR');
-  const word =
-    read(source.outcome, 'type') ?? source.outcome ?? (state.isInterrupted && !agent ? 'interrupt' : null);
+  const { interrupts } = state;
+  const isInterrupted = !agent && !failed && interrupts.length > 0;
+  const given = source.outcome ?? (isInterrupted ? { type: 'interrupt', interrupts: [...interrupts] } : null);
+  const word = read(given, 'type') ?? given;
   const outcome = failed ? undefined : OUTCOMES.get(word);
   for (const part of openParts(to)) {
     if (!agent || agentOf(part) === agent)
@@ -135,14 +137,12 @@ function endAgent(to: Translation): void {
     if (ending && call.startId && (!agent || call.agent === agent)) endCall(to, callId, { outcome: ending });
   }
   for (const usage of objectsIn(source.usage)) {
-    const fields = USAGE_FIELDS.map(([name, given]) => [name, read(usage, given)]);
+    const fields = USAGE_FIELDS.map(([name, field]) => [name, read(usage, field)]);
     to.add('model_response', Object.fromEntries(fields.filter(([, value]) => value !== null)), { agent });
   }
   const response =
     state.answers.get(agent) ?? (typeof source.result === 'string' ? source.result : undefined);
-  const { type: _, ...aboutOutcome } = isObject(source.outcome)
-    ? (source.outcome as JsonObject)
-    : ({} as JsonObject);
+  const { type: _, ...aboutOutcome } = isObject(given) ? (given as JsonObject) : ({} as JsonObject);
   const ending: JsonObject = failed
     ? { success: false, error: source.message as string }
     : compact({ outcome });
