@@ -29,6 +29,9 @@ export interface Shown {
   messageIds: readonly string[];
 }
 
+/** The statuses by which a route or a proxy refuses what a request holds, so that no retry can succeed. */
+const BAD_CONTENT = [400, 413, 415, 422];
+
 export const ANSWERED_OTHERWISE = 'This request has already been answered otherwise.';
 
 function requestFor(
@@ -74,6 +77,8 @@ export class EventailChatTransport<Message extends UIMessage = UIMessage> implem
   readonly resumeStreamIsReplay = true;
   /** For each chat with a turn that was asked for and does not show yet: its run's id, once it shows. */
   readonly #arriving = new Map<string, Promise<string | undefined>>();
+  /** The ids of messages that the route will not take. Sent along with later ones, they would have those refused too. */
+  readonly #refused = new Set<string>();
 
   constructor(protected options: TransportOptions<Message>) {}
 
@@ -133,9 +138,13 @@ export class EventailChatTransport<Message extends UIMessage = UIMessage> implem
 
   async #startTurn(stored: StoredChat, request: SendOptions<Message>): Promise<string> {
     if (stored.lastTurn?.status === 'running') throw new ClientError('CONFLICT', REFUSALS.RUNNING);
-    const turn = requestFor(stored, this.shown(stored), request.messages);
-    if (stored.lastTurn) await this.#storeAnswers(stored.lastTurn, request.messages.at(-1));
-    return this.#post({ ...request, messages: withEarlierToolsEnded(request.messages) }, turn);
+    const last = request.messages.at(-1);
+    // It may have been edited since.
+    if (last) this.#refused.delete(last.id);
+    const messages = request.messages.filter(({ id }) => !this.#refused.has(id));
+    const turn = requestFor(stored, this.shown(stored), messages);
+    if (stored.lastTurn) await this.#storeAnswers(stored.lastTurn, last);
+    return this.#post({ ...request, messages: withEarlierToolsEnded(messages) }, turn);
   }
 
   /** The first answer to an approval counts, on whichever device it was given. */
@@ -158,6 +167,7 @@ export class EventailChatTransport<Message extends UIMessage = UIMessage> implem
       const body = JSON.stringify({ ...JSON.parse(init?.body as string), id: request.chatId, turn });
       const response = await send(url, { ...init, body });
       if (response.status === 409) throw new ClientError('CONFLICT', await response.text());
+      if (BAD_CONTENT.includes(response.status)) for (const id of turn.adds) this.#refused.add(id);
       if (!response.ok) return response;
       runId = await runIdIn(response);
       return new Response('\n');

@@ -504,6 +504,36 @@ export function chatSuite(stack) {
       ).not.toBe(409);
     });
 
+    it('starts nothing for a user who is not signed in', async () => {
+      const app = await startApp(stack);
+      const body = {
+        id: 'chat',
+        turn: { after: null, adds: [], removes: [], outputs: [] },
+        message: QUESTION,
+      };
+      for (const user of [undefined, null, '']) expect((await app.route(user, body)).status).toBe(401);
+      expect(await app.runs()).toEqual([]);
+    });
+
+    it('goes on without a message that was too large, or with its edit', async () => {
+      const app = await startApp(stack, { limits: { eventBytes: 10_000 } });
+      const device = await app.device();
+      const files = [
+        { type: 'file', mediaType: 'image/png', url: `data:image/png;base64,${'A'.repeat(10_000)}` },
+      ];
+      await device.sendMessage({ text: 'Look', files });
+      expect(device.error()).toBe('The message is too large.');
+      await device.sendMessage({ text: 'Hello' });
+      await expect.poll(device.texts).toEqual(['Hello', 'You said Hello']);
+
+      await device.sendMessage({ text: 'Look', files });
+      await device.sendMessage({ text: 'Edited', messageId: device.chat.lastMessage.id });
+      await device.sendMessage({ text: 'Bye' });
+      await expect
+        .poll(() => device.texts().filter((text) => !text.startsWith('You said')))
+        .toEqual(['Hello', 'Edited', 'Bye']);
+    });
+
     it('says so if the route is not one of withTurn', async () => {
       const app = await startApp(stack);
       const fetch = async () => ai.createUIMessageStreamResponse({ stream: streamOf(saying('Hi')) });

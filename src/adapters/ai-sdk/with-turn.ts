@@ -121,6 +121,9 @@ export async function withTurn<Body = ChatBody>(
 ): Promise<Response> {
   const [recorder, { sdk }] = [latestRecorder('ai-sdk'), instrumented];
   if (!recorder || !sdk) throw new Error('withTurn needs a call of instrument(ai) before it.');
+  // Such a turn would be in nobody's scope, and could go on with anyone's paused one.
+  if (labels && 'user' in labels && (labels.user ?? '') === '')
+    return new Response('You are not signed in.', { status: 401 });
   try {
     const body = await bodyOf(request);
     const turn = await readTurn(sdk, body);
