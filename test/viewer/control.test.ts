@@ -45,6 +45,7 @@ describe.skipIf(NO_BROWSER)('controlling a run in the viewer', () => {
     await page.getByLabel('Reason').fill('Wrong order.');
     await button(dialog(page), 'Stop').click();
     await other.getByText('Asked to stop').waitFor();
+    await texts(page, '.stop-reason').toEqual(['Reason for the stop: Wrong order.']);
     await expect
       .poll(() => holder.heard)
       .toMatchObject([

@@ -454,7 +454,10 @@ export type RunNotesQueryVariables = Exact<{
 }>;
 
 
-export type RunNotesQuery = { run: { totalErrorCount: number, unpriced: number, unreadLibraries: Array<string>, parentSpan: { id: string, name: string } | null, parentRun: { id: string, title: string | null } | null, previousRun: { id: string, title: string | null } | null } | null, failed: { nodes: Array<{ id: string, error: string | null }> }, calls: { nodes: Array<{ id: string, firstTokenMs: number | null, omissions: Array<string> }> } };
+export type RunNotesQuery = { run: { totalErrorCount: number, unpriced: number, unreadLibraries: Array<string>, stops: { nodes: Array<{ payload:
+          | { reason: string | null }
+          | Record<PropertyKey, never>
+         }> }, parentSpan: { id: string, name: string } | null, parentRun: { id: string, title: string | null } | null, previousRun: { id: string, title: string | null } | null } | null, failed: { nodes: Array<{ id: string, error: string | null }> }, calls: { nodes: Array<{ id: string, firstTokenMs: number | null, omissions: Array<string> }> } };
 
 export type ErrorEventsFragment = { events: { nodes: Array<{ id: string, summary: string, span: { id: string } | null }> } };
 
@@ -1282,6 +1285,15 @@ export const RunNotesDocument = new TypedDocumentString(`
     totalErrorCount
     unpriced
     unreadLibraries
+    stops: events(filter: {types: ["cancel_request"]}, first: 1) {
+      nodes {
+        payload {
+          ... on CancelRequestEvent {
+            reason
+          }
+        }
+      }
+    }
     parentSpan {
       id
       name

@@ -3,7 +3,7 @@ import { href, hrefWith, openRun } from '../data/route.js';
 import { CopyButton } from '../text/copy-button.js';
 import { Labels, Scores } from '../ui/chips.js';
 import { ErrorText } from '../ui/error-text.js';
-import { duration, runName, shortId, shortTime, whole } from '../ui/format.js';
+import { cut, duration, runName, shortId, shortTime, whole } from '../ui/format.js';
 import { Cost, Facts, StatusBadge } from '../ui/parts.js';
 import { EraseButton, ScoreButton } from './run-actions.js';
 import { Approvals, StopButton } from './run-control.js';
@@ -14,6 +14,8 @@ export function RunHeader({ run, notes }: { run: LiveRun; notes: RunNotes['run']
   const usage = run.totalUsage;
   const errors = Math.max(notes?.totalErrorCount ?? 0, run.errorCount);
   const inDelegates = errors - run.errorCount;
+  const stop = notes?.stops.nodes[0]?.payload;
+  const stopReason = stop && 'reason' in stop && stop.reason;
   return (
     <header class="run-head">
       <div class="heading">
@@ -67,6 +69,7 @@ export function RunHeader({ run, notes }: { run: LiveRun; notes: RunNotes['run']
         <Scores scores={run.scores} />
         <Labels labels={run.labels} page="runs" />
       </div>
+      {stopReason && <p class="notice stop-reason">Reason for the stop: {cut(stopReason, 300)}</p>}
       {run.error && <ErrorText error={run.error} />}
       {notes && <RunGaps unpriced={notes.unpriced} libraries={notes.unreadLibraries} />}
       <Approvals run={run} />

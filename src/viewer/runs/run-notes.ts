@@ -57,9 +57,9 @@ async function readNotes(watch: Watch, { id, spans: shown }: LiveRun): Promise<R
   return { run, spans };
 }
 
-/** Read again when a span changes, or a failure comes that changes none. */
+/** Read again when a span changes, a stop is asked for, or a failure comes that changes none. */
 export function useRunNotes(id: string, run: LiveRun | null) {
-  return useAnswer(async (watch) => run && readNotes(watch, run), [id, run === null], {
+  return useAnswer(async (watch) => run && readNotes(watch, run), [id, run === null, run?.cancelRequested], {
     revision: run?.spans,
     restMs: 500,
     follow(watch, refresh) {
