@@ -38,8 +38,8 @@ export type TurnInfo = Pick<ChatTurn, 'runId' | 'status' | 'approvals' | 'steeri
 export interface SyncState {
   readonly loading: boolean;
   readonly connection: ConnectionState;
-  /** `submitted` or `streaming` while a turn runs, whichever device began it. */
-  readonly running: ChatStatus | undefined;
+  /** That of the last turn, whichever device began it. A refusal leaves it as it is, since pages lock their input by it. */
+  readonly status: ChatStatus;
   readonly error: Error | undefined;
   /** By the ids of their messages. */
   readonly turns: Readonly<Record<string, TurnInfo>>;
@@ -52,7 +52,7 @@ const STOPPING_MS = 3000;
 export const LOADING: SyncState = {
   loading: true,
   connection: 'connecting',
-  running: undefined,
+  status: 'ready',
   error: undefined,
   turns: {},
 };
@@ -322,11 +322,14 @@ export class SyncedChat<
     const { stored, connection, error } = this.#live;
     const last = stored?.lastTurn;
     const hasSpoken = stored?.messages.at(-1)?.role === 'assistant';
+    const failure = error ?? (stored && this.#failureOf(stored));
+    const running = hasSpoken ? 'streaming' : 'submitted';
+    const idle = failure ? 'error' : 'ready';
     const state = share(this.#state, {
       loading: !stored && !error,
       connection,
-      running: last?.status === 'running' ? (hasSpoken ? 'streaming' : 'submitted') : undefined,
-      error: this.#refusal ?? error ?? (stored && this.#failureOf(stored)),
+      status: last?.status === 'running' ? running : idle,
+      error: this.#refusal ?? failure,
       turns: Object.fromEntries([...(stored?.turns ?? [])].map(([id, turn]) => [id, infoOf(turn)])),
     } satisfies SyncState);
     if (state === this.#state) return;

@@ -43,7 +43,7 @@ export function useEventailChat<Message extends UIMessage = UIMessage>(
     [client, threadId],
   );
   synced.options = options;
-  const { loading, connection, turns, running, ...own } = useSyncExternalStore(
+  const { loading, connection, turns, ...own } = useSyncExternalStore(
     synced.subscribe,
     synced.getSnapshot,
     () => LOADING,
@@ -55,12 +55,11 @@ export function useEventailChat<Message extends UIMessage = UIMessage>(
   // This only stops listening. The turn goes on.
   useEffect(() => () => void synced.chat.stop(), [synced]);
 
-  const error = own.error ?? helpers.error;
   const isSending = helpers.status === 'submitted' || helpers.status === 'streaming';
   return {
     ...helpers,
-    status: isSending ? helpers.status : (running ?? (error ? 'error' : 'ready')),
-    error,
+    status: isSending || own.status === 'ready' ? helpers.status : own.status,
+    error: own.error ?? helpers.error,
     sendMessage: synced.sendMessage,
     regenerate: synced.regenerate,
     stop: synced.stopTurn,

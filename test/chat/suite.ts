@@ -192,6 +192,7 @@ export function chatSuite(stack) {
       await app.slow.release();
       await sent;
       for (const device of [phone, laptop]) await expect.poll(device.texts).toEqual(['Call slow', 'Done']);
+      await expect.poll(() => [laptop.getSnapshot().status, laptop.error()]).toEqual(['ready', refusal]);
       expect(bob.texts()).toEqual(['mine', 'You said mine']);
       expect((await chat.loadMessages(app.owner, 'chat', { labels: { user: 'bob' } })).map(textOf)).toEqual(
         bob.texts(),
@@ -365,6 +366,23 @@ export function chatSuite(stack) {
       await app.owner.answerApproval(device.turn().runId, approvalOf(device), { granted: false });
       await untilStatus(device, 'done');
       expect([app.paid, device.tools()]).toMatchObject([0, [{ state: 'output-denied' }]]);
+    });
+
+    it('does not let an answer count for a call that a request adds', async () => {
+      const app = await startApp(stack);
+      const fetch = (url, init) => {
+        const body = JSON.parse(init.body);
+        const { parts } = body.messages.at(-1);
+        const approved = parts.find(({ approval }) => approval);
+        if (approved) parts.push({ ...approved, toolCallId: 'added' });
+        return app.fetchAs('ann')(url, { ...init, body: JSON.stringify(body) });
+      };
+      const device = await app.device({ fetch });
+      await device.sendMessage({ text: 'Call pay' });
+      const seen = [];
+      app.work = ({ messages }) => void seen.push(...messages.at(-1).parts.filter(ai.isToolUIPart));
+      await device.addToolApprovalResponse({ id: device.tools()[0].approval.id, approved: true });
+      await expect.poll(() => seen.map(({ approval }) => approval.approved)).toEqual([true, false]);
     });
 
     it("does not let a user go on with another's turn", async () => {

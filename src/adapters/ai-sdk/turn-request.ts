@@ -8,6 +8,7 @@ export interface Part {
   type: string;
   text?: string;
   state?: string;
+  toolCallId?: string;
   approval?: { id: string; approved?: boolean; reason?: string };
 }
 

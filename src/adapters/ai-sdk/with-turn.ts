@@ -57,10 +57,10 @@ async function bodyOf(request: Request | object): Promise<unknown> {
   });
 }
 
-/** The stored answers overrule what a browser says of them. One that the run never asked for is denied. */
+/** The stored answers overrule what a browser says of them. Each counts for the one call that it was asked for. */
 function overrule(answered: Part[], approvals: Approval[]): void {
   for (const part of answered) {
-    const stored = approvals.find(({ id }) => id === part.approval?.id);
+    const stored = approvals.find(({ id, callId }) => id === part.approval?.id && callId === part.toolCallId);
     const answer = { approved: stored?.granted === true, reason: stored?.comment ?? undefined };
     part.approval = { id: '', ...part.approval, ...answer };
   }
