@@ -21,6 +21,10 @@ const SHAPES: Shapes = [
     "a trace in the OpenAI Agents SDK's own form",
     (record) => 'span_data' in record || record.object === 'trace',
   ],
+  [
+    "Langfuse's download of a session, without the content of its traces",
+    (record) => hasAll(record, 'bookmarked', 'traces'),
+  ],
   ['a part of a Langfuse export', (record) => hasAny(record, 'observations', 'htmlPath', 'bookmarked')],
   ['a part of a LangSmith export', (record) => 'run_type' in record],
   [

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { runOf } from '../ingest/ag-ui/support.js';
+import { langfuseTrace } from '../ingest/exports/support.js';
 import { COPIES, latestRun, request, span, spanId, TRACE } from '../ingest/otlp/support.js';
 import { writeFolder } from '../ingest/sessions/support.js';
 import { postEvents, readFixture, stored, tempFile, toLines } from '../ingest/support.js';
@@ -163,6 +164,10 @@ test('refuses a file of another kind with what it looks like, and stores nothing
     ['spans that lack', twice({ span_id: '1', name: 'chat' })],
     ['CSV', 'id,name,input\n1,chat,Hi\n2,chat,Ho\n'],
     ['log view', JSON.stringify([{ id: '1', type: 'GENERATION', startTime: '2026-01-01', depth: 0 }])],
+    [
+      'download of a session',
+      JSON.stringify({ bookmarked: false, traces: [{ scores: langfuseTrace().scores }] }),
+    ],
     ['chat messages', twice({ messages: [{ role: 'user', content: 'Hi' }] })],
     ['claude -p', toLines([{ type: 'system', subtype: 'init', session_id: 's' }, { type: 'error' }])],
     ['codex exec', toLines([{ type: 'thread.started', thread_id: 't' }, { type: 'turn.started' }])],

@@ -37,6 +37,8 @@ function read(record: JsonValue, depth: number): Exported | undefined {
   if (rows) return readList(rows, depth);
   const own = readLangfuse(record) ?? readLangSmith(record) ?? readSdkSpan(record);
   if (own || typeOf(record) !== undefined) return own;
+  // Langfuse's download of a session only lists its traces. Their scores alone would be a partial import.
+  if ('bookmarked' in record) return undefined;
   const inside = Object.values(record).flatMap((value) => read(value, depth + 1) ?? []);
   return inside.length > 0 ? joined(inside) : undefined;
 }
