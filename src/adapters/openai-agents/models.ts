@@ -29,7 +29,7 @@ interface Response {
     inputTokensDetails?: Counts | Counts[];
     outputTokensDetails?: Counts | Counts[];
   };
-  providerData?: { model?: string; service_tier?: string };
+  providerData?: { model?: string; service_tier?: string; usage?: unknown };
 }
 
 interface StreamEvent {
@@ -42,6 +42,7 @@ interface StreamEvent {
     delta?: string;
     model?: string;
     service_tier?: string;
+    usage?: unknown;
     choices?: { delta?: { reasoning?: string; reasoning_content?: string } }[];
   };
 }
@@ -83,6 +84,7 @@ interface Streamed {
   model?: string | undefined;
   reason?: string | undefined;
   tier?: string | undefined;
+  usage?: unknown;
 }
 
 function responseOf(
@@ -102,7 +104,8 @@ function responseOf(
     cached_input_tokens: countOf(usage.inputTokensDetails, 'cached_tokens'),
     cache_write_tokens: countOf(usage.inputTokensDetails, 'cache_write_tokens'),
     reasoning_tokens: countOf(usage.outputTokensDetails, 'reasoning_tokens'),
-    ...ratesOf(providerData?.service_tier ?? streamed.tier, {
+    // With Chat Completions, the SDK leaves the audio tokens out of its own usage.
+    ...ratesOf(providerData?.service_tier ?? streamed.tier, providerData?.usage ?? streamed.usage, {
       input_tokens_details: { audio_tokens: countOf(usage.inputTokensDetails, 'audio_tokens') },
       output_tokens_details: { audio_tokens: countOf(usage.outputTokensDetails, 'audio_tokens') },
     }),
@@ -122,6 +125,7 @@ async function* watchStream(call: ModelCall, events: AsyncIterable<StreamEvent>,
       safely(() => {
         streamed.model ??= event.event?.model;
         streamed.tier ??= event.event?.service_tier;
+        streamed.usage = event.event?.usage ?? streamed.usage;
         streamed.reason ??= reasonIn(event.event);
         if (event.type === 'output_text_delta') call.stream('text', event.delta);
         else if (event.type === 'model') call.stream('reasoning', reasoningOf(event));
