@@ -25,6 +25,8 @@ function asMessage(fields: JsonObject, role: string): JsonObject {
 /** The messages in events such as `gen_ai.user.message`. */
 export function eventInput(events: SpanEvent[]): JsonObject[] {
   return events.flatMap((event) => {
+    // Semantic Kernel logs the prompt of a text completion as it is.
+    if (event.name === 'gen_ai.prompt' && event.fields.content) return [asMessage(event.fields, 'user')];
     const role = /^gen_ai\.(system|user|assistant|tool)\.message$/.exec(event.name)?.[1];
     if (!role) return [];
     // Google's instrumentation sends every turn as the user's event, with the real speaker inside.

@@ -1,8 +1,10 @@
 import { CANCELLED, type Outcome, PAUSED } from '../failures/outcome.js';
 import type { TraceSpan } from '../traces/trace-span.js';
-import { amountOf, dig, listOf, lookUp, nameOf, type Value } from '../values.js';
+import type { Usage } from '../usage.js';
+import { amountOf, dig, listOf, lookUp, nameOf, parsed, type Value } from '../values.js';
 import { eventInput, eventOutput } from './gen-ai-events.js';
 import { on, type Producer, type Source, type TraceKind } from './producer.js';
+import { guessedParts } from './unknown.js';
 
 // OpenTelemetry's conventions for generative AI, with the names of their earlier versions.
 // Content is in attributes, in span events or in log records; the last two are read alike.
@@ -16,6 +18,8 @@ const KINDS: Record<string, TraceKind> = {
   embeddings: 'model',
   // Spring AI's and Semantic Kernel's words.
   embedding: 'model',
+  image: 'model',
+  text_completions: 'model',
   'chat.completions': 'model',
   'chat.streaming_completions': 'model',
   'text.completions': 'model',
@@ -72,6 +76,26 @@ function inFirstPart(key: string, field: string): Source {
   return on('tool', (span) => dig(anywhere(span, key), 0, 'parts', 0, field));
 }
 
+/** OpenInference, when it also writes these conventions, gives a tool's schema as its arguments. */
+function callArguments(span: TraceSpan): Value {
+  const key = 'gen_ai.tool.call.arguments';
+  return span.get(key) === span.get('tool.parameters') ? undefined : span.json(key);
+}
+
+/** MCP's earlier conventions have an attribute for each argument. */
+function mcpArguments(span: TraceSpan): Value {
+  const given = Object.entries(span.under('mcp.request.argument.'));
+  return given.length > 0 ? Object.fromEntries(given.map(([key, value]) => [key, parsed(value)])) : undefined;
+}
+
+/** The figures that a table of keys cannot give: a cost that has a currency, and parts in a producer's own spelling. */
+function furtherUsage(span: TraceSpan): Usage {
+  const parts = guessedParts(span, 'gen_ai.usage.');
+  const cost = amountOf(span.get('gen_ai.usage.cost.amount'));
+  const isDollars = (span.get('gen_ai.usage.cost.currency') ?? 'USD') === 'USD';
+  return cost !== undefined && isDollars ? { ...parts, cost } : parts;
+}
+
 function finishReason(span: TraceSpan): Value {
   const reasons = span.json('gen_ai.response.finish_reasons');
   return (
@@ -105,7 +129,7 @@ export const genAi: Producer = {
     span.get('gen_ai.request.stream') === true || FIRST_CHUNK_KEYS.some((key) => span.get(key) !== undefined),
   sources: {
     agent: ['gen_ai.agent.name'],
-    tool: ['gen_ai.tool.name'],
+    tool: ['gen_ai.tool.name', 'mcp.tool.name'],
     callId: ['gen_ai.tool.call.id'],
     model: ['gen_ai.request.model'],
     responseModel: ['gen_ai.response.model'],
@@ -125,7 +149,8 @@ export const genAi: Producer = {
       (span) => wholeText(span, 'gen_ai.completion'),
     ],
     arguments: [
-      'gen_ai.tool.call.arguments',
+      callArguments,
+      mcpArguments,
       (span) => eventInput(span.events)[0]?.content,
       inFirstPart('gen_ai.input.messages', 'arguments'),
       (span) => wholeText(span, 'gen_ai.prompt'),
@@ -160,5 +185,6 @@ export const genAi: Producer = {
     imageInput: usage('image.input_tokens'),
     imageOutput: usage('image.output_tokens output_tokens.image'),
   },
+  responseUsage: furtherUsage,
   outcome: (span) => lookUp(FINISH_REASONS, finishReason(span)),
 };

@@ -41,7 +41,7 @@ export const genkit: Producer = {
   isInternal: (span, kind) => kind === 'model' || span.get('genkit:metadata:subtype') === 'evaluator',
   sources: {
     agent: [on('agent', NAME)],
-    thread: ['genkit:sessionId', 'genkit:metadata:sessionId', 'genkit:metadata:agent:sessionId'],
+    thread: ['genkit:sessionId', 'genkit:metadata:agent:sessionId'],
     tool: [NAME],
     model: [inName(2)],
     provider: [inName(1)],

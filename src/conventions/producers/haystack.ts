@@ -11,6 +11,7 @@ import { on, type Producer, type TraceKind } from './producer.js';
 const KINDS: Record<string, TraceKind> = {
   'haystack.agent.run': 'agent',
   'haystack.agent.step.llm': 'model',
+  'haystack.chat_generator.run': 'model',
   'haystack.agent.step.tool': 'tool',
 };
 
@@ -61,9 +62,12 @@ function ofInvoked(...path: string[]): (span: TraceSpan) => Value {
   };
 }
 
+/** These run their model in the application's process, and report no tokens. */
+const LOCAL_EMBEDDER = /^(?:SentenceTransformers|Fastembed|Optimum|Instructor)/;
+
 function kind(span: TraceSpan): TraceKind {
   const type = nameOf(span.get('haystack.component.type')) ?? '';
-  if (type.endsWith('Generator') || (type.endsWith('Embedder') && meta(span).usage)) return 'model';
+  if (type.endsWith('Generator') || (type.endsWith('Embedder') && !LOCAL_EMBEDDER.test(type))) return 'model';
   return type === 'ToolInvoker' ? 'tool' : (lookUp(KINDS, span.name) ?? 'operation');
 }
 
@@ -75,7 +79,8 @@ function outcome(span: TraceSpan, spanKind: TraceKind): Outcome | undefined {
 }
 
 export const haystack: Producer = {
-  recognizes: (span) => span.uses('haystack'),
+  // Without content, the span of an agent's model call has only its name.
+  recognizes: (span) => span.uses('haystack') || lookUp(KINDS, span.name) !== undefined,
   kind,
   sources: {
     agent: [on('agent', () => 'agent')],

@@ -15,6 +15,7 @@ import { logfire } from './logfire.js';
 import { mastra } from './mastra.js';
 import { mlflow } from './mlflow.js';
 import { openInference } from './open-inference.js';
+import { openLit } from './open-lit.js';
 import { openLlmetry } from './open-llmetry.js';
 import { openRouter } from './open-router.js';
 import { openTelemetry } from './open-telemetry.js';
@@ -48,6 +49,7 @@ export const PRODUCERS: Producer[] = [
   langSmith,
   logfire,
   mlflow,
+  openLit,
   openLlmetry,
   genAi,
   openInference,

@@ -57,6 +57,8 @@ export interface Producer {
   outcome?(span: TraceSpan, kind: TraceKind): Outcome | undefined;
   /** Whether the span is work that is not for the run's user, such as a guardrail. */
   isInternal?(span: TraceSpan, kind: TraceKind): boolean;
+  /** Whether the span's work needs model calls. If none is traced inside it, its library is reported as unread. */
+  needsModel?(span: TraceSpan, kind: TraceKind): boolean;
   /** Whether the application asked for the call's text as a stream. */
   streams?(span: TraceSpan): boolean;
   /** The metadata that the application attached, which becomes labels. */

@@ -136,6 +136,20 @@ export function guessedUsage(span: TraceSpan): Usage {
   return usage;
 }
 
+/** Parts that a key's words tell beyond doubt. A bare "audio" may be of the input or of the output. */
+const PLAIN_PARTS: Meaning[] = ['cachedInput', 'cacheWrite', 'hourCacheWrite', 'reasoning'];
+
+/** The cached and reasoning tokens among the attributes with a prefix, however their keys go on. */
+export function guessedParts(span: TraceSpan, prefix: string): Usage {
+  const usage: Usage = {};
+  for (const key of span.keys) {
+    const meaning = key.startsWith(prefix) ? meaningOf(key) : undefined;
+    if (!isMeasure(meaning) || !PLAIN_PARTS.includes(meaning) || /image|video|audio/.test(key)) continue;
+    usage[meaning] ??= amountOf(span.get(key));
+  }
+  return usage;
+}
+
 function kind(span: TraceSpan): TraceKind | undefined {
   const named = namedKind(span);
   if (named) return named;

@@ -182,9 +182,14 @@ export class Reading {
     return withUnreportedThinking(usage, () => this.model);
   }
 
-  /** Whether it is an operation that may be more: no producer knows it, and the fallback made nothing of it. */
+  /**
+   * Whether it may hide model calls, unless some are traced inside it. That is so if no producer knows it and the
+   * fallback made nothing of it, or if its producer says that it needs a model.
+   */
   get isUnread(): boolean {
-    return this.isGuessed && this.kind === 'operation' && !isGeneral(this.span);
+    const { span, kind } = this;
+    if (this.isGuessed) return kind === 'operation' && !isGeneral(span);
+    return this.producers.some((each) => each.needsModel?.(span, kind));
   }
 
   /** What it was given or gave back, as that was recorded. */

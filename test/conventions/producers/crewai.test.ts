@@ -1,4 +1,7 @@
 import { expect, test } from 'vitest';
+import { query } from '../../support/clients.js';
+import { startServer } from '../../support/servers.js';
+import { MODEL, sendSpans, spansFrom, TOOL } from '../../support/traces.js';
 import { json, read } from '../support.js';
 
 const CREW = { scope: 'openinference.instrumentation.crewai' };
@@ -28,4 +31,48 @@ test('a task is the span of its agent, named by its role', () => {
     title: 'Pick one',
     answer: 'The 08:10.',
   });
+});
+
+test("a task's placeholders are filled from the crew's inputs", () => {
+  const crew = {
+    crew_tasks: json([{ description: 'List {what} to {where}' }]),
+    crew_inputs: json({ what: 'ferries' }),
+  };
+  expect(read(kickoff(crew), CREW).title).toBe('List ferries to {where}');
+});
+
+test("a tool's schema is not taken for its arguments", () => {
+  const schema = json({ type: 'object' });
+  const attributes = TOOL('timetable', {
+    'openinference.span.kind': 'TOOL',
+    'gen_ai.tool.call.arguments': schema,
+    'tool.parameters': schema,
+    'input.value': json({ pier: 3 }),
+  });
+  expect(read(attributes, CREW).arguments).toEqual({ pier: 3 });
+});
+
+test("OpenLLMetry's crew has its task, its result and its agents' roles", () => {
+  const scope = 'opentelemetry.instrumentation.crewai';
+  const crew = {
+    'crewai.crew.tasks': json([{ description: 'Pick one' }]),
+    'crewai.crew.result': 'The 08:10.',
+  };
+  expect(read(crew, { scope })).toMatchObject({ title: 'Pick one', answer: 'The 08:10.' });
+  const agent = { 'traceloop.span.kind': 'agent', 'crewai.agent.role': 'Pilot' };
+  expect(read(agent, { scope, name: 'Pilot.agent' }).name).toBe('Pilot');
+});
+
+test.each([
+  [CREW.scope, { 'openinference.span.kind': 'AGENT' }],
+  ['agent_framework', { 'gen_ai.operation.name': 'invoke_agent' }],
+])('%s is named as unread until the model calls of its agent are traced', async (scope, agent) => {
+  const span = spansFrom();
+  const { url } = await startServer();
+  const unread = async () =>
+    (await query(url, '{ runs { nodes { unreadLibraries } } }')).runs.nodes[0].unreadLibraries;
+  await sendSpans(url, [span(1, 0, [0, 9], agent), span(2, 1, [1, 2], TOOL('timetable'))], scope);
+  expect(await unread()).toEqual([scope]);
+  await sendSpans(url, [span(3, 1, [3, 8], MODEL(10))], 'openai');
+  expect(await unread()).toEqual([]);
 });

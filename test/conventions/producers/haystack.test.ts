@@ -56,3 +56,10 @@ test('a pipeline has the question that goes to its components, and its answer', 
   };
   expect(read(pipeline)).toMatchObject({ title: 'Why?', answer: 'Because.' });
 });
+
+test('without content, calls to models are still model calls, so they count as unpriced', () => {
+  expect(read({}, { name: 'haystack.agent.step.llm' }).type).toBe('model_request');
+  const typeOf = (type) => read({ 'haystack.component.type': type }).type;
+  expect(typeOf('OpenAITextEmbedder')).toBe('model_request');
+  expect(typeOf('SentenceTransformersTextEmbedder')).toBe('operation_start');
+});

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { event, json, read } from '../support.js';
+import { event, json, logRecord, read, stored, summarize } from '../support.js';
 
 const KERNEL = { scope: 'Microsoft.SemanticKernel.Diagnostics' };
 
@@ -36,4 +36,27 @@ test("Agent Framework's id of the last response is no thread, and that of a conv
   expect(threadOf('resp_1', { 'session.id': 's' })).toBe('s');
   expect(threadOf('conv_1', { 'session.id': 's' })).toBe('conv_1');
   expect(threadOf('resp_1')).toBe(null);
+});
+
+test("a bare prompt's function is no tool, and has no random name", () => {
+  const of = (name) => read({ 'gen_ai.operation.name': 'execute_tool', 'gen_ai.tool.name': name }, KERNEL);
+  expect(of(`InvokePromptAsync_${'a1'.repeat(16)}`)).toMatchObject({
+    type: 'operation_start',
+    name: 'InvokePromptAsync',
+  });
+  expect(of('Function_weather')).toMatchObject({ type: 'tool_start', name: 'Function_weather' });
+});
+
+test("Python's text completion is a model call, with its logged prompt and a plain finish reason", () => {
+  const attributes = {
+    'gen_ai.operation.name': 'text_completions',
+    'gen_ai.request.model': 'm',
+    'gen_ai.response.finish_reason': 'FinishReason.STOP',
+  };
+  const [start, end] = stored(attributes, { scope: 'semantic_kernel.utils' });
+  expect(summarize([start, logRecord('gen_ai.prompt', 'Say hi'), end])).toMatchObject({
+    type: 'model_request',
+    title: 'Say hi',
+    finishReason: 'stop',
+  });
 });

@@ -33,3 +33,8 @@ test('a chat client names the thread, and an embedding is a model call', () => {
   };
   expect(read(embedding)).toMatchObject({ type: 'model_request', responseModel: null });
 });
+
+test('a call for an image is a model call', () => {
+  const image = { 'gen_ai.operation.name': 'image', 'gen_ai.request.model': 'dall-e-3' };
+  expect(read(image)).toMatchObject({ type: 'model_request', name: 'dall-e-3' });
+});

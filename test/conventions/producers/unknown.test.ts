@@ -150,3 +150,22 @@ test("an application's span that sums up the tokens of its agent is no call of i
     spanStats: { count: 2 },
   });
 });
+
+test.each([
+  ['input_tokens.cache_read', 'cachedInput'],
+  ['prompt_tokens_details.cached_tokens', 'cachedInput'],
+  ['details.cache_write_tokens', 'cacheWrite'],
+  ['completion_tokens_details.reasoning_tokens', 'reasoning'],
+])("a known model call's gen_ai.usage.%s is read by its words", (key, measure) => {
+  const call = MODEL(100, { 'gen_ai.usage.output_tokens': 50, [`gen_ai.usage.${key}`]: 20 });
+  expect(read(call).usage).toEqual({ input: 100, output: 50, [measure]: 20 });
+});
+
+test("an MCP call's arguments may each be an attribute", () => {
+  const call = {
+    'mcp.method.name': 'tools/call',
+    'mcp.tool.name': 'weather',
+    'mcp.request.argument.city': '"Oslo"',
+  };
+  expect(read(call)).toMatchObject({ name: 'weather', arguments: OSLO });
+});
