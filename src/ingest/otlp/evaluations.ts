@@ -10,8 +10,8 @@ export const EVALUATION = 'gen_ai.evaluation.result';
 /** An evaluation may give only a label. These say how it went. */
 // biome-ignore format: a line for each would say no more
 const LABELS: Record<string, number> = {
-  pass: 1, passed: 1, true: 1, yes: 1, correct: 1,
-  fail: 0, failed: 0, false: 0, no: 0, incorrect: 0,
+  pass: 1, passed: 1, true: 1, yes: 1, correct: 1, relevant: 1,
+  fail: 0, failed: 0, false: 0, no: 0, incorrect: 0, not_relevant: 0,
 };
 
 function numberOf(value: Value): number | undefined {

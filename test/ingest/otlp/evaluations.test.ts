@@ -22,6 +22,7 @@ test('an evaluation in a log record is a score, before or after its span, and on
   const logRecords = [
     record({ name: 'tone', 'score.value': -0.5, explanation: 'Curt' }),
     record({ name: 'safe', 'score.label': 'PASS' }),
+    record({ name: 'on point', 'score.label': 'not_relevant' }),
     record({ name: 'topic', 'score.label': 'billing' }),
   ];
   const send = () => postTraces(url, { resourceLogs: [{ scopeLogs: [{ logRecords }] }] }, {}, '/v1/logs');
@@ -29,10 +30,11 @@ test('an evaluation in a log record is a score, before or after its span, and on
   await postTraces(url, request([span(1)]));
   await send();
   const scores = [
+    { name: 'on point', value: 0, comment: 'not_relevant' },
     { name: 'safe', value: 1, comment: 'PASS' },
     { name: 'tone', value: -0.5, comment: 'Curt' },
   ];
-  expect(await query(url, SCORES)).toEqual({ runs: { nodes: [{ scores }] }, events: { totalCount: 2 } });
+  expect(await query(url, SCORES)).toEqual({ runs: { nodes: [{ scores }] }, events: { totalCount: 3 } });
 });
 
 test("an evaluation among a span's events is a score", async () => {
