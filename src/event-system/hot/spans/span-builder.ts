@@ -112,7 +112,7 @@ export class SpanBuilder {
       : this.#inferredParent(row, family);
     if (family === 'TURN') {
       const turns = this.#unended.open('TURN', agent || spans.agent.get(parent));
-      const previous = turns.findLast((turn) => this.#follows(row, turn, parent));
+      const previous = this.#unended.previous(turns, row, parent);
       if (previous) this.#tree.close(previous);
     }
     this.#tree.open(span, family, parent, agent);
@@ -146,13 +146,6 @@ export class SpanBuilder {
     return span;
   }
 
-  #follows(row: number, turn: number, parent: number): boolean {
-    const { agent } = this.#events;
-    return (
-      this.#spans.parent.get(turn) === parent && agent.get(this.#spans.start.get(turn)) === agent.get(row)
-    );
-  }
-
   #linkedParent(row: number, family: Family): number {
     const events = this.#events;
     const parent = events.parent.get(row);
@@ -174,10 +167,8 @@ export class SpanBuilder {
     const agent = this.#events.agent.get(row);
     const open = (of: Family) => this.#unended.open(of, agent);
     // With a tool open this may be a sub-agent; without one, the agent has begun anew.
-    if (family === 'AGENT' && open('TOOL').length === 0 && !this.#events.is(row, TRACED)) {
-      const previous = open('AGENT').findLast(
-        (span) => this.#events.agent.get(this.#spans.start.get(span)) === agent,
-      );
+    if (family === 'AGENT' && !open('TOOL') && !this.#events.is(row, TRACED)) {
+      const previous = this.#unended.previous(open('AGENT'), row);
       if (previous) this.#tree.close(previous);
     }
     return this.#unended.innermost(HOLDERS[family], agent) || this.#root;

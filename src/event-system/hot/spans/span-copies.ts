@@ -62,8 +62,13 @@ export class SpanCopies {
       events.type.get(spans.start.get(span)) !== events.type.get(start) && !spans.lastCopy.get(span);
     if (family === 'TOOL' && !this.run.traced) {
       // A tool_call that announces a call, and the tool_start that carries it out.
-      const calls = this.unended.withCall(spans.call.get(copy));
-      return calls.findLast((span) => announced(span) && this.#agrees(span, copy, family)) ?? 0;
+      const isSame = (span: number) => announced(span) && this.#agrees(span, copy, family);
+      return this.unended.otherHalf(
+        spans.call.get(copy),
+        start,
+        events.agentOf(spans.source.get(copy)),
+        isSame,
+      );
     }
     if (!this.run.traced) return 0;
     const outer = spans.startedBy.get(events.parent.get(start));
@@ -161,7 +166,7 @@ export class SpanCopies {
       spans.startsOf(span).every((each) => instrumentorOf(each) !== own) &&
       this.#agrees(span, copy, 'MODEL') &&
       this.#saysSame(span, copy);
-    return (own && this.unended.open('MODEL', 0).slice(-OPEN_REACH).find(fits)) || 0;
+    return (own && this.unended.open('MODEL', 0)?.latest(OPEN_REACH).find(fits)) || 0;
   }
 
   /** The same work as a trace has it and as it was published directly. Each span is paired once, the oldest first. */
@@ -172,7 +177,7 @@ export class SpanCopies {
     const justEnded = (span: number) =>
       events.timestamp.get(spans.end.get(span)) + SLACK >= events.timestamp.get(start);
     const candidates = [
-      ...this.unended.open(family, 0).slice(-OPEN_REACH),
+      ...(this.unended.open(family, 0)?.latest(OPEN_REACH) ?? []),
       ...this.ended.filter(justEnded),
     ].filter((span) => this.#lacksRoute(span, start) && this.#agrees(span, copy, family));
     const sharing = (read: (span: number) => number) =>

@@ -76,20 +76,6 @@ export class UndoLog {
     this.#current?.push(() => lists.delete(key));
   }
 
-  /** Removes a value that is in the list under a key, and the list with its last value. */
-  removeFrom(lists: Map<number, number[]>, key: number, value: number): void {
-    const list = lists.get(key) as number[];
-    // Spans mostly end innermost first, or else oldest first.
-    const index = list.at(-1) === value ? list.length - 1 : list.indexOf(value);
-    if (index === list.length - 1) list.pop();
-    else list.splice(index, 1);
-    if (list.length === 0) lists.delete(key);
-    this.#current?.push(() => {
-      list.splice(index, 0, value);
-      lists.set(key, list);
-    });
-  }
-
   /** Calls `action` if this step is taken back. */
   onUndo(action: () => void): void {
     this.#current?.push(action);

@@ -1,13 +1,14 @@
 import type { Family } from '../../../events/roles.js';
 import type { EventTable } from '../event-table.js';
-import type { SpanTable } from './span-table.js';
+import { addTo, type Condition, removeFrom, type SpanList } from './span-list.js';
+import { FAMILIES, type SpanTable } from './span-table.js';
+import { type SpanTraits, traitsOf } from './span-traits.js';
 import type { UndoLog } from './undo-log.js';
 
 /** It can also hold what starts without a link. */
 const OPEN = 1;
 /** Abandoned, or ended by something that a proper end overrules. */
 const CLOSED = 2;
-const NONE: readonly number[] = [];
 
 const FAMILY_CODES = {
   RUN: 0,
@@ -23,11 +24,15 @@ const FAMILY_CODES = {
 
 /** The spans of one run that can still take an end event, oldest first. */
 export class UnendedSpans {
-  readonly #states = new Map<number, number>();
+  /** Each span's rank from when it opened, and from when it closed if it has. A later one has a higher rank. */
+  readonly #opened = new Map<number, number>();
+  readonly #closed = new Map<number, number>();
+  #lastRank = 0;
   /** By family and state; see {@link #key}. */
-  readonly #lists = new Map<number, number[]>();
+  readonly #lists = new Map<number, SpanList>();
   /** By call or task id. Agents that count their calls each from 0 share ids. */
-  readonly #byCall = new Map<number, number[]>();
+  readonly #byCall = new Map<number, SpanList>();
+  readonly #traits: SpanTraits;
 
   /** @param apart Events without a run come from anywhere, so there each agent's spans are kept apart. */
   constructor(
@@ -35,40 +40,66 @@ export class UnendedSpans {
     private readonly spans: SpanTable,
     private readonly undoLog: UndoLog,
     private readonly apart: boolean,
-  ) {}
+  ) {
+    this.#traits = traitsOf(events, spans);
+  }
 
   add(span: number, family: Family): void {
-    this.#move(span, family, OPEN);
-    if (this.#callOf(span)) this.undoLog.addTo(this.#byCall, this.#callOf(span), span);
+    const rank = ++this.#lastRank;
+    this.undoLog.put(this.#opened, span, rank);
+    this.#enter(this.#lists, this.#key(family, OPEN, this.spans.agent.get(span)), span, rank);
+    if (this.#callOf(span)) this.#enter(this.#byCall, this.#callOf(span), span, rank);
   }
 
   /** Stops a span from holding anything new. Returns whether it was open. */
   close(span: number, family: Family): boolean {
     if (!this.isOpen(span)) return false;
-    this.#move(span, family, CLOSED);
+    const [agent, rank] = [this.spans.agent.get(span), ++this.#lastRank];
+    this.#leave(this.#lists, this.#key(family, OPEN, agent), span, this.#opened.get(span) as number);
+    this.#enter(this.#lists, this.#key(family, CLOSED, agent), span, rank);
+    this.undoLog.put(this.#closed, span, rank);
     return true;
   }
 
+  /** @param span One that it {@link has}. */
   remove(span: number, family: Family): void {
-    this.#move(span, family, 0);
-    if (this.#callOf(span)) this.undoLog.removeFrom(this.#byCall, this.#callOf(span), span);
+    const [opened, closed] = [this.#opened.get(span) as number, this.#closed.get(span)];
+    const key = this.#key(family, closed ? CLOSED : OPEN, this.spans.agent.get(span));
+    this.#leave(this.#lists, key, span, closed ?? opened);
+    if (this.#callOf(span)) this.#leave(this.#byCall, this.#callOf(span), span, opened);
+    this.undoLog.put(this.#opened, span, 0);
+    this.undoLog.put(this.#closed, span, 0);
   }
 
   has(span: number): boolean {
-    return this.#states.has(span);
+    return this.#opened.has(span);
   }
 
   isOpen(span: number): boolean {
-    return this.#states.get(span) === OPEN;
+    return this.#opened.has(span) && !this.#closed.has(span);
   }
 
-  withCall(call: number): readonly number[] {
-    return this.#byCall.get(call) ?? NONE;
+  /** The open spans of a family that can concern an agent's event, if there are any. */
+  open(family: Family, agent: number): SpanList | undefined {
+    return this.#lists.get(this.#key(family, OPEN, agent));
   }
 
-  /** The open spans of a family that can concern an agent's event. */
-  open(family: Family, agent: number): readonly number[] {
-    return this.#lists.get(this.#key(family, OPEN, agent)) ?? NONE;
+  /**
+   * The last span of a list whose start names the same agent as this start does, or 0.
+   * @param parent Only among the children of this span.
+   */
+  previous(list: SpanList | undefined, start: number, parent?: number): number {
+    const conditions: Condition[] = [[this.#traits.ownAgent, [this.events.agent.get(start)]]];
+    if (parent !== undefined) conditions.push([this.#traits.parent, [parent]]);
+    return list?.findLast(conditions) ?? 0;
+  }
+
+  /** The last tool with a call id that began the other way than `start` does, as a `tool_call` or a `tool_start`; or 0. */
+  otherHalf(call: number, start: number, agent: number, accepts: (span: number) => boolean): number {
+    const calls = this.#byCall.get(call);
+    if (!calls) return 0;
+    const otherWay: Condition = [this.#traits.announces, [this.events.typeOf(start) === 'tool_call' ? 0 : 1]];
+    return calls.findLast([otherWay, ...this.#ofAgent(agent)], accepts);
   }
 
   /** The innermost open span of these families that an agent's event can lie in, or 0. */
@@ -77,9 +108,7 @@ export class UnendedSpans {
     let best = 0;
     for (const family of families) {
       // A run's own span holds the work of all its agents.
-      const span = this.open(family, agent).findLast(
-        (each) => (family === 'RUN' || this.fitsAgent(each, agent)) && (!accepts || accepts(each)),
-      );
+      const span = this.open(family, agent)?.findLast(family === 'RUN' ? [] : this.#ofAgent(agent), accepts);
       if (span && (best === 0 || this.events.byTime.compare(start.get(span), start.get(best)) > 0))
         best = span;
     }
@@ -88,40 +117,46 @@ export class UnendedSpans {
 
   /** The span that an end without a usable parent belongs to, or 0. */
   match(family: Family, call: number, name: number, agent: number): number {
-    const calls = this.withCall(call);
-    const ofFamily = (span: number) => this.spans.familyOf(span) === family;
-    const byCall =
-      calls.findLast((span) => ofFamily(span) && this.fitsAgent(span, agent)) ??
-      (this.apart ? undefined : calls.findLast(ofFamily));
-    const fits = (span: number) => {
-      // Two different call ids are two different calls.
-      if (call && this.#callOf(span)) return false;
-      const own = this.events.name.get(this.spans.start.get(span));
-      return (!name || !own || name === own) && this.fitsAgent(span, agent);
-    };
+    const traits = this.#traits;
+    const conditions = this.#ofAgent(agent);
+    const calls = this.#byCall.get(call);
+    if (calls) {
+      const ofFamily: Condition = [traits.family, [FAMILIES.indexOf(family)]];
+      const span = calls.findLast([ofFamily, ...conditions]) || (this.apart ? 0 : calls.findLast([ofFamily]));
+      if (span) return span;
+    }
+    // Two different call ids are two different calls.
+    if (call) conditions.push([traits.hasCall, [0]]);
+    if (name) conditions.push([traits.name, [name, 0]]);
     return (
-      byCall ??
-      this.open(family, agent).findLast(fits) ??
-      this.#lists.get(this.#key(family, CLOSED, agent))?.findLast(fits) ??
+      this.open(family, agent)?.findLast(conditions) ||
+      this.#lists.get(this.#key(family, CLOSED, agent))?.findLast(conditions) ||
       0
     );
   }
 
-  /** Within a run, a missing agent name matches any. */
   fitsAgent(span: number, agent: number): boolean {
-    const own = this.spans.agent.get(span);
-    return own === agent || (!this.apart && (own === 0 || agent === 0));
+    return this.#ofAgent(agent).every(([trait, values]) => values.includes(trait.of(span)));
+  }
+
+  /** Within a run, a missing agent name matches any. */
+  #ofAgent(agent: number): Condition[] {
+    if (this.apart) return [[this.#traits.agent, [agent]]];
+    return agent ? [[this.#traits.agent, [agent, 0]]] : [];
   }
 
   #key(family: Family, state: number, agent: number): number {
     return (this.apart ? agent * 32 : 0) + FAMILY_CODES[family] + state;
   }
 
-  #move(span: number, family: Family, state: number): void {
-    const [was, agent] = [this.#states.get(span), this.spans.agent.get(span)];
-    if (was) this.undoLog.removeFrom(this.#lists, this.#key(family, was, agent), span);
-    if (state) this.undoLog.addTo(this.#lists, this.#key(family, state, agent), span);
-    this.undoLog.put(this.#states, span, state);
+  #enter(lists: Map<number, SpanList>, key: number, span: number, rank: number): void {
+    addTo(lists, key, span, rank);
+    this.undoLog.onUndo(() => removeFrom(lists, key, span, rank));
+  }
+
+  #leave(lists: Map<number, SpanList>, key: number, span: number, rank: number): void {
+    removeFrom(lists, key, span, rank);
+    this.undoLog.onUndo(() => addTo(lists, key, span, rank));
   }
 
   #callOf(span: number): number {
