@@ -70,6 +70,7 @@ export class HeaderLines {
 
 export class BlockWriter {
   rawBytes = 0;
+  largestBodyBytes = 0;
   readonly #positions: number[] = [];
   readonly #headers: string[] = [];
   #headerBytes = 0;
@@ -94,6 +95,7 @@ export class BlockWriter {
     this.#headers.push(header);
     this.#headerBytes += header.length;
     this.rawBytes += header.length + body.length;
+    this.largestBodyBytes = Math.max(this.largestBodyBytes, body.length);
     return this.#packer.add(body);
   }
 

@@ -152,11 +152,9 @@ export class Sealer {
         const body = bodies[index];
         if (body == null || this.#stopped) return yield null;
         await pacedInBackground(writer.add(entry, Buffer.from(body)));
-        if (
-          writer.entries < mostBlockEntries &&
-          writer.bytes < (ends.has(entry) ? blockBytes : mostBlockBytes)
-        )
-          continue;
+        // A thread's next prompt repeats its largest so far, which a new block would have to store again.
+        const most = ends.has(entry) ? blockBytes : mostBlockBytes + writer.largestBodyBytes;
+        if (writer.entries < mostBlockEntries && writer.bytes < most) continue;
         yield writer;
         writer = new BlockWriter();
       }

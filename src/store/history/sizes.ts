@@ -13,7 +13,7 @@ export const SIZES = {
   segmentRawBytes: 512 * MiB,
   /** A block ends with the first thread that takes it past this size. Reading one event inflates that much. */
   blockBytes: MiB,
-  /** A block ends at one of these even in the middle of a run. */
+  /** A block ends at one of these even in the middle of a run. Its largest body does not count towards the bytes. */
   mostBlockBytes: 4 * MiB,
   mostBlockEntries: 8192,
   /** One commit removes rows until it has one of these, so that publishing goes on in between. */

@@ -41,6 +41,38 @@ test('a slow conversation, sealed after each turn, ends up stored only a few tim
   expect((await store.bodies.read([{ position: 199, bodyBytes: 1 }]))[0].details).toEqual({ messages });
 });
 
+test.each([
+  ['from the first turn on', (turn) => (turn === 0 ? 3 : 0)],
+  ['one after another', (turn) => (turn < 10 ? 1 : 0)],
+])('photos that outgrow a block are stored once in a conversation that has them %s', async (_, photosIn) => {
+  const sizes = { ...SIZES, leastBytes: 1, blockBytes: 10_000, mostBlockBytes: 40_000 };
+  const [store, random] = [await openStore('memory', sizes), seeded(5)];
+  const messages = [];
+  const turns = Array.from({ length: 20 }, (_, turn) => {
+    for (let photo = 0; photo < photosIn(turn); photo++) messages.push({ photo: words(random, 2500) });
+    messages.push({ role: 'user', content: words(random, 30) });
+    const details = { messages: [...messages] };
+    return { type: 'model_request', runId: `turn ${turn}`, threadId: 'chat', details };
+  });
+  await store.publish([...turns, { type: 'note' }]);
+  await store.seal();
+
+  expect(store.history.catalog.through).toBe(20);
+  const stored = blocksOf(store).reduce((sum, { packBytes }) => sum + packBytes, 0);
+  expect(stored).toBeLessThan(JSON.stringify(messages).length * 1.1);
+  const bodies = await store.history.readBodies(turns.map((_, turn) => turn + 1));
+  expect(bodies.map((text) => store.bodies.decode(text).details)).toEqual(turns.map((turn) => turn.details));
+});
+
+test('large bodies that repeat nothing still end a block in the middle of a run', async () => {
+  const sizes = { ...SIZES, leastBytes: 1, blockBytes: 10_000, mostBlockBytes: 40_000 };
+  const [store, random] = [await openStore('memory', sizes), seeded(6)];
+  const note = () => ({ type: 'note', runId: 'r', details: { photo: words(random, 7500) } });
+  await store.publish(Array.from({ length: 9 }, note));
+  await store.seal();
+  expect(blocksOf(store).map(({ entries }) => entries)).toEqual([2, 2, 2, 2]);
+});
+
 test('a replay of many interleaved runs inflates each record once, and a search only those that may match', async () => {
   const log = await openLog('memory');
   const [store, random] = [
