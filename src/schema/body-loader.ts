@@ -1,5 +1,6 @@
 import type { GraphQLResolveInfo } from 'graphql';
-import { bodiesWanted, type EventRecord, type Task, type Want } from '../event-system/index.js';
+import { Mutex, type Ticket } from '../core/mutex.js';
+import { type BodyRef, bodiesWanted, type EventRecord, type Task, type Want } from '../event-system/index.js';
 import type { Body } from '../events/event.js';
 import type { Bodies } from '../store/bodies.js';
 import type { CostMeter } from './cost-meter.js';
@@ -9,6 +10,11 @@ export class Erased extends Error {}
 
 type Run = <T>(task: Task<T>) => T | Promise<T>;
 type Step<T> = IteratorResult<Want, T>;
+/** Counts the bodies that a task wants next. Returns a promise if they may not be read yet. */
+type Admit = (refs: readonly BodyRef[]) => Promise<void> | undefined;
+
+/** Of an execution's excerpts that read more than this, one goes at a time. */
+const LARGE_EXCERPT_BYTES = 128 * 1024;
 
 /** Reads the bodies that one execution needs. Each is counted, and has room in the budget, before it is read. */
 export class BodyLoader {
@@ -16,6 +22,7 @@ export class BodyLoader {
   pendingBytes = 0;
   #loading: Map<EventRecord, Promise<Body>> | undefined;
   #erasedChecks: (() => Promise<void>)[] | undefined;
+  #largeExcerpts: Mutex | undefined;
 
   constructor(
     private readonly bodies: Bodies,
@@ -47,34 +54,74 @@ export class BodyLoader {
     this.#erasedChecks = [...(this.#erasedChecks ?? []), check];
   }
 
-  /** Runs a task that gathers text from bodies. */
-  gather<T>(task: Task<T>, run: Run, resumeAt?: Step<T>): T | Promise<T> {
-    const goOn = ({ step, room }: { step: Step<T>; room?: Promise<void> }): T | Promise<T> =>
-      room ? room.then(() => this.gather(task, run, step)) : (step.value as T);
-    const stretch = run(this.#whileRoom(task, resumeAt));
-    return stretch instanceof Promise ? stretch.then(goOn) : goOn(stretch);
+  /** Runs a task whose result may hold all of the bodies that it reads. */
+  gather<T>(task: Task<T>, run: Run): T | Promise<T> {
+    return runAdmitted(task, run, (refs) => {
+      for (const ref of refs) this.cost.countBody(ref.bodyBytes);
+      return this.cost.reserve();
+    });
   }
 
-  /** Runs a task until it ends, or wants bodies for which there is no room yet. */
-  *#whileRoom<T>(
-    task: Task<T>,
-    resumeAt: Step<T> | undefined,
-  ): Task<{ step: Step<T>; room?: Promise<void> }> {
-    let step = resumeAt ? task.next(yield resumeAt.value as Want) : task.next();
-    while (!step.done) {
-      const refs = bodiesWanted(step.value);
-      for (const ref of refs ?? []) this.cost.countBody(ref.bodyBytes);
-      const room = refs && this.cost.reserve();
-      if (room) return { step, room };
-      step = task.next(yield step.value);
+  /**
+   * Runs a task that keeps only one text of the bodies that it reads, such as the answer beside a prompt's photos.
+   * The text counts towards the answer's size when it is written. The bodies count only while the task runs.
+   */
+  excerpt<T>(task: Task<T>, run: Run): T | Promise<T> {
+    let borrowed = 0;
+    let ticket: Ticket | undefined;
+    const admit: Admit = (refs) => {
+      if (!ticket && refs.reduce((sum, ref) => sum + ref.bodyBytes, borrowed) > LARGE_EXCERPT_BYTES) {
+        this.#largeExcerpts ??= new Mutex();
+        ticket = this.#largeExcerpts.take();
+        if (ticket.ready) return ticket.ready.then(() => admit(refs));
+      }
+      for (const { bodyBytes } of refs) {
+        borrowed += bodyBytes;
+        this.cost.borrowBody(bodyBytes, borrowed);
+      }
+      return this.cost.reserve();
+    };
+    const end = () => {
+      this.cost.returnBodies(borrowed);
+      ticket?.end();
+    };
+    try {
+      // A task that ends at once has read nothing.
+      const result = runAdmitted(task, run, admit);
+      return result instanceof Promise ? result.finally(end) : result;
+    } catch (error) {
+      end();
+      throw error;
     }
-    return { step };
   }
 
   async #leaveOut(): Promise<never> {
     for (const check of this.#erasedChecks ?? []) await check();
     throw new Erased();
   }
+}
+
+function runAdmitted<T>(task: Task<T>, run: Run, admit: Admit, resumeAt?: Step<T>): T | Promise<T> {
+  const goOn = ({ step, room }: { step: Step<T>; room?: Promise<void> }): T | Promise<T> =>
+    room ? room.then(() => runAdmitted(task, run, admit, step)) : (step.value as T);
+  const stretch = run(whileRoom(task, admit, resumeAt));
+  return stretch instanceof Promise ? stretch.then(goOn) : goOn(stretch);
+}
+
+/** Runs a task until it ends, or wants bodies for which there is no room yet. */
+function* whileRoom<T>(
+  task: Task<T>,
+  admit: Admit,
+  resumeAt: Step<T> | undefined,
+): Task<{ step: Step<T>; room?: Promise<void> }> {
+  let step = resumeAt ? task.next(yield resumeAt.value as Want) : task.next();
+  while (!step.done) {
+    const refs = bodiesWanted(step.value);
+    const room = refs && admit(refs);
+    if (room) return { step, room };
+    step = task.next(yield step.value);
+  }
+  return { step };
 }
 
 function keep(event: EventRecord, body: Body): Body {

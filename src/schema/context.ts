@@ -164,6 +164,11 @@ export class Context {
     return this.bodies.gather(task, (part) => this.run(part));
   }
 
+  /** The same for a task that gives one text or number, and drops the rest of those bodies. */
+  excerpt<T extends string | number | null>(task: Task<T>): T | Promise<T> {
+    return this.bodies.excerpt(task, (part) => this.run(part));
+  }
+
   /** Announces a list whose length could not be known beforehand, so that one too long is refused at once. */
   list<T>(items: T[], info: GraphQLResolveInfo): T[] {
     for (const node of info.fieldNodes)

@@ -18,18 +18,18 @@ export function addRun(
       title: t.string({
         nullable: true,
         description: 'The beginning of `request`, on one line.',
-        resolve: (run, _, context) => context.run(context.model.runs.title(run)),
+        resolve: (run, _, context) => context.excerpt(context.model.runs.title(run)),
       }),
       request: t.string({
         nullable: true,
         description: "What its user asked, whole: the request that it declares, or else its own agent's.",
-        resolve: (run, _, context) => context.text(context.model.runs.request(run)),
+        resolve: (run, _, context) => context.excerpt(context.model.runs.request(run)),
       }),
       answer: t.string({
         nullable: true,
         description:
           'The answer that it declares, or else the last thing that it said to its user; while it streams, what it has said so far.',
-        resolve: (run, _, context) => context.text(context.model.runs.answer(run, context.meter)),
+        resolve: (run, _, context) => context.excerpt(context.model.runs.answer(run, context.meter)),
       }),
       threadId: t.exposeID('threadId', {
         nullable: true,
@@ -44,7 +44,7 @@ export function addRun(
       error: t.string({
         nullable: true,
         description: 'Why it did not succeed, if it said. A `loop_detected` as its last event counts.',
-        resolve: (run, _, context) => context.text(context.model.runs.error(run)),
+        resolve: (run, _, context) => context.excerpt(context.model.runs.error(run)),
       }),
       errorCount: t.exposeInt('errorCount', { description: 'The failures inside it, also if it succeeded.' }),
       totalErrorCount: t.int({

@@ -79,7 +79,7 @@ export function addSpanContent(builder: Builder, { Span }: Refs): void {
     firstTokenMs: t.float({
       nullable: true,
       description: 'Milliseconds from its start to its first streamed text. Null if it streamed none.',
-      resolve: (span, _, context) => context.text(context.model.spans.firstTokenMs(span, context.meter)),
+      resolve: (span, _, context) => context.excerpt(context.model.spans.firstTokenMs(span, context.meter)),
     }),
   }));
 }

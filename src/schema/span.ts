@@ -50,13 +50,13 @@ export function addSpan(
       error: t.string({
         nullable: true,
         description: 'If it failed, what its events say of that.',
-        resolve: (span, _, context) => context.text(context.model.spans.error(span)),
+        resolve: (span, _, context) => context.excerpt(context.model.spans.error(span)),
       }),
       text: t.string({
         nullable: true,
         description:
           "The `text_delta` events inside it, joined; else its response, or its last step's content.",
-        resolve: (span, _, context) => context.text(context.model.spans.text(span, context.meter)),
+        resolve: (span, _, context) => context.excerpt(context.model.spans.text(span, context.meter)),
       }),
       usage: t.expose('usage', {
         type: Usage,

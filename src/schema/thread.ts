@@ -84,7 +84,7 @@ export function addThreads(
         description: "Its first run's.",
         async resolve(thread, _, context) {
           const [first] = await context.run(context.model.threads.runs(thread, null, true, 1));
-          return first && context.run(context.model.runs.title(first));
+          return first && context.excerpt(context.model.runs.title(first));
         },
       }),
       labels: t.field({
