@@ -22,6 +22,7 @@ class Lane {
   /** 0 until some work of this lane has begun in this turn. */
   #sliceEnd = 0;
   #scheduled = false;
+  #skipsTurn = false;
 
   constructor(private readonly sliceMs: number) {}
 
@@ -37,6 +38,11 @@ class Lane {
     this.#schedule();
   }
 
+  skipTurn(): void {
+    this.#skipsTurn = true;
+    this.#schedule();
+  }
+
   #schedule(): void {
     if (!this.#scheduled) setImmediate(this.#beginTurn);
     this.#scheduled = true;
@@ -44,6 +50,12 @@ class Lane {
 
   readonly #beginTurn = (): void => {
     this.#scheduled = false;
+    if (this.#skipsTurn) {
+      this.#skipsTurn = false;
+      this.#sliceEnd = performance.now();
+      this.#schedule();
+      return;
+    }
     this.#sliceEnd = 0;
     if (this.#due.length + this.#waiting.length === 0) return;
     this.#sliceEnd = performance.now() + this.sliceMs;
@@ -80,4 +92,10 @@ export function pause(priority: Priority = 'background'): Promise<void> | undefi
 /** Calls `resume` from the scheduler, after the work of that priority that is waiting already. It must not throw. */
 export function enqueue(priority: Priority, resume: Waiter): void {
   lanes[priority].enqueue(resume);
+}
+
+/** Gives the lanes no time in the next turn of the event loop, so that it is short. */
+export function skipTurn(): void {
+  lanes.urgent.skipTurn();
+  lanes.background.skipTurn();
 }

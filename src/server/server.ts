@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer as createHttpServer, type IncomingMessage, type Server } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { badInput } from '../core/errors.js';
+import { acceptFirst } from './accept-first.js';
 import { type Eventail, openEventail } from './eventail.js';
 import { ServerRequest } from './handlers.js';
 import { createLogger } from './logger.js';
@@ -46,7 +47,7 @@ export async function createServer(options: ServerOptions = {}): Promise<Eventai
     IncomingMessage: ServerRequest as typeof IncomingMessage,
     keepAliveTimeout: 75_000,
   });
-  http.on('request', eventail.handleRequest).on('upgrade', eventail.handleUpgrade);
+  http.on('request', acceptFirst(http, eventail.handleRequest)).on('upgrade', eventail.handleUpgrade);
 
   async function close(): Promise<void> {
     http.close();
