@@ -13,6 +13,11 @@ export interface Trait {
 /** A span meets it if its trait has one of these values. */
 export type Condition = readonly [trait: Trait, values: readonly number[]];
 
+export function meets(span: number, conditions: readonly Condition[]): boolean {
+  for (const condition of conditions) if (!condition[1].includes(condition[0].of(span))) return false;
+  return true;
+}
+
 /** A list's spans, grouped by their values for some traits. */
 interface Index {
   traits: readonly Trait[];
@@ -35,12 +40,18 @@ const keysOf = (conditions: readonly Condition[]) =>
  * that fails among the latest spans builds an index, which is then kept up to date.
  */
 export class SpanList {
-  size = 0;
-  #ranks: number[] = [];
+  size = 1;
+  #ranks: number[];
   /** The last is never a hole. */
-  #spans: number[] = [];
+  #spans: number[];
   /** By the names of their traits. */
   #indexes: Map<string, Index> | undefined;
+
+  /** Most lists never have a second span. Arrays that began empty would take room for 17. */
+  constructor(span: number, rank: number) {
+    this.#ranks = [rank];
+    this.#spans = [span];
+  }
 
   /** A rank lower than the last puts back a span that was removed. */
   add(span: number, rank: number): void {
@@ -83,8 +94,7 @@ export class SpanList {
 
   /** The last span that meets the conditions and that `accepts` is true of, or 0. Only the conditions are indexed. */
   findLast(conditions: readonly Condition[], accepts?: (span: number) => boolean): number {
-    const fits = (span: number) =>
-      conditions.every(([trait, values]) => values.includes(trait.of(span))) && (!accepts || accepts(span));
+    const fits = (span: number) => meets(span, conditions) && (!accepts || accepts(span));
     const from = conditions.length > 0 ? Math.max(0, this.#spans.length - SCAN_PLACES) : 0;
     const at = this.#lastPlace(fits, from);
     if (at >= 0 || from === 0) return this.#spans[at] ?? 0;
@@ -131,12 +141,9 @@ export class SpanList {
 
 /** Adds to the list under a key. Ranks begin at 1. */
 export function addTo<Key>(lists: Map<Key, SpanList>, key: Key, span: number, rank: number): void {
-  let list = lists.get(key);
-  if (!list) {
-    list = new SpanList();
-    lists.set(key, list);
-  }
-  list.add(span, rank);
+  const list = lists.get(key);
+  if (list) list.add(span, rank);
+  else lists.set(key, new SpanList(span, rank));
 }
 
 /** Removes a span that is in the list under a key, and the list with its last span. */

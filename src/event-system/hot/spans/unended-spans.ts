@@ -1,6 +1,6 @@
 import type { Family } from '../../../events/roles.js';
 import type { EventTable } from '../event-table.js';
-import { addTo, type Condition, removeFrom, type SpanList } from './span-list.js';
+import { addTo, type Condition, meets, removeFrom, type SpanList } from './span-list.js';
 import { FAMILIES, type SpanTable } from './span-table.js';
 import { type SpanTraits, traitsOf } from './span-traits.js';
 import type { UndoLog } from './undo-log.js';
@@ -105,10 +105,11 @@ export class UnendedSpans {
   /** The innermost open span of these families that an agent's event can lie in, or 0. */
   innermost(families: readonly Family[], agent: number, accepts?: (span: number) => boolean): number {
     const { start } = this.spans;
+    const ofAgent = this.#ofAgent(agent);
     let best = 0;
     for (const family of families) {
       // A run's own span holds the work of all its agents.
-      const span = this.open(family, agent)?.findLast(family === 'RUN' ? [] : this.#ofAgent(agent), accepts);
+      const span = this.open(family, agent)?.findLast(family === 'RUN' ? [] : ofAgent, accepts);
       if (span && (best === 0 || this.events.byTime.compare(start.get(span), start.get(best)) > 0))
         best = span;
     }
@@ -136,7 +137,7 @@ export class UnendedSpans {
   }
 
   fitsAgent(span: number, agent: number): boolean {
-    return this.#ofAgent(agent).every(([trait, values]) => values.includes(trait.of(span)));
+    return meets(span, this.#ofAgent(agent));
   }
 
   /** Within a run, a missing agent name matches any. */
