@@ -7,9 +7,6 @@ import { query } from '../test/support/clients.js';
 import { blocks } from '../test/support/docs.js';
 import { runNode, runsOn, startBoth } from './support/rig.js';
 
-/** How long the mock model takes to answer, which is about what a quick real one takes. */
-const MODEL_MS = 1000;
-
 // Each runs in a process of its own, as an agent does. Nothing in it knows of the rule.
 const looping = (stack) => `
   import * as stack from './stacks/${stack}.mjs';
@@ -23,12 +20,16 @@ test.each(['ai-sdk-6', 'ai-sdk-7', 'openai-agents', 'langchain'])(
   async (stack) => {
     const { url, model } = await startBoth({
       rules: { runaway: { filter: { minRepeatedCalls: 2 }, cancel: true } },
+      // The model answers at once and the server slowly, so an agent that did not wait would be far ahead.
+      middleware: [
+        { process: async (event, next) => next(await sleep(event.type === 'tool_start' ? 300 : 0, event)) },
+      ],
     });
     let modelCalls = 0;
     model.script = () => {
       modelCalls++;
       const calls = [{ id: `call_${randomUUID()}`, name: 'get_weather', arguments: '{"city":"Porto"}' }];
-      return sleep(MODEL_MS, { calls });
+      return { calls };
     };
     const env = { EVENTAIL_URL: url, MODEL_URL: model.url };
     const { stdout } = await runNode(['--input-type=module', '--eval', looping(stack)], env);

@@ -50,6 +50,7 @@ export class Rule {
   #saved = 0;
   #feed: StateFeed<RunView> | undefined;
   #running: Promise<unknown> | undefined;
+  #isWaiting = false;
 
   constructor(
     private readonly store: Store,
@@ -74,6 +75,11 @@ export class Rule {
     this.#feed?.close();
     await this.#running;
     await this.#save();
+  }
+
+  /** Whether it has dealt with every run that matched at a position. */
+  hasSeen(position: number): boolean {
+    return this.#state.through >= position || (this.#isWaiting && this.#feed?.idle === true);
   }
 
   /** A stop ends it early. */
@@ -164,7 +170,9 @@ export class Rule {
         else {
           // It has caught up. From now on a run may be waiting to be stopped.
           feed.priority = 'urgent';
+          this.#isWaiting = true;
           await new Promise<void>((wake) => feed.whenWoken(wake));
+          this.#isWaiting = false;
         }
       }
     } finally {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { EventailError } from '../core/errors.js';
 import type { JsonObject } from '../core/json.js';
 import type { EventForHolder, EventRecord } from '../event-system/index.js';
@@ -13,6 +14,14 @@ const POLLS_PER_LEASE = 4;
 /** Agents time their requests out, and know nothing of the server's limits. */
 const LONGEST_POLL_MS = 5000;
 const EVENTS_PER_ANSWER = 100;
+/** How long a check waits for the rules, and how often it looks at them meanwhile. */
+const RULES_WAIT_MS = 2000;
+const LOOK_MS = 2;
+
+/** A rule that stops runs. */
+export interface CancellingRule {
+  hasSeen(position: number): boolean;
+}
 
 export interface Poll {
   leaseId: string;
@@ -44,6 +53,7 @@ export class Leases {
   /** @param onError Told of the first of each series of ticks that fail. */
   constructor(
     private readonly store: Store,
+    private readonly rules: readonly CancellingRule[],
     private readonly onError: (error: unknown) => void,
   ) {
     this.#renewals = new Renewals(store.meta);
@@ -71,6 +81,20 @@ export class Leases {
     } finally {
       woken.wake();
     }
+  }
+
+  /** Waits until the rules have seen all that is stored, and gives a run's stop if it has one. An agent asks between its model calls. */
+  async check(leaseId: string, runId: string): Promise<{ hasRules: boolean; events: PollAnswer['events'] }> {
+    const { store, rules } = this;
+    if (rules.length === 0) return { hasRules: false, events: [] };
+    await store.follower.catchUp();
+    const { head } = store.model;
+    const deadline = performance.now() + RULES_WAIT_MS;
+    while (!rules.every((rule) => rule.hasSeen(head)) && performance.now() < deadline && !this.#isClosed)
+      await sleep(LOOK_MS);
+    const news = await store.run(store.model.control.news(leaseId, [runId], 0));
+    const stops = news.events.filter(({ type, run }) => type === 'cancel_request' && run.id === runId);
+    return { hasRules: true, events: (await this.#answer(stops, null)).events };
   }
 
   /** Answers the polls that wait, so that their agents go to another server. */

@@ -40,12 +40,14 @@ function withLogging(receiver: Receiver, report: Report): Receiver {
   };
 }
 
-/** Starts a project's consumers, webhooks and rules, and resolves to the function that stops them. */
-export async function startAlerts(
-  store: Store,
-  project: ProjectSettings,
-  logger: Logger,
-): Promise<() => Promise<void>> {
+export interface Alerts {
+  /** The rules that stop runs. */
+  cancelling: Rule[];
+  stop(): Promise<void>;
+}
+
+/** Starts a project's consumers, webhooks and rules. */
+export async function startAlerts(store: Store, project: ProjectSettings, logger: Logger): Promise<Alerts> {
   const { rules, consumers, webhooks } = project;
   const path = project.name === DEFAULT_PROJECT ? '' : `/p/${project.name}`;
   // It is read each time, since a server that picks its own port learns its URL only later.
@@ -65,6 +67,7 @@ export async function startAlerts(
     const report = reporter(logger.child({ webhook: name }));
     await start({ name, kind: 'WEBHOOK', filter, from }, new Webhook(store, name, settings, viewer), report);
   }
+  const cancelling: Rule[] = [];
   // After the consumers, so that a new one gets what a rule finds as it catches up.
   for (const [name, settings] of Object.entries(rules)) {
     const report = reporter(logger.child({ rule: name }));
@@ -73,6 +76,7 @@ export async function startAlerts(
     );
     await rule.start();
     stops.push(() => rule.stop());
+    if (settings.cancel) cancelling.push(rule);
   }
-  return async () => void (await Promise.all(stops.map((stop) => stop())));
+  return { cancelling, stop: async () => void (await Promise.all(stops.map((stop) => stop()))) };
 }

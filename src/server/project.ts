@@ -79,11 +79,12 @@ export async function openProject(settings: ProjectSettings, parts: ProjectParts
 
   // What works in the background. Each is stopped while the store still takes writes.
   const stops: Stop[] = [startSealing(store, logger)];
-  const leases = new Leases(store, (error) =>
+  const alerts = await startAlerts(store, settings, logger);
+  stops.push(alerts.stop);
+  const leases = new Leases(store, alerts.cancelling, (error) =>
     logger.warn({ error: withoutMessage(error) }, 'Checking leases failed, and will try again'),
   );
   stops.push(() => leases.close());
-  stops.push(await startAlerts(store, settings, logger));
   if (settings.retain) stops.push(startRetention(store, settings.retain, logger));
 
   logger.info({ events: store.model.size.events }, 'Opened the store');

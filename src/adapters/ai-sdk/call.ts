@@ -87,6 +87,8 @@ export class Call {
   async model<Result>(request: ModelRequest, execute: () => PromiseLike<Result>): Promise<Result> {
     const model = safely(() => this.startModel(request));
     if (!model) return execute();
+    const check = model.run.beforeModelCall();
+    if (check) await check;
     try {
       const result = await this.#fromModel(execute());
       const { stream } = result as { stream?: ReadableStream<Part> };

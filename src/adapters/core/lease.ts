@@ -62,6 +62,8 @@ type ResumeAnswer =
 const LONGEST_RETRY_MS = 1000;
 const AFTER_REFUSAL_MS = 10_000;
 const MOST_STOPS = 1000;
+/** How long no checks are made after the server has had no rule that stops runs, or has not answered. */
+const CHECK_REST_MS = 10_000;
 
 export class Lease {
   readonly id = uuidv4();
@@ -72,6 +74,7 @@ export class Lease {
   readonly #stops = new Map<string, ControlEvent>();
   #cursor: string | null = null;
   #polling: AbortController | undefined;
+  #checksRestUntil = 0;
 
   constructor(connection: Connection) {
     this.#route = new LeaseRoute(connection);
@@ -98,6 +101,33 @@ export class Lease {
       this.#polling?.abort();
       this.#polling = undefined;
     };
+  }
+
+  /** Whether a {@link check} is worth its request. */
+  get mayMeetRules(): boolean {
+    return performance.now() >= this.#checksRestUntil;
+  }
+
+  restFromChecks(): void {
+    this.#checksRestUntil = performance.now() + CHECK_REST_MS;
+  }
+
+  /** Resolves once the server's rules have seen what it has of a run, and any stop has been heard. It never rejects. */
+  async check(runId: string): Promise<void> {
+    const background = this.#polling?.signal;
+    if (!background) return;
+    try {
+      const { hasRules, events } = await this.#route.post<{ hasRules: boolean; events: ControlEvent[] }>(
+        'leases/check',
+        { leaseId: this.id, runId },
+        { expected: 'events', background },
+      );
+      if (!hasRules) this.restFromChecks();
+      for (const event of events) this.#deliver(event);
+    } catch {
+      // The poll reports what is wrong.
+      if (!background.aborted) this.restFromChecks();
+    }
   }
 
   /** Takes over a paused run, or rejects with why not. It tries through an outage of `patienceMs`. */

@@ -3,6 +3,7 @@ import { encodeEvent } from '../../client/encode-event.js';
 import type { EventInput } from '../../events/event.js';
 import { spanRole } from '../../events/roles.js';
 import type { Lease } from './lease.js';
+import { RuleCheck } from './rule-check.js';
 import { RunControl } from './run-control.js';
 import type { Sender } from './sender.js';
 import { shrink } from './shrink.js';
@@ -50,6 +51,7 @@ export class Run<Declared = unknown> {
   #holds = 0;
   /** Set while a lease lists the run. */
   #leaveLease: (() => void) | undefined;
+  #ruleCheck: RuleCheck | undefined;
 
   constructor(
     readonly sender: Sender,
@@ -97,7 +99,12 @@ export class Run<Declared = unknown> {
   /** Goes on from an earlier part of the run, for which the server has stored a start that names this lease. */
   continueUnder(lease: Lease, labelKeys: string[]): void {
     for (const key of labelKeys) this.#labelKeys.add(key);
-    this.#leaveLease = lease.hold(this.id, this.control);
+    this.#joinLease(lease);
+  }
+
+  /** Returns what a model call must wait for, if anything. See {@link RuleCheck}. */
+  beforeModelCall(): Promise<void> | undefined {
+    return this.#ruleCheck?.beforeModelCall();
   }
 
   publish(event: EventInput): void {
@@ -121,12 +128,18 @@ export class Run<Declared = unknown> {
     const lease = begins ? this.sender.lease() : undefined;
     const details = lease ? { ...event.details, lease_id: lease.id } : event.details;
     this.sender.add(encode({ ...event, details, runId: this.id } as EventInput));
-    if (lease) this.#leaveLease = lease.hold(this.id, this.control);
+    if (lease) this.#joinLease(lease);
+  }
+
+  #joinLease(lease: Lease): void {
+    this.#leaveLease = lease.hold(this.id, this.control);
+    this.#ruleCheck = new RuleCheck(this.sender, lease, this.id);
   }
 
   #letGo(): void {
     // Until the server has the run's end, only the lease keeps it from being abandoned.
     if (this.#leaveLease) this.sender.afterSending(this.#leaveLease);
     this.#leaveLease = undefined;
+    this.#ruleCheck = undefined;
   }
 }

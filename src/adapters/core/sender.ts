@@ -130,6 +130,10 @@ export class Sender {
     this.#outbox.flush().then(then, then);
   }
 
+  get inOutage(): boolean {
+    return this.#inOutage;
+  }
+
   /** How long to wait for a server that is down. */
   get graceMs(): number {
     return this.options.graceMs ?? 10_000;

@@ -105,18 +105,18 @@ export class Handler {
   }
 
   // biome-ignore format: LangChain's callbacks have long lists of arguments
-  handleChatModelStart(model: Serialized, prompts: unknown[][], id: string, parentId?: string, extra?: Extra, tags?: string[], metadata?: Metadata): void {
+  handleChatModelStart(model: Serialized, prompts: unknown[][], id: string, parentId?: string, extra?: Extra, tags?: string[], metadata?: Metadata) {
     const name = (metadata?.ls_model_name as string | undefined) ?? model?.id?.at(-1);
     const { invocation_params: request, options } = extra ?? {};
     const settings = { temperature: metadata?.ls_temperature, max_tokens: metadata?.ls_max_tokens, ...request };
     const details = { provider: metadata?.ls_provider, messages: prompts[0], ...modelDetails(settings, request?.tools ?? options?.tools) };
-    this.#start(id, parentId, metadata, { kind: 'model', name, details }, isUnstreamed(tags));
+    return this.#start(id, parentId, metadata, { kind: 'model', name, details }, isUnstreamed(tags)).run.beforeModelCall();
   }
 
   // biome-ignore format: LangChain's callbacks have long lists of arguments
-  handleLLMStart(model: Serialized, prompts: string[], id: string, parentId?: string, extra?: Extra, tags?: string[], metadata?: Metadata): void {
+  handleLLMStart(model: Serialized, prompts: string[], id: string, parentId?: string, extra?: Extra, tags?: string[], metadata?: Metadata) {
     const messages = prompts.map((content) => ({ role: 'user', content }));
-    this.handleChatModelStart(model, [messages], id, parentId, extra, tags, metadata);
+    return this.handleChatModelStart(model, [messages], id, parentId, extra, tags, metadata);
   }
 
   // biome-ignore format: LangChain's callbacks have long lists of arguments

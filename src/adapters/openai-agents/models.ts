@@ -121,6 +121,7 @@ function reasoningOf({ event }: StreamEvent): unknown {
 async function* watchStream(call: ModelCall, events: AsyncIterable<StreamEvent>, signal?: AbortSignal) {
   const streamed: Streamed = {};
   try {
+    await call.span.run.beforeModelCall();
     for await (const event of events) {
       safely(() => {
         streamed.model ??= event.event?.model;
@@ -155,6 +156,7 @@ export function watchModel(model: object, name: string | undefined, start: Start
     });
   patch('a model', model, 'getResponse', (original) => async (request: Request, ...rest) => {
     const call = begin(request);
+    await call?.span.run.beforeModelCall();
     try {
       const response = await original.call(model, request, ...rest);
       safely(() => call?.answer(responseOf(response), response.output));

@@ -9,6 +9,7 @@ import type { Exchange, Routes } from './route.js';
 
 const id = z.string().min(1).max(LEASE_LENGTH);
 const poll = z.object({ leaseId: id, runs: z.array(z.string()), after: z.string().nullish() });
+const check = z.object({ leaseId: id, runId: z.string().min(1) });
 const resume = z.object({
   leaseId: id,
   runId: z.string().min(1),
@@ -39,6 +40,13 @@ export const LEASE_ROUTES: Routes = {
         200,
         await exchange.project.leases.poll(await readRequest(exchange, poll), gone.signal),
       );
+    },
+  },
+  '/leases/check': {
+    async POST(exchange) {
+      await exchange.authorize('PUBLISH');
+      const { leaseId, runId } = await readRequest(exchange, check);
+      sendJson(exchange.response, 200, await exchange.project.leases.check(leaseId, runId));
     },
   },
   '/leases/resume': {

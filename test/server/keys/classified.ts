@@ -83,5 +83,6 @@ export const ROUTES = {
     body: { image_name: 'a' },
   },
   'POST /leases': { needs: ['PUBLISH'], body: { leaseId: 'l', runs: [] } },
+  'POST /leases/check': { needs: ['PUBLISH'], body: { leaseId: 'l', runId: 'none' } },
   'POST /leases/resume': { needs: ['PUBLISH'], body: { leaseId: 'l', runId: 'none', resumeId: 'r' } },
 };
