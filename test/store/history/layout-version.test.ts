@@ -6,7 +6,12 @@ import { seeded } from '../../support/random.js';
 import { families, openStore, SMALL, stopClock } from './support.js';
 
 /** Add a line for each new version, and leave the others as they are. */
-const DIGESTS = { 1: '6bdf104d47eb983d', 2: 'b8ac5cf28bf4ce86', 3: 'db8a66d50a6196f2' };
+const DIGESTS = {
+  1: '6bdf104d47eb983d',
+  2: 'b8ac5cf28bf4ce86',
+  3: 'db8a66d50a6196f2',
+  4: '62b1c292e2bc1c4e',
+};
 
 test('segments of the same events are the same for as long as their version is', async () => {
   const passTime = stopClock(1.8e12);
