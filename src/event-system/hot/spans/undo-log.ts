@@ -3,6 +3,11 @@ import type { Column } from '../../columns/column.js';
 /** How many of a run's last events can be undone. A later arrival than that redoes the run. */
 export const UNDO_STEPS = 1024;
 
+function write(map: Map<number, number>, key: number, value: number | undefined): void {
+  if (value) map.set(key, value);
+  else map.delete(key);
+}
+
 /** Makes the pass's changes and, during a recorded step, remembers how to take them back. */
 export class UndoLog {
   #steps: (() => void)[][] = [];
@@ -34,30 +39,27 @@ export class UndoLog {
     this.#current = null;
   }
 
+  // These three are called many times for each event. `bind` captures their arguments only in a recorded step,
+  // where a closure would have them put on the heap in every call.
+
   set(column: Column, row: number, value: number): void {
-    if (this.#current) {
-      const old = column.get(row);
-      this.#current.push(() => column.set(row, old));
-    }
+    this.#current?.push(column.set.bind(column, row, column.get(row)));
     column.set(row, value);
   }
 
-  assign<Target, Name extends keyof Target>(target: Target, name: Name, value: Target[Name]): void {
-    if (this.#current) {
-      const old = target[name];
-      this.#current.push(() => {
-        target[name] = old;
-      });
-    }
+  assign<Target extends object, Name extends keyof Target>(
+    target: Target,
+    name: Name,
+    value: Target[Name],
+  ): void {
+    this.#current?.push(Reflect.set.bind(null, target, name, target[name]));
     target[name] = value;
   }
 
   /** Sets a key, or deletes it if the value is 0. */
   put(map: Map<number, number>, key: number, value: number): void {
-    const write = (written: number | undefined) => (written ? map.set(key, written) : map.delete(key));
-    const old = map.get(key);
-    this.#current?.push(() => write(old));
-    write(value);
+    this.#current?.push(write.bind(null, map, key, map.get(key)));
+    write(map, key, value);
   }
 
   push(list: number[], value: number): void {

@@ -33,6 +33,8 @@ export class UnendedSpans {
   /** By call or task id. Agents that count their calls each from 0 share ids. */
   readonly #byCall = new Map<number, SpanList>();
   readonly #traits: SpanTraits;
+  /** Nearly every event asks for these, and most often for the same agent as the one before. */
+  #lastOfAgent: { agent: number; conditions: readonly Condition[] } | undefined;
 
   /** @param apart Events without a run come from anywhere, so there each agent's spans are kept apart. */
   constructor(
@@ -68,7 +70,7 @@ export class UnendedSpans {
     this.#leave(this.#lists, key, span, closed ?? opened);
     if (this.#callOf(span)) this.#leave(this.#byCall, this.#callOf(span), span, opened);
     this.undoLog.put(this.#opened, span, 0);
-    this.undoLog.put(this.#closed, span, 0);
+    if (closed) this.undoLog.put(this.#closed, span, 0);
   }
 
   has(span: number): boolean {
@@ -119,13 +121,14 @@ export class UnendedSpans {
   /** The span that an end without a usable parent belongs to, or 0. */
   match(family: Family, call: number, name: number, agent: number): number {
     const traits = this.#traits;
-    const conditions = this.#ofAgent(agent);
+    const ofAgent = this.#ofAgent(agent);
     const calls = this.#byCall.get(call);
     if (calls) {
       const ofFamily: Condition = [traits.family, [FAMILIES.indexOf(family)]];
-      const span = calls.findLast([ofFamily, ...conditions]) || (this.apart ? 0 : calls.findLast([ofFamily]));
+      const span = calls.findLast([ofFamily, ...ofAgent]) || (this.apart ? 0 : calls.findLast([ofFamily]));
       if (span) return span;
     }
+    const conditions = [...ofAgent];
     // Two different call ids are two different calls.
     if (call) conditions.push([traits.hasCall, [0]]);
     if (name) conditions.push([traits.name, [name, 0]]);
@@ -141,9 +144,12 @@ export class UnendedSpans {
   }
 
   /** Within a run, a missing agent name matches any. */
-  #ofAgent(agent: number): Condition[] {
-    if (this.apart) return [[this.#traits.agent, [agent]]];
-    return agent ? [[this.#traits.agent, [agent, 0]]] : [];
+  #ofAgent(agent: number): readonly Condition[] {
+    if (this.#lastOfAgent?.agent !== agent) {
+      const fitting: Condition = [this.#traits.agent, this.apart ? [agent] : [agent, 0]];
+      this.#lastOfAgent = { agent, conditions: agent || this.apart ? [fitting] : [] };
+    }
+    return this.#lastOfAgent.conditions;
   }
 
   #key(family: Family, state: number, agent: number): number {
