@@ -13,7 +13,7 @@ const FUNCTIONS =
   'knows kind partialInput fileAt responseUsage correctUsage outcome isInternal streams metadata modelPlumbing fromParent';
 
 /** The check of the option `conventions`. */
-export const CONVENTIONS = z
+export const CONVENTIONS: z.ZodType<Producer[]> = z
   .array(
     someOf(FUNCTIONS.split(' '), aFunction).extend({
       recognizes: aFunction,
