@@ -28,17 +28,19 @@ export async function timed(work) {
 
 /**
  * Measures the contenders in turn, round after round, so that a slow spell of the machine falls on all.
+ * Every other round goes in reverse order, so that none always follows the same one.
  * Returns each one's samples. `measure` is told if the round is the warm-up, whose samples are left out.
  * `rest` gives the milliseconds to wait after a contender's turn. Eventail then seals, so that it does not in another's.
  */
 export async function interleave(
   contenders,
   measure,
-  { rounds = 3, warmUp = true, rest = () => REST_MS } = {},
+  { rounds = Number(process.env.BENCH_ROUNDS ?? 3), warmUp = true, rest = () => REST_MS } = {},
 ) {
   const samples = contenders.map(() => []);
   for (let round = warmUp ? -1 : 0; round < size(rounds, 1); round++) {
-    for (const [index, contender] of contenders.entries()) {
+    const inOrder = [...contenders.entries()];
+    for (const [index, contender] of round % 2 === 1 ? inOrder.reverse() : inOrder) {
       const sample = await measure(contender, round < 0);
       if (round >= 0) samples[index].push(sample);
       await sleep(size(rest(contender), 0));
