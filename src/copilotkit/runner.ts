@@ -1,6 +1,5 @@
 import { Observable, ReplaySubject } from 'rxjs';
 import { v7 as uuidv7 } from 'uuid';
-import { Connection } from '../adapters/core/connection.js';
 import type { DeclaredRun } from '../adapters/core/declared-run.js';
 import { type AdapterOptions, Recorder } from '../adapters/core/recorder.js';
 import { currentScope } from '../adapters/core/span.js';
@@ -38,7 +37,7 @@ export class EventailAgentRunner {
     const name = `copilotkit ${uuidv7()}`;
     this.#recorder = new Recorder(options, name);
     this.#withRun = withRunFor(name);
-    const { endpoint } = new Connection(options);
+    const { endpoint } = this.#recorder;
     this.#client = createClient({ url: endpoint, token: options.token ?? process.env.EVENTAIL_TOKEN });
   }
 

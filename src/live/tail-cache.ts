@@ -73,7 +73,8 @@ export class TailCache {
     const judgedPlainly = (event: EventRecord) => {
       if (event.runId !== this.#shownRun) return null;
       const verdict = seesAllText ? 'shown' : model.visibility.judgePlainly(event, toolData);
-      return verdict === 'hidden' ? { ...event, hidesText: true } : verdict ? event : null;
+      if (!verdict) return null;
+      return verdict === 'hidden' ? { ...event, hidesText: true } : event;
     };
     const judged = route.through === model.head ? events.map(judgedPlainly) : null;
     if (judged?.every((event) => event !== null)) return judged;

@@ -59,6 +59,8 @@ export function latestRecorder(adapter: string | undefined): Recorder | undefine
 export class Recorder {
   readonly sender: Sender;
   readonly defaults: Named;
+  /** Its server's GraphQL endpoint. */
+  readonly endpoint: URL;
   /** Sends one GraphQL request to its server, and resolves to the data. */
   readonly post: <Data>(body: string, timeoutMs: number) => Promise<Data>;
 
@@ -68,6 +70,7 @@ export class Recorder {
     const connection = new Connection(options);
     const { endpoint, headers } = connection;
     const http = new Http(endpoint, headers);
+    this.endpoint = endpoint;
     this.post = (body, timeoutMs) => untraced(() => connection.authorized(() => http.post(body, timeoutMs)));
     this.sender = new Sender(
       {
