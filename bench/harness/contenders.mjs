@@ -3,9 +3,9 @@ import { EventSource } from '../load/events.mjs';
 import { startEventail, startServer } from './processes.mjs';
 import { RELEASE } from './released.mjs';
 
-export const startReleased = async () => ({
-  name: RELEASE,
-  ...(await startEventail('', undefined, { released: true })),
+export const startReleased = async (release = RELEASE) => ({
+  name: release,
+  ...(await startEventail('', undefined, { released: release })),
 });
 
 /** Gives each server its own subscribers, who all follow one source. */

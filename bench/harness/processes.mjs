@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { newStorePath } from './folder.mjs';
-import { buildRelease } from './released.mjs';
+import { folderOf } from './released.mjs';
 import { settings } from './settings.mjs';
 
 const running = new Map();
@@ -72,7 +72,7 @@ export async function startServer(name) {
 
 /** Starts Eventail on a given store, or else on an empty one that is removed when it stops. */
 export async function startEventail(label, path, { released = settings.released, token, flags } = {}) {
-  const folder = released ? buildRelease() : fileURLToPath(new URL('../..', import.meta.url));
+  const folder = folderOf(released);
   const store = path ?? newStorePath();
   const server = await startProcess('servers/eventail.mjs', {
     profileAs: released ? undefined : label,

@@ -3,19 +3,24 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-/** The commit that Eventail is compared with: release 0.1.0, unless another is named. */
-export const RELEASE = process.env.BENCH_RELEASE ?? '9e90c8b';
+const COMMITS = { '0.1.0': '9e90c8b', '0.2.0': '7340a12' };
 
-/** Builds the release from this repository's history, with its own lock file, once. Returns its folder. */
-export function buildRelease() {
-  const folder = fileURLToPath(new URL(`../.released/${RELEASE}`, import.meta.url));
+/** What Eventail is compared with: the last release, unless another or a commit is named. */
+export const RELEASE = process.env.BENCH_RELEASE ?? '0.2.0';
+/** It has no scoped tokens, shares no deliveries of runs, and neither evicts nor seals. */
+export const FIRST_RELEASE = '0.1.0';
+
+/** Builds a release from this repository's history, with its own lock file, once. Returns its folder. */
+export function buildRelease(release = RELEASE) {
+  const commit = COMMITS[release] ?? release;
+  const folder = fileURLToPath(new URL(`../.released/${commit}`, import.meta.url));
   const done = join(folder, '.built');
   if (existsSync(done)) return folder;
-  console.error(`(building ${RELEASE} in bench/.released)`);
+  console.error(`(building ${release} in bench/.released)`);
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
   const cwd = fileURLToPath(new URL('../..', import.meta.url));
-  const input = execFileSync('git', ['archive', RELEASE], { cwd, maxBuffer: 2 ** 28 });
+  const input = execFileSync('git', ['archive', commit], { cwd, maxBuffer: 2 ** 28 });
   execFileSync('tar', ['-x'], { cwd: folder, input });
   const npm = (...args) =>
     execFileSync('npm', [...args, '--loglevel=error'], { cwd: folder, stdio: ['ignore', 2, 2] });
@@ -25,4 +30,10 @@ export function buildRelease() {
   npm('run', 'build');
   writeFileSync(done, '');
   return folder;
+}
+
+/** The folder of a built Eventail. `released` is false for this one, true for `RELEASE`, or the name of another. */
+export function folderOf(released) {
+  if (!released) return fileURLToPath(new URL('../..', import.meta.url));
+  return buildRelease(released === true ? RELEASE : released);
 }

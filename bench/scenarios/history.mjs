@@ -1,5 +1,5 @@
 import { newStorePath } from '../harness/folder.mjs';
-import { RELEASE } from '../harness/released.mjs';
+import { FIRST_RELEASE } from '../harness/released.mjs';
 import {
   atLeast,
   atMost,
@@ -64,13 +64,13 @@ async function disk() {
   );
 }
 
-/** The last release fills a store. This one upgrades it, seals it and erases from it. */
+/** The first release fills a store. This one upgrades it, seals it and erases from it. */
 async function upgraded() {
   const path = newStorePath();
-  let server = await serve(path, { released: true });
+  let server = await serve(path, { released: FIRST_RELEASE });
   const { events, bytes, samples } = await server.call('fill', streamed(size(1_000_000, 20_000)));
   await server.stop();
-  server = await serve(path, { released: true });
+  server = await serve(path, { released: FIRST_RELEASE });
   const old = { readyMs: server.readyMs, search: await search(server), replay: await replay(server, events) };
   old.disk = await server.stop();
 
@@ -91,7 +91,7 @@ async function upgraded() {
 
   heading(
     'Sealed history',
-    `${whole(events)} events of streamed conversations, ${megabytes(bytes)} as sent. ${RELEASE} wrote the store, and its first start here took ${duration(upgradeMs)}.`,
+    `${whole(events)} events of streamed conversations, ${megabytes(bytes)} as sent. ${FIRST_RELEASE} wrote the store, and its first start here took ${duration(upgradeMs)}.`,
   );
   const faster = (name, at) => [
     name,
@@ -100,7 +100,7 @@ async function upgraded() {
     ...reported(old.search[at] / now.search[at]),
   ];
   table(
-    ['measure', RELEASE, 'sealed', 'better by'],
+    ['measure', FIRST_RELEASE, 'sealed', 'better by'],
     [
       ['disk', megabytes(old.disk), megabytes(disk), ...reported(old.disk / disk)],
       ['start-up', duration(old.readyMs), duration(now.readyMs), ...reported(old.readyMs / now.readyMs)],

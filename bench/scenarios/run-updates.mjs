@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { gatherAround, startReleased } from '../harness/contenders.mjs';
 import { interleave, medians, throughput } from '../harness/measure.mjs';
 import { startEventail } from '../harness/processes.mjs';
-import { RELEASE } from '../harness/released.mjs';
+import { FIRST_RELEASE } from '../harness/released.mjs';
 import { heading, rateTable, whole } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
 import { publishBatch } from '../load/publish.mjs';
@@ -59,7 +59,10 @@ async function changeRuns({ server, source, audience }) {
 
 export default async function runUpdates() {
   const subscribers = size(1000, 50);
-  const servers = [{ name: 'Eventail', ...(await startEventail('server')) }, await startReleased()];
+  const servers = [
+    { name: 'Eventail', ...(await startEventail('server')) },
+    await startReleased(FIRST_RELEASE),
+  ];
   const contenders = await gatherAround(servers, subscribers, RunSubscriber);
   const samples = await interleave(contenders, (each) => throughput(each.server, () => changeRuns(each)));
   for (const { audience } of contenders) await audience.dismiss();
@@ -68,5 +71,5 @@ export default async function runUpdates() {
     'Fan-out of `runUpdated`',
     `${whole(subscribers)} subscribers, one document. Each batch changes ${RUNS} runs.`,
   );
-  rateTable(contenders, samples.map(medians), { [RELEASE]: 20 });
+  rateTable(contenders, samples.map(medians), { [FIRST_RELEASE]: 20 });
 }

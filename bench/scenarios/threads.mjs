@@ -2,14 +2,12 @@ import { randomInt, randomUUID } from 'node:crypto';
 import { routingServers } from '../harness/contenders.mjs';
 import { interleave, medians, restForSpans, throughput } from '../harness/measure.mjs';
 import { startEventail } from '../harness/processes.mjs';
-import { RELEASE } from '../harness/released.mjs';
+import { FIRST_RELEASE, RELEASE } from '../harness/released.mjs';
 import { heading, rateTable, whole } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
 import { Audience, during } from '../load/audience.mjs';
 import { EventSource } from '../load/events.mjs';
 import { graphql } from '../load/http.mjs';
-
-const RELEASE_HAS_SCOPED_TOKENS = RELEASE !== '9e90c8b';
 
 /** It reveals all that these events hold, so that every server sends the same text. */
 async function tokenFor(server, threadId) {
@@ -51,11 +49,11 @@ export default async function threads() {
   });
   const [plain, yoga, router, released] = await routingServers();
   const scoped = [await startScoped('Eventail'), yoga];
-  if (RELEASE_HAS_SCOPED_TOKENS) scoped.push(await startScoped(RELEASE, true));
+  if (RELEASE !== FIRST_RELEASE) scoped.push(await startScoped(RELEASE, true));
 
   // These run in two heats, or the load would need more than 20,000 open files.
   const heats = [
-    ['at Eventail each with a scoped token', scoped, { 'stock Yoga': 1.5, [RELEASE]: 0.9 }],
+    ['at Eventail each with a scoped token', scoped, { 'stock Yoga': 2, [RELEASE]: 0.9 }],
     ['without tokens', [plain, released, router], { [RELEASE]: 0.9 }],
   ];
   for (const [how, servers, targets] of heats) {

@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
 import { statSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { median, timed } from '../../harness/measure.mjs';
 import { startProcess } from '../../harness/processes.mjs';
-import { buildRelease } from '../../harness/released.mjs';
+import { folderOf } from '../../harness/released.mjs';
 import { RARE_PHRASES } from '../../load/conversations.mjs';
 import { graphql } from '../../load/http.mjs';
 
@@ -15,7 +14,7 @@ export const streamed = (events) => ({ count: Math.ceil(events / 30 / (DELTAS + 
 export const COLD = { bodyCacheBytes: 1 };
 
 export async function serve(path, { released = false, limits = {}, label = 'history' } = {}) {
-  const folder = released ? buildRelease() : fileURLToPath(new URL('../../..', import.meta.url));
+  const folder = folderOf(released);
   const { call, stop, kill } = await startProcess('servers/eventail-history.mjs', {
     profileAs: released ? undefined : label,
   });
