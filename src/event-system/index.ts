@@ -16,6 +16,7 @@ export type { Status } from './part/status.js';
 export type { Chain } from './query/chains.js';
 export type { Distribution } from './query/distribution.js';
 export type { ErrorPattern } from './query/error-patterns.js';
+export type { Grouping, GroupOrder } from './query/groups.js';
 export type { AgentInfo, EventTypeInfo } from './query/inventory.js';
 export type { LabelValue } from './query/label-inventory.js';
 export { logKey } from './query/log-order.js';

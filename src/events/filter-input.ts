@@ -34,6 +34,8 @@ export interface RunFilterInput {
   score?: { name: string; min?: number; max?: number };
   /** With its delegates'. */
   minCost?: number;
+  /** Whether it has a cost that leaves out no model call, its delegates' included. */
+  isPriced?: boolean;
   /** A running run counts its time so far. */
   minDurationMs?: number;
   /** Calls of one tool with the same arguments. */

@@ -2,6 +2,7 @@ import type { EventRecord, RunView, SpanView } from '../event-system/index.js';
 import type { Builder } from './builder.js';
 import { connectionOf, definePageInfo } from './connection.js';
 import { defineEventFilter } from './event-filter.js';
+import { defineGroupOrder } from './groups.js';
 import { defineOutcomeTypes } from './outcome-types.js';
 import { defineRanking } from './ranking.js';
 import { defineRunFilter } from './run-filter.js';
@@ -40,6 +41,7 @@ export function createRefs(builder: Builder) {
     RunFilter: defineRunFilter(builder, Status),
     ...defineSpanFilter(builder, Status),
     Ranking: defineRanking(builder),
+    GroupOrder: defineGroupOrder(builder),
     Distribution: defineDistribution(builder),
   };
 }

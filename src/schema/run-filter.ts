@@ -38,6 +38,9 @@ export function defineRunFilter(builder: Builder, Status: StatusRef) {
       }),
       score: t.field({ type: ScoreRange, description: 'With such a score.' }),
       minCost: t.float({ description: 'Costing at least this, with its delegates.' }),
+      isPriced: t.boolean({
+        description: "With or without a cost that leaves out no model call, its delegates' included.",
+      }),
       minDurationMs: t.float({
         description: 'Lasting at least this long. A running run counts its time so far.',
       }),

@@ -4,11 +4,12 @@ import type {
   ScoreStats as Scores,
 } from '../event-system/index.js';
 import type { Builder } from './builder.js';
+import { BUCKET_START, GROUP_LABELS, groupArgs, listGroups } from './groups.js';
 import type { Refs } from './refs.js';
-import { BUCKET_START, GROUP_LABELS, statsFields } from './stats.js';
+import { statsFields } from './stats.js';
 
 /** Adds the statistics of runs. */
-export function addRunStats(builder: Builder, { Distribution, RunFilter, Usage }: Refs): void {
+export function addRunStats(builder: Builder, { Distribution, GroupOrder, RunFilter, Usage }: Refs): void {
   const ScoreStats = builder.objectRef<Scores>('ScoreStats').implement({
     description: "The scores of one name, each run's latest.",
     fields: (t) => ({
@@ -57,14 +58,12 @@ export function addRunStats(builder: Builder, { Distribution, RunFilter, Usage }
         labels: t.arg.stringList({
           description: 'The keys of the labels whose values the runs of a group share.',
         }),
-        bucketSeconds: t.arg.int({
-          description: 'Also group by when they started, in stretches of this many seconds.',
-        }),
+        ...groupArgs(t.arg, GroupOrder),
       },
-      resolve(_, { filter, labels, bucketSeconds }, context, info) {
-        const grouping = { labels, bucketSeconds, onGroup: () => context.list([null], info) };
-        return context.run(context.model.runs.statsBy(filter ?? {}, grouping));
-      },
+      resolve: (_, { filter, first, ...grouping }, context, info) =>
+        listGroups(context, info, first, (limits) =>
+          context.run(context.model.runs.statsBy(filter ?? {}, { ...grouping, ...limits })),
+        ),
     }),
   }));
 }

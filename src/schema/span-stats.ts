@@ -1,10 +1,14 @@
 import type { SpanGroup as Group, Stats } from '../event-system/index.js';
 import type { Builder } from './builder.js';
+import { BUCKET_START, GROUP_LABELS, groupArgs, listGroups } from './groups.js';
 import type { Refs } from './refs.js';
-import { BUCKET_START, GROUP_LABELS, statsFields } from './stats.js';
+import { statsFields } from './stats.js';
 
 /** Adds the statistics of spans. */
-export function addSpanStats(builder: Builder, { Distribution, SpanFilter, SpanKind, Usage }: Refs): void {
+export function addSpanStats(
+  builder: Builder,
+  { Distribution, GroupOrder, SpanFilter, SpanKind, Usage }: Refs,
+): void {
   const SpanStats = builder.objectRef<Stats>('SpanStats').implement({
     description: 'Figures over a set of spans.',
     fields: (t) =>
@@ -21,7 +25,7 @@ export function addSpanStats(builder: Builder, { Distribution, SpanFilter, SpanK
       KIND: { description: 'Their kind.' },
       NAME: { description: 'Their name.' },
       AGENT: { description: 'Their agent.' },
-      TIME: { description: 'When they started. It needs `bucketSeconds`.' },
+      TIME: { description: 'When they started. It needs `bucketSeconds` or `bucketStarts`.' },
     },
   });
 
@@ -58,17 +62,12 @@ export function addSpanStats(builder: Builder, { Distribution, SpanFilter, SpanK
         }),
         labels: t.arg.stringList({ description: "Keys of their runs' labels, whose values they share too." }),
         filter: t.arg({ type: SpanFilter, description: 'Which spans.' }),
-        bucketSeconds: t.arg.int({ description: 'For TIME, the length of each stretch in seconds.' }),
+        ...groupArgs(t.arg, GroupOrder),
       },
-      resolve(_, { groupBy, labels, filter, bucketSeconds }, context, info) {
-        const grouping = {
-          dimensions: groupBy,
-          labels,
-          bucketSeconds,
-          onGroup: () => context.list([null], info),
-        };
-        return context.run(context.model.spans.statsBy(filter ?? {}, grouping));
-      },
+      resolve: (_, { groupBy: dimensions, filter, first, ...grouping }, context, info) =>
+        listGroups(context, info, first, (limits) =>
+          context.run(context.model.spans.statsBy(filter ?? {}, { dimensions, ...grouping, ...limits })),
+        ),
     }),
   }));
 }

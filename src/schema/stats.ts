@@ -34,17 +34,6 @@ export function statsFields(
   };
 }
 
-export const BUCKET_START = {
-  type: 'DateTime',
-  nullable: true,
-  description: 'The start of their stretch of time. Buckets count from 1970, UTC.',
-} as const;
-
-export const GROUP_LABELS = {
-  type: 'Labels',
-  description: 'Their values of the labels asked for. A label that they lack is absent.',
-} as const;
-
 /** Defines `Distribution`. */
 export function defineDistribution(builder: Builder) {
   return builder.objectRef<Spread>('Distribution').implement({

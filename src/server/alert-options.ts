@@ -107,6 +107,7 @@ const runFilter = z.strictObject({
   score: z.strictObject({ name: text, min: z.number().optional(), max: z.number().optional() }),
   // `Number('')` is 0, which every run would reach.
   minCost: z.number().positive(),
+  isPriced: z.boolean(),
   minDurationMs: z.number().positive(),
   minRepeatedCalls: z.int().positive(),
 } satisfies Record<keyof RunFilterInput, unknown>);

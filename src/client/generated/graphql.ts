@@ -70,6 +70,8 @@ export type RunFilter = {
   hasErrors?: boolean | null | undefined;
   /** Only this run. */
   id?: string | number | null | undefined;
+  /** With or without a cost that leaves out no model call, its delegates' included. */
+  isPriced?: boolean | null | undefined;
   /** True for runs that no other delegated to; false for delegates. */
   isRoot?: boolean | null | undefined;
   /** With each of these labels. */

@@ -28,6 +28,8 @@ export interface RunFilter {
   score?: Maybe<{ name: string; min?: Maybe<number>; max?: Maybe<number> }>;
   /** With its delegates'. */
   minCost?: Maybe<number>;
+  /** Whether it has a cost that leaves out no model call, its delegates' included. */
+  isPriced?: Maybe<boolean>;
   /** A running run counts its time so far. */
   minDurationMs?: Maybe<number>;
   /** Calls of one tool with the same arguments. */

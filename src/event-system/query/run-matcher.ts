@@ -3,7 +3,13 @@ import { metadataMatcher } from '../../events/filter.js';
 import { shortName } from '../../events/short-name.js';
 import type { Parts } from '../cold/parts.js';
 import { labelOf } from '../part/labels.js';
-import { durationOf, type ListedRun, type ScoreValue } from '../part/listed-run.js';
+import {
+  durationOf,
+  type ListedRun,
+  type ScoreValue,
+  usageOfRuns,
+  withDelegates,
+} from '../part/listed-run.js';
 import type { RunFilter, RunSelector } from '../part/run-filter.js';
 import { wantedLabels } from '../part/run-filter.js';
 import { eachBody, type Task } from '../task.js';
@@ -78,8 +84,14 @@ export class RunMatcher implements RunSelector {
       (filter.minRepeatedCalls == null || run.mostRepeats >= filter.minRepeatedCalls) &&
       (filter.minDurationMs == null || durationMs(run) >= filter.minDurationMs) &&
       (!filter.score?.name || this.hasScoreIn(run.scores)) &&
+      (filter.isPriced == null || filter.isPriced === this.#isPriced(run)) &&
       (filter.minCost == null || this.#costs.reaches(run, filter.minCost))
     );
+  }
+
+  #isPriced(run: ListedRun): boolean {
+    const { usage, unpriced } = usageOfRuns(withDelegates(run, this.filter.counts));
+    return usage.cost !== null && unpriced === 0;
   }
 
   countsAsRoot(run: ListedRun): boolean {

@@ -2,17 +2,10 @@ import { now } from '../../core/time.js';
 import type { Parts } from '../cold/parts.js';
 import { type Counts, durationOf, type ListedRun, withDelegates } from '../part/listed-run.js';
 import type { Task } from '../task.js';
+import { bucketPicker, type Grouping, type GroupKey, Groups, hasBuckets, labelPicker } from './groups.js';
 import type { RunMatcher } from './run-matcher.js';
 import { scanRuns } from './run-search.js';
-import {
-  bucketPicker,
-  type Grouping,
-  type GroupKey,
-  Groups,
-  labelPicker,
-  type Stats,
-  Tally,
-} from './tally.js';
+import { type Stats, Tally } from './tally.js';
 
 export interface ScoreStats {
   name: string;
@@ -52,8 +45,8 @@ class RunTally extends Tally {
 /** Over the matching runs that are no delegates, each with its delegates' usage. */
 export function* runStatsBy(parts: Parts, matcher: RunMatcher, grouping: Grouping): Task<RunStatsGroup[]> {
   const labelsOf = labelPicker(grouping);
-  const bucketOf = grouping.bucketSeconds == null ? () => null : bucketPicker(grouping.bucketSeconds);
-  const groups = new Groups<GroupKey, RunStats>(grouping.onGroup);
+  const bucketOf = hasBuckets(grouping) ? bucketPicker(grouping) : () => null;
+  const groups = new Groups<GroupKey, RunStats>(grouping);
   const at = now();
   yield* scanRuns(parts, matcher, (run) => {
     if (!run.isTop && !matcher.countsAsRoot(run)) return;

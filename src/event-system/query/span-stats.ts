@@ -4,16 +4,9 @@ import { NOTHING } from '../part/amounts.js';
 import type { Bounds } from '../part/index-part.js';
 import type { Rollups, Work, WorkAttributes } from '../part/work.js';
 import type { Task } from '../task.js';
+import { bucketPicker, type Grouping, type GroupKey, Groups, labelPicker } from './groups.js';
 import { type SpanMatcher, scanWork } from './span-search.js';
-import {
-  bucketPicker,
-  type Grouping,
-  type GroupKey,
-  Groups,
-  labelPicker,
-  type Stats,
-  Tally,
-} from './tally.js';
+import { type Stats, Tally } from './tally.js';
 
 export type SpanDimension = 'KIND' | 'NAME' | 'AGENT' | 'TIME';
 
@@ -52,16 +45,16 @@ class SpanGroups extends Groups<SpanKey, Stats> {
   readonly #byKind: boolean;
   readonly #byName: boolean;
   readonly #byAgent: boolean;
-  readonly #bucketOf: ((time: number) => number) | null;
+  readonly #bucketOf: ReturnType<typeof bucketPicker> | null;
   readonly #labelsOf: ReturnType<typeof labelPicker> | null;
 
   constructor(grouping: SpanGrouping) {
-    super(grouping.onGroup);
+    super(grouping);
     const { dimensions } = grouping;
     this.#byKind = dimensions.includes('KIND');
     this.#byName = dimensions.includes('NAME');
     this.#byAgent = dimensions.includes('AGENT');
-    this.#bucketOf = dimensions.includes('TIME') ? bucketPicker(grouping.bucketSeconds) : null;
+    this.#bucketOf = dimensions.includes('TIME') ? bucketPicker(grouping) : null;
     this.#labelsOf = grouping.labels?.length ? labelPicker(grouping) : null;
   }
 

@@ -19,6 +19,7 @@ import { type Counts, type ListedRun, usageOfRuns, withDelegates } from '../part
 import type { RunFilter } from '../part/run-filter.js';
 import type { RunLinks } from '../part/run-links.js';
 import { errorCountOf } from '../query/error-counts.js';
+import type { Grouping } from '../query/groups.js';
 import { type LabelValue, labelKeys, labelValues } from '../query/label-inventory.js';
 import { type LastPosition, lastPositionIn, type WantsLine } from '../query/last-position.js';
 import type { Rank, RankedPage, Ranking } from '../query/ranking.js';
@@ -29,7 +30,6 @@ import { type RunStats, type RunStatsGroup, runStats, runStatsBy } from '../quer
 import type { RunView } from '../query/runs.js';
 import { runOfView, viewInSlices, viewsInSlices } from '../query/runs.js';
 import { matchesByAnyValue } from '../query/shared-runs.js';
-import type { Grouping } from '../query/tally.js';
 import type { Meter, Task } from '../task.js';
 import { ErasureWatch } from '../watch/erasure-watch.js';
 import { RunWatch } from '../watch/run-watch.js';

@@ -64,6 +64,7 @@ export function* narrowRuns(
     until,
     score,
     minCost,
+    isPriced,
     minDurationMs,
     minRepeatedCalls,
     ...unsorted

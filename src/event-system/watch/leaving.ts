@@ -15,7 +15,14 @@ import type { Status } from '../part/status.js';
 import { RunMatcher } from '../query/run-matcher.js';
 
 /** A filter without the conditions that runs come to match and cease to match in their ordinary course. */
-export function lastingPart({ status, hasErrors, isRoot, score, ...lasting }: RunFilter): RunFilter {
+export function lastingPart({
+  status,
+  hasErrors,
+  isRoot,
+  score,
+  isPriced,
+  ...lasting
+}: RunFilter): RunFilter {
   return lasting;
 }
 

@@ -134,7 +134,11 @@ export class RunWatch implements Watch<RunView> {
     const { parts, filter } = this;
     const since = this.#since;
     const canLeave =
-      filter.status?.length || filter.hasErrors != null || filter.isRoot === false || filter.score;
+      filter.status?.length ||
+      filter.hasErrors != null ||
+      filter.isRoot === false ||
+      filter.score ||
+      filter.isPriced != null;
     // A cost falls when a delegate is erased, or when a reported cost replaces an estimate.
     if (canLeave || filter.minCost != null) {
       yield* parts.tables.runIndex.refresh();

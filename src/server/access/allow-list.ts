@@ -17,6 +17,7 @@ export type Need = Reveal | 'canScore' | 'canControl' | { eventType: string };
 
 const PAGE = 'first after';
 const PAGES = `${PAGE} last before`;
+const GROUPS = 'bucketSeconds bucketStarts orderBy first';
 const CONNECTION = 'nodes edges pageInfo totalCount headCursor';
 const STATS =
   'count succeeded failed cancelled paused abandoned running successRate durationMs usage unpriced';
@@ -26,7 +27,7 @@ const OPEN: Record<string, string> = {
   Query: `access projects event(id) events(filter orderBy ${PAGES}) chain(eventId) durationMs(startEventId endEventId) headCursor
     run(id) runs(filter orderBy ${PAGE}) span(id) spans(filter orderBy ${PAGE}) thread(id) threads(filter ${PAGE})
     chat(threadId after) agents eventTypes labelKeys labelValues(key prefix first) errorPatterns(filter runs first)
-    runStats(filter) runStatsBy(filter bucketSeconds) spanStats(filter) spanStatsBy(groupBy filter bucketSeconds)`,
+    runStats(filter) runStatsBy(filter ${GROUPS}) spanStats(filter) spanStatsBy(groupBy filter ${GROUPS})`,
   Subscription: 'events(filter after from) runUpdated(filter after) spanUpdated(runId) runErased(after)',
   Event: `id cursor type timestamp receivedAt agentName runId threadId parentEventId details metadata payload summary
     formatted(timeZone) parent children(${PAGE}) descendants(${PAGE}) chain span run`,
@@ -71,6 +72,7 @@ const OPEN: Record<string, string> = {
   ScoreRange: 'name min max',
   EventOrder: 'RECEIVED TIMESTAMP',
   Ranking: 'NEWEST SLOWEST',
+  GroupOrder: 'COUNT FAILED ABANDONED SUCCEEDED_SHARE P50 P95',
   SpanDimension: 'KIND AGENT TIME',
   SpanKind: 'RUN AGENT TURN MODEL STREAM TOOL TASK OPERATION',
   StartAt: 'NOW BEGINNING',
@@ -96,7 +98,10 @@ const GUARDED: [Need[], Record<string, string>][] = [
     },
   ],
   [['TOOL_DATA'], { RunFilter: 'minRepeatedCalls' }],
-  [['USAGE'], { RunFilter: 'minCost', Ranking: 'COSTLIEST COSTLIEST_IN_TOTAL' }],
+  [
+    ['USAGE'],
+    { RunFilter: 'minCost isPriced', Ranking: 'COSTLIEST COSTLIEST_IN_TOTAL', GroupOrder: 'TOKENS COST' },
+  ],
   [['METADATA'], { EventFilter: 'metadata', RunFilter: 'metadata labels score', SpanFilter: 'labels' }],
   [['USAGE', 'METADATA'], { SpanDimension: 'NAME' }],
 ];
