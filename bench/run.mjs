@@ -14,6 +14,7 @@ const SCENARIOS = [
   'run-updates',
   'wide-scopes',
   'ingest',
+  'sustained',
   'sessions',
   'projects',
   'stalled',

@@ -3,7 +3,7 @@ import { Agent, request } from 'node:http';
 // The timeout lets go of idle connections before the server does, which could otherwise cut a request.
 const agent = new Agent({ keepAlive: true, timeout: 4000 });
 
-/** Posts text to a server on loopback and returns its JSON answer. Any status but 200 is an error. */
+/** Posts text to a server on loopback and returns its answer, parsed if it is JSON. Any status but 200 is an error. */
 export function post({ port, token, project }, path, body, type = 'application/json') {
   return new Promise((resolve, reject) => {
     const options = {
@@ -21,7 +21,7 @@ export function post({ port, token, project }, path, body, type = 'application/j
         text += chunk;
       });
       response.on('end', () => {
-        if (response.statusCode === 200) resolve(JSON.parse(text));
+        if (response.statusCode === 200) resolve(type.endsWith('protobuf') ? text : JSON.parse(text));
         else reject(new Error(`POST ${path} answered ${response.statusCode}: ${text.slice(0, 500)}`));
       });
     };

@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import { graphql, post } from './http.mjs';
 
+export const PUBLISH_BATCH =
+  'mutation ($events: [EventInput!]!) { publishBatch(events: $events) { stored } }';
+
 // Each way to send takes a list of events as JSON texts, and fails unless the server says that it stored them all.
 
 export async function publishBatch(server, events) {
-  const mutation = 'mutation ($events: [EventInput!]!) { publishBatch(events: $events) { stored } }';
-  const { publishBatch } = await graphql(server, mutation, `{"events":[${events.join(',')}]}`);
+  const { publishBatch } = await graphql(server, PUBLISH_BATCH, `{"events":[${events.join(',')}]}`);
   assert.equal(publishBatch.stored, events.length);
 }
 

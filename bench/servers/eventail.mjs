@@ -10,4 +10,20 @@ expose({
   },
   subscriptions: () => embedded.server.subscriptionCount,
   seal: () => embedded.seal(),
+  /** Does all that the server would do in the background. */
+  async finishWork() {
+    const { store } = embedded;
+    await store.run(store.model.updateSpans());
+    await embedded.seal();
+  },
+  /** Has runs leave memory after fewer events, so that a short benchmark pays for eviction as a long one does. */
+  evictSooner() {
+    // The second name of each pair is that of earlier builds.
+    const { sizes } = embedded.store.evictor ?? embedded.store.shelver;
+    Object.assign(sizes, { quietPositions: 1024, indexSegmentEvents: 4096, volumeEvents: 4096 });
+  },
+  hotEvents() {
+    const { size } = embedded.store.model;
+    return size.hotEvents ?? size.openEvents;
+  },
 });
