@@ -14,9 +14,13 @@ import './styles/threads.css';
 import './styles/overview.css';
 import './styles/consumers.css';
 
-const draw = () => render(<App />, document.body);
+// Forgetting the token replaces the body, and nothing may be drawn into the new one.
+const { body } = document;
+const draw = () => render(<App />, body);
 
 onRouteChange(draw);
 session.onChange = draw;
+// Another tab has changed a preference.
+addEventListener('storage', draw);
 listenForShortcuts();
 draw();
