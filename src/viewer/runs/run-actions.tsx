@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { Client, Turn } from '../../client/index.js';
-import { openRun, setParams } from '../data/route.js';
+import { openRun, route, setParams } from '../data/route.js';
 import { session } from '../data/session.js';
 import { EraseRunDocument, ScoreRunDocument } from '../generated/graphql.js';
 import { cut, plural, runName } from '../ui/format.js';
@@ -53,7 +53,8 @@ export function EraseButton({ run }: { run: Turn }) {
   const [open, setOpen] = useState(false);
   async function write(client: Client) {
     await client.query(EraseRunDocument, { id: run.id });
-    setParams(openRun(null));
+    // A slow erasure may end when the user is reading another run.
+    if (route.params.run === run.id) setParams(openRun(null));
   }
   if (!session.offers('ERASE')) return null;
   return (

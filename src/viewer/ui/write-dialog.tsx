@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { isOutage } from '../../client/errors.js';
 import { type Client, type ClientError, createClient } from '../../client/index.js';
 import { SERVER_URL, session } from '../data/session.js';
 
@@ -21,6 +22,8 @@ export function WriteDialog({ title, action, dangerous, write, onClose, children
   const dialog = useRef<HTMLDialogElement>(null);
   const tokenInput = useRef<HTMLInputElement>(null);
   const [state, setState] = useState({ busy: false, needsToken: false, problem: '' });
+  /** Whether the user has tried to cancel the request that is under way. */
+  const [tooLate, setTooLate] = useState(false);
   useEffect(() => dialog.current?.showModal(), []);
   useEffect(() => tokenInput.current?.focus(), [state.needsToken]);
 
@@ -37,16 +40,25 @@ export function WriteDialog({ title, action, dangerous, write, onClose, children
       const refused =
         session.access?.kind === 'READ_TOKEN' && (code === 'FORBIDDEN' || code === 'UNAUTHENTICATED');
       const refusal = token ? 'That is not the write token.' : 'This needs the write token.';
+      const failure = isOutage(error as Error) ? `${message} The request may still take effect.` : message;
       setState({
         busy: false,
         needsToken: refused || state.needsToken,
-        problem: refused ? refusal : message,
+        problem: refused ? refusal : failure,
       });
+      setTooLate(false);
     }
   }
 
+  /** A request that was sent cannot be called back. The dialog says so before it lets the user leave. */
+  function cancel(event: Event): void {
+    event.preventDefault();
+    if (state.busy && !tooLate) setTooLate(true);
+    else dialog.current?.close();
+  }
+
   return (
-    <dialog ref={dialog} class="card" aria-label={title} onClose={onClose}>
+    <dialog ref={dialog} class="card" aria-label={title} onCancel={cancel} onClose={onClose}>
       <form
         class="prompt"
         onSubmit={(event) => {
@@ -61,6 +73,11 @@ export function WriteDialog({ title, action, dangerous, write, onClose, children
             {state.problem}
           </p>
         )}
+        {tooLate && (
+          <p class="danger" role="alert">
+            It is too late to cancel. The request has been sent, and closing this does not stop it.
+          </p>
+        )}
         {state.needsToken && (
           <label>
             Write token
@@ -68,8 +85,8 @@ export function WriteDialog({ title, action, dangerous, write, onClose, children
           </label>
         )}
         <footer>
-          <button type="button" onClick={() => dialog.current?.close()}>
-            Cancel
+          <button type="button" onClick={cancel}>
+            {tooLate ? 'Close' : 'Cancel'}
           </button>
           <button type="submit" class={`primary ${dangerous ? 'dangerous' : ''}`} disabled={state.busy}>
             {action}
