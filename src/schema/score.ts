@@ -7,7 +7,7 @@ import { andThen } from './context.js';
 import { admitHoldersScore } from './holders-score.js';
 import type { Refs } from './refs.js';
 
-/** Adds a run's scores, and the mutation that gives one. */
+/** Adds a run's scores, the query for their names, and the mutation that gives one. */
 export function addScores(builder: Builder, { Event, Run }: Refs): void {
   const Score = builder.objectRef<Given>('Score').implement({
     description: 'A judgement of a run, such as a thumb up or the grade of an evaluation.',
@@ -30,6 +30,15 @@ export function addScores(builder: Builder, { Event, Run }: Refs): void {
       description: 'Its latest score of each name, by name.',
       resolve: (run, _, context, info) =>
         andThen(context.run(context.model.runs.scores(run)), (scores) => context.list(scores, info)),
+    }),
+  );
+
+  builder.queryField('scoreNames', (t) =>
+    t.stringList({
+      description: 'The names of all scores that some run has, delegates included, in order.',
+      extensions: { scans: true },
+      resolve: async (_, __, context, info) =>
+        context.list(await context.run(context.model.runs.scoreNames()), info),
     }),
   );
 

@@ -32,7 +32,7 @@ describe.skipIf(NO_BROWSER || NO_NGINX)('the viewer behind nginx, with TLS and u
     await page.keyboard.press('Enter');
     await texts(page, '.chip.score').toEqual(['quality1']);
     await page.reload();
-    const graphiql = await openTab(page.getByRole('link', { name: 'Open in GraphiQL' }));
+    const graphiql = await openTab(page.locator('.run').getByRole('link', { name: 'Open in GraphiQL' }));
     await texts(graphiql, '.graphiql-tab-button').toContain('Waterfall');
     expect(graphiql.url().startsWith(`${url}graphql`)).toBe(true);
     expectClean();

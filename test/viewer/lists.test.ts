@@ -5,6 +5,7 @@ import {
   agentRun,
   countRequests,
   delta,
+  followToGraphiQL,
   go,
   importBedrock,
   length,
@@ -135,6 +136,60 @@ describe.skipIf(NO_BROWSER)("the viewer's lists", () => {
     await server.publish([score('old', 1), score('last', 0)]);
     await titles().toEqual(['last']);
     expectClean();
+  });
+
+  it('takes "Run" for a word, unless it stands before a shortened id', async () => {
+    const server = await startServer();
+    await server.publish([
+      ...agentRun('a', 'Run tests'),
+      ...agentRun('b', 'Write tests'),
+      ...agentRun('job-7', null),
+    ]);
+    const { page } = await visit(`${server.url}/#/runs?q=Run+tests`);
+    await texts(page, '.run-list .title').toEqual(['Run tests']);
+    await page.getByLabel('Search').fill('Run job-7');
+    await page.getByRole('link', { name: 'Search for “job-7” alone' }).click();
+    await texts(page, '.run-list .title').toEqual(['Run job-7']);
+  });
+
+  it("offers delegates' scores and new names in the open menu, and drops a range with its score", async () => {
+    const server = await startServer();
+    const score = (runId, name, value) => ({ runId, type: 'run_score', details: { name, value } });
+    await server.publish([
+      ...agentRun('boss', 'Boss'),
+      ...agentRun('helper', 'Helper', {}, { parentEventId: 'boss-start' }),
+    ]);
+    await server.publish([score('helper', 'drift', 0.0004)]);
+    const { page, expectClean } = await visit(server.url);
+    await page.getByRole('button', { name: 'Filters' }).click();
+    await texts(page, '[aria-label=Score] option').toEqual(['Any score', 'drift']);
+    await server.publish(agentRun('new', 'New', {}, { agentName: 'critic', metadata: { team: 'red' } }));
+    await server.publish([score('new', 'accuracy', 1)]);
+    await texts(page, '[aria-label=Score] option').toEqual(['Any score', 'accuracy', 'drift']);
+    await texts(page, '[aria-label=Agent] option').toEqual(['Any agent', 'critic', 'worker']);
+    await texts(page, '[aria-label=Label] option').toEqual(['team']);
+
+    await page.getByLabel('Score', { exact: true }).selectOption('drift');
+    const lowest = page.getByLabel('Lowest score');
+    await lowest.fill('0.00012345');
+    await texts(page, '.chip.active').toEqual(['0.00012345 ≤ drift']);
+    await texts(page, '.run-list :is(.title, b)').toEqual(['Helper', '0.0004']);
+    expect(await lowest.evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
+    await page.getByLabel('Score', { exact: true }).selectOption('Any score');
+    await expect.poll(() => new URL(page.url()).hash).toBe('#/runs');
+    expectClean();
+  });
+
+  it('opens each list in GraphiQL, with its filter', async () => {
+    const server = await startServer();
+    await server.publish(['Ask', 'Tell'].flatMap((name) => agentRun(name, name, {}, { threadId: name })));
+    const { page } = await visit(server.url);
+    for (const list of ['runs', 'threads']) {
+      await go(page, `#/${list}?q=tell`);
+      await texts(page, `.${list.slice(0, -1)}-list .title`).toEqual(['Tell']);
+      const data = await followToGraphiQL(server.url, page.locator('.list-end .graphiql'));
+      expect(data[list].nodes.map(({ title }) => title)).toEqual(['Tell']);
+    }
   });
 
   it('follows a thread as a chat, whose turns open their waterfalls', async () => {

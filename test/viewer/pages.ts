@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { openPage } from '../support/browser.js';
+import { query } from '../support/clients.js';
 import { fixture, runCli } from '../support/servers.js';
 
 export const DELEGATING_RUN = '29873b2e-63e8-421d-ba58-380098405f16';
@@ -37,6 +38,12 @@ export const length = (page, list) =>
 export async function openTab(link) {
   const [tab] = await Promise.all([link.page().waitForEvent('popup'), link.click()]);
   return tab;
+}
+
+/** Runs the operation that a link would open in GraphiQL. */
+export async function followToGraphiQL(url, link) {
+  const operation = new URLSearchParams((await link.getAttribute('href')).split('#')[1]);
+  return query(url, operation.get('query'), JSON.parse(operation.get('variables')));
 }
 
 export function agentRun(runId, message, end = {}, envelope = {}) {

@@ -29,6 +29,7 @@ import { rankRuns, scanRuns } from '../query/run-search.js';
 import { type RunStats, type RunStatsGroup, runStats, runStatsBy } from '../query/run-stats.js';
 import type { RunView } from '../query/runs.js';
 import { runOfView, viewInSlices, viewsInSlices } from '../query/runs.js';
+import { scoreNames } from '../query/score-names.js';
 import { matchesByAnyValue } from '../query/shared-runs.js';
 import type { Meter, Task } from '../task.js';
 import { ErasureWatch } from '../watch/erasure-watch.js';
@@ -112,6 +113,10 @@ export class RunReader {
   /** Where the last event up to `head` is, of the matching runs and their delegates that are wanted. */
   lastPosition(filter: RunFilter, head: number, wants: WantsLine): Task<LastPosition> {
     return lastPositionIn(this.#parts, filter, head, wants);
+  }
+
+  scoreNames(): Task<string[]> {
+    return scoreNames(this.#parts);
   }
 
   labelKeys(): Task<string[]> {

@@ -47,6 +47,10 @@ export class ScopedRuns implements Runs {
     throw notShown('runs beside its scope');
   }
 
+  scoreNames(): Task<string[]> {
+    throw notShown('the names of all scores');
+  }
+
   lastPosition(): Task<never> {
     throw notShown('positions in the log');
   }

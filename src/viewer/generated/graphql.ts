@@ -405,7 +405,14 @@ export type FailuresQuery = { errorPatterns: Array<{ pattern: string, events: { 
 export type FilterChoicesQueryVariables = Exact<{ [key: string]: never; }>;
 
 
-export type FilterChoicesQuery = { labelKeys: Array<string>, agents: Array<{ name: string }>, runStats: { scores: Array<{ name: string }> } };
+export type FilterChoicesQuery = { headCursor: string, labelKeys: Array<string>, scoreNames: Array<string>, agents: Array<{ name: string }> };
+
+export type NewChoicesSubscriptionVariables = Exact<{
+  after?: string | null | undefined;
+}>;
+
+
+export type NewChoicesSubscription = { runUpdated: { agentNames: Array<string>, labels: Record<string, string>, scores: Array<{ name: string }> } };
 
 export type LabelValuesQueryVariables = Exact<{
   key: string;
@@ -1137,17 +1144,25 @@ export const FailuresDocument = new TypedDocumentString(`
     `) as unknown as TypedDocumentString<FailuresQuery, FailuresQueryVariables>;
 export const FilterChoicesDocument = new TypedDocumentString(`
     query FilterChoices {
+  headCursor
   labelKeys
+  scoreNames
   agents {
     name
   }
-  runStats {
+}
+    `) as unknown as TypedDocumentString<FilterChoicesQuery, FilterChoicesQueryVariables>;
+export const NewChoicesDocument = new TypedDocumentString(`
+    subscription NewChoices($after: Cursor) {
+  runUpdated(after: $after) {
+    agentNames
+    labels
     scores {
       name
     }
   }
 }
-    `) as unknown as TypedDocumentString<FilterChoicesQuery, FilterChoicesQueryVariables>;
+    `) as unknown as TypedDocumentString<NewChoicesSubscription, NewChoicesSubscriptionVariables>;
 export const LabelValuesDocument = new TypedDocumentString(`
     query LabelValues($key: String!, $prefix: String) {
   labelValues(key: $key, prefix: $prefix, first: 50) {

@@ -2,6 +2,7 @@ import { openRun, route } from '../data/route.js';
 import { usePages } from '../data/use-pages.js';
 import { CallsDocument } from '../generated/graphql.js';
 import { runName } from '../ui/format.js';
+import { GraphiQLLink } from '../ui/graphiql-link.js';
 import { rankingOf, spanFilterOf } from './criteria.js';
 import { ResultList, Row } from './result-list.js';
 
@@ -15,6 +16,7 @@ export function CallList() {
     <ResultList
       noun="call"
       {...pages}
+      query={<GraphiQLLink document={CallsDocument} variables={question} />}
       selected={route.params.span}
       open={({ id, run }) => ({ ...openRun(run?.id ?? null), [run ? 'span' : 'event']: id })}
     >

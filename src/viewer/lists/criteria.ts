@@ -44,9 +44,11 @@ function statusOf({ status }: Params): Status[] | null {
   return named.length > 0 ? named : null;
 }
 
+/** The text in the search box. The list shows a run without a title as "Run …5f16", which people paste as they see it. */
+export const searchOf = ({ q = '' }: Params) => q.trim().replace(/^(?:Run )?…(?=\S+$)/, '');
+
 export function runFilterOf(params: Params): RunFilter {
-  // The list shows a run without a title as "Run …5f16", which people paste as they see it.
-  const search = params.q?.trim().replace(/^(?:Run (?=\S+$))?…?/, '');
+  const search = searchOf(params);
   const seconds = numberIn(params.seconds);
   const looksInside =
     Boolean(search || params.agent || params.status || params.score) && params.delegates !== 'no';

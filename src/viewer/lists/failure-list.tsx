@@ -2,6 +2,7 @@ import { openRun, route } from '../data/route.js';
 import { usePages } from '../data/use-pages.js';
 import { FailuresDocument } from '../generated/graphql.js';
 import { runName } from '../ui/format.js';
+import { GraphiQLLink } from '../ui/graphiql-link.js';
 import { sinceOf } from './criteria.js';
 import { ResultList, Row } from './result-list.js';
 
@@ -20,6 +21,7 @@ export function FailureList() {
     <ResultList
       noun="failure"
       {...pages}
+      query={<GraphiQLLink document={FailuresDocument} variables={question} />}
       selected={event ?? pages.items?.find((item) => span && item.span?.id === span)?.id}
       open={({ id, run, span }) => ({
         ...openRun(run?.id ?? null),

@@ -1,10 +1,11 @@
 import { useState } from 'preact/hooks';
 import { route, setParams } from '../data/route.js';
 import { useQuery } from '../data/use-answer.js';
-import { FilterChoicesDocument, LabelValuesDocument } from '../generated/graphql.js';
+import { LabelValuesDocument } from '../generated/graphql.js';
 import { capitalized } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
 import { asOptions, type Options, ParamInput, ParamSelect, Select } from '../ui/inputs.js';
+import { useChoices } from './choices.js';
 import { conditionsOf, LABEL, PERIODS, STATUSES } from './criteria.js';
 
 const SPAN_STATUSES: Options = [
@@ -44,22 +45,22 @@ function LabelFilter({ keys }: { keys: string[] }) {
 
 /** Its choices take a scan of the store, so they are asked for only when it is opened. */
 function MoreFilters() {
-  const { data } = useQuery(FilterChoicesDocument, {});
-  const named = (list: { name: string }[] = []) => asOptions(list.map(({ name }) => name));
+  const { agents, labelKeys, scores } = useChoices();
   return (
     <div class="more-filters">
       <ParamSelect param="hours" label="Period" options={PERIODS} />
-      <ParamSelect param="agent" label="Agent" options={[['', 'Any agent'], ...named(data?.agents)]} />
-      {data && data.labelKeys.length > 0 && <LabelFilter keys={data.labelKeys} />}
+      <ParamSelect param="agent" label="Agent" options={[['', 'Any agent'], ...asOptions(agents)]} />
+      {labelKeys.length > 0 && <LabelFilter keys={labelKeys} />}
       <ParamInput param="cost" type="number" label="Least cost" placeholder="Cost ≥" />
       <ParamInput param="seconds" type="number" label="Least duration" placeholder="Seconds ≥" />
-      <ParamSelect
-        param="score"
+      <Select
         label="Score"
-        options={[['', 'Any score'], ...named(data?.runStats.scores)]}
+        value={route.params.score ?? ''}
+        options={[['', 'Any score'], ...asOptions(scores)]}
+        onChange={(score) => setParams({ score, min: null, max: null })}
       />
       {route.params.score && (
-        <div class="range">
+        <div key={route.params.score} class="range">
           <ParamInput param="min" type="number" label="Lowest score" placeholder="From" />
           <ParamInput param="max" type="number" label="Highest score" placeholder="To" />
         </div>

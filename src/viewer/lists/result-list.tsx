@@ -55,6 +55,8 @@ interface Props<Item> {
   error: string | undefined;
   selected: string | undefined;
   loadMore(): void;
+  /** A link that opens the list's query in GraphiQL. */
+  query: ComponentChildren;
   /** The parameters that show an item. */
   open(item: Item): Params;
   children(item: Item): ComponentChildren;
@@ -87,9 +89,12 @@ export function ResultList<Item extends { id: string }>(props: Props<Item>) {
         {props.children}
       </WindowedList>
       {items && items.length > 0 && (
-        <footer class="count">
-          {props.hasMore && 'The first '}
-          {plural(items.length, noun)}
+        <footer class="list-end">
+          <span class="count">
+            {props.hasMore && 'The first '}
+            {plural(items.length, noun)}
+          </span>
+          {props.query}
         </footer>
       )}
     </>

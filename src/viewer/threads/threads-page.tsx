@@ -6,6 +6,7 @@ import { Filters } from '../lists/filters.js';
 import { ResultList, Row } from '../lists/result-list.js';
 import { RunView } from '../runs/run-view.js';
 import { plural } from '../ui/format.js';
+import { GraphiQLLink } from '../ui/graphiql-link.js';
 import { Note, Unchosen } from '../ui/parts.js';
 import { ThreadView, threadName } from './thread-view.js';
 
@@ -24,6 +25,7 @@ function ThreadList() {
     <ResultList
       noun="thread"
       {...pages}
+      query={<GraphiQLLink document={ThreadsDocument} variables={{ filter }} />}
       selected={route.params.thread}
       open={({ id }) => ({ ...openRun(null), run: undefined, thread: id })}
     >

@@ -6,7 +6,12 @@ const clock = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
 const day = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });
 const date = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium' });
 
-export const score = number({ maximumFractionDigits: 3 });
+/** Three decimals, or as many more as a small score needs for three digits. */
+export const score = number({
+  maximumFractionDigits: 3,
+  maximumSignificantDigits: 3,
+  roundingPriority: 'morePrecision',
+});
 export const whole = number({});
 export const compact = number({ notation: 'compact', maximumSignificantDigits: 3 });
 /** Costs have no currency sign, since a reported one is in its producer's currency. */
@@ -43,12 +48,17 @@ export const timeOfDay = (time: string) => `${clock.format(new Date(time))}${tim
 
 export const fullTime = (time: string) => `${date.format(new Date(time))}, ${timeOfDay(time)}`;
 
-/** As short as it can be: the time alone today, and the date alone in another year. */
-export function shortTime(time: string): string {
+/** The day of a time, with its year unless that is this year. Null for today. */
+function dayOf(time: string): string | null {
   const [then, now] = [new Date(time), new Date()];
-  if (then.toDateString() === now.toDateString()) return clock.format(then);
-  if (then.getFullYear() !== now.getFullYear()) return date.format(then);
-  return `${day.format(then)}, ${clock.format(then).slice(0, 5)}`;
+  if (then.toDateString() === now.toDateString()) return null;
+  return (then.getFullYear() === now.getFullYear() ? day : date).format(then);
+}
+
+/** Today, the time to the second. Else the day, and the time to the minute. */
+export function shortTime(time: string): string {
+  const [onDay, at] = [dayOf(time), clock.format(new Date(time))];
+  return onDay ? `${onDay}, ${at.slice(0, 5)}` : at;
 }
 
 /** The start of a text. It is a copy, so it does not keep a large original in memory. */
@@ -59,9 +69,8 @@ export function cut(text: string, length: number): string {
 
 /** The time of an event, with its day unless that is today. */
 export function eventTime(time: string): string {
-  const [then, now] = [new Date(time), new Date()];
-  if (then.toDateString() === now.toDateString()) return timeOfDay(time);
-  return `${(then.getFullYear() === now.getFullYear() ? day : date).format(then)}, ${timeOfDay(time)}`;
+  const onDay = dayOf(time);
+  return onDay ? `${onDay}, ${timeOfDay(time)}` : timeOfDay(time);
 }
 
 /** A long id is shown by its end, since ids that are made in time order begin alike. */

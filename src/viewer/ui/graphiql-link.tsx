@@ -9,9 +9,11 @@ interface Props<V> {
   children?: ComponentChildren;
 }
 
+const withoutNulls = (_: string, value: unknown) => value ?? undefined;
+
 /** Opens GraphiQL in a new tab, on an operation if one is given. */
 export function GraphiQLLink<V extends Variables>({ document, variables, children }: Props<V>) {
-  const operation = { query: String(document).trim(), variables: JSON.stringify(variables, null, 2) };
+  const operation = { query: String(document).trim(), variables: JSON.stringify(variables, withoutNulls, 2) };
   return (
     <a
       class="link graphiql"

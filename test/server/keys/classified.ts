@@ -17,7 +17,7 @@ export const ROOT_FIELDS = {
     ...reading(
       'Query',
       `agents chain chat consumers durationMs errorPatterns event eventTypes events headCursor labelKeys labelValues run runStats
-      runStatsBy runs span spanStats spanStatsBy spans thread threads`,
+      runStatsBy runs scoreNames span spanStats spanStatsBy spans thread threads`,
     ),
     ...reading('Subscription', 'events runErased runUpdated spanUpdated'),
   ]),
