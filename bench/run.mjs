@@ -25,6 +25,7 @@ const SCENARIOS = [
   'stop',
   'scale',
   'run-lists',
+  'tables',
   'history',
   'ten-million',
   'long-history',

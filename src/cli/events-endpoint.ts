@@ -1,6 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, Option } from 'commander';
+import type { Document } from '../client/documents.js';
+import { fromServer, isOutage } from '../client/errors.js';
+import type { OperationResult } from '../client/http.js';
 import { type RemoteFlags, withRemoteOptions } from './remote.js';
 import { printable } from './render/terminal.js';
 
@@ -41,6 +44,14 @@ export function errorIn({ text }: Answer): { message: string; limit?: string } |
   }
 }
 
+function resultIn({ text }: Answer): OperationResult {
+  try {
+    return Object(JSON.parse(text));
+  } catch {
+    return {};
+  }
+}
+
 /** The server's own words for an answer that is not a success. */
 export function refusalOf(answer: Answer): string {
   const fallback = `The server answered with status ${answer.status}, and not as Eventail does. Check --url.`;
@@ -58,12 +69,12 @@ export function causeOf(error: unknown): string {
 }
 
 interface RequestOptions {
-  path?: '/events' | '/v1/traces';
+  path?: '/events' | '/v1/traces' | '/graphql';
   /** How long to wait for a server that is away. Default: a minute. */
   patienceMs?: number | undefined;
 }
 
-/** A server's `/events`, and its route for traces. */
+/** A server's `/events`, its route for traces and its queries, for jobs that should outlast a restart of it. */
 export class EventsEndpoint {
   #reached = false;
 
@@ -120,6 +131,24 @@ export class EventsEndpoint {
       }
       await sleep(wait);
     }
+  }
+
+  /** Runs a query, and resolves to its data and the length of the answer's text. */
+  async query<Data, Variables>(
+    document: Document<Data, Variables>,
+    variables: NoInfer<Variables>,
+  ): Promise<{ data: Data; length: number }> {
+    const read = async (response: Response) => {
+      const answer = { status: response.status, text: await response.text() };
+      const { data, errors } = resultIn(answer);
+      const error = errors && fromServer(errors);
+      if (error && isOutage(error)) throw new Error(error.message);
+      return { answer, data: data as Data, error };
+    };
+    const body = JSON.stringify({ query: String(document), variables });
+    const { answer, data, error } = await this.request({}, body, read, { path: '/graphql' });
+    if (error || !data) throw error ?? new Error(refusalOf(answer));
+    return { data, length: answer.text.length };
   }
 }
 

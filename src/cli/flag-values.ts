@@ -22,6 +22,10 @@ export function filled(text: string): string {
   throw new InvalidArgumentError('It must not be empty.');
 }
 
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, filled(text)];
+}
+
 export function jsonObject(text: string): unknown {
   try {
     const value = JSON.parse(text);

@@ -3,6 +3,7 @@ import './production.js';
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { checkCommand } from './commands/check.js';
+import { compareCommand } from './commands/compare.js';
 import { exportCommand } from './commands/export.js';
 import { importCommand } from './commands/import.js';
 import { keysCommand } from './commands/keys.js';
@@ -23,6 +24,7 @@ for (const command of [
   tailCommand,
   runsCommand,
   traceCommand,
+  compareCommand,
   keysCommand,
   checkCommand,
   schemaCommand,

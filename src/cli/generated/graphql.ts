@@ -147,6 +147,31 @@ export type Status =
   /** It ended and reported no failure. */
   | 'SUCCEEDED';
 
+export type RunStateFragment = { id: string, status: Status, unpriced: number, unreadLibraries: Array<string>, childRuns: Array<{ id: string }> };
+
+export type ComparedRunsQueryVariables = Exact<{
+  filter: RunFilter;
+  first: number;
+  after?: string | null | undefined;
+}>;
+
+
+export type ComparedRunsQuery = { runs: { pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ labels: Record<string, string>, durationMs: number | null, id: string, status: Status, unpriced: number, unreadLibraries: Array<string>, totalUsage: { cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, childRuns: Array<{ id: string }> }> } };
+
+export type ComparedDelegatesQueryVariables = Exact<{
+  id: string | number;
+}>;
+
+
+export type ComparedDelegatesQuery = { run: { childRuns: Array<{ id: string, status: Status, unpriced: number, unreadLibraries: Array<string>, childRuns: Array<{ id: string }> }> } | null };
+
+export type KnownLabelsQueryVariables = Exact<{
+  key: string;
+}>;
+
+
+export type KnownLabelsQuery = { labelKeys: Array<string>, labelValues: Array<{ value: string }> };
+
 export type TailEventFragment = { cursor: string, id: string, type: string, timestamp: string, agentName: string | null, runId: string | null, threadId: string | null, parentEventId: string | null, details: unknown, metadata: unknown };
 
 export type LastEventsQueryVariables = Exact<{
@@ -209,6 +234,100 @@ export type ChangedRunsSubscriptionVariables = Exact<{
 
 export type ChangedRunsSubscription = { runUpdated: { matches: boolean, id: string, title: string | null, status: Status, error: string | null, errorCount: number, startedAt: string, endedAt: string | null, durationMs: number | null, threadId: string | null, agentNames: Array<string>, labels: Record<string, string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, parentRun: { id: string } | null } };
 
+export type TableUsageFragment = { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cacheWriteTokens: number | null, reasoningTokens: number | null, cost: number | null, estimatedCost: number | null };
+
+export type TablePageFragment = { hasNextPage: boolean, endCursor: string | null };
+
+export type RunOfRowFragment = { id: string, threadId: string | null, labels: Record<string, string>, parentRun: { id: string } | null };
+
+export type RunRowsQueryVariables = Exact<{
+  filter: RunFilter;
+  full: boolean;
+  first: number;
+  after?: string | null | undefined;
+}>;
+
+
+export type RunRowsQuery = { runs: { pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ title: string | null, status: Status, error: string | null, errorCount: number, startedAt: string, endedAt: string | null, durationMs: number | null, agentNames: Array<string>, eventCount: number, unpriced: number, request?: string | null, answer?: string | null, id: string, threadId: string | null, labels: Record<string, string>, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cacheWriteTokens: number | null, reasoningTokens: number | null, cost: number | null, estimatedCost: number | null }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cacheWriteTokens: number | null, reasoningTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null }> } };
+
+export type ScoreRowsQueryVariables = Exact<{
+  filter: RunFilter;
+  first: number;
+  after?: string | null | undefined;
+}>;
+
+
+export type ScoreRowsQuery = { runs: { pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ id: string, threadId: string | null, labels: Record<string, string>, scores: Array<{ name: string, value: number, comment: string | null, event: { timestamp: string } }>, parentRun: { id: string } | null }> } };
+
+export type SpanOfRowFragment = { id: string, kind: SpanKind, name: string, agentName: string | null, depth: number, status: Status, error: string | null, startedAt: string, endedAt: string | null, durationMs: number | null, arguments?: unknown, result?: unknown, finishReason?: string | null, firstTokenMs?: number | null, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cacheWriteTokens: number | null, reasoningTokens: number | null, cost: number | null, estimatedCost: number | null }, input?: Array<{ role: MessageRole, parts: Array<
+      | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
+      | { __typename: 'ReasoningPart', text: string }
+      | { __typename: 'SourcePart', url: string | null, title: string | null }
+      | { __typename: 'TextPart', text: string }
+      | { __typename: 'ToolCallPart', toolName: string | null, arguments: unknown }
+      | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
+    > }>, output?: Array<{ role: MessageRole, parts: Array<
+      | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
+      | { __typename: 'ReasoningPart', text: string }
+      | { __typename: 'SourcePart', url: string | null, title: string | null }
+      | { __typename: 'TextPart', text: string }
+      | { __typename: 'ToolCallPart', toolName: string | null, arguments: unknown }
+      | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
+    > }> };
+
+export type SpanRowsQueryVariables = Exact<{
+  filter: RunFilter;
+  full: boolean;
+  first: number;
+  after?: string | null | undefined;
+}>;
+
+
+export type SpanRowsQuery = { runs: { pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ id: string, threadId: string | null, labels: Record<string, string>, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cacheWriteTokens: number | null, reasoningTokens: number | null, cost: number | null, estimatedCost: number | null }, spans: { pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ id: string, kind: SpanKind, name: string, agentName: string | null, depth: number, status: Status, error: string | null, startedAt: string, endedAt: string | null, durationMs: number | null, arguments?: unknown, result?: unknown, finishReason?: string | null, firstTokenMs?: number | null, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cacheWriteTokens: number | null, reasoningTokens: number | null, cost: number | null, estimatedCost: number | null }, input?: Array<{ role: MessageRole, parts: Array<
+              | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
+              | { __typename: 'ReasoningPart', text: string }
+              | { __typename: 'SourcePart', url: string | null, title: string | null }
+              | { __typename: 'TextPart', text: string }
+              | { __typename: 'ToolCallPart', toolName: string | null, arguments: unknown }
+              | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
+            > }>, output?: Array<{ role: MessageRole, parts: Array<
+              | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
+              | { __typename: 'ReasoningPart', text: string }
+              | { __typename: 'SourcePart', url: string | null, title: string | null }
+              | { __typename: 'TextPart', text: string }
+              | { __typename: 'ToolCallPart', toolName: string | null, arguments: unknown }
+              | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
+            > }> }> }, parentRun: { id: string } | null }> } };
+
+export type SpanCountQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type SpanCountQuery = { spanStats: { count: number } };
+
+export type MoreSpanRowsQueryVariables = Exact<{
+  id: string | number;
+  full: boolean;
+  first: number;
+  after?: string | null | undefined;
+}>;
+
+
+export type MoreSpanRowsQuery = { run: { spans: { pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ id: string, kind: SpanKind, name: string, agentName: string | null, depth: number, status: Status, error: string | null, startedAt: string, endedAt: string | null, durationMs: number | null, arguments?: unknown, result?: unknown, finishReason?: string | null, firstTokenMs?: number | null, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cacheWriteTokens: number | null, reasoningTokens: number | null, cost: number | null, estimatedCost: number | null }, input?: Array<{ role: MessageRole, parts: Array<
+            | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
+            | { __typename: 'ReasoningPart', text: string }
+            | { __typename: 'SourcePart', url: string | null, title: string | null }
+            | { __typename: 'TextPart', text: string }
+            | { __typename: 'ToolCallPart', toolName: string | null, arguments: unknown }
+            | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
+          > }>, output?: Array<{ role: MessageRole, parts: Array<
+            | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
+            | { __typename: 'ReasoningPart', text: string }
+            | { __typename: 'SourcePart', url: string | null, title: string | null }
+            | { __typename: 'TextPart', text: string }
+            | { __typename: 'ToolCallPart', toolName: string | null, arguments: unknown }
+            | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
+          > }> }> } } | null };
+
 export type NewestRunQueryVariables = Exact<{ [key: string]: never; }>;
 
 
@@ -265,6 +384,17 @@ export class TypedDocumentString<TResult, TVariables>
     return this.value;
   }
 }
+export const RunStateFragmentDoc = new TypedDocumentString(`
+    fragment RunState on Run {
+  id
+  status
+  unpriced
+  unreadLibraries
+  childRuns {
+    id
+  }
+}
+    `, {"fragmentName":"RunState"}) as unknown as TypedDocumentString<RunStateFragment, unknown>;
 export const TailEventFragmentDoc = new TypedDocumentString(`
     fragment TailEvent on Event {
   cursor
@@ -322,6 +452,34 @@ export const ListedRunFragmentDoc = new TypedDocumentString(`
   cost
   estimatedCost
 }`, {"fragmentName":"ListedRun"}) as unknown as TypedDocumentString<ListedRunFragment, unknown>;
+export const TablePageFragmentDoc = new TypedDocumentString(`
+    fragment TablePage on PageInfo {
+  hasNextPage
+  endCursor
+}
+    `, {"fragmentName":"TablePage"}) as unknown as TypedDocumentString<TablePageFragment, unknown>;
+export const RunOfRowFragmentDoc = new TypedDocumentString(`
+    fragment RunOfRow on Run {
+  id
+  threadId
+  labels
+  parentRun {
+    id
+  }
+}
+    `, {"fragmentName":"RunOfRow"}) as unknown as TypedDocumentString<RunOfRowFragment, unknown>;
+export const TableUsageFragmentDoc = new TypedDocumentString(`
+    fragment TableUsage on Usage {
+  inputTokens
+  outputTokens
+  totalTokens
+  cachedInputTokens
+  cacheWriteTokens
+  reasoningTokens
+  cost
+  estimatedCost
+}
+    `, {"fragmentName":"TableUsage"}) as unknown as TypedDocumentString<TableUsageFragment, unknown>;
 export const SpanMessageFragmentDoc = new TypedDocumentString(`
     fragment SpanMessage on Message {
   role
@@ -352,6 +510,126 @@ export const SpanMessageFragmentDoc = new TypedDocumentString(`
   }
 }
     `, {"fragmentName":"SpanMessage"}) as unknown as TypedDocumentString<SpanMessageFragment, unknown>;
+export const SpanOfRowFragmentDoc = new TypedDocumentString(`
+    fragment SpanOfRow on Span {
+  id
+  kind
+  name
+  agentName
+  depth
+  status
+  error
+  startedAt
+  endedAt
+  durationMs
+  usage {
+    ...TableUsage
+  }
+  input @include(if: $full) {
+    ...SpanMessage
+  }
+  output @include(if: $full) {
+    ...SpanMessage
+  }
+  arguments @include(if: $full)
+  result @include(if: $full)
+  finishReason @include(if: $full)
+  firstTokenMs @include(if: $full)
+}
+    fragment TableUsage on Usage {
+  inputTokens
+  outputTokens
+  totalTokens
+  cachedInputTokens
+  cacheWriteTokens
+  reasoningTokens
+  cost
+  estimatedCost
+}
+fragment SpanMessage on Message {
+  role
+  parts {
+    __typename
+    ... on TextPart {
+      text
+    }
+    ... on ReasoningPart {
+      text
+    }
+    ... on ToolCallPart {
+      toolName
+      arguments
+    }
+    ... on ToolResultPart {
+      toolName
+      result
+    }
+    ... on MediaPart {
+      mediaType
+      uri
+    }
+    ... on SourcePart {
+      url
+      title
+    }
+  }
+}`, {"fragmentName":"SpanOfRow"}) as unknown as TypedDocumentString<SpanOfRowFragment, unknown>;
+export const ComparedRunsDocument = new TypedDocumentString(`
+    query ComparedRuns($filter: RunFilter!, $first: Int!, $after: Cursor) {
+  runs(filter: $filter, first: $first, after: $after) {
+    pageInfo {
+      hasNextPage
+      endCursor
+    }
+    nodes {
+      ...RunState
+      labels
+      durationMs
+      totalUsage {
+        cost
+        estimatedCost
+      }
+      scores {
+        name
+        value
+      }
+    }
+  }
+}
+    fragment RunState on Run {
+  id
+  status
+  unpriced
+  unreadLibraries
+  childRuns {
+    id
+  }
+}`) as unknown as TypedDocumentString<ComparedRunsQuery, ComparedRunsQueryVariables>;
+export const ComparedDelegatesDocument = new TypedDocumentString(`
+    query ComparedDelegates($id: ID!) {
+  run(id: $id) {
+    childRuns {
+      ...RunState
+    }
+  }
+}
+    fragment RunState on Run {
+  id
+  status
+  unpriced
+  unreadLibraries
+  childRuns {
+    id
+  }
+}`) as unknown as TypedDocumentString<ComparedDelegatesQuery, ComparedDelegatesQueryVariables>;
+export const KnownLabelsDocument = new TypedDocumentString(`
+    query KnownLabels($key: String!) {
+  labelKeys
+  labelValues(key: $key, first: 10) {
+    value
+  }
+}
+    `) as unknown as TypedDocumentString<KnownLabelsQuery, KnownLabelsQueryVariables>;
 export const LastEventsDocument = new TypedDocumentString(`
     query LastEvents($filter: EventFilter, $last: Int!) {
   events(filter: $filter, last: $last) {
@@ -504,6 +782,276 @@ fragment ListedRun on Run {
     id
   }
 }`) as unknown as TypedDocumentString<ChangedRunsSubscription, ChangedRunsSubscriptionVariables>;
+export const RunRowsDocument = new TypedDocumentString(`
+    query RunRows($filter: RunFilter!, $full: Boolean!, $first: Int!, $after: Cursor) {
+  runs(filter: $filter, first: $first, after: $after) {
+    pageInfo {
+      ...TablePage
+    }
+    nodes {
+      ...RunOfRow
+      title
+      status
+      error
+      errorCount
+      startedAt
+      endedAt
+      durationMs
+      agentNames
+      eventCount
+      unpriced
+      usage {
+        ...TableUsage
+      }
+      totalUsage {
+        ...TableUsage
+      }
+      scores {
+        name
+        value
+      }
+      request @include(if: $full)
+      answer @include(if: $full)
+    }
+  }
+}
+    fragment TableUsage on Usage {
+  inputTokens
+  outputTokens
+  totalTokens
+  cachedInputTokens
+  cacheWriteTokens
+  reasoningTokens
+  cost
+  estimatedCost
+}
+fragment TablePage on PageInfo {
+  hasNextPage
+  endCursor
+}
+fragment RunOfRow on Run {
+  id
+  threadId
+  labels
+  parentRun {
+    id
+  }
+}`) as unknown as TypedDocumentString<RunRowsQuery, RunRowsQueryVariables>;
+export const ScoreRowsDocument = new TypedDocumentString(`
+    query ScoreRows($filter: RunFilter!, $first: Int!, $after: Cursor) {
+  runs(filter: $filter, first: $first, after: $after) {
+    pageInfo {
+      ...TablePage
+    }
+    nodes {
+      ...RunOfRow
+      scores {
+        name
+        value
+        comment
+        event {
+          timestamp
+        }
+      }
+    }
+  }
+}
+    fragment TablePage on PageInfo {
+  hasNextPage
+  endCursor
+}
+fragment RunOfRow on Run {
+  id
+  threadId
+  labels
+  parentRun {
+    id
+  }
+}`) as unknown as TypedDocumentString<ScoreRowsQuery, ScoreRowsQueryVariables>;
+export const SpanRowsDocument = new TypedDocumentString(`
+    query SpanRows($filter: RunFilter!, $full: Boolean!, $first: Int!, $after: Cursor) {
+  runs(filter: $filter, first: $first, after: $after) {
+    pageInfo {
+      ...TablePage
+    }
+    nodes {
+      ...RunOfRow
+      usage {
+        ...TableUsage
+      }
+      spans(first: $first) {
+        pageInfo {
+          ...TablePage
+        }
+        nodes {
+          ...SpanOfRow
+        }
+      }
+    }
+  }
+}
+    fragment TableUsage on Usage {
+  inputTokens
+  outputTokens
+  totalTokens
+  cachedInputTokens
+  cacheWriteTokens
+  reasoningTokens
+  cost
+  estimatedCost
+}
+fragment TablePage on PageInfo {
+  hasNextPage
+  endCursor
+}
+fragment RunOfRow on Run {
+  id
+  threadId
+  labels
+  parentRun {
+    id
+  }
+}
+fragment SpanOfRow on Span {
+  id
+  kind
+  name
+  agentName
+  depth
+  status
+  error
+  startedAt
+  endedAt
+  durationMs
+  usage {
+    ...TableUsage
+  }
+  input @include(if: $full) {
+    ...SpanMessage
+  }
+  output @include(if: $full) {
+    ...SpanMessage
+  }
+  arguments @include(if: $full)
+  result @include(if: $full)
+  finishReason @include(if: $full)
+  firstTokenMs @include(if: $full)
+}
+fragment SpanMessage on Message {
+  role
+  parts {
+    __typename
+    ... on TextPart {
+      text
+    }
+    ... on ReasoningPart {
+      text
+    }
+    ... on ToolCallPart {
+      toolName
+      arguments
+    }
+    ... on ToolResultPart {
+      toolName
+      result
+    }
+    ... on MediaPart {
+      mediaType
+      uri
+    }
+    ... on SourcePart {
+      url
+      title
+    }
+  }
+}`) as unknown as TypedDocumentString<SpanRowsQuery, SpanRowsQueryVariables>;
+export const SpanCountDocument = new TypedDocumentString(`
+    query SpanCount {
+  spanStats {
+    count
+  }
+}
+    `) as unknown as TypedDocumentString<SpanCountQuery, SpanCountQueryVariables>;
+export const MoreSpanRowsDocument = new TypedDocumentString(`
+    query MoreSpanRows($id: ID!, $full: Boolean!, $first: Int!, $after: Cursor) {
+  run(id: $id) {
+    spans(first: $first, after: $after) {
+      pageInfo {
+        ...TablePage
+      }
+      nodes {
+        ...SpanOfRow
+      }
+    }
+  }
+}
+    fragment TableUsage on Usage {
+  inputTokens
+  outputTokens
+  totalTokens
+  cachedInputTokens
+  cacheWriteTokens
+  reasoningTokens
+  cost
+  estimatedCost
+}
+fragment TablePage on PageInfo {
+  hasNextPage
+  endCursor
+}
+fragment SpanOfRow on Span {
+  id
+  kind
+  name
+  agentName
+  depth
+  status
+  error
+  startedAt
+  endedAt
+  durationMs
+  usage {
+    ...TableUsage
+  }
+  input @include(if: $full) {
+    ...SpanMessage
+  }
+  output @include(if: $full) {
+    ...SpanMessage
+  }
+  arguments @include(if: $full)
+  result @include(if: $full)
+  finishReason @include(if: $full)
+  firstTokenMs @include(if: $full)
+}
+fragment SpanMessage on Message {
+  role
+  parts {
+    __typename
+    ... on TextPart {
+      text
+    }
+    ... on ReasoningPart {
+      text
+    }
+    ... on ToolCallPart {
+      toolName
+      arguments
+    }
+    ... on ToolResultPart {
+      toolName
+      result
+    }
+    ... on MediaPart {
+      mediaType
+      uri
+    }
+    ... on SourcePart {
+      url
+      title
+    }
+  }
+}`) as unknown as TypedDocumentString<MoreSpanRowsQuery, MoreSpanRowsQueryVariables>;
 export const NewestRunDocument = new TypedDocumentString(`
     query NewestRun {
   runs(filter: {isRoot: true}, first: 1) {
