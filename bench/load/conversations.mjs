@@ -24,7 +24,7 @@ export const RARE_PHRASES = {
   commonWords: VOCABULARY.slice(20, 25).join(' '),
 };
 
-function prose(characters) {
+export function prose(characters) {
   let text = '';
   while (text.length < characters)
     text += VOCABULARY[Math.floor(VOCABULARY.length ** random()) - 1] + (random() < 0.07 ? '.\n' : ' ');
@@ -33,6 +33,9 @@ function prose(characters) {
 
 const SYSTEM = { role: 'system', content: prose(6000) };
 const hex = (bytes) => randomBytes(bytes).toString('hex');
+
+/** The events of a turn that are no deltas. */
+export const OTHER_EVENTS = 6;
 
 /** Yields each turn's events. `says` is added to the question of the last turn. */
 function* conversation(turns, deltas, says) {
@@ -73,15 +76,24 @@ function* conversation(turns, deltas, says) {
   }
 }
 
-/** Yields the events of `count` conversations, `atOnce` of which take turns. With `rare`, the first one says the rare phrases. */
-export function* conversations({ count, turns = 30, deltas = 0, atOnce = 20, rare = true }) {
+/**
+ * Yields the events of `count` conversations, `atOnce` of which take turns. With `rare`, the first one says the rare phrases.
+ * With `during`, two times in epoch milliseconds, the events are spread evenly between those.
+ */
+export function* conversations({ count, turns = 30, deltas = 0, atOnce = 20, rare = true, during }) {
+  let made = 0;
+  const total = count * turns * (deltas + OTHER_EVENTS);
+  const stamped = (event) =>
+    during
+      ? { ...event, timestamp: Math.round(during[0] + ((during[1] - during[0]) * made++) / total) }
+      : event;
   for (let begun = 0; begun < count; begun += atOnce) {
     const going = Array.from({ length: Math.min(atOnce, count - begun) }, (_, at) =>
       conversation(turns, deltas, rare && begun + at === 0 ? Object.values(RARE_PHRASES).join('. ') : ''),
     );
     for (let turn = 0; turn < turns; turn++) {
       const lists = going.map((each) => each.next().value);
-      for (let at = 0; at < lists[0].length; at++) for (const list of lists) yield list[at];
+      for (let at = 0; at < lists[0].length; at++) for (const list of lists) yield stamped(list[at]);
     }
   }
 }

@@ -2,7 +2,7 @@ import type { CacheSpace } from '../../core/single-flight-cache.js';
 import type { Header } from '../header.js';
 import { type Task, waitFor } from '../task.js';
 
-export const COLUMN_SETS = ['events', 'runs', 'spans', 'streams', 'rollups'] as const;
+export const COLUMN_SETS = ['events', 'runs', 'spans', 'streams', 'rollups', 'filter'] as const;
 export type ColumnSetName = (typeof COLUMN_SETS)[number];
 
 /** The store, as far as the cold index needs it. */

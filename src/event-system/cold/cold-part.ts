@@ -74,6 +74,7 @@ export class ColdPart implements IndexPart {
     runs: RunSelector | null,
     visit: (failure: Failure) => void,
   ): Task<void> {
+    if (runs && !(yield* this.mayHaveTexts(runs))) return;
     const matching = new Set<number>();
     if (runs) yield* scanSource(yield* this.runs(), runs, ({ firstPosition }) => matching.add(firstPosition));
     if (runs && matching.size === 0) return;
@@ -82,6 +83,7 @@ export class ColdPart implements IndexPart {
   }
 
   *scanWork(runs: RunSelector | null, visit: WorkVisitor): Task<void> {
+    if (runs && !(yield* this.mayHaveTexts(runs))) return;
     const source = yield* this.runs();
     const matching = runs ? [] : source.all();
     if (runs) yield* scanSource(source, runs, (run) => matching.push(run), { backward: false });
@@ -137,6 +139,15 @@ export class ColdPart implements IndexPart {
   mayContain(prefilter: Prefilter): Task<boolean> {
     const { segment } = this;
     return anyMayContain(prefilter, segment.offsets.length, (row) => segment.positionOf(row));
+  }
+
+  *mayHaveTexts({ texts }: RunSelector): Task<boolean> {
+    for (const text of texts) {
+      const prefilter = yield* text.prefilter();
+      if (!prefilter || (yield* this.mayContain(prefilter))) continue;
+      if (!(yield* this.loader.columns(this.segment, 'filter')).passes(text.probe)) return false;
+    }
+    return true;
   }
 
   positionsAround(position: number): Bounds {

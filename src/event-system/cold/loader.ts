@@ -9,7 +9,7 @@ import { EventColumns } from './columns/event-columns.js';
 import { RollupColumns } from './columns/rollup-columns.js';
 import { RunColumns } from './columns/run-columns.js';
 import { SpanColumns } from './columns/span-columns.js';
-import { StreamColumns } from './columns/stream-columns.js';
+import { StreamColumns, StreamFilter } from './columns/stream-columns.js';
 import type { IndexSegment, RunGroup } from './index-segment.js';
 import { readGroups, tablesOf } from './segment-content.js';
 import { writeColumnSets } from './segment-writer.js';
@@ -24,8 +24,12 @@ const READERS = {
   spans: SpanColumns,
   streams: StreamColumns,
   rollups: RollupColumns,
+  filter: StreamFilter,
 };
 type ColumnSets = { [Name in ColumnSetName]: InstanceType<(typeof READERS)[Name]> };
+
+/** The column sets that hold costs. */
+const PRICED: readonly ColumnSetName[] = ['runs', 'spans', 'rollups'];
 
 interface Loaded<T> {
   value: T;
@@ -92,7 +96,7 @@ export class Loader {
   }
 
   #canUse({ summary }: IndexSegment, name: ColumnSetName): boolean {
-    return name === 'events' || name === 'streams' || summary.prices === (this.prices.id ?? '');
+    return !PRICED.includes(name) || summary.prices === (this.prices.id ?? '');
   }
 
   /** A column set is derived, so one that cannot be read, or has other prices, is worked out from the log again. */

@@ -32,7 +32,7 @@ export function* writeColumnSets(content: SegmentSource): Task<Record<ColumnSetN
     events: yield* writeEventColumns(content),
     runs: yield* writeRunColumns(content),
     spans,
-    streams: yield* writeStreamColumns(content),
+    ...(yield* writeStreamColumns(content)),
     rollups: yield* writeRollupColumns(spans),
   };
 }

@@ -120,6 +120,10 @@ export class HotPart implements IndexPart {
     return ready(true);
   }
 
+  mayHaveTexts(): Task<boolean> {
+    return ready(true);
+  }
+
   positionsAround(): Bounds {
     return [0, 0];
   }

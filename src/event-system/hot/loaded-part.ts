@@ -1,3 +1,4 @@
+import { RunSkeletons } from './content/joined-streams.js';
 import { Titles } from './content/run-request.js';
 import { StreamedText } from './content/streamed-text.js';
 import type { Run } from './run.js';
@@ -10,6 +11,7 @@ import { Timelines } from './visibility/timelines.js';
  */
 export class LoadedPart {
   #streams: StreamedText | undefined;
+  #skeletons: RunSkeletons | undefined;
   #titles: Titles | undefined;
   #timelines: Timelines | undefined;
 
@@ -18,6 +20,11 @@ export class LoadedPart {
   get streams(): StreamedText {
     this.#streams ??= new StreamedText(this.tables);
     return this.#streams;
+  }
+
+  get skeletons(): RunSkeletons {
+    this.#skeletons ??= new RunSkeletons(this.tables);
+    return this.#skeletons;
   }
 
   get titles(): Titles {
@@ -32,6 +39,7 @@ export class LoadedPart {
 
   /** Drops what is cached of a run that has been erased or evicted. */
   forget(run: Run): void {
+    this.#skeletons?.forget(run);
     this.#titles?.forget(run);
     this.#timelines?.forget(run);
   }

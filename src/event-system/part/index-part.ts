@@ -58,6 +58,8 @@ export interface IndexPart {
   countCandidates(runs: RunSelector, limit: number): Task<number>;
   /** False if the search prefilter rules out all its events. */
   mayContain(prefilter: Prefilter): Task<boolean>;
+  /** False if its filters show that no run has a selector's texts. It needs none of the runs' columns. */
+  mayHaveTexts(runs: RunSelector): Task<boolean>;
   /** The positions of its nearest events before and after one; 0 where that is not known. */
   positionsAround(position: number): Bounds;
   /** Begins to fetch what a scan will soon read, so that it is decompressed on another thread meanwhile. */

@@ -1,3 +1,4 @@
+import type { Probe } from '../../events/text/skeleton.js';
 import type { BodyRef } from '../header.js';
 import type { Prefilter, Task } from '../task.js';
 import { type Amounts, AmountsSum } from './amounts.js';
@@ -10,6 +11,7 @@ import type { Status } from './status.js';
 export interface TextQuery {
   /** The text, folded. */
   readonly needle: string;
+  readonly probe: Probe;
   /** Whether a run's id, its agents and its events' types count too. */
   readonly inNames: boolean;
   /** Undefined if the store has no search prefilter. */

@@ -1,6 +1,6 @@
 import { labelValue } from '../../conventions/index.js';
 import type { Task } from '../task.js';
-import type { Counts, ListedRun } from './listed-run.js';
+import type { Counts, ListedRun, TextQuery } from './listed-run.js';
 import type { Status } from './status.js';
 
 type Maybe<T> = T | null | undefined;
@@ -53,6 +53,8 @@ export interface RunSelector {
   readonly labels: readonly [key: string, values: string[]][];
   /** Whether it asks for no more than an id, a thread, statuses and labels. */
   readonly isIndexed: boolean;
+  /** The texts that a run must have. */
+  readonly texts: readonly TextQuery[];
   /** Those of some runs that match. */
   select<Run extends ListedRun>(runs: readonly Run[]): Task<Run[]>;
 }

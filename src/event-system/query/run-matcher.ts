@@ -20,8 +20,8 @@ import { TotalCosts } from './total-costs.js';
 export class RunMatcher implements RunSelector {
   readonly labels: [key: string, values: string[]][];
   readonly isIndexed: boolean;
+  readonly texts: RunTextSearch[] = [];
   readonly #metadata: ReturnType<typeof metadataMatcher>;
-  readonly #texts: RunTextSearch[] = [];
   readonly #costs: TotalCosts;
 
   /** @param remembers Whether the same runs will be asked about again, as by a subscription. */
@@ -35,8 +35,8 @@ export class RunMatcher implements RunSelector {
     this.labels = wantedLabels(labels);
     this.#metadata = metadataMatcher(metadata);
     this.isIndexed = !this.#metadata && Object.values(others).every((value) => value == null || value === '');
-    if (filter.text) this.#texts.push(new RunTextSearch(parts, filter.text, remembers));
-    if (filter.search) this.#texts.push(new RunTextSearch(parts, filter.search, remembers, true));
+    if (filter.text) this.texts.push(new RunTextSearch(parts, filter.text, remembers));
+    if (filter.search) this.texts.push(new RunTextSearch(parts, filter.search, remembers, true));
   }
 
   /** Those of some runs that match. The run index must have their labels current. */
@@ -59,7 +59,7 @@ export class RunMatcher implements RunSelector {
       yield* eachBody(refs, ({ run }, body) => void (this.#metadata?.(body.metadata) && found.push(run)));
       matching = found;
     }
-    for (const text of this.#texts) {
+    for (const text of this.texts) {
       const found: Run[] = [];
       for (const run of matching) if (yield* text.matches(run)) found.push(run);
       matching = found;

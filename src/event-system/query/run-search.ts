@@ -22,8 +22,9 @@ function scanParts(
   matcher: RunMatcher,
   visit: (run: ListedRun) => unknown,
 ): Task<void> {
-  return eachPart(parts, ['runs'], function* (part) {
-    return yield* scanSource(yield* part.runs(), matcher, visit);
+  // A search for text reads the runs of few parts, so it fetches none ahead.
+  return eachPart(parts, matcher.texts.length > 0 ? [] : ['runs'], function* (part) {
+    return !(yield* part.mayHaveTexts(matcher)) || (yield* scanSource(yield* part.runs(), matcher, visit));
   });
 }
 
@@ -50,6 +51,7 @@ export function* findRuns(
   if (limit <= 0) return [];
   const snapshot = yield* parts.runSnapshot();
   function* find(part: IndexPart, rest: Range): Task<Keyed<ListedRun>[]> {
+    if (!(yield* part.mayHaveTexts(matcher))) return [];
     const found: Keyed<ListedRun>[] = [];
     const visit = (item: ListedRun) =>
       accepts?.(item) === false || found.push({ ...startKeyOf(item), item }) < limit;

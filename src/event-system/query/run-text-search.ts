@@ -2,6 +2,7 @@ import { eventHasText } from '../../conventions/index.js';
 import { readField } from '../../events/fields.js';
 import { containsText } from '../../events/text/contains.js';
 import { needleOf } from '../../events/text/fold.js';
+import { Probe } from '../../events/text/skeleton.js';
 import type { Parts } from '../cold/parts.js';
 import type { Key } from '../columns/order.js';
 import { deltaStream } from '../hot/content/streamed-text.js';
@@ -9,6 +10,7 @@ import type { Run } from '../hot/run.js';
 import type { TableRun } from '../hot/runs/table-run.js';
 import type { ListedRun, TextQuery } from '../part/listed-run.js';
 import {
+  anyMayContain,
   eachBody,
   mayContain,
   type Prefilter,
@@ -19,6 +21,8 @@ import {
 import { StreamSearch } from './stream-search.js';
 
 const SLICE_EVENTS = 500;
+/** A longer run is searched a slice at a time, and never as a whole. */
+const MOST_SKIPPED_EVENTS = 16_384;
 
 interface Progress {
   found: boolean;
@@ -30,6 +34,7 @@ interface Progress {
 /** Looks for a text in runs' events, and in their streamed text joined. Asked again, it reads only what is new. */
 export class RunTextSearch implements TextQuery {
   readonly needle: string;
+  readonly probe: Probe;
   readonly #progress: WeakMap<Run, Progress> | undefined;
   #prefilter: Prefilter | undefined;
   #looked = 0;
@@ -42,17 +47,28 @@ export class RunTextSearch implements TextQuery {
     readonly inNames = false,
   ) {
     this.needle = needleOf(text);
+    this.probe = new Probe(this.needle);
     if (remembers) this.#progress = new WeakMap();
   }
 
   *matches(run: ListedRun): Task<boolean> {
     const loaded = (yield* run.mayContain(this)) && (yield* this.parts.withEvents(run));
-    return loaded ? yield* this.#search(loaded) : false;
+    if (!loaded || (loaded.tables === this.parts.tables && (yield* this.#lacksText(loaded)))) return false;
+    return yield* this.#search(loaded);
   }
 
   *prefilter(): Task<Prefilter | undefined> {
     this.#prefilter ??= yield* prefilterFor(this.needle);
     return this.#prefilter;
+  }
+
+  /** Tells of most hot runs whose events are sealed that they lack the text. Only the first search reads their deltas. */
+  *#lacksText({ tables, run }: TableRun): Task<boolean> {
+    const prefilter = this.#prefilter;
+    if (!prefilter || this.#progress || run.isDropped || run.byTime.size > MOST_SKIPPED_EVENTS) return false;
+    const positions = run.byPosition.toArray().map((row) => tables.events.position.get(row));
+    if (yield* anyMayContain(prefilter, positions.length, (at) => positions[at] as number)) return false;
+    return !this.probe.isIn(yield* this.parts.hot.skeletons.of(run));
   }
 
   *#search({ tables, run }: TableRun): Task<boolean> {

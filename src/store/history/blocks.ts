@@ -41,7 +41,18 @@ export class Blocks {
     return this.#readEach(blocks, 'filter', fromFilterBlob);
   }
 
-  /** Likewise. */
+  /** The same for all of a segment's blocks. Every search asks for every segment's, so they are cached. */
+  async filtersIn({ id, blocks }: Segment): Promise<(Buffer | BadBlob)[]> {
+    // The segment's own id is its directory's key.
+    const { filters } = await this.#cache.load(-id, async () => {
+      const filters = await this.filtersOf(blocks);
+      const sizes = filters.map((filter) => (filter instanceof BadBlob ? 0 : filter.length));
+      return { filters, bytes: sizes.reduce((sum, size) => sum + size, 0) };
+    });
+    return filters;
+  }
+
+  /** One that cannot be read gives its error in the place of its content. */
   positionsOf(blocks: readonly SealedBlock[]): Promise<(Float64Array | BadBlob)[]> {
     return this.#readEach(blocks, 'positions', (id, bytes) => fromBlob(id, bytes).then(decodePositions));
   }

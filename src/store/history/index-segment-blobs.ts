@@ -8,8 +8,8 @@ import {
 import { type BackEnd, type Blob, idsOf } from '../../log/log.js';
 import { BadBlob, fromBlob, fromPlainBlob, newId, toBlob, toPlainBlob, toWords } from './blob.js';
 
-// An index segment is seven blobs: its metadata, five column sets and its keys. Their ids follow from the first, so even a segment that cannot be
-// read can be removed. Segments are derived: one of another version is not converted, but dropped and built again.
+// An index segment has a blob for its metadata, for each column set and for its keys. Their ids follow from the first, so even a segment
+// that cannot be read can be removed. Segments are derived: one of another version is not converted, but dropped and built again.
 
 /** Raise it with any change to what a segment's metadata or columns hold, or to how spans and runs are worked out. */
 export const LAYOUT_VERSION = 4;
@@ -19,6 +19,9 @@ const conventionsWords = (conventions: number) => toWords([conventions, 0]);
 const METADATA_AT = VERSIONS.length + conventionsWords(0).length;
 
 const PARTS = [...COLUMN_SETS, 'keys'] as const;
+
+/** Hashes hardly shrink. */
+const isPlain = (name: (typeof PARTS)[number]) => name === 'keys' || name === 'filter';
 
 const partId = (segment: number, name: (typeof PARTS)[number]) =>
   segment - idsOf('indexSegment')[0] + PARTS.indexOf(name);
@@ -34,8 +37,7 @@ export async function encodeIndexSegment(
   const id = newId('indexSegment');
   const blobs = await Promise.all([
     toBlob(Buffer.concat([VERSIONS, conventionsWords(conventions), content.metadata]), id),
-    ...COLUMN_SETS.map((name) => toBlob(content[name], partId(id, name))),
-    toPlainBlob(content.keys, partId(id, 'keys')),
+    ...PARTS.map((name) => (isPlain(name) ? toPlainBlob : toBlob)(content[name], partId(id, name))),
   ]);
   return { segment: new IndexSegment(id, content), blobs };
 }
@@ -65,5 +67,6 @@ export async function readColumns(
   name: ColumnSetName,
 ): Promise<Buffer | null> {
   const id = partId(segment, name);
-  return fromBlob(id, (await backEnd.readBlobs([id]))[0]).catch(orNull);
+  const [blob] = await backEnd.readBlobs([id]);
+  return (isPlain(name) ? fromPlainBlob : fromBlob)(id, blob).catch(orNull);
 }

@@ -75,9 +75,10 @@ export class SearchPrefilters {
   }
 
   /** Filters rule most blocks out, and a look at their text most bodies of the rest. What cannot be read rules nothing out. */
-  async #judge({ first, last, blocks }: Segment, probe: Probe): Promise<Verdict> {
+  async #judge(segment: Segment, probe: Probe): Promise<Verdict> {
+    const { first, last, blocks } = segment;
     const reader = this.history.blocks;
-    const filters = await reader.filtersOf(blocks);
+    const filters = await reader.filtersIn(segment);
     const unsure = blocks.filter(
       (_, at) => filters[at] instanceof BadBlob || passesFilter(filters[at] as Buffer, probe),
     );

@@ -1,48 +1,27 @@
 import { ENCODED_CONTENT } from '../../conventions/index.js';
 import { ESCAPE_LENGTH, type Probe, SkeletonWriter, UNKNOWN } from '../../events/text/skeleton.js';
+import { LONGEST_STRETCH, SkeletonFilterWriter } from '../../events/text/skeleton-filter.js';
 import type { BodyPack, Seam } from './body-pack.js';
 
-// A block's filter has a bit for each four characters in a row, called a gram, of the skeleton of its bodies' JSON.
-// A text can be in the block only if the bits of all its grams are set.
+export { passesFilter } from '../../events/text/skeleton-filter.js';
 
-/** Raise it with any change to skeletons or grams. A filter of another version rules nothing out, and is made anew. */
-export const FILTER_VERSION = 2;
+// A block's filter is of the skeleton of its bodies' JSON. A search opens only the blocks whose filter lets its text pass.
 
-const GRAM = 4;
+/** Raise it with any change to skeletons or their filters. A filter of another version rules nothing out, and is made anew. */
+export const FILTER_VERSION = 3;
+
 const SLICE_BYTES = 64 * 1024;
 const SLICE_SEAMS = 2048;
 /** A search learns which chunks of a pool have its text. */
 const CHUNK_BYTES = 4096;
-const [LEAST_BYTES, MOST_BYTES] = [16, 128 * 1024];
-/** A filter is halved for as long as no more than this share of its bits is set. */
-const FILL = 0.35;
+/** A filter's word groups take at most this share of the pool's size, which keeps them to about a tenth of the disk. */
+const GROUPS_SHARE = 1 / 20;
 /** A cut may turn an escape into junk at each end of a stretch, so this many more characters are read. */
 const SLACK = 2 * ESCAPE_LENGTH;
+/** What {@link ENCODED_CONTENT} matches must be seen whole, however short the text that is sought. */
+const LEAST_REACH = 4;
 /** Backslashes and invisible characters give no character. A skeleton gives up where they take this many bytes for one. */
 const MOST_CHARACTER_BYTES = 32;
-
-const BITS_SET = Uint8Array.from({ length: 256 }, (_, byte) => byte.toString(2).replaceAll('0', '').length);
-
-function eachGram(skeleton: string, visit: (hash: number) => void): void {
-  for (let at = 0, gram = 0; at < skeleton.length; at++) {
-    gram = (gram << 8) | skeleton.charCodeAt(at);
-    if (at < GRAM - 1) continue;
-    const hash = Math.imul(gram ^ (gram >>> 15), 0x9e3779b1);
-    visit(hash ^ (hash >>> 16));
-  }
-}
-
-/** The smallest filter that is still worth asking. */
-function shrink(filter: Buffer): Buffer {
-  if (filter.length <= LEAST_BYTES) return filter;
-  const half = Buffer.allocUnsafe(filter.length / 2);
-  let set = 0;
-  for (let at = 0; at < half.length; at++) {
-    half[at] = (filter[at] as number) | (filter[at + half.length] as number);
-    set += BITS_SET[half[at] as number] as number;
-  }
-  return set > half.length * 8 * FILL ? filter : shrink(half);
-}
 
 /** Reads the skeleton of a pack. Any `length` characters in a row of a body lie in a chunk of the pool, or across a seam. */
 class PackSkeleton {
@@ -55,7 +34,7 @@ class PackSkeleton {
     private readonly pack: BodyPack,
     length: number,
   ) {
-    this.#reach = Math.max(length, GRAM) + SLACK;
+    this.#reach = Math.max(length, LEAST_REACH) + SLACK;
     this.#around = Buffer.allocUnsafe(4 * this.#reach * MOST_CHARACTER_BYTES);
   }
 
@@ -123,27 +102,12 @@ const areEqual = (a: number[], b: number[]) => a.length === b.length && a.every(
 
 /** It yields to offer a pause. */
 export function* filterOf(pack: BodyPack): Generator<undefined, Buffer> {
-  const filter = Buffer.alloc(MOST_BYTES);
-  const set = (hash: number) => {
-    const byte = (hash >>> 3) & (MOST_BYTES - 1);
-    filter[byte] = (filter[byte] as number) | (1 << (hash & 7));
-  };
-  const skeleton = new PackSkeleton(pack, GRAM);
+  const filter = new SkeletonFilterWriter();
+  const skeleton = new PackSkeleton(pack, LONGEST_STRETCH);
   for (let from = 0; from < pack.pool.length; from += SLICE_BYTES)
-    yield void eachGram(skeleton.chunk(from, SLICE_BYTES), set);
-  for (const seams of skeleton.seams()) yield void eachGram(seams, set);
-  return shrink(filter);
-}
-
-/** Whether a block with this filter may have a text. */
-export function passesFilter(filter: Buffer, probe: Probe): boolean {
-  return probe.passes((part) => {
-    let hasAll = true;
-    eachGram(part, (hash) => {
-      hasAll &&= ((filter[(hash >>> 3) & (filter.length - 1)] as number) & (1 << (hash & 7))) !== 0;
-    });
-    return hasAll;
-  });
+    yield void filter.add(skeleton.chunk(from, SLICE_BYTES));
+  for (const seams of skeleton.seams()) yield void filter.add(seams);
+  return filter.finish(pack.pool.length * GROUPS_SHARE);
 }
 
 /** The indexes of the bodies that may have a text. It yields to offer a pause. */

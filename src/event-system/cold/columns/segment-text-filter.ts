@@ -34,7 +34,7 @@ export class SegmentTextFilter {
     let possible = this.#possible.get(text);
     if (!possible) {
       possible = {
-        streaming: (yield* this.loadStreams()).runsWith(needle),
+        streaming: (yield* this.loadStreams()).runsWith(text.probe),
         inBodies: yield* anyMayContain(prefilter, segment.offsets.length, (at) => segment.positionOf(at)),
       };
       this.#possible.set(text, possible);

@@ -1,7 +1,13 @@
-import { readField } from '../../../events/fields.js';
-import { Probe, skeletonOf } from '../../../events/text/skeleton.js';
-import { deltaStream } from '../../hot/content/streamed-text.js';
-import { eachBody, type Task } from '../../task.js';
+import { type Probe, skeletonOf, UNKNOWN } from '../../../events/text/skeleton.js';
+import { passesFilter, SkeletonFilterWriter } from '../../../events/text/skeleton-filter.js';
+import {
+  bytesOf,
+  type Delta,
+  deltasOf,
+  joinStreams,
+  MOST_JOINED_BYTES,
+} from '../../hot/content/joined-streams.js';
+import type { Task } from '../../task.js';
 import type { IndexSegment } from '../index-segment.js';
 import type { SegmentSource } from '../segment-content.js';
 import { ColumnSet, ColumnSetWriter } from './column-set.js';
@@ -12,40 +18,58 @@ import { ColumnSet, ColumnSetWriter } from './column-set.js';
  */
 type Name = 'run' | 'text';
 
-/** The most bytes of delta bodies that are joined for one segment. */
-const MOST_BYTES = 8 * 1024 * 1024;
+/** The word groups of a segment's filter take at most this share of its streamed text's size. */
+const GROUPS_SHARE = 1 / 6;
+const SLICE_RUNS = 64;
 
-export function* writeStreamColumns({ tables, runs }: SegmentSource): Task<Buffer> {
-  const { events } = tables;
+/** Writes a segment's streams, and a filter of what a search finds in no body: those streams, and its runs' names. */
+export function* writeStreamColumns({
+  tables,
+  runs,
+}: SegmentSource): Task<{ streams: Buffer; filter: Buffer }> {
   const columns = new ColumnSetWriter<Name>(['run']);
-  const deltas: { position: number; bodyBytes: number; run: number; stream: string }[] = [];
-  let room = MOST_BYTES;
-  for (const { run, firstPosition } of runs) {
-    const own = run.byTime.toArray().flatMap((row) => {
-      const stream = deltaStream(tables, row);
-      return stream
-        ? {
-            position: events.position.get(row),
-            bodyBytes: events.bodyBytes.get(row),
-            run: firstPosition,
-            stream,
-          }
-        : [];
-    });
-    const bytes = own.reduce((sum, { bodyBytes }) => sum + bodyBytes, 0);
-    if (bytes > room) columns.add({ run: firstPosition, text: 0 });
-    else for (const delta of own) deltas.push(delta);
-    if (bytes <= room) room -= bytes;
-    yield;
+  const filter = new SkeletonFilterWriter();
+  const deltas: Delta[] = [];
+  const names = new Set([...tables.indexes.byType.keys()].map((type) => tables.events.names.text(type)));
+  let room = MOST_JOINED_BYTES;
+  for (const [index, { run, id, agentNames, firstPosition }] of runs.entries()) {
+    for (const name of [id, ...agentNames]) names.add(name);
+    const own = deltasOf(tables, run);
+    const bytes = bytesOf(own);
+    if (bytes > room) {
+      columns.add({ run: firstPosition, text: 0 });
+      filter.add(UNKNOWN);
+    } else {
+      for (const delta of own) deltas.push(delta);
+      room -= bytes;
+    }
+    if (own.length > 0 || index % SLICE_RUNS === 0) yield;
   }
-  const joined = new Map<string, { run: number; text: string }>();
-  yield* eachBody(deltas, ({ run, stream }, { details }) => {
-    if (!joined.has(stream)) joined.set(stream, { run, text: '' });
-    (joined.get(stream) as { text: string }).text += readField(details, 'content') ?? '';
-  });
-  for (const { run, text } of joined.values())
-    yield void columns.add({ run, text: columns.text(skeletonOf(text)) });
-  return yield* columns.finish();
+  yield void filter.add(skeletonOf([...names].join('\n')));
+  let length = 0;
+  for (const { run, text } of yield* joinStreams(deltas)) {
+    const skeleton = skeletonOf(text);
+    length += skeleton.length;
+    filter.add(skeleton);
+    yield void columns.add({ run, text: columns.text(skeleton) });
+  }
+  return { streams: yield* columns.finish(), filter: filter.finish(length * GROUPS_SHARE) };
+}
+
+/** Tells of most segments that neither their streams nor their runs' names have a text. */
+export class StreamFilter {
+  readonly bytes: number;
+
+  constructor(
+    _: IndexSegment,
+    private readonly filter: Buffer,
+  ) {
+    this.bytes = filter.length;
+  }
+
+  passes(probe: Probe): boolean {
+    return passesFilter(this.filter, probe);
+  }
 }
 
 /** What a segment's runs have streamed, joined. A search needs it, since a text may run across deltas. */
@@ -58,10 +82,9 @@ export class StreamColumns {
     this.bytes = this.#columns.bytes;
   }
 
-  /** The first positions of the runs whose streams may have a needle. */
-  runsWith(needle: string): Set<number> {
+  /** The first positions of the runs whose streams may have a text. */
+  runsWith(probe: Probe): Set<number> {
     const columns = this.#columns;
-    const probe = new Probe(needle);
     const texts = columns.column('text');
     const mayHave = (skeleton: string | null | undefined) => skeleton == null || probe.isIn(skeleton);
     return new Set(columns.column('run').filter((_, at) => mayHave(columns.texts[texts[at] as number])));
