@@ -52,6 +52,25 @@ export type EventFilter = {
   until?: string | null | undefined;
 };
 
+/** What groups are ranked by, the largest first. Those without the figure come last. */
+export type GroupOrder =
+  /** How many never got an end. */
+  | 'ABANDONED'
+  /** Their cost. */
+  | 'COST'
+  /** How many they hold. */
+  | 'COUNT'
+  /** How many failed. */
+  | 'FAILED'
+  /** The median duration. */
+  | 'P50'
+  /** The 95th percentile of the durations. */
+  | 'P95'
+  /** The share that succeeded, of all that are not running. */
+  | 'SUCCEEDED_SHARE'
+  /** Their total tokens. */
+  | 'TOKENS';
+
 /** Who a message is from. */
 export type MessageRole =
   /** The model. */
@@ -395,6 +414,7 @@ export type CallsQuery = { spans: { pageInfo: { endCursor: string | null, hasNex
 
 export type FailuresQueryVariables = Exact<{
   filter?: EventFilter | null | undefined;
+  runs?: RunFilter | null | undefined;
   patterns: number;
   after?: string | null | undefined;
 }>;
@@ -428,34 +448,65 @@ export type CallGroupFragment = { name: string | null, stats: { count: number, f
 
 export type ExtentQueryVariables = Exact<{
   since?: string | null | undefined;
+  until?: string | null | undefined;
 }>;
 
 
 export type ExtentQuery = { labelKeys: Array<string>, first: { nodes: Array<{ timestamp: string }> }, last: { nodes: Array<{ startedAt: string }> } };
 
 export type OverviewQueryVariables = Exact<{
-  since?: string | null | undefined;
-  bucketSeconds: number;
+  filter?: RunFilter | null | undefined;
+  bucketStarts?: Array<string> | string | null | undefined;
+  abandoned?: SpanFilter | null | undefined;
 }>;
 
 
-export type OverviewQuery = { runStats: { count: number, succeeded: number, failed: number, abandoned: number, cancelled: number, paused: number, running: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> }, buckets: Array<{ bucketStart: string | null, stats: { count: number, succeeded: number, failed: number, abandoned: number, cancelled: number, paused: number, running: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> } }>, models: Array<{ name: string | null, stats: { count: number, failed: number, abandoned: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } } }>, tools: Array<{ name: string | null, stats: { count: number, failed: number, abandoned: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } } }>, agents: Array<{ name: string | null, stats: { count: number, failed: number, abandoned: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } } }> };
+export type OverviewQuery = { runStats: { count: number, succeeded: number, failed: number, abandoned: number, cancelled: number, paused: number, running: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> }, buckets: Array<{ bucketStart: string | null, stats: { count: number, succeeded: number, failed: number, abandoned: number, cancelled: number, paused: number, running: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> } }>, abandonedAgents: { count: number } };
 
 export type ErrorPatternsQueryVariables = Exact<{
   since?: string | null | undefined;
+  until?: string | null | undefined;
+  runs?: RunFilter | null | undefined;
   first: number;
 }>;
 
 
 export type ErrorPatternsQuery = { errorPatterns: Array<{ pattern: string, count: number, lastSeenAt: string, agentNames: Array<string>, toolNames: Array<string> }> };
 
+export type ByNameQueryVariables = Exact<{
+  filter?: SpanFilter | null | undefined;
+  orderBy?: GroupOrder | null | undefined;
+  first: number;
+}>;
+
+
+export type ByNameQuery = { spanStatsBy: Array<{ name: string | null, stats: { count: number, failed: number, abandoned: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } } }> };
+
 export type ByLabelQueryVariables = Exact<{
-  since?: string | null | undefined;
+  filter?: RunFilter | null | undefined;
   key: string;
+  orderBy?: GroupOrder | null | undefined;
+  first: number;
 }>;
 
 
 export type ByLabelQuery = { runStatsBy: Array<{ labels: Record<string, string>, stats: { count: number, succeeded: number, failed: number, abandoned: number, cancelled: number, paused: number, running: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> } }> };
+
+export type ComparedValuesQueryVariables = Exact<{
+  filter?: RunFilter | null | undefined;
+  key: string;
+}>;
+
+
+export type ComparedValuesQuery = { common: Array<{ labels: Record<string, string> }>, latest: { nodes: Array<{ labels: Record<string, string> }> } };
+
+export type ComparedSideQueryVariables = Exact<{
+  all?: RunFilter | null | undefined;
+  priced?: RunFilter | null | undefined;
+}>;
+
+
+export type ComparedSideQuery = { all: { count: number, succeeded: number, failed: number, abandoned: number, cancelled: number, paused: number, running: number, unpriced: number, durationMs: { p50: number, p95: number } | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> }, priced: { count: number, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } } };
 
 export type RunNotesQueryVariables = Exact<{
   id: string | number;
@@ -1118,8 +1169,8 @@ export const CallsDocument = new TypedDocumentString(`
   estimatedCost
 }`) as unknown as TypedDocumentString<CallsQuery, CallsQueryVariables>;
 export const FailuresDocument = new TypedDocumentString(`
-    query Failures($filter: EventFilter, $patterns: Int!, $after: Cursor) {
-  errorPatterns(filter: $filter, first: $patterns) {
+    query Failures($filter: EventFilter, $runs: RunFilter, $patterns: Int!, $after: Cursor) {
+  errorPatterns(filter: $filter, runs: $runs, first: $patterns) {
     pattern
     events(first: 100, after: $after) {
       pageInfo {
@@ -1171,9 +1222,13 @@ export const LabelValuesDocument = new TypedDocumentString(`
 }
     `) as unknown as TypedDocumentString<LabelValuesQuery, LabelValuesQueryVariables>;
 export const ExtentDocument = new TypedDocumentString(`
-    query Extent($since: DateTime) {
+    query Extent($since: DateTime, $until: DateTime) {
   labelKeys
-  first: events(filter: {since: $since}, orderBy: TIMESTAMP, first: 1) {
+  first: events(
+    filter: {since: $since, until: $until}
+    orderBy: TIMESTAMP
+    first: 1
+  ) {
     nodes {
       timestamp
     }
@@ -1186,24 +1241,18 @@ export const ExtentDocument = new TypedDocumentString(`
 }
     `) as unknown as TypedDocumentString<ExtentQuery, ExtentQueryVariables>;
 export const OverviewDocument = new TypedDocumentString(`
-    query Overview($since: DateTime, $bucketSeconds: Int!) {
-  runStats(filter: {since: $since}) {
+    query Overview($filter: RunFilter, $bucketStarts: [DateTime!], $abandoned: SpanFilter) {
+  runStats(filter: $filter) {
     ...RunFigures
   }
-  buckets: runStatsBy(filter: {since: $since}, bucketSeconds: $bucketSeconds) {
+  buckets: runStatsBy(filter: $filter, bucketStarts: $bucketStarts) {
     bucketStart
     stats {
       ...RunFigures
     }
   }
-  models: spanStatsBy(filter: {kind: [MODEL], since: $since}, groupBy: [NAME]) {
-    ...CallGroup
-  }
-  tools: spanStatsBy(filter: {kind: [TOOL], since: $since}, groupBy: [NAME]) {
-    ...CallGroup
-  }
-  agents: spanStatsBy(filter: {kind: [AGENT], since: $since}, groupBy: [NAME]) {
-    ...CallGroup
+  abandonedAgents: spanStats(filter: $abandoned) {
+    count
   }
 }
     fragment Spent on Usage {
@@ -1232,6 +1281,32 @@ fragment RunFigures on RunStats {
     count
     mean
   }
+}`) as unknown as TypedDocumentString<OverviewQuery, OverviewQueryVariables>;
+export const ErrorPatternsDocument = new TypedDocumentString(`
+    query ErrorPatterns($since: DateTime, $until: DateTime, $runs: RunFilter, $first: Int!) {
+  errorPatterns(
+    filter: {since: $since, until: $until}
+    runs: $runs
+    first: $first
+  ) {
+    pattern
+    count
+    lastSeenAt
+    agentNames
+    toolNames
+  }
+}
+    `) as unknown as TypedDocumentString<ErrorPatternsQuery, ErrorPatternsQueryVariables>;
+export const ByNameDocument = new TypedDocumentString(`
+    query ByName($filter: SpanFilter, $orderBy: GroupOrder, $first: Int!) {
+  spanStatsBy(filter: $filter, groupBy: [NAME], orderBy: $orderBy, first: $first) {
+    ...CallGroup
+  }
+}
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
 }
 fragment CallGroup on SpanGroup {
   name
@@ -1248,21 +1323,10 @@ fragment CallGroup on SpanGroup {
       ...Spent
     }
   }
-}`) as unknown as TypedDocumentString<OverviewQuery, OverviewQueryVariables>;
-export const ErrorPatternsDocument = new TypedDocumentString(`
-    query ErrorPatterns($since: DateTime, $first: Int!) {
-  errorPatterns(filter: {since: $since}, first: $first) {
-    pattern
-    count
-    lastSeenAt
-    agentNames
-    toolNames
-  }
-}
-    `) as unknown as TypedDocumentString<ErrorPatternsQuery, ErrorPatternsQueryVariables>;
+}`) as unknown as TypedDocumentString<ByNameQuery, ByNameQueryVariables>;
 export const ByLabelDocument = new TypedDocumentString(`
-    query ByLabel($since: DateTime, $key: String!) {
-  runStatsBy(filter: {since: $since}, labels: [$key]) {
+    query ByLabel($filter: RunFilter, $key: String!, $orderBy: GroupOrder, $first: Int!) {
+  runStatsBy(filter: $filter, labels: [$key], orderBy: $orderBy, first: $first) {
     labels
     stats {
       ...RunFigures
@@ -1296,6 +1360,57 @@ fragment RunFigures on RunStats {
     mean
   }
 }`) as unknown as TypedDocumentString<ByLabelQuery, ByLabelQueryVariables>;
+export const ComparedValuesDocument = new TypedDocumentString(`
+    query ComparedValues($filter: RunFilter, $key: String!) {
+  common: runStatsBy(filter: $filter, labels: [$key], first: 200) {
+    labels
+  }
+  latest: runs(filter: $filter, first: 100) {
+    nodes {
+      labels
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<ComparedValuesQuery, ComparedValuesQueryVariables>;
+export const ComparedSideDocument = new TypedDocumentString(`
+    query ComparedSide($all: RunFilter, $priced: RunFilter) {
+  all: runStats(filter: $all) {
+    ...RunFigures
+  }
+  priced: runStats(filter: $priced) {
+    count
+    usage {
+      ...Spent
+    }
+  }
+}
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
+}
+fragment RunFigures on RunStats {
+  count
+  succeeded
+  failed
+  abandoned
+  cancelled
+  paused
+  running
+  unpriced
+  durationMs {
+    p50
+    p95
+  }
+  usage {
+    ...Spent
+  }
+  scores {
+    name
+    count
+    mean
+  }
+}`) as unknown as TypedDocumentString<ComparedSideQuery, ComparedSideQueryVariables>;
 export const RunNotesDocument = new TypedDocumentString(`
     query RunNotes($id: ID!, $spans: Int!) {
   run(id: $id) {

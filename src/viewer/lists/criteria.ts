@@ -6,6 +6,12 @@ import { capitalized, cut } from '../ui/format.js';
 type Params = Readonly<Record<string, string | undefined>>;
 
 export const STATUSES: Status[] = ['SUCCEEDED', 'FAILED', 'ABANDONED', 'CANCELLED', 'PAUSED', 'RUNNING'];
+export const NOT_RUNNING = STATUSES.filter((status) => status !== 'RUNNING');
+/** The sets that the overview's shares and durations are of. What was abandoned has no end. */
+const STATUS_SETS = new Map<string | undefined, Status[]>([
+  ['NOT_RUNNING', NOT_RUNNING],
+  ['ENDED', NOT_RUNNING.filter((status) => status !== 'ABANDONED')],
+]);
 /** A run that calls one tool this often with the same arguments is taken to be in a loop. */
 const LOOP_CALLS = 3;
 export const LABEL = 'label.';
@@ -33,7 +39,7 @@ export function sinceOf({ since, hours }: Params): string | null {
 
 export const rankingOf = ({ sort }: Params): Ranking => RANKINGS.get(sort) ?? 'NEWEST';
 
-function labelsOf(params: Params): Record<string, string> | null {
+export function labelsOf(params: Params): Record<string, string> | null {
   const labels = Object.entries(params).filter(([param]) => param.startsWith(LABEL));
   if (labels.length === 0) return null;
   return Object.fromEntries(labels.map(([param, value = '']) => [param.slice(LABEL.length), value]));
@@ -41,7 +47,7 @@ function labelsOf(params: Params): Record<string, string> | null {
 
 function statusOf({ status }: Params): Status[] | null {
   const named = STATUSES.filter((each) => each === status);
-  return named.length > 0 ? named : null;
+  return named.length > 0 ? named : (STATUS_SETS.get(status) ?? null);
 }
 
 /** The text in the search box. The list shows a run without a title as "Run …5f16", which people paste as they see it. */
@@ -62,6 +68,7 @@ export function runFilterOf(params: Params): RunFilter {
     labels: labelsOf(params),
     score: params.score ? { name: params.score, min: numberIn(params.min), max: numberIn(params.max) } : null,
     minCost: numberIn(params.cost),
+    isPriced: params.priced ? true : null,
     minDurationMs: seconds === null ? null : seconds * 1000,
     since: sinceOf(params),
     until: params.until ?? null,
@@ -70,7 +77,14 @@ export function runFilterOf(params: Params): RunFilter {
 
 export function spanFilterOf(params: Params): SpanFilter {
   const { kind, name = null, until = null } = params;
-  return { kind: [kind as SpanKind], name, status: statusOf(params), since: sinceOf(params), until };
+  return {
+    kind: [kind as SpanKind],
+    name,
+    status: statusOf(params),
+    labels: labelsOf(params),
+    since: sinceOf(params),
+    until,
+  };
 }
 
 const moment = (time: string) =>
@@ -88,6 +102,7 @@ const WORDS = new Map<string, (value: string, params: Params) => string>(
       min || max ? [min && `${min} ≤`, name, max && `≤ ${max}`].filter(Boolean).join(' ') : `Scored: ${name}`,
     cost: (cost: string) => `Cost ≥ ${cost}`,
     seconds: (seconds: string) => `Duration ≥ ${seconds} s`,
+    priced: () => 'Fully priced',
     delegates: () => 'No delegates',
   }),
 );

@@ -3,7 +3,7 @@ import { usePages } from '../data/use-pages.js';
 import { FailuresDocument } from '../generated/graphql.js';
 import { runName } from '../ui/format.js';
 import { GraphiQLLink } from '../ui/graphiql-link.js';
-import { sinceOf } from './criteria.js';
+import { labelsOf, sinceOf } from './criteria.js';
 import { ResultList, Row } from './result-list.js';
 
 /** The overview shows this many patterns. One may have slipped down since, so twice as many are looked through. */
@@ -12,7 +12,12 @@ export const PATTERNS = 10;
 /** The failures of one error pattern, each of which opens in its run. */
 export function FailureList() {
   const { failure, span, event } = route.params;
-  const question = { filter: { since: sinceOf(route.params) }, patterns: 2 * PATTERNS };
+  const labels = labelsOf(route.params);
+  const question = {
+    filter: { since: sinceOf(route.params), until: route.params.until ?? null },
+    runs: labels && { labels },
+    patterns: 2 * PATTERNS,
+  };
   const pages = usePages(async (watch, after) => {
     const { errorPatterns } = await watch.query(FailuresDocument, { ...question, after });
     return errorPatterns.find(({ pattern }) => pattern === failure)?.events;

@@ -11,6 +11,8 @@ import { conditionsOf, LABEL, PERIODS, STATUSES } from './criteria.js';
 const SPAN_STATUSES: Options = [
   ['', 'Any status'],
   ...STATUSES.map((each) => [each, capitalized(each)] as const),
+  ['ENDED', 'Ended'],
+  ['NOT_RUNNING', 'Not running'],
 ];
 const RUN_STATUSES: Options = [...SPAN_STATUSES, ['ERRORS', 'With errors'], ['LOOPS', 'Repeating a call']];
 const ORDERS: Options = [
@@ -19,9 +21,10 @@ const ORDERS: Options = [
   ['costliest', 'Costliest'],
 ];
 
-function LabelFilter({ keys }: { keys: string[] }) {
+/** `usual` is the key that it offers first, if there is such a label. */
+export function LabelFilter({ keys, usual }: { keys: string[]; usual: string }) {
   const [chosen, setKey] = useState<string>();
-  const key = chosen ?? (keys.includes('user') ? 'user' : (keys[0] as string));
+  const key = chosen ?? (keys.includes(usual) ? usual : (keys[0] as string));
   const prefix = route.params[LABEL + key] ?? '';
   const values = useQuery(LabelValuesDocument, { key, prefix }).data?.labelValues ?? [];
   return (
@@ -50,7 +53,7 @@ function MoreFilters() {
     <div class="more-filters">
       <ParamSelect param="hours" label="Period" options={PERIODS} />
       <ParamSelect param="agent" label="Agent" options={[['', 'Any agent'], ...asOptions(agents)]} />
-      {labelKeys.length > 0 && <LabelFilter keys={labelKeys} />}
+      {labelKeys.length > 0 && <LabelFilter keys={labelKeys} usual="user" />}
       <ParamInput param="cost" type="number" label="Least cost" placeholder="Cost ≥" />
       <ParamInput param="seconds" type="number" label="Least duration" placeholder="Seconds ≥" />
       <Select
@@ -69,11 +72,25 @@ function MoreFilters() {
   );
 }
 
+/** A chip for each condition, which removes it. */
+export function Conditions({ of: conditions }: { of: ReturnType<typeof conditionsOf> }) {
+  if (conditions.length === 0) return null;
+  return (
+    <div class="chips">
+      {conditions.map(({ text, removal }) => (
+        <button key={text} type="button" class="chip active" title={text} onClick={() => setParams(removal)}>
+          <span class="clip">{text}</span>
+          <Icon name="close" label="Remove" />
+        </button>
+      ))}
+    </div>
+  );
+}
+
 /** The controls above a list. `of` says what it lists, and so which apply. */
 export function Filters({ of }: { of: 'runs' | 'threads' | 'calls' | 'failures' }) {
   const [open, setOpen] = useState(false);
   const byRuns = of === 'runs' || of === 'threads';
-  const conditions = conditionsOf(route.params);
   return (
     <search class="filters">
       {byRuns && (
@@ -92,22 +109,7 @@ export function Filters({ of }: { of: 'runs' | 'threads' | 'calls' | 'failures' 
         </div>
       )}
       {byRuns && open && <MoreFilters />}
-      {conditions.length > 0 && (
-        <div class="chips">
-          {conditions.map(({ text, removal }) => (
-            <button
-              key={text}
-              type="button"
-              class="chip active"
-              title={text}
-              onClick={() => setParams(removal)}
-            >
-              <span class="clip">{text}</span>
-              <Icon name="close" label="Remove" />
-            </button>
-          ))}
-        </div>
-      )}
+      <Conditions of={conditionsOf(route.params)} />
     </search>
   );
 }

@@ -2,8 +2,9 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { RunFiguresFragment } from '../generated/graphql.js';
 import { Fold } from '../ui/fold.js';
 import { compact, shortTime } from '../ui/format.js';
-import { COST, linkTo, MEDIAN, type Measure, OUTCOMES, outcome, P95, runsSince } from './measures.js';
+import { COST, linkTo, MEDIAN, type Measure, OUTCOMES, outcome, P95 } from './measures.js';
 import { createPlot, plotData } from './plot.js';
+import { runsOf } from './selection.js';
 import { type Group, MeasureTable } from './table.js';
 import type { Overview } from './use-overview.js';
 
@@ -12,6 +13,8 @@ type Stats = RunFiguresFragment;
 interface Props {
   title: string;
   shape: 'bars' | 'lines';
+  /** Whether the measures are counts that add up to all runs. */
+  isStacked?: boolean;
   measures: Measure<Stats>[];
   /** How the axis writes a value, if not as the first measure does. */
   format?(value: number): string;
@@ -20,7 +23,7 @@ interface Props {
   groups: Map<number, Group<Stats>>;
 }
 
-function Chart({ title, shape, measures, format, axis, groups }: Props) {
+function Chart({ title, shape, isStacked = false, measures, format, axis, groups }: Props) {
   const [box, legend] = [useRef<HTMLDivElement>(null), useRef<HTMLUListElement>(null)];
   const plot = useRef<ReturnType<typeof createPlot>>(null);
   const [pointed, setPointed] = useState<number | null>(null);
@@ -34,12 +37,12 @@ function Chart({ title, shape, measures, format, axis, groups }: Props) {
     const created = createPlot(box.current as HTMLElement, {
       ...options,
       swatches: [...(legend.current?.querySelectorAll('i') ?? [])],
-      wholeNumbers: 'status' in first.params,
+      wholeNumbers: isStacked,
       format: format ?? first.format,
       onPoint: setPointed,
       onPick(index) {
         const group = groupAt.current(index);
-        if (group) location.assign(linkTo({ params: { sort: first.params.sort } }, group.among));
+        if (group) location.assign(linkTo(isStacked ? { params: {} } : first, group.among));
       },
     });
     plot.current = created;
@@ -89,13 +92,21 @@ function Chart({ title, shape, measures, format, axis, groups }: Props) {
 const short = (amount: number) => (amount < 1 ? String(Number(amount.toPrecision(2))) : compact(amount));
 
 /** Runs by when they started. A click on a stretch of time lists its runs. */
-export function Charts({ buckets, axis, since, runStats }: Overview) {
+export function Charts({ buckets, axis, selection, runStats }: Overview) {
+  const { since, until } = selection.filter;
+  const timeAt = (index: number) => new Date((axis.starts[index] as number) * 1000).toJSON();
   const groups = new Map(
-    buckets.map(({ bucketStart, stats }) => {
-      const start = Date.parse(bucketStart as string);
-      const [from, until] = [Math.max(start, since ? Date.parse(since) : start), start + axis.seconds * 1000];
-      const among = { ...runsSince(new Date(from).toJSON()), until: new Date(until).toJSON() };
-      return [start / 1000, { name: shortTime(bucketStart as string), stats, among }];
+    buckets.flatMap(({ bucketStart, stats }) => {
+      // A run from before the axis has been imported since that was chosen. The next reading has it.
+      if (bucketStart === null) return [];
+      const start = Date.parse(bucketStart) / 1000;
+      const index = axis.starts.indexOf(start);
+      const among = {
+        ...runsOf(selection),
+        since: index === 0 && since ? since : timeAt(index),
+        until: index === axis.starts.length - 1 ? until : timeAt(index + 1),
+      };
+      return [[start, { name: shortTime(bucketStart), stats, among }] as const];
     }),
   );
   const outcomes = OUTCOMES.filter((name) => name === 'succeeded' || runStats[name] > 0).map(outcome);
@@ -104,6 +115,7 @@ export function Charts({ buckets, axis, since, runStats }: Overview) {
       <Chart
         title="Runs by outcome"
         shape="bars"
+        isStacked
         measures={outcomes}
         format={compact}
         axis={axis}

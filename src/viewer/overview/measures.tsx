@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { href, type Params } from '../data/route.js';
-import type { CallGroupFragment, RunFiguresFragment } from '../generated/graphql.js';
+import type { CallGroupFragment, GroupOrder, RunFiguresFragment } from '../generated/graphql.js';
 import { compact, cost, duration, percent, score, whole } from '../ui/format.js';
 import { Cost } from '../ui/parts.js';
 
@@ -17,8 +17,8 @@ export interface Measure<Of = Stats> {
   value(stats: Of): number | null;
   format(value: number): string;
   draw?(stats: Of): ComponentChildren;
-  /** Whether a rise is good or bad, where that is clear. */
-  rise?: 'good' | 'bad';
+  /** How the server ranks groups by it. */
+  order?: GroupOrder;
 }
 
 type RunMeasure = Measure<RunFiguresFragment>;
@@ -37,13 +37,16 @@ export function outcome<Name extends Outcome>(name: Name): Measure<Record<Name, 
   };
 }
 
+export const FAILED: Measure = { ...outcome('failed'), order: 'FAILED' };
+export const ABANDONED: Measure = { ...outcome('abandoned'), order: 'ABANDONED' };
+
 const percentile = (name: 'p50' | 'p95', title: string): Measure => ({
   name,
   title,
-  params: { sort: 'slowest' },
+  params: { status: 'ENDED', sort: 'slowest' },
   value: ({ durationMs }) => durationMs?.[name] ?? null,
   format: duration,
-  rise: 'bad',
+  order: name === 'p50' ? 'P50' : 'P95',
 });
 
 export const count = (title: string): Measure => ({
@@ -52,6 +55,7 @@ export const count = (title: string): Measure => ({
   params: {},
   value: (stats) => stats.count,
   format: whole,
+  order: 'COUNT',
 });
 
 export const MEDIAN = percentile('p50', 'Median');
@@ -63,6 +67,7 @@ export const TOKENS: Measure = {
   params: { sort: 'costliest' },
   value: ({ usage }) => usage.totalTokens,
   format: compact,
+  order: 'TOKENS',
 };
 
 export const COST: Measure = {
@@ -72,27 +77,17 @@ export const COST: Measure = {
   value: ({ usage }) => usage.cost,
   format: cost,
   draw: ({ usage }) => <Cost of={usage} />,
-};
-
-export const COST_PER_RUN: Measure = {
-  ...COST,
-  name: 'meanCost',
-  title: 'Cost per run',
-  value: ({ usage, count }) => usage.cost && usage.cost / count,
-  draw: ({ usage: { cost, estimatedCost }, count }) => (
-    <Cost of={{ cost: cost && cost / count, estimatedCost: estimatedCost && estimatedCost / count }} />
-  ),
-  rise: 'bad',
+  order: 'COST',
 };
 
 /** Of all that are no longer running. An abandoned run is no success, so it lowers this. */
 export const SUCCESS: RunMeasure = {
   name: 'success',
   title: 'Succeeded',
-  params: {},
+  params: { status: 'NOT_RUNNING' },
   value: ({ count, running, succeeded }) => (count > running ? succeeded / (count - running) : null),
   format: percent,
-  rise: 'good',
+  order: 'SUCCEEDED_SHARE',
 };
 
 export const meanScore = (name: string): RunMeasure => ({
@@ -102,9 +97,6 @@ export const meanScore = (name: string): RunMeasure => ({
   value: ({ scores }) => scores.find((each) => each.name === name)?.mean ?? null,
   format: score,
 });
-
-/** The parameters of the list that run statistics count: no delegates, since those count with their callers. */
-export const runsSince = (since: string | null): Params => ({ delegates: 'no', since });
 
 export const linkTo = (measure: { params: Params }, among: Params) =>
   href('runs', { ...among, ...measure.params });
