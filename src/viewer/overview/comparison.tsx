@@ -124,7 +124,7 @@ export function Comparison({ listed, ...props }: Props & { listed: string[] }) {
       title="Side by side"
       note="A figure is over the runs that have it. Cost leaves out runs that are running or lack a price. A higher score counts as better."
     >
-      <table class="comparison">
+      <table class="comparison measures" style={{ '--measures': 3 }}>
         <thead>
           <tr>
             <th>{label}</th>
