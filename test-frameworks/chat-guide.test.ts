@@ -1,16 +1,11 @@
 // Carries out docs/guides/durable-chat.md, and the part of docs/chat.md on assistant-ui, with AI SDK 7 in Chromium.
-import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import { dirname, join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
-import { build } from 'vite';
-import { afterAll, expect, it, onTestFinished, vi } from 'vitest';
+import { afterAll, expect, it, vi } from 'vitest';
 import { gate, TOKEN } from '../test/chat/rig.js';
-import { NO_BROWSER, openPage } from '../test/support/browser.js';
+import { NO_BROWSER } from '../test/support/browser.js';
 import { query } from '../test/support/clients.js';
 import { blocks } from '../test/support/docs.js';
 import { startServer } from '../test/support/servers.js';
+import { newFolder, serveChat, writeFiles } from './support/chat-app.js';
 import { startModel } from './support/mock-model.mjs';
 
 // The provider reads its address once, when it is imported.
@@ -52,54 +47,14 @@ const OTHER_FILES = [
 /** Serves the guide's route, and one of the pages. The model waits before its third word. */
 async function startApp(entry) {
   const { url } = await startServer({ token: TOKEN });
-  const folder = mkdtempSync(join(import.meta.dirname, 'chat-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  for (const text of [...changed, ...blocks('docs/chat.md', 'jsx'), ...OTHER_FILES]) {
-    const path = join(folder, /\/\/ (\S+)/.exec(text)[1]);
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text.replace('https://events.example.com', url));
-  }
+  const folder = newFolder();
+  const files = [...changed, ...blocks('docs/chat.md', 'jsx'), ...OTHER_FILES];
+  writeFiles(
+    folder,
+    files.map((text) => text.replace('https://events.example.com', url)),
+  );
   vi.stubEnv('EVENTAIL_URL', url).stubEnv('EVENTAIL_TOKEN', TOKEN);
-  const route = await import(join(folder, 'app/api/chat/route.js'));
-  const { output } = await build({
-    root: folder,
-    configFile: false,
-    logLevel: 'error',
-    build: {
-      write: false,
-      minify: false,
-      rolldownOptions: { input: join(folder, entry), output: { codeSplitting: false } },
-    },
-  });
-
-  const server = createServer(async (request, response) => {
-    const { method } = request;
-    if (request.url === '/page.js')
-      return response.setHeader('content-type', 'text/javascript').end(output[0].code);
-    if (request.url !== '/api/chat')
-      return response.end(
-        '<!doctype html><div id="root"></div><script type="module" src="/page.js"></script>',
-      );
-    const body = method === 'POST' ? await buffer(request) : undefined;
-    const reply = await route[method](new Request('http://app.test/api/chat', { method, body }));
-    return response.writeHead(reply.status, Object.fromEntries(reply.headers)).end(await reply.text());
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
-
-  async function openDevice() {
-    const { page, errors } = await openPage();
-    await page.goto(`http://127.0.0.1:${server.address().port}`);
-    const type = async (label, text) => {
-      await page.getByLabel(label).fill(text);
-      await page.getByLabel(label).press('Enter');
-    };
-    const texts = () =>
-      expect.poll(async () =>
-        (await page.locator('p').allTextContents()).map((text) => text.replace('●', '').trim()),
-      );
-    return Object.assign(page, { errors, type, texts });
-  }
+  const openDevice = await serveChat(folder, entry);
   const statuses = async () => {
     const { runs } = await query(
       url,

@@ -1,54 +1,22 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { chmodSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { installPacked } from '../package/support.js';
+import { expect, test } from 'vitest';
 import { post } from '../support/clients.js';
 import { blocks, commands } from '../support/docs.js';
 import { tempDir } from '../support/servers.js';
+import { installCommand, OFFLINE, terminal } from './terminal.js';
 
 const PAGE = 'docs/tutorial.md';
 const PAGE_URL = 'http://127.0.0.1:4000';
-
-/** Makes `project` a folder in which `npx eventail` finds the packed package. */
-async function install(project) {
-  const command = join(await installPacked(project), 'dist/cli/main.js');
-  chmodSync(command, 0o755);
-  mkdirSync(join(project, 'node_modules/.bin'));
-  symlinkSync(command, join(project, 'node_modules/.bin/eventail'));
-}
-
-/** Types a command into a terminal of its own, where Ctrl-C reaches all of its processes. */
-function terminal(command, cwd, env) {
-  const child = spawn(command, { cwd, env: { ...process.env, ...env }, shell: true, detached: true });
-  let open = true;
-  const exited = once(child, 'close').then(([code]) => {
-    open = false;
-    return code;
-  });
-  const signal = (name) => {
-    if (open) process.kill(-child.pid, name);
-    return exited;
-  };
-  const screen = { stdout: '', stderr: '', exited, pressCtrlC: () => signal('SIGINT') };
-  for (const stream of ['stdout', 'stderr']) {
-    child[stream].setEncoding('utf8').on('data', (text) => {
-      screen[stream] += text;
-    });
-  }
-  onTestFinished(() => signal('SIGKILL'));
-  return screen;
-}
 
 const withoutDurations = (text) => text.replace(/^ *[\d.]+ m?s /gm, '');
 
 test('the tutorial does what it says, with the packed package', async () => {
   const project = tempDir();
-  await install(project);
+  await installCommand(project);
 
   // The only departure from the page is the port.
-  const env = { EVENTAIL_PORT: '0', npm_config_offline: 'true', npm_config_update_notifier: 'false' };
+  const env = { EVENTAIL_PORT: '0', ...OFFLINE };
   const steps = commands(PAGE);
   const type = (start) => {
     const { command, output } = steps.shift();
