@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import type { CodegenConfig } from '@graphql-codegen/cli';
 
-const typedDocuments = (folder: string) => ({
-  documents: [`${folder}/**/*.graphql`],
+const typedDocuments = (folder: string, ...shared: string[]) => ({
+  documents: [`${folder}/**/*.graphql`, ...shared],
   preset: 'client',
   presetConfig: { fragmentMasking: false },
   config: {
@@ -21,8 +21,10 @@ export default {
   importExtension: '.js',
   generates: {
     'schema/possible-types.json': { plugins: ['./scripts/possible-types.mjs'] },
-    'src/cli/generated/': typedDocuments('src/cli'),
+    'src/cli/generated/': typedDocuments('src/cli', 'src/trace/fragments.graphql'),
     'src/client/generated/': typedDocuments('src/client'),
+    'src/mcp/generated/': typedDocuments('src/mcp', 'src/trace/fragments.graphql'),
+    'src/trace/generated/': typedDocuments('src/trace'),
     'src/viewer/generated/': typedDocuments('src/viewer'),
   },
 } satisfies CodegenConfig;

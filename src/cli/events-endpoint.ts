@@ -4,8 +4,8 @@ import { type Command, Option } from 'commander';
 import type { Document } from '../client/documents.js';
 import { fromServer, isOutage } from '../client/errors.js';
 import type { OperationResult } from '../client/http.js';
+import { printable } from '../render/terminal.js';
 import { type RemoteFlags, withRemoteOptions } from './remote.js';
-import { printable } from './render/terminal.js';
 
 /** How long a server that is restarting, or whose store is down, is waited for. */
 const PATIENCE_MS = 60_000;

@@ -1,10 +1,7 @@
 // Readers of flags' values, for Commander. Those of flags that may be repeated take the earlier value too.
 import { InvalidArgumentError } from 'commander';
+import { parseDuration, parseInstant } from '../core/durations.js';
 import { isObject } from '../core/json.js';
-import { formatTime, now, parseTime } from '../core/time.js';
-
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1e3, m: 6e4, h: 3.6e6, d: 8.64e7, w: 6.048e8 };
-const DURATION = /^(\d+(?:\.\d+)?) ?(ms|[smhdw])$/;
 
 export function count(text: string): number {
   if (/^\d{1,9}$/.test(text)) return Number(text);
@@ -35,15 +32,15 @@ export function jsonObject(text: string): unknown {
 }
 
 export function milliseconds(text: string): number {
-  const [, amount, unit] = DURATION.exec(text) ?? [];
-  if (unit) return Number(amount) * (UNIT_MS[unit] as number);
+  const duration = parseDuration(text);
+  if (duration !== undefined) return duration;
   throw new InvalidArgumentError('It must be a number and a unit (ms, s, m, h, d or w), such as 90s.');
 }
 
 /** A time, or a duration that means so long ago. */
 export function instant(text: string): string {
   try {
-    return formatTime(DURATION.test(text) ? now() - Math.round(milliseconds(text) * 1000) : parseTime(text));
+    return parseInstant(text);
   } catch {
     throw new InvalidArgumentError('It must be a time such as "2026-01-31 09:30", or an age such as 7d.');
   }

@@ -1,6 +1,6 @@
 import { type Client, type ConnectionState, createClient } from '../client/index.js';
+import { printable } from '../render/terminal.js';
 import type { RemoteFlags } from './remote.js';
-import { printable } from './render/terminal.js';
 
 /** A client for a command that follows a server. It tells of outages on standard error. */
 export function followingClient({ url, token }: RemoteFlags): Client {

@@ -2,17 +2,19 @@
 import './production.js';
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { printable } from '../render/terminal.js';
 import { checkCommand } from './commands/check.js';
 import { compareCommand } from './commands/compare.js';
+import { diffCommand } from './commands/diff.js';
 import { exportCommand } from './commands/export.js';
 import { importCommand } from './commands/import.js';
 import { keysCommand } from './commands/keys.js';
+import { mcpCommand } from './commands/mcp.js';
 import { runsCommand } from './commands/runs.js';
 import { schemaCommand } from './commands/schema.js';
 import { serveCommand } from './commands/serve.js';
 import { tailCommand } from './commands/tail.js';
 import { traceCommand } from './commands/trace.js';
-import { printable } from './render/terminal.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json');
 
@@ -24,6 +26,8 @@ for (const command of [
   tailCommand,
   runsCommand,
   traceCommand,
+  diffCommand,
+  mcpCommand,
   compareCommand,
   keysCommand,
   checkCommand,

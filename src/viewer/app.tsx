@@ -4,6 +4,7 @@ import { forgetToken } from '../pages/token.js';
 import { ConsumersPage } from './consumers/consumers-page.js';
 import { href, route } from './data/route.js';
 import { session } from './data/session.js';
+import { DiffPage } from './diff/diff-page.js';
 import { TailPage } from './events/tail-page.js';
 import { OverviewPage } from './overview/overview-page.js';
 import { ProjectSwitcher } from './project-switcher.js';
@@ -30,6 +31,8 @@ const CONNECTION: Record<ConnectionState, string> = {
 export function App() {
   if (session.locked) return <TokenPrompt />;
   const current = PAGES.find(({ name }) => name === route.page) ?? PAGES[0];
+  // A diff is reached from a run, and has no link of its own in the bar.
+  const Page = route.page === 'diff' ? DiffPage : current.Page;
   return (
     <div class="app">
       <header class="top">
@@ -70,7 +73,7 @@ export function App() {
           The server is not answering. This page will catch up when it does.
         </p>
       )}
-      <current.Page key={session.epoch} />
+      <Page key={session.epoch} />
     </div>
   );
 }

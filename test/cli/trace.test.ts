@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { formatDuration } from '../../src/cli/render/figures.js';
+import { formatDuration } from '../../src/render/figures.js';
 import { range } from '../client/support.js';
 import { publish } from '../support/clients.js';
 import { fixture, runCli, startServer } from '../support/servers.js';

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { quote } from '../../core/errors.js';
+import { printable } from '../../render/terminal.js';
 import { runChecks, type Thresholds, verdictOf } from '../compare/checks.js';
 import { compare, type Repeats, type Side } from '../compare/comparison.js';
 import { jsonReport, textReport } from '../compare/report.js';
@@ -13,7 +14,6 @@ import {
 } from '../events-endpoint.js';
 import { count, filled, instant, labels, milliseconds, repeated } from '../flag-values.js';
 import { KnownLabelsDocument } from '../generated/graphql.js';
-import { printable } from '../render/terminal.js';
 
 interface Flags extends EndpointFlags, Thresholds {
   by: string;

@@ -5,6 +5,7 @@ import { extname, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Command, Option } from 'commander';
 import { ClientError } from '../../client/index.js';
+import { printable } from '../../render/terminal.js';
 import {
   causeOf,
   type EndpointFlags,
@@ -14,7 +15,6 @@ import {
   withEndpointOptions,
 } from '../events-endpoint.js';
 import { filled, repeated } from '../flag-values.js';
-import { printable } from '../render/terminal.js';
 import { type FilterFlags, filterOf, withFilterOptions } from '../runs/filter-flags.js';
 import { FORMATS, type Format } from '../tables/formats.js';
 import { TABLES } from '../tables/tables.js';

@@ -2,12 +2,12 @@ import { Command, InvalidArgumentError } from 'commander';
 import { createClient } from '../../client/index.js';
 import { quote } from '../../core/errors.js';
 import { PERMISSIONS, type Permission } from '../../core/permissions.js';
+import { lineWriter, paint } from '../../render/display.js';
+import { localTime } from '../../render/figures.js';
+import { printable } from '../../render/terminal.js';
 import { labels, milliseconds } from '../flag-values.js';
 import { CreateKeyDocument, KeysDocument, type KeysQuery, RevokeKeyDocument } from '../generated/graphql.js';
 import { type RemoteFlags, withRemoteOptions } from '../remote.js';
-import { lineWriter, paint } from '../render/display.js';
-import { localTime } from '../render/figures.js';
-import { printable } from '../render/terminal.js';
 
 interface CreateFlags extends RemoteFlags {
   can: Permission[];

@@ -1,5 +1,8 @@
 import { Command, Option } from 'commander';
 import type { Client } from '../../client/index.js';
+import { lineWriter } from '../../render/display.js';
+import { runLine } from '../../render/run-line.js';
+import { printable } from '../../render/terminal.js';
 import { count } from '../flag-values.js';
 import { followingClient, untilInterrupted } from '../following.js';
 import {
@@ -11,9 +14,6 @@ import {
   type RunsPageQuery,
 } from '../generated/graphql.js';
 import { type RemoteFlags, withRemoteOptions } from '../remote.js';
-import { lineWriter } from '../render/display.js';
-import { runLine } from '../render/run-line.js';
-import { printable } from '../render/terminal.js';
 import { type FilterFlags, filterOf, withFilterOptions } from '../runs/filter-flags.js';
 import { runNews } from '../runs/run-news.js';
 

@@ -2,6 +2,8 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { parseTime } from '../../core/time.js';
 import type { AgentEvent } from '../../events/event.js';
 import { writeEventRecord } from '../../ingest/jsonl/event-record.js';
+import { type Colour, excerpt, lineWriter, paint } from '../../render/display.js';
+import { printable } from '../../render/terminal.js';
 import { count, jsonObject } from '../flag-values.js';
 import { followingClient, untilInterrupted } from '../following.js';
 import {
@@ -11,8 +13,6 @@ import {
   type TailEventFragment,
 } from '../generated/graphql.js';
 import { type RemoteFlags, withRemoteOptions } from '../remote.js';
-import { type Colour, excerpt, lineWriter, paint } from '../render/display.js';
-import { printable } from '../render/terminal.js';
 
 interface Flags extends RemoteFlags, EventFilter {
   last: number;

@@ -1,12 +1,13 @@
 import { Command } from 'commander';
 import { createClient } from '../../client/index.js';
 import { quote } from '../../core/errors.js';
+import { lineWriter } from '../../render/display.js';
+import { contentLines } from '../../render/span-content.js';
+import { printable } from '../../render/terminal.js';
+import { drawTree } from '../../render/trace-tree.js';
+import { type Ask, readTrace, type TraceRow } from '../../trace/read-trace.js';
 import { NewestRunDocument } from '../generated/graphql.js';
 import { type RemoteFlags, withRemoteOptions } from '../remote.js';
-import { lineWriter } from '../render/display.js';
-import { printable } from '../render/terminal.js';
-import { drawTree } from '../render/trace-tree.js';
-import { readTrace, type TraceRow } from '../trace/read-trace.js';
 
 interface Flags extends RemoteFlags {
   full?: boolean;
@@ -29,10 +30,11 @@ async function trace(runId: string | undefined, { url, token, full, json }: Flag
   const client = createClient({ url, token });
   const id = runId ?? (await client.query(NewestRunDocument)).runs.nodes[0]?.id;
   if (id === undefined) throw new Error('The server has no runs yet. Publish events with a "runId".');
-  const rows = await readTrace(client, id, Boolean(full || json));
+  const { rows } = await readTrace(client.query as Ask, id, { full: Boolean(full || json) });
   if (rows.length === 0) throw new Error(`There is no run ${quote(id)}. "eventail runs" shows run ids.`);
   const write = lineWriter();
-  for (const line of json ? rows.map(jsonLine) : drawTree(rows, Boolean(full))) await write(line);
+  for (const line of json ? rows.map(jsonLine) : drawTree(rows, { content: full ? contentLines : undefined }))
+    await write(line);
 }
 
 export function traceCommand(): Command {

@@ -1,6 +1,6 @@
-import { type Colour, excerpt, paint } from '../render/display.js';
-import { formatDuration } from '../render/figures.js';
-import { printable } from '../render/terminal.js';
+import { type Colour, excerpt, paint } from '../../render/display.js';
+import { formatDuration } from '../../render/figures.js';
+import { printable } from '../../render/terminal.js';
 import { type Check, type Verdict, verdictOf } from './checks.js';
 import {
   type Case,

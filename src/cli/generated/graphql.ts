@@ -190,8 +190,6 @@ export type NextEventsSubscriptionVariables = Exact<{
 
 export type NextEventsSubscription = { events: { cursor: string, id: string, type: string, timestamp: string, agentName: string | null, runId: string | null, threadId: string | null, parentEventId: string | null, details: unknown, metadata: unknown } };
 
-export type UsageFiguresFragment = { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null };
-
 export type KeysQueryVariables = Exact<{ [key: string]: never; }>;
 
 
@@ -214,7 +212,10 @@ export type RevokeKeyMutationVariables = Exact<{
 
 export type RevokeKeyMutation = { revokeKey: boolean };
 
-export type ListedRunFragment = { id: string, title: string | null, status: Status, error: string | null, errorCount: number, startedAt: string, endedAt: string | null, durationMs: number | null, threadId: string | null, agentNames: Array<string>, labels: Record<string, string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, parentRun: { id: string } | null };
+export type NewestRunQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type NewestRunQuery = { runs: { nodes: Array<{ id: string }> } };
 
 export type RunsPageQueryVariables = Exact<{
   filter?: RunFilter | null | undefined;
@@ -328,10 +329,9 @@ export type MoreSpanRowsQuery = { run: { spans: { pageInfo: { hasNextPage: boole
             | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
           > }> }> } } | null };
 
-export type NewestRunQueryVariables = Exact<{ [key: string]: never; }>;
+export type UsageFiguresFragment = { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null };
 
-
-export type NewestRunQuery = { runs: { nodes: Array<{ id: string }> } };
+export type ListedRunFragment = { id: string, title: string | null, status: Status, error: string | null, errorCount: number, startedAt: string, endedAt: string | null, durationMs: number | null, threadId: string | null, agentNames: Array<string>, labels: Record<string, string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, parentRun: { id: string } | null };
 
 export type SpanMessageFragment = { role: MessageRole, parts: Array<
     | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
@@ -341,30 +341,6 @@ export type SpanMessageFragment = { role: MessageRole, parts: Array<
     | { __typename: 'ToolCallPart', toolName: string | null, arguments: unknown }
     | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
   > };
-
-export type TracePageQueryVariables = Exact<{
-  id: string | number;
-  first: number;
-  after?: string | null | undefined;
-  full: boolean;
-}>;
-
-
-export type TracePageQuery = { run: { id: string, title: string | null, status: Status, error: string | null, startedAt: string, durationMs: number | null, threadId: string | null, labels: Record<string, string>, unpriced: number, unreadLibraries: Array<string>, scores: Array<{ name: string, value: number, comment: string | null }>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, childRuns: Array<{ id: string }>, spans: { pageInfo: { hasNextPage: boolean, endCursor: string | null }, nodes: Array<{ id: string, kind: SpanKind, name: string, status: Status, error: string | null, depth: number, startedAt: string, durationMs: number | null, arguments?: unknown, result?: unknown, settings?: unknown, toolDefinitions?: unknown, finishReason?: string | null, omissions?: Array<string>, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, childRuns: Array<{ id: string }>, input?: Array<{ role: MessageRole, parts: Array<
-            | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
-            | { __typename: 'ReasoningPart', text: string }
-            | { __typename: 'SourcePart', url: string | null, title: string | null }
-            | { __typename: 'TextPart', text: string }
-            | { __typename: 'ToolCallPart', toolName: string | null, arguments: unknown }
-            | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
-          > }>, output?: Array<{ role: MessageRole, parts: Array<
-            | { __typename: 'MediaPart', mediaType: string | null, uri: string | null }
-            | { __typename: 'ReasoningPart', text: string }
-            | { __typename: 'SourcePart', url: string | null, title: string | null }
-            | { __typename: 'TextPart', text: string }
-            | { __typename: 'ToolCallPart', toolName: string | null, arguments: unknown }
-            | { __typename: 'ToolResultPart', toolName: string | null, result: unknown }
-          > }> }> } } | null };
 
 export class TypedDocumentString<TResult, TVariables>
   extends String
@@ -409,49 +385,6 @@ export const TailEventFragmentDoc = new TypedDocumentString(`
   metadata
 }
     `, {"fragmentName":"TailEvent"}) as unknown as TypedDocumentString<TailEventFragment, unknown>;
-export const UsageFiguresFragmentDoc = new TypedDocumentString(`
-    fragment UsageFigures on Usage {
-  inputTokens
-  outputTokens
-  totalTokens
-  cachedInputTokens
-  cost
-  estimatedCost
-}
-    `, {"fragmentName":"UsageFigures"}) as unknown as TypedDocumentString<UsageFiguresFragment, unknown>;
-export const ListedRunFragmentDoc = new TypedDocumentString(`
-    fragment ListedRun on Run {
-  id
-  title
-  status
-  error
-  errorCount
-  startedAt
-  endedAt
-  durationMs
-  threadId
-  agentNames
-  labels
-  scores {
-    name
-    value
-    comment
-  }
-  totalUsage {
-    ...UsageFigures
-  }
-  parentRun {
-    id
-  }
-}
-    fragment UsageFigures on Usage {
-  inputTokens
-  outputTokens
-  totalTokens
-  cachedInputTokens
-  cost
-  estimatedCost
-}`, {"fragmentName":"ListedRun"}) as unknown as TypedDocumentString<ListedRunFragment, unknown>;
 export const TablePageFragmentDoc = new TypedDocumentString(`
     fragment TablePage on PageInfo {
   hasNextPage
@@ -574,6 +507,49 @@ fragment SpanMessage on Message {
     }
   }
 }`, {"fragmentName":"SpanOfRow"}) as unknown as TypedDocumentString<SpanOfRowFragment, unknown>;
+export const UsageFiguresFragmentDoc = new TypedDocumentString(`
+    fragment UsageFigures on Usage {
+  inputTokens
+  outputTokens
+  totalTokens
+  cachedInputTokens
+  cost
+  estimatedCost
+}
+    `, {"fragmentName":"UsageFigures"}) as unknown as TypedDocumentString<UsageFiguresFragment, unknown>;
+export const ListedRunFragmentDoc = new TypedDocumentString(`
+    fragment ListedRun on Run {
+  id
+  title
+  status
+  error
+  errorCount
+  startedAt
+  endedAt
+  durationMs
+  threadId
+  agentNames
+  labels
+  scores {
+    name
+    value
+    comment
+  }
+  totalUsage {
+    ...UsageFigures
+  }
+  parentRun {
+    id
+  }
+}
+    fragment UsageFigures on Usage {
+  inputTokens
+  outputTokens
+  totalTokens
+  cachedInputTokens
+  cost
+  estimatedCost
+}`, {"fragmentName":"ListedRun"}) as unknown as TypedDocumentString<ListedRunFragment, unknown>;
 export const ComparedRunsDocument = new TypedDocumentString(`
     query ComparedRuns($filter: RunFilter!, $first: Int!, $after: Cursor) {
   runs(filter: $filter, first: $first, after: $after) {
@@ -698,6 +674,15 @@ export const RevokeKeyDocument = new TypedDocumentString(`
   revokeKey(name: $name)
 }
     `) as unknown as TypedDocumentString<RevokeKeyMutation, RevokeKeyMutationVariables>;
+export const NewestRunDocument = new TypedDocumentString(`
+    query NewestRun {
+  runs(filter: {isRoot: true}, first: 1) {
+    nodes {
+      id
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<NewestRunQuery, NewestRunQueryVariables>;
 export const RunsPageDocument = new TypedDocumentString(`
     query RunsPage($filter: RunFilter, $orderBy: Ranking!, $first: Int!, $after: Cursor) {
   runs(filter: $filter, orderBy: $orderBy, first: $first, after: $after) {
@@ -1052,108 +1037,3 @@ fragment SpanMessage on Message {
     }
   }
 }`) as unknown as TypedDocumentString<MoreSpanRowsQuery, MoreSpanRowsQueryVariables>;
-export const NewestRunDocument = new TypedDocumentString(`
-    query NewestRun {
-  runs(filter: {isRoot: true}, first: 1) {
-    nodes {
-      id
-    }
-  }
-}
-    `) as unknown as TypedDocumentString<NewestRunQuery, NewestRunQueryVariables>;
-export const TracePageDocument = new TypedDocumentString(`
-    query TracePage($id: ID!, $first: Int!, $after: Cursor, $full: Boolean!) {
-  run(id: $id) {
-    id
-    title
-    status
-    error
-    startedAt
-    durationMs
-    threadId
-    labels
-    scores {
-      name
-      value
-      comment
-    }
-    unpriced
-    unreadLibraries
-    totalUsage {
-      ...UsageFigures
-    }
-    childRuns {
-      id
-    }
-    spans(first: $first, after: $after) {
-      pageInfo {
-        hasNextPage
-        endCursor
-      }
-      nodes {
-        id
-        kind
-        name
-        status
-        error
-        depth
-        startedAt
-        durationMs
-        usage {
-          ...UsageFigures
-        }
-        childRuns {
-          id
-        }
-        input @include(if: $full) {
-          ...SpanMessage
-        }
-        output @include(if: $full) {
-          ...SpanMessage
-        }
-        arguments @include(if: $full)
-        result @include(if: $full)
-        settings @include(if: $full)
-        toolDefinitions @include(if: $full)
-        finishReason @include(if: $full)
-        omissions @include(if: $full)
-      }
-    }
-  }
-}
-    fragment UsageFigures on Usage {
-  inputTokens
-  outputTokens
-  totalTokens
-  cachedInputTokens
-  cost
-  estimatedCost
-}
-fragment SpanMessage on Message {
-  role
-  parts {
-    __typename
-    ... on TextPart {
-      text
-    }
-    ... on ReasoningPart {
-      text
-    }
-    ... on ToolCallPart {
-      toolName
-      arguments
-    }
-    ... on ToolResultPart {
-      toolName
-      result
-    }
-    ... on MediaPart {
-      mediaType
-      uri
-    }
-    ... on SourcePart {
-      url
-      title
-    }
-  }
-}`) as unknown as TypedDocumentString<TracePageQuery, TracePageQueryVariables>;

@@ -1,6 +1,6 @@
 import { OTHER_LOGS_NOTE } from '../../ingest/otlp/notes.js';
+import { printable } from '../../render/terminal.js';
 import type { EventsEndpoint } from '../events-endpoint.js';
-import { printable } from '../render/terminal.js';
 import { FileImport } from './file.js';
 import { OtherKindError } from './file-kind.js';
 import type { ReadOptions } from './file-reader.js';

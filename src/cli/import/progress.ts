@@ -1,4 +1,4 @@
-import { printable } from '../render/terminal.js';
+import { printable } from '../../render/terminal.js';
 
 const REDRAW_MS = 100;
 /** Where standard error is no terminal, a large import writes a line now and then. */

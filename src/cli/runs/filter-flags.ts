@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { STATUS_COLOURS } from '../../render/figures.js';
 import { count, decimal, filled, instant, jsonObject, labels, milliseconds } from '../flag-values.js';
 import type { RunFilter, Status } from '../generated/graphql.js';
-import { STATUS_COLOURS } from '../render/figures.js';
 
 export interface FilterFlags extends Omit<RunFilter, 'score'> {
   label?: Record<string, string>;

@@ -1,3 +1,4 @@
+import { toMessage } from '../../trace/transcript.js';
 import type { EventsEndpoint } from '../events-endpoint.js';
 import {
   RunRowsDocument,
@@ -6,7 +7,6 @@ import {
   type ScoreRowsQuery,
 } from '../generated/graphql.js';
 import { runPages } from '../runs/run-pages.js';
-import { toMessage } from '../trace/transcript.js';
 import { type SpanRow, spanRows } from './span-rows.js';
 import { type Field, runFields, type Table, type TableOptions, tableOf, usageFields } from './table.js';
 

@@ -75,7 +75,7 @@ export class Access {
   async authorize(request: IncomingMessage, reply: Writable, needed: Permission): Promise<Account> {
     const bearer = await this.identify(request, reply);
     if (bearer instanceof Principal)
-      throw new EventailError('FORBIDDEN', 'A scoped token is good only at /graphql.');
+      throw new EventailError('FORBIDDEN', 'A scoped token is good only at /graphql and /mcp.');
     bearer.require(needed);
     return bearer;
   }

@@ -52,7 +52,7 @@ export class Exchange {
   readonly authorize = async (needed: Permission): Promise<Account> =>
     this.project.access.authorize(this.request, this.response, needed);
 
-  /** Tells who is calling, who may also have a scope. Only the GraphQL route uses it. */
+  /** Tells who is calling, who may also have a scope. Only routes that answer through GraphQL use it. */
   readonly identify = async (): Promise<Bearer> =>
     this.project.access.identify(this.request, this.response, { inUrl: tokenInUrl(this.request, this.url) });
 }

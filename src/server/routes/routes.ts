@@ -16,8 +16,15 @@ export function createRoutes(pipeline: Pipeline, serverMetrics: Registry): Route
       return sendPage(exchange, 'graphiql');
     return new GraphqlExchange(exchange, pipeline).serve();
   };
+  const mcp: Route = async (exchange) => {
+    const bearer = await exchange.identify();
+    // The SDK is large, so it is loaded when a caller first needs it.
+    const { postMcp } = await import('./post-mcp.js');
+    return postMcp(exchange, bearer, pipeline);
+  };
   return {
     '/graphql': { GET: graphql, POST: graphql },
+    '/mcp': { POST: mcp },
     ...ingestRoutes(),
     ...LEASE_ROUTES,
     ...statusRoutes(serverMetrics),

@@ -323,6 +323,20 @@ export type ProjectsQueryVariables = Exact<{ [key: string]: never; }>;
 
 export type ProjectsQuery = { projects: Array<string> };
 
+export type DiffedRunQueryVariables = Exact<{
+  id: string | number;
+}>;
+
+
+export type DiffedRunQuery = { run: { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null } | null };
+
+export type DiffCandidatesQueryVariables = Exact<{
+  filter?: RunFilter | null | undefined;
+}>;
+
+
+export type DiffCandidatesQuery = { runs: { nodes: Array<{ id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null }> } };
+
 export type EventRowFragment = { id: string, cursor: string, type: string, timestamp: string, agentName: string | null, runId: string | null, summary: string, isFailure: boolean };
 
 export type EventsBeforeQueryVariables = Exact<{
@@ -923,6 +937,74 @@ export const ProjectsDocument = new TypedDocumentString(`
   projects
 }
     `) as unknown as TypedDocumentString<ProjectsQuery, ProjectsQueryVariables>;
+export const DiffedRunDocument = new TypedDocumentString(`
+    query DiffedRun($id: ID!) {
+  run(id: $id) {
+    ...RunRow
+  }
+}
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
+}
+fragment RunRow on Run {
+  id
+  title
+  agentNames
+  status
+  errorCount
+  totalErrorCount
+  eventCount
+  startedAt
+  durationMs
+  labels
+  totalUsage {
+    ...Spent
+  }
+  scores {
+    name
+    value
+  }
+  parentRun {
+    id
+  }
+}`) as unknown as TypedDocumentString<DiffedRunQuery, DiffedRunQueryVariables>;
+export const DiffCandidatesDocument = new TypedDocumentString(`
+    query DiffCandidates($filter: RunFilter) {
+  runs(filter: $filter, first: 30) {
+    nodes {
+      ...RunRow
+    }
+  }
+}
+    fragment Spent on Usage {
+  totalTokens
+  cost
+  estimatedCost
+}
+fragment RunRow on Run {
+  id
+  title
+  agentNames
+  status
+  errorCount
+  totalErrorCount
+  eventCount
+  startedAt
+  durationMs
+  labels
+  totalUsage {
+    ...Spent
+  }
+  scores {
+    name
+    value
+  }
+  parentRun {
+    id
+  }
+}`) as unknown as TypedDocumentString<DiffCandidatesQuery, DiffCandidatesQueryVariables>;
 export const EventsBeforeDocument = new TypedDocumentString(`
     query EventsBefore($filter: EventFilter, $before: Cursor) {
   events(filter: $filter, before: $before, last: 200) {

@@ -25,6 +25,9 @@ export function RunHeader({ run, notes }: { run: LiveRun; notes: RunNotes['run']
         <StatusBadge status={run.status} />
         <div class="actions">
           <StopButton run={run} />
+          <button type="button" class="small" onClick={() => location.assign(href('diff', { a: run.id }))}>
+            Diff
+          </button>
           <ScoreButton run={run} />
           <EraseButton run={run} />
         </div>

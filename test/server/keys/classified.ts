@@ -74,6 +74,12 @@ export const ROUTES = {
   'GET /healthz': { isOpen: true },
   'GET /graphql': { needs: [], path: '/graphql?query={__typename}' },
   'POST /graphql': { needs: [], body: { query: '{ __schema { types { name } } }' } },
+  'POST /mcp': {
+    needs: ['READ'],
+    takesScoped: true,
+    accept: 'application/json, text/event-stream',
+    body: { jsonrpc: '2.0', id: 1, method: 'tools/list' },
+  },
   'GET /metrics': { needs: ['READ'] },
   'GET /events': { needs: ['READ'] },
   'POST /events': { needs: ['PUBLISH'], body: { type: 'note' } },

@@ -122,17 +122,21 @@ test('every root field and route is classified', () => {
 test('each route serves just those who may use it', async () => {
   const { url, callers } = await start();
   const scoped = { name: 'its own scoped token', headers: bearer((await mint(url, TOKEN)).token), can: [] };
-  for (const [route, { needs, isOpen, path, body, status = 200 }] of Object.entries(ROUTES)) {
+  for (const [
+    route,
+    { needs, isOpen, takesScoped, path, body, accept = '*/*', status = 200 },
+  ] of Object.entries(ROUTES)) {
     const [method, pattern] = route.split(' ');
     const ask = async ({ name, can, headers }) => {
       const init = {
         method,
-        headers: { ...headers, 'content-type': 'application/json' },
+        headers: { ...headers, accept, 'content-type': 'application/json' },
         body: JSON.stringify(body),
       };
       const response = await fetch(url + (path ?? pattern), init);
       await response.arrayBuffer();
-      const expected = isOpen || covers(can, needs) ? status : can ? 403 : 401;
+      const isServed = isOpen || covers(can, needs) || (takesScoped && name === scoped.name);
+      const expected = isServed ? status : can ? 403 : 401;
       expect(response.status, `${route} by ${name}`).toBe(expected);
     };
     await Promise.all([...callers, scoped].map(ask));

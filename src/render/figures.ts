@@ -1,5 +1,5 @@
-import { parseTime } from '../../core/time.js';
-import type { Status, UsageFiguresFragment } from '../generated/graphql.js';
+import { parseTime } from '../core/time.js';
+import type { Status, UsageFiguresFragment } from '../trace/generated/graphql.js';
 import type { Colour } from './display.js';
 
 export const STATUS_COLOURS: Record<Status, Colour> = {

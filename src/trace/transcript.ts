@@ -1,4 +1,4 @@
-import type { SpanMessageFragment } from '../generated/graphql.js';
+import type { SpanMessageFragment } from './generated/graphql.js';
 
 export type Part =
   | { type: 'text' | 'reasoning'; text: string }
@@ -15,6 +15,21 @@ export interface Message {
 /** Stands in the place of so many messages that have been shown. */
 export interface Repeat {
   repeated: number;
+}
+
+/** Stands in the place of a list of tools that has been shown. Only the count is written as JSON. */
+export class RepeatedTools implements Repeat {
+  readonly repeated: number;
+  readonly #tools: unknown[];
+
+  constructor(tools: unknown[]) {
+    this.repeated = tools.length;
+    this.#tools = tools;
+  }
+
+  get tools(): unknown[] {
+    return this.#tools;
+  }
 }
 
 const PART_TYPES = {
@@ -56,14 +71,15 @@ function keyOf(role: string, part: Part): string {
  */
 export class Transcript {
   readonly #shown = new Map<string, number>();
+  readonly #offered = new Map<string, RepeatedTools>();
 
   /** The tools that a call was offered, unless a call above had the same. */
   shortenTools(tools: unknown): unknown {
     if (!Array.isArray(tools)) return tools;
-    const key = `tools ${JSON.stringify(tools)}`;
-    if (this.#shown.has(key)) return { repeated: tools.length } satisfies Repeat;
-    this.#shown.set(key, 1);
-    return tools;
+    const key = JSON.stringify(tools);
+    const repeat = this.#offered.get(key);
+    if (!repeat) this.#offered.set(key, new RepeatedTools(tools));
+    return repeat ?? tools;
   }
 
   /** Notes what is shown in any case: a model's answer, or a tool's result. */

@@ -1,13 +1,13 @@
-import type { ListedRunFragment } from '../generated/graphql.js';
+import type { ListedRunFragment } from '../trace/generated/graphql.js';
 import { excerpt, paint } from './display.js';
 import { formatCost, formatDuration, localTime, STATUS_COLOURS } from './figures.js';
 import { printable } from './terminal.js';
 
 /** The figures come first, in columns. The id is whole, so that it can be passed to `trace`. */
-export function runLine(run: ListedRunFragment): string {
+export function runLine(run: ListedRunFragment, formatTime = localTime): string {
   const { user } = run.labels;
   const columns = [
-    paint('dim', localTime(run.startedAt)),
+    paint('dim', formatTime(run.startedAt)),
     paint(STATUS_COLOURS[run.status], run.status.padEnd(9)),
     (run.durationMs === null ? '' : formatDuration(run.durationMs)).padStart(11),
     formatCost(run.totalUsage).padStart(11),

@@ -1,6 +1,5 @@
-import { isObject } from '../../core/json.js';
 import type { TraceRow } from '../trace/read-trace.js';
-import type { Message, Part, Repeat } from '../trace/transcript.js';
+import { type Message, type Part, type Repeat, RepeatedTools } from '../trace/transcript.js';
 import { paint } from './display.js';
 import { printable } from './terminal.js';
 
@@ -8,9 +7,9 @@ function textOf(value: unknown): string {
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
-/** A text after its label. Further lines begin with a bar, so that no text can pass for a label or a span. */
-function labelled(label: string, text: string): string[] {
-  const [first = '', ...rest] = text.trimEnd().replaceAll('\t', '  ').split(/\r?\n/).map(printable);
+/** A text, or any other value as JSON, after its label. Further lines begin with a bar, so that no text can pass for a label or a span. */
+export function labelled(label: string, value: unknown): string[] {
+  const [first = '', ...rest] = textOf(value).trimEnd().replaceAll('\t', '  ').split(/\r?\n/).map(printable);
   const further = rest.map((line) => `${paint('dim', '  |')} ${line}`.trimEnd());
   return [`${paint('cyan', `${printable(label)}:`)} ${first}`, ...further];
 }
@@ -22,9 +21,9 @@ function partLines(mark: string, role: string, part: Part): string[] {
     case 'reasoning':
       return labelled(`${mark} reasoning`, part.text);
     case 'tool_call':
-      return labelled(`${mark} calls ${part.toolName ?? 'a tool'}`, textOf(part.arguments));
+      return labelled(`${mark} calls ${part.toolName ?? 'a tool'}`, part.arguments);
     case 'tool_result':
-      return labelled(`${mark} result of ${part.toolName ?? 'a tool'}`, textOf(part.result));
+      return labelled(`${mark} result of ${part.toolName ?? 'a tool'}`, part.result);
     case 'media':
       return labelled(`${mark} ${role} attaches`, part.uri ?? part.mediaType ?? 'a file');
     case 'source':
@@ -45,14 +44,14 @@ function marked(mark: '>' | '<', entries: (Message | Repeat)[] = []): string[] {
 
 function toolLines(tools: unknown): string[] {
   if (tools == null) return [];
-  if (isObject(tools) && 'repeated' in tools) return [paint('dim', '> tools shown above')];
-  return [tools].flat().flatMap((tool) => labelled('> tool', textOf(tool)));
+  if (tools instanceof RepeatedTools) return [paint('dim', '> tools shown above')];
+  return [tools].flat().flatMap((tool) => labelled('> tool', tool));
 }
 
 /** The lines that `trace --full` writes under a run or a span. */
 export function contentLines(row: TraceRow): string[] {
   const { threadId, labels = {}, scores = [], omissions = [] } = row;
-  const field = (label: string, value: unknown) => (value == null ? [] : labelled(label, textOf(value)));
+  const field = (label: string, value: unknown) => (value == null ? [] : labelled(label, value));
   const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
   return [
     ...field('thread', threadId),

@@ -8,10 +8,14 @@ export function paint(colour: Colour, text: string): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(colour, text) : text;
 }
 
+/** A text cut to about `length` characters, and never inside one. */
+export function cut(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
+
 /** A user's text on one line, cut to about `length` characters. */
 export function excerpt(text: string, length: number): string {
-  if (text.length <= length) return printable(text);
-  return `${printable(text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, ''))}…`;
+  return printable(cut(text, length));
 }
 
 /** Writes lines at the pace of whoever reads them. A reader that leaves, as `head` does, ends the command. */

@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { excerpt } from '../../render/display.js';
+import { formatCost, formatDuration } from '../../render/figures.js';
+import { pagesOf } from '../answer.js';
+import { RUN_FILTER } from '../filter.js';
+import { type CountedRunsFragment, RunGroupsDocument, RunTotalsDocument } from '../generated/graphql.js';
+import { tool } from '../tool.js';
+
+const STATUSES = ['succeeded', 'failed', 'cancelled', 'paused', 'abandoned', 'running'] as const;
+
+const rounded = (number: number) => Number(number.toPrecision(4));
+
+function statsLine(stats: CountedRunsFragment): string {
+  const { count, successRate, durationMs, usage, unpriced, scores } = stats;
+  const counts = STATUSES.filter((status) => stats[status] > 0).map((status) => `${stats[status]} ${status}`);
+  const durations =
+    durationMs &&
+    (['mean', 'p50', 'p95', 'max'] as const).map((name) => `${name} ${formatDuration(durationMs[name])}`);
+  return [
+    `runs ${count} (${counts.join(', ')})`,
+    successRate !== null && `success rate ${rounded(successRate)}`,
+    durations && `duration ${durations.join(', ')}`,
+    usage.totalTokens !== null && `total tokens ${usage.totalTokens}`,
+    usage.cost !== null && `total cost ${formatCost(usage)}`,
+    unpriced > 0 && `model calls that the cost leaves out: ${unpriced}`,
+    ...scores.map(({ name, mean, count }) => `score ${excerpt(name, 40)}: mean ${rounded(mean)} of ${count}`),
+  ]
+    .filter(Boolean)
+    .join('; ');
+}
+
+export const runStats = tool({
+  name: 'run_stats',
+  description:
+    'Counts runs by status, with their success rate, durations, tokens, cost and scores: in all, and for each value of some labels.',
+  input: z.strictObject({
+    ...RUN_FILTER,
+    isRoot: z.boolean().default(true).describe("False counts only delegates. A run's cost includes theirs."),
+    groupBy: z.array(z.string()).optional().describe('Keys of labels, such as ["release"].'),
+  }),
+  async run({ groupBy = [], ...filter }, { ask }) {
+    const { runStats: totals } = await ask(RunTotalsDocument, { filter });
+    if (totals.count === 0) return { data: [], notes: ['No run matches.'] };
+    const groups =
+      groupBy.length > 0 ? (await ask(RunGroupsDocument, { filter, labels: groupBy })).runStatsBy : [];
+    const lines = groups.map(
+      ({ labels, stats }) => `${excerpt(JSON.stringify(labels), 300)}: ${statsLine(stats)}`,
+    );
+    const [data = [], more] = pagesOf([`all: ${statsLine(totals)}`, ...lines]);
+    return { data, notes: [more && `These are the largest ${data.length - 1} of ${groups.length} groups.`] };
+  },
+});
