@@ -95,6 +95,10 @@ export class EventBus {
     return this.#middleware;
   }
 
+  get hasHandlers(): boolean {
+    return this.#subscriptions.length > 0;
+  }
+
   /** Calls the handlers, exact ones first, without middleware. */
   dispatch(event: AgentEvent): void {
     let typed: TypedEvent | undefined;

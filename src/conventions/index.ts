@@ -1,6 +1,6 @@
 export { AG_UI_RUN } from './ag-ui.js';
 export { answerOf, readContent, type SpanContent, titleOf } from './content.js';
-export { factsOf, failureOf, READING_VERSION } from './event-facts.js';
+export { factsOf, failureOf, KNOWN_FACTS, READING_VERSION, readTraceSpan } from './event-facts.js';
 export * from './facts.js';
 export { shortHash } from './failures/cause.js';
 export { errorPattern } from './failures/error-pattern.js';
@@ -11,7 +11,6 @@ export { namesTool } from './own-facts.js';
 export type { PricedCall, PriceList } from './price-list.js';
 export { type Convention, FIELDS, type Producer } from './producers/producer.js';
 export { compileSearch, contentHasText, ENCODED_CONTENT, eventHasText } from './search.js';
-export { readTraceSpan, type TraceSpanEvents } from './traces/span-details.js';
 export { mcpFailure } from './traces/span-outcome.js';
 export { SPAN_LOG } from './traces/traced-events.js';
 export { ALL_MEASURES } from './usage.js';

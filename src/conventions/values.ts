@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, type JsonValue } from '../core/json.js';
 import { DEFAULT_LIMITS } from '../core/limits.js';
-import { guardJson } from '../core/parse-json.js';
+import { parseGuarded } from '../core/parse-json.js';
 
 /** Whatever a producer sent, or nothing. */
 export type Value = JsonValue | undefined;
@@ -19,7 +19,7 @@ const PYTHON_WORDS: Record<string, string> = {
 
 function fromJson(text: string): Value {
   try {
-    return JSON.parse(guardJson(text, LIMITS));
+    return parseGuarded(text, LIMITS) as JsonValue;
   } catch {
     return undefined;
   }

@@ -30,6 +30,31 @@ export function isLargeValue(value: unknown): boolean {
   return weigh(value, 0, 0) > STEP_VALUES;
 }
 
+/** {@link weigh} for a value that `toJson` would only copy. Any other is infinite, as is one with more than `levels`. */
+function weighPlain(value: unknown, count: number, levels: number): number {
+  if (typeof value === 'string') return count + 1 + value.length / VALUE_LENGTH;
+  if (value === null || typeof value === 'boolean') return count + 1;
+  if (typeof value === 'number' && Number.isFinite(value) && !Object.is(value, -0)) return count + 1;
+  if (typeof value !== 'object' || levels === 0) return Number.POSITIVE_INFINITY;
+  let sum = count + 1;
+  if (Array.isArray(value)) {
+    for (let at = 0; at < value.length && sum <= STEP_VALUES; at++)
+      sum = weighPlain(value[at], sum, levels - 1);
+    return sum;
+  }
+  if (Object.getPrototypeOf(value) !== Object.prototype) return Number.POSITIVE_INFINITY;
+  for (const key in value) {
+    sum = weighPlain((value as Record<string, unknown>)[key], sum, levels - 1);
+    if (sum > STEP_VALUES) break;
+  }
+  return sum;
+}
+
+/** Whether a value is JSON data as it stands, has no more than `levels`, and is not too much for one step. */
+export function isSmallJson(value: unknown, levels: number): value is JsonValue {
+  return weighPlain(value, 0, levels) <= STEP_VALUES;
+}
+
 /** Goes through the members of an array or object in order, and offers a pause after each step's worth. */
 export function* eachMember<T>(
   container: readonly T[] | Readonly<Record<string, T>>,

@@ -4,6 +4,8 @@ import { type Limits, limitExceeded } from './limits.js';
 /** Levels that a request may wrap around an event's details: a frame, variables, a batch. */
 const ENVELOPE_DEPTH = 16;
 
+const SHORT_TEXT = 256 * 1024;
+
 const BARE_VALUE = /-?(?:\d+(\.\d+)?([eE][+-]?\d+)?|(Infinity|NaN))/y;
 
 /** Refuses JSON that has reached this depth, or this many objects and arrays. */
@@ -58,13 +60,40 @@ export function endOfString(text: string, start: number): number {
   return text.length;
 }
 
-/** `JSON.parse` behind {@link guardJson}. `offset` is where the text lies in a longer one. */
-export function parseJson(text: string, limits: Limits, offset = 0): unknown {
-  const guarded = guardJson(text, limits);
+/** How many objects and arrays a parsed value has; infinite if it has more than `levels`, or a number that may be rounded. */
+function containersIn(value: unknown, levels: number): number {
+  if (typeof value === 'number')
+    return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? 0 : Number.POSITIVE_INFINITY;
+  if (typeof value !== 'object' || value === null) return 0;
+  if (levels === 0) return Number.POSITIVE_INFINITY;
+  let count = 1;
+  if (Array.isArray(value)) for (const item of value) count += containersIn(item, levels - 1);
+  else for (const key in value) count += containersIn((value as Record<string, unknown>)[key], levels - 1);
+  return count;
+}
+
+/**
+ * `JSON.parse` behind {@link guardJson}. A short text can do no harm once built, so it is parsed first. Its value
+ * then shows whether the guard has anything to do, which takes less time than to look at each character.
+ */
+export function parseGuarded(text: string, limits: Limits): unknown {
+  if (text.length > SHORT_TEXT) return JSON.parse(guardJson(text, limits));
   try {
-    return JSON.parse(guarded);
+    const value = JSON.parse(text);
+    if (containersIn(value, limits.jsonDepth + ENVELOPE_DEPTH) <= limits.jsonContainers) return value;
   } catch (error) {
+    if (guardJson(text, limits) === text) throw error;
+  }
+  return JSON.parse(guardJson(text, limits));
+}
+
+/** {@link parseGuarded}, with an error for a user. `offset` is where the text lies in a longer one. */
+export function parseJson(text: string, limits: Limits, offset = 0): unknown {
+  try {
+    return parseGuarded(text, limits);
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
     const place = offset > 0 ? `, in the part from byte ${offset}` : '';
-    throw badInput(`This is not valid JSON${place}: ${(error as SyntaxError).message}.`);
+    throw badInput(`This is not valid JSON${place}: ${error.message}.`);
   }
 }

@@ -7,6 +7,8 @@ const MONOTONIC_BELOW = 1e9;
 
 const ISO =
   /^(\d{4})[-/]?(\d\d)[-/]?(\d\d)(?:[T ](\d\d?):?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)? ?(Z|UTC|GMT|[+-]\d\d(?::?[0-5]\d)?)?)?$/i;
+/** What `toISOString` and {@link formatTime} write. */
+const USUAL = /^\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?Z$/;
 const NUMERIC = /^\d+(?:\.\d*)?(?:e[+-]?\d+)?$/i;
 
 /** In milliseconds, how far the fine clock may be from the wall clock. */
@@ -42,7 +44,8 @@ export function formatTime(micros: number): string {
 
 function asNumber(value: unknown): number | undefined {
   if (typeof value === 'number' || typeof value === 'bigint') return Number(value);
-  if (typeof value !== 'string') return undefined;
+  // Most texts are dates, and those end in their zone.
+  if (typeof value !== 'string' || value.endsWith('Z')) return undefined;
   const text = value.trim();
   // Eight digits that spell a date are that date.
   return NUMERIC.test(text) && !/^(?:19|20)\d{6}$/.test(text) ? Number(text) : undefined;
@@ -54,6 +57,12 @@ export function monotonicReading(value: unknown): number | undefined {
   return number !== undefined && number >= 0 && number < MONOTONIC_BELOW
     ? Math.round(number * 1e6)
     : undefined;
+}
+
+/** Whether a time that can be read is the same instant whenever it is read, and in whichever zone. */
+export function isAbsoluteTime(value: unknown): boolean {
+  if (typeof value === 'string') return value.endsWith('Z') || /:\d\d(?:\.\d+)?[+-]\d\d:\d\d$/.test(value);
+  return value instanceof Date || (typeof value === 'number' && value >= MONOTONIC_BELOW);
 }
 
 function fromEpoch(number: number, value: unknown): number {
@@ -82,7 +91,23 @@ function midnightOf(year: number, month: number, day: number): number {
   return lastMidnight;
 }
 
+/** The number that some digits of a text spell. Those from `end` on count as zeros. */
+function digitsAt(text: string, from: number, count: number, end = text.length): number {
+  let number = 0;
+  for (let at = from; at < from + count; at++)
+    number = number * 10 + (at < end ? text.charCodeAt(at) - 48 : 0);
+  return number;
+}
+
+/** Reads a text that matches {@link USUAL}, without cutting it into pieces. */
+function fromUsualText(text: string): number {
+  const midnight = midnightOf(digitsAt(text, 0, 4), digitsAt(text, 5, 2), digitsAt(text, 8, 2));
+  const seconds = digitsAt(text, 11, 2) * 3600 + digitsAt(text, 14, 2) * 60 + digitsAt(text, 17, 2);
+  return (midnight + seconds * 1000) * 1000 + digitsAt(text, 20, 6, text.length - 1);
+}
+
 function fromText(text: string, timeZone: string | undefined, previous: number | undefined): number {
+  if (USUAL.test(text)) return fromUsualText(text);
   const match = ISO.exec(text.trim()) ?? (text.length < 200 && ISO.exec(respellTime(text.trim())));
   if (!match) return Number.NaN;
   const [, year = 0, month = 0, day = 0, hour = 0, minute = 0, second = 0, fraction = '', zone] = match;

@@ -16,9 +16,10 @@ export interface ValidateOptions {
   timeZone?: string | undefined;
   /** The instant at which the producer's monotonic clock read zero. Default: so that the reading is now. */
   clockZero?: number | undefined;
-  /** What `toJson` makes of the input's `details` and `metadata`, if the caller has that already. */
-  copies?: Record<'details' | 'metadata', JsonValue>;
 }
+
+/** What `toJson` would make of an input's `details` and `metadata`. */
+export type BodyAsJson = Record<'details' | 'metadata', JsonValue>;
 
 const KEYS = new Set([
   ...['type', 'id', 'timestamp', 'agentName', 'runId', 'threadId', 'parentEventId', 'details', 'metadata'],
@@ -40,10 +41,11 @@ export function readName(value: unknown, field: string, limits: Limits): string 
 function readObject(
   value: unknown,
   field: 'details' | 'metadata',
-  { limits, copies }: ValidateOptions,
+  limits: Limits,
+  body: BodyAsJson | undefined,
 ): JsonObject {
   if (value == null) return {};
-  const copy = copies ? copies[field] : toJson(value, field, limits);
+  const copy = body ? body[field] : toJson(value, field, limits);
   if (!isObject(copy)) throw badInput(`"${field}" must be a JSON object, not ${quote(value)}.`);
   return copy as JsonObject;
 }
@@ -57,8 +59,11 @@ function readTimestamp(value: unknown, { timeZone, clockZero }: ValidateOptions)
   throw badInput(`The clock reading ${quote(value)} falls after the year 2255.`);
 }
 
-/** Checks a submitted event and fills in its defaults. The result shares nothing with the input. */
-export function validateEvent(input: unknown, options: ValidateOptions): AgentEvent {
+/**
+ * Checks a submitted event and fills in its defaults. The result shares nothing with the input, unless the caller
+ * gives a `body` that does.
+ */
+export function validateEvent(input: unknown, options: ValidateOptions, body?: BodyAsJson): AgentEvent {
   const { limits } = options;
   if (!isObject(input)) throw badInput(`An event must be an object, not ${quote(input)}.`);
   for (const key in input) {
@@ -73,7 +78,7 @@ export function validateEvent(input: unknown, options: ValidateOptions): AgentEv
   const type = readName(input.type, 'type', limits);
   if (!type?.trim()) throw badInput('An event needs a "type", such as "tool_call".');
   if (type.includes('*')) throw badInput(`The type ${quote(type)} contains "*", which filters reserve.`);
-  const details = readObject(input.details, 'details', options);
+  const details = readObject(input.details, 'details', limits, body);
   checkFields(type, details);
   options.ownTypes?.get(type)?.check(details);
   return {
@@ -89,7 +94,7 @@ export function validateEvent(input: unknown, options: ValidateOptions): AgentEv
       limits,
     ),
     details,
-    metadata: readObject(input.metadata, 'metadata', options),
+    metadata: readObject(input.metadata, 'metadata', limits, body),
   };
 }
 

@@ -83,7 +83,7 @@ export function addPublishing(builder: Builder, { Event }: Refs): void {
         // The results are counted first, so that a batch that is refused for them has stored nothing.
         context.list(events, info);
         const results = await context.write((store) =>
-          store.publish(events, { ticket: context.signal?.ticket, author: context.rights }),
+          store.publish(events, { ticket: context.signal?.ticket, author: context.rights, handedOver: true }),
         );
         return { results, ...countOutcomes(results) };
       },

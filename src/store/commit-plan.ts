@@ -1,4 +1,4 @@
-import { factsOf } from '../conventions/index.js';
+import type { Facts } from '../conventions/index.js';
 import { badInput, EventailError, quote } from '../core/errors.js';
 import { hashInSlices } from '../core/hash.js';
 import { paced } from '../core/pacer.js';
@@ -120,7 +120,7 @@ export class CommitPlan {
     const needsRun = isAnnotation(event.type) && event.type !== 'run_score';
     if (needsRun && event.runId !== null && !this.#hasRun(event.runId))
       return rejected(badInput(`A "${event.type}" event cannot be the first of its run.`));
-    const { flags, name, call, cause, usage, extra } = factsOf(event);
+    const { flags, name, call, cause, usage, extra } = item.facts as Facts;
     const refusal = event.type === 'run_score' ? this.#refuseScore(event, name, extra?.score) : null;
     if (refusal) return refusal;
     const clockZero = this.#tieClock(item);

@@ -21,6 +21,7 @@ import { lookUp } from './commit-plan.js';
 import { isLarge } from './commit-queue.js';
 import type { Eraser } from './eraser.js';
 import type { Evictor } from './history/evictor.js';
+import type { History } from './history/history.js';
 import type { Outcome } from './outcome.js';
 import type { Recaller } from './recaller.js';
 import { screenAll } from './screening.js';
@@ -55,6 +56,7 @@ export interface PublisherOptions {
 
 interface PublisherParts {
   readonly model: ReadModel;
+  readonly history: History;
   readonly runner: TaskRunner;
   readonly writer: Writer;
   readonly evictor: Evictor;
@@ -75,7 +77,9 @@ export class Publisher {
   async publish(inputs: readonly unknown[], request: PublishRequest = {}): Promise<Outcome[]> {
     const { limits, ownTypes, timeZone, bus, onMiddlewareError } = this.options;
     const { ticket, reservation } = request;
-    const context = { limits, ownTypes, timeZone, middleware: bus.middleware, onMiddlewareError };
+    const { conventions } = this.store.history;
+    const { middleware, hasHandlers } = bus;
+    const context = { limits, ownTypes, timeZone, middleware, hasHandlers, conventions, onMiddlewareError };
     const pacer = new Pacer();
     try {
       if (inputs.length > limits.batchEvents) {
@@ -87,14 +91,14 @@ export class Publisher {
       const readings = admittedOf(items).filter(({ clockZero }) => clockZero !== null);
       if (readings.length > 0) tieClocks(readings, request, await this.#lookUp(readings));
       // A middleware that waits must not hold up later requests, one of which may be its own.
-      if (context.middleware.length > 0 && !request.fromServer) {
+      if (middleware.length > 0 && !request.fromServer) {
         await screenAll(items, context, pacer, () => ticket?.end());
         // A middleware may have replaced the metadata, perhaps with what the event says of itself.
         const labels = request.author?.labels;
         if (labels)
           await mapAdmitted(items, pacer, (item) => ({ ...item, event: stamp(item.event, labels) }));
       }
-      await mapAdmitted(items, pacer, (item) => encodeAdmitted(item, limits));
+      await mapAdmitted(items, pacer, (item) => encodeAdmitted(item, context));
       const admitted = admittedOf(items);
       const eviction = admitted.length > FEW_EVENTS && this.store.evictor.keepUp();
       if (eviction) await eviction;

@@ -8,12 +8,15 @@ export type Filled = Partial<Pick<AgentEvent, 'runId' | 'agentName' | 'threadId'
 
 /** What is kept of an input, before middleware, to tell whether it repeats a stored event. */
 export interface Identity {
-  /** A hash of the input and of the names that were filled in. It is stored with the event. */
+  /**
+   * A hash of the input and of the names that were filled in. It is stored with the event. It is 0 if the input has
+   * no id, or if it is stored as it was sent, since a retry can then be compared with the stored event itself.
+   */
   fingerprint: number;
-  /** A hash of the input alone. Events that release 0.1.0 stored have this as their fingerprint. */
-  bareFingerprint: number;
-  /** {@link contentHash} and timestamp of the input, to know a stored event that comes back from an export. */
+  /** {@link contentHash} of the input; 0 if the event is still the input, which is then hashed only for a retry. */
   content: number;
+  /** The input's timestamp as it was sent, and as it was read. */
+  sentTime: unknown;
   time: number;
   filled: Filled | undefined;
 }
@@ -35,18 +38,25 @@ export function contentHash(event: Omit<AgentEvent, 'id' | 'timestamp'>): number
   return hashJson(contentOf(event));
 }
 
-/** @param content 0 for an event that no retry could name. */
+/** A hash of the input alone. Events that release 0.1.0 stored have this as their fingerprint. */
+function bareFingerprint(content: number, sentTime: unknown): number {
+  return hashJson([content, String(sentTime ?? '')]);
+}
+
+function withNames(bare: number, { runId = null, agentName = null, threadId = null }: Filled = {}): number {
+  return (runId ?? agentName ?? threadId) ? hashJson([bare, runId, agentName, threadId]) : bare;
+}
+
+/** @param content 0 for an event that needs no fingerprint. */
 export function identify(
   content: number,
-  sentTime: unknown,
+  givenTime: unknown,
   time: number,
   filled: Filled | undefined,
 ): Identity {
-  const bareFingerprint = content && hashJson([content, String(sentTime?.valueOf() ?? '')]);
-  const { runId = null, agentName = null, threadId = null } = filled ?? {};
-  const named = content && (runId ?? agentName ?? threadId);
-  const fingerprint = named ? hashJson([bareFingerprint, runId, agentName, threadId]) : bareFingerprint;
-  return { fingerprint, bareFingerprint, content, time, filled };
+  const sentTime = givenTime?.valueOf();
+  const fingerprint = content && withNames(bareFingerprint(content, sentTime), filled);
+  return { fingerprint, content, sentTime, time, filled };
 }
 
 /** Whether an input says the same as the event that has its id. `event` is what middleware made of the input. */
@@ -58,9 +68,10 @@ export function isRetry(
   const { filled = {} } = input;
   // A time that middleware has replaced says nothing about the zone.
   if (filled.timestamp === event.timestamp && filled.timestamp !== record.timestamp) return false;
-  if (input.fingerprint === fingerprint) return true;
-  const isSameInput =
-    input.bareFingerprint === fingerprint || (input.time === record.timestamp && input.content === content());
+  const sent = input.content || contentHash(event);
+  const bare = bareFingerprint(sent, input.sentTime);
+  if (withNames(bare, filled) === fingerprint) return true;
+  const isSameInput = bare === fingerprint || (input.time === record.timestamp && sent === content());
   return (
     isSameInput &&
     (['runId', 'agentName', 'threadId'] as const).every(

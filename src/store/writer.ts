@@ -183,7 +183,6 @@ export class Writer extends EventEmitter<WriterEvents> {
       for (const item of items) {
         const paused = outcomes.length % 16 === 15 || item.bodyBytes > 4096 ? pause('urgent') : undefined;
         if (paused) await paused;
-        this.log.conventions?.applyTo(item.event);
         outcomes.push(plan.add(item));
       }
       answers.push(() => resolve(outcomes));

@@ -1,4 +1,7 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { findMessages, findUserText, INPUT } from '../../src/conventions/messages/find-messages.js';
+import { userText } from '../../src/conventions/messages/message.js';
 import {
   call,
   json,
@@ -211,4 +214,24 @@ test('of two copies of one call, the fuller gives each side', () => {
     input: CONVERSATION,
     output: [says('assistant', 'Cold.')],
   });
+});
+
+test("the user's latest text is the same whether a prompt is read from its end or whole", () => {
+  const items = fc.constantFrom(
+    'user',
+    'bare',
+    { type: 'text', text: 'loose' },
+    { role: 'user', content: 'first' },
+    { role: 'user', content: 'second' },
+    { role: 'user', content: '' },
+    { role: 'user', content: [{ type: 'image_url', image_url: { url: URI } }] },
+    { role: 'user', content: [{ type: 'tool_result', tool_use_id: 'c1', content: '3' }] },
+    { role: 'assistant', content: 'answer' },
+    [{ role: 'user', content: 'nested' }],
+  );
+  const property = fc.property(fc.array(items, { maxLength: 6 }), (prompt) => {
+    const messages = findMessages(prompt, INPUT);
+    expect(findUserText(prompt)).toBe(messages.length > 0 ? userText(messages) : undefined);
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
 });

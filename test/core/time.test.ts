@@ -136,3 +136,28 @@ test.each(['1', ' ', '1.', '+01', 'a'])('refuses megabytes of %j', (unit) => {
     expect(() => read(`${prefix}${unit.repeat(2_000_000)}x`)).toThrow(EventailError);
   }
 });
+
+test('reads the usual form as it reads the same time with an offset', () => {
+  const outcome = (text) => {
+    try {
+      return parseTime(text);
+    } catch {
+      return 'refused';
+    }
+  };
+  const digits = (min, max) => fc.integer({ min, max }).map((number) => String(number).padStart(2, '0'));
+  const parts = [
+    digits(1600, 2300),
+    digits(0, 13),
+    digits(0, 32),
+    digits(0, 24),
+    digits(0, 60),
+    digits(0, 61),
+  ];
+  const fraction = fc.stringMatching(/^(?:\.\d{1,9})?$/);
+  const property = fc.property(fc.tuple(...parts), fraction, ([year, month, day, ...time], rest) => {
+    const text = `${year}-${month}-${day}T${time.join(':')}${rest}`;
+    expect(outcome(`${text}Z`)).toBe(outcome(`${text}+00:00`));
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
+});

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { contentHash, identify, isRetry } from '../../src/store/retries.js';
-import { startServer } from '../support/servers.js';
+import { startServer, tempDir } from '../support/servers.js';
 
 async function send({ url }, parameters, event = { id: '1', type: 'step' }) {
   const response = await fetch(`${url}/events?${parameters}`, {
@@ -76,4 +76,60 @@ test('an event whose fingerprint leaves out its defaults, as in store format 1, 
   const again = (runId) =>
     isRetry(identify(content, undefined, 2, { runId }), { ...sent, runId, timestamp: 2 }, holder);
   expect([again('a'), again('b')]).toEqual([true, false]);
+});
+
+const SENT = {
+  id: '1',
+  type: 'step',
+  timestamp: '2026-01-01T00:00:00Z',
+  agentName: 'a',
+  runId: 'r',
+  threadId: 't',
+  parentEventId: '0',
+  details: { a: 1, b: ['x', { c: null }] },
+  metadata: { user: 'ann' },
+};
+
+test.each([
+  ['type', 'other'],
+  ['timestamp', '2026-01-01T00:00:00.000001Z'],
+  ['timestamp', undefined],
+  ['agentName', 'b'],
+  ['runId', 's'],
+  ['threadId', null],
+  ['parentEventId', '2'],
+  ['details', { a: 1, b: ['x', { c: 0 }] }],
+  ['metadata', {}],
+])('an event that is stored as it was sent conflicts with one whose %s is %j', async (name, value) => {
+  const server = await startServer();
+  const reordered = { ...SENT, details: { b: SENT.details.b, a: 1 } };
+  const outcomes = [];
+  for (const event of [SENT, { ...SENT, [name]: value }, reordered])
+    outcomes.push(await send(server, '', event));
+  expect(outcomes).toEqual(['stored', 'conflict', 'duplicate']);
+  const together = await server.publish(
+    [SENT, { ...SENT, [name]: value }, reordered].map((each) => ({ ...each, id: '3' })),
+  );
+  expect(together.map(({ status }) => status)).toEqual(['STORED', 'REJECTED', 'DUPLICATE']);
+});
+
+const blanking = [{ process: (event, next) => next({ ...event, details: {} }) }];
+
+test.each([
+  ['gains middleware', {}, { middleware: blanking }, SENT],
+  ['loses its middleware', { middleware: blanking }, {}, SENT],
+  [
+    'changes its zone',
+    { timeZone: 'UTC' },
+    { timeZone: 'Asia/Tokyo' },
+    { ...SENT, timestamp: '2026-01-01T00:00:00' },
+  ],
+])('a retry is known after a restart at which the server %s', async (_, before, after, event) => {
+  const store = `${tempDir()}/events.db`;
+  const first = await startServer({ store, ...before });
+  expect(await send(first, '', event)).toBe('stored');
+  await first.close();
+  const second = await startServer({ store, ...after });
+  expect(await send(second, '', event)).toBe('duplicate');
+  expect(await send(second, '', { ...event, details: { a: 2 } })).toBe('conflict');
 });

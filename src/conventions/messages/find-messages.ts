@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../../core/json.js';
 import { dig, listOf, opensLikeJson, parsed, type Value } from '../values.js';
-import type { Message, Part, Role } from './message.js';
+import { type Message, type Part, type Role, userText } from './message.js';
 import { readParts, typedPart } from './parts.js';
 import { namedMessage, readMessage, roleOf, unwrapLangChain } from './read-message.js';
 import { citedBy } from './sources.js';
@@ -135,4 +135,17 @@ export function findMessages(value: Value, search: Search): Message[] {
   return find(typeof value === 'number' ? String(value) : value, search, 0).filter(
     ({ parts }) => parts.length > 0,
   );
+}
+
+/**
+ * The user's latest text in a request; null if its messages have none, and undefined if it has no messages.
+ * A prompt repeats the whole conversation, so a list is first read only from its last message of the user's.
+ */
+export function findUserText(value: Value): string | null | undefined {
+  const last = listOf(value).findLastIndex((item) => isObject(item) && roleOf(item) === 'user');
+  // A list of two may be a pair of a role and its text.
+  const latest = last > 1 && userText(findMessages(listOf(value).slice(last), INPUT));
+  if (latest) return latest;
+  const messages = findMessages(value, INPUT);
+  return messages.length > 0 ? userText(messages) : undefined;
 }

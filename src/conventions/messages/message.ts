@@ -20,7 +20,10 @@ export interface Message {
 export const OMITTED = '[omitted]';
 
 function joinedText(parts: Part[]): string {
-  return parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
+  return parts
+    .filter((part) => part.type === 'text')
+    .map(({ text }) => text)
+    .join('\n');
 }
 
 /** A long run of letters of both cases and digits, with no space, is encoded data. */

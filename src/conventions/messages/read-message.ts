@@ -56,23 +56,28 @@ function splitThinking(part: Part): Part[] {
 function assistantParts(item: JsonObject, content: Part[]): Part[] {
   const extra = objectOf(item.additional_kwargs);
   const thought = reasoningPart(item.reasoning_content ?? item.reasoning ?? extra.reasoning_content);
-  // LangChain lists a call both in the content and beside it.
-  const inContent = new Set(content.flatMap((part) => (part.type === 'tool_call' ? part.callId : [])));
+  const parts = thought ? [thought] : [];
+  for (const part of content) parts.push(...splitThinking(part));
+  const spoken = textPart(item.refusal ?? dig(item, 'audio', 'transcript'));
+  if (spoken) parts.push(spoken);
+  // LangChain keeps a provider's citations in one of two bags beside the content.
+  for (const bag of [item, extra, objectOf(item.response_metadata)]) {
+    for (const source of citedBy(bag)) parts.push(source);
+  }
   const listed = [
     item.tool_calls,
     item.toolCalls,
     extra.tool_calls,
     item.function_call && [item.function_call],
-  ];
-  const calls = listOf(listed.find((list) => listOf(list).length > 0))
-    .map((call) => toolCall(objectOf(parsed(call))))
-    .filter((call) => call.type === 'tool_call' && !inContent.has(call.callId));
-  const spoken = textPart(item.refusal ?? dig(item, 'audio', 'transcript'));
-  // LangChain keeps a provider's citations in one of two bags beside the content.
-  const cited = [item, extra, objectOf(item.response_metadata)].flatMap(citedBy);
-  return [thought, ...content.flatMap(splitThinking), spoken, ...cited, ...calls].filter(
-    (part) => part !== null,
-  );
+  ].find((list) => listOf(list).length > 0);
+  if (!listed) return parts;
+  // LangChain lists a call both in the content and beside it.
+  const inContent = new Set(content.filter((part) => part.type === 'tool_call').map(({ callId }) => callId));
+  for (const given of listOf(listed)) {
+    const call = toolCall(objectOf(parsed(given)));
+    if (call.type === 'tool_call' && !inContent.has(call.callId)) parts.push(call);
+  }
+  return parts;
 }
 
 /** One message in any provider's shape. It has no parts if its content was not recorded. */

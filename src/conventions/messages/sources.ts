@@ -26,7 +26,9 @@ export function citedBy(item: JsonObject): Part[] {
     item.citations ??
     dig(item, 'groundingMetadata', 'groundingChunks') ??
     dig(item, 'grounding_metadata', 'grounding_chunks');
-  return listOf(cited).flatMap((citation) => sourcePart(citation) ?? []);
+  return listOf(cited)
+    .map(sourcePart)
+    .filter((part) => part !== null);
 }
 
 /** Providers cite a source again for each sentence that rests on it. This keeps the first mention. */

@@ -17,7 +17,7 @@ function asMessage(item: JsonValue): JsonObject {
   const calls = listOf(message.tool_calls).map((call) => dig(call, 'tool_call') ?? null);
   const { function_call_name: name, function_call_arguments_json: given = null } = message;
   const content = contents.length > 0 ? contents : (message.content ?? null);
-  return { ...message, content, tool_calls: name ? [{ name, arguments: given }] : calls };
+  return Object.assign({}, message, { content, tool_calls: name ? [{ name, arguments: given }] : calls });
 }
 
 function spreadMessages(span: TraceSpan, key: string): JsonObject[] {

@@ -1,8 +1,8 @@
 import { type JsonObject, type JsonValue, setKey } from '../../core/json.js';
 import { shortName } from '../../events/short-name.js';
 import { labelText, tagLabels } from '../labels.js';
-import { findMessages, INNER_OUTPUT, INPUT, OUTPUT } from '../messages/find-messages.js';
-import { afterUser, assistantText, type Message, type Part, userText } from '../messages/message.js';
+import { findMessages, findUserText, INNER_OUTPUT, INPUT, OUTPUT } from '../messages/find-messages.js';
+import { afterUser, assistantText, type Message, type Part } from '../messages/message.js';
 import { plainResult, readParts } from '../messages/parts.js';
 import { finishReasonIn, settingsIn, toolList, toolsIn } from '../model-call.js';
 import type { OwnConventions } from '../own-conventions.js';
@@ -49,6 +49,9 @@ export class Reading {
   readonly isGuessed: boolean;
   readonly #names = new Map<NameField, string | undefined>();
   #metadata: JsonObject | undefined;
+  #usage: Usage | undefined;
+  #inputText: string | null | undefined;
+  #outputText: string | null | undefined;
 
   /** `kind` is for a part of a span that has no attributes to tell it by. */
   constructor(span: TraceSpan, conventions: OwnConventions | undefined, kind?: TraceKind) {
@@ -166,15 +169,22 @@ export class Reading {
   get labels(): JsonObject {
     const namesThread = (key: string) =>
       IN_METADATA.thread?.includes(key) && nameOf(this.metadata[key]) === this.name('thread');
-    const own = Object.fromEntries(Object.entries(this.metadata).filter(([key]) => !namesThread(key)));
-    return Object.assign(own, this.#first('tags', tagLabels, true));
+    const labels: JsonObject = {};
+    for (const [key, value] of Object.entries(this.metadata))
+      if (!namesThread(key)) setKey(labels, key, value);
+    return Object.assign(labels, this.#first('tags', tagLabels, true));
   }
 
   #isPlumbing({ plumbing, modelPlumbing }: Producer, key: string): boolean | undefined {
     return plumbing?.test(key) || (this.kind === 'model' && modelPlumbing?.(this.span, key));
   }
 
-  get usage(): Usage {
+  get usage(): Readonly<Usage> {
+    this.#usage ??= this.#findUsage();
+    return this.#usage;
+  }
+
+  #findUsage(): Usage {
     const { span, kind } = this;
     const usage = spanUsage(span, kind, this.producers, this.isGuessed);
     if (kind !== 'model') return usage;
@@ -273,14 +283,25 @@ export class Reading {
     return typeof text === 'string' ? text : undefined;
   }
 
-  /** The user's latest text. */
-  get request(): string | null {
-    return this.declared('request') ?? userText(this.input);
+  /** The user's latest text in its input. */
+  get inputText(): string | null {
+    if (this.#inputText === undefined)
+      this.#inputText = this.kind === 'tool' ? null : (this.#first('input', findUserText, true) ?? null);
+    return this.#inputText;
   }
 
-  /** The assistant's last text. */
+  /** The assistant's last text in its output. */
+  get outputText(): string | null {
+    if (this.#outputText === undefined) this.#outputText = assistantText(this.output);
+    return this.#outputText;
+  }
+
+  get request(): string | null {
+    return this.declared('request') ?? this.inputText;
+  }
+
   get answer(): string | null {
-    return this.declared('answer') ?? assistantText(this.output);
+    return this.declared('answer') ?? this.outputText;
   }
 
   get isInternal(): boolean {

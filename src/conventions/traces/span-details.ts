@@ -1,13 +1,10 @@
 import type { JsonObject } from '../../core/json.js';
 import type { EventType } from '../../events/catalog.js';
-import { assistantText, userText } from '../messages/message.js';
-import type { OwnConventions } from '../own-conventions.js';
 import type { TraceKind } from '../producers/producer.js';
 import { usageDetails } from '../usage.js';
 import type { Value } from '../values.js';
-import { Reading } from './reading.js';
+import type { Reading } from './reading.js';
 import { httpStatus, spanOutcome } from './span-outcome.js';
-import { TraceSpan } from './trace-span.js';
 
 export interface TraceSpanEvents {
   kind: TraceKind;
@@ -26,40 +23,30 @@ const EVENTS: Record<TraceKind, [start: EventType, end: EventType, nameField: st
   operation: ['operation_start', 'operation_complete', 'operation'],
 };
 
-function present(fields: [key: string, value: Value][]): JsonObject {
-  const details: JsonObject = {};
-  for (const [key, value] of fields) if (value != null) details[key] = value;
-  return details;
-}
-
-/** The types and details of the two events that a span is stored as. `otel` is the whole span. */
-export function readTraceSpan(otel: JsonObject, conventions?: OwnConventions): TraceSpanEvents {
-  const reading = new Reading(new TraceSpan(otel), conventions);
-  const { kind, usage } = reading;
+/** The types and details of the two events that a span is stored as. */
+export function detailsOf(reading: Reading): TraceSpanEvents {
+  const { kind, subject } = reading;
   const [startType, endType, nameField] = EVENTS[kind];
   const outcome = spanOutcome(reading);
   const failed = outcome?.is === 'failed';
-  const both: [string, Value][] = [
-    [nameField, reading.subject],
-    ['call_id', kind === 'tool' ? reading.name('callId') : null],
-    ['provider', kind === 'model' ? reading.name('provider') : null],
-  ];
-  const start = present([
-    ...both,
-    ['message', userText(reading.input)],
-    ['declared_request', reading.declared('request')],
-    ['arguments', reading.arguments],
-  ]);
-  const end = present([
-    ...both,
-    ['response', kind === 'operation' ? null : assistantText(reading.output)],
-    ['declared_answer', reading.declared('answer')],
-    ['result', reading.result],
-    ['response_id', kind === 'model' ? reading.name('responseId') : null],
-    ...Object.entries(usageDetails(usage)),
-    ['success', failed ? false : null],
-    failed ? ['error', outcome.message ?? httpStatus(reading.span) ?? NO_MESSAGE] : ['outcome', outcome?.is],
-  ]);
+  const [start, end]: [JsonObject, JsonObject] = [{}, {}];
+  for (const details of [start, end]) {
+    put(details, nameField, subject);
+    if (kind === 'tool') put(details, 'call_id', reading.name('callId'));
+    if (kind === 'model') put(details, 'provider', reading.name('provider'));
+  }
+  put(start, 'message', reading.inputText);
+  put(start, 'declared_request', reading.declared('request'));
+  put(start, 'arguments', reading.arguments);
+  if (kind !== 'operation') put(end, 'response', reading.outputText);
+  put(end, 'declared_answer', reading.declared('answer'));
+  put(end, 'result', reading.result);
+  if (kind === 'model') put(end, 'response_id', reading.name('responseId'));
+  Object.assign(end, usageDetails(reading.usage));
+  if (failed) {
+    end.success = false;
+    end.error = outcome.message ?? httpStatus(reading.span) ?? NO_MESSAGE;
+  } else put(end, 'outcome', outcome?.is);
   return {
     kind,
     agentName: reading.agent,
@@ -67,4 +54,8 @@ export function readTraceSpan(otel: JsonObject, conventions?: OwnConventions): T
     start: { type: startType, details: start },
     end: { type: failed && kind === 'tool' ? 'tool_error' : endType, details: end },
   };
+}
+
+function put(details: JsonObject, key: string, value: Value): void {
+  if (value != null) details[key] = value;
 }

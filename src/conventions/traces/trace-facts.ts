@@ -23,7 +23,7 @@ import {
 import { argumentsHash, causeOf, shortHash } from '../failures/cause.js';
 import { OUTCOME_FLAGS, type Outcome } from '../failures/outcome.js';
 import { addLabels } from '../labels.js';
-import { conventionsOf } from '../own-conventions.js';
+import { conventionsOf, type OwnConventions } from '../own-conventions.js';
 import { billingOf, toMeasures } from '../usage.js';
 import { dig } from '../values.js';
 import type { Reading } from './reading.js';
@@ -93,8 +93,8 @@ function speechFlags({ details }: AgentEvent, reading: Reading): number {
 }
 
 /** Most ends hold only a time, and so need no producer. A user's own may read anything. */
-function isPlainEnd({ type }: AgentEvent, otel: JsonObject): boolean {
-  return type !== SPAN_LOG && !otel.events && dig(otel.status, 'code') !== 'ERROR' && !conventionsOf(otel);
+export function hasPlainEnd(otel: JsonObject, conventions: OwnConventions | undefined): boolean {
+  return !otel.events && dig(otel.status, 'code') !== 'ERROR' && !conventions;
 }
 
 function plainEndFacts(event: AgentEvent): Facts {
@@ -110,11 +110,12 @@ function plainEndFacts(event: AgentEvent): Facts {
   };
 }
 
-/** The facts of a span's start, end, completion or log record. */
-export function traceFacts(event: AgentEvent, otel: JsonObject): Facts {
+/** The facts of a span's start, end, completion or log record. `known` is its reading, if the caller has that. */
+export function traceFacts(event: AgentEvent, otel: JsonObject, known?: Reading): Facts {
   const describes = describesSpan(event, otel);
-  if (!describes && isPlainEnd(event, otel)) return plainEndFacts(event);
-  const reading = readEvent(event, otel);
+  if (!describes && event.type !== SPAN_LOG && hasPlainEnd(otel, conventionsOf(otel)))
+    return plainEndFacts(event);
+  const reading = known ?? readEvent(event, otel);
   const outcome = tracedOutcome(event, reading);
   let flags = TRACED | (outcome ? OUTCOME_FLAGS[outcome.is] : 0);
   if (event.type === SPAN_LOG) flags |= CONTENT;
@@ -128,10 +129,9 @@ export function traceFacts(event: AgentEvent, otel: JsonObject): Facts {
   let labels = addLabels(event.metadata);
   if (describes) {
     describe(event, reading, extra);
-    labels = addLabels(
-      Object.fromEntries(NAMED_LABELS.map((key) => [key, reading.name(key) ?? null])),
-      labels,
-    );
+    const named: JsonObject = {};
+    for (const key of NAMED_LABELS) named[key] = reading.name(key) ?? null;
+    labels = addLabels(named, labels);
     labels = addLabels(reading.labels, labels);
   }
   if (labels) extra.labels = labels;

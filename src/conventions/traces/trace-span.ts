@@ -1,5 +1,6 @@
 import { type JsonObject, type JsonValue, setKey } from '../../core/json.js';
 import { listOf, nameOf, objectOf, opensLikeJson, parsed, type Value } from '../values.js';
+import { spreadList } from './spread-list.js';
 
 /** A span event or a log record. `fields` are its attributes, and those of a log record's body. */
 export interface SpanEvent {
@@ -10,7 +11,11 @@ export interface SpanEvent {
 
 /** The bits of a span's flags that say that it knows where its parent is, and that this is another process. */
 const REMOTE_PARENT = 0x300;
-const SPREAD_DEPTH = 12;
+
+function spanEvent(given: JsonValue): SpanEvent {
+  const { name, time_unix_nano, attributes } = objectOf(given);
+  return { name: nameOf(name) ?? '', time: time_unix_nano, fields: objectOf(attributes) };
+}
 
 function logEvent(log: JsonObject): SpanEvent {
   const attributes = objectOf(log.attributes);
@@ -18,17 +23,6 @@ function logEvent(log: JsonObject): SpanEvent {
   const body = parsed(log.body);
   const fields = typeof body === 'string' ? { content: body } : objectOf(body);
   return { name, time: log.time_unix_nano, fields: { ...attributes, ...fields } };
-}
-
-/** Turns objects whose keys are all numbers into lists, in the order of those numbers. */
-function withLists(value: JsonValue, made: Set<JsonValue>): JsonValue {
-  if (!made.has(value)) return value;
-  const entries = Object.entries(value as JsonObject).map(
-    ([key, inner]) => [key, withLists(inner, made)] as const,
-  );
-  return entries.every(([key]) => /^\d+$/.test(key))
-    ? entries.map(([, inner]) => inner)
-    : Object.fromEntries(entries);
 }
 
 function namespacesOf(keys: string[]): Set<string> {
@@ -58,26 +52,27 @@ export class TraceSpan {
   /** The attributes that were read and held JSON that does not parse, as when a length limit cut it. */
   readonly broken = new Set<string>();
   /** Most keys that are asked for are absent, which a Map tells several times faster than an object. */
-  readonly #values = new Map<string, Value>();
-  readonly #known = new Map<string, Value>();
+  readonly #values: Map<string, Value>;
+  /** What {@link json} has given for each attribute of text. */
+  readonly #parsed: Map<string, Value>;
+  #known: Map<string, Value> | undefined;
   readonly #logs: JsonObject[];
   #namespaces: Set<string> | undefined;
 
-  constructor(otel: JsonObject, logs: JsonObject[] = []) {
+  /** @param twin Another view of the span with the same attributes. What it has parsed is not parsed again. */
+  constructor(otel: JsonObject, logs: JsonObject[] = [], twin?: TraceSpan) {
     this.otel = otel;
     this.#logs = logs;
     this.name = nameOf(otel.name) ?? '';
     this.scope = nameOf(objectOf(otel.scope).name) ?? '';
     this.attributes = objectOf(otel.attributes);
     this.resource = objectOf(objectOf(otel.resource).attributes);
-    this.keys = Object.keys(this.attributes);
-    for (const key of this.keys) this.#values.set(key, this.attributes[key]);
-    const events = listOf(otel.events).map(objectOf);
-    this.events = events
-      .map(({ name, time_unix_nano, attributes }): SpanEvent => {
-        return { name: nameOf(name) ?? '', time: time_unix_nano, fields: objectOf(attributes) };
-      })
-      .concat(logs.map(logEvent));
+    this.keys = twin ? twin.keys : Object.keys(this.attributes);
+    this.#values = twin ? twin.#values : new Map();
+    this.#parsed = twin ? twin.#parsed : new Map();
+    if (!twin) for (const key of this.keys) this.#values.set(key, this.attributes[key]);
+    this.events = listOf(otel.events).map(spanEvent);
+    for (const log of logs) this.events.push(logEvent(log));
   }
 
   /** A copy in which some attributes have other values. */
@@ -104,6 +99,7 @@ export class TraceSpan {
 
   /** Works a value out on the first call with this key, since several fields may be read from one large text. */
   once(key: string, read: () => Value): Value {
+    this.#known ??= new Map();
     if (!this.#known.has(key)) this.#known.set(key, read());
     return this.#known.get(key);
   }
@@ -111,7 +107,9 @@ export class TraceSpan {
   /** An attribute, parsed if it is JSON text. Most SDKs cannot put objects into attributes in any other way. */
   json(key: string): Value {
     const given = this.get(key);
-    return typeof given === 'string' ? this.once(key, () => this.parse(key, given)) : given;
+    if (typeof given !== 'string') return given;
+    if (!this.#parsed.has(key)) this.#parsed.set(key, this.parse(key, given));
+    return this.#parsed.get(key);
   }
 
   /** Parses the value of an attribute of the span or of an event, and notes it if it is broken. */
@@ -132,24 +130,7 @@ export class TraceSpan {
 
   /** A list that is spread over numbered attributes, such as `gen_ai.prompt.0.role`, put together again. */
   spread(prefix: string): JsonValue[] {
-    if (!this.keys.some((key) => key.startsWith(prefix))) return [];
-    const root: JsonObject = Object.create(null);
-    const made = new Set<JsonValue>([root]);
-    for (const [key, value] of Object.entries(this.under(`${prefix}.`))) {
-      if (!/^\d+\./.test(key)) continue;
-      const path = key.split('.', SPREAD_DEPTH);
-      const last = path.pop() as string;
-      let holder = root;
-      for (const step of path) {
-        if (!made.has(holder[step] ?? null)) {
-          holder[step] = Object.create(null);
-          made.add(holder[step] as JsonValue);
-        }
-        holder = holder[step] as JsonObject;
-      }
-      holder[last] ??= value;
-    }
-    return listOf(withLists(root, made));
+    return spreadList(this.attributes, this.keys, `${prefix}.`);
   }
 
   /**

@@ -41,19 +41,19 @@ type Place = Pick<Item, 'number' | 'label'>;
 /** A record is one item, unless it stands for a span or has other records in it. */
 function* itemsOf(
   { spans, logs }: Converted,
-  place: Place,
+  { number, label }: Place,
   { group, limits, conventions, repeats }: GroupState,
 ): Generator<undefined, Item[]> {
   const items: Item[] = [];
   let records = logs;
   for (const message of spans) {
     const span = readSpan(message, group);
-    items.push({ ...place, kind: 'span', span, events: yield* eventsOfSpan(span, limits, conventions) });
+    items.push({ number, label, kind: 'span', span, events: yield* eventsOfSpan(span, limits, conventions) });
     if (span.closing.events) records = records.concat(evaluationsIn(message, span));
   }
   for (const record of records) {
     const log = yield* eventOfLog(record, group, repeats, limits);
-    items.push(log ? { ...place, kind: 'log', ...log } : { ...place, kind: 'other log' });
+    items.push(log ? { number, label, kind: 'log', ...log } : { number, label, kind: 'other log' });
   }
   return items;
 }

@@ -1,7 +1,8 @@
-import { type OwnConventions, readTraceSpan } from '../../conventions/index.js';
+import { KNOWN_FACTS, type OwnConventions, readTraceSpan } from '../../conventions/index.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Limits } from '../../core/limits.js';
 import { formatTime } from '../../core/time.js';
+import type { Body } from '../../events/event.js';
 import type { RawEvent } from '../raw-event.js';
 import { fitted } from './oversize.js';
 import { placementOf } from './placement.js';
@@ -25,9 +26,15 @@ export interface SpanEvents {
 }
 
 /** A span in one object, as a completion holds it. */
-export function wholeSpan(opening: JsonObject, closing: JsonObject): JsonObject {
-  const omitted = [opening.omitted ?? [], closing.omitted ?? []].flat();
-  return { ...opening, ...closing, ...compact({ start_time_unix_nano: opening.time_unix_nano, omitted }) };
+function wholeSpan(opening: JsonObject, closing: JsonObject): JsonObject {
+  const whole = Object.assign(
+    {},
+    opening,
+    closing,
+    compact({ start_time_unix_nano: opening.time_unix_nano }),
+  );
+  if (whole.omitted) whole.omitted = [opening.omitted ?? [], closing.omitted ?? []].flat();
+  return whole;
 }
 
 /** The details only repeat what the metadata says, so the largest give way rather than push an event past a limit. */
@@ -60,42 +67,30 @@ export function* eventsOfSpan(
   const room = limits.eventBytes - BODY_OVERHEAD - DETAILS_ROOM;
   const opening = yield* fitted(span.opening, room, limits);
   const closing = yield* fitted(span.closing, room, limits);
-  const whole = wholeSpan(opening.otel, closing.otel);
+  const asRead = wholeSpan(opening.otel, closing.otel);
+  asRead.time_unix_nano = span.opening.time_unix_nano ?? null;
   yield;
-  const reading = readTraceSpan(
-    { ...whole, time_unix_nano: span.opening.time_unix_nano ?? null },
-    conventions,
-  );
+  const reading = readTraceSpan(asRead, conventions);
   yield;
   const nameOf = (name: string | null) => name?.slice(0, limits.nameLength) || null;
-  const envelope = { runId, agentName: nameOf(reading.agentName) };
-  const marks = {
-    ...(span.mark?.internal && { internal: true }),
-    ...(span.leaseId && { lease_id: span.leaseId }),
+  const [agentName, threadId] = [nameOf(reading.agentName), nameOf(reading.threadId)];
+  const eventOf = (id: string, type: string, time: number, parentEventId: string | null, body: Body) => {
+    const { details, metadata } = body;
+    return { id, type, timestamp: formatTime(time), runId, agentName, parentEventId, details, metadata };
   };
-  const start = {
-    id: startId(traceId, spanId),
-    type: reading.start.type,
-    timestamp: formatTime(span.start),
-    ...envelope,
-    parentEventId,
-    ...bodyOf({ ...reading.start.details, ...marks }, opening, limits),
-  };
-  const end = span.end !== null && {
-    id: endId(traceId, spanId),
-    type: reading.end.type,
-    timestamp: formatTime(span.end),
-    ...envelope,
-    parentEventId: start.id,
-    ...bodyOf(reading.end.details, closing, limits),
-  };
+  const marks = compact({ internal: span.mark?.internal, lease_id: span.leaseId });
+  const startBody = bodyOf(Object.assign({}, reading.start.details, marks), opening, limits);
+  const start = eventOf(startId(traceId, spanId), reading.start.type, span.start, parentEventId, startBody);
+  const facts = reading.factsOfStart({ threadId, ...start, timestamp: span.start });
+  const [startDetails, { type, details }] = [reading.start.details, reading.end];
+  const endOf = (id: string, body: Body) => eventOf(id, type, span.end as number, start.id, body);
   return {
-    threadId: nameOf(reading.threadId),
-    start,
-    end: end || null,
+    threadId,
+    start: Object.assign(start, { [KNOWN_FACTS]: facts }),
+    end: span.end === null ? null : endOf(endId(traceId, spanId), bodyOf(details, closing, limits)),
     *completion(id) {
-      const details = { ...reading.start.details, ...reading.end.details };
-      return { ...end, id, ...bodyOf(details, yield* fitted(whole, room, limits), limits) };
+      const whole = yield* fitted(wholeSpan(opening.otel, closing.otel), room, limits);
+      return endOf(id, bodyOf({ ...startDetails, ...details }, whole, limits));
     },
     bytes: opening.bytes + closing.bytes,
   };

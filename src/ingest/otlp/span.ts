@@ -59,10 +59,6 @@ function required(value: string, name: string): string {
   throw badInput(`"${name}" is missing or zero.`);
 }
 
-function contextOf(message: Message) {
-  return { trace_state: text(message, 'traceState'), flags: count(message, 'flags') };
-}
-
 /**
  * Logfire announces a span with a "pending" one that lasts no time. That has an id of its own, the real span as its
  * parent, and the real parent in an attribute. Its flags say nothing of the real parent. This returns the real span, open.
@@ -84,8 +80,8 @@ export function readSpan(message: Message, { resource, scope }: Group): Span {
   const parentSpanId = hexId(span, 'parentSpanId', 8);
   const start = required(nanos(span, 'startTimeUnixNano'), 'startTimeUnixNano');
   const end = nanos(span, 'endTimeUnixNano');
+  const traceState = text(span, 'traceState');
   const status = child(span, 'status');
-  const ids = { trace_id: traceId, span_id: spanId };
   const events = children(span, 'events').map((event) =>
     compact({
       name: text(event, 'name'),
@@ -97,28 +93,33 @@ export function readSpan(message: Message, { resource, scope }: Group): Span {
     compact({
       trace_id: hexId(link, 'traceId', 16),
       span_id: hexId(link, 'spanId', 8),
-      ...contextOf(link),
+      trace_state: text(link, 'traceState'),
+      flags: count(link, 'flags'),
       ...attributesOf(link),
     }),
   );
   const opening = compact({
-    ...ids,
+    trace_id: traceId,
+    span_id: spanId,
     parent_span_id: parentSpanId,
     name: text(span, 'name'),
     time_unix_nano: start,
     attributes: given,
     kind: enumName(span, 'kind', KINDS),
-    ...contextOf(span),
+    trace_state: traceState,
+    flags: count(span, 'flags'),
     links,
     dropped_attributes_count: count(span, 'droppedAttributesCount'),
     dropped_events_count: count(span, 'droppedEventsCount'),
     dropped_links_count: count(span, 'droppedLinksCount'),
     resource,
     scope,
-    ...(!end && { open: true, events }),
+    open: !end,
+    events: end ? undefined : events,
   });
   const closing = compact({
-    ...ids,
+    trace_id: traceId,
+    span_id: spanId,
     time_unix_nano: end,
     status: compact({ code: enumName(status, 'code', CODES), message: text(status, 'message') }),
     events,
@@ -127,7 +128,7 @@ export function readSpan(message: Message, { resource, scope }: Group): Span {
     traceId,
     spanId,
     parentSpanId,
-    mark: readRunMark(text(span, 'traceState')),
+    mark: readRunMark(traceState),
     leaseId: typeof leaseId === 'string' ? leaseId : undefined,
     start: microsOf(start),
     opening,

@@ -60,7 +60,7 @@ class RequestWriter {
     const { start, threadId } = item.events;
     const [fullness, other] = [fullnessOf(item), this.#fullest.get(start.id)];
     if (!other || isFuller(fullness, other))
-      this.#fullest.set(start.id, { ...fullness, number: item.number });
+      this.#fullest.set(start.id, { number: item.number, ...fullness });
     const place = { runId: start.runId as string, start: item.span.start };
     this.#threads.note(place, start.id as string, start.parentEventId as string | null, threadId);
   }

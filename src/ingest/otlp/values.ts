@@ -17,6 +17,10 @@ export function resolve(value: unknown): unknown {
   return typeof value === 'function' ? value() : value;
 }
 
+interface Long {
+  toBigInt(): bigint;
+}
+
 const snakeNames = new Map<string, string>();
 
 /** A field, or undefined. A decoded message has its defaults on the prototype, where they do not count. */
@@ -47,7 +51,7 @@ export function list(message: Message, name: string): unknown[] {
 }
 
 export function children(message: Message, name: string): Message[] {
-  return list(message, name).map((item) => asMessage(item, `${name}[]`));
+  return list(message, name).map((item) => (isObject(item) ? item : asMessage(item, `${name}[]`)));
 }
 
 export function text(message: Message, name: string): string {
@@ -84,8 +88,8 @@ export function hexId(message: Message, name: string, bytes: number): string {
 /** The exact digits of a 64-bit integer, or undefined. Protobuf's are `Long` objects. */
 function digitsOf(value: unknown): string | undefined {
   if (typeof value === 'number') return Number.isInteger(value) ? String(BigInt(value)) : undefined;
-  const isLong = isObject(value) && Object.getPrototypeOf(value) !== Object.prototype;
-  const digits = isLong ? String(value) : value;
+  const isLong = isObject(value) && typeof value.toBigInt === 'function';
+  const digits = isLong ? String((value as unknown as Long).toBigInt()) : value;
   return typeof digits === 'string' && /^-?\d{1,20}$/.test(digits) ? digits : undefined;
 }
 
@@ -126,6 +130,8 @@ const VALUE_READERS: [string, (value: unknown) => JsonValue][] = [
 
 export function anyValue(value: unknown): JsonValue {
   if (!isObject(value)) return scalar(value ?? null);
+  // Most are text. An empty one may be only a decoded message's default.
+  if (typeof value.stringValue === 'string' && value.stringValue !== '') return value.stringValue;
   for (const [name, read] of VALUE_READERS) {
     const held = field(value, name);
     if (held !== undefined) return read(held);
@@ -137,7 +143,7 @@ export function anyValue(value: unknown): JsonValue {
 export function attributes(message: Message, name = 'attributes'): JsonObject {
   const object: JsonObject = {};
   for (const pair of children(message, name))
-    setKey(object, text(pair, 'key'), anyValue(field(pair, 'value')));
+    setKey(object, typeof pair.key === 'string' ? pair.key : text(pair, 'key'), anyValue(pair.value));
   return object;
 }
 
@@ -146,7 +152,11 @@ export function compact(fields: Record<string, JsonValue | undefined>): JsonObje
   const object: JsonObject = {};
   for (const key in fields) {
     const value = fields[key];
-    if (value && (typeof value !== 'object' || Object.keys(value).length > 0)) object[key] = value;
+    if (value && (typeof value !== 'object' || !isEmpty(value))) object[key] = value;
   }
   return object;
+}
+
+function isEmpty(container: object): boolean {
+  return (Array.isArray(container) ? container : Object.keys(container)).length === 0;
 }

@@ -153,7 +153,11 @@ export function postEvents(): Route {
     agUiRunsOf.set(store, agUiRuns);
     const entries = await toEntries(await recordsIn(body, destination), options.runId, agUiRuns, destination);
     const events = entries.flatMap((entry) => entry.events ?? []);
-    const report = reportOf(entries, await store.publish(events, { ...options, author }), keepFirst);
+    const report = reportOf(
+      entries,
+      await store.publish(events, { author, handedOver: true, ...options }),
+      keepFirst,
+    );
     response.setHeader(STORE_HEADER, store.history.id);
     sendJson(response, report.rejected > 0 ? 422 : 200, report);
   };

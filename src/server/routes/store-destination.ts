@@ -38,6 +38,6 @@ export function destinationOf(store: Store, author: Author, imported = false): D
         }
       }
     },
-    publish: (inputs) => store.publish(inputs, { withParent: true, author, imported }),
+    publish: (inputs) => store.publish(inputs, { withParent: true, author, imported, handedOver: true }),
   };
 }
