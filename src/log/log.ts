@@ -19,11 +19,44 @@ export interface LogEntry {
   header: string;
 }
 
-/** Both parts are text without NUL or lone surrogates. A log never looks inside. */
+/** Both parts are a line of text, not empty, without NUL or lone surrogates. A log never looks inside. */
 export interface NewEntry {
   header: string;
   body: string;
 }
+
+/** What can be read of a row, which holds one entry or several that follow each other. See `rows.ts`. */
+export interface RowParts {
+  header: string;
+  body: Buffer;
+  /** The size of both, as they are stored. */
+  bytes: number;
+}
+
+/** Its position is that of its last entry. */
+export type Row<Part extends keyof RowParts> = { position: number } & Pick<RowParts, Part>;
+
+/** Reads rows, in log order. */
+export interface RowReader {
+  /** The rows after one position, up to the first that reaches another. */
+  rowsAfter<Part extends keyof RowParts>(
+    after: number,
+    through: number,
+    parts: readonly Part[],
+  ): Promise<Row<Part>[]>;
+
+  /**
+   * The first row that reaches each position, each row once. If their bodies are asked for, it may end early, with
+   * the one that takes them past {@link READ_BYTES}.
+   * @param positions Ascending.
+   */
+  rowsAt<Part extends keyof RowParts>(
+    positions: readonly number[],
+    parts: readonly Part[],
+  ): Promise<Row<Part>[]>;
+}
+
+export const READ_BYTES = 2 * 1024 * 1024;
 
 /** Bytes that a back end keeps beside the rows, and never looks inside. Sealed entries and index segments are made of them. */
 export interface Blob {
@@ -46,12 +79,12 @@ export interface Change {
   entries: readonly NewEntry[];
 }
 
-/** A change that may also remove rows and blobs. The head's row is never removed, and what is gone already is passed over. */
+/** A change that may also remove entries and blobs. The head is never removed, and what is gone already is passed over. */
 export interface BackEndChange extends Change {
-  /** Rows to erase, ascending. With this, even if empty, the commit also waits until the file has been wiped. */
+  /** Entries to erase, ascending. With this, even if empty, the commit also waits until the file has been wiped. */
   erase?: readonly number[];
-  /** Rows to remove because they have been sealed. */
-  drop?: { after: number; through: number };
+  /** The entries up to here are removed from the rows, because they have been sealed. */
+  dropThrough?: number;
   blobs?: { put: readonly Blob[]; remove: readonly number[] };
 }
 
@@ -103,7 +136,7 @@ export interface Log {
 }
 
 /** Where a log is kept. Its `read` and `readBodies` know only the rows, which are the entries that are not sealed. */
-export interface BackEnd extends Log {
+export interface BackEnd extends Log, RowReader {
   readonly meta: MetaStore;
 
   /** For a back end that several may open at once. It is equal for one store under two names, and differs for a copy. */
@@ -117,7 +150,7 @@ export interface BackEnd extends Log {
   /** Tells the other processes which earlier entries a coming append concerns. A hint may be lost. */
   hint?(positions: readonly number[]): void;
 
-  /** The headers of these rows, in the order asked; null for one that is not there. */
+  /** The headers at these positions, in the order asked; null for one that is not there. */
   readHeaders(positions: readonly number[]): Promise<(string | null)[]>;
 
   /** The ids of all blobs of a kind. */

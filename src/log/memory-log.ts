@@ -6,11 +6,13 @@ import {
   idsOf,
   type LogEntry,
   type NewEntry,
+  type Row,
+  type RowParts,
   SECRET_BYTES,
 } from './log.js';
 import { MemoryMetaStore } from './memory-meta-store.js';
 
-/** A log that ends with its process. */
+/** A log that ends with its process. Each entry is a row. */
 export class MemoryLog implements BackEnd {
   readonly id = randomBytes(4).toString('hex');
   readonly secret = randomBytes(SECRET_BYTES);
@@ -19,6 +21,7 @@ export class MemoryLog implements BackEnd {
   readonly #entries = new Map<number, NewEntry>();
   readonly #blobs = new Map<number, Buffer>();
   #head = 0;
+  #dropped = 0;
 
   async read(after: number, limit: number): Promise<LogEntry[]> {
     const found: LogEntry[] = [];
@@ -37,11 +40,31 @@ export class MemoryLog implements BackEnd {
     return positions.map((position) => this.#entries.get(position)?.body ?? null);
   }
 
+  async rowsAfter(after: number, through: number): Promise<Row<keyof RowParts>[]> {
+    const rows: Row<keyof RowParts>[] = [];
+    for (let row = this.#rowAt(after + 1); row; row = this.#rowAt(row.position + 1)) {
+      rows.push(row);
+      if (row.position >= through) break;
+    }
+    return rows;
+  }
+
+  async rowsAt(positions: readonly number[]): Promise<Row<keyof RowParts>[]> {
+    const rows: Row<keyof RowParts>[] = [];
+    for (const position of positions) {
+      if (position <= (rows.at(-1)?.position ?? 0)) continue;
+      const row = this.#rowAt(position);
+      if (!row) break;
+      rows.push(row);
+    }
+    return rows;
+  }
+
   async append(decide: (head: number) => Promise<BackEndChange>): Promise<void> {
-    const { entries, erase = [], drop, blobs } = await decide(this.#head);
+    const { entries, erase = [], dropThrough = 0, blobs } = await decide(this.#head);
     for (const entry of entries) this.#entries.set(++this.#head, entry);
     for (const position of erase) this.#entries.delete(position);
-    for (let position = drop?.after ?? 0; position < (drop?.through ?? 0); ) this.#entries.delete(++position);
+    while (this.#dropped < dropThrough) this.#entries.delete(++this.#dropped);
     for (const id of blobs?.remove ?? []) this.#blobs.delete(id);
     for (const { id, bytes } of blobs?.put ?? []) this.#blobs.set(id, bytes);
   }
@@ -73,5 +96,22 @@ export class MemoryLog implements BackEnd {
   async close(): Promise<void> {
     this.#entries.clear();
     this.#blobs.clear();
+  }
+
+  #rowAt(from: number): Row<keyof RowParts> | undefined {
+    for (let position = Math.max(from, this.#dropped + 1); position <= this.#head; position++) {
+      const entry = this.#entries.get(position);
+      if (!entry) continue;
+      const { header, body } = entry;
+      return {
+        position,
+        header,
+        bytes: header.length + body.length,
+        get body() {
+          return Buffer.from(body);
+        },
+      };
+    }
+    return undefined;
   }
 }

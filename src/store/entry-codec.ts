@@ -90,14 +90,6 @@ export function decodeEntry(position: number, text: string): StoredHeader | Tomb
   };
 }
 
-/** The field after the type and the two times. */
-const BODY_BYTES = /[^\\]",[^,"]+,[^,"]+,(\d+)[,\]]/;
-
-/** Without parsing the header; 0 for a tombstone. */
-export function bodyBytesOf(header: string): number {
-  return Number(BODY_BYTES.exec(header)?.[1] ?? 0);
-}
-
 export interface StoredBody extends Body {
   /** A hash of the input before defaults and middleware, to know a retry; 0 if no retry could name this event. */
   fingerprint: number;

@@ -15,6 +15,7 @@ const sizes = {
   blockBytes: 2500,
   mostBlockEntries: 9,
   stepRows: 8,
+  stepBytes: 3000,
   indexSegmentEvents: 12,
   quietPositions: 0,
 };

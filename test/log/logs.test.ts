@@ -44,9 +44,12 @@ for (const { name, skip, create } of STORES) {
         id,
         bytes: Buffer.alloc(70_000, id % 251),
       }));
-      const drop = { after: 1, through: 3 };
-      await log.append(async () => ({ entries: [], drop, blobs: { put: [part, manifest], remove: [] } }));
-      expect([await positions(log), await log.listBlobs('manifest')]).toEqual([[1, 4], [manifest.id]]);
+      await log.append(async () => ({
+        entries: [],
+        dropThrough: 2,
+        blobs: { put: [part, manifest], remove: [] },
+      }));
+      expect([await positions(log), await log.listBlobs('manifest')]).toEqual([[3, 4], [manifest.id]]);
       await log.append(async () => ({ entries: [], blobs: { put: [], remove: [manifest.id] } }));
       const [gone, kept] = await log.readBlobs([manifest.id, part.id]);
       expect([gone, kept.equals(part.bytes), await headOf(log)]).toEqual([null, true, 4]);
@@ -80,20 +83,22 @@ for (const { name, skip, create } of STORES) {
 
     it('shows none of a large commit until it shows all, and none if it fails', async () => {
       const log = await open(await create());
-      const entries = Array(300).fill({ header: '0', body: `"${'x'.repeat(100_000)}"` });
+      const entries = Array(100).fill({ header: '0', body: `"${'x'.repeat(300_000)}"` });
       const seen = new Set();
       let appending = true;
       const reading = (async () => {
         for (; appending; await setImmediate()) seen.add((await log.read(0, 1000)).length);
       })();
       if (name !== 'memory') {
-        await expect(log.append(async () => ({ entries: [...entries, { header: '0' }] }))).rejects.toThrow();
+        // No back end can store a missing header, so the commit fails at its last row.
+        const failing = [...entries, { ...entries[0], header: null }];
+        await expect(log.append(async () => ({ entries: failing }))).rejects.toThrow();
         expect(await log.readBodies([1])).toEqual([null]);
       }
       await log.append(async () => ({ entries }));
       appending = false;
       await reading;
-      expect([...seen.add((await log.read(0, 1000)).length)]).toEqual([0, 300]);
+      expect([...seen.add((await log.read(0, 1000)).length)]).toEqual([0, 100]);
     });
 
     it('lets `decide` read, and commits nothing if it throws', async () => {

@@ -7,8 +7,12 @@ import {
   type BlobKind,
   idsOf,
   type LogEntry,
-  type NewEntry,
+  READ_BYTES,
+  type Row,
+  type RowParts,
 } from '../log.js';
+import { RowLog } from '../row-log.js';
+import type { NewRow } from '../rows.js';
 import type { Databases } from './database.js';
 import { explain } from './errors.js';
 import { PostgresPools } from './pools.js';
@@ -20,24 +24,43 @@ import { parseUrl } from './url.js';
 /** "EVTL". Servers that start at once take this advisory lock, so that one creates the tables. Each project has its own. */
 const SETUP_LOCK = 0x4556544c;
 const LOCK_NOT_AVAILABLE = '55P03';
-/** Positions erased or rewritten by one statement, so that each ends well within the timeout. */
+/** Rows removed or rewritten by one statement, so that each ends well within the timeout. */
 const STATEMENT_POSITIONS = 10_000;
-const STATEMENT_CHARACTERS = 4 * 1024 * 1024;
+const STATEMENT_BYTES = 4 * 1024 * 1024;
 
-// All the text travels as one binary value, which the statement cuts up. An array would travel as hex.
+const COLUMNS: Record<keyof RowParts, string> = {
+  header: 'header',
+  body: 'body',
+  bytes: 'octet_length(header) + octet_length(body) AS bytes',
+};
+const columnsOf = (parts: readonly (keyof RowParts)[]) => parts.map((part) => COLUMNS[part]);
+
+const selectAfter = (tables: Tables, parts: readonly (keyof RowParts)[]) => `
+  SELECT position, ${columnsOf(parts)} FROM ${tables.rows}
+  WHERE position > $1 AND position <= coalesce((SELECT min(position) FROM ${tables.rows} WHERE position >= $2), $2)
+  ORDER BY position`;
+
+// The length of a value is known without fetching it.
+const selectAt = (tables: Tables, parts: readonly (keyof RowParts)[]) => `
+  SELECT position, ${columnsOf(parts)} FROM (
+    SELECT *, sum(octet_length(body)) OVER (ORDER BY position) - octet_length(body) AS before FROM ${tables.rows}
+    WHERE position = ANY(ARRAY(
+      SELECT (SELECT min(position) FROM ${tables.rows} WHERE position >= wanted) FROM unnest($1::bigint[]) AS wanted))
+  ) AS found
+  ${parts.includes('body') ? `WHERE before < ${READ_BYTES}` : ''} ORDER BY position`;
+
+// All the rows travel as one binary value, which the statement cuts up. An array would travel as hex.
 const insertRows = (tables: Tables) => `
   WITH added AS (
     INSERT INTO ${tables.rows}
-    SELECT $1::bigint + n, substr($2::bytea, start, header), substr($2::bytea, start + header, body)
-    FROM unnest($3::int[], $4::int[], $5::int[]) WITH ORDINALITY AS cuts (start, header, body, n)
+    SELECT target, substr($2::bytea, start, header), substr($2::bytea, start + header, body)
+    FROM unnest($1::bigint[], $3::int[], $4::int[], $5::int[]) AS cuts (target, start, header, body)
   )
-  UPDATE ${tables.log} SET last_position = $1::bigint + cardinality($3::int[])`;
+  UPDATE ${tables.log} SET last_position = $6`;
 
 /** A notification holds 8,000 bytes. */
 const HINT_POSITIONS = 480;
 const HINT = 'SELECT pg_notify($1, payload) FROM unnest($2::text[]) AS payload';
-
-const dropRows = (tables: Tables) => `DELETE FROM ${tables.rows} WHERE position > $1 AND position <= $2`;
 
 const rewriteRows = (tables: Tables) => `
   UPDATE ${tables.rows} SET header = substr($2::bytea, start, length)
@@ -50,35 +73,36 @@ const endStalledWriter = (tables: Tables) => `
     AND wait_event = 'ClientRead' AND state_change < now() - $1 * interval '1 millisecond'`;
 
 /** Cuts a commit into statements, so that packing one does not hold the event loop for long. */
-function* inStatements(entries: readonly NewEntry[]): Generator<readonly NewEntry[]> {
+function* inStatements(rows: readonly NewRow[]): Generator<readonly NewRow[]> {
   let [from, length] = [0, 0];
-  for (const [index, { header, body }] of entries.entries()) {
+  for (const [index, { header, body }] of rows.entries()) {
     length += header.length + body.length;
-    if (length < STATEMENT_CHARACTERS && index < entries.length - 1) continue;
-    yield entries.slice(from, index + 1);
+    if (length < STATEMENT_BYTES && index < rows.length - 1) continue;
+    yield rows.slice(from, index + 1);
     [from, length] = [index + 1, 0];
   }
 }
 
-function pack(entries: readonly NewEntry[]): [Buffer, number[], number[], number[]] {
-  const headers = entries.map(({ header }) => Buffer.byteLength(header));
-  const bodies = entries.map(({ body }) => Buffer.byteLength(body));
+/** The rows' positions, all their bytes, where each row starts in those, and the lengths of its two parts. */
+function parametersOf(rows: readonly NewRow[]): [number[], Buffer, number[], number[], number[]] {
+  const headers = rows.map(({ header }) => Buffer.byteLength(header));
+  const bodies = rows.map(({ body }) => Buffer.byteLength(body));
   const bytes = Buffer.allocUnsafe([...headers, ...bodies].reduce((sum, length) => sum + length, 0));
   let offset = 0;
-  const starts = entries.map(({ header, body }) => {
+  const starts = rows.map(({ header, body }) => {
     const start = offset + 1;
     offset += bytes.write(header, offset);
-    offset += bytes.write(body, offset);
+    offset += typeof body === 'string' ? bytes.write(body, offset) : body.copy(bytes, offset);
     return start;
   });
-  return [bytes, starts, headers, bodies];
+  return [rows.map(({ position }) => position), bytes, starts, headers, bodies];
 }
 
 /**
  * A log that any number of servers share. Writers take turns by locking the one row that holds the head:
  * positions from a sequence would become visible out of order, and a follower would pass over the late ones.
  */
-export class PostgresLog implements BackEnd {
+export class PostgresLog extends RowLog implements BackEnd {
   readonly id: string;
   readonly secret: Buffer;
   readonly location: string;
@@ -91,6 +115,7 @@ export class PostgresLog implements BackEnd {
   #signature = randomUUID();
 
   private constructor({ id, secret, location, schema }: StoreInfo, pools: PostgresPools) {
+    super();
     this.id = id;
     this.secret = secret;
     this.location = location;
@@ -117,29 +142,24 @@ export class PostgresLog implements BackEnd {
     }
   }
 
-  async read(after: number, limit: number): Promise<LogEntry[]> {
-    const { rows } = await this.#pools.readers.query(
-      `SELECT position, header FROM ${this.#tables.rows} WHERE position > $1 ORDER BY position LIMIT $2`,
-      [after, limit],
-    );
-    return rows.map((row) => ({ position: Number(row.position), header: row.header.toString() }));
+  rowsAfter<Part extends keyof RowParts>(
+    after: number,
+    through: number,
+    parts: readonly Part[],
+  ): Promise<Row<Part>[]> {
+    return this.#readRows(selectAfter(this.#tables, parts), [after, through]);
   }
 
-  readHeaders(positions: readonly number[]): Promise<(string | null)[]> {
-    return this.#readColumn('header', positions);
+  rowsAt<Part extends keyof RowParts>(
+    positions: readonly number[],
+    parts: readonly Part[],
+  ): Promise<Row<Part>[]> {
+    return this.#readRows(selectAt(this.#tables, parts), [positions]);
   }
 
-  readBodies(positions: readonly number[]): Promise<(string | null)[]> {
-    return this.#readColumn('body', positions);
-  }
-
-  async #readColumn(column: 'header' | 'body', positions: readonly number[]): Promise<(string | null)[]> {
-    const { rows } = await this.#pools.readers.query(
-      `SELECT position, ${column} AS text FROM ${this.#tables.rows} WHERE position = ANY($1::bigint[])`,
-      [positions],
-    );
-    const texts = new Map<number, string>(rows.map((row) => [Number(row.position), row.text.toString()]));
-    return positions.map((position) => texts.get(position) ?? null);
+  async #readRows<Part extends keyof RowParts>(sql: string, values: unknown[]): Promise<Row<Part>[]> {
+    const { rows } = await this.#pools.readers.query(sql, values);
+    return rows.map((row) => ({ ...row, position: Number(row.position), header: row.header?.toString() }));
   }
 
   async listBlobs(kind: BlobKind): Promise<number[]> {
@@ -162,18 +182,19 @@ export class PostgresLog implements BackEnd {
 
   append(decide: (head: number) => Promise<BackEndChange>): Promise<void> {
     return this.#withLock(async (client, head) => {
-      const { entries, erase = [], drop, blobs } = await decide(head);
-      for (const some of inStatements(entries)) {
-        await client.query(insertRows(this.#tables), [head, ...pack(some)]);
-        head += some.length;
-      }
-      for (let from = 0; from < erase.length; from += STATEMENT_POSITIONS) {
-        const positions = erase.slice(from, from + STATEMENT_POSITIONS);
+      const change = await decide(head);
+      const { entries, dropThrough, blobs } = change;
+      const { remove, insert } = await this.rowChanges(head, change);
+      for (let from = 0; from < remove.length; from += STATEMENT_POSITIONS) {
+        const positions = remove.slice(from, from + STATEMENT_POSITIONS);
         await client.query(`DELETE FROM ${this.#tables.rows} WHERE position = ANY($1::bigint[])`, [
           positions,
         ]);
       }
-      if (drop) await client.query(dropRows(this.#tables), [drop.after, drop.through]);
+      if (dropThrough)
+        await client.query(`DELETE FROM ${this.#tables.rows} WHERE position <= $1`, [dropThrough]);
+      for (const some of inStatements(insert))
+        await client.query(insertRows(this.#tables), [...parametersOf(some), head + entries.length]);
       if (blobs?.remove.length)
         await client.query(`DELETE FROM ${this.#tables.blobs} WHERE id = ANY($1::bigint[])`, [blobs.remove]);
       for (const { id, bytes } of blobs?.put ?? [])
@@ -185,15 +206,10 @@ export class PostgresLog implements BackEnd {
   // Under the write lock, like an erasure, so that no two writers wait for each other's rows.
   rewriteHeaders(entries: readonly LogEntry[]): Promise<void> {
     return this.#withLock(async (client) => {
-      for (let from = 0; from < entries.length; from += STATEMENT_POSITIONS) {
-        const some = entries.slice(from, from + STATEMENT_POSITIONS);
-        const [bytes, starts, lengths] = pack(some.map(({ header }) => ({ header, body: '' })));
-        await client.query(rewriteRows(this.#tables), [
-          some.map(({ position }) => position),
-          bytes,
-          starts,
-          lengths,
-        ]);
+      const rows = await this.rowsWithHeaders(entries);
+      for (let from = 0; from < rows.length; from += STATEMENT_POSITIONS) {
+        const some = rows.slice(from, from + STATEMENT_POSITIONS).map((row) => ({ ...row, body: '' }));
+        await client.query(rewriteRows(this.#tables), parametersOf(some).slice(0, 4));
       }
     });
   }

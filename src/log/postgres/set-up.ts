@@ -14,11 +14,16 @@ const CREATE_META = `
   CREATE INDEX IF NOT EXISTS eventail_meta_by_expiry ON eventail_meta (expires_at);
   DELETE FROM eventail_meta`;
 
+// A row lasts about a minute, and compressing it would cost the database more than the rest of its commit.
+const STORE_ROWS_PLAIN =
+  'ALTER TABLE eventail_rows ALTER header SET STORAGE EXTERNAL, ALTER body SET STORAGE EXTERNAL';
+
 // Bytes, not text: the database's encoding may lack characters that events have.
 const CREATE = `
   CREATE TABLE eventail_log (
     id text PRIMARY KEY, format integer NOT NULL, last_position bigint NOT NULL, secret bytea, first_format integer);
   CREATE TABLE eventail_rows (position bigint PRIMARY KEY, header bytea NOT NULL, body bytea NOT NULL);
+  ${STORE_ROWS_PLAIN};
   ${CREATE_BLOBS};
   ${CREATE_META}`;
 
@@ -34,7 +39,7 @@ const TO_FORMAT_2 = `
   ${CREATE_BLOBS}`;
 
 // A server of format 2 that is still running would store the late events of erased runs. The new name stops its writes.
-const TO_FORMAT_3 = 'ALTER TABLE eventail_log RENAME head TO last_position';
+const TO_FORMAT_3 = `ALTER TABLE eventail_log RENAME head TO last_position; ${STORE_ROWS_PLAIN}`;
 
 // "named" is the first name on the search path, and "first" is the first of its schemas that the user can use.
 const LOCATE = `

@@ -100,6 +100,17 @@ export class Connection {
     return this.#statements.get(sql) as Database.Statement<unknown[], Row>;
   }
 
+  /** Runs several reads under one lock. Each would otherwise spend half its time on taking that. */
+  reading<T>(read: () => T): T {
+    if (this.db.inTransaction) return read();
+    this.prepare('BEGIN').run();
+    try {
+      return read();
+    } finally {
+      if (this.db.inTransaction) this.prepare('COMMIT').run();
+    }
+  }
+
   /** Returns whether no reader was in the way. `TRUNCATE` also empties the WAL. */
   checkpoint(mode: 'PASSIVE' | 'TRUNCATE'): boolean {
     return this.db.pragma(`wal_checkpoint(${mode})`, { simple: true }) === 0;

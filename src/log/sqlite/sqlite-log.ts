@@ -5,24 +5,37 @@ import {
   FORMAT_VERSION,
   idsOf,
   type LogEntry,
+  READ_BYTES,
+  type Row,
+  type RowParts,
 } from '../log.js';
+import { RowLog } from '../row-log.js';
+import type { NewRow } from '../rows.js';
 import type { Connection } from './connection.js';
-import { insertEntries } from './insert-entries.js';
 import { SqliteMetaStore } from './sqlite-meta-store.js';
 import { StoreFile } from './store-file.js';
 import { Wiper } from './wiper.js';
 
 const HEAD = 'SELECT coalesce(max(position), 0) FROM entries';
-const RANGE =
-  'SELECT position, header FROM entries WHERE position > ? AND position <= ? ORDER BY position LIMIT ?';
-const byPosition = (column: string) =>
-  `SELECT (SELECT ${column} FROM entries WHERE position = value AND position <= ?) FROM json_each(?) ORDER BY rowid`;
-const [HEADERS, BODIES] = [byPosition('header'), byPosition('body')];
-const DROP = 'DELETE FROM entries WHERE position > ? AND position <= ?';
-const STRETCH = 'SELECT header FROM entries WHERE position BETWEEN ? AND ? ORDER BY position';
+const COLUMNS: Record<keyof RowParts, string> = {
+  header: 'header',
+  body: 'CAST(body AS BLOB) AS body',
+  bytes: 'octet_length(header) + octet_length(body) AS bytes',
+};
+const selectRows = (parts: readonly (keyof RowParts)[]) => `
+  SELECT position, ${parts.map((part) => COLUMNS[part])} FROM entries
+  WHERE position > ? AND position <= ? ORDER BY position`;
+/** With `OR ROLLBACK`, SQLite keeps no journal for undoing a part of the statement. */
+const INSERT = 'INSERT OR ROLLBACK INTO entries VALUES (?, ?, ?)';
+
+/** It yields after each row. */
+function* insertRows(connection: Connection, rows: readonly NewRow[]): Generator<undefined, void> {
+  for (const { position, header, body } of rows)
+    yield void connection.prepare(INSERT).run(position, header, body);
+}
 
 /** A log in one SQLite file. Its only index is the position: an index on random ids would slow every append. */
-export class SqliteLog implements BackEnd {
+export class SqliteLog extends RowLog implements BackEnd {
   readonly id: string;
   readonly secret: Buffer;
   readonly inMemory = false;
@@ -33,6 +46,7 @@ export class SqliteLog implements BackEnd {
   #visible = Number.MAX_SAFE_INTEGER;
 
   private constructor(file: StoreFile) {
+    super();
     const log = file.connection.prepare<{ id: string; secret: Buffer }>('SELECT id, secret FROM log').get();
     if (!log) throw new Error('The table "log" of the store is empty.');
     this.id = log.id;
@@ -56,28 +70,36 @@ export class SqliteLog implements BackEnd {
     return this.#wiper.pending;
   }
 
-  async read(after: number, limit: number): Promise<LogEntry[]> {
+  async rowsAfter<Part extends keyof RowParts>(
+    after: number,
+    through: number,
+    parts: readonly Part[],
+  ): Promise<Row<Part>[]> {
+    const select = this.#file.connection.prepare<Row<Part>>(selectRows(parts));
+    const rows = select.all(after, Math.min(through - 1, this.#visible));
+    const last = select.get(Math.max(after, through - 1), this.#visible);
+    return last ? [...rows, last] : rows;
+  }
+
+  async rowsAt<Part extends keyof RowParts>(
+    positions: readonly number[],
+    parts: readonly Part[],
+  ): Promise<Row<Part>[]> {
     const { connection } = this.#file;
-    // Bare strings come out of SQLite twice as fast as rows do, and a full stretch needs no positions.
-    const headers = connection
-      .prepare<string>(STRETCH)
-      .pluck()
-      .all(after + 1, Math.min(after + limit, this.#visible));
-    if (headers.length < limit) return connection.prepare<LogEntry>(RANGE).all(after, this.#visible, limit);
-    return headers.map((header, index) => ({ position: after + 1 + index, header }));
-  }
-
-  async readBodies(positions: readonly number[]): Promise<(string | null)[]> {
-    // One statement takes the read lock once. A statement for each body would spend half its time on that.
-    const bodies = this.#file.connection.prepare<string | null>(BODIES).pluck();
-    return bodies.all(this.#visible, JSON.stringify(positions));
-  }
-
-  async readHeaders(positions: readonly number[]): Promise<(string | null)[]> {
-    return this.#file.connection
-      .prepare<string | null>(HEADERS)
-      .pluck()
-      .all(this.#visible, JSON.stringify(positions));
+    const select = connection.prepare<Row<Part> & Partial<RowParts>>(selectRows(parts));
+    return connection.reading(() => {
+      const rows: Row<Part>[] = [];
+      let [reached, bytes] = [0, 0];
+      for (const position of positions) {
+        if (position <= reached) continue;
+        const row = bytes < READ_BYTES && select.get(position - 1, this.#visible);
+        if (!row) break;
+        rows.push(row);
+        reached = row.position;
+        bytes += row.body?.length ?? 0;
+      }
+      return rows;
+    });
   }
 
   async listBlobs(kind: BlobKind): Promise<number[]> {
@@ -94,35 +116,37 @@ export class SqliteLog implements BackEnd {
 
   async append(decide: (head: number) => Promise<BackEndChange>): Promise<void> {
     const head = this.#file.connection.prepare(HEAD).pluck().get() as number;
-    const { entries, erase, drop, blobs } = await decide(head);
-    const insert = (connection: Connection) => insertEntries(connection, head, entries);
-    if (erase || drop || blobs) {
+    const change = await decide(head);
+    const { erase, dropThrough, blobs } = change;
+    const { remove, insert } = await this.rowChanges(head, change);
+    if (erase || dropThrough || blobs) {
       // All in one turn, since a read between two would miss rows that may yet come back.
       const work = (connection: Connection) => {
-        Array.from(insert(connection));
-        const remove = connection.prepare('DELETE FROM entries WHERE position = ?');
-        for (const position of erase ?? []) remove.run(position);
-        if (drop) connection.prepare(DROP).run(drop.after, drop.through);
+        for (const position of remove)
+          connection.prepare('DELETE FROM entries WHERE position = ?').run(position);
+        if (dropThrough) connection.prepare('DELETE FROM entries WHERE position <= ?').run(dropThrough);
+        Array.from(insertRows(connection, insert));
         for (const id of blobs?.remove ?? []) connection.prepare('DELETE FROM blobs WHERE id = ?').run(id);
         for (const { id, bytes } of blobs?.put ?? [])
           connection.prepare('INSERT INTO blobs VALUES (?, ?)').run(id, bytes);
       };
       return erase ? this.#wiper.commit(work) : this.#wiper.commitAndWipeLater(work);
     }
-    if (entries.length === 0) return;
+    if (insert.length === 0) return;
     this.#visible = head;
     try {
-      await this.#file.commit(insert);
+      await this.#file.commit((connection) => insertRows(connection, insert));
     } finally {
       this.#visible = Number.MAX_SAFE_INTEGER;
     }
     await this.#file.checkpoint();
   }
 
-  rewriteHeaders(entries: readonly LogEntry[]): Promise<void> {
+  async rewriteHeaders(entries: readonly LogEntry[]): Promise<void> {
+    const rows = await this.rowsWithHeaders(entries);
     return this.#wiper.commit((connection) => {
       const update = connection.prepare('UPDATE entries SET header = ? WHERE position = ?');
-      for (const { position, header } of entries) update.run(header, position);
+      for (const { position, header } of rows) update.run(header, position);
     });
   }
 

@@ -19,8 +19,8 @@ export class BadBlob extends Error {
 /** For `catch`: gives the error in the place of the content. */
 export const orBadBlob = (error: unknown) => (error instanceof BadBlob ? error : Promise.reject(error));
 
-/** Brotli's levels. The higher one takes twice the time, and makes only prose smaller. */
-export const QUALITY = { data: 4, prose: 6 };
+/** Brotli's levels. From the first to the last, prose takes four times as long, and becomes an eighth smaller. */
+export const QUALITY = { quick: 2, data: 4, prose: 6 };
 
 function withChecksum(name: string, payload: Buffer): Buffer {
   const bytes = Buffer.concat([Buffer.alloc(CHECKSUM_BYTES), payload]);

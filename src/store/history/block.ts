@@ -1,7 +1,7 @@
 import { pacedInBackground } from '../../core/pacer.js';
+import { BodyPack, BodyPacker } from '../../log/body-pack.js';
 import type { Blob, LogEntry } from '../../log/log.js';
 import { newId, QUALITY, toBlob, toWords } from './blob.js';
-import { BodyPack, BodyPacker } from './body-pack.js';
 import { toFilterBlob } from './filter-blobs.js';
 import { FILTER_VERSION, filterOf } from './text-filter.js';
 
@@ -68,6 +68,12 @@ export class HeaderLines {
   }
 }
 
+/**
+ * Compression gets about the same time for each byte that was sent. So it is thorough where repeats have left no more
+ * than one byte in this many, and quick elsewhere.
+ */
+const THOROUGH_RATIO = 10;
+
 export class BlockWriter {
   rawBytes = 0;
   largestBodyBytes = 0;
@@ -89,22 +95,22 @@ export class BlockWriter {
     return this.#packer.bytes + this.#headerBytes;
   }
 
-  /** It yields to offer a pause. */
-  add({ position, header }: LogEntry, body: Buffer): Generator<undefined, void> {
+  add({ position, header }: LogEntry, body: Buffer): void {
     this.#positions.push(position);
     this.#headers.push(header);
     this.#headerBytes += header.length;
     this.rawBytes += header.length + body.length;
     this.largestBodyBytes = Math.max(this.largestBodyBytes, body.length);
-    return this.#packer.add(body);
+    this.#packer.add(body);
   }
 
   async finish(): Promise<NewBlock> {
     const pack = this.#packer.finish();
+    const isThorough = pack.length * THOROUGH_RATIO <= this.rawBytes;
     const blobs = await Promise.all([
-      toBlob(encodePositions(this.#positions)),
-      toBlob(encodeHeaders(this.#headers)),
-      toBlob(pack, newId('part'), QUALITY.prose),
+      toBlob(encodePositions(this.#positions), newId('part'), QUALITY.quick),
+      toBlob(encodeHeaders(this.#headers), newId('part'), isThorough ? QUALITY.data : QUALITY.quick),
+      toBlob(pack, newId('part'), isThorough ? QUALITY.prose : QUALITY.quick),
       pacedInBackground(filterOf(new BodyPack(pack))).then(toFilterBlob),
     ]);
     const [{ id: positions }, { id: headers }, { id: bodies }, { id: filter }] = blobs;

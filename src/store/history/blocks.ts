@@ -1,10 +1,10 @@
 import type { PositionSet } from '../../core/position-set.js';
 import { pause } from '../../core/scheduler.js';
 import { type CacheSpace, SingleFlightCache } from '../../core/single-flight-cache.js';
+import { BodyPack } from '../../log/body-pack.js';
 import type { BackEnd, LogEntry } from '../../log/log.js';
 import { BadBlob, fromBlob, orBadBlob } from './blob.js';
 import { decodeHeaders, decodePositions, HeaderLines, type SealedBlock } from './block.js';
-import { BodyPack } from './body-pack.js';
 import { fromFilterBlob } from './filter-blobs.js';
 import type { Segment } from './manifest-blobs.js';
 

@@ -17,7 +17,7 @@ import {
 const READ_MANIFESTS = 8;
 
 /** A change to what is sealed. It is made only if all the manifests in `replace` are still there. */
-export interface Swap extends Pick<BackEndChange, 'erase' | 'drop'> {
+export interface Swap extends Pick<BackEndChange, 'erase' | 'dropThrough'> {
   replace?: readonly Segment[];
   manifests?: readonly Manifest[];
   put?: readonly Blob[];

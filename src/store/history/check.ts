@@ -1,11 +1,11 @@
 import { factsOf, READING_VERSION } from '../../conventions/index.js';
 import { pacedInBackground } from '../../core/pacer.js';
 import { bodyBatches, COLUMN_SETS, IMPORTED } from '../../event-system/index.js';
+import { BodyPack } from '../../log/body-pack.js';
 import type { Blob, LogEntry } from '../../log/log.js';
 import { decodeBody, decodeEntry, encodeHeader, type StampedHeader } from '../entry-codec.js';
 import { BadBlob, toBlob } from './blob.js';
 import { encodeHeaders, type SealedBlock } from './block.js';
-import { BodyPack } from './body-pack.js';
 import { describeBlock, replacing } from './catalog.js';
 import { toFilterBlob } from './filter-blobs.js';
 import type { History } from './history.js';

@@ -13,13 +13,13 @@ const SLICE_REFS = 16_384;
 
 /**
  * Removes entries from the rows and from every block that has a copy of them, in commits that are each small.
- * If a run's first entry is given after its others, it is also removed after them.
+ * A run's first entry is removed no sooner than its others.
  */
 export async function removeEntries(history: History, sizes: Sizes, refs: readonly BodyRef[]): Promise<void> {
   const { catalog } = history;
   const gone = await pacedInBackground(setOf(refs));
   // Rows go first, so that no new draft can copy them.
-  await removeRows(history, sizes, refs, gone);
+  await removeFromRows(history, sizes, gone);
   await catalog.refresh();
   for (let below = gone.last + 1; below > gone.first; await pause()) {
     await catalog.retrying(async () => {
@@ -62,18 +62,26 @@ async function erase({ catalog }: History, gone: PositionSet, step: Swap): Promi
   });
 }
 
-async function removeRows(history: History, sizes: Sizes, refs: readonly BodyRef[], gone: PositionSet) {
-  const firstRow = (await history.backEnd.read(0, 1))[0]?.position ?? 0;
-  for (let next = 0; next < refs.length; await pause()) {
+/** The latest go first. A row is written anew whole, so a step is as large as the rows that it touches. */
+async function removeFromRows(history: History, sizes: Sizes, gone: PositionSet): Promise<void> {
+  const { backEnd } = history;
+  const oldest = Math.max(gone.first, (await backEnd.read(0, 1))[0]?.position ?? 0);
+  for (let next = gone.last; next >= oldest; await pause()) {
     const positions: number[] = [];
-    const end = Math.min(refs.length, next + SLICE_REFS);
-    for (let bytes = 0; next < end && positions.length < sizes.stepRows && bytes < sizes.stepBytes; next++) {
-      const { position, bodyBytes } = refs[next] as BodyRef;
-      if (position < firstRow) continue;
-      positions.push(position);
-      bytes += bodyBytes;
+    for (let looked = 1; next >= oldest && positions.length < sizes.stepRows; next--, looked++) {
+      if (gone.has(next)) positions.push(next);
+      if (looked % SLICE_REFS === 0) await pause();
     }
-    if (positions.length > 0) await erase(history, gone, { erase: positions.sort((a, b) => a - b) });
+    const rows = await backEnd.rowsAt(positions.reverse(), ['bytes']);
+    for (let index = rows.length - 1, bytes = 0; index >= 0; index--) {
+      bytes += rows[index]?.bytes ?? 0;
+      if (bytes < sizes.stepBytes && index > 0) continue;
+      const below = rows[index - 1]?.position ?? 0;
+      const step = positions.splice(positions.findLastIndex((position) => position <= below) + 1);
+      await erase(history, gone, { erase: step });
+      bytes = 0;
+      await pause();
+    }
   }
 }
 
@@ -90,8 +98,8 @@ async function without(history: History, block: SealedBlock, gone: PositionSet):
   const writer = new BlockWriter();
   for (const [index, entry] of entries.entries()) {
     if (gone.has(entry.position)) continue;
-    await pacedInBackground(writer.add(entry, Buffer.concat(pack.piecesOf(index))));
-    if (index % 256 === 0) await pause();
+    writer.add(entry, pack.bytesOf(index));
+    await pause();
   }
   return writer.finish();
 }

@@ -1,7 +1,7 @@
 import { pacedInBackground } from '../../core/pacer.js';
+import { BodyPack } from '../../log/body-pack.js';
 import { BadBlob, orBadBlob } from './blob.js';
 import type { SealedBlock } from './block.js';
-import { BodyPack } from './body-pack.js';
 import { indexAt, replacing } from './catalog.js';
 import { toFilterBlob } from './filter-blobs.js';
 import type { History } from './history.js';

@@ -1,18 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Mutex } from '../../core/mutex.js';
-import { pacedInBackground } from '../../core/pacer.js';
 import { pause } from '../../core/scheduler.js';
-import { bodyBatches } from '../../event-system/index.js';
-import { bodyBytesOf } from '../entry-codec.js';
-import { BlockWriter } from './block.js';
+import { BadBlob } from './blob.js';
+import { BlockWriter, type NewBlock } from './block.js';
 import { asDead } from './catalog.js';
-import { Damage } from './damage.js';
 import type { History } from './history.js';
 import type { Manifest, Segment } from './manifest-blobs.js';
 import { renewFilters } from './renew-filters.js';
-import { type PlannedEntry, planSegment, type SegmentPlan } from './segment-plan.js';
+import { planSegment, type SegmentPlan } from './segment-plan.js';
 import type { Sizes } from './sizes.js';
 
+/** It offers a pause after this many bytes of entries. */
+const SLICE_BYTES = 64 * 1024;
 const LAST_POSITIONS = 20_000;
 const LAST_COMMIT_MS = 1000;
 /** Sealing and eviction wait for this long while filters are renewed. */
@@ -22,7 +21,7 @@ const RENEWING_MS = 5000;
  * Moves the oldest rows into segments, in commits that are each small:
  *
  * 1. A draft names the stretch. While there is one, no other server seals.
- * 2. Each block is added to the draft. An erasure in the stretch kills the draft, and the work begins again.
+ * 2. Blocks are added to the draft, a few at a time. An erasure in the stretch kills the draft, and the work begins again.
  * 3. The draft becomes live, and the segments that it took in become dead.
  * 4. The rows and the dead segments are removed. Whoever seals next does this if a crash came between.
  */
@@ -106,27 +105,44 @@ export class Sealer {
       if (draft) await this.#write(plan, draft);
       return Boolean(draft) || !isCurrent();
     } catch (error) {
-      if (error instanceof Damage) this.#damagedThrough = catalog.through;
-      throw error;
+      if (!(error instanceof BadBlob)) throw error;
+      const damage = await catalog.damageOf(error);
+      if (!damage) return true;
+      this.#damagedThrough = catalog.through;
+      throw damage;
     }
   }
 
-  async #write({ groups, sources }: SegmentPlan, begun: Segment): Promise<void> {
+  async #write(plan: SegmentPlan, begun: Segment): Promise<void> {
+    const { sources } = plan;
     const { history, sizes } = this;
     const { catalog } = history;
     let draft: Segment | undefined = begun;
     let [rawBytes, packBytes] = [0, 0];
+    /** The blocks that are not in the draft yet. Each is compressed on other threads while the next is filled. */
+    const finishing: Promise<NewBlock>[] = [];
+    const addToDraft = async (before: Segment) => {
+      const added = await Promise.all(finishing.splice(0));
+      const manifests = [{ ...before, blocks: [...before.blocks, ...added.map(({ block }) => block)] }];
+      const put = added.flatMap(({ blobs }) => blobs);
+      return (await catalog.swap(() => ({ replace: [before], manifests, put })))?.[0];
+    };
     try {
-      for await (const writer of this.#fill(groups)) {
+      await plan.readBodies();
+      let waitingBytes = 0;
+      for await (const writer of this.#fill(plan)) {
         if (!writer || !draft || this.#stopped) return;
         rawBytes += writer.rawBytes;
         packBytes += writer.packBytes;
         if (packBytes > sizes.segmentBytes && this.#rawBytes > sizes.segmentBytes) return;
-        const { block, blobs } = await writer.finish();
-        const before: Segment = draft;
-        const manifests: Manifest[] = [{ ...before, blocks: [...before.blocks, block] }];
-        [draft] = (await catalog.swap(() => ({ replace: [before], manifests, put: blobs }))) ?? [];
+        await finishing.at(-1);
+        finishing.push(awaitedLater(writer.finish()));
+        waitingBytes += writer.bytes;
+        if (waitingBytes < sizes.stepBytes) continue;
+        waitingBytes = 0;
+        draft = await addToDraft(draft);
       }
+      if (draft && finishing.length > 0) draft = await addToDraft(draft);
       if (!draft) return;
       const replace = [draft, ...sources];
       const manifests: Manifest[] = [{ ...draft, state: 'live' }, ...sources.map(asDead)];
@@ -141,19 +157,22 @@ export class Sealer {
   }
 
   /** Gives each block once it is full, or null if an entry has been erased since it was planned. */
-  async *#fill(groups: readonly PlannedEntry[][]): AsyncGenerator<BlockWriter | null> {
+  async *#fill({ entries, groups }: SegmentPlan): AsyncGenerator<BlockWriter | null> {
     const { blockBytes, mostBlockBytes, mostBlockEntries } = this.sizes;
-    const ends = new Set(groups.map((group) => group.at(-1)));
     let writer = new BlockWriter();
-    for (const batch of bodyBatches(groups.flat())) {
-      await pause();
-      const bodies = await this.history.readBodies(batch.map(({ position }) => position));
-      for (const [index, entry] of batch.entries()) {
-        const body = bodies[index];
-        if (body == null || this.#stopped) return yield null;
-        await pacedInBackground(writer.add(entry, Buffer.from(body)));
+    let sliceBytes = 0;
+    for (const group of groups) {
+      for (const index of group) {
+        const [entry, body] = [entries.entry(index), entries.body(index)];
+        if (!body || this.#stopped) return yield null;
+        writer.add(entry, body);
+        sliceBytes += entry.header.length + body.length;
+        if (sliceBytes >= SLICE_BYTES) {
+          sliceBytes = 0;
+          await pause();
+        }
         // A thread's next prompt repeats its largest so far, which a new block would have to store again.
-        const most = ends.has(entry) ? blockBytes : mostBlockBytes + writer.largestBodyBytes;
+        const most = index === group.at(-1) ? blockBytes : mostBlockBytes + writer.largestBodyBytes;
         if (writer.entries < mostBlockEntries && writer.bytes < most) continue;
         yield writer;
         writer = new BlockWriter();
@@ -170,19 +189,23 @@ export class Sealer {
   async #dropRows(): Promise<void> {
     const { backEnd, catalog } = this.history;
     const { stepRows, stepBytes } = this.sizes;
-    for (let after = 0, rows = stepRows; !this.#stopped; await pause()) {
-      const drop = { after, through: after };
-      let [count, bytes] = [0, 0];
-      for (const { position, header } of await backEnd.read(after, rows)) {
-        if (position > catalog.through || bytes >= stepBytes) break;
-        bytes += header.length + bodyBytesOf(header);
-        drop.through = position;
-        count++;
+    for (; !this.#stopped; await pause()) {
+      const [oldest] = await backEnd.read(0, 1);
+      if (!oldest || oldest.position > catalog.through) return;
+      let [reached, bytes] = [oldest.position, 0];
+      for (const row of await backEnd.rowsAfter(0, oldest.position + stepRows, ['bytes'])) {
+        if (bytes >= stepBytes) break;
+        reached = row.position;
+        bytes += row.bytes;
       }
-      if (count === 0 || !(await catalog.swap(() => (drop.through <= catalog.through ? { drop } : null))))
-        return;
-      after = drop.through;
-      rows = Math.min(stepRows, count * 2);
+      const dropThrough = Math.min(reached, catalog.through);
+      if (!(await catalog.swap(() => (dropThrough <= catalog.through ? { dropThrough } : null)))) return;
     }
   }
+}
+
+/** Keeps a rejection from counting as unhandled before the promise is awaited, or if it never is. */
+function awaitedLater<T>(promise: Promise<T>): Promise<T> {
+  promise.catch(() => {});
+  return promise;
 }

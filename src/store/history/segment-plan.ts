@@ -1,16 +1,21 @@
+import { pacedInBackground } from '../../core/pacer.js';
 import { pause } from '../../core/scheduler.js';
-import type { LogEntry } from '../../log/log.js';
-import { decodeEntry } from '../entry-codec.js';
+import { BodyPack } from '../../log/body-pack.js';
+import { rowsInSteps } from '../../log/row-log.js';
+import { bodiesOf } from '../../log/rows.js';
+import { decodePositions, type SealedBlock } from './block.js';
+import { EntryList, type Range } from './entry-list.js';
 import type { History } from './history.js';
 import type { Segment } from './manifest-blobs.js';
 import type { Sizes } from './sizes.js';
 
 const READ_ENTRIES = 1000;
-
-export interface PlannedEntry extends LogEntry {
-  bodyBytes: number;
-  runId: string | null;
-}
+/** The rows of a segment are in memory while it is written, so they may take only this many times its own size. */
+const ROWS_HELD = 4;
+/** A segment is small until it has this share of the positions or bytes that it may have. */
+const SMALL = 1 / 8;
+/** One that is not small is written again only if that is likely to save this share of its bodies. */
+const WORTH_SAVING = 1 / 8;
 
 /** What one new segment is to hold. */
 export interface SegmentPlan {
@@ -18,47 +23,102 @@ export interface SegmentPlan {
   last: number;
   /** The last sealed position when the plan was made. */
   after: number;
-  /** The small segments before it that it takes in. */
+  /** The segments before it that it takes in. */
   sources: Segment[];
-  /** The entries of each thread, or of each run that has none, in log order. */
-  groups: PlannedEntry[][];
+  entries: EntryList;
+  /** The indexes in `entries` of each thread, or of each run that has none. A run's are in log order. */
+  groups: number[][];
+  /** Reads the entries' bodies. Call it once there is a draft, so that a later erasure has one to kill. */
+  readBodies(): Promise<void>;
 }
 
 const total = ({ blocks }: Segment, size: 'rawBytes' | 'packBytes') =>
   blocks.reduce((sum, block) => sum + block[size], 0);
 
-/** Entries, and the thread of each of their runs. */
+/** Reads headers into a list, and later the bodies that go with them. */
 class Gathering {
-  readonly threads = new Map<string | null, string>();
-  rawBytes = 0;
+  readonly entries = new EntryList();
+  /** The number in the list of each row, by its position, and of each block. */
+  readonly #rows = new Map<number, number>();
+  readonly #blocks = new Map<SealedBlock, number>();
 
-  constructor(private readonly history: History) {}
+  constructor(
+    private readonly history: History,
+    private readonly sizes: Sizes,
+  ) {}
 
-  /** The entries after one position and up to another, for as long as `fits` says so. */
-  async read(after: number, through: number, fits: (position: number, first: number) => boolean) {
-    const entries: PlannedEntry[] = [];
-    for (let from = after; ; ) {
-      const read = await this.history.read(from, READ_ENTRIES);
-      for (const { position, header } of read) {
-        if (position > through || !fits(position, entries[0]?.position ?? position)) return entries;
-        const entry = decodeEntry(position, header);
-        const { bodyBytes = 0, runId = null, threadId = null, extra = null } = 'id' in entry ? entry : {};
-        const thread = threadId ?? extra?.thread;
-        if (thread && runId !== null) this.threads.set(runId, thread);
-        entries.push({ position, header, bodyBytes, runId });
-        this.rawBytes += header.length + bodyBytes;
+  /** Adds the entries after one position and up to another. Returns whether a segment was full before that. */
+  async addRows(after: number, through: number, rawBytes: number): Promise<boolean> {
+    const { entries, sizes } = this;
+    let [isFull, rowBytes] = [false, 0];
+    const takes = (position: number) => {
+      if (position <= after || position > through) return false;
+      const first = entries.positions[0] ?? position;
+      isFull ||= position - first >= sizes.segmentPositions || entries.rawBytes >= rawBytes;
+      return !isFull;
+    };
+    for (let from = after; from < through; await pause()) {
+      const rows = await this.history.backEnd.rowsAfter(from, from + READ_ENTRIES, ['header', 'bytes']);
+      for (const { position, header, bytes } of rows) {
+        const source = entries.addSource(header, (back) => (takes(position - back) ? position - back : null));
+        if ((entries.positions.at(-1) ?? after) > from) this.#rows.set(position, source);
+        rowBytes += bytes;
+        if (isFull || rowBytes >= sizes.segmentBytes * ROWS_HELD) return true;
         from = position;
-        if (entries.length % 256 === 0) await pause();
       }
-      if (read.length < READ_ENTRIES) return entries;
+      if (rows.length === 0) break;
     }
+    return false;
+  }
+
+  /** Adds a segment's entries, unless it is not worth writing again. Returns where they are in the list. */
+  async addSegment(segment: Segment): Promise<Range | null> {
+    const { entries, history, sizes } = this;
+    const from = entries.length;
+    const sources = new Map<SealedBlock, number>();
+    for (const block of segment.blocks) {
+      const [positions, headers] = await Promise.all([
+        history.blocks.inflate(block.positions).then(decodePositions),
+        history.blocks.inflate(block.headers),
+      ]);
+      await pause();
+      const positionOf = (back: number) => positions[positions.length - 1 - back] as number;
+      sources.set(block, entries.addSource(headers.toString(), positionOf));
+    }
+    const packBytes = total(segment, 'packBytes');
+    const fill = Math.max(
+      (segment.last - segment.first) / sizes.segmentPositions,
+      packBytes / sizes.segmentBytes,
+    );
+    if (fill >= SMALL && (await pacedInBackground(entries.sharedBytes(from))) < packBytes * WORTH_SAVING)
+      return null;
+    for (const [block, source] of sources) this.#blocks.set(block, source);
+    return [from, entries.length];
+  }
+
+  async readBodies(): Promise<void> {
+    const { backEnd, blocks } = this.history;
+    const { bodies } = this.entries;
+    const positions = [...this.#rows.keys()];
+    for (let from = 0; from < positions.length; from += READ_ENTRIES) {
+      for await (const rows of rowsInSteps(backEnd, positions.slice(from, from + READ_ENTRIES), ['body'])) {
+        for (const { position, body } of rows) {
+          const source = this.#rows.get(position);
+          if (source !== undefined) bodies[source] = bodiesOf(body);
+        }
+        await pause();
+      }
+    }
+    for (const [block, source] of this.#blocks)
+      bodies[source] = new BodyPack(await blocks.inflate(block.bodies, block.packBytes));
   }
 }
 
 /**
  * Plans a segment of the oldest rows, or returns null if there are too few. It takes in the segments before it
- * that are not much larger than itself. So the turns of a slow conversation end up together, and an entry is
- * rewritten only as often as its segment can grow by half.
+ * that are not much larger than itself, if they are small or its threads go on from them. So the turns of a slow
+ * conversation end up together, and an entry is rewritten only as often as its segment can grow by half.
+ * It rejects with a `BadBlob` if a block of theirs has been replaced, and so does `readBodies`.
  * @param rawBytes The most that it may hold.
  * @param mayTake Whether a segment may be taken in.
  */
@@ -70,34 +130,26 @@ export async function planSegment(
   mayTake: (segment: Segment) => boolean,
 ): Promise<SegmentPlan | null> {
   const { live, through: after } = history.catalog;
-  const gathering = new Gathering(history);
-  let full = false;
-  const rows = await gathering.read(after, through, (position, first) => {
-    full = position - first >= sizes.segmentPositions || gathering.rawBytes >= rawBytes;
-    return !full;
-  });
-  const last = rows.at(-1)?.position;
-  if (!last || (!full && gathering.rawBytes < sizes.leastBytes)) return null;
+  const gathering = new Gathering(history, sizes);
+  const { entries } = gathering;
+  const isFull = await gathering.addRows(after, through, rawBytes);
+  const last = entries.positions.at(-1);
+  if (!last || (!isFull && entries.rawBytes < sizes.leastBytes)) return null;
 
   const sources: Segment[] = [];
-  let [raw, packed] = [gathering.rawBytes, 0];
+  const ranges: Range[] = [[0, entries.length]];
+  let packed = 0;
   for (const segment of live.toReversed()) {
-    const own = total(segment, 'rawBytes');
+    const [own, raw] = [total(segment, 'rawBytes'), entries.rawBytes];
     packed += total(segment, 'packBytes');
     const fits = last - segment.first < sizes.segmentPositions && raw + own <= rawBytes;
     if (!fits || own > raw * 2 || packed > sizes.segmentBytes / 2 || !mayTake(segment)) break;
+    const range = await gathering.addSegment(segment);
+    if (!range) break;
     sources.unshift(segment);
-    raw += own;
+    ranges.unshift(range);
   }
-  const earlier = sources[0] ? await gathering.read(sources[0].first - 1, after, () => true) : [];
-
-  const groups = new Map<string | null, PlannedEntry[]>();
-  const entries = earlier.concat(rows);
-  for (const [index, entry] of entries.entries()) {
-    const key = gathering.threads.get(entry.runId) ?? entry.runId;
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)?.push(entry);
-    if (index % READ_ENTRIES === 0) await pause();
-  }
-  return { first: (entries[0] as PlannedEntry).position, last, after, sources, groups: [...groups.values()] };
+  const first = sources[0]?.first ?? (entries.positions[0] as number);
+  const groups = await pacedInBackground(entries.groups(ranges));
+  return { first, last, after, sources, entries, groups, readBodies: () => gathering.readBodies() };
 }

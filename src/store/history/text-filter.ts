@@ -1,7 +1,7 @@
 import { ENCODED_CONTENT } from '../../conventions/index.js';
 import { ESCAPE_LENGTH, type Probe, SkeletonWriter, UNKNOWN } from '../../events/text/skeleton.js';
 import { LONGEST_STRETCH, SkeletonFilterWriter } from '../../events/text/skeleton-filter.js';
-import type { BodyPack, Seam } from './body-pack.js';
+import type { BodyPack, Seam } from '../../log/body-pack.js';
 
 export { passesFilter } from '../../events/text/skeleton-filter.js';
 

@@ -32,6 +32,14 @@ const CHURN = `
   INSERT OR REPLACE INTO entries SELECT * FROM kept ORDER BY position * 7919 % 900;
   COMMIT`;
 
+/** Gives each entry a row of its own, as 900 commits would. */
+function insertEntries(path) {
+  const db = new Database(path);
+  const insert = db.prepare('INSERT INTO entries VALUES (:position, :header, :body)');
+  db.transaction(() => ENTRIES.map((entry) => insert.run(entry)))();
+  db.close();
+}
+
 const run = (path, sql) => new Database(path).exec(sql).close();
 const altered = (sql) => (from, to) => {
   copyFileSync(from, to);
@@ -73,8 +81,8 @@ test.skipIf(NO_SQLITE3).each([
 ])('erasing leaves no text in a store that came from %s', async (_, restore) => {
   const [from, to] = ['events.db', 'restored.db'].map((name) => join(tempDir(), name));
   const original = await open(from);
-  await original.append(async () => ({ entries: ENTRIES }));
   await original.close();
+  insertEntries(from);
   restore(from, to);
   const log = await open(to);
   expect([log.id, log.secret]).toEqual([original.id, original.secret]);
@@ -83,8 +91,9 @@ test.skipIf(NO_SQLITE3).each([
 
 test('erasing leaves no text that another program moved while the store was open', async () => {
   const path = join(tempDir(), 'events.db');
+  await (await open(path)).close();
+  insertEntries(path);
   const log = await open(path);
-  await log.append(async () => ({ entries: ENTRIES }));
   run(path, CHURN);
   await expectCleanErasure(log, path);
 });

@@ -50,14 +50,17 @@ test.each([1, 2, 3, 4, 5])(
     const log = await openLog(path);
     onTestFinished(() => log.close());
     const runs = interleavedRuns(seed);
-    const kept = new Map();
+    const [kept, random] = [new Map(), seeded(seed)];
     for (let round = 0; round < 40; round++) {
-      await log.append(async (head) => ({
-        entries: runs.events(round ? 60 : 1000).map(({ run, text }, index) => {
-          kept.set(head + 1 + index, { run, body: JSON.stringify(text) });
-          return { header: JSON.stringify([secret(run)]), body: JSON.stringify(text) };
-        }),
-      }));
+      // Commits of mixed sizes make rows of one entry and of several.
+      for (const events = runs.events(round ? 60 : 1000); events.length > 0; ) {
+        await log.append(async (head) => ({
+          entries: events.splice(0, random.pick([1, 1, 2, 5, 30])).map(({ run, text }, index) => {
+            kept.set(head + 1 + index, { run, body: JSON.stringify(text) });
+            return { header: JSON.stringify([secret(run)]), body: JSON.stringify(text) };
+          }),
+        }));
+      }
       // Headers that grow and shrink move rows between pages.
       const moved = [...kept].filter(([position]) => seed > 3 && position % 7 === round % 7);
       if (moved.length > 0) {

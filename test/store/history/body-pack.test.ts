@@ -3,14 +3,14 @@ import { runTask } from '../../../src/event-system/task.js';
 import { hasText } from '../../../src/events/text/contains.js';
 import { fold } from '../../../src/events/text/fold.js';
 import { Probe, skeletonOf } from '../../../src/events/text/skeleton.js';
-import { BodyPack, BodyPacker } from '../../../src/store/history/body-pack.js';
+import { BodyPack, BodyPacker } from '../../../src/log/body-pack.js';
 import { bodiesWith, filterOf, passesFilter } from '../../../src/store/history/text-filter.js';
 import { awkwardText, readings } from '../../support/awkward-text.js';
 import { seeded } from '../../support/random.js';
 
 function pack(bodies) {
   const packer = new BodyPacker();
-  for (const body of bodies) runTask(packer.add(Buffer.from(body)));
+  for (const body of bodies) packer.add(Buffer.from(body));
   return new BodyPack(packer.finish());
 }
 

@@ -138,7 +138,8 @@ test('check derives wrong facts anew, and names a row that cannot be read', asyn
   const path = await DURABLE_STORES[0].create();
   const store = await openStore(path);
   const call = { type: 'tool_call', details: { tool_name: 'ls' } };
-  await store.publish([call, call, call, call]);
+  await store.publish([call, call, call]);
+  await store.publish([call]);
   await inStore(path, `UPDATE $rows SET header = replace(header, '"ls"', '"rm"')`);
   await store.seal(3);
   await store.close();
@@ -155,4 +156,25 @@ test('check derives wrong facts anew, and names a row that cannot be read', asyn
     code: 1,
     stderr: expect.stringContaining('There is no store'),
   });
+});
+
+test('damage to a row of several events is found in each, and none of them keeps an erased run or stops sealing', async () => {
+  const path = await DURABLE_STORES[0].create();
+  const first = await openStore(path);
+  await first.publish(EVENTS.slice(0, 3));
+  await first.publish(EVENTS.slice(3, 4));
+  await first.close();
+  const [{ body }] = await inStore(path, 'SELECT body FROM $rows WHERE position = 3');
+  body[body.length - 3] ^= 1;
+  await inStore(path, `UPDATE $rows SET body = x'${body.toString('hex')}' WHERE position = 3`);
+  const named = [1, 2, 3].map((position) => `The row at position ${position} is damaged.\n`).join('');
+  expect(await check(path)).toMatchObject({ code: 1, stdout: expect.stringContaining(named) });
+
+  const store = await openStore(path);
+  await store.deleteRun('run 1');
+  await store.seal();
+  expect(store.history.catalog.through).toBe(4);
+  expect((await store.bodies.read([{ position: 4, bodyBytes: 1 }]))[0].details).toEqual(EVENTS[3].details);
+  await store.close();
+  expect(await storedText(path)).not.toContain('run 1');
 });

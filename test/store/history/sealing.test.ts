@@ -64,6 +64,21 @@ test.each([
   expect(bodies.map((text) => store.bodies.decode(text).details)).toEqual(turns.map((turn) => turn.details));
 });
 
+test.each([
+  ['taken in if its threads go on', () => 'chat', 1],
+  ['left as it is if they do not', (round) => `chat ${round}`, 2],
+])('a segment that is not small is %s', async (_, threadOf, segments) => {
+  const sizes = { ...SIZES, leastBytes: 1, segmentBytes: 100_000 };
+  const [store, text] = [await openStore('memory', sizes), words(seeded(7), 3000)];
+  for (const round of [1, 2]) {
+    const event = { type: 'note', runId: `turn ${round}`, threadId: threadOf(round), details: { text } };
+    await store.publish([event, { type: 'note' }]);
+    await store.seal();
+  }
+  expect(store.history.catalog.live).toHaveLength(segments);
+  expect((await store.history.read(0, 9)).map(({ position }) => position)).toEqual([1, 2, 3, 4]);
+});
+
 test('large bodies that repeat nothing still end a block in the middle of a run', async () => {
   const sizes = { ...SIZES, leastBytes: 1, blockBytes: 10_000, mostBlockBytes: 40_000 };
   const [store, random] = [await openStore('memory', sizes), seeded(6)];

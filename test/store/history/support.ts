@@ -17,6 +17,7 @@ export const SMALL = {
   mostBlockBytes: 12_000,
   mostBlockEntries: 40,
   stepRows: 50,
+  stepBytes: 10_000,
   indexSegmentEvents: 60,
   quietPositions: 0,
 };

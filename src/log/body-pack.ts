@@ -1,28 +1,30 @@
-import { toWords } from './blob.js';
-
-// Each model call repeats its conversation, so a block stores text once, in a pool, and each body as a list of
-// pieces of that pool. Brotli alone would make the disk as small. But reading one body would then inflate all the
+// Each model call repeats its conversation, so a row or a block stores text once, in a pool, and each body as a list
+// of pieces of that pool. Brotli alone would make a block as small. But reading one body would then inflate all the
 // repeats, and the cache would hold a twentieth as many blocks.
 //
 // The layout, in 32-bit words: the number of bodies and of pieces; each body's number of pieces; each piece's
 // start and length; then the pool. The start NEXT means where the last such piece ended, which compresses better.
 
 const NEXT = -1;
-/** The pool is indexed by windows of this many bytes, which do not overlap. */
+/** Repeats are found by a hash of this many bytes. */
 const WINDOW = 32;
+/**
+ * The pool is indexed at every 16th byte, and a body is looked up at every 3rd. The two steps have no common factor,
+ * so they meet in any repeat of 80 bytes.
+ */
+const [INDEX_STEP, LOOKUP_STEP] = [16, 3];
 const LEAST_PIECE = 64;
 /** Brotli finds what repeats in a smaller body than this. */
 const LEAST_BODY = 256;
-const TABLE_BITS = 18;
-const SLICE_BYTES = 64 * 1024;
+const MOST_SLOTS = 2 ** 18;
 
 const viewOf = (bytes: Buffer) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
-function slotOf(view: DataView, at: number): number {
+function hashAt(view: DataView, at: number): number {
   let hash = Math.imul(view.getInt32(at, true), 0x9e3779b1);
   hash = Math.imul(hash ^ view.getInt32(at + 9, true), 0x85ebca6b);
   hash = Math.imul(hash ^ view.getInt32(at + 19, true), 0xc2b2ae35);
-  return Math.imul(hash ^ view.getInt32(at + WINDOW - 4, true), 0x27d4eb2f) >>> (32 - TABLE_BITS);
+  return Math.imul(hash ^ view.getInt32(at + WINDOW - 4, true), 0x27d4eb2f) >>> 14;
 }
 
 /** For how many bytes two places agree, up to `most`. */
@@ -34,11 +36,12 @@ function agreement(a: DataView, atA: number, b: DataView, atB: number, most: num
 }
 
 export class BodyPacker {
-  #pool = Buffer.allocUnsafe(SLICE_BYTES);
-  #view = viewOf(this.#pool);
+  #pool: Buffer;
+  #view: DataView;
   #used = 0;
   /** One more than where in the pool a window with this hash begins. */
   #table: Int32Array | undefined;
+  readonly #slots: number;
   readonly #counts: number[] = [];
   readonly #pieces: number[] = [];
   /** How much of the present body has become pieces. */
@@ -48,39 +51,46 @@ export class BodyPacker {
   /** By where a piece ends in the pool, the start and length of the piece that last came after it. */
   readonly #sequels = new Map<number, [start: number, length: number]>();
 
+  /** @param expectedBytes About how large the pool may become. */
+  constructor(expectedBytes = 4 * 1024 * 1024) {
+    this.#pool = Buffer.allocUnsafe(Math.min(expectedBytes, 256 * 1024));
+    this.#view = viewOf(this.#pool);
+    this.#slots = Math.min(2 ** Math.ceil(Math.log2(1 + expectedBytes / 8)), MOST_SLOTS);
+  }
+
   /** The size of the pack, before compression. */
   get bytes(): number {
     return 8 + (this.#counts.length + this.#pieces.length) * 4 + this.#used;
   }
 
-  /** It yields to offer a pause. */
-  *add(body: Buffer): Generator<undefined, void> {
+  add(body: Buffer): void {
     const before = this.#pieces.length;
     this.#done = this.#lastEnd = 0;
-    if (body.length >= LEAST_BODY) {
-      const view = viewOf(body);
-      for (let at = 0; at + WINDOW <= body.length; yield) at = this.#findRepeats(body, view, at);
-    }
+    if (body.length >= LEAST_BODY && this.#table) this.#findRepeats(body, this.#table);
     this.#addNew(body, body.length);
     this.#counts.push((this.#pieces.length - before) / 2);
   }
 
-  finish(): Buffer {
-    const words = [[this.#counts.length, this.#pieces.length / 2], this.#counts, this.#pieces];
-    return Buffer.concat([...words.map(toWords), this.#pool.subarray(0, this.#used)]);
+  /** @param lead How many bytes to leave free before the pack. */
+  finish(lead = 0): Buffer {
+    const bytes = Buffer.allocUnsafe(lead + this.bytes);
+    const view = viewOf(bytes);
+    let at = lead;
+    for (const words of [[this.#counts.length, this.#pieces.length / 2], this.#counts, this.#pieces]) {
+      for (let index = 0; index < words.length; index++, at += 4)
+        view.setInt32(at, words[index] as number, true);
+    }
+    this.#pool.copy(bytes, at, 0, this.#used);
+    return bytes;
   }
 
-  /** Looks through one slice of a body, and returns where it stopped. */
-  #findRepeats(body: Buffer, view: DataView, from: number): number {
-    const end = Math.min(from + SLICE_BYTES, body.length - WINDOW + 1);
-    const table = this.#table;
-    if (!table) return end;
-    let at = from;
-    while (at < end) {
-      const start = (table[slotOf(view, at)] as number) - 1;
-      at = (start >= 0 && this.#addRepeat(body, view, at, start)) || at + 1;
+  #findRepeats(body: Buffer, table: Int32Array): void {
+    const view = viewOf(body);
+    const [mask, last] = [table.length - 1, body.length - WINDOW];
+    for (let at = 0; at <= last; ) {
+      const start = (table[hashAt(view, at) & mask] as number) - 1;
+      at = (start >= 0 && this.#addRepeat(body, view, at, start)) || at + LOOKUP_STEP;
     }
-    return at;
   }
 
   /** Returns where in the body the repeat ends, or 0 if there is none worth a piece. */
@@ -121,9 +131,9 @@ export class BodyPacker {
     this.#used += body.copy(this.#pool, start, this.#done, end);
     this.#addPiece(start, length, true);
     if (body.length < LEAST_BODY) return;
-    this.#table ??= new Int32Array(2 ** TABLE_BITS);
-    for (let at = start; at + WINDOW <= this.#used; at += WINDOW)
-      this.#table[slotOf(this.#view, at)] = at + 1;
+    this.#table ??= new Int32Array(this.#slots);
+    const [table, view, mask] = [this.#table, this.#view, this.#slots - 1];
+    for (let at = start; at + WINDOW <= this.#used; at += INDEX_STEP) table[hashAt(view, at) & mask] = at + 1;
   }
 }
 
@@ -136,7 +146,7 @@ export interface Seam {
   last: number;
 }
 
-/** The bodies of one block. */
+/** The bodies of one row or block. */
 export class BodyPack {
   readonly count: number;
   readonly pool: Buffer;
@@ -168,12 +178,17 @@ export class BodyPack {
     return this.pool.length + 2 * (this.#firsts.byteLength + this.#starts.byteLength * 2);
   }
 
-  /** A body's pieces, as views of the pool. */
-  piecesOf(index: number): Buffer[] {
-    const pieces = [];
-    for (let piece = this.#firsts[index] as number; piece < (this.#firsts[index + 1] as number); piece++)
-      pieces.push(this.pool.subarray(this.#starts[piece], this.#ends[piece]));
-    return pieces;
+  /** It may be a view of the pool. */
+  bytesOf(index: number): Buffer {
+    const [first, end] = [this.#firsts[index] as number, this.#firsts[index + 1] as number];
+    if (end - first === 1) return this.pool.subarray(this.#starts[first], this.#ends[first]);
+    let length = 0;
+    for (let piece = first; piece < end; piece++)
+      length += (this.#ends[piece] as number) - (this.#starts[piece] as number);
+    const bytes = Buffer.allocUnsafe(length);
+    for (let piece = first, at = 0; piece < end; piece++)
+      at += this.pool.copy(bytes, at, this.#starts[piece], this.#ends[piece]);
+    return bytes;
   }
 
   /** Whether `test` is true of where in the pool one of a body's pieces begins and ends. */
@@ -208,7 +223,7 @@ export class BodyPack {
   }
 
   text(index: number): string {
-    if (!this.isOnePiece(index)) return Buffer.concat(this.piecesOf(index)).toString();
+    if (!this.isOnePiece(index)) return this.bytesOf(index).toString();
     const piece = this.#firsts[index] as number;
     return this.pool.toString('utf8', this.#starts[piece], this.#ends[piece]);
   }
