@@ -11,6 +11,7 @@ import './styles/text.css';
 import './styles/conversation.css';
 import './styles/run.css';
 import './styles/threads.css';
+import './styles/search.css';
 import './styles/overview.css';
 import './styles/consumers.css';
 

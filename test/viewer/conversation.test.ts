@@ -116,7 +116,7 @@ describe.skipIf(NO_BROWSER)('a model call in the viewer', () => {
     const tags = await page
       .locator('.output .text *')
       .evaluateAll((all) => [...new Set(all.map(({ localName }) => localName))]);
-    expect(tags.sort()).toEqual(['a', 'code', 'p', 'span', 'table', 'tbody', 'td', 'th', 'thead', 'tr']);
+    expect(tags.sort()).toEqual(['a', 'code', 'p', 'table', 'tbody', 'td', 'th', 'thead', 'tr']);
     await texts(page, '.output .text a').toEqual(['[Image: tracker]', 'good']);
     expect(
       await page.evaluate(() =>

@@ -97,3 +97,12 @@ export function countRequests(page) {
 
 /** Goes to another view as a link does, with no reload. */
 export const go = (page, hash) => page.evaluate((to) => location.assign(to), hash);
+
+/** Waits for whether an element can be seen without scrolling. */
+export const inView = (locator) =>
+  expect.poll(() =>
+    locator.evaluate((element) => {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+    }),
+  );

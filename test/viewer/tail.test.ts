@@ -1,7 +1,9 @@
 import { describe, expect, it } from 'vitest';
+import { startRelay } from '../client/support.js';
 import { NO_BROWSER } from '../support/browser.js';
+import { query } from '../support/clients.js';
 import { startServer } from '../support/servers.js';
-import { agentRun, countRequests, length, texts, toolCall, visit } from './pages.js';
+import { agentRun, countRequests, inView, length, texts, toolCall, visit } from './pages.js';
 
 const notes = (from, count) =>
   Array.from({ length: count }, (_, index) => ({ type: 'note', details: { content: `n${from + index}` } }));
@@ -45,6 +47,53 @@ describe.skipIf(NO_BROWSER)('the live tail', () => {
       await length(page, '.event-list').toBe(count);
     }
     expectClean();
+  });
+
+  it('counts only what came since the pause, and keeps the selected row in view, through an outage, Back and a reload', async () => {
+    const server = await startServer();
+    await server.publish([...notes(0, 300), ...agentRun('r', 'Erased'), ...notes(300, 100)]);
+    const relay = await startRelay(server.url);
+    const { page, expectClean } = await visit(`${relay.url}/#/tail`);
+    await length(page, '.event-list').toBe(200);
+    await page.locator('.event-list').evaluate((list) => list.scrollTo(0, list.scrollHeight));
+    await length(page, '.event-list').toBe(400);
+    await page.locator('.event-list').evaluate((list) => list.scrollTo(0, 290 * 30));
+    await page.getByText('n100', { exact: true }).click();
+    await server.publish(notes(400, 6));
+    const selected = page.locator('.event-list [aria-selected=true]');
+    const expectPaused = async (waiting) => {
+      await texts(page, '.count').toEqual([`Paused, ${waiting} waiting`]);
+      await texts(page, '.event-list [aria-selected=true] .summary').toEqual(['n100']);
+      await inView(selected).toBe(true);
+    };
+    await expectPaused(6);
+    const before = await selected.boundingBox();
+
+    relay.cut();
+    await texts(page, '.connection').toEqual(['Reconnecting']);
+    await query(server.url, 'mutation { deleteRun(id: "r") }');
+    await server.publish(notes(406, 1));
+    relay.restore();
+    await length(page, '.event-list').toBe(398);
+    await expectPaused(7);
+    await expect.poll(() => selected.boundingBox()).toEqual(before);
+    await page.keyboard.press('1');
+    await page.getByText('No runs yet').waitFor();
+    await page.goBack();
+    await expectPaused(7);
+    await page.reload();
+    await expectPaused(7);
+    expectClean();
+  });
+
+  it('pauses at the event of a link, and counts no further than it keeps', async () => {
+    const server = await startServer();
+    await server.publish([...notes(0, 1), { ...notes(1, 1)[0], id: 'linked' }]);
+    for (let batch = 0; batch < 11; batch++) await server.publish(notes(2, 1000));
+    const { page } = await visit(`${server.url}/#/tail?event=linked`);
+    await texts(page, '.count, .event-list .summary').toEqual(['Paused, 10,000+ waiting', 'n1', 'n0']);
+    await page.getByRole('button', { name: 'Resume' }).click();
+    await texts(page, '.count, .inspector').toEqual(['Latest 200 events']);
   });
 
   it('selects the row that was pressed though it moves away, and makes no request for a row', async () => {

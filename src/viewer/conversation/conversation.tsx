@@ -1,5 +1,6 @@
 import { Fragment } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { contains, currentNeedle } from '../search/needle.js';
 import { CopyButton } from '../text/copy-button.js';
 import { Fold } from '../ui/fold.js';
 import { plural } from '../ui/format.js';
@@ -15,14 +16,19 @@ function toolNamesIn(messages: readonly Message[]): ToolNames {
   return new Map(calls.filter(({ callId }) => callId).map(({ callId, toolName }) => [callId, toolName]));
 }
 
-/** The last of any number of messages, and a button for those before. */
+/** The last of any number of messages, at least back to a match of the search, and a button for those before. */
 function Given({ messages, toolNames }: { messages: Message[]; toolNames: ToolNames }) {
   const [count, setCount] = useState(FIRST_MESSAGES);
-  const from = Math.max(messages.length - count, 0);
+  const needle = currentNeedle();
+  const match = useMemo(
+    () => messages.findLastIndex((message) => contains(message, needle)),
+    [messages, needle],
+  );
+  const from = Math.min(Math.max(messages.length - count, 0), match < 0 ? Infinity : match);
   return (
     <>
       {from > 0 && (
-        <button type="button" class="link more" onClick={() => setCount(count * 4)}>
+        <button type="button" class="link more" onClick={() => setCount((messages.length - from) * 4)}>
           Show more ({plural(from, 'message')} before)
         </button>
       )}
@@ -75,7 +81,12 @@ export function Input(props: { messages: Message[]; previous: Message[] | undefi
         if (first.role === 'SYSTEM')
           return <KnownPrompt key={from} message={first} toolNames={toolNames} first={0} />;
         return (
-          <Fold key={from} title={plural(stretch.length, 'earlier message')} preview={previewOf(stretch)}>
+          <Fold
+            key={from}
+            title={plural(stretch.length, 'earlier message')}
+            preview={previewOf(stretch)}
+            content={stretch}
+          >
             {given}
           </Fold>
         );

@@ -1,3 +1,4 @@
+import { Answer } from '../text/answer.js';
 import { CopyButton } from '../text/copy-button.js';
 import { structureOf } from '../text/json.js';
 import { JsonTree } from '../text/json-tree.js';
@@ -38,16 +39,17 @@ function ToolUse(props: {
   );
 }
 
-function PartView({ part, toolNames, first, streaming }: Omit<Props, 'message'> & { part: Part }) {
+function PartView({ part, message: { role }, toolNames, first, streaming }: Props & { part: Part }) {
   switch (part.__typename) {
     case 'TextPart':
-      if (!streaming && structureOf(part.text)) return <JsonTree value={part.text} />;
-      return <LongText text={part.text} as="prose" first={first} streaming={streaming} />;
+      if (role === 'ASSISTANT') return <Answer text={part.text} first={first} streaming={streaming} />;
+      if (role === 'TOOL' && structureOf(part.text)) return <JsonTree value={part.text} />;
+      return <LongText text={part.text} first={first} />;
     case 'ReasoningPart':
       return (
         <div class="reasoning">
           <h5>Reasoning</h5>
-          <LongText text={part.text} as="prose" first={600} streaming={streaming} />
+          <Answer text={part.text} first={600} streaming={streaming} />
         </div>
       );
     case 'ToolCallPart':
@@ -66,7 +68,8 @@ function PartView({ part, toolNames, first, streaming }: Omit<Props, 'message'> 
 const textOf = ({ parts }: Message) =>
   parts.flatMap((part) => (part.__typename === 'TextPart' ? part.text : [])).join('\n');
 
-function Parts({ message: { parts }, streaming, ...rest }: Props) {
+function Parts({ streaming, ...rest }: Props) {
+  const { parts } = rest.message;
   return (
     <div class="parts">
       {parts.map((part, index) => (
@@ -98,7 +101,7 @@ export function MessageView(props: Props) {
 /** A system prompt that the previous call had too, as one line until it is unfolded. */
 export function KnownPrompt(props: Props) {
   return (
-    <Fold title="System" preview={cut(textOf(props.message), 200)}>
+    <Fold title="System" preview={cut(textOf(props.message), 200)} content={props.message}>
       <MessageView {...props} first={10_000} />
     </Fold>
   );

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useMemo, useReducer } from 'preact/hooks';
 import { type ClientError, isLostPlace } from '../../client/errors.js';
 import { Session } from '../../client/views/session.js';
-import { setParams } from './route.js';
+import { route, setParams } from './route.js';
 import { session } from './session.js';
 
 export type Variables = Record<string, unknown>;
@@ -57,8 +57,8 @@ export class Watch extends Session {
   #show(error: ClientError): void {
     if (error.code === 'UNAUTHENTICATED') session.lock();
     else if (isLostPlace(error)) {
-      // The tail's pause is a cursor too, and would be refused again.
-      setParams({ at: null });
+      // The tail's pause is a cursor too, and would be refused again. A selected event would pause it anew.
+      if (route.params.at) setParams({ at: null, event: null });
       session.startOver();
     } else {
       this.error = error.message;

@@ -1,5 +1,6 @@
 import { type Params, route, select } from '../data/route.js';
 import type { EventRowFragment } from '../generated/graphql.js';
+import { marked } from '../search/marked.js';
 import { eventTime } from '../ui/format.js';
 import { WindowedList } from '../ui/windowed-list.js';
 
@@ -44,7 +45,7 @@ export function EventList({ events, selecting, ...rest }: Props) {
           <span class="agent clip">{event.agentName}</span>
           <span class="summary clip">
             {event.isFailure && !/error/.test(event.type) && <b class="danger">Failed </b>}
-            {event.summary}
+            {marked(event.summary)}
           </span>
         </>
       )}

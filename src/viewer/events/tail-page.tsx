@@ -1,4 +1,4 @@
-import { useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef } from 'preact/hooks';
 import { route, setParams } from '../data/route.js';
 import { useQuery } from '../data/use-answer.js';
 import { useWatch } from '../data/watch.js';
@@ -12,24 +12,28 @@ import { Loading, Note, Problem } from '../ui/parts.js';
 import { EventList } from './event-list.js';
 import { Tail } from './tail.js';
 
+/** The selected event may have come from a link or a reload. A live tail pauses at it, and a paused one reads back to it. */
+async function keepInView(tail: Tail, id: string): Promise<void> {
+  const cursor = await tail.cursorOf(id);
+  if (!cursor || route.params.event !== id) return;
+  if (tail.pausedAt) await tail.loadBackTo(cursor);
+  else setParams({ at: cursor });
+}
+
 /** The pause is the route's `at`, a cursor, so it lasts through a filter, a reload and Back. */
 export function TailPage() {
   const { types = '', q = '', event, at } = route.params;
   const filter = { types: types.split(/[\s,]+/).filter(Boolean), text: q.trim() };
-  const [outages, setOutages] = useState(0);
   // A tail can pause where it stands. To resume, or to pause anywhere else, takes a new one.
   const current = useRef<{ tail?: Tail; number: number }>({ number: 0 }).current;
   if (current.tail && current.tail.pausedAt !== at) current.number++;
   const question = JSON.stringify([filter, current.number]);
-  const [tail, watch] = useWatch(
-    (watch) => {
-      const tail = new Tail(watch, filter, at);
-      watch.onErased((runId) => (runId === null ? setOutages(outages + 1) : tail.forget(runId)));
-      return tail;
-    },
-    [question, outages],
-  );
+  const [tail, watch] = useWatch((watch) => new Tail(watch, filter, at), [question]);
   current.tail = tail;
+  useEffect(() => {
+    if (event && tail.ready) watch.run(() => keepInView(tail, event));
+  }, [tail, tail.ready, event]);
+  const { count, orMore } = tail.waiting;
   const events = useMemo(() => tail.shown(), [tail, tail.ready, watch.version]);
   const known = useQuery(EventTypesDocument, {}).data?.eventTypes ?? [];
   return (
@@ -54,13 +58,15 @@ export function TailPage() {
             class={`hold ${at ? 'primary' : ''}`}
             aria-keyshortcuts="p"
             disabled={!at && !tail.ready}
-            onClick={() => setParams({ at: at ? null : tail.pause() })}
+            onClick={() => setParams(at ? { at: null, event: null } : { at: tail.pause() })}
           >
             <Icon name={at ? 'play' : 'pause'} />
             {at ? 'Resume' : 'Pause'}
           </button>
           <span class="count">
-            {at ? `Paused, ${whole(tail.waiting)} waiting` : `Latest ${plural(events.length, 'event')}`}
+            {at
+              ? `Paused, ${whole(count)}${orMore ? '+' : ''} waiting`
+              : `Latest ${plural(events.length, 'event')}`}
           </span>
           <GraphiQLLink document={LiveTailDocument} variables={{ filter }} />
         </search>

@@ -342,6 +342,7 @@ export type EventRowFragment = { id: string, cursor: string, type: string, times
 export type EventsBeforeQueryVariables = Exact<{
   filter?: EventFilter | null | undefined;
   before?: string | null | undefined;
+  last: number;
 }>;
 
 
@@ -353,7 +354,14 @@ export type EventsAfterQueryVariables = Exact<{
 }>;
 
 
-export type EventsAfterQuery = { events: { headCursor: string, totalCount: number, nodes: Array<{ id: string, cursor: string, type: string, timestamp: string, agentName: string | null, runId: string | null, summary: string, isFailure: boolean }> } };
+export type EventsAfterQuery = { events: { nodes: Array<{ id: string, cursor: string, type: string, timestamp: string, agentName: string | null, runId: string | null, summary: string, isFailure: boolean }> } };
+
+export type EventCursorQueryVariables = Exact<{
+  id: string | number;
+}>;
+
+
+export type EventCursorQuery = { event: { cursor: string } | null };
 
 export type EventsSubscriptionVariables = Exact<{
   filter?: EventFilter | null | undefined;
@@ -559,6 +567,21 @@ export type WaterfallQueryVariables = Exact<{
 
 export type WaterfallQuery = { run: { title: string | null, status: Status, durationMs: number | null, totalUsage: { totalTokens: number | null, cost: number | null }, childRuns: Array<{ id: string }>, spans: { nodes: Array<{ depth: number, kind: SpanKind, name: string, status: Status, durationMs: number | null, error: string | null }> } } | null };
 
+export type PlacedEventFragment = { id: string, cursor: string, type: string, timestamp: string, agentName: string | null, runId: string | null, summary: string, isFailure: boolean, span: { id: string, kind: SpanKind, name: string, end: { id: string } | null } | null };
+
+export type EventsToSearchQueryVariables = Exact<{
+  id: string | number;
+  filter: EventFilter;
+  after?: string | null | undefined;
+}>;
+
+
+export type EventsToSearchQuery = { run: { events: { pageInfo: { endCursor: string | null, hasNextPage: boolean }, nodes: Array<{ id: string, cursor: string, type: string, timestamp: string, agentName: string | null, runId: string | null, summary: string, isFailure: boolean, payload:
+          | { content: string | null }
+          | { content: string | null }
+          | Record<PropertyKey, never>
+        , span: { id: string, kind: SpanKind, name: string, end: { id: string } | null } | null }> } } | null };
+
 export type ThreadRowFragment = { id: string, title: string | null, labels: Record<string, string>, lastActivityAt: string, runCount: number, errorCount: number, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } };
 
 export type ThreadsQueryVariables = Exact<{
@@ -575,6 +598,38 @@ export type ThreadQueryVariables = Exact<{
 
 
 export type ThreadQuery = { thread: { startedAt: string, id: string, title: string | null, labels: Record<string, string>, lastActivityAt: string, runCount: number, errorCount: number, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } } | null };
+
+export type TurnErrorsQueryVariables = Exact<{
+  id: string | number;
+  before?: string | null | undefined;
+}>;
+
+
+export type TurnErrorsQuery = { thread: { runs: { pageInfo: { startCursor: string | null, hasPreviousPage: boolean }, nodes: Array<{ id: string, totalErrorCount: number }> } } | null };
+
+export type CalledRunFragment = { id: string, parentRun: { id: string, threadId: string | null } | null };
+
+export type CalledRunQueryVariables = Exact<{
+  id: string | number;
+}>;
+
+
+export type CalledRunQuery = { run: { id: string, parentRun: { id: string, threadId: string | null } | null } | null };
+
+export type RunsOfThreadQueryVariables = Exact<{
+  filter: RunFilter;
+  after?: string | null | undefined;
+}>;
+
+
+export type RunsOfThreadQuery = { runs: { pageInfo: { endCursor: string | null, hasNextPage: boolean }, nodes: Array<{ id: string, parentRun: { id: string, threadId: string | null } | null }> } };
+
+export type ConversationQueryVariables = Exact<{
+  id: string | number;
+}>;
+
+
+export type ConversationQuery = { thread: { title: string | null, labels: Record<string, string>, errorCount: number, runs: { nodes: Array<{ id: string, status: Status, request: string | null, answer: string | null, totalErrorCount: number }> } } | null };
 
 export class TypedDocumentString<TResult, TVariables>
   extends String
@@ -626,18 +681,6 @@ export const SaidFragmentDoc = new TypedDocumentString(`
   }
 }
     `, {"fragmentName":"Said"}) as unknown as TypedDocumentString<SaidFragment, unknown>;
-export const EventRowFragmentDoc = new TypedDocumentString(`
-    fragment EventRow on Event {
-  id
-  cursor
-  type
-  timestamp
-  agentName
-  runId
-  summary
-  isFailure
-}
-    `, {"fragmentName":"EventRow"}) as unknown as TypedDocumentString<EventRowFragment, unknown>;
 export const SpentFragmentDoc = new TypedDocumentString(`
     fragment Spent on Usage {
   totalTokens
@@ -736,6 +779,40 @@ export const ErrorEventsFragmentDoc = new TypedDocumentString(`
   }
 }
     `, {"fragmentName":"ErrorEvents"}) as unknown as TypedDocumentString<ErrorEventsFragment, unknown>;
+export const EventRowFragmentDoc = new TypedDocumentString(`
+    fragment EventRow on Event {
+  id
+  cursor
+  type
+  timestamp
+  agentName
+  runId
+  summary
+  isFailure
+}
+    `, {"fragmentName":"EventRow"}) as unknown as TypedDocumentString<EventRowFragment, unknown>;
+export const PlacedEventFragmentDoc = new TypedDocumentString(`
+    fragment PlacedEvent on Event {
+  ...EventRow
+  span {
+    id
+    kind
+    name
+    end {
+      id
+    }
+  }
+}
+    fragment EventRow on Event {
+  id
+  cursor
+  type
+  timestamp
+  agentName
+  runId
+  summary
+  isFailure
+}`, {"fragmentName":"PlacedEvent"}) as unknown as TypedDocumentString<PlacedEventFragment, unknown>;
 export const ThreadRowFragmentDoc = new TypedDocumentString(`
     fragment ThreadRow on Thread {
   id
@@ -753,6 +830,15 @@ export const ThreadRowFragmentDoc = new TypedDocumentString(`
   cost
   estimatedCost
 }`, {"fragmentName":"ThreadRow"}) as unknown as TypedDocumentString<ThreadRowFragment, unknown>;
+export const CalledRunFragmentDoc = new TypedDocumentString(`
+    fragment CalledRun on Run {
+  id
+  parentRun {
+    id
+    threadId
+  }
+}
+    `, {"fragmentName":"CalledRun"}) as unknown as TypedDocumentString<CalledRunFragment, unknown>;
 export const ConsumersDocument = new TypedDocumentString(`
     query Consumers {
   consumers {
@@ -1006,8 +1092,8 @@ fragment RunRow on Run {
   }
 }`) as unknown as TypedDocumentString<DiffCandidatesQuery, DiffCandidatesQueryVariables>;
 export const EventsBeforeDocument = new TypedDocumentString(`
-    query EventsBefore($filter: EventFilter, $before: Cursor) {
-  events(filter: $filter, before: $before, last: 200) {
+    query EventsBefore($filter: EventFilter, $before: Cursor, $last: Int!) {
+  events(filter: $filter, before: $before, last: $last) {
     headCursor
     pageInfo {
       hasPreviousPage
@@ -1030,8 +1116,6 @@ export const EventsBeforeDocument = new TypedDocumentString(`
 export const EventsAfterDocument = new TypedDocumentString(`
     query EventsAfter($filter: EventFilter, $after: Cursor) {
   events(filter: $filter, after: $after, first: 1) {
-    headCursor
-    totalCount
     nodes {
       ...EventRow
     }
@@ -1047,6 +1131,13 @@ export const EventsAfterDocument = new TypedDocumentString(`
   summary
   isFailure
 }`) as unknown as TypedDocumentString<EventsAfterQuery, EventsAfterQueryVariables>;
+export const EventCursorDocument = new TypedDocumentString(`
+    query EventCursor($id: ID!) {
+  event(id: $id) {
+    cursor
+  }
+}
+    `) as unknown as TypedDocumentString<EventCursorQuery, EventCursorQueryVariables>;
 export const EventsDocument = new TypedDocumentString(`
     subscription Events($filter: EventFilter, $after: Cursor) {
   events(filter: $filter, after: $after, from: BEGINNING) {
@@ -1576,6 +1667,49 @@ export const WaterfallDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<WaterfallQuery, WaterfallQueryVariables>;
+export const EventsToSearchDocument = new TypedDocumentString(`
+    query EventsToSearch($id: ID!, $filter: EventFilter!, $after: Cursor) {
+  run(id: $id) {
+    events(filter: $filter, after: $after, first: 1000) {
+      pageInfo {
+        endCursor
+        hasNextPage
+      }
+      nodes {
+        ...PlacedEvent
+        payload {
+          ... on TextDeltaEvent {
+            content
+          }
+          ... on ReasoningDeltaEvent {
+            content
+          }
+        }
+      }
+    }
+  }
+}
+    fragment EventRow on Event {
+  id
+  cursor
+  type
+  timestamp
+  agentName
+  runId
+  summary
+  isFailure
+}
+fragment PlacedEvent on Event {
+  ...EventRow
+  span {
+    id
+    kind
+    name
+    end {
+      id
+    }
+  }
+}`) as unknown as TypedDocumentString<EventsToSearchQuery, EventsToSearchQueryVariables>;
 export const ThreadsDocument = new TypedDocumentString(`
     query Threads($filter: RunFilter, $after: Cursor) {
   threads(filter: $filter, after: $after, first: 50) {
@@ -1627,3 +1761,69 @@ fragment ThreadRow on Thread {
     ...Spent
   }
 }`) as unknown as TypedDocumentString<ThreadQuery, ThreadQueryVariables>;
+export const TurnErrorsDocument = new TypedDocumentString(`
+    query TurnErrors($id: ID!, $before: Cursor) {
+  thread(id: $id) {
+    runs(last: 1000, before: $before) {
+      pageInfo {
+        startCursor
+        hasPreviousPage
+      }
+      nodes {
+        id
+        totalErrorCount
+      }
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<TurnErrorsQuery, TurnErrorsQueryVariables>;
+export const CalledRunDocument = new TypedDocumentString(`
+    query CalledRun($id: ID!) {
+  run(id: $id) {
+    ...CalledRun
+  }
+}
+    fragment CalledRun on Run {
+  id
+  parentRun {
+    id
+    threadId
+  }
+}`) as unknown as TypedDocumentString<CalledRunQuery, CalledRunQueryVariables>;
+export const RunsOfThreadDocument = new TypedDocumentString(`
+    query RunsOfThread($filter: RunFilter!, $after: Cursor) {
+  runs(filter: $filter, after: $after, first: 1000) {
+    pageInfo {
+      endCursor
+      hasNextPage
+    }
+    nodes {
+      ...CalledRun
+    }
+  }
+}
+    fragment CalledRun on Run {
+  id
+  parentRun {
+    id
+    threadId
+  }
+}`) as unknown as TypedDocumentString<RunsOfThreadQuery, RunsOfThreadQueryVariables>;
+export const ConversationDocument = new TypedDocumentString(`
+    query Conversation($id: ID!) {
+  thread(id: $id) {
+    title
+    labels
+    errorCount
+    runs(last: 100) {
+      nodes {
+        id
+        status
+        request
+        answer
+        totalErrorCount
+      }
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<ConversationQuery, ConversationQueryVariables>;

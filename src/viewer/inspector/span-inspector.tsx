@@ -1,6 +1,5 @@
 import { Input, Output } from '../conversation/conversation.js';
 import { answerOf, inTurns } from '../conversation/history.js';
-import { prefer, preference } from '../data/preferences.js';
 import { hrefWith, route, setParams } from '../data/route.js';
 import { useQuery } from '../data/use-answer.js';
 import {
@@ -14,6 +13,8 @@ import {
 } from '../generated/graphql.js';
 import type { SpanNotes } from '../runs/run-notes.js';
 import type { Span } from '../runs/span-tree.js';
+import { contains, currentNeedle } from '../search/needle.js';
+import { MarkdownSwitch } from '../text/answer.js';
 import { structureOf } from '../text/json.js';
 import { JsonCard } from '../text/json-tree.js';
 import { LongText } from '../text/long-text.js';
@@ -31,6 +32,8 @@ interface Props {
   /** The model call before it, against which its input is compared. */
   previous: Span | undefined;
   notes: SpanNotes | undefined;
+  /** Whether the search has found its text in this span. */
+  isMatch: boolean;
 }
 
 /** Some producers, such as Chimera, tell what a model said only as the text of the turn around the call. */
@@ -51,7 +54,8 @@ function WithoutMessages({ span }: { span: Span }) {
   );
 }
 
-function Content({ span, input, output }: { span: Span; input: SpanInputQuery; output: SpanOutputQuery }) {
+function Content(props: { span: Span; input: SpanInputQuery; output: SpanOutputQuery; isMatch: boolean }) {
+  const { span, input, output, isMatch } = props;
   if (!input.span || !output.span) return null;
   const { input: given, arguments: args } = input.span;
   const { output: said, result, children } = output.span;
@@ -63,6 +67,8 @@ function Content({ span, input, output }: { span: Span; input: SpanInputQuery; o
   if (given.length + answer.length === 0 && args === null && !showsResult) {
     return <WithoutMessages span={span} />;
   }
+  // The search also looks in what only the raw events show, such as a trace's attributes.
+  const hidesMatch = isMatch && !contains([input.span, output.span], currentNeedle());
   return (
     <>
       {given.length > 0 && (
@@ -76,6 +82,7 @@ function Content({ span, input, output }: { span: Span; input: SpanInputQuery; o
           {running ? 'Waiting for the answer…' : 'The producer has sent no answer for this call.'}
         </p>
       )}
+      {hidesMatch && <SpanEvents span={span} />}
     </>
   );
 }
@@ -85,14 +92,14 @@ function Setup({ settings, toolDefinitions: tools }: NonNullable<SpanInputQuery[
   return (
     <>
       {settings !== null && (
-        <Fold title="Settings" preview={cut(JSON.stringify(settings), 200)}>
+        <Fold title="Settings" preview={cut(JSON.stringify(settings), 200)} content={settings}>
           <JsonCard title="Settings" value={settings} />
         </Fold>
       )}
       {tools !== null && (
         <Fold
           title={Array.isArray(tools) ? `${plural(tools.length, 'tool')} offered` : 'Tools offered'}
-          preview=""
+          content={tools}
         >
           <JsonCard title="Tool definitions" value={tools} />
         </Fold>
@@ -102,7 +109,6 @@ function Setup({ settings, toolDefinitions: tools }: NonNullable<SpanInputQuery[
 }
 
 function Tabs({ raw }: { raw: boolean }) {
-  const plain = Boolean(preference('plainText'));
   return (
     <nav class="tabs">
       <button type="button" aria-current={!raw} onClick={() => setParams({ raw: null })}>
@@ -111,17 +117,12 @@ function Tabs({ raw }: { raw: boolean }) {
       <button type="button" aria-current={raw} onClick={() => setParams({ raw: 'yes' })}>
         Raw events
       </button>
-      {!raw && (
-        <label class="switch">
-          <input type="checkbox" checked={!plain} onChange={() => prefer('plainText', plain ? '' : 'yes')} />
-          Markdown
-        </label>
-      )}
+      {!raw && <MarkdownSwitch />}
     </nav>
   );
 }
 
-export function SpanInspector({ span, previous, notes }: Props) {
+export function SpanInspector({ span, previous, notes, isMatch }: Props) {
   const { id, runId, kind } = span;
   const input = useQuery(
     SpanInputDocument,
@@ -173,7 +174,9 @@ export function SpanInspector({ span, previous, notes }: Props) {
       ))}
       {raw && <SpanEvents span={span} />}
       {!raw && input.data?.span && <Setup {...input.data.span} />}
-      {!raw && input.data && output.data && <Content span={span} input={input.data} output={output.data} />}
+      {!raw && input.data && output.data && (
+        <Content span={span} input={input.data} output={output.data} isMatch={isMatch} />
+      )}
       {!raw && !(input.data && output.data) && !problem && <Loading />}
       <GraphiQLLink document={SpanDocument} variables={{ id }} />
     </Panel>

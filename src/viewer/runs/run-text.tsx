@@ -1,7 +1,7 @@
 import { useRef } from 'preact/hooks';
 import type { LiveRun } from '../../client/index.js';
+import { Answer, MarkdownSwitch } from '../text/answer.js';
 import { CopyButton } from '../text/copy-button.js';
-import { LongText } from '../text/long-text.js';
 
 /** The last thing that the run has said, below the waterfall. An answer that was seen streaming stays at its end. */
 export function RunText({ run: { answer, status } }: { run: LiveRun }) {
@@ -13,10 +13,11 @@ export function RunText({ run: { answer, status } }: { run: LiveRun }) {
       <h3>
         Answer
         <CopyButton value={answer} label="answer" />
+        <MarkdownSwitch />
       </h3>
       <div class={streamed.current ? 'from-end' : ''}>
         <div>
-          <LongText text={answer} as="prose" streaming={status === 'RUNNING'} />
+          <Answer text={answer} streaming={status === 'RUNNING'} />
         </div>
       </div>
     </section>

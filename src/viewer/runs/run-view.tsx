@@ -7,6 +7,7 @@ import { WaterfallDocument } from '../generated/graphql.js';
 import { EventInspector } from '../inspector/event-inspector.js';
 import { Panel } from '../inspector/panel.js';
 import { SpanInspector } from '../inspector/span-inspector.js';
+import { type Place, RunMatches, usePlaces } from '../search/run-matches.js';
 import { whole } from '../ui/format.js';
 import { GraphiQLLink } from '../ui/graphiql-link.js';
 import { Icon } from '../ui/icon.js';
@@ -20,13 +21,22 @@ import { Waterfall } from './waterfall.js';
 /** Each takes one of the socket's subscriptions, of which a server allows 200 by default. */
 const FOLLOWED_DELEGATES = 100;
 
-function Details({ tree, notes }: { tree: SpanTree; notes: RunNotes['spans'] | undefined }) {
+function Details(props: { tree: SpanTree; notes: RunNotes['spans'] | undefined; places: Place[] }) {
+  const { tree, notes, places } = props;
   const { span: id, event } = route.params;
   if (event) return <EventInspector key={event} id={event} />;
   if (!id || id.startsWith(DELEGATE_LINE)) return null;
   const span = tree.spans.get(id);
   if (span)
-    return <SpanInspector key={id} span={span} previous={tree.callBefore(span)} notes={notes?.get(id)} />;
+    return (
+      <SpanInspector
+        key={id}
+        span={span}
+        previous={tree.callBefore(span)}
+        notes={notes?.get(id)}
+        isMatch={places.some((place) => place.span?.id === id)}
+      />
+    );
   return (
     <Panel param="span" title="Span">
       <Note>This run has no span “{id}”. It will show here if it arrives.</Note>
@@ -41,6 +51,7 @@ export function RunView({ id }: { id: string }) {
   );
   const tree = useMemo(() => new SpanTree(run?.spans ?? []), [run?.spans]);
   const { data: notes, error: notesError } = useRunNotes(id, run);
+  const places = usePlaces(run);
   const folds = useState<ReadonlySet<string>>(new Set());
   const { view, span, event, thread } = route.params;
   return (
@@ -56,6 +67,7 @@ export function RunView({ id }: { id: string }) {
         {run && (
           <>
             <RunHeader run={run} notes={notes?.run} />
+            <RunMatches places={places} />
             <nav class="tabs">
               <a href={hrefWith({ view: null })} aria-current={view !== 'events'} aria-keyshortcuts="w">
                 Waterfall
@@ -66,7 +78,7 @@ export function RunView({ id }: { id: string }) {
               <GraphiQLLink document={WaterfallDocument} variables={{ id }} />
             </nav>
             {view === 'events' ? (
-              <RunEvents runId={id} />
+              <RunEvents run={run} />
             ) : (
               <Waterfall run={run} tree={tree} notes={notes?.spans} folds={folds} />
             )}
@@ -74,7 +86,7 @@ export function RunView({ id }: { id: string }) {
           </>
         )}
       </section>
-      {run && <Details tree={tree} notes={notes?.spans} />}
+      {run && <Details tree={tree} notes={notes?.spans} places={places} />}
     </>
   );
 }

@@ -1,4 +1,6 @@
 import { useMemo, useState } from 'preact/hooks';
+import { marked } from '../search/marked.js';
+import { contains, currentNeedle } from '../search/needle.js';
 import { cut, plural, whole } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
 import { CopyButton } from './copy-button.js';
@@ -11,15 +13,16 @@ const OPEN_ROWS = 60;
 
 function Leaf({ value }: { value: unknown }) {
   if (typeof value === 'string' && value !== '') return <LongText text={value} as="code" first={600} />;
-  return <span class="literal">{JSON.stringify(value)}</span>;
+  return <span class="literal">{marked(JSON.stringify(value))}</span>;
 }
 
-function Entry({ name, value, rows }: { name: string; value: unknown; rows: number }) {
+function Entry(props: { name: string; value: unknown; rows: number; hasMatch: boolean }) {
+  const { name, value, rows, hasMatch } = props;
   const structure = useMemo(() => structureOf(value), [value]);
   const size = useMemo(() => Object.keys(structure ?? {}).length, [structure]);
   const [chosen, setOpen] = useState<boolean>();
-  const open = size > 0 && (chosen ?? size <= rows);
-  const key = <span class="key">{cut(name, 200)}</span>;
+  const open = size > 0 && (chosen ?? (hasMatch || size <= rows));
+  const key = <span class="key">{marked(cut(name, 200))}</span>;
   return (
     <li>
       <div class="entry">
@@ -50,17 +53,27 @@ function Entry({ name, value, rows }: { name: string; value: unknown; rows: numb
 function Entries({ of, rows }: { of: object; rows: number }) {
   const entries = useMemo(() => Object.entries(of), [of]);
   const [count, setCount] = useState(FIRST_ENTRIES);
-  const branches = entries.slice(0, FIRST_ENTRIES).filter(([, value]) => structureOf(value)).length;
+  const needle = currentNeedle();
+  // The first entry with a match of the search is unfolded, and shown wherever it lies.
+  const match = useMemo(
+    () => entries.findIndex((entry) => entry.some((each) => contains(each, needle))),
+    [entries, needle],
+  );
+  const shown = entries.filter((_, index) => index < count || index === match);
+  const branches = useMemo(
+    () => entries.slice(0, FIRST_ENTRIES).filter(([, value]) => structureOf(value)).length,
+    [entries],
+  );
   const share = Math.max(rows - entries.length, 0) / Math.max(branches, 1);
   return (
     <ul>
-      {entries.slice(0, count).map(([name, value]) => (
-        <Entry key={name} name={name} value={value} rows={share} />
+      {shown.map(([name, value]) => (
+        <Entry key={name} name={name} value={value} rows={share} hasMatch={name === entries[match]?.[0]} />
       ))}
-      {entries.length > count && (
+      {entries.length > shown.length && (
         <li>
           <button type="button" class="link more" onClick={() => setCount(count * 5)}>
-            Show more ({whole(entries.length - count)} left)
+            Show more ({whole(entries.length - shown.length)} left)
           </button>
         </li>
       )}

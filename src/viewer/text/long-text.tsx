@@ -1,11 +1,15 @@
 import type { RefObject } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { preference } from '../data/preferences.js';
+import { marked } from '../search/marked.js';
+import { currentNeedle, rangesIn } from '../search/needle.js';
 import { cut, whole } from '../ui/format.js';
 import { markdown } from './markdown.js';
 
 /** Longer text stays plain, since parsing it at each delta would hold up the page. */
 const MARKDOWN_CHARACTERS = 100_000;
+
+/** How much of a long text shows after the first match of a search. */
+const AFTER_MATCH = 400;
 
 /** Keeps growing text as it is while some of it is selected, since redrawing would lose the selection. */
 function useHeld(text: string, box: RefObject<HTMLElement | null>): string {
@@ -26,8 +30,8 @@ function useHeld(text: string, box: RefObject<HTMLElement | null>): string {
 
 interface Props {
   text: string;
-  /** `prose` is read as Markdown, unless the user prefers it plain. */
-  as?: 'prose' | 'plain' | 'code';
+  /** `plain` and `code` show every character. */
+  as?: 'plain' | 'code' | 'markdown';
   /** How many characters show before the user asks for more. Text that was seen streaming shows whole. */
   first?: number;
   streaming?: boolean | undefined;
@@ -40,18 +44,24 @@ export function LongText({ text: latest, as = 'plain', first = 10_000, streaming
   const [asked, setAsked] = useState(first);
   const streamed = useRef(false);
   streamed.current ||= Boolean(streaming);
-  const isWhole = streamed.current || text.length < asked * 1.25;
-  const shown = isWhole ? text : cut(text, asked);
-  const formatted = as === 'prose' && !preference('plainText') && shown.length <= MARKDOWN_CHARACTERS;
-  const content = useMemo(() => (formatted ? markdown(shown) : shown), [shown, formatted]);
+  const needle = currentNeedle();
+  const match = useMemo(() => rangesIn(text, needle)[0], [text, needle]);
+  const length = Math.max(asked, match ? match.end + AFTER_MATCH : 0);
+  const isWhole = streamed.current || text.length < length * 1.25;
+  const shown = isWhole ? text : cut(text, length);
+  const form = as === 'markdown' && shown.length > MARKDOWN_CHARACTERS ? 'plain' : as;
+  const content = useMemo(
+    () => (form === 'markdown' ? markdown(shown) : marked(shown)),
+    [shown, form, needle],
+  );
   return (
     <>
-      <div ref={box} class={`text ${formatted ? 'markdown' : as} ${streaming ? 'streaming' : ''}`}>
+      <div ref={box} class={`text ${form} ${streaming ? 'streaming' : ''}`}>
         {content}
       </div>
       {!isWhole && (
-        <button type="button" class="link more" onClick={() => setAsked(Math.max(asked * 10, 50_000))}>
-          Show more ({whole(text.length - asked)} characters left)
+        <button type="button" class="link more" onClick={() => setAsked(Math.max(length * 10, 50_000))}>
+          Show more ({whole(text.length - length)} characters left)
         </button>
       )}
     </>

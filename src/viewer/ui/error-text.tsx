@@ -1,3 +1,4 @@
+import { marked } from '../search/marked.js';
 import { LongText } from '../text/long-text.js';
 import { Fold } from './fold.js';
 import { errorLine } from './format.js';
@@ -5,7 +6,7 @@ import { errorLine } from './format.js';
 /** An error by the line that says most. A longer one unfolds. */
 export function ErrorText({ error }: { error: string }) {
   const line = errorLine(error);
-  if (line === error.trim()) return <p class="problem">{line}</p>;
+  if (line === error.trim()) return <p class="problem">{marked(line)}</p>;
   return (
     <div class="problem">
       <Fold title={line}>
