@@ -86,7 +86,7 @@ export class EventsEndpoint {
    */
   async request<T>(
     parameters: Record<string, string | undefined>,
-    body: string | undefined,
+    body: Buffer<ArrayBuffer> | string | undefined,
     read: (response: Response) => Promise<T>,
     { path = '/events', patienceMs = PATIENCE_MS }: RequestOptions = {},
   ): Promise<T> {
@@ -97,8 +97,7 @@ export class EventsEndpoint {
     const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
     if (body !== undefined)
       headers.set('content-type', path === '/events' ? 'application/x-ndjson' : 'application/json');
-    // `fetch` takes bytes much faster than text.
-    const init = body === undefined ? { headers } : { method: 'POST', headers, body: Buffer.from(body) };
+    const init = body === undefined ? { headers } : { method: 'POST', headers, body };
     let awaySince: number | undefined;
     let noticeMs = NOTICE_MS;
     for (let wait = 100; ; wait = Math.min(wait * 2, 2000)) {

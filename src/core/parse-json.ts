@@ -61,7 +61,7 @@ export function endOfString(text: string, start: number): number {
 }
 
 /** How many objects and arrays a parsed value has; infinite if it has more than `levels`, or a number that may be rounded. */
-function containersIn(value: unknown, levels: number): number {
+export function containersIn(value: unknown, levels: number): number {
   if (typeof value === 'number')
     return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? 0 : Number.POSITIVE_INFINITY;
   if (typeof value !== 'object' || value === null) return 0;

@@ -34,14 +34,30 @@ export interface Origin {
   locate(line: number): string;
 }
 
-export type Upload = Place & Content & { origin: Origin };
+/** Its JSON waits as bytes, which lie outside the heap and need no more work before they are sent. */
+export type Upload = Place & Omit<Content, 'json'> & { origin: Origin; json: Buffer | undefined };
+
+export function uploadOf({ line, item }: Place, origin: Origin, content: Content): Upload {
+  const json = content.json === undefined ? undefined : Buffer.from(content.json);
+  return { line, item, origin, ...content, json };
+}
 
 /** The uploads of one request. */
 export interface Batch {
   uploads: Upload[];
   isOtlp: boolean;
   parameters: Parameters;
-  body: string;
+  body: Buffer<ArrayBuffer>;
+}
+
+const [LINE_END, COMMA] = [Buffer.from('\n'), Buffer.from(',')];
+
+/** What one upload adds to a body. `open` is the OTLP request that the one before it lies in. */
+function piecesOf({ json, wrapper }: Upload, open: Content['wrapper']): Buffer[] {
+  if (!json) return [];
+  if (!wrapper) return [json, LINE_END];
+  if (wrapper === open) return [COMMA, json];
+  return [Buffer.from(`${open ? `${open.after},` : '['}${wrapper.before}`), json];
 }
 
 /** Takes what fits in one request from the front of a queue. `most` is what the server is known to take. */
@@ -49,22 +65,21 @@ export function nextBatch(queue: readonly Upload[], most: Size): Batch {
   const first = queue.find(({ json }) => json !== undefined);
   const [isOtlp, parameters] = [first?.wrapper !== undefined, first?.origin.parameters ?? {}];
   const uploads: Upload[] = [];
-  let [body, bytes] = ['', 0];
+  const body: Buffer[] = [];
+  let bytes = 0;
   let open: Content['wrapper'];
   for (const upload of queue) {
     const { json, wrapper, continues, origin } = upload;
     const fits = isOtlp ? wrapper !== undefined : !wrapper && origin.parameters === parameters;
     if (json !== undefined && !fits) break;
-    let text = '';
-    if (json !== undefined && !wrapper) text = `${json}\n`;
-    else if (wrapper)
-      text = (wrapper === open ? ',' : `${open ? `${open.after},` : ''}${wrapper.before}`) + json;
-    bytes += Buffer.byteLength(text);
+    const pieces = piecesOf(upload, open);
+    for (const piece of pieces) bytes += piece.length;
     const isPast = (size: Size) => uploads.length >= size.uploads || bytes > size.bytes;
     if (uploads.length > 0 && (isPast(most) || (!continues && isPast(USUAL)))) break;
     uploads.push(upload);
-    body += text;
+    body.push(...pieces);
     open = wrapper ?? open;
   }
-  return { uploads, isOtlp, parameters, body: isOtlp ? `[${body}${open?.after ?? ''}]` : body };
+  if (open) body.push(Buffer.from(`${open.after}]`));
+  return { uploads, isOtlp, parameters, body: Buffer.concat(body) };
 }

@@ -3,7 +3,7 @@ import { now } from '../../core/time.js';
 import type { JsonRecord, Place, Records } from '../../ingest/jsonl/record-splitter.js';
 import { RecordDecoder } from '../../ingest/jsonl/records.js';
 import { otherFormatOfBytes } from '../../ingest/other-formats.js';
-import type { Content, Origin } from './batch.js';
+import { type Content, type Origin, uploadOf } from './batch.js';
 import { checkOwnEvents, type FileKind, kindShownBy, OtherKindError } from './file-kind.js';
 import type { FileReader, ReadOptions } from './file-reader.js';
 import type { InputFile } from './inputs.js';
@@ -114,8 +114,7 @@ export class FileImport {
   #send(contents: Content[]): Promise<void> | undefined {
     const origin = this.#known?.origin;
     if (this.isReplay || !origin) return undefined;
-    const { line, item } = this.#last;
-    const hasRoom = this.uploader.add(contents.map((content) => ({ line, item, origin, ...content })));
+    const hasRoom = this.uploader.add(contents.map((content) => uploadOf(this.#last, origin, content)));
     return hasRoom ? undefined : this.uploader.send();
   }
 }

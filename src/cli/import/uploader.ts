@@ -107,7 +107,7 @@ export class Uploader {
     // The server, or a proxy before it, has lower limits than the defaults.
     if (uploads.length === 1) this.#settle(uploads, { errors: [{ line: 1, reason }] });
     else if (limitOf(answer) === 'batchEvents') this.#most.uploads = Math.ceil(uploads.length / 2);
-    else this.#most.bytes = Math.min(this.#most.bytes, Buffer.byteLength(body)) / 2;
+    else this.#most.bytes = Math.min(this.#most.bytes, body.length) / 2;
   }
 
   /** Once Eventail has answered here, another's answer is a proxy's that stands in for it, and the request is repeated. */

@@ -1,14 +1,10 @@
-import { isObject, type JsonObject, type JsonValue } from '../../core/json.js';
+import { isObject, type JsonObject, type JsonValue, objectsIn } from '../../core/json.js';
 import { DEFAULT_LIMITS } from '../../core/limits.js';
 import { parseJson } from '../../core/parse-json.js';
 import { field } from '../otlp/values.js';
 
 /** Leaves room for the levels of an event around the value. */
 const LIMITS = { ...DEFAULT_LIMITS, jsonDepth: DEFAULT_LIMITS.jsonDepth - 32 };
-
-export function objectsIn(value: unknown): JsonObject[] {
-  return Array.isArray(value) ? (value.filter(isObject) as JsonObject[]) : [];
-}
 
 /** A field in camel or snake case, or null. */
 export function read(object: JsonValue | undefined, name: string): JsonValue {

@@ -1,7 +1,7 @@
 import { badInput } from '../../core/errors.js';
-import { isObject, type JsonObject, type JsonValue } from '../../core/json.js';
+import { isObject, type JsonObject, type JsonValue, objectsIn } from '../../core/json.js';
 import { compact } from '../otlp/values.js';
-import { lastExchange, messagesOf, objectsIn, parsed, partsIn, read } from './messages.js';
+import { lastExchange, messagesOf, parsed, partsIn, read } from './messages.js';
 import type { OpenPart } from './run-state.js';
 import { eventId, type Translation } from './translation.js';
 

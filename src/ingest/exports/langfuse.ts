@@ -1,12 +1,11 @@
 import { amountOf, listOf, objectOf, parsed, type Value } from '../../conventions/values.js';
-import { isObject, type JsonObject } from '../../core/json.js';
+import { isObject, type JsonObject, objectsIn } from '../../core/json.js';
 import {
   type Exported,
   fieldsOf,
   joined,
   listIn,
   microsOf,
-  objectsIn,
   type PlainSpan,
   plainName,
   scored,
@@ -175,7 +174,7 @@ function scoreColumns(record: JsonObject, traceId: Value, time: Value): Exported
 function readTrace(record: JsonObject, observations: Value, scores: Value): Exported {
   const trace = fieldsOf(record);
   const spanId = traceSpanId(trace.id);
-  const all = objectsIn(observations).map((each) =>
+  const all = objectsIn(listIn(observations)).map((each) =>
     observationSpan({ traceid: trace.id, ...fieldsOf(each) }),
   );
   const standIn = all.find((span) => span.spanId === spanId);
@@ -206,7 +205,7 @@ function readTrace(record: JsonObject, observations: Value, scores: Value): Expo
       attributes: { ...standIn?.attributes, ...attributes },
     });
   }
-  const given = objectsIn(scores).map((score) => readScore(score, trace.id));
+  const given = objectsIn(listIn(scores)).map((score) => readScore(score, trace.id));
   const read = { spans, scores: [], bareTraces: all.length === 0 ? 1 : 0 };
   return joined([read, ...given, ...scoreColumns(record, trace.id, trace.timestamp)]);
 }
@@ -246,7 +245,7 @@ export function readLangfuse(record: JsonObject): Exported | undefined {
   }
   if (isTrace(fields)) return readTrace(record, record.observations, record.scores);
   // The newer download has no record for its trace, but may have the span that stands for it.
-  const observations = objectsIn(record.observations).map(fieldsOf);
+  const observations = objectsIn(listIn(record.observations)).map(fieldsOf);
   const standIn = observations.find(({ id, traceid }) => id === traceSpanId(traceid));
   if (standIn && observations.every(({ traceid }) => traceid === standIn.traceid)) {
     const { traceid: id = null, name = null, starttime: timestamp = null } = standIn;

@@ -1,6 +1,6 @@
 import { amountOf, dig, nameOf, objectOf, parsed, type Value } from '../../conventions/values.js';
-import type { JsonObject } from '../../core/json.js';
-import { type Exported, joined, listIn, microsOf, objectsIn, scored } from './plain-span.js';
+import { type JsonObject, objectsIn } from '../../core/json.js';
+import { type Exported, joined, listIn, microsOf, scored } from './plain-span.js';
 
 // What LangSmith calls a run is a span. Its SDKs and its API give runs in one form, with their children inside them
 // or not. The attributes here are those of its OpenTelemetry exporter.
@@ -109,14 +109,14 @@ function readRun(run: JsonObject, parent?: { id: Value; traceId: Value }): Expor
   return joined([
     { spans: [span], scores: [] },
     ...feedbackOn(run, id, traceId),
-    ...objectsIn(run.child_runs).map((child) => readRun(child, { id, traceId })),
+    ...objectsIn(listIn(run.child_runs)).map((child) => readRun(child, { id, traceId })),
   ]);
 }
 
 /** The SDKs upload a run in two halves: `post` when it starts, and `patch` when it ends. */
 function readBatch({ post, patch }: JsonObject): Exported | undefined {
   const runs = new Map<Value, JsonObject>();
-  for (const half of [...objectsIn(post), ...objectsIn(patch)]) {
+  for (const half of [...objectsIn(listIn(post)), ...objectsIn(listIn(patch))]) {
     const given = Object.entries(half).filter(([, value]) => value !== null);
     runs.set(half.id, { ...runs.get(half.id), ...Object.fromEntries(given) });
   }

@@ -161,7 +161,3 @@ export function listIn(value: Value): JsonValue[] {
   // Python's lists are parsed only inside a dict.
   return listOf(value.startsWith("['") ? dig(parsed(`{'list': ${value}}`), 'list') : parsed(value));
 }
-
-export function objectsIn(value: Value): JsonObject[] {
-  return listIn(value).filter((item): item is JsonObject => isObject(item));
-}

@@ -1,16 +1,7 @@
 import { amountOf, dig, listOf, nameOf, objectOf, parsed, type Value } from '../../conventions/values.js';
-import { isObject, type JsonObject, type JsonValue, setKey } from '../../core/json.js';
+import { isObject, type JsonObject, type JsonValue, objectsIn, setKey } from '../../core/json.js';
 import { anyValue } from '../otlp/values.js';
-import {
-  type Exported,
-  fieldsOf,
-  joined,
-  listIn,
-  microsOf,
-  objectsIn,
-  type PlainSpan,
-  scored,
-} from './plain-span.js';
+import { type Exported, fieldsOf, joined, listIn, microsOf, type PlainSpan, scored } from './plain-span.js';
 
 // Spans as JSON outside OTLP: as the SDKs for Python, JavaScript and Go print them, as programs copy them field by
 // field, and as Phoenix gives them, in its API's form or as the rows of a data frame. They differ mostly in names.
@@ -123,12 +114,12 @@ function spanOf(record: JsonObject, fields: Fields): PlainSpan {
     end: endOf(fields),
     status: statusOf(fields),
     attributes,
-    events: objectsIn(fields.events ?? fields.spanevents).map((each) => {
+    events: objectsIn(listIn(fields.events ?? fields.spanevents)).map((each) => {
       const event = fieldsOf(each);
       const time = event.timeunixnano ?? event.timestamp ?? event.time;
       return { name: event.name ?? event.eventname, time, attributes: attributesOf(event.attributes) };
     }),
-    links: objectsIn(fields.links).map((link) => idsOf(fieldsOf(link))),
+    links: objectsIn(listIn(fields.links)).map((link) => idsOf(fieldsOf(link))),
     resource: dig(resource, '_rawAttributes')
       ? rawResource
       : attributesOf(fieldsOf(resource).attributes ?? resource ?? fields.resourceattributes),
@@ -164,8 +155,8 @@ export function readSdkSpan(record: JsonObject): Exported | undefined {
   const isSpan = traceId && spanId && startOf(fields) !== undefined && hasAttributes && !('body' in fields);
   if (!isSpan) return 'annotatorkind' in fields && fields.createdat ? readAnnotation(record) : undefined;
   const span = spanOf(record, fields);
-  const annotations = objectsIn(fields.annotations).map((each) => readAnnotation(each, span));
-  const children = objectsIn(fields.childspans ?? fields.children).flatMap(
+  const annotations = objectsIn(listIn(fields.annotations)).map((each) => readAnnotation(each, span));
+  const children = objectsIn(listIn(fields.childspans ?? fields.children)).flatMap(
     (child) => readSdkSpan(child) ?? [],
   );
   return joined([{ spans: [span], scores: [] }, ...annotations, ...children]);

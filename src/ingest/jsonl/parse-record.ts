@@ -1,6 +1,6 @@
 import { EventailError } from '../../core/errors.js';
 import type { Limits } from '../../core/limits.js';
-import { guardJson } from '../../core/parse-json.js';
+import { containersIn, guardJson, parseGuarded } from '../../core/parse-json.js';
 import { parseText } from '../../core/sliced-json.js';
 
 /** A longer record is parsed in slices. */
@@ -19,13 +19,24 @@ export function* parseRecord(text: string, firstLine: number, limits: Limits): G
   return parse(text, firstLine, limits);
 }
 
-function parse(text: string, firstLine: number, limits: Limits): Parsed {
-  let guarded = text;
+/** The value of a line that is one object, and how many objects and arrays that has; undefined for any other line. */
+export function parseLine(line: string, limits: Limits): { value: unknown; containers: number } | undefined {
+  if (line.length > Math.min(LONG, limits.requestBytes) || !line.endsWith('}')) return undefined;
   try {
-    guarded = guardJson(text, limits);
-    return { value: JSON.parse(guarded) as unknown };
+    const value: unknown = JSON.parse(line);
+    const containers = containersIn(value, limits.jsonDepth);
+    return containers <= limits.jsonContainers ? { value, containers } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function parse(text: string, firstLine: number, limits: Limits): Parsed {
+  try {
+    return { value: parseGuarded(text, limits) };
   } catch (error) {
     if (error instanceof EventailError) return { error: error.message };
+    const guarded = guardJson(text, limits);
     // The engine counts from the record's beginning, and people from the file's.
     const problem = (error as SyntaxError).message.replace(
       /(?: in JSON)? at position (\d+).*/s,

@@ -1,6 +1,6 @@
 import { type Limits, limitExceeded } from '../../core/limits.js';
 import { endOfString } from '../../core/parse-json.js';
-import { parseRecord } from './parse-record.js';
+import { parseLine, parseRecord } from './parse-record.js';
 
 /** Where a record begins: its line, and its number if it is an item of an array. Both count from 1. */
 export interface Place {
@@ -73,6 +73,15 @@ export class RecordSplitter {
       const open = this.#open;
       if (!open) {
         at = from = this.#seek(text, at);
+        // Most records are whole lines, which the parser reads faster than their ends can be found.
+        const beginsLine = text[at] === '{' && (at === 0 || text[at - 1] === '\n');
+        const lineEnd = beginsLine ? text.indexOf('\n', at) : -1;
+        const whole = lineEnd > at && parseLine(text.slice(at, lineEnd), this.limits);
+        if (!whole) continue;
+        const { line, item } = this.#open as OpenRecord;
+        this.#open = undefined;
+        at = from = lineEnd;
+        yield { line, item, containers: whole.containers, value: whole.value };
         continue;
       }
       const { end, broken } = this.#follow(open, text, at, from, secondPass);

@@ -45,7 +45,7 @@ export class LineClock {
 
 /** The sum of some counts of tokens; undefined if none is given. */
 export function tokens(...counts: Value[]): number | undefined {
-  const given = counts.flatMap((count) => amountOf(count) ?? []);
+  const given = counts.map(amountOf).filter((count) => count !== undefined);
   return given.length > 0 ? Math.round(given.reduce((a, b) => a + b)) : undefined;
 }
 
