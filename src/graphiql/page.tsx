@@ -1,17 +1,19 @@
 import { pick, type TabsState, useGraphiQL } from '@graphiql/react';
-import { GraphiQL, HISTORY_PLUGIN, QUERY_BUILDER_PLUGIN } from 'graphiql';
+import { GraphiQL, HISTORY_PLUGIN } from 'graphiql';
 import { useEffect } from 'react';
+import { BUILDER_PLUGIN } from './builder/builder-plugin.js';
 import { useChainLinks } from './chains/use-chain-links.js';
 import { FeedView } from './feeds/feed-view.js';
 import { feeds } from './feeds/feeds.js';
 import { source, transport } from './requests/transport.js';
+import { closedTabs } from './tabs/closed-tabs.js';
 import { createStorage } from './tabs/storage.js';
 import { TabStore } from './tabs/tab-store.js';
 import { useTabs } from './tabs/use-tabs.js';
 import { TokenDialog } from './token-dialog.js';
 import { TopBar } from './top-bar.js';
 
-const PLUGINS = [HISTORY_PLUGIN, QUERY_BUILDER_PLUGIN];
+const PLUGINS = [HISTORY_PLUGIN, BUILDER_PLUGIN];
 
 /** Without this, the variables editor marks an object as no valid `JSON`. */
 const SCALARS = { JSON: {} };
@@ -27,6 +29,7 @@ const firstTab = opening.tabs[opening.activeTabIndex];
 function onTabChange(state: TabsState): void {
   source.tabId = state.tabs[state.activeTabIndex]?.id ?? '';
   feeds.keepOnly(state.tabs.map(({ id }) => id));
+  closedTabs.note(state.tabs);
   tabStore.save(state);
 }
 

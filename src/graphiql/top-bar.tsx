@@ -5,7 +5,9 @@ import { PROJECT_IN_PATH } from '../pages/project.js';
 import type { Feed } from './feeds/feed.js';
 import { feeds } from './feeds/feeds.js';
 import { tokenRequest } from './requests/token-request.js';
+import { closedTabs } from './tabs/closed-tabs.js';
 import type { TabStore } from './tabs/tab-store.js';
+import { useReopenTab } from './tabs/use-tabs.js';
 import { useWatched } from './watched.js';
 
 /** GraphiQL takes a subscription for finished once it has a feed, so this stands in for its play button. */
@@ -25,12 +27,14 @@ function StopButton({ feed }: { feed: Feed }) {
   return place && createPortal(button, place);
 }
 
-/** The way back to the viewer, the token, and the state of subscriptions in the tabs that are out of sight. */
+/** The way back to the viewer, the token, the last closed tab, and the state of subscriptions in the tabs that are out of sight. */
 export function TopBar({ tabStore }: { tabStore: TabStore }) {
   const { tabs, activeTabIndex } = useGraphiQL(pick('tabs', 'activeTabIndex'));
   const { changeTab } = useGraphiQLActions();
   useWatched(feeds);
   useWatched(tabStore);
+  useWatched(closedTabs);
+  const reopenTab = useReopenTab();
   return (
     <>
       <a className="brand" href="./" title="Open the viewer">
@@ -40,6 +44,11 @@ export function TopBar({ tabStore }: { tabStore: TabStore }) {
       <button type="button" className="chip" onClick={() => tokenRequest.set('change')}>
         Token
       </button>
+      {closedTabs.last && (
+        <button type="button" className="chip reopen" onClick={reopenTab}>
+          Reopen {closedTabs.last.title}
+        </button>
+      )}
       {tabs.map(({ id, title }, index) => {
         const feed = feeds.of(id);
         if (!feed || feed.state === 'Stopped') return null;

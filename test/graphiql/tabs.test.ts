@@ -51,6 +51,51 @@ describe.skipIf(NO_BROWSER)("GraphiQL's tabs", () => {
     await texts(b, TABS).not.toContain('Filter');
   });
 
+  it('stay in their places when one is hovered or chosen', async () => {
+    const { page } = await openGraphiQL((await startServer()).url, '', {
+      viewport: { width: 1280, height: 720 },
+    });
+    const places = () =>
+      page
+        .locator('.graphiql-tab')
+        .evaluateAll((tabs) =>
+          tabs.map((tab) => [tab.offsetLeft, tab.offsetTop + tab.offsetHeight, tab.offsetWidth]),
+        );
+    const before = await places();
+    for (const title of ['Filter', 'ThumbedDown']) {
+      const tab = page.locator('.graphiql-tab', { hasText: title });
+      await tab.hover();
+      const nameEnd = await tab.locator(TABS).evaluate((button) => {
+        const name = new Range();
+        name.selectNodeContents(button);
+        return name.getBoundingClientRect().right;
+      });
+      expect((await tab.getByLabel('Close Tab').boundingBox()).x).toBeGreaterThanOrEqual(nameEnd);
+      expect(await places()).toEqual(before);
+      await chooseTab(page, title);
+      await editor(page, 'query').toContain(title);
+      expect(await places()).toEqual(before);
+    }
+  });
+
+  it('can be reopened in their places, with all that was typed', async () => {
+    const { page } = await openGraphiQL((await startServer()).url, link(named('Mine'), '{"a":1}'));
+    await ownTabs(page).toEqual(['Mine']);
+    const titles = await page.locator(TABS).allTextContents();
+    await type(page, 'query', `${named('Mine')} # edited`);
+    await closeTab(page);
+    await chooseTab(page, 'Filter');
+    await closeTab(page);
+    for (const title of ['Filter', 'Mine'])
+      await page.getByRole('button', { name: `Reopen ${title}` }).click();
+    await texts(page, '.reopen').toEqual([]);
+    await texts(page, TABS).toEqual(titles);
+    await reload(page);
+    await texts(page, TABS).toEqual(titles);
+    await editor(page, 'query').toBe(`${named('Mine')} # edited`);
+    await editor(page, 'variables').toBe('{"a":1}');
+  });
+
   it('come back as they were left after a link, an edit and a reload', async () => {
     const { url } = await startServer();
     const query = 'query Linked($id: ID!) { run(id: $id) { id } }';

@@ -71,6 +71,12 @@ export class TabStore extends Watched {
   #write(id: string, record: string): string {
     const known = this.#known.get(id);
     if (known?.record === record) return known.key;
+    // An example that is reopened untouched goes on following new releases.
+    if (!known && read(id) === CLOSED && record === recordOf({ query: EXAMPLES.get(id) ?? null })) {
+      localStorage.removeItem(TAB + id);
+      this.#known.set(id, { key: id, record });
+      return id;
+    }
     const key = known && read(known.key) === known.record ? known.key : newKey();
     localStorage.setItem(TAB + key, record);
     this.#known.set(id, { key, record });

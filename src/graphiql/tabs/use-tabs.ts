@@ -1,5 +1,6 @@
 import { pick, type TabsState, useGraphiQL, useGraphiQLActions } from '@graphiql/react';
 import { useCallback, useEffect } from 'react';
+import { closedTabs } from './closed-tabs.js';
 
 type Tab = TabsState['tabs'][number];
 
@@ -23,11 +24,35 @@ export function useOpenTab() {
   );
 }
 
+/** GraphiQL takes up an edit only after a pause in the typing. The function that this gives does so at once. */
+function useTakeEdits() {
+  const { queryEditor, variableEditor } = useGraphiQL(pick('queryEditor', 'variableEditor'));
+  const { updateActiveTabValues } = useGraphiQLActions();
+  return useCallback(() => {
+    if (queryEditor && variableEditor)
+      updateActiveTabValues({ query: queryEditor.getValue(), variables: variableEditor.getValue() });
+  }, [queryEditor, variableEditor, updateActiveTabValues]);
+}
+
+/** Puts back the tab that was closed last. */
+export function useReopenTab() {
+  const { moveTab, changeTab } = useGraphiQLActions();
+  const takeEdits = useTakeEdits();
+  return () => {
+    takeEdits();
+    const state = closedTabs.takeLast();
+    if (!state) return;
+    moveTab(state.tabs);
+    changeTab(state.activeTabIndex);
+  };
+}
+
 /** Opens links, and closes the ways in which GraphiQL would lose what was typed. */
 export function useTabs(): void {
   const { queryEditor, variableEditor } = useGraphiQL(pick('queryEditor', 'variableEditor'));
-  const { addTab, updateActiveTabValues } = useGraphiQLActions();
+  const { addTab } = useGraphiQLActions();
   const openTab = useOpenTab();
+  const takeEdits = useTakeEdits();
   tabs = useGraphiQL((state) => state.tabs);
 
   useEffect(() => {
@@ -46,10 +71,10 @@ export function useTabs(): void {
     followLink();
     addEventListener('hashchange', followLink, { signal });
 
-    // GraphiQL takes up an edit only after a pause in the typing.
-    const takeEdits = () =>
-      updateActiveTabValues({ query: queryEditor.getValue(), variables: variableEditor.getValue() });
     addEventListener('pagehide', takeEdits, { signal });
+    const beforeClose = ({ target }: Event) =>
+      (target as Element).closest('.graphiql-tab-close') && takeEdits();
+    addEventListener('click', beforeClose, { signal, capture: true });
 
     // An entry of the history replaces the editors' text, so it gets a tab of its own.
     const makeRoom = ({ target }: Event) => {
@@ -58,7 +83,7 @@ export function useTabs(): void {
     };
     addEventListener('click', makeRoom, { signal, capture: true });
     return () => listening.abort();
-  }, [queryEditor, variableEditor, openTab, addTab, updateActiveTabValues]);
+  }, [queryEditor, variableEditor, openTab, addTab, takeEdits]);
 
   // With many tabs, the active one may lie outside the strip.
   const activeTabIndex = useGraphiQL((state) => state.activeTabIndex);
