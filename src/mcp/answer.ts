@@ -3,10 +3,10 @@ import { randomBytes } from 'node:crypto';
 import { stripVTControlCharacters } from 'node:util';
 
 /**
- * The data of one answer, in bytes of UTF-8. Ids, numbers, emoji and Chinese take about a token for two bytes, and
- * English one for four, so this stays under about 20,000 tokens without a tokenizer.
+ * The data of one answer, in bytes of UTF-8. Ids and numbers take up to two tokens for three bytes, and English one
+ * for four, so this stays under 20,000 tokens without a tokenizer.
  */
-export const ANSWER_BYTES = 34_000;
+export const ANSWER_BYTES = 28_000;
 
 export interface Answer {
   /** Lines with anything that came from events, ids and names included. None may hold a line break. */

@@ -19,6 +19,11 @@ const CONTEXT = { lines: 2, characters: 80 };
 /** A word, a stretch of spaces, or any other character. An id or a time is one word, so that it can be masked. */
 const WORD = new RegExp(`${MAY_BE_NOISE}|[a-z\\d]{1,100}| {1,100}|[^]`, 'giu');
 
+/** Punctuation and spaces, but for what may lie inside an id or a time. */
+const ENDS_WORD = /[^\P{P}_:.-]|\s/u;
+/** If more than this differs, it is marked as one piece, since finding its words would hold up a server or a page. */
+const MOST_CHARACTERS = 400_000;
+
 function skipped(count: number, what: string): Piece {
   return { text: `… ${count.toLocaleString('en')} equal ${what} …`, is: 'skipped' };
 }
@@ -60,14 +65,35 @@ function linesOf(stretches: Stretch<string>[], side: 'a' | 'b'): DiffLine[] {
   return lines;
 }
 
+/** How many characters two texts share at their starts and at their ends, in whole words. */
+function sharedEnds(a: string, b: string): [number, number] {
+  const most = Math.min(a.length, b.length);
+  let [head, tail] = [0, 0];
+  while (head < most && a[head] === b[head]) head++;
+  while (tail < most - head && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++;
+  while (head > 0 && !ENDS_WORD.test(a.charAt(head - 1))) head--;
+  while (tail > 0 && !ENDS_WORD.test(a.charAt(a.length - tail))) tail--;
+  return [head, tail];
+}
+
 /** Lines that took each other's place, with the words that differ marked. */
 function changedLines({ a, b }: Stretch<string>, maskA: Mask, maskB: Mask): DiffLine[] {
   const [textA, textB] = [a.join('\n'), b.join('\n')];
+  const [head, tail] = sharedEnds(textA, textB);
+  const [restA, restB] = [textA.slice(head, textA.length - tail), textB.slice(head, textB.length - tail)];
   const wordsIn = (text: string): string[] => text.match(WORD) ?? [];
   // Only a word of some length can be an id or a time.
   const masking = (mask: Mask) => (word: string) => (word.length < 6 ? word : mask(word));
-  const words = textA && textB && stretchesOf(wordsIn(textA), wordsIn(textB), masking(maskA), masking(maskB));
-  const stretches = words || [{ a: [textA], b: [textB], isEqual: false }];
+  const words =
+    restA.length + restB.length <= MOST_CHARACTERS
+      ? stretchesOf(wordsIn(restA), wordsIn(restB), masking(maskA), masking(maskB))
+      : undefined;
+  const shared = (text: string) => ({ a: [text], b: [text], isEqual: true });
+  const stretches = [
+    shared(textA.slice(0, head)),
+    ...(words ?? [{ a: [restA], b: [restB], isEqual: false }]),
+    shared(textA.slice(textA.length - tail)),
+  ];
   return [...(a.length > 0 ? linesOf(stretches, 'a') : []), ...(b.length > 0 ? linesOf(stretches, 'b') : [])];
 }
 

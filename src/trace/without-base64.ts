@@ -1,11 +1,9 @@
 const DATA_URI = /data:([\w.+/-]*)(?:;[\w=.-]+)*;base64,[\w+/=-]*/g;
-const WORD = /[\w+/=-]+/g;
-
-/** Shorter ones may be ids, hashes or tokens that a reader needs. */
-const SHORTEST_BLOB = 400;
+/** A shorter word may be an id, a hash or a token that a reader needs. */
+const LONG_WORD = /(?<![\w+/=-])[\w+/=-]{400}[\w+/=-]*/g;
 
 function isBlob(word: string): boolean {
-  return word.length >= SHORTEST_BLOB && /[a-z]/.test(word) && /[A-Z]/.test(word);
+  return /[a-z]/.test(word) && /[A-Z]/.test(word);
 }
 
 function note(what: string, encoded: string): string {
@@ -18,7 +16,7 @@ export function withoutBase64<Value>(value: Value): Value {
     typeof each === 'string'
       ? each
           .replace(DATA_URI, (uri, type) => note(type || 'data', uri.slice(uri.indexOf(',') + 1)))
-          .replace(WORD, (word) => (isBlob(word) ? note('data', word) : word))
+          .replace(LONG_WORD, (word) => (isBlob(word) ? note('data', word) : word))
       : each,
   );
 }

@@ -14,6 +14,7 @@ import './styles/threads.css';
 import './styles/search.css';
 import './styles/overview.css';
 import './styles/consumers.css';
+import './styles/diff.css';
 
 // Forgetting the token replaces the body, and nothing may be drawn into the new one.
 const { body } = document;

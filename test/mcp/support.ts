@@ -4,7 +4,7 @@ import { expect, onTestFinished } from 'vitest';
 import { fixture } from '../support/servers.js';
 
 /** About 20,000 tokens of the text that takes the most. */
-const MOST_BYTES = 36_000;
+const MOST_BYTES = 29_000;
 
 /** The SDK's own client. `call` gives a tool's text, and `fail` that of its error. Both check its size. */
 export async function connectTo(transport, options = {}) {

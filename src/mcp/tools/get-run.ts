@@ -80,14 +80,12 @@ async function failureLines(ask: Ask, rows: readonly TraceRow[], calls: AskedCal
 function spanlessLines(calls: AskedCall[]): string[] {
   const spanless = calls.filter((call) => !call.span && 'result' in call);
   if (spanless.length === 0 || !calls.some(({ span }) => span)) return [];
-  const lines = spanless
-    .slice(0, DETAILED.count)
-    .flatMap((call) =>
-      detailLines(`tool ${excerpt(call.name ?? '', 120)}`, {
-        'the model was told': call.result,
-        arguments: call.arguments,
-      }),
-    );
+  const lines = spanless.slice(0, DETAILED.count).flatMap((call) =>
+    detailLines(`tool ${excerpt(call.name ?? '', 120)}`, {
+      'the model was told': call.result,
+      arguments: call.arguments,
+    }),
+  );
   return ['Tool calls that have no span, and may have failed:', ...lines, ''];
 }
 

@@ -2,7 +2,6 @@ import { href, route } from '../data/route.js';
 import { Note } from '../ui/parts.js';
 import { DiffView } from './diff-view.js';
 import { RunPicker } from './run-picker.js';
-import '../styles/diff.css';
 
 /** `#/diff?a=…&b=…`. While it names only one run, it offers runs for the other side. */
 export function DiffPage() {
@@ -11,7 +10,7 @@ export function DiffPage() {
   return (
     <main class="diff scrolls">
       {a && b && <DiffView key={JSON.stringify([a, b, exact])} a={a} b={b} exact={Boolean(exact)} />}
-      {chosen && !(a && b) && <RunPicker key={chosen} chosen={chosen} side={a ? 'b' : 'a'} />}
+      {chosen && !(a && b) && <RunPicker key={chosen} chosen={chosen} />}
       {!chosen && (
         <Note>
           <a href={href('runs')}>Open a run</a>, and press Diff.

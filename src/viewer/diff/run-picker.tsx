@@ -36,11 +36,15 @@ async function candidatesFor(watch: Watch, id: string, search: string | undefine
 /** What tells a candidate from the chosen run, such as another release. */
 function distinctions(candidate: RunRowFragment, chosen: RunRowFragment): string {
   const labels = Object.entries(candidate.labels).filter(([key, value]) => chosen.labels[key] !== value);
-  return [shortId(candidate.id), ...labels.map(([key, value]) => `${key}=${value}`)].join('  ·  ');
+  return [...labels.map(([key, value]) => `${key}=${value}`), shortId(candidate.id)].join('  ·  ');
 }
 
-/** @param side The parameter that is still to be chosen. */
-export function RunPicker({ chosen, side }: { chosen: string; side: 'a' | 'b' }) {
+/** The earlier run is A, so that a diff reads from old to new. */
+function sidesOf(one: RunRowFragment, other: RunRowFragment) {
+  return one.startedAt <= other.startedAt ? { a: one.id, b: other.id } : { a: other.id, b: one.id };
+}
+
+export function RunPicker({ chosen }: { chosen: string }) {
   const { search } = route.params;
   const { data, error } = useAnswer((watch) => candidatesFor(watch, chosen, search), [search], {
     restMs: 5000,
@@ -61,7 +65,7 @@ export function RunPicker({ chosen, side }: { chosen: string; side: 'a' | 'b' })
             <h2>{title}</h2>
             <div class="card result-list">
               {runs.map((run) => (
-                <a key={run.id} class="row" href={hrefWith({ [side]: run.id, search: null })}>
+                <a key={run.id} class="row" href={hrefWith({ ...sidesOf(data.run, run), search: null })}>
                   <Row
                     {...run}
                     title={runName(run)}

@@ -36,7 +36,7 @@ function ChangeView({ change }: { change: Change }) {
       <h3>{change.field}</h3>
       <div class="lines">
         {shown.map(({ mark, pieces: all }, index) => (
-          <div key={index} data-mark={mark}>
+          <div key={index} data-mark={mark} class={all.length === 1 ? 'whole' : undefined}>
             {all.slice(0, pieces).map((piece, at) => (
               <PieceText key={at} piece={piece} mark={mark} length={characters} />
             ))}
