@@ -71,6 +71,22 @@ describe.skipIf(NO_BROWSER)('Forget token', () => {
     await texts(page, 'h1').toEqual(['Private']);
   });
 
+  // Playwright runs the browser without the cache that Back restores pages from, so the test plays its part.
+  it("holds for a page that Back restores from the browser's memory", async () => {
+    const server = await startServer({ token: TOKEN });
+    await server.publish(agentRun('r', 'Private'));
+    const { page } = await visit(`${server.url}/#/runs?run=r`);
+    await signIn(page);
+    const shown = await page.evaluate(() => {
+      // A page is not told of its own changes to the storage, just as a cached one is not told of any.
+      localStorage.setItem('eventail:forgottenAt', '1');
+      dispatchEvent(new PageTransitionEvent('pageshow', { persisted: true }));
+      return document.body.textContent;
+    });
+    expect(shown).toBe(SIGNED_OUT);
+    await page.getByText(PROMPT).waitFor();
+  });
+
   it('holds for a tab that was on another site, after Back', async () => {
     const [server, elsewhere] = [await startServer({ token: TOKEN }), await startServer()];
     await server.publish(agentRun('r', 'Private'));
