@@ -65,11 +65,11 @@ it('lists runs by a filter and in pages, and names a bad argument', async () => 
 
 it('counts runs, groups errors and diffs runs', async () => {
   const { call } = await start(GOOD, BAD);
-  const stats = dataOf(await call('run_stats', { groupBy: ['release'] }));
+  const stats = dataOf(await call('run_stats', { groupBy: ['release'], orderBy: 'COST' }));
   expect(stats[0]).toMatch(
     /^all: runs 2 \(2 succeeded\); success rate 1; .*total tokens 440; total cost 0.06$/,
   );
-  expect(stats).toContainEqual(expect.stringMatching(/^{"release":"1.1"}: runs 1 .*total cost 0.04$/));
+  expect(stats[1]).toMatch(/^{"release":"1.1"}: runs 1 .*total cost 0.04$/);
   expect(dataOf(await call('error_patterns'))).toEqual([
     '1 × Unknown city',
     expect.stringContaining('tools museums; agents planner'),

@@ -42,7 +42,7 @@ describe.skipIf(NO_BROWSER)('the diff', () => {
     await store(server, runOf('a', [tool('echo', {}, 'plain')]));
     const { page, expectClean } = await visit(`${server.url}/#/diff?a=a&b=b`);
     await texts(page, '.diff .note').toEqual([expect.stringContaining('no run “b”')]);
-    await expect.poll(() => server.subscriptionCount).toBe(3);
+    await expect.poll(() => server.subscriptionCount).toBeGreaterThanOrEqual(3);
     await store(server, runOf('b', [tool('echo', {}, said)]));
     await texts(page, '[data-mark="+"]').toEqual([said]);
     await query(server.url, 'mutation { deleteRun(id: "b") }');

@@ -28,6 +28,25 @@ export type EventFilter = {
   until?: string | null | undefined;
 };
 
+/** What groups are ranked by, the largest first. Those without the figure come last. */
+export type GroupOrder =
+  /** How many never got an end. */
+  | 'ABANDONED'
+  /** Their cost. */
+  | 'COST'
+  /** How many they hold. */
+  | 'COUNT'
+  /** How many failed. */
+  | 'FAILED'
+  /** The median duration. */
+  | 'P50'
+  /** The 95th percentile of the durations. */
+  | 'P95'
+  /** The share that succeeded, of all that are not running. */
+  | 'SUCCEEDED_SHARE'
+  /** Their total tokens. */
+  | 'TOKENS';
+
 /** Who a message is from. */
 export type MessageRole =
   /** The model. */
@@ -144,6 +163,8 @@ export type RunTotalsQuery = { runStats: { count: number, succeeded: number, fai
 export type RunGroupsQueryVariables = Exact<{
   filter?: RunFilter | null | undefined;
   labels?: Array<string> | string | null | undefined;
+  orderBy?: GroupOrder | null | undefined;
+  first?: number | null | undefined;
 }>;
 
 
@@ -406,8 +427,8 @@ fragment UsageFigures on Usage {
   estimatedCost
 }`) as unknown as TypedDocumentString<RunTotalsQuery, RunTotalsQueryVariables>;
 export const RunGroupsDocument = new TypedDocumentString(`
-    query RunGroups($filter: RunFilter, $labels: [String!]) {
-  runStatsBy(filter: $filter, labels: $labels) {
+    query RunGroups($filter: RunFilter, $labels: [String!], $orderBy: GroupOrder, $first: Int) {
+  runStatsBy(filter: $filter, labels: $labels, orderBy: $orderBy, first: $first) {
     labels
     stats {
       ...CountedRuns

@@ -8,6 +8,9 @@ import { tool } from '../tool.js';
 
 const STATUSES = ['succeeded', 'failed', 'cancelled', 'paused', 'abandoned', 'running'] as const;
 
+/** More do not fit an answer. */
+const GROUPS = 200;
+
 const rounded = (number: number) => Number(number.toPrecision(4));
 
 function statsLine(stats: CountedRunsFragment): string {
@@ -37,16 +40,20 @@ export const runStats = tool({
     ...RUN_FILTER,
     isRoot: z.boolean().default(true).describe("False counts only delegates. A run's cost includes theirs."),
     groupBy: z.array(z.string()).optional().describe('Keys of labels, such as ["release"].'),
+    orderBy: z.enum(['COUNT', 'FAILED', 'COST', 'P95']).default('COUNT').describe('Which groups come first.'),
   }),
-  async run({ groupBy = [], ...filter }, { ask }) {
+  async run({ groupBy = [], orderBy, ...filter }, { ask }) {
     const { runStats: totals } = await ask(RunTotalsDocument, { filter });
     if (totals.count === 0) return { data: [], notes: ['No run matches.'] };
     const groups =
-      groupBy.length > 0 ? (await ask(RunGroupsDocument, { filter, labels: groupBy })).runStatsBy : [];
+      groupBy.length > 0
+        ? (await ask(RunGroupsDocument, { filter, labels: groupBy, orderBy, first: GROUPS })).runStatsBy
+        : [];
     const lines = groups.map(
       ({ labels, stats }) => `${excerpt(JSON.stringify(labels), 300)}: ${statsLine(stats)}`,
     );
     const [data = [], more] = pagesOf([`all: ${statsLine(totals)}`, ...lines]);
-    return { data, notes: [more && `These are the largest ${data.length - 1} of ${groups.length} groups.`] };
+    const isCut = more !== undefined || groups.length >= GROUPS;
+    return { data, notes: [isCut && `These are only the first ${data.length - 1} groups.`] };
   },
 });
