@@ -21,6 +21,8 @@ export interface TextQuery {
 export interface ScoreValue {
   name: string;
   value: number;
+  /** Of the event that gives it. */
+  position: number;
 }
 
 /**

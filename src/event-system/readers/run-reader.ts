@@ -141,7 +141,16 @@ export class RunReader {
    * @param byTokensOnly Counts only the scores that were given with scoped tokens.
    */
   *scores(view: RunView, byTokensOnly = false): Task<Score[]> {
-    if (!(yield* this.#listed(view))?.scores.length) return [];
+    const scores = (yield* this.#listed(view))?.scores ?? [];
+    if (scores.length === 0) return [];
+    if (!byTokensOnly && !this.#parts.hotRun(view.id)) {
+      // Reading these few events is far quicker than loading the run's group.
+      const events = yield* this.#parts.coldRecords(scores.map(({ position }) => position));
+      return scores.flatMap(({ name, value, position }) => {
+        const event = events.get(position);
+        return event ? { name, value, event } : [];
+      });
+    }
     const [{ tables }, run] = yield* this.#inPart(view);
     const { names, name, score } = tables.events;
     return (run ? latestScores(tables, run, byTokensOnly) : []).map((row) => ({

@@ -114,6 +114,7 @@ export class ColdRun implements ListedRun {
     return this.#list('scores').map((at) => ({
       name: this.#text('scoreName', at),
       value: this.#number('scoreValue', at),
+      position: this.firstPosition + this.#number('scoreAt', at),
     }));
   }
 

@@ -43,7 +43,8 @@ type OfList =
   | 'conflictKey'
   | 'conflictAt'
   | 'scoreName'
-  | 'scoreValue';
+  | 'scoreValue'
+  | 'scoreAt';
 
 export type RunColumnName = OfRun | ListName | OfList | AmountsName;
 
@@ -74,8 +75,8 @@ export function* writeRunColumns({ runs }: SegmentSource): Task<Buffer> {
     }
     for (const [key, position] of run.conflicts)
       columns.add({ conflictKey: columns.text(key), conflictAt: position - firstPosition });
-    for (const { name, value } of run.scores)
-      columns.add({ scoreName: columns.text(name), scoreValue: value });
+    for (const { name, value, position } of run.scores)
+      columns.add({ scoreName: columns.text(name), scoreValue: value, scoreAt: position - firstPosition });
     writeAmounts(columns, run.amounts);
     columns.add({
       id: columns.text(run.id),

@@ -20,5 +20,6 @@ export function scoreValues({ events }: Tables, rows: readonly number[]): ScoreV
   return rows.map((row) => ({
     name: events.names.text(events.name.get(row)) as string,
     value: events.score.get(row),
+    position: events.position.get(row),
   }));
 }
