@@ -170,6 +170,12 @@ Checks
   });
 });
 
+test('--max-worse says so if no run has a score', async () => {
+  const { args } = await serve(run('old', 'a', { scores: {} }), run('new', 'a', { scores: {} }));
+  const { stdout } = await runCli([...args, 'release', 'old', 'new', '--max-worse', '0']);
+  expect(stdout).toContain('(by success alone: no run has a score)');
+});
+
 test.each([
   ['relaese old new', 'No run has the label "relaese". The labels are "case", "release".'],
   ['release old nwe', 'No run matches with "release" as "nwe". Its most common values are '],

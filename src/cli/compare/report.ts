@@ -99,10 +99,13 @@ function ruleOf({ measure, limit }: Check): string {
   return `${nameOf(measure)} may ${measure.lowerIsBetter ? 'rise' : 'drop'} by ${amount[measure.kind]}`;
 }
 
-function checkLine(check: Check): string {
+function checkLine(check: Check, { figures }: Comparison): string {
   const { verdict, skipped, culprits } = check;
   const notes = [
     verdict === 'failed' && `see ${some(culprits)}`,
+    !check.measure &&
+      !figures.some(({ measure }) => measure.kind === 'score') &&
+      'by success alone: no run has a score',
     skipped > 0 && `${skipped} left out`,
     verdict === 'undecided' && skipped === 0 && 'no case to compare',
   ].filter(Boolean);
@@ -133,7 +136,10 @@ export function textReport(comparison: Comparison, checks: Check[]): string[] {
     ...section('Worse', those('worse').map(caseLine)),
     ...section('Better', those('better').map(caseLine)),
     ...section('Left out', gapLines(gaps)),
-    ...section('Checks', checks.map(checkLine)),
+    ...section(
+      'Checks',
+      checks.map((check) => checkLine(check, comparison)),
+    ),
   ];
 }
 
