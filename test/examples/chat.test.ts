@@ -138,17 +138,33 @@ it.skipIf(NO_BROWSER)(
     await tab.getByRole('link', { name: 'Plan a day in Porto' }).click();
     await texts(tab, '.request').toEqual(['Plan a day in Porto', 'Book a table in Porto']);
 
-    // One tab hears of the sign-out. The other is as one that was asleep, and finds out when it sends.
-    const [awake, asleep] = [await openTab(context, tab.url()), await context.newPage()];
-    await asleep.addInitScript('BroadcastChannel = class {}');
-    await asleep.goto(tab.url());
-    await asleep.locator('.answer').first().waitFor();
+    // While the backend is away, signing out says that it failed, and a page that loads waits for it.
+    await tab.route('**/api/session', (route) => route.abort());
+    await click(tab, 'Sign out');
+    await texts(tab, '[role=alert]').toEqual(['You are still signed in. Try again shortly.']);
+    await tab.reload();
+    await texts(tab, '[role=alert]').toEqual(['The service cannot be reached. This page keeps trying.']);
+    await tab.unroute('**/api/session');
+    await texts(tab, '.request').toHaveLength(2);
+
+    // One tab hears of the sign-out. Two are as if asleep: one finds out when it sends, and one when it is shown.
+    const alices = tab.url();
+    const awake = await openTab(context, alices);
+    const [asleep, hidden] = [await context.newPage(), await context.newPage()];
+    for (const page of [asleep, hidden]) {
+      await page.addInitScript('BroadcastChannel = class {}');
+      await page.goto(alices);
+      await page.locator('.answer').first().waitFor();
+    }
     await click(tab, 'Sign out');
     await awake.getByLabel('Your name').fill('bob');
     await click(awake, 'Sign in');
     await awake.getByText('Where to, bob?').waitFor();
     await write(asleep, 'A secret of Alice');
     await asleep.getByText('Where to, bob?').waitFor();
+    await hidden.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
+    for (const page of [hidden, tab]) await page.getByText('Where to, bob?').waitFor();
+    expect([tab, awake, asleep, hidden].map((page) => page.url())).not.toContain(alices);
     await write(awake, 'Mine');
     await texts(awake, 'nav a').toEqual(['Mine']);
     expect([tab.errors, awake.errors]).toEqual([[], []]);

@@ -1,6 +1,6 @@
 import { generateId } from 'ai';
 import { useConversations } from 'eventail/react';
-import { useSyncExternalStore } from 'react';
+import { useState, useSyncExternalStore } from 'react';
 import { changeUser, type Session } from './backend.js';
 import { Chat } from './chat.js';
 
@@ -16,6 +16,8 @@ function onHashChange(listener: () => void) {
 export function App({ session }: { session: Session }) {
   const threadId = useSyncExternalStore(onHashChange, () => location.hash.slice(1) || 'first');
   const { conversations } = useConversations(session.eventail);
+  const [isStuck, setStuck] = useState(false);
+  const signOut = () => changeUser().catch(() => setStuck(true));
   return (
     <div className="app">
       <nav aria-label="Conversations">
@@ -33,9 +35,10 @@ export function App({ session }: { session: Session }) {
           ))}
         </ul>
         <span className="user">{session.user}</span>
-        <button type="button" className="quiet" onClick={() => changeUser()}>
+        <button type="button" className="quiet" onClick={signOut}>
           Sign out
         </button>
+        {isStuck && <p role="alert">You are still signed in. Try again shortly.</p>}
       </nav>
       <Chat key={threadId} session={session} threadId={threadId} />
     </div>
