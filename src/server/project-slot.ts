@@ -4,6 +4,7 @@ import type { EventBus } from '../bus/event-bus.js';
 import type { PriceList } from '../conventions/index.js';
 import { EventailError } from '../core/errors.js';
 import type { BackEnd } from '../log/log.js';
+import { INDEX_BYTES_PER_EVENT } from '../store/writer.js';
 import { type Logger, withoutMessage } from './logger.js';
 import { readers } from './metrics/readers.js';
 import { createBus } from './open-store.js';
@@ -60,6 +61,18 @@ export class ProjectSlot {
   }
 
   /** Whether its store answers now. */
+  /**
+   * Whether the index has too little room left for the largest batch, so that writes are being refused. Where the
+   * limit is small, that batch counts as a tenth of it.
+   */
+  get isFull(): boolean {
+    const store = this.project?.store;
+    if (!store) return false;
+    const { indexBytes, batchEvents } = store.limits;
+    const batch = Math.min(batchEvents * INDEX_BYTES_PER_EVENT, indexBytes / 10);
+    return indexBytes - store.writer.countIndex() < Math.max(batch, INDEX_BYTES_PER_EVENT);
+  }
+
   async isReady(): Promise<boolean> {
     return this.project?.isReady() ?? false;
   }

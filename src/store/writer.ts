@@ -21,7 +21,7 @@ import { unavailable } from './unavailable.js';
 /** A commit's events are applied this many at a time. */
 const APPLY_EVENTS = 500;
 /** About what an event adds to the index. */
-const INDEX_BYTES_PER_EVENT = 300;
+export const INDEX_BYTES_PER_EVENT = 300;
 
 interface WriterEvents {
   /** This server has committed these events, and they are visible. */

@@ -235,12 +235,18 @@ test('a full index refuses writes, and still starts, answers and erases', async 
   const refused = await fetch(`${url}/events`, { method: 'POST', body: '{"type":"step"}' });
   expect([refused.status, refused.headers.get('retry-after')]).toEqual([503, '1']);
   expect(limitOf(await refused.json(), 'STORE_UNAVAILABLE')).toBe('indexBytes');
+  const health = async () => {
+    const response = await fetch(`${url}/healthz`);
+    return [response.status, await response.json()];
+  };
+  expect(await health()).toEqual([503, { status: 'full' }]);
   expect(await publish(url, batch('a').slice(0, 1))).toMatchObject({ duplicates: 1 });
   expect(await query(url, '{ events { totalCount } }')).toEqual({ events: { totalCount: 3000 } });
   expect(await query(url, 'mutation { a: deleteRun(id: "a") b: deleteRun(id: "b") }')).toEqual({
     a: 1000,
     b: 1000,
   });
+  expect(await health()).toEqual([200, { status: 'ok' }]);
   expect(await publish(url, [{ type: 'step' }])).toMatchObject({ stored: 1 });
 });
 

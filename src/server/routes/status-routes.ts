@@ -17,8 +17,10 @@ export function statusRoutes(serverMetrics: Registry): Routes {
     const slots = isNamed ? [slot] : projects.all;
     const isReady = await anyTrue(slots.map((each) => each.isReady()));
     const status = slots.length === 1 || slots.every((each) => each.isUp) ? 'ok' : 'degraded';
+    // All projects share the limit, so none can be written to.
+    const problem = !isReady ? 'unavailable' : slots.some((each) => each.isFull) ? 'full' : null;
     response.setHeader('cache-control', 'no-store');
-    sendJson(response, isReady ? 200 : 503, { status: isReady ? status : 'unavailable' });
+    sendJson(response, problem ? 503 : 200, { status: problem ?? status });
   };
 
   const metrics: Route = async ({ request, response, slot, isNamed, projects, authorize }) => {
