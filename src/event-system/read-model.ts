@@ -1,6 +1,7 @@
 import type { PriceList } from '../conventions/index.js';
 import type { Archive } from './cold/archive.js';
 import { Eviction } from './cold/eviction.js';
+import type { Erased } from './cold/index-segment.js';
 import { Parts } from './cold/parts.js';
 import { Reloads } from './cold/reloads.js';
 import type { EventRecord, Header } from './header.js';
@@ -65,6 +66,7 @@ export class ReadModel implements Reader {
     this.#tables = parts.tables;
     this.#watches = new Watches(parts.hot);
     this.#reloads = new Reloads(parts, (run, was) => this.#watches.noteReload(run, was));
+    if (archive) parts.tables.updater.reloader = this.#reloads.chunks;
     this.events = new EventReader(parts);
     this.runs = new RunReader(parts, this.#watches);
     this.spans = new SpanReader(parts, this.#watches);
@@ -111,11 +113,10 @@ export class ReadModel implements Reader {
    * function that it returns, and then apply the entry in the same step. If it returns null, pass the entry over:
    * another server has erased it.
    */
-  prepare(entry: Header | { position: number; runs: readonly number[] }): Task<(() => void) | null> | null {
+  prepare(entry: Header | (Erased & { position: number })): Task<(() => void) | null> | null {
     const reloads = this.#reloads;
     const { position } = entry;
-    const groups =
-      'id' in entry ? reloads.touchedBy(entry, position) : reloads.erasedBy(position, entry.runs);
+    const groups = reloads.neededBy(entry);
     if (groups.length === 0) return null;
     return reloads.reload(groups, position, 'id' in entry ? [] : entry.runs);
   }
@@ -139,7 +140,8 @@ export class ReadModel implements Reader {
   ): void {
     const tables = this.#tables;
     tables.head = position;
-    this.#reloads.markForPurge(position, runs);
+    this.#reloads.markForPurge(position, { runs, runlessThrough, runless });
+    for (const first of runs) this.#parts.chunkMoves.erase(first);
     const rows = runs.map((first) => tables.rowAt(first));
     const hot = rows.filter(Boolean).map((row) => tables.runOf(row));
     const others = runs.filter((_, at) => !rows[at]).map((first) => this.#reloads.takeErased(first));

@@ -54,6 +54,7 @@ export class Eraser {
       blocklist,
       remover: this.remover,
       orphans: new Orphans(model),
+      keepUp: () => parts.evictor.keepUp(),
       run: (task, requester) => runner.run(task, requester),
     };
     follower.on('erased', (tombstone) => this.#note(tombstone));

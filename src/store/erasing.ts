@@ -27,6 +27,8 @@ import { Damage } from './history/damage.js';
 
 /** Each of a user's runs may be in another index segment, and all their columns should fit the cache. */
 const TOMBSTONE_RUNS = 64;
+/** A tombstone reloads the chunks of its events, so these must lie within so many of the events without a run. */
+const TOMBSTONE_REACH = 32_768;
 
 export interface Erased {
   runs: number;
@@ -181,14 +183,16 @@ export async function eraseEvents(
   const { events, erasing, head } = store.model;
   const matches: EventRecord[] = [];
   let count = 0;
-  for (let after = 0, more = true; more; await pause()) {
-    const positions = erasing.runless(after, head, TOMBSTONE_EVENTS).map(({ position }) => position);
+  for (let after = 0, reach = 0, more = true; more; await pause()) {
+    const positions = erasing.runless(after, head, TOMBSTONE_EVENTS);
     const selection = { filter, order: 'RECEIVED', head, within: { positions } } as const;
     matches.push(...(await store.run(events.find(selection, {}, TOMBSTONE_EVENTS))));
     after = positions.at(-1) ?? head;
     more = positions.length === TOMBSTONE_EVENTS;
+    reach = matches.length > 0 ? reach + positions.length : 0;
     if (dryRun) count += matches.splice(0).length;
-    else if (matches.length >= (more ? TOMBSTONE_EVENTS : 1)) {
+    else if (matches.length >= (more && reach < TOMBSTONE_REACH ? TOMBSTONE_EVENTS : 1)) {
+      reach = 0;
       beforeCommit();
       // Another server may have erased some since they were found.
       const erasure = await commitErasure(store, async (erasure) =>

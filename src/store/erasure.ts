@@ -26,6 +26,8 @@ export interface ErasingParts extends Pick<TaskRunner, 'run'> {
   readonly remover: Remover;
   readonly blocklist: Blocklist;
   readonly orphans: Orphans;
+  /** See `Evictor.keepUp`. What a tombstone reloads and does not erase must leave memory again. */
+  keepUp(): Promise<void> | undefined;
 }
 
 /** What one tombstone says. */
@@ -90,11 +92,12 @@ export class Erasure {
 
 /** Commits a tombstone that `fill` works out under the write lock. Its events are hidden from then on. */
 export async function commitErasure(
-  { writer, remover }: ErasingParts,
+  { writer, remover, keepUp }: ErasingParts,
   fill: (erasure: Erasure) => Promise<void>,
 ): Promise<Erasure> {
   const erasure = new Erasure();
   if (remover.backlog >= REMOVAL_EVENTS) await remover.finish();
+  await keepUp();
   await writer.change(async () => {
     await fill(erasure);
     return erasure.toChange();

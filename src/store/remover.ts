@@ -4,6 +4,8 @@ import type { TaskRunner } from './task-runner.js';
 import { asUnavailable } from './unavailable.js';
 
 const RETRY_MS = 1000;
+/** A long run's chunks leave the log this many events at a time. */
+const CHUNK_EVENTS = 200_000;
 
 /**
  * Removes from the log the events that tombstones have erased. Every server does so for every tombstone that finds
@@ -15,6 +17,7 @@ export class Remover {
   /** Whether erased events may still be in the log. */
   pending = false;
   #owed: BodyRef[] = [];
+  #owedChunks: BodyRef[] = [];
   #erasures = 0;
   readonly #mutex = new Mutex();
   #timer: NodeJS.Timeout | undefined;
@@ -48,10 +51,20 @@ export class Remover {
       const erasures = this.#erasures;
       await this.runner.run(this.model.erasing.clear());
       this.#owed = this.#owed.concat(this.model.erasing.takeCleared());
+      await this.#removeChunks();
       if (this.#owed.length > 0 || this.pending) await this.remove(this.#owed).catch(asUnavailable);
       this.#owed = [];
       this.pending = erasures !== this.#erasures;
     });
+  }
+
+  async #removeChunks(): Promise<void> {
+    for (;;) {
+      if (this.#owedChunks.length === 0) this.#owedChunks = this.model.erasing.takeErasedChunks(CHUNK_EVENTS);
+      if (this.#owedChunks.length === 0) return;
+      await this.remove(this.#owedChunks).catch(asUnavailable);
+      this.#owedChunks = [];
+    }
   }
 
   /** Waits for what is under way. The next start does the rest. */

@@ -35,7 +35,8 @@ export async function eraseExpired(
         const staying = current.delegates.filter(({ lastHeard }) => lastHeard > through);
         erasure.orphans.push(...(await store.run(store.orphans.leftBy(run.id, staying), URGENT)));
       }
-      erasure.expireRunless(erasing.runless(0, through, TOMBSTONE_EVENTS - erasure.events));
+      const runless = erasing.runless(0, through, TOMBSTONE_EVENTS - erasure.events);
+      erasure.expireRunless(await store.run(store.model.events.at(runless), URGENT));
     });
     erased += events;
     chosenEvents = 0;

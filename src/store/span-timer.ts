@@ -1,5 +1,5 @@
 import { pacedInBackground } from '../core/pacer.js';
-import type { ReadModel } from '../event-system/index.js';
+import { type ReadModel, Wait } from '../event-system/index.js';
 
 /** A run's spans are worked out once it has been quiet this long, unless a reader wants them sooner. */
 const QUIET_MS = 3000;
@@ -30,6 +30,10 @@ export class SpanTimer {
 
   *#pass(head: number): Generator<undefined, void> {
     const task = this.model.updateSpans(head);
-    while (!this.#stopped && !task.next().done) yield;
+    for (let step = task.next(); !this.#stopped && !step.done; step = task.next()) {
+      // Chunks must be reloaded first. The spans are still stale then, so another pass follows.
+      if (step.value instanceof Wait) return void step.value.until();
+      yield;
+    }
   }
 }

@@ -83,7 +83,7 @@ export class Store {
       this.eraser.isErased(position, isMissing),
     );
     this.runner = new TaskRunner(this.bodies, () => this.eraser.explainMissing());
-    this.model = new ReadModel(options.prices, archiveOf(this));
+    this.model = new ReadModel(options.prices, archiveOf(this, sizes));
     this.follower = new LogFollower(log, this.model, this.runner);
     this.writer = new Writer(log, this.follower, this.blocklist, this.runner, this.bodies, limits, memory);
     this.evictor = new Evictor(this, sizes, options.prices?.id);

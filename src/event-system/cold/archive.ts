@@ -1,5 +1,6 @@
 import type { CacheSpace } from '../../core/single-flight-cache.js';
 import type { Header } from '../header.js';
+import type { ChunkSizes } from '../part/chunk.js';
 import { type Task, waitFor } from '../task.js';
 
 export const COLUMN_SETS = ['events', 'runs', 'spans', 'streams', 'rollups', 'filter'] as const;
@@ -14,6 +15,7 @@ export interface Archive {
   run<T>(task: Task<T>): T | Promise<T>;
   /** The memory for what has been fetched. */
   readonly cacheSpace: CacheSpace;
+  readonly sizes: ChunkSizes;
 }
 
 const FETCH_EVENTS = 2000;

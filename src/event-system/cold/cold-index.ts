@@ -1,8 +1,9 @@
 import type { Task } from '../task.js';
 import type { IndexSegment, RunGroup } from './index-segment.js';
-import { GROUP_BITS, KeyFilter } from './keys.js';
+import { AWAITED, GROUP_BITS, KeyFilter } from './keys.js';
 
 const NONE: readonly never[] = [];
+const MOST_AWAITED = 1024;
 
 /**
  * The index of the runs that have been evicted from memory: its segments, and the lookups that need only their
@@ -27,6 +28,8 @@ export class ColdIndex {
   bytes = 0;
   /** Positions are mostly asked for in order, so a search by position begins where the last one ended. */
   #lastFound = 0;
+  /** Keys of events that groups wait for, and none holds. All of a long trace may wait for its root, and each new span asks for it. */
+  readonly #onlyAwaited = new Set<number>();
 
   /** Call it before the segments are {@link set}. A filter cannot forget, so a full one is made anew. */
   *learnKeys(added: readonly IndexSegment[]): Task<void> {
@@ -40,6 +43,7 @@ export class ColdIndex {
 
   set(segments: readonly IndexSegment[]): void {
     this.segments = segments;
+    this.#onlyAwaited.clear();
     this.last = segments.reduce((last, segment) => Math.max(last, segment.last), 0);
     const total = (size: 'events' | 'runs' | 'bytes') =>
       segments.reduce((sum, segment) => sum + segment[size], 0);
@@ -55,18 +59,28 @@ export class ColdIndex {
 
   /**
    * The present groups that have a key. Two things may share a hash, so one may turn out not to hold what was meant.
-   * @param leftOut Bits of a key's tag, any of which rules it out.
+   * @param isHeld Leaves out the groups that only wait for that event.
    */
-  groupsWith(key: number, leftOut = 0): readonly RunGroup[] {
-    if (!this.filter.mayHave(key)) return NONE;
+  groupsWith(key: number, isHeld = false): readonly RunGroup[] {
+    if (!this.filter.mayHave(key) || (isHeld && this.#onlyAwaited.has(key))) return NONE;
     const groups: RunGroup[] = [];
     for (const segment of this.segments) {
       for (const tag of segment.keys.tagsOf(key)) {
         const index = tag & GROUP_BITS;
-        if (!(tag & leftOut) && segment.has(index)) groups.push({ segment, index });
+        if (!(isHeld && tag & AWAITED) && segment.has(index)) groups.push({ segment, index });
       }
     }
+    if (isHeld && groups.length === 0 && this.#onlyAwaited.size < MOST_AWAITED) this.#onlyAwaited.add(key);
     return groups;
+  }
+
+  /** The present chunks of a run, by its `chunkRunKey`. */
+  chunksOf(run: number): RunGroup[] {
+    return this.segments.flatMap((segment) =>
+      (segment.cutRuns.has(run) ? (segment.summary.chunks ?? []) : []).flatMap((chunk, index) =>
+        chunk.run === run && segment.has(index) ? { segment, index } : [],
+      ),
+    );
   }
 
   groupAt(position: number): RunGroup | null {

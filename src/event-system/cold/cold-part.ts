@@ -11,6 +11,7 @@ import { STATUSES } from '../part/status.js';
 import type { Rollups, WorkVisitor } from '../part/work.js';
 import type { Prefilter, Task } from '../task.js';
 import { anyMayContain, MISSING_EVENTS } from '../task.js';
+import { ChunkWork } from './columns/chunk-work.js';
 import { ColdRuns } from './columns/cold-runs.js';
 import { ColdWork, scanColdWork } from './columns/span-columns.js';
 import type { IndexSegment } from './index-segment.js';
@@ -91,6 +92,25 @@ export class ColdPart implements IndexPart {
       yield* scanColdWork(new ColdWork(yield* this.loader.columns(this.segment, 'spans')), matching, visit);
   }
 
+  /** @param runs The keys of the only runs to look at; null for all. */
+  *scanChunkWork(runs: ReadonlySet<number> | null, visit: WorkVisitor): Task<void> {
+    const { segment, loader } = this;
+    const work = new ChunkWork(yield* loader.columns(segment, 'spans'), segment, loader.hotTables);
+    yield* work.scan(this.epoch, runs, visit);
+  }
+
+  /** @param runs The keys of the only runs to look at; null for all. */
+  *scanChunkFailures(
+    filter: CompiledFilter,
+    head: number,
+    runs: ReadonlySet<number> | null,
+    visit: (failure: Failure) => void,
+  ): Task<void> {
+    if (this.segment.summary.failures === 0) return;
+    const events = (yield* this.loader.columns(this.segment, 'events')).at(this.epoch);
+    yield* events.scanFailures(filter, head, runs, visit);
+  }
+
   *scanRollups(visit: (rollups: Rollups, rollup: number) => void): Task<void> {
     const rollups = yield* this.loader.columns(this.segment, 'rollups');
     for (let rollup = 1; rollup <= rollups.count; rollup++) {
@@ -106,6 +126,7 @@ export class ColdPart implements IndexPart {
     const isWhole =
       segment.last <= head && earliest >= since && latest < until && segment.lastDeletionEpoch <= epoch;
     if (!isWhole || within || threadId !== null || toolName !== null || matchesBody) return null;
+    if (filter.runId !== null && segment.cutRuns.size > 1) return null;
     if (!matchesType && agentName === null) return segment.events;
     const inventory = this.#knownInventory();
     if (!inventory || (matchesType && agentName !== null)) return null;

@@ -7,7 +7,9 @@ import { RUNNING } from '../hot/spans/span-table.js';
 import type { Tables } from '../hot/tables.js';
 import type { Task } from '../task.js';
 import type { ColumnSetName } from './archive.js';
-import type { IndexSegment, MetadataContent } from './index-segment.js';
+import { ChunkChoice } from './chunks/chunk-choice.js';
+import { ChunkContext } from './chunks/chunk-context.js';
+import { chunkOf, type IndexSegment, type MetadataContent } from './index-segment.js';
 import type { Parts } from './parts.js';
 import type { SegmentSource } from './segment-content.js';
 import { readGroups } from './segment-content.js';
@@ -24,6 +26,8 @@ const MOST_POSITIONS = 2 ** 32 - 1;
 const MARGIN = 60 * 1e6;
 /** A larger group waits longer in proportion. */
 const LARGE_EVENTS = 16_384;
+/** An event waits for this share of a group's quiet before it leaves in a chunk. All that stays is passed over anew with each cut. */
+const CHUNK_QUIET = 1 / 4;
 const SLICE_RUNS = 64;
 
 export type IndexSegmentContent = MetadataContent & Record<ColumnSetName, Buffer>;
@@ -48,6 +52,8 @@ export class Eviction {
   /** The groups that have gone to the cold index but still have rows, each with the epoch at which it went. */
   readonly #leaving = new Map<Set<Run>, number>();
 
+  #chunkChoice: ChunkChoice | undefined;
+
   /** @param beforeRelease Runs while the evicted runs still have their rows. */
   constructor(
     private readonly parts: Parts,
@@ -63,14 +69,20 @@ export class Eviction {
    * one counts. Returns the positions that it holds; all other entries of the log have yet to be applied.
    */
   *start(segments: readonly IndexSegment[]): Task<PositionSet> {
-    const { cold } = this.parts;
+    const { cold, chunkMoves } = this.parts;
     const held = new PositionSet(
       segments.reduce((first, segment) => Math.min(first, segment.first), segments[0]?.first ?? 0),
       segments.reduce((last, segment) => Math.max(last, segment.last), 0),
     );
     const latestFirst = segments.toSorted((a, b) => b.summary.asOf - a.summary.asOf);
     let heldFrom = Number.POSITIVE_INFINITY;
+    /** The starts that later chunks lie in. They must be read from the log. */
+    const anchors = new Set<number>();
     for (const segment of latestFirst) {
+      for (const anchor of anchors) {
+        const group = segment.groupOfRow[segment.rowAt(anchor)];
+        if (group !== undefined && segment.has(group)) segment.markDeleted(group, cold.epoch);
+      }
       for (let row = segment.offsets.length - 1; row >= 0 && segment.positionOf(row) >= heldFrom; row--) {
         const group = segment.groupOfRow[row] as number;
         if (held.has(segment.positionOf(row)) && segment.has(group)) segment.markDeleted(group, cold.epoch);
@@ -81,6 +93,10 @@ export class Eviction {
         segment.lastDeletionEpoch ? segment.offsets.filter(isPresent) : segment.offsets,
       );
       heldFrom = Math.min(heldFrom, segment.first);
+      for (const chunk of segment.summary.chunks?.filter((_, group) => segment.has(group)) ?? []) {
+        chunkMoves.add(chunk);
+        for (const { start } of chunk.anchors) anchors.add(start);
+      }
       yield;
     }
     yield* cold.learnKeys(segments);
@@ -89,22 +105,36 @@ export class Eviction {
   }
 
   /**
-   * Chooses the oldest finished groups, until they have `events` events in all; none if there are too few. Those that
-   * began long before the rest get a segment of their own, or every segment would reach far back and no scan could
-   * skip any.
+   * Chooses what the next segments hold: finished groups, or else chunks. None if fewer than `events` events are ready.
    * @param quiet For how many positions a group must have had no event. A large one waits longer, as it is slow to
    * reload.
    * @param after Runs that began at or before this position are passed over.
    */
   *choose(events: number, quiet: number, after: number): Task<Choice[]> {
-    const { tables, cold } = this.parts;
-    const asOf = tables.head;
+    const { tables, hot, loader } = this.parts;
+    if (tables.indexes.all.size < events) return [];
     // The last event stays, so that a start always finds the head and the time of the last commit.
     const latest = tables.events.position.get(tables.indexes.all.last);
+    const groups = yield* this.#chooseGroups(events, quiet, after, latest);
+    if (groups.length > 0) return groups;
+    this.#chunkChoice ??= new ChunkChoice(hot, loader.archive.sizes);
+    const window = {
+      after: Math.max(after, latest - MOST_POSITIONS),
+      before: latest - Math.floor(quiet * CHUNK_QUIET),
+    };
+    return yield* this.#chunkChoice.choose(events, window, MOST_GROUPS);
+  }
+
+  /**
+   * The oldest finished groups, until they have `events` events in all. Those that began long before the rest get a
+   * segment of their own, or every segment would reach far back and no scan could skip any.
+   */
+  *#chooseGroups(events: number, quiet: number, after: number, latest: number): Task<Choice[]> {
+    const { tables, cold } = this.parts;
+    const asOf = tables.head;
     const seen = new Set<Run>();
     const groups: Choice['groups'] = [];
     let [count, looked] = [0, 0];
-    if (tables.indexes.all.size < events) return [];
     for (const first of tables.runs.values()) {
       if (++looked % SLICE_RUNS === 0) yield;
       if (first.id === null || first.isEvicted || seen.has(first) || first.firstPosition >= latest - quiet)
@@ -116,7 +146,10 @@ export class Eviction {
         return !first.isDropped && last < latest - quiet * Math.max(1, eventsIn(group) / LARGE_EVENTS);
       };
       const mayGo = (run: Run) =>
-        run.isListed && !run.linkedToRunless && run.firstPosition > Math.max(after, asOf - MOST_POSITIONS);
+        run.isListed &&
+        !run.linkedToRunless &&
+        !run.isCut &&
+        run.firstPosition > Math.max(after, asOf - MOST_POSITIONS);
       if (group.length > MOST_RUNS || !group.every(mayGo) || !isQuiet()) continue;
       for (const run of group) yield* tables.updater.updateInSlices(run);
       if (!isQuiet() || groupOf(first).size !== group.length) continue;
@@ -142,7 +175,9 @@ export class Eviction {
       segment
         .allPositions()
         .flatMap((positions, group) =>
-          segment.has(group) ? { positions, erasedAt: segment.erasedAt(group) } : [],
+          segment.has(group)
+            ? { positions, erasedAt: segment.erasedAt(group), chunk: segment.summary.chunks?.[group] }
+            : [],
         ),
     );
     return { groups, asOf: this.parts.tables.head };
@@ -165,7 +200,9 @@ export class Eviction {
   *#read({ groups }: Choice): Task<SegmentSource | null> {
     const { loader, tables } = this.parts;
     const positions = groups.flatMap((group) => group.positions);
-    const content = yield* readGroups(loader.archive, positions, tables.prices);
+    const chunks = groups.flatMap(({ chunk }) => chunk ?? []);
+    const context = chunks.length > 0 ? new ChunkContext(this.parts, chunks).without(positions) : undefined;
+    const content = yield* readGroups(loader.archive, positions, tables.prices, context);
     return content.rows.includes(0) ? null : content;
   }
 
@@ -187,12 +224,14 @@ export class Eviction {
     for (const [index, events] of segment.groups.events.entries()) {
       const [first, last] = segment.boundsOf(index);
       const earlier = cold.groupAt(first);
-      const row = earlier ? 0 : tables.rowAt(first);
+      const chunk = chunkOf({ segment, index });
+      const row = earlier || chunk ? 0 : tables.rowAt(first);
       const hot = row ? groupOf(tables.runOf(row)) : undefined;
-      const isFree = ({ linkedToRunless, isEvicted }: Run) => !linkedToRunless && !isEvicted;
+      const isFree = ({ linkedToRunless, isEvicted, isCut }: Run) => !linkedToRunless && !isEvicted && !isCut;
       if (
         earlier?.segment.groups.events[earlier.index] === events &&
-        earlier.segment.boundsOf(earlier.index)[1] === last
+        earlier.segment.boundsOf(earlier.index)[1] === last &&
+        earlier.segment.hasChunks === segment.hasChunks
       ) {
         earlier.segment.markDeleted(earlier.index, epoch);
         parts.loader.forget(earlier);
@@ -206,7 +245,7 @@ export class Eviction {
         evicted.runs += hot.size;
         evicted.events += events;
         this.#leaving.set(hot, epoch);
-      } else {
+      } else if (!chunk || !parts.chunkMoves.takeOver(chunk, segment.positionsOf(index), epoch)) {
         segment.markDeleted(index, epoch);
         positions ??= segment.allPositions();
         segment.needsPurge ||= !positions[index]?.every((position) => parts.holds(position));
@@ -227,6 +266,7 @@ export class Eviction {
   *release(epoch: number): Task<void> {
     const { tables, evicted, hot } = this.parts;
     yield* this.beforeRelease();
+    yield* this.parts.chunkMoves.release(epoch);
     for (const [group, leftAt] of this.#leaving) {
       if (leftAt > epoch) break;
       this.#leaving.delete(group);

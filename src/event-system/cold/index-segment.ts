@@ -1,4 +1,5 @@
 import { firstIndex } from '../../core/first-index.js';
+import type { Chunk } from '../part/chunk.js';
 import type { Bounds } from '../part/index-part.js';
 import type { Inventory } from '../part/inventory.js';
 import { ColumnSet } from './columns/column-set.js';
@@ -26,6 +27,16 @@ export interface Summary {
   failures: number;
   /** Null if it would be large. */
   inventory: Inventory | null;
+  /** In a segment of chunks, one for each group. Such a segment has no runs. */
+  chunks?: Chunk[] | undefined;
+}
+
+/** What a tombstone erases. Runs are named by their first positions. */
+export interface Erased {
+  runs: readonly number[];
+  /** Events without a run are erased up to this position, and at those of `runless`. */
+  runlessThrough: number;
+  runless?: readonly number[] | undefined;
 }
 
 export type MetadataColumnName =
@@ -48,7 +59,7 @@ export type MetadataColumnName =
 /** What is stored of a segment's metadata: its columns, and its keys. */
 export type MetadataContent = Record<'metadata' | 'keys', Buffer>;
 
-/** Runs that delegate to each other, as a segment holds them. They are evicted and reloaded together. */
+/** Runs that delegate to each other, as a segment holds them, or else one chunk. They are evicted and reloaded together. */
 export interface RunGroup {
   segment: IndexSegment;
   index: number;
@@ -58,6 +69,13 @@ export interface RunGroup {
 export const firstOf = ({ segment, index }: RunGroup): number => segment.boundsOf(index)[0];
 
 export const eventsOf = ({ segment, index }: RunGroup): number => segment.groups.events[index] as number;
+
+/** Undefined for a group of whole runs. */
+export const chunkOf = ({ segment, index }: RunGroup): Chunk | undefined => segment.summary.chunks?.[index];
+
+/** Up to `count` of some groups, those that began last. */
+export const latestOf = (groups: readonly RunGroup[], count: number): RunGroup[] =>
+  groups.toSorted((a, b) => firstOf(b) - firstOf(a)).slice(0, count);
 
 /**
  * The index of some evicted runs. This object is its *metadata*, which stays in memory: where its events are in the
@@ -74,6 +92,8 @@ export class IndexSegment {
   /** The last position at which one of its runs changed. */
   readonly changedAt: number;
   readonly keys: Keys;
+  /** The ids of the runs that it has chunks of, present or not, by `chunkRunKey`. */
+  readonly cutRuns: ReadonlyMap<number, string | null>;
   readonly offsets: Uint32Array;
   readonly groupOfRow: Uint16Array;
   readonly groups: Record<
@@ -94,6 +114,7 @@ export class IndexSegment {
   readonly #commitRows: Uint32Array;
   readonly #erasedAt: Map<number, number>;
   readonly #receivedAt: Float64Array;
+  readonly #chunkBytes: number;
 
   constructor(
     readonly id: number,
@@ -104,6 +125,9 @@ export class IndexSegment {
     this.summary = metadata.about;
     [this.first, this.last] = metadata.about.positions;
     this.keys = new Keys(content.keys);
+    const { chunks = [] } = metadata.about;
+    this.cutRuns = new Map(chunks.map(({ run, runId }) => [run, runId]));
+    this.#chunkBytes = JSON.stringify(chunks).length * 3;
     this.offsets = words('offset');
     this.groupOfRow = metadata.decode('family', Uint16Array);
     this.#commitRows = words('commitRow');
@@ -132,7 +156,26 @@ export class IndexSegment {
   /** The memory that it takes. */
   get bytes(): number {
     const { offsets, keys, groupCount } = this;
-    return 8000 + offsets.length * 6 + keys.count * 8 + this.#commitRows.length * 12 + groupCount * 28;
+    return (
+      8000 +
+      offsets.length * 6 +
+      keys.count * 8 +
+      this.#commitRows.length * 12 +
+      groupCount * 28 +
+      this.#chunkBytes
+    );
+  }
+
+  get hasChunks(): boolean {
+    return this.cutRuns.size > 0;
+  }
+
+  /** Whether it holds something that a tombstone erases, present or not. */
+  holdsAnyOf({ runs, runlessThrough, runless = [] }: Erased): boolean {
+    const holds = (position: number) => this.rowAt(position) >= 0;
+    if (runs.some((firstPosition) => this.cutRuns.has(firstPosition) || holds(firstPosition))) return true;
+    const isExpired = ({ run, first }: Chunk) => run === 0 && first <= runlessThrough;
+    return this.cutRuns.has(0) && (this.summary.chunks?.some(isExpired) || runless.some(holds));
   }
 
   /** Whether a group is present, now or at an epoch of the cold index. */

@@ -3,14 +3,16 @@ import { Semaphore } from '../../core/semaphore.js';
 import { SingleFlightCache } from '../../core/single-flight-cache.js';
 import type { Header } from '../header.js';
 import { LoadedPart } from '../hot/loaded-part.js';
+import type { Tables } from '../hot/tables.js';
 import { MISSING_EVENTS, ready, type Task, waitFor } from '../task.js';
 import { type Archive, COLUMN_SETS, type ColumnSetName, fetchHeaders } from './archive.js';
+import { ChunkContext, type Surroundings } from './chunks/chunk-context.js';
 import { EventColumns } from './columns/event-columns.js';
 import { RollupColumns } from './columns/rollup-columns.js';
 import { RunColumns } from './columns/run-columns.js';
 import { SpanColumns } from './columns/span-columns.js';
 import { StreamColumns, StreamFilter } from './columns/stream-columns.js';
-import type { IndexSegment, RunGroup } from './index-segment.js';
+import { chunkOf, type IndexSegment, type RunGroup } from './index-segment.js';
 import { readGroups, tablesOf } from './segment-content.js';
 import { writeColumnSets } from './segment-writer.js';
 
@@ -51,17 +53,34 @@ export class Loader {
 
   constructor(
     readonly archive: Archive,
-    private readonly prices: PriceList,
+    private readonly index: Surroundings,
   ) {
     this.#cache = new SingleFlightCache(archive.cacheSpace);
   }
 
+  get hotTables(): Tables {
+    return this.index.hot.tables;
+  }
+
+  private get prices(): PriceList {
+    return this.hotTables.prices;
+  }
+
   /** Its spans and labels are up to date. */
-  group({ segment, index }: RunGroup): Task<LoadedPart> {
-    return this.#get(`${segment.id} ${index}`, () =>
+  group(group: RunGroup): Task<LoadedPart> {
+    const { segment, index } = group;
+    const key = `${segment.id} ${index}`;
+    const chunk = chunkOf(group);
+    const context = chunk && new ChunkContext(this.index, [chunk]).withEnds();
+    const known = context && (this.#cache.get(key) as Loaded<LoadedPart> | undefined);
+    if (known && !context.isMetBy(known.value.tables)) this.#cache.delete(key);
+    return this.#get(key, () =>
       this.#semaphore.run(async () => {
-        const headers = await this.archive.run(this.headers(segment.positionsOf(index)));
-        const tables = await this.archive.run(tablesOf(headers, this.prices));
+        const own = segment.positionsOf(index);
+        const positions = context?.without(own).around(own) ?? own;
+        const headers = await this.archive.run(this.headers(positions));
+        const tables = await this.archive.run(tablesOf(headers, this.prices, context));
+        tables.sizes = this.archive.sizes;
         return { value: new LoadedPart(tables), bytes: TABLES_BYTES + tables.memory.bytes };
       }),
     );
@@ -116,7 +135,9 @@ export class Loader {
     const { value } = await this.#cache.load(`${segment.id} derived`, () =>
       this.#derivations.run(async () => {
         const { archive, prices } = this;
-        const content = await archive.run(readGroups(archive, segment.allPositions().flat(), prices));
+        const [positions, { chunks }] = [segment.allPositions().flat(), segment.summary];
+        const context = chunks && new ChunkContext(this.index, chunks).without(positions);
+        const content = await archive.run(readGroups(archive, positions, prices, context));
         return { value: await archive.run(writeColumnSets(content)), bytes: 0 };
       }),
     );

@@ -4,21 +4,36 @@ import { recordOf } from '../header.js';
 import { LoadedPart } from '../hot/loaded-part.js';
 import type { Run } from '../hot/run.js';
 import { listed, TableRun } from '../hot/runs/table-run.js';
+import { isContext, spanOfEvent, spanRow } from '../hot/spans/span-view.js';
 import { Tables } from '../hot/tables.js';
+import { type Chunk, chunkRunKey } from '../part/chunk.js';
 import type { ListedRun } from '../part/listed-run.js';
 import { ready, type Task } from '../task.js';
 import type { Archive } from './archive.js';
+import { anchorEvents } from './chunks/anchor-events.js';
+import { ChunkMoves } from './chunks/chunk-moves.js';
 import { ColdIndex } from './cold-index.js';
-import type { RunGroup } from './index-segment.js';
-import { AWAITED, eventKey, runKey } from './keys.js';
+import { chunkOf, type RunGroup } from './index-segment.js';
+import { eventKey, runKey } from './keys.js';
 import { Loader } from './loader.js';
 import { IndexSnapshot } from './snapshot.js';
 
 const SLICE_EVENTS = 1024;
 
+export interface LoadableChunk {
+  chunk: Chunk;
+  /** At least the types of its events; undefined if they are not known. */
+  types: string[] | undefined;
+  /** Of its events, in log order. */
+  positions(): number[];
+  /** It works also once the chunk has moved. */
+  load(): Task<LoadedPart>;
+}
+
 /**
  * Finds where a run or an event is: in the hot index, or in a run group of the cold index. A run is always with its
  * delegates, so one of the two answers a question about it alone. What is in neither is looked for in the hot index.
+ * A long run may be hot and have chunks in the cold index. Each of those answers for its own events and spans.
  */
 export class Parts {
   /** The hot index's tables. */
@@ -27,13 +42,17 @@ export class Parts {
   readonly cold = new ColdIndex();
   /** How much has been evicted, and still has rows in the hot tables. */
   readonly evicted = { runs: 0, events: 0 };
+  readonly chunkMoves: ChunkMoves;
   readonly #loader: Loader | undefined;
 
   /** @param archive Without one, the cold index stays empty. */
   constructor(prices: PriceList, archive?: Archive) {
     this.tables = new Tables(prices);
+    this.tables.sizes = archive?.sizes;
     this.hot = new LoadedPart(this.tables);
-    this.#loader = archive && new Loader(archive, prices);
+    this.chunkMoves = new ChunkMoves(this.tables, this.cold, this.evicted);
+    this.#loader = archive && new Loader(archive, this);
+    if (archive) this.tables.chunkEvents = (span, wanted) => anchorEvents(this, span, wanted);
   }
 
   get loader(): Loader {
@@ -50,6 +69,16 @@ export class Parts {
     const snapshot = this.snapshot();
     yield* this.tables.runIndex.refresh();
     return snapshot;
+  }
+
+  /** The same for questions about spans. The chunks that late events have changed are in memory by then. */
+  *spanSnapshot(): Task<IndexSnapshot> {
+    for (const { all } of [...this.tables.chunks.values()]) {
+      const [chunk] = all;
+      const run = chunk && this.chunkMoves.runOf(chunk);
+      if (run && !run.upToDate) yield* this.tables.updater.updateInSlices(run);
+    }
+    return yield* this.runSnapshot();
   }
 
   /** The greatest position in the cold index; 0 if that is empty. */
@@ -69,7 +98,8 @@ export class Parts {
 
   /** The same row if its event is hot, else 0. */
   ifHot(row: number): number {
-    return this.evicted.runs > 0 && row !== 0 && this.tables.runOf(row).isEvicted ? 0 : row;
+    if (this.evicted.events === 0 || row === 0) return row;
+    return this.tables.runOf(row).isEvicted || this.chunkMoves.hasLeft(row) ? 0 : row;
   }
 
   /** Whether there is an event at a position. */
@@ -93,9 +123,7 @@ export class Parts {
   /** The run groups that may hold an event; none if it is hot. */
   groupsOfEvent(id: string): readonly RunGroup[] {
     const { cold, tables } = this;
-    return cold.last === 0 || this.ifHot(tables.events.find(id))
-      ? []
-      : cold.groupsWith(eventKey(id), AWAITED);
+    return cold.last === 0 || this.ifHot(tables.events.find(id)) ? [] : cold.groupsWith(eventKey(id), true);
   }
 
   ofRun(id: string | null): Task<LoadedPart> {
@@ -114,11 +142,32 @@ export class Parts {
 
   /** @param runId Of the event at that position, if it is known. */
   at(position: number, runId?: string | null): Task<LoadedPart> {
-    if (position > this.cold.last || (runId !== undefined && this.hotRun(runId))) return ready(this.hot);
-    return this.#partAmong(
-      () => [this.cold.groupAt(position) ?? []].flat(),
-      () => true,
-    );
+    const run = runId === undefined ? undefined : this.hotRun(runId);
+    if (position > this.cold.last || (run && (!run.isCut || this.ifHot(this.tables.rowAt(position)))))
+      return ready(this.hot);
+    return this.#coldAt(position);
+  }
+
+  /** The part that answers for an event's span, and that span's row there, with its run up to date. */
+  *spanOf(event: EventRecord): Task<[LoadedPart, number]> {
+    const part = yield* this.at(event.position, event.runId);
+    const { tables } = part;
+    const span = yield* spanRow(tables, event);
+    const start = tables.spans.start.get(span);
+    if (!isContext(tables, start)) return [part, span];
+    return [this.hot, spanOfEvent(this.tables, this.tables.rowAt(tables.events.position.get(start)))];
+  }
+
+  /** The chunks of a run that have no rows in the hot tables now, in log order. */
+  chunksOf(run: Run): LoadableChunk[] {
+    const { chunks } = run;
+    const all = (chunks ? this.cold.chunksOf(chunkRunKey(run)) : []).map((group) => ({
+      chunk: chunkOf(group) as Chunk,
+      types: group.segment.summary.inventory?.types.map(([type]) => type),
+      positions: () => group.segment.positionsOf(group.index),
+      load: () => this.loader.group(group),
+    }));
+    return all.filter(({ chunk }) => chunks?.has(chunk)).sort((a, b) => a.chunk.first - b.chunk.first);
   }
 
   /** A run as lists know it, which in the cold index takes only its segment's columns. */
@@ -162,6 +211,15 @@ export class Parts {
       if (records.size % SLICE_EVENTS === 0) yield;
     }
     return records;
+  }
+
+  *#coldAt(position: number): Task<LoadedPart> {
+    const candidates = () => [this.cold.groupAt(position) ?? []].flat();
+    // A late event may have changed a chunk, which then comes back.
+    const [chunk] = candidates().map(chunkOf);
+    const run = chunk && this.chunkMoves.runOf(chunk);
+    if (run && !run.upToDate) yield* this.tables.updater.updateInSlices(run);
+    return yield* this.#partAmong(candidates, () => true);
   }
 
   *#tablesOf(group: RunGroup): Task<Tables> {

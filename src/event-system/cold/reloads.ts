@@ -1,7 +1,8 @@
 import type { Header } from '../header.js';
 import type { ErasedRun } from '../part/erased-run.js';
 import { type Task, waitFor } from '../task.js';
-import { eventsOf, firstOf, type RunGroup } from './index-segment.js';
+import { ChunkReloads } from './chunks/chunk-reloads.js';
+import { chunkOf, type Erased, eventsOf, firstOf, latestOf, type RunGroup } from './index-segment.js';
 import { eventKey } from './keys.js';
 import type { Parts } from './parts.js';
 import type { ReloadListener } from './staging.js';
@@ -18,6 +19,7 @@ export type EventIds = Pick<Header, 'id' | 'runId' | 'parentEventId'>;
  * entry only ever meets hot runs.
  */
 export class Reloads {
+  readonly chunks: ChunkReloads;
   readonly #staging: Staging;
   /** The groups that are being reloaded, by first position. Each promise resolves when that is over. */
   readonly #underWay = new Map<number, Promise<void>>();
@@ -27,6 +29,16 @@ export class Reloads {
     onReload: ReloadListener,
   ) {
     this.#staging = new Staging(parts, onReload);
+    this.chunks = new ChunkReloads(parts, (positions) => this.recall(positions));
+  }
+
+  /** The groups that must be hot before an entry of the log is applied. */
+  neededBy(entry: Header | (Erased & { position: number })): readonly RunGroup[] {
+    const { position } = entry;
+    const isEvent = 'id' in entry;
+    const groups = isEvent ? this.touchedBy(entry, position) : this.#erasedBy(position, entry.runs);
+    const chunks = isEvent ? this.chunks.namedBy(entry) : this.chunks.erasedBy(position, entry);
+    return chunks.length === 0 ? groups : distinct([...groups, ...chunks]);
   }
 
   /**
@@ -38,25 +50,35 @@ export class Reloads {
     if (parts.cold.last === 0) return NONE;
     const ofRun = parts.groupsOfRun(runId);
     const ofParent = parentEventId === null ? NONE : parts.groupsOfEvent(parentEventId);
-    const ofId = parts.cold.groupsWith(eventKey(id));
+    const ofId = this.#naming(id);
     if (ofRun.length + ofParent.length + ofId.length === 0) return NONE;
     return distinct(
       [...ofRun, ...ofParent, ...ofId].filter(({ segment }) => segment.summary.asOf < position),
     );
   }
 
+  /** The groups that hold an event or wait for it. Any number of chunks may name one, so only the latest count. */
+  #naming(id: string): readonly RunGroup[] {
+    const { parts } = this;
+    const groups = parts.cold.groupsWith(eventKey(id));
+    if (!groups.some(chunkOf)) return groups;
+    const holding = parts.groupsOfEvent(id);
+    if (holding.length > 0 || parts.tables.events.find(id)) return holding;
+    const chunks = latestOf(groups.filter(chunkOf), parts.loader.archive.sizes.mostReloadedChunks);
+    return [...groups.filter((group) => !chunkOf(group)), ...chunks];
+  }
+
   /** The groups that have one of the runs that an erasure names. */
-  erasedBy(position: number, firstPositions: readonly number[]): readonly RunGroup[] {
+  #erasedBy(position: number, firstPositions: readonly number[]): readonly RunGroup[] {
     const { cold } = this.parts;
     if (!cold.segments.some(({ summary }) => summary.asOf < position)) return NONE;
     return distinct(firstPositions.flatMap((firstPosition) => cold.groupAt(firstPosition) ?? []));
   }
 
-  /** Marks the segments that hold something of erased runs, also in groups that have been reloaded since. */
-  markForPurge(position: number, firstPositions: readonly number[]): void {
+  /** Marks the segments that hold something that is erased, also in groups that have been reloaded since. */
+  markForPurge(position: number, erased: Erased): void {
     for (const segment of this.parts.cold.segments)
-      if (segment.summary.asOf < position)
-        segment.needsPurge ||= firstPositions.some((firstPosition) => segment.rowAt(firstPosition) >= 0);
+      if (segment.summary.asOf < position) segment.needsPurge ||= segment.holdsAnyOf(erased);
   }
 
   /** A run that a tombstone names and that is not hot. Null if it was removed before this server could read it. */

@@ -6,6 +6,7 @@ import { Tables } from '../hot/tables.js';
 import type { Task } from '../task.js';
 import { waitFor } from '../task.js';
 import type { Archive } from './archive.js';
+import type { ChunkContext } from './chunks/chunk-context.js';
 
 const SLICE_EVENTS = 256;
 const FETCH_EVENTS = 2000;
@@ -16,7 +17,7 @@ export interface SegmentSource {
   /** For each event in log order, its position, and its row in the tables or 0 if it has left the log. */
   positions: Float64Array;
   rows: number[];
-  /** In the order of their starts. */
+  /** In the order of their starts. A segment of chunks has none. */
   runs: TableRun[];
 }
 
@@ -28,20 +29,32 @@ function* addAll(tables: Tables, headers: readonly (Header | null)[]): Task<void
 }
 
 /** Tables of these events alone, with their spans and labels up to date. */
-export function* tablesOf(headers: readonly Header[], prices: PriceList): Task<Tables> {
+export function* tablesOf(
+  headers: readonly Header[],
+  prices: PriceList,
+  context?: ChunkContext,
+): Task<Tables> {
   const tables = new Tables(prices, true);
   yield* addAll(tables, headers);
-  yield* tables.runIndex.refresh();
+  yield* bringUpToDate(tables, context);
   return tables;
 }
 
+function* bringUpToDate(tables: Tables, context: ChunkContext | undefined): Task<void> {
+  context?.applyTo(tables);
+  yield* context ? tables.updater.updateAll() : tables.runIndex.refresh();
+}
+
+/** @param context If the groups are chunks. */
 export function* readGroups(
   archive: Archive,
-  unsorted: ArrayLike<number>,
+  unsorted: readonly number[],
   prices: PriceList,
+  context?: ChunkContext,
 ): Task<SegmentSource> {
-  const positions = Float64Array.from(unsorted).sort();
+  const positions = Float64Array.from(context?.around(unsorted) ?? unsorted).sort();
   const tables = new Tables(prices, true);
+  tables.sizes = archive.sizes;
   const rows: number[] = [];
   for (let from = 0; from < positions.length; from += FETCH_EVENTS) {
     const headers = yield* waitFor(() =>
@@ -56,7 +69,11 @@ export function* readGroups(
     let next = 0;
     for (const header of headers) rows.push(header ? (added[next++] as number) : 0);
   }
-  yield* tables.runIndex.refresh();
+  yield* bringUpToDate(tables, context);
+  if (context) {
+    const isOwn = (_: number, at: number) => !context.positions.has(positions[at] as number);
+    return { tables, positions: positions.filter(isOwn), rows: rows.filter(isOwn), runs: [] };
+  }
   const { runIndex } = tables;
   const runs = runIndex.all.toArray().map((row) => listed(tables, runIndex.runAt(row)));
   return { tables, positions, rows, runs };

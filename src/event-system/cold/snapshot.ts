@@ -1,6 +1,7 @@
 import { HotPart } from '../hot/hot-part.js';
 import type { HotSnapshot } from '../hot/hot-snapshot.js';
-import type { Run } from '../hot/run.js';
+import { type Run, wasEvictedAt } from '../hot/run.js';
+import { listed, type TableRun } from '../hot/runs/table-run.js';
 import type { Tables } from '../hot/tables.js';
 import type { Selection } from '../part/event-source.js';
 import type { PartList } from '../part/index-part.js';
@@ -18,8 +19,8 @@ interface Indexes {
   readonly tables: Tables;
   readonly cold: ColdIndex;
   readonly loader: Loader;
-  /** How many runs have been evicted, and still have rows in the hot tables. */
-  readonly evicted: { readonly runs: number };
+  /** How many events have been evicted, and still have rows in the hot tables. */
+  readonly evicted: { readonly events: number };
 }
 
 /**
@@ -39,11 +40,26 @@ export class IndexSnapshot implements HotSnapshot {
 
   get seesAll(): boolean {
     const { evicted, cold } = this.indexes;
-    return evicted.runs === 0 && cold.epoch === this.epoch;
+    return evicted.events === 0 && cold.epoch === this.epoch;
   }
 
   sees(run: Run): boolean {
-    return !run.wasEvictedAt(this.epoch);
+    return !wasEvictedAt(run.moves, this.epoch);
+  }
+
+  seesEvent(row: number): boolean {
+    const { tables } = this.indexes;
+    return this.sees(tables.runOf(row)) && !wasEvictedAt(tables.rowMoves.get(row), this.epoch);
+  }
+
+  /** The hot runs that may have chunks in its segments. */
+  get cutRuns(): TableRun[] {
+    const { tables } = this.indexes;
+    const all = new Map(this.segments.flatMap(({ cutRuns }) => [...cutRuns]));
+    return [...all].flatMap(([firstPosition, id]) => {
+      const run = tables.runs.get(id);
+      return run?.isListed && run.firstPosition === firstPosition ? listed(tables, run) : [];
+    });
   }
 
   get hot(): HotPart {
@@ -60,7 +76,12 @@ export class IndexSnapshot implements HotSnapshot {
   }
 
   withEvents(selection: Selection): PartList {
-    return this.#parts(this.#withEvents(selection, this.segments));
+    const { runId } = selection.filter;
+    // A run that is whole is asked about alone.
+    const mayHaveRun = ({ cutRuns }: IndexSegment) => [...cutRuns.values()].includes(runId);
+    return this.#parts(
+      this.#withEvents(selection, runId === null ? this.segments : this.segments.filter(mayHaveRun)),
+    );
   }
 
   withRuns(runs: RunSelector): PartList {
@@ -82,23 +103,27 @@ export class IndexSnapshot implements HotSnapshot {
     return this.#parts(this.#having(keys.map(conflictKey), this.segments));
   }
 
+  /**
+   * The segments of chunks, which the methods that take runs leave out.
+   * @param runs The keys of the only runs to look for; null for all.
+   */
+  withChunks(
+    runs: ReadonlySet<number> | null,
+    filter: Pick<RunFilter, 'threadId' | 'since' | 'until'>,
+  ): ColdPart[] {
+    const segments = this.segments.filter(({ cutRuns }) =>
+      [...cutRuns.keys()].some((key) => runs?.has(key) ?? true),
+    );
+    return this.#withWork(segments, filter).map((segment) => this.partOf(segment));
+  }
+
   withFailures(selection: Selection, runs: RunSelector): PartList {
     const segments = this.#withEvents(selection, this.segmentsWithRuns(runs));
     return this.#parts(segments.filter(({ summary }) => summary.failures > 0));
   }
 
-  withSpans(
-    runs: RunSelector,
-    { threadId, since, until }: Pick<RunFilter, 'threadId' | 'since' | 'until'>,
-  ): PartList {
-    let segments = this.segmentsWithRuns(runs);
-    if (threadId) segments = this.#having([threadKey(threadId)], segments);
-    return this.#parts(
-      segments.filter(
-        ({ summary: { timestamps } }) =>
-          timestamps[1] >= (since ?? -Infinity) && timestamps[0] < (until ?? Infinity),
-      ),
-    );
+  withSpans(runs: RunSelector, filter: Pick<RunFilter, 'threadId' | 'since' | 'until'>): PartList {
+    return this.#parts(this.#withWork(this.segmentsWithRuns(runs), filter));
   }
 
   segmentsWithRuns({ filter, labels }: RunSelector): readonly IndexSegment[] {
@@ -113,11 +138,22 @@ export class IndexSnapshot implements HotSnapshot {
     }
     if (among) segments = this.#having([...among.keys()].map(runKey), segments);
     return segments.filter(
-      ({ summary: { startedAt, statuses, failures } }) =>
+      ({ hasChunks, summary: { startedAt, statuses, failures } }) =>
+        !hasChunks &&
         startedAt[1] >= (since ?? -Infinity) &&
         startedAt[0] < (until ?? Infinity) &&
         (!hasErrors || failures > 0) &&
         (!status?.length || status.some((each) => statuses[STATUSES.indexOf(each)])),
+    );
+  }
+
+  #withWork(
+    among: readonly IndexSegment[],
+    { threadId, since, until }: Pick<RunFilter, 'threadId' | 'since' | 'until'>,
+  ): readonly IndexSegment[] {
+    return (threadId ? this.#having([threadKey(threadId)], among) : among).filter(
+      ({ summary: { timestamps } }) =>
+        timestamps[1] >= (since ?? -Infinity) && timestamps[0] < (until ?? Infinity),
     );
   }
 

@@ -9,7 +9,7 @@ import { describeErased } from '../part/erased-run.js';
 import type { ListedRun } from '../part/listed-run.js';
 import type { Task } from '../task.js';
 import { fetchHeaders } from './archive.js';
-import { firstOf, type RunGroup } from './index-segment.js';
+import { chunkOf, firstOf, type RunGroup } from './index-segment.js';
 import type { Parts } from './parts.js';
 
 const SLICE_EVENTS = 256;
@@ -62,10 +62,10 @@ export class Staging {
       const { segment, index } = group;
       const positions = segment.positionsOf(index);
       const named = positions.filter((position) => firstPositions.has(position));
-      const before = yield* this.#runsOf(group);
+      const before = segment.hasChunks ? [] : yield* this.#runsOf(group);
       const fetched: Fetched = { group, before, named, headers: [], erased: [], missing: [] };
       const bodyBytes = segment.groups.largestBody[index] as number;
-      if (named.length !== segment.groups.runs[index]) toRead.push([fetched, positions]);
+      if (segment.hasChunks || named.length !== segment.groups.runs[index]) toRead.push([fetched, positions]);
       else fetched.erased = positions.map((position) => ({ position, bodyBytes }));
       if (all.push(fetched) % 64 === 0) yield;
     }
@@ -93,6 +93,8 @@ export class Staging {
     let sincePause = 0;
     for (const fetched of groups) {
       const { group, headers } = fetched;
+      // A chunk is small, and its run is hot. So its rows are added as it is activated.
+      if (group.segment.hasChunks) continue;
       const row = tables.rowAt(firstOf(group));
       if (row) {
         // Its rows have yet to be released. They stay, and an erasure finds them as any others.
@@ -119,6 +121,7 @@ export class Staging {
     return () => {
       const epoch = ++this.parts.cold.epoch;
       for (const each of staged) this.#activate(each, epoch);
+      for (const each of groups) if (each.group.segment.hasChunks) this.#activateChunk(each, epoch);
       const restored = staged.filter(({ isRestored }) => isRestored);
       tables.recentRuns.restore(restored.flatMap(({ runs }) => [...runs]));
       for (const each of restored) this.#announce(each);
@@ -151,6 +154,17 @@ export class Staging {
       run.lastErasure = erasedAt;
       run.changedAt = Math.max(run.changedAt, erasedAt);
     }
+  }
+
+  #activateChunk({ group, headers }: Fetched, epoch: number): void {
+    const { cold, loader, chunkMoves } = this.parts;
+    // A new segment may have taken it over meanwhile, or its run may have been erased.
+    const present = cold.groupAt(firstOf(group));
+    const chunk = present && chunkOf(present);
+    if (!present || !chunk) return;
+    cold.markDeleted(present, epoch);
+    loader.forget(present);
+    chunkMoves.restore(chunk, headers, epoch);
   }
 
   /** Tells the watches of the runs that were reloaded, and records those that were erased. */

@@ -89,7 +89,7 @@ export class HotPart implements IndexPart {
     if (!runs) return yield* scanAllWork(this.tables, this.snapshot, visit);
     const matching: TableRun[] = [];
     yield* scanSource(this.#runs, runs, (run) => matching.push(run), { backward: false });
-    yield* scanWorkOf(this.tables, matching, visit);
+    yield* scanWorkOf(this.tables, matching, visit, this.snapshot);
   }
 
   scanRollups(): Task<void> {

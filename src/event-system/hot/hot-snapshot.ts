@@ -5,4 +5,6 @@ export interface HotSnapshot {
   /** Whether that is all of them, so that the sizes of lists are true counts. */
   readonly seesAll: boolean;
   sees(run: Run): boolean;
+  /** The same for one event, which may also be in a chunk of a run that it sees. */
+  seesEvent(row: number): boolean;
 }

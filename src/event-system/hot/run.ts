@@ -1,15 +1,23 @@
 import { RULE_MATCHED } from '../../events/roles.js';
 import { RowList } from '../columns/row-list.js';
+import type { Chunk } from '../part/chunk.js';
 import { type Conflict, NO_CONFLICTS } from '../part/conflicts.js';
 import type { LabelEntry, Labels } from '../part/labels.js';
 import { NO_LABELS } from '../part/labels.js';
 import type { ListedRun } from '../part/listed-run.js';
+import type { RunChunks } from './chunks/run-chunks.js';
+import type { Seams } from './chunks/seams.js';
 import type { EventTable } from './event-table.js';
 import type { RunControl } from './runs/run-control.js';
 import type { SpanPass } from './spans/span-pass.js';
 
 /** A run that has received nothing for this many microseconds is taken to have stopped. */
 export const SILENCE = 3600 * 1e6;
+
+/** Whether something was in the cold index at an epoch, given the epochs at which it was evicted and reloaded in turn. */
+export function wasEvictedAt(moves: readonly number[] | null | undefined, epoch: number): boolean {
+  return moves != null && moves.filter((move) => move <= epoch).length % 2 === 1;
+}
 
 /** The events that share a run id. Those without one form a run too, with the id null, which no query lists. */
 export class Run {
@@ -55,6 +63,8 @@ export class Run {
   untraced = false;
   /** When its monotonic clock read zero. */
   clockZero: number | null = null;
+  /** The row of the event that told that. */
+  clockRow = 0;
   /** The row of the event that ends it as an AG-UI run, or 0. */
   agUiEnd = 0;
   /** Runs that have an event whose parent is here, and do not only follow this one. Each has only one of its `delegators` as its parent run. */
@@ -75,6 +85,14 @@ export class Run {
   moves: number[] | null = null;
   /** Whether it is being reloaded, so that its rows must stay. */
   isReloading = false;
+  /** Its old events that have left memory; null if none have. */
+  chunks: RunChunks | null = null;
+  /** How many more of its chunks the cold index answers for, which still have their rows. */
+  leavingChunks = 0;
+  /** Once it has been cut, what its timeline had found by then. The events that are left could not show that. */
+  judged: { longSince: number; judgedAt: Map<number, number> } | null = null;
+  /** In the tables of some chunks, what they say of the events that are not there. */
+  chunkSeams: Seams | null = null;
   /** Kept by `listed` in table-run.ts. */
   listed: ListedRun | undefined;
 
@@ -91,6 +109,8 @@ export class Run {
   pass: SpanPass | null = null;
   /** Counts the times that an event changed what had been worked out before it. What is cached holds until then. */
   revisions = 0;
+  /** See `PassRun`. */
+  unchangedThrough = 0;
   /** Its agents, in order of appearance. Valid while it is up to date. */
   agents: number[] = [];
 
@@ -123,8 +143,18 @@ export class Run {
     return this.moves !== null && this.moves.length % 2 === 1;
   }
 
-  wasEvictedAt(epoch: number): boolean {
-    return this.moves !== null && this.moves.filter((move) => move <= epoch).length % 2 === 1;
+  /** Whether the cold index answers for some of its events, while it is in memory itself. */
+  get isCut(): boolean {
+    return this.chunks !== null || this.leavingChunks > 0;
+  }
+
+  /** Whether a link may join it to another run, or to events without one. */
+  get isLinked(): boolean {
+    return this.linkedToRunless || this.delegates !== null || this.delegators !== null;
+  }
+
+  get seams(): Seams | null {
+    return this.chunkSeams ?? this.chunks?.overview.seams ?? null;
   }
 
   /** Until an event comes out of time order, this is `byTime` itself. Whoever keeps it must check that it still is. */
@@ -156,6 +186,21 @@ export class Run {
     if (this.first === 0 || compare(row, this.first) < 0) this.first = row;
     if (this.last === 0 || compare(row, this.last) > 0) this.last = row;
     this.lastHeard = row;
+  }
+
+  /** Takes note of what one of its chunks says of the run as a whole. */
+  noteChunk({ flags, longSince, judgedAt }: Chunk): void {
+    this.flags |= flags;
+    this.judged ??= { longSince, judgedAt: new Map() };
+    for (let at = 0; at < judgedAt.length; at += 2)
+      this.judged.judgedAt.set(judgedAt[at] as number, judgedAt[at + 1] as number);
+  }
+
+  /** Takes back an event of a chunk. None of those is the first or last in anything. */
+  restore(row: number, events: EventTable): void {
+    this.#byPosition ??= RowList.of(this.byTime.toArray());
+    this.#byPosition.insert(row, events.byPosition);
+    this.byTime.insert(row, events.byTime);
   }
 
   remove(row: number, events: EventTable): void {

@@ -58,9 +58,7 @@ export class TableEvents implements EventSource {
 
   shows(row: number): boolean {
     const { snapshot } = this;
-    return (
-      !this.events.isHidden(row) && (!snapshot || snapshot.seesAll || snapshot.sees(this.tables.runOf(row)))
-    );
+    return !this.events.isHidden(row) && (!snapshot || snapshot.seesAll || snapshot.seesEvent(row));
   }
 
   /** Whether it shows every row of the indexes. */

@@ -3,10 +3,13 @@ import { spanRole } from '../../events/roles.js';
 import { ValueColumn } from '../columns/column.js';
 import { detach } from '../columns/names.js';
 import type { EventRecord, Header } from '../header.js';
+import { type ChunkSizes, chunkRunKey } from '../part/chunk.js';
 import { hasConflict, THREAD_KEY } from '../part/conflicts.js';
 import { labelOf } from '../part/labels.js';
+import type { ChunkEvents } from './chunks/chunk-events.js';
+import type { RunChunks } from './chunks/run-chunks.js';
 import { DroppedRuns } from './dropped-runs.js';
-import { EventTable } from './event-table.js';
+import { EARLY, EventTable } from './event-table.js';
 import { Indexes } from './indexes.js';
 import { MemoryEstimate } from './memory-estimate.js';
 import { Run } from './run.js';
@@ -32,6 +35,14 @@ function unlink(delegator: Run, delegate: Run): void {
   delegate.linkedAt = 0;
 }
 
+/** What the tables of some chunks need of the rest of their runs. */
+interface CutFrom {
+  /** The hot tables. */
+  tables: Tables;
+  /** The positions of the events that are only read with the chunks. */
+  context: ReadonlySet<number>;
+}
+
 /** What is kept in memory of some runs: headers, indexes, runs and spans. It holds no bodies. */
 export class Tables implements RunTables {
   readonly events = new EventTable();
@@ -41,6 +52,16 @@ export class Tables implements RunTables {
   readonly runs = new Map<string | null, Run>();
   /** Those of the runs that have only scores so far. */
   readonly awaited = new Set<Run>();
+  /** The chunks of each run that has some, by `chunkRunKey`. A start knows them before it has read their runs. */
+  readonly chunks = new Map<number, RunChunks>();
+  /** For the rows of a chunk that is leaving or has come back, the epochs of that. See `Run.moves`. */
+  readonly rowMoves = new ValueColumn<readonly number[]>();
+  /** Set in the hot tables of a store that evicts. */
+  chunkEvents: ChunkEvents | undefined;
+  /** Set in all tables of a store. Without them, no run counts as long. */
+  sizes: ChunkSizes | undefined;
+  /** Set in the tables of chunks. */
+  cutFrom: CutFrom | undefined;
   readonly leased = new LeasedRuns();
   readonly runIndex = new RunIndex(this);
   readonly recentRuns = new RecentRuns();
@@ -122,22 +143,16 @@ export class Tables implements RunTables {
     const namesake = this.dropped.pending ? events.ids.find(header.id) : 0;
     if (events.isHidden(namesake)) this.dropped.clearRow(namesake);
     const run = this.runs.get(header.runId) ?? this.#createRun(header.runId, header.position);
-    const row = events.add(header, run.root);
     const role = spanRole(header.type);
     this.head = header.position;
-    this.bodyBytes += header.bodyBytes;
-    if (role?.family === 'TOOL') (role.starts ? noteCall : noteResult)(events, run, row);
-    if (role && role.family !== 'AGENT') run.hasOnlyAgents = false;
-    run.flags |= header.flags;
-    if (role?.starts) this.#addSpan(run, row);
-    this.memory.count(run, row, role?.starts, 1);
-    this.indexes.add(row);
+    const row = this.#addRow(run, header, role);
     const thread = events.threadOf(run.threadRow);
     run.add(row, events);
     this.indexes.addToThread(run, row);
     if (run.arrivedAt === 0 || run.arrivedAt === header.position) this.#noteAwaited(run, row);
     if (run.control || concernsControl(header)) this.#noteControl(run, row, header);
-    run.clockZero ??= header.clockZero;
+    if (run.clockZero === null && header.clockZero !== null)
+      [run.clockZero, run.clockRow] = [header.clockZero, row];
     const parent = events.parent.get(row);
     // A start or an end that comes late can move other events, and their usage, between spans.
     const moves = role && (row !== run.byTime.last || run.traced);
@@ -171,6 +186,30 @@ export class Tables implements RunTables {
     for (const header of headers) this.add(header);
     this.#restoring = null;
     this.head = head;
+  }
+
+  /** Takes the events of a chunk back into their run, and returns their rows. Its spans must then be worked out afresh. */
+  restoreChunk(runId: string | null, headers: readonly Header[]): number[] {
+    const { events } = this;
+    const run = this.runs.get(runId) ?? this.#createRun(runId, headers[0]?.position ?? 0);
+    const threadSince = events.position.get(run.firstThreadRow);
+    // A result takes its name from a call that is earlier in the log, so the run's later calls stand aside.
+    const later = run.unanswered;
+    run.unanswered = null;
+    const rows = headers.map((header) => {
+      const row = this.#addRow(run, header, spanRole(header.type));
+      run.restore(row, events);
+      this.indexes.addToThread(run, row);
+      if (header.position < threadSince && !events.threadOf(row)) events.threadTiming.set(row, EARLY);
+      for (const child of [row, ...events.childrenOf(row)])
+        if (events.run.get(events.parent.get(child)) === events.run.get(child))
+          noteChild(events, this.spans, child, run.traced, () => {});
+      return row;
+    });
+    for (const calls of later?.values() ?? []) for (const call of calls) noteCall(events, run, call);
+    run.first ||= run.byTime.first;
+    run.last ||= run.byTime.last;
+    return rows;
   }
 
   /** Hides a run that is erased or evicted. Its rows are freed by {@link dropped}. */
@@ -225,6 +264,13 @@ export class Tables implements RunTables {
     for (const row of rows) this.dropped.clearRow(row);
     run.first = run.byTime.first;
     run.last = run.byTime.last;
+    // An end that has lost its start may now belong to one in a chunk.
+    if (run.chunks) run.chunks.checkedThrough = 0;
+  }
+
+  /** Frees the rows of a chunk. */
+  freeRows(_: Run, rows: readonly number[]): void {
+    for (const row of rows) this.freeRow(row);
   }
 
   freeRow(row: number): void {
@@ -243,6 +289,7 @@ export class Tables implements RunTables {
     this.indexes.remove(row);
     run.remove(row, events);
     this.spans.removeEvent(row);
+    this.rowMoves.set(row, undefined);
     events.remove(row);
   }
 
@@ -264,10 +311,25 @@ export class Tables implements RunTables {
       firstPosition,
     );
     if (this.#restoring) run.moves = [0];
+    run.chunks = this.chunks.get(chunkRunKey(run)) ?? null;
+    for (const chunk of run.chunks?.all ?? []) run.noteChunk(chunk);
     this.runs.set(run.id, run);
     this.#runByRoot.set(run.root, run);
     this.memory.textBytes += (id?.length ?? 0) * 2;
     return run;
+  }
+
+  #addRow(run: Run, header: Header, role: ReturnType<typeof spanRole>): number {
+    const { events } = this;
+    const row = events.add(header, run.root);
+    this.bodyBytes += header.bodyBytes;
+    if (role?.family === 'TOOL') (role.starts ? noteCall : noteResult)(events, run, row);
+    if (role && role.family !== 'AGENT') run.hasOnlyAgents = false;
+    run.flags |= header.flags;
+    if (role?.starts) this.#addSpan(run, row);
+    this.memory.count(run, row, role?.starts, 1);
+    this.indexes.add(row);
+    return row;
   }
 
   #noteAwaited(run: Run, row: number): void {

@@ -79,10 +79,10 @@ export function readAhead(parts: readonly IndexPart[], next: number, scan: Scan)
  * Calls `visit` with each part, until it returns false.
  * @param scans What it reads of them. Nothing is prefetched during the first part, where many queries end.
  */
-export function* eachPart(
-  parts: readonly IndexPart[],
+export function* eachPart<Part extends IndexPart>(
+  parts: readonly Part[],
   scans: readonly Scan[],
-  visit: (part: IndexPart) => Task<unknown>,
+  visit: (part: Part) => Task<unknown>,
 ): Task<void> {
   for (const [index, part] of parts.entries()) {
     if (index > 0) for (const scan of scans) readAhead(parts, index, scan);

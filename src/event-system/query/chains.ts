@@ -5,7 +5,7 @@ import { mayBeFollowed } from '../hot/runs/delegation.js';
 import type { Tables } from '../hot/tables.js';
 import { despiteErasures, type Meter, type Task } from '../task.js';
 
-// Links stay within one part, except where a run follows another. See hot/runs/delegation.ts.
+// Links stay within one part, except where a run follows another (see hot/runs/delegation.ts) or is cut into chunks.
 
 const SLICE_ROWS = 4096;
 const SLICE_LINKS = 256;
@@ -55,7 +55,8 @@ export function* belowInAllParts(
   deep: boolean,
   meter?: Meter,
 ): Task<number[] | null> {
-  if (parts.lastColdPosition === 0 || !(deep || mayBeFollowed(top.type))) return null;
+  const isCut = (runId: string | null) => parts.hotRun(runId)?.isCut ?? false;
+  if (parts.lastColdPosition === 0 || !(deep || mayBeFollowed(top.type) || isCut(top.runId))) return null;
   const own = (yield* parts.at(top.position, top.runId)).tables;
   const found = new Set<number>();
   const parentIds = [top.id];
@@ -70,7 +71,8 @@ export function* belowInAllParts(
       : events.childrenOf(events.ids.find(id)).filter(isNew);
     for (const row of rows) {
       found.add(events.position.get(row));
-      if (deep && mayBeFollowed(events.typeOf(row))) parentIds.push(events.ids.get(row));
+      const mayLeadOut = mayBeFollowed(events.typeOf(row)) || isCut(tables.runOf(row).id);
+      if (deep && mayLeadOut) parentIds.push(events.ids.get(row));
     }
     if (tables === own || rows.length === 0) return;
     crosses = true;
@@ -81,5 +83,6 @@ export function* belowInAllParts(
     for (const tables of parts.tablesNaming(id)) yield* lookIn(yield* tables, id);
     if (index % SLICE_LINKS === SLICE_LINKS - 1) yield;
   }
-  return crosses ? [...found] : null;
+  // A chunk may leave or come back before its own part is read again.
+  return crosses || isCut(top.runId) ? [...found] : null;
 }

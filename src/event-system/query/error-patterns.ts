@@ -73,10 +73,17 @@ export function* errorPatterns(
   if (runId !== null && runFilter?.id && runFilter.id !== runId) return [];
   const matcher = new RunMatcher(parts, { ...runFilter, id: runId ?? runFilter?.id });
   const runs = runFilter || runId !== null ? matcher : null;
-  const candidates = (yield* parts.runSnapshot()).withFailures({ filter, order: 'RECEIVED', head }, matcher);
+  const snapshot = yield* parts.spanSnapshot();
+  const candidates = snapshot.withFailures({ filter, order: 'RECEIVED', head }, matcher);
   const patterns = new Patterns();
   yield* eachPart(candidates, ['events'], function* (part) {
     yield* part.scanFailures(filter, head, runs, patterns.add);
+    patterns.endPart();
+  });
+  const cut =
+    runs && new Set((yield* runs.select(snapshot.cutRuns)).map(({ firstPosition }) => firstPosition));
+  yield* eachPart(snapshot.withChunks(cut, filter), [], function* (part) {
+    yield* part.scanChunkFailures(filter, head, cut, patterns.add);
     patterns.endPart();
   });
   return patterns.list();

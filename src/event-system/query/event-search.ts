@@ -16,7 +16,16 @@ import { firstOfAll } from './merge.js';
 /** The same selection. If it is of an event's relatives and some lie in other parts, it lists them by position. */
 function* acrossParts(parts: Parts, selection: Selection): Task<Selection> {
   const { within, meter } = selection;
-  if (!within || 'span' in within || 'positions' in within) return selection;
+  if (!within || 'positions' in within) return selection;
+  if ('span' in within) {
+    const [{ tables }, span] = yield* parts.spanOf(within.span);
+    const inChunks = tables.chunkEvents?.(span, { meter });
+    if (!inChunks) return selection;
+    const inMemory = tables.spans.eventsIn(span).map((row) => tables.events.position.get(row));
+    meter?.(inMemory.length);
+    const positions = inMemory.concat((yield* inChunks).map(({ position }) => position));
+    return { ...selection, within: { positions } };
+  }
   const deep = 'descendantsOf' in within;
   const positions = yield* belowInAllParts(
     parts,
@@ -29,7 +38,8 @@ function* acrossParts(parts: Parts, selection: Selection): Task<Selection> {
 
 /** The one part that has all of a selection, if there is such a one. */
 function onlyPart(parts: Parts, { filter, within }: Selection): Task<LoadedPart> | null {
-  if (!within || 'positions' in within) return filter.runId === null ? null : parts.ofRun(filter.runId);
+  if (!within || 'positions' in within)
+    return filter.runId === null || parts.hotRun(filter.runId)?.isCut ? null : parts.ofRun(filter.runId);
   const [{ position, runId }] = Object.values(within) as [EventRecord];
   return parts.at(position, runId);
 }

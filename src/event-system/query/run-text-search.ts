@@ -3,11 +3,12 @@ import { readField } from '../../events/fields.js';
 import { containsText } from '../../events/text/contains.js';
 import { needleOf } from '../../events/text/fold.js';
 import { Probe } from '../../events/text/skeleton.js';
-import type { Parts } from '../cold/parts.js';
+import type { LoadableChunk, Parts } from '../cold/parts.js';
 import type { Key } from '../columns/order.js';
 import { deltaStream } from '../hot/content/streamed-text.js';
 import type { Run } from '../hot/run.js';
-import type { TableRun } from '../hot/runs/table-run.js';
+import { listed, type TableRun } from '../hot/runs/table-run.js';
+import type { Chunk } from '../part/chunk.js';
 import type { ListedRun, TextQuery } from '../part/listed-run.js';
 import {
   anyMayContain,
@@ -36,6 +37,8 @@ export class RunTextSearch implements TextQuery {
   readonly needle: string;
   readonly probe: Probe;
   readonly #progress: WeakMap<Run, Progress> | undefined;
+  /** For each run that is cut, the chunks that have been read, and whether one had the text. */
+  readonly #chunks = new WeakMap<Run, { found: boolean; read: WeakSet<Chunk> }>();
   #prefilter: Prefilter | undefined;
   #looked = 0;
 
@@ -54,7 +57,11 @@ export class RunTextSearch implements TextQuery {
   *matches(run: ListedRun): Task<boolean> {
     const loaded = (yield* run.mayContain(this)) && (yield* this.parts.withEvents(run));
     if (!loaded || (loaded.tables === this.parts.tables && (yield* this.#lacksText(loaded)))) return false;
-    return yield* this.#search(loaded);
+    // Chunks may come and go during the search, so those before and after it are read.
+    const chunks = this.parts.chunksOf(loaded.run);
+    if (yield* this.#search(loaded)) return true;
+    if (!loaded.run.isCut && chunks.length === 0) return false;
+    return yield* this.#searchChunks(loaded.run, chunks.concat(this.parts.chunksOf(loaded.run)));
   }
 
   *prefilter(): Task<Prefilter | undefined> {
@@ -65,10 +72,33 @@ export class RunTextSearch implements TextQuery {
   /** Tells of most hot runs whose events are sealed that they lack the text. Only the first search reads their deltas. */
   *#lacksText({ tables, run }: TableRun): Task<boolean> {
     const prefilter = this.#prefilter;
-    if (!prefilter || this.#progress || run.isDropped || run.byTime.size > MOST_SKIPPED_EVENTS) return false;
+    if (!prefilter || this.#progress || run.isDropped || run.isCut || run.byTime.size > MOST_SKIPPED_EVENTS)
+      return false;
     const positions = run.byPosition.toArray().map((row) => tables.events.position.get(row));
     if (yield* anyMayContain(prefilter, positions.length, (at) => positions[at] as number)) return false;
     return !this.probe.isIn(yield* this.parts.hot.skeletons.of(run));
+  }
+
+  *#searchChunks(run: Run, chunks: readonly LoadableChunk[]): Task<boolean> {
+    const progress = this.#chunks.get(run) ?? { found: false, read: new WeakSet() };
+    this.#chunks.set(run, progress);
+    const prefilter = yield* this.prefilter();
+    for (const { chunk, types, positions, load } of chunks) {
+      if (progress.found) break;
+      if (progress.read.has(chunk)) continue;
+      const own = positions();
+      const mayHave =
+        !prefilter ||
+        chunk.hasText ||
+        (this.inNames && (!types || containsText(types, this.needle))) ||
+        (yield* anyMayContain(prefilter, own.length, (at) => own[at] as number));
+      const tables = mayHave ? (yield* load()).tables : undefined;
+      const inChunk = tables?.runs.get(run.id);
+      if (tables && inChunk) progress.found = yield* this.#search(listed(tables, inChunk));
+      progress.read.add(chunk);
+      yield;
+    }
+    return progress.found;
   }
 
   *#search({ tables, run }: TableRun): Task<boolean> {

@@ -2,9 +2,12 @@ import { now } from '../../core/time.js';
 import type { SpanKind } from '../../events/roles.js';
 import { shortName } from '../../events/short-name.js';
 import type { Parts } from '../cold/parts.js';
+import type { IndexSnapshot } from '../cold/snapshot.js';
+import type { Run } from '../hot/run.js';
 import { listed, type TableRun } from '../hot/runs/table-run.js';
 import { type SpanView, viewSpanOf } from '../hot/spans/span-view.js';
 import { scanWorkOf } from '../hot/spans/work-scan.js';
+import { chunkRunKey } from '../part/chunk.js';
 import type { Bounds, IndexPart } from '../part/index-part.js';
 import { eachPart, readAhead } from '../part/index-part.js';
 import { withDelegates } from '../part/listed-run.js';
@@ -103,6 +106,31 @@ export class SpanMatcher {
   }
 }
 
+function* scanChunks(
+  snapshot: IndexSnapshot,
+  runs: readonly TableRun[] | null,
+  filter: SpanFilter,
+  visit: WorkVisitor,
+): Task<void> {
+  const keys = runs && new Set(runs.map(({ run }) => chunkRunKey(run)));
+  yield* eachPart(snapshot.withChunks(keys, filter), ['spans'], (part) => part.scanChunkWork(keys, visit));
+}
+
+/** Visits all the work of some hot runs, with that of their chunks. */
+export function* scanWorkOfRuns(
+  parts: Parts,
+  runs: readonly Run[],
+  visit: WorkVisitor,
+  filter: SpanFilter = {},
+): Task<void> {
+  const { tables } = parts;
+  for (const run of runs) if (run.chunks) yield* tables.updater.updateInSlices(run);
+  const all = runs.map((run) => listed(tables, run));
+  const snapshot = runs.some(({ isCut }) => isCut) ? parts.snapshot() : null;
+  yield* scanWorkOf(tables, all, visit, snapshot);
+  if (snapshot) yield* scanChunks(snapshot, all, filter, visit);
+}
+
 /** Calls `visit` with each matching piece of work, in no particular order. Its run is up to date at that moment. */
 export function* scanWork(
   parts: Parts,
@@ -124,15 +152,24 @@ export function* scanWork(
       : rootRunId
         ? [...withDelegates(listed(tables, first))]
         : [listed(tables, first)];
-    return yield* scanWorkOf(tables, yield* matcher.runs.select(runs), visit);
+    const matching = yield* matcher.runs.select(runs);
+    if (tables !== parts.tables) return yield* scanWorkOf(tables, matching, visit);
+    return yield* scanWorkOfRuns(
+      parts,
+      matching.map(({ run }) => run),
+      visit,
+      matcher.filter,
+    );
   }
-  const candidates = (yield* parts.runSnapshot()).withSpans(matcher.runs, matcher.filter);
+  const snapshot = yield* parts.spanSnapshot();
+  const candidates = snapshot.withSpans(matcher.runs, matcher.filter);
   const byRollups = ({ hasRollups, bounds: { timestamps } }: IndexPart) =>
     hasRollups && matcher.takesAllIn(timestamps) && rollups?.takes(timestamps);
   const [summed, scanned] = [candidates.filter(byRollups), candidates.filter((part) => !byRollups(part))];
   const runs = matcher.takesAllRuns ? null : matcher.runs;
   readAhead(scanned, 1, 'spans');
   yield* eachPart(scanned, ['runs', 'spans'], (part) => part.scanWork(runs, visit));
+  yield* scanChunks(snapshot, runs && (yield* runs.select(snapshot.cutRuns)), matcher.filter, visit);
   readAhead(summed, 0, 'rollups');
   yield* eachPart(summed, ['rollups'], (part) =>
     part.scanRollups((all, rollup) => {

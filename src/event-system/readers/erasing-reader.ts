@@ -109,12 +109,26 @@ export class ErasingReader {
     return groups.length > 0 && groups.every((group) => began(group) <= position);
   }
 
-  /** The first events without a run after one position and up to another. */
-  runless(after: number, through: number, limit: number): EventRecord[] {
+  /** The positions of the first events without a run after one position and up to another. */
+  runless(after: number, through: number, limit: number): number[] {
+    if (limit <= 0) return [];
     const { tables } = this.#parts;
-    const from = { time: 0, position: after };
-    const rows = tables.runs.get(null)?.byPosition.slice(from, tables.events.byPosition, limit) ?? [];
-    return rows.filter((row) => tables.events.position.get(row) <= through).map((row) => tables.record(row));
+    const run = tables.runs.get(null);
+    const rows = run?.byPosition.slice({ time: 0, position: after }, tables.events.byPosition, limit) ?? [];
+    let found = rows.map((row) => tables.events.position.get(row));
+    const chunks = [...(tables.chunks.get(0)?.all ?? [])].filter(
+      ({ first, last }) => last > after && first <= through,
+    );
+    for (const { first } of chunks.sort((a, b) => a.first - b.first)) {
+      if (first > (found[limit - 1] ?? Infinity)) break;
+      const { segment, index } = this.#parts.cold.groupAt(first) as RunGroup;
+      const later = segment.positionsOf(index).filter((position) => position > after);
+      found = found
+        .concat(later)
+        .sort((a, b) => a - b)
+        .slice(0, limit);
+    }
+    return found.filter((position) => position <= through);
   }
 
   /** Whether there is an event at a position. */
@@ -130,6 +144,11 @@ export class ErasingReader {
   /** How many events {@link takeCleared} would give. */
   get clearedCount(): number {
     return this.#parts.tables.dropped.count;
+  }
+
+  /** About `limit` of the events in the chunks of erased runs. They must leave the log before those of {@link takeCleared}. */
+  takeErasedChunks(limit: number): BodyRef[] {
+    return this.#parts.chunkMoves.takeErased(limit);
   }
 
   /** Where the events were that have been cleared since the last call. A run's first comes after its others. */

@@ -1,5 +1,5 @@
 import type { SpanContent } from '../../conventions/index.js';
-import { badInput } from '../../core/errors.js';
+import { isAnchor } from '../cold/chunks/anchor-events.js';
 import type { Parts } from '../cold/parts.js';
 import type { EventRecord } from '../header.js';
 import {
@@ -11,14 +11,7 @@ import {
 } from '../hot/content/span-content.js';
 import type { LoadedPart } from '../hot/loaded-part.js';
 import { listed } from '../hot/runs/table-run.js';
-import {
-  linksFrom,
-  type SpanView,
-  spanChildRuns,
-  spanRow,
-  viewSpan,
-  viewSpanOf,
-} from '../hot/spans/span-view.js';
+import { linksFrom, type SpanView, spanChildRuns, viewSpan } from '../hot/spans/span-view.js';
 import { TableWork } from '../hot/spans/table-work.js';
 import type { Tables } from '../hot/tables.js';
 import type { Audience } from '../hot/visibility/audience.js';
@@ -28,26 +21,19 @@ import type { Rank, RankedPage, Ranking } from '../query/ranking.js';
 import { type RunView, runOfView, viewsInSlices } from '../query/runs.js';
 import { rankSpans, type SpanFilter, SpanMatcher } from '../query/span-search.js';
 import { type SpanGroup, type SpanGrouping, spanStats, spanStatsBy } from '../query/span-stats.js';
+import {
+  foreignCursor,
+  pageAcrossChunks,
+  type SpanPage,
+  type SpanPageRequest,
+} from '../query/span-tree-page.js';
 import type { Stats } from '../query/tally.js';
 import type { Meter, Task } from '../task.js';
 import { SpanWatch } from '../watch/span-watch.js';
 import type { Watch } from '../watch/watch.js';
 import type { Watches } from '../watch/watches.js';
 
-export interface SpanPageRequest {
-  filter: SpanFilter | null;
-  size: number;
-  /** The position of the start of the span after which the page begins. */
-  after: number | null;
-  meter?: Meter | undefined;
-}
-
-export interface SpanPage {
-  spans: SpanView[];
-  /** How many matches come before the page. */
-  before: number;
-  total: number;
-}
+export type { SpanPage, SpanPageRequest };
 
 function pageOf(
   tables: Tables,
@@ -60,7 +46,7 @@ function pageOf(
   if (after !== null && all.length > 0) {
     // The cursor is looked up before filtering, since its span may have stopped matching.
     passed = all.indexOf(tables.spans.spanOf.get(tables.rowAt(after))) + 1;
-    if (passed === 0) throw badInput('"after" must be a cursor from an earlier page of this list.');
+    if (passed === 0) throw foreignCursor();
   }
   const before = matches ? all.slice(0, passed).filter(matches).length : passed;
   const rest = matches ? all.slice(passed).filter(matches) : all.slice(passed);
@@ -82,12 +68,12 @@ export class SpanReader {
   *get(id: string): Task<SpanView | null> {
     const { tables } = yield* this.#parts.ofEvent(id);
     const row = tables.events.find(id);
-    return tables.spans.startedBy.get(row) ? yield* viewSpanOf(tables, row) : null;
+    return tables.spans.startedBy.get(row) ? yield* this.of(tables.record(row)) : null;
   }
 
   /** The span that an event starts or ends, else the innermost one that it lies in. */
   *of(event: EventRecord): Task<SpanView | null> {
-    const [{ tables }, span] = yield* this.#spanOf(event);
+    const [{ tables }, span] = yield* this.#parts.spanOf(event);
     return viewSpan(tables, span);
   }
 
@@ -110,6 +96,12 @@ export class SpanReader {
     if (matcher?.runs.labels.length) yield* tables.runIndex.refresh();
     const run = yield* runOfView(tables, view);
     request.meter?.(0);
+    if (run?.chunks) {
+      const isTaken = matcher?.takes(listed(tables, run)) ?? true;
+      return isTaken
+        ? yield* pageAcrossChunks(this.#parts, run, request, { matcher })
+        : pageOf(tables, [], request);
+    }
     const all = run ? tables.spans.descendantsOf(run.root) : [];
     if (!run || !matcher) return pageOf(tables, all, request);
     const [work, takesRun] = [new TableWork(tables), matcher.takes(listed(tables, run))];
@@ -118,19 +110,22 @@ export class SpanReader {
 
   /** The spans directly inside one, in the order of their starts. */
   *children(view: SpanView, request: SpanPageRequest): Task<SpanPage> {
-    const [{ tables }, span] = yield* this.#spanOf(view.start);
+    const [{ tables }, span] = yield* this.#parts.spanOf(view.start);
     request.meter?.(0);
-    return pageOf(tables, tables.spans.childrenOf(span), request);
+    const run = isAnchor(tables, span) && tables.runOfSpan(span);
+    if (!run) return pageOf(tables, tables.spans.childrenOf(span), request);
+    const parent = tables.events.position.get(tables.spans.start.get(span));
+    return yield* pageAcrossChunks(this.#parts, run, request, { parent });
   }
 
   *parent(view: SpanView): Task<SpanView | null> {
-    const [{ tables }, span] = yield* this.#spanOf(view.start);
+    const [{ tables }, span] = yield* this.#parts.spanOf(view.start);
     return viewSpan(tables, tables.spans.parent.get(span));
   }
 
   /** The runs that it delegated to, oldest first. */
   *childRuns(view: SpanView, meter?: Meter): Task<RunView[]> {
-    const [{ tables }, span] = yield* this.#spanOf(view.start);
+    const [{ tables }, span] = yield* this.#parts.spanOf(view.start);
     const links = linksFrom(tables, span);
     meter?.(links.length);
     const runs = spanChildRuns(tables, links).filter(({ id }) => id !== null);
@@ -139,7 +134,7 @@ export class SpanReader {
 
   *error(view: SpanView): Task<string | null> {
     if (view.status !== 'FAILED') return null;
-    const [{ tables }, span] = yield* this.#spanOf(view.start);
+    const [{ tables }, span] = yield* this.#parts.spanOf(view.start);
     return yield* firstFailure(errorEvents(tables, span));
   }
 
@@ -156,7 +151,7 @@ export class SpanReader {
   }
 
   *firstTokenMs(view: SpanView, meter?: Meter): Task<number | null> {
-    const [{ tables }, span] = yield* this.#spanOf(view.start);
+    const [{ tables }, span] = yield* this.#parts.spanOf(view.start);
     return yield* firstTokenMs(tables, span, meter);
   }
 
@@ -165,18 +160,12 @@ export class SpanReader {
     return new SpanWatch(this.#parts, this.#watches, runId, wake, counts);
   }
 
-  /** As {@link #spanOf}, with what an audience sees of the span's run. */
+  /** As `Parts.spanOf`, with what an audience sees of the span's run. */
   *#spanFor(start: EventRecord, audience?: Audience): Task<[LoadedPart, number, VisibleText?]> {
-    if (!audience) return yield* this.#spanOf(start);
+    if (!audience) return yield* this.#parts.spanOf(start);
     const part = yield* this.#parts.at(start.position, start.runId);
     const run = part.tables.runs.get(start.runId);
     const visible = run && (yield* part.timelines.visibleText(run, audience));
     return visible ? [part, part.tables.spans.spanOf.get(part.tables.rowOf(start)), visible] : [part, 0];
-  }
-
-  /** An event's part, and the row of its span there, with its run up to date. */
-  *#spanOf(event: EventRecord): Task<[LoadedPart, number]> {
-    const part = yield* this.#parts.at(event.position, event.runId);
-    return [part, yield* spanRow(part.tables, event)];
   }
 }

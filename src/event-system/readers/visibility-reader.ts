@@ -1,8 +1,9 @@
 import type { Parts } from '../cold/parts.js';
 import type { EventRecord } from '../header.js';
+import type { Tables } from '../hot/tables.js';
 import { type Audience, FULL_RIGHTS, type Surroundings } from '../hot/visibility/audience.js';
 import { judgePlainly } from '../hot/visibility/plain-events.js';
-import { mayHaveLateEvents } from '../hot/visibility/text-timeline.js';
+import { mayHaveLateEvents, type TextTimeline } from '../hot/visibility/text-timeline.js';
 import type { VisibleText } from '../hot/visibility/visible-text.js';
 import type { Task } from '../task.js';
 
@@ -11,6 +12,26 @@ export interface Verdict {
   dueAt: number;
   /** Whether its text is left out. */
   hidden: boolean;
+}
+
+/** For each event of a run that is due after its own position, from that position to the one at which it is due. */
+export interface LateEvents {
+  inMemory: Map<number, number>;
+  /** The same of the run's chunks, for at least the events that are due after one position and up to another. */
+  inChunks?(after: number, through: number): Task<Map<number, number>>;
+}
+
+function lateIn(
+  { events, cutFrom }: Tables,
+  timeline: TextTimeline,
+  prompts: boolean,
+  late = new Map<number, number>(),
+) {
+  for (const row of timeline.lateRows(prompts)) {
+    const [position, dueAt] = [events.position.get(row), timeline.dueAt(row, prompts)];
+    if (dueAt > position && !cutFrom?.context.has(position)) late.set(position, dueAt);
+  }
+  return late;
 }
 
 /** What a scoped view needs to know of which text an audience sees, and from when. */
@@ -40,25 +61,37 @@ export class VisibilityReader {
     return visible?.surroundings(row) ?? { inTool: true, internal: true };
   }
 
-  /** For each event of a run that is due after its own position, from that position to the one at which it is due. */
-  *lateEvents(runId: string, prompts: boolean): Task<Map<number, number>> {
+  *lateEvents(runId: string, prompts: boolean): Task<LateEvents> {
     const { tables, timelines } = yield* this.parts.ofRun(runId);
     const run = tables.runs.get(runId);
     const timeline = run && (yield* timelines.of(run));
-    const late = new Map<number, number>();
-    if (!timeline) return late;
-    for (const row of timeline.lateRows(prompts)) {
-      const [position, dueAt] = [tables.events.position.get(row), timeline.dueAt(row, prompts)];
-      if (dueAt > position) late.set(position, dueAt);
+    if (!timeline) return { inMemory: new Map() };
+    const inMemory = lateIn(tables, timeline, prompts);
+    if (!run.chunks?.overview.releasedAt && !run.chunks?.overview.haveWaitingText) return { inMemory };
+    const chunks = this.parts.chunksOf(run);
+    function* inChunks(after: number, through: number): Task<Map<number, number>> {
+      const late = new Map<number, number>();
+      for (const { chunk, load } of chunks) {
+        const isDue =
+          (chunk.releasedAt > after && chunk.first < through) ||
+          (chunk.hasWaitingText && through === Infinity);
+        const part = isDue ? yield* load() : undefined;
+        const inChunk = part?.tables.runs.get(runId);
+        const own = part && inChunk && (yield* part.timelines.of(inChunk));
+        if (part && own) lateIn(part.tables, own, prompts, late);
+      }
+      return late;
     }
-    return late;
+    return { inMemory, inChunks };
   }
 
   /** The last position at which an earlier event of a run became due, or its text was decided on; else 0. */
   *releasedAt(runId: string): Task<number> {
     const { tables, timelines } = yield* this.parts.ofRun(runId);
     const run = tables.runs.get(runId);
-    return run && mayHaveLateEvents(run) ? ((yield* timelines.of(run))?.releasedAt ?? 0) : 0;
+    return run && mayHaveLateEvents(run)
+      ? Math.max((yield* timelines.of(run))?.releasedAt ?? 0, run.chunks?.overview.releasedAt ?? 0)
+      : 0;
   }
 
   *#visible(event: EventRecord, audience: Audience): Task<[VisibleText | null, row: number]> {

@@ -116,6 +116,29 @@ function* findPassing(
   }
 }
 
+/** The first matches of a range among some events that are due after their own positions. */
+function* findLate(
+  scopeFilter: ScopeFilter,
+  selection: Selection,
+  late: ReadonlyMap<number, number>,
+  joined: number,
+  range: Range,
+  limit: number,
+): Task<EventRecord[]> {
+  const sign = range.backward ? -1 : 1;
+  const due = [...late]
+    .filter(([, dueAt]) => dueAt > joined && dueAt <= selection.head)
+    .map(([position, dueAt]) => logKey({ position, dueAt }))
+    .filter((key) => liesIn(range, key))
+    .sort((a, b) => sign * compareInLog(a, b));
+  let found: EventRecord[] = [];
+  for (let at = 0; at < due.length && found.length < limit; at += SLICE_LATE) {
+    const positions = due.slice(at, at + SLICE_LATE).map(({ time }) => time);
+    found = found.concat(yield* scopeFilter.find({ ...selection, within: { positions } }, {}, Infinity));
+  }
+  return firstInLog(found, range, limit);
+}
+
 /** The first matches of one run in the scope's log. Those whose text had to wait are looked for apart. */
 function* findInLog(
   scopeFilter: ScopeFilter,
@@ -126,28 +149,27 @@ function* findInLog(
 ): Task<EventRecord[]> {
   const [selection, joined] = [inRun(whole, member), joinedAt(whole, member)];
   if (liesOutside(member, joined, range)) return [];
-  const late = yield* scopeFilter.visibleText.lateEvents(member.links.id);
-  const sign = range.backward ? -1 : 1;
-  const due = [...late]
-    .filter(([, dueAt]) => dueAt > joined && dueAt <= selection.head)
-    .map(([position, dueAt]) => logKey({ position, dueAt }))
-    .filter((key) => liesIn(range, key))
-    .sort((a, b) => sign * compareInLog(a, b));
-
-  let found: EventRecord[] = [];
-  for (let at = 0; at < due.length && found.length < limit; at += SLICE_LATE) {
-    const positions = due.slice(at, at + SLICE_LATE).map(({ time }) => time);
-    found = found.concat(yield* scopeFilter.find({ ...selection, within: { positions } }, {}, Infinity));
-  }
-  found = firstInLog(found, range, limit);
-  const last = found[limit - 1];
+  const { inMemory, inChunks } = yield* scopeFilter.visibleText.lateEvents(member.links.id);
+  /** Once the page is full, its end bounds the search. */
+  const rest = (page: EventRecord[]) =>
+    page[limit - 1] ? { ...range, to: logKey(page[limit - 1] as EventRecord) } : range;
+  const late = yield* findLate(scopeFilter, selection, inMemory, joined, range, limit);
   const onTime = yield* findPassing(
     (stretch, size) => scopeFilter.find(selection, stretch, size),
-    rangeInRun(last ? { ...range, to: logKey(last) } : range, joined),
+    rangeInRun(rest(late), joined),
     limit,
-    ({ position }) => (late.get(position) ?? 0) <= joined,
+    ({ position, dueAt = 0, isHeld }) =>
+      (inMemory.get(position) ?? 0) <= joined && (!inChunks || (!isHeld && dueAt <= joined)),
   );
-  return firstInLog([...found, ...onTime.map((event) => dueNoSooner(event, joined))], range, limit);
+  const found = firstInLog([...late, ...onTime.map((event) => dueNoSooner(event, joined))], range, limit);
+  if (!inChunks) return found;
+  // Each chunk that is asked has to be loaded, so those come last, when the range is narrowest.
+  const { from, to, backward } = rest(found);
+  const [low, high] = backward ? [to, from] : [from, to];
+  const through = Math.min(selection.head, (high?.position ?? Infinity) + 1);
+  const cold = yield* inChunks(Math.max(joined, (low?.position ?? 0) - 1), through);
+  const more = yield* findLate(scopeFilter, selection, cold, joined, rest(found), limit);
+  return firstInLog([...found, ...more], range, limit);
 }
 
 /** Asks each run of the scope for its first matches, and merges them. Once the page is full, its end bounds the search. */
@@ -194,8 +216,9 @@ export function* countShown(scopeFilter: ScopeFilter, selection: Selection): Tas
   yield* eachRun(scopeFilter, selection, false, function* (member) {
     const own = inRun(selection, member);
     count += yield* countMatches(scopeFilter, own);
-    const late =
-      selection.order === 'RECEIVED' ? [...(yield* scopeFilter.visibleText.lateEvents(member.links.id))] : [];
+    if (selection.order !== 'RECEIVED') return;
+    const { inMemory, inChunks } = yield* scopeFilter.visibleText.lateEvents(member.links.id);
+    const late = [...inMemory, ...(inChunks ? yield* inChunks(selection.head, Infinity) : [])];
     const positions = late.filter(([, dueAt]) => dueAt > selection.head).map(([position]) => position);
     if (positions.length > 0) count -= yield* countMatches(scopeFilter, { ...own, within: { positions } });
   });

@@ -3,7 +3,7 @@ import type { EventRecord } from '../header.js';
 import type { SpanView } from '../hot/spans/span-view.js';
 import { type Audience, NOTHING_AROUND, type Surroundings, seesAll } from '../hot/visibility/audience.js';
 import type { RunView } from '../query/runs.js';
-import type { Verdict } from '../readers/visibility-reader.js';
+import type { LateEvents, Verdict } from '../readers/visibility-reader.js';
 import type { Meter, Task } from '../task.js';
 import { type Grant, reveals, revealsToolNamed, withToolData } from './grant.js';
 import type { Member, Members, Whole } from './members.js';
@@ -40,8 +40,10 @@ export class ScopedText {
   }
 
   /** See `VisibilityReader.lateEvents`. */
-  *lateEvents(runId: string): Task<Map<number, number>> {
-    return this.hidesSome ? yield* this.whole.visibility.lateEvents(runId, this.#rights.prompts) : new Map();
+  *lateEvents(runId: string): Task<LateEvents> {
+    return this.hidesSome
+      ? yield* this.whole.visibility.lateEvents(runId, this.#rights.prompts)
+      : { inMemory: new Map() };
   }
 
   *text(span: SpanView, meter?: Meter): Task<string | null> {

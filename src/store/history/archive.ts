@@ -6,6 +6,7 @@ import type { TaskRunner } from '../task-runner.js';
 import { asUnavailable } from '../unavailable.js';
 import type { History } from './history.js';
 import { readColumns } from './index-segment-blobs.js';
+import type { Sizes } from './sizes.js';
 
 interface StoreParts {
   readonly history: History;
@@ -14,7 +15,7 @@ interface StoreParts {
 }
 
 /** Gives the read model what it has evicted. */
-export function archiveOf(store: StoreParts): Archive {
+export function archiveOf(store: StoreParts, sizes: Sizes): Archive {
   const { history, runner } = store;
   async function headers(positions: readonly number[]): Promise<(StoredHeader | null)[]> {
     const texts = await history.readHeaders(positions);
@@ -28,6 +29,7 @@ export function archiveOf(store: StoreParts): Archive {
     return read;
   }
   return {
+    sizes,
     cacheSpace: store.memory.columns,
     headers: (positions) => headers(positions).catch(asUnavailable),
     columns: (segment, name) => readColumns(history.backEnd, segment, name).catch(asUnavailable),

@@ -50,8 +50,8 @@ export class Evictor {
   #noRoomUntil = 0;
   /** `makeRoom` passes over the runs that began up to here: some have left the log, and their tombstone is yet to come. */
   #erasedThrough = 0;
-  /** The first positions of the runs that have been erased during the present step. */
-  #erased: number[] = [];
+  /** The tombstones that have been applied during the present step. */
+  #erased: Tombstone[] = [];
   #keepingUp: Promise<void> | undefined;
   #releasing: Promise<void> = Promise.resolve();
   #started = false;
@@ -148,7 +148,7 @@ export class Evictor {
   /** Returns whether to go on. */
   #step(purging: boolean): Promise<boolean> {
     const { model, follower } = this.store;
-    const note = ({ runs }: Tombstone) => this.#erased.push(...runs);
+    const note = (tombstone: Tombstone) => this.#erased.push(tombstone);
     return this.#mutex.run(async () => {
       if (this.#stopped && !purging) return false;
       this.#erased = [];
@@ -210,21 +210,31 @@ export class Evictor {
     const segments = this.store.model.eviction.segments
       .filter((segment) => !this.#stuck.has(segment) || (segment.needsPurge && this.#stored.has(segment)))
       .sort((a, b) => a.first - b.first);
-    const fill = ({ events, runs }: IndexSegment) =>
-      Math.max(events / this.sizes.indexSegmentEvents, runs / MOST_GROUPS);
+    const fill = ({ events, runs, hasChunks, groupCount }: IndexSegment) =>
+      Math.max(events / this.sizes.indexSegmentEvents, (hasChunks ? groupCount : runs) / MOST_GROUPS);
     const isDue = (segment: IndexSegment) =>
       segment.needsPurge ||
       (!purging && (segment.events === 0 || !this.#stored.has(segment) || this.#repriced.has(segment)));
     const due = segments.find(isDue);
     if (purging) return due ? [due] : [];
-    const toRewrite = due ? [due] : [];
-    let room = due ? 1 - fill(due) : 1;
-    for (const segment of segments) {
-      if (segment === due || fill(segment) >= 0.5 || fill(segment) > room) continue;
-      toRewrite.push(segment);
-      room -= fill(segment);
+    // A segment holds either whole runs or chunks.
+    for (const hasChunks of due ? [due.hasChunks] : [false, true]) {
+      const toRewrite = due ? [due] : [];
+      let room = due ? 1 - fill(due) : 1;
+      for (const segment of segments) {
+        if (
+          segment === due ||
+          segment.hasChunks !== hasChunks ||
+          fill(segment) >= 0.5 ||
+          fill(segment) > room
+        )
+          continue;
+        toRewrite.push(segment);
+        room -= fill(segment);
+      }
+      if (due || toRewrite.length > 1) return toRewrite;
     }
-    return due || toRewrite.length > 1 ? toRewrite : [];
+    return [];
   }
 
   async #rewrite(segments: IndexSegment[]): Promise<boolean> {
@@ -255,7 +265,7 @@ export class Evictor {
       wipes: replaced.some(({ needsPurge }) => needsPurge),
       mayCommit: async (head) => {
         if (this.#started && !(await follower.reachesSoon(head, LOCK_PATIENCE))) return false;
-        return !this.#erased.some((firstPosition) => segment && segment.rowAt(firstPosition) >= 0);
+        return !this.#erased.some((tombstone) => segment?.holdsAnyOf(tombstone));
       },
     });
     if (!committed) return false;

@@ -16,7 +16,7 @@ export const SIZES = {
   /** A block ends at one of these even in the middle of a run. Its largest body does not count towards the bytes. */
   mostBlockBytes: 4 * MiB,
   mostBlockEntries: 8192,
-  /** One commit removes rows until it has one of these, so that publishing goes on in between. */
+  /** One commit adds or removes entries until it has one of these, so that publishing goes on in between. */
   stepRows: 2000,
   stepBytes: MiB,
   /** An index segment ends with the first run group that takes it past this many events. Erasing one run writes that many anew. */
@@ -25,6 +25,12 @@ export const SIZES = {
   quietPositions: 65_536,
   /** With more events than this in memory, large writes wait for eviction. */
   mostHotEvents: 500_000,
+  /** A chunk ends with the first span that takes it past this many events. Reading one event's span loads that many. */
+  chunkEvents: 1024,
+  /** A run with this many events in memory is cut into chunks. */
+  longRunEvents: 65_536,
+  /** At most this many chunks come back into memory for one late event, or for several that are looked at together. */
+  mostReloadedChunks: 64,
 };
 
 export type Sizes = typeof SIZES;

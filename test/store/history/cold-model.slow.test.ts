@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
-import { Mutex } from '../../../src/core/mutex.js';
 import { Wait } from '../../../src/event-system/index.js';
-import { openLog } from '../../../src/log/open-log.js';
 import { seeded } from '../../support/random.js';
+import { comparable, sharedLog } from './comparing.js';
 import { QUESTIONS, question } from './questions.js';
 import { drain, families, openStore, SMALL, stopClock } from './support.js';
 
@@ -17,21 +16,6 @@ const WATCHED = [
 ];
 
 const prices = Object.assign(({ model, input }) => (model === 'large' ? input / 1024 : null), { id: 'test' });
-
-/** Sums may be added in another order. */
-const comparable = (answer) =>
-  JSON.parse(
-    JSON.stringify(answer ?? null, (_, value) =>
-      typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(12)) : value,
-    ),
-  );
-
-/** A log in memory that two stores can share. Neither hears of the other's commits until it catches up. */
-async function sharedLog() {
-  const log = await openLog('memory');
-  const [append, mutex] = [log.append.bind(log), new Mutex()];
-  return Object.assign(log, { append: (decide) => mutex.run(() => append(decide)), close: async () => {} });
-}
 
 const lastOfEach = (items, idOf) => Object.fromEntries(items.map((item) => [idOf(item), item]));
 

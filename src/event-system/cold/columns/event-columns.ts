@@ -139,7 +139,7 @@ export class ColdEvents implements EventSource {
     return this.events.type.get(row) !== 0 && segment.has(segment.groupOfRow[row - 1] as number, this.epoch);
   }
 
-  /** A selection of one run, or of one event's relatives, is answered by that group and never comes here. */
+  /** A selection of one whole run, or of one event's relatives, is answered by that group and never comes here. */
   plan({ filter, head, order: wanted, within, timing }: Selection): Task<Plan> {
     const { of, events } = this;
     const order = wanted === 'TIMESTAMP' ? events.byTime : events.byPosition;
@@ -147,7 +147,7 @@ export class ColdEvents implements EventSource {
       within && 'positions' in within && within.positions.map((position) => of.segment.rowAt(position) + 1);
     const all = () => (wanted === 'TIMESTAMP' ? of.inTimeOrder : of.inLogOrder);
     const list = rows ? RowList.of(rows.filter(Boolean).sort(order.compare)) : all();
-    const matches = headerMatcher(this, filter, head, timing);
+    const matches = this.#matcher(filter, head, timing);
     return ready({ order, lists: [list], exact: false, matches, isCurrent: () => true });
   }
 
@@ -160,7 +160,7 @@ export class ColdEvents implements EventSource {
   ): Task<void> {
     const { columns, segment } = this.of;
     const { timestamp, type, names } = this.events;
-    const matches = headerMatcher(this, filter, head);
+    const matches = this.#matcher(filter, head);
     const found = new Map<number, Failure>();
     for (const [at, position] of columns.column('failure').entries()) {
       const number = (name: Name) => columns.column(name)[at] as number;
@@ -182,5 +182,13 @@ export class ColdEvents implements EventSource {
         if (matchesBody(body, names.text(type.get(row)) as string)) visit(found.get(row) as Failure);
       });
     } else for (const failure of found.values()) visit(failure);
+  }
+
+  #matcher(filter: CompiledFilter, head: number, timing?: Selection['timing']): (row: number) => boolean {
+    const { groupOfRow, summary } = this.of.segment;
+    const matches = headerMatcher(this, filter, head, timing);
+    const { chunks } = summary;
+    if (filter.runId === null || !chunks) return matches;
+    return (row) => matches(row) && chunks[groupOfRow[row - 1] as number]?.runId === filter.runId;
   }
 }

@@ -1,6 +1,10 @@
+import { TRACED } from '../../../conventions/index.js';
 import { SPAN_KINDS, type SpanKind } from '../../../events/roles.js';
+import { RUNNING } from '../../hot/spans/span-table.js';
+import { isContext } from '../../hot/spans/span-view.js';
 import { TableWork } from '../../hot/spans/table-work.js';
 import type { Amounts } from '../../part/amounts.js';
+import { chunkRunKey } from '../../part/chunk.js';
 import type { Labels } from '../../part/labels.js';
 import { NO_LABELS } from '../../part/labels.js';
 import type { Status } from '../../part/status.js';
@@ -16,8 +20,14 @@ import { ColumnSet, ColumnSetWriter } from './column-set.js';
 /** `around` says how many rows back that span is. A kind or a status is one more than its index, or 0. */
 type OfPiece =
   'kind' | 'name' | 'agent' | 'status' | 'startedAt' | 'duration' | 'position' | 'thread' | 'around';
-/** For each run, `run` has its first position and `runEnd` says where its pieces end. */
-export type SpanColumnName = OfPiece | 'run' | 'runEnd' | AmountsName;
+/** For each run, `run` has its first position and `runEnd` says where its pieces end. Only chunks have a `role`. */
+export type SpanColumnName = OfPiece | 'role' | 'run' | 'runEnd' | AmountsName;
+
+// The values of `role` other than 0.
+/** The piece is in no chunk of the segment, and is listed since it may lie around some. */
+export const CONTEXT = 1;
+/** It may outlive the span around it. */
+export const TRACED_SPAN = 2;
 
 export const KINDS = [null, ...SPAN_KINDS];
 export const STATUS_OR_NONE = [null, ...STATUSES];
@@ -27,14 +37,25 @@ export function* writeSpanColumns({ tables, runs }: SegmentSource): Task<Buffer>
   const columns = new ColumnSetWriter<SpanColumnName>(['startedAt', 'position', 'run', 'runEnd']);
   const work = new TableWork(tables);
   const rows = new Map<number, number>();
-  for (const { run } of runs) {
-    for (const piece of tables.spans.descendantsOf(run.root).concat(work.looseUsageOf(run))) {
+  const { events, spans, cutFrom } = tables;
+  for (const run of cutFrom ? tables.runs.values() : runs.map((each) => each.run)) {
+    for (const piece of spans.descendantsOf(run.root).concat(work.looseUsageOf(run))) {
+      // The steps that lie in no span are counted for the whole run, which a chunk leaves in memory.
+      if (cutFrom && piece === run.root) continue;
       const row = rows.size;
+      const event = piece < 0 ? -piece : spans.start.get(piece);
+      if (cutFrom)
+        columns
+          .column('role')
+          .push(isContext(tables, event) ? CONTEXT : events.is(event, TRACED) ? TRACED_SPAN : 0);
+      const isOpen = cutFrom && piece > 0 && spans.status.get(piece) === RUNNING;
       rows.set(piece, row);
       columns.column('kind').push(KINDS.indexOf(work.kind(piece)));
       columns.column('name').push(columns.text(work.name(piece)));
       columns.column('agent').push(columns.text(work.agentName(piece)));
-      columns.column('status').push(STATUS_OR_NONE.indexOf(work.status(piece, Infinity)));
+      columns
+        .column('status')
+        .push(STATUS_OR_NONE.indexOf(isOpen ? 'RUNNING' : work.status(piece, Infinity)));
       columns.column('startedAt').push(work.startedAt(piece));
       columns.column('duration').push(work.duration(piece) ?? Number.NaN);
       columns.column('position').push(work.position(piece));
@@ -43,7 +64,7 @@ export function* writeSpanColumns({ tables, runs }: SegmentSource): Task<Buffer>
       writeAmounts(columns, work.amounts(piece));
       if (row % SLICE_PIECES === 0) yield;
     }
-    columns.add({ run: run.firstPosition, runEnd: rows.size });
+    columns.add({ run: chunkRunKey(run), runEnd: rows.size });
   }
   return yield* columns.finish();
 }
@@ -109,7 +130,7 @@ export class ColdWork implements Work {
     return this.#texts[this.#number('agent', piece)] as string | null;
   }
 
-  status(piece: number): Status | null {
+  status(piece: number, _at: number): Status | null {
     return STATUS_OR_NONE[this.#status[piece - 1] as number] as Status | null;
   }
 

@@ -12,6 +12,7 @@ import {
 import type { AgentEvent } from '../../../events/event.js';
 import { failureMessage, readField } from '../../../events/fields.js';
 import { spanRole } from '../../../events/roles.js';
+import { compareKeys } from '../../columns/order.js';
 import type { EventRecord } from '../../header.js';
 import { eachBody, type Meter, type Task } from '../../task.js';
 import { FAILED } from '../spans/span-table.js';
@@ -96,13 +97,17 @@ export function* firstTokenMs(tables: Tables, span: number, meter?: Meter): Task
   const inside = spans.eventsIn(span);
   meter?.(inside.length);
   const type = events.names.find('text_delta');
-  const first = inside.reduce(
+  let first = inside.reduce(
     (time, row) => (events.type.get(row) === type ? Math.min(time, events.timestamp.get(row)) : time),
     Infinity,
   );
-  if (first !== Infinity) return Math.max(0, first - events.timestamp.get(spans.start.get(span))) / 1000;
+  const startedAt = events.timestamp.get(spans.start.get(span));
   const traced = spans.startsOf(span).some((start) => events.is(start, TRACED));
-  return traced ? readContent(yield* readEvents(contentEvents(tables, span))).firstTokenMs : null;
+  const own = traced && first === Infinity ? contentEvents(tables, span) : null;
+  const inChunks = tables.chunkEvents?.(span, { type: 'text_delta', meter });
+  for (const { time } of inChunks ? yield* inChunks : []) first = Math.min(first, time);
+  if (first !== Infinity) return Math.max(0, first - startedAt) / 1000;
+  return own && readContent(yield* readEvents(own)).firstTokenMs;
 }
 
 /** The streamed text, joined; else the response, or the last step's content. */
@@ -119,19 +124,26 @@ export function* spanText(
     return yield* streams.read(span, 'text_delta', meter, { visible });
   const step = events.names.find('step');
   const steps = step < 0 ? [] : spans.eventsIn(span).filter((row) => events.type.get(row) === step);
+  const stepsInChunks = tables.chunkEvents?.(span, { type: 'step', audience: visible?.audience, meter });
+  const streamedInChunks = stepsInChunks && streams.read(span, 'text_delta', meter, { visible });
   const lastStep = steps
     .filter((row) => visible?.showsOutput(speakerOf(tables, row), row) !== false)
     .sort(events.byTime.compare)
     .slice(-1)
-    .map((row) => tables.record(row));
+    .map((row) => ({ ...events.byTime.keyOf(row), bodyBytes: events.bodyBytes.get(row) }));
   const answers =
     spans.ownEvents(span).some((row) => events.is(row, ANSWERS)) && visible?.showsOutput(span) !== false;
-  const own = answers ? yield* readEvents(contentEvents(tables, span, visible)) : [];
-  return (
-    answerOf(own) ??
-    (yield* readEvents(lastStep)).map(({ details }) => readField(details, 'content') || null)[0] ??
-    null
-  );
+  const own = answers ? contentEvents(tables, span, visible) : [];
+  let text = (streamedInChunks ? yield* streamedInChunks : null) ?? answerOf(yield* readEvents(own));
+  if (text !== null) return text;
+  const last = lastStep
+    .concat(stepsInChunks ? yield* stepsInChunks : [])
+    .sort(compareKeys)
+    .slice(-1);
+  yield* eachBody(last, (_, { details }) => {
+    text = readField(details, 'content') || null;
+  });
+  return text;
 }
 
 /** The events that may say why a span failed, the likeliest first. */

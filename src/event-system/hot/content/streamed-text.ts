@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { readField } from '../../../events/fields.js';
-import type { Key } from '../../columns/order.js';
+import { compareKeys, type Key } from '../../columns/order.js';
 import type { BodyRef } from '../../header.js';
 import { eachBody, type Meter, ready, type Task } from '../../task.js';
+import type { ChunkEvent } from '../chunks/chunk-events.js';
 import type { Run } from '../run.js';
 import type { Tables } from '../tables.js';
 import type { VisibleText } from '../visibility/visible-text.js';
@@ -51,17 +52,10 @@ export class StreamedText {
   /** The span's run must be up to date. The index is read at once, and the task needs only bodies. */
   read(span: number, type: DeltaType, meter?: Meter, among: Among = {}): Task<string | null> {
     const { events } = this.tables;
-    if (span === 0 || events.names.find(type) < 0) return ready(null);
     const run = this.tables.runOfSpan(span) as Run;
+    if (span === 0 || (events.names.find(type) < 0 && !run.chunks)) return ready(null);
     const known = this.#known(span, type, among);
-    const deltas = this.#deltas(span, type, known, meter, among);
-    const { after } = among;
-    const refs = (after ? deltas.filter((row) => events.byTime.compare(row, after) > 0) : deltas).map(
-      (row) => ({
-        position: events.position.get(row),
-        bodyBytes: events.bodyBytes.get(row),
-      }),
-    );
+    const refs = this.#refs(span, type, known, meter, among);
     const through = events.byTime.keyOf(run.byTime.last);
     return this.#join(keyOf(span, type, among), refs, {
       text: known?.text ?? null,
@@ -70,9 +64,35 @@ export class StreamedText {
     });
   }
 
-  *#join(key: string, refs: readonly BodyRef[], joined: Joined): Task<string | null> {
+  /** The deltas that `known` does not hold, with those that have left memory. The index is read at once. */
+  #refs(
+    span: number,
+    type: DeltaType,
+    known: Joined | undefined,
+    meter: Meter | undefined,
+    among: Among,
+  ): Task<BodyRef[]> {
+    const { position, timestamp, bodyBytes, byTime } = this.tables.events;
+    const after = among.after ? byTime.keyOf(among.after) : null;
+    const isWanted = (delta: Key) => !after || compareKeys(delta, after) > 0;
+    const refs: ChunkEvent[] = this.#deltas(span, type, known, meter, among)
+      .map((row) => ({
+        time: timestamp.get(row),
+        position: position.get(row),
+        bodyBytes: bodyBytes.get(row),
+      }))
+      .filter(isWanted);
+    const inChunks =
+      !known && this.tables.chunkEvents?.(span, { type, audience: among.visible?.audience, meter });
+    if (!inChunks) return ready(refs);
+    return (function* () {
+      return refs.concat((yield* inChunks).filter(isWanted)).sort(compareKeys);
+    })();
+  }
+
+  *#join(key: string, refs: Task<BodyRef[]>, joined: Joined): Task<string | null> {
     const { erasures } = this.tables;
-    yield* eachBody(refs, (_, { details }) => {
+    yield* eachBody(yield* refs, (_, { details }) => {
       joined.text = (joined.text ?? '') + (readField(details, 'content') ?? '');
     });
     if (erasures === this.tables.erasures && joined.text !== null) this.#joined.set(key, joined);

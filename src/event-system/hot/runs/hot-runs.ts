@@ -20,7 +20,7 @@ export class HotRuns implements RunSource<TableRun> {
   /** @param snapshot Of a scan that goes on to the cold index. */
   constructor(
     private readonly tables: Tables,
-    private readonly snapshot: HotSnapshot = { seesAll: true, sees: () => true },
+    private readonly snapshot: Omit<HotSnapshot, 'seesEvent'> = { seesAll: true, sees: () => true },
   ) {}
 
   /** The shortest lists of the run index that hold every match, and whether they hold nothing else. */

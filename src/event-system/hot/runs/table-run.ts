@@ -70,7 +70,7 @@ export class TableRun implements ListedRun {
   }
 
   get eventCount(): number {
-    return this.run.byTime.size;
+    return this.run.byTime.size + (this.run.chunks?.events ?? 0);
   }
 
   get threadId(): string | null {

@@ -14,6 +14,8 @@ const LEVELS = 32;
 export class FailureCounter {
   /** Recent failures that nothing has repeated yet. */
   unpaired: readonly number[] = [];
+  /** For each failure that was paired with an earlier one, the row of that. */
+  readonly pairedWith = new Map<number, number>();
   /** For each span, the failures inside it. */
   readonly #inside = new Map<number, number[]>();
 
@@ -22,6 +24,8 @@ export class FailureCounter {
     private readonly spans: SpanTable,
     private readonly root: number,
     private readonly undoLog: UndoLog,
+    /** The positions of failures that events of a chunk have pushed out of `unpaired`. */
+    private readonly lone?: ReadonlySet<number>,
   ) {}
 
   /** Takes the next event, once it has its span. `ends` says whether it is an end of that span. */
@@ -84,6 +88,7 @@ export class FailureCounter {
   /** Pairs a failed result with an `error` that says the same, in either order. */
   #pair(row: number): number {
     const { events } = this;
+    if (this.lone?.has(events.position.get(row))) return 0;
     const isError = (failure: number) => events.typeOf(failure) === 'error';
     const cause = events.cause.get(row);
     const other = this.unpaired.findLast(
@@ -91,6 +96,7 @@ export class FailureCounter {
     );
     const unpaired = other ? this.unpaired.filter((each) => each !== other) : [...this.unpaired, row];
     this.undoLog.assign(this as FailureCounter, 'unpaired', unpaired.slice(-RECENT_FAILURES));
+    if (other) this.undoLog.put(this.pairedWith, row, other);
     return other ?? 0;
   }
 

@@ -25,12 +25,19 @@ import type { UndoLog } from './undo-log.js';
 const KEPT_PAUSES = 64;
 const HAS_TEXT = TITLED | ANSWERS | DECLARES_REQUEST | DECLARES_ANSWER;
 
+/** The same for calls of one tool with the same arguments, in any tables. */
+export function repeatKey({ names }: EventTable, name: number, argumentsHash: number): string {
+  return `${argumentsHash} ${names.text(name) ?? ''}`;
+}
+
 /** Gathers what a run's events say of the run as a whole: its agents, request, answer, end, pauses and loops. */
 export class RunSummary {
   /** The spans that wait for a person. */
   paused: readonly number[] = [];
   /** The latest model call that began during a pause. */
   lastCall = 0;
+  /** The spans that have ended a pause. */
+  readonly resuming: number[] = [];
   /** How often each tool was called with the same arguments. */
   readonly #calls = new Map<number, number>();
   readonly #deciding: DecidingSpan;
@@ -42,6 +49,8 @@ export class RunSummary {
     private readonly undoLog: UndoLog,
   ) {
     this.#deciding = new DecidingSpan(events, spans, run.root, undoLog);
+    for (const count of run.seams?.repeats.values() ?? [])
+      if (count > this.#get(MOST_REPEATS)) this.#set(MOST_REPEATS, count);
   }
 
   /** Takes the next event, once it has its span. `ends` says whether it is an end of that span. */
@@ -94,7 +103,9 @@ export class RunSummary {
     if (!hashOf(start) || spans.startsOf(span).some((each) => each !== start && hashOf(each))) return;
     const name = events.name.get(sourceOf(start)) || events.name.get(spans.source.get(span));
     const key = name * 2 ** 31 + hashOf(start);
-    const count = (this.#calls.get(key) ?? 0) + 1;
+    const before =
+      this.#calls.get(key) ?? this.run.seams?.repeats.get(repeatKey(events, name, hashOf(start)));
+    const count = (before ?? 0) + 1;
     this.undoLog.put(this.#calls, key, count);
     if (count > this.#get(MOST_REPEATS)) this.#set(MOST_REPEATS, count);
   }
@@ -117,7 +128,9 @@ export class RunSummary {
     const redoes = (paused: number) =>
       spans.familyOf(paused) === family && nameOf(paused) === nameOf(span) && !isOtherCall(paused);
     const top = this.#topOfNewWork(span);
-    this.#setPaused(this.paused.filter((each) => !redoes(each) && top !== span && !follows(top, each)));
+    const paused = this.paused.filter((each) => !redoes(each) && top !== span && !follows(top, each));
+    if (paused.length < this.paused.length) this.undoLog.push(this.resuming, span);
+    this.#setPaused(paused);
   }
 
   /**

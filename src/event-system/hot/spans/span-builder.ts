@@ -12,6 +12,7 @@ import { AGENTS, ANYWHERE, type Family, HOLDERS, STEPS, spanRole } from '../../.
 import type { EventTable } from '../event-table.js';
 import type { PassRun } from './pass-run.js';
 import { passesOnPause } from './passed-on-pause.js';
+import { SeamFollower } from './seam-follower.js';
 import { SpanCopies } from './span-copies.js';
 import { describedFamily, isOrphan, onlyWrapsCalls, outcomeOf, outlastsItsCall } from './span-sources.js';
 import {
@@ -39,6 +40,10 @@ const PRECEDENCE = [SUCCEEDED, FAILED, CANCELLED, PAUSED];
 
 /** The rules that say which span each event of a run starts, ends or lies in. docs/spans.md states them. */
 export class SpanBuilder {
+  /** For each span that a later start has abandoned, the row of that start. */
+  readonly abandonedBy = new Map<number, number>();
+  /** Null unless the run is cut into chunks. */
+  readonly seams: SeamFollower | null;
   readonly #events: EventTable;
   readonly #spans: SpanTable;
   readonly #root: number;
@@ -66,6 +71,13 @@ export class SpanBuilder {
     this.#usage = new UsageLedger(events, spans, run.root, undoLog, prices);
     this.#tree = new SpanTree(events, spans, run.root, undoLog, this.#unended, touch);
     this.#copies = new SpanCopies(events, spans, run, undoLog, this.#unended);
+    this.seams =
+      run.seams && new SeamFollower(events, spans, run, run.seams, undoLog, this.#tree, this.#usage);
+  }
+
+  /** Whether a span can hold what starts without a link. */
+  isOpen(span: number): boolean {
+    return this.#unended.isOpen(span);
   }
 
   /**
@@ -76,18 +88,20 @@ export class SpanBuilder {
     const type = this.#events.typeOf(row);
     const role = spanRole(type);
     let span = 0;
+    this.seams?.abandonBefore(row);
     if (role?.starts) span = this.#start(row);
     else if (role) span = this.#end(row, role.family, type === 'cancellation');
     else if (this.#events.is(row, FATAL)) span = this.#fail(row);
     else if (this.#events.isAnnotation(row)) span = this.#root;
     this.#tree.place(row, span || this.#enclose(row, type, role?.family));
+    if (role?.starts) this.seams?.addUsage(row);
     return span !== 0 && role?.starts === false;
   }
 
   /** The span of the event's parent, if that is in this run. What follows a span's end lies beside it, not in it. */
   #linkedSpan(row: number): number {
     const parent = this.#events.parent.get(row);
-    if (this.#events.run.get(parent) !== this.#root) return 0;
+    if (this.#events.run.get(parent) !== this.#root) return this.seams?.spanLinkedBy(parent) ?? 0;
     const span = this.#spans.spanOf.get(parent);
     return this.#spans.end.get(span) === parent ? this.#spans.parent.get(span) : span;
   }
@@ -112,8 +126,7 @@ export class SpanBuilder {
       : this.#inferredParent(row, family);
     if (family === 'TURN') {
       const turns = this.#unended.open('TURN', agent || spans.agent.get(parent));
-      const previous = this.#unended.previous(turns, row, parent);
-      if (previous) this.#tree.close(previous);
+      this.#abandon(this.#unended.previous(turns, row, parent), row);
     }
     this.#tree.open(span, family, parent, agent);
     this.#copies.add(span, span);
@@ -128,6 +141,12 @@ export class SpanBuilder {
       this.#finish(span, early, this.#statusOf(early));
     }
     return span;
+  }
+
+  #abandon(span: number, start: number): void {
+    if (span === 0) return;
+    this.#tree.close(span);
+    this.#undoLog.put(this.abandonedBy, span, start);
   }
 
   #addCopy(span: number, copy: number): number {
@@ -153,7 +172,7 @@ export class SpanBuilder {
     // A parent that is missing may be the end of an earlier turn that is in the cold index. A trace links only to starts.
     const leadsOut = events.isStored(parent)
       ? events.run.get(parent) !== this.#root
-      : !events.is(row, TRACED);
+      : !events.is(row, TRACED) && !this.seams?.spanLinkedBy(parent);
     if (leadsOut && !this.#spans.total(this.#root, DELEGATED_START))
       this.#tree.setTotal(DELEGATED_START, row);
     const linked = this.#linkedSpan(row) || this.#root;
@@ -167,10 +186,8 @@ export class SpanBuilder {
     const agent = this.#events.agent.get(row);
     const open = (of: Family) => this.#unended.open(of, agent);
     // With a tool open this may be a sub-agent; without one, the agent has begun anew.
-    if (family === 'AGENT' && !open('TOOL') && !this.#events.is(row, TRACED)) {
-      const previous = this.#unended.previous(open('AGENT'), row);
-      if (previous) this.#tree.close(previous);
-    }
+    if (family === 'AGENT' && !open('TOOL') && !this.#events.is(row, TRACED))
+      this.#abandon(this.#unended.previous(open('AGENT'), row), row);
     return this.#unended.innermost(HOLDERS[family], agent) || this.#root;
   }
 

@@ -24,9 +24,11 @@ export class SpanPass {
   #stale: number[] = [];
   /** How far it has cleared what an earlier pass derived, which it does before anything else. */
   #cleared: Key | 'all' | null = null;
-  readonly #builder: SpanBuilder;
-  readonly #summary: RunSummary;
-  readonly #failures: FailureCounter;
+  /** The event that is being passed. */
+  #row = 0;
+  readonly builder: SpanBuilder;
+  readonly summary: RunSummary;
+  readonly failures: FailureCounter;
 
   /** @param undoable Whether to record steps. It is not worth it for a run whose events come in order. */
   constructor(
@@ -37,11 +39,12 @@ export class SpanPass {
     private readonly watchers: ReadonlyMap<PassRun, ReadonlySet<SpanWatcher>>,
     prices: PriceList,
   ) {
-    this.#builder = new SpanBuilder(events, spans, run, this.undoLog, prices, (span) => this.#touch(span));
-    this.#summary = new RunSummary(events, spans, run, this.undoLog);
-    this.#failures = new FailureCounter(events, spans, run.root, this.undoLog);
     spans.clear(run.root);
     run.agents = [];
+    this.builder = new SpanBuilder(events, spans, run, this.undoLog, prices, (span) => this.#touch(span));
+    this.summary = new RunSummary(events, spans, run, this.undoLog);
+    this.failures = new FailureCounter(events, spans, run.root, this.undoLog, run.seams?.loneFailures);
+    this.builder.seams?.begin();
   }
 
   invalidate(row: number): void {
@@ -69,7 +72,10 @@ export class SpanPass {
       if (this.#isAhead(events.parent.get(row))) this.#addWithAncestors(row);
       else if (this.#isAhead(row)) this.#add(row);
     }
-    return this.passed === run.byTime.size;
+    if (this.passed < run.byTime.size) return false;
+    // A chunk gets no more events, so those that abandon its last spans never come.
+    if (run.seams?.isInside) this.builder.seams?.abandonBefore(0);
+    return true;
   }
 
   /** Clears up to `count` more events. Returns whether that was all. */
@@ -100,9 +106,10 @@ export class SpanPass {
   }
 
   #add(row: number): void {
-    const ends = this.#builder.add(row);
-    this.#summary.add(row, ends);
-    this.#failures.add(row, ends);
+    this.#row = row;
+    const ends = this.builder.add(row);
+    this.summary.add(row, ends);
+    this.failures.add(row, ends);
   }
 
   /** A span's usage and text count for those around it, so they change with it. */
@@ -115,7 +122,7 @@ export class SpanPass {
     const tell = () => {
       for (const watcher of this.watchers.get(this.run) ?? []) for (const each of line) watcher(each);
     };
-    tell();
+    if (this.events.position.get(this.#row) > this.run.unchangedThrough) tell();
     this.undoLog.onUndo(tell);
   }
 }

@@ -10,8 +10,16 @@ import type { SpanTable } from './span-table.js';
 const LONG_RUN = 256;
 const SLICE_EVENTS = 512;
 
+/** A new event may change spans that have left memory. Their chunks must then come back before the run is up to date. */
+export interface ChunkReloader {
+  /** Call it when a pass has reached the run's last event. */
+  isNeeded(run: Run): boolean;
+  reload(run: Run): Task<void>;
+}
+
 /** Works out runs' spans when they are wanted, not when events arrive, and bounds the memory for doing so. */
 export class SpanUpdater {
+  reloader: ChunkReloader | undefined;
   readonly #events: EventTable;
   readonly #spans: SpanTable;
   readonly #stale = new Set<Run>();
@@ -23,7 +31,7 @@ export class SpanUpdater {
     dispose(run, _, reason) {
       if (reason !== 'evict') return;
       run.pass?.undoLog.clear();
-      if (run.byTime.size >= LONG_RUN) return;
+      if (run.byTime.size >= LONG_RUN || run.chunks) return;
       run.pass = null;
       run.byTime.trim();
       run.agents = run.agents.slice();
@@ -41,15 +49,22 @@ export class SpanUpdater {
 
   /** Notes that an event is new to its run, or that its parent has come or gone. */
   invalidate(run: Run, row: number): void {
-    if (row !== run.byTime.last || this.#spans.spanOf.get(row)) run.revisions++;
+    if (row !== run.byTime.last || this.#spans.spanOf.get(row)) {
+      run.revisions++;
+      run.unchangedThrough = 0;
+    }
     run.pass?.invalidate(row);
     if (run.upToDate || run.byTime.size === 1) this.#stale.add(run);
     run.upToDate = false;
   }
 
-  /** Notes that all of a run must be worked out afresh, as when it has lost events. */
-  restart(run: Run): void {
+  /**
+   * Notes that all of a run must be worked out afresh, as when it has lost events.
+   * @param unchangedThrough See `PassRun`.
+   */
+  restart(run: Run, unchangedThrough = 0): void {
     run.revisions++;
+    run.unchangedThrough = unchangedThrough;
     run.pass = null;
     run.upToDate = false;
     this.#stale.add(run);
@@ -63,7 +78,7 @@ export class SpanUpdater {
     this.#recent.delete(run);
   }
 
-  /** Brings a run's spans up to date, or closer by `count` events. Returns whether it is up to date. */
+  /** Brings a run's spans up to date, or closer by `count` events. Returns whether it has passed them all. Only `updateInSlices` reloads chunks. */
   update(run: Run, count = Number.POSITIVE_INFINITY): boolean {
     if (run.upToDate) return true;
     if (!run.pass?.rewind()) {
@@ -77,12 +92,13 @@ export class SpanUpdater {
         this.prices,
       );
     }
-    run.upToDate = run.pass.advance(count);
+    const isPassed = run.pass.advance(count);
+    run.upToDate = isPassed && !(run.chunks && this.reloader?.isNeeded(run));
     if (run.upToDate) this.#stale.delete(run);
     // Setting the same value again would keep its old weight.
     this.#recent.delete(run);
     this.#recent.set(run, run);
-    return run.upToDate;
+    return isPassed;
   }
 
   *updateInSlices(run: Run): Task<void> {
@@ -90,8 +106,10 @@ export class SpanUpdater {
       // A restart, as by each step of retention, leaves no pass. That comes to an end, so it is waited out.
       if (!run.pass) pass = null;
       // If late events keep making it begin afresh, only going on without a pause gets to the end.
-      if (this.update(run, pass && run.pass !== pass ? Number.POSITIVE_INFINITY : SLICE_EVENTS)) return;
+      const isPassed = this.update(run, pass && run.pass !== pass ? Number.POSITIVE_INFINITY : SLICE_EVENTS);
+      if (run.upToDate) return;
       pass ??= run.pass;
+      if (isPassed && this.reloader) yield* this.reloader.reload(run);
     }
   }
 

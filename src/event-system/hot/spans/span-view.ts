@@ -1,4 +1,4 @@
-import { UNNAMED } from '../../../conventions/index.js';
+import { TRACED, UNNAMED } from '../../../conventions/index.js';
 import { now } from '../../../core/time.js';
 import type { SpanKind } from '../../../events/roles.js';
 import type { EventRecord } from '../../header.js';
@@ -11,7 +11,7 @@ import { delegatingEvent, oldestFirst } from '../runs/delegation.js';
 import { openSpanStatus } from '../runs/run-status.js';
 import type { Tables } from '../tables.js';
 import { outlastsItsCall } from './span-sources.js';
-import { RUNNING } from './span-table.js';
+import { PAUSED, RUNNING } from './span-table.js';
 import { spanAmounts } from './usage.js';
 
 /** A span's state at one moment. */
@@ -55,10 +55,47 @@ export function spanName(tables: Tables, span: number): string {
 export function spanStatus(tables: Tables, span: number, at: number): Status {
   const status = tables.spans.status.get(span);
   if (status !== RUNNING) return STATUSES[status] as Status;
-  const start = tables.spans.start.get(span);
+  const { events, spans, cutFrom } = tables;
+  const start = spans.start.get(span);
   const run = tables.runOf(start);
-  if (run.id !== null) return openSpanStatus(tables, run, at);
-  return at - tables.events.receivedAt.get(start) < SILENCE ? 'RUNNING' : 'ABANDONED';
+  const receivedAt = events.receivedAt.get(start);
+  if (!cutFrom) return statusWithoutEnd(tables, run.id, receivedAt, at);
+  let anchor = events.is(start, TRACED) ? 0 : span;
+  while (anchor && !isContext(tables, spans.start.get(anchor))) anchor = spans.parent.get(anchor);
+  const position = events.position.get(spans.start.get(anchor));
+  return (
+    statusFromAnchor(cutFrom.tables, position, events.timestamp.get(start)) ??
+    statusWithoutEnd(cutFrom.tables, run.id, receivedAt, at)
+  );
+}
+
+/** Whether the event in a row of a chunk's tables is only read with that chunk. */
+export function isContext({ events, cutFrom }: Tables, row: number): boolean {
+  return cutFrom?.context.has(events.position.get(row)) ?? false;
+}
+
+/** Of a span that nothing has closed, whose start was received at a time. */
+export function statusWithoutEnd(
+  tables: Tables,
+  runId: string | null,
+  receivedAt: number,
+  at: number,
+): Status {
+  const run = runId === null ? undefined : tables.runs.get(runId);
+  if (run) return openSpanStatus(tables, run, at);
+  return at - receivedAt < SILENCE ? 'RUNNING' : 'ABANDONED';
+}
+
+/**
+ * What has become of a span that was open when its chunk left memory, if its anchor has closed it since; else null.
+ * @param anchor The position of the anchor's start, or 0.
+ */
+export function statusFromAnchor(hot: Tables, anchor: number, startedAt: number): Status | null {
+  const { events, spans } = hot;
+  const span = anchor && spanOfEvent(hot, hot.rowAt(anchor));
+  const [status, end] = [spans.status.get(span), spans.end.get(span)];
+  if (status === RUNNING || (end !== 0 && events.timestamp.get(end) < startedAt)) return null;
+  return status === PAUSED ? 'PAUSED' : 'ABANDONED';
 }
 
 /** In microseconds; null without an end. A skewed clock cannot make it negative. */
@@ -73,6 +110,9 @@ export function viewSpan(tables: Tables, span: number): SpanView | null {
   const { events, spans } = tables;
   const start = spans.start.get(span);
   if (start === 0) return null;
+  // An anchor has more in it than one chunk shows.
+  const hot = isContext(tables, start) ? tables.cutFrom?.tables : undefined;
+  if (hot) return viewSpan(hot, spanOfEvent(hot, hot.rowAt(events.position.get(start))));
   tables.updater.update(tables.runOf(start));
   if (spans.isCopy(span)) return viewSpan(tables, spans.spanOf.get(start));
   const end = spans.end.get(span);

@@ -1,5 +1,5 @@
 import type { SpanKind } from '../../../events/roles.js';
-import { type Amounts, plus } from '../../part/amounts.js';
+import { type Amounts, plus, REPORTED } from '../../part/amounts.js';
 import type { Labels } from '../../part/labels.js';
 import type { Status } from '../../part/status.js';
 import type { Work } from '../../part/work.js';
@@ -22,8 +22,10 @@ export class TableWork implements Work {
     const pieces = [];
     for (let row = spans.total(root, LAST_LOOSE_CALL); row; row = spans.previousLooseCall.get(row))
       pieces.push(-row);
-    if (spans.stepUsage.has(root) && this.amounts(root).some((amount) => !Number.isNaN(amount)))
-      pieces.push(root);
+    // A count of unpriced calls may be left at 0 by a call that got its price later.
+    const isUsage = (amount: number, measure: number) =>
+      !Number.isNaN(amount) && (measure < REPORTED || amount !== 0);
+    if (spans.stepUsage.has(root) && this.amounts(root).some(isUsage)) pieces.push(root);
     return pieces;
   }
 

@@ -18,6 +18,7 @@ import {
   UNPRICED,
   WIDTH,
 } from '../../part/amounts.js';
+import type { AnchorUsage } from '../chunks/seams.js';
 import type { EventTable } from '../event-table.js';
 import { FAILED, LAST_LOOSE_CALL, type SpanTable } from './span-table.js';
 import type { UndoLog } from './undo-log.js';
@@ -63,6 +64,11 @@ function priced(amounts: number[], events: EventTable, rows: number[], prices: P
 export function looseCallAmounts(events: EventTable, row: number, prices: PriceList): Amounts {
   const amounts = reportedAmounts((measure) => events.usage.get(row, measure));
   return priced(amounts, events, [row], prices);
+}
+
+/** Of an event that counts as a step of the span that it lies in. */
+export function stepAmounts(events: EventTable, row: number): Amounts {
+  return reportedAmounts((measure) => events.usage.get(row, measure));
 }
 
 /** Producers repeat usage at several levels, so each measure is the largest of its sources, not their sum. */
@@ -134,13 +140,24 @@ export class UsageLedger {
 
   /** Counts an event as a step of the span that it lies in, and of every span around that. */
   addStep(span: number, row: number): void {
-    const { events, spans } = this;
-    const before = spanAmounts(spans, span);
-    const step = reportedAmounts((measure) => events.usage.get(row, measure));
-    if (!Number.isNaN(step[COST]) && Number.isNaN(spans.ownUsage.get(span, COST))) {
-      this.#write(spans.ownUsage, span, COST, 0); // this span's cost is reported, so no estimate counts in it
-    }
+    const before = spanAmounts(this.spans, span);
+    const step = stepAmounts(this.events, row);
+    if (!Number.isNaN(step[COST])) this.#noteStepCost(span);
     this.#passUp(span, before, step);
+  }
+
+  /** Counts what lies in a span, and has left memory. */
+  addChunks(span: number, { children, steps, hasStepCost }: AnchorUsage): void {
+    const before = spanAmounts(this.spans, span);
+    this.#replace(this.spans.childUsage, span, NOTHING, children.amounts);
+    if (hasStepCost) this.#noteStepCost(span);
+    this.#passUp(span, before, steps.amounts);
+  }
+
+  /** The span's cost is reported, so no estimate counts in it. */
+  #noteStepCost(span: number): void {
+    const { ownUsage } = this.spans;
+    if (Number.isNaN(ownUsage.get(span, COST))) this.#write(ownUsage, span, COST, 0);
   }
 
   /** Counts the end of a call that has no start as if it were a child span. */

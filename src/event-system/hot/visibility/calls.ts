@@ -95,6 +95,7 @@ export class Calls {
   /** Whether a top call is its run's only one, with the agents that it handed over to. A part of the run that paused has no say in a later one. */
   isOnly(call: number, asOf: number): boolean {
     const { spans } = this.tables;
+    if (this.#mayHaveCallsElsewhere) return false;
     const isOfPausedPart = (other: number) => {
       const top = spans.topOf(other);
       return top !== spans.topOf(call) && spans.familyOf(top) === 'RUN' && spans.status.get(top) === PAUSED;
@@ -139,6 +140,17 @@ export class Calls {
       start = events.parent.get(start);
     }
     return false;
+  }
+
+  /** Whether the run is cut into chunks, and these tables may lack one of its top calls. In doubt, text is hidden. */
+  get #mayHaveCallsElsewhere(): boolean {
+    const hot = this.tables.cutFrom?.tables;
+    if (!hot) return this.run.chunks?.overview.haveTopCalls ?? false;
+    const whole = hot.runs.get(this.run.id);
+    if (!whole || whole.chunks?.overview.haveTopCalls) return true;
+    hot.updater.update(whole);
+    const [, second] = new Calls(hot, whole, this.timeline).within();
+    return second !== undefined;
   }
 
   /** A call that was stored after its RUN span's end is background work. A model call with no text is an embedding. */

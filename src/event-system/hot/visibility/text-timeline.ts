@@ -15,6 +15,8 @@ import {
 } from '../../../conventions/index.js';
 import { firstIndex } from '../../../core/first-index.js';
 import { type Family, isAgent, spanRole } from '../../../events/roles.js';
+import { type ChunkSizes, isLongRun } from '../../part/chunk.js';
+import type { Seams } from '../chunks/seams.js';
 import type { EventTable } from '../event-table.js';
 import type { Run } from '../run.js';
 import { type Frame, Frames } from './frames.js';
@@ -31,6 +33,7 @@ export type Progress = 'running' | 'succeeded' | 'stopped';
 /**
  * Says from which position of the log each of a run's texts can be judged. A traced span cannot be until the spans
  * around it have arrived, since one may be a tool. Nor can the text of a call that does not stream, until the run has ended.
+ * A run that has become long may never end, so from then on such text is judged at once.
  *
  * It takes the events in log order and never revises a position, so a live subscriber and a replay agree.
  * The run's spans cannot tell this, because a late event changes them. They decide what is shown; see visible-text.ts.
@@ -38,8 +41,13 @@ export type Progress = 'running' | 'succeeded' | 'stopped';
 export class TextTimeline {
   /** The last position at which an earlier event became due. */
   releasedAt = 0;
-  /** The position of the last event taken. */
+  /** The position at which the run became long, or 0. */
+  longSince: number;
+  /** The run's when this began. It holds only until a chunk comes or goes. */
+  readonly seams: Seams | null;
+  /** The position of the last event taken, and how many that makes. */
   #through = 0;
+  #taken = 0;
   readonly #frames: Frames;
 
   /** For each event that came before a span around it, the position at which all of those had come. */
@@ -66,7 +74,10 @@ export class TextTimeline {
   constructor(
     private readonly events: EventTable,
     private readonly run: Run,
+    private readonly sizes?: ChunkSizes,
   ) {
+    this.longSince = run.judged?.longSince ?? 0;
+    this.seams = run.seams;
     this.#frames = new Frames(events, run.root);
   }
 
@@ -84,6 +95,7 @@ export class TextTimeline {
       this.#through = events.position.get(row);
       if (this.#mustWaitForParent(row)) this.#setAside(row);
       else this.#placeWithWaiting(row);
+      this.#noteLength();
       this.#noteProgress();
     }
     return rows.length < count;
@@ -108,9 +120,13 @@ export class TextTimeline {
     return (prompts ? this.#placedAt : this.#judgedAt).keys();
   }
 
-  /** Whether the agent or model call that an event starts was known to stream by a position. */
+  /** The position from which the agent or model call that an event starts is known to stream. */
+  streamsSince(start: number): number | undefined {
+    return this.#frames.startedBy(start)?.streamsSince;
+  }
+
   streamsBy(start: number, position: number): boolean {
-    const since = this.#frames.startedBy(start)?.streamsSince;
+    const since = this.streamsSince(start);
     return since !== undefined && since <= position;
   }
 
@@ -144,7 +160,7 @@ export class TextTimeline {
       for (const child of this.#unplaced.get(row) ?? []) {
         rows.push(child);
         this.#placedAt.set(child, this.#through);
-        this.releasedAt = this.#through;
+        this.releasedAt = Math.max(this.releasedAt, this.#through);
         if (this.#startsCall(child)) this.#unplacedCalls--;
       }
       this.#unplaced.delete(row);
@@ -161,7 +177,11 @@ export class TextTimeline {
     else frame = this.#frames.around(row);
 
     if ((type === 'text_delta' || events.is(row, STREAMS)) && !events.is(row, INTERNAL)) this.#stream(frame);
-    if (frame && this.#dependsOnEnd(row, frame)) {
+    const judgedAt = this.run.judged?.judgedAt.get(events.position.get(row));
+    if (judgedAt) {
+      this.#judgedAt.set(row, judgedAt);
+      this.releasedAt = Math.max(this.releasedAt, judgedAt);
+    } else if (frame && !this.longSince && this.#dependsOnEnd(row, frame)) {
       this.#judgedAt.set(row, NEVER);
       this.#unjudged.add(row);
       frame.waiting.push(row);
@@ -211,6 +231,14 @@ export class TextTimeline {
       frame.streamsSince = this.#through;
       for (const row of frame.waiting.splice(0)) this.#release(row);
     }
+  }
+
+  #noteLength(): void {
+    const { sizes, run } = this;
+    if (this.longSince || !sizes || !isLongRun(sizes, ++this.#taken, this.#through - run.firstPosition))
+      return;
+    this.longSince = this.#through;
+    for (const row of this.#unjudged) this.#release(row);
   }
 
   #noteProgress(): void {

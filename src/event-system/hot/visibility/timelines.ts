@@ -23,11 +23,15 @@ export class Timelines {
   /** Up to date; null if the run has been erased. */
   *of(run: Run): Task<TextTimeline | null> {
     const kept = this.#kept.get(run);
-    const timeline = kept ?? new TextTimeline(this.tables.events, run);
+    const begin = () => new TextTimeline(this.tables.events, run, this.tables.sizes);
+    let timeline = kept ?? begin();
     const { size } = timeline;
-    while (!run.isDropped && !timeline.advance(SLICE_EVENTS)) yield;
+    for (; !run.isDropped; yield) {
+      if (timeline.seams !== run.seams) timeline = begin();
+      if (timeline.advance(SLICE_EVENTS)) break;
+    }
     if (run.isDropped) return null;
-    if (!kept || timeline.size !== size) {
+    if (timeline !== kept || timeline.size !== size) {
       this.#kept.delete(run); // setting the same value again would keep its old size
       this.#kept.set(run, timeline);
     }
@@ -39,6 +43,7 @@ export class Timelines {
     const timeline = yield* this.of(run);
     if (!run.upToDate) yield* this.tables.updater.updateInSlices(run);
     if (!timeline || run.isDropped) return null;
+    if (timeline.seams !== run.seams) return yield* this.visibleText(run, audience);
     timeline.advance(Number.POSITIVE_INFINITY);
     return new VisibleText(this.tables, run, timeline, audience);
   }

@@ -196,11 +196,20 @@ export class VisibleText {
 
   #hasSucceeded(asOf: number): boolean {
     const succeeded = this.timeline.progressAt(asOf) === 'succeeded' || (asOf === NOW && this.#isSilent);
-    return succeeded && runStatus(this.tables, this.run, now()) === 'SUCCEEDED';
+    return succeeded && runStatus(...this.#whole, now()) === 'SUCCEEDED';
   }
 
   get #isSilent(): boolean {
-    return now() >= lastReceived(this.tables, this.run) + SILENCE && !isHeld(this.tables, this.run);
+    return now() >= lastReceived(...this.#whole) + SILENCE && !isHeld(...this.#whole);
+  }
+
+  /** The run where its status is known. A chunk's tables do not show that. */
+  get #whole(): [Tables, Run] {
+    const hot = this.tables.cutFrom?.tables;
+    const run = hot?.runs.get(this.run.id);
+    if (!hot || !run) return [this.tables, this.run];
+    hot.updater.update(run);
+    return [hot, run];
   }
 
   #declares(total: number): boolean {
