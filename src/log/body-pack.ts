@@ -27,10 +27,13 @@ function hashAt(view: DataView, at: number): number {
   return Math.imul(hash ^ view.getInt32(at + WINDOW - 4, true), 0x27d4eb2f) >>> 14;
 }
 
-/** For how many bytes two places agree, up to `most`. */
+/**
+ * For how many bytes two places agree, up to `most`. Eight bytes are compared as one double. Only zero has two
+ * spellings as a double, and both have NUL, which no body has.
+ */
 function agreement(a: DataView, atA: number, b: DataView, atB: number, most: number): number {
   let length = 0;
-  while (length + 4 <= most && a.getInt32(atA + length, true) === b.getInt32(atB + length, true)) length += 4;
+  while (length + 8 <= most && a.getFloat64(atA + length, true) === b.getFloat64(atB + length, true)) length += 8;
   while (length < most && a.getUint8(atA + length) === b.getUint8(atB + length)) length++;
   return length;
 }
