@@ -33,7 +33,8 @@ function hashAt(view: DataView, at: number): number {
  */
 function agreement(a: DataView, atA: number, b: DataView, atB: number, most: number): number {
   let length = 0;
-  while (length + 8 <= most && a.getFloat64(atA + length, true) === b.getFloat64(atB + length, true)) length += 8;
+  while (length + 8 <= most && a.getFloat64(atA + length, true) === b.getFloat64(atB + length, true))
+    length += 8;
   while (length < most && a.getUint8(atA + length) === b.getUint8(atB + length)) length++;
   return length;
 }
@@ -51,8 +52,10 @@ export class BodyPacker {
   #done = 0;
   /** Where in the pool the present body's last piece ends, or 0. */
   #lastEnd = 0;
-  /** By where a piece ends in the pool, the start and length of the piece that last came after it. */
-  readonly #sequels = new Map<number, [start: number, length: number]>();
+  /** Where in the pool each piece starts. */
+  readonly #starts: number[] = [];
+  /** By where a piece ends in the pool, the number of the piece that last came after it. */
+  readonly #sequels = new Map<number, number>();
 
   /** @param expectedBytes About how large the pool may become. */
   constructor(expectedBytes = 4 * 1024 * 1024) {
@@ -107,8 +110,13 @@ export class BodyPacker {
     this.#addNew(body, at - behind);
     this.#addPiece(start - behind, behind + ahead, false);
     // What stands between two messages is too short to be found, but it followed this piece last time too.
-    for (let next = this.#sequels.get(this.#lastEnd); next; next = this.#sequels.get(this.#lastEnd)) {
-      const [from, length] = next;
+    for (
+      let next = this.#sequels.get(this.#lastEnd);
+      next !== undefined;
+      next = this.#sequels.get(this.#lastEnd)
+    ) {
+      const from = this.#starts[next] as number;
+      const length = this.#pieces[next * 2 + 1] as number;
       if (agreement(view, this.#done, this.#view, from, Math.min(length, body.length - this.#done)) < length)
         break;
       this.#addPiece(from, length, false);
@@ -118,7 +126,8 @@ export class BodyPacker {
 
   #addPiece(start: number, length: number, isNew: boolean): void {
     this.#pieces.push(isNew ? NEXT : start, length);
-    if (this.#lastEnd) this.#sequels.set(this.#lastEnd, [start, length]);
+    if (this.#lastEnd) this.#sequels.set(this.#lastEnd, this.#starts.length);
+    this.#starts.push(start);
     this.#lastEnd = start + length;
     this.#done += length;
   }

@@ -36,6 +36,13 @@ export interface RowParts {
 /** Its position is that of its last entry. */
 export type Row<Part extends keyof RowParts> = { position: number } & Pick<RowParts, Part>;
 
+/** A row as it is written. Its body is text if it has one entry. */
+export interface NewRow {
+  position: number;
+  header: string;
+  body: string | Buffer;
+}
+
 /** Reads rows, in log order. */
 export interface RowReader {
   /** The rows after one position, up to the first that reaches another. */
@@ -116,8 +123,9 @@ export interface Log {
    * returns. No other writer commits in between, so `decide` can settle which ids are new. It may read
    * this log; if it throws, nothing is committed and `append` rejects with its error.
    * A process runs one append at a time. After any other rejection the change may or may not be committed.
+   * @returns The rows that the change's entries have become.
    */
-  append(decide: (head: number) => Promise<Change>): Promise<void>;
+  append(decide: (head: number) => Promise<Change>): Promise<NewRow[]>;
 
   /**
    * Replaces the headers at these positions in one durable commit. A position that was erased stays erased.
@@ -142,7 +150,7 @@ export interface BackEnd extends Log, RowReader {
   /** For a back end that several may open at once. It is equal for one store under two names, and differs for a copy. */
   readonly location?: string;
 
-  append(decide: (head: number) => Promise<BackEndChange>): Promise<void>;
+  append(decide: (head: number) => Promise<BackEndChange>): Promise<NewRow[]>;
 
   /** @param hinted Called with what another process has given to {@link hint}, perhaps in parts. */
   follow(wake: () => void, hinted?: (positions: number[]) => void): void;

@@ -6,6 +6,7 @@ import {
   idsOf,
   type LogEntry,
   type NewEntry,
+  type NewRow,
   type Row,
   type RowParts,
   SECRET_BYTES,
@@ -60,13 +61,15 @@ export class MemoryLog implements BackEnd {
     return rows;
   }
 
-  async append(decide: (head: number) => Promise<BackEndChange>): Promise<void> {
+  async append(decide: (head: number) => Promise<BackEndChange>): Promise<NewRow[]> {
     const { entries, erase = [], dropThrough = 0, blobs } = await decide(this.#head);
-    for (const entry of entries) this.#entries.set(++this.#head, entry);
+    const rows = entries.map(({ header, body }) => ({ position: ++this.#head, header, body }));
+    for (const row of rows) this.#entries.set(row.position, row);
     for (const position of erase) this.#entries.delete(position);
     while (this.#dropped < dropThrough) this.#entries.delete(++this.#dropped);
     for (const id of blobs?.remove ?? []) this.#blobs.delete(id);
     for (const { id, bytes } of blobs?.put ?? []) this.#blobs.set(id, bytes);
+    return rows;
   }
 
   async listBlobs(kind: BlobKind): Promise<number[]> {

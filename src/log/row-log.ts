@@ -1,12 +1,16 @@
 import { paced } from '../core/pacer.js';
 import { pause } from '../core/scheduler.js';
-import type { BackEndChange, LogEntry, Row, RowParts, RowReader } from './log.js';
-import { bodiesOf, bodyAt, headersOf, type NewRow, rowWithout, toRows } from './rows.js';
+import type { BackEndChange, LogEntry, NewRow, Row, RowParts, RowReader } from './log.js';
+import { bodiesOf, bodyAt, headersOf, rowWithout, toRows } from './rows.js';
 
-/** What a change does to single rows. Those to remove go first. */
+/** What a change does to single rows. */
 export interface RowChanges {
+  /** The positions of the rows to remove. They go first. */
   remove: number[];
-  insert: NewRow[];
+  /** What stays of those, to be inserted again. */
+  rests: NewRow[];
+  /** The rows of the new entries. */
+  added: NewRow[];
 }
 
 /** The part of a database's log that turns entries into rows and back. */
@@ -56,7 +60,7 @@ export abstract class RowLog implements RowReader {
   /** Call it under the write lock. The rows up to `dropThrough` are left to the caller, to remove as one range. */
   protected async rowChanges(head: number, change: BackEndChange): Promise<RowChanges> {
     const { entries, erase = [], dropThrough = 0 } = change;
-    const changes: RowChanges = { remove: [], insert: await paced(toRows(head, entries)) };
+    const changes: RowChanges = { remove: [], rests: [], added: await paced(toRows(head, entries)) };
     if (erase.length === 0 && dropThrough === 0) return changes;
     const erased = new Set(erase);
     const isGone = (position: number) => position <= dropThrough || erased.has(position);
@@ -71,7 +75,7 @@ export abstract class RowLog implements RowReader {
     for await (const rows of rowsInSteps(this, partlyGone, ['header', 'body'])) {
       for (const row of rows) {
         const rest = await paced(rowWithout(row, isGone));
-        if (rest) changes.insert.push(rest);
+        if (rest) changes.rests.push(rest);
       }
     }
     return changes;

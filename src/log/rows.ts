@@ -1,6 +1,6 @@
 import { crc32 } from 'node:zlib';
 import { BodyPack, BodyPacker } from './body-pack.js';
-import type { NewEntry, Row } from './log.js';
+import type { NewEntry, NewRow, Row } from './log.js';
 
 // A database takes about as long over a small row as over a large one, so the entries of a commit share rows.
 //
@@ -17,12 +17,6 @@ const PACK_AT = 5;
 const STEP_BYTES = 256 * 1024;
 /** What each body of a pack with a wrong checksum reads as. It is no JSON, so nobody takes it for an event's. */
 const DAMAGED = Buffer.from('damaged');
-
-export interface NewRow {
-  position: number;
-  header: string;
-  body: string | Buffer;
-}
 
 interface RowEntry {
   header: string;

@@ -1,13 +1,36 @@
-/** What an entry takes beside its characters. */
+import { firstIndex } from '../core/first-index.js';
+import type { NewRow } from '../log/log.js';
+import { type BodyList, bodiesOf, bodyAt } from '../log/rows.js';
+
+/** What an entry, and a row, take beside their content. */
 const ENTRY_BYTES = 64;
+const ROW_BYTES = 1024;
+
+interface CachedRow {
+  position: number;
+  body: Buffer;
+  /** Once one of them has been asked for. */
+  bodies: BodyList | undefined;
+}
 
 /** One store's bodies in one half of the space. */
 interface Half {
   texts: Map<number, string>;
+  /** In log order. */
+  rows: CachedRow[];
   bytes: number;
 }
 
-const emptyHalf = (): Half => ({ texts: new Map(), bytes: 0 });
+const emptyHalf = (): Half => ({ texts: new Map(), rows: [], bytes: 0 });
+
+function textIn({ texts, rows }: Half, position: number): string | undefined {
+  const text = texts.get(position);
+  if (text !== undefined) return text;
+  const row = rows[firstIndex(rows.length, (at) => (rows[at] as CachedRow).position >= position)];
+  if (!row) return undefined;
+  row.bodies ??= bodiesOf(row.body);
+  return bodyAt(row.bodies, row.position - position)?.toString();
+}
 
 /**
  * Room for the bodies of several stores. Every commit passes through, so there is no order of use to keep up: when the
@@ -21,7 +44,7 @@ export class BodySpace {
   constructor(readonly maxBytes: number) {}
 }
 
-/** One store's bodies as text, by position. */
+/** One store's bodies, by position. */
 export class BodyCache {
   /** Counts the times that it was cleared. */
   clearings = 0;
@@ -35,25 +58,37 @@ export class BodyCache {
   }
 
   get(position: number): string | undefined {
-    return this.#young.texts.get(position) ?? this.#old.texts.get(position);
+    return textIn(this.#young, position) ?? textIn(this.#old, position);
   }
 
   set(position: number, text: string): void {
-    const { space } = this;
     // A character takes one byte or two, and which cannot be told cheaply.
-    const bytes = text.length * 2 + ENTRY_BYTES;
-    if (bytes > space.maxBytes / 2) return;
-    if (space.youngBytes + bytes > space.maxBytes / 2) for (const cache of space.caches) cache.#age();
-    if (this.#young.bytes === 0) space.caches.add(this);
-    this.#young.texts.set(position, text);
-    this.#young.bytes += bytes;
-    space.youngBytes += bytes;
+    if (this.#makeRoom(text.length * 2 + ENTRY_BYTES)) this.#young.texts.set(position, text);
+  }
+
+  /** Keeps a row that has just been committed as it is. Its bodies lie outside the heap, so they cost no collection. */
+  addRow({ position, body }: NewRow): void {
+    if (typeof body === 'string') this.set(position, body);
+    // A small buffer is a part of a larger one, and keeps all of that.
+    else if (this.#makeRoom(body.buffer.byteLength + ROW_BYTES))
+      this.#young.rows.push({ position, body, bodies: undefined });
   }
 
   clear(): void {
     this.clearings++;
     this.#age();
     this.#age();
+  }
+
+  /** Counts bytes towards the young half. Returns false if they are too many for it. */
+  #makeRoom(bytes: number): boolean {
+    const { space } = this;
+    if (bytes > space.maxBytes / 2) return false;
+    if (space.youngBytes + bytes > space.maxBytes / 2) for (const cache of space.caches) cache.#age();
+    if (this.#young.bytes === 0) space.caches.add(this);
+    this.#young.bytes += bytes;
+    space.youngBytes += bytes;
+    return true;
   }
 
   #age(): void {

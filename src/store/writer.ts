@@ -4,7 +4,7 @@ import { type Limits, limitReached } from '../core/limits.js';
 import { pause } from '../core/scheduler.js';
 import { now } from '../core/time.js';
 import type { AgentEvent } from '../events/event.js';
-import type { Change } from '../log/log.js';
+import type { Change, NewRow } from '../log/log.js';
 import type { Admitted } from './admission.js';
 import type { Blocklist } from './blocklist.js';
 import type { Bodies } from './bodies.js';
@@ -108,13 +108,14 @@ export class Writer extends EventEmitter<WriterEvents> {
       let change: Decided | undefined;
       // Its patience grows, or a server that writes without a break could keep this one behind for ever.
       for (let patience = 1; !change; patience *= 2) {
-        await this.log.append(async (head) => {
+        const rows = await this.log.append(async (head) => {
           if (!(await follower.reachesSoon(head, patience))) return { entries: [] };
           if (follower.model.head !== head) throw new Error('The head of the log is not its last entry.');
           change = await decide(head);
           return change;
         });
-        if (!change) await follower.catchUp();
+        if (change) this.#cache(rows, change);
+        else await follower.catchUp();
       }
       if (change.entries.length > 0) this.healthy = true;
       return change;
@@ -190,16 +191,16 @@ export class Writer extends EventEmitter<WriterEvents> {
     return answers;
   }
 
-  async #show({ headers, entries }: CommitPlan): Promise<void> {
+  #cache(rows: readonly NewRow[], { entries }: Change): void {
+    const before = (rows.at(-1)?.position ?? 0) - entries.length;
+    // If the follower has read them already, they may also have been erased already.
+    if (this.follower.model.head === before) for (const row of rows) this.bodies.cache.addRow(row);
+  }
+
+  async #show({ headers }: CommitPlan): Promise<void> {
     for (let from = 0; from < headers.length; from += APPLY_EVENTS) {
       if (from > 0) await pause('urgent');
-      const slice = headers.slice(from, from + APPLY_EVENTS);
-      for (const [index, { position }] of slice.entries()) {
-        // If the follower is past it already, it may also have been erased already.
-        if (position > this.follower.model.head)
-          this.bodies.cache.set(position, entries[from + index]?.body as string);
-      }
-      const applying = this.#apply(slice);
+      const applying = this.#apply(headers.slice(from, from + APPLY_EVENTS));
       if (applying) await applying;
     }
   }

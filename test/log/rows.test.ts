@@ -67,10 +67,10 @@ for (const { name, skip, create } of DURABLE_STORES) {
       }));
       const erase = [...new Set(somePositions(100))].filter((at) => at <= head).sort((a, b) => a - b);
       if (random.chance(0.2)) dropThrough += random.below(head - dropThrough + 1);
-      await both((log) => log.append(async () => ({ entries, erase, dropThrough })));
+      for (const log of logs) await log.append(async () => ({ entries, erase, dropThrough }));
       head += entries.length;
       const renewed = somePositions(9).map((position) => ({ position, header: `"new ${position}"` }));
-      await both((log) => log.rewriteHeaders(renewed));
+      for (const log of logs) await log.rewriteHeaders(renewed);
 
       const [after, limit, positions] = [random.below(head), 1 + random.below(500), somePositions(200)];
       await both((log) => log.read(after, limit));

@@ -7,12 +7,12 @@ import {
   type BlobKind,
   idsOf,
   type LogEntry,
+  type NewRow,
   READ_BYTES,
   type Row,
   type RowParts,
 } from '../log.js';
 import { RowLog } from '../row-log.js';
-import type { NewRow } from '../rows.js';
 import type { Databases } from './database.js';
 import { explain } from './errors.js';
 import { PostgresPools } from './pools.js';
@@ -180,11 +180,13 @@ export class PostgresLog extends RowLog implements BackEnd {
     return ids.map((id) => blobs.get(id) ?? null);
   }
 
-  append(decide: (head: number) => Promise<BackEndChange>): Promise<void> {
-    return this.#withLock(async (client, head) => {
+  async append(decide: (head: number) => Promise<BackEndChange>): Promise<NewRow[]> {
+    let rows: NewRow[] = [];
+    await this.#withLock(async (client, head) => {
       const change = await decide(head);
       const { entries, dropThrough, blobs } = change;
-      const { remove, insert } = await this.rowChanges(head, change);
+      const { remove, rests, added } = await this.rowChanges(head, change);
+      rows = added;
       for (let from = 0; from < remove.length; from += STATEMENT_POSITIONS) {
         const positions = remove.slice(from, from + STATEMENT_POSITIONS);
         await client.query(`DELETE FROM ${this.#tables.rows} WHERE position = ANY($1::bigint[])`, [
@@ -193,7 +195,7 @@ export class PostgresLog extends RowLog implements BackEnd {
       }
       if (dropThrough)
         await client.query(`DELETE FROM ${this.#tables.rows} WHERE position <= $1`, [dropThrough]);
-      for (const some of inStatements(insert))
+      for (const some of inStatements([...rests, ...added]))
         await client.query(insertRows(this.#tables), [...parametersOf(some), head + entries.length]);
       if (blobs?.remove.length)
         await client.query(`DELETE FROM ${this.#tables.blobs} WHERE id = ANY($1::bigint[])`, [blobs.remove]);
@@ -201,6 +203,7 @@ export class PostgresLog extends RowLog implements BackEnd {
         await client.query(`INSERT INTO ${this.#tables.blobs} VALUES ($1, $2)`, [id, bytes]);
       return { hasAppended: entries.length > 0 };
     });
+    return rows;
   }
 
   // Under the write lock, like an erasure, so that no two writers wait for each other's rows.

@@ -5,12 +5,12 @@ import {
   FORMAT_VERSION,
   idsOf,
   type LogEntry,
+  type NewRow,
   READ_BYTES,
   type Row,
   type RowParts,
 } from '../log.js';
 import { RowLog } from '../row-log.js';
-import type { NewRow } from '../rows.js';
 import type { Connection } from './connection.js';
 import { SqliteMetaStore } from './sqlite-meta-store.js';
 import { StoreFile } from './store-file.js';
@@ -114,28 +114,33 @@ export class SqliteLog extends RowLog implements BackEnd {
     return ids.map((id) => blob.get(id) ?? null);
   }
 
-  async append(decide: (head: number) => Promise<BackEndChange>): Promise<void> {
+  async append(decide: (head: number) => Promise<BackEndChange>): Promise<NewRow[]> {
     const head = this.#file.connection.prepare(HEAD).pluck().get() as number;
     const change = await decide(head);
     const { erase, dropThrough, blobs } = change;
-    const { remove, insert } = await this.rowChanges(head, change);
+    const { remove, rests, added } = await this.rowChanges(head, change);
     if (erase || dropThrough || blobs) {
       // All in one turn, since a read between two would miss rows that may yet come back.
       const work = (connection: Connection) => {
         for (const position of remove)
           connection.prepare('DELETE FROM entries WHERE position = ?').run(position);
         if (dropThrough) connection.prepare('DELETE FROM entries WHERE position <= ?').run(dropThrough);
-        Array.from(insertRows(connection, insert));
+        Array.from(insertRows(connection, [...rests, ...added]));
         for (const id of blobs?.remove ?? []) connection.prepare('DELETE FROM blobs WHERE id = ?').run(id);
         for (const { id, bytes } of blobs?.put ?? [])
           connection.prepare('INSERT INTO blobs VALUES (?, ?)').run(id, bytes);
       };
-      return erase ? this.#wiper.commit(work) : this.#wiper.commitAndWipeLater(work);
-    }
-    if (insert.length === 0) return;
+      await (erase ? this.#wiper.commit(work) : this.#wiper.commitAndWipeLater(work));
+    } else if (added.length > 0) await this.#add(head, added);
+    // A retry adds nothing, and is acknowledged all the same. Its first try may have gone into a file without a name.
+    else if (!this.#file.wasSecure) await this.#file.secure();
+    return added;
+  }
+
+  async #add(head: number, rows: readonly NewRow[]): Promise<void> {
     this.#visible = head;
     try {
-      await this.#file.commit((connection) => insertRows(connection, insert));
+      await this.#file.commit((connection) => insertRows(connection, rows));
     } finally {
       this.#visible = Number.MAX_SAFE_INTEGER;
     }

@@ -36,6 +36,8 @@ function refuse(path: string, error: unknown): EventailError {
 
 /** A store's files, for this process alone. It sees to it that a commit lies where the next start will look. */
 export class StoreFile {
+  /** Whether the last call of {@link secure} succeeded. */
+  wasSecure = true;
   readonly #path: string;
   readonly #keeper: Keeper;
   readonly #watch: NodeJS.Timeout;
@@ -86,7 +88,9 @@ export class StoreFile {
     try {
       do await this.#keeper.hold();
       while (this.#mend());
+      this.wasSecure = true;
     } catch (error) {
+      this.wasSecure = false;
       throw refuse(this.#path, error);
     }
   }

@@ -1,7 +1,7 @@
 import type { OwnConventions } from '../../conventions/index.js';
 import type { PositionSet } from '../../core/position-set.js';
 import type { CacheSpace } from '../../core/single-flight-cache.js';
-import type { BackEnd, Change, Log, LogEntry } from '../../log/log.js';
+import type { BackEnd, Change, Log, LogEntry, NewRow } from '../../log/log.js';
 import { toBlob } from './blob.js';
 import { encodeHeaders } from './block.js';
 import { Blocks } from './blocks.js';
@@ -82,7 +82,7 @@ export class History implements Log {
     return this.#readPart('bodies', positions, (rows) => this.backEnd.readBodies(rows));
   }
 
-  append(decide: (head: number) => Promise<Change>): Promise<void> {
+  append(decide: (head: number) => Promise<Change>): Promise<NewRow[]> {
     return this.catalog.exclusively(() => this.backEnd.append(decide));
   }
 

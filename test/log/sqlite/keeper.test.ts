@@ -101,6 +101,8 @@ describe.skipIf(process.platform === 'win32')('a SQLite store in use', () => {
     const { path, log } = await start();
     renameSync(path, `${path}.away`);
     await expect(append(log)).rejects.toThrow(/moved, deleted or replaced/);
+    // The retry of a commit that was under way at the move adds nothing, and must not be acknowledged either.
+    await expect(log.append(async () => ({ entries: [] }))).rejects.toThrow(/moved, deleted or replaced/);
     expect(survivors(`${path}.away`)).toBe(1);
     renameSync(`${path}.away`, path);
     await append(log);
