@@ -11,7 +11,7 @@ export interface Ticket {
  * publisher's requests in order although a small one is prepared sooner than a large one before it.
  */
 export class Mutex {
-  #last: Promise<void> | undefined;
+  #last: Place | undefined;
 
   /** Runs `work` while it holds the lock. */
   async run<T>(work: () => Promise<T>): Promise<T> {
@@ -25,14 +25,38 @@ export class Mutex {
   }
 
   take(): Ticket {
-    const ready = this.#last;
-    let end!: () => void;
-    const ended = new Promise<void>((resolve) => {
-      end = () => resolve(ready);
-    }).then(() => {
-      if (this.#last === ended) this.#last = undefined;
+    const place = new Place(this.#last);
+    this.#last = place;
+    return place;
+  }
+}
+
+/** Most tickets never wait, and those take no promise. */
+class Place implements Ticket {
+  readonly ready: Promise<void> | undefined;
+  /** Set until all earlier tickets have ended. */
+  #grant: (() => void) | undefined;
+  #hasEnded = false;
+  #next: Place | undefined;
+
+  constructor(before: Place | undefined) {
+    if (!before || (before.#hasEnded && !before.#grant)) return;
+    before.#next = this;
+    this.ready = new Promise((resolve) => {
+      this.#grant = resolve;
     });
-    this.#last = ended;
-    return { ready, end };
+  }
+
+  end(): void {
+    this.#hasEnded = true;
+    if (this.#grant) return;
+    // The lock passes through those that have ended while they waited.
+    for (let place: Place = this; place.#hasEnded && place.#next; ) {
+      const next: Place = place.#next;
+      place.#next = undefined;
+      next.#grant?.();
+      next.#grant = undefined;
+      place = next;
+    }
   }
 }

@@ -15,7 +15,7 @@ export class SharedStep<T> {
     const ticket = this.#mutex.take();
     const begin = () => {
       this.#next = undefined;
-      return this.step().finally(ticket.end);
+      return this.step().finally(() => ticket.end());
     };
     if (!ticket.ready) return begin();
     this.#next = ticket.ready.then(begin);

@@ -34,6 +34,16 @@ interface Size {
   depth: number;
 }
 
+interface Measured {
+  schema: GraphQLSchema;
+  document: DocumentNode;
+  limits: Limits;
+  info: OperationInfo;
+}
+
+/** The operations whose size depends on no variable. Parsed documents are cached, so a producer's is measured once. */
+const measured = new WeakMap<OperationDefinitionNode, Measured>();
+
 /**
  * Measures a valid operation, and refuses it if it is too deep or costly. Each fragment is measured once.
  * Pages are mostly far from full, so only what is plainly too large is refused here, and the rest counts as it runs.
@@ -45,7 +55,9 @@ export function measureOperation(
   variables: Readonly<Record<string, unknown>>,
   limits: Limits,
 ): OperationInfo {
-  const { cost, depth, itemCosts, readsBodies } = sizeOf(
+  const known = measured.get(operation);
+  if (known?.schema === schema && known.document === document && known.limits === limits) return known.info;
+  const { cost, depth, itemCosts, readsBodies, readsVariables } = sizeOf(
     schema,
     document,
     operation,
@@ -62,7 +74,7 @@ export function measureOperation(
   const type = operation.operation;
   const fullCost =
     type === 'subscription' ? sizeOf(schema, document, operation, variables, limits, true).cost : cost;
-  return {
+  const info = {
     isQuery: type === 'query',
     isMutation: type === 'mutation',
     expectedCost: cost,
@@ -70,6 +82,8 @@ export function measureOperation(
     itemCosts,
     readsBodies,
   };
+  if (!readsVariables) measured.set(operation, { schema, document, limits, info });
+  return info;
 }
 
 function sizeOf(
@@ -83,10 +97,12 @@ function sizeOf(
   const itemCosts = new Map<FieldNode, number>();
   const fragmentSizes = new Map<string, Size>();
   let readsBodies = false;
+  let readsVariables = false;
 
   function argument(node: FieldNode, name: string): unknown {
     const value = node.arguments?.find((each) => each.name.value === name)?.value;
     if (value?.kind !== Kind.VARIABLE) return value && valueFromASTUntyped(value);
+    readsVariables = true;
     const declared = operation.variableDefinitions?.find(
       (each) => each.variable.name.value === value.name.value,
     );
@@ -163,5 +179,5 @@ function sizeOf(
     operation.selectionSet,
     schema.getRootType(operation.operation) as GraphQLNamedType,
   );
-  return { cost, depth, itemCosts, readsBodies };
+  return { cost, depth, itemCosts, readsBodies, readsVariables };
 }

@@ -32,12 +32,16 @@ export function valuesByName(values: VariableValues): Record<string, unknown> {
   return IS_16 ? values : (values as Version17['variableValues']).coerced;
 }
 
-/** Sets a variable that was coerced apart from the others. graphql 17 also keeps the value as it was given. */
-export function setVariable(values: VariableValues, name: string, given: unknown, coerced: unknown): void {
+/** Sets a variable that was given, and coerced apart from the others. graphql 17 also keeps its type and the given value. */
+export function setVariable(
+  values: VariableValues,
+  { name, type }: { name: string; type: graphql.GraphQLInputType },
+  given: unknown,
+  coerced: unknown,
+): void {
   valuesByName(values)[name] = coerced;
-  if (IS_16) return;
-  const { sources } = values as Version17['variableValues'];
-  sources[name] = { ...sources[name], value: given };
+  if (!IS_16)
+    (values as Version17['variableValues']).sources[name] = { signature: { name, type }, value: given };
 }
 
 /** Coerces a value. If it does not fit the type, this throws what `toError` makes of the first fault. */

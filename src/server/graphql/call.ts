@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { GraphQLParams } from 'graphql-yoga';
+import type { Ticket } from '../../core/mutex.js';
 import type { Reservation } from '../../core/reservation.js';
 import type { Caller } from '../../schema/context.js';
 import type { Bearer } from '../access/access.js';
@@ -25,6 +26,20 @@ export interface Call {
   isExecuted?: boolean;
   /** The parameters as the plugins have left them, such as with the text of a persisted query. */
   finalParams?: GraphQLParams;
+}
+
+/** A caller on a connection. It is a class because an object literal with a getter is slow to make. */
+export class RemoteCaller implements Caller {
+  constructor(
+    private readonly hasLeft: () => boolean,
+    readonly projects: () => Promise<string[]>,
+    readonly reservation: Reservation,
+    readonly ticket?: Ticket,
+  ) {}
+
+  get aborted(): boolean {
+    return this.hasLeft();
+  }
 }
 
 /** The key of the call in Yoga's context. */

@@ -31,6 +31,7 @@ export function fieldDefinition(
 }
 
 function isIncluded(node: SelectionNode, { variableValues }: Request): boolean {
+  if (!node.directives?.length) return true;
   return (
     getDirectiveValues(GraphQLSkipDirective, node, variableValues)?.if !== true &&
     getDirectiveValues(GraphQLIncludeDirective, node, variableValues)?.if !== false

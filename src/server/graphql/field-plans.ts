@@ -93,11 +93,14 @@ export class FieldPlan {
   }
 
   #readArguments(): object {
-    this.#args = getArgumentValues(
-      this.#definition as GraphQLField<unknown, unknown>,
-      this.info.fieldNodes[0] as FieldNode,
-      this.shared.variableValues,
-    );
+    this.#args =
+      this.#definition.args.length === 0
+        ? {}
+        : getArgumentValues(
+            this.#definition as GraphQLField<unknown, unknown>,
+            this.info.fieldNodes[0] as FieldNode,
+            this.shared.variableValues,
+          );
     return this.#args;
   }
 }
@@ -117,7 +120,9 @@ function plan(
   parents: readonly (FieldNode | OperationDefinitionNode)[],
 ): FieldPlan[] {
   const fields = collectFields(shared, type, parents);
-  return [...fields].map(([key, nodes], index) => new FieldPlan(shared, type, key, nodes, index === 0));
+  const plans: FieldPlan[] = [];
+  for (const [key, nodes] of fields) plans.push(new FieldPlan(shared, type, key, nodes, plans.length === 0));
+  return plans;
 }
 
 /** The root fields of a valid operation. */

@@ -1,21 +1,12 @@
 import {
-  GraphQLFloat,
   type GraphQLSchema,
   type GraphQLType,
   getNamedType,
   isInputObjectType,
   type OperationDefinitionNode,
-  typeFromAST,
 } from 'graphql';
 import { isObject } from '../../core/json.js';
-
-/** @param seen An input type may contain itself. */
-function holdsFloat(declared: GraphQLType | undefined, seen = new Set<unknown>()): boolean {
-  const type = getNamedType(declared);
-  if (!isInputObjectType(type) || seen.has(type)) return type === GraphQLFloat;
-  seen.add(type);
-  return Object.values(type.getFields()).some((field) => holdsFloat(field.type, seen));
-}
+import { holdsFloat, variablesOf } from './variable-types.js';
 
 function restore(value: unknown, declared: GraphQLType | undefined): unknown {
   if (value == null || !holdsFloat(declared)) return value;
@@ -40,9 +31,7 @@ export function restoreFloats(
   given: Readonly<Record<string, unknown>>,
 ): Record<string, unknown> {
   const variables = { ...given };
-  for (const { variable, type } of operation.variableDefinitions ?? []) {
-    const name = variable.name.value;
-    if (Object.hasOwn(given, name)) variables[name] = restore(given[name], typeFromAST(schema, type));
-  }
+  for (const { name, type, holdsFloat } of variablesOf(schema, operation))
+    if (holdsFloat && Object.hasOwn(given, name)) variables[name] = restore(given[name], type);
   return variables;
 }

@@ -9,7 +9,7 @@ import {
   isNonNullType,
   isScalarType,
   type OperationDefinitionNode,
-  typeFromAST,
+  type VariableDefinitionNode,
 } from 'graphql';
 import { isObject } from '../../core/json.js';
 import {
@@ -20,6 +20,7 @@ import {
   setVariable,
 } from '../../schema/variable-values.js';
 import { invalidVariable } from './format-error.js';
+import { type Variable, variablesOf } from './variable-types.js';
 
 const MAX_ERRORS = 50;
 
@@ -60,25 +61,31 @@ function passes(check: Check, value: unknown): boolean {
   }
 }
 
-/** graphql-js's coercion of variables, except that a list, such as a batch, is done an item at a time. */
+/** graphql-js's coercion of variables, less those that need none. A list, such as a batch, is done an item at a time. */
 export function* coerceVariables(
   schema: GraphQLSchema,
   operation: OperationDefinitionNode,
   given: Readonly<Record<string, unknown>>,
 ): Generator<undefined, CoercedVariables> {
-  const definitions = operation.variableDefinitions ?? [];
-  const lists = definitions.flatMap((node) => {
-    const name = node.variable.name.value;
-    const type = Array.isArray(given[name]) && getNullableType(typeFromAST(schema, node.type));
-    return isListType(type) ? { node, name, type: (type as GraphQLList<GraphQLInputType>).ofType } : [];
-  });
-  const withEmptyLists = { ...given, ...Object.fromEntries(lists.map(({ name }) => [name, []])) };
-  const values = getVariableValues(schema, definitions, withEmptyLists, { maxErrors: MAX_ERRORS });
+  const lists: Variable[] = [];
+  const unchanged: Variable[] = [];
+  const others: VariableDefinitionNode[] = [];
+  for (const variable of variablesOf(schema, operation)) {
+    const value = Object.hasOwn(given, variable.name) ? given[variable.name] : undefined;
+    if (Array.isArray(value) && isListType(getNullableType(variable.type))) lists.push(variable);
+    else if (value !== undefined && passes(checkFor(variable.type), value)) unchanged.push(variable);
+    else others.push(variable.node);
+  }
+  const values = getVariableValues(schema, others, given, { maxErrors: MAX_ERRORS });
   if (values.errors) return values;
+  for (const variable of unchanged)
+    setVariable(values.coerced, variable, given[variable.name], given[variable.name]);
   const errors: GraphQLError[] = [];
-  for (const { node, name, type } of lists) {
+  for (const variable of lists) {
+    const { node, name } = variable;
+    const type = (getNullableType(variable.type) as GraphQLList<GraphQLInputType>).ofType;
     const coerced: unknown[] = [];
-    setVariable(values.coerced, name, given[name], coerced);
+    setVariable(values.coerced, variable, given[name], coerced);
     const check = checkFor(type);
     for (const [index, item] of (given[name] as unknown[]).entries()) {
       try {
