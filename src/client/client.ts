@@ -8,6 +8,7 @@ import { closedError } from './errors.js';
 import { endpointOf, Http, type OperationResult } from './http.js';
 import { iterate, type SubscriptionIterator } from './iterate.js';
 import { type Observer, observe, type Subscription } from './observe.js';
+import { PublishTransport } from './publish-transport.js';
 import { Publisher, type PublisherOptions } from './publisher.js';
 import { type SubscriptionOptions, Subscriptions } from './subscriptions.js';
 
@@ -20,6 +21,8 @@ export interface ClientOptions extends SubscriptionOptions, PublisherOptions {
   headers?: Record<string, string> | undefined;
   /** Milliseconds that a query, or one attempt to publish a batch, may take. Default: 60,000. */
   timeoutMs?: number | undefined;
+  /** Sends every batch with `fetch`. By default, a Node process that keeps publishing moves to a websocket. */
+  publishOverHttp?: boolean | undefined;
 }
 
 /** Variables may be left out if none is required. */
@@ -109,7 +112,13 @@ export function createClient(options: ClientOptions): Client {
     await subscriptions.pin();
     return http.post<Data>(body, timeoutMs);
   };
-  const publisher = new Publisher(post, options);
+  const batches = new PublishTransport(
+    http,
+    timeoutMs,
+    () => !options.publishOverHttp && subscriptions.isPinned,
+  );
+  const send = (batch: string[]) => subscriptions.pin().then(() => batches.post(batch));
+  const publisher = new Publisher({ send, pipe: batches }, options);
   const subscribe = <Data>(
     request: OperationRequest,
     observer: Observer<Data>,
@@ -165,6 +174,7 @@ export function createClient(options: ClientOptions): Client {
       // What is lost has been reported by then, event by event.
       await publisher.flush(AbortSignal.timeout(graceMs)).catch(() => {});
       publisher.close();
+      batches.close();
       http.close();
     },
   };

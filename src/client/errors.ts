@@ -60,6 +60,11 @@ export function closedError(): ClientError {
   return new ClientError('CLOSED', 'This client has been closed. Create a new one.');
 }
 
+export function unreachable({ origin }: URL, reason: string, options?: ErrorOptions): ClientError {
+  const message = `Cannot reach ${origin} (${reason}). Check that the server is running there.`;
+  return new ClientError('UNREACHABLE', message, options);
+}
+
 /** Whether waiting and trying again can help. */
 export function isOutage(error: Error): boolean {
   if (!(error instanceof ClientError)) return false;

@@ -1,5 +1,12 @@
 import type { RenewingToken } from './credentials.js';
-import { ClientError, type ClientErrorCode, closedError, fromServer, type ServerError } from './errors.js';
+import {
+  ClientError,
+  type ClientErrorCode,
+  closedError,
+  fromServer,
+  type ServerError,
+  unreachable,
+} from './errors.js';
 
 /** What a proxy means by a status, when it answers in the server's place. */
 const PROXY_CODES: Record<number, ClientErrorCode> = {
@@ -54,6 +61,8 @@ function readResult(text: string): OperationResult | undefined {
 
 /** Queries and mutations, each tried once, and once more with a new token if the server refuses a renewing one. */
 export class Http {
+  /** What the server last said of publishing over a websocket. See `PublishTransport`. */
+  socketOffer: string | undefined;
   readonly #underWay = new Set<AbortController>();
   #closed = false;
   /** Once Eventail has answered here, any other answer is a proxy's, standing in during an outage. */
@@ -61,7 +70,7 @@ export class Http {
 
   constructor(
     readonly endpoint: URL,
-    private readonly headers: Headers,
+    readonly headers: Headers,
     readonly token?: RenewingToken,
   ) {}
 
@@ -120,6 +129,7 @@ export class Http {
         body,
         signal: request.signal,
       });
+      this.socketOffer = response.headers.get('eventail-socket') ?? undefined;
       return { status: response.status, text: await response.text() };
     } catch (cause) {
       if (this.#closed) throw closedError();
@@ -127,11 +137,7 @@ export class Http {
       const reason = request.signal.aborted
         ? `no answer in ${timeoutMs} ms`
         : (inner?.code ?? inner?.message ?? message);
-      throw new ClientError(
-        'UNREACHABLE',
-        `Cannot reach ${endpoint.origin} (${reason}). Check that the server is running there.`,
-        { cause },
-      );
+      throw unreachable(endpoint, reason, { cause });
     } finally {
       clearTimeout(timer);
       this.#underWay.delete(request);

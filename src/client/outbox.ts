@@ -1,9 +1,23 @@
 import { retryDelay, sleep } from './backoff.js';
 import { ClientError, type ClientErrorCode, closedError, isOutage } from './errors.js';
 
+/** The error, if any, of each event of a batch; or the whole batch's; or that it is to be sent again at once. */
+export type Outcome = (ClientError | null)[] | ClientError | 'unanswered';
+
+/** A way to the server that takes further batches before the first is answered, and stores none behind one that has failed. */
+export interface Pipe {
+  /**
+   * Undefined if it cannot take the batch now. The promise never rejects.
+   * @param ahead How many batches are in flight before this one. It must be carrying them all.
+   */
+  send(batch: string[], ahead: number): Promise<Outcome> | undefined;
+}
+
 export interface OutboxOptions {
   /** Sends one batch, once. Resolves to the error, if any, of each event. */
   send(batch: string[]): Promise<(ClientError | null)[]>;
+  /** Used in place of `send` whenever it can take a batch. */
+  pipe?: Pipe | undefined;
   /** Told of each event as it leaves the queue, with the error if it was given up on. */
   onSettled(error: ClientError | null, json: string): void;
   /** Told when an outage begins. */
@@ -16,6 +30,12 @@ export interface OutboxOptions {
 /** Well within the server's default limits, and small enough for a slow link. A larger event goes alone. */
 const BATCH_EVENTS = 1000;
 const BATCH_SIZE = 512 * 1024;
+const BATCHES_IN_FLIGHT = 4;
+
+interface Flight {
+  batch: string[];
+  outcome: Promise<Outcome>;
+}
 
 /** Refusals of a whole request that a smaller one may escape: it was too large, or held a bad event. */
 const SPLITTABLE: ClientErrorCode[] = ['BAD_USER_INPUT', 'LIMIT_EXCEEDED', 'INTERNAL_SERVER_ERROR'];
@@ -30,7 +50,7 @@ function canRetry(error: ClientError): boolean {
   return isOutage(error) || (error.proxyStatus !== undefined && error.code !== 'LIMIT_EXCEEDED');
 }
 
-/** Buffers events, as JSON, and sends them one batch at a time, which keeps their order through retries. */
+/** Buffers events, as JSON, and sends them in batches. A retry begins at the oldest unconfirmed event, which keeps their order. */
 export class Outbox {
   readonly #queue: string[] = [];
   #queuedSize = 0;
@@ -115,9 +135,11 @@ export class Outbox {
     const { signal } = this.#closing;
     let most = BATCH_EVENTS;
     let failures = 0;
+    let flights: Flight[] = [];
     while (this.#queue.length > 0) {
-      const batch = this.#batchAt(0, most);
-      const outcome = await this.#try(batch);
+      this.#launch(flights, most);
+      const { batch, outcome: answer } = flights.shift() as Flight;
+      const outcome = await answer;
       if (signal.aborted) break;
       if (Array.isArray(outcome)) {
         failures = 0;
@@ -125,6 +147,8 @@ export class Outbox {
         most = Math.min(most * 2, BATCH_EVENTS);
         continue;
       }
+      flights = [];
+      if (outcome === 'unanswered') continue;
       const isFiltered = failures >= REFUSALS_BEFORE_PROBE && (await this.#isFiltered(batch, outcome));
       if (signal.aborted) break;
       if (!isFiltered && canRetry(outcome)) {
@@ -138,6 +162,26 @@ export class Outbox {
       else this.#settle(batch.map(() => outcome));
     }
     this.#sending = false;
+  }
+
+  /**
+   * Adds to the batches in flight. Only a full one goes behind another: events that trickle in wait for the answer and
+   * then go together, so a server that is slow to answer gets fewer and larger batches.
+   */
+  #launch(flights: Flight[], most: number): void {
+    const { pipe } = this.options;
+    if (flights.length === 0) {
+      const batch = this.#batchAt(0, most);
+      flights.push({ batch, outcome: pipe?.send(batch, 0) ?? this.#try(batch) });
+    }
+    let sent = flights.reduce((sum, { batch }) => sum + batch.length, 0);
+    while (pipe && sent < this.#queue.length && flights.length < BATCHES_IN_FLIGHT) {
+      const batch = this.#batchAt(sent, most);
+      sent += batch.length;
+      const outcome = sent < this.#queue.length && pipe.send(batch, flights.length);
+      if (!outcome) return;
+      flights.push({ batch, outcome });
+    }
   }
 
   #try(batch: string[]): Promise<(ClientError | null)[] | ClientError> {

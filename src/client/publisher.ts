@@ -1,9 +1,8 @@
 import { v7 as uuidv7 } from 'uuid';
 import type { EventInput } from '../events/event.js';
 import { encodeEvent } from './encode-event.js';
-import { ClientError, type ClientErrorCode, isolate } from './errors.js';
-import { PublishBatchDocument, type PublishBatchMutation } from './generated/graphql.js';
-import { Outbox } from './outbox.js';
+import { ClientError, isolate } from './errors.js';
+import { Outbox, type OutboxOptions } from './outbox.js';
 
 export interface PublisherOptions {
   /** Characters of JSON that unsent events may take. Past it, new events are refused and reported. Default: 64 Mi. */
@@ -12,23 +11,6 @@ export interface PublisherOptions {
   onPublishError?: ((error: ClientError, event: EventInput) => void) | undefined;
   /** Told when publishing meets an outage, through which it keeps trying. Default: `console.warn`. */
   onPublishDelay?: ((error: ClientError) => void) | undefined;
-}
-
-const REQUEST_START = `{"query":${JSON.stringify(PublishBatchDocument)},"variables":{"events":[`;
-
-type Post = (body: string) => Promise<PublishBatchMutation>;
-
-/** The request that publishes events that are JSON already. */
-export function batchRequest(batch: string[]): string {
-  return `${REQUEST_START}${batch.join()}]}}`;
-}
-
-/** Publishes events that are JSON already. Resolves to the error, if any, of each. */
-export async function publishBatch(post: Post, batch: string[]): Promise<(ClientError | null)[]> {
-  const { results } = (await post(batchRequest(batch))).publishBatch;
-  return results.map(({ code, reason }) =>
-    code ? new ClientError(code as ClientErrorCode, reason ?? code) : null,
-  );
 }
 
 export function warnOfDelay(error: ClientError): void {
@@ -41,12 +23,12 @@ export class Publisher {
   #lastLogged: string | undefined;
 
   constructor(
-    post: Post,
+    transport: Pick<OutboxOptions, 'send' | 'pipe'>,
     private readonly options: PublisherOptions,
   ) {
     this.#outbox = new Outbox({
+      ...transport,
       bufferSize: options.bufferSize,
-      send: (batch) => publishBatch(post, batch),
       onDelay: (error) => isolate(() => (options.onPublishDelay ?? warnOfDelay)(error)),
       onSettled: (error, json) => {
         if (error) this.#report(error, JSON.parse(json));

@@ -70,6 +70,12 @@ export class Subscriptions {
       this.#linger = setTimeout(() => this.#disconnect(), LINGER_MS);
   }
 
+  /** Whether {@link pin} has nothing to do. */
+  get isPinned(): boolean {
+    for (const { resumable } of this.#all.keys()) if (resumable.needsHead) return false;
+    return true;
+  }
+
   /** Fixes the start of each subscription that begins "now". Whatever is sent after this, they will see. */
   async pin(): Promise<void> {
     const unpinned = [...this.#all.keys()].filter(({ resumable }) => resumable.needsHead);

@@ -42,6 +42,7 @@ export async function startRelay(url) {
     down: false,
     /** While set, requests reach the server, and the connection is cut in place of the answer. */
     losesAnswers: false,
+    bytesUp: 0,
     bytesDown: 0,
     cut() {
       relay.down = true;
@@ -63,7 +64,11 @@ export async function startRelay(url) {
       sockets.add(socket);
       socket.on('error', () => {}).on('close', () => sockets.delete(socket));
     }
-    near.on('data', (data) => far.write(data)).on('close', () => far.destroy());
+    near.on('close', () => far.destroy());
+    near.on('data', (data) => {
+      relay.bytesUp += data.length;
+      far.write(data);
+    });
     far.on('close', () => near.end());
     far.on('data', (data) => {
       relay.bytesDown += data.length;

@@ -1,6 +1,7 @@
 import { v7 as uuidv7 } from 'uuid';
 import { Http } from '../../client/http.js';
-import { batchRequest, publishBatch } from '../../client/publisher.js';
+import { batchRequest } from '../../client/publish-batch.js';
+import { PublishTransport } from '../../client/publish-transport.js';
 import { type MarkedRun, runStartIdOf } from '../../conventions/traces/run-mark.js';
 import { Connection } from './connection.js';
 import type { DeclaredRun } from './declared-run.js';
@@ -18,6 +19,8 @@ export interface AdapterOptions extends ConnectionOptions {
   threadId?: string | undefined;
   /** Labels for every run, such as `{ service: 'api' }`. A call's own win over these. */
   labels?: Labels | undefined;
+  /** Sends every batch with `fetch`. By default, a Node process that keeps publishing moves to a websocket. */
+  publishOverHttp?: boolean | undefined;
 }
 
 /** What a framework knows of a call that it starts. */
@@ -72,19 +75,28 @@ export class Recorder {
     const http = new Http(endpoint, headers);
     this.endpoint = endpoint;
     this.post = (body, timeoutMs) => untraced(() => connection.authorized(() => http.post(body, timeoutMs)));
+    const batches = new PublishTransport(http, REQUEST_TIMEOUT_MS, () => {
+      // A socket that has the last token is given up.
+      connection.renew();
+      return !options.publishOverHttp;
+    });
     this.sender = new Sender(
       {
         connection,
         endpoint,
         bodyOf: batchRequest,
-        send: (batch) => publishBatch((body) => http.post(body, REQUEST_TIMEOUT_MS), batch),
+        send: (batch) => batches.post(batch),
+        pipe: batches,
         replace(json, { code }) {
           if (code !== 'LIMIT_EXCEEDED' && code !== 'BUFFER_FULL') return undefined;
           const event = JSON.parse(json);
           const details = shorten(event.details);
           return details && JSON.stringify({ ...event, details });
         },
-        close: () => http.close(),
+        close() {
+          batches.close();
+          http.close();
+        },
       },
       options,
     );

@@ -1,5 +1,5 @@
 import type { ClientError } from '../../client/errors.js';
-import { Outbox } from '../../client/outbox.js';
+import { Outbox, type Pipe } from '../../client/outbox.js';
 import { warnOfDelay } from '../../client/publisher.js';
 import { nodeProcess } from '../../core/node-process.js';
 import type { Connection, ServerOptions } from './connection.js';
@@ -27,6 +27,8 @@ export interface Transport {
   bodyOf(batch: string[]): string;
   /** Sends one batch, once. Resolves to the error, if any, of each item. */
   send(batch: string[]): Promise<(ClientError | null)[]>;
+  /** A faster way, which is used whenever it can take a batch. */
+  readonly pipe?: Pipe;
   /** Offers something to send in place of an item that the server refused, or that there is no room for. */
   replace?(json: string, error: ClientError): string | undefined;
   /** Ends the requests that are under way. */
@@ -91,6 +93,7 @@ export class Sender {
       // An outage alone must not keep a script alive: `beforeExit` decides how long to wait.
       unref: true,
       send: (batch) => untraced(() => transport.connection.authorized(() => transport.send(batch))),
+      pipe: transport.pipe,
       onDelay: (error) => {
         this.#inOutage = true;
         warnOfDelay(error);

@@ -4,7 +4,7 @@ import { STATUS, setErrorHeaders } from '../http.js';
 import { reservationOf } from '../request-budget.js';
 import type { Exchange } from '../routes/route.js';
 import { refuseStream } from '../sse/event-streams.js';
-import type { Call } from './call.js';
+import { type Call, RemoteCaller } from './call.js';
 import {
   copyHeaders,
   formatFor,
@@ -19,6 +19,7 @@ import { resultJson } from './json-text.js';
 import type { Operation } from './operation.js';
 import type { Pipeline } from './pipeline.js';
 import { failure, type Reply, type Result } from './reply.js';
+import { OFFER_HEADER } from './socket-offer.js';
 
 const JSON_TYPE = /^application\/json\s*(?:;|$)/i;
 const EVENT_STREAM = 'text/event-stream';
@@ -79,6 +80,9 @@ export class GraphqlExchange {
         return made;
       });
       copyHeaders(final, response);
+      const offer =
+        call.operation?.type === 'mutation' && this.pipeline.offers.for(this.exchange.store, bearer);
+      if (offer) response.setHeader(OFFER_HEADER, offer);
       // A plugin may have replaced the response, if only to add a header. Streams are written by the hub regardless.
       const isStream = final.ok && final.headers.get('content-type') === EVENT_STREAM;
       if (!reply || (final !== made && !isStream)) return await sendResponse(response, final);
@@ -91,13 +95,8 @@ export class GraphqlExchange {
   async #read(bearer: Bearer): Promise<Call> {
     const { request, response, url, store, project, projects } = this.exchange;
     const params = await readParams(request, url, principalOf(bearer)?.limits ?? store.limits);
-    const caller = {
-      reservation: reservationOf(request),
-      projects: projects.namesFor(bearer, project, request),
-      get aborted() {
-        return response.destroyed;
-      },
-    };
+    const names = projects.namesFor(bearer, project, request);
+    const caller = new RemoteCaller(() => response.destroyed, names, reservationOf(request));
     return { request, method: request.method as string, params, project, bearer, caller };
   }
 

@@ -14,11 +14,25 @@ import {
   useTokenRate,
 } from './plugins.js';
 import { failure, type Reply, replyTo } from './reply.js';
+import { SocketOffers } from './socket-offer.js';
 import { StandIns } from './stand-ins.js';
 
 const RESPOND = Symbol('respond');
 
+const CONTEXT = Symbol('context');
+
 type Respond = (reply: Reply) => Response;
+
+/**
+ * Fills in the context of an HTTP request. Yoga would make a given context the prototype of its own, and V8 keeps
+ * prototypes, and so the request, until a full collection. Given several, it copies them by a slow way.
+ */
+function useRequestContext(): Plugin {
+  return {
+    onRequest: ({ request, serverContext }) =>
+      void Object.assign(serverContext, Reflect.get(request, CONTEXT)),
+  };
+}
 
 /** Yoga gets a request's parameters from the transport, which has read them in slices and within the budget. */
 function useReadParams(): Plugin {
@@ -40,7 +54,9 @@ function useReply(toReply: (call: Call, result: unknown) => Reply): Plugin<objec
 
 /** The GraphQL Yoga server. HTTP, SSE and websocket requests of all projects go through it, so one policy holds for all. */
 export class Pipeline {
+  readonly offers = new SocketOffers();
   readonly #yoga: YogaServerInstance<object, object>;
+  readonly #sharedContext: object;
   readonly #standIns: StandIns;
   readonly #toReply: (call: Call, result: unknown) => Reply;
 
@@ -56,11 +72,12 @@ export class Pipeline {
       schema,
       graphqlEndpoint: `${basePath}/graphql`,
       plugins: [
+        useRequestContext(),
         useReadParams(),
         useTokenRate(),
         useDocuments(documents, limits),
         useExecutor(plugins.length > 0),
-        ...plugins,
+        ...this.offers.watching(plugins),
         useFinalParams(),
         usePersistedQueryFallback(),
         useOperationName(),
@@ -76,6 +93,7 @@ export class Pipeline {
       maskedErrors: false,
       logging: false,
     });
+    this.#sharedContext = { waitUntil: this.#yoga.waitUntil };
   }
 
   /** Yoga's own `Response`, which is cheaper than Node's. */
@@ -85,17 +103,14 @@ export class Pipeline {
 
   /** Handles an HTTP request. Plugins may change or replace the response that `respond` makes. */
   async fetch(call: Call, respond: Respond): Promise<Response> {
-    // Given one object, Yoga would make it a prototype. V8 keeps those, and so the request, until a full collection.
-    const handle: (request: Request, ...contexts: object[]) => Response | Promise<Response> =
-      this.#yoga.handleRequest;
     let isOwn = false;
     const respondItself: Respond = (reply) => {
       isOwn = true;
       return respond(reply);
     };
-    const response = await handle(this.#requestFor(call), this.#contextFor(call), {
-      [RESPOND]: respondItself,
-    });
+    const context = Object.assign(this.#contextFor(call), { [RESPOND]: respondItself });
+    const request = Object.assign(this.#requestFor(call), { [CONTEXT]: context });
+    const response = await this.#yoga.handleRequest(request, this.#sharedContext);
     // A plugin has ended the request with a response of its own, which may be one that it has kept.
     if (!isOwn && response.ok) this.#standIns.check(call);
     return response;

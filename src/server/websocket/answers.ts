@@ -12,10 +12,12 @@ export async function sendAnswer(
 ): Promise<void> {
   const { webSocket, socket } = client;
   const opening = `{"id":${JSON.stringify(id)},"type":"next","payload":`;
-  let last = '}';
+  const last = typeof json === 'string' ? `${opening}${json}}` : '}';
+  if (typeof json === 'string' && client.sendInBurst(last)) return;
+  client.uncork();
   // All fragments are queued in one step, since no other message may come between them.
-  if (typeof json === 'string') last = `${opening}${json}}`;
-  else for (const part of [opening, ...chunksOf(json)]) webSocket.send(part, { binary: false, fin: false });
+  if (typeof json !== 'string')
+    for (const part of [opening, ...chunksOf(json)]) webSocket.send(part, { binary: false, fin: false });
   const drained = new Promise((resolve) => webSocket.send(last, resolve));
   if (socket.writableLength === 0) return;
   reservation.resize(

@@ -5,7 +5,11 @@ import { isObject } from '../../core/json.js';
 import type { Batch, Sink } from '../../live/sink.js';
 import type { Bearer } from '../access/access.js';
 import type { Backlog } from '../backlog.js';
-import { Opening, writeBatch } from './frames.js';
+import { frameOf, Opening, writeBatch } from './frames.js';
+import { joinBurst } from './write-burst.js';
+
+/** Up to about this much may wait in a socket for the end of the tick. */
+const BURST_BYTES = 4096;
 
 /** One websocket: who it is, and how much it has yet to send. */
 export class ClientSocket {
@@ -13,6 +17,7 @@ export class ClientSocket {
   bearer: Bearer | undefined;
   /** Operations under way. */
   operations = 0;
+  #isCorked = false;
   #drained: Promise<void> | undefined;
   /** How many receipts were asked for, the bytes written up to the last, and what waits for that one. */
   #receipts = 0;
@@ -36,6 +41,36 @@ export class ClientSocket {
     const { socket } = this;
     if (this.aborted) return true;
     return socket.writableNeedDrain && (socket.writableLength >= this.bufferBytes || this.backlog.mustDrain);
+  }
+
+  /**
+   * Call it before a write of about this length. If that is short and the client keeps up, it will go out with the
+   * rest of this tick's, and this returns true.
+   */
+  corkFor(length: number): boolean {
+    if (length + this.socket.writableLength > BURST_BYTES) {
+      this.uncork();
+      return false;
+    }
+    if (!this.#isCorked) {
+      joinBurst(this);
+      this.#isCorked = true;
+      this.socket.cork();
+    }
+    return true;
+  }
+
+  uncork(): void {
+    if (!this.#isCorked) return;
+    this.#isCorked = false;
+    this.socket.uncork();
+  }
+
+  /** Sends a short message with the rest of this tick's. Returns false, and sends nothing, if that cannot be done. */
+  sendInBurst(message: string): boolean {
+    if (this.aborted || !this.corkFor(message.length)) return false;
+    this.socket.write(frameOf(message));
+    return true;
   }
 
   drained(): Promise<void> {
@@ -82,6 +117,10 @@ export class ClientSocket {
   }
 }
 
+function lengthOf({ results }: Batch, opening: Opening): number {
+  return results.reduce((sum, result) => sum + opening.bytes + result.length, 0);
+}
+
 export class OperationSink implements Sink {
   readonly progress?: (cursor: string) => void;
   readonly #opening: Opening;
@@ -126,6 +165,10 @@ export class OperationSink implements Sink {
 
   send(batch: Batch): void {
     const { client } = this;
-    if (!client.aborted && !writeBatch(client.socket, this.#opening, batch)) client.backlog.count();
+    if (client.aborted) return;
+    // Those who share a batch share its buffer too, so each must have sent it before the next is served.
+    const isShared = batch.encoded.websocket !== undefined;
+    const isCorked = client.corkFor(isShared ? Number.POSITIVE_INFINITY : lengthOf(batch, this.#opening));
+    if (!writeBatch(client.socket, this.#opening, batch) && !isCorked) client.backlog.count();
   }
 }

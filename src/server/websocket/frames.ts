@@ -6,6 +6,22 @@ const WORD_BYTES = 8;
 
 const headerBytes = (length: number) => (length < 126 ? 2 : length < 65_536 ? 4 : 10);
 
+/** Returns where the frame's payload begins. */
+function writeHeader(buffer: Buffer, at: number, length: number): number {
+  buffer[at] = 0x81; // a final frame of text; a server's frames are not masked (RFC 6455, section 5.2)
+  if (length < 126) return buffer.writeUInt8(length, at + 1);
+  if (length < 65_536) return buffer.writeUInt16BE(length, buffer.writeUInt8(126, at + 1));
+  return buffer.writeBigUInt64BE(BigInt(length), buffer.writeUInt8(127, at + 1));
+}
+
+/** One message as a websocket frame. */
+export function frameOf(message: string): Buffer {
+  const length = Buffer.byteLength(message);
+  const buffer = Buffer.allocUnsafe(headerBytes(length) + length);
+  buffer.write(message, writeHeader(buffer, 0, length));
+  return buffer;
+}
+
 /** How the `next` messages of one operation begin. */
 export class Opening {
   readonly text: string;
@@ -52,10 +68,7 @@ class Frames {
     const buffer = Buffer.allocUnsafe(size);
     for (let index = 0, at = 0; at < size; index++) {
       const length = lengths[index] as number;
-      buffer[at++] = 0x81; // a final frame of text; a server's frames are not masked (RFC 6455, section 5.2)
-      if (length < 126) at = buffer.writeUInt8(length, at);
-      else if (length < 65_536) at = buffer.writeUInt16BE(length, buffer.writeUInt8(126, at));
-      else at = buffer.writeBigUInt64BE(BigInt(length), buffer.writeUInt8(127, at));
+      at = writeHeader(buffer, at, length);
       this.#idOffsets.push(at + BEFORE_ID);
       at += buffer.write(`${text}${results[index]}}`, at);
     }
@@ -70,11 +83,11 @@ class Frames {
     this.#view ??= new DataView(this.#buffer.buffer, this.#buffer.byteOffset, this.#buffer.length);
     const view = this.#view;
     const offsets = this.#idOffsets;
-    for (let next = 0; next < words.length; next++) {
-      const word = words[next] as number;
-      const at = next * WORD_BYTES;
-      for (let index = 0; index < offsets.length; index++)
-        view.setFloat64((offsets[index] as number) + at, word, true);
+    // Frame by frame, so that each part of the buffer is fetched into the processor's cache once.
+    for (let index = 0; index < offsets.length; index++) {
+      const at = offsets[index] as number;
+      for (let word = 0; word < words.length; word++)
+        view.setFloat64(at + word * WORD_BYTES, words[word] as number, true);
     }
   }
 

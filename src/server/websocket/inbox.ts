@@ -21,11 +21,14 @@ export interface Message {
   ticket: Ticket;
 }
 
-const messages = new WeakMap<object, Message>();
+/** The key under which a payload has its message. */
+const MESSAGE = Symbol('message');
+
+type Payload = { [MESSAGE]?: Message };
 
 /** The message that brought a `subscribe` message's payload. */
 export function messageOf(payload: object): Message {
-  return messages.get(payload) as Message;
+  return (payload as Payload)[MESSAGE] as Message;
 }
 
 function maySubscribe(message: unknown): boolean {
@@ -57,7 +60,7 @@ export class Inbox {
   ) {
     // This listener must see a chunk before `ws` does, which may complete a message with it.
     socket.prependListener('data', (chunk: Buffer) => this.#arrive(chunk.length));
-    webSocket.on('message', (data: Buffer) => void this.#receive(data).catch(fail));
+    webSocket.on('message', (data: Buffer) => void this.#receive(data));
     // Pings and pongs are no part of a message.
     const forget = (data: Buffer) => {
       if (!this.#reservation) this.#bytes = Math.max(0, this.#bytes - data.length - 6);
@@ -105,10 +108,13 @@ export class Inbox {
     try {
       const message = await reading;
       if (isObject(message) && isObject(message.payload))
-        messages.set(message.payload, { reservation, ticket });
+        (message.payload as Payload)[MESSAGE] = { reservation, ticket };
       const handling = this.handle(message);
       parsing.end();
       await handling;
+    } catch (error) {
+      // The socket is closed before the next message is read, so that none is handled behind one that was lost.
+      this.fail(error);
     } finally {
       parsing.end();
       finish({ reservation, ticket });

@@ -8,7 +8,8 @@ import type { Mutex } from '../../core/mutex.js';
 import type { Bearer } from '../access/access.js';
 import { tokenIn } from '../access/credentials.js';
 import { Principal } from '../access/principal.js';
-import type { Call } from '../graphql/call.js';
+import { type Call, RemoteCaller } from '../graphql/call.js';
+import { resultJson } from '../graphql/json-text.js';
 import type { Refusal } from '../graphql/operation.js';
 import type { Pipeline } from '../graphql/pipeline.js';
 import type { Accepted, Reply, Result } from '../graphql/reply.js';
@@ -27,8 +28,15 @@ export interface Peer {
   inPath: string | undefined;
   /** Set before the connection is acknowledged, and so before any operation. */
   project?: Project;
+  /** What its connection parameters give in place of the header. */
+  authorization?: unknown;
   /** Operations pass the plugins one at a time, so that a slow plugin cannot make one overtake another. */
   admissions: Mutex;
+  /**
+   * Set if the client has asked for a socket to publish on. Each operation then begins when the one before has ended,
+   * and none after one that has failed. So a client can send batches ahead, and a retry still finds them in order.
+   */
+  publishing?: { hasFailed: boolean };
 }
 
 /** Carried as the context of graphql-ws's execution arguments, from `onSubscribe` to `execute` or `subscribe`. */
@@ -128,6 +136,12 @@ function admit(client: ClientSocket, bearer: Bearer, resumption: Resumption): vo
   client.bearer = bearer;
 }
 
+function afterFailure({ operations }: Project): Result {
+  const message = 'An earlier operation on this socket has failed. Send this one again on another.';
+  const { errors } = operations.refuse(new EventailError('STORE_UNAVAILABLE', message));
+  return { json: resultJson(errors), errors, data: 'missing' };
+}
+
 /** The graphql-transport-ws protocol. graphql-ws speaks it, except that the hub writes the `next` messages of subscriptions. */
 export function createProtocol(
   schema: GraphQLSchema,
@@ -169,14 +183,16 @@ export function createProtocol(
 
   /** Takes an operation through Yoga. A query or mutation is executed on the way. */
   async function run(
-    { client, request, admissions }: Peer,
+    peer: Peer,
     project: Project,
     payload: SubscribePayload,
     connectionParams: Record<string, unknown> | undefined,
   ) {
+    const { client, request, admissions, publishing } = peer;
     const { query, operationName, variables, extensions } = payload;
     const message = messageOf(payload);
     const bearer = client.bearer as Bearer;
+    const names = projects.namesFor(bearer, project, request, peer.authorization);
     const admission = admissions.take();
     const call: Call = {
       request,
@@ -184,15 +200,9 @@ export function createProtocol(
       params: { query, operationName, variables, extensions } as Call['params'],
       project,
       bearer,
-      caller: {
-        ...message,
-        projects: projects.namesFor(bearer, project, request, authorizationIn(connectionParams)),
-        get aborted() {
-          return client.aborted;
-        },
-      },
+      caller: new RemoteCaller(() => client.aborted, names, message.reservation, message.ticket),
       async beforeExecuting({ type }) {
-        admission.end();
+        if (!publishing) admission.end();
         if (type !== 'query') return;
         message.ticket.end();
         // A client that asks without reading must not pile up answers. A shutdown does not wait for it.
@@ -203,7 +213,9 @@ export function createProtocol(
     };
     client.operations++;
     await admission.ready;
-    const reply = await pipeline.run(call, connectionParams);
+    const isTooLate = publishing && (publishing.hasFailed || client.aborted);
+    const reply = isTooLate ? afterFailure(project) : await pipeline.run(call, connectionParams);
+    if (publishing && 'errors' in reply && reply.errors.length > 0) publishing.hasFailed = true;
     client.operations--;
     admission.end();
     if ('operation' in reply) finish(message);
@@ -225,7 +237,10 @@ export function createProtocol(
           project.resumption,
         );
         peer.project = project;
-        return true;
+        peer.authorization = authorization;
+        if (connectionParams?.publishing !== true) return true;
+        peer.publishing = { hasFailed: false };
+        return { offer: pipeline.offers.for(project.store, client.bearer as Bearer) };
       } catch (error) {
         turnAway(client, error);
         return false;
@@ -238,6 +253,7 @@ export function createProtocol(
         client.webSocket.close(4400, `An operation id has at most ${ID_LENGTH} characters`);
       if (Object.keys(onSocket).length > limits.socketSubscriptions) {
         const error = limitExceeded(limits, 'socketSubscriptions', 'This socket has too many operations');
+        if (peer.publishing) peer.publishing.hasFailed = true;
         return project.operations.refuse(error).errors;
       }
       const { reply, message, isRefused } = await run(peer, project, payload, connectionParams);

@@ -90,7 +90,10 @@ export class WebSockets {
     const closed = this.protocol.opened(
       {
         protocol: webSocket.protocol,
-        send: (data) => new Promise((resolve) => webSocket.send(data, () => resolve())),
+        send: (data) =>
+          client.sendInBurst(data)
+            ? undefined
+            : new Promise((resolve) => webSocket.send(data, () => resolve())),
         close: (code, reason) => webSocket.close(code, reason?.slice(0, 40)),
         onMessage: (handle) => this.#listen(peer, handle),
       },

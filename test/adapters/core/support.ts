@@ -52,7 +52,7 @@ export function printed(method) {
   return spy.mock.calls;
 }
 
-/** Stands in front of a server. It answers itself with what `answer` returns for a body: a status and a text, or `[]` for never. */
+/** Stands in front of a server, and passes no websocket. It answers itself with what `answer` returns for a body: a status and a text, or `[]` for never. */
 export async function startGateway(url, answer) {
   const gateway = createServer(async (request, response) => {
     const body = await buffer(request);
@@ -66,6 +66,7 @@ export async function startGateway(url, answer) {
       .on('error', () => response.destroy())
       .end(body);
   });
+  gateway.on('upgrade', (_, socket) => socket.destroy());
   await once(gateway.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void gateway.close().closeAllConnections());
   return `http://127.0.0.1:${gateway.address().port}`;
