@@ -43,18 +43,3 @@ export class EventSource {
     return Array.from({ length: count }, () => this.next(timestamp));
   }
 }
-
-/** Makes the streamed text of one agent in one thread, with serial numbers as an `EventSource` gives them. */
-export class DeltaSource {
-  count = 0;
-  #runId = randomUUID();
-
-  constructor(threadId) {
-    this.threadId = threadId;
-  }
-
-  next(timestamp) {
-    const details = `{"content":" the suppliers","serial":"${String(this.count++).padStart(SERIAL_DIGITS, '0')}"}`;
-    return `{"id":"${randomUUID()}","type":"text_delta","timestamp":"${timestamp}","agentName":"writer","runId":"${this.#runId}","threadId":"${this.threadId}","details":${details}}`;
-  }
-}

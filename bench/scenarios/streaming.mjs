@@ -1,106 +1,81 @@
-import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { routingServers } from '../harness/contenders.mjs';
-import { interleave, medians, quantile, restForSpans, throughput } from '../harness/measure.mjs';
+import { interleave, medians } from '../harness/measure.mjs';
+import { startNats } from '../harness/nats.mjs';
+import { startEventail, startProcess } from '../harness/processes.mjs';
+import { folderOf } from '../harness/released.mjs';
 import { atMost, duration, figure, heading, reported, table, whole } from '../harness/report.mjs';
-import { size } from '../harness/settings.mjs';
-import { Audience } from '../load/audience.mjs';
-import { DeltaSource } from '../load/events.mjs';
-import { publishBatch } from '../load/publish.mjs';
-import { EventSubscriber } from '../load/subscriber.mjs';
+import { settings, size } from '../harness/settings.mjs';
 
-const PERIOD_MS = 1000 / 30;
-/** The agents live in this many processes. Each sends all that is due in one request, one request at a time. */
-const PRODUCERS = 10;
-const BATCH_EVENTS = 1000;
-/** A server sustains a load if this is its p99 or better. */
-const SUSTAINED_MS = 100;
+const DELTAS_A_SECOND = 30;
 
-/** Times each delta from when it was due, so that a server is charged for making a producer wait. */
-class TimedSubscriber extends EventSubscriber {
-  count() {
-    this.audience.latencies.push(performance.now() - this.source.dueTimes.shift());
-    super.count();
-  }
+/** Gives a server a process of agents, which use its own client. */
+async function withAgents(server, client, count) {
+  const agents = await startProcess('load/streaming-agents.mjs');
+  await agents.call('connect', client, server.port, folderOf(settings.released), count);
+  return { server, agents };
 }
 
-async function produce({ server, audience }, sources, start, ms) {
-  const gap = PERIOD_MS / sources.length;
-  const total = Math.floor(ms / gap);
-  for (let sent = 0; sent < total; ) {
-    await sleep(Math.max(0, start + sent * gap - performance.now()));
-    const due = Math.min(total, sent + BATCH_EVENTS, Math.floor((performance.now() - start) / gap) + 1);
-    const timestamp = new Date().toISOString();
-    const events = [];
-    for (; sent < due; sent++) {
-      const source = sources[sent % sources.length];
-      source.dueTimes.push(start + sent * gap);
-      events.push(source.next(timestamp));
-    }
-    audience.due += events.length;
-    if (events.length > 0) await publishBatch(server, events);
-  }
+async function cpuMicros(process) {
+  const { user, system } = await process.call('cpuUsage');
+  return user + system;
 }
 
-async function stream(contender, agents) {
-  const { server, audience, sources } = contender;
-  audience.latencies = [];
-  const { rate, serverCpu } = await throughput(server, async () => {
-    const start = performance.now();
-    const share = (index) => sources.slice(0, agents).filter((_, at) => at % PRODUCERS === index);
-    await Promise.all(
-      Array.from({ length: PRODUCERS }, (_, index) =>
-        produce(contender, share(index), start, size(2000, 300)),
-      ),
-    );
-    await audience.reach(audience.due);
-    return audience.latencies.length;
-  });
-  const [p50, p99] = [0.5, 0.99].map((share) => quantile(audience.latencies, share));
-  return { p50, p99, cpuMicros: (serverCpu / rate) * 1e6 };
+async function measure({ server, agents }, work, ms) {
+  const [serverBefore, clientsBefore] = [await cpuMicros(server), await cpuMicros(agents)];
+  const started = performance.now();
+  const { count, p50, p99 } = await agents.call(work, ms, DELTAS_A_SECOND);
+  const rate = (count / (performance.now() - started)) * 1000;
+  const cpu = ((await cpuMicros(server)) - serverBefore) / count;
+  return { rate, p50, p99, cpu, clientsCpu: ((await cpuMicros(agents)) - clientsBefore) / count };
+}
+
+/** Prints both servers' figures. The ratio of the one that `key` names may be `most`, if that is given. */
+async function compare(count, work, key, most) {
+  const contenders = [
+    await withAgents(await startEventail('server'), 'eventail', count),
+    await withAgents(await startNats(), 'nats', count),
+  ];
+  // The warm-up is the longer, since JavaScript takes some 20,000 events to be compiled.
+  const round = (each, warmUp) => measure(each, work, size(warmUp ? 5000 : 2500, 300));
+  const [eventail, nats] = (await interleave(contenders, round)).map(medians);
+  for (const { agents, server } of contenders) {
+    await agents.stop();
+    await server.stop();
+  }
+  const cells = ({ rate, p50, p99, cpu, clientsCpu }) => [
+    figure(rate),
+    duration(p50),
+    duration(p99),
+    figure(cpu),
+    figure(clientsCpu),
+  ];
+  const ratio = eventail[key] / nats[key];
+  table(
+    [
+      'server',
+      'deltas/s',
+      'p50',
+      'p99',
+      'CPU µs a delta',
+      "its clients' CPU",
+      `${key === 'cpu' ? 'CPU' : key} against NATS`,
+    ],
+    [
+      ['Eventail', ...cells(eventail), ...(most ? atMost(ratio, most) : reported(ratio))],
+      ['NATS JetStream', ...cells(nats), ...reported(1)],
+    ],
+  );
 }
 
 export default async function streaming() {
-  const agents = size(500, 20);
-  const steps = size([100, 200, 350, 500, 700, 1000, 1400, 2000, 2800], [20, 40]);
-  const contenders = [];
-  for (const server of await routingServers()) {
-    const sources = Array.from({ length: steps.at(-1) }, () =>
-      Object.assign(new DeltaSource(randomUUID()), { dueTimes: [] }),
-    );
-    contenders.push({
-      server,
-      sources,
-      most: 0,
-      audience: await Audience.gather(server, sources, TimedSubscriber),
-    });
-  }
-  const samples = await interleave(contenders, (contender) => stream(contender, agents), {
-    rest: restForSpans,
-  });
-  const results = samples.map(medians);
-  for (const contender of contenders) {
-    for (const step of steps) {
-      const sustains = async () => (await stream(contender, step)).p99 <= SUSTAINED_MS;
-      if (!(await sustains()) && !(await sustains())) break;
-      contender.most = step;
-    }
-    await contender.audience.dismiss();
-    await contender.server.stop();
-  }
-
+  const [many, some, few] = [size(500, 20), size(150, 10), size(50, 5)];
   heading(
     'Streaming agents',
-    `${whole(agents)} agents in ${PRODUCERS} producers stream 30 deltas a second, to a subscriber each. ` +
-      `"Most agents" is the last of ${steps.join(', ')} at which p99 is within ${SUSTAINED_MS} ms in one of two tries.`,
+    `${whole(many)} agents stream ${DELTAS_A_SECOND} deltas a second to a subscriber each. Every agent and subscriber has a client of its own. ` +
+      'A delta is timed from when it was due. Eventail syncs each commit to disk, and NATS does not.',
   );
-  table(
-    ['server', 'p50', 'p99', 'CPU µs per delta', 'most agents', "Eventail's p99 against it"],
-    results.map(({ p50, p99, cpuMicros }, index) => {
-      const { server, most } = contenders[index];
-      const ratio = results[0].p99 / p99;
-      const verdict = server.name === 'stock Yoga' ? atMost(ratio, 1) : reported(ratio);
-      return [server.name, duration(p50), duration(p99), figure(cpuMicros), whole(most), ...verdict];
-    }),
-  );
+  await compare(many, 'paced', 'p99', 1);
+  heading('Fewer agents', `The same with ${some}, which leaves a slow machine some room.`);
+  await compare(some, 'paced', 'p99');
+  heading('Agents flat out', `${few} agents, each of which sends a delta when its last is acknowledged.`);
+  await compare(few, 'flatOut', 'cpu', 2);
 }
