@@ -31,7 +31,7 @@ const SCENARIOS = [
   'long-history',
 ];
 /** These run only if they are named. */
-const SLOW = ['fifty-million'];
+const SLOW = ['endless', 'fifty-million'];
 const USAGE = `Usage: npm run bench -- [--quick] [--profile] [--released] [SCENARIO…]
 
 Scenarios: ${SCENARIOS.join(', ')}. Default: all of these.

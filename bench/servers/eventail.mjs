@@ -22,6 +22,12 @@ expose({
     const { sizes } = embedded.store.evictor ?? embedded.store.shelver;
     Object.assign(sizes, { quietPositions: 1024, indexSegmentEvents: 4096, volumeEvents: 4096 });
   },
+  /** It needs `--expose-gc`. */
+  liveBytes() {
+    globalThis.gc();
+    const { heapUsed, arrayBuffers } = process.memoryUsage();
+    return heapUsed + arrayBuffers;
+  },
   hotEvents() {
     const { size } = embedded.store.model;
     return size.hotEvents ?? size.openEvents;
