@@ -25,10 +25,12 @@ const SCENARIOS = [
   'stop',
   'scale',
   'run-lists',
+  'run-pages',
   'tables',
   'history',
   'ten-million',
   'long-history',
+  'long-queries',
 ];
 /** These run only if they are named. */
 const SLOW = ['endless', 'fifty-million'];

@@ -18,10 +18,13 @@ const VOCABULARY = Array.from({ length: 30_000 }, (_, rank) =>
   ).join(''),
 );
 
+/** So many frequent words in a row, from a rank on. */
+export const commonWords = (rank, count) => VOCABULARY.slice(rank, rank + count).join(' ');
+
 /** A phrase with a word that is in no other text, and one of frequent words in an order that no other text has. */
 export const RARE_PHRASES = {
   rareWord: 'order ZX-48151 is late',
-  commonWords: VOCABULARY.slice(20, 25).join(' '),
+  commonWords: commonWords(20, 5),
 };
 
 export function prose(characters) {

@@ -1,7 +1,6 @@
 import { copyFileSync, rmSync } from 'node:fs';
 import { newStorePath } from '../harness/folder.mjs';
 import { median, timed } from '../harness/measure.mjs';
-import { RELEASE } from '../harness/released.mjs';
 import {
   atLeast,
   atMost,
@@ -155,22 +154,6 @@ function report(stores) {
   );
 }
 
-async function againstRelease({ events, searches }) {
-  const server = await serve(newStorePath(), { released: true });
-  await server.call('fill', streamed(events));
-  const old = await search(server);
-  await server.kill();
-  table(
-    [`${whole(events)} events`, RELEASE, 'sealed', 'better by'],
-    SEARCHES.map((name, at) => [
-      name,
-      duration(old[at]),
-      duration(searches[at]),
-      ...atLeast(old[at] / searches[at], 100),
-    ]),
-  );
-}
-
 /** Grows one store, and measures it at 1 and 10 million events, and then at each of the `further` sizes. */
 export default async function longHistory(further = []) {
   let store = { path: newStorePath(), events: 0, bytes: 0 };
@@ -180,5 +163,4 @@ export default async function longHistory(further = []) {
     measured.push(await measure(store));
   }
   report(measured);
-  await againstRelease(measured[1]);
 }

@@ -84,7 +84,20 @@ export interface Facts {
   usage: Measures | null;
   /** What few events have; null if there is nothing. */
   extra: ExtraFacts | null;
+  /** It is never stored, and may be left out: then whoever wants these texts reads the body. */
+  texts?: EventTexts | undefined;
 }
+
+/**
+ * What `titleOf` and `answerOf` find in an event. A traced span is read as a whole, so only its start has these, and an
+ * end that adds nothing to that start.
+ */
+export interface EventTexts {
+  request: string | null;
+  answer: string | null;
+}
+
+export const NO_TEXTS: EventTexts = { request: null, answer: null };
 
 export interface ExtraFacts {
   /** The kind of a traced span, where the event's type says another. */

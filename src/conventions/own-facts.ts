@@ -159,8 +159,10 @@ export function ownFacts(event: AgentEvent): Facts {
   const groups = type === 'text_delta' ? AUDIENCE : groupsIn(details);
   let flags = outcomeFlags(type, role, details, groups);
   if (groups & AUDIENCE) flags |= audienceFlags(type, role, details);
-  if (groups & SPEECH && ownTitle(type, role, details)) flags |= TITLED;
-  if (groups & SPEECH && ownAnswer(type, role, details)) flags |= ANSWERS;
+  const request = groups & SPEECH ? ownTitle(type, role, details) || null : null;
+  const answer = groups & SPEECH ? ownAnswer(type, role, details) || null : null;
+  if (request) flags |= TITLED;
+  if (answer) flags |= ANSWERS;
   if (type === 'run_score' && event.metadata[BY_TOKEN] === true) flags |= HOLDERS_SCORE;
   const nameField = role ? NAME_FIELDS[role.family] : type === 'run_score' ? 'name' : undefined;
   const name = groups & NAME ? (readField(details, nameField ?? 'tool_name') as string | null) : null;
@@ -174,6 +176,7 @@ export function ownFacts(event: AgentEvent): Facts {
     cause: flags & FAILURE ? causeOf(ownFailure(event)) : 0,
     usage: usage?.some((measure) => measure !== null) ? usage : null,
     extra: billing ? { ...extra, billing } : extra,
+    texts: request || answer ? { request, answer } : undefined,
   };
 }
 

@@ -124,6 +124,7 @@ export class ReadModel implements Reader {
   /** Adds the next event of the log, whose id must be new. */
   add(header: Header): void {
     this.#tables.add(header);
+    if (header.texts) this.#parts.hot.noteTexts(header, header.texts);
   }
 
   /**
@@ -166,12 +167,13 @@ export class ReadModel implements Reader {
   }
 
   /**
-   * Works out spans, and lists runs, ahead of their first reader.
+   * Works out spans, and lists and summarises runs, ahead of their first reader.
    * @param quietSince Short runs that have changed after this position are left, as they would soon be redone.
    */
   *updateSpans(quietSince?: number): Task<void> {
     yield* this.#tables.updater.updateAll(quietSince);
     yield* this.#tables.runIndex.refresh((run) => run.upToDate || quietSince === undefined);
+    yield* this.#parts.hot.summaries.prepare(quietSince);
   }
 
   /** When the last event at or before a position was received, of those not erased; 0 if there is none. */

@@ -1,3 +1,4 @@
+import { badInput } from '../core/errors.js';
 import { metadataMatcher } from '../events/filter.js';
 import type { Builder } from './builder.js';
 import { pageArgs } from './connection.js';
@@ -29,7 +30,17 @@ export function addRun(
         nullable: true,
         description:
           'The answer that it declares, or else the last thing that it said to its user; while it streams, what it has said so far.',
-        resolve: (run, _, context) => context.excerpt(context.model.runs.answer(run, context.meter)),
+        args: {
+          maxLength: t.arg.int({
+            description:
+              'A longer answer is cut after this many characters, and ends with `…`. With 200 or fewer, a list of old runs is quick however long their answers are. Default: whole.',
+          }),
+        },
+        resolve(run, { maxLength }, context) {
+          if (maxLength != null && maxLength < 1)
+            throw badInput(`"maxLength" must be 1 or more, not ${maxLength}.`);
+          return context.excerpt(context.model.runs.answer(run, context.meter, maxLength ?? undefined));
+        },
       }),
       threadId: t.exposeID('threadId', {
         nullable: true,

@@ -120,7 +120,7 @@ export class CommitPlan {
     const needsRun = isAnnotation(event.type) && event.type !== 'run_score';
     if (needsRun && event.runId !== null && !this.#hasRun(event.runId))
       return rejected(badInput(`A "${event.type}" event cannot be the first of its run.`));
-    const { flags, name, call, cause, usage, extra } = item.facts as Facts;
+    const { flags, name, call, cause, usage, extra, texts } = item.facts as Facts;
     const refusal = event.type === 'run_score' ? this.#refuseScore(event, name, extra?.score) : null;
     if (refusal) return refusal;
     const clockZero = this.#tieClock(item);
@@ -142,6 +142,7 @@ export class CommitPlan {
       usage,
       cause,
       clockZero,
+      texts,
       extra: this.#labels.trim(event, extra, this.#storedRuns.get(event.runId) ?? null),
     };
     this.entries.push({ header: encodeHeader(header), body: item.body });

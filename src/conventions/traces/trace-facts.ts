@@ -11,10 +11,12 @@ import {
   CONTENT,
   DECLARES_ANSWER,
   DECLARES_REQUEST,
+  type EventTexts,
   type ExtraFacts,
   type Facts,
   GUESSED,
   INTERNAL,
+  NO_TEXTS,
   STREAMS,
   TITLED,
   TRACED,
@@ -81,11 +83,11 @@ function endName({ type, details }: AgentEvent): string | null {
   return kind && kind !== 'agent' ? readField(details, kind === 'tool' ? 'tool_name' : kind) : null;
 }
 
-function speechFlags({ details }: AgentEvent, reading: Reading): number {
+function speechFlags({ details }: AgentEvent, reading: Reading, { request, answer }: EventTexts): number {
   let flags = 0;
   // What is embedded in the course of a run is as likely a document as the user's request.
-  if (reading.request && !(reading.span.otel.parent_span_id && reading.embeds)) flags |= TITLED;
-  if (reading.answer) flags |= ANSWERS;
+  if (request && !(reading.span.otel.parent_span_id && reading.embeds)) flags |= TITLED;
+  if (answer) flags |= ANSWERS;
   if (reading.declared('request')) flags |= DECLARES_REQUEST | TITLED;
   if (reading.declared('answer')) flags |= DECLARES_ANSWER;
   if (details.internal === true || reading.isInternal) flags |= INTERNAL;
@@ -107,6 +109,7 @@ function plainEndFacts(event: AgentEvent): Facts {
     cause: 0,
     usage: null,
     extra: labels ? { labels } : null,
+    texts: NO_TEXTS,
   };
 }
 
@@ -123,7 +126,8 @@ export function traceFacts(event: AgentEvent, otel: JsonObject, known?: Reading)
   if (describes && reading.span.hasLocalParent) flags |= AWAITS_PARENT;
   if (describes && isUnnamed(reading)) flags |= UNNAMED;
   if (reading.isGuessed && reading.kind === 'model') flags |= GUESSED;
-  flags |= speechFlags(event, reading);
+  const texts = { request: reading.request || null, answer: reading.answer || null };
+  flags |= speechFlags(event, reading, texts);
 
   const extra: ExtraFacts = reading.conventions ? { conventions: reading.conventions.id } : {};
   let labels = addLabels(event.metadata);
@@ -152,5 +156,6 @@ export function traceFacts(event: AgentEvent, otel: JsonObject, known?: Reading)
     cause: said === null || HTTP_STATUS.test(said) ? 0 : causeOf(said),
     usage: describes ? toMeasures(usage) : null,
     extra: Object.keys(extra).length > 0 ? extra : null,
+    texts: flags & (TITLED | ANSWERS) && spanRole(event.type)?.starts ? texts : undefined,
   };
 }

@@ -3,7 +3,7 @@ import type { Header } from '../header.js';
 import type { ChunkSizes } from '../part/chunk.js';
 import { type Task, waitFor } from '../task.js';
 
-export const COLUMN_SETS = ['events', 'runs', 'spans', 'streams', 'rollups', 'filter'] as const;
+export const COLUMN_SETS = ['events', 'runs', 'spans', 'streams', 'rollups', 'filter', 'summaries'] as const;
 export type ColumnSetName = (typeof COLUMN_SETS)[number];
 
 /** The store, as far as the cold index needs it. */

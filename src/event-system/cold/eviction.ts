@@ -187,7 +187,10 @@ export class Eviction {
   *write(choice: Choice, clock: number[]): Task<IndexSegmentContent | null> {
     const content = yield* this.#read(choice);
     return (
-      content && { ...(yield* writeMetadata(content, choice, clock)), ...(yield* writeColumnSets(content)) }
+      content && {
+        ...(yield* writeMetadata(content, choice, clock)),
+        ...(yield* writeColumnSets(content, this.parts)),
+      }
     );
   }
 

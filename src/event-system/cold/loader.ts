@@ -12,6 +12,7 @@ import { RollupColumns } from './columns/rollup-columns.js';
 import { RunColumns } from './columns/run-columns.js';
 import { SpanColumns } from './columns/span-columns.js';
 import { StreamColumns, StreamFilter } from './columns/stream-columns.js';
+import { SummaryColumns } from './columns/summary-columns.js';
 import { chunkOf, type IndexSegment, type RunGroup } from './index-segment.js';
 import { readGroups, tablesOf } from './segment-content.js';
 import { writeColumnSets } from './segment-writer.js';
@@ -27,6 +28,7 @@ const READERS = {
   streams: StreamColumns,
   rollups: RollupColumns,
   filter: StreamFilter,
+  summaries: SummaryColumns,
 };
 type ColumnSets = { [Name in ColumnSetName]: InstanceType<(typeof READERS)[Name]> };
 

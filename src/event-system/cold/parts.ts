@@ -1,6 +1,8 @@
 import type { PriceList } from '../../conventions/index.js';
 import type { EventRecord } from '../header.js';
 import { recordOf } from '../header.js';
+import type { Excerpts } from '../hot/content/excerpts.js';
+import type { Summary } from '../hot/content/run-summaries.js';
 import { LoadedPart } from '../hot/loaded-part.js';
 import type { Run } from '../hot/run.js';
 import { listed, TableRun } from '../hot/runs/table-run.js';
@@ -13,6 +15,7 @@ import type { Archive } from './archive.js';
 import { anchorEvents } from './chunks/anchor-events.js';
 import { ChunkMoves } from './chunks/chunk-moves.js';
 import { ColdIndex } from './cold-index.js';
+import type { RunSummary } from './columns/summary-columns.js';
 import { chunkOf, type RunGroup } from './index-segment.js';
 import { eventKey, runKey } from './keys.js';
 import { Loader } from './loader.js';
@@ -181,6 +184,22 @@ export class Parts {
     if (found) return found.withId(id);
     const run = this.hotRun(id);
     return run?.isListed ? listed(this.tables, run) : null;
+  }
+
+  get excerpts(): Excerpts {
+    return this.hot.excerpts;
+  }
+
+  hotSummaryOf(id: string, lastPosition: number): Summary | undefined {
+    const run = this.hotRun(id);
+    return run && listed(this.tables, run).lastPosition === lastPosition ? this.hot.summaries.final(run) : undefined;
+  }
+
+  /** What its segment holds of the title and the answer of a run; null unless the run is cold. */
+  *summaryOf(firstPosition: number): Task<RunSummary | null> {
+    const group = this.cold.groupAt(firstPosition);
+    const summaries = group && (yield* this.loader.columns(group.segment, 'summaries'));
+    return summaries && group.segment.has(group.index) ? summaries.of(firstPosition) : null;
   }
 
   /** A run with its events and spans; null if it has been erased. */

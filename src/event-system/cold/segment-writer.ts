@@ -17,6 +17,7 @@ import { writeRollupColumns } from './columns/rollup-columns.js';
 import { writeRunColumns } from './columns/run-writer.js';
 import { writeSpanColumns } from './columns/span-columns.js';
 import { writeStreamColumns } from './columns/stream-columns.js';
+import { type KnownTexts, writeSummaryColumns } from './columns/summary-columns.js';
 import type { MetadataColumnName, MetadataContent, Summary } from './index-segment.js';
 import { AWAITED, conflictKey, eventKey, KeysWriter, labelKey, runKey, threadKey, toolKey } from './keys.js';
 import type { SegmentSource } from './segment-content.js';
@@ -30,13 +31,17 @@ export interface Choice {
   asOf: number;
 }
 
-export function* writeColumnSets(content: SegmentSource): Task<Record<ColumnSetName, Buffer>> {
+export function* writeColumnSets(
+  content: SegmentSource,
+  known?: KnownTexts,
+): Task<Record<ColumnSetName, Buffer>> {
   const spans = yield* writeSpanColumns(content);
   return {
     events: yield* writeEventColumns(content),
     runs: yield* writeRunColumns(content),
     spans,
     ...(yield* writeStreamColumns(content)),
+    summaries: yield* writeSummaryColumns(content, known),
     rollups: yield* writeRollupColumns(spans),
   };
 }

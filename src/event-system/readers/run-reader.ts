@@ -1,17 +1,19 @@
 import { AG_UI_RUN } from '../../conventions/index.js';
+import { now } from '../../core/time.js';
 import type { Parts } from '../cold/parts.js';
 import type { EventRecord } from '../header.js';
-import { runAnswer } from '../hot/content/run-answer.js';
+import { shortened, suffices } from '../hot/content/excerpts.js';
 import { type Approval, runApprovals } from '../hot/content/run-approvals.js';
 import { runError } from '../hot/content/run-error.js';
 import { runRequest } from '../hot/content/run-request.js';
+import type { Summary } from '../hot/content/run-summaries.js';
 import type { LoadedPart } from '../hot/loaded-part.js';
 import type { Run } from '../hot/run.js';
 import { delegatingEvent, followingEvent, isEnd } from '../hot/runs/delegation.js';
 import { latestScores } from '../hot/runs/scores.js';
 import { type SpanView, viewSpanOf } from '../hot/spans/span-view.js';
 import { unreadLibraries } from '../hot/spans/unread-libraries.js';
-import { FULL_RIGHTS } from '../hot/visibility/audience.js';
+import { type Audience, FULL_RIGHTS, seesAll } from '../hot/visibility/audience.js';
 import type { Usage } from '../part/amounts.js';
 import type { ErasedRun } from '../part/erased-run.js';
 import { pairsOf } from '../part/labels.js';
@@ -160,9 +162,14 @@ export class RunReader {
     }));
   }
 
-  *answer(view: RunView, meter?: Meter, audience = FULL_RIGHTS): Task<string | null> {
-    const [part, run] = yield* this.#inPart(view);
-    return run && (yield* runAnswer(part, run, audience, meter));
+  /** @param characters A longer answer is cut after so many, and ends with an ellipsis. */
+  *answer(view: RunView, meter?: Meter, characters = Infinity, audience = FULL_RIGHTS): Task<string | null> {
+    let excerpt = (this.#hotSummary(view, audience) ?? (yield* this.#coldSummary(view, audience)))?.answer;
+    if (excerpt === undefined || !suffices(excerpt, characters)) {
+      const [{ summaries }, run] = yield* this.#inPart(view);
+      excerpt = run && (yield* summaries.answer(run, audience, characters, meter));
+    }
+    return excerpt && shortened(excerpt.text, characters);
   }
 
   *request(view: RunView, audience = FULL_RIGHTS): Task<string | null> {
@@ -172,9 +179,10 @@ export class RunReader {
   }
 
   *title(view: RunView, audience = FULL_RIGHTS): Task<string | null> {
-    const [{ titles, timelines }, run] = yield* this.#inPart(view);
-    const visible = run && (yield* timelines.visibleText(run, audience));
-    return run && visible && (yield* titles.of(run, visible));
+    const title = (this.#hotSummary(view, audience) ?? (yield* this.#coldSummary(view, audience)))?.title;
+    if (title !== undefined) return title;
+    const [{ summaries }, run] = yield* this.#inPart(view);
+    return run && (yield* summaries.title(run, audience));
   }
 
   *error(view: RunView): Task<string | null> {
@@ -261,6 +269,18 @@ export class RunReader {
     return new ErasureWatch(this.#watches.erasures, wake, after, wanted);
   }
 
+  #hotSummary({ id, firstPosition }: RunView, audience: Audience): Summary | undefined {
+    const run = seesAll(audience) ? this.#parts.hotRun(id) : undefined;
+    return run?.firstPosition === firstPosition ? this.#parts.hot.summaries.final(run) : undefined;
+  }
+
+  /** Null unless the run is cold, and its segment holds what this audience reads of it now. */
+  *#coldSummary({ id, firstPosition }: RunView, audience: Audience): Task<Summary | null> {
+    if (!seesAll(audience) || this.#parts.hotRun(id)) return null;
+    const summary = yield* this.#parts.summaryOf(firstPosition);
+    return summary && summary.validFrom <= now() ? summary : null;
+  }
+
   /** The run that was viewed, up to date; null if it has been erased. */
   *#listed({ id, firstPosition }: RunView): Task<ListedRun | null> {
     const run = yield* this.#parts.run(id);
@@ -270,7 +290,7 @@ export class RunReader {
     return run.isDropped ? null : run;
   }
 
-  /** The same with its events and spans. */
+  /** The run that was viewed with its events and spans. */
   *#inPart(view: RunView): Task<[LoadedPart, Run | null]> {
     const part = yield* this.#parts.at(view.firstPosition, view.id);
     return [part, yield* runOfView(part.tables, view)];

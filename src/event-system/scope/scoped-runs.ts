@@ -113,8 +113,8 @@ export class ScopedRuns implements Runs {
     });
   }
 
-  answer(view: RunView, meter?: Meter): Task<string | null> {
-    return this.scopeFilter.visibleText.answer(view, meter);
+  answer(view: RunView, meter?: Meter, characters?: number): Task<string | null> {
+    return this.scopeFilter.visibleText.answer(view, meter, characters);
   }
 
   request(view: RunView): Task<string | null> {

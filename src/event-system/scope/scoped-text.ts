@@ -70,8 +70,8 @@ export class ScopedText {
     return yield* this.whole.runs.request(run, yield* this.#audienceOf(run.id));
   }
 
-  *answer(run: RunView, meter?: Meter): Task<string | null> {
-    return yield* this.whole.runs.answer(run, meter, yield* this.#audienceOf(run.id));
+  *answer(run: RunView, meter?: Meter, characters?: number): Task<string | null> {
+    return yield* this.whole.runs.answer(run, meter, characters, yield* this.#audienceOf(run.id));
   }
 
   *#audienceOf(runId: string | null): Task<Audience> {

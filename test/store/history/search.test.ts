@@ -75,6 +75,52 @@ test.each([1, 2])(
   },
 );
 
+/** A run that streams a text four characters at a time. */
+const streaming = (runId, text, agentName = 'clerk') =>
+  [
+    { type: 'agent_start' },
+    ...text.match(/.{1,4}/g).map((content) => ({ type: 'text_delta', details: { content } })),
+    { type: 'agent_end' },
+  ].map((event) => ({ ...event, runId, agentName }));
+
+test.each([
+  ['hot', { ...SMALL, indexSegmentEvents: 10 ** 6 }],
+  ['cold', SMALL],
+])('a search of %s runs finds names and streamed phrases, and passes over the rest', async (_, sizes) => {
+  const store = await openStore('memory', sizes);
+  const others = Array.from({ length: 60 }, (_, at) =>
+    streaming(`other ${at}`, 'the bill is here, so send it late'),
+  );
+  await store.publish([
+    ...streaming('wanted', 'please send the bill late'),
+    ...streaming('ticket-48151', 'nothing', 'Auditor'),
+    ...others.flat(),
+    { type: 'note' },
+  ]);
+  await store.evictor.evict();
+  await store.seal();
+  const found = async (search) =>
+    (await store.run(store.model.runs.rank({ search }, 'NEWEST', 100, null))).items.map(
+      ({ item }) => item.id,
+    );
+  expect(await found('nd the bill la')).toEqual(['wanted']);
+  expect([await found('KET-4815'), await found('auditor')]).toEqual([['ticket-48151'], ['ticket-48151']]);
+  expect(await found('text_delt')).toHaveLength(62);
+
+  const reading = vi.spyOn(store.bodies, 'read');
+  expect(await found('send the late bill')).toEqual([]);
+  // Only the newest few hundred events are read before filters are asked.
+  expect(reading.mock.calls.flatMap(([refs]) => refs).length).toBeLessThan(300);
+
+  await store.publish([{ type: 'text_delta', runId: 'wanted', details: { content: 'one more' } }]);
+  await store.publish([
+    { type: 'text_delta', runId: 'wanted', details: { content: ' word' } },
+    { type: 'note' },
+  ]);
+  await store.seal();
+  expect(await found('one more word')).toEqual(['wanted']);
+});
+
 const OLD_TEXTS = {
   a: 'HAUPTSTRASSE in istanbul',
   b: 'Jürgen Müller',

@@ -1,6 +1,7 @@
-import { ANSWERS, answerOf, INTERNAL, TRACED } from '../../../conventions/index.js';
+import { ANSWERS, answerOf, DECLARES_ANSWER, INTERNAL, TRACED } from '../../../conventions/index.js';
 import { spanRole } from '../../../events/roles.js';
 import type { Key } from '../../columns/order.js';
+import type { EventRecord } from '../../header.js';
 import type { Meter, Task } from '../../task.js';
 import type { Run } from '../run.js';
 import { DECLARED_ANSWER } from '../spans/span-table.js';
@@ -9,15 +10,28 @@ import type { Audience } from '../visibility/audience.js';
 import { speakerOf } from '../visibility/calls.js';
 import type { Timelines } from '../visibility/timelines.js';
 import type { VisibleText } from '../visibility/visible-text.js';
+import { type Excerpt, type Excerpts, suffices, whole } from './excerpts.js';
 import { readEvents, readWith } from './span-content.js';
 import type { StreamedText } from './streamed-text.js';
 
 const SLICE_EVENTS = 256;
 
-interface Part {
-  tables: Tables;
-  streams: StreamedText;
-  timelines: Timelines;
+export interface TextSources {
+  readonly tables: Tables;
+  readonly streams: StreamedText;
+  readonly timelines: Timelines;
+  readonly excerpts: Excerpts;
+}
+
+/** One reading of a run's answer. */
+interface Asking {
+  sources: TextSources;
+  run: Run;
+  /** How much of it is wanted. */
+  characters: number;
+  meter: Meter | undefined;
+  /** The size of the events that it has been taken from, streams aside. */
+  bodyBytes: number;
 }
 
 /** Says whether an event's text may be the answer. `visible` is as of now. */
@@ -46,15 +60,18 @@ function lastToolBefore({ events, spans }: Tables, span: number, row: number): n
   return 0;
 }
 
+function* answerIn(asking: Asking, records: readonly EventRecord[]): Task<Excerpt | null> {
+  const { tables, excerpts } = asking.sources;
+  asking.bodyBytes = records.reduce((sum, { bodyBytes }) => sum + bodyBytes, 0);
+  const noted = excerpts.of('answer', tables, asking.run, records);
+  if (noted !== undefined && suffices(noted, asking.characters)) return noted;
+  return whole(answerOf(yield* readEvents(records)));
+}
+
 /** The text of the span that spoke last, among those chosen. */
-function* lastSaid(
-  part: Part,
-  run: Run,
-  audience: Audience,
-  chooses: Choice,
-  meter?: Meter,
-): Task<string | null> {
-  const { tables, streams, timelines } = part;
+function* lastSaid(asking: Asking, audience: Audience, chooses: Choice): Task<Excerpt | null> {
+  const { run, characters, meter } = asking;
+  const { tables, streams, timelines } = asking.sources;
   const { events, spans } = tables;
   for (let from: Key | null = null; ; ) {
     const visible = yield* timelines.visibleText(run, audience);
@@ -69,14 +86,18 @@ function* lastSaid(
       const span = spans.spanOf.get(row);
       if (events.type.get(row) === delta && chooses(row, visible)) {
         const among = { after: lastToolBefore(tables, span, row), visible: visible.outsideTools() };
-        return yield* streams.read(speakerOf(tables, row), 'text_delta', meter, among);
+        const speaker = speakerOf(tables, row);
+        // A stream that may go on is joined whole, since following it then reads each delta once.
+        if (characters === Infinity || !visible.isFinal)
+          return whole(yield* streams.read(speaker, 'text_delta', meter, among));
+        return yield* streams.readStart(speaker, characters, meter, among);
       }
       // A traced span holds its answer in its start, but gave it at its end.
       const starts = spans.end.get(span) === row ? spans.startsOf(span) : [];
       const teller = [row, ...starts].find(answers);
       if (!teller) continue;
       const last = starts.length > 0 ? lastToAnswer(tables, teller, answers) : teller;
-      return answerOf(yield* readEvents(readWith(tables, last, visible)));
+      return yield* answerIn(asking, readWith(tables, last, visible));
     }
     from = events.byTime.keyOf(rows.at(-1) as number);
     if (rows.length === SLICE_EVENTS) yield;
@@ -84,28 +105,46 @@ function* lastSaid(
 }
 
 /** The last thing that a run said to its user. If that is in doubt, an audience that sees prompts gets the best guess. */
-export function* runAnswer(part: Part, run: Run, audience: Audience, meter?: Meter): Task<string | null> {
-  const { tables } = part;
+function* findAnswer(asking: Asking, visible: VisibleText): Task<Excerpt | null> {
+  const { run } = asking;
+  const { tables } = asking.sources;
   const { events, spans } = tables;
-  const visible = yield* part.timelines.visibleText(run, audience);
-  if (!visible) return null;
+  const { audience } = visible;
   const declared = spans.total(run.root, DECLARED_ANSWER);
-  if (declared) return visible.showsDeclared ? answerOf(yield* readEvents(readWith(tables, declared))) : null;
+  if (declared) return visible.showsDeclared ? yield* answerIn(asking, readWith(tables, declared)) : null;
 
   const isShown: Choice = (row, now) => {
     const span = speakerOf(tables, row);
     if (now.calls.placeOf(span).inTool || !now.reads(row, span)) return false;
     return events.is(row, ANSWERS) ? now.showsOutput(span, row) : now.showsDelta(row);
   };
-  const said = yield* lastSaid(part, run, visible.forUser().audience, isShown, meter);
+  const said = yield* lastSaid(asking, visible.forUser().audience, isShown);
   if (said !== null || !audience.prompts) return said;
 
   // An end that is marked internal says only that its text was not streamed to the user.
   const isMarked = (row: number) => events.is(row, INTERNAL) && !spanRole(events.typeOf(row));
   const isOpen: Choice = (row, now) =>
     isShown(row, now) && !isMarked(row) && !now.calls.placeOf(speakerOf(tables, row)).internal;
-  const guess = yield* lastSaid(part, run, audience, isOpen, meter);
+  const guess = yield* lastSaid(asking, audience, isOpen);
   // A trace may have only text that a convention calls internal.
   const isTraced: Choice = (row, now) => events.is(row, TRACED) && isShown(row, now);
-  return guess ?? (run.traced ? yield* lastSaid(part, run, audience, isTraced, meter) : null);
+  return guess ?? (run.traced ? yield* lastSaid(asking, audience, isTraced) : null);
+}
+
+/** False for most runs that have none, without a look at their events. */
+export function mayHaveAnswer({ events }: Tables, run: Run): boolean {
+  return (run.flags & (ANSWERS | DECLARES_ANSWER)) !== 0 || events.names.find('text_delta') >= 0;
+}
+
+/** A run's answer, or a start of it that {@link suffices} for so many characters. */
+export function* runAnswer(
+  sources: TextSources,
+  run: Run,
+  visible: VisibleText,
+  characters: number,
+  meter?: Meter,
+): Task<{ excerpt: Excerpt | null; bodyBytes: number }> {
+  const asking: Asking = { sources, run, characters, meter, bodyBytes: 0 };
+  const excerpt = yield* findAnswer(asking, visible);
+  return { excerpt, bodyBytes: asking.bodyBytes };
 }

@@ -1,15 +1,11 @@
-import { LRUCache } from 'lru-cache';
 import { CONTENT, INTERNAL, TITLED, TRACED, titleOf } from '../../../conventions/index.js';
 import { isAgent, spanRole } from '../../../events/roles.js';
-import type { EventRecord } from '../../header.js';
 import type { Task } from '../../task.js';
 import type { Run } from '../run.js';
 import { DECLARED_REQUEST, TITLE } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
 import type { VisibleText } from '../visibility/visible-text.js';
 import { readEvents, readWith } from './span-content.js';
-
-const TITLE_LENGTH = 120;
 
 /** The event of a span that holds the user's text, or 0. */
 function titledIn({ events, spans }: Tables, span: number, visible: VisibleText): number {
@@ -54,7 +50,7 @@ function bestGuess(tables: Tables, run: Run, visible: VisibleText): number {
 }
 
 /** The row of the event that holds what a run was asked, as far as that is shown; else 0. */
-function requestRow(tables: Tables, run: Run, visible: VisibleText): number {
+export function requestRow(tables: Tables, run: Run, visible: VisibleText): number {
   const { events, spans } = tables;
   const [declared, first] = [spans.total(run.root, DECLARED_REQUEST), spans.total(run.root, TITLE)];
   if (declared) return visible.showsDeclared ? declared : 0;
@@ -65,45 +61,8 @@ function requestRow(tables: Tables, run: Run, visible: VisibleText): number {
   return asked || (visible.audience.prompts ? bestGuess(tables, run, visible) : 0);
 }
 
-function* textOf(records: readonly EventRecord[]): Task<string | null> {
-  return titleOf(yield* readEvents(records));
-}
-
 /** What a run was asked, whole. */
-export function runRequest(tables: Tables, run: Run, visible: VisibleText): Task<string | null> {
+export function* runRequest(tables: Tables, run: Run, visible: VisibleText): Task<string | null> {
   const row = requestRow(tables, run, visible);
-  return textOf(row ? readWith(tables, row, visible) : []);
-}
-
-/** Runs' titles. Every delivery of an event may ask for its run's, so recent ones are kept. */
-export class Titles {
-  readonly #known = new LRUCache<Run, { title: string | null; source: string }>({
-    // Unlike `max`, this takes no memory beforehand.
-    maxSize: 20_000,
-    sizeCalculation: () => 1,
-  });
-
-  constructor(private readonly tables: Tables) {}
-
-  *of(run: Run, visible: VisibleText): Task<string | null> {
-    const { tables } = this;
-    const row = requestRow(tables, run, visible);
-    if (row === 0) return null;
-    const source = `${row} ${run.revisions} ${run.traced && visible.audience.prompts}`;
-    const known = this.#known.get(run);
-    if (known?.source === source) return known.title;
-
-    // A further log record may bring a later turn of the user's, and revises nothing.
-    const settled = !tables.events.is(row, CONTENT);
-    const text = (yield* textOf(readWith(tables, row, visible)))?.trim() ?? '';
-    const characters = [...text.slice(0, TITLE_LENGTH * 4).replace(/\s+/g, ' ')];
-    const title =
-      characters.slice(0, TITLE_LENGTH).join('') + (characters.length > TITLE_LENGTH ? '…' : '') || null;
-    if (settled && !run.isDropped) this.#known.set(run, { title, source });
-    return title;
-  }
-
-  forget(run: Run): void {
-    this.#known.delete(run);
-  }
+  return row ? titleOf(yield* readEvents(readWith(tables, row, visible))) : null;
 }

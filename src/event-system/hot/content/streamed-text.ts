@@ -7,6 +7,10 @@ import type { ChunkEvent } from '../chunks/chunk-events.js';
 import type { Run } from '../run.js';
 import type { Tables } from '../tables.js';
 import type { VisibleText } from '../visibility/visible-text.js';
+import { type Excerpt, suffices } from './excerpts.js';
+
+/** A reader of a text's start takes this many deltas, and then twice as many each time. */
+const FIRST_DELTAS = 64;
 
 export type DeltaType = 'text_delta' | 'reasoning_delta';
 
@@ -62,6 +66,20 @@ export class StreamedText {
       through,
       revisions: run.revisions,
     });
+  }
+
+  /** Reads no more of a span's text than {@link suffices} for so many characters. The run must be up to date. */
+  *readStart(span: number, characters: number, meter: Meter | undefined, among: Among): Task<Excerpt | null> {
+    const refs = yield* this.#refs(span, 'text_delta', undefined, meter, among);
+    let excerpt: Excerpt | null = null;
+    for (let from = 0, count = FIRST_DELTAS; from < refs.length; from += count, count *= 2) {
+      const isWhole = from + count >= refs.length;
+      yield* eachBody(refs.slice(from, from + count), (_, { details }) => {
+        excerpt = { text: (excerpt?.text ?? '') + (readField(details, 'content') ?? ''), isWhole };
+      });
+      if (suffices(excerpt, characters)) break;
+    }
+    return excerpt;
   }
 
   /** The deltas that `known` does not hold, with those that have left memory. The index is read at once. */

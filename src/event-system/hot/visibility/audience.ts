@@ -13,6 +13,8 @@ export interface Audience {
   prompts: boolean;
   /** What surrounds the span that delegated to the run. */
   around: Surroundings;
+  /** When it reads, in microseconds since 1970. Default: now. */
+  at?: number;
 }
 
 export const NOTHING_AROUND: Surroundings = { inTool: false, internal: false };

@@ -86,6 +86,11 @@ export class TextTimeline {
     return this.#frames.size + this.#placedAt.size + this.#judgedAt.size;
   }
 
+  /** Whether some event waits for a span around it. */
+  get lacksSpans(): boolean {
+    return this.#unplaced.size > 0;
+  }
+
   /** Takes up to `count` more events. Returns whether that was all. */
   advance(count: number): boolean {
     const { events, run } = this;

@@ -12,6 +12,27 @@ import type { TextTimeline } from './text-timeline.js';
 /** As a position: all that is stored. */
 const NOW = Number.MAX_SAFE_INTEGER;
 
+/** The run where its status is known. A chunk's tables do not show that. */
+function wholeRun(tables: Tables, run: Run): [Tables, Run] {
+  const hot = tables.cutFrom?.tables;
+  const whole = hot?.runs.get(run.id);
+  if (!hot || !whole) return [tables, run];
+  hot.updater.update(whole);
+  return [hot, whole];
+}
+
+/** From when what a run lacks is taken never to come, if nothing more arrives. */
+export function silenceBegins(tables: Tables, run: Run): number {
+  const whole = wholeRun(tables, run);
+  return isHeld(...whole) ? Number.POSITIVE_INFINITY : lastReceived(...whole) + SILENCE;
+}
+
+/** The same for all readings that are shown the same of a run, for as long as its events and its status stay. */
+export function keyOf(tables: Tables, run: Run, { toolData, prompts, around, at }: Audience): string {
+  const isSilent = (at ?? now()) >= silenceBegins(tables, run);
+  return `${+toolData}${+prompts}${+around.inTool}${+around.internal}${+isSilent}`;
+}
+
 /**
  * Decides which of a run's texts an audience sees. Without prompts, that is the request and what the run said to
  * its user; docs/tokens.md has the rules. The run's spans and timeline must be up to date, so it lasts until the next pause.
@@ -32,8 +53,15 @@ export class VisibleText {
 
   /** The same for what {@link showsDelta} says of each of the run's deltas. */
   get key(): string {
-    const { toolData, prompts, around } = this.audience;
-    return [toolData, prompts, around.inTool, around.internal, this.#isSilent].map(Number).join('');
+    return keyOf(this.tables, this.run, this.audience);
+  }
+
+  /** Whether the run has ended and lacks nothing, so that time alone will not change what is shown. */
+  get isFinal(): boolean {
+    const progress = this.timeline.progressAt(NOW);
+    const status = runStatus(...wholeRun(this.tables, this.run), this.#time);
+    if (progress === 'running' || status === 'RUNNING' || this.timeline.lacksSpans) return false;
+    return progress === 'succeeded' || status !== 'SUCCEEDED';
   }
 
   /** Only what the run said to its user, of all that this audience sees. */
@@ -196,20 +224,15 @@ export class VisibleText {
 
   #hasSucceeded(asOf: number): boolean {
     const succeeded = this.timeline.progressAt(asOf) === 'succeeded' || (asOf === NOW && this.#isSilent);
-    return succeeded && runStatus(...this.#whole, now()) === 'SUCCEEDED';
+    return succeeded && runStatus(...wholeRun(this.tables, this.run), this.#time) === 'SUCCEEDED';
+  }
+
+  get #time(): number {
+    return this.audience.at ?? now();
   }
 
   get #isSilent(): boolean {
-    return now() >= lastReceived(...this.#whole) + SILENCE && !isHeld(...this.#whole);
-  }
-
-  /** The run where its status is known. A chunk's tables do not show that. */
-  get #whole(): [Tables, Run] {
-    const hot = this.tables.cutFrom?.tables;
-    const run = hot?.runs.get(this.run.id);
-    if (!hot || !run) return [this.tables, this.run];
-    hot.updater.update(run);
-    return [hot, run];
+    return this.#time >= silenceBegins(this.tables, this.run);
   }
 
   #declares(total: number): boolean {
