@@ -85,14 +85,15 @@ export class AmountsSum {
 
   add(amounts: Amounts): void {
     if (amounts === NOTHING) return;
-    for (let measure = 0; measure < WIDTH; measure++) {
-      const amount = amounts[measure] as number;
-      if (Number.isNaN(amount)) continue;
-      const before = this.#sums[measure] as number;
-      const sum = plus(before, amount);
-      const lost = before >= amount ? before - sum + amount : amount - sum + before;
-      this.#sums[measure] = sum;
-      if (lost) this.#lost[measure] = (this.#lost[measure] as number) + lost;
-    }
+    for (let measure = 0; measure < WIDTH; measure++) this.addOne(measure, amounts[measure] as number);
+  }
+
+  addOne(measure: number, amount: number): void {
+    if (Number.isNaN(amount)) return;
+    const before = this.#sums[measure] as number;
+    const sum = plus(before, amount);
+    const lost = before >= amount ? before - sum + amount : amount - sum + before;
+    this.#sums[measure] = sum;
+    if (lost) this.#lost[measure] = (this.#lost[measure] as number) + lost;
   }
 }

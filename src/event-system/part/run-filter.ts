@@ -53,6 +53,8 @@ export interface RunSelector {
   readonly labels: readonly [key: string, values: string[]][];
   /** Whether it asks for no more than an id, a thread, statuses and labels. */
   readonly isIndexed: boolean;
+  /** Whether it asks for no more than a range of starts and labels. */
+  readonly isPlain: boolean;
   /** The texts that a run must have. */
   readonly texts: readonly TextQuery[];
   /** Those of some runs that match. */

@@ -1,8 +1,10 @@
 import type { Key, Range } from '../columns/order.js';
 import { compareKeys } from '../columns/order.js';
 import type { Task } from '../task.js';
+import type { AmountsSum } from './amounts.js';
 import type { ListedRun } from './listed-run.js';
 import type { RunSelector } from './run-filter.js';
+import type { Status } from './status.js';
 
 /** A thread, as far as one part has its runs. */
 export interface ThreadPlace {
@@ -11,10 +13,28 @@ export interface ThreadPlace {
   lastActivityAt: number;
 }
 
+/** Adds up the runs of one group of statistics. */
+export interface RunCounter {
+  readonly usage: AmountsSum;
+  /** Counts a run with its delegates' usage and its scores. */
+  addRun(run: ListedRun): void;
+  /** With `usage`, the same for a run that has neither. The duration is in microseconds, and null without an end. */
+  add(status: Status, duration: number | null): void;
+}
+
+/** Sorts runs into groups by the bucket of their start, and by their values for some labels. */
+export interface RunGrouper {
+  readonly labelKeys: readonly string[];
+  bucketOf(time: number): number | null;
+  counterOf(run: ListedRun): RunCounter;
+}
+
 /** The runs of one part, in the order of their starts. */
 export interface RunSource<Run extends ListedRun = ListedRun> {
   /** The runs that may match among about `count` after a key, and the key to go on from; null at the end. */
   slice(matcher: RunSelector, from: Key | null, count: number, backward: boolean): [Run[], Key | null];
+  /** Counts the matches that are no delegates, much faster than a scan, for a selector that {@link RunSelector.isPlain}. */
+  countInGroups?(selector: RunSelector, grouper: RunGrouper): void;
   thread(id: string): ThreadPlace | null;
   /** The threads whose last activity here is at most a time, the latest first. Runs may change while this is being read. */
   threads(through: number): Iterable<[id: string, lastActivityAt: number]>;

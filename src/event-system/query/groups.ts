@@ -41,12 +41,18 @@ export interface GroupKey {
 
 const MOST_LABELS = 16;
 const UNLABELLED = {};
+const SLICE_GROUPS = 256;
 
-/** Returns the function that picks the asked keys from a run's labels. */
-export function labelPicker({ labels }: Grouping): (labels: Labels) => Record<string, string> {
+export function labelKeysOf({ labels }: Grouping): string[] {
   const keys = [...new Set(labels)].filter(Boolean).map(labelValue);
   if (keys.length > MOST_LABELS)
     throw badInput(`Group by at most ${MOST_LABELS} labels, not ${keys.length}.`);
+  return keys;
+}
+
+/** Returns the function that picks the asked keys from a run's labels. */
+export function labelPicker(grouping: Grouping): (labels: Labels) => Record<string, string> {
+  const keys = labelKeysOf(grouping);
   if (keys.length === 0) return () => UNLABELLED;
   return (all) =>
     Object.fromEntries(keys.map((key) => [key, labelOf(all, key)]).filter(([, value]) => value));
@@ -81,12 +87,12 @@ export class Groups<Key extends GroupKey, Figures extends Stats> {
   tallyOf<Kind extends Tally & { stats(): Task<Figures> }>(
     text: string,
     key: () => Key,
-    create: new () => Kind,
+    create: () => Kind,
   ): Kind {
     let group = this.#groups.get(text);
     if (!group) {
       this.grouping.onGroup?.();
-      group = { key: key(), tally: new create() };
+      group = { key: key(), tally: create() };
       this.#groups.set(text, group);
     }
     return group.tally as Kind;
@@ -94,20 +100,22 @@ export class Groups<Key extends GroupKey, Figures extends Stats> {
 
   /** By time, then the largest first. */
   *list(): Task<(Key & { stats: Figures })[]> {
-    const groups: [string, Key & { stats: Figures }][] = [];
+    const figureOf = FIGURES[this.grouping.orderBy ?? 'COUNT'];
+    const ranked: { text: string; time: number; figure: number; group: Key & { stats: Figures } }[] = [];
     for (const [text, { key, tally }] of this.#groups) {
       const stats = (yield* tally.stats()) as Figures;
-      if (groups.push([text, { ...key, stats }]) % 64 === 0) yield;
+      const group = Object.assign({ stats }, key);
+      ranked.push({ text, time: key.bucketStart ?? -Infinity, figure: figureOf(stats) ?? -1, group });
+      if (ranked.length % SLICE_GROUPS === 0) yield;
     }
-    const figureOf = FIGURES[this.grouping.orderBy ?? 'COUNT'];
-    groups.sort(
-      ([aText, a], [bText, b]) =>
-        (a.bucketStart ?? -Infinity) - (b.bucketStart ?? -Infinity) ||
-        (figureOf(b.stats) ?? -1) - (figureOf(a.stats) ?? -1) ||
-        b.stats.count - a.stats.count ||
-        (aText < bText ? -1 : 1),
+    ranked.sort(
+      (a, b) =>
+        a.time - b.time ||
+        b.figure - a.figure ||
+        b.group.stats.count - a.group.stats.count ||
+        (a.text < b.text ? -1 : 1),
     );
-    return this.#firstOf(groups.map(([, group]) => group));
+    return this.#firstOf(ranked.map(({ group }) => group));
   }
 
   #firstOf<Group extends GroupKey>(sorted: Group[]): Group[] {

@@ -16,10 +16,15 @@ import { eachBody, type Task } from '../task.js';
 import { RunTextSearch } from './run-text-search.js';
 import { TotalCosts } from './total-costs.js';
 
+const PLAIN_KEYS = ['since', 'until', 'labels'];
+
+const isUnset = (value: unknown) => value == null || value === '';
+
 /** A filter made ready for matching. Queries and subscriptions both use it, so they agree. */
 export class RunMatcher implements RunSelector {
   readonly labels: [key: string, values: string[]][];
   readonly isIndexed: boolean;
+  readonly isPlain: boolean;
   readonly texts: RunTextSearch[] = [];
   readonly #metadata: ReturnType<typeof metadataMatcher>;
   readonly #costs: TotalCosts;
@@ -34,7 +39,8 @@ export class RunMatcher implements RunSelector {
     this.#costs = new TotalCosts(parts.tables, filter.counts);
     this.labels = wantedLabels(labels);
     this.#metadata = metadataMatcher(metadata);
-    this.isIndexed = !this.#metadata && Object.values(others).every((value) => value == null || value === '');
+    this.isIndexed = !this.#metadata && Object.values(others).every(isUnset);
+    this.isPlain = Object.entries(filter).every(([key, value]) => PLAIN_KEYS.includes(key) || isUnset(value));
     if (filter.text) this.texts.push(new RunTextSearch(parts, filter.text, remembers));
     if (filter.search) this.texts.push(new RunTextSearch(parts, filter.search, remembers, true));
   }
@@ -74,8 +80,9 @@ export class RunMatcher implements RunSelector {
     if (filter.among && !filter.among.has(run.id)) return false;
     const { startedAt } = run;
     if (startedAt < (filter.since ?? startedAt) || startedAt >= (filter.until ?? Infinity)) return false;
+    for (const [key, values] of this.labels)
+      if (!values.includes(labelOf(run.labels, key) ?? '')) return false;
     return (
-      this.labels.every(([key, values]) => values.includes(labelOf(run.labels, key) ?? '')) &&
       (!filter.agentName || run.agentNames.includes(filter.agentName)) &&
       (!filter.threadId || run.threadId === filter.threadId) &&
       (!filter.status?.length || filter.status.includes(run.statusAt(now()))) &&

@@ -4,7 +4,7 @@ import type { Key, Range } from '../columns/order.js';
 import type { IndexPart } from '../part/index-part.js';
 import { eachPart } from '../part/index-part.js';
 import { durationOf, type ListedRun, usageOfRuns, withDelegates } from '../part/listed-run.js';
-import { scanSource, startKeyOf } from '../part/run-source.js';
+import { type RunSource, scanSource, startKeyOf } from '../part/run-source.js';
 import type { Task } from '../task.js';
 import type { Keyed } from './merge.js';
 import { firstOfAll } from './merge.js';
@@ -17,15 +17,24 @@ export function* scanRuns(parts: Parts, matcher: RunMatcher, visit: (run: Listed
   yield* scanParts((yield* parts.runSnapshot()).withRuns(matcher), matcher, visit);
 }
 
+/** Calls `visit` with the runs of each part that may have a match, until it returns false. */
+export function eachRunSource(
+  parts: readonly IndexPart[],
+  matcher: RunMatcher,
+  visit: (runs: RunSource) => Task<unknown>,
+): Task<void> {
+  // A search for text reads the runs of few parts, so it fetches none ahead.
+  return eachPart(parts, matcher.texts.length > 0 ? [] : ['runs'], function* (part) {
+    return !(yield* part.mayHaveTexts(matcher)) || (yield* visit(yield* part.runs()));
+  });
+}
+
 function scanParts(
   parts: readonly IndexPart[],
   matcher: RunMatcher,
   visit: (run: ListedRun) => unknown,
 ): Task<void> {
-  // A search for text reads the runs of few parts, so it fetches none ahead.
-  return eachPart(parts, matcher.texts.length > 0 ? [] : ['runs'], function* (part) {
-    return !(yield* part.mayHaveTexts(matcher)) || (yield* scanSource(yield* part.runs(), matcher, visit));
-  });
+  return eachRunSource(parts, matcher, (runs) => scanSource(runs, matcher, visit));
 }
 
 function* countRuns(parts: Parts, matcher: RunMatcher): Task<number> {

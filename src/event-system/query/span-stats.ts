@@ -84,7 +84,11 @@ class SpanGroups extends Groups<SpanKey, Stats> {
     };
     const { kind, name, agentName, bucketStart, labels } = key;
     const text = `${kind} ${bucketStart} ${JSON.stringify(labels)} ${name?.length} ${name}${agentName ?? ''}`;
-    branch.tally = this.tallyOf(text, () => key, Tally);
+    branch.tally = this.tallyOf(
+      text,
+      () => key,
+      () => new Tally(),
+    );
     return branch.tally;
   }
 }

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { promisify } from 'node:util';
-import { brotliCompress, brotliDecompress, constants, crc32 } from 'node:zlib';
+import { brotliCompress, brotliDecompress, brotliDecompressSync, constants, crc32 } from 'node:zlib';
 import { type Blob, type BlobKind, idsOf } from '../../log/log.js';
 
 // A blob is a CRC-32 of its id and of the rest, followed by Brotli. Node runs Brotli off the main thread.
@@ -8,6 +8,8 @@ import { type Blob, type BlobKind, idsOf } from '../../log/log.js';
 
 const CHECKSUM_BYTES = 4;
 const CHUNK_BYTES = 256 * 1024;
+/** Less than this is inflated sooner than another thread can be asked to. */
+const SMALL_BYTES = 8 * 1024;
 
 /** A blob that is not there, or whose checksum is wrong. It may only have been replaced by another server. */
 export class BadBlob extends Error {
@@ -54,8 +56,9 @@ export async function fromBlob(
   bytes: Buffer | null | undefined,
   size = CHUNK_BYTES,
 ): Promise<Buffer> {
-  const chunkSize = size + constants.Z_MIN_CHUNK;
-  const content = await promisify(brotliDecompress)(payloadOf(id, `${id}`, bytes), { chunkSize });
+  const payload = payloadOf(id, `${id}`, bytes);
+  if (payload.length < SMALL_BYTES && size <= CHUNK_BYTES) return Buffer.from(brotliDecompressSync(payload));
+  const content = await promisify(brotliDecompress)(payload, { chunkSize: size + constants.Z_MIN_CHUNK });
   // A small result is a view of a whole chunk, which a cache would keep alive.
   return content.length < size ? Buffer.from(content) : content;
 }

@@ -8,22 +8,40 @@ import type { Status } from '../../part/status.js';
 import { STATUSES } from '../../part/status.js';
 import type { Task } from '../../task.js';
 import type { IndexSegment } from '../index-segment.js';
+import type { AmountsReader } from './amount-columns.js';
 import type { ColumnSet } from './column-set.js';
 import type { ListName, RunColumnName } from './run-writer.js';
 import type { SegmentTextFilter } from './segment-text-filter.js';
 
 const NONE: readonly never[] = [];
 
+/** The columns that statistics read of every run. They are held by name, since looking each up would take most of a scan. */
+export const SCANNED = [
+  'startedAt',
+  'endedAt',
+  'status',
+  'isTop',
+  'labels',
+  'labelKey',
+  'labelValue',
+  'scores',
+] as const;
+export type ScannedColumns = Record<(typeof SCANNED)[number], Float64Array>;
+
 /** The run columns of one segment, as each of their rows needs them. */
 export interface RunRows {
   readonly segment: IndexSegment;
   readonly columns: ColumnSet<RunColumnName>;
+  readonly scanned: ScannedColumns;
   readonly textFilter: SegmentTextFilter;
-  readonly amountsOf: (row: number) => Amounts;
+  readonly amounts: AmountsReader;
   run(row: number): ColdRun;
   childrenOf(row: number): ColdRun[] | undefined;
   groupOf(row: number): number;
 }
+
+/** Where a row's entries begin in the columns of a list, given where each row's end. */
+export const startIn = (ends: Float64Array, row: number) => (row > 0 ? (ends[row - 1] as number) : 0);
 
 /** A run in the cold index: one row of a segment's run columns. */
 export class ColdRun implements ListedRun {
@@ -57,7 +75,7 @@ export class ColdRun implements ListedRun {
   }
 
   get startedAt(): number {
-    return this.#number('startedAt');
+    return this.of.scanned.startedAt[this.row] as number;
   }
 
   get lastActivityAt(): number {
@@ -77,9 +95,11 @@ export class ColdRun implements ListedRun {
   }
 
   get labels(): Labels {
+    const { labels: ends, labelKey, labelValue } = this.of.scanned;
+    const { texts } = this.of.columns;
     const labels: string[] = [];
-    for (const at of this.#list('labels'))
-      labels.push(this.#text('labelKey', at), this.#text('labelValue', at));
+    for (let at = startIn(ends, this.row); at < (ends[this.row] as number); at++)
+      labels.push(texts[labelKey[at] as number] as string, texts[labelValue[at] as number] as string);
     return labels;
   }
 
@@ -107,10 +127,12 @@ export class ColdRun implements ListedRun {
   }
 
   get amounts(): Amounts {
-    return this.of.amountsOf(this.row);
+    return this.of.amounts.of(this.row);
   }
 
-  get scores(): ScoreValue[] {
+  get scores(): readonly ScoreValue[] {
+    const { scores: ends } = this.of.scanned;
+    if (startIn(ends, this.row) === ends[this.row]) return NONE;
     return this.#list('scores').map((at) => ({
       name: this.#text('scoreName', at),
       value: this.#number('scoreValue', at),
@@ -128,7 +150,7 @@ export class ColdRun implements ListedRun {
   }
 
   get isTop(): boolean {
-    return this.#number('isTop') === 1;
+    return this.of.scanned.isTop[this.row] === 1;
   }
 
   get isTurn(): boolean {
@@ -162,11 +184,11 @@ export class ColdRun implements ListedRun {
 
   /** Only runs that time can no longer change are evicted. */
   statusAt(): Status {
-    return STATUSES[this.#number('status')] as Status;
+    return STATUSES[this.of.scanned.status[this.row] as number] as Status;
   }
 
   endedAt(): number | null {
-    const duration = this.#number('endedAt');
+    const duration = this.of.scanned.endedAt[this.row] as number;
     return Number.isNaN(duration) ? null : this.startedAt + duration;
   }
 
@@ -196,9 +218,9 @@ export class ColdRun implements ListedRun {
 
   /** Where its entries are in the columns of a list. */
   #list(name: ListName): number[] {
+    const ends = this.of.columns.column(name);
     const places = [];
-    for (let at = this.row > 0 ? this.#number(name, this.row - 1) : 0; at < this.#number(name); at++)
-      places.push(at);
+    for (let at = startIn(ends, this.row); at < (ends[this.row] as number); at++) places.push(at);
     return places;
   }
 }

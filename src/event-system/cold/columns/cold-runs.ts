@@ -1,9 +1,21 @@
 import { firstIndex } from '../../../core/first-index.js';
 import { compareKeys, type Key } from '../../columns/order.js';
 import type { RunSelector } from '../../part/run-filter.js';
-import type { RunSource, ThreadPlace } from '../../part/run-source.js';
-import type { ColdRun } from './cold-run.js';
+import type { RunCounter, RunGrouper, RunSource, ThreadPlace } from '../../part/run-source.js';
+import { STATUSES, type Status } from '../../part/status.js';
+import { type ColdRun, startIn } from './cold-run.js';
 import type { RunColumns } from './run-columns.js';
+
+function hasLabels(wanted: readonly { column: Int32Array; values: number[] }[], row: number): boolean {
+  for (const { column, values } of wanted) if (!values.includes(column[row] as number)) return false;
+  return true;
+}
+
+function keyAt(columns: readonly Int32Array[], row: number): string {
+  let key = '';
+  for (const column of columns) key += `${column[row]} `;
+  return key;
+}
 
 /** A segment's runs, less those whose groups had been deleted from it by an epoch. */
 export class ColdRuns implements RunSource<ColdRun> {
@@ -25,6 +37,44 @@ export class ColdRuns implements RunSource<ColdRun> {
       if (mayMatch(row) && this.#shows(row) && runs.push(of.run(row)) === count)
         return [runs, this.#keyOf(row)];
     return [runs, null];
+  }
+
+  countInGroups({ filter, labels }: RunSelector, grouper: RunGrouper): void {
+    const { of } = this;
+    const { startedAt, endedAt, status, isTop, scores } = of.scanned;
+    const rowAt = (time: number) => firstIndex(of.count, (row) => (startedAt[row] as number) >= time);
+    const wanted = labels.map(([key, texts]) => ({
+      column: of.labelValues(key),
+      values: texts.map((text) => of.columns.find(text)),
+    }));
+    const grouped = grouper.labelKeys.map((key) => of.labelValues(key));
+    const [only] = grouped.length === 1 ? grouped : [];
+    /** By the numbers that stand for the labels' values, in the present bucket. */
+    const counters = new Map<number | string, RunCounter>();
+    let bucket: number | null = null;
+    for (
+      let row = rowAt(filter.since ?? -Infinity), end = rowAt(filter.until ?? Infinity);
+      row < end;
+      row++
+    ) {
+      if (!isTop[row] || !this.#shows(row) || !hasLabels(wanted, row)) continue;
+      const bucketStart = grouper.bucketOf(startedAt[row] as number);
+      if (bucketStart !== bucket) counters.clear();
+      bucket = bucketStart;
+      const key = only ? (only[row] as number) : keyAt(grouped, row);
+      let counter = counters.get(key);
+      if (!counter) {
+        counter = grouper.counterOf(of.run(row));
+        counters.set(key, counter);
+      }
+      if (of.childrenOf(row) || startIn(scores, row) !== scores[row]) {
+        counter.addRun(of.run(row));
+        continue;
+      }
+      const duration = endedAt[row] as number;
+      counter.add(STATUSES[status[row] as number] as Status, Number.isNaN(duration) ? null : duration);
+      of.amounts.addTo(counter.usage, row);
+    }
   }
 
   thread(id: string): ThreadPlace | null {

@@ -110,7 +110,7 @@ export class ColumnSet<Name extends string, About = null> {
   /** About the memory that it takes once its columns are decoded. */
   readonly bytes: number;
   readonly #content: Uint8Array;
-  readonly #places = new Map<string, Layout & { offset: number }>();
+  readonly #places: Record<string, Layout & { offset?: number }>;
   readonly #decoded = new Map<string, Float64Array>();
 
   constructor(content: Buffer) {
@@ -120,8 +120,9 @@ export class ColumnSet<Name extends string, About = null> {
     this.#content = content.byteOffset % ALIGNMENT === 0 ? content : new Uint8Array(content);
     this.bytes = content.length + length + head.texts.length * 32;
     let offset = ALIGNMENT + aligned(length);
-    for (const [name, layout] of Object.entries(head.columns)) {
-      this.#places.set(name, { ...layout, offset });
+    this.#places = head.columns;
+    for (const layout of Object.values(this.#places)) {
+      layout.offset = offset;
       offset += aligned(layout.length * layout.width);
       this.bytes += layout.length * 8;
     }
@@ -130,6 +131,12 @@ export class ColumnSet<Name extends string, About = null> {
   /** The number that stands for a text; -1, which no column holds, if it has none. */
   find(text: string): number {
     return this.texts.indexOf(text);
+  }
+
+  /** False if a column is empty, or has only NaN. */
+  hasValues(name: Name): boolean {
+    const place = this.#places[name];
+    return place !== undefined && !(place.width === 0 && place.hasGaps);
   }
 
   /** The same array each time. */
@@ -143,14 +150,14 @@ export class ColumnSet<Name extends string, About = null> {
   }
 
   /** A column in an array of its own, of a type that can hold its values. */
-  decode<Values extends Numbers>(name: Name, Type: new (values: ArrayLike<number>) => Values): Values {
-    const place = this.#places.get(name);
-    if (!place) return new Type([]);
-    const { width, offset, base, hasGaps, start, length } = place;
+  decode<Values extends Numbers>(name: Name, Type: new (length: number) => Values): Values {
+    const place = this.#places[name];
+    if (!place) return new Type(0);
+    const { width, offset = 0, base, hasGaps, start, length } = place;
     const { buffer, byteOffset } = this.#content;
-    const values = new Type(
-      width ? new ARRAYS[width](buffer as ArrayBuffer, byteOffset + offset, length) : new Uint8Array(length),
-    );
+    const values = new Type(length);
+    if (width === 0 && start === undefined) return values.fill(hasGaps ? Number.NaN : base) as Values;
+    if (width !== 0) values.set(new ARRAYS[width](buffer as ArrayBuffer, byteOffset + offset, length));
     if (start !== undefined) {
       for (let at = 0, sum = start; at < length; at++) values[at] = sum += (values[at] as number) + base;
     } else if (base !== 0 || hasGaps) {

@@ -6,7 +6,7 @@ import type { Status } from '../../part/status.js';
 import type { Rollups, SpanCounter } from '../../part/work.js';
 import type { Task } from '../../task.js';
 import type { IndexSegment } from '../index-segment.js';
-import { type AmountsName, amountsReader, writeAmounts } from './amount-columns.js';
+import { type AmountsName, AmountsReader, writeAmounts } from './amount-columns.js';
 import { ColumnSet, ColumnSetWriter } from './column-set.js';
 import { KINDS, type SpanColumnName, STATUS_OR_NONE } from './span-columns.js';
 
@@ -38,7 +38,7 @@ function* addUp(spans: ColumnSet<SpanColumnName>): Task<Iterable<Rollup>> {
   const [backs, durations, amountsOf] = [
     spans.column('around'),
     spans.column('duration'),
-    amountsReader(spans),
+    new AmountsReader(spans).of,
   ];
   const rollups = new Map<string, Rollup>();
   const numbers: number[] = [];
@@ -91,7 +91,7 @@ export class RollupColumns implements Rollups {
     this.#columns = new ColumnSet(content);
     this.bytes = this.#columns.bytes;
     this.count = this.#columns.column('count').length;
-    this.#amountsOf = amountsReader(this.#columns);
+    this.#amountsOf = new AmountsReader(this.#columns).of;
     [this.#startedAt] = summary.timestamps;
   }
 

@@ -1,9 +1,7 @@
-import type { Amounts } from '../../part/amounts.js';
 import type { Task } from '../../task.js';
 import type { IndexSegment } from '../index-segment.js';
-import { amountsReader } from './amount-columns.js';
-import type { RunRows } from './cold-run.js';
-import { ColdRun } from './cold-run.js';
+import { AmountsReader } from './amount-columns.js';
+import { ColdRun, type RunRows, SCANNED, type ScannedColumns, startIn } from './cold-run.js';
 import { ColumnSet } from './column-set.js';
 import type { RunColumnName } from './run-writer.js';
 import { SegmentTextFilter } from './segment-text-filter.js';
@@ -16,8 +14,9 @@ const SEARCHES_PER_INDEX = 16;
 export class RunColumns implements RunRows {
   readonly bytes: number;
   readonly columns: ColumnSet<RunColumnName>;
+  readonly scanned: ScannedColumns;
   readonly count: number;
-  readonly amountsOf: (row: number) => Amounts;
+  readonly amounts: AmountsReader;
   readonly textFilter: SegmentTextFilter;
   readonly #runs: (ColdRun | undefined)[];
   #children: Map<number, ColdRun[]> | undefined;
@@ -33,9 +32,12 @@ export class RunColumns implements RunRows {
   ) {
     this.textFilter = new SegmentTextFilter(segment, loadStreams);
     this.columns = new ColumnSet(content);
-    this.count = this.columns.column('origin').length;
+    this.scanned = Object.fromEntries(
+      SCANNED.map((name) => [name, this.columns.column(name)]),
+    ) as ScannedColumns;
+    this.count = this.scanned.startedAt.length;
     this.bytes = this.columns.bytes + this.count * 104;
-    this.amountsOf = amountsReader(this.columns);
+    this.amounts = new AmountsReader(this.columns);
     this.#runs = new Array(this.count).fill(undefined);
   }
 
@@ -53,6 +55,17 @@ export class RunColumns implements RunRows {
     );
     const row = this.#rowOfId.get(id);
     return row === undefined ? null : this.run(row);
+  }
+
+  /** For each row, the number that stands for its value of a label; 0 if it has none. */
+  labelValues(key: string): Int32Array {
+    const { labels: ends, labelKey, labelValue } = this.scanned;
+    const [wanted, values] = [this.columns.find(key), new Int32Array(this.count)];
+    for (let row = 0; row < this.count; row++) {
+      for (let at = startIn(ends, row); at < (ends[row] as number); at++)
+        if (labelKey[at] === wanted) values[row] = labelValue[at] as number;
+    }
+    return values;
   }
 
   groupOf(row: number): number {
@@ -76,14 +89,15 @@ export class RunColumns implements RunRows {
   childrenOf(row: number): ColdRun[] | undefined {
     if (!this.#children) {
       const children = new Map<number, ColdRun[]>();
-      for (const [child, parent] of this.columns.column('parent').entries())
+      this.columns.column('parent').forEach((parent, child) => {
         if (parent >= 0 && !children.get(parent)?.push(this.run(child)))
           children.set(parent, [this.run(child)]);
+      });
       for (const list of children.values())
         list.sort((a, b) => a.startedAt - b.startedAt || a.firstEvent.position - b.firstEvent.position);
       this.#children = children;
     }
-    return this.#children.get(row);
+    return this.#children.size > 0 ? this.#children.get(row) : undefined;
   }
 
   #search(id: string): ColdRun | null {

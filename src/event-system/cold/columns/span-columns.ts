@@ -13,7 +13,7 @@ import type { Work, WorkVisitor } from '../../part/work.js';
 import type { Task } from '../../task.js';
 import type { IndexSegment } from '../index-segment.js';
 import type { SegmentSource } from '../segment-content.js';
-import { type AmountsName, amountsReader, writeAmounts } from './amount-columns.js';
+import { type AmountsName, AmountsReader, writeAmounts } from './amount-columns.js';
 import type { ColdRun } from './cold-run.js';
 import { ColumnSet, ColumnSetWriter } from './column-set.js';
 
@@ -78,7 +78,7 @@ export class SpanColumns {
   constructor(_: IndexSegment, content: Buffer) {
     this.columns = new ColumnSet(content);
     this.bytes = this.columns.bytes;
-    this.amountsOf = amountsReader(this.columns);
+    this.amountsOf = new AmountsReader(this.columns).of;
   }
 }
 
