@@ -61,7 +61,7 @@ export class RunSkeletons {
     const known = this.#known.get(run);
     if (known?.changedAt === run.changedAt && known.revisions === run.revisions) return known.skeleton;
     yield* updater.updateInSlices(run);
-    if (run.isDropped) return UNKNOWN;
+    if (run.isDropped || run.isCut) return UNKNOWN;
     const { changedAt, revisions } = run;
     const types = new Set(run.byTime.toArray().map((row) => events.typeOf(row)));
     const names = [run.id, ...run.agents.map((agent) => events.names.text(agent)), ...types];
