@@ -1,20 +1,12 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { prose } from './conversations.mjs';
 
 // Traces of chat agents, as OTLP requests in their JSON form. Each turn is a trace: an agent, a model call, a tool
-// and a second model call. Each prompt repeats the conversation so far, so a span takes about 13 kB on average.
-
-const WORDS = readFileSync(new URL('../../docs/architecture.md', import.meta.url), 'utf8').split(' ');
-
-function prose(characters) {
-  let text = '';
-  while (text.length < characters) text += `${WORDS[Math.floor(Math.random() * WORDS.length)]} `;
-  return text.replace(/[^\n -~]/g, '');
-}
+// and a second model call. Each prompt repeats the conversation so far, so a span takes about 12 kB on average.
 
 const TURNS = 10;
 const SPANS_OF_A_TURN = 4;
-const CONVERSATIONS_AT_ONCE = 9;
+const CONVERSATIONS_AT_ONCE = 12;
 const SYSTEM = prose(4000);
 const TOOLS = ['search_orders', 'get_customer', 'refund'].map((name) => ({
   type: 'function',

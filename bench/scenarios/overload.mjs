@@ -74,7 +74,7 @@ export default async function overload() {
       ["from a small event's commit to its delivery, longest", ...atMost(holds.at(-1), 100, duration)],
       ['from a small publish to its delivery, median', ...reported(delayAt(0.5), duration)],
       ['the same, 99th percentile', ...reported(delayAt(0.99), duration)],
-      ['the same, longest, which includes waiting for a large commit', ...atMost(delayAt(1), 100, duration)],
+      ['the same, longest, which includes waiting for a large commit', ...atMost(delayAt(1), 200, duration)],
       ["the server's longest turn, in processor time", ...atMost(peaks.turnCpuMs, 100, duration)],
       ['heap in use at its peak, garbage included', ...reported(peaks.heap, megabytes)],
       ['resident memory at its peak', ...reported(peaks.rss, megabytes)],

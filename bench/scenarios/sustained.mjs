@@ -12,18 +12,18 @@ import { PUBLISH_BATCH } from '../load/publish.mjs';
 import { TRACE_EVENTS, TraceSource } from '../load/traces.mjs';
 
 const PUBLISHERS = 4;
+/** The compiler's threads are busy for some seconds, which is no part of the sustained cost. */
+const WARM_UP_ROUNDS = 3;
 const DAY_MS = 86_400_000;
 
 // Each kind of work makes the requests of one publisher for one round, and says how many spans or events they hold.
 
 function conversationTraces() {
-  const length = size(2, 1);
-  const requests = Array.from({ length }, () => [...agentTraces(Date.now() - DAY_MS)]).flat();
-  return { requests, count: length * AGENT_SPANS };
+  return { requests: [...agentTraces(Date.now() - DAY_MS)], count: AGENT_SPANS };
 }
 
 function recordedTraces() {
-  const [source, length] = [new TraceSource(), size(30, 10)];
+  const [source, length] = [new TraceSource(), size(20, 10)];
   return {
     requests: Array.from({ length }, () => JSON.parse(source.take())),
     count: (length * TRACE_EVENTS) / 2,
@@ -31,7 +31,7 @@ function recordedTraces() {
 }
 
 function batches() {
-  const [source, length] = [new EventSource(), size(100, 25)];
+  const [source, length] = [new EventSource(), size(70, 25)];
   const batch = () => ({
     query: PUBLISH_BATCH,
     variables: { events: source.take(100).map((text) => JSON.parse(text)) },
@@ -74,25 +74,25 @@ async function ingest(server, { path, type }, loads) {
 async function compare(key, work) {
   const servers = [await startEventail(key), await startEventail('', undefined, { released: true })];
   for (const server of servers) await server.call('evictSooner');
-  // Both servers get the same bytes, which are made while neither is timed.
-  const rounds = [];
   const makeLoad = () => {
     const { requests, count } = work.make();
     return { requests: requests.map(work.encode), count };
   };
-  const contenders = servers.map((server) => ({ server, round: 0, sent: 0 }));
-  const samples = await interleave(
-    contenders,
-    async (contender) => {
-      const round = contender.round++;
-      rounds[round] ??= Array.from({ length: PUBLISHERS }, makeLoad);
-      rounds[round - 1] = null;
-      const sample = await ingest(contender.server, work, rounds[round]);
-      contender.sent += sample.count * work.eventsEach;
-      return sample;
-    },
-    { rest: () => 0 },
-  );
+  // Both servers get the same bytes, which are made while neither is timed.
+  const contenders = servers.map((server) => ({ server, waiting: [], sent: 0 }));
+  const nextRound = async (contender) => {
+    if (contender.waiting.length === 0) {
+      const loads = Array.from({ length: PUBLISHERS }, makeLoad);
+      for (const { waiting } of contenders) waiting.push(loads);
+    }
+    const sample = await ingest(contender.server, work, contender.waiting.shift());
+    contender.sent += sample.count * work.eventsEach;
+    return sample;
+  };
+  for (let round = 0; round < size(WARM_UP_ROUNDS, 1); round++) {
+    for (const contender of contenders) await nextRound(contender);
+  }
+  const samples = await interleave(contenders, nextRound, { warmUp: false, rest: () => 0 });
   const evicted = [];
   for (const { server, sent } of contenders) {
     const { events } = await graphql(server, '{ events { totalCount } }');

@@ -52,3 +52,13 @@ const BACKGROUND = { pause: () => pause('background') };
 export async function pacedInBackground<T>(work: Generator<undefined, T>): Promise<T> {
   return paced(work, BACKGROUND);
 }
+
+/** Runs work that others are waiting for, such as a commit. It never goes to the background, however long it takes. */
+export async function pacedUrgently<T>(work: Generator<undefined, T>): Promise<T> {
+  for (;;) {
+    const step = work.next();
+    if (step.done) return step.value;
+    const paused = pause('urgent');
+    if (paused) await paused;
+  }
+}

@@ -23,10 +23,12 @@ class Lane {
   #sliceEnd = 0;
   #scheduled = false;
   #skipsTurn = false;
+  #holds = 0;
 
   constructor(private readonly sliceMs: number) {}
 
   pause(): Promise<void> | undefined {
+    if (this.#holds > 0) return new Promise<void>((resume) => this.#waiting.push(resume));
     const now = performance.now();
     this.#sliceEnd ||= now + this.sliceMs;
     this.#schedule();
@@ -43,6 +45,16 @@ class Lane {
     this.#schedule();
   }
 
+  /** Gives the lane no time until the function that it returns is called. */
+  hold(): () => void {
+    let isHeld = true;
+    this.#holds++;
+    return () => {
+      if (isHeld && --this.#holds === 0) this.#schedule();
+      isHeld = false;
+    };
+  }
+
   #schedule(): void {
     if (!this.#scheduled) setImmediate(this.#beginTurn);
     this.#scheduled = true;
@@ -57,7 +69,7 @@ class Lane {
       return;
     }
     this.#sliceEnd = 0;
-    if (this.#due.length + this.#waiting.length === 0) return;
+    if (this.#holds > 0 || this.#due.length + this.#waiting.length === 0) return;
     this.#sliceEnd = performance.now() + this.sliceMs;
     this.#schedule();
     this.#resume();
@@ -98,4 +110,14 @@ export function enqueue(priority: Priority, resume: Waiter): void {
 export function skipTurn(): void {
   lanes.urgent.skipTurn();
   lanes.background.skipTurn();
+}
+
+/** Stops background work until the function that it returns is called, and for `mostMs` at most. */
+export function holdBackground(mostMs: number): () => void {
+  const release = lanes.background.hold();
+  const timer = setTimeout(release, mostMs);
+  return () => {
+    clearTimeout(timer);
+    release();
+  };
 }

@@ -1,9 +1,12 @@
+import { holdBackground } from '../core/scheduler.js';
 import type { Admitted } from './admission.js';
 import type { Outcome } from './outcome.js';
 
 /** A commit takes on no further request once it holds this much. */
 const COMMIT_EVENTS = 2000;
 const COMMIT_BYTES = 2 * 1024 * 1024;
+/** A commit may itself be waiting for background work, or for a database, so it stops that work for this long at most. */
+const HOLD_MS = 400;
 
 export interface WriteRequest {
   items: readonly Admitted[];
@@ -24,17 +27,23 @@ export function isLarge(items: readonly Admitted[]): boolean {
 export class CommitQueue {
   #waiting: (WriteRequest & { large: boolean })[] = [];
   #tookLarge = false;
+  #releaseBackground: (() => void) | undefined;
 
   get length(): number {
     return this.#waiting.length;
   }
 
   push(request: WriteRequest): void {
-    this.#waiting.push({ ...request, large: isLarge(request.items) });
+    const large = isLarge(request.items);
+    this.#waiting.push({ large, ...request });
+    // Background work would take much of the time from the large commit that this request has to wait for.
+    if (!large && this.#tookLarge) this.#releaseBackground ??= holdBackground(HOLD_MS);
   }
 
   /** The requests of the next commit. */
   take(): WriteRequest[] {
+    this.#releaseBackground?.();
+    this.#releaseBackground = undefined;
     const waiting = this.#waiting;
     const smallGoFirst = this.#tookLarge && waiting.some(({ large }) => !large);
     this.#tookLarge = waiting[0]?.large === true && !smallGoFirst;
