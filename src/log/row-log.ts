@@ -1,4 +1,4 @@
-import { paced } from '../core/pacer.js';
+import { pacedUrgently } from '../core/pacer.js';
 import { pause } from '../core/scheduler.js';
 import type { BackEndChange, LogEntry, NewRow, Row, RowParts, RowReader } from './log.js';
 import { bodiesOf, bodyAt, headersOf, rowWithout, toRows } from './rows.js';
@@ -60,7 +60,7 @@ export abstract class RowLog implements RowReader {
   /** Call it under the write lock. The rows up to `dropThrough` are left to the caller, to remove as one range. */
   protected async rowChanges(head: number, change: BackEndChange): Promise<RowChanges> {
     const { entries, erase = [], dropThrough = 0 } = change;
-    const changes: RowChanges = { remove: [], rests: [], added: await paced(toRows(head, entries)) };
+    const changes: RowChanges = { remove: [], rests: [], added: await pacedUrgently(toRows(head, entries)) };
     if (erase.length === 0 && dropThrough === 0) return changes;
     const erased = new Set(erase);
     const isGone = (position: number) => position <= dropThrough || erased.has(position);
@@ -74,7 +74,7 @@ export abstract class RowLog implements RowReader {
     }
     for await (const rows of rowsInSteps(this, partlyGone, ['header', 'body'])) {
       for (const row of rows) {
-        const rest = await paced(rowWithout(row, isGone));
+        const rest = await pacedUrgently(rowWithout(row, isGone));
         if (rest) changes.rests.push(rest);
       }
     }

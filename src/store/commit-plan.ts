@@ -1,7 +1,7 @@
 import type { Facts } from '../conventions/index.js';
 import { badInput, EventailError, quote } from '../core/errors.js';
 import { hashInSlices } from '../core/hash.js';
-import { paced } from '../core/pacer.js';
+import { pacedUrgently } from '../core/pacer.js';
 import { pause } from '../core/scheduler.js';
 import type { EventRecord, Known, KnownRun, ReadModel } from '../event-system/index.js';
 import { bodyBatches, IMPORTED } from '../event-system/index.js';
@@ -27,7 +27,7 @@ const LARGE_BODY_BYTES = 256 * 1024;
 export const MOST_AWAITED_RUNS = 100_000;
 
 function hashOf(bodyBytes: number, event: AgentEvent): number | Promise<number> {
-  return bodyBytes > LARGE_BODY_BYTES ? paced(hashInSlices(contentOf(event))) : contentHash(event);
+  return bodyBytes > LARGE_BODY_BYTES ? pacedUrgently(hashInSlices(contentOf(event))) : contentHash(event);
 }
 
 /** What is stored already that concerns each event, or the damage that keeps that from being known. */
