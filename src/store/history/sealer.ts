@@ -128,7 +128,10 @@ export class Sealer {
       return (await catalog.swap(() => ({ replace: [before], manifests, put })))?.[0];
     };
     try {
-      await plan.readBodies();
+      if (!(await plan.readBodies())) {
+        this.#rawBytes = Math.min(this.#rawBytes, plan.entries.rawBytes) / 2;
+        return;
+      }
       let waitingBytes = 0;
       for await (const writer of this.#fill(plan)) {
         if (!writer || !draft || this.#stopped) return;

@@ -1,6 +1,6 @@
 import { pacedInBackground } from '../../core/pacer.js';
 import { pause } from '../../core/scheduler.js';
-import { BodyPack } from '../../log/body-pack.js';
+import { BodyPack, BodyPacker } from '../../log/body-pack.js';
 import { rowsInSteps } from '../../log/row-log.js';
 import { bodiesOf } from '../../log/rows.js';
 import { decodePositions, type SealedBlock } from './block.js';
@@ -10,7 +10,10 @@ import type { Segment } from './manifest-blobs.js';
 import type { Sizes } from './sizes.js';
 
 const READ_ENTRIES = 1000;
-/** The rows of a segment are in memory while it is written, so they may take only this many times its own size. */
+/**
+ * A segment's rows are in memory while it is written. They are held as they are up to this many times the segment's
+ * greatest size. The rest fit only if they repeat each other, and are packed together as they are read.
+ */
 const ROWS_HELD = 4;
 /** A segment is small until it has this share of the positions or bytes that it may have. */
 const SMALL = 1 / 8;
@@ -28,8 +31,11 @@ export interface SegmentPlan {
   entries: EntryList;
   /** The indexes in `entries` of each thread, or of each run that has none. A run's are in log order. */
   groups: number[][];
-  /** Reads the entries' bodies. Call it once there is a draft, so that a later erasure has one to kill. */
-  readBodies(): Promise<void>;
+  /**
+   * Reads the entries' bodies. Call it once there is a draft, so that a later erasure has one to kill.
+   * Returns false if they are too many to hold.
+   */
+  readBodies(): Promise<boolean>;
 }
 
 const total = ({ blocks }: Segment, size: 'rawBytes' | 'packBytes') =>
@@ -50,7 +56,7 @@ class Gathering {
   /** Adds the entries after one position and up to another. Returns whether a segment was full before that. */
   async addRows(after: number, through: number, rawBytes: number): Promise<boolean> {
     const { entries, sizes } = this;
-    let [isFull, rowBytes] = [false, 0];
+    let isFull = false;
     const takes = (position: number) => {
       if (position <= after || position > through) return false;
       const first = entries.positions[0] ?? position;
@@ -58,12 +64,11 @@ class Gathering {
       return !isFull;
     };
     for (let from = after; from < through; await pause()) {
-      const rows = await this.history.backEnd.rowsAfter(from, from + READ_ENTRIES, ['header', 'bytes']);
-      for (const { position, header, bytes } of rows) {
+      const rows = await this.history.backEnd.rowsAfter(from, from + READ_ENTRIES, ['header']);
+      for (const { position, header } of rows) {
         const source = entries.addSource(header, (back) => (takes(position - back) ? position - back : null));
         if ((entries.positions.at(-1) ?? after) > from) this.#rows.set(position, source);
-        rowBytes += bytes;
-        if (isFull || rowBytes >= sizes.segmentBytes * ROWS_HELD) return true;
+        if (isFull) return true;
         from = position;
       }
       if (rows.length === 0) break;
@@ -96,21 +101,48 @@ class Gathering {
     return [from, entries.length];
   }
 
-  async readBodies(): Promise<void> {
-    const { backEnd, blocks } = this.history;
+  async readBodies(): Promise<boolean> {
     const { bodies } = this.entries;
+    const { segmentBytes } = this.sizes;
+    const packer = new BodyPacker();
+    const packed: { source: number; count: number }[] = [];
+    let heldBytes = 0;
+    for await (const { source, body } of this.#rowBodies()) {
+      const list = bodiesOf(body);
+      if (heldBytes < segmentBytes * ROWS_HELD) {
+        bodies[source] = list;
+        heldBytes += body.length;
+        continue;
+      }
+      if (packer.bytes > segmentBytes) return false;
+      for (let index = 0; index < list.count; index++, await pause()) packer.add(list.bytesOf(index));
+      packed.push({ source, count: list.count });
+    }
+    const pack = new BodyPack(packer.finish());
+    let next = 0;
+    for (const { source, count } of packed) {
+      const first = next;
+      bodies[source] = { count, bytesOf: (index) => pack.bytesOf(first + index) };
+      next += count;
+    }
+    for (const [block, source] of this.#blocks)
+      bodies[source] = new BodyPack(await this.history.blocks.inflate(block.bodies, block.packBytes));
+    return true;
+  }
+
+  /** A row that has lost its last entry since it was added is not among them. */
+  async *#rowBodies(): AsyncGenerator<{ source: number; body: Buffer }> {
     const positions = [...this.#rows.keys()];
     for (let from = 0; from < positions.length; from += READ_ENTRIES) {
-      for await (const rows of rowsInSteps(backEnd, positions.slice(from, from + READ_ENTRIES), ['body'])) {
+      const some = positions.slice(from, from + READ_ENTRIES);
+      for await (const rows of rowsInSteps(this.history.backEnd, some, ['body'])) {
         for (const { position, body } of rows) {
           const source = this.#rows.get(position);
-          if (source !== undefined) bodies[source] = bodiesOf(body);
+          if (source !== undefined) yield { source, body };
         }
         await pause();
       }
     }
-    for (const [block, source] of this.#blocks)
-      bodies[source] = new BodyPack(await blocks.inflate(block.bodies, block.packBytes));
   }
 }
 

@@ -79,6 +79,22 @@ test.each([
   expect((await store.history.read(0, 9)).map(({ position }) => position)).toEqual([1, 2, 3, 4]);
 });
 
+test('conversations whose rows are too many to hold as they are still become one segment', async () => {
+  const sizes = { ...SIZES, leastBytes: 1, segmentBytes: 100_000 };
+  const [store, random] = [await openStore('memory', sizes), seeded(8)];
+  const texts = ['a', 'b', 'c'].map(() => words(random, 3000));
+  const events = Array.from({ length: 90 }, (_, at) => ({
+    type: 'note',
+    runId: `r${at % 3}`,
+    details: { at, text: texts[at % 3] },
+  }));
+  await store.publish([...events, { type: 'note' }]);
+  await store.seal();
+  expect(store.history.catalog.live).toMatchObject([{ first: 1, last: 90 }]);
+  const bodies = await store.history.readBodies(events.map((_, at) => at + 1));
+  expect(bodies.map((text) => JSON.parse(text)[0])).toEqual(events.map(({ details }) => details));
+});
+
 test('large bodies that repeat nothing still end a block in the middle of a run', async () => {
   const sizes = { ...SIZES, leastBytes: 1, blockBytes: 10_000, mostBlockBytes: 40_000 };
   const [store, random] = [await openStore('memory', sizes), seeded(6)];
