@@ -144,7 +144,7 @@ export class SqliteLog extends RowLog implements BackEnd {
     } finally {
       this.#visible = Number.MAX_SAFE_INTEGER;
     }
-    await this.#file.checkpoint();
+    await this.#file.checkpointBeside();
   }
 
   async rewriteHeaders(entries: readonly LogEntry[]): Promise<void> {

@@ -37,6 +37,6 @@ export class SqliteMetaStore implements MetaStore {
       connection.prepare(SWEEP).run(Date.now(), writes.length + SWEPT_ENTRIES);
       return undefined;
     });
-    await this.file.checkpoint();
+    await this.file.checkpointBeside();
   }
 }

@@ -44,6 +44,8 @@ export class StoreFile {
   /** The log and the meta store share the connection, and a long transaction spans several turns of the event loop. */
   readonly #commits = new Mutex();
   #connection: Connection | undefined;
+  /** The keeper's checkpoint, while it is under way, and how many frames the WAL had when it began. */
+  #copying: { done: Promise<void>; frames: number } | undefined;
   #closing: Promise<void> | undefined;
 
   private constructor(path: string, keeper: Keeper, connection: Connection) {
@@ -113,14 +115,22 @@ export class StoreFile {
 
   /** Copies a WAL that has grown into the main file. A failure does no harm: the commits are safe in the WAL. */
   async checkpoint(): Promise<void> {
-    try {
-      const { connection } = this;
-      const { frames, copied } = connection.walState();
-      if ((frames - copied) * connection.pageSize > INLINE_CHECKPOINT_BYTES) await this.#keeper.checkpoint();
-      else if (frames * connection.pageSize >= CHECKPOINT_BYTES) connection.checkpoint('PASSIVE');
-    } catch {
-      // The disk may have room next time.
-    }
+    await this.#copying?.done;
+    this.#beginCheckpoint();
+    await this.#copying?.done;
+  }
+
+  /**
+   * Like {@link checkpoint}, but small commits go on while the keeper copies a large one. The WAL starts again only
+   * once all of it is copied, so a large commit that finds the last one still in it waits, or the WAL could grow for ever.
+   */
+  async checkpointBeside(): Promise<void> {
+    const connection = this.#connection;
+    if (!connection || this.#closing) return;
+    const { frames, copied } = connection.walState();
+    const grownBytes = (frames - (this.#copying?.frames ?? copied)) * connection.pageSize;
+    if (grownBytes > INLINE_CHECKPOINT_BYTES && (this.#copying || copied > 0)) await this.checkpoint();
+    else if (frames * connection.pageSize >= CHECKPOINT_BYTES) this.#beginCheckpoint();
   }
 
   /** Empties the WAL, unless a commit is under way, a backup is reading, or there is too much to copy in one turn. */
@@ -147,8 +157,26 @@ export class StoreFile {
       // While the keeper has the store open, SQLite closes without touching the files.
       this.#connection?.close();
     }
+    await this.#copying?.done;
     await this.#keeper.stop();
     this.#connection?.close();
+  }
+
+  /** A small one has ended when this returns. */
+  #beginCheckpoint(): void {
+    if (this.#copying) return;
+    try {
+      const { connection } = this;
+      const { frames, copied } = connection.walState();
+      if ((frames - copied) * connection.pageSize > INLINE_CHECKPOINT_BYTES) {
+        const end = () => {
+          this.#copying = undefined;
+        };
+        this.#copying = { done: this.#keeper.checkpoint().then(end, end), frames };
+      } else if (frames * connection.pageSize >= CHECKPOINT_BYTES) connection.checkpoint('PASSIVE');
+    } catch {
+      // The disk may have room next time.
+    }
   }
 
   /** Returns whether it had to start a new WAL, and throws if the files cannot take a commit. */

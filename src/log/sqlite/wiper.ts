@@ -50,7 +50,7 @@ export class Wiper {
    */
   async commitAndWipeLater(work: (connection: Connection) => void): Promise<void> {
     await this.#commit(work, false);
-    await this.#file.checkpoint();
+    await this.#file.checkpointBeside();
   }
 
   /** Finishes what erasures are owed, if nothing is in the way. */

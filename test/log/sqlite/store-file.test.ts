@@ -8,10 +8,12 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import Database from 'better-sqlite3';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { FORMAT_VERSION } from '../../../src/log/log.js';
 import { openLog } from '../../../src/log/open-log.js';
+import { Keeper } from '../../../src/log/sqlite/keeper.js';
 import { publish } from '../../support/clients.js';
 import { runCli, spawnServer, startServer, tempDir } from '../../support/servers.js';
 
@@ -53,6 +55,40 @@ test.each([
   const before = state();
   await expect(openLog(path)).rejects.toThrow(reason);
   expect(state()).toEqual(before);
+});
+
+test('small commits go on while a large one is copied out of the WAL, and a second large one waits', async () => {
+  const log = await openLog(newPath());
+  onTestFinished(() => log.close());
+  const append = (length) =>
+    log.append(async () => ({ entries: [{ header: '0', body: '1'.repeat(length) }] }));
+  const { checkpoint } = Keeper.prototype;
+  let release: () => void;
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  const copies = vi.spyOn(Keeper.prototype, 'checkpoint').mockImplementation(async function () {
+    await released;
+    return checkpoint.call(this);
+  });
+  onTestFinished(() => {
+    release();
+    copies.mockRestore();
+  });
+
+  await append(9e6);
+  await append(1);
+  expect(copies).toHaveBeenCalledTimes(1);
+  let hasEnded = false;
+  const second = append(9e6).then(() => {
+    hasEnded = true;
+  });
+  await expect.poll(() => log.read(0, 9)).toHaveLength(3);
+  await setImmediate();
+  expect(hasEnded).toBe(false);
+  release();
+  await second;
+  expect((await log.readBodies([1, 2, 3])).map(({ length }) => length)).toEqual([9e6, 1, 9e6]);
 });
 
 test('a folder is refused by name', async () => {
