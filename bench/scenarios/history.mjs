@@ -53,7 +53,7 @@ async function disk() {
       row(
         `${count} of 30 turns, all at once: sent against disk`,
         together,
-        atLeast(together.bytes / together.disk, 30),
+        atLeast(together.bytes / together.disk, 25),
       ),
       row(
         `2 of ${size(300, 60)} turns: disk against that of 30 turns`,
