@@ -13,7 +13,7 @@ const TOKEN = 'a-token-of-some-length';
 
 beforeAll(async () => {
   const readme = readFileSync(join(ROOT, 'examples/chat/README.md'), 'utf8');
-  const packages = [...readme.matchAll(/^npm install (?:--save-dev|eventail) (.*)/gm)].flatMap(([, names]) =>
+  const packages = [...readme.matchAll(/^npm install (?:--save-dev|\S+\.tgz) (.*)/gm)].flatMap(([, names]) =>
     names.split(' ').map((name) => name.replace(/@\d+$/, '')),
   );
   const installed = await installPacked(
