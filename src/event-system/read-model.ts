@@ -76,7 +76,11 @@ export class ReadModel implements Reader {
     this.erasing = new ErasingReader(parts);
     this.writing = new WritingReader(parts, this.#reloads);
     // Watches look only among the hot runs for those that time has ended, so they must look before rows are freed.
-    this.eviction = new Eviction(parts, () => this.#watches.passTime());
+    this.eviction = new Eviction(
+      parts,
+      () => this.#watches.passTime(),
+      (positions) => this.#reloads.recall(positions),
+    );
   }
 
   /** The last position applied. */

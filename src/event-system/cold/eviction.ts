@@ -9,6 +9,7 @@ import type { Task } from '../task.js';
 import type { ColumnSetName } from './archive.js';
 import { ChunkChoice } from './chunks/chunk-choice.js';
 import { ChunkContext } from './chunks/chunk-context.js';
+import { earlierCuts, isSameGroup } from './chunks/other-cuts.js';
 import { chunkOf, type IndexSegment, type MetadataContent } from './index-segment.js';
 import type { Parts } from './parts.js';
 import type { SegmentSource } from './segment-content.js';
@@ -29,6 +30,8 @@ const LARGE_EVENTS = 16_384;
 /** An event waits for this share of a group's quiet before it leaves in a chunk. All that stays is passed over anew with each cut. */
 const CHUNK_QUIET = 1 / 4;
 const SLICE_RUNS = 64;
+/** Rows are freed once there are this many. */
+const FREED_TOGETHER = 400;
 
 export type IndexSegmentContent = MetadataContent & Record<ColumnSetName, Buffer>;
 
@@ -54,10 +57,14 @@ export class Eviction {
 
   #chunkChoice: ChunkChoice | undefined;
 
-  /** @param beforeRelease Runs while the evicted runs still have their rows. */
+  /**
+   * @param beforeRelease Runs while the evicted runs still have their rows.
+   * @param recall Reloads the groups that have events at some positions.
+   */
   constructor(
     private readonly parts: Parts,
     private readonly beforeRelease: () => Task<void>,
+    private readonly recall: (positions: number[]) => Task<void>,
   ) {}
 
   get segments(): readonly IndexSegment[] {
@@ -215,6 +222,7 @@ export class Eviction {
    * That gives the epoch for {@link release}.
    */
   *adopt(segment: IndexSegment): Task<() => number> {
+    yield* this.recall(yield* earlierCuts(this.parts, segment));
     yield* this.parts.cold.learnKeys([segment]);
     return () => this.#takeOver(segment);
   }
@@ -231,11 +239,7 @@ export class Eviction {
       const row = earlier || chunk ? 0 : tables.rowAt(first);
       const hot = row ? groupOf(tables.runOf(row)) : undefined;
       const isFree = ({ linkedToRunless, isEvicted, isCut }: Run) => !linkedToRunless && !isEvicted && !isCut;
-      if (
-        earlier?.segment.groups.events[earlier.index] === events &&
-        earlier.segment.boundsOf(earlier.index)[1] === last &&
-        earlier.segment.hasChunks === segment.hasChunks
-      ) {
+      if (earlier && isSameGroup(earlier, { segment, index })) {
         earlier.segment.markDeleted(earlier.index, epoch);
         parts.loader.forget(earlier);
       } else if (
@@ -270,18 +274,24 @@ export class Eviction {
     const { tables, evicted, hot } = this.parts;
     yield* this.beforeRelease();
     yield* this.parts.chunkMoves.release(epoch);
+    let dropped = 0;
     for (const [group, leftAt] of this.#leaving) {
       if (leftAt > epoch) break;
       this.#leaving.delete(group);
       // It may have been reloaded since.
       if (![...group].every((run) => run.moves?.at(-1) === leftAt && !run.isReloading)) continue;
       evicted.runs -= group.size;
-      evicted.events -= eventsIn(group);
+      const events = eventsIn(group);
+      evicted.events -= events;
       for (const run of group) {
         hot.forget(run);
         tables.dropRun(run);
       }
+      dropped += events;
+      if (dropped < FREED_TOGETHER) continue;
+      dropped = 0;
       yield* tables.dropped.clearAll();
     }
+    yield* tables.dropped.clearAll();
   }
 }

@@ -93,6 +93,23 @@ export class RowList {
     this.size--;
   }
 
+  /** Removes rows that it has, given in its order. Each block is moved once, however many leave it. */
+  removeAll(rows: readonly number[], order: Order): void {
+    for (let next = 0; next < rows.length; ) {
+      const [index, offset] = this.#seek(order.keyOf(rows[next] as number), order, true);
+      const block = this.#blocks[index] as Block;
+      let length = offset;
+      next++;
+      for (let at = offset + 1; at < block.length; at++) {
+        if (block[at] === rows[next]) next++;
+        else block[length++] = block[at] as number;
+      }
+      if (length === 0) this.#blocks.splice(index, 1);
+      else this.#blocks[index] = block.slice(0, length);
+    }
+    this.size -= rows.length;
+  }
+
   /** Up to `count` rows strictly after a key (null: from the start), or before it going backwards. */
   slice(key: Key | null, order: Order, count: number, backward = false): number[] {
     const blocks = this.#blocks;

@@ -6,7 +6,7 @@ import type { RunTables } from './run-tables.js';
 const SLICE_EVENTS = 512;
 
 interface FreeingTables extends RunTables {
-  freeRow(row: number): void;
+  freeRows(rows: readonly number[]): void;
   freeRun(run: Run): void;
 }
 
@@ -44,9 +44,14 @@ export class DroppedRuns {
   /** Frees up to `count` rows, each run's latest first. */
   clear(count: number): void {
     const { tables } = this;
-    let left = count;
+    const rows: number[] = [];
+    for (const run of this.#hidden.keys()) {
+      if (rows.length >= count) break;
+      for (const row of run.byPosition.slice(null, tables.events.byPosition, count - rows.length, true))
+        rows.push(row);
+    }
+    this.clearRows(rows);
     for (const [run, first] of this.#hidden) {
-      for (; left > 0 && run.byTime.size > 0; left--) this.clearRow(run.byPosition.last);
       if (run.byTime.size > 0) return;
       if (first) this.#cleared.push(first);
       this.#hidden.delete(run);
@@ -59,11 +64,14 @@ export class DroppedRuns {
     for (; this.pending; yield) this.clear(SLICE_EVENTS);
   }
 
-  clearRow(row: number): void {
-    const ref = this.#refOf(row);
-    const first = this.#hidden.get(this.tables.runOf(row));
-    if (first !== null && ref.position !== first?.position) this.#cleared.push(ref);
-    this.tables.freeRow(row);
+  clearRows(rows: readonly number[]): void {
+    const { tables } = this;
+    for (const row of rows) {
+      const first = this.#hidden.get(tables.runOf(row));
+      if (first !== null && tables.events.position.get(row) !== first?.position)
+        this.#cleared.push(this.#refOf(row));
+    }
+    if (rows.length > 0) tables.freeRows(rows);
   }
 
   /** The events that have been cleared since the last call. A run's first event comes after its others. */

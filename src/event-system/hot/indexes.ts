@@ -61,34 +61,52 @@ export class Indexes {
   addToThread(run: Run, row: number): void {
     const events = this.#events;
     const ofRun = events.threadOf(run.firstThreadRow);
-    this.#moveToThread(row, events.threadOf(row) || ofRun);
+    this.#listUnder(events.threadOf(row) || ofRun, row);
     if (row !== run.firstThreadRow) return;
     for (const earlier of run.byPosition.toArray()) {
       if (events.listedThread.get(earlier)) continue;
-      this.#moveToThread(earlier, ofRun);
+      this.#listUnder(ofRun, earlier);
       events.threadTiming.set(earlier, EARLY);
       events.threadTiming.set(row, NAMES_LATE);
     }
   }
 
-  remove(row: number): void {
+  /** @param rows In log order. */
+  removeAll(rows: readonly number[]): void {
     const events = this.#events;
-    const agent = events.agent.get(row);
-    this.all.remove(row, events.byPosition);
-    this.byTime.remove(row, events.byTime);
-    if (events.flags.get(row) & FAILURE) this.failures.remove(row, events.byPosition);
-    this.#pull(this.byType, events.type.get(row), row);
-    this.#pull(this.byAgent, agent, row);
-    this.#moveToThread(row, 0);
-    this.#pull(this.byTool, this.toolOf(row), row);
-    if (this.#lastSeen.get(agent) === events.timestamp.get(row)) this.#lastSeen.delete(agent);
+    this.all.removeAll(rows, events.byPosition);
+    this.byTime.removeAll(rows.toSorted(events.byTime.compare), events.byTime);
+    this.failures.removeAll(
+      rows.filter((row) => events.is(row, FAILURE)),
+      events.byPosition,
+    );
+    this.#pullAll(this.byType, rows, (row) => events.type.get(row));
+    this.#pullAll(this.byAgent, rows, (row) => events.agent.get(row));
+    this.#pullAll(this.byThread, rows, (row) => events.listedThread.get(row));
+    this.#pullAll(this.byTool, rows, (row) => this.toolOf(row));
+    for (const row of rows) {
+      const agent = events.agent.get(row);
+      events.listedThread.set(row, 0);
+      if (this.#lastSeen.get(agent) === events.timestamp.get(row)) this.#lastSeen.delete(agent);
+    }
   }
 
-  #moveToThread(row: number, thread: number): void {
-    const { listedThread } = this.#events;
-    if (listedThread.get(row) === thread) return;
-    this.#pull(this.byThread, listedThread.get(row), row);
-    listedThread.set(row, thread);
+  #pullAll(index: NameIndex, rows: readonly number[], nameOf: (row: number) => number): void {
+    const byName = new Map<number, number[]>();
+    for (const row of rows) {
+      const name = nameOf(row);
+      if (name !== 0 && !byName.get(name)?.push(row)) byName.set(name, [row]);
+    }
+    for (const [name, own] of byName) {
+      const list = index.get(name) as RowList;
+      if (list.size === own.length) index.delete(name);
+      list.removeAll(own, this.#events.byPosition);
+    }
+  }
+
+  /** A row is listed under one thread for good. */
+  #listUnder(thread: number, row: number): void {
+    this.#events.listedThread.set(row, thread);
     this.#push(this.byThread, thread, row);
   }
 
@@ -100,11 +118,5 @@ export class Indexes {
       index.set(name, list);
     }
     list.insert(row, this.#events.byPosition);
-  }
-
-  #pull(index: NameIndex, name: number, row: number): void {
-    const list = index.get(name);
-    list?.remove(row, this.#events.byPosition);
-    if (list?.size === 0) index.delete(name);
   }
 }

@@ -203,9 +203,10 @@ export class Run {
     this.byTime.insert(row, events.byTime);
   }
 
-  remove(row: number, events: EventTable): void {
-    this.#byPosition?.remove(row, events.byPosition);
-    this.byTime.remove(row, events.byTime);
+  /** @param rows In log order. */
+  removeAll(rows: readonly number[], events: EventTable): void {
+    this.#byPosition?.removeAll(rows, events.byPosition);
+    this.byTime.removeAll(this.#byPosition ? rows.toSorted(events.byTime.compare) : rows, events.byTime);
   }
 
   #noteThread(row: number, thread: string, events: EventTable): void {

@@ -141,7 +141,7 @@ export class Tables implements RunTables {
   add(header: Header): void {
     const { events } = this;
     const namesake = this.dropped.pending ? events.ids.find(header.id) : 0;
-    if (events.isHidden(namesake)) this.dropped.clearRow(namesake);
+    if (events.isHidden(namesake)) this.dropped.clearRows([namesake]);
     const run = this.runs.get(header.runId) ?? this.#createRun(header.runId, header.position);
     const role = spanRole(header.type);
     this.head = header.position;
@@ -261,36 +261,34 @@ export class Tables implements RunTables {
       return;
     }
     this.updater.restart(run);
-    for (const row of rows) this.dropped.clearRow(row);
+    this.dropped.clearRows([...new Set(rows)]);
     run.first = run.byTime.first;
     run.last = run.byTime.last;
     // An end that has lost its start may now belong to one in a chunk.
     if (run.chunks) run.chunks.checkedThrough = 0;
   }
 
-  /** Frees the rows of a chunk. */
-  freeRows(_: Run, rows: readonly number[]): void {
-    for (const row of rows) this.freeRow(row);
-  }
-
-  freeRow(row: number): void {
+  /** Frees rows of any runs. Many at once take far less time each, since they share the blocks of the indexes. */
+  freeRows(unsorted: readonly number[]): void {
     const { events } = this;
-    const run = this.runOf(row);
+    const rows = unsorted.toSorted(events.byPosition.compare);
+    const byRun = new Map<Run, number[]>();
     this.erasures++;
-    for (const child of events.childrenOf(row)) {
-      // Delegates have heard of the erasure already, and a run that follows this one loses nothing.
-      if (this.runOf(child) === run || (run.id !== null && this.runOf(child).id !== null)) continue;
-      this.updater.invalidate(this.runOf(child), child);
-      this.noteLoss(this.runOf(child));
+    for (const row of rows) {
+      const run = this.runOf(row);
+      if (!byRun.get(run)?.push(row)) byRun.set(run, [row]);
+      if (events.hasChildren(row)) this.#tellChildren(run, row);
+      this.bodyBytes -= events.bodyBytes.get(row);
+      this.memory.count(run, row, spanRole(events.typeOf(row))?.starts, -1);
+      if (run.unanswered) forgetCall(events, run, row);
     }
-    this.bodyBytes -= events.bodyBytes.get(row);
-    this.memory.count(run, row, spanRole(events.typeOf(row))?.starts, -1);
-    forgetCall(events, run, row);
-    this.indexes.remove(row);
-    run.remove(row, events);
-    this.spans.removeEvent(row);
-    this.rowMoves.set(row, undefined);
-    events.remove(row);
+    this.indexes.removeAll(rows);
+    for (const [run, own] of byRun) run.removeAll(own, events);
+    for (const row of rows) {
+      this.spans.removeEvent(row);
+      this.rowMoves.set(row, undefined);
+      events.remove(row);
+    }
   }
 
   /** Call it once an erased run has no rows left. */
@@ -300,6 +298,16 @@ export class Tables implements RunTables {
       (run.id?.length ?? 0) * 2 + labelBytes(run) + run.conflicts.length * CONFLICT_BYTES;
     if (run.control) this.memory.textBytes -= CONTROL_BYTES;
     this.spans.free(run.root);
+  }
+
+  /** Tells the other runs whose events lose their parent. */
+  #tellChildren(run: Run, parent: number): void {
+    for (const child of this.events.childrenOf(parent)) {
+      // Delegates have heard of the erasure already, and a run that follows this one loses nothing.
+      if (this.runOf(child) === run || (run.id !== null && this.runOf(child).id !== null)) continue;
+      this.updater.invalidate(this.runOf(child), child);
+      this.noteLoss(this.runOf(child));
+    }
   }
 
   #createRun(id: string | null, firstPosition: number): Run {

@@ -1,5 +1,7 @@
 import { factsOf } from '../../conventions/index.js';
 import type { Parts } from '../cold/parts.js';
+import type { Run } from '../hot/run.js';
+import type { Tables } from '../hot/tables.js';
 import { hasConflict, THREAD_KEY } from '../part/conflicts.js';
 import { eachPart } from '../part/index-part.js';
 import { type ListedRun, withDelegates } from '../part/listed-run.js';
@@ -23,9 +25,22 @@ function* withConflict(parts: Parts, keys: readonly string[]): Task<ListedRun[]>
 }
 
 /** Whether any event of a run gives one of some values. The index does not keep them all, so this reads bodies. */
-function* givesValue(parts: Parts, listedRun: ListedRun, [key, values]: Wanted): Task<boolean> {
+function* givesValue(parts: Parts, listedRun: ListedRun, wanted: Wanted): Task<boolean> {
   const { tables, run } = (yield* parts.inTables(listedRun)) ?? {};
   if (!tables || !run) return false;
+  // Chunks may come and go meanwhile, so those before and after are read.
+  const before = parts.chunksOf(run);
+  if (yield* givesValueIn(tables, run, wanted)) return true;
+  const chunks = new Map([...before, ...parts.chunksOf(run)].map(({ chunk, load }) => [chunk, load]));
+  for (const load of chunks.values()) {
+    const { tables: own } = yield* load();
+    const inChunk = own.runs.get(run.id);
+    if (inChunk && (yield* givesValueIn(own, inChunk, wanted))) return true;
+  }
+  return false;
+}
+
+function* givesValueIn(tables: Tables, run: Run, [key, values]: Wanted): Task<boolean> {
   const { events } = tables;
   let isGiven = false;
   for (let position = 0; !isGiven && !run.isDropped; yield) {

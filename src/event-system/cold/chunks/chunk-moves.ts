@@ -70,7 +70,7 @@ export class ChunkMoves {
       // Its watchers know what the next pass will find, as far as the last one has come.
       const unchangedThrough = run.upToDate ? tables.head : run.unchangedThrough;
       this.#endLeaving(leaving);
-      tables.freeRows(run, rows);
+      tables.freeRows(rows);
       this.add(chunk);
       tables.updater.restart(run, unchangedThrough);
       yield;
