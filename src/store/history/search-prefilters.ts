@@ -4,13 +4,14 @@ import { PositionSet } from '../../core/position-set.js';
 import { Semaphore } from '../../core/semaphore.js';
 import type { Prefilter } from '../../event-system/index.js';
 import { Probe } from '../../events/text/skeleton.js';
+import { passesFilter } from '../../events/text/skeleton-filter.js';
 import { asUnavailable } from '../unavailable.js';
 import { BadBlob, orBadBlob } from './blob.js';
 import type { SealedBlock } from './block.js';
 import { indexAt } from './catalog.js';
 import type { History } from './history.js';
 import type { Segment } from './manifest-blobs.js';
-import { bodiesWith, passesFilter } from './text-filter.js';
+import { bodiesWith } from './text-filter.js';
 
 const CACHE_BYTES = 8 * 1024 * 1024;
 

@@ -3,8 +3,6 @@ import { ESCAPE_LENGTH, type Probe, SkeletonWriter, UNKNOWN } from '../../events
 import { LONGEST_STRETCH, SkeletonFilterWriter } from '../../events/text/skeleton-filter.js';
 import type { BodyPack, Seam } from '../../log/body-pack.js';
 
-export { passesFilter } from '../../events/text/skeleton-filter.js';
-
 // A block's filter is of the skeleton of its bodies' JSON. A search opens only the blocks whose filter lets its text pass.
 
 /** Raise it with any change to skeletons or their filters. A filter of another version rules nothing out, and is made anew. */

@@ -3,8 +3,9 @@ import { runTask } from '../../../src/event-system/task.js';
 import { hasText } from '../../../src/events/text/contains.js';
 import { fold } from '../../../src/events/text/fold.js';
 import { Probe, skeletonOf } from '../../../src/events/text/skeleton.js';
+import { passesFilter } from '../../../src/events/text/skeleton-filter.js';
 import { BodyPack, BodyPacker } from '../../../src/log/body-pack.js';
-import { bodiesWith, filterOf, passesFilter } from '../../../src/store/history/text-filter.js';
+import { bodiesWith, filterOf } from '../../../src/store/history/text-filter.js';
 import { awkwardText, readings } from '../../support/awkward-text.js';
 import { seeded } from '../../support/random.js';
 
