@@ -12,8 +12,8 @@ test.each(TRANSPORTS)(
       { id: 'start', type: 'agent_start', runId: 'r', details: { message: 'Hello' } },
     ]);
     const [events, runs] = [
-      subscribe(server.url, 'subscription { events { id run { title } } }'),
-      subscribe(server.url, 'subscription { runUpdated { id title } }'),
+      subscribe(server.url, 'subscription { events { id run { request } } }'),
+      subscribe(server.url, 'subscription { runUpdated { id request } }'),
     ];
     await expect.poll(() => server.subscriptionCount).toBe(2);
     const reads = vi
@@ -25,7 +25,7 @@ test.each(TRANSPORTS)(
     reads.mockRestore();
 
     await expect.poll(() => Math.min(events.results.length, runs.results.length)).toBe(1);
-    expect(events.results).toEqual([{ data: { events: { id: 'next', run: { title: 'Hello' } } } }]);
-    expect(runs.results).toEqual([{ data: { runUpdated: { id: 'r', title: 'Hello' } } }]);
+    expect(events.results).toEqual([{ data: { events: { id: 'next', run: { request: 'Hello' } } } }]);
+    expect(runs.results).toEqual([{ data: { runUpdated: { id: 'r', request: 'Hello' } } }]);
   },
 );

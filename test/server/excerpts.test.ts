@@ -73,7 +73,7 @@ test('answers that are themselves too large for a page are refused', async () =>
 test('the bodies that are read count towards queryCost', async () => {
   const { url } = await withPhotos({ queryCost: 1000 });
   const ask = (count) => {
-    const aliases = Array.from({ length: count }, (_, n) => `a${n}: answer`).join(' ');
+    const aliases = Array.from({ length: count }, (_, n) => `a${n}: request`).join(' ');
     return post(url, `{ run(id: "r0") { ${aliases} } }`, {}, WRITER);
   };
   expect((await ask(10)).errors).toBeUndefined();
