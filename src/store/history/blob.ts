@@ -45,6 +45,8 @@ export function newId(kind: BlobKind): number {
 
 export async function toBlob(content: Buffer, id = newId('part'), quality = QUALITY.data): Promise<Blob> {
   const compressed = await promisify(brotliCompress)(content, {
+    // Each chunk of output is one more trip to the thread pool, and waits for a turn of the event loop.
+    chunkSize: Math.floor(content.length / 2) + constants.Z_DEFAULT_CHUNK,
     params: { [constants.BROTLI_PARAM_QUALITY]: quality, [constants.BROTLI_PARAM_SIZE_HINT]: content.length },
   });
   return { id, bytes: withChecksum(`${id}`, compressed) };

@@ -15,6 +15,8 @@ export type Range = [from: number, until: number];
 export class EntryList {
   /** The size of all headers and bodies. */
   rawBytes = 0;
+  /** The sum of each run's largest body. No entries that are added can make {@link sharedBytes} more than this. */
+  largestBytes = 0;
   /** By source, its headers as lines. */
   readonly #headers: string[] = [];
   /** By source, once they have been read. */
@@ -31,6 +33,7 @@ export class EntryList {
   /** Runs are numbered in the order in which they are met. The entries without a run count as one. */
   readonly #runNumbers = new Map<string | undefined, number>();
   readonly #threadOfRun: (string | undefined)[] = [];
+  readonly #largestOfRun: number[] = [];
 
   get length(): number {
     return this.positions.length;
@@ -120,6 +123,12 @@ export class EntryList {
     if (number === undefined) {
       number = this.#threadOfRun.push(undefined) - 1;
       this.#runNumbers.set(run, number);
+      this.#largestOfRun.push(0);
+    }
+    const growth = bodyBytes - (this.#largestOfRun[number] as number);
+    if (growth > 0) {
+      this.#largestOfRun[number] = bodyBytes;
+      this.largestBytes += growth;
     }
     if (run && thread) this.#threadOfRun[number] ??= thread;
     this.#runs.push(number);

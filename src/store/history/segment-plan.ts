@@ -79,6 +79,13 @@ class Gathering {
   /** Adds a segment's entries, unless it is not worth writing again. Returns where they are in the list. */
   async addSegment(segment: Segment): Promise<Range | null> {
     const { entries, history, sizes } = this;
+    const packBytes = total(segment, 'packBytes');
+    const fill = Math.max(
+      (segment.last - segment.first) / sizes.segmentPositions,
+      packBytes / sizes.segmentBytes,
+    );
+    const wanted = fill < SMALL ? 0 : packBytes * WORTH_SAVING;
+    if (entries.largestBytes < wanted) return null;
     const from = entries.length;
     const sources = new Map<SealedBlock, number>();
     for (const block of segment.blocks) {
@@ -90,13 +97,7 @@ class Gathering {
       const positionOf = (back: number) => positions[positions.length - 1 - back] as number;
       sources.set(block, entries.addSource(headers.toString(), positionOf));
     }
-    const packBytes = total(segment, 'packBytes');
-    const fill = Math.max(
-      (segment.last - segment.first) / sizes.segmentPositions,
-      packBytes / sizes.segmentBytes,
-    );
-    if (fill >= SMALL && (await pacedInBackground(entries.sharedBytes(from))) < packBytes * WORTH_SAVING)
-      return null;
+    if (wanted > 0 && (await pacedInBackground(entries.sharedBytes(from))) < wanted) return null;
     for (const [block, source] of sources) this.#blocks.set(block, source);
     return [from, entries.length];
   }
