@@ -125,17 +125,22 @@ describe.skipIf(process.platform === 'win32')('a SQLite store in use', () => {
     expect(state()).toEqual(before);
   });
 
-  test.skipIf(process.platform !== 'linux')('takes its locks again if their process is killed', async () => {
+  test.skipIf(process.platform !== 'linux').each([
+    ['while it is idle', 1],
+    ['as it copies a large commit out of the WAL', 20e6],
+  ])('takes its locks again and loses nothing if their process is killed %s', async (_, length) => {
     const children = () =>
       readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').split(' ').filter(Boolean);
     const others = children();
     const { path, log } = await start();
     const [keeper] = children().filter((pid) => !others.includes(pid));
+    await log.append(async () => ({ entries: [{ header: '0', body: '1'.repeat(length) }] }));
     process.kill(Number(keeper), 'SIGKILL');
     await expect.poll(children).not.toContain(keeper);
     await append(log);
     await expect(openLog(path)).rejects.toThrow(/another Eventail server has it open/);
     await log.close();
     expect(children()).toEqual(others);
+    expect(survivors(path)).toBe(3);
   });
 });
