@@ -55,7 +55,11 @@ export class ChangedChunks {
     // A late end may take the start of a later one, so all ends after it are looked at.
     const time = rows.reduce((least, row) => Math.min(least, events.timestamp.get(row)), Infinity);
     for (const row of byTime.slice({ time, position: 0 }, events.byTime, Infinity)) this.#findStartOf(row);
-    this.#findAround(rows.filter((row) => events.timestamp.get(row) < this.#lastTime));
+    const late = new Map<number, Stretch>();
+    for (const row of rows)
+      if (events.timestamp.get(row) < this.#lastTime) late.set(row, this.#stretchOf(row));
+    if (late.size > 0) this.#addLengthened(late);
+    this.#findAround(late);
     return [...this.#found];
   }
 
@@ -109,15 +113,25 @@ export class ChangedChunks {
     return latest !== undefined;
   }
 
+  /** A late event may leave a span of a reloaded chunk open for longer, so that it holds events of later chunks. */
+  #addLengthened(late: Map<number, Stretch>): void {
+    const { events, spans } = this.tables;
+    for (const { positions, until } of this.#chunks.restored) {
+      for (const row of positions.map((position) => rowInRun(events, this.run, position))) {
+        const to = spans.startedBy.get(row) && this.#closedAt(spans.spanOf.get(row));
+        if (to > until) late.set(row, { from: events.timestamp.get(row), to, position: Infinity });
+      }
+    }
+  }
+
   /** Late events change the chunks that have events of their agents at their times. */
-  #findAround(late: readonly number[]): void {
+  #findAround(late: ReadonlyMap<number, Stretch>): void {
     const { tables } = this;
     const { events, spans } = tables;
-    if (late.length === 0) return;
+    if (late.size === 0) return;
     const isInRun = this.run.id !== null;
     const byAgent = new Map<number, Stretch[]>();
-    const all = late.map((row) => {
-      const stretch = this.#stretchOf(row);
+    const all = [...late].map(([row, stretch]) => {
       const span = spans.spanOf.get(row);
       // A run's own span holds the work of all its agents.
       const isForAll = isInRun && definesSpan(tables, row) && spans.familyOf(span) === 'RUN';

@@ -88,6 +88,11 @@ export class ChunkMoves {
     }
     const chunks = tables.chunks.get(chunk.run);
     chunks?.remove(chunk);
+    const until = chunk.times.reduce(
+      (last, time, at) => (at % 3 === 2 ? Math.max(last, time) : last),
+      -Infinity,
+    );
+    chunks?.restored.push({ positions: headers.map(({ position }) => position), until });
     if (chunks?.size === 0) tables.chunks.delete(chunk.run);
     const moves = [0, epoch];
     if (headers.length > 0)

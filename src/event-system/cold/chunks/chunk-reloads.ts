@@ -89,7 +89,8 @@ export class ChunkReloads implements ChunkReloader {
 
   #noteChecked({ chunks }: Run): void {
     const { head } = this.parts.tables;
-    if (chunks && chunks.overview.asOf <= head) [chunks.checkedThrough, chunks.reloaded] = [head, 0];
+    if (!chunks || chunks.overview.asOf > head) return;
+    [chunks.checkedThrough, chunks.reloaded, chunks.restored] = [head, 0, []];
   }
 
   get #most(): number {

@@ -20,6 +20,8 @@ export class RunChunks {
   checkedThrough = Number.POSITIVE_INFINITY;
   /** How many chunks have been reloaded for the events after that. */
   reloaded = 0;
+  /** The chunks that have come back since then: the positions of their events, and the time up to which they reached. */
+  restored: { positions: number[]; until: number }[] = [];
   readonly #byFirst = new Map<number, Chunk>();
   #overview: Overview | undefined;
 

@@ -1,7 +1,7 @@
 import type { Column } from '../../columns/column.js';
 
 /** How many of a run's last events can be undone. A later arrival than that redoes the run. */
-export const UNDO_STEPS = 1024;
+export const UNDO_STEPS = 4096;
 
 function write(map: Map<number, number>, key: number, value: number | undefined): void {
   if (value) map.set(key, value);
