@@ -154,3 +154,19 @@ test.each([
   ]);
   expect(await query(server.url, '{ runs { totalCount } }')).toEqual({ runs: { totalCount: 1 } });
 });
+
+test('threads page alike when a filter leaves few of many', async () => {
+  const server = await startServer();
+  const agentName = (n) => ([5, 6, 300, 1190].includes(n) ? 'rare' : 'common');
+  await server.publish(
+    Array.from({ length: 1200 }, (_, n) => start(`r${n}`, n, { threadId: `t${n}`, agentName: agentName(n) })),
+  );
+  const document = `query ($after: Cursor) { threads(filter: { agentName: "rare" }, first: 3, after: $after) { ${INFO} } }`;
+  const { threads: first } = await query(server.url, document);
+  const { threads: second } = await query(server.url, document, { after: first.pageInfo.endCursor });
+  expect([ids(first), ids(second)]).toEqual([['t1190', 't300', 't6'], ['t5']]);
+  expect([first.pageInfo, second.pageInfo]).toMatchObject([
+    { hasNextPage: true, hasPreviousPage: false },
+    { hasNextPage: false, hasPreviousPage: true },
+  ]);
+});

@@ -25,13 +25,13 @@ export class RunMatcher implements RunSelector {
   readonly labels: [key: string, values: string[]][];
   readonly isIndexed: boolean;
   readonly isPlain: boolean;
-  readonly texts: RunTextSearch[] = [];
+  texts: RunTextSearch[] = [];
   readonly #metadata: ReturnType<typeof metadataMatcher>;
   readonly #costs: TotalCosts;
 
   /** @param remembers Whether the same runs will be asked about again, as by a subscription. */
   constructor(
-    parts: Parts,
+    private readonly parts: Parts,
     readonly filter: RunFilter,
     remembers = false,
   ) {
@@ -43,6 +43,13 @@ export class RunMatcher implements RunSelector {
     this.isPlain = Object.entries(filter).every(([key, value]) => PLAIN_KEYS.includes(key) || isUnset(value));
     if (filter.text) this.texts.push(new RunTextSearch(parts, filter.text, remembers));
     if (filter.search) this.texts.push(new RunTextSearch(parts, filter.search, remembers, true));
+  }
+
+  /** The same for one thread. It shares the searches for text, which learn where in the log that may be. */
+  inThread(threadId: string): RunMatcher {
+    const matcher = new RunMatcher(this.parts, { ...this.filter, threadId });
+    matcher.texts = this.texts;
+    return matcher;
   }
 
   /** Those of some runs that match. The run index must have their labels current. */

@@ -32,6 +32,9 @@ export interface ThreadTotals {
 /** With up to this many runs to look at, finding their threads is quicker than trying the threads in order. */
 const FEW_RUNS = 1000;
 const SLICE_THREADS = 64;
+/** Threads are tried in order until this many, and `TRIES_PER_MATCH` more for each match, have failed. Then one scan of the runs is quicker. */
+const PATIENCE = 200;
+const TRIES_PER_MATCH = 100;
 
 /** A thread's runs may lie in any number of parts. */
 function* placeOf(snapshot: IndexSnapshot, id: string): Task<ThreadPlace | null> {
@@ -121,6 +124,8 @@ function* threadsInOrder(
     .filter((part) => activityOf(part)[0] <= through)
     .sort((a, b) => activityOf(b)[1] - activityOf(a)[1]);
   const seen = new Set<string>();
+  const matcher = new RunMatcher(parts, filter);
+  let patience = PATIENCE;
   for (const part of latestFirst) {
     if (activityOf(part)[1] < page.leastScore) break;
     for (const [id, activity] of (yield* part.runs()).threads(through)) {
@@ -129,8 +134,13 @@ function* threadsInOrder(
       if (seen.add(id).size % SLICE_THREADS === 0) yield;
       const place = yield* placeOf(snapshot, id);
       if (!place || !page.wants(place.lastActivityAt, place.start.position)) continue;
-      const [run] = yield* findRuns(parts, new RunMatcher(parts, { ...filter, threadId: id }), 1);
+      const [run] = yield* findRuns(parts, matcher.inThread(id), 1);
       if (run) page.offer(viewOf(id, place), place.lastActivityAt, place.start.position);
+      patience += run ? TRIES_PER_MATCH : -1;
+      if (patience > 0) continue;
+      const scanned = new TopPage<ThreadView>(size, after);
+      yield* threadsOfRuns(parts, snapshot, matcher, scanned);
+      return scanned.result().items;
     }
   }
   return page.result().items;
