@@ -15,6 +15,8 @@ export interface Source {
   execute: Execute;
   /** Calls that hold whole runs in memory take turns here. */
   wholeRuns: Semaphore;
+  /** Aborts when the server that answers the call begins to shut down. */
+  closing?: AbortSignal;
 }
 
 export const WHOLE_RUNS_AT_ONCE = 2;

@@ -3,6 +3,7 @@ import { type RunDiff, type StepDiff, sectionsOf } from '../trace/diff.js';
 import type { Figure } from '../trace/diff-figures.js';
 import type { DiffLine } from '../trace/diff-text.js';
 import { isRun, type TraceRow } from '../trace/read-trace.js';
+import { samenessOf } from '../trace/sameness.js';
 import { excerpt, paint } from './display.js';
 import { formatCost, formatDuration, STATUS_COLOURS } from './figures.js';
 import { printable } from './terminal.js';
@@ -79,9 +80,9 @@ function heading(each: StepDiff, ids: boolean | undefined): string {
     .join('  ');
 }
 
-function verdictOf({ parting }: RunDiff): string {
-  if (!parting) return 'The runs take the same steps, with the same content.';
-  if (parting.number === 0) return 'The runs take the same steps, and differ in how they end.';
+function verdictOf(diff: RunDiff): string {
+  const { parting } = diff;
+  if (!parting || parting.number === 0) return samenessOf(diff);
   const { a, b, changes, number } = parting;
   const what = a && b ? changes.map(({ field }) => field).join(', ') : `only in ${a ? 'A' : 'B'}`;
   return `They first part at step ${number}, ${nameOf(parting)}: ${what}.`;

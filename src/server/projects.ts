@@ -137,6 +137,10 @@ export class Projects {
     this.#closing.abort();
   }
 
+  get closing(): AbortSignal {
+    return this.#closing.signal;
+  }
+
   /** @param drained Those that have ended their subscriptions. The others have served nobody since the closing began. */
   async close(drained: readonly Project[]): Promise<void> {
     this.beginClosing();

@@ -1,4 +1,4 @@
-import type { TraceRow } from './read-trace.js';
+import { isRun, type TraceRow } from './read-trace.js';
 
 export interface Figure {
   name: 'duration' | 'tokens' | 'cost';
@@ -28,11 +28,12 @@ function figuresOf(a: TraceRow, b: TraceRow, leastRatios?: typeof STEP_RATIOS): 
   ];
 }
 
-/** A run that is under way, or whose cost leaves out calls, would look cheaper than it is. */
+/** A run that is under way, if only in a delegate, or whose cost leaves out calls, would look cheaper than it is. */
 export function totalsOf(rowsA: readonly TraceRow[], rowsB: readonly TraceRow[]): Figure[] {
   const runs = [rowsA[0], rowsB[0]] as [TraceRow, TraceRow];
-  const isRunning = runs.some(({ status }) => status === 'RUNNING');
-  const hasUnpriced = [rowsA, rowsB].some((rows) => rows.some(({ unpriced }) => unpriced));
+  const withDelegates = [...rowsA, ...rowsB].filter(isRun);
+  const isRunning = withDelegates.some(({ status }) => status === 'RUNNING');
+  const hasUnpriced = withDelegates.some(({ unpriced }) => unpriced);
   return figuresOf(...runs).map((figure) =>
     isRunning || (hasUnpriced && figure.name === 'cost') ? { ...figure, change: null } : figure,
   );

@@ -102,6 +102,12 @@ test.each([
   expect(await judge(events, thresholds)).toMatchObject({ verdict });
 });
 
+test('too many worse cases fail the check, whatever is left out', async () => {
+  const events = [...b({ scores: { correct: 0 } }), ...run('new', 'c')];
+  expect(await judge(events, { maxWorse: 0 })).toMatchObject({ verdict: 'failed' });
+  expect(await judge(events, { maxWorse: 1 })).toMatchObject({ verdict: 'undecided' });
+});
+
 test('a check with no case to go by is undecided, however many may be skipped', async () => {
   const thresholds = { maxScoreDrop: limit('polite', 1) };
   const judged = await judge(b({ scores: { polite: 1 } }), thresholds, { maxSkipped: 99 });

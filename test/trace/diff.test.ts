@@ -78,6 +78,26 @@ describe('noise', () => {
   });
 });
 
+it('tells two files of one size apart', async () => {
+  const shot = (letter) => [tool('shot', {}, `data:image/png;base64,${`${letter}aB`.repeat(400)}`)];
+  expect(summary(await diffOf(shot('X'), shot('Y')))).toEqual(['shot: result']);
+  expect(summary(await diffOf(shot('X'), shot('X')))).toEqual([]);
+});
+
+it('calls two runs the same only as far as it has compared them', async () => {
+  const verdict = async (steps) =>
+    [...drawDiff(await diffOf(steps(), steps()))].find((line) => line.includes('same steps'));
+  expect(await verdict(() => [tool('x', { id: 1 })])).toBe(
+    'The runs take the same steps, with the same content.',
+  );
+  expect(await verdict(() => [tool('x', { id: randomUUID() })])).toBe(
+    'The runs take the same steps, with the same content apart from ids and times.',
+  );
+  expect(await verdict(() => [tool('x', { id: 1 }), tool('y', undefined, null)])).toBe(
+    'The runs take the same steps. There is no content to compare in 1 of 2 calls: it was not recorded, or is hidden from you.',
+  );
+});
+
 it('pairs the calls of a loop by their arguments', async () => {
   const read = (path) => tool('read', { path });
   const diff = await diffOf(['a', 'b', 'c'].map(read), [
@@ -115,6 +135,21 @@ it('gives no verdict on a cost that leaves out calls, or on a run that is under 
   expect(await costOf([cheap])).toMatchObject({ a: 2, b: 1, change: -0.5 });
   expect(await costOf([cheap, model([], 'No')])).toMatchObject({ a: 2, b: 1, change: null });
   expect(await costOf([cheap], { ends: false, start: Date.now() / 1000 })).toMatchObject({ change: null });
+});
+
+it('gives no verdict on the cost of a run whose delegate is under way', async () => {
+  const server = await startServer();
+  const start = Date.now() / 1000;
+  const [first] = runOf('helper', [], { start: start + 0.015 });
+  await store(
+    server,
+    runOf('a', [model([], 'Yes', { cost: 2 })]),
+    runOf('b', [tool('ask', {}), model([], 'Yes', { cost: 1 })], { start }),
+    [{ ...first, parentEventId: 'b-0' }],
+  );
+  const { b, totals } = await diffRuns((await rowsOf(server, 'a')).rows, (await rowsOf(server, 'b')).rows);
+  expect(b.status).toBe('SUCCEEDED');
+  expect(totals).toContainEqual({ name: 'cost', a: 2, b: 1, change: null });
 });
 
 describe.each(['ai7', 'langgraph', 'mastra', 'openai-agents', 'otel-openai', 'traceloop'])(

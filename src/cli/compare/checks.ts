@@ -10,7 +10,7 @@ export interface Thresholds {
   maxWorse?: number | undefined;
 }
 
-/** A check is undecided if it would have to leave out too many cases, whatever the others say. */
+/** A check is undecided if it would have to leave out too many cases, and those could change its result. */
 export type Verdict = 'passed' | 'failed' | 'undecided';
 
 export interface Check {
@@ -75,7 +75,12 @@ export function runChecks(
   if (limit === undefined) return checks;
   const culprits = cases.filter(({ change }) => change === 'worse').map(({ name }) => name);
   const used = figures.filter(({ measure }) => measure.kind === 'success' || measure.kind === 'score');
-  return [...checks, { measure: null, limit, ...verdictOn(used, culprits.length > limit), culprits }];
+  const { verdict, skipped } = verdictOn(used, false);
+  // Unlike a mean, this count cannot be mended by the cases that are left out.
+  return [
+    ...checks,
+    { measure: null, limit, verdict: culprits.length > limit ? 'failed' : verdict, skipped, culprits },
+  ];
 }
 
 /** Null if there are no checks. */

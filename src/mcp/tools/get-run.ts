@@ -94,20 +94,26 @@ function asManyAsFit(most: number, room: number, draw: (count: number) => string
   return Math.max(1, firstIndex(most + 1, (count) => count > 0 && bytesOf(draw(count)) > room) - 1);
 }
 
-function stretchOf(rows: readonly TraceRow[], from: number): Answer {
-  if (from >= rows.length) throw new Error(`The run's rows go from 0 to ${rows.length - 1}.`);
+function stretchOf(rows: readonly TraceRow[], from: number, cutNote: string | false): Answer {
+  if (from >= rows.length) throw new Error(cutNote || `The run's rows go from 0 to ${rows.length - 1}.`);
   const draw = (count: number) => drawTree(rows.slice(from, from + count), TREE);
   const count = asManyAsFit(Math.min(MOST_ROWS, rows.length - from), ANSWER_BYTES, draw);
   const to = from + count;
   const more = to < rows.length ? ` For the next, call get_run with fromRow: ${to}.` : '';
-  return { data: draw(count), notes: [`These are rows ${from} to ${to - 1} of ${rows.length}.${more}`] };
+  return {
+    data: draw(count),
+    notes: [`These are rows ${from} to ${to - 1} of ${rows.length}.${more}`, cutNote],
+  };
 }
 
 export async function outlineOf(ask: Ask, id: string, fromRow?: number): Promise<Answer> {
   const read = (full: boolean) => readTrace(ask, id, { full, maxCharacters: TRACE_CHARACTERS });
   const { rows, isCut } = await read(false);
   if (rows.length === 0) throw noRun(id);
-  if (fromRow !== undefined) return stretchOf(rows, fromRow);
+  const cutNote =
+    isCut &&
+    `The run is too large to read whole, so this covers its first ${rows.length} rows. For its later failures, call error_patterns with its runId.`;
+  if (fromRow !== undefined) return stretchOf(rows, fromRow, cutNote);
   const whole = rows.length <= SMALL_RUN_ROWS ? await read(true) : undefined;
   const calls = whole ? askedCallsIn(whole.rows) : [];
   const failures = [...(await failureLines(ask, rows, calls)), ...spanlessLines(calls)];
@@ -128,8 +134,7 @@ export async function outlineOf(ask: Ask, id: string, fromRow?: number): Promise
   return {
     data: [...failures, ...draw(count)],
     notes: [
-      isCut &&
-        `The run is too large to read whole, so this covers its first ${rows.length} rows. For its later failures, call error_patterns with its runId.`,
+      cutNote,
       count < rows.length &&
         `${rows.length - count} of ${rows.length} rows are folded. To unfold some, call get_run with fromRow.`,
       ADVICE,

@@ -30,11 +30,13 @@ export const waitForRun = tool({
       .default(45)
       .describe('Many clients give up on a call after 60.'),
   }),
-  async run({ timeoutSeconds, ...given }, { ask, signal, wholeRuns }) {
+  async run({ timeoutSeconds, ...given }, { ask, signal, wholeRuns, closing }) {
     const outline = (id: string) => wholeRuns.run(() => outlineOf(ask, id));
     const filter = given.id ? given : { ...given, isRoot: true, since: given.since ?? formatTime(now()) };
     const deadline = Date.now() + timeoutSeconds * 1000;
+    const again = `To wait on, repeat the call${given.id ? '' : ` with since: "${filter.since}"`}.`;
     for (;;) {
+      if (closing?.aborted) return { data: [], notes: [`The server is shutting down. ${again}`] };
       const isLast = Date.now() >= deadline;
       const answer = await ask(AwaitedRunDocument, { filter }).catch((error) => {
         if (isLast || !isOutage(error)) throw error;
@@ -42,7 +44,6 @@ export const waitForRun = tool({
       const run = answer?.runs.nodes[0];
       if (run && run.status !== 'RUNNING') return outline(run.id);
       if (isLast) {
-        const again = `To wait on, repeat the call${given.id ? '' : ` with since: "${filter.since}"`}.`;
         if (!run) return { data: [], notes: [`No such run has begun. ${again}`] };
         const { data, notes = [] } = await outline(run.id);
         return { data, notes: [`The run is still running. ${again}`, ...notes] };

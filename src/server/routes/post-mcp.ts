@@ -81,6 +81,7 @@ export async function postMcp(exchange: Exchange, bearer: Bearer, pipeline: Pipe
   const source = {
     execute: executorFor(exchange, bearer, pipeline),
     wholeRuns: semaphoreOf(principalOf(bearer) ?? exchange.project),
+    closing: exchange.projects.closing,
   };
   // The list of tools never changes, so there is nothing to listen for.
   const handler = createMcpHandler(() => createMcpServer(source), { maxSubscriptions: 0 });

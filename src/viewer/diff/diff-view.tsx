@@ -1,6 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { diffRuns, type RunDiff, type StepDiff, sectionsOf } from '../../trace/diff.js';
 import { type Ask, readTrace, type TraceRow } from '../../trace/read-trace.js';
+import { samenessOf } from '../../trace/sameness.js';
 import { href, hrefWith, setParams } from '../data/route.js';
 import { useAnswer } from '../data/use-answer.js';
 import type { Watch } from '../data/watch.js';
@@ -59,10 +60,9 @@ function Side({ side, run, labels }: { side: 'a' | 'b'; run: TraceRow; labels: R
   );
 }
 
-function Verdict({ diff: { parting, isRough }, onJump }: { diff: RunDiff; onJump(): void }) {
-  if (!parting) return <p class="verdict">The runs take the same steps, with the same content.</p>;
-  if (parting.number === 0)
-    return <p class="verdict">The runs take the same steps, and differ in how they end.</p>;
+function Verdict({ diff, onJump }: { diff: RunDiff; onJump(): void }) {
+  const { parting, isRough } = diff;
+  if (!parting || parting.number === 0) return <p class="verdict">{samenessOf(diff)}</p>;
   const { a, b, changes, number, step } = parting;
   return (
     <p class="verdict">
