@@ -162,6 +162,7 @@ test('says so if spans lie in no run', async () => {
 test.each([
   [['--label', 'user=ann'], 'Filters and columns need --table.'],
   [['-o', 'runs.parquet'], 'For parquet, add --table'],
+  [['--table', 'runs', '-o', 'runs.xlsx'], 'The ending of "runs.xlsx" names no format.'],
   [['--table', 'runs', '--columns', 'costs'], 'There is no column "costs". The columns are run_id, '],
   [['--table', 'runs', '--token', 'wrong', '-o', 'kept.csv'], 'token'],
 ])('refuses %j, and leaves files as they were', async (args, message) => {

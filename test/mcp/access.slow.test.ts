@@ -90,6 +90,7 @@ it('shows a scoped token its own runs, less what is hidden from it', async () =>
     await call('graphql', { query: '{ events { nodes { runId details metadata } } }' }),
   ];
   expect(answers[1]).toContain('Plan a day in Porto.');
+  expect(await call('error_patterns')).toContain('their errors are hidden from you');
   expect(answers.join('\n')).not.toMatch(/SECRET|theirs/);
   expect(await fail('get_run', { id: 'theirs' })).toContain('There is no run');
   expect(await fail('get_span', { id: 'theirs-1' })).toContain('There is no span');

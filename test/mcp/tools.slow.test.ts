@@ -63,6 +63,20 @@ it('lists runs by a filter and in pages, and names a bad argument', async () => 
   expect(await fail('diff_runs', { a: 'good', b: 'none' })).toContain('There is no run "none"');
 });
 
+it('counts a cancelled run as no success, and says what a count or a search leaves out', async () => {
+  const [first, ...rest] = runOf('helper', [failing('pay', {}, 'Declined')]);
+  const delegate = [{ ...first, parentEventId: 'good-1' }, ...rest];
+  const stopped = runOf('stopped', []);
+  stopped.at(-1).details = { outcome: 'cancelled' };
+  const { call, fail } = await start(GOOD, delegate, stopped);
+  expect(await call('run_stats')).toContain('(1 succeeded, 1 cancelled); success rate 0.5;');
+  expect(await call('run_stats', { groupBy: ['relase'] })).toContain('a label of none of these runs');
+  expect(await call('run_stats', { groupBy: ['release'] })).not.toContain('a label of none');
+  expect(await call('error_patterns', { runId: 'good' })).toContain("leaves out the run's delegates");
+  expect(await call('error_patterns', { toolName: 'weather' })).toBe('No failure matches.');
+  expect(await fail('error_patterns', { runId: 'none' })).toContain('There is no run "none"');
+});
+
 it('counts runs, groups errors and diffs runs', async () => {
   const { call } = await start(GOOD, BAD);
   const stats = dataOf(await call('run_stats', { groupBy: ['release'], orderBy: 'COST' }));

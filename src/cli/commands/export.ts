@@ -5,6 +5,7 @@ import { extname, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Command, Option } from 'commander';
 import { ClientError } from '../../client/index.js';
+import { quote } from '../../core/errors.js';
 import { printable } from '../../render/terminal.js';
 import {
   causeOf,
@@ -81,9 +82,11 @@ function events(runId: string | undefined): Source {
 
 const names = (text: string) => [...new Set(text.split(',').map((name) => name.trim()))];
 
-function formatOf(output = ''): Format {
+/** Undefined if the file's ending names no format. */
+function formatOf(output = ''): Format | undefined {
   const ending = extname(output).slice(1).toLowerCase();
-  return Object.hasOwn(FORMATS, ending) ? (ending as Format) : 'jsonl';
+  if (['', 'json', 'ndjson'].includes(ending)) return 'jsonl';
+  return Object.hasOwn(FORMATS, ending) ? (ending as Format) : undefined;
 }
 
 function sourceOf({
@@ -98,12 +101,16 @@ function sourceOf({
 }: Omit<Flags, keyof EndpointFlags>): Source {
   const chosen = format ?? formatOf(output);
   if (!table) {
-    if (chosen !== 'jsonl')
+    if (chosen && chosen !== 'jsonl')
       throw new Error(`Events are written as JSON Lines. For ${chosen}, add --table runs, spans or scores.`);
     if ([full, labelColumn, columns, ...Object.values(filterFlags)].some((value) => value !== undefined))
       throw new Error('Filters and columns need --table. Events take only --run-id.');
     return events(runId);
   }
+  if (!chosen)
+    throw new Error(
+      `The ending of ${quote(output)} names no format. Use .jsonl, .csv or .parquet, or give --format.`,
+    );
   if (chosen === 'parquet' && !output && process.stdout.isTTY)
     throw new Error('Parquet is not text. Give --output, or a pipe.');
   const filter = filterOf({ id: runId, ...filterFlags });
@@ -130,7 +137,7 @@ export function exportCommand(): Command {
     .addOption(new Option('--table <table>', 'write a table in place of events').choices(Object.keys(TABLES)))
     .optionsGroup('With --table:')
     .addOption(
-      new Option('--format <format>', "by default the file's ending, else jsonl").choices(
+      new Option('--format <format>', "by default the file's ending; jsonl if it has none").choices(
         Object.keys(FORMATS),
       ),
     )

@@ -151,14 +151,14 @@ export type AwaitedRunQuery = { runs: { nodes: Array<{ id: string, status: Statu
 
 export type DurationsFragment = { mean: number, p50: number, p95: number, max: number };
 
-export type CountedRunsFragment = { count: number, succeeded: number, failed: number, cancelled: number, paused: number, abandoned: number, running: number, successRate: number | null, unpriced: number, durationMs: { mean: number, p50: number, p95: number, max: number } | null, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> };
+export type CountedRunsFragment = { count: number, succeeded: number, failed: number, cancelled: number, paused: number, abandoned: number, running: number, unpriced: number, durationMs: { mean: number, p50: number, p95: number, max: number } | null, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> };
 
 export type RunTotalsQueryVariables = Exact<{
   filter?: RunFilter | null | undefined;
 }>;
 
 
-export type RunTotalsQuery = { runStats: { count: number, succeeded: number, failed: number, cancelled: number, paused: number, abandoned: number, running: number, successRate: number | null, unpriced: number, durationMs: { mean: number, p50: number, p95: number, max: number } | null, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> } };
+export type RunTotalsQuery = { runStats: { count: number, succeeded: number, failed: number, cancelled: number, paused: number, abandoned: number, running: number, unpriced: number, durationMs: { mean: number, p50: number, p95: number, max: number } | null, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> } };
 
 export type RunGroupsQueryVariables = Exact<{
   filter?: RunFilter | null | undefined;
@@ -168,7 +168,7 @@ export type RunGroupsQueryVariables = Exact<{
 }>;
 
 
-export type RunGroupsQuery = { runStatsBy: Array<{ labels: Record<string, string>, stats: { count: number, succeeded: number, failed: number, cancelled: number, paused: number, abandoned: number, running: number, successRate: number | null, unpriced: number, durationMs: { mean: number, p50: number, p95: number, max: number } | null, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> } }> };
+export type RunGroupsQuery = { runStatsBy: Array<{ labels: Record<string, string>, stats: { count: number, succeeded: number, failed: number, cancelled: number, paused: number, abandoned: number, running: number, unpriced: number, durationMs: { mean: number, p50: number, p95: number, max: number } | null, usage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, count: number, mean: number }> } }> };
 
 export type FailuresQueryVariables = Exact<{
   filter?: EventFilter | null | undefined;
@@ -178,6 +178,20 @@ export type FailuresQueryVariables = Exact<{
 
 
 export type FailuresQuery = { errorPatterns: Array<{ pattern: string, count: number, firstSeenAt: string, lastSeenAt: string, toolNames: Array<string>, agentNames: Array<string>, events: { nodes: Array<{ runId: string | null, span: { id: string } | null }> } }> };
+
+export type SearchedRunQueryVariables = Exact<{
+  id: string | number;
+}>;
+
+
+export type SearchedRunQuery = { run: { childRuns: Array<{ id: string }> } | null };
+
+export type AnyFailureQueryVariables = Exact<{
+  runs?: RunFilter | null | undefined;
+}>;
+
+
+export type AnyFailureQuery = { runs: { nodes: Array<{ id: string }> }, errorPatterns: Array<{ count: number }> };
 
 export type UsageFiguresFragment = { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cachedInputTokens: number | null, cost: number | null, estimatedCost: number | null };
 
@@ -237,7 +251,6 @@ export const CountedRunsFragmentDoc = new TypedDocumentString(`
   paused
   abandoned
   running
-  successRate
   unpriced
   durationMs {
     ...Durations
@@ -404,7 +417,6 @@ fragment CountedRuns on RunStats {
   paused
   abandoned
   running
-  successRate
   unpriced
   durationMs {
     ...Durations
@@ -449,7 +461,6 @@ fragment CountedRuns on RunStats {
   paused
   abandoned
   running
-  successRate
   unpriced
   durationMs {
     ...Durations
@@ -491,3 +502,24 @@ export const FailuresDocument = new TypedDocumentString(`
   }
 }
     `) as unknown as TypedDocumentString<FailuresQuery, FailuresQueryVariables>;
+export const SearchedRunDocument = new TypedDocumentString(`
+    query SearchedRun($id: ID!) {
+  run(id: $id) {
+    childRuns {
+      id
+    }
+  }
+}
+    `) as unknown as TypedDocumentString<SearchedRunQuery, SearchedRunQueryVariables>;
+export const AnyFailureDocument = new TypedDocumentString(`
+    query AnyFailure($runs: RunFilter) {
+  runs(filter: $runs, first: 1) {
+    nodes {
+      id
+    }
+  }
+  errorPatterns(runs: $runs, first: 1) {
+    count
+  }
+}
+    `) as unknown as TypedDocumentString<AnyFailureQuery, AnyFailureQueryVariables>;

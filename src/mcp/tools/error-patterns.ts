@@ -1,9 +1,16 @@
 import { z } from 'zod';
 import { excerpt } from '../../render/display.js';
 import { printable } from '../../render/terminal.js';
+import type { Ask } from '../../trace/read-trace.js';
 import { RUN_FILTER } from '../filter.js';
-import { FailuresDocument, type FailuresQuery } from '../generated/graphql.js';
-import { tool } from '../tool.js';
+import {
+  AnyFailureDocument,
+  FailuresDocument,
+  type FailuresQuery,
+  type RunFilter,
+  SearchedRunDocument,
+} from '../generated/graphql.js';
+import { noRun, tool } from '../tool.js';
 
 function linesOf(failure: FailuresQuery['errorPatterns'][number]): string[] {
   const { count, pattern, toolNames, agentNames, firstSeenAt, lastSeenAt, events } = failure;
@@ -21,6 +28,14 @@ function linesOf(failure: FailuresQuery['errorPatterns'][number]): string[] {
   ];
 }
 
+/** A scoped token without `ERRORS` gets no patterns, which must not read as if nothing had failed. */
+async function whyNone(ask: Ask, filter: RunFilter): Promise<string> {
+  const { runs, errorPatterns } = await ask(AnyFailureDocument, { runs: { hasErrors: true, ...filter } });
+  return filter.hasErrors !== false && runs.nodes.length > 0 && errorPatterns.length === 0
+    ? 'Some of these runs have failures, but their errors are hidden from you. list_runs with hasErrors lists them.'
+    : 'No failure matches.';
+}
+
 export const errorPatterns = tool({
   name: 'error_patterns',
   description:
@@ -32,6 +47,8 @@ export const errorPatterns = tool({
     limit: z.int().min(1).max(50).default(20),
   }),
   async run({ runId, toolName, limit, ...filter }, { ask }) {
+    const run = runId === undefined ? undefined : (await ask(SearchedRunDocument, { id: runId })).run;
+    if (run === null) throw noRun(runId as string);
     // Without a filter on runs, failures outside any run count too.
     const runs = Object.keys(filter).length > 0 ? filter : undefined;
     const found = await ask(FailuresDocument, { filter: { runId, toolName }, runs, first: limit + 1 });
@@ -40,9 +57,11 @@ export const errorPatterns = tool({
       data: found.errorPatterns.slice(0, limit).flatMap(linesOf),
       notes: [
         length === 0
-          ? 'No failure matches.'
+          ? await whyNone(ask, { ...filter, id: runId })
           : 'Numbers, ids, paths and quoted values are masked. get_span gives a case whole.',
         length > limit && 'There are rarer patterns too.',
+        Boolean(run?.childRuns.length) &&
+          "This leaves out the run's delegates, which have ids of their own. get_run shows them.",
       ],
     };
   },

@@ -14,14 +14,15 @@ const GROUPS = 200;
 const rounded = (number: number) => Number(number.toPrecision(4));
 
 function statsLine(stats: CountedRunsFragment): string {
-  const { count, successRate, durationMs, usage, unpriced, scores } = stats;
+  const { count, running, succeeded, durationMs, usage, unpriced, scores } = stats;
   const counts = STATUSES.filter((status) => stats[status] > 0).map((status) => `${stats[status]} ${status}`);
   const durations =
     durationMs &&
     (['mean', 'p50', 'p95', 'max'] as const).map((name) => `${name} ${formatDuration(durationMs[name])}`);
   return [
     `runs ${count} (${counts.join(', ')})`,
-    successRate !== null && `success rate ${rounded(successRate)}`,
+    // The API's `successRate` leaves out abandoned runs, so a release that crashes would look flawless by it.
+    count > running && `success rate ${rounded(succeeded / (count - running))}`,
     durations && `duration ${durations.join(', ')}`,
     usage.totalTokens !== null && `total tokens ${usage.totalTokens}`,
     usage.cost !== null && `total cost ${formatCost(usage)}`,
@@ -35,7 +36,7 @@ function statsLine(stats: CountedRunsFragment): string {
 export const runStats = tool({
   name: 'run_stats',
   description:
-    'Counts runs by status, with their success rate, durations, tokens, cost and scores: in all, and for each value of some labels.',
+    'Counts runs by status, with their success rate, durations, tokens, cost and scores: in all, and for each value of some labels. The rate is a share of all runs that are no longer running.',
   input: z.strictObject({
     ...RUN_FILTER,
     isRoot: z.boolean().default(true).describe("False counts only delegates. A run's cost includes theirs."),
@@ -54,6 +55,15 @@ export const runStats = tool({
     );
     const [data = [], more] = pagesOf([`all: ${statsLine(totals)}`, ...lines]);
     const isCut = more !== undefined || groups.length >= GROUPS;
-    return { data, notes: [isCut && `These are only the first ${data.length - 1} groups.`] };
+    const isUnused = (key: string) => groups.every(({ labels }) => !Object.hasOwn(labels, key));
+    return {
+      data,
+      notes: [
+        isCut
+          ? `These are only the first ${data.length - 1} groups.`
+          : groupBy.some(isUnused) &&
+            'A key of groupBy is a label of none of these runs. The query { labelKeys } lists the keys.',
+      ],
+    };
   },
 });
