@@ -41,6 +41,21 @@ export class PositionSet {
     return at;
   }
 
+  /** The first position from one of its range on that it has, in a direction; else the first outside its range. */
+  next(from: number, step: 1 | -1): number {
+    const { bits, first, last } = this;
+    let at = from;
+    while (at >= first && at <= last && !this.has(at)) {
+      let byte = (at - first) >>> 3;
+      if (bits[byte] !== 0) at += step;
+      else {
+        while (bits[byte] === 0) byte += step;
+        at = first + byte * 8 + (step > 0 ? 0 : 7);
+      }
+    }
+    return Math.min(at, last + 1);
+  }
+
   hasAny({ first, last }: { first: number; last: number }): boolean {
     for (let at = Math.max(first, this.first); at <= Math.min(last, this.last); at++)
       if (this.has(at)) return true;

@@ -57,8 +57,11 @@ export class SearchPrefilters {
       },
       seek(from, step) {
         let position = from;
-        for (let at = verdictAt(position); at?.possible === 'none'; at = verdictAt(position))
-          position = step > 0 ? at.last + 1 : at.first - 1;
+        for (let at = verdictAt(position); at && at.possible !== 'all'; at = verdictAt(position)) {
+          const beyond = step > 0 ? at.last + 1 : at.first - 1;
+          position = at.possible === 'none' ? beyond : at.possible.next(position, step);
+          if (position !== beyond) break;
+        }
         return position;
       },
       lookAt: (position) => {
