@@ -19,6 +19,7 @@ import {
   type Task,
   WORTH_PREFILTERING,
 } from '../task.js';
+import { LongStreamSearch } from './long-streams.js';
 import { StreamSearch } from './stream-search.js';
 
 const SLICE_EVENTS = 500;
@@ -38,7 +39,7 @@ export class RunTextSearch implements TextQuery {
   readonly probe: Probe;
   readonly #progress: WeakMap<Run, Progress> | undefined;
   /** For each run that is cut, the chunks that have been read, and whether one had the text. */
-  readonly #chunks = new WeakMap<Run, { found: boolean; read: WeakSet<Chunk> }>();
+  readonly #chunks = new WeakMap<Run, { found: boolean; read: WeakSet<Chunk>; streams: LongStreamSearch }>();
   #prefilter: Prefilter | undefined;
   #looked = 0;
 
@@ -80,7 +81,11 @@ export class RunTextSearch implements TextQuery {
   }
 
   *#searchChunks(run: Run, chunks: readonly LoadableChunk[]): Task<boolean> {
-    const progress = this.#chunks.get(run) ?? { found: false, read: new WeakSet() };
+    const progress = this.#chunks.get(run) ?? {
+      found: false,
+      read: new WeakSet(),
+      streams: new LongStreamSearch(this.parts.tables, run, this.needle),
+    };
     this.#chunks.set(run, progress);
     const prefilter = yield* this.prefilter();
     for (const { chunk, types, positions, load } of chunks) {
@@ -94,10 +99,15 @@ export class RunTextSearch implements TextQuery {
         (yield* anyMayContain(prefilter, own.length, (at) => own[at] as number));
       const tables = mayHave ? (yield* load()).tables : undefined;
       const inChunk = tables?.runs.get(run.id);
-      if (tables && inChunk) progress.found = yield* this.#search(listed(tables, inChunk));
+      if (tables && inChunk) {
+        progress.found =
+          (yield* this.#search(listed(tables, inChunk))) ||
+          (yield* progress.streams.throughChunk(tables, inChunk));
+      }
       progress.read.add(chunk);
       yield;
     }
+    progress.found ||= yield* progress.streams.throughEnd();
     return progress.found;
   }
 
