@@ -1,5 +1,6 @@
 import { ANSWERS, CONTENT, TRACED } from '../../../conventions/index.js';
 import { spanRole } from '../../../events/roles.js';
+import { lastToolBefore } from '../content/run-answer.js';
 import type { Run } from '../run.js';
 import { isFollowing } from '../runs/delegation.js';
 import { rowInRun } from '../spans/pass-run.js';
@@ -111,8 +112,11 @@ export class KeptEvents {
     const total = (which: number) => spans.total(run.root, which);
     const leasedAt = [...(run.control?.leases.values() ?? [])];
     const positions = [run.arrivedAt, ...run.conflicts.map(([, position]) => position), ...leasedAt];
+    const delta = this.#lastOfKind.get('text_delta');
     return [
       identifyingEvents(tables, run),
+      // A streamed answer begins after this.
+      delta ? [lastToolBefore(tables, spans.spanOf.get(delta), delta)] : [],
       [run.lastHeard, run.byPosition.last, run.clockRow, run.agUiEnd, run.control?.resumedBy ?? 0],
       [TITLE, LAST_END, LAST_FATAL, ROOT_END, DELEGATED_START].map(total),
       [total(DECIDING_SPAN), ...this.pass.summary.resuming].map((span) => spans.start.get(span)),

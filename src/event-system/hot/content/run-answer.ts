@@ -50,7 +50,7 @@ function lastToAnswer({ events, spans }: Tables, teller: number, fits: (row: num
 }
 
 /** Where a span last turned to a tool before one of its events, or 0. What it streamed until then is an earlier message. */
-function lastToolBefore({ events, spans }: Tables, span: number, row: number): number {
+export function lastToolBefore({ events, spans }: Tables, span: number, row: number): number {
   const isBefore = (other: number) => other !== 0 && events.byTime.compare(other, row) < 0;
   for (let child = spans.lastChild.get(span); child; child = spans.previousSibling.get(child)) {
     const found =
