@@ -27,7 +27,7 @@ async function finds(store, text) {
 
 test.each([
   ['in no span', []],
-  ['in a model call', [{ type: 'llm_call', agentName: 'ada' }]],
+  ['in a model call', [{ type: 'model_request', agentName: 'ada' }]],
 ])('a search finds a text that is streamed across chunks, %s', async (_, starts) => {
   const store = await cut([...starts, ...PIECES.map((piece) => delta('ada', piece))]);
   const missed = [];
@@ -60,15 +60,34 @@ test('a subscriber is sent the run once a new delta completes a text that began 
   watch.close();
 });
 
-test('the answer of a cut run is its last message, though a tool has been called since', async () => {
-  const tool = (type, id) => ({ type, agentName: 'ada', details: { tool_name: 'ls', call_id: id } });
+const tool = (type, id) => ({ type, agentName: 'ada', details: { tool_name: 'ls', call_id: id } });
+
+test.each([
+  ['a tool', []],
+  [
+    'a tool that streams',
+    [
+      { ...tool('tool_start', 'last'), id: 'last' },
+      { ...delta('ada', 'inside'), parentEventId: 'last' },
+      tool('tool_complete', 'last'),
+    ],
+  ],
+  [
+    'internal work that streams',
+    [
+      { type: 'model_request', agentName: 'ada', details: { internal: true } },
+      delta('ada', 'note'),
+      { type: 'model_response', agentName: 'ada' },
+    ],
+  ],
+])('the answer of a cut run is its last message, though %s has followed', async (_, later) => {
   const turns = PIECES.slice(0, 50).flatMap((piece) => [
     delta('ada', piece),
     delta('ada', '.'),
     tool('tool_start', piece),
     tool('tool_complete', piece),
   ]);
-  const store = await cut([{ type: 'agent_start', agentName: 'ada' }, ...turns]);
+  const store = await cut([{ type: 'agent_start', agentName: 'ada' }, ...turns, ...later]);
   const { runs } = store.model;
   const { items } = await store.run(runs.rank({}, 'NEWEST', 1, null));
   expect(await store.run(runs.answer(items[0].item))).toBe('<49>.');

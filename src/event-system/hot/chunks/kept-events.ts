@@ -1,4 +1,4 @@
-import { ANSWERS, CONTENT, TRACED } from '../../../conventions/index.js';
+import { ANSWERS, CONTENT, INTERNAL, TRACED } from '../../../conventions/index.js';
 import { spanRole } from '../../../events/roles.js';
 import { lastToolBefore } from '../content/run-answer.js';
 import type { Run } from '../run.js';
@@ -16,6 +16,7 @@ import {
   TITLE,
 } from '../spans/span-table.js';
 import type { Tables } from '../tables.js';
+import { Calls, speakerOf } from '../visibility/calls.js';
 import type { TextTimeline } from '../visibility/text-timeline.js';
 
 /** The span around a failure may repeat it much later, so the last failure is kept for this many causes. */
@@ -48,6 +49,8 @@ export class KeptEvents {
   readonly #firstOfAgent = new Map<number, number>();
   readonly #lastOfKind = new Map<string, number>();
   readonly #lastOfCause = new Map<number, number>();
+  /** For each span that has streamed, whether it lies outside tools and internal work. */
+  readonly #speaksToUser = new Map<number, boolean>();
 
   constructor(
     private readonly tables: Tables,
@@ -102,8 +105,20 @@ export class KeptEvents {
     if (!this.#firstOfAgent.has(agent)) this.#firstOfAgent.set(agent, row);
     // A run's answer and its error are looked for from its end.
     if (isStart || type === 'text_delta') this.#lastOfKind.set(type, row);
+    if (type === 'text_delta' && this.#isForUser(row)) this.#lastOfKind.set('said', row);
     if (events.is(row, ANSWERS)) this.#lastOfKind.set('answer', row);
     if (isStart && spans.level.get(span) === 1) this.#lastOfKind.set(`top ${spans.status.get(span)}`, row);
+  }
+
+  #isForUser(delta: number): boolean {
+    const { tables, run, timeline } = this;
+    if (!timeline || tables.events.is(delta, INTERNAL)) return false;
+    const span = speakerOf(tables, delta);
+    if (!this.#speaksToUser.has(span)) {
+      const { inTool, internal } = new Calls(tables, run, timeline).placeOf(span);
+      this.#speaksToUser.set(span, !inTool && !internal);
+    }
+    return this.#speaksToUser.get(span) as boolean;
   }
 
   #namedByRun(): number[] {
@@ -112,11 +127,11 @@ export class KeptEvents {
     const total = (which: number) => spans.total(run.root, which);
     const leasedAt = [...(run.control?.leases.values() ?? [])];
     const positions = [run.arrivedAt, ...run.conflicts.map(([, position]) => position), ...leasedAt];
-    const delta = this.#lastOfKind.get('text_delta');
+    const deltas = ['text_delta', 'said'].flatMap((kind) => this.#lastOfKind.get(kind) ?? []);
     return [
       identifyingEvents(tables, run),
-      // A streamed answer begins after this.
-      delta ? [lastToolBefore(tables, spans.spanOf.get(delta), delta)] : [],
+      // A streamed answer begins after one of these.
+      deltas.map((delta) => lastToolBefore(tables, spans.spanOf.get(delta), delta)),
       [run.lastHeard, run.byPosition.last, run.clockRow, run.agUiEnd, run.control?.resumedBy ?? 0],
       [TITLE, LAST_END, LAST_FATAL, ROOT_END, DELEGATED_START].map(total),
       [total(DECIDING_SPAN), ...this.pass.summary.resuming].map((span) => spans.start.get(span)),
