@@ -7,7 +7,7 @@ const ROOT = import.meta.dirname;
 
 /** The ways in which a test starts another process: Node's own, and the helpers in test/ that use it. */
 const STARTS_PROCESS =
-  /child_process|playwright|support\/(?:browser|postgres)|\b(?:spawnCli|runCli|spawnServer|startNode|runTool|installPacked)\b/;
+  /child_process|playwright|support\/(?:browser|postgres)|\b(?:spawnCli|runCli|spawnServer|startNode|runTool|installPacked|installCommand)\b/;
 
 /** A test file is slow if it starts a process or is named *.slow.test.ts. Only slow tests may use dist/. */
 function isSlow(file: string): boolean {

@@ -54,7 +54,11 @@ const FIXTURES = {
 
 test('the fixtures give the facts that they gave when READING_VERSION was last raised', () => {
   const digests = Object.entries(FIXTURES).map(([name, bodies]) => {
-    const facts = bodies().flatMap(eventsOf).map(factsOf);
+    // `texts` are not stored.
+    const facts = bodies()
+      .flatMap(eventsOf)
+      .map(factsOf)
+      .map(({ texts, ...kept }) => kept);
     expect(facts, name).not.toEqual([]);
     return [name, createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, 16)];
   });

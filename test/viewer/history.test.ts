@@ -34,11 +34,7 @@ it("parts an agent's joined text into its calls, and leaves an answer of its own
   expect(inTurns([answerOf('Two.')], ['One.', 'Two.'])).toEqual([answerOf('Two.')]);
 });
 
-it('reads JSON inside a string, unless that would round a number', () => {
-  expect(['{"a":[1]}', '{broken', '12', '{"id":12345678901234567891}'].map(structureOf)).toEqual([
-    { a: [1] },
-    null,
-    null,
-    null,
-  ]);
+// Numbers need the source text that browsers give to a reviver, so exact-text.test.ts has them.
+it('reads an object or a list inside a string, and nothing else', () => {
+  expect(['{"a":["b"]}', '{broken', '12'].map(structureOf)).toEqual([{ a: ['b'] }, null, null]);
 });

@@ -12,7 +12,7 @@ import { BadBlob, fromBlob, fromPlainBlob, newId, toBlob, toPlainBlob, toWords }
 // that cannot be read can be removed. Segments are derived: one of another version is not converted, but dropped and built again.
 
 /** Raise it with any change to what a segment's metadata or columns hold, or to how spans and runs are worked out. */
-export const LAYOUT_VERSION = 4;
+export const LAYOUT_VERSION = 5;
 const VERSIONS = toWords([LAYOUT_VERSION, READING_VERSION]);
 /** After them comes the id of the user's conventions that its traces were read by, or 0, and a word of padding. */
 const conventionsWords = (conventions: number) => toWords([conventions, 0]);

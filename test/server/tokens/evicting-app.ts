@@ -8,14 +8,14 @@ export const PLACES = ['in memory', 'in the cold index'];
 /** As `startApp`, with its `store`. `settle` moves every finished run to the cold index, if that is the place. */
 export async function startAppAt(place) {
   const app = await serverWithStore({}, { ...SMALL, indexSegmentEvents: 1 }, startApp);
-  let notes = 0;
   return Object.assign(app, {
     async settle() {
       if (place === 'in memory') return;
       // The last event of the log always stays.
       await app.publish([{ type: 'note' }]);
       await app.store.evictor.evict();
-      expect(app.store.model.size.hotEvents).toBe(++notes);
+      // Events without a run leave in chunks, so the note before it may stay too.
+      expect(app.store.model.size.hotEvents).toBeLessThanOrEqual(2);
     },
   });
 }

@@ -11,6 +11,7 @@ const DIGESTS = {
   2: 'b8ac5cf28bf4ce86',
   3: 'db8a66d50a6196f2',
   4: '62b1c292e2bc1c4e',
+  5: 'b48f136e0a0bf170',
 };
 
 test('segments of the same events are the same for as long as their version is', async () => {
