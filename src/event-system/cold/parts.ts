@@ -192,7 +192,9 @@ export class Parts {
 
   hotSummaryOf(id: string, lastPosition: number): Summary | undefined {
     const run = this.hotRun(id);
-    return run && listed(this.tables, run).lastPosition === lastPosition ? this.hot.summaries.final(run) : undefined;
+    return run && listed(this.tables, run).lastPosition === lastPosition
+      ? this.hot.summaries.final(run)
+      : undefined;
   }
 
   /** What its segment holds of the title and the answer of a run; null unless the run is cold. */

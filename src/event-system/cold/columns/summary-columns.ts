@@ -4,7 +4,8 @@ import {
   type Excerpt,
   type Excerpts,
   endOfCharacters,
-  suffices, unitsToKeep,
+  suffices,
+  unitsToKeep,
 } from '../../hot/content/excerpts.js';
 import { mayHaveAnswer } from '../../hot/content/run-answer.js';
 import type { Summary } from '../../hot/content/run-summaries.js';
@@ -75,7 +76,8 @@ export function* writeSummaryColumns({ tables, runs }: SegmentSource, known?: Kn
   const part = new LoadedPart(tables, known?.excerpts);
   for (const [row, { run, id, firstPosition, lastPosition }] of runs.entries()) {
     const earlier = known && (yield* known.summaryOf(firstPosition));
-    const { title, answer, validFrom } = earlier ?? (yield* summarise(part, run, known?.hotSummaryOf(id, lastPosition)));
+    const { title, answer, validFrom } =
+      earlier ?? (yield* summarise(part, run, known?.hotSummaryOf(id, lastPosition)));
     columns.add({
       origin: firstPosition,
       title: columns.text(title),
