@@ -3,13 +3,16 @@ import { PROJECT_NAME } from '../core/project-name.js';
 
 /** The flags of a command that talks to a server. */
 export interface RemoteFlags {
-  /** The server's base URL, with the path of `--project`, and without a final slash or `/graphql`. */
+  /** The server's base URL, with the path of `--project`, and without a final slash, `/graphql` or `/mcp`. */
   url: string;
   token?: string;
 }
 
+/** After `/p`, such a word is a project's name. */
+const ENDPOINT = /(?:(?<!\/p)\/(?:graphql|mcp))?\/?$/;
+
 function baseUrl(text: string): string {
-  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return text.replace(/(?:\/graphql)?\/?$/, '');
+  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return text.replace(ENDPOINT, '');
   throw new InvalidArgumentError('It must be a URL such as http://127.0.0.1:4000.');
 }
 

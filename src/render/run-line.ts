@@ -6,11 +6,12 @@ import { printable } from './terminal.js';
 /** The figures come first, in columns. The id is whole, so that it can be passed to `trace`. */
 export function runLine(run: ListedRunFragment, formatTime = localTime): string {
   const { user } = run.labels;
+  const cost = formatCost(run.totalUsage);
   const columns = [
     paint('dim', formatTime(run.startedAt)),
     paint(STATUS_COLOURS[run.status], run.status.padEnd(9)),
     (run.durationMs === null ? '' : formatDuration(run.durationMs)).padStart(11),
-    formatCost(run.totalUsage).padStart(11),
+    (cost && run.totalUnpriced > 0 ? `${cost}+` : cost).padStart(11),
     printable(run.id),
   ];
   const notes = [

@@ -90,6 +90,11 @@ export function addRun(
           'Its model calls that `usage.cost` leaves out: they reported no usage, or their price is unknown.',
         resolve: (run, _, context) => context.run(context.model.runs.unpriced(run)),
       }),
+      totalUnpriced: t.field({
+        type: 'SafeInt',
+        description: "The model calls that `totalUsage.cost` leaves out: its own and its delegates'.",
+        resolve: (run, _, context) => context.run(context.model.runs.totalUnpriced(run, context.meter)),
+      }),
       unreadLibraries: t.stringList({
         description:
           'The libraries whose spans in it were not understood, and gave no model call or tool. Any tokens of theirs are missing from `usage`.',

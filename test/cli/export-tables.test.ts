@@ -258,3 +258,14 @@ test('an export outlasts a restart of its server, and repeats no run whose start
   }
   expect(ids.join('')).toBe('abcdefghij');
 });
+
+test('says so if a table or the column of a label is empty', async () => {
+  const server = await startServer();
+  await server.publish([{ runId: 'r', type: 'note', metadata: { user: 'ann' } }]);
+  const remarks = async (...flags) =>
+    (await runCli(['export', '--url', server.url, '--table', 'runs', ...flags])).stderr;
+  expect(await remarks('--label-column', 'user', '--label-column', 'usr')).toBe(
+    'eventail: The column label_usr is empty: none of these runs has that label.\n',
+  );
+  expect(await remarks('--score', 'thumps')).toBe('eventail: Nothing matches, so the table has no rows.\n');
+});

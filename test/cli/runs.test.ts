@@ -50,6 +50,24 @@ it('writes a line for each run, with estimates marked', async () => {
   ]);
 });
 
+it("marks a cost that leaves out a delegate's unpriced call", async () => {
+  const server = await startServer();
+  await server.publish([
+    at(0, 'boss', 'agent_start', {}, { id: 'asks' }),
+    ...call(1, 'boss', 2_000_000),
+    at(2, 'local', 'model_request', { model: 'our-own' }, { parentEventId: 'asks' }),
+    at(3, 'local', 'model_response', { input_tokens: 5 }),
+  ]);
+  expect((await runCli(['runs', '--root', '--url', server.url])).stdout).toMatch(/ ~\$5\+ {2}boss/);
+});
+
+it('takes the URL of an endpoint for that of its server', async () => {
+  const server = await startServer();
+  await server.publish(EVENTS);
+  for (const endpoint of ['/graphql', '/mcp/'])
+    expect(linesOf(await runCli(['runs', '--url', server.url + endpoint]))).toHaveLength(3);
+});
+
 it.each([
   ['--label user=ann --label n=1 --thread-id t --id dear --metadata {"n":1}', 'dear'],
   ['--label user=bob=b --root', 'loop'],

@@ -125,10 +125,10 @@ describe.skipIf(NO_BROWSER)('the viewer', () => {
     await page.getByRole('button', { name: 'Score' }).click();
     await page.getByLabel('Value').fill('0.5');
     await page.keyboard.press('Enter');
-    await page.getByLabel('Write token').fill('reader-secret');
+    await page.getByLabel("The server's token").fill('reader-secret');
     await page.keyboard.press('Enter');
-    await texts(page, 'dialog [role=alert]').toEqual(['That is not the write token.']);
-    await page.getByLabel('Write token').fill('writer-secret');
+    await texts(page, 'dialog [role=alert]').toEqual(["That is not the server's token."]);
+    await page.getByLabel("The server's token").fill('writer-secret');
     await page.keyboard.press('Enter');
     await texts(other, '.chip.score').toEqual(['quality0.5']);
 

@@ -71,9 +71,9 @@ describe.skipIf(NO_BROWSER)('controlling a run in the viewer', () => {
     const page = await signIn(url, 'read-token');
     await button(page, 'Stop').click();
     await button(dialog(page), 'Stop').click();
-    await texts(page, '[role=alert]').toEqual(['This needs the write token.']);
+    await texts(page, '[role=alert]').toEqual(["This needs the server's token."]);
     await texts(withKey, '.run-head .badge').toEqual(['Paused']);
-    await page.getByLabel('Write token').fill('owner-token');
+    await page.getByLabel("The server's token").fill('owner-token');
     await button(dialog(page), 'Stop').click();
     await texts(withKey, '.run-head .badge').toEqual(['Cancelled']);
   });

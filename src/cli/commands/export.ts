@@ -18,6 +18,7 @@ import {
 import { filled, repeated } from '../flag-values.js';
 import { type FilterFlags, filterOf, withFilterOptions } from '../runs/filter-flags.js';
 import { FORMATS, type Format } from '../tables/formats.js';
+import { withRemarks } from '../tables/remarks.js';
 import { TABLES } from '../tables/tables.js';
 
 interface TableFlags extends FilterFlags {
@@ -115,7 +116,8 @@ function sourceOf({
     throw new Error('Parquet is not text. Give --output, or a pipe.');
   const filter = filterOf({ id: runId, ...filterFlags });
   const options = { filter, full: full ?? false, labelKeys: [...new Set(labelColumn)], columns };
-  return async (endpoint) => FORMATS[chosen](TABLES[table](endpoint, options));
+  const say = (remark: string) => console.error(`eventail: ${remark}`);
+  return async (endpoint) => FORMATS[chosen](withRemarks(TABLES[table](endpoint, options), say));
 }
 
 async function exportStore({ url, token, store, ...flags }: Flags): Promise<void> {

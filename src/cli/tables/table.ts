@@ -72,10 +72,12 @@ export function usageFields<Item>(prefix: string, usageOf: (item: Item) => Usage
   return MEASURES.map(([measure, name, type]) => [prefix + name, type, (item) => usageOf(item)?.[measure]]);
 }
 
+export const LABEL_PREFIX = 'label_';
+
 /** What every table tells of a row's run, beside its id. */
 export function runFields({ labelKeys }: TableOptions): Field<{ run: RunOfRowFragment }>[] {
   const labelField = (key: string): Field<{ run: RunOfRowFragment }> => [
-    `label_${key}`,
+    LABEL_PREFIX + key,
     'text',
     ({ run }) => (Object.hasOwn(run.labels, key) ? run.labels[key] : null),
   ];

@@ -218,6 +218,10 @@ export class RunReader {
     return usageOfRuns(run ? [run] : []).unpriced;
   }
 
+  *totalUnpriced(view: RunView, meter?: Meter, counts?: Counts): Task<number> {
+    return usageOfRuns(yield* this.#withDelegates(view, meter, counts)).unpriced;
+  }
+
   *unreadLibraries(view: RunView, meter?: Meter): Task<string[]> {
     const [{ tables }, run] = yield* this.#inPart(view);
     if (run?.traced) meter?.(view.eventCount);

@@ -157,6 +157,12 @@ export class ScopedRuns implements Runs {
     return reveals(this.scopeFilter.grant, 'USAGE') ? this.#whole.unpriced(view) : ready(0);
   }
 
+  totalUnpriced(view: RunView, meter?: Meter): Task<number> {
+    return reveals(this.scopeFilter.grant, 'USAGE')
+      ? this.#whole.totalUnpriced(view, meter, this.scopeFilter.members.admits)
+      : ready(0);
+  }
+
   unreadLibraries(view: RunView, meter?: Meter): Task<string[]> {
     return reveals(this.scopeFilter.grant, 'METADATA') ? this.#whole.unreadLibraries(view, meter) : ready([]);
   }

@@ -25,7 +25,7 @@ function lineOf(run: ListedRunFragment): string {
 export const listRuns = tool({
   name: 'list_runs',
   description:
-    "Lists runs, one on a line: start, status, duration, cost, id, scores, the user's request, error and labels. Start here. A line says if there are failures inside the run.",
+    "Lists runs, one on a line: start, status, duration, cost, id, scores, the user's request, error and labels. Start here. A line says if there are failures inside the run. A + after a cost means that it leaves out model calls with no price.",
   input: z.strictObject({
     ...RUN_FILTER,
     order: z.enum(['newest', 'slowest', 'costliest']).default('newest'),

@@ -64,7 +64,7 @@ export class Account implements Rights, Author {
     if (tokens) return tokens.mint(grant, seconds, this.key);
     throw new EventailError(
       'FORBIDDEN',
-      'This server has no write token, and scoped tokens are signed with one. Start it with --token.',
+      'This server has no token of its own, and scoped tokens are signed with one. Start it with --token.',
     );
   }
 

@@ -33,7 +33,7 @@ const OPEN: Record<string, string> = {
     formatted(timeZone) parent children(${PAGE}) descendants(${PAGE}) chain span run`,
   EventChain: `events(${PAGES}) formatted(timeZone ${PAGES}) length complete`,
   Run: `id title request answer(maxLength) threadId thread agentNames status error errorCount totalErrorCount startedAt endedAt durationMs eventCount
-    usage totalUsage unpriced unreadLibraries labels scores events(filter ${PAGE}) spans(filter ${PAGE}) parentRun parentSpan childRuns
+    usage totalUsage unpriced totalUnpriced unreadLibraries labels scores events(filter ${PAGE}) spans(filter ${PAGE}) parentRun parentSpan childRuns
     previousRun matches(filter) approvals cancelRequested`,
   Span: `id kind name agentName status startedAt endedAt durationMs firstTokenMs mergedInto depth error text usage
     input output arguments result finishReason settings toolDefinitions omissions

@@ -50,8 +50,8 @@ export function tokenExpired(): EventailError {
 }
 
 /**
- * Signs and checks scoped tokens. The key comes from the write token, so changing that revokes them all, and from
- * the store's secret, so a principal cannot use its token to try out guesses at the write token.
+ * Signs and checks scoped tokens. The key comes from the server's token, so changing that revokes them all, and from
+ * the store's secret, so a principal cannot use its token to try out guesses at the server's token.
  */
 export class ScopedTokens {
   readonly #key: Promise<webcrypto.CryptoKey>;

@@ -25,7 +25,7 @@ export interface Swap extends Pick<BackEndChange, 'erase' | 'dropThrough'> {
 }
 
 export function describeBlock({ first, last }: Manifest, block: SealedBlock): string {
-  return `The record ${block.bodies} (${block.entries} of the entries from position ${first} to ${last})`;
+  return `The block ${block.bodies} (${block.entries} of the entries from position ${first} to ${last})`;
 }
 
 /** The swap that puts another block, or none, in the place of one. */

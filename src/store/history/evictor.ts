@@ -283,6 +283,6 @@ export class Evictor {
       if (!positions.every((position) => model.erasing.holds(position))) return false;
       await pause();
     }
-    throw new Damage(`A record near position ${groups[0]?.positions[0]}`);
+    throw new Damage(`A block near position ${groups[0]?.positions[0]}`);
   }
 }

@@ -43,7 +43,7 @@ class Session {
 
   /**
    * Whether to show a button that needs a permission. It is false until the server has said. A user of the read token
-   * sees them all, since a `WriteDialog` lets that user give the write token.
+   * sees them all, since a `WriteDialog` lets that user give the server's token.
    */
   offers(permission: Permission): boolean {
     const { access } = this;

@@ -71,6 +71,7 @@ export function RunPicker({ chosen }: { chosen: string }) {
                     title={runName(run)}
                     time={run.startedAt}
                     usage={run.totalUsage}
+                    unpriced={run.totalUnpriced}
                     errors={run.totalErrorCount}
                   >
                     <span class="clip">{distinctions(run, data.run)}</span>

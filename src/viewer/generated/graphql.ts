@@ -328,14 +328,14 @@ export type DiffedRunQueryVariables = Exact<{
 }>;
 
 
-export type DiffedRunQuery = { run: { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null } | null };
+export type DiffedRunQuery = { run: { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUnpriced: number, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null } | null };
 
 export type DiffCandidatesQueryVariables = Exact<{
   filter?: RunFilter | null | undefined;
 }>;
 
 
-export type DiffCandidatesQuery = { runs: { nodes: Array<{ id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null }> } };
+export type DiffCandidatesQuery = { runs: { nodes: Array<{ id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUnpriced: number, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null }> } };
 
 export type EventRowFragment = { id: string, cursor: string, type: string, timestamp: string, agentName: string | null, runId: string | null, summary: string, isFailure: boolean };
 
@@ -406,7 +406,7 @@ export type SpanQuery = { span: { kind: SpanKind, name: string, status: Status, 
 
 export type SpentFragment = { totalTokens: number | null, cost: number | null, estimatedCost: number | null };
 
-export type RunRowFragment = { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null };
+export type RunRowFragment = { id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUnpriced: number, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null };
 
 export type RunsQueryVariables = Exact<{
   filter?: RunFilter | null | undefined;
@@ -415,7 +415,7 @@ export type RunsQueryVariables = Exact<{
 }>;
 
 
-export type RunsQuery = { runs: { headCursor: string, pageInfo: { endCursor: string | null, hasNextPage: boolean }, nodes: Array<{ id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null }> } };
+export type RunsQuery = { runs: { headCursor: string, pageInfo: { endCursor: string | null, hasNextPage: boolean }, nodes: Array<{ id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUnpriced: number, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null }> } };
 
 export type RunChangesSubscriptionVariables = Exact<{
   filter: RunFilter;
@@ -423,7 +423,7 @@ export type RunChangesSubscriptionVariables = Exact<{
 }>;
 
 
-export type RunChangesSubscription = { runUpdated: { matches: boolean, id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null } };
+export type RunChangesSubscription = { runUpdated: { matches: boolean, id: string, title: string | null, agentNames: Array<string>, status: Status, errorCount: number, totalErrorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUnpriced: number, totalUsage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number }>, parentRun: { id: string } | null } };
 
 export type CallsQueryVariables = Exact<{
   filter?: SpanFilter | null | undefined;
@@ -536,7 +536,7 @@ export type RunNotesQueryVariables = Exact<{
 }>;
 
 
-export type RunNotesQuery = { run: { totalErrorCount: number, unpriced: number, unreadLibraries: Array<string>, stops: { nodes: Array<{ payload:
+export type RunNotesQuery = { run: { totalErrorCount: number, totalUnpriced: number, unreadLibraries: Array<string>, stops: { nodes: Array<{ payload:
           | { reason: string | null }
           | Record<PropertyKey, never>
          }> }, parentSpan: { id: string, name: string } | null, parentRun: { id: string, title: string | null } | null, previousRun: { id: string, title: string | null } | null } | null, failed: { nodes: Array<{ id: string, error: string | null }> }, calls: { nodes: Array<{ id: string, firstTokenMs: number | null, omissions: Array<string> }> } };
@@ -703,6 +703,7 @@ export const RunRowFragmentDoc = new TypedDocumentString(`
   totalUsage {
     ...Spent
   }
+  totalUnpriced
   scores {
     name
     value
@@ -1048,6 +1049,7 @@ fragment RunRow on Run {
   totalUsage {
     ...Spent
   }
+  totalUnpriced
   scores {
     name
     value
@@ -1083,6 +1085,7 @@ fragment RunRow on Run {
   totalUsage {
     ...Spent
   }
+  totalUnpriced
   scores {
     name
     value
@@ -1271,6 +1274,7 @@ fragment RunRow on Run {
   totalUsage {
     ...Spent
   }
+  totalUnpriced
   scores {
     name
     value
@@ -1305,6 +1309,7 @@ fragment RunRow on Run {
   totalUsage {
     ...Spent
   }
+  totalUnpriced
   scores {
     name
     value
@@ -1588,7 +1593,7 @@ export const RunNotesDocument = new TypedDocumentString(`
     query RunNotes($id: ID!, $spans: Int!) {
   run(id: $id) {
     totalErrorCount
-    unpriced
+    totalUnpriced
     unreadLibraries
     stops: events(filter: {types: ["cancel_request"]}, first: 1) {
       nodes {

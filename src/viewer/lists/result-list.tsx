@@ -12,12 +12,14 @@ interface RowProps {
   time: string;
   durationMs?: number | null;
   usage?: SpentFragment;
+  /** The model calls that the cost leaves out. */
+  unpriced?: number;
   errors?: number;
   /** What stands below the title. */
   children: ComponentChildren;
 }
 
-export function Row({ status, title, time, durationMs, usage, errors, children }: RowProps) {
+export function Row({ status, title, time, durationMs, usage, unpriced, errors, children }: RowProps) {
   return (
     <>
       <span class="first">
@@ -31,7 +33,7 @@ export function Row({ status, title, time, durationMs, usage, errors, children }
         {children}
         {errors ? <span class="danger">{plural(errors, 'error')}</span> : null}
         <span class="figure amounts">
-          {usage && <Cost of={usage} />}
+          {usage && <Cost of={usage} unpriced={unpriced} />}
           {durationMs != null && <span>{duration(durationMs)}</span>}
         </span>
       </span>

@@ -43,6 +43,7 @@ export function RunList() {
           title={runName(run)}
           time={run.startedAt}
           usage={run.totalUsage}
+          unpriced={run.totalUnpriced}
           errors={run.totalErrorCount}
         >
           {run.parentRun && <Icon name="delegate" label="Delegate" />}

@@ -74,7 +74,7 @@ export function RunHeader({ run, notes }: { run: LiveRun; notes: RunNotes['run']
       </div>
       {stopReason && <p class="notice stop-reason">Reason for the stop: {cut(stopReason, 300)}</p>}
       {run.error && <ErrorText error={run.error} />}
-      {notes && <RunGaps unpriced={notes.unpriced} libraries={notes.unreadLibraries} />}
+      {notes && <RunGaps unpriced={notes.totalUnpriced} libraries={notes.unreadLibraries} />}
       <Approvals run={run} />
     </header>
   );

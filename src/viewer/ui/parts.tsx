@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { session } from '../data/session.js';
 import type { SpanKind, Status } from '../generated/graphql.js';
-import { capitalized, cost } from './format.js';
+import { capitalized, cost, plural } from './format.js';
 import { Icon } from './icon.js';
 
 export function StatusBadge({ status }: { status: Status }) {
@@ -43,12 +43,29 @@ export function Loading() {
   return <Note>{session.connection === 'reconnecting' ? 'Waiting for the server…' : 'Loading…'}</Note>;
 }
 
-/** A cost, with ≈ before it if any of it comes from the price list. */
-export function Cost({ of }: { of: { cost: number | null; estimatedCost: number | null } }) {
+interface CostProps {
+  of: { cost: number | null; estimatedCost: number | null };
+  /** How many model calls it leaves out. */
+  unpriced?: number | undefined;
+}
+
+function originOf(total: number, estimated: number | null): string {
+  if (!estimated) return 'As its producer reported it';
+  const part = estimated < total ? `${cost(estimated)} of this is estimated` : 'Estimated';
+  return `${part} from the price list, in US dollars`;
+}
+
+/** A cost, with ≈ before it if any of it comes from the price list, and + after it if it leaves calls out. */
+export function Cost({ of, unpriced }: CostProps) {
   if (of.cost === null) return null;
-  if (!of.estimatedCost) return <span title="As its producer reported it">{cost(of.cost)}</span>;
-  const part = of.estimatedCost < of.cost ? `${cost(of.estimatedCost)} of this is estimated` : 'Estimated';
-  return <span title={`${part} from the price list, in US dollars`}>≈{cost(of.cost)}</span>;
+  const gap = unpriced ? `. It leaves out ${plural(unpriced, 'model call')} with no price` : '';
+  return (
+    <span title={originOf(of.cost, of.estimatedCost) + gap}>
+      {of.estimatedCost ? '≈' : ''}
+      {cost(of.cost)}
+      {gap && '+'}
+    </span>
+  );
 }
 
 /** Labelled values. Those that are missing are left out. */

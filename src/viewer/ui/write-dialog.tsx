@@ -17,7 +17,7 @@ interface Props {
   children: ComponentChildren;
 }
 
-/** A form that changes the store. If the server wants the write token for that, it asks for it. */
+/** A form that changes the store. If the server wants its own token for that, it asks for it. */
 export function WriteDialog({ title, action, dangerous, write, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const tokenInput = useRef<HTMLInputElement>(null);
@@ -39,7 +39,7 @@ export function WriteDialog({ title, action, dangerous, write, onClose, children
       const { code, message } = error as ClientError;
       const refused =
         session.access?.kind === 'READ_TOKEN' && (code === 'FORBIDDEN' || code === 'UNAUTHENTICATED');
-      const refusal = token ? 'That is not the write token.' : 'This needs the write token.';
+      const refusal = token ? "That is not the server's token." : "This needs the server's token.";
       const failure = isOutage(error as Error) ? `${message} The request may still take effect.` : message;
       setState({
         busy: false,
@@ -80,7 +80,7 @@ export function WriteDialog({ title, action, dangerous, write, onClose, children
         )}
         {state.needsToken && (
           <label>
-            Write token
+            The server's token
             <input ref={tokenInput} name="token" type="password" required />
           </label>
         )}

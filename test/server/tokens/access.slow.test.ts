@@ -76,7 +76,7 @@ test.each([
 test('only the write token mints, and a server without one says why it cannot', async () => {
   const scope = { runId: 'r' };
   const open = await post((await startServer()).url, CREATE, { scope });
-  expect(open.errors[0].message).toMatch(/no write token.*--token/);
+  expect(open.errors[0].message).toMatch(/no token of its own.*--token/);
   const app = await startApp({ readToken: 'read-token' });
   expect(codeOf(await post(app.url, CREATE, { scope }, bearer('read-token')))).toBe('FORBIDDEN');
 });

@@ -71,7 +71,7 @@ describe.each(PLACES)('%s', (place) => {
     ];
     const document = `{
       run(id: "top") {
-        childRuns { id } totalErrorCount totalUsage { cost }
+        childRuns { id } totalErrorCount totalUnpriced totalUsage { cost }
         spans { nodes { childRuns { id } } }
       }
       thread(id: "t") { runCount errorCount usage { cost } }

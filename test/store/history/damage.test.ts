@@ -35,7 +35,7 @@ async function damaged(create, part) {
   await inStore(path, `UPDATE $blobs SET bytes = ${value} WHERE id = ${record[part]}`);
   return {
     path,
-    name: `The record ${record.bodies} (100 of the entries from position 1 to 400) is damaged.`,
+    name: `The block ${record.bodies} (100 of the entries from position 1 to 400) is damaged.`,
   };
 }
 
@@ -82,7 +82,7 @@ for (const { name: kind, skip, create } of DURABLE_STORES) {
     await expect(startServer({ store: path })).rejects.toThrow(name);
     expect(await check(path)).toMatchObject({
       code: 1,
-      stdout: `Sound: 301 entries, 3 sealed records.\n${name}\n`,
+      stdout: `Sound: 301 entries, 3 sealed blocks.\n${name}\n`,
       stderr: expect.stringContaining('--discard-damaged'),
     });
     expect((await check(path, '--discard-damaged')).code).toBe(0);
@@ -128,7 +128,7 @@ for (const { name: kind, skip, create } of DURABLE_STORES) {
     const server = await startServer({ store: path });
     expect((await search(server.url, 'run 1 says 393')).data.events.nodes).toEqual([{ id: 'e393' }]);
     await server.close();
-    const sound = 'Sound: 401 entries, 4 sealed records.\n';
+    const sound = 'Sound: 401 entries, 4 sealed blocks.\n';
     expect(await check(path)).toMatchObject({ code: 0, stdout: `${sound}Rebuilt 1 search filter.\n` });
     expect(await check(path)).toMatchObject({ code: 0, stdout: sound });
   });
@@ -146,7 +146,7 @@ test('check derives wrong facts anew, and names a row that cannot be read', asyn
   await inStore(path, `UPDATE $rows SET body = '[' WHERE position = 4`);
   expect(await check(path)).toMatchObject({
     code: 1,
-    stdout: 'Sound: 3 entries, 1 sealed record.\nRead 3 events anew.\nThe row at position 4 is damaged.\n',
+    stdout: 'Sound: 3 entries, 1 sealed block.\nRead 3 events anew.\nThe row at position 4 is damaged.\n',
   });
   const { url } = await startServer({ store: path });
   expect(await query(url, '{ events(filter: { toolName: "ls" }) { totalCount } }')).toEqual({

@@ -123,6 +123,7 @@ export const QUESTIONS = {
       'error',
       'totalErrorCount',
       'totalUsage',
+      'totalUnpriced',
       'parent',
       'parentSpan',
       'children',
