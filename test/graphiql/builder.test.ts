@@ -47,6 +47,17 @@ describe.skipIf(NO_BROWSER)('the query builder', () => {
     await page.keyboard.press('ControlOrMeta+Z');
     await editor(page, 'query').toBe(QUERY);
 
+    // An undo that comes before GraphiQL has taken note of the tick.
+    const tick = builder.getByRole('checkbox', { name: 'headCursor' }).last();
+    await tick.evaluate(async (checkbox) => {
+      checkbox.click();
+      await new Promise((resolve) => setTimeout(resolve));
+      const models = globalThis.__MONACO.editor.getModels();
+      models.find((model) => model.getValue().startsWith('# My runs')).undo();
+    });
+    await editor(page, 'query').toBe(QUERY);
+    await expect.poll(() => tick.isChecked()).toBe(false);
+
     await builder.getByLabel('first', { exact: true }).fill('7');
     await editor(page, 'query').toBe(QUERY.replace('5', '7'));
     await builder.getByLabel('orderBy', { exact: true }).selectOption('SLOWEST');

@@ -73,7 +73,7 @@ describe.each(['node:http', 'Express', 'Fastify'])('the packed package in %s', (
     await publish(url, toolCall('r', 'live'), WRITER);
     await texts(page, '.span-list .label').toEqual(['worker', 'live']);
     await page.reload();
-    const graphiql = await openTab(page.getByRole('link', { name: 'Open in GraphiQL' }));
+    const graphiql = await openTab(page.locator('.run').getByRole('link', { name: 'Open in GraphiQL' }));
     await texts(graphiql, '.graphiql-tab-button').toContain('Waterfall');
     expect(graphiql.url().startsWith(`${url}/graphql`)).toBe(true);
     expectClean();

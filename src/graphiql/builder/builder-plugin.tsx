@@ -1,7 +1,27 @@
-import { type GraphiQLPlugin, pick, useGraphiQL } from '@graphiql/react';
+import { type GraphiQLPlugin, pick, useGraphiQL, useGraphiQLActions } from '@graphiql/react';
 import { QUERY_BUILDER_PLUGIN } from 'graphiql';
 import { type SyntheticEvent, useEffect, useRef } from 'react';
 import { keepComments } from './keep-comments.js';
+
+/**
+ * The builder reads an editor's text from its tab, which GraphiQL updates only once the edits pause. It would miss a
+ * quick undo, and write over what was just typed. So this gives each edit to the tab at once.
+ */
+function usePromptTab(): void {
+  const { queryEditor, variableEditor } = useGraphiQL(pick('queryEditor', 'variableEditor'));
+  const { updateActiveTabValues } = useGraphiQLActions();
+  useEffect(() => {
+    const listeners = Object.entries({ query: queryEditor, variables: variableEditor }).map(([key, editor]) =>
+      editor?.onDidChangeModelContent(({ isFlush }) => {
+        // A flush is GraphiQL's own change, as when another tab is about to become the active one.
+        if (!isFlush) updateActiveTabValues({ [key]: editor.getValue() });
+      }),
+    );
+    return () => {
+      for (const listener of listeners) listener?.dispose();
+    };
+  }, [queryEditor, variableEditor, updateActiveTabValues]);
+}
 
 /**
  * GraphiQL's builder replaces an editor's text with one that it has printed, which drops the comments and the undo
@@ -10,6 +30,7 @@ import { keepComments } from './keep-comments.js';
 function Builder() {
   const { queryEditor, variableEditor } = useGraphiQL(pick('queryEditor', 'variableEditor'));
   const latest = useRef<Event>(undefined);
+  usePromptTab();
 
   useEffect(() => {
     const restores = [queryEditor, variableEditor].map((editor) => {
