@@ -6,6 +6,7 @@ import type { PublishBatchMutation } from './generated/graphql.js';
 import type { Http } from './http.js';
 import type { Outcome } from './outbox.js';
 import { batchRequest, errorsOf } from './publish-batch.js';
+import { WS_OPTIONS } from './ws-options.js';
 
 /** A connection that is still being made keeps a Node process alive, so the attempt is short. */
 const CONNECT_MS = 3000;
@@ -41,6 +42,7 @@ export class PublishConnection {
     this.#offer = http.socketOffer;
     const init = JSON.stringify({ type: MessageType.ConnectionInit, payload: { publishing: true } });
     this.#webSocket = new NodeWebSocket(http.endpoint, GRAPHQL_TRANSPORT_WS_PROTOCOL, {
+      ...WS_OPTIONS,
       headers: Object.fromEntries(http.headers),
       perMessageDeflate: false,
       finishRequest: (request) =>

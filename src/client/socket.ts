@@ -1,6 +1,7 @@
 import { type Client, createClient, type SubscribePayload } from 'graphql-ws/client';
 import NodeWebSocket from 'ws';
 import { ClientError, type ClientErrorCode, fromServer, type ServerError } from './errors.js';
+import { WS_OPTIONS } from './ws-options.js';
 
 // Node 20 has no WebSocket, and that of later versions cannot drop a dead connection.
 // In a browser bundle, `ws` is a stub of one line.
@@ -65,7 +66,7 @@ export class Socket {
       connectionParams: { authorization },
       webSocketImpl: class extends (IN_NODE ? NodeWebSocket : (WebSocket as never)) {
         constructor(url: string, protocol: string) {
-          super(url, protocol, ...(IN_NODE ? [{ maxPayload: 0 }] : []));
+          super(url, protocol, ...(IN_NODE ? [{ ...WS_OPTIONS, maxPayload: 0 }] : []));
           keep(this);
         }
       },

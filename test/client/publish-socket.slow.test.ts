@@ -1,4 +1,6 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { GraphQLError } from 'graphql';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { flush } from '../../src/adapters/core/index.js';
@@ -7,7 +9,7 @@ import { MemoryLog } from '../../src/log/memory-log.js';
 import { AGENT, runScript, startGateway } from '../adapters/core/support.js';
 import { createKey, OWNER, revokeKey, TOKEN } from '../server/keys/support.js';
 import { connect, post, query } from '../support/clients.js';
-import { startServer } from '../support/servers.js';
+import { startServer, tempDir } from '../support/servers.js';
 import { notes, openClient, range, startRelay, watch } from './support.js';
 
 /** A server that notes in `batches` how each came. It awaits `beforeBatch`, if that is set, with each. */
@@ -236,6 +238,26 @@ describe('on the socket', () => {
       client.flush().then(() => console.log(process.getActiveResourcesInfo().filter((kind) => /TCP|Timeout/.test(kind))));`;
     expect(await runScript(script)).toMatchObject({ code: 0, stdout: '[]\n', stderr: '' });
     expect(server.batches.at(-1)).toMatchObject({ way: 'socket', events: [{ id: 'last' }] });
+  });
+
+  it("publishes and subscribes where a bundler has put an empty module for ws's bufferutil", async () => {
+    const server = await startWatched();
+    server.beforeBatch = ({ way, events }) => {
+      if (way === 'socket') events[0].type = 'by_socket';
+    };
+    const modules = tempDir();
+    writeFileSync(join(modules, 'bufferutil.js'), '');
+    const script = `import { createClient } from '${new URL('../../dist/client/index.js', import.meta.url)}';
+      const client = createClient({ url: '${server.url}' });
+      const timer = setInterval(() => client.publish({ type: 'filler' }), 10);
+      for await (const { events } of client.iterate('subscription { events(filter: { types: ["by_socket"] }) { type } }')) {
+        console.log(events.type);
+        break;
+      }
+      clearInterval(timer);
+      await client.close();`;
+    const ended = await runScript(script, { NODE_PATH: modules });
+    expect(ended).toMatchObject({ code: 0, stdout: 'by_socket\n', stderr: '' });
   });
 });
 
