@@ -130,7 +130,8 @@ export class Socket {
         if (errors || !data) fail(fromServer(errors ?? []));
         else if (!this.#ended) sink.next(data);
       },
-      error: (errors) => fail(fromServer(errors as ServerError[])),
+      // Anything but a list is a failure of the connection, which is reported when that has closed.
+      error: (errors) => Array.isArray(errors) && fail(fromServer(errors as ServerError[])),
       complete: () => fail(new ClientError('UNREACHABLE', 'The server ended the subscription.')),
     });
     return () => {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { parse } from 'graphql';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { WebSocketServer } from 'ws';
 import { publish, query } from '../support/clients.js';
 import { spawnServer, startServer, tempDir } from '../support/servers.js';
 import { notes, openClient, range, startRelay, watch } from './support.js';
@@ -217,6 +218,28 @@ describe('errors that no retry can mend', () => {
     onTestFinished(() => other.close().closeAllConnections());
     const box = watch(openClient(`http://127.0.0.1:${other.address().port}`), IDS);
     await expect.poll(() => box.error?.code).toBe('BAD_RESPONSE');
+  });
+
+  it.each([
+    ['closes with an internal error', (socket) => socket.close(4500)],
+    ['sends what is no message', (socket) => socket.send('<html>')],
+  ])('tries again, and throws nothing, after a socket that %s', async (_, spoil) => {
+    const other = createServer((_, response) => response.end('{"data":{"headCursor":"1"}}'));
+    let spoiled = 0;
+    new WebSocketServer({ server: other }).on('connection', (socket) =>
+      socket.on('message', (message) => {
+        if (JSON.parse(message).type === 'connection_init') socket.send('{"type":"connection_ack"}');
+        else if (String(message).includes('subscription')) {
+          spoiled++;
+          spoil(socket);
+        }
+      }),
+    );
+    await new Promise((resolve) => other.listen(0, '127.0.0.1', resolve));
+    onTestFinished(() => other.close().closeAllConnections());
+    const box = watch(openClient(`http://127.0.0.1:${other.address().port}`), IDS);
+    await expect.poll(() => spoiled).toBeGreaterThan(1);
+    expect(box.error).toBeUndefined();
   });
 
   it('does not pass over an event that cannot be delivered', async () => {
