@@ -67,7 +67,7 @@ export async function runConsumer(
     onError,
   });
   const wake = () => loop.wake();
-  const router = new HeaderRouter((event) => store.model.firstThreadOf(event));
+  const router = new HeaderRouter(store.model);
   router.add(compileSearch(definition.filter), { offer: wake, scanFrom: wake });
   const route = (events: readonly EventRecord[]) => router.route(events);
   store.follower.on('applied', route);

@@ -65,7 +65,7 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
   }
 
   get through(): number {
-    return this.idle ? Math.max(this.#read, this.#route.through) : this.#read;
+    return this.idle ? Math.max(this.#read, this.#route.router.through) : this.#read;
   }
 
   /** See `CursorValue.checked`. It holds for the position {@link through}. */
@@ -110,7 +110,7 @@ export class EventFeed extends Feed<EventRecord> implements Routed {
       this.#tailCache.read(this.#offered, route);
     if (!events) return this.#readFromModel();
     this.#readThrough(this.#offered.at(-1) as number);
-    this.#offered = [];
+    this.#offered.length = 0;
     return events;
   }
 

@@ -23,7 +23,7 @@ export class Feeds {
 
   constructor(store: Store) {
     this.#store = store;
-    this.#byHeader = new HeaderRouter((event) => store.model.firstThreadOf(event));
+    this.#byHeader = new HeaderRouter(store.model);
     this.#byBody = new BodyRouter(store);
     this.#byScope = new ScopeRouter(store);
     store.follower.on('applied', (events) => {
@@ -60,13 +60,9 @@ export class Feeds {
     const remove = grant
       ? this.#byScope.add(grant.scope, filter, feed)
       : (byBody ?? this.#byHeader).add(filter, feed);
-    const mayLag = grant ? this.#byScope : byBody;
-    const { model } = this.#store;
     this.#open.add(feed);
     return {
-      get through() {
-        return mayLag ? mayLag.through : model.head;
-      },
+      router: grant ? this.#byScope : (byBody ?? this.#byHeader),
       exact: grant ? asksOnlyKeys(filter) : routesExactly(filter),
       close: () => {
         this.#open.delete(feed);

@@ -22,7 +22,12 @@ export class HeaderRouter {
   /** Feeds whose filter names no run, thread or agent. */
   readonly #others: Feeds = new Map();
 
-  constructor(private readonly firstThreadOf: ReadModel['firstThreadOf']) {}
+  constructor(private readonly model: ReadModel) {}
+
+  /** It routes each commit at once, so it is never behind. */
+  get through(): number {
+    return this.model.head;
+  }
 
   /** Returns the function that removes it. */
   add(filter: CompiledFilter, feed: Routed): () => void {
@@ -43,13 +48,14 @@ export class HeaderRouter {
     const [byRun, byThread] = this.#byKey;
     const mayAskForThread = Boolean(byRun?.index.size || byThread?.index.size);
     for (const event of events) {
-      const tie = mayAskForThread ? this.firstThreadOf(event) : null;
+      const tie = mayAskForThread ? this.model.firstThreadOf(event) : null;
       const threadId = event.threadId ?? (tie && tie.since <= event.position ? tie.value : null);
       // The event that brings its run into a thread makes the run's earlier events due.
       const joins = tie?.since === event.position && tie.isLate;
       for (const { key, index } of this.#byKey) {
         const feeds = index.size > 0 && index.get((key === 'threadId' ? threadId : event[key]) as string);
-        for (const [feed, matchesType] of feeds || []) {
+        if (!feeds) continue;
+        for (const [feed, matchesType] of feeds) {
           if (joins) feed.scanFrom(event.position);
           else if (!matchesType || matchesType(event.type)) feed.offer(event.position);
         }

@@ -6,10 +6,14 @@ export interface Routed {
   scanFrom(position: number): void;
 }
 
+export interface Router {
+  /** Its feeds have been told of every event up to this position. */
+  readonly through: number;
+}
+
 /** A feed's place in a router. */
 export interface Route {
-  /** The feed has been told of every event up to this position. */
-  readonly through: number;
+  readonly router: Router;
   /** Whether every position that it offers is a match. */
   readonly exact: boolean;
   close(): void;

@@ -76,7 +76,7 @@ export class TailCache {
       if (!verdict) return null;
       return verdict === 'hidden' ? { ...event, hidesText: true } : event;
     };
-    const judged = route.through === model.head ? events.map(judgedPlainly) : null;
+    const judged = route.router.through === model.head ? events.map(judgedPlainly) : null;
     if (judged?.every((event) => event !== null)) return judged;
     const showing = onTime(new ScopedView(model, grant).shown(events));
     const step = (this.topic.share?.timed(showing) ?? showing).next();

@@ -17,6 +17,7 @@ const CURSOR =
   /^([\da-f]{8})-([\da-f]{12})(?:\.([\da-f]{12}))?(?:\*([\da-f]{12}))?(?:-([\da-z]{1,10}))?(?:_(-?\d[\d.e+-]{0,30}))?(?:~(\w{1,20}(?:\.\w{1,20})?))?$/;
 const LAST_POSITION = 2 ** 48 - 1;
 
+const noSortKey = () => undefined;
 const hex = (position: number) => position.toString(16).padStart(12, '0');
 /** `runs.NEWEST` as "runs ordered by NEWEST". */
 const describe = (list: string | undefined) => list?.replace('.', ' ordered by ') ?? 'events in log order';
@@ -83,7 +84,7 @@ export class Cursors implements CursorWriter {
   }
 
   sortKeyOf(): () => undefined {
-    return () => undefined;
+    return noSortKey;
   }
 
   /**
