@@ -15,6 +15,11 @@ export class StreamSearch {
 
   constructor(private readonly needle: string) {}
 
+  /** How many characters of a stream a match may take. */
+  get margin(): number {
+    return MOST_EXPANSION * (this.needle.length + 1);
+  }
+
   add(stream: string, delta: string): void {
     this.#texts.set(stream, (this.#texts.get(stream) ?? '') + delta);
     this.#pending.add(stream);
@@ -31,7 +36,7 @@ export class StreamSearch {
     for (const stream of this.#pending) {
       const text = this.#texts.get(stream) as string;
       this.#found ||= hasText(text, this.needle);
-      this.#texts.set(stream, text.slice(-MOST_EXPANSION * (this.needle.length + 1)));
+      this.#texts.set(stream, text.slice(-this.margin));
     }
     this.#pending.clear();
     this.#pendingLength = 0;

@@ -12,11 +12,11 @@ const delta = (agentName, content) => ({ type: 'text_delta', agentName, details:
 const timed = (events, from = 0) =>
   events.map((event, at) => ({ ...event, runId: 'endless', timestamp: T0 + from + at }));
 
-async function cut(events) {
+async function cut(events, mostHot = 20) {
   const store = await openStore(join(tempDir(), 'events.db'), CUT_SMALL);
   await store.publish(timed(events));
   await store.evictor.evict();
-  expect(store.model.size.hotEvents).toBeLessThan(20);
+  expect(store.model.size.hotEvents).toBeLessThan(mostHot);
   return store;
 }
 
@@ -49,6 +49,25 @@ test('it keeps the streams of two spans apart', async () => {
   for (const agent of AGENTS)
     expect(await finds(store, PIECES.map((piece) => agent + piece).join(''))).toBe(true);
   expect(await finds(store, 'ada<70>bo<70>')).toBe(false);
+});
+
+test.each([
+  ['behind', -200],
+  ['ahead', 200],
+])("it finds both streams though one agent's clock is %s, so that their chunks overlap", async (_, skew) => {
+  const store = await openStore(join(tempDir(), 'events.db'), CUT_SMALL);
+  const starts = AGENTS.map((agentName) => ({ type: 'agent_start', agentName }));
+  await store.publish(timed(starts, -1000));
+  for (let from = 0; from < PIECES.length; from += 30) {
+    for (const agent of AGENTS) {
+      const deltas = PIECES.slice(from, from + 30).map((piece) => delta(agent, agent + piece));
+      await store.publish(timed(deltas, from * 10 + (agent === 'bo' ? skew : 0)));
+      await store.evictor.evict();
+    }
+  }
+  expect(store.model.size.hotEvents).toBeLessThan(100);
+  for (const agent of AGENTS)
+    expect(await finds(store, PIECES.map((piece) => agent + piece).join('')), agent).toBe(true);
 });
 
 test('a subscriber is sent the run once a new delta completes a text that began in a chunk', async () => {
@@ -91,4 +110,17 @@ test.each([
   const { runs } = store.model;
   const { items } = await store.run(runs.rank({}, 'NEWEST', 1, null));
   expect(await store.run(runs.answer(items[0].item))).toBe('<49>.');
+});
+
+test("the answer of a cut run begins after its agent's last tool, though another agent has worked since", async () => {
+  const turns = (agentName) =>
+    PIECES.slice(0, 30)
+      .flatMap((piece) => [delta(agentName, piece), tool('tool_start', piece), tool('tool_complete', piece)])
+      .map((event) => ({ ...event, agentName }));
+  const starts = AGENTS.map((agentName) => ({ type: 'agent_start', agentName }));
+  const store = await cut([...starts, ...AGENTS.flatMap(turns)], 30);
+  await store.publish(timed([delta('ada', 'Done.')], 1000));
+  const { runs } = store.model;
+  const { items } = await store.run(runs.rank({}, 'NEWEST', 1, null));
+  expect(await store.run(runs.answer(items[0].item))).toBe('Done.');
 });

@@ -106,6 +106,8 @@ export class KeptEvents {
     // A run's answer and its error are looked for from its end.
     if (isStart || type === 'text_delta') this.#lastOfKind.set(type, row);
     if (type === 'text_delta' && this.#isForUser(row)) this.#lastOfKind.set('said', row);
+    // Any agent may speak next, and its message then begins after its own last tool.
+    if (isStart && spans.familyOf(span) === 'TOOL') this.#lastOfKind.set(`tool ${agent}`, row);
     if (events.is(row, ANSWERS)) this.#lastOfKind.set('answer', row);
     if (isStart && spans.level.get(span) === 1) this.#lastOfKind.set(`top ${spans.status.get(span)}`, row);
   }
