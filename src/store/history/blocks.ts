@@ -90,6 +90,17 @@ export class Blocks {
     return this.#cache.load(bodies, async () => new BodyPack(await this.inflate(bodies, packBytes)));
   }
 
+  /**
+   * What `find` finds in a block's bodies. They are cached only if it finds something, or a search would push out the
+   * filters that the next one needs.
+   */
+  async findIn(block: SealedBlock, find: (pack: BodyPack) => Promise<number[]>): Promise<number[]> {
+    const wasCached = this.#cache.get(block.bodies) !== undefined;
+    const found = await find(await this.packOf(block));
+    if (found.length === 0 && !wasCached) this.#cache.delete(block.bodies);
+    return found;
+  }
+
   /** The headers or the bodies at some positions of a segment; null for one that is erased. Each block is opened once. */
   async textsAt(
     segment: Segment,

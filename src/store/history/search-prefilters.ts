@@ -88,9 +88,10 @@ export class SearchPrefilters {
     );
     const semaphore = new Semaphore(OPEN_BLOCKS);
     const look = async (block: SealedBlock) => {
-      const pack = await reader.packOf(block).catch(orBadBlob);
-      const bodies = pack instanceof BadBlob ? null : await pacedInBackground(bodiesWith(pack, probe));
-      return { block, bodies };
+      const bodies = await reader
+        .findIn(block, (pack) => pacedInBackground(bodiesWith(pack, probe)))
+        .catch(orBadBlob);
+      return { block, bodies: bodies instanceof BadBlob ? null : bodies };
     };
     const looked = await Promise.all(unsure.map((block) => semaphore.run(() => look(block))));
     const open = looked.filter(({ bodies }) => bodies?.length !== 0);
