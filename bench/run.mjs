@@ -15,6 +15,7 @@ const SCENARIOS = [
   'wide-scopes',
   'ingest',
   'sustained',
+  'interfaces',
   'sessions',
   'projects',
   'stalled',

@@ -4,8 +4,8 @@ import { embed } from './embedded.mjs';
 let embedded;
 
 expose({
-  async listen(folder, store, token) {
-    embedded = await embed(folder, { store, token: token ?? undefined });
+  async listen(folder, store, token, options) {
+    embedded = await embed(folder, { store, token: token ?? undefined, ...options });
     return embedded.port;
   },
   subscriptions: () => embedded.server.subscriptionCount,
