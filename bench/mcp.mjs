@@ -1,14 +1,14 @@
 // Times each MCP tool and `eventail diff` on small and large runs: `npm run build && node bench/mcp.mjs`.
 // The server is a process of its own. "stall" is the longest that it took to answer /healthz meanwhile.
+
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { createClient } from '../dist/client/index.js';
+import { CLI } from './harness/released.mjs';
 
-const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const PROSE = 'The quick brown fox jumps over the lazy dog. ';
 
 /** Each case is two runs, which differ in their middle call: it succeeds in A and fails in B. */

@@ -37,3 +37,6 @@ export function folderOf(released) {
   if (!released) return fileURLToPath(new URL('../..', import.meta.url));
   return buildRelease(released === true ? RELEASE : released);
 }
+
+/** This build's `eventail` command. */
+export const CLI = join(folderOf(false), 'dist/cli/main.js');

@@ -5,7 +5,6 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { chromium } from 'playwright-core';
 import { createClient } from '../../dist/client/index.js';
@@ -13,12 +12,11 @@ import { newStorePath } from '../harness/folder.mjs';
 import { timed } from '../harness/measure.mjs';
 import { POSTGRES, withDatabase } from '../harness/postgres.mjs';
 import { startProcess } from '../harness/processes.mjs';
-import { folderOf } from '../harness/released.mjs';
+import { CLI, folderOf } from '../harness/released.mjs';
 import { duration, heading, table, whole } from '../harness/report.mjs';
 import { size } from '../harness/settings.mjs';
 import { agentRun, simulatedClock } from '../load/agent-runs.mjs';
 
-const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 /** The path of a browser. Without it, the viewer is left out. */
 const { CHROMIUM } = process.env;
 const AUDIT = { types: ['audit'] };
@@ -42,19 +40,31 @@ async function openViewer(browser, url) {
   await page.close();
 }
 
-/** What a user does, in order, with a new server. Each step fails unless it gets all that it should. */
+/** What a user does, in order, with a new server. A query's answer is checked; a command must exit with 0. */
 function stepsOf({ url, client, folder, events, runs, posts, browser }) {
-  const ask = (document) => async () => assert.ok(await client.query(document));
+  const ask = (document, holds) => async () => assert.ok(holds(await client.query(document)), document);
   const [{ runId }] = events;
   const audits = () => Array.from({ length: runs }, () => client.publish({ type: 'audit' }));
   const input = join(folder, 'in.jsonl');
   writeFileSync(input, events.map((event) => JSON.stringify(event)).join('\n'));
   return {
     '`eventail import` of all events': () => command(url, 'import', input),
-    'a page of 50 runs': ask('{ runs(first: 50) { nodes { id title status totalUsage { cost } } } }'),
-    "a run's spans": ask(`{ run(id: "${runId}") { spans { nodes { name arguments result } } } }`),
-    'a search that finds nothing': ask('{ runs(filter: { text: "order QK-7" }) { nodes { id } } }'),
-    'statistics by name': ask('{ spanStatsBy(groupBy: [NAME]) { stats { durationMs { p95 } } } }'),
+    'a page of 50 runs': ask(
+      '{ runs(first: 50) { nodes { id title status totalUsage { cost } } } }',
+      (data) => data.runs.nodes.length === Math.min(runs, 50),
+    ),
+    "a run's spans": ask(
+      `{ run(id: "${runId}") { spans { nodes { name arguments result } } } }`,
+      ({ run }) => run.spans.nodes.length > 0,
+    ),
+    'a search that finds nothing': ask(
+      '{ runs(filter: { text: "order QK-7" }) { nodes { id } } }',
+      (data) => data.runs.nodes.length === 0,
+    ),
+    'statistics by name': ask(
+      '{ spanStatsBy(groupBy: [NAME]) { stats { durationMs { p95 } } } }',
+      ({ spanStatsBy }) => spanStatsBy.length > 0,
+    ),
     async 'the client replays all events'() {
       let seen = 0;
       for await (const _ of client.iterate('subscription { events(from: BEGINNING) { id details } }'))

@@ -3,17 +3,16 @@ import { execFile } from 'node:child_process';
 import { createReadStream, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { newStorePath } from '../harness/folder.mjs';
 import { timed } from '../harness/measure.mjs';
 import { profilerFlags, startEventail } from '../harness/processes.mjs';
+import { CLI } from '../harness/released.mjs';
 import { atMost, duration, heading, megabytes, reported, table, whole } from '../harness/report.mjs';
 import { settings, size } from '../harness/settings.mjs';
 import { graphql } from '../load/http.mjs';
 import { OUTPUT_TOKENS, SessionWriter } from '../load/sessions.mjs';
 
-const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 /** Makes the importer say what it has used as it ends. */
 const REPORT_USAGE =
   'data:text/javascript,process.on("exit",()=>console.log(JSON.stringify(process.resourceUsage())))';

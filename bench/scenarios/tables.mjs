@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { newStorePath } from '../harness/folder.mjs';
 import { timed } from '../harness/measure.mjs';
 import { profilerFlags } from '../harness/processes.mjs';
+import { CLI } from '../harness/released.mjs';
 import { duration, figure, heading, megabytes, reported, table, whole } from '../harness/report.mjs';
 import { settings, size } from '../harness/settings.mjs';
 import { agentRun, simulatedClock } from '../load/agent-runs.mjs';
@@ -15,7 +15,6 @@ import { graphql } from '../load/http.mjs';
 import { postLines } from '../load/publish.mjs';
 import { serve } from './history/measures.mjs';
 
-const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 /** An export that kept its rows would not fit into this heap. */
 const HEAP = '--max-old-space-size=160';
 const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))';
