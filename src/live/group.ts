@@ -38,7 +38,7 @@ export interface Host {
   readonly store: Store;
   /** Offers a group that has caught up for sharing. The hub shares it, moves its member to another, or leaves it be. */
   share(group: Group<unknown>): void;
-  /** The group has no members any more. */
+  /** The group takes no more members. */
   closed(group: Group<unknown>): void;
 }
 
@@ -51,6 +51,8 @@ export abstract class Group<Item> {
   readonly key: string;
   shared = false;
   protected readonly cursors: CursorWriter;
+  /** Set once the feed has failed. A member that is not level stays until it is, and then fails. */
+  protected failure: { error: unknown } | null = null;
   readonly #render: Render;
   /** While it has items in hand, the position that its feed had before them. */
   #before: number | null = null;
@@ -156,7 +158,10 @@ export abstract class Group<Item> {
 
   #failAll(error: unknown): void {
     this.feed.release();
-    for (const member of this.members) this.fail(member, error);
+    this.failure = { error };
+    this.host.closed(this);
+    this.shared = false;
+    for (const member of this.members) if (this.isLevel(member)) this.fail(member, error);
   }
 
   /** Whether a shared group must pass a member over, for want of room in its socket or in the server. */

@@ -84,5 +84,6 @@ export class StateGroup<Item> extends Group<Item> {
       });
     }
     this.#owed.delete(member);
+    if (this.failure && stays()) this.fail(member, this.failure.error);
   }
 }

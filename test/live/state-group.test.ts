@@ -24,6 +24,26 @@ test('a full member holds up no other, and then gets the last state of each run 
   await expect.poll(() => slow.got).toEqual(['a RUNNING 3', 'b RUNNING 1']);
 });
 
+test('a full member gets what it is owed before it hears of a failure, and a newcomer starts afresh', async () => {
+  const { store, hub, followErasures, publish } = await openHub();
+  await publish(1, { runId: 'known' });
+  await publish(1, { runId: 'later' });
+  const [fast, slow] = [followErasures(), followErasures()];
+  slow.full = true;
+  await store.deleteRun('known');
+  // A tombstone for a run of which this server has no trace.
+  store.model.erase(store.model.head, [1], 0);
+  await expect.poll(() => fast.got).toEqual(['known', 'CURSOR_EXPIRED']);
+  const newcomer = followErasures();
+
+  slow.full = false;
+  slow.drain();
+  await expect.poll(() => slow.got).toEqual(fast.got);
+  await store.deleteRun('later');
+  await expect.poll(() => newcomer.got).toEqual(['later']);
+  expect(hub.groupCount).toBe(1);
+});
+
 test.each([1, 2, 3])(
   'whenever members come or stall, none steps back or keeps a run that has left (seed %i)',
   async (seed) => {

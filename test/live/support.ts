@@ -63,6 +63,17 @@ export async function openHub() {
       `runs ${JSON.stringify(filter)}`,
       (run) => `${run.id} ${run.status} ${run.eventCount}`,
     );
+  /** Its results are the runs' ids. */
+  const followErasures = () =>
+    open(
+      {
+        kind: 'states',
+        watch: (wake, after) => store.model.runs.watchErasures(wake, after),
+        idOf: (id) => id,
+      },
+      'erasures',
+      (id) => id,
+    );
   const publish = async (count, more = {}) => {
     const events = Array.from({ length: count }, () => ({
       id: `${counts.published++}`,
@@ -72,5 +83,5 @@ export async function openHub() {
     await store.publish(events);
     return events.map(({ id }) => id);
   };
-  return { log, store, feeds, hub, counts, subscribe, followRuns, publish };
+  return { log, store, feeds, hub, counts, subscribe, followRuns, followErasures, publish };
 }
