@@ -26,6 +26,7 @@ import logging
 import multiprocessing.util
 import os
 import random
+import re
 import threading
 import time
 import traceback
@@ -102,7 +103,8 @@ class Forwarder:
             raise ValueError("The URL must be like http://127.0.0.1:4000.")
         defaults = {"agentName": agent_name, "threadId": thread_id, "runId": run_id}
         query = urllib.parse.urlencode({key: value for key, value in defaults.items() if value})
-        self._base = self._url.path.rstrip("/").removesuffix("/graphql")
+        # A project's path is matched first, since a project may be named "graphql".
+        self._base = re.sub(r"(/p/[^/]+)?(/graphql)?/*$", r"\1", self._url.path)
         self._path = f"/events?{query}"
         self._headers = {}
         if token := (token or os.environ.get("EVENTAIL_TOKEN", "")).strip():

@@ -8,11 +8,11 @@ export interface RemoteFlags {
   token?: string;
 }
 
-/** After `/p`, such a word is a project's name. */
-const ENDPOINT = /(?:(?<!\/p)\/(?:graphql|mcp))?\/?$/;
+/** A project's path is matched first, since a project may be named like an endpoint. */
+const ENDPOINT = /(\/p\/[^/]+)?(?:\/(?:graphql|mcp))?\/?$/;
 
 function baseUrl(text: string): string {
-  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return text.replace(ENDPOINT, '');
+  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return text.replace(ENDPOINT, '$1');
   throw new InvalidArgumentError('It must be a URL such as http://127.0.0.1:4000.');
 }
 

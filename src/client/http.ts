@@ -40,7 +40,8 @@ export function endpointOf(url: string | URL): URL {
     throw new ClientError('BAD_USER_INPUT', '"url" must not hold a user or password. Pass "token" instead.');
   }
   endpoint.protocol = endpoint.protocol.replace('ws', 'http');
-  endpoint.pathname = endpoint.pathname.replace(/(?:\/graphql)?\/?$/, '/graphql');
+  // A project's path is matched first, since a project may be named "graphql".
+  endpoint.pathname = endpoint.pathname.replace(/(\/p\/[^/]+)?(?:\/graphql)?\/?$/, '$1/graphql');
   endpoint.hash = '';
   return endpoint;
 }

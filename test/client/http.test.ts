@@ -9,6 +9,9 @@ import { openClient, startRelay, watch } from './support.js';
 it.each([
   ['http://127.0.0.1:4000', 'http://127.0.0.1:4000/graphql'],
   ['http://127.0.0.1:4000/graphql/', 'http://127.0.0.1:4000/graphql'],
+  ['http://localhost/p/graphql', 'http://localhost/p/graphql/graphql'],
+  ['http://localhost/p/graphql/graphql', 'http://localhost/p/graphql/graphql'],
+  ['http://localhost/p/p/graphql', 'http://localhost/p/p/graphql'],
   ['wss://localhost/events/#/runs', 'https://localhost/events/graphql'],
 ])('reads %s as %s', (url, endpoint) => {
   expect(endpointOf(url).href).toBe(endpoint);
