@@ -30,6 +30,7 @@ export interface WebhookMessage {
     startedAt: string;
     endedAt: string | null;
     totalUsage: Usage;
+    totalUnpriced: number;
   } | null;
   /** The run in the viewer. Null if the server does not know its own address. */
   url: string | null;
@@ -50,6 +51,7 @@ async function describeRun(store: Store, id: string | null): Promise<WebhookMess
     startedAt: formatTime(run.startedAt),
     endedAt: run.endedAt === null ? null : formatTime(run.endedAt),
     totalUsage: await store.run(runs.totalUsage(run)),
+    totalUnpriced: await store.run(runs.totalUnpriced(run)),
   };
 }
 

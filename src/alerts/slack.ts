@@ -26,7 +26,7 @@ function linesOf({ event, run }: WebhookMessage, project: string): string[] {
   const cost = run?.totalUsage.cost;
   const facts = run && [
     run.status.toLowerCase(),
-    cost == null ? '' : `$${Number(cost.toPrecision(3))}`,
+    cost == null ? '' : `$${Number(cost.toPrecision(3))}${run.totalUnpriced > 0 ? '+' : ''}`,
     run.agentNames.join(', '),
     `run ${run.id}`,
   ];

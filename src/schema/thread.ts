@@ -110,6 +110,11 @@ export function addThreads(
         description: 'The tokens and cost of its runs and their delegates.',
         resolve: async (thread, _, context) => (await totalsOf(thread, context)).usage,
       }),
+      unpriced: t.field({
+        type: 'SafeInt',
+        description: 'The model calls that `usage.cost` leaves out.',
+        resolve: async (thread, _, context) => (await totalsOf(thread, context)).unpriced,
+      }),
       runs: t.field({
         type: RunConnection,
         description:

@@ -290,6 +290,19 @@ describe('the format for Slack', () => {
       .toMatch(/^\[staging\] A run matched the rule failed\n/);
   });
 
+  it('marks a cost that leaves out a call with no price', async () => {
+    const receiver = await startReceiver();
+    const server = await startServer({
+      webhooks: { hook: { url: receiver.url, format: 'slack', filter: { types: ['note'] } } },
+    });
+    const call = (model) => [
+      { runId: 'r', type: 'model_request', details: { model } },
+      { runId: 'r', type: 'model_response', details: { input_tokens: 2_000_000 } },
+    ];
+    await server.publish([...call('gpt-4o'), ...call('our-own'), { runId: 'r', type: 'note' }]);
+    await expect.poll(() => receiver.accepted[0]?.text).toContain('$5+ ·');
+  });
+
   it("keeps an event's text from mentioning, linking or formatting, and within Slack's limits", async () => {
     const receiver = await startReceiver();
     const hostile = '<!channel> <https://evil.example|*click*> &amp; :fire:\nError: forged';

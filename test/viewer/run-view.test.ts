@@ -7,19 +7,24 @@ import { MODEL, sendSpans, spansFrom } from '../support/traces.js';
 import { agentRun, DELEGATING_RUN, importBedrock, length, texts, toolCall, visit } from './pages.js';
 
 describe.skipIf(NO_BROWSER)('a run in the viewer', () => {
-  it("marks a cost that leaves out a delegate's unpriced call, in the list too", async () => {
+  it("marks a cost that leaves out a delegate's unpriced call, in lists and threads too", async () => {
     const server = await startServer();
     await server.publish([
-      { runId: 'boss', type: 'agent_start', id: 'asks', details: { message: 'Any tea?' } },
+      { runId: 'boss', threadId: 't', type: 'agent_start', id: 'asks', details: { message: 'Any tea?' } },
       { runId: 'boss', type: 'model_request', details: { model: 'gpt-4o' } },
       { runId: 'boss', type: 'model_response', details: { input_tokens: 2_000_000 } },
       { runId: 'local', type: 'model_request', parentEventId: 'asks', details: { model: 'our-own' } },
       { runId: 'local', type: 'model_response', details: { input_tokens: 5 } },
     ]);
     const { page, expectClean } = await visit(server.url);
-    await texts(page, '.run-list .amounts [title]').toEqual([expect.stringMatching(/^≈5[.0]*\+$/)]);
+    const partial = [expect.stringMatching(/^≈5[.0]*\+$/)];
+    await texts(page, '.run-list .amounts [title]').toEqual(partial);
     await page.getByText('Any tea?').click();
     await texts(page, '.run-head .notice').toEqual([expect.stringMatching(/leaves out 1 model call/)]);
+    await texts(page, '.run-head .figures [title*="no price"]').toEqual(partial);
+    await page.goto(`${server.url}/#/threads?thread=t`);
+    for (const place of ['.amounts', 'dd', '.turn footer'])
+      await texts(page, `${place} [title*="no price"]`).toEqual(partial);
     expectClean();
   });
 

@@ -285,13 +285,13 @@ export type ChatTokenMutationVariables = Exact<{
 
 export type ChatTokenMutation = { createToken: { token: string } };
 
-export type RunHeadFragment = { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, cancelRequested: boolean, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
+export type RunHeadFragment = { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, cancelRequested: boolean, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUnpriced: number, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
 
 export type SpanRowFragment = { id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> };
 
 export type ApprovalRowFragment = { id: string, toolName: string | null, callId: string | null, arguments: unknown, requestedAt: string, waiting: boolean, granted: boolean | null, comment: string | null };
 
-export type RunReadingFragment = { answer: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, cancelRequested: boolean, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, approvals: Array<{ id: string, toolName: string | null, callId: string | null, arguments: unknown, requestedAt: string, waiting: boolean, granted: boolean | null, comment: string | null }>, allSpans: { totalCount: number }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
+export type RunReadingFragment = { answer: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, cancelRequested: boolean, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUnpriced: number, approvals: Array<{ id: string, toolName: string | null, callId: string | null, arguments: unknown, requestedAt: string, waiting: boolean, granted: boolean | null, comment: string | null }>, allSpans: { totalCount: number }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> };
 
 export type RunRequestFragment = { request: string | null };
 
@@ -304,7 +304,7 @@ export type TurnsQueryVariables = Exact<{
 }>;
 
 
-export type TurnsQuery = { headCursor: string, thread: { runs: { pageInfo: { startCursor: string | null, hasPreviousPage: boolean }, nodes: Array<{ answer: string | null, request: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, cancelRequested: boolean, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, approvals: Array<{ id: string, toolName: string | null, callId: string | null, arguments: unknown, requestedAt: string, waiting: boolean, granted: boolean | null, comment: string | null }>, allSpans: { totalCount: number }, toolSpans: { totalCount: number, nodes: Array<{ id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> }> }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> }> } } | null };
+export type TurnsQuery = { headCursor: string, thread: { runs: { pageInfo: { startCursor: string | null, hasPreviousPage: boolean }, nodes: Array<{ answer: string | null, request: string | null, id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, cancelRequested: boolean, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUnpriced: number, approvals: Array<{ id: string, toolName: string | null, callId: string | null, arguments: unknown, requestedAt: string, waiting: boolean, granted: boolean | null, comment: string | null }>, allSpans: { totalCount: number }, toolSpans: { totalCount: number, nodes: Array<{ id: string, kind: SpanKind, name: string, agentName: string | null, status: Status, startedAt: string, durationMs: number | null, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null }, parent: { id: string } | null, start: { cursor: string }, end: { id: string } | null, childRuns: Array<{ id: string }> }> }, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> }> } } | null };
 
 export type RunChangesSubscriptionVariables = Exact<{
   filter: RunFilter;
@@ -312,7 +312,7 @@ export type RunChangesSubscriptionVariables = Exact<{
 }>;
 
 
-export type RunChangesSubscription = { runUpdated: { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, cancelRequested: boolean, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> } };
+export type RunChangesSubscription = { runUpdated: { id: string, threadId: string | null, title: string | null, agentNames: Array<string>, status: Status, cancelRequested: boolean, error: string | null, errorCount: number, eventCount: number, startedAt: string, durationMs: number | null, labels: Record<string, string>, totalUnpriced: number, totalUsage: { inputTokens: number | null, outputTokens: number | null, totalTokens: number | null, cost: number | null, estimatedCost: number | null }, scores: Array<{ name: string, value: number, comment: string | null }>, parentRun: { id: string, threadId: string | null } | null, childRuns: Array<{ id: string }> } };
 
 export type SpanChangesSubscriptionVariables = Exact<{
   runId: string | number;
@@ -375,6 +375,7 @@ export const RunHeadFragmentDoc = new TypedDocumentString(`
     cost
     estimatedCost
   }
+  totalUnpriced
   scores {
     name
     value
@@ -432,6 +433,7 @@ export const RunReadingFragmentDoc = new TypedDocumentString(`
     cost
     estimatedCost
   }
+  totalUnpriced
   scores {
     name
     value
@@ -739,6 +741,7 @@ export const TurnsDocument = new TypedDocumentString(`
     cost
     estimatedCost
   }
+  totalUnpriced
   scores {
     name
     value
@@ -835,6 +838,7 @@ export const RunChangesDocument = new TypedDocumentString(`
     cost
     estimatedCost
   }
+  totalUnpriced
   scores {
     name
     value

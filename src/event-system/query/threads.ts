@@ -25,6 +25,8 @@ export interface ThreadTotals {
   runCount: number;
   errorCount: number;
   usage: Usage;
+  /** How many model calls the cost leaves out. */
+  unpriced: number;
   /** The first value of each key. */
   labels: Record<string, string>;
 }
@@ -84,7 +86,8 @@ export function* totalsOf(parts: Parts, turns: readonly ListedRun[], counts?: Co
     errorCount += yield* errorCountOf(parts, tree, counts);
     if (++runCount % SLICE_THREADS === 0) yield;
   }
-  return { runCount, errorCount, usage: sum.usage, labels: Object.fromEntries(pairsOf(labels)) };
+  const { usage, unpriced } = sum;
+  return { runCount, errorCount, usage, unpriced, labels: Object.fromEntries(pairsOf(labels)) };
 }
 
 function* threadIdsOf(parts: Parts, matcher: RunMatcher): Task<Set<string>> {

@@ -61,7 +61,7 @@ export class ScopedThreads implements Threads {
   *totals({ id }: ThreadView): Task<ThreadTotals> {
     const { scopeFilter } = this;
     const ids = (yield* this.#turns(id)).map((turn) => turn.id);
-    const { runCount, errorCount, usage } = yield* scopeFilter.whole.threads.totalsOf(
+    const { runCount, errorCount, usage, unpriced } = yield* scopeFilter.whole.threads.totalsOf(
       ids,
       scopeFilter.members.admits,
     );
@@ -75,6 +75,7 @@ export class ScopedThreads implements Threads {
       runCount,
       errorCount,
       usage: showUsage(scopeFilter.grant, usage),
+      unpriced: reveals(scopeFilter.grant, 'USAGE') ? unpriced : 0,
       labels: Object.fromEntries(labels),
     };
   }

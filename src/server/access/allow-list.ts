@@ -38,7 +38,7 @@ const OPEN: Record<string, string> = {
   Span: `id kind name agentName status startedAt endedAt durationMs firstTokenMs mergedInto depth error text usage
     input output arguments result finishReason settings toolDefinitions omissions
     start end parent children(${PAGE}) childRuns events(filter ${PAGE}) run`,
-  Thread: `id title labels startedAt lastActivityAt runCount errorCount usage runs(${PAGES})`,
+  Thread: `id title labels startedAt lastActivityAt runCount errorCount usage unpriced runs(${PAGES})`,
   Access: 'kind can keyName',
   ChatPage: 'events cursor hasMore',
   ChatEvent: 'id type runId parentEventId details metadata',

@@ -536,7 +536,7 @@ export type RunNotesQueryVariables = Exact<{
 }>;
 
 
-export type RunNotesQuery = { run: { totalErrorCount: number, totalUnpriced: number, unreadLibraries: Array<string>, stops: { nodes: Array<{ payload:
+export type RunNotesQuery = { run: { totalErrorCount: number, unreadLibraries: Array<string>, stops: { nodes: Array<{ payload:
           | { reason: string | null }
           | Record<PropertyKey, never>
          }> }, parentSpan: { id: string, name: string } | null, parentRun: { id: string, title: string | null } | null, previousRun: { id: string, title: string | null } | null } | null, failed: { nodes: Array<{ id: string, error: string | null }> }, calls: { nodes: Array<{ id: string, firstTokenMs: number | null, omissions: Array<string> }> } };
@@ -582,7 +582,7 @@ export type EventsToSearchQuery = { run: { events: { pageInfo: { endCursor: stri
           | Record<PropertyKey, never>
         , span: { id: string, kind: SpanKind, name: string, end: { id: string } | null } | null }> } } | null };
 
-export type ThreadRowFragment = { id: string, title: string | null, labels: Record<string, string>, lastActivityAt: string, runCount: number, errorCount: number, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } };
+export type ThreadRowFragment = { id: string, title: string | null, labels: Record<string, string>, lastActivityAt: string, runCount: number, errorCount: number, unpriced: number, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } };
 
 export type ThreadsQueryVariables = Exact<{
   filter?: RunFilter | null | undefined;
@@ -590,14 +590,14 @@ export type ThreadsQueryVariables = Exact<{
 }>;
 
 
-export type ThreadsQuery = { threads: { pageInfo: { endCursor: string | null, hasNextPage: boolean }, nodes: Array<{ id: string, title: string | null, labels: Record<string, string>, lastActivityAt: string, runCount: number, errorCount: number, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } }> } };
+export type ThreadsQuery = { threads: { pageInfo: { endCursor: string | null, hasNextPage: boolean }, nodes: Array<{ id: string, title: string | null, labels: Record<string, string>, lastActivityAt: string, runCount: number, errorCount: number, unpriced: number, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } }> } };
 
 export type ThreadQueryVariables = Exact<{
   id: string | number;
 }>;
 
 
-export type ThreadQuery = { thread: { startedAt: string, id: string, title: string | null, labels: Record<string, string>, lastActivityAt: string, runCount: number, errorCount: number, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } } | null };
+export type ThreadQuery = { thread: { startedAt: string, id: string, title: string | null, labels: Record<string, string>, lastActivityAt: string, runCount: number, errorCount: number, unpriced: number, usage: { totalTokens: number | null, cost: number | null, estimatedCost: number | null } } | null };
 
 export type TurnErrorsQueryVariables = Exact<{
   id: string | number;
@@ -825,6 +825,7 @@ export const ThreadRowFragmentDoc = new TypedDocumentString(`
   usage {
     ...Spent
   }
+  unpriced
 }
     fragment Spent on Usage {
   totalTokens
@@ -1593,7 +1594,6 @@ export const RunNotesDocument = new TypedDocumentString(`
     query RunNotes($id: ID!, $spans: Int!) {
   run(id: $id) {
     totalErrorCount
-    totalUnpriced
     unreadLibraries
     stops: events(filter: {types: ["cancel_request"]}, first: 1) {
       nodes {
@@ -1742,6 +1742,7 @@ fragment ThreadRow on Thread {
   usage {
     ...Spent
   }
+  unpriced
 }`) as unknown as TypedDocumentString<ThreadsQuery, ThreadsQueryVariables>;
 export const ThreadDocument = new TypedDocumentString(`
     query Thread($id: ID!) {
@@ -1765,6 +1766,7 @@ fragment ThreadRow on Thread {
   usage {
     ...Spent
   }
+  unpriced
 }`) as unknown as TypedDocumentString<ThreadQuery, ThreadQueryVariables>;
 export const TurnErrorsDocument = new TypedDocumentString(`
     query TurnErrors($id: ID!, $before: Cursor) {

@@ -38,7 +38,7 @@ export function RunHeader({ run, notes }: { run: LiveRun; notes: RunNotes['run']
           Started: shortTime(run.startedAt),
           Duration: run.durationMs !== null && duration(run.durationMs),
           'Total tokens': usage.totalTokens !== null && whole(usage.totalTokens),
-          'Total cost': usage.cost !== null && <Cost of={usage} />,
+          'Total cost': usage.cost !== null && <Cost of={usage} unpriced={run.totalUnpriced} />,
           Errors: errors > 0 && (
             <span class="danger">
               {whole(errors)}{' '}
@@ -74,7 +74,7 @@ export function RunHeader({ run, notes }: { run: LiveRun; notes: RunNotes['run']
       </div>
       {stopReason && <p class="notice stop-reason">Reason for the stop: {cut(stopReason, 300)}</p>}
       {run.error && <ErrorText error={run.error} />}
-      {notes && <RunGaps unpriced={notes.totalUnpriced} libraries={notes.unreadLibraries} />}
+      {notes && <RunGaps unpriced={run.totalUnpriced} libraries={notes.unreadLibraries} />}
       <Approvals run={run} />
     </header>
   );

@@ -33,7 +33,7 @@ function ThreadHeader({ thread }: { thread: NonNullable<ThreadQuery['thread']> }
           Started: shortTime(thread.startedAt),
           Turns: whole(thread.runCount),
           Tokens: thread.usage.totalTokens !== null && whole(thread.usage.totalTokens),
-          Cost: thread.usage.cost !== null && <Cost of={thread.usage} />,
+          Cost: thread.usage.cost !== null && <Cost of={thread.usage} unpriced={thread.unpriced} />,
           Errors: thread.errorCount > 0 && <span class="danger">{whole(thread.errorCount)}</span>,
           'Thread id': <code title={thread.id}>{thread.id}</code>,
         }}

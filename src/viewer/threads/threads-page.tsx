@@ -34,6 +34,7 @@ function ThreadList() {
           title={threadName(thread)}
           time={thread.lastActivityAt}
           usage={thread.usage}
+          unpriced={thread.unpriced}
           errors={thread.errorCount}
         >
           <span class="clip">

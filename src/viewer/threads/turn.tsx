@@ -68,7 +68,7 @@ export function TurnView({ turn, errors, matchingRun, isTarget }: Props) {
         <a href={waterfallOf(id)}>Open waterfall</a>
         {matchingRun && <a href={waterfallOf(matchingRun)}>Show matches</a>}
         {turn.durationMs !== null && <span>{duration(turn.durationMs)}</span>}
-        <Cost of={turn.totalUsage} />
+        <Cost of={turn.totalUsage} unpriced={turn.totalUnpriced} />
         <StopButton run={turn} />
         <ScoreButton run={turn} />
         <Scores scores={turn.scores} />

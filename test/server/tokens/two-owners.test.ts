@@ -74,7 +74,7 @@ describe.each(PLACES)('%s', (place) => {
         childRuns { id } totalErrorCount totalUnpriced totalUsage { cost }
         spans { nodes { childRuns { id } } }
       }
-      thread(id: "t") { runCount errorCount usage { cost } }
+      thread(id: "t") { runCount errorCount unpriced usage { cost } }
       runStats { count usage { cost } }
       spanStats(filter: { rootRunId: "top" }) { count usage { cost } }
       costly: runs(filter: { minCost: 4 }) { nodes { id } }
@@ -93,6 +93,24 @@ describe.each(PLACES)('%s', (place) => {
     }
     expect(answers[0].run).toMatchObject({ totalErrorCount: 1, totalUsage: { cost: 3 } });
     expect(answers[1]).toEqual(answers[0]);
+  });
+
+  test('unpriced calls are counted only for a token that is shown usage', async () => {
+    const app = await startAppAt(place);
+    await app.publish([
+      { runId: 'r', type: 'model_request', threadId: 't', details: { model: 'our-own' } },
+      { runId: 'r', type: 'model_response', details: { input_tokens: 5 } },
+    ]);
+    await app.settle();
+    const document = '{ thread(id: "t") { unpriced } run(id: "r") { unpriced totalUnpriced } }';
+    for (const [reveal, count] of [
+      [['USAGE'], 1],
+      [[], 0],
+    ])
+      expect(await (await app.holder({ threadId: 't' }, { reveal })).query(document)).toEqual({
+        thread: { unpriced: count },
+        run: { unpriced: count, totalUnpriced: count },
+      });
   });
 
   test("erasing by a label matches any of a run's values", async () => {
