@@ -41,11 +41,13 @@ async function pass(events, stalls) {
     resume?.();
     await laggard.reach(stalls ? events : 0);
   });
+  // Sealing begins when the burst ends, and so during the catch-up. The control must pay for it too.
+  const sealing = await watch(server, () => server.call('seal'));
   await readers.dismiss();
   await laggard.dismiss();
   await server.stop();
   return {
-    growth: Math.max(first.peak, second.peak, catchUp.peak) - before,
+    growth: Math.max(first.peak, second.peak, catchUp.peak, sealing.peak) - before,
     lateGrowth: Math.max(0, second.peak - first.peak),
     rate: (events / (first.ms + second.ms)) * 1000,
     catchUpMs: catchUp.ms,
