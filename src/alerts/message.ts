@@ -40,6 +40,7 @@ async function describeRun(store: Store, id: string | null): Promise<WebhookMess
   const { runs } = store.model;
   const run = await store.run(runs.get(id));
   if (!run) return null;
+  const { usage, unpriced } = await store.run(runs.totalSpending(run));
   return {
     id: run.id,
     title: await store.run(runs.title(run)),
@@ -50,8 +51,8 @@ async function describeRun(store: Store, id: string | null): Promise<WebhookMess
     labels: await store.run(runs.labels(run)),
     startedAt: formatTime(run.startedAt),
     endedAt: run.endedAt === null ? null : formatTime(run.endedAt),
-    totalUsage: await store.run(runs.totalUsage(run)),
-    totalUnpriced: await store.run(runs.totalUnpriced(run)),
+    totalUsage: usage,
+    totalUnpriced: unpriced,
   };
 }
 

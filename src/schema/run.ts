@@ -1,11 +1,15 @@
 import { badInput } from '../core/errors.js';
+import type { RunView } from '../event-system/index.js';
 import { metadataMatcher } from '../events/filter.js';
 import type { Builder } from './builder.js';
 import { pageArgs } from './connection.js';
-import { andThen } from './context.js';
+import { andThen, type Context } from './context.js';
 import { eventPage } from './event-connection.js';
 import type { Refs } from './refs.js';
 import { spanPage } from './span-connection.js';
+
+const totalSpending = (run: RunView, context: Context) =>
+  context.run(context.model.runs.totalSpending(run, context.meter));
 
 /** Gives `Run` its fields, and adds the query for one. */
 export function addRun(
@@ -82,7 +86,7 @@ export function addRun(
       totalUsage: t.field({
         type: Usage,
         description: "Its tokens and cost, with its delegates'.",
-        resolve: (run, _, context) => context.run(context.model.runs.totalUsage(run, context.meter)),
+        resolve: (run, _, context) => andThen(totalSpending(run, context), ({ usage }) => usage),
       }),
       unpriced: t.field({
         type: 'SafeInt',
@@ -93,7 +97,7 @@ export function addRun(
       totalUnpriced: t.field({
         type: 'SafeInt',
         description: "The model calls that `totalUsage.cost` leaves out: its own and its delegates'.",
-        resolve: (run, _, context) => context.run(context.model.runs.totalUnpriced(run, context.meter)),
+        resolve: (run, _, context) => andThen(totalSpending(run, context), ({ unpriced }) => unpriced),
       }),
       unreadLibraries: t.stringList({
         description:

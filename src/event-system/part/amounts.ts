@@ -27,6 +27,12 @@ export interface Usage {
   estimatedCost: number | null;
 }
 
+export interface Spending {
+  usage: Usage;
+  /** How many model calls the cost leaves out. */
+  unpriced: number;
+}
+
 export function plus(a: number, b: number): number {
   return Number.isNaN(a) ? b : Number.isNaN(b) ? a : a + b;
 }

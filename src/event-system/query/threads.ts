@@ -1,7 +1,7 @@
 import type { Parts } from '../cold/parts.js';
 import type { IndexSnapshot } from '../cold/snapshot.js';
 import { compareKeys } from '../columns/order.js';
-import type { Usage } from '../part/amounts.js';
+import type { Spending } from '../part/amounts.js';
 import type { IndexPart } from '../part/index-part.js';
 import { NO_LABELS, pairsOf, withOthers } from '../part/labels.js';
 import { type Counts, type ListedRun, usageOfRuns, withDelegates } from '../part/listed-run.js';
@@ -21,12 +21,9 @@ export interface ThreadView {
 }
 
 /** What takes a look at all of a thread's runs to know. Failures and usage include their delegates'. */
-export interface ThreadTotals {
+export interface ThreadTotals extends Spending {
   runCount: number;
   errorCount: number;
-  usage: Usage;
-  /** How many model calls the cost leaves out. */
-  unpriced: number;
   /** The first value of each key. */
   labels: Record<string, string>;
 }

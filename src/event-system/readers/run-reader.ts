@@ -14,7 +14,7 @@ import { latestScores } from '../hot/runs/scores.js';
 import { type SpanView, viewSpanOf } from '../hot/spans/span-view.js';
 import { unreadLibraries } from '../hot/spans/unread-libraries.js';
 import { type Audience, FULL_RIGHTS, seesAll } from '../hot/visibility/audience.js';
-import type { Usage } from '../part/amounts.js';
+import type { Spending } from '../part/amounts.js';
 import type { ErasedRun } from '../part/erased-run.js';
 import { pairsOf } from '../part/labels.js';
 import { type Counts, type ListedRun, usageOfRuns, withDelegates } from '../part/listed-run.js';
@@ -207,19 +207,16 @@ export class RunReader {
     return yield* errorCountOf(this.#parts, yield* this.#withDelegates(view, meter, counts), counts);
   }
 
-  /** Its usage with its delegates'. */
-  *totalUsage(view: RunView, meter?: Meter, counts?: Counts): Task<Usage> {
-    return usageOfRuns(yield* this.#withDelegates(view, meter, counts)).usage;
+  /** Its spending with its delegates'. */
+  *totalSpending(view: RunView, meter?: Meter, counts?: Counts): Task<Spending> {
+    const { usage, unpriced } = usageOfRuns(yield* this.#withDelegates(view, meter, counts));
+    return { usage, unpriced };
   }
 
   /** How many of its own model calls have no cost. */
   *unpriced(view: RunView): Task<number> {
     const run = yield* this.#listed(view);
     return usageOfRuns(run ? [run] : []).unpriced;
-  }
-
-  *totalUnpriced(view: RunView, meter?: Meter, counts?: Counts): Task<number> {
-    return usageOfRuns(yield* this.#withDelegates(view, meter, counts)).unpriced;
   }
 
   *unreadLibraries(view: RunView, meter?: Meter): Task<string[]> {

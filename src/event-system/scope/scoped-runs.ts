@@ -1,7 +1,7 @@
 import { labelValue } from '../../conventions/index.js';
 import type { Approval } from '../hot/content/run-approvals.js';
 import type { SpanView } from '../hot/spans/span-view.js';
-import type { Usage } from '../part/amounts.js';
+import type { Spending } from '../part/amounts.js';
 import type { RunFilter } from '../part/run-filter.js';
 import type { RunLinks } from '../part/run-links.js';
 import type { Grouping } from '../query/groups.js';
@@ -17,7 +17,7 @@ import { notShown, reveals } from './grant.js';
 import { narrowRuns, shownLabels } from './run-search.js';
 import type { ScopeFilter } from './scope-filter.js';
 import { ScopedRunWatch } from './scoped-run-watch.js';
-import { NO_USAGE, showApproval, showStats } from './shown-content.js';
+import { NO_SPENDING, showApproval, showStats } from './shown-content.js';
 
 type Runs = Reader['runs'];
 
@@ -147,20 +147,14 @@ export class ScopedRuns implements Runs {
     return this.#whole.totalErrorCount(view, meter, this.scopeFilter.members.admits);
   }
 
-  totalUsage(view: RunView, meter?: Meter): Task<Usage> {
+  totalSpending(view: RunView, meter?: Meter): Task<Spending> {
     return reveals(this.scopeFilter.grant, 'USAGE')
-      ? this.#whole.totalUsage(view, meter, this.scopeFilter.members.admits)
-      : ready(NO_USAGE);
+      ? this.#whole.totalSpending(view, meter, this.scopeFilter.members.admits)
+      : ready(NO_SPENDING);
   }
 
   unpriced(view: RunView): Task<number> {
     return reveals(this.scopeFilter.grant, 'USAGE') ? this.#whole.unpriced(view) : ready(0);
-  }
-
-  totalUnpriced(view: RunView, meter?: Meter): Task<number> {
-    return reveals(this.scopeFilter.grant, 'USAGE')
-      ? this.#whole.totalUnpriced(view, meter, this.scopeFilter.members.admits)
-      : ready(0);
   }
 
   unreadLibraries(view: RunView, meter?: Meter): Task<string[]> {

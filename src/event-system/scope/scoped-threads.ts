@@ -9,7 +9,7 @@ import { notShown, reveals } from './grant.js';
 import type { Member } from './members.js';
 import { matchingIds, shownLabels } from './run-search.js';
 import type { ScopeFilter } from './scope-filter.js';
-import { showUsage } from './shown-content.js';
+import { showSpending } from './shown-content.js';
 
 type Threads = Reader['threads'];
 
@@ -61,10 +61,7 @@ export class ScopedThreads implements Threads {
   *totals({ id }: ThreadView): Task<ThreadTotals> {
     const { scopeFilter } = this;
     const ids = (yield* this.#turns(id)).map((turn) => turn.id);
-    const { runCount, errorCount, usage, unpriced } = yield* scopeFilter.whole.threads.totalsOf(
-      ids,
-      scopeFilter.members.admits,
-    );
+    const totals = yield* scopeFilter.whole.threads.totalsOf(ids, scopeFilter.members.admits);
     const labels = new Map<string, string>();
     for (const runId of reveals(scopeFilter.grant, 'METADATA') ? ids : [])
       for (const [key, value] of Object.entries(
@@ -72,10 +69,9 @@ export class ScopedThreads implements Threads {
       ))
         if (!labels.has(key)) labels.set(key, value);
     return {
-      runCount,
-      errorCount,
-      usage: showUsage(scopeFilter.grant, usage),
-      unpriced: reveals(scopeFilter.grant, 'USAGE') ? unpriced : 0,
+      runCount: totals.runCount,
+      errorCount: totals.errorCount,
+      ...showSpending(scopeFilter.grant, totals),
       labels: Object.fromEntries(labels),
     };
   }

@@ -3,13 +3,13 @@ import { type Family, SPAN_KINDS, type SpanKind } from '../../events/roles.js';
 import type { EventRecord } from '../header.js';
 import type { Approval } from '../hot/content/run-approvals.js';
 import type { SpanView } from '../hot/spans/span-view.js';
-import { NOTHING, toUsage, type Usage } from '../part/amounts.js';
+import { NOTHING, type Spending, toUsage, type Usage } from '../part/amounts.js';
 import type { Stats } from '../query/tally.js';
 import { type Grant, REVEALS, type Reveal, reveals, revealsToolNamed } from './grant.js';
 
 // Each function here names every field that it passes on, so a field that is added later does not compile until it is decided on.
 
-export const NO_USAGE: Usage = toUsage(NOTHING);
+export const NO_SPENDING: Spending = { usage: toUsage(NOTHING), unpriced: 0 };
 
 /** What it takes to see the name, the input and the result of each kind of span. */
 const NEEDS: Record<SpanKind, Record<'name' | 'input' | 'result', readonly Reveal[]>> = {
@@ -25,15 +25,15 @@ const NEEDS: Record<SpanKind, Record<'name' | 'input' | 'result', readonly Revea
 };
 
 export function showUsage(grant: Grant, usage: Usage): Usage {
-  return reveals(grant, 'USAGE') ? usage : NO_USAGE;
+  return reveals(grant, 'USAGE') ? usage : NO_SPENDING.usage;
+}
+
+export function showSpending(grant: Grant, { usage, unpriced }: Spending): Spending {
+  return reveals(grant, 'USAGE') ? { usage, unpriced } : NO_SPENDING;
 }
 
 export function showStats(grant: Grant, stats: Stats): Stats {
   const { count, succeeded, failed, cancelled, paused, abandoned, running, successRate, durationMs } = stats;
-  const hidden = {
-    usage: showUsage(grant, stats.usage),
-    unpriced: reveals(grant, 'USAGE') ? stats.unpriced : 0,
-  };
   return {
     count,
     succeeded,
@@ -44,7 +44,7 @@ export function showStats(grant: Grant, stats: Stats): Stats {
     running,
     successRate,
     durationMs,
-    ...hidden,
+    ...showSpending(grant, stats),
   };
 }
 
